@@ -1,0 +1,131 @@
+"""Every vocabulary size from one measurement.
+
+A smaller BPE is a prefix of a larger one's merges. Undoing the last merge hands its token's count to its two parts,
+and gives exactly the histogram that the smaller tokenizer would have given.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tok.analysis.adviser import Advice
+from tok.analysis.measurement import Counts, Measurement
+from tok.analysis.metrics import ratio
+from tok.corpus.split import Split
+from tok.tokenizer.bpe import Bpe
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Unwinding:
+    """Undoes merges, latest first. `order` lists the tokens that may go, earliest first."""
+
+    def __init__(self, order: np.ndarray[Any, Any], parts: np.ndarray[Any, Any]) -> None:
+        self._order, self._parts = order, parts
+        depth = np.zeros(len(parts), np.int64)
+        while not np.array_equal(deeper := depth[parts[order]].max(axis=1, initial=0) + 1, depth[order]):
+            depth[order] = deeper
+        # No token is a part of one on its own level or below, so a level is undone at once.
+        self._levels = [order[depth[order] == level] for level in range(depth.max(), 0, -1)]
+
+    @classmethod
+    def of(cls, bpe: Bpe) -> "Unwinding":
+        return cls(bpe.order, bpe.parts)
+
+    def uses(self, histogram: Counts) -> Counts:
+        """How often each token is built, on its own or on the way to a longer one."""
+        uses = histogram.copy()
+        for level in self._levels:
+            np.add.at(uses, self._parts[level].ravel(), np.repeat(uses[level], 2))
+        return uses
+
+    def tokens(self, histogram: Counts) -> Counts:
+        """The token count with the first 0, 1, 2, … merges kept."""
+        saved = np.append(0, np.cumsum(self.uses(histogram)[self._order]))
+        return histogram.sum() + saved[-1] - saved
+
+    def histogram(self, uses: Counts, kept: int) -> Counts:
+        """By the full tokenizer's ids, with the first `kept` merges."""
+        counts, built = uses.copy(), self._order[:kept]
+        counts[self._order[kept:]] = 0
+        np.subtract.at(counts, self._parts[built].ravel(), np.repeat(uses[built], 2))
+        return counts
+
+
+@dataclass
+class SizeFigures:
+    vocab_size: int
+    tokens: int
+    bytes_per_token: float
+    groups: dict[str, int]  # tokens
+    train_bytes_per_token: float | None = None  # beside held-out figures, on request
+    measurement: str | None = None  # its own key, where it had to be encoded again
+
+
+@dataclass
+class Sweep:
+    """What `tok.sweep` returns. Its fields are the keys of `tok sweep --json`."""
+
+    tokenizer: str
+    sha256: str
+    sizes: list[SizeFigures]
+    documents: int
+    bytes: int
+    group_bytes: dict[str, int]
+    on: str
+    split: Split | None
+    corpus: dict[str, Any]
+    why_reencoded: str | None  # None where one pass gave every size
+    measurement: str | None
+    advice: Advice | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    def to_frame(self, *, by_group: bool = False) -> "pandas.DataFrame":
+        """A row for each size, or for each size and group."""
+        import pandas
+
+        rows: list[dict[str, Any]]
+        if by_group:
+            rows = [
+                {
+                    "vocab_size": size.vocab_size,
+                    "group": name,
+                    "tokens": tokens,
+                    "bytes_per_token": ratio(self.group_bytes[name], tokens),
+                }
+                for size in self.sizes
+                for name, tokens in size.groups.items()
+            ]
+        else:
+            columns = ("vocab_size", "tokens", "bytes_per_token", "train_bytes_per_token")
+            rows = [{column: getattr(size, column) for column in columns} for size in self.sizes]
+        return pandas.DataFrame(rows).dropna(axis="columns", how="all")
+
+
+def size_figures(vocab_size: int, tokens: dict[str, int], size: int) -> SizeFigures:
+    return SizeFigures(vocab_size, sum(tokens.values()), ratio(size, sum(tokens.values())), tokens)
+
+
+def unwound_figures(bpe: Bpe, unwinding: Unwinding, measured: Measurement, sizes: Sequence[int]) -> list[SizeFigures]:
+    kept = np.minimum(sizes, bpe.largest_size) - bpe.smallest_size
+    by_group = {
+        name: unwinding.tokens(measured.groups[name].histogram(bpe.size))[kept].tolist()
+        for name in sorted(measured.groups)
+    }
+    total = measured.total("bytes")
+    return [
+        size_figures(size, {name: tokens[index] for name, tokens in by_group.items()}, total)
+        for index, size in enumerate(sizes)
+    ]
+
+
+def why_not_exact(bpe: Bpe, spellings: Sequence[str | None]) -> str | None:
+    if not len(bpe.irregular):
+        return None
+    return (
+        f"{len(bpe.irregular):,} of its tokens, such as {spellings[bpe.irregular[0]]!r}, are not built by one merge of "
+        "two earlier tokens, so a curve from one pass would not be exact."
+    )

@@ -1,0 +1,141 @@
+"""`tok check`: what could go wrong with a tokenizer, found before a training run does."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from tok.analysis.adviser import UINT16_SIZE
+from tok.analysis.vocabulary import readable
+from tok.base.errors import listed
+from tok.tokenizer import proof
+from tok.tokenizer import spec as specs
+from tok.tokenizer.alphabet import CHARACTERS
+from tok.tokenizer.bulk import describe_change
+from tok.tokenizer.families import ByteFamily, JsonFamily
+from tok.tokenizer.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    import pandas
+
+_NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
+_SEVERITIES = ("error", "warning", "info")
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: str  # error: text is lost or ids clash. warning: a trap. info: a fact
+    message: str
+
+
+@dataclass
+class Health:
+    tokenizer: str
+    kind: str
+    vocab_size: int
+    findings: list[Finding]
+
+    def to_frame(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame([vars(finding) for finding in self.findings])
+
+
+def check(tokenizer: Tokenizer) -> Health:
+    findings = [*_round_trip(tokenizer), *_ids(tokenizer), *_producible_specials(tokenizer), *_splitting(tokenizer)]
+    if isinstance(tokenizer.family, JsonFamily):
+        findings += [*_bpe(tokenizer.family), *_stored_settings(tokenizer.family)]
+    findings.sort(key=lambda finding: _SEVERITIES.index(finding.severity))
+    return Health(tokenizer.name, tokenizer.kind, tokenizer.vocab_size, findings)
+
+
+def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
+    texts = proof.varied_texts()
+    decoded = tokenizer.decode_batch(tokenizer.encode_batch(texts))
+    changes = [describe_change(*pair) for pair in zip(texts, decoded, strict=True) if pair[0] != pair[1]]
+    if not changes:
+        yield Finding("lossless", "info", f"All {len(texts)} trial texts, in twelve languages, decode to themselves.")
+        return
+    lost = [change for change in changes if not change.only_normalised]
+    example = f"{(lost or changes)[0].original!r} comes back as {(lost or changes)[0].decoded!r}"
+    if lost:
+        yield Finding(
+            "round-trip", "error", f"It loses text: {len(lost)} of {len(texts)} trial texts change. {example}."
+        )
+    else:
+        yield Finding("normalises", "warning", f"It normalises text to NFC, and loses nothing else. {example}.")
+
+
+def _ids(tokenizer: Tokenizer) -> Iterator[Finding]:
+    family = tokenizer.family
+    if gaps := [token_id for token_id, spelling in enumerate(family.spellings) if spelling is None]:
+        yield Finding(
+            "id-gaps", "warning", f"{len(gaps):,} ids below {tokenizer.vocab_size:,} have no token: {listed(gaps, 8)}."
+        )
+    if not isinstance(family, ByteFamily):
+        for token_id in [token_id for token_id, uses in Counter(family.vocab.values()).items() if uses > 1][:5]:
+            names = [repr(token) for token, other in family.vocab.items() if other == token_id]
+            yield Finding(
+                "duplicate-ids", "error", f"Id {token_id} belongs to more than one token: {listed(names, 4)}."
+            )
+    if tokenizer.vocab_size <= UINT16_SIZE:
+        yield Finding("uint16", "info", f"Ids fit uint16: the highest is {tokenizer.vocab_size - 1:,}.")
+    else:
+        yield Finding(
+            "uint16",
+            "warning",
+            f"Ids do not fit uint16: the highest is {tokenizer.vocab_size - 1:,}, so shards take 4 bytes a token.",
+        )
+
+
+def _producible_specials(tokenizer: Tokenizer) -> Iterator[Finding]:
+    produced = []
+    for name, token_id in tokenizer.special_tokens.items():
+        texts = [name, f"9{name} now", *([chr(token_id)] if isinstance(tokenizer.family, ByteFamily) else [])]
+        if token_id != tokenizer.family.unknown_id:
+            produced += [f"{name} (from {text!r})" for text in texts if token_id in tokenizer.encode(text)][:1]
+    if produced:
+        yield Finding("special-in-text", "warning", f"Ordinary text can produce special tokens: {listed(produced, 3)}.")
+
+
+def _splitting(tokenizer: Tokenizer) -> Iterator[Finding]:
+    for code, text in (("digits", "1234567 2024"), ("whitespace", "a    b\n\n\tc")):
+        tokens = " | ".join(readable(tokenizer.token_bytes(token_id)) for token_id in tokenizer.encode(text))
+        yield Finding(code, "info", f"{text!r} splits as: {tokens}")
+
+
+def _bpe(family: JsonFamily) -> Iterator[Finding]:
+    if family.is_byte_level and (missing := [byte for byte in range(256) if CHARACTERS[byte] not in family.vocab]):
+        in_text = [f"0x{byte:02X}" for byte in missing if byte not in _NEVER_IN_UTF8]
+        effect = f"Text loses these: {listed(in_text, 12)}" if in_text else "None of them occurs in UTF-8"
+        yield Finding(
+            "missing-bytes", "error" if in_text else "info", f"{len(missing)} of the 256 bytes have no token. {effect}."
+        )
+    if family.model_type == "BPE" and (unreachable := family.bpe.unreachable()):
+        examples = listed((f"{readable(family.surfaces[token_id])} ({token_id})" for token_id in unreachable), 5)
+        yield Finding("unreachable", "warning", f"No text encodes to {len(unreachable):,} of the tokens: {examples}.")
+
+
+def _stored_settings(family: JsonFamily) -> Iterator[Finding]:
+    spec, ignored = family.spec, "Tok ignores that, but other libraries do not"
+    if truncation := spec.get("truncation"):
+        yield Finding(
+            "truncation", "warning", f"The file cuts every text at {truncation.get('max_length')} tokens. {ignored}."
+        )
+    if spec.get("padding"):
+        yield Finding("padding", "warning", f"The file pads every text. {ignored}.")
+    if spec["model"].get("dropout"):
+        yield Finding("dropout", "warning", f"The file skips merges at random. {ignored}.")
+    if len(specs.model_vocab(spec)) != len(specs.model_vocab(family.stored_spec)):
+        yield Finding(
+            "added-ids",
+            "warning",
+            "Its added tokens skip ids. Tok keeps the file's ids, but other libraries renumber them: `tok convert` mends that.",
+        )
+    if r"\p{N}{1,3}+" in (family.pattern or ""):
+        yield Finding(
+            "possessive-digits",
+            "warning",
+            "Its pattern has {1,3}+. tiktoken reads that as three digits at a time, but tokenizers, and so Tok with this file, as any number.",
+        )

@@ -1,0 +1,71 @@
+"""The figures, and the definitions that are shown beside them."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+RENYI_ALPHA = 2.5
+RARE_COUNT = 100
+LEAST_DOCUMENTS_FOR_INTERVAL = 20
+MOST_CHARACTERS_A_WORD = 15  # spaced scripts average 5 to 10; Chinese, Japanese and Thai, 20 and more
+_RESAMPLES = 1000
+
+Interval = tuple[float, float]
+
+DEFINITIONS = {
+    "tokens": "Tokens of whole documents, with no special tokens added.",
+    "bytes_per_token": "UTF-8 bytes of the original text ÷ tokens. Higher is better.",
+    "chars_per_token": "Code points ÷ tokens.",
+    "fertility": "Tokens ÷ whitespace-separated words. Not meaningful for text written without spaces.",
+    "lossless": "Every document decodes to its original bytes. Text that is equal after NFC is normalised, not lost.",
+    "lossless_share": "Share of documents that decode to their original bytes.",
+    "unknown_rate": "Share of tokens that are the unknown token.",
+    "renyi_efficiency": "log₂(Σ pᵅ) ÷ (1 − α) ÷ log₂ V, with α = 2.5: how evenly the vocabulary is used.",
+    "utilisation": "Distinct ids seen ÷ vocabulary size.",
+    "rare_share": "Share of the vocabulary expected fewer than 100 times in the token budget.",
+    "fragment_rate": "Share of tokens that are not valid UTF-8 on their own.",
+    "difference": "Tokens relative to the baseline, with a seeded 95% paired bootstrap interval over documents "
+    "(none under 20 documents).",
+    "premium": "On parallel text, a group's tokens ÷ the reference group's. Intervals resample the same lines in each.",
+    "gini": "Σ|cᵢ − cⱼ| ÷ (2 n² mean) over the groups' tokens on parallel text. 0 means that all cost the same.",
+    "overlap": "Tokens that both vocabularies have ÷ tokens that either has, compared as bytes.",
+}
+CAVEAT = "Compression is not model quality: it says what a text costs, not what a model learns from it."
+
+
+def ratio(top: float, bottom: float) -> float:
+    return float(top / bottom) if bottom else 0.0
+
+
+def renyi_efficiency(counts: ArrayLike, vocab_size: int) -> float:
+    counts = np.asarray(counts)
+    if not counts.sum() or vocab_size < 2:
+        return 0.0
+    return math.log2(((counts / counts.sum()) ** RENYI_ALPHA).sum()) / (1 - RENYI_ALPHA) / math.log2(vocab_size)
+
+
+def gini(costs: ArrayLike) -> NDArray[np.float64]:
+    """Over the last axis."""
+    ordered = np.sort(np.asarray(costs, float))
+    size = ordered.shape[-1]
+    return ordered @ (2 * np.arange(size) - size + 1) / (size * np.maximum(ordered.sum(axis=-1), 1))
+
+
+def rare_share(counts: NDArray[np.int64], vocab_size: int, token_budget: int) -> float:
+    common = np.count_nonzero(counts * float(token_budget) >= RARE_COUNT * max(1, counts.sum()))
+    return 1 - int(common) / vocab_size
+
+
+def resampled_totals(table: NDArray[np.int64], seed: int) -> NDArray[np.float64] | None:
+    """Column totals of bootstrap samples of the rows. Every column gets the same rows, which is what pairs them."""
+    if (rows := len(table)) < LEAST_DOCUMENTS_FOR_INTERVAL:
+        return None
+    random, values = np.random.default_rng(seed), table.astype(float)
+    return np.array([np.bincount(random.integers(rows, size=rows), minlength=rows) @ values for _ in range(_RESAMPLES)])
+
+
+def interval(replicates: NDArray[np.float64], on_sample: float, exact: float, sampled_share: float) -> Interval:
+    """The percentile interval. One from a sample of the documents is scaled to all, and set about the exact figure."""
+    low, high = exact + (np.percentile(replicates, [2.5, 97.5]) - on_sample) * math.sqrt(min(1, sampled_share))
+    return float(low), float(high)

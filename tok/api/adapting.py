@@ -1,0 +1,144 @@
+"""`tok.extend` and `tok.prune`."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from tok.analysis.curve import Unwinding
+from tok.analysis.measurement import Measurement
+from tok.api.measuring import Bench, announce
+from tok.api.names import CorpusLike, TokenizerLike, as_corpus, load
+from tok.api.training import DEFAULT_PIECE_CAP, grown
+from tok.base import limits
+from tok.base.errors import TokError
+from tok.base.units import quantity
+from tok.corpus.plan import make_plan
+from tok.corpus.running import Workers
+from tok.corpus.split import choose_split
+from tok.tokenizer import rewriting
+from tok.tokenizer.folders import ID_MAP_FILE
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.training import id_map
+from tok.training.pruning import least_useful
+
+_GAIN_POINTS = 200
+
+
+def extend(
+    tokenizer: TokenizerLike,
+    corpus: CorpusLike,
+    add: int | str,
+    *,
+    min_frequency: int = 2,
+    max_piece_bytes: int = DEFAULT_PIECE_CAP,
+    weight: Mapping[str, float] | None = None,
+    max_memory: int | str | None = None,
+    val_frac: float = 0.01,
+    seed: int = 42,
+    split_by: str | None = None,
+    threads: int | None = None,
+    cluster: str | None = None,
+) -> Tokenizer:
+    """Continue a byte-level BPE's training for `add` more tokens. Every old id keeps its meaning."""
+    old, wanted = load(tokenizer), quantity(add)
+    old.as_bpe("be extended", byte_level=True)
+    if not 1 <= wanted <= limits.VOCAB_SIZE - old.vocab_size:
+        raise TokError(f"--add must be from 1 to {limits.VOCAB_SIZE - old.vocab_size:,}, not {wanted}.")
+    plan, family = make_plan(as_corpus(corpus), seed=seed), old.as_json("be extended")
+    split, workers = choose_split(plan, val_frac, seed, split_by), Workers(threads, cluster)
+    new = grown(
+        family,
+        old.config,
+        wanted,
+        plan,
+        split,
+        workers,
+        min_frequency,
+        max_piece_bytes,
+        weight,
+        max_memory,
+        {"add": wanted},
+    )
+    new.name, new.extra_files = (
+        f"{old.name}-extended",
+        {ID_MAP_FILE: id_map.after_extending(family, new.as_json("be extended"))},
+    )
+    new.training |= {"kind": "extended", "source": old.name, "source_vocab_size": old.vocab_size}
+    if not plan.is_stream:
+        side = "val" if new.training["val"]["documents"] else "train"
+        [measured] = Bench(plan, split, workers).measure([(new, side)], keep=False)
+        new.training |= _gain(new, new.vocab_size - old.vocab_size, measured, side)
+    return new
+
+
+def _gain(new: Tokenizer, added: int, measured: Measurement, side: str) -> dict[str, Any]:
+    """New merges come after all old ones, so undoing them is exact whatever the old vocabulary is like."""
+    bpe = new.as_bpe("be extended")
+    merges, parts = bpe.merges[len(bpe.merges) - added :], np.zeros((bpe.size, 2), np.int32)
+    parts[merges[:, 2]] = merges[:, :2]
+    unwinding = Unwinding(merges[:, 2], parts)
+    curves = {name: unwinding.tokens(group.histogram(bpe.size)) for name, group in measured.groups.items()}
+    total, points = (
+        np.sum(list(curves.values()), axis=0),
+        np.unique(np.linspace(0, added, _GAIN_POINTS + 1).round().astype(int)),
+    )
+    return {
+        "effect": _effect(side, {name: int(curve[0]) for name, curve in curves.items()}, measured),
+        "gain": [{"added": point, "tokens": int(total[point])} for point in points.tolist()],
+    }
+
+
+def _effect(side: str, before: Mapping[str, int], after: Measurement) -> dict[str, Any]:
+    groups = {
+        name: {"bytes": group.bytes, "before": before[name], "after": group.tokens}
+        for name, group in sorted(after.groups.items())
+    }
+    return {"on": side, "before": sum(before.values()), "after": after.total("tokens"), "groups": groups}
+
+
+def prune(
+    tokenizer: TokenizerLike,
+    corpus: CorpusLike,
+    vocab_size: int | str,
+    *,
+    val_frac: float = 0.01,
+    seed: int = 42,
+    split_by: str | None = None,
+    threads: int | None = None,
+    cluster: str | None = None,
+) -> Tokenizer:
+    """Remove the tokens that the corpus needs least. Bytes, added tokens and every kept token's parts stay."""
+    old, size = load(tokenizer), quantity(vocab_size)
+    bpe, family = old.as_bpe("be pruned", byte_level=True), old.as_json("be pruned")
+    if not bpe.smallest_size <= size <= bpe.largest_size:
+        raise TokError(f"{old.name} can be pruned to sizes from {bpe.smallest_size} to {bpe.largest_size}, not {size}.")
+    plan = make_plan(as_corpus(corpus), seed=seed)
+    split = choose_split(plan, val_frac, seed, split_by)
+    bench = Bench(plan, split, Workers(threads, cluster))
+    train, val = bench.measure([(old, "train"), (old, "val")], keep=False)
+    bench.require_text(train, "train" if val.groups else "all")
+    pruned, new_id = rewriting.without(family, least_useful(bpe, train.histogram(), bpe.largest_size - size))
+    warnings = [f"Added tokens are built from others, so only {pruned.vocab_size} entries could be reached."] * (
+        pruned.vocab_size > size
+    )
+    record = {
+        "kind": "pruned",
+        "source": old.name,
+        "source_vocab_size": old.vocab_size,
+        "settings": {"vocab_size": size},
+        "corpus": plan.record(),
+        "split": asdict(split),
+        "skipped": asdict(train.skipped),
+        "warnings": warnings,
+    }
+    new = Tokenizer(
+        pruned, old.config, f"{old.name}-pruned", record, {ID_MAP_FILE: id_map.after_pruning(family, new_id)}
+    )
+    if not plan.is_stream:
+        side, before = ("val", val) if val.groups else ("train", train)
+        [after] = bench.measure([(new, side)], keep=False)
+        new.training["effect"] = _effect(side, {name: group.tokens for name, group in before.groups.items()}, after)
+    announce(train.skipped, warnings)
+    return new

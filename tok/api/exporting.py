@@ -1,0 +1,110 @@
+"""`tok.export`, `tok.verify` and `tok.inspect`."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tok.api.measuring import announce
+from tok.api.names import CorpusLike, TokenizerLike, as_corpus, load
+from tok.base import progress
+from tok.base.errors import explain_os_errors
+from tok.base.parallel import thread_count
+from tok.base.places import permitted
+from tok.base.units import quantity
+from tok.corpus.corpus import Location
+from tok.corpus.plan import make_plan
+from tok.corpus.running import Workers
+from tok.corpus.split import SIDES, choose_split
+from tok.shards import export as writer
+from tok.shards import inspection
+from tok.shards import verify as verifier
+from tok.shards.formats import FORMATS, Export
+from tok.shards.inspection import Inspection, ShardDocument
+from tok.shards.layout import choose_layout
+from tok.shards.manifest import Manifest
+from tok.shards.reading import Shards, open_shards
+from tok.shards.verify import Verification
+from tok.tokenizer.tokenizer import Tokenizer
+
+
+def export(
+    corpus: CorpusLike,
+    tokenizer: TokenizerLike,
+    output_dir: Location,
+    *,
+    format: str = "raw",
+    prefix: str = "corpus",
+    shard_tokens: int | str | None = None,
+    boundary: str | None = None,
+    bos: bool = False,
+    eos: bool = False,
+    shuffle: bool = False,
+    allow_special: bool = False,
+    val_frac: float = 0.01,
+    seed: int = 42,
+    split_by: str | None = None,
+    threads: int | None = None,
+    cluster: str | None = None,
+    force: bool = False,
+) -> Manifest:
+    """Write shards, the tokenizer and a manifest. An interrupted export resumes when it is run again."""
+    plan, loaded = make_plan(as_corpus(corpus), seed=seed), load(tokenizer)
+    size = None if shard_tokens is None else quantity(shard_tokens)
+    layout = choose_layout(loaded, format, prefix, size, boundary, bos, eos)
+    where = "around" if layout.marks.before and layout.marks.after else "after" if layout.marks.after else "before"
+    progress.note(
+        f"Boundary: {layout.marks.boundary_token} (id {layout.marks.boundary_id}), {where} each document. Ids are {layout.dtype.name}."
+    )
+    split, workers = choose_split(plan, val_frac, seed, split_by), Workers(threads, cluster)
+    job = writer.Job(plan, split, loaded, layout, permitted(output_dir), workers, shuffle, allow_special)
+    manifest = writer.export(job, force=force)
+    announce(manifest.skipped, manifest.warnings)
+    return manifest
+
+
+def verify(directory: Location, *, threads: int | None = None) -> Verification:
+    """Check every file of an export against its manifest."""
+    return verifier.verify(permitted(directory), thread_count(threads))
+
+
+@explain_os_errors()
+def inspect(
+    path: Location, tokenizer: TokenizerLike | None = None, *, doc: int | None = None, dtype: str | None = None
+) -> Inspection:
+    """Describe an export, a folder of shards or one shard, and decode document `doc`, counted from 0."""
+    found = inspection.inspect(*_opened(path, tokenizer, dtype), doc)
+    for warning in found.warnings:
+        progress.warn(warning)
+    return found
+
+
+@explain_os_errors()
+def documents(
+    path: Location, tokenizer: TokenizerLike | None, indices: range, dtype: str | None = None
+) -> list[ShardDocument]:
+    """Some documents, without the full pass that `inspect` makes."""
+    finder = inspection.DocumentFinder(*_opened(path, tokenizer, dtype))
+    return [finder.document(index) for index in indices]
+
+
+def _opened(path: Location, tokenizer: TokenizerLike | None, dtype: str | None) -> tuple[Shards, Tokenizer | None]:
+    """One of Tok's own exports brings its tokenizer."""
+    shards = open_shards(permitted(path), dtype)
+    chosen = shards.export_folder if tokenizer is None else tokenizer
+    return shards, None if chosen is None else load(chosen)
+
+
+class Instructions(NamedTuple):
+    configuration: str
+    edits: list[str]
+
+
+def instructions(manifest: Manifest, folder: Path) -> Instructions:
+    """What to tell the trainer."""
+    format, dtype = FORMATS[manifest.format], np.dtype(manifest.dtype).newbyteorder("<")
+    facts = Export(
+        folder, manifest.settings["prefix"], dtype, manifest.vocab_size, manifest.boundary_id, manifest.splits
+    )
+    paths = {side: [folder / file.path for file in manifest.files if file.split == side] for side in SIDES}
+    return Instructions(format.configuration(facts, paths), format.edits(facts))

@@ -1,0 +1,115 @@
+"""What a CORPUS or a TOKENIZER argument stands for."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
+from pathlib import Path
+
+from tok.base.errors import TokError
+from tok.base.places import permitted
+from tok.base.units import quantity
+from tok.corpus.corpus import Corpus, Location
+from tok.corpus.sample import PARALLEL_SAMPLE, sample_folder
+from tok.tokenizer import folders, hub, known
+from tok.tokenizer.loading import MAIN_FILES, Hints, load_path
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.workspace import store
+
+CorpusLike = Corpus | Location | Iterable[str]
+TokenizerLike = Tokenizer | Location
+
+SAMPLES = {"sample": sample_folder, "parallel-sample": lambda: PARALLEL_SAMPLE}
+
+
+def load(
+    tokenizer: TokenizerLike,
+    *,
+    preset: str | None = None,
+    pattern: str | None = None,
+    special: Mapping[str, int] | None = None,
+) -> Tokenizer:
+    """Open a reserved name, a file or folder, a name in the workspace, or OWNER/NAME on the Hub, in that order.
+
+    `TOKENIZER@N` cuts a BPE to N entries. `preset`, `pattern` and `special` say what a rank file does not.
+    """
+    if isinstance(tokenizer, Tokenizer):
+        return tokenizer
+    if not isinstance(tokenizer, str | os.PathLike) or not (name := os.fspath(tokenizer)):
+        raise TokError(f"A tokenizer is a name, a path or a Tokenizer, not {tokenizer!r}.")
+    hints = Hints(preset, pattern, dict(special or {}))
+    if isinstance(tokenizer, str) and name in known.NAMES:
+        hints.refuse_for(name)
+        return known.load_known(name)
+    if exists(name) and not (store.has("tokenizers", name) and _is_unrelated_folder(permitted(name))):
+        return load_path(permitted(name), name, hints)
+    if store.has("tokenizers", name):
+        return load_path(store.folder("tokenizers", name), name, hints)
+    if cut := re.fullmatch(r"(.+)@(-?\d[\w.]*)", name):
+        return load(cut[1], preset=preset, pattern=pattern, special=special).at_size(quantity(cut[2]))
+    if hub.HUB_ID.fullmatch(name) and Path(name).name not in MAIN_FILES:
+        return hub.load_hub(name, hints)
+    close = get_close_matches(name, [*known.NAMES, *store.names("tokenizers")], 1)
+    advice = (
+        f"Did you mean {close[0]}?"
+        if close
+        else "Give a path, a saved name, a name such as gpt2, or OWNER/NAME on the Hub."
+    )
+    raise TokError(f"There is no tokenizer {name!r}. {advice}")
+
+
+def exists(location: str) -> bool:
+    return os.path.exists(permitted(location))  # noqa: PTH110 (Path.exists raises on a name that is too long)
+
+
+def _is_unrelated_folder(path: Path) -> bool:
+    return path.is_dir() and not any((path / name).exists() for name in MAIN_FILES)
+
+
+def as_corpus(corpus: CorpusLike) -> Corpus:
+    """With names replaced by what they stand for. An existing path comes first, and given options beat saved ones."""
+    corpus = corpus if isinstance(corpus, Corpus) else Corpus(corpus)
+    if not corpus.locations:
+        return corpus
+    locations, saved_options = [], []
+    for location in corpus.locations:
+        is_name = (location in SAMPLES or store.has("corpora", location)) and not exists(location)
+        saved = saved_corpus(location) if is_name else store.SavedCorpus([location])
+        locations += saved.sources
+        saved_options.append(saved.options)
+    if any(options != saved_options[0] for options in saved_options):
+        raise TokError("A saved corpus with reading options of its own cannot be combined with other sources.")
+    return Corpus(*locations, **{**saved_options[0], **corpus.options.changed()})
+
+
+def saved_corpus(name: str) -> store.SavedCorpus:
+    return store.SavedCorpus([str(SAMPLES[name]())]) if name in SAMPLES else store.corpus(name)
+
+
+def check_name(kind: store.Kind, name: str) -> Path:
+    if name in {"tokenizers": known.NAMES, "corpora": SAMPLES, "exports": ()}[kind]:
+        raise TokError(f"{name!r} is a reserved name. Choose another, such as {name}-mine.")
+    return store.folder(kind, name)
+
+
+def free_name(kind: store.Kind, wanted: str) -> str:
+    """`wanted` as a valid name, numbered if it is taken."""
+    stem = re.sub(r"[^\w.+-]+", "-", wanted).strip(".-")[:30] or "untitled"
+    candidates = (stem if number == 1 else f"{stem}-{number}" for number in range(1, 10**6))
+    reserved = (*known.NAMES, *SAMPLES)
+    return next(name for name in candidates if name not in reserved and not store.has(kind, name))
+
+
+def destination(output_dir: Location | None, name: str | None, suggestion: str, *, force: bool) -> Path:
+    """Where a new tokenizer goes, checked before the work that makes it."""
+    if output_dir is not None and name is not None:
+        raise TokError("Give either -o for a folder or --name for the workspace, not both.")
+    folder = check_name("tokenizers", name or free_name("tokenizers", suggestion)) if output_dir is None else output_dir
+    return folders.check_free(folder, force=force)
+
+
+def short_name(location: str) -> str:
+    """A word for a path, a glob or a Hub id, to build names from."""
+    words = [part for part in re.split(r"[/\\]", location) if part not in ("", ".", "..", store.UPLOADS, *MAIN_FILES)]
+    word = next((word for word in reversed(words) if not re.search(r"[*?\[]", word)), "corpus")
+    return re.sub(r"(\.[A-Za-z]\w*)+$", "", word) or word

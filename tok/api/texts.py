@@ -1,0 +1,30 @@
+"""One text, or one list of ids, as a user hands it over."""
+
+import re
+import sys
+
+from tok.base import limits
+from tok.base.errors import TokError, excerpt
+from tok.base.places import permitted
+from tok.base.units import short
+
+
+def read_exactly(file: str | None) -> str:
+    """A file, or standard input, with its newlines and any byte-order mark."""
+    name = "Standard input" if file in (None, "-") else file
+    with sys.stdin.buffer if file is None or file == "-" else permitted(file).open("rb") as stream:
+        data = stream.read(limits.DOCUMENT_BYTES + 1)
+    if len(data) > limits.DOCUMENT_BYTES:
+        raise TokError(f"{name} is over {short(limits.DOCUMENT_BYTES, 'B')}, the limit for one text. Use `tok export`.")
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        raise TokError(f"{name} is not UTF-8 (byte {error.start}). Convert it first, for example with iconv.") from None
+
+
+def parse_ids(typed: str) -> list[int]:
+    """Ids as programs print them: between spaces, commas or brackets."""
+    words = re.sub(r"[,;\[\]()]|\b(?:tensor|array)\b", " ", typed).split()
+    if strangers := [word for word in words if not re.fullmatch(r"-?[0-9]{1,18}", word)]:
+        raise TokError(f"{excerpt(strangers[0])} is not a token id. Ids are whole numbers, between spaces or commas.")
+    return list(map(int, words))

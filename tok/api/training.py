@@ -1,0 +1,154 @@
+"""`tok.train`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from tok.api.measuring import Bench, announce
+from tok.api.names import CorpusLike, as_corpus
+from tok.base import limits, progress
+from tok.base.errors import TokError, explain_os_errors
+from tok.base.parallel import thread_count
+from tok.base.places import permitted
+from tok.base.units import quantity, short
+from tok.corpus.corpus import Location
+from tok.corpus.plan import Plan, make_plan
+from tok.corpus.preview import HUGE_DOCUMENT_ADVICE, HUGE_DOCUMENT_BYTES
+from tok.corpus.running import Workers
+from tok.corpus.split import SIDES, Split, choose_split
+from tok.pieces import patterns
+from tok.tokenizer import presets
+from tok.tokenizer.config import Config
+from tok.tokenizer.families import JsonFamily
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.training.specials import blank_tokenizer
+
+DEFAULT_PIECE_CAP = 256
+
+
+def train(
+    corpus: CorpusLike,
+    vocab_size: int | str | None = None,
+    *,
+    pattern: str | None = None,
+    special: Sequence[str] | None = None,
+    min_frequency: int = 2,
+    max_piece_bytes: int = DEFAULT_PIECE_CAP,
+    preset: str | None = None,
+    reserve: int = 0,
+    bos_token: str | None = None,
+    eos_token: str | None = None,
+    pad_token: str | None = None,
+    chat_template: Location | None = None,
+    weight: Mapping[str, float] | None = None,
+    max_memory: int | str | None = None,
+    val_frac: float = 0.01,
+    seed: int = 42,
+    split_by: str | None = None,
+    threads: int | None = None,
+    cluster: str | None = None,
+) -> Tokenizer:
+    """Train a byte-level BPE. Without a preset: 32,768 entries, the o200k pattern, and `<|endoftext|>` as id 0.
+
+    Nothing is written until `.save(folder)`. The counts and any warnings are in the result's `training`.
+    """
+    defaults = presets.choose(presets.TRAINING_PRESETS, preset) if preset else presets.TrainingPreset()
+    size = defaults.vocab_size if vocab_size is None else quantity(vocab_size)
+    if not 0 <= reserve <= size <= limits.VOCAB_SIZE:
+        raise TokError(f"--vocab-size can be up to {limits.VOCAB_SIZE:,}, and --reserve from 0 to the size.")
+    roles = {"bos_token": bos_token, "eos_token": eos_token, "pad_token": pad_token}
+    specials = [special] if isinstance(special, str) else special
+    blank, config = blank_tokenizer(defaults, pattern, specials, roles, reserve, _read_template(chat_template))
+    if size < blank.vocab_size:
+        raise TokError(
+            f"--vocab-size must be at least {blank.vocab_size}, not {size}: 256 bytes and the special tokens come first."
+        )
+    plan = make_plan(as_corpus(corpus), seed=seed)
+    split = choose_split(plan, val_frac, seed, split_by)
+    settings = {"preset": preset, "reserve": reserve}
+    return grown(
+        blank,
+        config,
+        size - blank.vocab_size,
+        plan,
+        split,
+        Workers(threads, cluster),
+        min_frequency,
+        max_piece_bytes,
+        weight,
+        max_memory,
+        settings,
+    )
+
+
+def grown(
+    family: JsonFamily,
+    config: Config,
+    wanted: int,
+    plan: Plan,
+    split: Split,
+    workers: Workers,
+    min_frequency: int = 2,
+    max_piece_bytes: int = DEFAULT_PIECE_CAP,
+    weight: Mapping[str, float] | None = None,
+    max_memory: int | str | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Tokenizer:
+    """`family` with up to `wanted` more merges, and the record of how it got them."""
+    from tok.training.counting import count_pieces  # these load Numba
+    from tok.training.growing import count_tokens, grow
+
+    if min_frequency < 0 or max_piece_bytes < 0 or max_piece_bytes == 1:
+        raise TokError("--min-frequency cannot be negative, and --max-piece-bytes is 0 for no cap, or at least 2.")
+    threads, memory = thread_count(workers.threads), None if max_memory is None else quantity(max_memory)
+    counted = count_pieces(plan, family, split, workers, weight or {}, memory)
+    result = Tokenizer(grow(family, counted, wanted, min_frequency, max_piece_bytes, threads), config, "trained")
+    warnings = []
+    if (learned := result.vocab_size - family.vocab_size) < wanted:
+        warnings.append(
+            f"The corpus ran out of pairs that occur at least {max(1, min_frequency)} times, so the vocabulary has "
+            f"{result.vocab_size} entries and not {result.vocab_size + wanted - learned}. Use more text, or a lower --min-frequency."
+        )
+    tokens: Mapping[str, int | None] = dict.fromkeys(SIDES)
+    if counted.dropped_pieces:
+        limit = "the machine's memory" if memory is None else f"--max-memory {short(memory, 'B')}"
+        warnings.append(f"To stay within {limit}, the rarest pieces were dropped: {counted.dropped_pieces:,} in all.")
+    # Distinct pieces give the token counts for free, unless some were dropped or added tokens take part of the text.
+    if not counted.dropped_pieces and family.added.keys() == family.specials.keys():
+        tokens = count_tokens(result.as_json("be trained"), counted, threads)
+    elif not plan.is_stream:
+        counted.pieces.clear()
+        measured = Bench(plan, split, workers).measure([(result, side) for side in SIDES], keep=False)
+        tokens = {side: measurement.total("tokens") for side, measurement in zip(SIDES, measured, strict=True)}
+    if counted.largest_document > HUGE_DOCUMENT_BYTES:
+        progress.note(HUGE_DOCUMENT_ADVICE)
+    announce(counted.skipped, warnings)
+    result.training = {
+        "kind": "trained",
+        "settings": {
+            "vocab_size": family.vocab_size + wanted,
+            "pattern": patterns.name_of(family.pattern) or family.pattern,
+            "min_frequency": min_frequency,
+            "max_piece_bytes": max_piece_bytes,
+            "weight": dict(weight or {}),
+            "max_memory": memory,
+            **(settings or {}),
+        },
+        "corpus": plan.record(),
+        "split": asdict(split),
+        **{side: {**asdict(counted.totals[side]), "tokens": tokens[side]} for side in SIDES},
+        "skipped": asdict(counted.skipped),
+        "dropped_pieces": counted.dropped_pieces,
+        "warnings": warnings,
+    }
+    return result
+
+
+@explain_os_errors()
+def _read_template(path: Location | None) -> str | None:
+    if path is None:
+        return None
+    try:
+        return permitted(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise TokError(f"The chat template {path} is not UTF-8 (byte {error.start}).") from None

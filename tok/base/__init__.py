@@ -1,0 +1,1 @@
+"""What every other package needs: errors, progress, limits, files and threads."""

@@ -1,0 +1,101 @@
+"""Files that appear whole or not at all, and versioned JSON."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar
+
+import orjson
+
+from tok.base.errors import TokError, explain_os_errors
+
+Record = TypeVar("Record")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write under a temporary name, and rename once the block has finished."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
+    try:
+        with temporary.open("wb") as file:
+            yield file
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_file(path: Path, data: bytes) -> None:
+    with replacing(path) as file:
+        file.write(data)
+
+
+@explain_os_errors()
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Write every file before any takes its place, so that a full disk leaves the folder as it was."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as scratch:
+        for name, data in files.items():
+            Path(scratch, name).write_bytes(data)
+        for name in files:
+            Path(scratch, name).replace(folder / name)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def to_json(value: object) -> bytes:
+    options = orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
+    return orjson.dumps(value, default=os.fspath, option=options)
+
+
+def parse_json(data: bytes, name: object) -> Any:
+    try:
+        return orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError as error:
+        raise TokError(f"{name} is not valid JSON: {error}.") from None
+
+
+def check_version(content: Any, newest: int, name: object) -> None:
+    version = content.get("version") if isinstance(content, dict) else None
+    if not isinstance(version, int):
+        raise TokError(f"{name} has no format version, so Tok did not write it.")
+    if version > newest:
+        raise TokError(f"{name} has format version {version}, and this Tok reads up to {newest}. Upgrade Tok.")
+
+
+def to_record(kind: type[Record], content: Any, name: object) -> Record:
+    """Validate parsed JSON as a dataclass."""
+    import pydantic  # slow to import, and jobs that only write never need it
+
+    try:
+        return pydantic.TypeAdapter(kind).validate_python(content)
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise TokError(f"{name} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+
+
+@explain_os_errors()
+def read_record(kind: type[Record], path: Path) -> Record:
+    """Read a stored dataclass, whose `version` field defaults to the newest format."""
+    content = parse_json(path.read_bytes(), path)
+    check_version(content, vars(kind)["version"], path)
+    return to_record(kind, content, path)
+
+
+def digest(*values: object) -> str:
+    """A short, stable key for JSON-like values."""
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:24]
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

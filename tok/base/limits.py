@@ -1,0 +1,11 @@
+"""Every stated limit, each set above real use. docs/corpora.md lists them for users."""
+
+DOCUMENT_BYTES = 500_000_000  # twice the largest human chromosome
+UPLOAD_BYTES = 200_000_000  # Streamlit holds uploads in memory
+EXPANSION_RATIO = 500  # text compresses 3 to 30 times, a bomb 1,000 times and more
+EXPANSION_ALLOWANCE = 100_000_000  # below this many bytes, any ratio is harmless
+TOKENIZER_FILE_BYTES = 200_000_000
+VOCAB_SIZE = 2_000_000
+GROUPS = 1_000
+REGEX_SECONDS = 2.0
+TEMPLATE_SECONDS = 2.0

@@ -1,0 +1,49 @@
+"""Where Tok keeps things, and where a shared server lets it read and write."""
+
+import os
+from pathlib import Path
+
+from tok.base.errors import TokError
+
+DATA_ROOT_VARIABLE = "TOK_DATA_ROOT"  # in the environment, so that jobs inherit it
+SHIPPED_TEXTS = Path(__file__).resolve().parents[1] / "corpus" / "texts"
+
+
+def home() -> Path:
+    """The workspace: what users make."""
+    return _folder("TOK_HOME", "user_data_dir")
+
+
+def cache() -> Path:
+    """What can be fetched or made again."""
+    return _folder("TOK_CACHE", "user_cache_dir")
+
+
+def _folder(variable: str, platform_default: str) -> Path:
+    if not (folder := os.environ.get(variable)):
+        import platformdirs
+
+        folder = getattr(platformdirs, platform_default)("tok")
+    return Path(folder).expanduser().resolve()
+
+
+def data_root() -> Path | None:
+    root = os.environ.get(DATA_ROOT_VARIABLE)
+    return Path(root).resolve() if root else None
+
+
+def permitted(path: str | os.PathLike[str]) -> Path:
+    """The absolute path, refused if it or a link on its way leads out of the data root."""
+    root = data_root()
+    if "\0" in os.fspath(path):
+        raise TokError("A path cannot hold a NUL character.")
+    typed = os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    absolute = Path(os.path.normpath((root or Path.cwd()) / typed))
+    if root and not any(absolute.resolve().is_relative_to(top) for top in (root, home(), cache(), SHIPPED_TEXTS)):
+        raise TokError(f"{path} is outside the data root. This server reads and writes only below {root}.")
+    return absolute
+
+
+def permit_remote(source: str) -> None:
+    if root := data_root():
+        raise TokError(f"{source} is remote. This server reads only below {root}.")

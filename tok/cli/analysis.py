@@ -1,0 +1,123 @@
+"""Commands that measure."""
+
+from typing import Annotated
+
+from typer import Option
+
+import tok
+from tok.cli.options import AllowSpecial, Force, Json, Keywords, On, TokenBudget, TokenizerOption
+from tok.cli.output import as_json, paragraphs, table
+
+
+def compare(
+    corpus: "tok.Corpus",
+    run: Keywords,
+    tokenizers: Annotated[list[str], Option("--tokenizer", "-t", help="Once for each tokenizer.")],
+    on: On = "all",
+    baseline: Annotated[str | None, Option(help="[default: the first tokenizer]")] = None,
+    parallel: Annotated[str | None, Option(metavar="GROUP", help="Parallel text, and its reference group.")] = None,
+    token_budget: TokenBudget = "10G",
+    report: Annotated[
+        str | None, Option(metavar="FILE", help="Also write a .html report, or a .csv or .json file.")
+    ] = None,
+    allow_special: AllowSpecial = False,
+    force: Force = False,
+    json: Json = False,
+) -> str | bytes:
+    """Measure tokenizers on a corpus.
+
+    \b
+      tok compare data/ -t mine -t gpt2 -t gpt-4o --on val --report report.html
+      tok compare flores200_dataset/ -t gpt-4 --parallel eng_Latn
+    """
+    if report is not None:
+        from tok.charts import downloads
+
+        path = downloads.report_path(report, force=force)
+    result = tok.compare(
+        corpus,
+        tokenizers,
+        on=on,
+        baseline=baseline,
+        parallel=parallel,
+        token_budget=token_budget,
+        allow_special=allow_special,
+        **run,
+    )
+    if report is not None:
+        downloads.write_report(result, path)
+    if json:
+        return as_json(result)
+    overall = [
+        (
+            r.tokenizer,
+            r.fidelity,
+            r.vocab_size,
+            r.tokens,
+            r.bytes_per_token,
+            "baseline" if r.tokenizer == result.baseline else r.difference_text,
+        )
+        for r in result.results
+    ]
+    header = ("tokenizer", "text", "size", "tokens", "bytes a token", "tokens against the baseline")
+    names, groups = [r.tokenizer for r in result.results], result.results[0].groups
+    figure, title = (
+        ("bytes_per_token", "bytes a token") if parallel is None else ("premium", f"premium over {parallel}")
+    )
+    by_group = [(group, *(getattr(r.groups[group], figure) for r in result.results)) for group in groups]
+    by_group += [("(Gini)", *(r.gini for r in result.results))] if parallel is not None else []
+    return paragraphs(
+        table(header, overall, text_columns=2),
+        table((title, *names), by_group) if len(groups) > 1 else None,
+        result.verdict,
+    )
+
+
+def sweep(
+    corpus: "tok.Corpus",
+    run: Keywords,
+    tokenizer: TokenizerOption,
+    on: On = "all",
+    sizes: Annotated[str | None, Option(help="Such as 1024,4096. [default: the powers of two]")] = None,
+    step: Annotated[int | None, Option(help="Every multiple of this, where one pass is exact.")] = None,
+    with_train: Annotated[bool, Option("--with-train", help="With --on val, show the training text too.")] = False,
+    model_params: Annotated[str | None, Option(help="Non-vocabulary parameters, such as 124M, for advice.")] = None,
+    width: Annotated[int | None, Option(help="The model's width, for advice.")] = None,
+    token_budget: TokenBudget = "10G",
+    allow_special: AllowSpecial = False,
+    json: Json = False,
+) -> str | bytes:
+    """Show every smaller size of a BPE, from one pass.
+
+    \b
+      tok sweep data/ -t mine --on val --model-params 300M --width 1024
+      tok sweep data/ -t gpt2 --sizes 1024,4096,16384
+    """
+    result = tok.sweep(
+        corpus,
+        tokenizer,
+        on=on,
+        sizes=sizes,
+        step=step,
+        with_train=with_train,
+        allow_special=allow_special,
+        model_params=model_params,
+        width=width,
+        token_budget=token_budget,
+        **run,
+    )
+    if json:
+        return as_json(result)
+    columns = 4 if with_train else 3
+    rows = [
+        (row.vocab_size, row.tokens, row.bytes_per_token, row.train_bytes_per_token)[:columns] for row in result.sizes
+    ]
+    curve = table(("size", "tokens", "bytes a token", "on training text")[:columns], rows, text_columns=0)
+    if not (advice := result.advice):
+        return curve
+    recommendation = (
+        f"Recommended: {advice.recommended:,}, the smallest size within 1% of the least compute (at {advice.cheapest:,}).\n"
+        f"Embeddings: {advice.embedding_parameters_tied:,} parameters tied, {advice.embedding_parameters_untied:,} untied. "
+        f"Rare share: {advice.rare_share:.1%}.\nTao et al. 2024, fitted on English, estimate {advice.published_estimate:,}."
+    )
+    return paragraphs(curve, recommendation, "\n".join(advice.limits))

@@ -1,0 +1,91 @@
+"""`tok app`."""
+
+import getpass
+import ipaddress
+import os
+import socket
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+from typer import Option
+
+from tok.base.errors import TokError
+
+ALLOWED_HOSTS_VARIABLE = "TOK_ALLOWED_HOSTS"
+_DEFAULT_PORTS = range(8501, 8600)
+
+
+def app(
+    port: Annotated[int | None, Option(min=1, max=65535, help="[default: the first free one from 8501]")] = None,
+    host: Annotated[str, Option(help="The address to listen on. Beyond loopback it needs --data-root.")] = "127.0.0.1",
+    allow_host: Annotated[list[str] | None, Option(help="A host name that browsers may use, besides loopback.")] = None,
+    data_root: Annotated[str | None, Option(help="Read and write only below this folder and the workspace.")] = None,
+    no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
+) -> NoReturn:
+    """Open the app. It has no login: see docs/app.md before sharing it.
+
+    \b
+      tok app --port 8600
+      tok app --host 0.0.0.0 --allow-host tok.lab --data-root /data
+    """
+    from tok.base.places import DATA_ROOT_VARIABLE, cache, home
+
+    is_local = _is_loopback(host)
+    if not is_local and data_root is None:
+        raise TokError(
+            f"Anyone who can reach {host} could read this machine's files. Confine the app with --data-root DIR."
+        )
+    if data_root is not None and not Path(data_root).expanduser().is_dir():
+        raise TokError(f"--data-root {data_root} is not a folder.")
+    port = _free_port(host, [port] if port else list(_DEFAULT_PORTS))
+    environment = {
+        "TOK_HOME": str(home()),
+        "TOK_CACHE": str(cache()),
+        ALLOWED_HOSTS_VARIABLE: ",".join([host, *(allow_host or ())]),
+    }
+    if data_root is not None:
+        environment[DATA_ROOT_VARIABLE] = str(Path(data_root).expanduser().resolve())
+    has_display = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    print(
+        f"Tok is starting at http://{f'[{host}]' if ':' in host else host}:{port}  (Ctrl+C stops it; running jobs go on)"
+    )
+    if is_local and not has_display:
+        print(
+            f"From another machine, first run: ssh -L {port}:localhost:{port} {getpass.getuser()}@{socket.gethostname()}"
+        )
+    sys.stdout.flush()
+    settings = {"address": host, "port": port, "headless": no_browser or not has_display}
+    arguments = [
+        sys.executable,
+        "-P",
+        "-m",
+        "streamlit",
+        "run",
+        str(_launcher()),
+        *(f"--server.{k}={v}" for k, v in settings.items()),
+    ]
+    os.execve(sys.executable, arguments, {**os.environ, **environment})
+
+
+def _launcher() -> Path:
+    """In a wheel it lies inside the package; in a checkout, beside it."""
+    package = Path(__file__).resolve().parents[1]
+    return next(path for path in (package / "_app" / "app.py", package.parent / "app.py") if path.exists())
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def _free_port(host: str, ports: list[int]) -> int:
+    for port in ports:
+        try:
+            socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+            return port
+        except OSError as error:
+            cause = error.strerror
+    raise TokError(f"Cannot listen on {host}:{ports[0]}: {cause}. Choose another --port.")

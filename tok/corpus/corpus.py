@@ -1,0 +1,119 @@
+"""What a corpus is: where its text lies, and how to read it."""
+
+import codecs
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from tok.base.errors import TokError, excerpt, listed
+from tok.base.units import quantity
+
+FORMATS = ("text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "fasta")
+STANDARD_INPUT = "-"
+
+Location = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Options:
+    """The reading options, under the names that the command line gives them."""
+
+    text_column: str = "text"
+    group_column: str | None = None
+    separator: str | None = None
+    encoding: str = "utf-8"
+    keep_newlines: bool = False
+    read_as: str | None = None
+    max_docs: int | None = None
+    max_bytes: int | None = None
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    uppercase: bool = False
+    window: int | None = None
+    on_error: str = "stop"
+    dataset: str | None = None
+    dataset_config: str | None = None
+    dataset_split: str = "train"
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding)
+        except (LookupError, ValueError):
+            raise TokError(f"Unknown --encoding {self.encoding!r}. Name a Python codec, such as cp1250.") from None
+        if self.read_as not in (None, *FORMATS):
+            raise TokError(f"Unknown --read-as {self.read_as!r}. The formats are {listed(FORMATS)}.")
+        if self.on_error not in ("stop", "skip"):
+            raise TokError(f"--on-error is stop or skip, not {self.on_error!r}.")
+        if self.separator == "":
+            raise TokError("--separator cannot be empty.")
+        for name in ("max_docs", "max_bytes", "window"):
+            if (value := getattr(self, name)) is not None and value < 1:
+                raise TokError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
+
+    @property
+    def codec(self) -> codecs.CodecInfo:
+        return codecs.lookup(self.encoding)
+
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults."""
+        return {name: value for name, value in asdict(self).items() if value != getattr(Options, name)}
+
+
+class Corpus:
+    """Files, folders, globs, URLs or a name in the workspace; or one iterable of documents.
+
+        Corpus("data/", "more/*.jsonl.gz", text_column="meta.body")
+        Corpus(["a first document", "a second one"])
+        Corpus(dataset="roneneldan/TinyStories", max_docs=100_000)
+
+    The keywords are the command line's corpus options. Nothing is read until the corpus is used.
+    """
+
+    def __init__(self, *sources: Location | Iterable[str] | Iterable[os.PathLike[str]], **options: Any) -> None:
+        self.locations: list[str] = []
+        self.texts: Iterable[Any] | None = None
+        self.options = _parse_options(options)
+        for source in sources:
+            if isinstance(source, str | os.PathLike):
+                self.locations.append(os.fspath(source))
+            elif isinstance(source, Sequence) and source and isinstance(source[0], os.PathLike):
+                self.locations += [os.fspath(path) for path in source]
+            elif isinstance(source, Iterable) and len(sources) == 1:
+                _refuse_file_names(source)
+                self.texts = source
+            else:
+                raise TokError("A corpus is any number of paths, or else one iterable of strings.")
+        if bool(sources) == bool(self.options.dataset):
+            raise TokError("Name either a corpus (files, folders, globs or `sample`) or a --dataset.")
+        if "" in self.locations:
+            raise TokError("The corpus's path is empty.")
+
+    @property
+    def description(self) -> list[str]:
+        return self.locations or [self.options.dataset or "<Python iterable>"]
+
+    def __repr__(self) -> str:
+        options = [f"{name}={value!r}" for name, value in self.options.changed().items()]
+        return f"Corpus({', '.join([*map(repr, self.description), *options])})"
+
+
+def _parse_options(given: dict[str, Any]) -> Options:
+    known = [field.name for field in fields(Options)]
+    if unknown := sorted(given.keys() - known):
+        raise TokError(f"Unknown corpus option {unknown[0]!r}. The options are {listed(known)}.")
+    options = {name: value for name, value in given.items() if value is not None}
+    for name in options.keys() & {"max_docs", "max_bytes", "window"}:
+        options[name] = quantity(options[name])
+    for name in options.keys() & {"include", "exclude"}:
+        options[name] = (options[name],) if isinstance(options[name], str) else tuple(options[name])
+    return Options(**options)
+
+
+def _refuse_file_names(texts: Iterable[Any]) -> None:
+    """Training on the output of `glob.glob` would succeed, and learn file names."""
+    if isinstance(texts, Sequence) and texts and all(isinstance(text, str) and os.path.isfile(text) for text in texts):  # noqa: PTH113
+        raise TokError(
+            f"A list of strings is a list of documents, but these name files ({excerpt(texts[0])}). "
+            "Write Corpus(*paths) to read the files, or Corpus(iter(texts)) to use the strings."
+        )

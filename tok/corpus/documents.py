@@ -1,0 +1,90 @@
+"""What reading yields: documents, and an account of everything that is not one."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from tok.base.errors import TokError
+
+EXAMPLES_KEPT = 20
+
+
+class Place(NamedTuple):
+    file: str
+    unit: str = ""  # "line", "row" and the like; empty where the whole file is meant
+    number: int = 0
+    after_byte: int = 0  # in a byte range, lines count from there, and the earlier ones only when someone asks
+
+    def __str__(self) -> str:
+        if not self.unit:
+            return self.file
+        return f"{self.file}, {self.unit} {self.number + (self._earlier_lines() if self.after_byte else 0)}"
+
+    def _earlier_lines(self) -> int:
+        step = 1 << 22
+        with Path(self.file).open("rb") as file:
+            return sum(file.read(min(step, left)).count(b"\n") for left in range(self.after_byte, 0, -step))
+
+
+class Document(NamedTuple):
+    data: bytes  # valid UTF-8
+    group: str
+    place: Place
+
+
+class Skip(NamedTuple):
+    reason: str
+    place: Place
+    detail: str = ""
+    is_row: bool = True  # rows count towards --max-docs
+
+
+class Unreadable(TokError):
+    """A fault of one row or file, which `--on-error skip` may pass over."""
+
+
+@dataclass
+class Skipped:
+    """How many things were skipped for each reason, with the first few of each."""
+
+    counts: dict[str, int] = field(default_factory=dict)
+    examples: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, skip: Skip) -> None:
+        self.counts[skip.reason] = self.counts.get(skip.reason, 0) + 1
+        if len(examples := self.examples.setdefault(skip.reason, [])) < EXAMPLES_KEPT:
+            file, unit, number, after_byte = skip.place
+            # Counting the earlier lines for every range of a file would take quadratic time.
+            where = f"{file}, {unit} {number} after byte {after_byte}" if after_byte else str(skip.place)
+            examples.append(f"{where}: {skip.detail}" if skip.detail else where)
+
+    def update(self, other: "Skipped") -> None:
+        for reason, count in other.counts.items():
+            self.counts[reason] = self.counts.get(reason, 0) + count
+            self.examples[reason] = [*self.examples.get(reason, []), *other.examples[reason]][:EXAMPLES_KEPT]
+
+    def summary(self) -> str:
+        return "; ".join(
+            f"{reason}: {count:,} (first: {self.examples[reason][0]})" for reason, count in self.counts.items()
+        )
+
+
+class Batch(NamedTuple):
+    documents: list[Document]
+    skipped: Skipped
+    part: int
+    first: int  # how many documents of the part came before
+
+
+@dataclass
+class Totals:
+    documents: int = 0
+    bytes: int = 0
+    tokens: int = 0
+
+    def __add__(self, other: "Totals") -> "Totals":
+        return Totals(self.documents + other.documents, self.bytes + other.bytes, self.tokens + other.tokens)
+
+    @classmethod
+    def of(cls, documents: list[Document], tokens: int = 0) -> "Totals":
+        return cls(len(documents), sum(len(document.data) for document in documents), tokens)

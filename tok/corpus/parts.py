@@ -1,0 +1,148 @@
+"""The kinds of part. Each can be read on its own, by any thread or machine that sees the same storage."""
+
+import io
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from tok.base import limits
+from tok.base.errors import TokError
+from tok.corpus.corpus import Options
+from tok.corpus.documents import Batch, Document, Place, Skip, Skipped
+from tok.corpus.listing import File
+from tok.corpus.opening import naming_faults, opened, read_file
+from tok.corpus.readers import arrow, jsons
+from tok.corpus.readers.reading import Reading, Row
+from tok.corpus.streams import OnRead
+
+BATCH_BYTES = 5_000_000  # a little over a part, so that most parts are one batch
+BATCH_DOCUMENTS = 50_000
+
+
+class Source(Protocol):
+    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]: ...
+
+
+@dataclass(frozen=True)
+class Part:
+    source: Source
+    options: Options
+    size: int  # stored bytes, for progress; 0 where unknown
+    index: int = 0
+    max_rows: int | None = None
+    max_bytes: int | None = None
+
+    def rows(self, on_read: OnRead = lambda _: None) -> Iterator[Row]:
+        rows = size = 0
+        for row in self.source.rows(self.options, on_read):
+            size += len(row.data) if isinstance(row, Document) else 0
+            if self.max_bytes is not None and size > self.max_bytes:
+                return
+            yield row
+            rows += is_row(row)
+            if rows == self.max_rows:
+                return
+
+    def documents(self) -> Iterator[Document]:
+        return (row for row in self.rows() if isinstance(row, Document))
+
+    def batches(self, on_read: OnRead = lambda _: None) -> Iterator[Batch]:
+        """At least one, though it may hold no document."""
+        batch, size = Batch([], Skipped(), self.index, 0), 0
+        for row in self.rows(on_read):
+            if isinstance(row, Skip):
+                batch.skipped.add(row)
+                continue
+            if size >= BATCH_BYTES or len(batch.documents) == BATCH_DOCUMENTS:
+                yield batch
+                batch, size = Batch([], Skipped(), self.index, batch.first + len(batch.documents)), 0
+            batch.documents.append(row)
+            size += len(row.data)
+        yield batch
+
+
+def is_row(row: Row) -> bool:
+    return isinstance(row, Document) or row.is_row
+
+
+@dataclass(frozen=True)
+class Files:
+    files: tuple[File, ...]
+
+    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
+        for file in self.files:
+            yield from read_file(file, options, on_read)
+
+
+@dataclass(frozen=True)
+class LineRange:
+    """The lines that start within a byte range of a UTF-8 JSON Lines file."""
+
+    file: File
+    start: int
+    end: int
+
+    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
+        reading = Reading(self.file.path, self.file.group, options)
+        return naming_faults(self._rows(reading), reading)
+
+    def _rows(self, reading: Reading) -> Iterator[Row]:
+        with Path(self.file.path).open("rb") as stream:
+            if self.start:
+                stream.seek(self.start - 1)
+                stream.readline(self.end - self.start + 1)  # the end of a line that an earlier range reads
+            first = stream.tell()
+            data = stream.read(max(0, self.end - first))
+            if data and not data.endswith(b"\n"):
+                data += (rest := stream.readline(limits.DOCUMENT_BYTES + 1))
+                reading.check_size(len(rest))
+        lines = io.BytesIO(data if first else data.removeprefix(b"\xef\xbb\xbf"))
+        yield from jsons.read_lines(lines, reading, first)
+
+
+@dataclass(frozen=True)
+class RowGroups:
+    file: File
+    indices: range
+
+    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
+        reading = Reading(self.file.path, self.file.group, options)
+        return naming_faults(self._rows(reading), reading)
+
+    def _rows(self, reading: Reading) -> Iterator[Row]:
+        with opened(self.file, seekable=True) as stream:
+            yield from arrow.read_parquet(stream, reading, self.indices)
+
+
+@dataclass(frozen=True)
+class Records:
+    """Strings or dicts from Python."""
+
+    records: Iterable[Any]
+    name: str = "text"
+
+    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
+        reading = Reading(self.name, self.name, options)
+        for number, record in enumerate(self.records, 1):
+            yield from reading.record(record, Place(self.name, "row", number))
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A data set of the Hugging Face Hub, streamed."""
+
+    name: str
+
+    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
+        try:
+            import datasets
+        except ImportError:
+            raise TokError("--dataset needs the extra `datasets`: run `pip install datasets`.") from None
+        try:
+            rows = datasets.load_dataset(self.name, options.dataset_config, split=options.dataset_split, streaming=True)
+            yield from Records(rows, self.name).rows(options, on_read)
+        except TokError:
+            raise
+        except Exception as error:  # the library passes on those of every format and transport
+            raise TokError(f"Cannot read the data set {self.name}: {error}") from error

@@ -1,0 +1,192 @@
+"""A corpus as an ordered list of parts, whose bounds never depend on the number of threads."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from tok.base.errors import TokError
+from tok.base.files import digest
+from tok.base.places import permit_remote, permitted
+from tok.corpus.corpus import STANDARD_INPUT, Corpus, Options
+from tok.corpus.documents import Document, Skipped
+from tok.corpus.listing import File, is_url, list_files
+from tok.corpus.opening import SNIFFED_BYTES, kind_of, opened
+from tok.corpus.parallel_text import parts_by_group
+from tok.corpus.parts import Dataset, Files, LineRange, Part, Records, RowGroups, is_row
+from tok.corpus.readers import arrow, jsons
+from tok.corpus.readers.reading import printable
+
+PART_BYTES = 4_000_000
+_LARGEST_PART_BYTES = 64_000_000
+_PARTS_BEFORE_THEY_GROW = 4096  # an export keeps a few files for each
+_PARTS_IN_A_SAMPLE = 64
+
+
+@dataclass(frozen=True)
+class Plan:
+    corpus: Corpus
+    files: list[File]
+    parts: list[Part]
+    skipped: Skipped  # while listing; reading finds more
+    fingerprint: str | None  # of the files and how they are read; None for a stream
+
+    @property
+    def size(self) -> int:
+        return sum(part.size for part in self.parts)
+
+    @property
+    def is_stream(self) -> bool:
+        return not self.files or any(file.is_stream for file in self.files)
+
+    @property
+    def files_fingerprint(self) -> str | None:
+        return _fingerprint(self.files)
+
+    def documents(self) -> Iterator[Document]:
+        for part in self.parts:
+            yield from part.documents()
+
+    def document(self, part: int, position: int) -> Document:
+        return next(islice(self.parts[part].documents(), position, None))
+
+    def record(self) -> dict[str, object]:
+        """What a result stores of its corpus."""
+        return {
+            "sources": [printable(_absolute(source)) for source in self.corpus.locations] or self.corpus.description,
+            "options": self.corpus.options.changed(),
+            "fingerprint": self.fingerprint,
+            "files_fingerprint": self.files_fingerprint,
+        }
+
+    def nothing_to_read(self, skipped: Skipped) -> TokError:
+        detail = f" Skipped: {skipped.summary()}" if skipped.counts else ""
+        return TokError(f"The corpus is empty: {', '.join(self.corpus.description)} holds no text.{detail}")
+
+
+def make_plan(corpus: Corpus, *, seed: int = 42, parallel: str | None = None) -> Plan:
+    options, skipped = corpus.options, Skipped()
+    files = list_files(corpus.locations, options, skipped)
+    if parallel is not None:
+        parts = parts_by_group(files, parallel, options, skipped)
+    elif options.dataset:
+        permit_remote(options.dataset)
+        parts = [_stream(Part(Dataset(options.dataset), options, 0))]
+    elif corpus.texts is not None:
+        parts = [_stream(Part(Records(corpus.texts), options, 0))]
+    elif any(file.is_stream for file in files):
+        parts = [_stream(Part(Files(tuple(files)), options, 0))]
+    else:
+        parts = _sampled(_first_rows(list(_cut(files, options)), options.max_docs), options.max_bytes, seed)
+    files_fingerprint = _fingerprint(files)
+    fingerprint = files_fingerprint and digest(
+        files_fingerprint, [file.group for file in files], asdict(options), options.max_bytes and seed, parallel
+    )
+    plan = Plan(corpus, files, [replace(part, index=index) for index, part in enumerate(parts)], skipped, fingerprint)
+    if not parts:
+        raise plan.nothing_to_read(skipped)
+    return plan
+
+
+def _absolute(location: str) -> str:
+    return location if is_url(location) or location == STANDARD_INPUT else str(permitted(location))
+
+
+def _fingerprint(files: list[File]) -> str | None:
+    if files and all(file.stamp for file in files):
+        return digest([(file.path, file.size, file.stamp) for file in files])
+    return None
+
+
+def _stream(part: Part) -> Part:
+    return replace(part, max_rows=part.options.max_docs, max_bytes=part.options.max_bytes)
+
+
+def _cut(files: list[File], options: Options) -> Iterator[Part]:
+    total = sum(file.size or 0 for file in files)
+    target = min(max(PART_BYTES, total // _PARTS_BEFORE_THEY_GROW), _LARGEST_PART_BYTES)
+    if options.max_bytes:  # many small parts make a fairer sample
+        target = min(target, max(options.max_bytes // _PARTS_IN_A_SAMPLE, total // 100_000, 1))
+    small: list[File] = []
+    size = 0
+    for file in files:
+        file_size = target if file.size is None else file.size
+        if small and size + file_size > target:
+            yield Part(Files(tuple(small)), options, size)
+            small, size = [], 0
+        if file_size > target and (slices := _slices(file, options, target)):
+            yield from slices
+        else:
+            small.append(file)
+            size += file_size
+    if small:
+        yield Part(Files(tuple(small)), options, size)
+
+
+def _slices(file: File, options: Options, target: int) -> list[Part]:
+    """A large file in several parts, where its format lets a reader start in the middle."""
+    kind, size = kind_of(file.name, options), file.size or 0
+    try:
+        if kind == ("parquet", None):
+            return _row_group_parts(file, options, target)
+        if kind in (("jsonl", None), ("json", None)) and not file.is_remote and _holds_utf8_lines(file, options):
+            ranges = [LineRange(file, start, min(start + target, size)) for start in range(0, size, target)]
+            return [Part(lines, options, lines.end - lines.start) for lines in ranges]
+    except (OSError, ValueError):
+        pass  # reading it whole meets the same fault, and reports or skips it like any other
+    return []
+
+
+def _holds_utf8_lines(file: File, options: Options) -> bool:
+    with Path(file.path).open("rb") as stream:
+        head = stream.read(SNIFFED_BYTES)
+    is_utf8 = options.codec.name == "utf-8" and b"\0" not in head  # JSON in UTF-16 is full of NULs
+    return is_utf8 and (b"\n" in head or b"\r" not in head) and jsons.holds_lines(head.decode("utf-8-sig", "replace"))
+
+
+def _row_group_parts(file: File, options: Options, target: int) -> list[Part]:
+    with opened(file, seekable=True) as stream:
+        sizes = arrow.row_group_sizes(stream)
+    parts, first, size, total = [], 0, 0, max(1, sum(sizes))
+    for end, group_size in enumerate(sizes, 1):
+        size += group_size
+        if size >= target or end == len(sizes):
+            parts.append(Part(RowGroups(file, range(first, end)), options, (file.size or 0) * size // total))
+            first, size = end, 0
+    return parts
+
+
+def _first_rows(parts: list[Part], wanted: int | None) -> list[Part]:
+    """Looking ahead costs a second reading of these rows, and leaves every part independent of the others."""
+    if wanted is None:
+        return parts
+    for index, part in enumerate(parts):
+        limited = replace(part, max_rows=wanted)
+        wanted -= sum(map(is_row, limited.rows()))
+        if wanted == 0:
+            return [*parts[:index], limited]
+    return parts
+
+
+def _sampled(parts: list[Part], budget: int | None, seed: int) -> list[Part]:
+    """Whole documents up to the budget, from parts in seeded order. The chosen parts keep their order."""
+    if budget is None:
+        return parts
+    order = list(range(len(parts)))
+    random.Random(seed).shuffle(order)
+    chosen, left, overflows = {}, budget, 0
+    for index in order:
+        before = left
+        for document in parts[index].documents():
+            if len(document.data) > left:
+                overflows += 1
+                break
+            left -= len(document.data)
+        if left < before:
+            chosen[index] = replace(parts[index], max_bytes=before)
+        if left == 0 or (overflows and left < budget // 10) or overflows > _PARTS_IN_A_SAMPLE:
+            break
+    if overflows and not chosen:
+        raise TokError(f"--max-bytes takes whole documents, and none fits in {budget:,}. Raise it, or use --separator.")
+    return [chosen[index] for index in sorted(chosen)]

@@ -1,0 +1,27 @@
+"""One reader a file format. Each takes an open binary stream and a `Reading`, and yields documents and skips."""
+
+from collections.abc import Callable, Iterator
+from typing import IO
+
+from tok.corpus.readers import arrow, delimited, jsons, plain
+from tok.corpus.readers.reading import Reading, Row
+
+READERS: dict[str, Callable[[IO[bytes], Reading], Iterator[Row]]] = {
+    "text": plain.read_text,
+    "fasta": plain.read_fasta,
+    "jsonl": jsons.read_json,
+    "json": jsons.read_json,
+    "csv": delimited.read_table,
+    "tsv": delimited.read_table,
+    "parquet": arrow.read_parquet,
+    "arrow": arrow.read_arrow,
+}
+BINARY_FORMATS = {"parquet", "arrow"}
+EXTENSIONS = {
+    **{name: name for name in READERS},
+    "ndjson": "jsonl",
+    "pq": "parquet",
+    "feather": "arrow",
+    "ipc": "arrow",
+    **dict.fromkeys(("fa", "fna", "faa", "ffn", "fas"), "fasta"),
+}

@@ -1,0 +1,79 @@
+"""Parquet and Arrow files."""
+
+import io
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from tok.base import limits
+from tok.base.errors import TokError
+from tok.base.units import short
+from tok.corpus.documents import Place
+from tok.corpus.readers.reading import CHUNK_BYTES, Reading, Row, matching_column
+
+_MOST_ROWS = 1024
+
+
+def read_parquet(stream: IO[bytes], reading: Reading, row_groups: range | None = None) -> Iterator[Row]:
+    import pyarrow.parquet as parquet
+
+    table = parquet.ParquetFile(_seekable(stream, reading), buffer_size=CHUNK_BYTES, pre_buffer=False)
+    sizes = [table.metadata.row_group(index) for index in range(table.num_row_groups)]
+    columns = _needed(table.schema_arrow.names, reading)
+    row_groups = range(len(sizes)) if row_groups is None else row_groups
+    first_row = sum(size.num_rows for size in sizes[: row_groups.start])
+    for index in row_groups:
+        rows = max(1, min(_MOST_ROWS, CHUNK_BYTES * sizes[index].num_rows // max(1, sizes[index].total_byte_size)))
+        yield from _rows(table.iter_batches(rows, [index], columns, use_threads=False), reading, first_row)
+        first_row += sizes[index].num_rows
+
+
+def row_group_sizes(stream: IO[bytes]) -> list[int]:
+    import pyarrow.parquet as parquet
+
+    metadata = parquet.ParquetFile(stream).metadata
+    return [metadata.row_group(index).total_byte_size for index in range(metadata.num_row_groups)]
+
+
+def read_arrow(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
+    import pyarrow.ipc as ipc
+
+    if stream.peek(6).startswith(b"ARROW1"):  # type: ignore[attr-defined]
+        file = ipc.open_file(_seekable(stream, reading))
+        schema, batches = file.schema, map(file.get_batch, range(file.num_record_batches))
+    else:  # the streaming layout, which the datasets library saves
+        batches = ipc.open_stream(stream)
+        schema = batches.schema  # type: ignore[attr-defined]
+    columns = _needed(schema.names, reading)
+    yield from _rows((batch.select(columns or schema.names) for batch in batches), reading, 0)
+
+
+def _needed(names: list[str], reading: Reading) -> list[str] | None:
+    """The columns to load; all where one is missing, so that the error can list them."""
+    needed = set()
+    for wanted in filter(None, (reading.options.text_column, reading.options.group_column)):
+        name = matching_column(names, wanted) or matching_column(names, wanted.partition(".")[0])
+        if name is None:
+            return None
+        needed.add(name)
+    return sorted(needed)
+
+
+def _rows(batches: Iterable[Any], reading: Reading, number: int) -> Iterator[Row]:
+    for batch in batches:
+        batch.validate(full=True)
+        for start in range(0, len(batch), _MOST_ROWS):
+            for record in batch.slice(start, _MOST_ROWS).to_pylist():
+                number += 1
+                yield from reading.record(record, Place(reading.file, "row", number))
+
+
+def _seekable(stream: IO[bytes], reading: Reading) -> IO[bytes]:
+    if stream.seekable():
+        return stream
+    data = stream.read(limits.DOCUMENT_BYTES + 1)
+    if len(data) > limits.DOCUMENT_BYTES:
+        raise TokError(
+            f"{reading.file} keeps its index at its end, so under compression, in an archive or from a pipe it is held "
+            f"in memory, up to {short(limits.DOCUMENT_BYTES, 'B')}. Save it as a plain file."
+        )
+    return io.BytesIO(data)

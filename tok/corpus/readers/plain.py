@@ -1,0 +1,87 @@
+"""Text files and FASTA: formats whose documents can be far longer than a chunk."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import IO
+
+from tok.corpus.documents import Place, Unreadable
+from tok.corpus.readers.reading import Reading, Row
+
+Fragments = Iterator[str | None]  # None ends a document
+
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\"}
+
+
+def read_text(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
+    options = reading.options
+    chunks = reading.text(stream, newlines_as_lf=not options.keep_newlines)
+    if options.separator is None:
+        return _documents(chunks, reading, "window" if options.window else "")
+    separator = re.sub(r"\\([nrt\\])", lambda escape: _ESCAPES[escape[1]], options.separator)
+    return _documents(_separated(chunks, separator), reading, "document")
+
+
+def read_fasta(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
+    unit = "window" if reading.options.window else "record"
+    return _documents(_sequences(reading.text(stream, newlines_as_lf=True)), reading, unit)
+
+
+def _separated(chunks: Iterable[str], separator: str) -> Fragments:
+    held = ""  # may be the start of a separator that the next chunk completes
+    for chunk in chunks:
+        *finished, rest = (held + chunk).split(separator)
+        for text in finished:
+            yield text
+            yield None
+        safe = max(0, len(rest) - len(separator) + 1)
+        yield rest[:safe]
+        held = rest[safe:]
+    yield held
+
+
+def _sequences(chunks: Iterable[str]) -> Fragments:
+    in_record = in_header = False
+    at_line_start = True
+    for chunk in chunks:
+        for line in chunk.splitlines(keepends=True):
+            if at_line_start:
+                in_header = line[0] in ">;"  # a semicolon starts a comment
+                if line[0] == ">":
+                    if in_record:
+                        yield None
+                    in_record = True
+            if not in_header and (bases := "".join(line.split())):
+                if not in_record:
+                    raise Unreadable("there is text before the first > header, so this is not FASTA.")
+                yield bases
+            at_line_start = line[-1] == "\n"
+
+
+def _documents(fragments: Iterable[str | None], reading: Reading, unit: str) -> Iterator[Row]:
+    for number, text in enumerate(_joined(fragments, reading), 1):
+        yield reading.document(text, Place(reading.file, unit, number))
+
+
+def _joined(fragments: Iterable[str | None], reading: Reading) -> Iterator[str]:
+    """Whole documents, or their windows as soon as each is full."""
+    window = reading.options.window
+    pending: list[str] = []
+    length, fresh = 0, True
+    ended_any = False
+    for fragment in fragments:
+        if fragment is None:
+            if length or fresh:
+                yield "".join(pending)
+            pending, length, fresh, ended_any = [], 0, True, True
+            continue
+        pending.append(fragment)
+        length += len(fragment)
+        if window and length >= window:
+            text, whole = "".join(pending), length - length % window
+            yield from (text[at : at + window] for at in range(0, whole, window))
+            pending, length, fresh = [text[whole:]], length - whole, False
+        reading.check_size(length)
+    if length or (fresh and not ended_any):  # a final separator starts no document
+        text = "".join(pending)
+        pending.clear()
+        yield text

@@ -1,0 +1,166 @@
+"""What all readers share: decoding, finding a column, and turning a row into documents."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from io import IncrementalNewlineDecoder, StringIO
+from typing import IO, Any
+
+import webencodings
+
+from tok.base import limits
+from tok.base.errors import TokError, listed
+from tok.base.units import short
+from tok.corpus.corpus import Options
+from tok.corpus.documents import Document, Place, Skip, Unreadable
+
+Row = Document | Skip
+
+CHUNK_BYTES = 1 << 20
+ENCODING_ADVICE = "Name the file's encoding with --encoding, such as cp1250, cp1252 or shift_jis."
+NO_GROUP = "(none)"
+
+
+class MissingColumn(Unreadable):
+    def __init__(self, message: str, present: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.present = list(present)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One file being read."""
+
+    file: str
+    group: str
+    options: Options
+
+    def text(self, stream: IO[bytes], *, newlines_as_lf: bool = False) -> Iterator[str]:
+        """The stream's text, in chunks."""
+        # To skip one row and not the rest of the file, bad bytes ride along as surrogates, which `document` refuses.
+        errors = "surrogateescape" if self.options.on_error == "skip" else "strict"
+        codec = self.options.codec
+        decoder = webencodings.IncrementalDecoder(webencodings.Encoding(codec.name, codec), errors)
+        newlines = IncrementalNewlineDecoder(None, translate=newlines_as_lf)  # also keeps a CRLF in one chunk
+        position, final = 0, False
+        while not final:
+            chunk = stream.read(CHUNK_BYTES)
+            position, final = position + len(chunk), not chunk
+            try:
+                text = newlines.decode(decoder.decode(chunk, final), final)
+            except UnicodeDecodeError as error:
+                at = position - len(error.object) + error.start
+                raise Unreadable(f"byte {at} is not valid {decoder.encoding.name}. {ENCODING_ADVICE}") from None
+            if text:
+                yield text
+
+    def lines(self, chunks: Iterable[str]) -> Iterator[str]:
+        """Lines with their ends. Unlike `splitlines`, this leaves U+2028 and its kin alone."""
+        pending: list[str] = []
+        for chunk in chunks:
+            for line in StringIO(chunk, newline=""):
+                pending.append(line)
+                if line[-1] in "\r\n":
+                    yield "".join(pending)
+                    pending.clear()
+            self.check_size(len(pending) * CHUNK_BYTES)
+        if pending:
+            yield "".join(pending)
+
+    def check_size(self, size: int) -> None:
+        if size > limits.DOCUMENT_BYTES:
+            raise TokError(
+                f"{self.file} holds a document of more than {short(limits.DOCUMENT_BYTES, 'B')}, which is the limit. "
+                "Cut a text file into documents with --separator or --window."
+            )
+
+    def fault(self, place: Place, error: Unreadable, reason: str = "unreadable row") -> Skip:
+        if self.options.on_error == "skip":
+            return Skip(reason, place, str(error))
+        raise TokError(f"{place}: {error} To pass over such faults and count them, use --on-error skip.") from error
+
+    def document(self, text: str, place: Place, group: str | None = None) -> Row:
+        if not text:
+            return Skip("empty document", place)
+        try:
+            data = (text.upper() if self.options.uppercase else text).encode()
+        except UnicodeEncodeError as error:
+            cause = f"character {error.start} is a lone surrogate or an undecodable byte, so this is not valid text."
+            return self.fault(place, Unreadable(cause))
+        self.check_size(len(data))
+        return Document(data, group or self.group, place)
+
+    def record(self, record: Any, place: Place) -> Iterator[Row]:
+        """The documents of one row of a table. A bare string is its own text."""
+        try:
+            text, group = (record, None) if record is None or isinstance(record, str) else self._cells(record)
+        except Unreadable as error:
+            yield self.fault(place, error)
+            return
+        if text is None:
+            yield Skip("null cell", place)
+        elif text and (window := self.options.window):
+            yield from (self.document(text[at : at + window], place, group) for at in range(0, len(text), window))
+        else:
+            yield self.document(text, place, group)
+
+    def _cells(self, record: Any) -> tuple[str | None, str | None]:
+        if not isinstance(record, Mapping):
+            raise Unreadable(f"the row is of type {type(record).__name__}, not a record or a string.")
+        text = cell(record, self.options.text_column, "--text-column")
+        if text != text:  # NaN, which is how pandas writes a missing cell
+            text = None
+        if not (text is None or isinstance(text, str)):
+            raise Unreadable(f"column {self.options.text_column!r} holds {type(text).__name__}, not text.")
+        if self.options.group_column is None:
+            return text, None
+        group = cell(record, self.options.group_column, "--group-column")
+        return text, NO_GROUP if group in (None, "") else printable(str(group))
+
+
+def printable(name: str) -> str:
+    """Undecodable bytes in a name are spelled out, so that it can be shown and stored."""
+    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
+
+
+def matching_column(present: Iterable[str], wanted: str) -> str | None:
+    """The column of that name, else the only one that differs just in case and spaces."""
+    present = list(present)
+    matches = [name for name in present if name == wanted] or [name for name in present if _same_name(name, wanted)]
+    if len(matches) > 1:
+        raise Unreadable(f"more than one column could be {wanted!r}: {listed(map(repr, matches))}.")
+    return matches[0] if matches else None
+
+
+def _same_name(name: str, wanted: str) -> bool:
+    return str(name).replace("_", " ").casefold().split() == wanted.replace("_", " ").casefold().split()
+
+
+def missing_column(wanted: str, flag: str, present: Iterable[str]) -> MissingColumn:
+    present = list(present)
+    return MissingColumn(f"there is no column {wanted!r}. Choose with {flag} from: {listed(present)}.", present)
+
+
+def cell(record: Mapping[str, Any], column: str, flag: str) -> Any:
+    """`record[column]`, where dots may lead into nested records."""
+    if column in record:
+        return record[column]
+    if (name := matching_column(record, column)) is not None:
+        return record[name]
+    outer, _, inner = column.partition(".")
+    if inner and (name := matching_column(record, outer)) is not None:
+        if record[name] is None:
+            return None
+        if isinstance(record[name], Mapping):
+            try:
+                return cell(record[name], inner, flag)
+            except MissingColumn:
+                pass
+    raise missing_column(column, flag, _column_names(record))
+
+
+def _column_names(record: Mapping[str, Any], depth: int = 4) -> Iterator[str]:
+    for name, value in record.items():
+        if isinstance(value, Mapping) and value and depth:
+            yield from (f"{name}.{inner}" for inner in _column_names(value, depth - 1))
+        else:
+            yield str(name)

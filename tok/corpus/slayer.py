@@ -1,0 +1,64 @@
+"""The reading and splitting rules of the Slayer preparation script, which `tok prepare` follows."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tok.base import progress
+from tok.base.errors import TokError
+from tok.base.files import digest
+from tok.base.places import permitted
+from tok.corpus.corpus import Corpus, Options
+from tok.corpus.documents import Document, Place, Skipped
+from tok.corpus.listing import File
+from tok.corpus.parts import Part
+from tok.corpus.plan import Plan
+from tok.corpus.readers.reading import Reading, Row, printable
+from tok.corpus.split import SIDES, Split
+from tok.corpus.streams import OnRead
+
+_FILES_A_PART = 256
+
+
+@dataclass(frozen=True)
+class SplitByFile(Split):
+    """Each file's group is its side."""
+
+    by: str = "file"
+
+    def sides(self, documents: list[Document]) -> dict[str, list[Document]]:
+        return {side: [document for document in documents if document.group == side] for side in SIDES}
+
+
+@dataclass(frozen=True)
+class StrippedFiles:
+    files: tuple[File, ...]
+
+    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
+        for file in self.files:
+            reading, path = Reading(printable(file.path), file.group, options), Path(file.path)
+            reading.check_size(file.size or 0)
+            text = path.read_text(encoding="utf-8", errors="replace")
+            if "\ufffd" in text and (replaced := text.count("\ufffd") - path.read_bytes().count("\ufffd".encode())):
+                progress.warn(f"{reading.file} is not valid UTF-8: {replaced:,} bad sequences were replaced by U+FFFD.")
+            on_read(file.size or 0)
+            yield reading.document(text.strip(), Place(reading.file))
+
+
+def plan_by_file(folder: Path, split: SplitByFile) -> Plan:
+    paths = sorted(permitted(path) for path in folder.rglob("*.txt") if path.is_file())
+    if len(paths) < 2:
+        raise TokError(f"{folder} has {len(paths)} *.txt files, and it takes two: one to train on and one to hold out.")
+    random.Random(split.seed).shuffle(paths)
+    held_out = set(paths[: max(1, int(len(paths) * split.val_frac))])
+    files = [
+        File(str(path), path.stat().st_size, str(path.stat().st_mtime_ns), "val" if path in held_out else "train")
+        for path in sorted(paths)
+    ]
+    chunks = [tuple(files[first : first + _FILES_A_PART]) for first in range(0, len(files), _FILES_A_PART)]
+    parts = [
+        Part(StrippedFiles(chunk), Options(), sum(file.size or 0 for file in chunk), index)
+        for index, chunk in enumerate(chunks)
+    ]
+    return Plan(Corpus(folder), files, parts, Skipped(), digest("slayer", files))

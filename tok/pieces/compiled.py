@@ -1,0 +1,103 @@
+"""How kernels are compiled, and the few machine operations that Numba has no spelling for."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import event, types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from tok.base import progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Bytes = NDArray[np.uint8]
+Int32s = NDArray[np.int32]
+Int64s = NDArray[np.int64]
+Words = NDArray[np.uint64]
+
+WORD = 8  # `word_at` reads this many bytes, so its arrays end in as much padding
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, release the GIL, and keep the machine code on disk."""
+    return _compile(function)
+
+
+def leaf(function: Function) -> Function:
+    """A kernel that allocates nothing, so needs no reference counts, which would triple the time of a tight loop."""
+    return _compile(function, _nrt=False)
+
+
+def inlined(function: Function) -> Function:
+    """A leaf small enough to be copied into each caller."""
+    return numba.njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, error_model="numpy")(function)
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    try:
+        dispatcher.enable_caching()  # beside the source, else in the user's cache folder
+    except RuntimeError:
+        progress.note("No folder is writable for compiled code, so each run compiles it. Set NUMBA_CACHE_DIR.")
+    return dispatcher
+
+
+class _Announcer(event.Listener):
+    def __init__(self) -> None:
+        self._once = threading.Lock()
+
+    def on_start(self, _: Any) -> None:
+        if self._once.acquire(blocking=False):
+            progress.note("Compiling for this machine. That takes some seconds, the first time only.")
+
+    def on_end(self, _: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [context.cast(builder, arguments[1], signature.args[1], types.int64)])
+
+
+@intrinsic
+def item_at(_: Any, array: Any, index: Any) -> Any:
+    """`array[index]` as int64, without the test for a negative index."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        item = builder.load(_address(context, builder, signature, arguments))
+        return context.cast(builder, item, array.dtype, types.int64)
+
+    return types.int64(array, index), generate
+
+
+@intrinsic
+def word_at(_: Any, array: Any, index: Any) -> Any:
+    """The eight bytes from `array[index]` on, as one little-endian number."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(array, index), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading `array[index]`, so that the cache miss overlaps other work."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
+        address = builder.bitcast(_address(context, builder, signature, arguments), pointer)
+        builder.call(function, [address, flag(0), flag(3), flag(1)])  # to read, keep close, data
+        return context.get_dummy_value()
+
+    return types.void(array, index), generate

@@ -1,0 +1,93 @@
+"""The named split patterns, and what makes any other one acceptable."""
+
+import re
+
+from tok.base import limits
+from tok.base.errors import TokError, listed
+
+_CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
+_PREFIX = r"[^\r\n\p{L}\p{N}]?"
+_UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
+_LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
+_SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+
+
+def _llama(number: str) -> str:
+    return _CONTRACTION + "|" + _PREFIX + r"\p{L}+|" + number + r"| ?[^\s\p{L}\p{N}]+[\r\n]*|" + _SPACES
+
+
+# tokenizers 1.0 has fast paths for these spellings, to the letter.
+NAMED = {
+    "o200k": (
+        f"{_PREFIX}{_UPPER}*{_LOWER}+{_CONTRACTION}?|{_PREFIX}{_UPPER}+{_LOWER}*{_CONTRACTION}?|"
+        r"\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n/]*|" + _SPACES
+    ),
+    "gpt2": r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+",
+    "cl100k": (
+        r"'(?i:[sdmt]|ll|ve|re)|[^\r\n\p{L}\p{N}]?+\p{L}++|\p{N}{1,3}| ?[^\s\p{L}\p{N}]++[\r\n]*+|"
+        r"\s++$|\s*[\r\n]|\s+(?!\S)|\s"
+    ),
+    "llama3": _llama(r"\p{N}{1,3}"),
+    "qwen2": _llama(r"\p{N}"),
+    "nanochat": _llama(r"\p{N}{1,2}"),
+}
+DEFAULT = "o200k"
+
+_NAME_OF = {expression: name for name, expression in NAMED.items()}
+_TIKTOKEN_SPELLINGS = {
+    NAMED["cl100k"].replace("{1,3}", "{1,3}+"): "cl100k",
+    r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s": "gpt2",
+}
+
+# Constructs that tokenizers 0.23, 1.0 and tiktoken read differently, so the ids would depend on the reader.
+_UNPORTABLE = {
+    r"\{\d*,\d*\}\+": "leave out the + after the braces",
+    r"\\[pP][^{]": r"put the class in braces, as in \p{L}",
+    r"\[:\^?[a-z]+:\]": r"use a Unicode class such as \p{L}",
+    r"\(\?[a-z]*[ms][a-z]*[:)]": r"write [\s\S] for any character",
+}
+_TRIAL_TEXTS = [unit * 3000 + end for unit in ("a", " ", "1", "ab ", "\n", "A") for end in ("!", "x")]
+
+
+def name_of(expression: str | None) -> str | None:
+    return _NAME_OF.get(expression or "")
+
+
+def resolve(pattern: str) -> str:
+    """The regular expression that a user's PATTERN stands for."""
+    pattern = _TIKTOKEN_SPELLINGS.get(pattern, pattern)
+    if pattern in NAMED or pattern in _NAME_OF:
+        return NAMED.get(pattern, pattern)
+    if re.fullmatch(r"[\w-]*", pattern):
+        raise TokError(f"Unknown pattern {pattern!r}. Give a regular expression, or one of {listed(NAMED)}.")
+    for construct, advice in _UNPORTABLE.items():
+        if found := re.search(construct, pattern.replace("\\\\", "")):
+            raise TokError(f"Tokenizer libraries disagree on what {found[0]} means in a pattern: {advice}.")
+    find_matching(pattern, _TRIAL_TEXTS, every_match=True)
+    return pattern
+
+
+def find_matching(expression: str, texts: list[str], *, every_match: bool = False) -> list[bool]:
+    """Which texts a user's expression matches, within the time limit."""
+    import time
+
+    import regex
+
+    deadline = time.monotonic() + limits.REGEX_SECONDS
+    # The regex module unrolls counted repeats when it compiles, which no timeout covers.
+    repeats = 1
+    for count in re.findall(r"\{(\d+)", expression):
+        repeats *= max(1, int(count[:9]))
+    if repeats > 100_000:
+        raise TokError("The regular expression's repeat counts multiply to more than 100,000. Use smaller ones.")
+    try:
+        compiled = regex.compile(expression)
+        find = compiled.findall if every_match else compiled.search
+        return [bool(find(text, timeout=max(deadline - time.monotonic(), 1e-6))) for text in texts]
+    except (regex.error, RecursionError) as error:
+        raise TokError(f"{expression!r} is not a valid regular expression: {error}.") from None
+    except TimeoutError:
+        raise TokError(
+            f"The regular expression took more than {limits.REGEX_SECONDS:g} seconds. "
+            "Nested repeats such as (a+)+ are the usual cause."
+        ) from None

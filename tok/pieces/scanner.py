@@ -1,0 +1,217 @@
+"""The named patterns as compiled code. Each `_…_end` function returns where the piece at `start` ends."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from tok.pieces import classes
+from tok.pieces.classes import CASELESS, LETTER, LOWER, MARK, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER
+from tok.pieces.compiled import WORD, Bytes, Int32s, inlined, item_at, leaf
+
+GPT2, LLAMA, O200K = range(3)
+PUNCTUATION = SYMBOL | MARK  # [^\s\p{L}\p{N}]
+END = 0xFF  # follows each text. UTF-8 never holds it, and it has no class, so every run stops there
+BLOCK_PIECES = 1 << 18
+
+_SPACE_BYTE, _APOSTROPHE, _SLASH, _LF, _CR = b" '/\n\r"
+_D, _E, _L, _M, _R, _S, _T, _V = b"delmrstv"
+
+
+class Rules(NamedTuple):
+    family: int
+    digits: int = 3
+    final_space_whole: bool = False
+
+
+RULES = {
+    "gpt2": Rules(GPT2),
+    "llama3": Rules(LLAMA),
+    "cl100k": Rules(LLAMA, final_space_whole=True),
+    "qwen2": Rules(LLAMA, digits=1),
+    "nanochat": Rules(LLAMA, digits=2),
+    "o200k": Rules(O200K),
+}
+
+
+class Block(NamedTuple):
+    """Piece `i` is `data[bounds[i]:bounds[i + 1]]`. The END after a text is a piece of its own."""
+
+    data: Bytes
+    bounds: Int32s
+
+
+def packed(texts: Sequence[bytes]) -> Bytes:
+    return np.frombuffer(bytes([END]).join([*texts, bytes(WORD)]), np.uint8)
+
+
+def scan(texts: Sequence[bytes], pattern_name: str) -> Iterator[Block]:
+    """Split UTF-8 texts, in blocks of bounded size however long a text is."""
+    data, start = packed(texts), 0
+    stop = len(data) - WORD
+    while start < stop:
+        bounds = np.empty(min(BLOCK_PIECES, stop - start) + 1, np.int32)
+        pieces = _scan(data, start, stop, classes.table(), *RULES[pattern_name], bounds)
+        yield Block(data, bounds[: pieces + 1])
+        start = int(bounds[pieces])
+
+
+def count_characters_and_words(text: bytes) -> tuple[int, int]:
+    """Code points, and runs of anything but whitespace."""
+    return _count_characters_and_words(np.frombuffer(text, np.uint8), classes.table())
+
+
+@inlined
+def _character(data: Bytes, at: int, table: Bytes) -> tuple[int, int]:
+    """The class of the character at `at`, and where the next one starts."""
+    lead = item_at(data, at)
+    if lead < 0x80:
+        return item_at(table, lead), at + 1
+    if lead == END:
+        return 0, at + 1
+    code = lead << 6 | item_at(data, at + 1) & 0x3F
+    if lead < 0xE0:
+        return item_at(table, code & 0x7FF), at + 2
+    code = code << 6 | item_at(data, at + 2) & 0x3F
+    if lead < 0xF0:
+        return item_at(table, code & 0xFFFF), at + 3
+    return item_at(table, (code << 6 | item_at(data, at + 3) & 0x3F) & 0x1FFFFF), at + 4
+
+
+@inlined
+def _run_end(data: Bytes, at: int, table: Bytes, mask: int) -> int:
+    while True:
+        kind, after = _character(data, at, table)
+        if not kind & mask:
+            return at
+        at = after
+
+
+@inlined
+def _contraction_end(data: Bytes, start: int, any_case: bool) -> int:
+    """`start` itself where there is none."""
+    if item_at(data, start) != _APOSTROPHE:
+        return start
+    first, second = item_at(data, start + 1), item_at(data, start + 2)
+    if any_case:
+        if first == 0xC5 and second == 0xBF:  # the long s folds to s
+            return start + 3
+        first, second = first | 0x20, second | 0x20
+    if first in (_S, _T, _M, _D):
+        return start + 2
+    if (first in (_R, _V) and second == _E) or (first == _L and second == _L):
+        return start + 3
+    return start
+
+
+@inlined
+def _space_end(data: Bytes, start: int, table: Bytes, rules: Rules) -> int:
+    at = last = line_end = start
+    while True:
+        kind, after = _character(data, at, table)
+        if not kind & SPACE:
+            break
+        last, at = at, after
+        if kind == NEWLINE:
+            line_end = at
+    is_final = kind == 0
+    if line_end > start and rules.family != GPT2 and not (is_final and rules.final_space_whole):
+        return line_end
+    return at if is_final or last == start else last  # the last space goes with the next word
+
+
+@inlined
+def _gpt2_end(data: Bytes, start: int, table: Bytes, rules: Rules) -> int:
+    end = _contraction_end(data, start, False)
+    if end > start:
+        return end
+    kind, after = _character(data, start + (item_at(data, start) == _SPACE_BYTE), table)
+    if kind & (LETTER | NUMBER | PUNCTUATION):
+        return _run_end(data, after, table, LETTER if kind & LETTER else NUMBER if kind & NUMBER else PUNCTUATION)
+    return _space_end(data, start, table, rules)
+
+
+@inlined
+def _cased_word_end(data: Bytes, start: int, table: Bytes) -> tuple[int, bool]:
+    """The end of o200k's U*W+ and True, else of its U+ and False. Caseless letters and marks are both U and W."""
+    at = last_lower_end = start
+    while True:
+        kind, after = _character(data, at, table)
+        if kind == LOWER:
+            return _run_end(data, after, table, LOWER | CASELESS | MARK), True
+        if not kind & (UPPER | CASELESS | MARK):
+            return (last_lower_end, True) if last_lower_end > start else (at, False)
+        at = after
+        if kind != UPPER:
+            last_lower_end = at
+
+
+@inlined
+def _word_end(data: Bytes, start: int, kind: int, after: int, table: Bytes, rules: Rules) -> int:
+    """A word and the one character that may lead it; `start` where there is none."""
+    first = start if kind & LETTER else after
+    if rules.family == LLAMA:
+        end = _contraction_end(data, start, True)
+        if end > start:
+            return end
+        end = _run_end(data, first, table, LETTER)
+        return end if end > first else start
+    end, has_lower = _cased_word_end(data, first, table)
+    if kind == MARK and not has_lower:
+        end = after  # the regex backtracks, and takes the mark as a word and not as its lead
+    elif end == first:
+        return start
+    return _contraction_end(data, end, True)
+
+
+@inlined
+def _modern_end(data: Bytes, start: int, table: Bytes, rules: Rules) -> int:
+    kind, after = _character(data, start, table)
+    if kind == NUMBER:
+        for _ in range(rules.digits - 1):
+            kind, further = _character(data, after, table)
+            if kind != NUMBER:
+                break
+            after = further
+        return after
+    end = start if kind == NEWLINE else _word_end(data, start, kind, after, table, rules)
+    if end > start:
+        return end
+    first = start + (item_at(data, start) == _SPACE_BYTE)
+    end = _run_end(data, first, table, PUNCTUATION)
+    if end == first:
+        return _space_end(data, start, table, rules)
+    while item_at(data, end) in (_LF, _CR) or (rules.family == O200K and item_at(data, end) == _SLASH):
+        end += 1
+    return end
+
+
+@leaf
+def _scan(
+    data: Bytes, at: int, stop: int, table: Bytes, family: int, digits: int, final_space_whole: bool, bounds: Int32s
+) -> int:
+    rules = Rules(family, digits, final_space_whole)
+    bounds[0], pieces = at, 0
+    while at < stop and pieces + 1 < len(bounds):
+        if item_at(data, at) == END:
+            at += 1
+        elif family == GPT2:
+            at = _gpt2_end(data, at, table, rules)
+        else:
+            at = _modern_end(data, at, table, rules)
+        pieces += 1
+        bounds[pieces] = at
+    return pieces
+
+
+@leaf
+def _count_characters_and_words(data: Bytes, table: Bytes) -> tuple[int, int]:
+    at = characters = words = 0
+    was_space = True
+    while at < len(data):
+        kind, at = _character(data, at, table)
+        is_space = kind & SPACE != 0
+        characters += 1
+        words += was_space & (not is_space)
+        was_space = is_space
+    return characters, words

@@ -1,0 +1,146 @@
+"""The first half of an export: each part is encoded to runs, with a marker that lets a later attempt skip it."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tok.base.errors import TokError
+from tok.base.files import read_record, to_json, write_file
+from tok.corpus.documents import Batch, Document, Place, Skip, Skipped, Totals
+from tok.corpus.parts import Part
+from tok.corpus.split import SIDES, Split
+from tok.shards.runs import Documents, Run
+from tok.tokenizer.bulk import BulkEncoder, Encoded
+
+LOST, NORMALISED, HOLDS_SPECIAL = "loses text", "normalised", "holds a special id"
+
+
+class Marks(NamedTuple):
+    """The ids around each document, and the one that tells documents apart."""
+
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+    boundary_id: int
+    boundary_token: str
+
+
+@dataclass
+class EncodedPart:
+    runs: dict[str, Run]
+    totals: dict[str, Totals]
+    checksums: dict[str, int]
+    skipped: Skipped = field(default_factory=Skipped)
+    flaws: Skipped = field(default_factory=Skipped)  # of documents that were written all the same
+    version: int = 1
+
+
+class _EncodedBatch(NamedTuple):
+    sides: dict[str, tuple[Documents, Totals]]
+    skipped: Skipped
+    flaws: Skipped
+
+
+@dataclass
+class Encoding:
+    encoder: BulkEncoder
+    split: Split
+    marks: Marks
+    watched_ids: tuple[int, ...]  # specials that ordinary text might produce
+    skips_false_boundaries: bool
+    dtype: str
+    folder: Path
+
+    def work(self, batch: Batch) -> _EncodedBatch:
+        result = _EncodedBatch({}, batch.skipped, Skipped())
+        for side, documents in self.split.sides(batch.documents).items():
+            documents, encoded = self._without_false_boundaries(documents, self.encoder.encode(documents), result)
+            for change in self.encoder.changes(documents, encoded):
+                detail = f"{change.original!r} comes back as {change.decoded!r}"
+                result.flaws.add(
+                    Skip(NORMALISED if change.only_normalised else LOST, documents[change.document].place, detail)
+                )
+            marked = self._marked(encoded)
+            result.sides[side] = marked, Totals.of(documents, len(marked.ids))
+        return result
+
+    def _without_false_boundaries(
+        self, documents: list[Document], encoded: Encoded, result: _EncodedBatch
+    ) -> tuple[list[Document], Encoded]:
+        if not self.watched_ids:
+            return documents, encoded
+        found = np.flatnonzero(np.isin(encoded.ids, self.watched_ids))
+        owners = np.searchsorted(np.cumsum(encoded.lengths), found, "right")
+        is_mark = np.isin(encoded.ids[found], [self.marks.boundary_id, *self.marks.before, *self.marks.after])
+        kept = np.ones(len(documents), bool)
+        for owner in np.unique(owners[is_mark]).tolist():
+            self._false_boundary(documents[owner].place, result.skipped)
+            kept[owner] = False
+        for owner, first in zip(*np.unique(owners, return_index=True), strict=True):
+            if kept[owner]:
+                result.flaws.add(Skip(HOLDS_SPECIAL, documents[owner].place, f"id {encoded.ids[found[first]]}"))
+        if kept.all():
+            return documents, encoded
+        rest = [document for document, keep in zip(documents, kept, strict=True) if keep]
+        return rest, Encoded(encoded.ids[np.repeat(kept, encoded.lengths)], encoded.lengths[kept])
+
+    def _false_boundary(self, place: Place, skipped: Skipped) -> None:
+        if not self.skips_false_boundaries:
+            raise TokError(
+                f"{place}: the document's own text encodes to an id that marks documents ({self.marks.boundary_token} is "
+                f"{self.marks.boundary_id}), so a trainer would see a boundary inside it. Choose another --boundary, or "
+                "use --on-error skip to leave such documents out and count them."
+            )
+        skipped.add(Skip("boundary id inside the document", place))
+
+    def _marked(self, encoded: Encoded) -> Documents:
+        before, after = self.marks.before, self.marks.after
+        lengths = encoded.lengths + len(before) + len(after)
+        ends = np.cumsum(lengths)
+        ids, is_text = np.empty(lengths.sum(), self.dtype), np.ones(lengths.sum(), bool)
+        for first, marks in ((ends - lengths, before), (ends - len(after), after)):
+            for offset, mark in enumerate(marks):
+                ids[first + offset], is_text[first + offset] = mark, False
+        ids[is_text] = encoded.ids.astype(self.dtype)  # safe: the width was chosen from the highest id
+        return Documents(ids, lengths)
+
+    def combine(self, part: Part, partials: Iterator[_EncodedBatch]) -> EncodedPart:
+        attempt = os.urandom(4).hex()  # a worker that was given up for dead may still be writing
+        runs = {side: Run(str(self.folder / f"{part.index}-{side}-{attempt}"), self.dtype) for side in SIDES}
+        result = EncodedPart(runs, {side: Totals() for side in SIDES}, {})
+        for batch in partials:
+            result.skipped.update(batch.skipped)
+            result.flaws.update(batch.flaws)
+            for side, (documents, totals) in batch.sides.items():
+                runs[side].append(documents)
+                result.totals[side] += totals
+                for path, array in zip(runs[side].paths, documents, strict=True):
+                    result.checksums[path.name] = zlib.crc32(array.data, result.checksums.get(path.name, 0))
+        write_file(self._marker(part), to_json(result))
+        return result
+
+    def finished(self, part: Part) -> EncodedPart | None:
+        """An earlier attempt's result, if its files are still what it wrote. A power cut can leave them otherwise."""
+        if not self._marker(part).exists():
+            return None
+        try:
+            result = read_record(EncodedPart, self._marker(part))
+            paths = [path for run in result.runs.values() if run.documents for path in run.paths]
+            return result if all(_crc32(path) == result.checksums[path.name] for path in paths) else None
+        except (TokError, OSError):
+            return None
+
+    def _marker(self, part: Part) -> Path:
+        return self.folder / f"{part.index}.json"
+
+
+def _crc32(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 22):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum

@@ -1,0 +1,20 @@
+"""The shard formats, by name."""
+
+from tok.shards.formats import datatrove, llmc, megatron, nanogpt, npy, olmo, parquet, raw
+from tok.shards.formats.base import Chunk, Export, Format, Stored
+
+__all__ = ["FORMATS", "Chunk", "Export", "Format", "Stored"]
+
+FORMATS: dict[str, Format] = {
+    format.name: format
+    for format in (
+        raw.Raw(),
+        nanogpt.NanoGpt(),
+        llmc.LlmC(),
+        megatron.Megatron(),
+        datatrove.Datatrove(),
+        npy.Npy(),
+        olmo.Olmo(),
+        parquet.Parquet(),
+    )
+}

@@ -1,0 +1,129 @@
+"""What a format may decide. The defaults are bare little-endian ids, with the boundary before each document."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tok.base.errors import TokError
+from tok.corpus.documents import Totals
+from tok.shards.cutting import Shard
+from tok.shards.manifest import SHARDS_FOLDER
+from tok.shards.runs import Array
+
+Chunk = bytes | memoryview
+Files = Iterable[tuple[str, Iterable[Chunk]]]
+
+DEFAULT_SHARD_TOKENS = 100_000_000
+GPT2_PADDED_SIZE = 50304
+
+
+@dataclass(frozen=True)
+class Export:
+    folder: Path
+    prefix: str
+    dtype: np.dtype
+    vocab_size: int
+    boundary_id: int
+    totals: dict[str, Totals]
+
+    @property
+    def shards(self) -> Path:
+        return self.folder / SHARDS_FOLDER
+
+    @property
+    def padded_size(self) -> int:
+        return -(-self.vocab_size // 128) * 128
+
+
+class Stored(NamedTuple):
+    """A shard on disk, opened for reading."""
+
+    format: str
+    dtype: np.dtype
+    tokens: int
+    ids: Callable[[int, int], Array]
+    lengths: Array | None = None  # where the format records its documents
+
+
+class Format(ABC):
+    name: str
+    trainer: str
+    summary: str
+    boundary_after = False
+    whole_documents = False
+    wide_dtype = "<u4"
+
+    def dtype(self, vocab_size: int) -> np.dtype:
+        return np.dtype("<u2" if vocab_size <= 1 << 16 else self.wide_dtype)
+
+    def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:  # noqa: B027 (most have no more rules)
+        """Refuse what the trainer could not read."""
+
+    def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
+        size = shard_tokens or DEFAULT_SHARD_TOKENS
+        return range(size, tokens, size)
+
+    @abstractmethod
+    def files(self, shard: Shard, export: Export) -> Files:
+        """Names and contents: the file of ids, then its side files."""
+
+    def shared_files(self, export: Export) -> dict[str, bytes]:
+        return {}
+
+    def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
+        return []
+
+    def edits(self, export: Export) -> list[str]:
+        """What has to change in the trainer for this vocabulary."""
+        return []
+
+    @abstractmethod
+    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+        """Lines to paste, given each split's shards."""
+
+    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+        """The shard, if the file or its side files show it to be of this format."""
+        return None
+
+
+def id_chunks(shard: Shard) -> Iterator[Chunk]:
+    return (ids.data for ids in shard.ids())
+
+
+def numbered(shard: Shard, export: Export, extension: str) -> str:
+    return f"{export.prefix}_{shard.split}_{shard.index:06d}.{extension}"
+
+
+def without_tiny_tail(cuts: Sequence[int], tokens: int) -> Sequence[int]:
+    """For loaders that need a whole batch from every shard: a last one under half the size shares with its neighbour."""
+    if not cuts or 2 * (tokens - cuts[-1]) >= cuts[0]:
+        return cuts
+    return [*cuts[:-1], (cuts[-1] - cuts[0] + tokens + 1) // 2] if len(cuts) < 1_000_000 else cuts
+
+
+def small_shard_warning(shards: list[Shard], needed: int, what: str) -> list[str]:
+    smallest = min(shards, key=lambda shard: shard.tokens)
+    return (
+        [f"A {smallest.split} shard holds only {smallest.tokens:,} tokens, and {what}."]
+        if smallest.tokens <= needed
+        else []
+    )
+
+
+def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths: Array | None = None) -> Stored:
+    tokens, rest = divmod(path.stat().st_size - header, dtype.itemsize)
+    if rest or tokens < 0:
+        raise TokError(
+            f"{path} does not hold a whole number of {dtype.name} ids: it is cut short, or of another width."
+        )
+    if lengths is not None and (lengths.sum() != tokens or (lengths < 0).any()):
+        raise TokError(f"{path} holds {tokens:,} ids, but its index describes {lengths.sum():,}.")
+
+    def ids(start: int, end: int) -> Array:
+        return np.fromfile(path, dtype, end - start, offset=header + start * dtype.itemsize)
+
+    return Stored(format, dtype, tokens, ids, lengths)

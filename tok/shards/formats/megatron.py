@@ -1,0 +1,75 @@
+"""Megatron's indexed data set: a `.bin` of ids, and an `.idx` with one sequence a document."""
+
+import shlex
+import struct
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tok.base.errors import TokError
+from tok.shards.cutting import Shard
+from tok.shards.formats import base
+from tok.shards.formats.base import Chunk, Export, Files, Format, Stored
+from tok.shards.runs import Array
+
+_HEADER = struct.Struct("<9sQBQQ")  # magic, version, dtype code, sequences, documents + 1
+_MAGIC = b"MMIDIDX\0\0"
+_DTYPES = {1: "u1", 2: "i1", 3: "<i2", 4: "<i4", 5: "<i8", 8: "<u2"}
+_MOST_PAIRS = 64  # it builds a sample index for each pair at start-up
+_LEAST_TOKENS = 1_000_000_000
+
+
+class Megatron(Format):
+    name = "megatron"
+    trainer = "Megatron-LM"
+    summary = "A few large .bin and .idx pairs of whole documents, each followed by the boundary token."
+    boundary_after = whole_documents = True
+    wide_dtype = "<i4"  # it has no uint32
+
+    def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
+        if shard_tokens:
+            return super().cuts(tokens, shard_tokens)
+        pairs = min(_MOST_PAIRS, max(1, tokens // _LEAST_TOKENS))
+        return [tokens * pair // pairs for pair in range(1, pairs)]
+
+    def files(self, shard: Shard, export: Export) -> Files:
+        stem = f"{export.prefix}_{shard.split}_{shard.index:06d}_text_document"
+        return [(f"{stem}.bin", base.id_chunks(shard)), (f"{stem}.idx", index(shard.lengths(), export.dtype))]
+
+    def edits(self, export: Export) -> list[str]:
+        return [
+            "Megatron caches its sample index by path, not content. After exporting again, delete its cache folder."
+        ]
+
+    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+        flags = {"train": "--train-data-path", "val": "--valid-data-path"}
+        lines = [
+            f"{flags[side]} {shlex.join(str(path.with_suffix('')) for path in own)}"
+            for side, own in paths.items()
+            if own
+        ]
+        return " \\\n".join(
+            [*lines, "--tokenizer-type HuggingFaceTokenizer", f"--tokenizer-model {shlex.quote(str(export.folder))}"]
+        )
+
+    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+        index_path = path.with_suffix(".idx")
+        header = np.fromfile(index_path, "u1", _HEADER.size).tobytes() if index_path.is_file() else b""
+        if len(header) < _HEADER.size or not header.startswith(_MAGIC):
+            return None
+        _, _, code, sequences, documents = _HEADER.unpack(header)
+        if code not in _DTYPES or index_path.stat().st_size < _HEADER.size + 12 * sequences + 8 * documents:
+            raise TokError(f"{index_path} is cut short, or does not index whole numbers.")
+        ends = np.append(0, np.cumsum(np.fromfile(index_path, "<i4", sequences, offset=_HEADER.size), dtype=np.int64))
+        firsts = np.fromfile(index_path, "<i8", documents, offset=_HEADER.size + 12 * sequences)
+        lengths = np.diff(ends[firsts.clip(0, sequences)])
+        return base.open_ids(self.name, path.with_suffix(".bin"), np.dtype(_DTYPES[code]), lengths=lengths)
+
+
+def index(lengths: Array, dtype: np.dtype) -> Iterator[Chunk]:
+    code = next(code for code, name in _DTYPES.items() if np.dtype(name) == dtype)
+    yield _HEADER.pack(_MAGIC, 1, code, len(lengths), len(lengths) + 1)
+    yield lengths.astype("<i4").data
+    yield ((np.cumsum(lengths, dtype=np.int64) - lengths) * dtype.itemsize).astype("<i8").data
+    yield np.arange(len(lengths) + 1, dtype="<i8").data

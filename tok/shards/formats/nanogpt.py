@@ -1,0 +1,48 @@
+"""nanoGPT: `train.bin`, `val.bin`, and the `meta.pkl` that sets the model's vocabulary size."""
+
+import pickle
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from tok.base.errors import TokError
+from tok.shards.cutting import Shard
+from tok.shards.formats.base import Export, Files, Format, id_chunks, small_shard_warning
+
+
+class NanoGpt(Format):
+    name = "nanogpt"
+    trainer = "nanoGPT"
+    summary = "One train.bin and one val.bin of uint16 ids, and the meta.pkl that sets the vocabulary size."
+    boundary_after = True
+
+    def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:
+        if dtype.itemsize > 2:
+            raise TokError("nanoGPT reads uint16 only, and this tokenizer has larger ids. Cut it with TOKENIZER@65536.")
+        if shard_tokens is not None:
+            raise TokError("nanoGPT reads one file a split, so --shard-tokens does not apply.")
+
+    def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
+        return []
+
+    def files(self, shard: Shard, export: Export) -> Files:
+        return [(f"{shard.split}.bin", id_chunks(shard))]
+
+    def shared_files(self, export: Export) -> dict[str, bytes]:
+        return {"meta.pkl": pickle.dumps({"vocab_size": export.vocab_size}, protocol=4)}
+
+    def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
+        if len(shards) < 2:
+            return ["nanoGPT opens both train.bin and val.bin, and this export has only one. Set --val-frac."]
+        return small_shard_warning(shards, 1024, "nanoGPT needs more than its block_size (1,024 by default)")
+
+    def edits(self, export: Export) -> list[str]:
+        return [
+            "train.py needs no edit. sample.py takes meta.pkl for a table of characters: replace its `if load_meta:` "
+            f"block, with the `else`, by `import tok; t = tok.load({str(export.folder)!r}); encode, decode = t.encode, t.decode`."
+        ]
+
+    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+        return f"python train.py --dataset={shlex.quote(str(export.shards))}"

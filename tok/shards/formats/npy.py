@@ -1,0 +1,59 @@
+"""build-nanogpt: true one-dimensional NPY files."""
+
+import io
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from tok.base.errors import TokError
+from tok.shards.cutting import Shard
+from tok.shards.formats import base
+from tok.shards.formats.base import Export, Files, Format, Stored
+
+
+class Npy(Format):
+    name = "npy"
+    trainer = "build-nanogpt"
+    summary = "Numbered NumPy .npy files, with the boundary token before each document."
+
+    def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:
+        if "train" in prefix or "val" in prefix:
+            raise TokError(
+                f"build-nanogpt picks files by `train` or `val` anywhere in the name, so --prefix {prefix} would mix them."
+            )
+
+    def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
+        return base.without_tiny_tail(super().cuts(tokens, shard_tokens), tokens)
+
+    def files(self, shard: Shard, export: Export) -> Files:
+        header = io.BytesIO()
+        np.lib.format.write_array_header_1_0(
+            header, {"descr": export.dtype.str, "fortran_order": False, "shape": (shard.tokens,)}
+        )
+        return [(base.numbered(shard, export, "npy"), chain([header.getvalue()], base.id_chunks(shard)))]
+
+    def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
+        return base.small_shard_warning(
+            shards, 65536, "build-nanogpt needs more than B × T in each (65,536 by default)"
+        )
+
+    def edits(self, export: Export) -> list[str]:
+        if export.padded_size == base.GPT2_PADDED_SIZE:
+            return []
+        return [
+            "train_gpt2.py fixes vocab_size at 50304, and samples and runs HellaSwag with GPT-2's tokenizer: change both."
+        ]
+
+    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+        return f"data_root = {str(export.shards)!r}\nmodel = GPT(GPTConfig(vocab_size={export.padded_size}))"
+
+    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+        if np.fromfile(path, "u1", 6).tobytes() != b"\x93NUMPY":
+            return None
+        array = np.load(path, mmap_mode="r", allow_pickle=False)
+        if array.dtype.kind not in "iu":
+            raise TokError(f"{path} holds {array.dtype} values, not token ids.")
+        rows = np.full(len(array), array.size // max(1, len(array))) if array.ndim > 1 else None
+        return base.open_ids(self.name, path, array.dtype, array.offset, rows)

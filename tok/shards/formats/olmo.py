@@ -1,0 +1,42 @@
+"""OLMo: bare ids in files that are called `.npy` and have no header, with document spans in `.csv.gz`."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+
+from tok.shards.cutting import Shard
+from tok.shards.formats import base
+from tok.shards.formats.base import Export, Files, Format, Stored
+
+
+class Olmo(Format):
+    name = "olmo"
+    trainer = "OLMo or OLMo-core"
+    summary = "Headerless .npy files of whole documents, each followed by the boundary token, with spans in .csv.gz."
+    boundary_after = whole_documents = True
+
+    def files(self, shard: Shard, export: Export) -> Files:
+        stem, ends = f"{export.prefix}_{shard.split}_{shard.index:05d}", np.cumsum(shard.lengths()).tolist()
+        spans = "".join(f"{start},{end}\n" for start, end in zip([0, *ends], ends, strict=False))
+        return [(f"{stem}.npy", base.id_chunks(shard)), (f"{stem}.csv.gz", [gzip.compress(spans.encode(), 6, mtime=0)])]
+
+    def edits(self, export: Export) -> list[str]:
+        return [f"OLMo-core guesses the width from the vocabulary size, so state it: {export.dtype.name}."]
+
+    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+        return (
+            f"paths={[str(path) for path in paths['train']]!r},\n"
+            f"dtype=NumpyDatasetDType.{export.dtype.name},\n"
+            f"tokenizer=TokenizerConfig(vocab_size={export.vocab_size}, eos_token_id={export.boundary_id}, "
+            f"pad_token_id={export.boundary_id}),"
+        )
+
+    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+        spans = path.with_suffix(".csv.gz")
+        if path.suffix != ".npy" or not spans.is_file():
+            return None
+        with gzip.open(spans, "rt") as rows:
+            ends = np.array([int(row.split(",")[1]) for row in rows], np.int64)
+        width = path.stat().st_size // max(1, ends[-1]) if len(ends) else 2
+        return base.open_ids(self.name, path, dtype or np.dtype(f"<u{width}"), lengths=np.diff(ends, prepend=0))

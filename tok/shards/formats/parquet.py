@@ -1,0 +1,99 @@
+"""Parquet for the datasets library: a row a document, in a column `input_ids`."""
+
+import io
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tok.base.errors import TokError, listed
+from tok.shards.cutting import Shard
+from tok.shards.formats.base import Chunk, Export, Files, Format, Stored
+from tok.shards.runs import Array
+
+_COLUMN = "input_ids"
+_SPLIT_NAMES = {"train": "train", "val": "validation"}
+
+
+class Parquet(Format):
+    name = "parquet"
+    trainer = "Hugging Face datasets or Trainer"
+    summary = "Parquet files with a row of input_ids for each document, ending in the boundary token."
+    boundary_after = whole_documents = True
+
+    def dtype(self, vocab_size: int) -> np.dtype:
+        return np.dtype("<i4")
+
+    def files(self, shard: Shard, export: Export) -> Files:
+        return [(f"{_SPLIT_NAMES[shard.split]}-{shard.index:05d}-of-{shard.count:05d}.parquet", _written(shard))]
+
+    def edits(self, export: Export) -> list[str]:
+        return [
+            "transformers' collator masks labels equal to the pad id. If that is the boundary, it is never learned."
+        ]
+
+    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+        return (
+            f"dataset = datasets.load_dataset('parquet', data_dir={str(export.shards)!r})\n"
+            f"tokenizer = transformers.AutoTokenizer.from_pretrained({str(export.folder)!r})"
+        )
+
+    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+        if path.suffix != ".parquet":
+            return None
+        import pyarrow.parquet as parquet
+
+        with parquet.ParquetFile(path) as file:
+            if _COLUMN not in file.schema_arrow.names:
+                raise TokError(f"{path} has no column {_COLUMN}. It has: {listed(file.schema_arrow.names)}.")
+            found = np.dtype(file.schema_arrow.field(_COLUMN).type.value_type.to_pandas_dtype())
+            row_groups = range(file.num_row_groups)
+
+        @lru_cache(1)
+        def rows(group: int) -> Any:
+            with parquet.ParquetFile(path) as file:
+                return file.read_row_group(group, [_COLUMN])[0].combine_chunks()
+
+        lengths = [rows(group).value_lengths().fill_null(0).to_numpy().astype(np.int64) for group in row_groups]
+        bounds = np.cumsum([0, *(some.sum() for some in lengths)])
+        rows.cache_clear()
+
+        def ids(start: int, end: int) -> Array:
+            groups = [group for group in row_groups if bounds[group] < end and start < bounds[group + 1]]
+            slices = [
+                rows(group).flatten().to_numpy()[max(0, start - bounds[group]) : end - bounds[group]]
+                for group in groups
+            ]
+            if end == bounds[-1]:
+                rows.cache_clear()
+            return np.concatenate([np.zeros(0, found), *slices])
+
+        return Stored(self.name, found, int(bounds[-1]), ids, np.concatenate([np.zeros(0, np.int64), *lengths]))
+
+
+class _Sink(io.RawIOBase):
+    def __init__(self) -> None:
+        self.chunks: list[bytes] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.chunks.append(bytes(data))
+        return len(self.chunks[-1])
+
+
+def _written(shard: Shard) -> Iterator[Chunk]:
+    import pyarrow
+    import pyarrow.parquet as parquet
+
+    sink, schema = _Sink(), pyarrow.schema([(_COLUMN, pyarrow.list_(pyarrow.int32()))])
+    with parquet.ParquetWriter(sink, schema, compression="zstd") as writer:
+        for ids, lengths in shard.documents():  # a row group each: the first one's size is the reader's batch
+            rows = pyarrow.ListArray.from_arrays(np.append(0, np.cumsum(lengths)).astype(np.int32), ids)
+            writer.write_table(pyarrow.table([rows], schema=schema))
+            yield from sink.chunks
+            sink.chunks.clear()
+    yield from sink.chunks

@@ -1,0 +1,23 @@
+"""Bare ids in numbered files."""
+
+from pathlib import Path
+
+from tok.shards.cutting import Shard
+from tok.shards.formats.base import Export, Files, Format, id_chunks, numbered
+
+
+class Raw(Format):
+    name = "raw"
+    trainer = "My own loader"
+    summary = "Bare little-endian ids in numbered .bin files, with the boundary token before each document."
+
+    def files(self, shard: Shard, export: Export) -> Files:
+        return [(numbered(shard, export, "bin"), id_chunks(shard))]
+
+    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+        return (
+            "import numpy, pathlib\n"
+            f"paths = sorted(pathlib.Path({str(export.shards)!r}).glob({export.prefix + '_train_*.bin'!r}))\n"
+            f"shards = [numpy.memmap(path, {export.dtype.str!r}, 'r') for path in paths]\n"
+            f"vocab_size, boundary_id = {export.vocab_size}, {export.boundary_id}"
+        )

@@ -1,0 +1,152 @@
+"""`tok inspect`: what some shards hold."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
+
+from tok.base import progress
+from tok.base.errors import TokError
+from tok.shards.layout import default_boundary
+from tok.shards.reading import Shards
+from tok.shards.runs import Array
+from tok.tokenizer.tokenizer import Tokenizer
+
+
+@dataclass
+class Lengths:
+    min: int
+    median: int
+    mean: float
+    max: int
+
+
+@dataclass
+class ShardDocument:
+    index: int
+    ids: list[int]  # with its boundary
+    text: str | None  # without it; None where there is no tokenizer
+
+
+@dataclass
+class Inspection:
+    format: str
+    dtype: str
+    files: int
+    tokens: int
+    documents: int | None  # None for bare ids with no known boundary
+    highest_id: int | None
+    boundary_id: int | None
+    lengths: Lengths | None
+    document: ShardDocument | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+class DocumentFinder:
+    """Documents come from the format's index, else from the boundary id."""
+
+    def __init__(self, shards: Shards, tokenizer: Tokenizer | None) -> None:
+        self._shards, self._tokenizer, manifest = shards, tokenizer, shards.manifest
+        self._is_indexed = all(shard.lengths is not None for shard in shards.stored)
+        name = default_boundary(tokenizer) if tokenizer else None
+        self.boundary_id = (
+            manifest.boundary_id if manifest else tokenizer.token_to_id(name) if tokenizer and name else None
+        )
+        self.can_find = self._is_indexed or self.boundary_id is not None
+        if manifest:
+            self._before, self._after = manifest.ids_before, manifest.ids_after
+        else:
+            mark = [] if self.boundary_id is None else [self.boundary_id]
+            self._before, self._after = (
+                (mark, []) if shards.ids(0, 1) == mark or shards.stored[0].format in ("llmc", "npy") else ([], mark)
+            )
+
+    def ends(self) -> Iterator[Array]:
+        """Where each document ends, a chunk at a time."""
+        at = last = found = 0
+        if self._is_indexed:
+            for shard in self._shards.stored:
+                yield at + np.cumsum(shard.lengths)  # type: ignore[arg-type]
+                at += shard.tokens
+            return
+        for ids in self._shards.chunks():
+            marks = np.flatnonzero(ids == self.boundary_id) + at
+            ends = marks + 1 if self._after else marks[marks > 0]
+            if self._before == self._after:  # one id opens and closes, so every second one ends a document
+                ends, found = ends[(found + 1) % 2 :: 2], found + len(ends)
+            at, last = at + len(ids), ends[-1] if len(ends) else last
+            yield ends
+        yield np.array([at] if at > last else [], np.int64)
+
+    def document(self, index: int) -> ShardDocument:
+        if not self.can_find:
+            raise TokError(
+                "These are bare ids, so documents can only be found by a tokenizer's boundary token. Give -t."
+            )
+        start = passed = 0
+        for ends in self.ends():
+            if 0 <= index - passed < len(ends):
+                ids = self._shards.ids(int(np.append(start, ends)[index - passed]), int(ends[index - passed]))
+                return ShardDocument(index, ids, self._text(ids))
+            start, passed = ends[-1] if len(ends) else start, passed + len(ends)
+        raise TokError(f"There is no document {index}: they are numbered from 0 to {passed - 1:,}.")
+
+    def _text(self, ids: list[int]) -> str | None:
+        if self._tokenizer is None:
+            return None
+        ids = ids[len(self._before) :] if ids[: len(self._before)] == self._before else ids
+        ids = ids[: -len(self._after)] if self._after and ids[-len(self._after) :] == self._after else ids
+        spellings = self._tokenizer.family.spellings
+        runs = groupby(ids, key=lambda token_id: 0 <= token_id < len(spellings) and spellings[token_id] is not None)
+        return "".join(
+            self._tokenizer.decode(run) if known else "".join(f"<id {i}>" for i in run) for known, run in runs
+        )
+
+
+def inspect(shards: Shards, tokenizer: Tokenizer | None, document: int | None) -> Inspection:
+    finder, first = DocumentFinder(shards, tokenizer), shards.stored[0]
+    highest, strangers = _scan_ids(shards, tokenizer)
+    lengths = _length_counts(finder) if finder.can_find else Counter()
+    documents = lengths.total() if finder.can_find else None
+    result = Inspection(
+        first.format, first.dtype.name, len(shards.paths), shards.tokens, documents, highest, finder.boundary_id, None
+    )
+    if lengths:
+        values, counts = np.array(sorted(lengths.items())).T
+        median = values[np.searchsorted(np.cumsum(counts), lengths.total() / 2)]
+        result.lengths = Lengths(int(values[0]), int(median), shards.tokens / lengths.total(), int(values[-1]))
+    if strangers and tokenizer:
+        result.warnings.append(
+            f"{strangers:,} ids are not in {tokenizer.name}, which has {tokenizer.vocab_size:,} entries (the highest here is "
+            f"{highest:,}). The tokenizer or the width is the wrong one."
+        )
+    if document is not None:
+        result.document = finder.document(document)
+    return result
+
+
+def _scan_ids(shards: Shards, tokenizer: Tokenizer | None) -> tuple[int | None, int]:
+    """The highest id, and how many the tokenizer lacks."""
+    is_known = np.array(
+        [False, *(spelling is not None for spelling in tokenizer.family.spellings), False] if tokenizer else []
+    )
+    highest, strangers, done = None, 0, 0
+    for ids in shards.chunks():
+        highest, done = max(highest or 0, int(ids.max())), done + len(ids)
+        if tokenizer:
+            strangers += len(ids) - int(is_known.take(ids.astype(np.int64) + 1, mode="clip").sum())
+        progress.report("Reading", done, shards.tokens)
+    return highest, strangers
+
+
+def _length_counts(finder: DocumentFinder) -> Counter[int]:
+    counts: Counter[int] = Counter()
+    start = 0
+    for ends in finder.ends():
+        if len(ends):
+            values, repeats = np.unique(np.diff(ends, prepend=start), return_counts=True)
+            counts.update(dict(zip(values.tolist(), repeats.tolist(), strict=True)))
+            start = ends[-1]
+    return counts

@@ -1,0 +1,61 @@
+"""What an export will be, settled and checked before any work starts."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from tok.base.errors import TokError, listed
+from tok.shards.encoding import Marks
+from tok.shards.formats import FORMATS, Format
+from tok.tokenizer.config import END_OF_TEXT_NAMES
+from tok.tokenizer.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class Layout:
+    format: Format
+    dtype: np.dtype
+    marks: Marks
+    prefix: str
+    shard_tokens: int | None
+
+
+def choose_layout(
+    tokenizer: Tokenizer, format: str, prefix: str, shard_tokens: int | None, boundary: str | None, bos: bool, eos: bool
+) -> Layout:
+    if format not in FORMATS:
+        raise TokError(f"Unknown --format {format!r}. The formats are {listed(FORMATS)}.")
+    if not re.fullmatch(r"\w[\w.+-]{0,99}", prefix):
+        raise TokError(
+            f"--prefix {prefix!r} must be a plain file name of letters, digits, dots, dashes and underscores."
+        )
+    if shard_tokens is not None and shard_tokens < 1:
+        raise TokError("--shard-tokens must be at least 1.")
+    chosen = FORMATS[format]
+    dtype = chosen.dtype(tokenizer.vocab_size)
+    chosen.check(prefix, shard_tokens, dtype)
+    return Layout(chosen, dtype, _marks(tokenizer, chosen, boundary, bos, eos), prefix, shard_tokens)
+
+
+def default_boundary(tokenizer: Tokenizer) -> str | None:
+    """End-of-text comes before the configured EOS, which in a chat model ends a turn and not a document."""
+    return next((name for name in END_OF_TEXT_NAMES if name in tokenizer.family.specials), tokenizer.config.eos_token)
+
+
+def _marks(tokenizer: Tokenizer, format: Format, boundary: str | None, bos: bool, eos: bool) -> Marks:
+    """The boundary alone, where the trainer expects it; or else just the marks asked for."""
+    name = default_boundary(tokenizer) if boundary is None else boundary
+    if bos and not eos:
+        name = boundary or tokenizer.config.bos_token
+    before = tuple(tokenizer.marks(bos=bos and (eos or boundary is None), eos=False)[0])
+    if name is None or name not in tokenizer.family.vocab:
+        problem = "has no end-of-text token" if name is None else f"has no token {name!r}"
+        specials = f" Its specials are {listed(tokenizer.family.specials, 8)}." if tokenizer.family.specials else ""
+        raise TokError(
+            f"{tokenizer.name} {problem}. Name the token that separates documents with --boundary.{specials}"
+        )
+    mark = (tokenizer.family.vocab[name],)
+    if eos or (format.boundary_after and not bos):
+        return Marks(before, mark, mark[0], name)
+    return Marks(mark, (), mark[0], name)

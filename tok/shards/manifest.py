@@ -1,0 +1,73 @@
+"""`manifest.json`: written last, so a folder that has one is a finished export."""
+
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Any
+
+from tok.base.errors import TokError
+from tok.base.files import read_record
+from tok.corpus.documents import Skipped, Totals
+from tok.corpus.split import Split
+
+if TYPE_CHECKING:
+    import pandas
+
+FILE_NAME = "manifest.json"
+SHARDS_FOLDER = "shards"
+
+
+@dataclass
+class ShardFile:
+    path: str
+    split: str
+    tokens: int
+    sha256: str
+    size: int
+
+
+@dataclass
+class OtherFile:
+    path: str
+    sha256: str
+    size: int
+
+
+@dataclass
+class Manifest:
+    format: str
+    dtype: str
+    vocab_size: int
+    boundary_id: int
+    boundary_token: str
+    ids_before: list[int]  # each document
+    ids_after: list[int]
+    splits: dict[str, Totals]  # tokens include the marks
+    files: list[ShardFile]
+    side_files: list[OtherFile]  # indexes and the like
+    tokenizer: str
+    tokenizer_files: list[OtherFile]
+    settings: dict[str, Any]
+    split: Split
+    corpus: dict[str, Any]
+    skipped: Skipped
+    warnings: list[str]
+    version: int = 1
+
+    @property
+    def every_file(self) -> list[ShardFile | OtherFile]:
+        return [*self.files, *self.side_files, *self.tokenizer_files]
+
+    def to_frame(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame([vars(file) for file in self.files])
+
+
+def read_manifest(folder: Path) -> Manifest:
+    if not (folder / FILE_NAME).is_file():
+        raise TokError(f"{folder} has no {FILE_NAME}: it is not an export, or the export did not finish. Run it again.")
+    manifest = read_record(Manifest, folder / FILE_NAME)
+    for file in manifest.every_file:
+        if PurePosixPath(file.path).is_absolute() or ".." in PurePosixPath(file.path).parts:
+            raise TokError(f"{folder / FILE_NAME} is damaged: it lists {file.path}, which is outside the folder.")
+    return manifest

@@ -1,0 +1,79 @@
+"""A run: encoded documents waiting on disk, as one file of ids and one of lengths."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+CHUNK_TOKENS = 1 << 21
+LENGTH = np.dtype("<i8")
+
+
+class Documents(NamedTuple):
+    ids: Array
+    lengths: Array
+
+    def take(self, order: Array) -> "Documents":
+        ends = np.cumsum(self.lengths)
+        bounds = zip((ends - self.lengths)[order].tolist(), ends[order].tolist(), strict=True)
+        return Documents(
+            np.concatenate([self.ids[:0], *(self.ids[start:end] for start, end in bounds)]), self.lengths[order]
+        )
+
+
+@dataclass
+class Run:
+    stem: str
+    dtype: str
+    documents: int = 0
+    tokens: int = 0
+
+    @property
+    def paths(self) -> tuple[Path, Path]:
+        return Path(f"{self.stem}.ids"), Path(f"{self.stem}.lengths")
+
+    def append(self, documents: Documents) -> None:
+        if len(documents.lengths):
+            for path, array, dtype in zip(self.paths, documents, (self.dtype, LENGTH), strict=True):
+                with path.open("ab") as file:
+                    file.write(array.astype(dtype, copy=False).data)
+            self.documents += len(documents.lengths)
+            self.tokens += len(documents.ids)
+
+    def ids(self, start: int, end: int) -> Array:
+        return _read(self.paths[0], np.dtype(self.dtype), start, end)
+
+    def lengths(self, start: int, end: int) -> Array:
+        return _read(self.paths[1], LENGTH, start, end)
+
+    def length_chunks(self) -> Iterator[Array]:
+        for first in range(0, self.documents, CHUNK_TOKENS):
+            yield self.lengths(first, min(first + CHUNK_TOKENS, self.documents))
+
+    def chunks(self) -> Iterator[Documents]:
+        """Whole documents, a bounded number of tokens at a time."""
+        at = 0
+        for lengths in self.length_chunks():
+            for some in bounded(lengths):
+                yield Documents(self.ids(at, at + int(some.sum())), some)
+                at += int(some.sum())
+
+    def delete(self) -> None:
+        for path in self.paths:
+            path.unlink(missing_ok=True)
+
+
+def bounded(lengths: Array) -> list[Array]:
+    """The lengths in groups of about CHUNK_TOKENS tokens."""
+    return np.split(lengths, np.flatnonzero(np.diff(np.cumsum(lengths) // CHUNK_TOKENS)) + 1)
+
+
+def _read(path: Path, dtype: np.dtype[Any], start: int, end: int) -> Array:
+    with path.open("rb") as file:  # not a memory map, whose pages would count as the process's memory
+        file.seek(start * dtype.itemsize)
+        return np.frombuffer(file.read((end - start) * dtype.itemsize), dtype, end - start)

@@ -1,0 +1,1 @@
+"""One `Tokenizer` type over every family: load, encode, offsets, convert and save."""

@@ -1,0 +1,22 @@
+"""GPT-2's spelling of bytes as printable characters, which byte-level vocabularies are written in."""
+
+import codecs
+
+_PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+_OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
+
+BYTE_ORDER = bytes(_PRINTABLE + _OTHERS)  # the order of GPT-2's first 256 ids
+CHARACTERS = "".join(chr(byte if byte in _PRINTABLE else 256 + _OTHERS.index(byte)) for byte in range(256))
+_BYTES = codecs.charmap_build(CHARACTERS)
+
+
+def spell(data: bytes) -> str:
+    return codecs.charmap_decode(data, "strict", CHARACTERS)[0]  # type: ignore[arg-type]
+
+
+def unspell(spelling: str) -> bytes | None:
+    """None where the string is not written in this alphabet."""
+    try:
+        return codecs.charmap_encode(spelling, "strict", _BYTES)[0]
+    except UnicodeEncodeError:
+        return None

@@ -1,0 +1,103 @@
+"""Encoding a corpus: many documents at a time, from any thread."""
+
+import threading
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tok.base.errors import TokError
+from tok.pieces import patterns
+from tok.tokenizer.alphabet import CHARACTERS
+from tok.tokenizer.engine import Ids
+from tok.tokenizer.families import ByteFamily, Family, JsonFamily
+
+if TYPE_CHECKING:
+    from tok.corpus.documents import Document
+
+_CONTEXT = 20
+
+
+class Encoded(NamedTuple):
+    ids: Ids
+    lengths: NDArray[np.int64]  # of each document
+
+    def rows(self) -> list[Ids]:
+        return np.split(self.ids, np.cumsum(self.lengths)[:-1]) if len(self.lengths) else []
+
+
+class Change(NamedTuple):
+    """A document that does not decode to itself."""
+
+    document: int
+    only_normalised: bool  # equal after NFC
+    original: str  # around the first difference
+    decoded: str
+
+
+def compiled_pattern(family: Family) -> str | None:
+    """The named pattern of a tokenizer that is just that pattern, all 256 bytes and merges. Such a one loses nothing."""
+    if not isinstance(family, JsonFamily) or family.normalizers or family.added.keys() != family.specials.keys():
+        return None
+    has_every_byte = all(character in family.vocab and character not in family.added for character in CHARACTERS)
+    return (
+        patterns.name_of(family.pattern) if has_every_byte and len(family.spec["model"]["merges"]) < 2_000_000 else None
+    )
+
+
+class BulkEncoder:
+    """Uses Tok's compiled scanners and merges where they give the same ids, and otherwise the family's own library."""
+
+    def __init__(self, family: Family, allow_special: bool = False) -> None:
+        self._family, self._allow_special = family, allow_special
+        self._pattern = None if allow_special else compiled_pattern(family)
+        self._of_thread = threading.local()
+        if self._pattern and isinstance(family, JsonFamily):
+            from tok.tokenizer.merging import Vocabulary
+
+            self._vocabulary = Vocabulary.of(family)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._family, self._allow_special)
+
+    def encode(self, documents: Sequence["Document"]) -> Encoded:
+        if self._pattern:
+            from tok.pieces.scanner import scan
+            from tok.tokenizer.merging import PieceEncoder
+
+            if not hasattr(self._of_thread, "encoder"):
+                self._of_thread.encoder = PieceEncoder(self._vocabulary)
+            blocks = scan([document.data for document in documents], self._pattern)
+            return Encoded(*self._of_thread.encoder.encode_texts(blocks))
+        rows = self._with_library(documents)
+        return Encoded(np.concatenate([np.zeros(0, np.int32), *rows]), np.array([len(row) for row in rows], np.int64))
+
+    def _with_library(self, documents: Sequence["Document"]) -> list[Ids]:
+        try:
+            return self._family.encode(
+                [document.data.decode() for document in documents], allow_special=self._allow_special
+            )
+        except TokError as error:
+            if len(documents) == 1:
+                raise TokError(f"{documents[0].place}: {error}") from None
+            return [self._with_library([document])[0] for document in documents]  # to name the one at fault
+
+    def changes(self, documents: Sequence["Document"], encoded: Encoded) -> list[Change]:
+        if self._pattern or isinstance(self._family, ByteFamily):
+            return []
+        changes = []
+        for index, (document, ids) in enumerate(zip(documents, encoded.rows(), strict=True)):
+            if (decoded := self._family.decode(ids.tolist())) != document.data:
+                changes.append(describe_change(document.data.decode(), decoded.decode(errors="replace"), index))
+        return changes
+
+
+def describe_change(original: str, decoded: str, document: int = 0) -> Change:
+    composed = [unicodedata.normalize("NFC", text) for text in (original, decoded)]
+    only_normalised = composed[0] == composed[1]
+    before, after = (original, decoded) if only_normalised else composed
+    at = next((at for at, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), None)
+    start = max(0, (min(len(before), len(after)) if at is None else at) - _CONTEXT)
+    return Change(document, only_normalised, before[start : start + 3 * _CONTEXT], after[start : start + 3 * _CONTEXT])

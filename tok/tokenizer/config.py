@@ -1,0 +1,61 @@
+"""What `tokenizer_config.json` says: the roles of special tokens, and the chat template."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from tok.base.files import to_json
+
+FILE_NAME = "tokenizer_config.json"
+END_OF_TEXT_NAMES = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>")
+
+# Older models leave their roles to a Python class. These are the names that those classes assume.
+_CUSTOMARY = {
+    "bos_token": ("<s>", "<bos>", "<|begin_of_text|>", "<|bos|>"),
+    "eos_token": END_OF_TEXT_NAMES,
+    "pad_token": ("<pad>", "[PAD]"),
+    "unk_token": ("<unk>", "[UNK]"),
+}
+ROLES = tuple(_CUSTOMARY)
+
+
+@dataclass(frozen=True)
+class Config:
+    bos_token: str | None = None
+    eos_token: str | None = None
+    pad_token: str | None = None
+    unk_token: str | None = None
+    chat_template: str | None = None
+    model_max_length: int | None = None
+
+    @classmethod
+    def read(cls, stored: Mapping[str, Any], vocab: Mapping[str, int], specials: Mapping[str, int]) -> "Config":
+        roles = {}
+        for role, customary in _CUSTOMARY.items():
+            name = token_name(stored[role]) if role in stored else next((n for n in customary if n in specials), None)
+            roles[role] = name if name in vocab else None
+        if "eos_token" not in stored and list(specials) == ["<|endoftext|>"]:
+            roles["bos_token"] = roles["eos_token"]  # as GPT-2 has it
+        template, length = stored.get("chat_template"), stored.get("model_max_length")
+        if isinstance(template, list):
+            template = next((entry.get("template") for entry in template if entry.get("name") == "default"), None)
+        return cls(
+            **roles,
+            chat_template=template if isinstance(template, str) else None,
+            model_max_length=length if isinstance(length, int) and length < 2**40 else None,
+        )
+
+    def to_file(self) -> bytes:
+        """A configuration that transformers 4 and 5 open with no custom code, and without changing the pattern."""
+        settings = {name: value for name, value in asdict(self).items() if value is not None or name in ROLES}
+        generic = {
+            "tokenizer_class": "PreTrainedTokenizerFast",
+            "model_input_names": ["input_ids", "attention_mask"],
+            "clean_up_tokenization_spaces": False,
+        }
+        return to_json(generic | settings)
+
+
+def token_name(entry: Any) -> str | None:
+    name = entry.get("content") if isinstance(entry, dict) else entry
+    return name if isinstance(name, str) else None

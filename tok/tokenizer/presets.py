@@ -1,0 +1,95 @@
+"""Named settings: for importing a rank file, and for training."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from tok.base.errors import TokError, listed
+from tok.tokenizer.config import Config
+
+Preset = TypeVar("Preset")
+
+
+@dataclass(frozen=True)
+class RankPreset:
+    pattern: str
+    specials: Callable[[int], dict[str, int]]  # from the number of ranks
+    config: Config
+    rank_limit: int | None = None
+
+
+@dataclass(frozen=True)
+class TrainingPreset:
+    pattern: str = "o200k"
+    specials: tuple[str, ...] = ("<|endoftext|>",)
+    config: Config = Config()  # noqa: RUF009 (frozen)
+    vocab_size: int = 32768
+    wraps_texts: bool = False  # other libraries then add BOS and EOS to each text
+
+
+def _marks(*names: str) -> tuple[str, ...]:
+    return tuple(f"<|{name}|>" for name in names)
+
+
+def _numbered(names: tuple[str, ...], first: int) -> dict[str, int]:
+    return {name: first + index for index, name in enumerate(names)}
+
+
+def _blt(ranks: int) -> dict[str, int]:
+    named = {0: "begin_of_text", 1: "end_of_text", 2: "fim_prefix", 3: "fim_middle"}
+    named |= {253: "fim_end_fill", 254: "fim_pad", 255: "fim_suffix"}
+    return _numbered(_marks(*(named.get(slot, f"reserved_special_token_{slot}") for slot in range(256))), ranks)
+
+
+def _llama3(ranks: int) -> dict[str, int]:
+    """The names in Meta's llama-models package."""
+    reserved = [f"reserved_special_token_{number}" for number in range(246)]
+    chat = ("finetune_right_pad_id", "step_id", "start_header_id", "end_header_id", "eom_id", "eot_id", "python_tag")
+    return _numbered(_marks("begin_of_text", "end_of_text", *reserved[:2], *chat, "image", *reserved[2:]), ranks)
+
+
+_TALKIE_RANKS = 65535
+_TALKIE = _marks("endoftext", "end", "user", "assistant", "system")
+
+RANK_PRESETS = {
+    "talkie": RankPreset(
+        "o200k",
+        lambda _: _numbered(_TALKIE[:1], _TALKIE_RANKS),
+        Config(eos_token="<|endoftext|>", model_max_length=2048),
+        _TALKIE_RANKS,
+    ),
+    "talkie-chat": RankPreset(
+        "o200k",
+        lambda _: _numbered(_TALKIE, _TALKIE_RANKS),
+        Config(eos_token="<|end|>", model_max_length=2048),
+        _TALKIE_RANKS,
+    ),
+    "blt": RankPreset("llama3", _blt, Config("<|begin_of_text|>", "<|end_of_text|>")),
+    "llama3": RankPreset(
+        "llama3", _llama3, Config("<|begin_of_text|>", "<|end_of_text|>", "<|finetune_right_pad_id|>")
+    ),
+}
+
+TRAINING_PRESETS = {
+    "nanochat": TrainingPreset(
+        "nanochat",
+        _marks(
+            "bos",
+            *(f"{role}_{edge}" for role in ("user", "assistant", "python", "output") for edge in ("start", "end")),
+        ),
+        Config("<|bos|>", "<|bos|>"),  # one token separates its documents
+    ),
+    "bos-eos": TrainingPreset(
+        "gpt2",
+        ("<pad>", "<unk>", "<bos>", "<eos>"),
+        Config("<bos>", "<eos>", "<pad>", "<unk>"),
+        32000,
+        wraps_texts=True,
+    ),
+}
+
+
+def choose(presets: Mapping[str, Preset], name: str) -> Preset:
+    if name not in presets:
+        raise TokError(f"Unknown --preset {name!r}. The presets here are {listed(presets)}.")
+    return presets[name]

@@ -1,0 +1,49 @@
+"""The pieces of any byte-level tokenizer, as the engine that encodes sees them.
+
+tokenizers 1.0 does not show its pieces. But under a model with no merges and an end-of-word suffix, each id is one
+byte, and says whether that byte ends a piece.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tok.tokenizer.alphabet import CHARACTERS
+from tok.tokenizer.engine import Engine
+from tok.tokenizer.families import JsonFamily
+
+_SUFFIX = "</piece>"
+_LAST_BYTES, _ADDED = 256, 512  # where those ids start
+
+
+class Splitter:
+    def __init__(self, family: JsonFamily) -> None:
+        spellings = [*CHARACTERS, *(character + _SUFFIX for character in CHARACTERS)]
+        added = [token for token in family.spec["added_tokens"] if not token["special"] and len(token["content"]) > 1]
+        self._added = [token["content"].encode() for token in added]
+        model = {
+            "type": "BPE",
+            "vocab": {s: i for i, s in enumerate(spellings)},
+            "merges": [],
+            "end_of_word_suffix": _SUFFIX,
+        }
+        if family.spec["model"].get("byte_level"):
+            model["byte_level"] = True
+        renumbered = [{**token, "id": _ADDED + index} for index, token in enumerate(added)]
+        self._engine = Engine({**family.spec, "model": model, "added_tokens": renumbered})
+
+    def packed(self, texts: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+        """The bytes and bounds of the pieces that reach the merges, which leaves added tokens out."""
+        ids = np.concatenate([np.zeros(0, np.int32), *self._engine.encode(texts)])
+        ids = ids[ids < _ADDED]
+        return ids.astype(np.uint8), np.append(0, np.flatnonzero(ids >= _LAST_BYTES) + 1)
+
+    def pieces(self, text: str) -> list[bytes]:
+        pieces, current = [], bytearray()
+        for token_id in self._engine.encode([text])[0].tolist():
+            current += self._added[token_id - _ADDED] if token_id >= _ADDED else bytes([token_id & 0xFF])
+            if token_id >= _LAST_BYTES:
+                pieces.append(bytes(current))
+                current.clear()
+        return pieces

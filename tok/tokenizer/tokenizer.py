@@ -1,0 +1,235 @@
+"""The public `Tokenizer`."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tok.base.errors import TokError, excerpt, utf8
+from tok.base.files import to_json
+from tok.tokenizer import config as configs
+from tok.tokenizer import folders, offsets, rewriting
+from tok.tokenizer.bpe import Bpe
+from tok.tokenizer.config import Config
+from tok.tokenizer.families import ByteFamily, Family, JsonFamily
+from tok.tokenizer.offsets import Token
+
+RECORD_VERSION = 1
+
+
+@dataclass(frozen=True)
+class PaddedBatch:
+    input_ids: NDArray[np.int64]
+    attention_mask: NDArray[np.int64]
+    truncated: NDArray[np.int64]  # tokens cut from each text
+
+
+class Tokenizer:
+    """Any tokenizer. Get one from `tok.load`, `tok.train`, `tok.extend` or `tok.prune`.
+
+    Nothing is added, padded or cut unless asked for, and special-token strings in text are plain text unless
+    `allow_special` is given. `name`, `training` and the documented members are public; `family` and `config` are not.
+    """
+
+    def __init__(
+        self,
+        family: Family,
+        config: Config,
+        name: str,
+        training: Mapping[str, Any] | None = None,
+        extra_files: Mapping[str, bytes] | None = None,
+    ) -> None:
+        self.family, self.config, self.name = family, config, name
+        self.training = dict(training or {"kind": "imported", "source": name})  # the content of training.json
+        self.extra_files = dict(extra_files or {})
+
+    def __repr__(self) -> str:
+        return f"<Tokenizer {self.name!r}: {self.kind}, {self.vocab_size:,} entries>"
+
+    @property
+    def kind(self) -> str:
+        return self.family.kind
+
+    @property
+    def vocab_size(self) -> int:
+        """The highest id plus one."""
+        return self.family.vocab_size
+
+    @property
+    def special_tokens(self) -> dict[str, int]:
+        return dict(self.family.specials)
+
+    @property
+    def bos_id(self) -> int | None:
+        return self.family.vocab.get(self.config.bos_token or "")
+
+    @property
+    def eos_id(self) -> int | None:
+        return self.family.vocab.get(self.config.eos_token or "")
+
+    @property
+    def pad_id(self) -> int | None:
+        return self.family.vocab.get(self.config.pad_token or "")
+
+    @property
+    def pattern(self) -> str | None:
+        """The regular expression that splits text into pieces, where there is exactly one."""
+        return self.family.pattern if isinstance(self.family, JsonFamily) else None
+
+    @cached_property
+    def sha256(self) -> str:
+        """Of the file that decides the ids."""
+        return hashlib.sha256(self.family.data).hexdigest()
+
+    def token_to_id(self, token: str) -> int:
+        """For a token as the vocabulary spells it, such as `Ġthe`."""
+        if token not in self.family.vocab:
+            raise TokError(f"{self.name} has no token {excerpt(token)}.")
+        return self.family.vocab[token]
+
+    def id_to_token(self, token_id: int) -> str:
+        return self.family.spellings[self._checked([token_id])[0]] or ""
+
+    def token_bytes(self, token_id: int) -> bytes:
+        """What a token stands for in text."""
+        return self.family.surfaces[self._checked([token_id])[0]]
+
+    def encode(self, text: str, *, bos: bool = False, eos: bool = False, allow_special: bool = False) -> list[int]:
+        return self.encode_batch([text], bos=bos, eos=eos, allow_special=allow_special)[0]
+
+    def encode_batch(
+        self, texts: Iterable[str], *, bos: bool = False, eos: bool = False, allow_special: bool = False
+    ) -> list[list[int]]:
+        before, after = self.marks(bos=bos, eos=eos)
+        encoded = self.family.encode(_checked_texts(texts), allow_special=allow_special)
+        return [[*before, *ids.tolist(), *after] for ids in encoded]
+
+    def encode_padded(
+        self,
+        texts: Iterable[str],
+        *,
+        length: int | None = None,
+        truncate: bool = False,
+        side: Literal["left", "right"] = "right",
+        pad_id: int | None = None,
+        bos: bool = False,
+        eos: bool = False,
+        allow_special: bool = False,
+    ) -> PaddedBatch:
+        """Rows of one length: `length`, else the longest. A longer text is refused unless `truncate` is given."""
+        pad_id = self.pad_id if pad_id is None else pad_id
+        if pad_id is None:
+            raise TokError(f"{self.name} has no padding token. Pass pad_id, for example pad_id=tokenizer.eos_id.")
+        before, after = self.marks(bos=bos, eos=eos)
+        rows, marks = self.encode_batch(texts, allow_special=allow_special), len(before) + len(after)
+        length = marks + max(map(len, rows), default=0) if length is None else length
+        if length < marks or side not in ("left", "right"):
+            raise TokError("`length` must leave room for BOS and EOS, and `side` is left or right.")
+        truncated = np.array([max(0, len(row) + marks - length) for row in rows], np.int64)
+        if truncated.any() and not truncate:
+            raise TokError(f"Text {truncated.argmax()} has more than {length} tokens. Pass truncate=True to cut it.")
+        ids, mask = np.full((len(rows), length), pad_id, np.int64), np.zeros((len(rows), length), np.int64)
+        for index, row in enumerate(rows):
+            kept = [*before, *row[: length - marks], *after]
+            where = slice(len(kept)) if side == "right" else slice(length - len(kept), None)
+            ids[index, where], mask[index, where] = kept, 1
+        return PaddedBatch(ids, mask, truncated)
+
+    def decode(self, ids: Iterable[int], *, skip_special: bool = False) -> str:
+        """With U+FFFD for a broken character. `decode_bytes` is exact."""
+        return self.decode_bytes(ids, skip_special=skip_special).decode(errors="replace")
+
+    def decode_bytes(self, ids: Iterable[int], *, skip_special: bool = False) -> bytes:
+        skipped = set(self.family.specials.values()) if skip_special else ()
+        return self.family.decode([token_id for token_id in self._checked(ids) if token_id not in skipped])
+
+    def decode_batch(self, rows: Iterable[Iterable[int]], *, skip_special: bool = False) -> list[str]:
+        return [self.decode(row, skip_special=skip_special) for row in rows]
+
+    def offsets(self, text: str, *, bos: bool = False, eos: bool = False, allow_special: bool = False) -> list[Token]:
+        """Each token with its spans in `text`. BOS and EOS have empty spans."""
+        before, after = self.marks(bos=bos, eos=eos)
+        ids = self.encode(text, allow_special=allow_special)
+        return offsets.with_marks(offsets.locate(self.family, text, ids).tokens(), text, before, after)
+
+    def offsets_of_ids(self, ids: Iterable[int]) -> list[Token]:
+        """Each of the given ids with its spans in the text that they decode to."""
+        return offsets.locate_decoded(self.family, self._checked(ids)).tokens()
+
+    def at_size(self, vocab_size: int) -> "Tokenizer":
+        """The base symbols, added tokens and earliest merges, renumbered without gaps."""
+        bpe = self.as_bpe("be cut to a smaller size")
+        if vocab_size == self.vocab_size:
+            return self
+        if not bpe.smallest_size <= vocab_size <= bpe.largest_size:
+            raise TokError(
+                f"{self.name} can be cut to sizes from {bpe.smallest_size} to {bpe.largest_size}, not {vocab_size}."
+            )
+        family, _ = rewriting.without(self.as_json("be cut"), bpe.order[vocab_size - bpe.smallest_size :].tolist())
+        kept = {key: self.training[key] for key in ("corpus", "split") if key in self.training}
+        return Tokenizer(family, self.config, f"{self.name}@{vocab_size}", {"kind": "cut", "source": self.name, **kept})
+
+    def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> Path:
+        """Write a folder that Tok and transformers open. An existing tokenizer is replaced only with `force`."""
+        return folders.write(folder, self.files(), force=force)
+
+    def files(self) -> dict[str, bytes]:
+        """What `save` writes, by file name."""
+        files = {configs.FILE_NAME: self.config.to_file(), self.family.file_name: self.family.data}
+        if isinstance(self.family, ByteFamily):
+            files["vocab.json"] = to_json(self.family.vocab)
+        facts = {"version": RECORD_VERSION, "vocab_size": self.vocab_size, "special_ids": self.family.specials}
+        return {**files, **self.extra_files, folders.RECORD_FILE: to_json({**facts, **self.training, **facts})}
+
+    def marks(self, *, bos: bool, eos: bool) -> tuple[list[int], list[int]]:
+        """The ids that `bos` and `eos` put before and after a text."""
+        for wanted, token_id, role in ((bos, self.bos_id, "bos"), (eos, self.eos_id, "eos")):
+            if wanted and token_id is None:
+                raise TokError(f"{self.name} has no {role.upper()} token. Training takes one as --{role}-token.")
+        return [self.bos_id or 0] * bos, [self.eos_id or 0] * eos
+
+    def as_json(self, purpose: str) -> JsonFamily:
+        if not isinstance(self.family, JsonFamily):
+            raise TokError(f"{self.name} is a {self.kind} tokenizer, which cannot {purpose}.")
+        return self.family
+
+    def as_bpe(self, purpose: str, *, byte_level: bool = False) -> Bpe:
+        family = self.family
+        if (
+            not isinstance(family, JsonFamily)
+            or family.model_type != "BPE"
+            or (byte_level and not family.is_byte_level)
+        ):
+            needed = "byte-level BPE" if byte_level else "BPE with a list of merges"
+            raise TokError(f"{self.name} is a {self.kind} tokenizer, and only a {needed} can {purpose}.")
+        return family.bpe
+
+    def _checked(self, ids: Iterable[int]) -> list[int]:
+        listed = ids.tolist() if hasattr(ids, "tolist") else list(ids)
+        spellings = self.family.spellings
+        for token_id in listed:
+            if not (
+                isinstance(token_id, int | np.integer)
+                and 0 <= token_id < len(spellings)
+                and spellings[token_id] is not None
+            ):
+                highest = max(self.family.vocab.values())
+                raise TokError(f"{self.name} has no token with id {token_id!r}. Its highest id is {highest}.")
+        return listed
+
+
+def _checked_texts(texts: Iterable[str]) -> Sequence[str]:
+    if isinstance(texts, str):
+        raise TokError("A batch is a list of texts, not one string. Use `encode` for one.")
+    listed = list(texts)
+    for text in listed:
+        if not isinstance(text, str):
+            raise TokError(f"Text to encode must be a str, not {type(text).__name__}.")
+        utf8(text)
+    return listed

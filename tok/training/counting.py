@@ -1,0 +1,129 @@
+"""Counting the distinct pieces of a corpus, on both sides of the split."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from tok.base.errors import TokError, listed
+from tok.corpus.documents import Batch, Document, Skipped, Totals
+from tok.corpus.parts import Part
+from tok.corpus.plan import Plan
+from tok.corpus.running import Workers
+from tok.corpus.split import SIDES, Split
+from tok.pieces import patterns
+from tok.pieces.compiled import WORD
+from tok.pieces.counts import PieceCounts
+from tok.pieces.scanner import Block, scan
+from tok.tokenizer.families import JsonFamily
+from tok.tokenizer.splitting import Splitter
+from tok.training import memory
+
+WEIGHT_UNIT = 1000  # weights are kept in thousandths, so that counts stay whole numbers
+_KEPT_ON_DROPPING = 0.6  # leaves room to go on, so that dropping is rare
+
+
+@dataclass
+class Counted:
+    pieces: dict[tuple[str, int], PieceCounts] = field(default_factory=dict)  # by side and weight
+    totals: dict[str, Totals] = field(default_factory=lambda: {side: Totals() for side in SIDES})
+    skipped: Skipped = field(default_factory=Skipped)
+    weighted_groups: set[str] = field(default_factory=set)
+    some_groups: set[str] = field(default_factory=set)
+    dropped_pieces: int = 0
+    largest_document: int = 0
+
+    def for_training(self) -> tuple[PieceCounts, int]:
+        """The training side with its weights applied, and what one occurrence counts as."""
+        tables = {weight: counts for (side, weight), counts in self.pieces.items() if side == "train"}
+        if list(tables) == [WEIGHT_UNIT]:
+            return tables[WEIGHT_UNIT], 1
+        weighted = PieceCounts()
+        for weight, counts in tables.items():
+            weighted.update(counts, weight)
+        return weighted, WEIGHT_UNIT
+
+
+class _Counting:
+    def __init__(self, family: JsonFamily, split: Split, weights: Mapping[str, int], max_memory: int) -> None:
+        self._arguments = family, split, weights, max_memory
+        self._split, self._weights, self._max_memory = split, weights, max_memory
+        changes_text = family.normalizers or family.added.keys() != family.specials.keys()
+        self._pattern = None if changes_text else patterns.name_of(family.pattern)
+        self._splitter = None if self._pattern else Splitter(family)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments
+
+    def work(self, batch: Batch) -> Counted:
+        groups = {document.group for document in batch.documents}
+        counted = Counted(skipped=batch.skipped, weighted_groups=groups & self._weights.keys(), some_groups=groups)
+        counted.largest_document = max((len(document.data) for document in batch.documents), default=0)
+        for side, documents in self._split.sides(batch.documents).items():
+            counted.totals[side] = Totals.of(documents)
+            by_weight: dict[int, list[Document]] = {}
+            for document in documents:
+                by_weight.setdefault(self._weights.get(document.group, WEIGHT_UNIT), []).append(document)
+            for weight, members in by_weight.items():
+                counted.pieces[side, weight] = PieceCounts(self._blocks(members))
+        return counted
+
+    def _blocks(self, documents: list[Document]) -> Iterable[Block]:
+        if self._splitter is None:
+            return scan([document.data for document in documents], self._pattern or "")
+        data, bounds = self._splitter.packed([document.data.decode() for document in documents])
+        return [Block(np.append(data, np.zeros(WORD, np.uint8)), bounds.astype(np.int32))]
+
+    def combine(self, part: Part, partials: Iterator[Counted]) -> Counted:
+        return reduce(self.add, partials)
+
+    def add(self, total: Counted, more: Counted) -> Counted:
+        for key, counts in more.pieces.items():
+            if total.pieces.setdefault(key, counts) is not counts:
+                total.pieces[key].update(counts)
+        total.totals = {side: total.totals[side] + more.totals[side] for side in SIDES}
+        total.skipped.update(more.skipped)
+        total.weighted_groups |= more.weighted_groups
+        total.some_groups = set(sorted(total.some_groups | more.some_groups)[:50])
+        total.dropped_pieces += more.dropped_pieces
+        total.largest_document = max(total.largest_document, more.largest_document)
+        self._drop_rarest(total)
+        return total
+
+    def _drop_rarest(self, total: Counted) -> None:
+        tables = total.pieces.values()
+        needed = memory.training_bytes(sum(map(len, tables)), sum(counts.table.bytes for counts in tables))
+        if needed <= self._max_memory:
+            return
+        share = _KEPT_ON_DROPPING * (self._max_memory - memory.BASE_BYTES) / (needed - memory.BASE_BYTES)
+        for key, counts in total.pieces.items():
+            order = counts.rarest_last()
+            sizes = np.cumsum(np.diff(counts.table.bounds)[order])
+            kept = min(int(share * len(counts)), int(np.searchsorted(sizes, share * counts.table.bytes)))
+            total.dropped_pieces += len(counts) - kept
+            total.pieces[key] = counts.only(order[:kept])
+
+
+def count_pieces(
+    plan: Plan, family: JsonFamily, split: Split, workers: Workers, weights: Mapping[str, float], max_memory: int | None
+) -> Counted:
+    for group, weight in weights.items():
+        if not (weight == 0 or 1 / WEIGHT_UNIT <= weight <= 10_000):
+            raise TokError(f"The weight of {group!r} must be 0, or from 0.001 to 10,000, not {weight}.")
+    if max_memory is not None and max_memory < (least := memory.BASE_BYTES + 10_000_000):
+        raise TokError(f"--max-memory must be at least {least // 10**6}M: Python and its libraries take most of that.")
+    scaled = {group: round(weight * WEIGHT_UNIT) for group, weight in weights.items()}
+    task, total = _Counting(family, split, scaled, max_memory or memory.default_limit()), Counted()
+    total.skipped.update(plan.skipped)
+    total = reduce(task.add, workers.run(task, plan.parts, "Counting pieces"), total)
+    if not total.totals["train"].documents:
+        if total.totals["val"].documents:
+            raise TokError("Every document was held out, so there is nothing to train on. Lower --val-frac.")
+        raise plan.nothing_to_read(total.skipped)
+    if unknown := sorted(weights.keys() - total.weighted_groups):
+        raise TokError(
+            f"--weight names {unknown[0]!r}, which is not one of the groups: {listed(sorted(total.some_groups))}."
+        )
+    return total

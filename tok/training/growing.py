@@ -1,0 +1,55 @@
+"""Adds merges to a byte-level BPE. Training from nothing starts from one that has none."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tok.base import progress
+from tok.base.parallel import ordered_map
+from tok.corpus.split import SIDES
+from tok.pieces.compiled import Int32s, Int64s
+from tok.pieces.counts import PieceCounts
+from tok.tokenizer import rewriting
+from tok.tokenizer.families import JsonFamily
+from tok.tokenizer.merging import PieceEncoder, Vocabulary
+from tok.training.counting import Counted
+from tok.training.layout import Text, lay_out
+from tok.training.merge import learn_merges
+
+_BYTES_AT_ONCE = 1 << 20
+
+
+def grow(family: JsonFamily, counted: Counted, wanted: int, min_frequency: int, cap: int, threads: int) -> JsonFamily:
+    """`family` with up to `wanted` more merges."""
+    progress.report("Merging", 0, wanted)
+    pieces, unit = counted.for_training()
+    text = _current_tokens(family, pieces, cap, threads)
+    merges = learn_merges(text, [spelling or "" for spelling in family.spellings], wanted, max(1, min_frequency * unit))
+    return rewriting.with_merges(family, merges)
+
+
+def count_tokens(family: JsonFamily, counted: Counted, threads: int) -> dict[str, int]:
+    """Each side's tokens, from its distinct pieces, whole even where they were cut for merging."""
+    progress.report("Counting tokens")
+    vocabulary, tokens = Vocabulary.of(family), dict.fromkeys(SIDES, 0)
+    for (side, _), pieces in counted.pieces.items():
+        if len(pieces):
+            lengths = np.concatenate([lengths for _, lengths in _encoded(vocabulary, pieces, threads)])
+            tokens[side] += int(lengths @ pieces.counts)
+    return tokens
+
+
+def _current_tokens(family: JsonFamily, pieces: PieceCounts, cap: int, threads: int) -> Text:
+    vocabulary, table = Vocabulary.of(family), pieces.table
+    byte_ids = vocabulary.merges.byte_ids
+    if not len(pieces) or (not len(vocabulary.merges.results) and byte_ids.min() >= 0):
+        return lay_out(byte_ids[table.data], table.bounds, pieces.counts, cap)
+    ids, lengths = map(np.concatenate, zip(*_encoded(vocabulary, pieces, threads), strict=True))
+    return lay_out(ids, np.append(0, np.cumsum(lengths)), pieces.counts, cap)
+
+
+def _encoded(vocabulary: Vocabulary, pieces: PieceCounts, threads: int) -> Iterator[tuple[Int32s, Int64s]]:
+    data, bounds = pieces.table.data, pieces.table.bounds
+    cuts = np.unique([*np.searchsorted(bounds, range(0, bounds[-1], _BYTES_AT_ONCE)), len(pieces)])
+    slices = [bounds[first : last + 1] for first, last in zip(cuts, cuts[1:], strict=False)]
+    return ordered_map(lambda some: PieceEncoder(vocabulary).encode_pieces(data, some), slices, threads)

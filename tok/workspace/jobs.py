@@ -1,0 +1,143 @@
+"""Long jobs: `tok` commands run by a detached supervisor, with their state on disk.
+
+The supervisor holds a file lock for as long as it lives, so a job that says "running" with its lock free has died.
+"""
+
+import os
+import shlex
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from tok.base.errors import TokError, explain_os_errors
+from tok.base.files import parse_json, read_record, remove, to_json, write_file
+from tok.base.places import data_root, home
+
+State = Literal["starting", "running", "done", "failed", "cancelled", "interrupted"]
+
+PROGRESS_VARIABLE = "TOK_PROGRESS_FILE"
+_START_SECONDS = 30
+
+
+@dataclass
+class Progress:
+    """Written by the running command."""
+
+    phase: str = "Starting"
+    done: float = 0
+    total: float | None = None
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: str | None = None
+    version: int = 1
+
+
+@dataclass
+class Job:
+    id: str
+    kind: str  # which page shows it
+    title: str
+    commands: list[list[str]]  # arguments after `tok`
+    context: dict[str, Any]  # whatever that page needs to show the result
+    created: float
+    state: State = "starting"
+    step: int = 0
+    ended: float | None = None
+    error: str | None = None
+    version: int = 1
+
+    @property
+    def folder(self) -> Path:
+        return home() / "jobs" / self.id
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("starting", "running")
+
+    @property
+    def seconds(self) -> float:
+        return (self.ended or time.time()) - self.created
+
+    @property
+    def shown(self) -> str:
+        return "\n".join(shlex.join(["tok", *command]) for command in self.commands)
+
+    def path(self, what: str, step: int) -> Path:
+        return self.folder / f"{what}-{step}.json"
+
+    def progress(self, step: int | None = None) -> Progress:
+        path = self.path("progress", self.step if step is None else step)
+        return read_record(Progress, path) if path.exists() else Progress()
+
+    def warnings(self) -> list[str]:
+        return list(dict.fromkeys(warning for step in range(self.step + 1) for warning in self.progress(step).warnings))
+
+    @explain_os_errors()
+    def result(self, step: int = -1) -> Any:
+        path = self.path("result", step % len(self.commands))
+        return parse_json(path.read_bytes(), path)
+
+    def log(self) -> str:
+        path = self.folder / "log.txt"
+        return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+
+    def cancel(self) -> None:
+        (self.folder / "cancel").touch()
+
+    def save(self) -> None:
+        write_file(self.folder / "job.json", to_json(self))
+
+    def lock(self) -> Any:
+        from filelock import FileLock
+
+        return FileLock(self.folder / "lock")
+
+    def delete(self) -> None:
+        if self.is_active:
+            raise TokError("The job is still running. Cancel it first.")
+        remove(self.folder)
+
+
+@explain_os_errors()
+def start(kind: str, title: str, commands: list[list[str]], context: dict[str, Any] | None = None) -> Job:
+    job = Job(f"{time.time_ns():x}", kind, title, commands, context or {}, time.time())
+    job.save()
+    with (job.folder / "log.txt").open("ab") as log:
+        subprocess.Popen(
+            [sys.executable, "-P", "-m", "tok.workspace.supervisor", job.id],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd=data_root(),
+            env={**os.environ, "TOK_HOME": str(home())},
+            start_new_session=True,  # it outlives the app and its terminal
+        )
+    return job
+
+
+def stored(job_id: str) -> Job:
+    return read_record(Job, home() / "jobs" / job_id / "job.json")
+
+
+def get(job_id: str) -> Job | None:
+    if not (job_id.isalnum() and len(job_id) < 40 and (home() / "jobs" / job_id / "job.json").exists()):
+        return None
+    job = stored(job_id)
+    if job.state == "running" or (job.state == "starting" and job.seconds > _START_SECONDS):
+        try:
+            with job.lock().acquire(blocking=False):
+                if (job := stored(job_id)).is_active:  # read again: it may have just finished
+                    job.state, job.ended = "interrupted", time.time()
+                    job.save()
+        except TimeoutError:
+            pass
+    return job
+
+
+def every(kind: str | None = None) -> list[Job]:
+    """Newest first."""
+    found = (get(path.parent.name) for path in sorted((home() / "jobs").glob("*/job.json"), reverse=True))
+    return [job for job in found if job and kind in (None, job.kind)]

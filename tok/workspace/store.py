@@ -1,0 +1,111 @@
+"""The named things of the workspace. Each is a folder, `TOK_HOME/KIND/NAME`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from tok.base.errors import TokError, explain_os_errors
+from tok.base.files import read_record, remove, to_json, write_file
+from tok.base.places import home
+
+Kind = Literal["corpora", "tokenizers", "exports"]
+
+UPLOADS = "files"
+_MARKERS = {"corpora": "corpus.json", "tokenizers": "training.json", "exports": "export.json"}
+_FORBIDDEN = re.compile(r"[/\\@\x00-\x1f\ud800-\udfff]|^[.\s-]|\s$")
+
+
+@dataclass
+class SavedCorpus:
+    sources: list[str]  # absolute paths and URLs; none where the files were uploaded into its own folder
+    options: dict[str, Any] = field(default_factory=dict)
+    version: int = 1
+
+
+@dataclass
+class SavedExport:
+    path: str  # trainers' configurations name it, so renaming the entry never moves it
+    version: int = 1
+
+
+def is_name(name: str) -> bool:
+    return bool(name) and not _FORBIDDEN.search(name) and len(name.encode()) <= 120
+
+
+def folder(kind: Kind, name: str) -> Path:
+    if not is_name(name):
+        raise TokError(
+            f"{name!r} cannot be a name. Use up to 120 characters, with no / or @, and no dot or dash first."
+        )
+    return home() / kind / name
+
+
+def has(kind: Kind, name: str) -> bool:
+    return is_name(name) and (folder(kind, name) / _MARKERS[kind]).exists()
+
+
+def names(kind: Kind) -> list[str]:
+    """Newest first."""
+    markers = sorted((home() / kind).glob(f"*/{_MARKERS[kind]}"), key=lambda marker: -marker.stat().st_mtime_ns)
+    return [marker.parent.name for marker in markers if is_name(marker.parent.name)]
+
+
+def modified(kind: Kind, name: str) -> float:
+    return (folder(kind, name) / _MARKERS[kind]).stat().st_mtime
+
+
+def check_unused(kind: Kind, name: str) -> Path:
+    if has(kind, name):
+        raise TokError(f"The name {name!r} is taken. Choose another, or delete that one in the Library.")
+    return folder(kind, name)
+
+
+@explain_os_errors()
+def rename(kind: Kind, name: str, new_name: str) -> None:
+    folder(kind, name).rename(check_unused(kind, new_name))
+
+
+@explain_os_errors()
+def delete(kind: Kind, name: str) -> None:
+    """Only what lies in the workspace. A corpus's files, or an export in a folder of the user's, stay."""
+    if kind == "exports" and owns(path := export_path(name)):
+        remove(path)
+    remove(folder(kind, name))
+
+
+def owns(export: Path) -> bool:
+    return export.parent == default_export_path("any").parent
+
+
+@explain_os_errors()
+def save_corpus(name: str, corpus: SavedCorpus, uploads: Mapping[str, bytes] | None = None) -> None:
+    own = check_unused("corpora", name)
+    remove(own)
+    for file_name, data in (uploads or {}).items():
+        write_file(own / UPLOADS / Path(file_name).name, data)
+    write_file(own / _MARKERS["corpora"], to_json(corpus))
+
+
+def corpus(name: str) -> SavedCorpus:
+    own = folder("corpora", name)
+    saved = read_record(SavedCorpus, own / _MARKERS["corpora"])
+    return SavedCorpus([str(own / UPLOADS)], saved.options) if (own / UPLOADS).is_dir() else saved
+
+
+def default_export_path(name: str) -> Path:
+    return home() / "shards" / name
+
+
+@explain_os_errors()
+def save_export(name: str, path: Path) -> None:
+    write_file(folder("exports", name) / _MARKERS["exports"], to_json(SavedExport(str(path))))
+
+
+def export_path(name: str) -> Path:
+    return Path(read_record(SavedExport, folder("exports", name) / _MARKERS["exports"]).path)
+
+
+def measurement_path(key: str) -> Path:
+    return home() / "measurements" / f"{key}.npz"
