@@ -42,10 +42,20 @@ class Unwinding:
             np.add.at(uses, self._parts[level].ravel(), np.repeat(uses[level], 2))
         return uses
 
-    def tokens(self, histogram: Counts) -> Counts:
+    def token_counts(self, histogram: Counts) -> Counts:
         """The token count with the first 0, 1, 2, … merges kept."""
         saved = np.append(0, np.cumsum(self.uses(histogram)[self._order]))
         return histogram.sum() + saved[-1] - saved
+
+    def tokens_of(self, ids: list[int], kept: int) -> list[int]:
+        """An encoding as it would be with the first `kept` merges, by the full tokenizer's ids."""
+        gone, found, waiting = set(self._order[kept:].tolist()), [], ids[::-1]
+        while waiting:
+            if (token := waiting.pop()) in gone:
+                waiting += self._parts[token, ::-1].tolist()
+            else:
+                found.append(token)
+        return found
 
     def histogram(self, uses: Counts, kept: int) -> Counts:
         """By the full tokenizer's ids, with the first `kept` merges."""
@@ -112,7 +122,7 @@ def size_figures(vocab_size: int, tokens: dict[str, int], size: int) -> SizeFigu
 def unwound_figures(bpe: Bpe, unwinding: Unwinding, measured: Measurement, sizes: Sequence[int]) -> list[SizeFigures]:
     kept = np.minimum(sizes, bpe.largest_size) - bpe.smallest_size
     by_group = {
-        name: unwinding.tokens(measured.groups[name].histogram(bpe.size))[kept].tolist()
+        name: unwinding.token_counts(measured.groups[name].histogram(bpe.size))[kept].tolist()
         for name in sorted(measured.groups)
     }
     total = measured.total("bytes")

@@ -97,6 +97,7 @@ class Comparison:
     baseline: str
     on: str
     split: Split | None
+    seed: int
     parallel: str | None
     token_budget: int
     corpus: dict[str, Any]

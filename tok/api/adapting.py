@@ -79,7 +79,7 @@ def _gain(new: Tokenizer, added: int, measured: Measurement, side: str) -> dict[
     merges, parts = bpe.merges[len(bpe.merges) - added :], np.zeros((bpe.size, 2), np.int32)
     parts[merges[:, 2]] = merges[:, :2]
     unwinding = Unwinding(merges[:, 2], parts)
-    curves = {name: unwinding.tokens(group.histogram(bpe.size)) for name, group in measured.groups.items()}
+    curves = {name: unwinding.token_counts(group.histogram(bpe.size)) for name, group in measured.groups.items()}
     total, points = (
         np.sum(list(curves.values()), axis=0),
         np.unique(np.linspace(0, added, _GAIN_POINTS + 1).round().astype(int)),

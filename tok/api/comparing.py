@@ -11,6 +11,7 @@ from tok.api.names import CorpusLike, TokenizerLike, as_corpus, load
 from tok.base import progress
 from tok.base.errors import TokError, listed
 from tok.base.units import quantity
+from tok.corpus.corpus import Corpus
 from tok.corpus.plan import make_plan
 from tok.corpus.running import Workers
 from tok.tokenizer.tokenizer import Tokenizer
@@ -50,7 +51,7 @@ def compare(
 
     progress.report("Working out the figures")
     results = [
-        comparison.figures(name, tokenizer, measurement, budget, was_trained_on(tokenizer, plan))
+        comparison.figures(name, tokenizer, measurement, budget, was_trained_on(tokenizer.training, plan))
         for name, tokenizer, measurement in zip(names, loaded, measured, strict=True)
     ]
     comparison.add_differences(results, measured, base, seed)
@@ -72,6 +73,7 @@ def compare(
         baseline=names[base],
         on=on,
         split=split,
+        seed=seed,
         parallel=parallel,
         token_budget=budget,
         corpus=plan.record(),
@@ -79,6 +81,16 @@ def compare(
         differing=comparison.differing_documents(results, measured),
         warnings=warnings,
     )
+
+
+def document_text(result: Comparison, part: int, position: int) -> str:
+    """The text that was measured of one of a comparison's `differing` documents."""
+    corpus = Corpus(*result.corpus["sources"], **result.corpus["options"])
+    plan = make_plan(corpus, seed=result.seed, parallel=result.parallel)
+    if not plan.fingerprint or plan.fingerprint != result.corpus["fingerprint"]:
+        raise TokError("The corpus has changed since it was measured. Compare again.")
+    data = plan.document(part, position).data
+    return (result.split.cut(data)[result.on == "val"] if result.split else data).decode()
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

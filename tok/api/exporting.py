@@ -52,10 +52,7 @@ def export(
     plan, loaded = make_plan(as_corpus(corpus), seed=seed), load(tokenizer)
     size = None if shard_tokens is None else quantity(shard_tokens)
     layout = choose_layout(loaded, format, prefix, size, boundary, bos, eos)
-    where = "around" if layout.marks.before and layout.marks.after else "after" if layout.marks.after else "before"
-    progress.note(
-        f"Boundary: {layout.marks.boundary_token} (id {layout.marks.boundary_id}), {where} each document. Ids are {layout.dtype.name}."
-    )
+    progress.note(layout.description)
     split, workers = choose_split(plan, val_frac, seed, split_by), Workers(threads, cluster)
     job = writer.Job(plan, split, loaded, layout, permitted(output_dir), workers, shuffle, allow_special)
     manifest = writer.export(job, force=force)

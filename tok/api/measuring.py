@@ -1,8 +1,9 @@
 """Measurements, kept in the workspace so that no tokenizer encodes the same text twice."""
 
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from tok.analysis import measurement as measurements
 from tok.analysis.measurement import Measurement
@@ -88,8 +89,8 @@ def _keep(key: str, measurement: Measurement) -> None:
         progress.note(f"The measurement could not be kept: {error}.")
 
 
-def was_trained_on(tokenizer: Tokenizer, plan: Plan) -> bool:
-    trained = tokenizer.training.get("corpus") or {}
+def was_trained_on(training: Mapping[str, Any], plan: Plan) -> bool:
+    trained = training.get("corpus") or {}
     if plan.is_stream:
         return False
     return (

@@ -7,6 +7,7 @@ from tok.analysis import adviser, curve, metrics
 from tok.analysis.adviser import Advice, Model
 from tok.analysis.curve import SizeFigures, Sweep, Unwinding
 from tok.analysis.measurement import Counts, Measurement
+from tok.analysis.vocabulary import readable
 from tok.api import measuring
 from tok.api.comparing import DEFAULT_TOKEN_BUDGET
 from tok.api.measuring import Bench
@@ -84,7 +85,7 @@ def sweep(
     warnings = [f"{full.name}: {why} Each size was encoded again."] if why else []
     if first.lost_documents:
         warnings.append(f"{full.name} loses text in {first.lost_documents:,} documents, which flatters its figures.")
-    if on != "val" and measuring.was_trained_on(full, plan):
+    if on != "val" and measuring.was_trained_on(full.training, plan):
         warnings.append(
             f"{full.name} was trained on this corpus, which flatters large sizes. Use --on val for held-out text."
         )
@@ -135,7 +136,7 @@ class SizeReader:
     def __init__(self, result: Sweep, full: Tokenizer, measured: Sequence[Measurement] = ()) -> None:
         if full.sha256 != result.sha256:
             raise TokError(f"{result.tokenizer} has changed since this curve was measured. Measure it again.")
-        self._result, self._bpe, self._measured = result, full.as_bpe("be cut"), measured
+        self._result, self._full, self._bpe, self._measured = result, full, full.as_bpe("be cut"), measured
 
     def _measurement(self, index: int, key: str | None) -> Measurement:
         if measurement := self._measured[index] if self._measured else measuring.stored(key) if key else None:
@@ -159,9 +160,17 @@ class SizeReader:
     def rare_share(self, size: int, token_budget: int) -> float:
         return metrics.rare_share(self.histogram(size), size, token_budget)
 
-    def last_added(self, size: int, count: int) -> list[int]:
-        """The newest tokens of a size, newest first, by the full tokenizer's ids."""
-        return self._bpe.order[: size - self._bpe.smallest_size][::-1][:count].tolist()
+    def last_added(self, size: int, count: int) -> list[str]:
+        """The newest tokens of a size, newest first."""
+        newest = self._bpe.order[: size - self._bpe.smallest_size][::-1][:count]
+        return [readable(self._full.token_bytes(token_id)) for token_id in newest.tolist()]
+
+    def tokens(self, text: str, size: int) -> list[str]:
+        if self._result.why_reencoded:
+            smaller = self._full.at_size(size)
+            return [readable(smaller.token_bytes(token_id)) for token_id in smaller.encode(text)]
+        ids = self._unwinding.tokens_of(self._full.encode(text), size - self._bpe.smallest_size)
+        return [readable(self._full.token_bytes(token_id)) for token_id in ids]
 
     def advise(self, model: Model, rows: Sequence[SizeFigures] | None = None) -> Advice:
         figures = {row.vocab_size: row.bytes_per_token for row in rows or self._result.sizes}

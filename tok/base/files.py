@@ -1,6 +1,7 @@
 """Files that appear whole or not at all, and versioned JSON."""
 
 import hashlib
+import io
 import os
 import shutil
 import tempfile
@@ -43,6 +44,24 @@ def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
             Path(scratch, name).write_bytes(data)
         for name in files:
             Path(scratch, name).replace(folder / name)
+
+
+class Collector(io.RawIOBase):
+    """A file for libraries that write to one, when what is wanted is a stream of chunks."""
+
+    def __init__(self) -> None:
+        self._chunks: list[bytes] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._chunks.append(bytes(data))
+        return len(self._chunks[-1])
+
+    def take(self) -> bytes:
+        chunks, self._chunks = self._chunks, []
+        return b"".join(chunks)
 
 
 def remove(path: Path) -> None:

@@ -6,7 +6,23 @@ from pathlib import Path
 from tok.base.errors import TokError
 
 DATA_ROOT_VARIABLE = "TOK_DATA_ROOT"  # in the environment, so that jobs inherit it
-SHIPPED_TEXTS = Path(__file__).resolve().parents[1] / "corpus" / "texts"
+ALLOWED_HOSTS_VARIABLE = "TOK_ALLOWED_HOSTS"
+PACKAGE = Path(__file__).resolve().parents[1]
+SHIPPED_TEXTS = PACKAGE / "corpus" / "texts"
+
+
+def app_folder() -> Path:
+    """Where app.py and pages/ lie: inside the package in a wheel, and beside it in a checkout."""
+    return PACKAGE / "_app" if (PACKAGE / "_app").is_dir() else PACKAGE.parent
+
+
+def is_loopback(host: str) -> bool:
+    import ipaddress
+
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
 
 
 def home() -> Path:

@@ -1,9 +1,13 @@
-"""Quantities as people type and read them. k, M, G and T are powers of 1,000."""
+"""Quantities and pairs as people type and read them. k, M, G and T are powers of 1,000."""
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
+from typing import TypeVar
 
 from tok.base.errors import TokError
+
+Value = TypeVar("Value")
 
 _POWERS = {"": 0, "k": 3, "m": 6, "g": 9, "t": 12}
 _QUANTITY = re.compile(r"(\d+(?:_\d+)*(?:\.\d+)?(?:e\d{1,2})?) ?(?:([kmgt])b?)?", re.IGNORECASE)
@@ -18,6 +22,20 @@ def quantity(value: int | str) -> int:
         if number == int(number):
             return int(number)
     raise TokError(f"{value!r} is not a whole quantity. Write it like 32768, 50k, 100M or 1.5G.")
+
+
+def pairs(given: list[str] | None, flag: str, shape: str, convert: Callable[[str], Value]) -> dict[str, Value]:
+    """`KEY=VALUE` options. The last = divides them, so a key may hold one."""
+    found = {}
+    for item in given or ():
+        key, _, value = item.rpartition("=")
+        try:
+            if not key or key in found:
+                raise ValueError
+            found[key] = convert(value)
+        except ValueError:
+            raise TokError(f"{flag} takes {shape}, each name once, and {item!r} is not that.") from None
+    return found
 
 
 def short(number: float, unit: str = "") -> str:

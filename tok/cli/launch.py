@@ -1,7 +1,6 @@
 """`tok app`."""
 
 import getpass
-import ipaddress
 import os
 import socket
 import sys
@@ -12,7 +11,6 @@ from typer import Option
 
 from tok.base.errors import TokError
 
-ALLOWED_HOSTS_VARIABLE = "TOK_ALLOWED_HOSTS"
 _DEFAULT_PORTS = range(8501, 8600)
 
 
@@ -29,9 +27,9 @@ def app(
       tok app --port 8600
       tok app --host 0.0.0.0 --allow-host tok.lab --data-root /data
     """
-    from tok.base.places import DATA_ROOT_VARIABLE, cache, home
+    from tok.base.places import ALLOWED_HOSTS_VARIABLE, DATA_ROOT_VARIABLE, app_folder, cache, home, is_loopback
 
-    is_local = _is_loopback(host)
+    is_local = is_loopback(host)
     if not is_local and data_root is None:
         raise TokError(
             f"Anyone who can reach {host} could read this machine's files. Confine the app with --data-root DIR."
@@ -62,23 +60,10 @@ def app(
         "-m",
         "streamlit",
         "run",
-        str(_launcher()),
+        str(app_folder() / "app.py"),
         *(f"--server.{k}={v}" for k, v in settings.items()),
     ]
     os.execve(sys.executable, arguments, {**os.environ, **environment})
-
-
-def _launcher() -> Path:
-    """In a wheel it lies inside the package; in a checkout, beside it."""
-    package = Path(__file__).resolve().parents[1]
-    return next(path for path in (package / "_app" / "app.py", package.parent / "app.py") if path.exists())
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _free_port(host: str, ports: list[int]) -> int:

@@ -4,7 +4,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -14,7 +14,6 @@ from tok.base.errors import TokError, explain_os_errors
 if TYPE_CHECKING:
     from tok.corpus.corpus import Corpus
 
-Value = TypeVar("Value")
 Keywords = dict[str, Any]
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -118,17 +117,3 @@ def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
-
-
-def pairs(given: list[str] | None, flag: str, shape: str, convert: Callable[[str], Value]) -> dict[str, Value]:
-    """`KEY=VALUE` options. The last = divides them, so a key may hold one."""
-    found = {}
-    for item in given or ():
-        key, _, value = item.rpartition("=")
-        try:
-            if not key or key in found:
-                raise ValueError
-            found[key] = convert(value)
-        except ValueError:
-            raise TokError(f"{flag} takes {shape}, each name once, and {item!r} is not that.") from None
-    return found

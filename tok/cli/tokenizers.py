@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Option
 
 import tok
-from tok.cli.options import Force, Json, Keywords, Name, OutputDir, TokenizerArgument, pairs
+from tok.base.units import pairs
+from tok.cli.options import Force, Json, Keywords, Name, OutputDir, TokenizerArgument
 from tok.cli.output import as_json, paragraphs, table
 
 MinFrequency = Annotated[int, Option(help="Merge no pair that is rarer than this.")]

@@ -20,6 +20,18 @@ class Layout:
     prefix: str
     shard_tokens: int | None
 
+    @property
+    def description(self) -> str:
+        before, after, boundary_id, boundary_token = self.marks
+        where = (
+            "after each document, and BOS before it"
+            if before and after
+            else "after each document"
+            if after
+            else "before each document"
+        )
+        return f"Ids are {self.dtype.name}. The boundary is {boundary_token} (id {boundary_id}), {where}."
+
 
 def choose_layout(
     tokenizer: Tokenizer, format: str, prefix: str, shard_tokens: int | None, boundary: str | None, bos: bool, eos: bool

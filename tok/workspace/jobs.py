@@ -8,6 +8,7 @@ import shlex
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -101,9 +102,16 @@ class Job:
         remove(self.folder)
 
 
-@explain_os_errors()
 def start(kind: str, title: str, commands: list[list[str]], context: dict[str, Any] | None = None) -> Job:
-    job = Job(f"{time.time_ns():x}", kind, title, commands, context or {}, time.time())
+    return run(Job(f"{time.time_ns():x}", kind, title, commands, context or {}, time.time()))
+
+
+@explain_os_errors()
+def run(job: Job) -> Job:
+    """Start a new job, or take up one that did not finish at the command where it stopped."""
+    job.state, job.created, job.ended, job.error = "starting", time.time(), None, None
+    for leftover in (job.folder / "cancel", job.path("progress", job.step)):
+        remove(leftover)
     job.save()
     with (job.folder / "log.txt").open("ab") as log:
         subprocess.Popen(
@@ -137,7 +145,10 @@ def get(job_id: str) -> Job | None:
     return job
 
 
-def every(kind: str | None = None) -> list[Job]:
+def every() -> Iterator[Job]:
     """Newest first."""
-    found = (get(path.parent.name) for path in sorted((home() / "jobs").glob("*/job.json"), reverse=True))
-    return [job for job in found if job and kind in (None, job.kind)]
+    return filter(None, (get(path.parent.name) for path in sorted((home() / "jobs").glob("*/job.json"), reverse=True)))
+
+
+def newest(kind: str) -> Job | None:
+    return next((job for job in every() if job.kind == kind), None)

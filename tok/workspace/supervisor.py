@@ -15,7 +15,7 @@ _POLL_SECONDS = 0.1
 def supervise(job: Job) -> None:
     with job.lock():
         state: State = "done"
-        for job.step in range(len(job.commands)):  # noqa: B020
+        for job.step in range(job.step, len(job.commands)):  # noqa: B020
             job.state = "running"
             job.save()
             if (state := _run_step(job)) != "done":

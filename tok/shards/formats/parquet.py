@@ -1,6 +1,5 @@
 """Parquet for the datasets library: a row a document, in a column `input_ids`."""
 
-import io
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tok.base.errors import TokError, listed
+from tok.base.files import Collector
 from tok.shards.cutting import Shard
 from tok.shards.formats.base import Chunk, Export, Files, Format, Stored
 from tok.shards.runs import Array
@@ -73,27 +73,14 @@ class Parquet(Format):
         return Stored(self.name, found, int(bounds[-1]), ids, np.concatenate([np.zeros(0, np.int64), *lengths]))
 
 
-class _Sink(io.RawIOBase):
-    def __init__(self) -> None:
-        self.chunks: list[bytes] = []
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        self.chunks.append(bytes(data))
-        return len(self.chunks[-1])
-
-
 def _written(shard: Shard) -> Iterator[Chunk]:
     import pyarrow
     import pyarrow.parquet as parquet
 
-    sink, schema = _Sink(), pyarrow.schema([(_COLUMN, pyarrow.list_(pyarrow.int32()))])
+    sink, schema = Collector(), pyarrow.schema([(_COLUMN, pyarrow.list_(pyarrow.int32()))])
     with parquet.ParquetWriter(sink, schema, compression="zstd") as writer:
         for ids, lengths in shard.documents():  # a row group each: the first one's size is the reader's batch
             rows = pyarrow.ListArray.from_arrays(np.append(0, np.cumsum(lengths)).astype(np.int32), ids)
             writer.write_table(pyarrow.table([rows], schema=schema))
-            yield from sink.chunks
-            sink.chunks.clear()
-    yield from sink.chunks
+            yield sink.take()
+    yield sink.take()

@@ -1,0 +1,101 @@
+import streamlit as st
+
+from tok.api import choices, exploring
+from tok.charts.tables import to_csv
+from tok.ui import exploring as parts
+from tok.ui import pickers, running, show
+
+SEARCHES = {"text": "Text", "id": "Id", "regex": "Regular expression"}
+PLACEHOLDERS = {"text": "tion", "id": "262, or 100-200", "regex": r"^ [A-Z]\w{8,}$"}
+RARE_BELOW = 10
+
+show.heading("Vocabulary", "Search a tokenizer's tokens, and see which ones your corpus uses.")
+first, second, third = st.columns(3, gap="medium")
+with first:
+    name = pickers.tokenizer()
+with second:
+    picked = pickers.corpus("Count uses in")
+with third:
+    other = pickers.other_tokenizer("Set beside", "vocabulary beside", "another tokenizer")
+
+tokenizer = pickers.load(name)
+tokens = exploring.vocabulary_table(tokenizer)
+views, figures = ["All", "Longest"], {"Entries": f"{len(tokens):,}"}
+counts = exploring.frequencies(tokenizer, picked.survey.plan) if picked else None
+if counts is not None:
+    tokens = tokens.assign(uses=counts[tokens["id"]])
+    views += ["Most used", "Rare", "Unused"]
+    figures |= {
+        "Unused": f"{(tokens['uses'] == 0).sum():,}",
+        "Rare": f"{tokens['uses'].between(1, RARE_BELOW - 1).sum():,}",
+    }
+if other:
+    with show.errors():
+        shared, only_here, only_there = exploring.shared_ids(tokenizer, pickers.load(other))
+        tokens = tokens.assign(shared=tokens["id"].isin(shared))
+        views += ["Shared", "Only here", "Only in the other"]
+        figures |= {"Shared": f"{len(shared):,}", "Only here": f"{only_here:,}", "Only in the other": f"{only_there:,}"}
+
+job = running.current("vocabulary")
+is_counting = job and picked and job.context == {"name": name, "corpus": picked.name} and job.state != "done"
+with st.container(horizontal=True, vertical_alignment="center"):
+    show.metrics(figures, {"Rare": f"Used in this corpus, but fewer than {RARE_BELOW} times."})
+    if (
+        picked
+        and counts is None
+        and not is_counting
+        and st.button("Count uses", type="primary", help="One pass over the corpus, which is then kept.")
+    ):
+        command = running.command("compare", corpus=picked.corpus, tokenizers=[name])
+        running.start("vocabulary", f"Counting {name} on {picked.name}", [command], name=name, corpus=picked.name)
+if job and is_counting:
+    running.finished(job)
+
+with st.container(border=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        box = st.container()
+        by = st.segmented_control(
+            "Search by", list(SEARCHES), default="text", format_func=SEARCHES.__getitem__, required=True
+        )
+        query = box.text_input("Search", key="query", placeholder=PLACEHOLDERS[by], live=True, icon=":material/search:")
+    first, second, third = st.columns(3, gap="medium")
+    scripts = first.multiselect(
+        "Script", tokens["script"].value_counts().index.tolist(), placeholder="any", select_all=False
+    )
+    kinds = second.multiselect("Kind", choices.TOKEN_KINDS, placeholder="any", select_all=False)
+    longest = int(tokens["bytes"].max())
+    lengths = third.slider("Length in bytes", 0, longest, (0, longest))
+
+view = st.pills("View", views, default="All", required=True, label_visibility="collapsed")
+owner = pickers.load(other) if other and view == "Only in the other" else tokenizer
+if owner is not tokenizer:
+    tokens = exploring.vocabulary_table(owner)
+    tokens = tokens[~tokens["id"].isin(exploring.shared_ids(owner, tokenizer)[0]) & (tokens["kind"] != "special")]
+elif view in ("Longest", "Most used"):
+    tokens = tokens.sort_values("bytes" if view == "Longest" else "uses", ascending=False, kind="stable")
+elif view in ("Rare", "Unused"):
+    tokens = tokens[tokens["uses"].between(1, RARE_BELOW - 1) if view == "Rare" else tokens["uses"] == 0]
+elif view in ("Shared", "Only here"):
+    tokens = tokens[(tokens["shared"] == (view == "Shared")) & (tokens["kind"] != "special")]
+found = exploring.search_vocabulary(
+    tokens, query, by, scripts=scripts, kinds=kinds, lengths=None if lengths == (0, longest) else lengths
+).drop(columns="text")
+
+if found.empty:
+    show.empty("No token matches", "Clear the search or a filter. Many tokens begin with a space, shown as ␣.")
+    st.stop()
+left, right = st.columns([3, 2], gap="large")
+with left:
+    key = f"tokens {owner.name, query, by, view, scripts, kinds, lengths}"  # a new list drops the selection
+    selected = st.dataframe(
+        found, hide_index=True, on_select="rerun", selection_mode="single-row", height=430, key=key
+    ).selection.rows
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.small(f"{len(found):,} tokens match. Select a row to see how it was built.")
+        st.download_button(
+            "CSV", lambda: to_csv(found), "vocabulary.csv", "text/csv", icon=":material/download:", on_click="ignore"
+        )
+with right:
+    parts.token(owner, int(found["id"].iloc[selected[0] if selected else 0]))
+if job and counts is not None and picked and job.context == {"name": name, "corpus": picked.name}:
+    show.command(job.shown)

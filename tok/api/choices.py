@@ -1,0 +1,29 @@
+"""What pages offer, and the words that go with it, gathered from the packages that define them."""
+
+from tok.analysis.adviser import STEP, UINT16_SIZE, Model
+from tok.analysis.metrics import CAVEAT, DEFINITIONS
+from tok.analysis.vocabulary import KINDS as TOKEN_KINDS
+from tok.corpus.corpus import FORMATS as CORPUS_FORMATS
+from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
+from tok.pieces.patterns import NAMED as PATTERNS
+from tok.shards.formats import FORMATS as SHARD_FORMATS
+from tok.shards.reading import DTYPES
+from tok.tokenizer.conversion import TARGETS
+from tok.tokenizer.presets import RANK_PRESETS, TRAINING_PRESETS
+
+__all__ = [
+    "CAVEAT",
+    "CORPUS_FORMATS",
+    "DEFINITIONS",
+    "DTYPES",
+    "HUGE_DOCUMENT_ADVICE",
+    "PATTERNS",
+    "RANK_PRESETS",
+    "SHARD_FORMATS",
+    "STEP",
+    "TARGETS",
+    "TOKEN_KINDS",
+    "TRAINING_PRESETS",
+    "UINT16_SIZE",
+    "Model",
+]

@@ -1,0 +1,123 @@
+"""Looking before a job starts: what a corpus holds, and roughly what the job will take."""
+
+import math
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from tok.api.measuring import was_trained_on
+from tok.api.names import as_corpus
+from tok.base.parallel import thread_count
+from tok.base.units import short
+from tok.corpus import preview as previews
+from tok.corpus.corpus import Corpus
+from tok.corpus.plan import Plan, make_plan
+from tok.corpus.preview import Preview
+from tok.shards.layout import Layout, choose_layout
+from tok.tokenizer.bulk import describe_change
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.training import memory
+
+# Fitted to the benchmark corpus on two cores (docs/performance.md).
+_START_SECONDS = 1.5
+_COUNTED_BYTES_A_SECOND = 30e6  # a thread
+_MERGED_BYTES_A_SECOND = 4e6
+_MOST_USEFUL_THREADS = 6  # one thread reads
+
+_SAMPLE_ABOVE_BYTES, _SAMPLE_BYTES = 20 * 10**9, 10 * 10**9
+_LOOKED_AT_BYTES = 1_000_000
+_ROUGH_PIECE = re.compile(r" ?[^\W\d]+|\d{1,3}| ?[^\w\s]+|\s+")
+
+
+@dataclass(frozen=True)
+class Survey:
+    plan: Plan
+    preview: Preview
+    texts: list[str]  # about a megabyte, from all over what was previewed
+
+    def is_training_text_of(self, record: dict[str, object]) -> bool:
+        return was_trained_on(record, self.plan)
+
+
+def survey(corpus: Corpus) -> Survey:
+    plan = make_plan(as_corpus(corpus))
+    seen = previews.preview(plan)
+    share = min(1.0, _LOOKED_AT_BYTES / max(1, sum(len(document.data) for document in seen.documents)))
+    texts = [
+        document.data[: max(200, int(share * len(document.data)))].decode(errors="ignore")
+        for document in seen.documents
+    ]
+    return Survey(plan, seen, texts[:: max(1, sum(map(len, texts)) // _LOOKED_AT_BYTES)])
+
+
+def columns(corpus: Corpus) -> list[str]:
+    return previews.columns(make_plan(as_corpus(corpus)))
+
+
+@dataclass(frozen=True)
+class TrainingEstimate:
+    seconds: float
+    memory_bytes: int
+    proposed_sample: int | None  # bytes, for a corpus so large that more text would change little
+
+
+def estimate_training(looked: Survey, text_bytes: int | None = None) -> TrainingEstimate:
+    """Distinct pieces grow as a power of the text's length (Heaps' law), whose exponent two sample sizes give."""
+    size = min(text_bytes or looked.preview.text_bytes, looked.preview.text_bytes)
+    halves = [[piece for text in looked.texts[start::2] for piece in _ROUGH_PIECE.findall(text)] for start in (0, 1)]
+    distinct, seen_bytes = {*halves[0], *halves[1]}, max(1, sum(len(text.encode()) for text in looked.texts))
+    exponent = min(1.0, max(0.5, math.log2(max(1, len(distinct)) / max(1, len(set(halves[0])))))) if halves[1] else 0.75
+    growth = max(1.0, size / seen_bytes) ** exponent
+    pieces, piece_bytes = len(distinct) * growth, sum(len(piece.encode()) for piece in distinct) * growth
+    threads = min(thread_count(None), _MOST_USEFUL_THREADS)
+    seconds = _START_SECONDS + size / _COUNTED_BYTES_A_SECOND / threads + piece_bytes / _MERGED_BYTES_A_SECOND
+    needed = memory.training_bytes(pieces, piece_bytes)
+    is_too_large = size > _SAMPLE_ABOVE_BYTES or needed > memory.default_limit()
+    return TrainingEstimate(seconds, needed, min(_SAMPLE_BYTES, size // 4 // 10**6 * 10**6) if is_too_large else None)
+
+
+@dataclass(frozen=True)
+class ExportEstimate:
+    layout: Layout
+    tokens: int
+    disk_bytes: int
+    free_bytes: int
+    warnings: list[str]
+
+
+def estimate_export(
+    looked: Survey,
+    tokenizer: Tokenizer,
+    folder: Path,
+    *,
+    format: str,
+    prefix: str,
+    shard_tokens: int | None,
+    boundary: str | None,
+    bos: bool,
+    eos: bool,
+    shuffle: bool,
+) -> ExportEstimate:
+    layout = choose_layout(tokenizer, format, prefix, shard_tokens, boundary, bos, eos)
+    rows, seen = tokenizer.encode_batch(looked.texts), looked.preview
+    per_byte = sum(map(len, rows)) / max(1, sum(len(text.encode()) for text in looked.texts))
+    per_byte += len(seen.documents) / max(1, sum(len(document.data) for document in seen.documents))
+    tokens = round(seen.text_bytes * per_byte)
+    disk, free = (
+        tokens * layout.dtype.itemsize,
+        shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free,
+    )
+    warnings = []
+    changes = (
+        describe_change(*pair)
+        for pair in zip(looked.texts, map(tokenizer.decode, rows), strict=True)
+        if pair[0] != pair[1]
+    )
+    if lost := next((change for change in changes if not change.only_normalised), None):
+        warnings.append(f"{tokenizer.name} loses text: {lost.original!r} comes back as {lost.decoded!r}.")
+    if (peak := disk * (3 if shuffle else 2)) > free:
+        warnings.append(
+            f"The export needs about {short(peak, 'B')} while it runs, and the disk has {short(free, 'B')} free."
+        )
+    return ExportEstimate(layout, tokens, disk, free, warnings)

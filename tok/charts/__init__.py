@@ -1,0 +1,1 @@
+"""Plotly figures, and results as files to keep."""

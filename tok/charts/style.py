@@ -1,0 +1,53 @@
+"""What all charts share. Colour is never the only sign: series also differ in marker, dash or label."""
+
+import html
+from typing import Any
+
+import plotly.graph_objects as go
+
+from tok.charts.palette import COLOURS, slot_of
+
+MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down", "cross", "pentagon", "hexagram")
+DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
+GREY = "#8A91A3"
+SCALE = [[0, "#EEF2FD"], [1, "#2B47B8"]]
+
+
+def plain(text: str) -> str:
+    """Plotly reads tags and entities in labels, and TeX between dollar signs."""
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def series(name: str) -> dict[str, Any]:
+    """A tokenizer's line and marker."""
+    return look(slot_of(name)) | {"name": plain(name)}
+
+
+def look(slot: int) -> dict[str, Any]:
+    colour = COLOURS[slot % len(COLOURS)]
+    return {
+        "line": {"color": colour, "dash": DASHES[slot % len(DASHES)]},
+        "marker": {"color": colour, "symbol": MARKERS[slot % len(MARKERS)]},
+    }
+
+
+def figure(traces: list[Any], x: str, y: str, *, height: int = 340, **layout: Any) -> go.Figure:
+    chart = go.Figure(traces)
+    chart.update_layout(
+        height=height,
+        margin={"l": 10, "r": 10, "t": 30, "b": 10},
+        legend={"orientation": "h", "yanchor": "bottom", "y": 1.02, "x": 0},
+        xaxis={"title": x, "automargin": True},
+        yaxis={"title": y, "automargin": True},
+    )
+    return chart.update_layout(**layout)
+
+
+def config(file_name: str) -> dict[str, Any]:
+    """One button, which saves the figure as SVG."""
+    return {
+        "displaylogo": False,
+        "displayModeBar": True,
+        "modeBarButtons": [["toImage"]],
+        "toImageButtonOptions": {"format": "svg", "filename": file_name},
+    }

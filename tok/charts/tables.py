@@ -1,0 +1,73 @@
+"""Results as tables for people and for spreadsheets."""
+
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from tok.analysis.metrics import DEFINITIONS
+from tok.analysis.results import Comparison, Figures
+from tok.charts.palette import colour_of
+
+if TYPE_CHECKING:
+    import pandas
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def to_csv(frame: "pandas.DataFrame") -> bytes:
+    """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text. The mark says UTF-8."""
+
+    def as_text(value: Any) -> Any:
+        return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+
+    return frame.map(as_text).rename(columns=as_text).to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+
+
+def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
+    """Each figure's name, its definition, and its value for each tokenizer."""
+
+    def difference(result: Figures) -> str:
+        return "baseline" if result.tokenizer == comparison.baseline else result.difference_text
+
+    def gini(result: Figures) -> str:
+        return f"{result.gini:.3f}" + (
+            " ({:.3f} to {:.3f})".format(*result.gini_interval) if result.gini_interval else ""
+        )
+
+    rows: list[tuple[str, str, Any]] = [
+        ("Vocabulary size", "The highest id plus one.", lambda r: f"{r.vocab_size:,}"),
+        ("Tokens", DEFINITIONS["tokens"], lambda r: f"{r.tokens:,}"),
+        ("Against the baseline", DEFINITIONS["difference"], difference),
+        ("Bytes a token", DEFINITIONS["bytes_per_token"], lambda r: f"{r.bytes_per_token:.3f}"),
+        ("Characters a token", DEFINITIONS["chars_per_token"], lambda r: f"{r.chars_per_token:.3f}"),
+        (
+            "Fertility",
+            DEFINITIONS["fertility"],
+            lambda r: f"{r.fertility:.2f}" + " (not meaningful)" * (not r.fertility_meaningful),
+        ),
+        ("Text", DEFINITIONS["lossless"], lambda r: r.fidelity),
+        ("Documents intact", DEFINITIONS["lossless_share"], lambda r: f"{r.lossless_share:.2%}"),
+        ("Unknown rate", DEFINITIONS["unknown_rate"], lambda r: f"{r.unknown_rate:.2%}"),
+        ("Fragment rate", DEFINITIONS["fragment_rate"], lambda r: f"{r.fragment_rate:.2%}"),
+        ("Rényi efficiency", DEFINITIONS["renyi_efficiency"], lambda r: f"{r.renyi_efficiency:.3f}"),
+        ("Utilisation", DEFINITIONS["utilisation"], lambda r: f"{r.utilisation:.1%}"),
+        (
+            "Rare share",
+            f"{DEFINITIONS['rare_share']} The budget is {comparison.token_budget:,}.",
+            lambda r: f"{r.rare_share:.1%}",
+        ),
+    ]
+    if comparison.parallel is not None:
+        rows.insert(3, ("Gini", DEFINITIONS["gini"], gini))
+    return [(name, definition, list(map(value, comparison.results))) for name, definition, value in rows]
+
+
+def figures_html(comparison: Comparison) -> str:
+    head = "".join(
+        f'<th><span class="swatch" style="background:{colour_of(result.tokenizer)}"></span>{escape(result.tokenizer)}</th>'
+        for result in comparison.results
+    )
+    body = "".join(
+        f'<tr><th>{name}</th>{"".join(f"<td>{value}</td>" for value in values)}<td class="definition">{escape(definition)}</td></tr>'
+        for name, definition, values in figure_rows(comparison)
+    )
+    return f'<div class="figures"><table><tr><th></th>{head}<th class="definition">Definition</th></tr>{body}</table></div>'

@@ -1,0 +1,97 @@
+"""A finished comparison."""
+
+from functools import partial
+
+import streamlit as st
+
+import tok
+from tok.api import choices, comparing
+from tok.base.units import counted, short
+from tok.charts import downloads, tables
+from tok.charts.comparison import figures
+from tok.ui import navigation, running, show
+from tok.workspace.jobs import Job
+
+_SIDES = {"all": "all text", "train": "the training text", "val": "the held-out text"}
+_DOWNLOADS = {".html": "HTML report", ".csv": "CSV", ".json": "JSON"}
+_EXPLAINED = {"Premium": "premium", "Vocabulary overlap": "overlap", "By group": "bytes_per_token"}
+
+
+def result(job: Job) -> None:
+    comparison = running.result(job, tok.Comparison)
+    first = comparison.results[0]
+    scope = f"Measured on {_SIDES[comparison.on]} of {job.context['corpus']}: {counted(first.documents, 'document')}, {short(first.bytes, 'B')}."
+    show.notice(
+        "info" if all(each.loses_text for each in comparison.results) else "success",
+        f"{scope} {choices.CAVEAT}",
+        comparison.verdict,
+    )
+    show.warnings(comparison.warnings)
+    if comparison.skipped.counts:
+        show.small(f"Skipped {comparison.skipped.summary()}")
+    charts = list(figures(comparison).items())
+    lead = 2 if len(first.groups) > 1 else 1
+    _charts(charts[:lead])
+    st.html(tables.figures_html(comparison))
+    _charts(charts[lead:])
+    if len(first.groups) > 1:
+        with st.expander("Every figure by group", icon=":material/table:"):
+            show.table(comparison.to_frame(by_group=True))
+    _differing(comparison, job)
+    with st.container(horizontal=True):
+        for suffix, label in _DOWNLOADS.items():
+            data = partial(downloads.WRITERS[suffix], comparison)
+            st.download_button(label, data, f"comparison{suffix}", icon=":material/download:", on_click="ignore")
+        winner = min(comparison.results, key=lambda each: (each.loses_text, each.tokens))
+        navigation.link(
+            "Export with the best",
+            "export",
+            tokenizer=_picked_name(comparison, job, winner.tokenizer),
+            corpus=job.context["corpus"],
+        )
+    show.small("The camera on a figure saves it as SVG.")
+
+
+def _picked_name(comparison: "tok.Comparison", job: Job, name: str) -> str:
+    return job.context["tokenizers"][[each.tokenizer for each in comparison.results].index(name)]
+
+
+def _charts(charts: list[tuple[str, object]]) -> None:
+    for start in range(0, len(charts), 2):
+        for column, (title, figure) in zip(
+            st.columns(min(2, len(charts)), gap="large"), charts[start : start + 2], strict=False
+        ):
+            with column:
+                st.subheader(title, anchor=False, help=choices.DEFINITIONS.get(_EXPLAINED.get(title, "")))
+                show.chart(figure, title)
+
+
+def _differing(comparison: "tok.Comparison", job: Job) -> None:
+    pairs = list(dict.fromkeys((each.tokenizer, each.against) for each in comparison.differing))
+    if not pairs:
+        return
+    st.subheader(
+        "Documents on which they differ most",
+        anchor=False,
+        help="By the ratio of token counts, either way, among up to 10,000 sampled documents.",
+    )
+    pair = st.selectbox("Between", pairs, format_func=" and ".join) if len(pairs) > 1 else pairs[0]
+    documents = [each for each in comparison.differing if (each.tokenizer, each.against) == pair]
+    with st.container(gap="xxsmall"):
+        for index, each in enumerate(sorted(documents, key=lambda each: each.tokens / max(1, each.tokens_against))):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                opened = st.button(
+                    "Open in Explore", key=f"differing {index}", type="tertiary", icon=":material/open_in_new:"
+                )
+                st.text(
+                    f"{each.group}, {short(each.bytes, 'B')}: {each.tokens:,} tokens with {each.tokenizer}, {each.tokens_against:,} with {each.against}",
+                    width="stretch",
+                )
+            if opened:
+                _open(comparison, each.part, each.position, [_picked_name(comparison, job, name) for name in pair])
+
+
+def _open(comparison: "tok.Comparison", part: int, position: int, tokenizers: list[str]) -> None:
+    with show.errors():
+        text = comparing.document_text(comparison, part, position)
+        navigation.go("explore", text=text, explored=tokenizers, tokenizer=tokenizers[0])

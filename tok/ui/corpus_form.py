@@ -1,0 +1,116 @@
+"""Adding a corpus, with a look at what Tok reads from it before anything is saved."""
+
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+import tok
+from tok.api import choices, estimates, library, names
+from tok.base import limits
+from tok.base.places import data_root
+from tok.base.units import counted, short
+from tok.ui import navigation, pickers, show
+
+if TYPE_CHECKING:
+    from tok.api.estimates import Survey
+
+_DOCUMENTS_SHOWN = 3
+_USUAL_TEXT_COLUMNS = ("text", "content", "body", "document")
+
+
+@st.dialog("Add a corpus", width="large")
+def add_corpus() -> None:
+    origin = st.segmented_control(
+        "From", ["Path or URL", "Upload"], default="Path or URL", required=True, label_visibility="collapsed"
+    )
+    uploads: dict[str, bytes] = {}
+    with show.errors():
+        if origin == "Upload":
+            location, uploads = uploaded(
+                "Files", f"Up to {short(limits.UPLOAD_BYTES, 'B')} each. For more, give a path."
+            )
+        else:
+            typed = st.text_input(
+                "File, folder, glob or URL", placeholder=f"{data_root() or '/data'}/my-corpus", live="600ms"
+            )
+            location = library.absolute_source(typed) if typed else None
+        if location is None:
+            show.small(
+                "Text, Markdown, code, JSON Lines, JSON, CSV, TSV, Parquet, Arrow or FASTA; compressed or in archives too."
+            )
+            return
+        options = _reading_options()
+        corpus = tok.Corpus(location, **options, **_columns(tok.Corpus(location, **options)))
+        looked = pickers.survey(corpus)
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            name = st.text_input("Name", names.free_name("corpora", names.short_name(next(iter(uploads), location))))
+            save = st.button("Add corpus", type="primary")
+        if save:
+            library.add_corpus(name, corpus, uploads)
+            navigation.choose(corpus=name)
+            st.rerun()
+        preview(looked)
+
+
+def uploaded(label: str, help: str) -> tuple[str | None, dict[str, bytes]]:
+    """Uploaded files, and a folder that holds them for as long as they stay in the box."""
+    files = st.file_uploader(label, accept_multiple_files=True, help=help, max_upload_size=limits.UPLOAD_BYTES // 10**6)
+    uploads, ids = {file.name: file.getvalue() for file in files}, [file.file_id for file in files]
+    if len(uploads) < len(files):
+        raise tok.TokError("Two of the files have the same name. Rename one, or upload them as a zip.")
+    if files and st.session_state.get("uploads", (None,))[0] != ids:
+        st.session_state["uploads"] = ids, library.scratch_folder(uploads)
+    return st.session_state["uploads"][1].name if files else None, uploads
+
+
+def _reading_options() -> dict[str, Any]:
+    with st.expander("Reading options"):
+        first, second, third = st.columns(3)
+        return {
+            "separator": first.text_input(
+                "Separator", placeholder="none: a file is a document", help=r"Such as `\n\n`."
+            )
+            or None,
+            "encoding": second.text_input("Encoding", "utf-8", help="A Python codec, such as `cp1250`."),
+            "read_as": third.selectbox("Read as", choices.CORPUS_FORMATS, None, placeholder="by extension"),
+            "include": first.text_input("Include", placeholder="*.txt *.md", help="Globs, between spaces.").split(),
+            "exclude": second.text_input("Exclude", placeholder="drafts *.log", help="Globs, between spaces.").split(),
+            "window": third.number_input(
+                "Window", 1, value=None, placeholder="whole records", help="Characters a document, for DNA."
+            ),
+            "on_error": "skip" if first.checkbox("Skip and count unreadable rows") else "stop",
+            "keep_newlines": second.checkbox("Keep CRLF and CR"),
+            "uppercase": third.checkbox("Upper-case the text (DNA)"),
+        }
+
+
+def _columns(corpus: "tok.Corpus") -> dict[str, str | None]:
+    if not (present := estimates.columns(corpus)):
+        return {}
+    usual = next(
+        (name for wanted in _USUAL_TEXT_COLUMNS for name in present if name.strip().lower() == wanted), present[0]
+    )
+    left, right = st.columns(2)
+    return {
+        "text_column": left.selectbox("Text column", present, present.index(usual)),
+        "group_column": right.selectbox("Group column", present, None, placeholder="none: by folder or file name"),
+    }
+
+
+def preview(looked: "Survey") -> None:
+    seen = looked.preview
+    so_far = "" if seen.is_whole else " in the parts looked at"
+    show.subtitle(
+        pickers.describe(looked),
+        f"{counted(seen.groups.total(), 'document')} and {counted(len(seen.groups), 'group')}{so_far}",
+    )
+    show.tokens(f"{name}: {count:,}" for name, count in seen.groups.most_common(30))
+    if seen.has_huge_documents:
+        show.notice("warning", choices.HUGE_DOCUMENT_ADVICE)
+    for reason, count in seen.skipped.counts.items():
+        examples = seen.skipped.examples[reason][:5]
+        show.notice(
+            "info", "\n".join(examples + ["…"] * (count > len(examples))), f"Skipped, {reason}: {count:,}{so_far}"
+        )
+    for document in seen.documents[:_DOCUMENTS_SHOWN]:
+        show.document(document.data.decode(), f"{document.place} · group {document.group}")

@@ -1,0 +1,146 @@
+"""Choosing a corpus or a tokenizer, the same way on every page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+import tok
+from tok.api import library
+from tok.base.units import counted, short
+from tok.ui import navigation, show
+
+if TYPE_CHECKING:
+    from tok.api.estimates import Survey
+
+_TOKENIZER_HELP = (
+    "Yours come first, then well-known ones, which are downloaded once, when first used. You can also type a path, "
+    "a Hub id such as `openai-community/gpt2`, or `gpt2@16384` for a smaller cut of a BPE."
+)
+
+
+@dataclass(frozen=True)
+class PickedCorpus:
+    name: str
+    corpus: "tok.Corpus"
+    survey: "Survey"
+
+
+@st.cache_resource(max_entries=8, show_spinner="Opening the tokenizer…")
+def _load(name: str, stamp: object) -> "tok.Tokenizer":
+    loaded = tok.load(library.tokenizer_reference(name))
+    loaded.name = name
+    return loaded
+
+
+def load(name: str) -> "tok.Tokenizer":
+    return _load(name, library.tokenizer_stamp(name))
+
+
+@st.cache_resource(ttl=60, max_entries=8, show_spinner="Looking at the corpus…")
+def _survey(description: str, _corpus: "tok.Corpus") -> "Survey":
+    from tok.api.estimates import survey
+
+    return survey(_corpus)
+
+
+def survey(corpus: "tok.Corpus") -> "Survey":
+    return _survey(repr(corpus), corpus)
+
+
+def current_tokenizer() -> str:
+    """Never one that needs the network, unless the user chose it."""
+    return navigation.chosen("tokenizer") or library.tokenizers_at_hand()[0]
+
+
+def _following(key: str, value: Any, what: str) -> dict[str, Any]:
+    """Makes a widget show a shared choice, and change it."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: navigation.choose(**{what: st.session_state[key]})}
+
+
+def _options(first: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([*library.tokenizer_names(), *first]))
+
+
+def tokenizer(label: str = "Tokenizer") -> str:
+    name = current_tokenizer()
+    following = _following("tokenizer picker", name, "tokenizer")
+    return st.selectbox(label, _options([name]), accept_new_options=True, help=_TOKENIZER_HELP, **following) or name
+
+
+def other_tokenizer(label: str, key: str, placeholder: str) -> str | None:
+    return st.selectbox(
+        label, _options([]), None, key=key, placeholder=placeholder, accept_new_options=True, help=_TOKENIZER_HELP
+    )
+
+
+def other_tokenizers(label: str, key: str, default: Sequence[str]) -> list[str]:
+    options = _options(default)
+    return st.multiselect(
+        label,
+        options,
+        default,
+        key=key,
+        accept_new_options=True,
+        select_all=False,
+        help=_TOKENIZER_HELP,
+        persist_state="session",
+    )
+
+
+def tokenizers(label: str, what: str, beside: Sequence[str] = (), most: int | None = None) -> list[str]:
+    """Several, led by the tokenizer that follows the user. `beside` is what first stands next to it."""
+    lead, names = current_tokenizer(), navigation.chosen(what)
+    if names is None or (names and lead not in names and navigation.chosen("tokenizer")):
+        names = list(dict.fromkeys([lead, *(beside if names is None else names)]))[:most]
+    key = f"{what} picker"
+    st.session_state[key] = names
+
+    def remember() -> None:
+        picked = st.session_state[key]
+        navigation.choose(**{what: picked}, tokenizer=picked[0] if picked else lead)
+
+    options = _options(names)
+    return st.multiselect(
+        label,
+        options,
+        key=key,
+        on_change=remember,
+        max_selections=most,
+        accept_new_options=True,
+        select_all=False,
+        help=_TOKENIZER_HELP,
+    )
+
+
+def corpus(label: str = "Corpus") -> PickedCorpus | None:
+    """None, with the reason shown, where the corpus cannot be read."""
+    from tok.ui.corpus_form import add_corpus
+
+    names = library.corpus_names()
+    name = navigation.chosen("corpus") if navigation.chosen("corpus") in names else names[0]
+    with st.container(gap="xsmall"):
+        with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
+            st.selectbox(label, names, **_following("corpus picker", name, "corpus"))
+            if st.button("Add", icon=":material/add:", help="Add your own text: a path, a URL or an upload."):
+                add_corpus()
+        with show.errors():
+            picked = PickedCorpus(name, source := library.corpus(name), survey(source))
+            show.small(
+                describe(picked.survey)
+                + {
+                    "sample": ": Python's help and library code",
+                    "parallel-sample": ": model-written, in 12 languages",
+                }.get(name, "")
+            )
+            return picked
+    return None
+
+
+def describe(looked: "Survey") -> str:
+    size, files = short(looked.preview.text_bytes, "B"), len(looked.plan.files)
+    return f"{size if looked.preview.is_whole else f'About {size}'} of text" + f" in {counted(files, 'file')}" * bool(
+        files
+    )

@@ -1,0 +1,126 @@
+"""A finished sweep: the slider, the curve and the adviser. Nothing here reads the corpus."""
+
+import shlex
+
+import streamlit as st
+
+import tok
+from tok.api import choices, library, names
+from tok.api.sweeping import SizeReader
+from tok.base.units import quantity, short
+from tok.charts import sizes as charts
+from tok.charts.palette import colour_of
+from tok.charts.tables import to_csv
+from tok.ui import navigation, pickers, running, show
+from tok.workspace.jobs import Job
+
+_SENTENCE = "The interpreter raises an exception whenever the argument is unreadable."
+_FIRST_SIZE = 32768
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _reader(job_id: str, sha256: str, _sweep: "tok.Sweep", _full: "tok.Tokenizer") -> SizeReader:
+    return SizeReader(_sweep, _full)
+
+
+@st.fragment
+def result(job: Job) -> None:
+    with show.errors():
+        _result(job)
+
+
+def _result(job: Job) -> None:
+    name, step = job.context["name"], job.context["sweep_step"]
+    sweep, full = running.result(job, tok.Sweep, step), pickers.load(name)
+    reader, rows = _reader(job.id, full.sha256, sweep, full), {row.vocab_size: row for row in sweep.sizes}
+    others = running.result(job, tok.Comparison).results if step + 1 < len(job.commands) else []
+    text = "held-out text" if sweep.on == "val" else "all text"
+    show.subtitle(
+        name,
+        f"{len(rows):,} sizes, measured on {text} of {job.context['corpus']} ({short(sweep.bytes, 'B')})",
+        colour_of(name),
+    )
+    show.warnings(job.warnings())
+
+    key = f"size {job.id}"
+    st.session_state.setdefault(
+        key, max((size for size in rows if size <= min(_FIRST_SIZE, max(rows) // 2)), default=min(rows))
+    )
+    size = (
+        st.select_slider("Vocabulary size", list(rows), key=key, format_func="{:,}".format)
+        if len(rows) > 1
+        else min(rows)
+    )
+    row, (left, right) = rows[size], st.columns([3, 2], gap="large")
+    with left:
+        by_group = len(sweep.group_bytes) > 1 and st.toggle("By group")
+        show.chart(charts.curves_by_group(sweep, row) if by_group else charts.curve(sweep, others, row), "curve")
+        if row.train_bytes_per_token and not by_group:
+            show.small(
+                "Where the training line pulls away from the held-out one, the vocabulary is memorising its corpus."
+            )
+    with right:
+        show.metrics(
+            {
+                "Bytes a token": f"{row.bytes_per_token:.3f}",
+                "Tokens, against the largest size": f"{row.tokens / max(1, sweep.sizes[-1].tokens) - 1:+.1%}",
+                "Ids": "uint16" if size <= choices.UINT16_SIZE else "uint32",
+            },
+            {"Bytes a token": choices.DEFINITIONS["bytes_per_token"]},
+        )
+        tokens = reader.tokens(st.text_input("A sample sentence", _SENTENCE, live=True), size)
+        show.tokens(tokens)
+        show.small(f"{len(tokens)} tokens. The last ones added at this size:")
+        show.tokens(reader.last_added(size, 12))
+        _keep(full, name, size, job.context["corpus"])
+    _adviser(reader, name, key)
+    st.download_button(
+        "Download the curve as CSV",
+        lambda: to_csv(sweep.to_frame()),
+        "sizes.csv",
+        "text/csv",
+        icon=":material/download:",
+    )
+
+
+def _keep(full: "tok.Tokenizer", name: str, size: int, corpus: str) -> None:
+    cut = f"{name}@{size}"
+    with st.container(horizontal=True):
+        save = st.button("Save this size", type="primary")
+        navigation.link("Export with it", "export", tokenizer=cut, corpus=corpus)
+    if save:
+        saved = names.free_name("tokenizers", f"{names.short_name(name)[:22]}-{size}")
+        library.add_tokenizer(saved, full.at_size(size))
+        navigation.choose(tokenizer=saved)
+        show.notice("success", shlex.join(["tok", "convert", cut, "--name", saved]), f"Saved as {saved}")
+
+
+def _adviser(reader: SizeReader, name: str, slider: str) -> None:
+    with st.container(border=True), show.errors():
+        show.subtitle(
+            "Which size for my model?", "A larger vocabulary needs fewer tokens, but each costs more to predict."
+        )
+        with st.container(horizontal=True):
+            parameters = st.text_input("Parameters, apart from the vocabulary", "124M", help="Such as `124M` or `7G`.")
+            width = st.number_input("Width", 1, value=768, step=128)
+            budget = st.text_input("Training tokens", "10G", help="Such as `10G` or `2T`.")
+        advice = reader.advise(choices.Model(quantity(parameters), width, quantity(budget)))
+        left, right = st.columns([3, 2], gap="large")
+        with left:
+            show.chart(charts.cost(advice, name), "cost")
+        with right:
+            figures = {
+                "Recommended size": f"{advice.recommended:,}",
+                "Least compute at": f"{advice.cheapest:,}",
+                "Embeddings, tied / untied": f"{short(advice.embedding_parameters_tied)} / {short(advice.embedding_parameters_untied)}",
+                "Rare share": f"{advice.rare_share:.1%}",
+                "Tao et al. 2024": f"{advice.published_estimate:,}",
+            }
+            definitions = {
+                "Recommended size": "The smallest size whose compute a byte, 6 (N + V d) × tokens a byte, is within 1% of the least.",
+                "Rare share": choices.DEFINITIONS["rare_share"],
+                "Tao et al. 2024": "A published scaling law, fitted on English: a second opinion.",
+            }
+            show.metrics(figures, definitions)
+            show.small(" ".join(advice.limits))
+            st.button("Move the slider there", on_click=st.session_state.__setitem__, args=(slider, advice.recommended))
