@@ -19,7 +19,7 @@ _SAVE_SECONDS = 0.2
 
 class Lines(progress.Listener):
     def __init__(self) -> None:
-        self.state = Progress(phase="")
+        self.state = Progress()
 
     def report(self, phase: str, done: float, total: float | None) -> None:
         if phase != self.state.phase:
