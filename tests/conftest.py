@@ -1,0 +1,58 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import tok
+from tests import helpers
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated_session(tmp_path_factory):
+    root = tmp_path_factory.mktemp("session")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TOK_HOME", str(root / "home"))
+        patch.setenv("TOK_CACHE", str(root / "cache"))
+        patch.delenv("TOK_DATA_ROOT", raising=False)
+        if data := os.environ.get("TOK_REFERENCE_DATA"):
+            (root / "tiktoken").mkdir()
+            for path in Path(data, "tiktoken-cache").iterdir():
+                shutil.copyfile(path, root / "tiktoken" / path.name)
+            patch.setenv("TIKTOKEN_CACHE_DIR", str(root / "tiktoken"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    path = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("TOK_HOME", str(path))
+    return path
+
+
+@pytest.fixture(scope="session")
+def reference():
+    if not (data := os.environ.get("TOK_REFERENCE_DATA")):
+        pytest.skip("TOK_REFERENCE_DATA does not name a folder of reference data")
+    return Path(data)
+
+
+@pytest.fixture(scope="session")
+def tiny():
+    return tok.train(helpers.DOCUMENTS, 900, val_frac=0)
+
+
+@pytest.fixture(scope="session")
+def corpus_file(tmp_path_factory):
+    return helpers.write_jsonl(tmp_path_factory.mktemp("corpus") / "docs.jsonl", helpers.DOCUMENTS)
+
+
+@pytest.fixture
+def small_parts(monkeypatch):
+    monkeypatch.setattr("tok.corpus.plan.PART_BYTES", 2000)

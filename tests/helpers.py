@@ -1,0 +1,138 @@
+"""Texts, and ways to reach real tokenizers and the command line."""
+
+import functools
+import importlib.util
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import strategies
+
+import tok
+from tok.api.names import as_corpus
+from tok.corpus.plan import make_plan
+from tok.corpus.sample import PARALLEL_SAMPLE
+from tok.tokenizer.proof import AWKWARD
+
+LANGUAGES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(PARALLEL_SAMPLE.iterdir())}
+DOCUMENTS = [line for text in LANGUAGES.values() for line in text.splitlines()]
+VARIED = [*AWKWARD, *LANGUAGES.values(), "x<|endoftext|>y", " " * 300 + "x"]
+
+TRICKY = " \n\r\t\xa0\u2028'/!.-sStTlLvVeErRdDmMſaAǅʰ中\u0301\u0903१12½🦊\x00\x1c\x85"
+texts = strategies.text(strategies.sampled_from(TRICKY), max_size=30) | strategies.text(max_size=30)
+
+HUB_TOKENIZERS = [
+    "openai-community/gpt2",
+    "FacebookAI/roberta-base",
+    "EleutherAI/pythia-70m",
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "google-bert/bert-base-uncased",
+    "sentence-transformers/all-MiniLM-L6-v2",
+    "FacebookAI/xlm-roberta-base",
+    "google-t5/t5-small",
+]
+
+
+@functools.cache
+def _reach(name):
+    try:
+        return tok.load(name)
+    except tok.TokError as error:
+        if any(sign in str(error) for sign in ("cannot be reached", "Hub answered", "Cannot download", "private on")):
+            return str(error)
+        raise
+
+
+def real(name):
+    """A published tokenizer, or a skip where it is out of reach."""
+    if isinstance(found := _reach(name), str):
+        pytest.skip(found)
+    return found
+
+
+def hub_file(repository, name):
+    from huggingface_hub import hf_hub_download
+
+    real(repository)
+    return Path(hf_hub_download(repository, name))
+
+
+def packaged(package, path):
+    return Path(importlib.util.find_spec(package).submodule_search_locations[0], path)
+
+
+def llama3_file():
+    return packaged("llama_models", "llama3/tokenizer.model")
+
+
+@functools.cache
+def llama3():
+    return tok.load(llama3_file(), preset="llama3")
+
+
+def write_jsonl(path, documents):
+    rows = (document if isinstance(document, dict) else {"text": document} for document in documents)
+    path.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+def rows(*sources, **options):
+    return list(make_plan(as_corpus(tok.Corpus(*sources, **options))).documents())
+
+
+def read(*sources, **options):
+    return [document.data.decode() for document in rows(*sources, **options)]
+
+
+def raw_documents(folder, tokenizer, split="train"):
+    """The documents of a raw export, read with NumPy alone."""
+    manifest = json.loads((folder / "manifest.json").read_text())
+    paths = sorted((folder / "shards").glob(f"*_{split}_*.bin"))
+    ids = np.concatenate([np.fromfile(path, manifest["dtype"]) for path in paths])
+    starts = np.flatnonzero(ids == manifest["boundary_id"])
+    assert starts[0] == 0
+    return [tokenizer.decode(document[1:]) for document in np.split(ids, starts[1:])]
+
+
+def shard_bytes(folder):
+    return {
+        str(path.relative_to(folder)): path.read_bytes() for path in (folder / "shards").rglob("*") if path.is_file()
+    }
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "tok", *map(str, arguments)]
+
+
+def run(*arguments, stdin=b"", ok=True, **options):
+    done = subprocess.run(command(*arguments), input=stdin, capture_output=True, timeout=300, **options)
+    assert b"Traceback" not in done.stderr, done.stderr.decode()
+    assert (done.returncode == 0) == ok, done.stderr.decode()
+    return done
+
+
+def run_json(*arguments, **options):
+    return json.loads(run(*arguments, "--json", **options).stdout)
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.005)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def environment(**changes):
+    return {**os.environ, **{name: str(value) for name, value in changes.items()}}

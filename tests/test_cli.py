@@ -1,0 +1,114 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+import tok
+from tests import helpers
+from tests.helpers import DOCUMENTS, run, run_json
+
+
+def test_the_main_job(corpus_file, tmp_path, home):
+    trained = run_json("train", corpus_file, "--vocab-size", 600, "--name", "mine")
+    assert (trained["path"], trained["vocab_size"]) == (str(home / "tokenizers" / "mine"), 600)
+    tokens = trained["train"]["tokens"] + trained["val"]["tokens"]
+
+    results = run_json("compare", corpus_file, "-t", "mine", "-t", "bytes", "--report", tmp_path / "r.html")["results"]
+    assert [(result["tokenizer"], result["lossless"]) for result in results] == [("mine", True), ("bytes", True)]
+    assert results[0]["groups"]["docs"]["tokens"] == results[0]["tokens"] == tokens
+    assert results[0]["sha256"] in (tmp_path / "r.html").read_text()
+    assert run_json("sweep", corpus_file, "-t", "mine", "--sizes", "300,600")["sizes"][1]["tokens"] == tokens
+
+    manifest = run_json("export", corpus_file, "-t", "mine", "-o", tmp_path / "out")
+    assert manifest == json.loads((tmp_path / "out" / "manifest.json").read_text())
+    assert manifest["splits"]["train"]["tokens"] == trained["train"]["tokens"] + trained["train"]["documents"]
+    assert run_json("verify", tmp_path / "out")["ok"]
+    assert run_json("inspect", tmp_path / "out")["documents"] == len(DOCUMENTS)
+    (tmp_path / "out" / manifest["files"][0]["path"]).unlink()
+    assert run_json("verify", tmp_path / "out", ok=False)["problems"] == ["shards/corpus_train_000000.bin is missing."]
+
+
+def test_adapting_and_converting(tiny, corpus_file, tmp_path):
+    folder = tiny.save(tmp_path / "tiny")
+    assert run_json("extend", f"{folder}@500", corpus_file, "--add", 20, "--name", "more")["vocab_size"] == 520
+    assert b"tokens after" in run("prune", "more", corpus_file, "--vocab-size", 300, "--name", "less").stdout
+    assert (
+        run_json("convert", "less", "--to", "tiktoken", "--rename", "<|endoftext|>=<e>", "-o", tmp_path / "r")[
+            "vocab_size"
+        ]
+        == 300
+    )
+    assert run("encode", "-t", tmp_path / "r", "--text", "<e>", "--allow-special").stdout == b"0\n"
+    assert {"code", "severity", "message"} == run_json("check", "less")["findings"][0].keys()
+
+
+def test_encode_and_decode_pipe_exactly(tiny, tmp_path):
+    folder, data = tiny.save(tmp_path), "\ufeffa\r\n🦊 ".encode()
+    assert run("decode", "-t", folder, stdin=run("encode", "-t", folder, stdin=data).stdout).stdout == data
+    assert run("decode", "-t", "bytes", 240, 159).stdout == b"\xf0\x9f"
+    assert run_json("encode", "-t", "bytes", "--text", "ż")["tokens"][1] == {
+        "id": 188,
+        "bytes": [1, 2],
+        "chars": [0, 1],
+    }
+
+
+def test_standard_input_is_a_corpus(corpus_file):
+    results = run_json(
+        "compare", "-", "--read-as", "jsonl", "-t", "bytes", "-t", "bytes", stdin=corpus_file.read_bytes()
+    )["results"]
+    assert [result["documents"] for result in results] == [288, 288]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["train", "nowhere"], "nowhere"),
+        (["train", "sample", "--name", "gpt2"], "reserved"),
+        (["train", "sample", "--name", "a@b"], "cannot be a name"),
+        (["train", "sample", "--vocab-size", "lots"], "quantity"),
+        (["decode", "-t", "bytes", "x"], "not a token id"),
+        (["encode", "-t", "bytes", "absent.txt"], "absent.txt"),
+        (["app", "--host", "0.0.0.0"], "--data-root"),
+    ],
+)
+def test_bad_input_gets_one_line(arguments, message):
+    done = run(*arguments, ok=False)
+    assert done.stdout == b""
+    assert message in done.stderr.decode().splitlines()[-1]
+
+
+def test_help_and_import_load_nothing_heavy():
+    script = "import sys, tok.cli\ntry: tok.cli.app(['--help'])\nfinally: print('loaded', {'numba', 'numpy', 'streamlit'} & {*sys.modules})"
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.endswith(
+        "loaded set()\n"
+    )
+
+
+def test_every_public_name_resolves():
+    assert [getattr(tok, name).__name__ for name in tok.__all__] == tok.__all__
+
+
+def test_a_data_root_confines_reading_and_writing(tmp_path, corpus_file, tiny, monkeypatch):
+    root, outside = tmp_path / "root", tiny.save(tmp_path / "outside")
+    (root / "linked").mkdir(parents=True)
+    (root / "linked" / "leak.jsonl").symlink_to(corpus_file)
+    (root / "door").symlink_to(outside)
+    helpers.write_jsonl(root / "fine.jsonl", ["inside"])
+    monkeypatch.setenv("TOK_DATA_ROOT", str(root))
+    assert helpers.read("fine.jsonl") == ["inside"]
+    attempts = [
+        *(
+            lambda source=source: helpers.read(source)
+            for source in (corpus_file, "linked", "../*/*.json", f"file://{corpus_file}")
+        ),
+        lambda: helpers.read(dataset="owner/name"),
+        lambda: tok.load("door"),
+        lambda: tok.export("fine.jsonl", "bytes", "door/out"),
+        lambda: tiny.save(tmp_path / "elsewhere"),
+        lambda: tok.inspect(outside),
+    ]
+    for attempt in attempts:
+        with pytest.raises(tok.TokError, match="only below"):
+            attempt()

@@ -1,0 +1,80 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+import regex
+from hypothesis import given, settings, strategies
+
+import tok
+from tests.helpers import TRICKY
+from tok.pieces import patterns, scanner
+from tok.pieces.counts import PieceCounts
+from tok.tokenizer.families import JsonFamily
+from tok.tokenizer.spec import blank_spec
+from tok.tokenizer.splitting import Splitter
+
+
+def scanned(texts, name):
+    blocks = scanner.scan([text.encode() for text in texts], name)
+    pieces = [bytes(data[start:end]) for data, bounds in blocks for start, end in zip(bounds, bounds[1:], strict=False)]
+    return [piece for piece in pieces if piece != b"\xff"]
+
+
+def engine(name):
+    return Splitter(JsonFamily.of(blank_spec(patterns.NAMED[name], [])))
+
+
+@pytest.mark.parametrize("name", patterns.NAMED)
+def test_scanner_follows_its_pattern(name):
+    random, splitter = np.random.default_rng(0), engine(name)
+    texts = ["".join(random.choice(list(TRICKY.replace("\0", "")), random.integers(1, 12))) for _ in range(6000)]
+    for text in texts:
+        assert scanned([text], name) == splitter.pieces(text), ascii(text)
+
+
+@pytest.mark.parametrize("name", patterns.NAMED)
+@settings(max_examples=150)
+@given(strategies.lists(strategies.text(TRICKY.replace("\x1c", ""), max_size=20), max_size=4))
+def test_scanner_agrees_with_a_second_regex_engine_across_texts(name, texts):
+    expected = [piece.encode() for text in texts for piece in regex.findall(patterns.NAMED[name], text)]
+    assert scanned(texts, name) == expected
+
+
+@pytest.mark.parametrize("name", ["gpt2", "o200k"])
+def test_scanner_and_engine_agree_on_every_assigned_code_point(name):
+    codes = [*range(0xD800), *range(0xE000, 0x33500), *range(0xE0000, 0xE0200), 0x10FFFF]
+    text = "".join(f"a{chr(code)}A'{chr(code)}" for code in codes)
+    assert scanned([text], name) == engine(name).pieces(text)
+
+
+def test_a_text_longer_than_a_block_splits_the_same(monkeypatch):
+    text = "It's 12345   spaces\n\n and ÉCOLE " * 50
+    whole = scanned([text, text], "o200k")
+    monkeypatch.setattr(scanner, "BLOCK_PIECES", 7)
+    assert scanned([text, text], "o200k") == whole
+
+
+@given(strategies.lists(strategies.text("ab \0", min_size=1, max_size=40), max_size=30))
+def test_counts_equal_a_counter(texts):
+    counts = PieceCounts(scanner.scan([text.encode() for text in texts], "gpt2"))
+    data, bounds = counts.table.data, counts.table.bounds
+    found = {bytes(data[bounds[n] : bounds[n + 1]]): count for n, count in enumerate(counts.counts) if count}
+    assert found == Counter(scanned(texts, "gpt2"))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "message"),
+    [
+        ("gpt5", "Unknown pattern"),
+        ("(a", "not a valid regular expression"),
+        (r"\pL+", "disagree"),
+        (r"\d{1,3}+|.", "disagree"),
+        ("[[:alpha:]]+", "disagree"),
+        ("(a|aa)+b|(a+)+$", "seconds"),
+        ("(a{9999}){9999}", "repeat counts"),
+    ],
+)
+def test_bad_patterns_are_refused(pattern, message, monkeypatch):
+    monkeypatch.setattr("tok.base.limits.REGEX_SECONDS", 0.2)
+    with pytest.raises(tok.TokError, match=message):
+        patterns.resolve(pattern)

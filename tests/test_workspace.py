@@ -1,0 +1,84 @@
+import os
+import shlex
+import signal
+
+import psutil
+import pytest
+
+import tok
+from tests import helpers
+from tests.helpers import wait_for
+from tok.api import library
+from tok.workspace import jobs, store
+
+
+def ended(job):
+    return wait_for(lambda: (now := jobs.get(job.id)) and not now.is_active and now)
+
+
+@pytest.fixture
+def blocked(tmp_path):
+    """A job that waits on a pipe, and its command's process."""
+    os.mkfifo(pipe := tmp_path / "pipe")
+    job = jobs.start("test", "Waiting", [["encode", "-t", "bytes", str(pipe)]])
+    wait_for(lambda: job.path("progress", 0).exists())
+    [process] = [child for child in psutil.Process().children(recursive=True) if str(pipe) in command_line(child)]
+    return job, process
+
+
+def command_line(process):
+    return process.cmdline() if process.status() != psutil.STATUS_ZOMBIE else []
+
+
+def test_a_job_runs_its_commands_and_keeps_their_results():
+    job = ended(
+        jobs.start("test", "Two", [["encode", "-t", "bytes", "--text", "$(a) 'b'"], ["decode", "-t", "bytes", "97"]])
+    )
+    assert (job.state, len(job.result(0)["tokens"]), job.result()["text"]) == ("done", 8, "a")
+    assert shlex.split(job.shown.splitlines()[0])[1:] == job.commands[0]
+
+
+def test_a_failed_job_keeps_its_message_and_can_be_retried(tmp_path):
+    job = ended(jobs.start("test", "Late", [["encode", "-t", "bytes", str(tmp_path / "late.txt")]]))
+    assert job.state == "failed"
+    assert "late.txt" in job.error
+    assert job.error in job.log()
+    (tmp_path / "late.txt").write_text("a")
+    assert ended(jobs.run(job)).state == "done"
+
+
+def test_cancel(blocked):
+    job, process = blocked
+    job.cancel()
+    assert ended(job).state == "cancelled"
+    assert not process.is_running()
+
+
+def test_a_crashed_command_ends_its_job(blocked):
+    job, process = blocked
+    process.send_signal(signal.SIGKILL)
+    assert "SIGKILL" in ended(job).error
+
+
+def test_a_dead_supervisor_reads_as_interrupted_and_leaves_nothing_running(blocked):
+    job, process = blocked
+    process.parent().kill()
+    assert ended(job).state == "interrupted"
+    wait_for(lambda: not process.is_running() or process.status() == psutil.STATUS_ZOMBIE)
+
+
+def test_saved_corpora_keep_their_options_and_uploads_through_a_rename():
+    library.add_corpus("first", tok.Corpus("unused", text_column="body"), {"../a.csv": b"body\nhello"})
+    library.rename("corpora", "first", "second")
+    assert (store.names("corpora"), helpers.read("second")) == (["second"], ["hello"])
+    for name in ("sample", "a/b", "second", ".."):
+        with pytest.raises(tok.TokError):
+            library.rename("corpora", "second", name)
+
+
+def test_deleting_never_touches_files_outside_the_workspace(tmp_path):
+    for name, path in (("theirs", tmp_path), ("ours", store.default_export_path("ours"))):
+        tok.export(["a"], "bytes", path)
+        store.save_export(name, path)
+        store.delete("exports", name)
+    assert (store.names("exports"), tok.verify(tmp_path).ok, path.exists()) == ([], True, False)
