@@ -7,6 +7,8 @@ SIDES = {"all": "All text", "val": "Held out", "train": "Training"}
 
 show.heading("Compare", "Measure tokenizers on your corpus, overall and by group.")
 
+job = running.current("compare")
+
 with st.container(border=True), show.errors():
     left, right = st.columns([2, 3], gap="medium")
     with left:
@@ -53,7 +55,7 @@ with st.container(border=True), show.errors():
         command = running.command("compare", corpus=picked.corpus, tokenizers=chosen, **options)
         running.start("compare", f"Comparing on {picked.name}", [command], corpus=picked.name, tokenizers=chosen)
 
-if not (job := running.current("compare")):
+if not job:
     show.empty(
         "Nothing compared yet",
         "Choose a corpus and some tokenizers, and press Compare. Measurements are kept, so adding one later measures only that one.",

@@ -9,8 +9,31 @@ from tok.ui import exploring as parts
 LONGEST_TEXT_IN_A_COMMAND = 500
 
 
+def controls() -> tuple[str, list[str], bool]:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        mode = st.segmented_control(
+            "Input", ["Text", "Chat", "Ids"], default="Text", required=True, label_visibility="collapsed"
+        )
+        if example := st.menu_button("Examples", list(examples.EXAMPLES), disabled=mode != "Text"):
+            navigation.choose(text=examples.EXAMPLES[example])
+        allow_special = st.toggle(
+            "Match special tokens", disabled=mode != "Text", help="Otherwise `<|endoftext|>` in the text is plain text."
+        )
+        st.space("stretch")
+        layers = st.pills(
+            "Show",
+            explorer.LAYERS,
+            selection_mode="multi",
+            key="layers",
+            label_visibility="collapsed",
+            persist_state="session",
+        )
+    return mode, layers, allow_special
+
+
 @st.fragment  # a keystroke reruns only this
-def tokens(chosen: list[str], mode: str, layers: list[str], allow_special: bool) -> None:
+def tokens(chosen: list[str]) -> None:
+    mode, layers, allow_special = controls()
     text, options = None, {}
     if mode == "Text":
         text = explorer.text(examples.WELCOME)
@@ -58,22 +81,4 @@ with st.container():
 
 at_hand = [name for name in library.tokenizers_at_hand() if name == "gpt2"]
 chosen = pickers.tokenizers("Tokenizers, up to four", "explored", at_hand, most=4)
-with st.container(horizontal=True, vertical_alignment="center"):
-    mode = st.segmented_control(
-        "Input", ["Text", "Chat", "Ids"], default="Text", required=True, label_visibility="collapsed"
-    )
-    if example := st.menu_button("Examples", list(examples.EXAMPLES), disabled=mode != "Text"):
-        navigation.choose(text=examples.EXAMPLES[example])
-    allow_special = st.toggle(
-        "Match special tokens", disabled=mode != "Text", help="Otherwise `<|endoftext|>` in the text is plain text."
-    )
-    st.space("stretch")
-    layers = st.pills(
-        "Show",
-        explorer.LAYERS,
-        selection_mode="multi",
-        key="layers",
-        label_visibility="collapsed",
-        persist_state="session",
-    )
-tokens(chosen, mode, layers, allow_special)
+tokens(chosen)

@@ -44,7 +44,7 @@ def export_form() -> None:
     )
     show.small(FORMATS[format].summary)
     entry = names.free_name("exports", f"{picked.name[:18] if picked else 'my'}-{format}")
-    folder = st.text_input("Output folder", str(store.default_export_path(entry)))
+    folder = pickers.suggested("Output folder", str(store.default_export_path(entry)), "output folder")
     shuffle = st.checkbox("Shuffle the documents", help="Over the whole corpus, with a fixed seed.")
     with st.expander("More options"):
         layout = layout_options(format) | {"shuffle": shuffle}
@@ -75,7 +75,11 @@ def export_form() -> None:
         shown = layout | {"prefix": layout["prefix"] != "corpus" and layout["prefix"]}
         export = running.command("export", corpus=picked.corpus, tokenizers=[name], output_dir=path, **shown, **options)
         running.start(
-            "export", f"Exporting {picked.name}", [export, running.command("verify", str(path))], folder=str(path)
+            "export",
+            f"Exporting {picked.name} with {name}",
+            [export, running.command("verify", str(path))],
+            folder=str(path),
+            corpus=picked.name,
         )
 
 
@@ -89,11 +93,12 @@ if (
     shards.inspector()
     st.stop()
 
+job = running.current("export")
 form, outcome = st.columns([2, 3], gap="large")
 with form, st.container(border=True), show.errors():
     export_form()
 with outcome:
-    if not (job := running.current("export")):
+    if not job:
         show.empty(
             "Nothing exported yet",
             "Choose a corpus, a tokenizer and your trainer, and press Export. Tok writes the shards, checks them, and gives you the lines to paste.",

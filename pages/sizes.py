@@ -36,7 +36,9 @@ with st.container(border=True), show.errors():
         sample = training.estimate(picked) if picked and start == STARTS[0] else {}
         if st.button("Draw the curve", type="primary", width="stretch", disabled=not picked) and picked:
             commands, split = [], training.split_of(name)
-            if start == STARTS[0]:
+            if start != STARTS[0]:
+                pickers.load(name).as_bpe("be cut to smaller sizes")
+            else:
                 commands.append(
                     running.command(
                         "train", corpus=picked.corpus, vocab_size=largest, pattern=pattern, name=name, **sample

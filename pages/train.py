@@ -18,6 +18,7 @@ MODES = {
 }
 
 show.heading("Train", "Make a tokenizer from your corpus, or adapt an existing one to it.")
+job = running.current("train")
 form, outcome = st.columns([2, 3], gap="large")
 
 with form, st.container(border=True):
@@ -41,18 +42,20 @@ with form, st.container(border=True):
             else:
                 options = {"vocab_size": st.number_input("Size to reach", 256, value=16384, step=1024)}
             second = st.selectbox(
-                "A second corpus, which should not get worse", library.corpus_names(), None, placeholder="optional"
+                "Also measure on", library.corpus_names(), None, placeholder="a corpus that should not get worse"
             )
     with more:
         options |= training.held_out_option() | (training.counting_options(picked) if mode != "Prune" else {})
     stem = names.short_name(source) if source else picked.name if picked else "my"
-    name = st.text_input("Name", names.free_name("tokenizers", f"{stem}-{suffix}"))
+    name = pickers.suggested("Name", names.free_name("tokenizers", f"{stem}-{suffix}"), "new name")
     if picked and mode != "Prune":
         options |= training.estimate(picked)
     if st.button(action, type="primary", width="stretch", disabled=not picked, key="start") and picked:
         with show.errors():
             names.check_name("tokenizers", name)
             store.check_unused("tokenizers", name)
+            if source:
+                pickers.load(source).as_bpe(f"be {suffix}", byte_level=True)
             named = [library.tokenizer_reference(source)] if source else []
             commands = [running.command(verb, *named, corpus=picked.corpus, **options, name=name)]
             if source and second:
@@ -62,7 +65,7 @@ with form, st.container(border=True):
             )
 
 with outcome:
-    if not (job := running.current("train")):
+    if not job:
         show.empty(
             "Nothing trained yet",
             "Choose a corpus and press Train. The sample takes seconds; Add points Tok at your own text.",

@@ -1,13 +1,20 @@
 import streamlit as st
 
 from tok.api import choices, exploring
+from tok.base.units import counted
 from tok.charts.tables import to_csv
 from tok.ui import exploring as parts
 from tok.ui import pickers, running, show
+from tok.workspace.jobs import Job
 
 SEARCHES = {"text": "Text", "id": "Id", "regex": "Regular expression"}
 PLACEHOLDERS = {"text": "tion", "id": "262, or 100-200", "regex": r"^ [A-Z]\w{8,}$"}
 RARE_BELOW = 10
+
+
+def is_for(job: Job, tokenizer_name: str, corpus_name: str) -> bool:
+    return (job.context["name"], job.context["corpus"]) == (tokenizer_name, corpus_name)
+
 
 show.heading("Vocabulary", "Search a tokenizer's tokens, and see which ones your corpus uses.")
 first, second, third = st.columns(3, gap="medium")
@@ -37,7 +44,7 @@ if other:
         figures |= {"Shared": f"{len(shared):,}", "Only here": f"{only_here:,}", "Only in the other": f"{only_there:,}"}
 
 job = running.current("vocabulary")
-is_counting = job and picked and job.context == {"name": name, "corpus": picked.name} and job.state != "done"
+is_counting = job and picked and is_for(job, name, picked.name) and job.state != "done"
 with st.container(horizontal=True, vertical_alignment="center"):
     show.metrics(figures, {"Rare": f"Used in this corpus, but fewer than {RARE_BELOW} times."})
     if (
@@ -91,11 +98,14 @@ with left:
         found, hide_index=True, on_select="rerun", selection_mode="single-row", height=430, key=key
     ).selection.rows
     with st.container(horizontal=True, vertical_alignment="center"):
-        show.small(f"{len(found):,} tokens match. Select a row to see how it was built.")
+        show.small(
+            f"{counted(len(found), 'token')} {'matches' if len(found) == 1 else 'match'}. Select a row to see how it was built."
+        )
         st.download_button(
             "CSV", lambda: to_csv(found), "vocabulary.csv", "text/csv", icon=":material/download:", on_click="ignore"
         )
 with right:
-    parts.token(owner, int(found["id"].iloc[selected[0] if selected else 0]))
-if job and counts is not None and picked and job.context == {"name": name, "corpus": picked.name}:
+    first_word = 0 if query else int(((found["kind"] == "word") & (found["bytes"] > 3)).argmax())
+    parts.token(owner, int(found["id"].iloc[selected[0] if selected else first_word]))
+if job and counts is not None and picked and is_for(job, name, picked.name):
     show.command(job.shown)

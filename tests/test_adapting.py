@@ -61,7 +61,7 @@ def test_pruning_beats_cutting_on_the_text_it_was_pruned_for(tiny, tmp_path):
 @pytest.mark.parametrize("name", ["gpt2", "cl100k_base", "pythia", "smollm2", "llama3"])
 def test_real_tokenizers_extend_and_the_gain_curve_is_exact(name, corpus_file):
     old = helpers.llama3() if name == "llama3" else real(name)
-    new = tok.extend(old, corpus_file, 150, val_frac=0)
+    new = tok.extend(old, corpus_file, 150, min_frequency=1, val_frac=0)
     assert new.vocab_size == old.vocab_size + 150
     assert new.family.surfaces[: old.vocab_size] == old.family.surfaces
     assert [new.encode(special, allow_special=True) for special in old.special_tokens] == [
@@ -70,7 +70,7 @@ def test_real_tokenizers_extend_and_the_gain_curve_is_exact(name, corpus_file):
     assert new.decode_batch(new.encode_batch(VARIED)) == old.decode_batch(old.encode_batch(VARIED))
     gain = {point["added"]: point["tokens"] for point in new.training["gain"]}
     assert (gain[0], gain[150]) == (count(old, DOCUMENTS), count(new, DOCUMENTS))
-    assert gain[60] == count(tok.extend(old, iter(DOCUMENTS), 60, val_frac=0), DOCUMENTS) < gain[0]
+    assert gain[60] == count(tok.extend(old, iter(DOCUMENTS), 60, min_frequency=1, val_frac=0), DOCUMENTS) < gain[0]
     added = range(old.vocab_size, new.vocab_size)
     assert all(new.family.bpe.tree(token, new.id_to_token(token)).rank is not None for token in added)
 

@@ -62,13 +62,12 @@ def test_figures_equal_a_direct_count(tiny, small_parts, tmp_path):
 @pytest.mark.parametrize("sampled", [10_000, 60])
 def test_the_interval_covers_a_known_difference(sampled, monkeypatch):
     monkeypatch.setattr("tok.analysis.measurement.SAMPLED_DOCUMENTS", sampled)
-    monkeypatch.setattr("tok.analysis.metrics._RESAMPLES", 300)
     pairs, plain, dice, covered = tok.train(["ab"] * 2, 258, val_frac=0), tok.load("bytes"), random.Random(0), 0
-    for trial in range(150):  # "ab" saves one token of two, and on average stands beside as many "c": 1 in 3
+    for trial in range(300):  # "ab" saves one token of two, and on average stands beside as many "c": 1 in 3
         documents = ["ab" * dice.randint(1, 30) + "c" * dice.randint(1, 30) for _ in range(120)]
         low, high = tok.compare(documents, [plain, pairs], seed=trial).results[1].difference_interval
         covered += low <= -1 / 3 <= high
-    assert 0.90 <= covered / 150 <= 0.99
+    assert 0.90 <= covered / 300 <= 0.99
     assert tok.compare(documents[:19], [plain, pairs]).results[1].difference_interval is None
 
 

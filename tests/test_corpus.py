@@ -6,6 +6,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
+import pandas
 import pytest
 from hypothesis import given, settings, strategies
 
@@ -173,6 +174,8 @@ def test_an_older_encoding_is_named_and_never_guessed(tmp_path):
     with pytest.raises(tok.TokError, match=r"old\.txt: byte 2 .*--encoding"):
         read(path)
     assert read(path, encoding="cp1250") == ["zażółć"]
+    path.write_bytes("zażółć".encode("utf-32"))
+    assert read(path, encoding="utf-32") == ["zażółć"]
 
 
 @pytest.mark.parametrize(
@@ -208,6 +211,39 @@ def test_a_row_with_too_many_cells_is_not_cut_short(tmp_path):
         read(write(tmp_path, {"a.csv": "id,text\n1,hello, world"}))
 
 
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("Text\nid,text\n1,hello\n2,bye\n", ["hello", "bye"]),
+        ("A title\ntext\na, b\nc\n", ["a, b", "c"]),
+        ('text,"id\nno"\nhello,1\n', ["hello"]),
+        ('id, text\n1, "a, b"\n', ["a, b"]),
+        ("text,\nhello,\n", ["hello"]),
+        ("id,type,body\n1,text,hello\n2,image,cat\n", "no column 'text'.*id, type, body"),
+        ('id,body\n1,"a\ntext\nb"\n2,c\n', "no column 'text'.*id, body"),
+        ("id,text,\n1,hello, world\n", "3 cells"),
+    ],
+)
+def test_finding_the_header(content, expected, tmp_path):
+    path = write(tmp_path, {"a.csv": content}) / "a.csv"
+    if isinstance(expected, list):
+        assert read(path) == expected
+    else:
+        with pytest.raises(tok.TokError, match=expected):
+            read(path)
+
+
+def test_an_open_quote_counts_every_line_that_it_swallows(tmp_path):
+    write(tmp_path, {"a.csv": 'id,text\n0,fine\n1,"oops\n' + "2,lost\n" * 9})
+    assert tok.compare(tok.Corpus(tmp_path, on_error="skip"), "bytes").skipped.counts == {"unreadable line": 10}
+
+
+def test_a_data_frame_is_read_by_rows_and_a_dict_is_refused():
+    assert read(pandas.DataFrame({"text": ["a", None, "b"], "id": [1, 2, 3]})) == ["a", "b"]
+    with pytest.raises(tok.TokError, match="DataFrame"):
+        tok.Corpus({"text": ["a"]})
+
+
 def test_fasta(tmp_path):
     path = write(tmp_path, {"a.fa.gz": gzip.compress(b">one x\r\nACgt\r\nAC\r\n\r\n>two\nGGG\n")}) / "a.fa.gz"
     assert read(path) == ["ACgtAC", "GGG"]
@@ -217,6 +253,7 @@ def test_fasta(tmp_path):
 def test_max_docs_counts_empty_rows_and_max_bytes_takes_whole_documents(tmp_path, corpus_file, small_parts):
     assert read(helpers.write_jsonl(tmp_path / "a.jsonl", ["a", "", "b", "c"]), max_docs=3) == ["a", "b"]
     assert read(corpus_file, max_docs=200) == read(iter(DOCUMENTS), max_docs=200) == DOCUMENTS[:200]
+    assert read(helpers.write_jsonl(tmp_path / "a.jsonl", ["x" * 20, "a", "b"]), max_bytes=10) == ["a", "b"]
     sample = read(corpus_file, max_bytes="5k")
     assert 4000 < len("".join(sample).encode()) <= 5000
     assert sample == [document for document in DOCUMENTS if document in sample] != DOCUMENTS[: len(sample)]

@@ -88,6 +88,21 @@ def test_a_finished_export_is_replaced_only_with_force(tmp_path):
         tok.export(["b"], "bytes", tmp_path)
 
 
+def test_force_never_removes_files_that_tok_did_not_write(tmp_path):
+    (tmp_path / "shards").mkdir()
+    corpus = helpers.write_jsonl(tmp_path / "shards" / "mine.jsonl", ["a"])
+    with pytest.raises(tok.TokError, match=r"mine\.jsonl .* would be lost"):
+        tok.export(corpus, "bytes", tmp_path, force=True)
+    assert corpus.exists()
+
+
+def test_an_export_inside_its_corpus_is_not_read_as_text(tmp_path):
+    helpers.write_jsonl(tmp_path / "a.jsonl", ["a"])
+    assert [
+        tok.export(tmp_path, "bytes", tmp_path / "out", force=True).splits["train"].documents for _ in range(2)
+    ] == [1, 1]
+
+
 def test_a_cluster_gives_the_same_results_though_a_worker_dies(large, tmp_path):
     import distributed
 

@@ -30,8 +30,8 @@ FLORES = {  # Petrov et al. 2023: GPT-2, cl100k and XLM-R
 PLAIN = [text for text in VARIED if "<|" not in text]
 
 
-def write_ranks(path, *tokens, first=None):
-    tokens = [*(first or [bytes([byte]) for byte in range(256)]), *tokens]
+def write_ranks(path, *tokens):
+    tokens = [*(bytes([byte]) for byte in range(256)), *tokens]
     path.write_bytes(b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(tokens)))
     return path
 
@@ -99,8 +99,7 @@ def test_llama3_and_blt_presets():
 
 
 def test_talkie_presets(tmp_path):
-    pairs = [bytes([first, second]) for first in range(256) for second in range(256)]
-    write_ranks(tmp_path / "vocab.txt", *pairs)
+    (tmp_path / "vocab.txt").write_bytes(b"".join(helpers.llama3_file().read_bytes().splitlines(True)[:66000]))
     base = tok.load(tmp_path, preset="talkie")
     assert (base.vocab_size, base.eos_id, base.bos_id, base.pattern) == (65536, 65535, None, NAMED["o200k"])
     tok.convert(tmp_path / "vocab.txt", tmp_path / "chat", preset="talkie-chat")
@@ -200,8 +199,8 @@ def test_a_rank_file_rewritten_in_place_is_read_again(tmp_path):
         (b"YQ== 0\nYg== 0\n", {"pattern": "gpt2"}, "Line 2 repeats"),
         (b'{"model": {"type": "BPE"}}', {}, "not laid out"),
         (b'{"model": ', {}, "not valid JSON"),
-        (b"", {}, "is no tokenizer.json"),
-        (b"hello", {}, "is no tokenizer.json"),
+        (b"", {}, "not that of a tokenizer"),
+        (b"hello", {}, "not that of a tokenizer"),
     ],
 )
 def test_bad_files_get_a_message(content, options, message, tmp_path):

@@ -27,7 +27,7 @@ class Model:
     @property
     def published_estimate(self) -> int:
         """Tao et al. 2024, approach 2, which was fitted on English."""
-        return round(3_145_728 * (self.parameters / 33_000_000) ** 0.8353974 / self.width)
+        return int(3_145_728 * (self.parameters / 33_000_000) ** 0.8353974 / self.width)
 
 
 @dataclass

@@ -69,6 +69,7 @@ def search(
         tokens = tokens[tokens["bytes"].between(*lengths)]
     if not query or tokens.empty:
         return tokens
+    query = query.translate({ord(sign): character for character, sign in _VISIBLE.items()})  # as the table shows them
     if by == "regex":
         return tokens[find_matching(query, tokens["text"].tolist())]
     if by == "id":

@@ -9,12 +9,13 @@ from typing import Any
 
 from tok.api import names
 from tok.base.errors import TokError, explain_os_errors
-from tok.base.files import parse_json
+from tok.base.files import parse_json, sha256_of
 from tok.base.places import home, permitted
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.listing import is_url
 from tok.shards.manifest import FILE_NAME, read_manifest
 from tok.tokenizer import conversion, folders, known
+from tok.tokenizer.ranks import looks_like_ranks
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import store
 
@@ -44,6 +45,18 @@ def tokenizer_reference(name: str) -> str:
         if store.has("tokenizers", base) and names.exists(base)
         else name
     )
+
+
+def current_name(name: str, sha256: str) -> str:
+    """What the tokenizer that a result was made with is called now."""
+    if name in known.NAMES or "/" in name or store.has("tokenizers", name.partition("@")[0]) or names.exists(name):
+        return name
+    for saved in store.names("tokenizers"):
+        if (path := store.folder("tokenizers", saved) / "tokenizer.json").exists() and sha256_of(path) == sha256:
+            return saved
+    if "@" in name:
+        return name
+    raise TokError(f"The tokenizer {name} has been deleted since. Start again above.")
 
 
 def tokenizer_stamp(name: str) -> object:
@@ -92,6 +105,13 @@ def scratch_folder(uploads: Mapping[str, bytes]) -> "tempfile.TemporaryDirectory
         for name, data in uploads.items():
             Path(scratch.name, Path(name).name).write_bytes(data)
     return scratch
+
+
+def needs_pattern(source: str) -> bool:
+    if not (names.exists(source) and permitted(source).is_file()):
+        return False
+    with permitted(source).open("rb") as file:
+        return looks_like_ranks(file.read(4000))
 
 
 def add_tokenizer(name: str, tokenizer: Tokenizer) -> None:

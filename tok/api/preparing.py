@@ -13,7 +13,6 @@ from tok.corpus.running import Workers
 from tok.corpus.slayer import SplitByFile, plan_by_file
 from tok.shards import export as writer
 from tok.shards.layout import choose_layout
-from tok.shards.manifest import SHARDS_FOLDER
 from tok.tokenizer.presets import TrainingPreset
 from tok.training.specials import blank_tokenizer
 
@@ -49,8 +48,6 @@ def prepare(
         raise TokError(f"--vocab-size must be from {blank.vocab_size} to {_LARGEST_SIZE}, since the shards are uint16.")
     split, workers, folder = SplitByFile(val_frac=val_frac, seed=seed), Workers(threads), permitted(out_dir)
     plan, path = plan_by_file(permitted(raw_dir), split), Path(out_dir) / "tokenizer.json"
-    if others := [other for other in (folder / SHARDS_FOLDER).glob("*") if not other.name.startswith(f"{prefix}_")]:
-        raise TokError(f"{others[0]} would be lost when the shards are replaced. Move it, or choose another --out-dir.")
     if train_tokenizer or not (folder / path.name).exists():
         tokenizer = grown(blank, config, vocab_size - blank.vocab_size, plan, split, workers)
     else:

@@ -81,7 +81,7 @@ def sweep(
     for row, training in zip(rows, figures(measured[len(tokenizers) :]) if with_train else [], strict=False):
         row.train_bytes_per_token = training.bytes_per_token
     for row, each in zip(rows, tokenizers if why else [], strict=False):
-        row.measurement = bench.key(each, on)
+        row.measurement = bench.key(each, sides[-1])
     warnings = [f"{full.name}: {why} Each size was encoded again."] if why else []
     if first.lost_documents:
         warnings.append(f"{full.name} loses text in {first.lost_documents:,} documents, which flatters its figures.")
@@ -90,7 +90,7 @@ def sweep(
             f"{full.name} was trained on this corpus, which flatters large sizes. Use --on val for held-out text."
         )
     group_bytes = {name: first.groups[name].bytes for name in sorted(first.groups)}
-    key = None if why else bench.key(full, on)
+    key = None if why else bench.key(full, sides[-1])  # the rare share needs all the text it can get
     result = Sweep(
         full.name,
         full.sha256,
@@ -108,7 +108,7 @@ def sweep(
     )
     if model:
         offered = rows if why else figures(measured, _sizes(full, bpe, None, adviser.STEP))
-        result.advice = SizeReader(result, full, measured[: len(tokenizers)]).advise(model, offered)
+        result.advice = SizeReader(result, full, measured[-len(tokenizers) :]).advise(model, offered)
     measuring.announce(first.skipped, warnings)
     return result
 

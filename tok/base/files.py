@@ -73,7 +73,12 @@ def remove(path: Path) -> None:
 
 def to_json(value: object) -> bytes:
     options = orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
-    return orjson.dumps(value, default=os.fspath, option=options)
+    try:
+        return orjson.dumps(value, default=os.fspath, option=options)
+    except orjson.JSONEncodeError as error:
+        raise TokError(
+            f"A name or number cannot be stored as JSON ({error}). Use names that are valid UTF-8."
+        ) from None
 
 
 def parse_json(data: bytes, name: object) -> Any:

@@ -51,8 +51,8 @@ def data_root() -> Path | None:
 def permitted(path: str | os.PathLike[str]) -> Path:
     """The absolute path, refused if it or a link on its way leads out of the data root."""
     root = data_root()
-    if "\0" in os.fspath(path):
-        raise TokError("A path cannot hold a NUL character.")
+    if "\0" in os.fspath(path) or not os.fspath(path):
+        raise TokError("A path cannot be empty or hold a NUL character.")
     typed = os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     absolute = Path(os.path.normpath((root or Path.cwd()) / typed))
     if root and not any(absolute.resolve().is_relative_to(top) for top in (root, home(), cache(), SHIPPED_TEXTS)):

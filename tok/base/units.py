@@ -19,9 +19,9 @@ def quantity(value: int | str) -> int:
         return int(value)
     if match := _QUANTITY.fullmatch(value.strip()):
         number = Decimal(match[1]) * 10 ** _POWERS[(match[2] or "").lower()]
-        if number == int(number):
+        if number == int(number) and number < 2**62:
             return int(number)
-    raise TokError(f"{value!r} is not a whole quantity. Write it like 32768, 50k, 100M or 1.5G.")
+    raise TokError(f"{value!r} is not a whole quantity, or is far too large. Write it like 32768, 50k, 100M or 1.5G.")
 
 
 def pairs(given: list[str] | None, flag: str, shape: str, convert: Callable[[str], Value]) -> dict[str, Value]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from tok.analysis.results import Comparison
+from tok.analysis.results import Comparison, Figures
 from tok.charts.palette import colour_of
 from tok.charts.style import SCALE, figure, plain, series
 
@@ -47,7 +47,15 @@ def overall(comparison: Comparison) -> go.Figure:
 def by_group(comparison: Comparison) -> go.Figure:
     groups = list(comparison.results[0].groups)
     values = [[result.groups[group].bytes_per_token for result in comparison.results] for group in groups]
-    return _heat_map(values, groups, [result.tokenizer for result in comparison.results], ".2f", "bytes a token")
+    chart = _heat_map(values, groups, list(map(_label, comparison.results)), ".2f", "bytes a token")
+    # Losing text can give any figure, and must not set the scale.
+    if honest := [group.bytes_per_token for r in comparison.results if not r.loses_text for group in r.groups.values()]:
+        chart.update_traces(zmin=min(honest), zmax=max(honest))
+    return chart
+
+
+def _label(result: Figures) -> str:
+    return result.tokenizer + " (loses text)" * result.loses_text
 
 
 def overlap(comparison: Comparison) -> go.Figure:
@@ -94,7 +102,7 @@ def premium(comparison: Comparison) -> go.Figure:
                 mode="markers",
                 error_x=errors,
                 marker_size=9,
-                **series(result.tokenizer),
+                **series(result.tokenizer) | {"name": plain(_label(result))},
             )
         )
     names, title = (

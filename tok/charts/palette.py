@@ -1,6 +1,6 @@
 """One colour a tokenizer, on every page."""
 
-COLOURS = ("#3B7DD8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#8E6BD0", "#A3A323", "#8C7B6B", "#E5527A")
+COLOURS = ("#3B7DD8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#8E6BD0", "#56B4E9", "#A3A323", "#8C7B6B", "#E5527A")
 
 _slots: dict[str, int] = {}
 

@@ -4,15 +4,13 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
+import tok
 from tok.base.errors import TokError, explain_os_errors
-
-if TYPE_CHECKING:
-    from tok.corpus.corpus import Corpus
 
 Keywords = dict[str, Any]
 
@@ -55,11 +53,9 @@ def corpus_options(
     dataset: Annotated[str | None, Option(help="Stream this Hub data set, in place of CORPUS.")] = None,
     dataset_config: Annotated[str | None, Option(help="The data set's configuration.")] = None,
     dataset_split: Annotated[str, Option(help="The data set's split.")] = "train",
-) -> "Corpus":
+) -> "tok.Corpus":
     options = {name: value for name, value in locals().items() if name != "sources"}
-    from tok.corpus.corpus import Corpus
-
-    return Corpus(*sources or (), **options)
+    return tok.Corpus(*sources or (), **options)
 
 
 def run_options(
@@ -105,10 +101,7 @@ def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
             except MemoryError:
                 heard.fail("Out of memory. Use a sample (--max-bytes), smaller documents (--window), or --max-memory.")
                 result = b""
-        sys.stdout.buffer.write(
-            result if isinstance(result, bytes) else f"{result}\n".encode(errors="backslashreplace")
-        )
-        sys.stdout.buffer.flush()
+        _print(result if isinstance(result, bytes) else f"{result}\n".encode(errors="backslashreplace"))
         if heard.state.error:
             raise typer.Exit(1)
 
@@ -117,3 +110,12 @@ def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in parameters])  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
+
+
+def _print(data: bytes) -> None:
+    try:
+        with explain_os_errors():
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+    except TokError as error:
+        sys.exit(f"Error: the result could not be printed. {error}")

@@ -24,7 +24,9 @@ class Archive(NamedTuple):
 def open_zip(stream: IO[bytes], _: str) -> Archive:
     archive = zipfile.ZipFile(stream)
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-    return _sorted((PurePosixPath(entry.filename), partial(archive.open, entry)) for entry in entries)
+    return _sorted(
+        (PurePosixPath(entry.filename.replace("\\", "/")), partial(archive.open, entry)) for entry in entries
+    )
 
 
 def open_tar(stream: IO[bytes], name: str) -> Archive:

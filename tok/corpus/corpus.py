@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
@@ -79,11 +79,15 @@ class Corpus:
                 self.locations.append(os.fspath(source))
             elif isinstance(source, Sequence) and source and isinstance(source[0], os.PathLike):
                 self.locations += [os.fspath(path) for path in source]
-            elif isinstance(source, Iterable) and len(sources) == 1:
+            elif hasattr(source, "to_dict") and hasattr(source, "columns") and len(sources) == 1:
+                self.texts = source.to_dict("records")  # iterating over a DataFrame gives its column names
+            elif isinstance(source, Iterable) and not isinstance(source, Mapping | bytes) and len(sources) == 1:
                 _refuse_file_names(source)
                 self.texts = source
             else:
-                raise TokError("A corpus is any number of paths, or else one iterable of strings.")
+                raise TokError(
+                    "A corpus is any number of paths, or else one DataFrame or iterable of strings or dicts."
+                )
         if bool(sources) == bool(self.options.dataset):
             raise TokError("Name either a corpus (files, folders, globs or `sample`) or a --dataset.")
         if "" in self.locations:
@@ -106,7 +110,8 @@ def _parse_options(given: dict[str, Any]) -> Options:
     for name in options.keys() & {"max_docs", "max_bytes", "window"}:
         options[name] = quantity(options[name])
     for name in options.keys() & {"include", "exclude"}:
-        options[name] = (options[name],) if isinstance(options[name], str) else tuple(options[name])
+        globs = [options[name]] if isinstance(options[name], str) else options[name]
+        options[name] = tuple(glob.removeprefix("./").rstrip("/") for glob in globs)
     return Options(**options)
 
 

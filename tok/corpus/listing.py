@@ -17,6 +17,7 @@ from tok.corpus.documents import Place, Skip, Skipped
 from tok.corpus.readers.reading import printable
 
 MOST_FILE_GROUPS = 250
+EXPORT_LOCK = ".tok-lock"  # marks an output folder, which may lie inside the corpus
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,9 @@ def list_files(locations: list[str], options: Options, skipped: Skipped) -> list
     ordered = sorted(files.values(), key=lambda file: file.path.split(os.sep))  # noqa: PTH206
     loose = [file for file in ordered if file.is_loose]
     if len(loose) > MOST_FILE_GROUPS:
-        shared = printable(Path(os.path.commonprefix([file.path for file in loose]) + "_").parent.name) or "files"
+        shared = (
+            printable(Path(os.path.commonpath([Path(file.path).parent.absolute() for file in loose])).name) or "files"
+        )
         return [replace(file, group=shared) if file.is_loose else file for file in ordered]
     return ordered
 
@@ -70,7 +73,7 @@ def reason_to_skip(below: PurePosixPath, options: Options) -> str | None:
     if any(fnmatchcase(name, pattern) for name in names for pattern in options.exclude):
         return "file left out by --exclude"
     # Archives are opened, and the globs then choose among their members.
-    may_hold_matches = ".tar" in below.suffixes or below.suffix.lower() in (".zip", ".tgz")
+    may_hold_matches = ".tar" in below.suffixes or below.suffix.lower() in (".zip", ".tgz", ".txz", ".tbz2", ".tzst")
     included = any(fnmatchcase(name, pattern) for name in names for pattern in options.include)
     return "file not matched by --include" if options.include and not (included or may_hold_matches) else None
 
@@ -94,13 +97,19 @@ def _local(location: str, options: Options) -> Iterator[File | Skip]:
         status, group = path.stat(), group_of(PurePosixPath(path.name))
         is_regular = stat.S_ISREG(status.st_mode)
         yield File(str(path), *((status.st_size, str(status.st_mtime_ns)) if is_regular else (None, None)), group)
-    elif matches := sorted(map(Path, glob.glob(str(path), recursive=True))):  # noqa: PTH207
-        top = next(parent for parent in path.parents if not glob.has_magic(str(parent)))
+    elif matches := _matches(path):
+        top = next(parent for parent in path.parents if parent.is_dir())
         if "**" in location:  # the glob has already descended
             matches = [match for match in matches if not match.is_dir()]
         yield from _walk(matches, top, options, set())
     else:
         raise TokError(f"No file, folder or saved corpus matches {location!r}. Check the path, or try `sample`.")
+
+
+def _matches(pattern: Path) -> list[Path]:
+    """The folders that exist are taken as they are spelled, brackets and all."""
+    top = next(parent for parent in pattern.parents if parent.is_dir())
+    return sorted(top / name for name in glob.glob(str(pattern.relative_to(top)), root_dir=top, recursive=True))  # noqa: PTH207
 
 
 def _walk(paths: list[Path], top: Path, options: Options, ancestors: set[Path]) -> Iterator[File | Skip]:
@@ -110,6 +119,8 @@ def _walk(paths: list[Path], top: Path, options: Options, ancestors: set[Path]) 
         is_folder = path.is_dir()
         if reason := reason_to_skip(below, replace(options, include=()) if is_folder else options):
             yield Skip(reason, place)
+        elif is_folder and (path / EXPORT_LOCK).exists():
+            yield Skip("folder of an export", place)
         elif is_folder and path.resolve() not in ancestors:
             yield from _walk(sorted(path.iterdir()), top, options, {*ancestors, path.resolve()})
         elif path.is_file():

@@ -1,5 +1,6 @@
 """From one file to its rows, through compression and archives, without unpacking anything to disk."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,7 +29,7 @@ class Kind(NamedTuple):
 
 
 def kind_of(name: str, options: Options) -> Kind:
-    extensions = name.lower().replace(".tgz", ".tar.gz").split(".")[1:]
+    extensions = re.sub(r"\.t(gz|xz|bz2|zst)$", r".tar.\1", name.lower()).split(".")[1:]
     compression = _COMPRESSIONS[extensions.pop()] if extensions and extensions[-1] in _COMPRESSIONS else None
     last = extensions[-1] if extensions else ""
     return Kind(last if last in ARCHIVES else options.read_as or EXTENSIONS.get(last, "text"), compression)
@@ -89,7 +90,9 @@ def _read_stream(stream: IO[bytes], format: str, reading: Reading, *, was_named:
     if format not in BINARY_FORMATS and not reading.options.codec.name.startswith(("utf-16", "utf-32")):
         head = stream.peek(SNIFFED_BYTES)[:SNIFFED_BYTES]  # type: ignore[attr-defined]
         if head.startswith(b"\xff\xfe\0\0"):  # it would pass for UTF-16 with a NUL after every character
-            raise Unreadable("it is UTF-32. Save it as UTF-8.")
+            raise Unreadable("it is UTF-32. Say so with --encoding utf-32.")
+        if head.startswith(b"\x1f\x8b") and was_named:
+            raise Unreadable("it is compressed. Give it the extension .gz, or pipe it through zcat.")
         if b"\0" in head and not head.startswith(BYTE_ORDER_MARKS):
             if not was_named:
                 yield Skip("binary file", Place(reading.file), is_row=False)

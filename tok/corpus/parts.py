@@ -36,9 +36,11 @@ class Part:
     def rows(self, on_read: OnRead = lambda _: None) -> Iterator[Row]:
         rows = size = 0
         for row in self.source.rows(self.options, on_read):
-            size += len(row.data) if isinstance(row, Document) else 0
-            if self.max_bytes is not None and size > self.max_bytes:
-                return
+            if isinstance(row, Document) and self.options.max_bytes:
+                if len(row.data) > self.options.max_bytes:
+                    row = Skip("document larger than --max-bytes", row.place)
+                elif (size := size + len(row.data)) > (self.max_bytes or self.options.max_bytes):
+                    return
             yield row
             rows += is_row(row)
             if rows == self.max_rows:

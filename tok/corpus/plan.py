@@ -175,18 +175,14 @@ def _sampled(parts: list[Part], budget: int | None, seed: int) -> list[Part]:
         return parts
     order = list(range(len(parts)))
     random.Random(seed).shuffle(order)
-    chosen, left, overflows = {}, budget, 0
+    chosen, left, misses = {}, budget, 0
     for index in order:
-        before = left
-        for document in parts[index].documents():
-            if len(document.data) > left:
-                overflows += 1
-                break
-            left -= len(document.data)
-        if left < before:
-            chosen[index] = replace(parts[index], max_bytes=before)
-        if left == 0 or (overflows and left < budget // 10) or overflows > _PARTS_IN_A_SAMPLE:
+        part = replace(parts[index], max_bytes=left)
+        if taken := sum(len(document.data) for document in part.documents()):
+            chosen[index], left = part, left - taken
+        misses += not taken and any(parts[index].documents())
+        if left <= budget // 100 or (chosen and misses > _PARTS_IN_A_SAMPLE // 8):
             break
-    if overflows and not chosen:
+    if parts and not chosen:
         raise TokError(f"--max-bytes takes whole documents, and none fits in {budget:,}. Raise it, or use --separator.")
     return [chosen[index] for index in sorted(chosen)]

@@ -47,6 +47,8 @@ class StrippedFiles:
 
 
 def plan_by_file(folder: Path, split: SplitByFile) -> Plan:
+    if not folder.is_dir():
+        raise TokError(f"--raw-dir {folder} is not a folder.")
     paths = sorted(permitted(path) for path in folder.rglob("*.txt") if path.is_file())
     if len(paths) < 2:
         raise TokError(f"{folder} has {len(paths)} *.txt files, and it takes two: one to train on and one to hold out.")

@@ -1,6 +1,7 @@
 """The named split patterns, and what makes any other one acceptable."""
 
 import re
+import time
 
 from tok.base import limits
 from tok.base.errors import TokError, listed
@@ -16,7 +17,7 @@ def _llama(number: str) -> str:
     return _CONTRACTION + "|" + _PREFIX + r"\p{L}+|" + number + r"| ?[^\s\p{L}\p{N}]+[\r\n]*|" + _SPACES
 
 
-# tokenizers 1.0 has fast paths for these spellings, to the letter.
+# tokenizers 1.0 has fast paths for most of these spellings, to the letter.
 NAMED = {
     "o200k": (
         f"{_PREFIX}{_UPPER}*{_LOWER}+{_CONTRACTION}?|{_PREFIX}{_UPPER}+{_LOWER}*{_CONTRACTION}?|"
@@ -29,12 +30,13 @@ NAMED = {
     ),
     "llama3": _llama(r"\p{N}{1,3}"),
     "qwen2": _llama(r"\p{N}"),
-    "nanochat": _llama(r"\p{N}{1,2}"),
+    "nanochat": _llama(r"\p{N}\p{N}?"),  # not {1,2}: the fast path of tokenizers 1.0 miscounts non-ASCII digits
 }
 DEFAULT = "o200k"
 
 _NAME_OF = {expression: name for name, expression in NAMED.items()}
-_TIKTOKEN_SPELLINGS = {
+_OTHER_SPELLINGS = {
+    _llama(r"\p{N}{1,2}"): "nanochat",
     NAMED["cl100k"].replace("{1,3}", "{1,3}+"): "cl100k",
     r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s": "gpt2",
 }
@@ -55,7 +57,7 @@ def name_of(expression: str | None) -> str | None:
 
 def resolve(pattern: str) -> str:
     """The regular expression that a user's PATTERN stands for."""
-    pattern = _TIKTOKEN_SPELLINGS.get(pattern, pattern)
+    pattern = _OTHER_SPELLINGS.get(pattern, pattern)
     if pattern in NAMED or pattern in _NAME_OF:
         return NAMED.get(pattern, pattern)
     if re.fullmatch(r"[\w-]*", pattern):
@@ -69,8 +71,6 @@ def resolve(pattern: str) -> str:
 
 def find_matching(expression: str, texts: list[str], *, every_match: bool = False) -> list[bool]:
     """Which texts a user's expression matches, within the time limit."""
-    import time
-
     import regex
 
     deadline = time.monotonic() + limits.REGEX_SECONDS

@@ -13,6 +13,7 @@ from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import digest, remove, to_json
 from tok.base.parallel import ordered_map, thread_count
 from tok.corpus.documents import Skipped, Totals
+from tok.corpus.listing import EXPORT_LOCK
 from tok.corpus.plan import Plan
 from tok.corpus.running import Workers
 from tok.corpus.split import SIDES, Split
@@ -21,14 +22,13 @@ from tok.shards.cutting import Shard, cut
 from tok.shards.encoding import HOLDS_SPECIAL, LOST, NORMALISED, EncodedPart, Encoding
 from tok.shards.formats import Chunk, Export
 from tok.shards.layout import Layout
-from tok.shards.manifest import SHARDS_FOLDER, Manifest, OtherFile, ShardFile
+from tok.shards.manifest import SHARDS_FOLDER, Manifest, OtherFile, ShardFile, read_manifest, shard_folder_files
 from tok.shards.shuffle import shuffled
 from tok.tokenizer import folders
 from tok.tokenizer.bulk import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 
 WORK_FOLDER = ".tok-work"
-_LOCK_FILE = ".tok-lock"
 _MOST_SHARDS = 100_000
 _FLAWS = {
     LOST: "The tokenizer loses text in {count:,} documents",
@@ -52,8 +52,10 @@ class Job:
 @explain_os_errors()
 def export(job: Job, *, force: bool) -> Manifest:
     with exclusive(job.folder) as work:
-        if not force and not (work / "placing").exists():
-            _check_free(job.folder, job.tokenizer)
+        if not (work / "placing").exists():
+            _check_replaceable(job)
+            if not force:
+                _check_free(job.folder, job.tokenizer)
         parts = encode_parts(job, work)
         staged = work / "staged"
         for leftover in (staged, work / "shuffled"):
@@ -72,12 +74,27 @@ def exclusive(folder: Path) -> Iterator[Path]:
         raise TokError(f"{folder} is a file, and an export is a folder.")
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        lock = FileLock(folder / _LOCK_FILE).acquire(blocking=False)
+        lock = FileLock(folder / EXPORT_LOCK).acquire(blocking=False)
     except Timeout:
         raise TokError(f"Another export is writing to {folder}. Wait for it, or choose another folder.") from None
     with lock:
         yield folder / WORK_FOLDER
         remove(folder / WORK_FOLDER)
+
+
+def _check_replaceable(job: Job) -> None:
+    """The shards folder is replaced whole, so it must hold nothing but shards, with or without --force."""
+    shards, manifest = job.folder / SHARDS_FOLDER, job.folder / manifests.FILE_NAME
+    if shards.is_symlink() or shards.is_file():
+        raise TokError(
+            f"{shards} is a link or a file, and would be replaced. Give the real folder's parent, or move it."
+        )
+    own = {job.folder / file.path for file in read_manifest(job.folder).every_file} if manifest.exists() else set()
+    own |= {shards / f"{job.layout.prefix}_{side}_000000.bin" for side in SIDES}  # as the Slayer script leaves them
+    if stranger := next((path for path in shard_folder_files(job.folder) if path not in own), None):
+        raise TokError(
+            f"{stranger} is not from an export of Tok's, and would be lost. Move it, or choose another folder."
+        )
 
 
 def _check_free(folder: Path, tokenizer: Tokenizer) -> None:
@@ -163,13 +180,11 @@ def _assemble(job: Job, parts: list[EncodedPart], staged: Path) -> Manifest:
         files.append(shard_file)
         side_files += others
         progress.report("Writing shards", len(files), len(shards))
-    if job.split.val_frac and not totals["val"].documents:
-        warnings.append(
-            "No document was held out, so there is no validation file. Raise --val-frac, or use --split-by tail."
-        )
+    if empty := [side for side in SIDES if job.split.val_frac and not totals[side].documents]:
+        warnings.append(f"No text fell on the {empty[0]} side of the split, so it has no file. Change --val-frac.")
     return Manifest(
         format=format.name,
-        dtype=layout.dtype.name,
+        dtype=layout.dtype.name,  # type: ignore[arg-type]
         vocab_size=job.tokenizer.vocab_size,
         boundary_id=marks.boundary_id,
         boundary_token=marks.boundary_token,

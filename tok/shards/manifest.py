@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from tok.base.errors import TokError
 from tok.base.files import read_record
@@ -35,7 +35,7 @@ class OtherFile:
 @dataclass
 class Manifest:
     format: str
-    dtype: str
+    dtype: Literal["uint16", "uint32", "int32"]
     vocab_size: int
     boundary_id: int
     boundary_token: str
@@ -71,3 +71,9 @@ def read_manifest(folder: Path) -> Manifest:
         if PurePosixPath(file.path).is_absolute() or ".." in PurePosixPath(file.path).parts:
             raise TokError(f"{folder / FILE_NAME} is damaged: it lists {file.path}, which is outside the folder.")
     return manifest
+
+
+def shard_folder_files(folder: Path) -> list[Path]:
+    """All that a trainer might take for a shard: not hidden files, nor the cache that Megatron writes there."""
+    below = (path.relative_to(folder) for path in sorted((folder / SHARDS_FOLDER).rglob("*")) if path.is_file())
+    return [folder / path for path in below if not path.name.startswith(".") and "cache" not in path.parts]

@@ -18,10 +18,6 @@ DTYPES = ("uint16", "uint32", "uint8", "int32", "int64")
 _SHARD_SUFFIXES = (".bin", ".ds", ".npy", ".parquet")
 
 
-class WidthNeeded(TokError):
-    pass
-
-
 @dataclass
 class Shards:
     """Files read one after another."""
@@ -75,6 +71,10 @@ def open_shards(path: Path, dtype: str | None) -> Shards:
     ]
     if len({(shard.format, shard.dtype) for shard in stored}) > 1:
         raise TokError(f"{path} holds shards of different formats or widths. Inspect one file at a time.")
+    if manifest and folder:
+        expected = {folder / file.path: file.tokens for file in manifest.files}
+        if short := [shard for shard, found in zip(paths, stored, strict=True) if found.tokens != expected[shard]]:
+            raise TokError(f"{short[0]} does not hold the tokens that the manifest lists. Run `tok verify {folder}`.")
     return Shards(paths, stored, manifest, folder)
 
 
@@ -83,9 +83,7 @@ def _own_export(path: Path) -> tuple[Path | None, Manifest | None]:
         if (folder / manifests.FILE_NAME).is_file() and (folder / manifests.SHARDS_FOLDER).is_dir():
             try:
                 manifest = read_manifest(permitted(folder))
-            except TokError:
-                if folder == path:
-                    raise
+            except TokError:  # someone else's
                 continue
             if any((folder / file.path).is_relative_to(path) for file in manifest.files):
                 return folder, manifest
@@ -94,15 +92,17 @@ def _own_export(path: Path) -> tuple[Path | None, Manifest | None]:
 
 def _open(path: Path, dtype: np.dtype | None, manifest: Manifest | None) -> Stored:
     try:
-        for format in [FORMATS[manifest.format]] if manifest else FORMATS.values():
-            if stored := format.open(path, dtype):
+        for format in FORMATS.values():
+            if (not manifest or manifest.format == format.name) and (stored := format.open(path, dtype)):
                 return stored
-    except (ValueError, TypeError, IndexError, AttributeError, EOFError, KeyError) as error:
+    except TokError:
+        raise
+    except Exception as error:  # NumPy, gzip and pyarrow each have several
         raise TokError(f"{path} is damaged, or is not a shard ({error}).") from None
     if dtype is None and path.with_name("meta.pkl").exists():  # which is never opened: a pickle can run code
         return open_ids("nanogpt", path, np.dtype("<u2"))
-    if dtype is None and path.stat().st_size % 4 == 2:  # so it cannot be wider
+    if dtype is None and path.suffix in _SHARD_SUFFIXES and path.stat().st_size % 4 == 2:  # so it cannot be wider
         dtype = np.dtype("<u2")
     if dtype is None:
-        raise WidthNeeded(f"{path} is bare ids, and does not say how wide. Give --dtype uint16 or --dtype uint32.")
+        raise TokError(f"{path} is bare ids, and does not say how wide. Give --dtype uint16 or --dtype uint32.")
     return open_ids(manifest.format if manifest else "olmo" if path.suffix == ".npy" else "raw", path, dtype)

@@ -8,7 +8,8 @@ from tok.base.errors import TokError
 from tok.base.files import sha256_of
 from tok.base.parallel import ordered_map
 from tok.base.places import permitted
-from tok.shards.manifest import SHARDS_FOLDER, Manifest, OtherFile, ShardFile, read_manifest
+from tok.shards.formats import FORMATS
+from tok.shards.manifest import Manifest, OtherFile, ShardFile, read_manifest, shard_folder_files
 from tok.tokenizer import folders
 
 
@@ -33,19 +34,20 @@ def verify(folder: Path, threads: int) -> Verification:
         problems += [f"{file.path} {problem}."] if problem else []
         done += file.size
         progress.report("Verifying", done, total)
-    present = [*(folder / SHARDS_FOLDER).rglob("*"), *(folder / name for name in folders.FILE_NAMES)]
-    names = {
-        path.relative_to(folder).as_posix() for path in present if path.is_file() and not path.name.startswith(".")
-    }
-    # Megatron writes its own cache beside the shards.
-    extra = sorted(name for name in names - {file.path for file in files} if "/cache/" not in name)
+    present = [*shard_folder_files(folder), *(folder / name for name in folders.FILE_NAMES if (folder / name).exists())]
+    extra = sorted({path.relative_to(folder).as_posix() for path in present} - {file.path for file in files})
     problems += [f"{name} is not in the manifest, and a trainer might read it." for name in extra]
     return Verification(not problems, problems, len(files))
 
 
 def _inconsistencies(manifest: Manifest) -> list[str]:
     listed = {side: sum(file.tokens for file in manifest.files if file.split == side) for side in manifest.splits}
-    return [
+    problems = []
+    if manifest.format not in FORMATS or FORMATS[manifest.format].dtype(manifest.vocab_size).name != manifest.dtype:
+        problems.append("The manifest's format, dtype and vocab_size do not go together.")
+    if manifest.boundary_id not in (*manifest.ids_before, *manifest.ids_after):
+        problems.append("The manifest's boundary_id is not one of the ids around each document.")
+    return problems + [
         f"The manifest counts {totals.tokens:,} {side} tokens, but its files add up to {listed[side]:,}."
         for side, totals in manifest.splits.items()
         if totals.tokens != listed[side]

@@ -47,10 +47,6 @@ class Hints:
             )
 
 
-class PatternNeeded(TokError):
-    pass
-
-
 @explain_os_errors()
 def load_path(path: Path, name: str, hints: Hints, *, trusted: bool = False) -> Tokenizer:
     """`trusted` is for Tok's own downloads, which may lie outside a data root."""
@@ -65,7 +61,7 @@ def load_path(path: Path, name: str, hints: Hints, *, trusted: bool = False) -> 
         config = preset_config or Config.read(folder.settings(family), family.vocab, family.specials)
         record = folder.json(folders.RECORD_FILE)
     except TokError as error:
-        raise type(error)(f"Cannot open the tokenizer {path}. {error}") from None
+        raise TokError(f"Cannot open the tokenizer {path}. {error}") from None
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise TokError(f"Cannot open the tokenizer {path}. It is damaged ({type(error).__name__}: {error}).") from None
     if "special_ids" not in record:  # some other program's training.json
@@ -158,7 +154,7 @@ def _read_family(folder: _Folder, name: str, hints: Hints) -> tuple[Family, Conf
         return ByteFamily(orjson.dumps({**settings, **names})), None
     merges = next(filter(folder.has, _MERGES_FILES), None)
     if merges is None or not all(isinstance(value, int) for value in content.values()):
-        raise TokError(f"{name} is no tokenizer.json or tekken.json, nor a vocab.json with a merges.txt beside it.")
+        raise TokError(f"{name} has no `model` or `config`, and is not a vocabulary with a merges.txt beside it.")
     return _read_pair(content, folder.read(merges), folder, hints), None
 
 
@@ -168,7 +164,7 @@ def _read_ranks(data: bytes, folder: _Folder, hints: Hints) -> tuple[Family, Con
     preset = presets.choose(presets.RANK_PRESETS, hints.preset) if hints.preset else None
     pattern = hints.pattern or (preset.pattern if preset else stored.get("pattern"))
     if not pattern:
-        raise PatternNeeded(
+        raise TokError(
             "A rank file does not say how to split text, and a guess would give wrong ids. Import it with `tok convert`, "
             f"giving --pattern ({listed(patterns.NAMED)} or a regular expression) or --preset ({listed(presets.RANK_PRESETS)})."
         )
@@ -188,7 +184,7 @@ def _read_pair(vocab: dict[str, int], merges: bytes, folder: _Folder, hints: Hin
     settings = folder.settings()
     owner = settings.get("tokenizer_class") or "GPT2"
     if hints.preset or not (hints.pattern or owner.startswith(_GPT2_CLASSES)):
-        raise PatternNeeded(f"vocab.json and merges.txt take no preset, and those of a {owner} need a --pattern.")
+        raise TokError(f"vocab.json and merges.txt take no preset, and those of a {owner} need a --pattern.")
     added = {entry["content"]: int(token_id) for token_id, entry in settings.get("added_tokens_decoder", {}).items()}
     specials = {**folder.json("added_tokens.json"), **added, **hints.specials}
     return importing.from_gpt2_pair(
@@ -202,4 +198,6 @@ def _read_sentencepiece(data: bytes, name: str) -> Family:
             return SentencePieceFamily(data)
     except (RuntimeError, OSError, ValueError):
         pass
-    raise TokError(f"{name} is no tokenizer.json, vocab.json, rank file, tekken.json or SentencePiece model.")
+    raise TokError(
+        f"The content of {name} is not that of a tokenizer: it is no JSON, rank file or SentencePiece model."
+    )

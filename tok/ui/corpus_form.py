@@ -87,14 +87,15 @@ def _reading_options() -> dict[str, Any]:
 def _columns(corpus: "tok.Corpus") -> dict[str, str | None]:
     if not (present := estimates.columns(corpus)):
         return {}
-    usual = next(
-        (name for wanted in _USUAL_TEXT_COLUMNS for name in present if name.strip().lower() == wanted), present[0]
+    usual = (
+        index for wanted in _USUAL_TEXT_COLUMNS for index, name in enumerate(present) if name.strip().lower() == wanted
     )
     left, right = st.columns(2)
-    return {
-        "text_column": left.selectbox("Text column", present, present.index(usual)),
-        "group_column": right.selectbox("Group column", present, None, placeholder="none: by folder or file name"),
-    }
+    text = left.selectbox("Text column", present, next(usual, None), placeholder="Which column holds the text?")
+    group = right.selectbox("Group column", present, None, placeholder="none: by folder or file name")
+    if text is None:
+        st.stop()
+    return {"text_column": text, "group_column": group}
 
 
 def preview(looked: "Survey") -> None:

@@ -76,6 +76,7 @@ def chat_messages() -> list[dict[str, str]]:
         )
         st.button("Remove the last", on_click=messages.pop, disabled=len(messages) == 1, icon=":material/remove:")
         st.toggle("End with the assistant's prompt", True, key="generation prompt")
+        st.caption("A message is applied when you leave its box, or on Ctrl+Enter.")
     return messages
 
 
@@ -83,7 +84,9 @@ def page_number(panels: Mapping[str, Tokenized | str]) -> int:
     pages = max((panel.pages for panel in panels.values() if isinstance(panel, Tokenized)), default=1)
     if pages == 1:
         return 0
-    label = f"Page, of {pages:,}. The view shows {exploring.PAGE_CHARACTERS:,} characters at a time; the counts are of the whole text."
+    label = (
+        f"Page (1 to {pages:,}), of {exploring.PAGE_CHARACTERS:,} characters each. The counts are of the whole text."
+    )
     return st.number_input(label, 1, pages, key="page") - 1
 
 

@@ -166,7 +166,10 @@ def add_tokenizer() -> None:
             source = suggestion = (
                 pickers.other_tokenizer("Tokenizer", "tokenizer to add", "Pick one, or type a Hub id or a path") or ""
             )
-        with st.expander("For a rank file, which does not say how to split text"):
+        with st.expander(
+            "For a rank file, which does not say how to split text",
+            expanded=bool(source) and library.needs_pattern(source),
+        ):
             preset = st.selectbox("Preset", list(choices.RANK_PRESETS), None, placeholder="none")
             pattern = st.selectbox(
                 "Pattern", list(choices.PATTERNS), None, placeholder="the preset's", accept_new_options=True
@@ -177,6 +180,9 @@ def add_tokenizer() -> None:
         if st.button("Add tokenizer", type="primary", disabled=not source) and source:
             with st.spinner("Opening it…"):
                 special = pairs(specials.split(), "A special token", "TOKEN=ID", int)
-                library.add_tokenizer(name, tok.load(source, preset=preset, pattern=pattern, special=special))
+                loaded = tok.load(source, preset=preset, pattern=pattern, special=special)
+                if origin == "Upload" and loaded.training["kind"] == "imported":
+                    loaded.training["source"] = suggestion
+                library.add_tokenizer(name, loaded)
             navigation.choose(tokenizer=name)
             st.rerun()

@@ -24,6 +24,10 @@ def choose(**choices: Any) -> None:
     st.session_state.update({f"chosen {what}": value for what, value in choices.items()})
 
 
+def form_choices() -> dict[str, Any]:
+    return {what: chosen(what) for what in ("corpus", "tokenizer", "compared")}
+
+
 def go(name: str, *, job: str | None = None, **choices: Any) -> NoReturn:
     choose(**choices)
     st.switch_page(page(name), query_params={"job": job} if job else None)

@@ -54,6 +54,20 @@ def current_tokenizer() -> str:
     return navigation.chosen("tokenizer") or library.tokenizers_at_hand()[0]
 
 
+def current_corpus() -> str:
+    names = library.corpus_names()
+    return navigation.chosen("corpus") if navigation.chosen("corpus") in names else names[0]
+
+
+def suggested(label: str, suggestion: str, key: str) -> str:
+    """A text box whose suggestion follows the form, until the user types something else."""
+    state = st.session_state
+    if state.get(key, "") in ("", state.get(f"{key} suggestion")):
+        state[key] = suggestion
+    state[f"{key} suggestion"] = suggestion
+    return st.text_input(label, key=key)
+
+
 def _following(key: str, value: Any, what: str) -> dict[str, Any]:
     """Makes a widget show a shared choice, and change it."""
     st.session_state[key] = value
@@ -72,7 +86,14 @@ def tokenizer(label: str = "Tokenizer") -> str:
 
 def other_tokenizer(label: str, key: str, placeholder: str) -> str | None:
     return st.selectbox(
-        label, _options([]), None, key=key, placeholder=placeholder, accept_new_options=True, help=_TOKENIZER_HELP
+        label,
+        _options([]),
+        None,
+        key=key,
+        placeholder=placeholder,
+        accept_new_options=True,
+        help=_TOKENIZER_HELP,
+        persist_state="session",
     )
 
 
@@ -119,8 +140,7 @@ def corpus(label: str = "Corpus") -> PickedCorpus | None:
     """None, with the reason shown, where the corpus cannot be read."""
     from tok.ui.corpus_form import add_corpus
 
-    names = library.corpus_names()
-    name = navigation.chosen("corpus") if navigation.chosen("corpus") in names else names[0]
+    names, name = library.corpus_names(), current_corpus()
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
             st.selectbox(label, names, **_following("corpus picker", name, "corpus"))

@@ -8,7 +8,7 @@ import streamlit as st
 from tok.api.library import tokenizer_reference
 from tok.base.files import to_record
 from tok.base.units import duration, short
-from tok.ui import show
+from tok.ui import navigation, pickers, show
 from tok.workspace import jobs
 from tok.workspace.jobs import Job
 
@@ -40,14 +40,20 @@ def command(
 
 
 def start(kind: str, title: str, commands: list[list[str]], **context: Any) -> None:
-    st.query_params["job"] = jobs.start(kind, title, commands, context).id
+    # The form's choices stay as they are when the job adds a newer tokenizer, and come back after a reload.
+    navigation.choose(tokenizer=pickers.current_tokenizer(), corpus=pickers.current_corpus())
+    st.query_params["job"] = jobs.start(kind, title, commands, {**context, "choices": navigation.form_choices()}).id
     st.rerun()
 
 
 def current(kind: str) -> Job | None:
     """The job in the page's address, else its newest. Both come from disk, so a reload loses nothing."""
     named = jobs.get(st.query_params.get("job", ""))
-    return named if named and named.kind == kind else jobs.newest(kind)
+    if not (named and named.kind == kind):
+        return jobs.newest(kind)
+    if navigation.chosen("corpus") is None:
+        navigation.choose(**named.context.get("choices", {}))
+    return named
 
 
 def finished(job: Job) -> bool:

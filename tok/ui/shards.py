@@ -17,8 +17,15 @@ _DOCUMENTS_SHOWN = 2
 def result(job: Job) -> None:
     manifest, verification = running.result(job, tok.Manifest, 0), running.result(job, tok.Verification)
     folder, trainer = Path(job.context["folder"]), choices.SHARD_FORMATS[manifest.format].trainer
+    if not (folder / "manifest.json").exists():
+        show.empty("The last export is gone", f"{folder} has been deleted or moved. Press Export to write it again.")
+        return
     title = f"Exported and verified in {duration(job.seconds)}"
-    show.notice("success", f"All {counted(verification.files, 'file')} match the SHA-256 in the manifest.", title)
+    show.notice(
+        "success",
+        f"{job.context['corpus']}, with {manifest.tokenizer}. All {counted(verification.files, 'file')} match the manifest's SHA-256.",
+        title,
+    )
     show.warnings(job.warnings())
     train, val = manifest.splits["train"], manifest.splits["val"]
     show.metrics(
@@ -29,6 +36,8 @@ def result(job: Job) -> None:
             "On disk": short(sum(file.size for file in manifest.every_file), "B"),
         }
     )
+    if manifest.split.by == "tail" and val.documents:
+        show.small("There are few documents, so the end of each one is held out, and is a document of its own.")
     if manifest.skipped.counts:
         show.small(f"Skipped {manifest.skipped.summary()}")
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -68,7 +77,7 @@ def inspector() -> None:
             placeholder="from the file",
             help="Needed only for bare ids with no header.",
         )
-        if st.button("Inspect", type="primary", width="stretch", disabled=not path) and path:
+        if st.button("Inspect", type="primary", width="stretch", disabled=not path, key="inspect") and path:
             location = library.absolute_source(path)
             command = running.command("inspect", location, tokenizers=[tokenizer] if tokenizer else [], dtype=dtype)
             running.start(
@@ -110,4 +119,4 @@ def _inspection(job: Job) -> None:
     [document] = exporting.documents(context["path"], tokenizer, range(index, index + 1), context["dtype"])
     if document.text is not None:
         show.document(document.text, "Text", 20_000)
-    show.document(" ".join(map(str, document.ids)), counted(len(document.ids), "id"), 2000)
+    show.document(" ".join(map(str, document.ids)), f"Its {counted(len(document.ids), 'id')}", 20_000)

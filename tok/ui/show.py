@@ -1,5 +1,6 @@
 """Showing things. Streamlit reads most strings as Markdown, so users' text goes through here and stays text."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -38,6 +39,7 @@ def heading(title: str, purpose: str) -> None:
 
 
 def notice(tone: Tone, message: str, title: str = "") -> None:
+    message = re.sub(r"/\S*/\.upload-\w+/?", "", message)  # where an upload waits is no concern of the user's
     role, strong = "alert" if tone == "error" else "status", f"<strong>{escape(title)}</strong>" * bool(title)
     st.html(
         f'<div class="notice {tone}" role="{role}"><span class="sign">{_SIGNS[tone]}</span><div>{strong}{escape(message)}</div></div>'
@@ -73,7 +75,7 @@ def empty(title: str, advice: str) -> None:
 
 
 def metrics(figures: Mapping[str, str], definitions: Mapping[str, str] | None = None) -> None:
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         for label, value in figures.items():
             st.metric(label, value, help=(definitions or {}).get(label), width="content")
 

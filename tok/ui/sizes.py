@@ -12,6 +12,7 @@ from tok.charts import sizes as charts
 from tok.charts.palette import colour_of
 from tok.charts.tables import to_csv
 from tok.ui import navigation, pickers, running, show
+from tok.workspace import store
 from tok.workspace.jobs import Job
 
 _SENTENCE = "The interpreter raises an exception whenever the argument is unreadable."
@@ -30,8 +31,8 @@ def result(job: Job) -> None:
 
 
 def _result(job: Job) -> None:
-    name, step = job.context["name"], job.context["sweep_step"]
-    sweep, full = running.result(job, tok.Sweep, step), pickers.load(name)
+    sweep = running.result(job, tok.Sweep, step := job.context["sweep_step"])
+    full = pickers.load(name := library.current_name(job.context["name"], sweep.sha256))
     reader, rows = _reader(job.id, full.sha256, sweep, full), {row.vocab_size: row for row in sweep.sizes}
     others = running.result(job, tok.Comparison).results if step + 1 < len(job.commands) else []
     text = "held-out text" if sweep.on == "val" else "all text"
@@ -85,14 +86,15 @@ def _result(job: Job) -> None:
 
 def _keep(full: "tok.Tokenizer", name: str, size: int, corpus: str) -> None:
     cut = f"{name}@{size}"
+    saved = st.session_state.setdefault("saved sizes", {})
     with st.container(horizontal=True):
-        save = st.button("Save this size", type="primary")
-        navigation.link("Export with it", "export", tokenizer=cut, corpus=corpus)
-    if save:
-        saved = names.free_name("tokenizers", f"{names.short_name(name)[:22]}-{size}")
-        library.add_tokenizer(saved, full.at_size(size))
-        navigation.choose(tokenizer=saved)
-        show.notice("success", shlex.join(["tok", "convert", cut, "--name", saved]), f"Saved as {saved}")
+        if st.button("Save this size", type="primary") and not store.has("tokenizers", saved.get(cut, "")):
+            saved[cut] = names.free_name("tokenizers", f"{names.short_name(name)[:22]}-{size}")
+            library.add_tokenizer(saved[cut], full.at_size(size))
+        is_saved = store.has("tokenizers", saved.get(cut, ""))
+        navigation.link("Export with it", "export", tokenizer=saved[cut] if is_saved else cut, corpus=corpus)
+    if is_saved:
+        show.notice("success", shlex.join(["tok", "convert", cut, "--name", saved[cut]]), f"Saved as {saved[cut]}")
 
 
 def _adviser(reader: SizeReader, name: str, slider: str) -> None:

@@ -62,7 +62,7 @@ def role_options() -> dict[str, Any]:
 
 
 def counting_options(picked: PickedCorpus | None) -> dict[str, Any]:
-    frequency = st.number_input("Least pair count", 1, value=2)
+    frequency = st.number_input("Minimum frequency of a pair", 1, value=2)
     weights = []
     if picked and len(groups := picked.survey.preview.groups) > 1:
         import pandas
@@ -168,6 +168,10 @@ def _effect(record: dict[str, Any], job: Job) -> None:
             (job.context["second"], name, group.tokens, after.groups[name].tokens)
             for name, group in before.groups.items()
         ]
+        if after.tokens > before.tokens:
+            show.notice(
+                "warning", f"{job.context['second']} got worse: it needs {_change(before.tokens, after.tokens)} tokens."
+            )
     show.metrics(figures)
     columns = ("corpus", "group", "tokens before", "tokens after", "change")
     numbers = {column: st.column_config.NumberColumn(format="localized") for column in columns[2:4]}

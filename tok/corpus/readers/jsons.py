@@ -11,7 +11,7 @@ import orjson
 from tok.corpus.documents import Place, Unreadable
 from tok.corpus.readers.reading import ENCODING_ADVICE, Reading, Row
 
-_NOT_LINES = re.compile(r"\s*(\[|\{[ \t]*[\r\n])")
+_NOT_LINES = re.compile(r'\s*(\[\s*(?:[\[\]{"]|null|$)|\{[ \t]*[\r\n]\s*(?:"|$))')
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _TOO_DEEP = "the JSON is nested too deeply: the limit is about 1,000 levels."
 _LONGEST_LITERAL = len("-Infinity")

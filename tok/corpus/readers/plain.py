@@ -9,7 +9,7 @@ from tok.corpus.readers.reading import Reading, Row
 
 Fragments = Iterator[str | None]  # None ends a document
 
-_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\"}
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "\\": "\\"}
 
 
 def read_text(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
@@ -17,7 +17,9 @@ def read_text(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
     chunks = reading.text(stream, newlines_as_lf=not options.keep_newlines)
     if options.separator is None:
         return _documents(chunks, reading, "window" if options.window else "")
-    separator = re.sub(r"\\([nrt\\])", lambda escape: _ESCAPES[escape[1]], options.separator)
+    separator = re.sub(r"\\([nrtf\\])", lambda escape: _ESCAPES[escape[1]], options.separator)
+    if not options.keep_newlines:
+        separator = re.sub(r"\r\n?", "\n", separator)  # as the text's are
     return _documents(_separated(chunks, separator), reading, "document")
 
 

@@ -40,6 +40,8 @@ class Reading:
         errors = "surrogateescape" if self.options.on_error == "skip" else "strict"
         codec = self.options.codec
         decoder = webencodings.IncrementalDecoder(webencodings.Encoding(codec.name, codec), errors)
+        if codec.name.startswith("utf-32"):  # webencodings would take its byte-order mark for UTF-16's
+            decoder = codec.incrementaldecoder(errors)
         newlines = IncrementalNewlineDecoder(None, translate=newlines_as_lf)  # also keeps a CRLF in one chunk
         position, final = 0, False
         while not final:
@@ -49,7 +51,9 @@ class Reading:
                 text = newlines.decode(decoder.decode(chunk, final), final)
             except UnicodeDecodeError as error:
                 at = position - len(error.object) + error.start
-                raise Unreadable(f"byte {at} is not valid {decoder.encoding.name}. {ENCODING_ADVICE}") from None
+                raise Unreadable(
+                    f"byte {at} is not valid {getattr(decoder, 'encoding', codec).name}. {ENCODING_ADVICE}"
+                ) from None
             if text:
                 yield text
 

@@ -53,7 +53,7 @@ class Npy(Format):
         if np.fromfile(path, "u1", 6).tobytes() != b"\x93NUMPY":
             return None
         array = np.load(path, mmap_mode="r", allow_pickle=False)
-        if array.dtype.kind not in "iu":
-            raise TokError(f"{path} holds {array.dtype} values, not token ids.")
+        if array.dtype.kind not in "iu" or not array.flags.c_contiguous:
+            raise TokError(f"{path} does not hold whole numbers in C order, so these are not token ids.")
         rows = np.full(len(array), array.size // max(1, len(array))) if array.ndim > 1 else None
         return base.open_ids(self.name, path, array.dtype, array.offset, rows)

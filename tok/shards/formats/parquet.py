@@ -50,6 +50,8 @@ class Parquet(Format):
                 raise TokError(f"{path} has no column {_COLUMN}. It has: {listed(file.schema_arrow.names)}.")
             found = np.dtype(file.schema_arrow.field(_COLUMN).type.value_type.to_pandas_dtype())
             row_groups = range(file.num_row_groups)
+        if found.kind not in "iu":
+            raise TokError(f"{path} holds {found} values, not token ids.")
 
         @lru_cache(1)
         def rows(group: int) -> Any:
@@ -63,7 +65,7 @@ class Parquet(Format):
         def ids(start: int, end: int) -> Array:
             groups = [group for group in row_groups if bounds[group] < end and start < bounds[group + 1]]
             slices = [
-                rows(group).flatten().to_numpy()[max(0, start - bounds[group]) : end - bounds[group]]
+                rows(group).flatten().fill_null(-1).to_numpy()[max(0, start - bounds[group]) : end - bounds[group]]
                 for group in groups
             ]
             if end == bounds[-1]:

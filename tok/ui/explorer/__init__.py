@@ -52,6 +52,7 @@ def draw(panels: Mapping[str, Tokenized | str], *, typed: str | None, layers: Co
 
     data = {
         "text": typed,
+        "isDefault": navigation.chosen("text") is None,
         "revision": state.get("explorer revision", 0),
         "layers": [layer.lower() for layer in layers],
         "panels": [panel(*entry) for entry in panels.items()],

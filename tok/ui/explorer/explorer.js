@@ -2,6 +2,7 @@
 
 const DEBOUNCE_MS = 150;
 const LONGEST_LINK = 30000;
+const DRAFT = "tok-explore-draft";
 const HINT = "Point at a token to light the same text everywhere, and click to see how it was built. Arrow keys and Enter work too.";
 const LEGEND = {
   several: "several tokens share these characters",
@@ -54,8 +55,11 @@ function fill(node, text, showWhitespace) {
   return node;
 }
 
+// Less a leading space, which some tokenizers keep in the word and others drop.
 function byteSpan(panel, token) {
-  return `${panel.bytes[2 * token]}-${panel.bytes[2 * token + 1]}`;
+  const [start, end] = [panel.bytes[2 * token], panel.bytes[2 * token + 1]];
+  panel.characters ??= [...panel.text];
+  return `${start + Number(end - start > 1 && panel.characters[panel.chars[2 * token] - panel.start] === " ")}-${end}`;
 }
 
 function marksOf(view, group, agreed) {
@@ -197,7 +201,7 @@ function agreedSpans(panels) {
 }
 
 function drawPanels(state, { panels, layers }) {
-  const drawn = JSON.stringify([panels, layers]);
+  const drawn = JSON.stringify([panels, layers], (key, value) => (key === "characters" ? undefined : value));
   if (drawn === state.drawn) return; // a click reruns the page, and must not cost the reader their place
   state.drawn = drawn;
   state.views.splice(panels.length).forEach((view) => view.node.remove());
@@ -227,6 +231,7 @@ function mount(root) {
   const send = () => {
     clearTimeout(state.timer);
     state.timer = null;
+    sessionStorage.setItem(DRAFT, box.value.length < LONGEST_LINK ? box.value : "");
     state.send("typed", { revision: state.revision, text: box.value.toWellFormed() });
   };
   // A throttle and not a reset on each key, so that tokens follow while one is still typing. The box is never
@@ -248,7 +253,9 @@ export default function ({ parentElement: root, data, setStateValue }) {
   root.querySelector(".editor").hidden = !state.isEditable;
   if (state.isEditable && state.revision !== data.revision) {
     state.revision = data.revision;
-    root.querySelector("textarea").value = data.text;
+    const draft = data.isDefault && sessionStorage.getItem(DRAFT); // what was here before a reload
+    root.querySelector("textarea").value = draft || data.text;
+    if (draft || !data.isDefault) root.querySelector("textarea").oninput();
   }
   const totals = data.panels.find((panel) => !panel.error)?.totals;
   root.querySelector(".counts").textContent = totals ? `${count(totals.chars, "character")} · ${count(totals.bytes, "byte")}` : "";

@@ -1,0 +1,27 @@
+"""`python -m benchmarks [SECTION]...` prints the table of docs/performance.md."""
+
+import sys
+
+from benchmarks import browser, scaling, speed
+from benchmarks.timing import process
+
+ROUNDS = 3
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        speed.exporting,
+        speed.training,
+        speed.comparing,
+        speed.starting,
+        browser.app,
+        scaling.tenfold,
+        scaling.huge,
+    )
+}
+
+if unknown := set(sys.argv[1:]) - SECTIONS.keys():
+    sys.exit(f"Unknown section {unknown.pop()}. The sections are {', '.join(SECTIONS)}.")
+process(sys.executable, "-m", "tok.api.warming")()
+print("| job | Tok | beside | time ratio |\n|---|---|---|---|")
+for name in sys.argv[1:] or SECTIONS:
+    SECTIONS[name](ROUNDS)

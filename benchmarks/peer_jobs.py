@@ -1,0 +1,70 @@
+"""The peers' side of each job: `peer_jobs.py NAME ARGUMENT...`, in the peers' environment."""
+
+import os
+import sys
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+SIZE = 32768
+SPECIALS = ["<|endoftext|>"]
+
+
+def documents(corpus: str) -> Iterator[str]:
+    import orjson
+
+    with Path(corpus).open("rb") as lines:
+        yield from (orjson.loads(line)["text"] for line in lines)
+
+
+def train_gigabpe(text_file: str) -> None:
+    import gigabpe
+
+    gigabpe.train_bpe([text_file], SIZE, special_tokens=SPECIALS, min_frequency=2, pretokenizer="bytelevel")
+
+
+def train_gigatoken(corpus: str) -> None:
+    import gigatoken
+
+    gigatoken.train_bpe(gigatoken.JsonlFileSource([corpus]), SIZE, SPECIALS)
+
+
+def train_rustbpe(corpus: str, pattern: str) -> None:
+    import rustbpe
+
+    rustbpe.Tokenizer().train_from_iterator(documents(corpus), SIZE - 1, pattern=pattern)
+
+
+def train_tokenizers(corpus: str, out: str) -> None:
+    import tokenizers
+
+    library: Any = tokenizers  # 0.23 here, though 1.x is what gets type-checked
+    trained, byte_level = library.Tokenizer(library.models.BPE()), library.pre_tokenizers.ByteLevel
+    trained.pre_tokenizer = byte_level(add_prefix_space=False)
+    settings = {"special_tokens": SPECIALS, "initial_alphabet": byte_level.alphabet(), "show_progress": False}
+    trained.train_from_iterator(
+        documents(corpus), library.trainers.BpeTrainer(vocab_size=SIZE, min_frequency=2, **settings)
+    )
+    trained.save(out)
+
+
+def export_gigatoken(corpus: str, tokenizer: str, out: str) -> None:
+    import awkward
+    import gigatoken
+
+    rows = gigatoken.Tokenizer(tokenizer).encode_files(gigatoken.JsonlFileSource([corpus]))
+    awkward.to_numpy(awkward.flatten(rows)).astype("<u2").tofile(out)
+
+
+def count_tiktoken(corpus: str, name: str) -> None:
+    import tiktoken
+
+    encoding, texts, tokens = tiktoken.get_encoding(name), documents(corpus), 0
+    while batch := list(islice(texts, 1000)):
+        tokens += sum(map(len, encoding.encode_ordinary_batch(batch, num_threads=len(os.sched_getaffinity(0)))))
+    print(tokens)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,103 @@
+import csv
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect
+
+import tok
+from tests import helpers
+from tests.app.conftest import download, pick, press, settle, visit
+from tok.api import library
+
+
+@pytest.fixture
+def explore(app, page, tiny, tmp_path):
+    (template := tmp_path / "chat.jinja").write_text(
+        "{% for m in messages %}[{{ m.role }}]{{ m.content }}{{ eos_token }}{% endfor %}"
+    )
+    library.add_tokenizer("chatty", tok.train(helpers.DOCUMENTS, 300, chat_template=template))
+    library.add_tokenizer("tiny", tiny)
+
+    def open_with(text, *tokenizers):
+        visit(page, f"{app}/?{urlencode({'text': text, 't': tokenizers}, doseq=True)}")
+        expect(page.locator(".panel .name")).to_have_text(list(tokenizers))
+        return page.get_by_label("Text to tokenize")
+
+    return open_with
+
+
+def test_the_first_run_works_offline_and_trains_with_one_button(app, page):
+    visit(page, app)
+    expect(page.locator(".panel .tokens").first).to_contain_text("Tokenizers cut text")
+    press(page, "Train on the sample")
+    expect(page.locator(".panel .name").first).to_have_text("sample-bpe")
+
+
+def test_fast_typing_and_composing_lose_nothing(explore, page, tiny):
+    box, text = explore("", "tiny"), "The quick brown fox, typed faster than any rerun. " * 3
+    box.press_sequentially(text, delay=8)
+    keyboard = page.context.new_cdp_session(page)
+    keyboard.send("Input.imeSetComposition", {"text": "きつね", "selectionStart": 3, "selectionEnd": 3})
+    expect(page.locator(".tokens")).to_have_text(text + "きつね")  # a rerun has come back mid-composition
+    keyboard.send("Input.insertText", {"text": "狐"})
+    expect(page.locator(".ids span")).to_have_text(list(map(str, tiny.encode(text + "狐"))))
+    expect(box).to_have_value(text + "狐")
+    page.reload()
+    expect(page.locator(".tokens").first).to_have_text(text + "狐")
+
+
+def test_linked_highlight_keyboard_and_merge_tree(explore, page, tiny):
+    explore("a the 🦊", "tiny", "bytes")
+    first, second = page.locator(".panel").all()
+    first.locator(".token").nth(1).hover()
+    expect(second.locator(".token.lit")).to_have_text([" ", "t", "h", "e"])
+    expect(first.locator(".ids .lit")).to_have_text([str(the := tiny.encode(" the")[0])])
+    page.mouse.move(0, 0)
+    second.locator(".tokens").press("End")
+    expect(first.locator(".token.lit")).to_have_text(["🦊"])
+    expect(page.locator(".status")).to_contain_text("id 240 [f0] bytes 6–7, characters 6–7")
+    first.locator(".token").nth(1).click()
+    expect(page.locator(".tree .node").first).to_have_text(f"␣theid {the} · merge {the - 256}")
+    expect(page.locator(".tree .node:only-child bdi")).to_have_text(["␣", "t", "h", "e"])
+
+
+def test_a_link_restores_text_and_tokenizers_and_markup_stays_text(explore, page):
+    explore("", "bytes", "tiny").fill(text := "<b>__a__</b> & ![](x) ->\n$1 or $2 #=1+1")
+    expect(page.locator(".tokens").last).to_have_text(text)
+    press(page, "Copy link")
+    link = page.evaluate("navigator.clipboard.readText()")
+    page.evaluate("sessionStorage.clear()")
+    visit(page, link)
+    expect(page.locator(".panel .name")).to_have_text(["bytes", "tiny"])
+    expect(page.get_by_label("Text to tokenize")).to_have_value(text)
+    page.get_by_text("Offsets as a table").click()
+    rows = list(csv.DictReader(download(page, "button", "Download CSV").read_text(encoding="utf-8-sig").splitlines()))
+    assert {"'=", "'+", "'-"} <= {row["token"] for row in rows}
+
+
+def test_chat_ids_and_long_text(explore, page):
+    explore("", "chatty", "bytes").fill("ab " * 9000)
+    expect(page.locator(".total").last).to_have_text("27,000 tokens")
+    assert len(page.locator(".tokens").last.text_content()) == 10_000
+    page.get_by_text("Chat", exact=True).click()
+    expect(page.locator(".tokens").last).to_contain_text("bytes has no chat template")
+    assert "".join(page.locator(".panel .template").all_text_contents()) == "[system]<|endoftext|>[user]<|endoftext|>"
+    page.get_by_text("Ids", exact=True).click()
+    page.get_by_label("Token ids").fill("[197, 188, 33]")
+    expect(page.locator(".tokens").last).to_have_text("ż!")
+
+
+def test_vocabulary_search(app, page, tiny):
+    library.add_tokenizer("tiny", tiny)
+    visit(page, f"{app}/vocabulary")
+    pick(page, "Set beside", "bytes")
+    expect(page.get_by_test_id("stMetric").filter(has_text="Shared")).to_contain_text("256")
+    page.get_by_text("Regular expression").click()
+    settle(page)
+    page.get_by_role("textbox", name="Search").fill("^ the$")
+    expect(page.get_by_text("1 token matches")).to_be_visible()
+    expect(page.locator(".tree .node bdi").first).to_have_text("␣the")
+    page.get_by_test_id("stDataFrame").hover()
+    expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()  # it would not guard against formulas
+    page.get_by_role("textbox", name="Search").fill("(")
+    expect(page.get_by_role("alert")).to_contain_text("not a valid regular expression")
