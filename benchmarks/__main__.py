@@ -1,11 +1,12 @@
 """`python -m benchmarks [SECTION]...` prints the table of docs/performance.md."""
 
+import os
 import sys
 
 from benchmarks import browser, scaling, speed
 from benchmarks.timing import process
 
-ROUNDS = 3
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
 SECTIONS = {
     section.__name__: section
     for section in (

@@ -69,7 +69,7 @@ def keystroke(browser: Browser, which: str) -> Run:
 def app(rounds: int) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=_QUIET)
-        runs = by_turns({which: partial(launch, browser, which) for which in COMMANDS}, rounds)
+        runs = by_turns({which: partial(launch, browser, which) for which in COMMANDS}, rounds + 2)
         row("launch to a usable Explore page", runs["tok"], "one line with pandas", runs["bare"])
         runs = by_turns({which: partial(keystroke, browser, which) for which in COMMANDS}, 1)
         row("a keystroke to new tokens, 5,000 characters", runs["tok"], "a component that echoes", runs["bare"])

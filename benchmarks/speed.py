@@ -43,7 +43,7 @@ def exporting(rounds: int) -> None:
     gpt2 = load("gpt2").save(WORK / "gpt2", force=True)
     ours = tok("export", CORPUS, "-t", "gpt2", "-o", OUT, "--force")
     runs = by_turns(
-        {"tok": ours, "peer": peer("export_gigatoken", CORPUS, gpt2 / "tokenizer.json", WORK / "peer.bin")}, 3 * rounds
+        {"tok": ours, "peer": peer("export_gigatoken", CORPUS, gpt2 / "tokenizer.json", WORK / "peer.bin")}, rounds + 4
     )
     row("export `raw` with GPT-2", runs["tok"], "gigatoken", runs["peer"])
     tok("export", CORPUS, "-t", "gpt2", "-o", OUT, "--force", "--val-frac", 0)()
@@ -78,5 +78,5 @@ def comparing(rounds: int) -> None:
 
 def starting(rounds: int) -> None:
     empty = "import typer\napp = typer.Typer()\n@app.command()\ndef empty(): pass\napp()"
-    runs = by_turns({"tok": tok("--help"), "peer": process(sys.executable, "-c", empty, "--help")}, 5 * rounds)
+    runs = by_turns({"tok": tok("--help"), "peer": process(sys.executable, "-c", empty, "--help")}, rounds + 14)
     row("`tok --help`", runs["tok"]._replace(megabytes=0), "an empty Typer program", runs["peer"]._replace(megabytes=0))

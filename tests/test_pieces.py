@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from tok.tokenizer.splitting import Splitter
 
 def scanned(texts, name):
     blocks = scanner.scan([text.encode() for text in texts], name)
-    pieces = [bytes(data[start:end]) for data, bounds in blocks for start, end in zip(bounds, bounds[1:], strict=False)]
+    pieces = [bytes(data[start:end]) for data, bounds in blocks for start, end in pairwise(bounds)]
     return [piece for piece in pieces if piece != b"\xff"]
 
 

@@ -125,7 +125,7 @@ def test_names_are_drawn_as_typed(app, page, tiny, tmp_path):
     press(page, "Compare")
     expect(page.locator(".notice.success")).to_contain_text("of __a__ -> <b>:")
     expect(page.locator(".figures th").nth(1)).to_have_text(name)
-    expect(page.locator(".ytick")).to_contain_text([name, "gpt2", *sorted(names)])
+    expect(page.locator(".ytick")).to_contain_text(["gpt2", name, *sorted(names, reverse=True)])
     visit(page, f"{app}/library")
     expect(page.locator(".subtitle h2")).to_have_text([name])
     settle(page)

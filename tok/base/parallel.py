@@ -31,7 +31,7 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], threads: 
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > threads + 1:
+            if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

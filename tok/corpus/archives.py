@@ -61,7 +61,7 @@ class _StrictHeader(tarfile.TarInfo):
 
 
 def _tar_members(stream: Any, *, seekable: bool) -> Iterator[Member]:
-    archive = tarfile.open(fileobj=stream, mode="r:" if seekable else "r|", tarinfo=_StrictHeader)  # type: ignore[call-overload]  # noqa: SIM115
+    archive = tarfile.open(fileobj=stream, mode="r:" if seekable else "r|", tarinfo=_StrictHeader)  # noqa: SIM115
     for entry in archive:
         if not entry.isdir():
             has_content = entry.isfile() or (seekable and entry.islnk())

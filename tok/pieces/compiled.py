@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import event, types
-from numba.extending import intrinsic
+from numba import extending
 from numpy.typing import NDArray
 
 from tok.base import progress
@@ -19,31 +19,29 @@ Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
 Words = NDArray[np.uint64]
 
+# Numba's own annotations leave out private options, and count an intrinsic's typing context as an argument.
+_njit: Any = numba.njit
+intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
+
 WORD = 8  # `word_at` reads this many bytes, so its arrays end in as much padding
 
 
-def kernel(function: Function) -> Function:
-    """Compile on first use, release the GIL, and keep the machine code on disk."""
-    return _compile(function)
-
-
 def leaf(function: Function) -> Function:
-    """A kernel that allocates nothing, so needs no reference counts, which would triple the time of a tight loop."""
-    return _compile(function, _nrt=False)
+    """Compiled on first use and kept on disk. It releases the GIL, and may not allocate, so counts no references.
 
-
-def inlined(function: Function) -> Function:
-    """A leaf small enough to be copied into each caller."""
-    return numba.njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, error_model="numpy")(function)
-
-
-def _compile(function: Function, **options: bool) -> Function:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    Call each with one set of types: Numba's cache can mix up signatures that two processes save at once.
+    """
+    dispatcher = _njit(nogil=True, error_model="numpy", _nrt=False)(function)
     try:
         dispatcher.enable_caching()  # beside the source, else in the user's cache folder
     except RuntimeError:
         progress.note("No folder is writable for compiled code, so each run compiles it. Set NUMBA_CACHE_DIR.")
     return dispatcher
+
+
+def inlined(function: Function) -> Function:
+    """A leaf small enough to be copied into each caller."""
+    return _njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, error_model="numpy")(function)
 
 
 class _Announcer(event.Listener):
@@ -101,3 +99,13 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(array, index), generate
+
+
+@intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    """The position of the lowest set bit of a word that is not zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(1))
+
+    return types.int64(types.uint64), generate

@@ -26,7 +26,7 @@ class PieceCounts:
         counts[self.table.data[self.table.bounds[:-1]] == END] = 0
         return counts
 
-    def add(self, data: Bytes, bounds: Int32s | Int64s, counts: Int64s) -> None:
+    def add(self, data: Bytes, bounds: Int64s, counts: Int64s) -> None:
         """Add pieces with a count each, or one count for all."""
         numbers = self.table.number(data, bounds)
         self._counts = with_room(self._counts, len(self))

@@ -7,15 +7,16 @@ import numpy as np
 
 from tok.pieces import classes
 from tok.pieces.classes import CASELESS, LETTER, LOWER, MARK, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER
-from tok.pieces.compiled import WORD, Bytes, Int32s, inlined, item_at, leaf
+from tok.pieces.compiled import WORD, Bytes, Int64s, inlined, item_at, leaf, lowest_bit, word_at
 
 GPT2, LLAMA, O200K = range(3)
 PUNCTUATION = SYMBOL | MARK  # [^\s\p{L}\p{N}]
 END = 0xFF  # follows each text. UTF-8 never holds it, and it has no class, so every run stops there
-BLOCK_PIECES = 1 << 18
+BLOCK_PIECES = 1 << 16
 
 _SPACE_BYTE, _APOSTROPHE, _SLASH, _LF, _CR = b" '/\n\r"
-_D, _E, _L, _M, _R, _S, _T, _V = b"delmrstv"
+_A, _D, _E, _L, _M, _R, _S, _T, _V, _Z = b"adelmrstvz"
+_EACH_BYTE, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
 
 class Rules(NamedTuple):
@@ -38,11 +39,11 @@ class Block(NamedTuple):
     """Piece `i` is `data[bounds[i]:bounds[i + 1]]`. The END after a text is a piece of its own."""
 
     data: Bytes
-    bounds: Int32s
+    bounds: Int64s
 
 
 def packed(texts: Sequence[bytes]) -> Bytes:
-    return np.frombuffer(bytes([END]).join([*texts, bytes(WORD)]), np.uint8)
+    return np.frombuffer(bytearray([END]).join([*texts, bytes(WORD)]), np.uint8)
 
 
 def scan(texts: Sequence[bytes], pattern_name: str) -> Iterator[Block]:
@@ -50,7 +51,7 @@ def scan(texts: Sequence[bytes], pattern_name: str) -> Iterator[Block]:
     data, start = packed(texts), 0
     stop = len(data) - WORD
     while start < stop:
-        bounds = np.empty(min(BLOCK_PIECES, stop - start) + 1, np.int32)
+        bounds = np.empty(min(BLOCK_PIECES, stop - start) + 1, np.int64)
         pieces = _scan(data, start, stop, classes.table(), *RULES[pattern_name], bounds)
         yield Block(data, bounds[: pieces + 1])
         start = int(bounds[pieces])
@@ -76,6 +77,26 @@ def _character(data: Bytes, at: int, table: Bytes) -> tuple[int, int]:
     if lead < 0xF0:
         return item_at(table, code & 0xFFFF), at + 3
     return item_at(table, (code << 6 | item_at(data, at + 3) & 0x3F) & 0x1FFFFF), at + 4
+
+
+@inlined
+def _ascii_run_end(data: Bytes, at: int, first: int, last: int, ignored_bit: int) -> int:
+    """Past the ASCII bytes from `first` to `last`, eight at a time: a branch for each would often be mispredicted."""
+    while True:
+        word = word_at(data, at)
+        low = word & ~_HIGH_BITS | _EACH_BYTE * np.uint64(ignored_bit)
+        is_inside = (low + _EACH_BYTE * np.uint64(0x80 - first)) & ~(low + _EACH_BYTE * np.uint64(0x7F - last)) & ~word
+        outside = ~is_inside & _HIGH_BITS
+        if outside:
+            return at + (lowest_bit(outside) >> 3)
+        at += WORD
+
+
+@inlined
+def _letters_end(data: Bytes, at: int, table: Bytes, mask: int) -> int:
+    """For masks that hold the lower-case letters."""
+    at = _ascii_run_end(data, at, _A, _Z, 0x20 if mask & UPPER else 0)
+    return at if item_at(data, at) < 0x80 else _run_end(data, at, table, mask)
 
 
 @inlined
@@ -126,8 +147,10 @@ def _gpt2_end(data: Bytes, start: int, table: Bytes, rules: Rules) -> int:
     if end > start:
         return end
     kind, after = _character(data, start + (item_at(data, start) == _SPACE_BYTE), table)
-    if kind & (LETTER | NUMBER | PUNCTUATION):
-        return _run_end(data, after, table, LETTER if kind & LETTER else NUMBER if kind & NUMBER else PUNCTUATION)
+    if kind & LETTER:
+        return _letters_end(data, after, table, LETTER)
+    if kind & (NUMBER | PUNCTUATION):
+        return _run_end(data, after, table, NUMBER if kind == NUMBER else PUNCTUATION)
     return _space_end(data, start, table, rules)
 
 
@@ -138,7 +161,7 @@ def _cased_word_end(data: Bytes, start: int, table: Bytes) -> tuple[int, bool]:
     while True:
         kind, after = _character(data, at, table)
         if kind == LOWER:
-            return _run_end(data, after, table, LOWER | CASELESS | MARK), True
+            return _letters_end(data, after, table, LOWER | CASELESS | MARK), True
         if not kind & (UPPER | CASELESS | MARK):
             return (last_lower_end, True) if last_lower_end > start else (at, False)
         at = after
@@ -154,7 +177,7 @@ def _word_end(data: Bytes, start: int, kind: int, after: int, table: Bytes, rule
         end = _contraction_end(data, start, True)
         if end > start:
             return end
-        end = _run_end(data, first, table, LETTER)
+        end = _letters_end(data, first, table, LETTER)
         return end if end > first else start
     end, has_lower = _cased_word_end(data, first, table)
     if kind == MARK and not has_lower:
@@ -188,7 +211,7 @@ def _modern_end(data: Bytes, start: int, table: Bytes, rules: Rules) -> int:
 
 @leaf
 def _scan(
-    data: Bytes, at: int, stop: int, table: Bytes, family: int, digits: int, final_space_whole: bool, bounds: Int32s
+    data: Bytes, at: int, stop: int, table: Bytes, family: int, digits: int, final_space_whole: bool, bounds: Int64s
 ) -> int:
     rules = Rules(family, digits, final_space_whole)
     bounds[0], pieces = at, 0

@@ -27,9 +27,9 @@ def with_room(array: Array, length: int) -> Array:
 class PieceTable:
     """Piece `n` is `data[bounds[n]:bounds[n + 1]]`."""
 
-    def __init__(self, slots: int = 1 << 12) -> None:
+    def __init__(self) -> None:
         self.size = 0
-        self._slots = np.zeros(slots, _SLOT)
+        self._slots = np.zeros(1 << 12, _SLOT)
         self._data = np.zeros(WORD, np.uint8)
         self._bounds = np.zeros(1, np.int64)
 
@@ -45,7 +45,7 @@ class PieceTable:
     def bytes(self) -> int:
         return int(self._bounds[self.size])
 
-    def number(self, data: Bytes, bounds: Int32s | Int64s) -> Int32s:
+    def number(self, data: Bytes, bounds: Int64s) -> Int32s:
         """The number of each given piece, adding those that are new."""
         count = len(bounds) - 1
         self._data = with_room(self._data, self.bytes + int(bounds[-1] - bounds[0]) + WORD)
@@ -57,11 +57,12 @@ class PieceTable:
             )
             if done == count:
                 return numbers
-            slots, self._slots = self._slots, np.zeros(2 * len(self._slots), _SLOT)
+            slots = self._slots
+            self._slots = np.zeros((4 if len(slots) < 1 << 18 else 2) * len(slots), _SLOT)
             _move_slots(slots, self._slots)
 
 
-def piece_keys(data: Bytes, bounds: Int32s | Int64s) -> Words:
+def piece_keys(data: Bytes, bounds: Int64s) -> Words:
     """A piece of under eight bytes is its own key, with its length on top. A longer one is hashed."""
     keys = np.empty(len(bounds) - 1, np.uint64)
     _fill_keys(data, bounds, keys)
@@ -69,7 +70,7 @@ def piece_keys(data: Bytes, bounds: Int32s | Int64s) -> Words:
 
 
 @leaf
-def _fill_keys(data: Bytes, bounds: Int32s | Int64s, keys: Words) -> None:
+def _fill_keys(data: Bytes, bounds: Int64s, keys: Words) -> None:
     for piece in range(len(keys)):
         start, end = item_at(bounds, piece), item_at(bounds, piece + 1)
         length = end - start
@@ -100,7 +101,7 @@ def _same_long_piece(data: Bytes, start: int, end: int, stored: Bytes, stored_st
 @leaf
 def _number(
     data: Bytes,
-    bounds: Int32s | Int64s,
+    bounds: Int64s,
     keys: Words,
     numbers: Int32s,
     first: int,
@@ -109,7 +110,7 @@ def _number(
     stored_bounds: Int64s,
     size: int,
 ) -> tuple[int, int]:
-    """Stops early when the slots are half full. Returns the pieces done and the table's size."""
+    """Stops early when the slots are 70% full. Returns the pieces done and the table's size."""
     for piece in range(first, len(keys)):
         if piece + _LOOK_AHEAD < len(keys):
             prefetch(slots, home_slot(keys[piece + _LOOK_AHEAD], len(slots)))
@@ -124,12 +125,12 @@ def _number(
             ):
                 break
             if slot.key == 0:
-                if 2 * size >= len(slots):
+                if 10 * size >= 7 * len(slots):
                     return piece, size
                 slot.key, slot.number, number = key, size, size
                 free = stored_bounds[size]
                 for offset in range(end - start):
-                    stored[free + offset] = item_at(data, start + offset)
+                    stored[np.uint64(free + offset)] = item_at(data, start + offset)
                 size += 1
                 stored_bounds[size] = free + end - start
                 break

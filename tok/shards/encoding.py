@@ -71,7 +71,8 @@ class Encoding:
     def _without_false_boundaries(
         self, documents: list[Document], encoded: Encoded, result: _EncodedBatch
     ) -> tuple[list[Document], Encoded]:
-        if not self.watched_ids:
+        ids, watched = encoded.ids, self.watched_ids  # specials lie at one end of most vocabularies
+        if not (watched and len(ids)) or ids.max() < min(watched) or ids.min() > max(watched):
             return documents, encoded
         found = np.flatnonzero(np.isin(encoded.ids, self.watched_ids))
         owners = np.searchsorted(np.cumsum(encoded.lengths), found, "right")
@@ -98,15 +99,10 @@ class Encoding:
         skipped.add(Skip("boundary id inside the document", place))
 
     def _marked(self, encoded: Encoded) -> Documents:
-        before, after = self.marks.before, self.marks.after
-        lengths = encoded.lengths + len(before) + len(after)
-        ends = np.cumsum(lengths)
-        ids, is_text = np.empty(lengths.sum(), self.dtype), np.ones(lengths.sum(), bool)
-        for first, marks in ((ends - lengths, before), (ends - len(after), after)):
-            for offset, mark in enumerate(marks):
-                ids[first + offset], is_text[first + offset] = mark, False
-        ids[is_text] = encoded.ids.astype(self.dtype)  # safe: the width was chosen from the highest id
-        return Documents(ids, lengths)
+        before, after = np.array(self.marks.before, np.int32), np.array(self.marks.after, np.int32)
+        parts = [part for row in encoded.rows() for part in (before, row, after)]
+        ids = np.concatenate([before[:0], *parts], dtype=self.dtype, casting="unsafe")  # the width fits the highest id
+        return Documents(ids, encoded.lengths + len(before) + len(after))
 
     def combine(self, part: Part, partials: Iterator[_EncodedBatch]) -> EncodedPart:
         attempt = os.urandom(4).hex()  # a worker that was given up for dead may still be writing

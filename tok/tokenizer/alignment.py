@@ -5,6 +5,7 @@ Both sides are folded (NFKD, then case), which undoes nearly every normalizer, a
 
 import string
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 
 UNKNOWN = "\U0010ffff"  # stands for the unknown token in the output
@@ -49,25 +50,38 @@ class _Source:
         self._at = 0
 
     def take(self, unit: str) -> int | None:
+        if unit.isspace():
+            return self._take_space()
         units, at = self._units, self._at
-        while at < len(units) and units[at] != unit and not (unit.isspace() and units[at].isspace()):
-            if not self._may_vanish(at) or (unit.isspace() and at - self._at > _LOOK_AHEAD):
-                if unit.isspace():
-                    return None
+        while at < len(units) and units[at] != unit:
+            if not self._may_vanish(at):
                 if _is_mark(unit):  # composition reorders marks, so this one may have been passed
                     return self._owners[self._at - 1] if self._at else None
                 at = max(at, units.find(unit, at, at + _LOOK_AHEAD))  # if absent, the normalizer replaced this unit
                 break
             at += 1
-        if at == len(units):
-            return None
+        return self._step_over(at) if at < len(units) else None
+
+    def _take_space(self) -> int | None:
+        """None for a space that the tokenizer added."""
+        for at, unit in enumerate(self._units[self._at : self._at + _LOOK_AHEAD], self._at):
+            if _is_blank(unit):
+                return self._step_over(at)
+            if not (_is_invisible(unit) or _is_mark(unit)):
+                break
+        return None
+
+    def _step_over(self, at: int) -> int:
         self._at = at + 1
         return self._owners[at]
 
-    def take_word(self) -> Span:
-        while self._at < len(self._units) and _is_invisible(self._units[self._at]):
+    def _skip(self, applies: Callable[[str], bool]) -> int:
+        while self._at < len(self._units) and applies(self._units[self._at]):
             self._at += 1
-        start = self._at
+        return self._at
+
+    def take_word(self) -> Span:
+        start = self._skip(lambda unit: _is_invisible(unit) or unicodedata.category(unit) == "Mn")
         self._advance()
         if start < len(self._units) and not _stands_alone(self._text[self._owners[start]]):
             while self._at < len(self._units):
@@ -75,19 +89,14 @@ class _Source:
                 if character.isspace() or _stands_alone(character):
                     break
                 self._advance()
+        while self._at > start + 1 and _is_invisible(self._units[self._at - 1]):
+            self._at -= 1
         return self._span_from(start)
 
     def take_unknown(self, *, alone: bool) -> Span:
-        while self._at < len(self._units) and self._units[self._at].isspace():
-            self._at += 1
-        start = self._at
+        start = self._skip(_is_blank)
         self._advance()
-        while (
-            not alone
-            and self._at < len(self._units)
-            and self._is_unknown(self._at)
-            and self._units[self._at] not in _BLANKS
-        ):
+        while not alone and self._at < len(self._units) and self._is_unknown(self._at) and not _is_blank(self._units[self._at]):
             self._advance()
         return self._span_from(start)
 
@@ -110,11 +119,6 @@ class _Source:
         return _is_invisible(unit) or _is_mark(unit) or (self._is_unknown(at) and unit not in (self._known or ()))
 
 
-_BLANKS = (
-    string.whitespace + "\u200b\u200c\u200d\u200e\u200f\u2028\u2029\ufeff\ufffd"
-)  # SentencePiece makes these spaces
-
-
 @lru_cache(1 << 16)
 def _fold(character: str) -> str:
     return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold()).replace("▁", " ")
@@ -123,6 +127,11 @@ def _fold(character: str) -> str:
 @lru_cache(1 << 16)
 def _units(character: str) -> tuple[tuple[str, str], ...]:
     return tuple((unit, composed) for composed in unicodedata.normalize("NFKC", character) for unit in _fold(composed))
+
+
+def _is_blank(character: str) -> bool:
+    """What SentencePiece's normalizer makes a space of."""
+    return character.isspace() or character in "\u200b\u200c\u200d\u200e\u200f\ufeff\ufffd"
 
 
 def _is_invisible(character: str) -> bool:

@@ -11,7 +11,7 @@ _BYTES = codecs.charmap_build(CHARACTERS)
 
 
 def spell(data: bytes) -> str:
-    return codecs.charmap_decode(data, "strict", CHARACTERS)[0]  # type: ignore[arg-type]
+    return codecs.charmap_decode(data, "strict", CHARACTERS)[0]
 
 
 def unspell(spelling: str) -> bytes | None:

@@ -3,6 +3,7 @@
 import threading
 import unicodedata
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ class Encoded(NamedTuple):
     lengths: NDArray[np.int64]  # of each document
 
     def rows(self) -> list[Ids]:
-        return np.split(self.ids, np.cumsum(self.lengths)[:-1]) if len(self.lengths) else []
+        return [self.ids[start:end] for start, end in pairwise([0, *np.cumsum(self.lengths).tolist()])]
 
 
 class Change(NamedTuple):

@@ -61,7 +61,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         )
         return super().from_string(_with_timed_loops(self.parse(source)), *arguments, **options)
 
-    def call(self, context: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
         if time.monotonic() > self._deadline:
             raise TemplateError(f"it ran for more than {limits.TEMPLATE_SECONDS:g} seconds")
         return super().call(context, function, *arguments, **options)

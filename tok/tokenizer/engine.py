@@ -53,16 +53,6 @@ class Engine:
         return self._get(allow_special=False).decode(ids, skip_special_tokens=False)
 
 
-def use_calling_thread_only() -> None:
-    """For programs that share out batches themselves, so that `--threads` is the whole count."""
-    if IS_VERSION_1:
-        tokenizers.set_max_threads(1)  # type: ignore[attr-defined,unused-ignore]
-    else:
-        import os
-
-        os.environ.setdefault("TOKENIZERS_PARALLELISM", "false")
-
-
 @contextmanager
 def _explained(what: str) -> Iterator[None]:
     try:

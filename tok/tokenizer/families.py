@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -54,10 +54,13 @@ class Family(ABC):
 
     @cached_property
     def surfaces(self) -> list[bytes]:
-        surfaces = [b"" if spelling is None else self._surface(spelling) for spelling in self.spellings]
+        surfaces = self._ordinary_surfaces()
         for content, token_id in self.literal_tokens.items():
             surfaces[token_id] = content.encode()
         return surfaces
+
+    def _ordinary_surfaces(self) -> list[bytes]:
+        return [b"" if spelling is None else self._surface(spelling) for spelling in self.spellings]
 
     @cached_property
     def characters(self) -> frozenset[str]:
@@ -139,6 +142,12 @@ class JsonFamily(Family):
 
     def decode(self, ids: list[int]) -> bytes:
         return super().decode(ids) if self.is_byte_level else self.engine.decode(ids).encode()
+
+    def _ordinary_surfaces(self) -> list[bytes]:
+        spellings = ["" if spelling in self.added else spelling or "" for spelling in self.spellings]
+        if not (self.is_byte_level and (joined := unspell("".join(spellings)))):  # at once, ten times as fast
+            return super()._ordinary_surfaces()
+        return [joined[start:end] for start, end in pairwise(accumulate(map(len, spellings), initial=0))]
 
     def _surface(self, spelling: str) -> bytes:
         if self.is_byte_level:

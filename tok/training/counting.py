@@ -74,7 +74,7 @@ class _Counting:
         if self._splitter is None:
             return scan([document.data for document in documents], self._pattern or "")
         data, bounds = self._splitter.packed([document.data.decode() for document in documents])
-        return [Block(np.append(data, np.zeros(WORD, np.uint8)), bounds.astype(np.int32))]
+        return [Block(np.append(data, np.zeros(WORD, np.uint8)), bounds)]
 
     def combine(self, part: Part, partials: Iterator[Counted]) -> Counted:
         return reduce(self.add, partials)

@@ -1,6 +1,7 @@
 """Adds merges to a byte-level BPE. Training from nothing starts from one that has none."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -51,5 +52,5 @@ def _current_tokens(family: JsonFamily, pieces: PieceCounts, cap: int, threads: 
 def _encoded(vocabulary: Vocabulary, pieces: PieceCounts, threads: int) -> Iterator[tuple[Int32s, Int64s]]:
     data, bounds = pieces.table.data, pieces.table.bounds
     cuts = np.unique([*np.searchsorted(bounds, range(0, bounds[-1], _BYTES_AT_ONCE)), len(pieces)])
-    slices = [bounds[first : last + 1] for first, last in zip(cuts, cuts[1:], strict=False)]
-    return ordered_map(lambda some: PieceEncoder(vocabulary).encode_pieces(data, some), slices, threads)
+    slices = [bounds[first : last + 1] for first, last in pairwise(cuts)]
+    return ordered_map(lambda some: PieceEncoder(vocabulary).encode_distinct(data, some), slices, threads)

@@ -42,7 +42,7 @@ def read_arrow(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
         schema, batches = file.schema, map(file.get_batch, range(file.num_record_batches))
     else:  # the streaming layout, which the datasets library saves
         batches = ipc.open_stream(stream)
-        schema = batches.schema  # type: ignore[attr-defined]
+        schema = batches.schema
     columns = _needed(schema.names, reading)
     yield from _rows((batch.select(columns or schema.names) for batch in batches), reading, 0)
 
