@@ -62,7 +62,7 @@ def keystroke(browser: Browser, which: str) -> Run:
     text = ((PARALLEL_SAMPLE / "eng_Latn.txt").read_text() * 6)[:5000]
     with opened(browser, which, "?t=gpt2" if which == "tok" else "?echo=1") as page:
         (box := page.locator("textarea")).fill(text)
-        page.wait_for_timeout(7000)  # for the app's warm-up to pass
+        page.wait_for_timeout(15_000)  # for the app's warm-up to pass
         return Run(statistics.median(box.evaluate(_KEYSTROKE) for _ in range(25)))
 
 

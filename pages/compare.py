@@ -58,7 +58,8 @@ with st.container(border=True), show.errors():
 if not job:
     show.empty(
         "Nothing compared yet",
-        "Choose a corpus and some tokenizers, and press Compare. Measurements are kept, so adding one later measures only that one.",
+        "Choose a corpus and some tokenizers, and press Compare. Measurements are kept, "
+        "so adding one later measures only that one.",
     )
 elif running.finished(job):
     comparison.result(job)

@@ -1,4 +1,5 @@
 import shlex
+from typing import Any
 
 import streamlit as st
 
@@ -34,7 +35,8 @@ def controls() -> tuple[str, list[str], bool]:
 @st.fragment  # a keystroke reruns only this
 def tokens(chosen: list[str]) -> None:
     mode, layers, allow_special = controls()
-    text, options = None, {}
+    text = None
+    options: dict[str, Any] = {}
     if mode == "Text":
         text = explorer.text(examples.WELCOME)
         panels = parts.tokenized(chosen, lambda tokenizer: exploring.of_text(tokenizer, text or "", allow_special))

@@ -101,7 +101,8 @@ with outcome:
     if not job:
         show.empty(
             "Nothing exported yet",
-            "Choose a corpus, a tokenizer and your trainer, and press Export. Tok writes the shards, checks them, and gives you the lines to paste.",
+            "Choose a corpus, a tokenizer and your trainer, and press Export. Tok writes the shards, "
+            "checks them, and gives you the lines to paste.",
         )
     elif running.finished(job):
         shards.result(job)

@@ -1,6 +1,7 @@
 import streamlit as st
 
-from tok.api import choices, exploring
+from tok.api import choices
+from tok.api.vocabulary import RARE_BELOW, Listing, search
 from tok.base.units import counted
 from tok.charts.tables import to_csv
 from tok.ui import exploring as parts
@@ -9,7 +10,6 @@ from tok.workspace.jobs import Job
 
 SEARCHES = {"text": "Text", "id": "Id", "regex": "Regular expression"}
 PLACEHOLDERS = {"text": "tion", "id": "262, or 100-200", "regex": r"^ [A-Z]\w{8,}$"}
-RARE_BELOW = 10
 
 
 def is_for(job: Job, tokenizer_name: str, corpus_name: str) -> bool:
@@ -26,27 +26,16 @@ with third:
     other = pickers.other_tokenizer("Set beside", "vocabulary beside", "another tokenizer")
 
 tokenizer = pickers.load(name)
-tokens = exploring.vocabulary_table(tokenizer)
-views, figures = ["All", "Longest"], {"Entries": f"{len(tokens):,}"}
-counts = exploring.frequencies(tokenizer, picked.survey.plan) if picked else None
-if counts is not None:
-    tokens = tokens.assign(uses=counts[tokens["id"]])
-    views += ["Most used", "Rare", "Unused"]
-    figures |= {
-        "Unused": f"{(tokens['uses'] == 0).sum():,}",
-        "Rare": f"{tokens['uses'].between(1, RARE_BELOW - 1).sum():,}",
-    }
-if other:
-    with show.errors():
-        shared, only_here, only_there = exploring.shared_ids(tokenizer, pickers.load(other))
-        tokens = tokens.assign(shared=tokens["id"].isin(shared))
-        views += ["Shared", "Only here", "Only in the other"]
-        figures |= {"Shared": f"{len(shared):,}", "Only here": f"{only_here:,}", "Only in the other": f"{only_there:,}"}
+listing = Listing(tokenizer, picked.survey.plan if picked else None, pickers.load(other) if other else None)
+tokens, counts = listing.tokens, listing.counts
 
 job = running.current("vocabulary")
 is_counting = job and picked and is_for(job, name, picked.name) and job.state != "done"
 with st.container(horizontal=True, vertical_alignment="center"):
-    show.metrics(figures, {"Rare": f"Used in this corpus, but fewer than {RARE_BELOW} times."})
+    show.metrics(
+        {label: f"{number:,}" for label, number in listing.figures.items()},
+        {"Rare": f"Used in this corpus, but fewer than {RARE_BELOW} times."},
+    )
     if (
         picked
         and counts is None
@@ -73,18 +62,9 @@ with st.container(border=True):
     longest = int(tokens["bytes"].max())
     lengths = third.slider("Length in bytes", 0, longest, (0, longest))
 
-view = st.pills("View", views, default="All", required=True, label_visibility="collapsed")
-owner = pickers.load(other) if other and view == "Only in the other" else tokenizer
-if owner is not tokenizer:
-    tokens = exploring.vocabulary_table(owner)
-    tokens = tokens[~tokens["id"].isin(exploring.shared_ids(owner, tokenizer)[0]) & (tokens["kind"] != "special")]
-elif view in ("Longest", "Most used"):
-    tokens = tokens.sort_values("bytes" if view == "Longest" else "uses", ascending=False, kind="stable")
-elif view in ("Rare", "Unused"):
-    tokens = tokens[tokens["uses"].between(1, RARE_BELOW - 1) if view == "Rare" else tokens["uses"] == 0]
-elif view in ("Shared", "Only here"):
-    tokens = tokens[(tokens["shared"] == (view == "Shared")) & (tokens["kind"] != "special")]
-found = exploring.search_vocabulary(
+view = st.pills("View", listing.views, default="All", required=True, label_visibility="collapsed")
+owner, tokens = listing.view(view)
+found = search(
     tokens, query, by, scripts=scripts, kinds=kinds, lengths=None if lengths == (0, longest) else lengths
 ).drop(columns="text")
 
@@ -99,7 +79,8 @@ with left:
     ).selection.rows
     with st.container(horizontal=True, vertical_alignment="center"):
         show.small(
-            f"{counted(len(found), 'token')} {'matches' if len(found) == 1 else 'match'}. Select a row to see how it was built."
+            f"{counted(len(found), 'token')} {'matches' if len(found) == 1 else 'match'}. "
+            "Select a row to see how it was built."
         )
         st.download_button(
             "CSV", lambda: to_csv(found), "vocabulary.csv", "text/csv", icon=":material/download:", on_click="ignore"

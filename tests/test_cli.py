@@ -80,7 +80,9 @@ def test_bad_input_gets_one_line(arguments, message):
 
 
 def test_help_and_import_load_nothing_heavy():
-    script = "import sys, tok.cli\ntry: tok.cli.app(['--help'])\nfinally: print('loaded', {'numba', 'numpy', 'streamlit'} & {*sys.modules})"
+    script = """import sys, tok.cli
+try: tok.cli.app(["--help"])
+finally: print("loaded", {"numba", "numpy", "streamlit"} & {*sys.modules})"""
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.endswith(
         "loaded set()\n"
     )

@@ -1,4 +1,4 @@
-"""The docs' `sh` and `python` examples run, each page's in order. Examples that need a reader's own data are unmarked."""
+"""The docs' `sh` and `python` examples run, in order. Those that need a reader's own data are unmarked."""
 
 import re
 import shlex

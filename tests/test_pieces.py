@@ -48,6 +48,11 @@ def test_scanner_and_engine_agree_on_every_assigned_code_point(name):
     assert scanned([text], name) == engine(name).pieces(text)
 
 
+@given(strategies.text("ab \t\n\x0b\r\x08\x0e!é\xa0", max_size=60))
+def test_characters_and_words(text):
+    assert scanner.count_characters_and_words(text.encode()) == (len(text), len(text.split()))
+
+
 def test_a_text_longer_than_a_block_splits_the_same(monkeypatch):
     text = "It's 12345   spaces\n\n and ÉCOLE " * 50
     whole = scanned([text, text], "o200k")

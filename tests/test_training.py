@@ -1,9 +1,11 @@
 import json
 import random
+import sys
 
 import numpy as np
 import pytest
 from hypothesis import given, strategies
+from numba.core.dispatcher import Dispatcher
 
 import tok
 from tests import helpers, reference_bpe
@@ -89,6 +91,17 @@ def test_a_megabyte_in_one_piece_trains_and_counts_exactly(alphabet):
     trained = tok.train([text], 300, pattern="gpt2", val_frac=0)  # quadratic time would never finish
     assert max(map(len, trained.family.surfaces)) <= 256
     assert trained.training["train"]["tokens"] == len(trained.encode(text))
+
+
+def test_each_kernel_has_one_signature(tiny):
+    """Numba's cache can mix up two signatures that different processes save at once."""
+    tok.compare(DOCUMENTS, tok.extend(tiny, DOCUMENTS, 5, weight={"text": 2}, min_frequency=1))
+    tok.train(DOCUMENTS, 300, pattern=r"\w+")
+    modules = [module for name, module in sys.modules.items() if name.startswith("tok.")]
+    kernels = [value for module in modules for value in vars(module).values() if isinstance(value, Dispatcher)]
+    called = [kernel for kernel in kernels if not kernel.targetoptions.get("forceinline")]
+    assert len(called) > 10
+    assert [kernel for kernel in called if len(kernel.signatures) > 1] == []
 
 
 def test_counts_do_not_wrap_at_32_bits():

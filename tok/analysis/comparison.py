@@ -138,11 +138,12 @@ def differing_documents(results: Sequence[Figures], measured: Sequence[Measureme
         for sign in (1, -1):
             for row in np.argsort(-sign * factors, kind="stable")[:_DIFFERING_SHOWN]:
                 if sign * factors[row] > 0:
-                    where = (int(sample[name][row]) for name in ("part", "position", "bytes"))
-                    pair = results[first].tokenizer, results[second].tokenizer
-                    found.append(
-                        DifferingDocument(*pair, names[sample["group"][row]], *where, int(one[row]), int(other[row]))
-                    )  # type: ignore[call-arg]
+                    group, part, position, size = sample[["group", "part", "position", "bytes"]][row].tolist()
+                    pair, counts = (
+                        (results[first].tokenizer, results[second].tokenizer),
+                        (int(one[row]), int(other[row])),
+                    )
+                    found.append(DifferingDocument(*pair, names[group], part, position, size, *counts))
     return found
 
 
@@ -159,7 +160,10 @@ def verdict(results: Sequence[Figures], on: str) -> str:
     elif best.tokens == ranked[1].tokens:
         sentence = f"{best.tokenizer} and {ranked[1].tokenizer} need the same number of tokens"
     else:
-        sentence = f"{best.tokenizer} needs the fewest tokens, {1 - best.tokens / ranked[1].tokens:.1%} fewer than {ranked[1].tokenizer}"
+        sentence = (
+            f"{best.tokenizer} needs the fewest tokens, "
+            f"{1 - best.tokens / ranked[1].tokens:.1%} fewer than {ranked[1].tokenizer}"
+        )
         if any(_may_be_chance(*pair) for pair in ((best, ranked[1]), (ranked[1], best))):
             sentence += ", which is within chance"
     if best.trained_on_corpus and on != "val":

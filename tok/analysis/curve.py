@@ -72,7 +72,6 @@ class SizeFigures:
     bytes_per_token: float
     groups: dict[str, int]  # tokens
     train_bytes_per_token: float | None = None  # beside held-out figures, on request
-    measurement: str | None = None  # its own key, where it had to be encoded again
 
 
 @dataclass
@@ -89,7 +88,7 @@ class Sweep:
     split: Split | None
     corpus: dict[str, Any]
     why_reencoded: str | None  # None where one pass gave every size
-    measurement: str | None
+    measurements: list[str | None]  # keys in the workspace: one, or one a size where each was encoded again
     advice: Advice | None = None
     warnings: list[str] = field(default_factory=list)
 
@@ -115,20 +114,24 @@ class Sweep:
         return pandas.DataFrame(rows).dropna(axis="columns", how="all")
 
 
-def size_figures(vocab_size: int, tokens: dict[str, int], size: int) -> SizeFigures:
-    return SizeFigures(vocab_size, sum(tokens.values()), ratio(size, sum(tokens.values())), tokens)
+def _size_figures(vocab_size: int, tokens: dict[str, int], measured: Measurement) -> SizeFigures:
+    total = sum(tokens.values())
+    return SizeFigures(vocab_size, total, ratio(measured.total("bytes"), total), dict(sorted(tokens.items())))
 
 
-def unwound_figures(bpe: Bpe, unwinding: Unwinding, measured: Measurement, sizes: Sequence[int]) -> list[SizeFigures]:
-    kept = np.minimum(sizes, bpe.largest_size) - bpe.smallest_size
-    by_group = {
-        name: unwinding.token_counts(measured.groups[name].histogram(bpe.size))[kept].tolist()
-        for name in sorted(measured.groups)
-    }
-    total = measured.total("bytes")
+def unwound_figures(bpe: Bpe, measured: Measurement, sizes: Sequence[int]) -> list[SizeFigures]:
+    unwinding, kept = Unwinding.of(bpe), np.minimum(sizes, bpe.largest_size) - bpe.smallest_size
+    curves = {name: unwinding.token_counts(group.histogram(bpe.size)) for name, group in measured.groups.items()}
     return [
-        size_figures(size, {name: tokens[index] for name, tokens in by_group.items()}, total)
-        for index, size in enumerate(sizes)
+        _size_figures(size, {name: int(tokens[merges]) for name, tokens in curves.items()}, measured)
+        for size, merges in zip(sizes, kept, strict=True)
+    ]
+
+
+def reencoded_figures(measured: Sequence[Measurement], sizes: Sequence[int]) -> list[SizeFigures]:
+    return [
+        _size_figures(size, {name: group.tokens for name, group in each.groups.items()}, each)
+        for size, each in zip(sizes, measured, strict=True)
     ]
 
 

@@ -131,11 +131,13 @@ def _stored_settings(family: JsonFamily) -> Iterator[Finding]:
         yield Finding(
             "added-ids",
             "warning",
-            "Its added tokens skip ids. Tok keeps the file's ids, but other libraries renumber them: `tok convert` mends that.",
+            "Its added tokens skip ids. Tok keeps the file's ids, but other libraries renumber them: "
+            "`tok convert` mends that.",
         )
     if r"\p{N}{1,3}+" in (family.pattern or ""):
         yield Finding(
             "possessive-digits",
             "warning",
-            "Its pattern has {1,3}+. tiktoken reads that as three digits at a time, but tokenizers, and so Tok with this file, as any number.",
+            "Its pattern has {1,3}+. tiktoken reads that as three digits at a time, but tokenizers, "
+            "and so Tok with this file, as any number.",
         )

@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from tok.analysis.measurement import SAMPLE_ROW, Example, Group, Measurement, sp
 from tok.corpus.documents import Batch, Document
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
-from tok.corpus.running import Workers
+from tok.corpus.running import WHOLE_PART, Workers
 from tok.corpus.split import Split
 from tok.pieces.scanner import count_characters_and_words
 from tok.tokenizer.bulk import BulkEncoder
@@ -79,6 +80,7 @@ class _Measuring:
     wanted: list[tuple[BulkEncoder, int, str]]
     split: Split
     by_line: bool
+    batch_bytes: ClassVar[int] = WHOLE_PART
 
     def work(self, batch: Batch) -> list[Measurement]:
         sides = {side: _Side(batch, side, self.split, self.by_line) for side in {side for _, _, side in self.wanted}}

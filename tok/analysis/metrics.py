@@ -23,7 +23,9 @@ DEFINITIONS = {
     "unknown_rate": "Share of tokens that are the unknown token.",
     "renyi_efficiency": "log₂(Σ pᵅ) ÷ (1 − α) ÷ log₂ V, with α = 2.5: how evenly the vocabulary is used.",
     "utilisation": "Distinct ids seen ÷ vocabulary size.",
-    "rare_share": "Share of the vocabulary expected fewer than 100 times in the token budget. A short text overstates it.",
+    "rare_share": (
+        "Share of the vocabulary expected fewer than 100 times in the token budget. A short text overstates it."
+    ),
     "fragment_rate": "Share of tokens that are not valid UTF-8 on their own.",
     "difference": "Tokens relative to the baseline, with a seeded 95% paired bootstrap interval over documents "
     "(none under 20 documents).",

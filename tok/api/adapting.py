@@ -10,7 +10,7 @@ from tok.analysis.curve import Unwinding
 from tok.analysis.measurement import Measurement
 from tok.api.measuring import Bench, announce
 from tok.api.names import CorpusLike, TokenizerLike, as_corpus, load
-from tok.api.training import DEFAULT_PIECE_CAP, grown
+from tok.api.training import DEFAULT_PIECE_CAP, Knobs, grown
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.units import quantity
@@ -47,28 +47,14 @@ def extend(
     if not 1 <= wanted <= limits.VOCAB_SIZE - old.vocab_size:
         raise TokError(f"--add must be from 1 to {limits.VOCAB_SIZE - old.vocab_size:,}, not {wanted}.")
     plan, family = make_plan(as_corpus(corpus), seed=seed), old.as_json("be extended")
-    split, workers = choose_split(plan, val_frac, seed, split_by), Workers(threads, cluster)
-    new = grown(
-        family,
-        old.config,
-        wanted,
-        plan,
-        split,
-        workers,
-        min_frequency,
-        max_piece_bytes,
-        weight,
-        max_memory,
-        {"add": wanted},
-    )
-    new.name, new.extra_files = (
-        f"{old.name}-extended",
-        {ID_MAP_FILE: id_map.after_extending(family, new.as_json("be extended"))},
-    )
+    bench = Bench(plan, choose_split(plan, val_frac, seed, split_by), Workers(threads, cluster))
+    new = grown(family, old.config, wanted, bench, Knobs.checked(min_frequency, max_piece_bytes, weight, max_memory))
+    new.name = f"{old.name}-extended"
+    new.extra_files[ID_MAP_FILE] = id_map.after_extending(family, new.as_json("be extended"))
     new.training |= {"kind": "extended", "source": old.name, "source_vocab_size": old.vocab_size}
     if not plan.is_stream:
         side = "val" if new.training["val"]["documents"] else "train"
-        [measured] = Bench(plan, split, workers).measure([(new, side)], keep=False)
+        [measured] = bench.measure([(new, side)], keep=False)
         new.training |= _gain(new, new.vocab_size - old.vocab_size, measured, side)
     return new
 

@@ -62,7 +62,8 @@ def compare(
         for result, measurement in zip(results, measured, strict=True):
             comparison.add_parity(result, measurement, parallel, seed)
     warnings = comparison.flags(results, on) + [
-        f"{result.tokenizer} was trained with another split ({tokenizer.training.get('split')}), so it may have seen this held-out text."
+        f"{result.tokenizer} was trained with another split ({tokenizer.training.get('split')}), "
+        "so it may have seen this held-out text."
         for result, tokenizer in zip(results, loaded, strict=True)
         if result.trained_on_corpus and on == "val" and split and tokenizer.training.get("split") != asdict(split)
     ]

@@ -1,4 +1,4 @@
-"""What the Explore and Vocabulary pages show of a text or a token."""
+"""What the Explore page shows of a text or a token."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,13 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tok.analysis import vocabulary
 from tok.analysis.vocabulary import readable
-from tok.api.measuring import Bench, stored
 from tok.api.texts import parse_ids
 from tok.base.errors import TokError
-from tok.corpus.plan import Plan
-from tok.corpus.running import Workers
 from tok.tokenizer import offsets
 from tok.tokenizer.bpe import Node
 from tok.tokenizer.bulk import describe_change
@@ -157,26 +153,3 @@ def merge_tree(tokenizer: Tokenizer, token_id: int) -> Built | None:
         return Built(node.id, readable(family.surfaces[node.id]), node.rank, list(map(built, node.parts)))
 
     return built(family.bpe.tree(token_id, tokenizer.id_to_token(token_id)))
-
-
-@lru_cache(4)
-def vocabulary_table(tokenizer: Tokenizer) -> "pandas.DataFrame":
-    return vocabulary.table(tokenizer)
-
-
-@lru_cache(4)
-def shared_ids(tokenizer: Tokenizer, other: Tokenizer) -> tuple[list[int], int, int]:
-    """The ids of the tokens that the other has too, and how many only each has."""
-    own, theirs = vocabulary.ordinary_tokens(tokenizer), vocabulary.ordinary_tokens(other)
-    shared = [own[token] for token in own.keys() & theirs.keys()]
-    return shared, len(own) - len(shared), len(theirs) - len(shared)
-
-
-def frequencies(tokenizer: Tokenizer, plan: Plan) -> np.ndarray | None:
-    """Counts by id, if this tokenizer has been measured on the whole corpus."""
-    key = Bench(plan, None, Workers()).key(tokenizer, "all")
-    measurement = stored(key) if key else None
-    return measurement.histogram() if measurement else None
-
-
-search_vocabulary = vocabulary.search

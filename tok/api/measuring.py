@@ -17,7 +17,7 @@ from tok.corpus.split import Split, choose_split
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import store
 
-_NO_SPLIT = Split(val_frac=0)
+NO_SPLIT = Split(val_frac=0)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Bench:
             made = measure(
                 self.plan,
                 families,
-                self.split or _NO_SPLIT,
+                self.split or NO_SPLIT,
                 self.workers,
                 by_line=self.by_line,
                 allow_special=self.allow_special,

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from tok.api.measuring import announce
+from tok.api.measuring import Bench, announce
 from tok.api.names import load
-from tok.api.training import grown
+from tok.api.training import Knobs, grown
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.places import permitted
 from tok.corpus.corpus import Location
@@ -49,13 +49,13 @@ def prepare(
     split, workers, folder = SplitByFile(val_frac=val_frac, seed=seed), Workers(threads), permitted(out_dir)
     plan, path = plan_by_file(permitted(raw_dir), split), Path(out_dir) / "tokenizer.json"
     if train_tokenizer or not (folder / path.name).exists():
-        tokenizer = grown(blank, config, vocab_size - blank.vocab_size, plan, split, workers)
+        tokenizer = grown(blank, config, vocab_size - blank.vocab_size, Bench(plan, split, workers), Knobs())
     else:
         tokenizer = load(folder / path.name)
     if tokenizer.vocab_size > _LARGEST_SIZE or _END_OF_TEXT not in tokenizer.family.vocab:
         raise TokError(
-            f"{path} has {tokenizer.vocab_size} entries, and must have at most {_LARGEST_SIZE} for uint16, {_END_OF_TEXT} "
-            "among them. Use --train-tokenizer for a new one."
+            f"{path} has {tokenizer.vocab_size} entries, and must have at most {_LARGEST_SIZE} for uint16, "
+            f"{_END_OF_TEXT} among them. Use --train-tokenizer for a new one."
         )
     layout = choose_layout(tokenizer, "raw", prefix, _ONE_FILE, _END_OF_TEXT, bos=False, eos=False)
     manifest = writer.export(writer.Job(plan, split, tokenizer, layout, folder, workers), force=True)

@@ -48,81 +48,68 @@ def sweep(
         raise TokError("Advice on a size needs both --model-params and --width.")
     if with_train and on != "val":
         raise TokError("--with-train adds the training text to held-out figures, so it needs --on val.")
-    model = (
-        None if model_params is None or width is None else Model(quantity(model_params), width, quantity(token_budget))
-    )
+    model = Model(quantity(model_params), width or 0, quantity(token_budget)) if model_params is not None else None
     full, plan = load(tokenizer), make_plan(as_corpus(corpus), seed=seed)
     bpe = full.as_bpe("be cut to smaller sizes")
     why = curve.why_not_exact(bpe, full.family.spellings)
     chosen = _sizes(full, bpe, sizes, None if why else step)
-    bench = Bench(
-        plan,
-        measuring.split_for(plan, on, val_frac, seed, split_by),
-        Workers(threads, cluster),
-        allow_special=allow_special,
-    )
     if why and len(chosen) > _MOST_REENCODED_SIZES:
         raise TokError(f"{full.name}: {why} Each size is encoded again, so list at most {_MOST_REENCODED_SIZES}.")
-    tokenizers = [full.at_size(size) for size in chosen] if why else [full]
+
+    split = measuring.split_for(plan, on, val_frac, seed, split_by)
+    bench = Bench(plan, split, Workers(threads, cluster), allow_special=allow_special)
+    encoders = [full.at_size(size) for size in chosen] if why else [full]
     sides = [on, "train"] if with_train else [on]
-    measured = bench.measure([(each, side) for side in sides for each in tokenizers])
-    bench.require_text(first := measured[0], on)
+    measured = bench.measure([(each, side) for side in sides for each in encoders])
+    # The last side has the most text, which is what the rare share needs.
+    shown, fullest = measured[: len(encoders)], measured[-len(encoders) :]
+    keys = [bench.key(each, sides[-1]) for each in encoders]
+    bench.require_text(first := shown[0], on)
 
-    def figures(measurements: Sequence[Measurement], wanted: Sequence[int] = chosen) -> list[SizeFigures]:
-        if not why:
-            return curve.unwound_figures(bpe, Unwinding.of(bpe), measurements[0], wanted)
-        tokens = ({name: each.groups[name].tokens for name in sorted(each.groups)} for each in measurements)
-        return [
-            curve.size_figures(size, counts, measurements[0].total("bytes"))
-            for size, counts in zip(chosen, tokens, strict=True)
-        ]
+    def figures(of_side: Sequence[Measurement]) -> list[SizeFigures]:
+        return curve.reencoded_figures(of_side, chosen) if why else curve.unwound_figures(bpe, of_side[0], chosen)
 
-    rows = figures(measured[: len(tokenizers)])
-    for row, training in zip(rows, figures(measured[len(tokenizers) :]) if with_train else [], strict=False):
-        row.train_bytes_per_token = training.bytes_per_token
-    for row, each in zip(rows, tokenizers if why else [], strict=False):
-        row.measurement = bench.key(each, sides[-1])
-    warnings = [f"{full.name}: {why} Each size was encoded again."] if why else []
-    if first.lost_documents:
-        warnings.append(f"{full.name} loses text in {first.lost_documents:,} documents, which flatters its figures.")
-    if on != "val" and measuring.was_trained_on(full.training, plan):
-        warnings.append(
-            f"{full.name} was trained on this corpus, which flatters large sizes. Use --on val for held-out text."
-        )
-    group_bytes = {name: first.groups[name].bytes for name in sorted(first.groups)}
-    key = None if why else bench.key(full, sides[-1])  # the rare share needs all the text it can get
+    rows = figures(shown)
+    if with_train:
+        for row, training in zip(rows, figures(fullest), strict=True):
+            row.train_bytes_per_token = training.bytes_per_token
     result = Sweep(
-        full.name,
-        full.sha256,
-        rows,
-        first.total("documents"),
-        first.total("bytes"),
-        group_bytes,
-        on,
-        bench.split,
-        plan.record(),
-        why,
-        key,
-        None,
-        warnings,
+        tokenizer=full.name,
+        sha256=full.sha256,
+        sizes=rows,
+        documents=first.total("documents"),
+        bytes=first.total("bytes"),
+        group_bytes={name: first.groups[name].bytes for name in sorted(first.groups)},
+        on=on,
+        split=split,
+        corpus=plan.record(),
+        why_reencoded=why,
+        measurements=keys,
+        warnings=_warnings(full, why, first, flattered=on != "val" and measuring.was_trained_on(full.training, plan)),
     )
     if model:
-        offered = rows if why else figures(measured, _sizes(full, bpe, None, adviser.STEP))
-        result.advice = SizeReader(result, full, measured[-len(tokenizers) :]).advise(model, offered)
-    measuring.announce(first.skipped, warnings)
+        offered = rows if why else curve.unwound_figures(bpe, first, _sizes(full, bpe, None, adviser.STEP))
+        result.advice = SizeReader(result, full, fullest).advise(model, offered)
+    measuring.announce(first.skipped, result.warnings)
     return result
+
+
+def _warnings(full: Tokenizer, why_reencoded: str | None, measured: Measurement, *, flattered: bool) -> list[str]:
+    warnings = [f"{full.name}: {why_reencoded} Each size was encoded again."] if why_reencoded else []
+    if measured.lost_documents:
+        warnings.append(f"{full.name} loses text in {measured.lost_documents:,} documents, which flatters it.")
+    if flattered:
+        warnings.append(f"{full.name} was trained on this corpus, which flatters large sizes. Use --on val.")
+    return warnings
 
 
 def _sizes(full: Tokenizer, bpe: Bpe, listed: Iterable[int | str] | str | None, step: int | None) -> list[int]:
     smallest, largest = bpe.smallest_size, bpe.largest_size
     if listed is not None:
         sizes = [quantity(size) for size in (listed.split(",") if isinstance(listed, str) else listed)]
-        if not sizes or (
-            outside := [size for size in sizes if not smallest <= size <= largest and size != full.vocab_size]
-        ):
-            raise TokError(
-                f"{full.name} has sizes from {smallest} to {largest}, not {outside[0] if sizes else 'none'}."
-            )
+        outside = [size for size in sizes if not smallest <= size <= largest and size != full.vocab_size]
+        if outside or not sizes:
+            raise TokError(f"{full.name} has sizes from {smallest} to {largest}, not {outside or 'none'}.")
         return sizes
     if step is not None and step < 1:
         raise TokError(f"--step must be at least 1, not {step}.")
@@ -138,7 +125,8 @@ class SizeReader:
             raise TokError(f"{result.tokenizer} has changed since this curve was measured. Measure it again.")
         self._result, self._full, self._bpe, self._measured = result, full, full.as_bpe("be cut"), measured
 
-    def _measurement(self, index: int, key: str | None) -> Measurement:
+    def _measurement(self, index: int) -> Measurement:
+        key = self._result.measurements[index]
         if measurement := self._measured[index] if self._measured else measuring.stored(key) if key else None:
             return measurement
         raise TokError("This curve's measurement is no longer in the workspace. Measure it again.")
@@ -149,13 +137,13 @@ class SizeReader:
 
     @cached_property
     def _uses(self) -> Counts:
-        return self._unwinding.uses(self._measurement(0, self._result.measurement).histogram())
+        return self._unwinding.uses(self._measurement(0).histogram())
 
     def histogram(self, size: int) -> Counts:
         if not self._result.why_reencoded:
             return self._unwinding.histogram(self._uses, size - self._bpe.smallest_size)
         index = [row.vocab_size for row in self._result.sizes].index(size)
-        return self._measurement(index, self._result.sizes[index].measurement).histogram()
+        return self._measurement(index).histogram()
 
     def rare_share(self, size: int, token_budget: int) -> float:
         return metrics.rare_share(self.histogram(size), size, token_budget)

@@ -1,10 +1,9 @@
 """`tok.train`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, dataclass, field
 
-from tok.api.measuring import Bench, announce
+from tok.api.measuring import NO_SPLIT, Bench, announce
 from tok.api.names import CorpusLike, as_corpus
 from tok.base import limits, progress
 from tok.base.errors import TokError, explain_os_errors
@@ -12,10 +11,10 @@ from tok.base.parallel import thread_count
 from tok.base.places import permitted
 from tok.base.units import quantity, short
 from tok.corpus.corpus import Location
-from tok.corpus.plan import Plan, make_plan
+from tok.corpus.plan import make_plan
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE, HUGE_DOCUMENT_BYTES
 from tok.corpus.running import Workers
-from tok.corpus.split import SIDES, Split, choose_split
+from tok.corpus.split import SIDES, choose_split
 from tok.pieces import patterns
 from tok.tokenizer import presets
 from tok.tokenizer.config import Config
@@ -24,6 +23,26 @@ from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.specials import blank_tokenizer
 
 DEFAULT_PIECE_CAP = 256
+
+
+@dataclass(frozen=True)
+class Knobs:
+    """The settings that training and extending share."""
+
+    min_frequency: int = 2
+    max_piece_bytes: int = DEFAULT_PIECE_CAP
+    weight: dict[str, float] = field(default_factory=dict)
+    max_memory: int | None = None
+
+    @classmethod
+    def checked(
+        cls, min_frequency: int, max_piece_bytes: int, weight: Mapping[str, float] | None, max_memory: int | str | None
+    ) -> "Knobs":
+        if not (0 <= min_frequency < 2**40 and 0 <= max_piece_bytes < 2**40) or max_piece_bytes == 1:
+            raise TokError("--min-frequency is a count from 0, and --max-piece-bytes is 0 for no cap, or at least 2.")
+        return cls(
+            min_frequency, max_piece_bytes, dict(weight or {}), None if max_memory is None else quantity(max_memory)
+        )
 
 
 def train(
@@ -61,64 +80,45 @@ def train(
     blank, config = blank_tokenizer(defaults, pattern, specials, roles, reserve, _read_template(chat_template))
     if size < blank.vocab_size:
         raise TokError(
-            f"--vocab-size must be at least {blank.vocab_size}, not {size}: 256 bytes and the special tokens come first."
+            f"--vocab-size must be at least {blank.vocab_size}, not {size}: "
+            "256 bytes and the special tokens come first."
         )
     plan = make_plan(as_corpus(corpus), seed=seed)
     split = choose_split(plan, val_frac, seed, split_by)
-    settings = {"preset": preset, "reserve": reserve}
-    return grown(
-        blank,
-        config,
-        size - blank.vocab_size,
-        plan,
-        split,
-        Workers(threads, cluster),
-        min_frequency,
-        max_piece_bytes,
-        weight,
-        max_memory,
-        settings,
-    )
+    knobs = Knobs.checked(min_frequency, max_piece_bytes, weight, max_memory)
+    trained = grown(blank, config, size - blank.vocab_size, Bench(plan, split, Workers(threads, cluster)), knobs)
+    trained.training["settings"] |= {"preset": preset, "reserve": reserve}
+    return trained
 
 
-def grown(
-    family: JsonFamily,
-    config: Config,
-    wanted: int,
-    plan: Plan,
-    split: Split,
-    workers: Workers,
-    min_frequency: int = 2,
-    max_piece_bytes: int = DEFAULT_PIECE_CAP,
-    weight: Mapping[str, float] | None = None,
-    max_memory: int | str | None = None,
-    settings: Mapping[str, Any] | None = None,
-) -> Tokenizer:
+def grown(family: JsonFamily, config: Config, wanted: int, bench: Bench, knobs: Knobs) -> Tokenizer:
     """`family` with up to `wanted` more merges, and the record of how it got them."""
     from tok.training.counting import count_pieces  # these load Numba
     from tok.training.growing import count_tokens, grow
 
-    if min_frequency < 0 or max_piece_bytes < 0 or max_piece_bytes == 1:
-        raise TokError("--min-frequency cannot be negative, and --max-piece-bytes is 0 for no cap, or at least 2.")
-    threads, memory = thread_count(workers.threads), None if max_memory is None else quantity(max_memory)
-    counted = count_pieces(plan, family, split, workers, weight or {}, memory)
-    result = Tokenizer(grow(family, counted, wanted, min_frequency, max_piece_bytes, threads), config, "trained")
+    plan, split, threads = bench.plan, bench.split or NO_SPLIT, thread_count(bench.workers.threads)
+    counted = count_pieces(plan, family, split, bench.workers, knobs.weight, knobs.max_memory)
+    result = Tokenizer(
+        grow(family, counted, wanted, knobs.min_frequency, knobs.max_piece_bytes, threads), config, "trained"
+    )
     warnings = []
     if (learned := result.vocab_size - family.vocab_size) < wanted:
         warnings.append(
-            f"The corpus ran out of pairs that occur at least {max(1, min_frequency)} times, so the vocabulary has "
-            f"{result.vocab_size} entries and not {result.vocab_size + wanted - learned}. Use more text, or a lower --min-frequency."
+            f"The corpus ran out of pairs that occur at least {max(1, knobs.min_frequency)} times, "
+            "so the vocabulary has "
+            f"{result.vocab_size} entries and not {result.vocab_size + wanted - learned}. Use more text, "
+            "or a lower --min-frequency."
         )
     tokens: Mapping[str, int | None] = dict.fromkeys(SIDES)
     if counted.dropped_pieces:
-        limit = "the machine's memory" if memory is None else f"--max-memory {short(memory, 'B')}"
+        limit = "the machine's memory" if knobs.max_memory is None else f"--max-memory {short(knobs.max_memory, 'B')}"
         warnings.append(f"To stay within {limit}, the rarest pieces were dropped: {counted.dropped_pieces:,} in all.")
     # Distinct pieces give the token counts for free, unless some were dropped or added tokens take part of the text.
     if not counted.dropped_pieces and family.added.keys() == family.specials.keys():
         tokens = count_tokens(result.as_json("be trained"), counted, threads)
     elif not plan.is_stream:
         counted.pieces.clear()
-        measured = Bench(plan, split, workers).measure([(result, side) for side in SIDES], keep=False)
+        measured = bench.measure([(result, side) for side in SIDES], keep=False)
         tokens = {side: measurement.total("tokens") for side, measurement in zip(SIDES, measured, strict=True)}
     if counted.largest_document > HUGE_DOCUMENT_BYTES:
         progress.note(HUGE_DOCUMENT_ADVICE)
@@ -128,11 +128,7 @@ def grown(
         "settings": {
             "vocab_size": family.vocab_size + wanted,
             "pattern": patterns.name_of(family.pattern) or family.pattern,
-            "min_frequency": min_frequency,
-            "max_piece_bytes": max_piece_bytes,
-            "weight": dict(weight or {}),
-            "max_memory": memory,
-            **(settings or {}),
+            **asdict(knobs),
         },
         "corpus": plan.record(),
         "split": asdict(split),

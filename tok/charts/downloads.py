@@ -47,10 +47,12 @@ def as_html(comparison: Comparison) -> bytes:
         for title, chart in figures(comparison).items()
     )
     parts = [
-        '<!doctype html><html lang="en"><meta charset="utf-8"><title>Tokenizer comparison</title><link rel="icon" href="data:,">',
+        '<!doctype html><html lang="en"><meta charset="utf-8">',
+        '<title>Tokenizer comparison</title><link rel="icon" href="data:,">',
         f"<style>{_PAGE_CSS}{FIGURES_CSS.read_text()}</style><script>{get_plotlyjs()}</script>",
         f'<h1>Tokenizer comparison</h1><p class="verdict">{escape(comparison.verdict)}</p>',
-        f"<p>Measured on {side} of <code>{sources}</code>: {first.documents:,} documents, {first.bytes:,} bytes. {CAVEAT}</p>",
+        f"<p>Measured on {side} of <code>{sources}</code>: {first.documents:,} documents, {first.bytes:,} bytes. "
+        f"{CAVEAT}</p>",
         *(f'<p class="warning">{escape(warning)}</p>' for warning in comparison.warnings),
         f"<p>Skipped {escape(comparison.skipped.summary())}</p>" * bool(comparison.skipped.counts),
         tables.figures_html(comparison),

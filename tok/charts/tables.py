@@ -62,12 +62,14 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
 
 
 def figures_html(comparison: Comparison) -> str:
-    head = "".join(
-        f'<th><span class="swatch" style="background:{colour_of(result.tokenizer)}"></span>{escape(result.tokenizer)}</th>'
-        for result in comparison.results
-    )
-    body = "".join(
-        f'<tr><th>{name}</th>{"".join(f"<td>{value}</td>" for value in values)}<td class="definition">{escape(definition)}</td></tr>'
-        for name, definition, values in figure_rows(comparison)
-    )
-    return f'<div class="figures"><table><tr><th></th>{head}<th class="definition">Definition</th></tr>{body}</table></div>'
+    rows = [["<th></th>", *map(_column_head, comparison.results), '<th class="definition">Definition</th>']]
+    for name, definition, values in figure_rows(comparison):
+        cells = (f"<td>{value}</td>" for value in values)
+        rows.append([f"<th>{name}</th>", *cells, f'<td class="definition">{escape(definition)}</td>'])
+    body = "".join(f"<tr>{''.join(row)}</tr>" for row in rows)
+    return f'<div class="figures"><table>{body}</table></div>'
+
+
+def _column_head(result: Figures) -> str:
+    swatch = f'<span class="swatch" style="background:{colour_of(result.tokenizer)}"></span>'
+    return f"<th>{swatch}{escape(result.tokenizer)}</th>"

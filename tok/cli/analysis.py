@@ -115,9 +115,10 @@ def sweep(
     curve = table(("size", "tokens", "bytes a token", "on training text")[:columns], rows, text_columns=0)
     if not (advice := result.advice):
         return curve
-    recommendation = (
-        f"Recommended: {advice.recommended:,}, the smallest size within 1% of the least compute (at {advice.cheapest:,}).\n"
-        f"Embeddings: {advice.embedding_parameters_tied:,} parameters tied, {advice.embedding_parameters_untied:,} untied. "
-        f"Rare share: {advice.rare_share:.1%}.\nTao et al. 2024, fitted on English, estimate {advice.published_estimate:,}."
-    )
-    return paragraphs(curve, recommendation, "\n".join(advice.limits))
+    lines = [
+        f"Recommended: {advice.recommended:,}, the smallest size within 1% of the least compute ({advice.cheapest:,}).",
+        f"Embedding parameters: {advice.embedding_parameters_tied:,} tied, twice that untied.",
+        f"Rare share: {advice.rare_share:.1%}.",
+        f"Tao et al. 2024, fitted on English, estimate {advice.published_estimate:,}.",
+    ]
+    return paragraphs(curve, "\n".join(lines), "\n".join(advice.limits))

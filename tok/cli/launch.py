@@ -46,11 +46,13 @@ def app(
         environment[DATA_ROOT_VARIABLE] = str(Path(data_root).expanduser().resolve())
     has_display = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
     print(
-        f"Tok is starting at http://{f'[{host}]' if ':' in host else host}:{port}  (Ctrl+C stops it; running jobs go on)"
+        f"Tok is starting at http://{f'[{host}]' if ':' in host else host}:{port}  (Ctrl+C stops it; "
+        "running jobs go on)"
     )
     if is_local and not has_display:
         print(
-            f"From another machine, first run: ssh -L {port}:localhost:{port} {getpass.getuser()}@{socket.gethostname()}"
+            "From another machine, first run: "
+            f"ssh -L {port}:localhost:{port} {getpass.getuser()}@{socket.gethostname()}"
         )
     sys.stdout.flush()
     settings = {"address": host, "port": port, "headless": no_browser or not has_display}

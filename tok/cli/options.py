@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import os
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -65,6 +66,8 @@ def run_options(
     threads: Threads = None,
     cluster: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
 ) -> Keywords:
+    if threads:
+        os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizers library has a pool of its own
     return dict(locals())
 
 
@@ -80,7 +83,7 @@ _GROUPS: dict[str, Callable[..., Any]] = {"corpus": corpus_options, "run": run_o
 
 
 def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
-    """Expands parameters named `corpus` and `run` into their options, shows progress, and prints the result or error."""
+    """Expands the parameters `corpus` and `run` into their options, shows progress, and prints the outcome."""
     own = inspect.signature(function).parameters
     groups = {name: inspect.signature(build).parameters for name, build in _GROUPS.items() if name in own}
 

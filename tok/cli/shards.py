@@ -97,7 +97,7 @@ def inspect(
     lengths = found.lengths and f"{found.lengths.min:,} to {found.lengths.max:,}, median {found.lengths.median:,}"
     rows = [("width", found.dtype), ("files", found.files), ("tokens", found.tokens), ("documents", found.documents)]
     rows += [("tokens a document", lengths), ("highest id", found.highest_id)]
-    document = found.document and (found.document.text or " ".join(map(str, found.document.ids)))
+    document = found.document.text or " ".join(map(str, found.document.ids)) if found.document else None
     return paragraphs(table(("format", found.format), rows, text_columns=2), document)
 
 

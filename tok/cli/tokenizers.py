@@ -1,7 +1,7 @@
 """Commands that make or examine a tokenizer."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -185,7 +185,7 @@ def _saved(tokenizer: "tok.Tokenizer", folder: Path, json: bool) -> str | bytes:
         ]
         figures = table((f"{effect['on']} text", "tokens before", "tokens after", "change"), rows)
     else:
-        sides = [(side, *record[side].values()) for side in ("train", "val") if side in record]
+        sides: list[tuple[Any, ...]] = [(side, *record[side].values()) for side in ("train", "val") if side in record]
         figures = table(
             ("", "documents", "bytes", "tokens", "bytes a token"),
             [(*row, row[2] / row[3] if row[3] else None) for row in sides],

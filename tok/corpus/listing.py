@@ -17,7 +17,6 @@ from tok.corpus.documents import Place, Skip, Skipped
 from tok.corpus.readers.reading import printable
 
 MOST_FILE_GROUPS = 250
-EXPORT_LOCK = ".tok-lock"  # marks an output folder, which may lie inside the corpus
 
 
 @dataclass(frozen=True)
@@ -95,8 +94,8 @@ def _local(location: str, options: Options) -> Iterator[File | Skip]:
         yield from _walk(sorted(path.iterdir()), path, options, {path.resolve()})
     elif path.exists():
         status, group = path.stat(), group_of(PurePosixPath(path.name))
-        is_regular = stat.S_ISREG(status.st_mode)
-        yield File(str(path), *((status.st_size, str(status.st_mtime_ns)) if is_regular else (None, None)), group)
+        size, stamp = (status.st_size, str(status.st_mtime_ns)) if stat.S_ISREG(status.st_mode) else (None, None)
+        yield File(str(path), size, stamp, group)
     elif matches := _matches(path):
         top = next(parent for parent in path.parents if parent.is_dir())
         if "**" in location:  # the glob has already descended
@@ -104,6 +103,13 @@ def _local(location: str, options: Options) -> Iterator[File | Skip]:
         yield from _walk(matches, top, options, set())
     else:
         raise TokError(f"No file, folder or saved corpus matches {location!r}. Check the path, or try `sample`.")
+
+
+def _is_export(folder: Path) -> bool:
+    """An output folder may lie inside the corpus."""
+    return (folder / ".tok-work").exists() or all(
+        (folder / name).exists() for name in ("manifest.json", "shards", "training.json")
+    )
 
 
 def _matches(pattern: Path) -> list[Path]:
@@ -119,7 +125,7 @@ def _walk(paths: list[Path], top: Path, options: Options, ancestors: set[Path]) 
         is_folder = path.is_dir()
         if reason := reason_to_skip(below, replace(options, include=()) if is_folder else options):
             yield Skip(reason, place)
-        elif is_folder and (path / EXPORT_LOCK).exists():
+        elif is_folder and _is_export(path):
             yield Skip("folder of an export", place)
         elif is_folder and path.resolve() not in ancestors:
             yield from _walk(sorted(path.iterdir()), top, options, {*ancestors, path.resolve()})

@@ -16,7 +16,6 @@ from tok.corpus.readers import arrow, jsons
 from tok.corpus.readers.reading import Reading, Row
 from tok.corpus.streams import OnRead
 
-BATCH_BYTES = 5_000_000  # a little over a part, so that most parts are one batch
 BATCH_DOCUMENTS = 50_000
 
 
@@ -49,14 +48,14 @@ class Part:
     def documents(self) -> Iterator[Document]:
         return (row for row in self.rows() if isinstance(row, Document))
 
-    def batches(self, on_read: OnRead = lambda _: None) -> Iterator[Batch]:
+    def batches(self, batch_bytes: int, on_read: OnRead = lambda _: None) -> Iterator[Batch]:
         """At least one, though it may hold no document."""
         batch, size = Batch([], Skipped(), self.index, 0), 0
         for row in self.rows(on_read):
             if isinstance(row, Skip):
                 batch.skipped.add(row)
                 continue
-            if size >= BATCH_BYTES or len(batch.documents) == BATCH_DOCUMENTS:
+            if size >= batch_bytes or len(batch.documents) == BATCH_DOCUMENTS:
                 yield batch
                 batch, size = Batch([], Skipped(), self.index, batch.first + len(batch.documents)), 0
             batch.documents.append(row)

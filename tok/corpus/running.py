@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from tok.base import progress
 from tok.base.errors import TokError
@@ -15,10 +15,13 @@ from tok.corpus.parts import Dataset, Files, Part, Records
 Partial = TypeVar("Partial")
 Result = TypeVar("Result", covariant=True)
 
+WHOLE_PART = 5_000_000  # as `batch_bytes`, for tasks whose results are costly to combine
 _CONNECT_SECONDS = 15
 
 
 class Task(Protocol[Partial, Result]):
+    batch_bytes: ClassVar[int]
+
     def work(self, batch: Batch) -> Partial:
         """Called on any thread."""
 
@@ -63,14 +66,14 @@ class _Meter:
 
 def _on_threads(task: Task[Any, Result], parts: list[Part], threads: int, meter: _Meter) -> Iterator[Result]:
     # Parsing holds the GIL, so one thread reads. Sharing out batches, not parts, keeps all busy on one huge file.
-    batches = (batch for part in parts for batch in part.batches(meter.read))
+    batches = (batch for part in parts for batch in part.batches(task.batch_bytes, meter.read))
     partials = ordered_map(lambda batch: (batch.part, task.work(batch)), batches, threads)
     for (_, of_part), part in zip(groupby(partials, key=lambda partial: partial[0]), parts, strict=True):
         yield task.combine(part, (partial for _, partial in of_part))
 
 
 def _run_part(task: Task[Any, Result], part: Part) -> Result:
-    return task.combine(part, map(task.work, part.batches()))
+    return task.combine(part, map(task.work, part.batches(task.batch_bytes)))
 
 
 def _on_cluster(task: Task[Any, Result], parts: list[Part], address: str) -> Iterator[Result]:

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import event, types
 from numba import extending
+from numba.core import event, types
 from numpy.typing import NDArray
 
 from tok.base import progress

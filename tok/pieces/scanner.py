@@ -14,7 +14,7 @@ PUNCTUATION = SYMBOL | MARK  # [^\s\p{L}\p{N}]
 END = 0xFF  # follows each text. UTF-8 never holds it, and it has no class, so every run stops there
 BLOCK_PIECES = 1 << 16
 
-_SPACE_BYTE, _APOSTROPHE, _SLASH, _LF, _CR = b" '/\n\r"
+_SPACE_BYTE, _APOSTROPHE, _SLASH, _TAB, _LF, _CR = b" '/\t\n\r"
 _A, _D, _E, _L, _M, _R, _S, _T, _V, _Z = b"adelmrstvz"
 _EACH_BYTE, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
@@ -80,23 +80,23 @@ def _character(data: Bytes, at: int, table: Bytes) -> tuple[int, int]:
 
 
 @inlined
-def _ascii_run_end(data: Bytes, at: int, first: int, last: int, ignored_bit: int) -> int:
-    """Past the ASCII bytes from `first` to `last`, eight at a time: a branch for each would often be mispredicted."""
-    while True:
-        word = word_at(data, at)
-        low = word & ~_HIGH_BITS | _EACH_BYTE * np.uint64(ignored_bit)
-        is_inside = (low + _EACH_BYTE * np.uint64(0x80 - first)) & ~(low + _EACH_BYTE * np.uint64(0x7F - last)) & ~word
-        outside = ~is_inside & _HIGH_BITS
-        if outside:
-            return at + (lowest_bit(outside) >> 3)
-        at += WORD
+def _bytes_between(word: np.uint64, first: int, last: int) -> np.uint64:
+    """The high bit of each of a word's eight bytes that is ASCII and in the range."""
+    low = word & ~_HIGH_BITS
+    from_first, past_last = low + _EACH_BYTE * np.uint64(0x80 - first), low + _EACH_BYTE * np.uint64(0x7F - last)
+    return from_first & ~past_last & ~word & _HIGH_BITS
 
 
 @inlined
 def _letters_end(data: Bytes, at: int, table: Bytes, mask: int) -> int:
-    """For masks that hold the lower-case letters."""
-    at = _ascii_run_end(data, at, _A, _Z, 0x20 if mask & UPPER else 0)
-    return at if item_at(data, at) < 0x80 else _run_end(data, at, table, mask)
+    """For masks that hold the lower-case letters. ASCII goes eight at a time: a branch on each is mispredicted."""
+    to_lower = _EACH_BYTE * np.uint64(0x20 if mask & UPPER else 0)
+    while True:
+        others = ~_bytes_between(word_at(data, at) | to_lower, _A, _Z) & _HIGH_BITS
+        if others:
+            at += lowest_bit(others) >> 3
+            return at if item_at(data, at) < 0x80 else _run_end(data, at, table, mask)
+        at += WORD
 
 
 @inlined
@@ -232,6 +232,13 @@ def _count_characters_and_words(data: Bytes, table: Bytes) -> tuple[int, int]:
     at = characters = words = 0
     was_space = True
     while at < len(data):
+        if at + WORD <= len(data) and not word_at(data, at) & _HIGH_BITS:  # eight ASCII characters at once
+            word = word_at(data, at)
+            spaces = _bytes_between(word, _SPACE_BYTE, _SPACE_BYTE) | _bytes_between(word, _TAB, _CR)
+            starts = ~spaces & (spaces << np.uint64(8) | np.uint64(0x80 * was_space)) & _HIGH_BITS
+            words += int(np.int64((starts >> np.uint64(7)) * _EACH_BYTE >> np.uint64(56)))
+            at, characters, was_space = at + WORD, characters + WORD, spaces >> np.uint64(63) != 0
+            continue
         kind, at = _character(data, at, table)
         is_space = kind & SPACE != 0
         characters += 1

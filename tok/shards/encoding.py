@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -54,6 +54,7 @@ class Encoding:
     skips_false_boundaries: bool
     dtype: str
     folder: Path
+    batch_bytes: ClassVar[int] = 1_000_000
 
     def work(self, batch: Batch) -> _EncodedBatch:
         result = _EncodedBatch({}, batch.skipped, Skipped())
@@ -92,9 +93,9 @@ class Encoding:
     def _false_boundary(self, place: Place, skipped: Skipped) -> None:
         if not self.skips_false_boundaries:
             raise TokError(
-                f"{place}: the document's own text encodes to an id that marks documents ({self.marks.boundary_token} is "
-                f"{self.marks.boundary_id}), so a trainer would see a boundary inside it. Choose another --boundary, or "
-                "use --on-error skip to leave such documents out and count them."
+                f"{place}: the document's own text encodes to an id that marks documents "
+                f"({self.marks.boundary_token} is {self.marks.boundary_id}), so a trainer would see a boundary in it. "
+                "Choose another --boundary, or use --on-error skip to leave such documents out and count them."
             )
         skipped.add(Skip("boundary id inside the document", place))
 

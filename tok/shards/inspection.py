@@ -119,8 +119,8 @@ def inspect(shards: Shards, tokenizer: Tokenizer | None, document: int | None) -
         result.lengths = Lengths(int(values[0]), int(median), shards.tokens / lengths.total(), int(values[-1]))
     if strangers and tokenizer:
         result.warnings.append(
-            f"{strangers:,} ids are not in {tokenizer.name}, which has {tokenizer.vocab_size:,} entries (the highest here is "
-            f"{highest:,}). The tokenizer or the width is the wrong one."
+            f"{strangers:,} ids are not in {tokenizer.name}, which has {tokenizer.vocab_size:,} entries "
+            f"(the highest here is {highest:,}). The tokenizer or the width is the wrong one."
         )
     if document is not None:
         result.document = finder.document(document)

@@ -39,9 +39,10 @@ class Run:
 
     def append(self, documents: Documents) -> None:
         if len(documents.lengths):
-            for path, array, dtype in zip(self.paths, documents, (self.dtype, LENGTH), strict=True):
+            arrays = documents.ids.astype(self.dtype, copy=False), documents.lengths.astype(LENGTH, copy=False)
+            for path, array in zip(self.paths, arrays, strict=True):
                 with path.open("ab") as file:
-                    file.write(array.astype(dtype, copy=False).data)
+                    file.write(array.data)
             self.documents += len(documents.lengths)
             self.tokens += len(documents.ids)
 

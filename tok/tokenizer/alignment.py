@@ -96,7 +96,12 @@ class _Source:
     def take_unknown(self, *, alone: bool) -> Span:
         start = self._skip(_is_blank)
         self._advance()
-        while not alone and self._at < len(self._units) and self._is_unknown(self._at) and not _is_blank(self._units[self._at]):
+        while (
+            not alone
+            and self._at < len(self._units)
+            and self._is_unknown(self._at)
+            and not _is_blank(self._units[self._at])
+        ):
             self._advance()
         return self._span_from(start)
 

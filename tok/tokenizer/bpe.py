@@ -30,10 +30,12 @@ class Bpe:
         self._has_affixes = bool(model.get("continuing_subword_prefix") or model.get("end_of_word_suffix"))
         skip = len(model.get("continuing_subword_prefix") or "")
         try:
-            ids = [(vocab[left], vocab[right], vocab[left + right[skip:]]) for left, right in specs.merge_pairs(spec)]
+            lefts, rights = zip(*pairs, strict=True) if (pairs := specs.merge_pairs(spec)) else ((), ())
+            joined = map(str.__add__, lefts, [right[skip:] for right in rights] if skip else rights)
+            ids = [np.fromiter(map(vocab.__getitem__, side), np.int32, len(pairs)) for side in (lefts, rights, joined)]
         except (KeyError, ValueError, TypeError) as error:
             raise TokError(f"A merge is malformed, or names a token that the vocabulary lacks: {error}.") from None
-        self.merges: NDArray[np.int32] = np.array(ids, np.int32).reshape(-1, 3)  # left, right, result
+        self.merges: NDArray[np.int32] = np.column_stack(ids)  # left, right, result
 
     @cached_property
     def order(self) -> NDArray[np.int32]:
@@ -76,7 +78,7 @@ class Bpe:
 
     @cached_property
     def irregular(self) -> NDArray[np.int32]:
-        """Tokens that no one merge of two earlier tokens builds. With none, every smaller size follows from this one."""
+        """Tokens that no one merge of two earlier tokens builds. With none, one pass gives every size."""
         merged_and_added = np.intersect1d(self.merges[:, 2], list(self.added)).astype(np.int32)
         return np.concatenate([self.order[self.parts[self.order, 0] < 0], merged_and_added])
 

@@ -39,7 +39,7 @@ class Change(NamedTuple):
 
 
 def compiled_pattern(family: Family) -> str | None:
-    """The named pattern of a tokenizer that is just that pattern, all 256 bytes and merges. Such a one loses nothing."""
+    """The pattern of a tokenizer that is just a named pattern, all 256 bytes and merges, and so loses nothing."""
     if not isinstance(family, JsonFamily) or family.normalizers or family.added.keys() != family.specials.keys():
         return None
     has_every_byte = all(character in family.vocab and character not in family.added for character in CHARACTERS)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple, NoReturn
 
-from jinja2 import TemplateError
+from jinja2 import TemplateError, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tok.base import limits
@@ -53,7 +53,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         self.filters["tojson"] = lambda value, **options: json.dumps(value, **{"ensure_ascii": False, **options})
 
     def from_string(self, source: Any, *arguments: Any, **options: Any) -> Any:
-        # transformers' own tags only mark the assistant's text. Every loop checks the clock, even one that prints nothing.
+        # transformers' own tags only mark the assistant's text.
         source = re.sub(
             r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})",
             lambda tag: f"{tag[1]}{'endif' if tag[2] else 'if true'}{tag[3]}",
@@ -79,8 +79,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
 
 def _with_timed_loops(tree: Any) -> Any:
-    from jinja2 import nodes
-
+    """A call in every loop, since calls are where the sandbox looks at the clock."""
     for loop in list(tree.find_all(nodes.For)):
         loop.body.insert(
             0, nodes.ExprStmt(nodes.Call(nodes.Name("dict", "load"), [], [], None, None)).set_lineno(loop.lineno)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
+from typing import Any
 
 import orjson
 
@@ -20,9 +21,8 @@ from tok.tokenizer.tokenizer import RECORD_VERSION, Tokenizer
 TARGETS = {"hf": "a transformers folder", "tiktoken": "a tiktoken rank file", "gpt2": "vocab.json and merges.txt"}
 
 _NO_EQUIVALENT = {
-    "SentencePiece": "it picks pieces by score, over characters that its own normalizer made, and has no list of merges. "
-    "For example, it reads 'a b' as '▁a▁b'. Without --to, Tok imports it as it is",
-    "bytes": "its specials share ids with bytes. For example, id 0 is both <eos> and NUL. Without --to, Tok saves it as it is",
+    "SentencePiece": "it picks pieces by score, after its own normalizer. For example, it reads 'a b' as '▁a▁b'",
+    "bytes": "its specials share ids with bytes. For example, id 0 is both <eos> and NUL",
 }
 
 
@@ -39,7 +39,7 @@ def converted(tokenizer: Tokenizer, to: str | None) -> dict[str, bytes]:
         return tokenizer.files()
     try:
         if not isinstance(family, JsonFamily):
-            raise _Inexact(f"{_NO_EQUIVALENT[family.kind]}.")
+            raise _Inexact(f"{_NO_EQUIVALENT[family.kind]}. Without --to, Tok saves it as it is.")
         return {"hf": _to_hf, "tiktoken": _to_tiktoken, "gpt2": _to_gpt2}[to or "hf"](tokenizer, family)
     except _Inexact as reason:
         raise TokError(f"{tokenizer.name} cannot become {TARGETS[to or 'hf']} with the same ids: {reason}") from None
@@ -47,7 +47,9 @@ def converted(tokenizer: Tokenizer, to: str | None) -> dict[str, bytes]:
 
 def renamed(tokenizer: Tokenizer, names: Mapping[str, str]) -> Tokenizer:
     family = rewriting.renamed(tokenizer.as_json("have its tokens renamed"), names)
-    roles = {role: names[name] for role in configs.ROLES if (name := getattr(tokenizer.config, role)) in names}
+    roles: dict[str, Any] = {
+        role: names[name] for role in configs.ROLES if (name := getattr(tokenizer.config, role)) in names
+    }
     config = replace(tokenizer.config, **roles)
     if config.chat_template:
         parts = split_at(dict.fromkeys(names, 0), config.chat_template)

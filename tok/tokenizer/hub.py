@@ -64,7 +64,10 @@ def _snapshot(repository: str) -> Path:
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         cause = "is no file or folder here, and is unknown or private on the Hub. Check the spelling"
     except errors.HfHubHTTPError as error:
-        cause = f"is no file or folder here, and the Hub answered {error.response.status_code}: it is unknown, gated or blocked. Check the name, or download its tokenizer.json and give the path"
+        cause = (
+            f"is no file or folder here, and the Hub answered {error.response.status_code}: it is unknown, "
+            "gated or blocked. Check the name, or download its tokenizer.json and give the path"
+        )
     except Exception as error:  # each version of the client has its own for a network that is down
         cause = f"is no file or folder here, and the Hub cannot be reached ({type(error).__name__}). Check the network"
     for name in MAIN_FILES:

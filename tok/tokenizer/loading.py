@@ -165,8 +165,9 @@ def _read_ranks(data: bytes, folder: _Folder, hints: Hints) -> tuple[Family, Con
     pattern = hints.pattern or (preset.pattern if preset else stored.get("pattern"))
     if not pattern:
         raise TokError(
-            "A rank file does not say how to split text, and a guess would give wrong ids. Import it with `tok convert`, "
-            f"giving --pattern ({listed(patterns.NAMED)} or a regular expression) or --preset ({listed(presets.RANK_PRESETS)})."
+            "A rank file does not say how to split text, and a guess would give wrong ids. "
+            f"Import it with `tok convert`, giving --preset ({listed(presets.RANK_PRESETS)}) "
+            f"or --pattern ({listed(patterns.NAMED)} or a regular expression)."
         )
 
     def build() -> JsonFamily:

@@ -59,7 +59,9 @@ class PieceEncoder:
     def _start_afresh(self) -> None:
         seeds = [bytes([END]), *self._whole]
         self._table = PieceTable()
-        self._table.number(np.frombuffer(bytearray().join([*seeds, bytes(WORD)]), np.uint8), np.cumsum([0, *map(len, seeds)]))
+        self._table.number(
+            np.frombuffer(bytearray().join([*seeds, bytes(WORD)]), np.uint8), np.cumsum([0, *map(len, seeds)])
+        )
         self._ids = np.zeros(len(self._whole) + _COPIED_AT_ONCE + 2 * _CACHED_IDS, np.int32)  # costs only what is used
         self._ids[: len(self._whole)] = list(self._whole.values())
         self._bounds = np.append(0, np.arange(len(seeds)))
@@ -173,7 +175,9 @@ def _merge(length: int, merges: Merges, scratch: _Scratch) -> None:
     symbols, following, preceding, tree, text = scratch
     for at in range(length):
         symbols[at], following[at], preceding[at] = item_at(merges.byte_ids, item_at(text, at)), at + 1, at - 1
-        tree[np.uint64(length + at)] = item_at(merges.byte_ranks, item_at(text, at) << 8 | item_at(text, at + 1)) << 32 | at
+        tree[np.uint64(length + at)] = (
+            item_at(merges.byte_ranks, item_at(text, at) << 8 | item_at(text, at + 1)) << 32 | at
+        )
     tree[2 * length - 1] = _NO_MERGE
     for node in range(length - 1 if length > _SHORT else 0, 0, -1):
         tree[np.uint64(node)] = min(item_at(tree, 2 * node), item_at(tree, 2 * node + 1))

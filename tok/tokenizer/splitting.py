@@ -22,7 +22,7 @@ class Splitter:
         spellings = [*CHARACTERS, *(character + _SUFFIX for character in CHARACTERS)]
         added = [token for token in family.spec["added_tokens"] if not token["special"] and len(token["content"]) > 1]
         self._added = [token["content"].encode() for token in added]
-        model = {
+        model: dict[str, object] = {
             "type": "BPE",
             "vocab": {s: i for i, s in enumerate(spellings)},
             "merges": [],

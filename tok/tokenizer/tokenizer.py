@@ -172,7 +172,7 @@ class Tokenizer:
                 f"{self.name} can be cut to sizes from {bpe.smallest_size} to {bpe.largest_size}, not {vocab_size}."
             )
         family, _ = rewriting.without(self.as_json("be cut"), bpe.order[vocab_size - bpe.smallest_size :].tolist())
-        kept = {key: self.training[key] for key in ("corpus", "split") if key in self.training}
+        kept = {key: value for key, value in self.training.items() if key in ("corpus", "split")}
         return Tokenizer(family, self.config, f"{self.name}@{vocab_size}", {"kind": "cut", "source": self.name, **kept})
 
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> Path:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from tok.base.errors import TokError, listed
 from tok.corpus.documents import Batch, Document, Skipped, Totals
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
-from tok.corpus.running import Workers
+from tok.corpus.running import WHOLE_PART, Workers
 from tok.corpus.split import SIDES, Split
 from tok.pieces import patterns
 from tok.pieces.compiled import WORD
@@ -47,6 +47,8 @@ class Counted:
 
 
 class _Counting:
+    batch_bytes: ClassVar[int] = WHOLE_PART
+
     def __init__(self, family: JsonFamily, split: Split, weights: Mapping[str, int], max_memory: int) -> None:
         self._arguments = family, split, weights, max_memory
         self._split, self._weights, self._max_memory = split, weights, max_memory

@@ -8,6 +8,7 @@ from tok.pieces.compiled import Int32s, Int64s, inlined, leaf
 class Heap(NamedTuple):
     counts: Int64s
     keys: Int64s
+    size: Int64s  # one number, in an array so that kernels can change it
 
 
 @inlined
@@ -16,19 +17,19 @@ def _precedes(count: int, key: int, heap: Heap, node: int) -> bool:
 
 
 @leaf
-def push(heap: Heap, size: int, count: int, key: int) -> int:
-    node = size
+def push(heap: Heap, count: int, key: int) -> None:
+    node = heap.size[0]
+    heap.size[0] += 1
     while node and _precedes(count, key, heap, (node - 1) >> 1):
         parent = (node - 1) >> 1
         heap.counts[node], heap.keys[node] = heap.counts[parent], heap.keys[parent]
         node = parent
     heap.counts[node], heap.keys[node] = count, key
-    return size + 1
 
 
 @leaf
-def pop(heap: Heap, size: int) -> int:
-    size -= 1
+def pop(heap: Heap) -> None:
+    size = heap.size[0] = heap.size[0] - 1
     count, key, node = heap.counts[size], heap.keys[size], 0
     while 2 * node + 1 < size:
         child = 2 * node + 1
@@ -38,7 +39,6 @@ def pop(heap: Heap, size: int) -> int:
         heap.counts[node], heap.keys[node] = heap.counts[child], heap.keys[child]
         node = child
     heap.counts[node], heap.keys[node] = count, key
-    return size
 
 
 @leaf

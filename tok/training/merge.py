@@ -9,6 +9,7 @@ heap can hold stale counts, which are corrected when they reach the top.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -49,44 +50,55 @@ class _Tally(NamedTuple):
     touched: Int32s
 
 
+class _State(NamedTuple):
+    text: Text
+    tokens: _Tokens
+    pairs: _Pairs
+    tally: _Tally
+    heap: Heap
+    min_count: int
+
+
 def learn_merges(text: Text, spellings: Sequence[str], wanted: int, min_count: int) -> list[tuple[int, int]]:
     """Up to `wanted` merges, whose tokens follow `spellings`. The highest count wins, then the lowest ids."""
     first, last, slots = len(spellings), len(spellings) + wanted, len(text.symbols)
-    tokens = _starting_tokens(spellings, last)
-    tally = _Tally(np.zeros(2 * last, np.int64), np.zeros(2 * last, np.int64), np.zeros(2 * last, np.int32))
     tidy_above = slots + slots // 2
     positions = np.empty(tidy_above + slots, np.int32)  # a merge adds at most `slots`; untouched pages cost nothing
-    pairs = _Pairs(
-        np.zeros(last + 1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int64), np.zeros(1, np.int64), positions
+    state = _State(
+        text,
+        _starting_tokens(spellings, last),
+        _Pairs(
+            np.zeros(last + 1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int64), np.zeros(1, np.int64), positions
+        ),
+        _Tally(np.zeros(2 * last, np.int64), np.zeros(2 * last, np.int64), np.zeros(2 * last, np.int32)),
+        Heap(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(1, np.int64)),
+        min_count,
     )
-    heap, heap_size = Heap(np.zeros(0, np.int64), np.zeros(0, np.int64)), 0
-
-    def make_room(token: int) -> None:
-        nonlocal pairs, heap
-        needed = pairs.first_of[token] + 2 * last + 1
-        pairs = pairs._replace(
-            **{name: with_room(getattr(pairs, name), needed) for name in ("codes", "counts", "starts")}
-        )
-        heap = Heap(*(with_room(array, needed) for array in heap))
-
     # The end of `positions` is free for now, and holds each starting token's places.
     places, place_bounds = positions[-slots:], np.zeros(first + 2, np.int64)
     _sort_places(text.symbols, place_bounds, places)
     token = 0
     while token < first:
-        make_room(token)
-        token, heap_size = _index_tokens(
-            text, tokens, pairs, tally, heap, heap_size, min_count, places, place_bounds, token
-        )
-    while token < last and heap_size:
+        state = _with_room_after(state, token)
+        token = _index_tokens(state, places, place_bounds, token)
+    while token < last and state.heap.size[0]:
         progress.report("Merging", token - first, wanted)
-        if pairs.starts[pairs.first_of[token]] > tidy_above:
-            _drop_stale_positions(text, tokens, pairs, token, min_count)
-        make_room(token)
-        stop = min(last, token + _MERGES_A_REPORT)
-        token, heap_size = _merge(text, tokens, pairs, tally, heap, heap_size, min_count, token, stop, tidy_above)
+        if state.pairs.starts[state.pairs.first_of[token]] > tidy_above:
+            _drop_stale_positions(state, token)
+        state = _with_room_after(state, token)
+        token = _merge(state, token, min(last, token + _MERGES_A_REPORT), tidy_above)
     progress.report("Merging", wanted, wanted)
-    return [(left, right) for left, right in tokens.parts[first:token].tolist()]
+    return [(left, right) for left, right in state.tokens.parts[first:token].tolist()]
+
+
+def _with_room_after(state: _State, token: int) -> _State:
+    """Kernels cannot allocate, so they return when one more token's pairs might not fit."""
+    pairs, heap = state.pairs, state.heap
+    room = partial(with_room, length=pairs.first_of[token] + len(state.tally.touched) + 1)
+    return state._replace(
+        pairs=pairs._replace(codes=room(pairs.codes), counts=room(pairs.counts), starts=room(pairs.starts)),
+        heap=heap._replace(counts=room(heap.counts), keys=room(heap.keys)),
+    )
 
 
 def _starting_tokens(spellings: Sequence[str], size: int) -> _Tokens:
@@ -156,18 +168,9 @@ def _count(tally: _Tally, touched: int, code: int, weight: int) -> int:
 
 
 @leaf
-def _index_token(
-    text: Text,
-    tokens: _Tokens,
-    pairs: _Pairs,
-    tally: _Tally,
-    heap: Heap,
-    heap_size: int,
-    min_count: int,
-    token: int,
-    places: Int32s,
-) -> int:
+def _index_token(state: _State, token: int, places: Int32s) -> None:
     """Record the pairs that `token` owns, given where it stands."""
+    text, tokens, pairs, tally, heap, min_count = state
     symbols, width, touched, run = text.symbols, item_at(tokens.widths, token), 0, 0
     for index in range(len(places)):
         prefetch(symbols, item_at(places, min(index + _LOOK_AHEAD, len(places) - 1)))
@@ -188,8 +191,8 @@ def _index_token(
         pairs.codes[pair], pairs.counts[pair] = code, tally.weights[code]
         pairs.starts[pair + 1] = pairs.starts[pair] + tally.places[code]
         tally.places[code] = pairs.starts[pair]  # from here on, where its next position goes
-        left, right = _sides(token, np.int64(code))
-        heap_size = heaps.push(heap, heap_size, pairs.counts[pair], left << 32 | right)
+        left, right = _sides(token, int(code))
+        heaps.push(heap, pairs.counts[pair], left << 32 | right)
         pair += 1
     pairs.first_of[token + 1] = pair
 
@@ -205,38 +208,26 @@ def _index_token(
             tally.places[2 * after + 1] += 1
     for code in tally.touched[:touched]:
         tally.weights[code] = tally.places[code] = 0
-    return heap_size
 
 
 @inlined
-def _has_room(pairs: _Pairs, tally: _Tally, token: int) -> bool:
-    return pairs.first_of[token] + len(tally.touched) < len(pairs.codes)
+def _has_room(state: _State, token: int) -> bool:
+    return state.pairs.first_of[token] + len(state.tally.touched) < len(state.pairs.codes)
 
 
 @leaf
-def _index_tokens(
-    text: Text,
-    tokens: _Tokens,
-    pairs: _Pairs,
-    tally: _Tally,
-    heap: Heap,
-    heap_size: int,
-    min_count: int,
-    places: Int32s,
-    bounds: Int64s,
-    token: int,
-) -> tuple[int, int]:
-    while token < len(bounds) - 2 and _has_room(pairs, tally, token):
-        own = places[bounds[token] : bounds[token + 1]]
-        heap_size = _index_token(text, tokens, pairs, tally, heap, heap_size, min_count, token, own)
+def _index_tokens(state: _State, places: Int32s, bounds: Int64s, token: int) -> int:
+    while token < len(bounds) - 2 and _has_room(state, token):
+        _index_token(state, token, places[bounds[token] : bounds[token + 1]])
         token += 1
-    return token, heap_size
+    return token
 
 
 @inlined
-def _replace(text: Text, tokens: _Tokens, pairs: _Pairs, tally: _Tally, token: int, places: Int32s) -> int:
+def _replace(state: _State, token: int, places: Int32s) -> int:
     """Put `token` where its parts stand, and lower their neighbours' counts. Leaves those places first in `places`."""
-    symbols, left, right = text.symbols, np.int64(tokens.parts[token, 0]), np.int64(tokens.parts[token, 1])
+    text, tokens, pairs, tally, _, _ = state
+    symbols, left, right = text.symbols, tokens.parts[token, 0], tokens.parts[token, 1]
     left_width, width = item_at(tokens.widths, left), item_at(tokens.widths, token)
     merged = touched = run = 0
     for index in range(len(places)):
@@ -255,7 +246,7 @@ def _replace(text: Text, tokens: _Tokens, pairs: _Pairs, tally: _Tally, token: i
         places[merged] = at
         merged += 1
     for code in tally.touched[:touched]:
-        neighbour = np.int64(code) >> 1
+        neighbour = int(code) >> 1
         pair = _find(pairs, right, neighbour) if code & 1 else _find(pairs, neighbour, left)
         if pair >= 0:
             pairs.counts[pair] -= tally.weights[code]
@@ -264,30 +255,17 @@ def _replace(text: Text, tokens: _Tokens, pairs: _Pairs, tally: _Tally, token: i
 
 
 @leaf
-def _merge(
-    text: Text,
-    tokens: _Tokens,
-    pairs: _Pairs,
-    tally: _Tally,
-    heap: Heap,
-    heap_size: int,
-    min_count: int,
-    token: int,
-    stop: int,
-    tidy_above: int,
-) -> tuple[int, int]:
+def _merge(state: _State, token: int, stop: int, tidy_above: int) -> int:
+    _, tokens, pairs, _, heap, min_count = state
     while (
-        token < stop
-        and heap_size
-        and _has_room(pairs, tally, token)
-        and pairs.starts[pairs.first_of[token]] <= tidy_above
+        token < stop and heap.size[0] and _has_room(state, token) and pairs.starts[pairs.first_of[token]] <= tidy_above
     ):
         count, left, right = heap.counts[0], heap.keys[0] >> 32, heap.keys[0] & 0xFFFFFFFF
-        heap_size = heaps.pop(heap, heap_size)
+        heaps.pop(heap)
         pair = _find(pairs, left, right)
         if pairs.counts[pair] != count:
             if pairs.counts[pair] >= min_count:
-                heap_size = heaps.push(heap, heap_size, pairs.counts[pair], left << 32 | right)
+                heaps.push(heap, pairs.counts[pair], left << 32 | right)
             continue
         spelling = tokens.hashes[left] * tokens.scales[right] + tokens.hashes[right]
         found = _first_not_below(tokens.taken, spelling, 0, len(tokens.taken))
@@ -297,19 +275,20 @@ def _merge(
         tokens.widths[token] = tokens.widths[left] + tokens.widths[right]
         tokens.hashes[token], tokens.scales[token] = spelling, tokens.scales[left] * tokens.scales[right]
         places = pairs.positions[pairs.starts[pair] : pairs.starts[pair + 1]]
-        merged = _replace(text, tokens, pairs, tally, token, places)
+        merged = _replace(state, token, places)
         pairs.counts[pair] = 0
-        heap_size = _index_token(text, tokens, pairs, tally, heap, heap_size, min_count, token, places[:merged])
+        _index_token(state, token, places[:merged])
         token += 1
-    return token, heap_size
+    return token
 
 
 @leaf
-def _drop_stale_positions(text: Text, tokens: _Tokens, pairs: _Pairs, token_count: int, min_count: int) -> None:
+def _drop_stale_positions(state: _State, token_count: int) -> None:
+    text, tokens, pairs, _, _, min_count = state
     free = start = 0
     for owner in range(token_count):
         for pair in range(pairs.first_of[owner], pairs.first_of[owner + 1]):
-            left, right = _sides(owner, np.int64(pairs.codes[pair]))
+            left, right = _sides(owner, item_at(pairs.codes, pair))
             end = pairs.starts[pair + 1]
             for index in range(start, end if pairs.counts[pair] >= min_count else start):
                 prefetch(text.symbols, item_at(pairs.positions, min(index + _LOOK_AHEAD, end - 1)))

@@ -20,7 +20,10 @@ _EXPLAINED = {"Premium": "premium", "Vocabulary overlap": "overlap", "By group":
 def result(job: Job) -> None:
     comparison = running.result(job, tok.Comparison)
     first = comparison.results[0]
-    scope = f"Measured on {_SIDES[comparison.on]} of {job.context['corpus']}: {counted(first.documents, 'document')}, {short(first.bytes, 'B')}."
+    scope = (
+        f"Measured on {_SIDES[comparison.on]} of {job.context['corpus']}: {counted(first.documents, 'document')}, "
+        f"{short(first.bytes, 'B')}."
+    )
     show.notice(
         "info" if all(each.loses_text for each in comparison.results) else "success",
         f"{scope} {choices.CAVEAT}",
@@ -84,7 +87,8 @@ def _differing(comparison: "tok.Comparison", job: Job) -> None:
                     "Open in Explore", key=f"differing {index}", type="tertiary", icon=":material/open_in_new:"
                 )
                 st.text(
-                    f"{each.group}, {short(each.bytes, 'B')}: {each.tokens:,} tokens with {each.tokenizer}, {each.tokens_against:,} with {each.against}",
+                    f"{each.group}, {short(each.bytes, 'B')}: {each.tokens:,} tokens with {each.tokenizer}, "
+                    f"{each.tokens_against:,} with {each.against}",
                     width="stretch",
                 )
             if opened:

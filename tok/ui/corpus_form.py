@@ -36,7 +36,8 @@ def add_corpus() -> None:
             location = library.absolute_source(typed) if typed else None
         if location is None:
             show.small(
-                "Text, Markdown, code, JSON Lines, JSON, CSV, TSV, Parquet, Arrow or FASTA; compressed or in archives too."
+                "Text, Markdown, code, JSON Lines, JSON, CSV, TSV, Parquet, Arrow or FASTA; "
+                "compressed or in archives too."
             )
             return
         options = _reading_options()

@@ -35,7 +35,8 @@ def first_steps() -> None:
             running.finished(job)
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(
-                "**New here?** Train your first tokenizer on a built-in sample, with no download, or pick a well-known one below.",
+                "**New here?** Train your first tokenizer on a built-in sample, with no download, "
+                "or pick a well-known one below.",
                 width="stretch",
             )
             if st.button("Train on the sample", type="primary"):
@@ -98,7 +99,10 @@ def picked_token(panels: Mapping[str, Tokenized | str]) -> None:
 
 
 def token(tokenizer: "tok.Tokenizer", token_id: int) -> None:
-    detail = f"{tokenizer.name} spells it {tokenizer.id_to_token(token_id)} · bytes {tokenizer.token_bytes(token_id).hex(' ')}"
+    detail = (
+        f"{tokenizer.name} spells it {tokenizer.id_to_token(token_id)} · bytes "
+        f"{tokenizer.token_bytes(token_id).hex(' ')}"
+    )
     show.subtitle(f"How token {token_id} was built", detail, colour_of(tokenizer.name))
     if tree := exploring.merge_tree(tokenizer, token_id):
         show.merge_tree(tree)

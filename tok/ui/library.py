@@ -122,12 +122,9 @@ def _zipped(sha256: str, name: str, to: str | None, _tokenizer: "tok.Tokenizer")
 def download_tokenizer(name: str) -> None:
     with show.errors():
         tokenizer = pickers.load(name)
-        targets = (
-            {None: "as Tok keeps it", **choices.TARGETS}
-            if tokenizer.kind in ("bytes", "SentencePiece")
-            else {**choices.TARGETS}
-        )
-        to = st.selectbox("As", list(targets), format_func=lambda target: targets[target])  # type: ignore[index]
+        to = None  # bytes and SentencePiece have no other exact form
+        if tokenizer.kind not in ("bytes", "SentencePiece"):
+            to = st.selectbox("As", list(choices.TARGETS), format_func=choices.TARGETS.__getitem__)
         data = _zipped(tokenizer.sha256, name, to, tokenizer)
         if to:
             show.notice("success", "The converted files were loaded again, and gave the same ids on a varied text.")
@@ -168,7 +165,7 @@ def add_tokenizer() -> None:
             )
         with st.expander(
             "For a rank file, which does not say how to split text",
-            expanded=bool(source) and library.needs_pattern(source),
+            expanded=library.needs_pattern(source) if source else False,
         ):
             preset = st.selectbox("Preset", list(choices.RANK_PRESETS), None, placeholder="none")
             pattern = st.selectbox(

@@ -7,6 +7,7 @@ import threading
 import zipfile
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -23,7 +24,7 @@ from tok.base.files import Collector
 from tok.base.places import ALLOWED_HOSTS_VARIABLE, is_loopback
 
 SHELL = Path(__file__).with_name("shell.py")
-_WARM_UP_AFTER_SECONDS = 4  # once the first page is up
+_WARM_UP_AFTER_SECONDS = 8  # once the first page is up
 
 
 class HostCheck:
@@ -95,6 +96,8 @@ async def lifespan(_: Any) -> AsyncIterator[None]:
     timer = threading.Timer(_WARM_UP_AFTER_SECONDS, subprocess.run, [command], {"check": False})
     timer.daemon = True
     timer.start()
+    # The server is idle while the browser loads Streamlit's scripts, so the first page's imports can happen then.
+    threading.Thread(target=import_module, args=["tok.api.exploring"], daemon=True).start()
     yield
     timer.cancel()
 

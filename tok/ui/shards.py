@@ -23,7 +23,8 @@ def result(job: Job) -> None:
     title = f"Exported and verified in {duration(job.seconds)}"
     show.notice(
         "success",
-        f"{job.context['corpus']}, with {manifest.tokenizer}. All {counted(verification.files, 'file')} match the manifest's SHA-256.",
+        f"{job.context['corpus']}, with {manifest.tokenizer}. "
+        f"All {counted(verification.files, 'file')} match the manifest's SHA-256.",
         title,
     )
     show.warnings(job.warnings())
@@ -92,7 +93,8 @@ def inspector() -> None:
         if not (job := running.current("inspect")):
             show.empty(
                 "Nothing inspected yet",
-                "Point at shards from Tok or from any other tool to see their format and counts, and read their documents.",
+                "Point at shards from Tok or from any other tool to see their format and counts, "
+                "and read their documents.",
             )
         elif running.finished(job):
             with show.errors():

@@ -42,7 +42,8 @@ def notice(tone: Tone, message: str, title: str = "") -> None:
     message = re.sub(r"/\S*/\.upload-\w+/?", "", message)  # where an upload waits is no concern of the user's
     role, strong = "alert" if tone == "error" else "status", f"<strong>{escape(title)}</strong>" * bool(title)
     st.html(
-        f'<div class="notice {tone}" role="{role}"><span class="sign">{_SIGNS[tone]}</span><div>{strong}{escape(message)}</div></div>'
+        f'<div class="notice {tone}" role="{role}"><span class="sign">{_SIGNS[tone]}</span>'
+        f"<div>{strong}{escape(message)}</div></div>"
     )
 
 
@@ -87,7 +88,8 @@ def tokens(texts: Iterable[str]) -> None:
 def document(text: str, label: str, length: int = 400) -> None:
     more = f" (first {length} of {len(text):,} characters)" * (len(text) > length)
     st.html(
-        f'<div class="document"><div class="small">{escape(label)}{more}</div><pre dir="auto">{escape(text[:length])}</pre></div>'
+        f'<div class="document"><div class="small">{escape(label)}{more}</div>'
+        f'<pre dir="auto">{escape(text[:length])}</pre></div>'
     )
 
 
@@ -110,7 +112,10 @@ def merge_tree(tree: "Built") -> None:
     def branch(node: "Built") -> str:
         how = "" if not node.parts else " · found whole" if node.rank is None else f" · merge {node.rank + 1:,}"
         parts = f'<div class="parts">{"".join(map(branch, node.parts))}</div>' * bool(node.parts)
-        return f'<div class="branch"><div class="node"><bdi>{escape(node.text)}</bdi><small>id {node.id}{how}</small></div>{parts}</div>'
+        return (
+            f'<div class="branch"><div class="node"><bdi>{escape(node.text)}</bdi><small>id {node.id}{how}</small>'
+            f"</div>{parts}</div>"
+        )
 
     st.html(f'<div class="tree">{branch(tree)}</div>')
     small(

@@ -114,12 +114,16 @@ def _adviser(reader: SizeReader, name: str, slider: str) -> None:
             figures = {
                 "Recommended size": f"{advice.recommended:,}",
                 "Least compute at": f"{advice.cheapest:,}",
-                "Embeddings, tied / untied": f"{short(advice.embedding_parameters_tied)} / {short(advice.embedding_parameters_untied)}",
+                "Embeddings, tied / untied": (
+                    f"{short(advice.embedding_parameters_tied)} / {short(advice.embedding_parameters_untied)}"
+                ),
                 "Rare share": f"{advice.rare_share:.1%}",
                 "Tao et al. 2024": f"{advice.published_estimate:,}",
             }
             definitions = {
-                "Recommended size": "The smallest size whose compute a byte, 6 (N + V d) × tokens a byte, is within 1% of the least.",
+                "Recommended size": (
+                    "The smallest size whose compute a byte, 6 (N + V d) × tokens a byte, is within 1% of the least."
+                ),
                 "Rare share": choices.DEFINITIONS["rare_share"],
                 "Tao et al. 2024": "A published scaling law, fitted on English: a second opinion.",
             }

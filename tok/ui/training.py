@@ -40,7 +40,10 @@ def new_tokenizer_options(preset_name: str | None) -> dict[str, Any]:
     )
     chosen_pattern = pattern(preset.pattern if preset else "o200k")
     specials = st.text_area(
-        "Special tokens, one a line", "\n".join(usual), "content", help="They take the first ids, in this order."
+        "Special tokens, one a line",
+        "\n".join(usual),
+        "content",
+        help="They take the first ids, in this order. With none, the usual ones are kept.",
     )
     lines = [line.strip() for line in specials.splitlines() if line.strip()]
     return {

@@ -69,22 +69,22 @@ def _row(cells: list[str], names: list[str], reading: Reading, place: Place) -> 
 def _find_header(lines: list[str], text_column: str) -> _Header:
     """The first row that names the text column, where every row above it can be a title."""
     tables = [list(_rows(lines, delimiter)) for delimiter in _DELIMITERS]
+    likely = sorted((row for rows in tables for row in rows[:3]), key=lambda row: -len(row.names))
+    missing = missing_column(text_column, "--text-column", likely[0].names if likely else [])
     found = []
     for rows in tables:
         for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
             if _has_column(row, text_column) and all(_is_title(above, row) for above in rows[:index]):
                 found.append(row)
     if not found:
-        raise missing_column(
-            text_column, "--text-column", max((row.names for rows in tables for row in rows[:3]), key=len, default=[])
-        )
+        raise missing
     header = min(found, key=lambda row: (row.first_line, -len(row.names)))
     if len(header.names) == 1:  # unless it is a title that happens to read "Text", over a table with the same header
         wide = [row for row in found if len(row.names) > 1 and _fits(row, tables[_DELIMITERS.index(row.delimiter)])]
         if wide:
             return wide[0]
         if header.first_line and any(len(rows[0].names) > 1 and _fits(rows[0], rows) for rows in tables if rows):
-            raise missing_column(text_column, "--text-column", max((rows[0].names for rows in tables if rows), key=len))
+            raise missing
         if lines[header.first_line].rstrip("\r\n")[-1:] != header.delimiter:
             return header._replace(delimiter=_NO_DELIMITER)
     return header

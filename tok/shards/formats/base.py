@@ -99,7 +99,7 @@ def numbered(shard: Shard, export: Export, extension: str) -> str:
 
 
 def without_tiny_tail(cuts: Sequence[int], tokens: int) -> Sequence[int]:
-    """For loaders that need a whole batch from every shard: a last one under half the size shares with its neighbour."""
+    """For loaders that need a whole batch from every shard: a short last one shares with its neighbour."""
     if not cuts or 2 * (tokens - cuts[-1]) >= cuts[0]:
         return cuts
     return [*cuts[:-1], (cuts[-1] - cuts[0] + tokens + 1) // 2] if len(cuts) < 1_000_000 else cuts

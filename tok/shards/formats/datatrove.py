@@ -32,7 +32,8 @@ class Datatrove(Format):
 
     def edits(self, export: Export) -> list[str]:
         return [
-            "nanotron loads the tokenizer from the path on line 1 of each .metadata file. If you move the export, change it."
+            "nanotron loads the tokenizer from the path on line 1 of each .metadata file. "
+            "If you move the export, change it."
         ]
 
     def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:

@@ -41,7 +41,8 @@ class NanoGpt(Format):
     def edits(self, export: Export) -> list[str]:
         return [
             "train.py needs no edit. sample.py takes meta.pkl for a table of characters: replace its `if load_meta:` "
-            f"block, with the `else`, by `import tok; t = tok.load({str(export.folder)!r}); encode, decode = t.encode, t.decode`."
+            f"block, with the `else`, by `import tok; t = tok.load({str(export.folder)!r}); encode, "
+            "decode = t.encode, t.decode`."
         ]
 
     def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:

@@ -21,7 +21,8 @@ class Npy(Format):
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:
         if "train" in prefix or "val" in prefix:
             raise TokError(
-                f"build-nanogpt picks files by `train` or `val` anywhere in the name, so --prefix {prefix} would mix them."
+                "build-nanogpt picks files by `train` or `val` anywhere in the name, "
+                f"so --prefix {prefix} would mix them."
             )
 
     def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
@@ -43,7 +44,8 @@ class Npy(Format):
         if export.padded_size == base.GPT2_PADDED_SIZE:
             return []
         return [
-            "train_gpt2.py fixes vocab_size at 50304, and samples and runs HellaSwag with GPT-2's tokenizer: change both."
+            "train_gpt2.py fixes vocab_size at 50304, and samples and runs HellaSwag with GPT-2's tokenizer: "
+            "change both."
         ]
 
     def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:

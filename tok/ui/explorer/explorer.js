@@ -74,16 +74,33 @@ function marksOf(view, group, agreed) {
   };
 }
 
+// A keystroke changes few tokens, so the nodes before and after them stay. `parts` are [key, make] pairs.
+function patch(box, parts) {
+  const old = [...box.children];
+  let [head, tail] = [0, 0];
+  const most = Math.min(old.length, parts.length);
+  while (head < most && old[head].key === parts[head][0]) head++;
+  while (head + tail < most && old.at(-1 - tail).key === parts.at(-1 - tail)[0]) tail++;
+  old.slice(head, old.length - tail).forEach((node) => node.remove());
+  const fresh = new DocumentFragment();
+  for (const [key, make] of parts.slice(head, parts.length - tail)) fresh.append(Object.assign(make(), { key }));
+  box.insertBefore(fresh, tail ? old.at(-tail) : null);
+  return [...box.children];
+}
+
 function drawTokens(view, layers, agreed, used) {
   const { panel, node } = view;
   const characters = [...panel.text];
-  const [tokens, ids] = [new DocumentFragment(), new DocumentFragment()];
-  const text = (from, to) => characters.slice(from, to).join("");
   const showWhitespace = layers.includes("whitespace");
+  const parts = [];
+  const add = (className, from, to) => {
+    const text = characters.slice(from, to).join("");
+    parts.push([`${className} ${showWhitespace} ${text}`, () => fill(element("span", className), text, showWhitespace)]);
+  };
   const gap = (from, to) => {
-    const isDropped = text(from, to).trim() !== "";
+    const isDropped = characters.slice(from, to).join("").trim() !== "";
     if (isDropped) used.add("dropped");
-    if (from < to) tokens.append(fill(element("span", isDropped ? "dropped" : ""), text(from, to), showWhitespace));
+    if (from < to) add(isDropped ? "dropped" : "", from, to);
   };
   let at = 0;
   view.groups = groupsOf(panel, characters);
@@ -91,19 +108,17 @@ function drawTokens(view, layers, agreed, used) {
     gap(at, group.start);
     const marks = Object.entries(marksOf(view, group, agreed)).flatMap(([mark, applies]) => (applies ? [mark] : []));
     marks.forEach((mark) => used.add(mark));
-    group.node = fill(element("span", ["token", `t${index % 5}`, ...marks].join(" ")), text(group.start, group.end), showWhitespace);
-    group.idNodes = group.tokens.map((token) => element("span", "", panel.ids[token]));
-    group.node.group = group;
-    group.idNodes.forEach((idNode, position) => {
-      Object.assign(idNode, { group, token: group.tokens[position] });
-      ids.append(idNode, " ");
-    });
-    tokens.append(group.node);
+    group.part = parts.length;
+    add(["token", `t${index % 5}`, ...marks].join(" "), group.start, group.end);
     at = group.end;
   });
   gap(at, characters.length);
-  node.querySelector(".tokens").replaceChildren(tokens);
-  node.querySelector(".ids").replaceChildren(ids);
+  const nodes = patch(node.querySelector(".tokens"), parts);
+  const idNodes = patch(node.querySelector(".ids"), panel.ids.map((id) => [id, () => element("span", "", `${id} `)]));
+  for (const group of view.groups) {
+    group.node = Object.assign(nodes[group.part], { group });
+    group.idNodes = group.tokens.map((token) => Object.assign(idNodes[token], { group, token }));
+  }
 }
 
 function describe(panel, group) {
@@ -186,7 +201,7 @@ function drawPanel(state, view, layers, agreed, used) {
   node.querySelector(".tokens").classList.toggle("error", Boolean(panel.error));
   node.querySelector(".tokens").ariaLabel = `Tokens of ${panel.name}`;
   node.querySelector(".ids").hidden = node.querySelector(".bar").hidden = Boolean(panel.error);
-  if (panel.error) return set(".tokens", panel.error);
+  if (panel.error) return node.querySelector(".tokens").replaceChildren(element("span", "", panel.error));
   const { tokens, bytes } = panel.totals;
   const noPieces = layers.includes("pieces") && !panel.pieces ? " · no pieces to show" : "";
   set(".ratio", tokens ? `${(bytes / tokens).toFixed(2)} bytes a token${noPieces}` : "");
