@@ -29,7 +29,7 @@ class Listing:
         self.tokens = tokens = tokens if self.counts is None else tokens.assign(uses=self.counts[tokens["id"]])
         self._tokenizer, self._other = tokenizer, other
         self._orders = {"Longest": "bytes"}
-        self._subsets = {}
+        self._subsets: dict[str, pandas.DataFrame] = {}
         if self.counts is not None:
             self._orders["Most used"] = "uses"
             self._subsets |= {

@@ -94,8 +94,8 @@ def _letters_end(data: Bytes, at: int, table: Bytes, mask: int) -> int:
     while True:
         others = ~_bytes_between(word_at(data, at) | to_lower, _A, _Z) & _HIGH_BITS
         if others:
-            at += lowest_bit(others) >> 3
-            return at if item_at(data, at) < 0x80 else _run_end(data, at, table, mask)
+            end = at + (lowest_bit(others) >> 3)
+            return end if item_at(data, end) < 0x80 else _run_end(data, end, table, mask)
         at += WORD
 
 
