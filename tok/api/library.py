@@ -136,15 +136,13 @@ def describe(kind: store.Kind, name: str) -> tuple[str, bool]:
     """A line about a saved thing, and whether it is whole. A damaged one must still be listed, to be deleted."""
     try:
         if kind == "corpora":
-            saved = store.corpus(name)
-            return "uploaded" if saved.sources == [str(store.folder(kind, name) / store.UPLOADS)] else ", ".join(
-                saved.sources
-            ), True
+            sources = store.corpus(name).sources
+            is_uploaded = sources == [str(store.folder(kind, name) / store.UPLOADS)]
+            return "uploaded" if is_uploaded else ", ".join(sources), True
         if kind == "tokenizers":
             record = tokenizer_record(name)
-            return f"{record['vocab_size']:,} entries · {record['kind']}" + f" from {record.get('source')}" * (
-                "source" in record
-            ), True
+            origin = f" from {record['source']}" if "source" in record else ""
+            return f"{record['vocab_size']:,} entries · {record['kind']}{origin}", True
         if not ((path := store.export_path(name)) / FILE_NAME).exists():
             return f"not finished, or moved · {path}", False
         manifest = read_manifest(path)

@@ -32,7 +32,6 @@ NAMED = {
     "qwen2": _llama(r"\p{N}"),
     "nanochat": _llama(r"\p{N}\p{N}?"),  # not {1,2}: the fast path of tokenizers 1.0 miscounts non-ASCII digits
 }
-DEFAULT = "o200k"
 
 _NAME_OF = {expression: name for name, expression in NAMED.items()}
 _OTHER_SPELLINGS = {
