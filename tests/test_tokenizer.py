@@ -44,7 +44,7 @@ def test_aligned_spans_lie_in_the_text_and_in_order(name, text):
 @pytest.mark.parametrize("name", ["tiny", "gpt2", "roberta-base", "cl100k_base", "o200k_base", "llama3"])
 def test_the_compiled_encoder_gives_the_librarys_ids(name, tiny, monkeypatch):
     monkeypatch.setattr("tok.pieces.scanner.BLOCK_PIECES", 500)
-    monkeypatch.setattr("tok.tokenizer.merging._CACHED_PIECES", 1500)
+    monkeypatch.setattr("tok.tokenizer.piece_encoder._CACHED_PIECES", 1500)
     tokenizer = tiny if name == "tiny" else helpers.llama3() if name == "llama3" else real(name)
     own_tokens = [surface.decode(errors="ignore") or "-" for surface in tokenizer.family.surfaces[-3000:]]
     texts = [*VARIED, *own_tokens, "".join(own_tokens).replace(" ", ""), "ACGT" * 3000]

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from tok.analysis.measurement import SAMPLE_ROW, Example, Group, Measurement, sparse
-from tok.corpus.documents import Batch, Document
+from tok.corpus.documents import Batch
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
 from tok.corpus.running import WHOLE_PART, Workers
@@ -17,6 +17,8 @@ from tok.corpus.split import Split
 from tok.pieces.scanner import count_characters_and_words
 from tok.tokenizer.bulk import BulkEncoder
 from tok.tokenizer.families import Family
+
+_SCATTER = np.uint32(0x9E3779B1)  # so that the lowest keys are not just the first lines
 
 
 def measure(
@@ -40,39 +42,27 @@ def measure(
 class _Side:
     """The documents of a batch on one side, and what is known of them without a tokenizer."""
 
-    def __init__(self, batch: Batch, side: str, split: Split, by_line: bool) -> None:
-        self.documents: list[Document] = []
+    def __init__(self, batch: Batch, side: str, by_line: bool) -> None:
+        by_position = batch.side(side)
+        self.documents = list(by_position.values())
         self.members: dict[str, list[int]] = {}
-        numbers: dict[str, int] = {}
-        rows = []
-        for position, document in enumerate(batch.documents, batch.first):
-            if side != "all" and not (document := document._replace(data=split.cut(document.data)[side == "val"])).data:
-                continue
-            self.members.setdefault(document.group, []).append(len(self.documents))
-            self.documents.append(document)
-            line = document.place.number
-            key = (line if by_line else zlib.crc32(document.data)) * 0x9E3779B1 & 0xFFFFFFFF
-            rows.append(
-                (
-                    key,
-                    numbers.setdefault(document.group, len(numbers)),
-                    batch.part,
-                    position,
-                    line,
-                    len(document.data),
-                    0,
-                )
-            )
-        self.rows = np.array(rows, SAMPLE_ROW)
-        self.totals = {}
-        for name, members in self.members.items():
-            characters, words = count_characters_and_words(b" ".join([self.documents[i].data for i in members]))
-            self.totals[name] = (
-                len(members),
-                int(self.rows["bytes"][members].sum()),
-                characters - len(members) + 1,
-                words,
-            )
+        for index, document in enumerate(self.documents):
+            self.members.setdefault(document.group, []).append(index)
+        self.totals = {name: self._totals(members) for name, members in self.members.items()}
+        self.rows = rows = np.zeros(len(self.documents), SAMPLE_ROW)
+        rows["part"], rows["position"] = batch.part, list(by_position)
+        rows["line"] = [document.place.number for document in self.documents]
+        rows["bytes"] = [len(document.data) for document in self.documents]
+        rows["key"] = rows["line"] if by_line else [zlib.crc32(document.data) for document in self.documents]
+        rows["key"] *= _SCATTER
+        for number, members in enumerate(self.members.values()):
+            rows["group"][members] = number
+
+    def _totals(self, members: list[int]) -> tuple[int, int, int, int]:
+        """Documents, bytes, characters and words."""
+        joined, spaces = b" ".join([self.documents[index].data for index in members]), len(members) - 1
+        characters, words = count_characters_and_words(joined)
+        return len(members), len(joined) - spaces, characters - spaces, words
 
 
 @dataclass
@@ -83,7 +73,7 @@ class _Measuring:
     batch_bytes: ClassVar[int] = WHOLE_PART
 
     def work(self, batch: Batch) -> list[Measurement]:
-        sides = {side: _Side(batch, side, self.split, self.by_line) for side in {side for _, _, side in self.wanted}}
+        sides = {side: _Side(batch, side, self.by_line) for side in {side for _, _, side in self.wanted}}
         measurements = [_measure(sides[side], encoder, size) for encoder, size, side in self.wanted]
         for measurement in measurements:
             measurement.skipped.update(batch.skipped)

@@ -11,6 +11,8 @@ from tok.base.errors import TokError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_SPARE_ITEMS = 2  # so that a thread finds work while the caller waits for a slower one
+
 
 def thread_count(threads: int | None) -> int:
     """The number asked for, else the cores that this process may use."""
@@ -31,7 +33,7 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], threads: 
     try:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > threads:
+            if len(pending) > threads + _SPARE_ITEMS:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

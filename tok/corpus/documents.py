@@ -1,5 +1,6 @@
 """What reading yields: documents, and an account of everything that is not one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -74,6 +75,17 @@ class Batch(NamedTuple):
     skipped: Skipped
     part: int
     first: int  # how many documents of the part came before
+    cuts: Sequence[int] = ()  # once it is split: where each document's held-out text starts
+
+    def side(self, side: str) -> dict[int, Document]:
+        """By position in the part, the documents that have text on a side: all, train or val."""
+        if side == "all":
+            return dict(enumerate(self.documents, self.first))
+        kept = {}
+        for position, (document, cut) in enumerate(zip(self.documents, self.cuts, strict=True), self.first):
+            if data := document.data[:cut] if side == "train" else document.data[cut:]:
+                kept[position] = document if data is document.data else document._replace(data=data)
+        return kept
 
 
 @dataclass

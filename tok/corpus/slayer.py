@@ -10,12 +10,12 @@ from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.base.places import permitted
 from tok.corpus.corpus import Corpus, Options
-from tok.corpus.documents import Document, Place, Skipped
+from tok.corpus.documents import Batch, Place, Skipped
 from tok.corpus.listing import File
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
 from tok.corpus.readers.reading import Reading, Row, printable
-from tok.corpus.split import SIDES, Split
+from tok.corpus.split import Split
 from tok.corpus.streams import OnRead
 
 _FILES_A_PART = 256
@@ -27,8 +27,8 @@ class SplitByFile(Split):
 
     by: str = "file"
 
-    def sides(self, documents: list[Document]) -> dict[str, list[Document]]:
-        return {side: [document for document in documents if document.group == side] for side in SIDES}
+    def applied(self, batch: Batch) -> Batch:
+        return batch._replace(cuts=[0 if group == "val" else len(data) for data, group, _ in batch.documents])
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import extending
-from numba.core import event, types
+from numba.core import caching, event, types
 from numpy.typing import NDArray
 
 from tok.base import progress
@@ -23,7 +23,13 @@ Words = NDArray[np.uint64]
 _njit: Any = numba.njit
 intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
 
-WORD = 8  # `word_at` reads this many bytes, so its arrays end in as much padding
+WORD = 8  # `word_at` and `copy_eight` reach this many items, so their arrays end in as much padding
+
+
+class _Cache(caching.FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import its whole compiler, a quarter of a second that only compiling needs."""
+        return self._load_overload(signature, context)
 
 
 def leaf(function: Function) -> Function:
@@ -33,7 +39,7 @@ def leaf(function: Function) -> Function:
     """
     dispatcher = _njit(nogil=True, error_model="numpy", _nrt=False)(function)
     try:
-        dispatcher.enable_caching()  # beside the source, else in the user's cache folder
+        dispatcher._cache = _Cache(function)  # beside the source, else in the user's cache folder
     except RuntimeError:
         progress.note("No folder is writable for compiled code, so each run compiles it. Set NUMBA_CACHE_DIR.")
     return dispatcher
@@ -59,9 +65,11 @@ class _Announcer(event.Listener):
 event.register("numba:compile", _Announcer())
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.gep(array.data, [context.cast(builder, arguments[1], signature.args[1], types.int64)])
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, first: int = 0) -> Any:
+    """Of the item that two of the arguments name: an array, and then an index."""
+    array = context.make_array(signature.args[first])(context, builder, arguments[first])
+    index = context.cast(builder, arguments[first + 1], signature.args[first + 1], types.int64)
+    return builder.gep(array.data, [index])
 
 
 @intrinsic
@@ -73,6 +81,31 @@ def item_at(_: Any, array: Any, index: Any) -> Any:
         return context.cast(builder, item, array.dtype, types.int64)
 
     return types.int64(array, index), generate
+
+
+@intrinsic
+def put(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """`array[index] = value`, likewise."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        item = context.cast(builder, arguments[2], value, array.dtype)
+        builder.store(item, _address(context, builder, signature, arguments))
+        return context.get_dummy_value()
+
+    return types.void(array, index, value), generate
+
+
+@intrinsic
+def copy_eight(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
+    """`target[at : at + 8] = source[start : start + 8]`, in one move."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        eight = ir.VectorType(context.get_data_type(source.dtype), WORD).as_pointer()
+        read, written = (builder.bitcast(_address(context, builder, signature, arguments, n), eight) for n in (0, 2))
+        builder.store(builder.load(read, align=1), written, align=1)
+        return context.get_dummy_value()
+
+    return types.void(source, start, target, at), generate
 
 
 @intrinsic

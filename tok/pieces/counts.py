@@ -6,7 +6,7 @@ import numpy as np
 
 from tok.pieces.compiled import WORD, Bytes, Int32s, Int64s, item_at, leaf
 from tok.pieces.scanner import END, Block
-from tok.pieces.table import PieceTable, piece_keys, with_room
+from tok.pieces.table import PieceTable, with_room
 
 
 class PieceCounts:
@@ -37,8 +37,7 @@ class PieceCounts:
 
     def rarest_last(self) -> Int64s:
         """Piece numbers by falling count. Ties go by hash, so that any prefix is a fair sample of them."""
-        scrambled = piece_keys(self.table.data, self.table.bounds) * np.uint64(0xD6E8FEB86659FD93)
-        return np.lexsort((scrambled, -self.counts))
+        return np.lexsort((self.table.hashes(), -self.counts))
 
     def only(self, numbers: Int64s) -> "PieceCounts":
         bounds = np.concatenate([[0], np.cumsum(np.diff(self.table.bounds)[numbers])])

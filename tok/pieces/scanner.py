@@ -12,7 +12,7 @@ from tok.pieces.compiled import WORD, Bytes, Int64s, inlined, item_at, leaf, low
 GPT2, LLAMA, O200K = range(3)
 PUNCTUATION = SYMBOL | MARK  # [^\s\p{L}\p{N}]
 END = 0xFF  # follows each text. UTF-8 never holds it, and it has no class, so every run stops there
-BLOCK_PIECES = 1 << 16
+BLOCK_PIECES = 1 << 18
 
 _SPACE_BYTE, _APOSTROPHE, _SLASH, _TAB, _LF, _CR = b" '/\t\n\r"
 _A, _D, _E, _L, _M, _R, _S, _T, _V, _Z = b"adelmrstvz"

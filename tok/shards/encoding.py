@@ -58,7 +58,8 @@ class Encoding:
 
     def work(self, batch: Batch) -> _EncodedBatch:
         result = _EncodedBatch({}, batch.skipped, Skipped())
-        for side, documents in self.split.sides(batch.documents).items():
+        for side in SIDES:
+            documents = list(batch.side(side).values())
             documents, encoded = self._without_false_boundaries(documents, self.encoder.encode(documents), result)
             for change in self.encoder.changes(documents, encoded):
                 detail = f"{change.original!r} comes back as {change.decoded!r}"
@@ -100,9 +101,11 @@ class Encoding:
         skipped.add(Skip("boundary id inside the document", place))
 
     def _marked(self, encoded: Encoded) -> Documents:
-        before, after = np.array(self.marks.before, np.int32), np.array(self.marks.after, np.int32)
-        parts = [part for row in encoded.rows() for part in (before, row, after)]
-        ids = np.concatenate([before[:0], *parts], dtype=self.dtype, casting="unsafe")  # the width fits the highest id
+        before, after = self.marks.before, self.marks.after
+        marks = np.array(before, self.dtype).data, np.array(after, self.dtype).data
+        rows = Encoded(encoded.ids.astype(self.dtype), encoded.lengths).rows()  # the width fits the highest id
+        # np.concatenate would hand over the GIL at every row.
+        ids = np.frombuffer(b"".join([part for row in rows for part in (marks[0], row.data, marks[1])]), self.dtype)
         return Documents(ids, encoded.lengths + len(before) + len(after))
 
     def combine(self, part: Part, partials: Iterator[_EncodedBatch]) -> EncodedPart:

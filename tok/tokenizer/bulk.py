@@ -56,7 +56,7 @@ class BulkEncoder:
         self._pattern = None if allow_special else compiled_pattern(family)
         self._of_thread = threading.local()
         if self._pattern and isinstance(family, JsonFamily):
-            from tok.tokenizer.merging import Vocabulary
+            from tok.tokenizer.piece_encoder import Vocabulary
 
             self._vocabulary = Vocabulary.of(family)
 
@@ -65,13 +65,12 @@ class BulkEncoder:
 
     def encode(self, documents: Sequence["Document"]) -> Encoded:
         if self._pattern:
-            from tok.pieces.scanner import scan
-            from tok.tokenizer.merging import PieceEncoder
+            from tok.tokenizer.piece_encoder import PieceEncoder
 
             if not hasattr(self._of_thread, "encoder"):
                 self._of_thread.encoder = PieceEncoder(self._vocabulary)
-            blocks = scan([document.data for document in documents], self._pattern)
-            return Encoded(*self._of_thread.encoder.encode_texts(blocks))
+            texts = [document.data for document in documents]
+            return Encoded(*self._of_thread.encoder.encode_texts(texts, self._pattern))
         rows = self._with_library(documents)
         return Encoded(np.concatenate([np.zeros(0, np.int32), *rows]), np.array([len(row) for row in rows], np.int64))
 

@@ -51,7 +51,7 @@ class _Counting:
 
     def __init__(self, family: JsonFamily, split: Split, weights: Mapping[str, int], max_memory: int) -> None:
         self._arguments = family, split, weights, max_memory
-        self._split, self._weights, self._max_memory = split, weights, max_memory
+        self.split, self._weights, self._max_memory = split, weights, max_memory
         changes_text = family.normalizers or family.added.keys() != family.specials.keys()
         self._pattern = None if changes_text else patterns.name_of(family.pattern)
         self._splitter = None if self._pattern else Splitter(family)
@@ -63,7 +63,8 @@ class _Counting:
         groups = {document.group for document in batch.documents}
         counted = Counted(skipped=batch.skipped, weighted_groups=groups & self._weights.keys(), some_groups=groups)
         counted.largest_document = max((len(document.data) for document in batch.documents), default=0)
-        for side, documents in self._split.sides(batch.documents).items():
+        for side in SIDES:
+            documents = list(batch.side(side).values())
             counted.totals[side] = Totals.of(documents)
             by_weight: dict[int, list[Document]] = {}
             for document in documents:

@@ -1,6 +1,7 @@
 """Adds merges to a byte-level BPE. Training from nothing starts from one that has none."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +13,7 @@ from tok.pieces.compiled import Int32s, Int64s
 from tok.pieces.counts import PieceCounts
 from tok.tokenizer import rewriting
 from tok.tokenizer.families import JsonFamily
-from tok.tokenizer.merging import PieceEncoder, Vocabulary
+from tok.tokenizer.piece_encoder import Vocabulary
 from tok.training.counting import Counted
 from tok.training.layout import Text, lay_out
 from tok.training.merge import learn_merges
@@ -53,4 +54,4 @@ def _encoded(vocabulary: Vocabulary, pieces: PieceCounts, threads: int) -> Itera
     data, bounds = pieces.table.data, pieces.table.bounds
     cuts = np.unique([*np.searchsorted(bounds, range(0, bounds[-1], _BYTES_AT_ONCE)), len(pieces)])
     slices = [bounds[first : last + 1] for first, last in pairwise(cuts)]
-    return ordered_map(lambda some: PieceEncoder(vocabulary).encode_distinct(data, some), slices, threads)
+    return ordered_map(partial(vocabulary.encode_distinct, data), slices, threads)

@@ -1,0 +1,62 @@
+"""Runs a function over parts on a Dask cluster."""
+
+import operator
+from collections import deque
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from tok.base.errors import TokError
+from tok.corpus.parts import Dataset, Files, Part, Records, Source
+
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 15
+
+
+def cluster_map(work: Callable[[Part], Result], parts: list[Part], address: str) -> Iterator[Result]:
+    """One result a part, in order."""
+    try:
+        import distributed
+    except ImportError:
+        raise TokError("--cluster needs the extra `cluster`: run `pip install 'dask[distributed]'`.") from None
+    if any(_is_stream(part.source) for part in parts):
+        raise TokError("--cluster needs files that every worker can open, not a stream.")
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise TokError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=4 * _CONNECT_SECONDS)
+        except TimeoutError:
+            raise TokError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
+        # Submitted and not scattered: the scheduler can then make it again if the worker that holds it dies.
+        shared = client.submit(_unwrap, _Opaque(work), pure=False)
+        ahead = 4 * sum(client.nthreads().values())
+        pending: deque[Any] = deque()
+        try:
+            for part in parts:
+                pending.append(client.submit(operator.call, shared, part, pure=False))
+                if len(pending) > ahead:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
+            raise TokError(f"The cluster failed: {error}") from error
+
+
+def _is_stream(source: Source) -> bool:
+    if isinstance(source, Files):
+        return any(file.is_stream for file in source.files)
+    return isinstance(source, Records | Dataset)
+
+
+class _Opaque:
+    """Dask takes dataclasses and containers apart to look for futures, which is slow for a vocabulary."""
+
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+
+def _unwrap(wrapped: _Opaque) -> object:
+    return wrapped.value
