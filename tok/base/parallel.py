@@ -11,7 +11,7 @@ from tok.base.errors import TokError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_SPARE_ITEMS = 2  # so that a thread finds work while the caller waits for a slower one
+_SPARE_ITEMS = 4  # so that a thread finds work while the caller waits for a slower one
 
 
 def thread_count(threads: int | None) -> int:

@@ -1,6 +1,5 @@
 """What reading yields: documents, and an account of everything that is not one."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -71,11 +70,11 @@ class Skipped:
 
 
 class Batch(NamedTuple):
-    documents: list[Document]
-    skipped: Skipped
     part: int
     first: int  # how many documents of the part came before
-    cuts: Sequence[int] = ()  # once it is split: where each document's held-out text starts
+    documents: list[Document]
+    cuts: list[int]  # where each one's held-out text starts
+    skipped: Skipped
 
     def side(self, side: str) -> dict[int, Document]:
         """By position in the part, the documents that have text on a side: all, train or val."""

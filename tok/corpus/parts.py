@@ -1,7 +1,7 @@
 """The kinds of part. Each can be read on its own, by any thread or machine that sees the same storage."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -48,17 +48,20 @@ class Part:
     def documents(self) -> Iterator[Document]:
         return (row for row in self.rows() if isinstance(row, Document))
 
-    def batches(self, batch_bytes: int, on_read: OnRead = lambda _: None) -> Iterator[Batch]:
+    def batches(
+        self, batch_bytes: int, held_out_from: Callable[[Document], int], on_read: OnRead = lambda _: None
+    ) -> Iterator[Batch]:
         """At least one, though it may hold no document."""
-        batch, size = Batch([], Skipped(), self.index, 0), 0
+        batch, size = Batch(self.index, 0, [], [], Skipped()), 0
         for row in self.rows(on_read):
             if isinstance(row, Skip):
                 batch.skipped.add(row)
                 continue
             if size >= batch_bytes or len(batch.documents) == BATCH_DOCUMENTS:
                 yield batch
-                batch, size = Batch([], Skipped(), self.index, batch.first + len(batch.documents)), 0
+                batch, size = Batch(self.index, batch.first + len(batch.documents), [], [], Skipped()), 0
             batch.documents.append(row)
+            batch.cuts.append(held_out_from(row))  # here, since hashing lends the GIL to the threads that encode
             size += len(row.data)
         yield batch
 

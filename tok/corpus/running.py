@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -67,13 +67,14 @@ class _Meter:
 
 
 def _on_threads(task: Task[Any, Result], parts: list[Part], threads: int, meter: _Meter) -> Iterator[Result]:
-    # Parsing holds the GIL, and hashing hands it over at every document, so one thread does both. Sharing out
-    # batches, not parts, keeps the others busy on one huge file.
-    batches = (task.split.applied(batch) for part in parts for batch in part.batches(task.batch_bytes, meter.read))
+    # Parsing holds the GIL, so one thread reads. Sharing out batches, not parts, keeps all busy on one huge file.
+    batches = chain.from_iterable(
+        part.batches(task.batch_bytes, task.split.held_out_from, meter.read) for part in parts
+    )
     partials = ordered_map(lambda batch: (batch.part, task.work(batch)), batches, threads)
     for (_, of_part), part in zip(groupby(partials, key=itemgetter(0)), parts, strict=True):
         yield task.combine(part, map(itemgetter(1), of_part))
 
 
 def _run_part(task: Task[Any, Result], part: Part) -> Result:
-    return task.combine(part, map(task.work, map(task.split.applied, part.batches(task.batch_bytes))))
+    return task.combine(part, map(task.work, part.batches(task.batch_bytes, task.split.held_out_from)))

@@ -10,7 +10,7 @@ from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.base.places import permitted
 from tok.corpus.corpus import Corpus, Options
-from tok.corpus.documents import Batch, Place, Skipped
+from tok.corpus.documents import Document, Place, Skipped
 from tok.corpus.listing import File
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
@@ -27,8 +27,8 @@ class SplitByFile(Split):
 
     by: str = "file"
 
-    def applied(self, batch: Batch) -> Batch:
-        return batch._replace(cuts=[0 if group == "val" else len(data) for data, group, _ in batch.documents])
+    def held_out_from(self, document: Document) -> int:
+        return 0 if document.group == "val" else len(document.data)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from tok.base.errors import TokError
-from tok.corpus.documents import Batch
+from tok.corpus.documents import Document
 from tok.corpus.plan import Plan
 
 SIDES = ("train", "val")
@@ -29,20 +29,18 @@ class Split:
         hasher.update(data)
         return int.from_bytes(hasher.digest(), "little") < self.val_frac * 2**64
 
-    def applied(self, batch: Batch) -> Batch:
-        return batch._replace(cuts=[self._held_out_from(document.data) for document in batch.documents])
+    def held_out_from(self, document: Document) -> int:
+        """The byte at which its held-out text starts."""
+        return len(self.cut(document.data)[0])
 
     def cut(self, data: bytes) -> tuple[bytes, bytes]:
         """A document's training text and its held-out text. Either may be empty."""
-        at = self._held_out_from(data)
-        return data[:at], data[at:]
-
-    def _held_out_from(self, data: bytes) -> int:
         if not self.val_frac:
-            return len(data)
+            return data, b""
         if self.by == "hash":
-            return 0 if self.holds_out(data) else len(data)
-        return _tail_start(data, self.val_frac)
+            return (b"", data) if self.holds_out(data) else (data, b"")
+        at = _tail_start(data, self.val_frac)
+        return data[:at], data[at:]
 
 
 def choose_split(plan: Plan, val_frac: float, seed: int, split_by: str | None) -> Split:
