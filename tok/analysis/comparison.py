@@ -21,19 +21,15 @@ _LEAST_BYTES_TO_DIFFER = 200  # the ratio of a short document's counts is mostly
 def figures(
     name: str, tokenizer: Tokenizer, measured: Measurement, token_budget: int, trained_on_corpus: bool
 ) -> Figures:
-    counts, groups = (
-        measured.histogram(),
-        {name: _group_figures(measured.groups[name]) for name in sorted(measured.groups)},
-    )
+    groups = {name: _group_figures(measured.groups[name]) for name in sorted(measured.groups)}
+    counts = measured.histogram()
     documents, size, tokens = measured.total("documents"), measured.total("bytes"), int(counts.sum())
     seen, unknown_id = np.flatnonzero(counts), tokenizer.family.unknown_id
-    surfaces = [tokenizer.family.surfaces[token_id] for token_id in seen.tolist()]
-    lengths = np.clip([len(surface) for surface in surfaces], 1, _LONGEST_LENGTH_SHOWN).astype(int)
-    is_fragment = np.array([surface.decode(errors="ignore").encode() != surface for surface in surfaces], bool)
-    changed, first = (
-        measured.lost_documents + measured.normalised_documents,
-        measured.first_lost or measured.first_normalised,
-    )
+    surfaces = list(map(tokenizer.family.surfaces.__getitem__, seen.tolist()))
+    lengths = np.fromiter(map(len, surfaces), int).clip(1, _LONGEST_LENGTH_SHOWN)
+    is_fragment = np.fromiter(map(_is_fragment, surfaces), bool)
+    changed = measured.lost_documents + measured.normalised_documents
+    first = measured.first_lost or measured.first_normalised
     unspaced_bytes = sum(group.bytes for group in groups.values() if not group.fertility_meaningful)
     return Figures(
         tokenizer=name,
@@ -60,6 +56,10 @@ def figures(
         token_lengths=(np.bincount(lengths, counts[seen], _LONGEST_LENGTH_SHOWN + 1)[1:] / max(1, tokens)).tolist(),
         rank_frequency=_rank_frequency(counts[seen]),
     )
+
+
+def _is_fragment(surface: bytes) -> bool:
+    return not surface.isascii() and surface.decode(errors="ignore").encode() != surface
 
 
 def _group_figures(group: Group) -> GroupFigures:
@@ -139,10 +139,8 @@ def differing_documents(results: Sequence[Figures], measured: Sequence[Measureme
             for row in np.argsort(-sign * factors, kind="stable")[:_DIFFERING_SHOWN]:
                 if sign * factors[row] > 0:
                     group, part, position, size = sample[["group", "part", "position", "bytes"]][row].tolist()
-                    pair, counts = (
-                        (results[first].tokenizer, results[second].tokenizer),
-                        (int(one[row]), int(other[row])),
-                    )
+                    pair = results[first].tokenizer, results[second].tokenizer
+                    counts = int(one[row]), int(other[row])
                     found.append(DifferingDocument(*pair, names[group], part, position, size, *counts))
     return found
 
@@ -160,10 +158,8 @@ def verdict(results: Sequence[Figures], on: str) -> str:
     elif best.tokens == ranked[1].tokens:
         sentence = f"{best.tokenizer} and {ranked[1].tokenizer} need the same number of tokens"
     else:
-        sentence = (
-            f"{best.tokenizer} needs the fewest tokens, "
-            f"{1 - best.tokens / ranked[1].tokens:.1%} fewer than {ranked[1].tokenizer}"
-        )
+        saving = 1 - best.tokens / ranked[1].tokens
+        sentence = f"{best.tokenizer} needs the fewest tokens, {saving:.1%} fewer than {ranked[1].tokenizer}"
         if any(_may_be_chance(*pair) for pair in ((best, ranked[1]), (ranked[1], best))):
             sentence += ", which is within chance"
     if best.trained_on_corpus and on != "val":

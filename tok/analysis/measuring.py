@@ -14,6 +14,7 @@ from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
 from tok.corpus.running import WHOLE_PART, Workers
 from tok.corpus.split import Split
+from tok.pieces.compiled import Int32s, Int64s, item_at, leaf
 from tok.pieces.scanner import count_characters_and_words
 from tok.tokenizer.bulk import BulkEncoder
 from tok.tokenizer.families import Family
@@ -89,10 +90,11 @@ class _Measuring:
 def _measure(side: _Side, encoder: BulkEncoder, vocab_size: int) -> Measurement:
     encoded, measurement = encoder.encode(side.documents), Measurement(vocab_size, sample=side.rows.copy())
     measurement.sample["tokens"] = encoded.lengths
-    bounds = [0, *np.cumsum(encoded.lengths).tolist()]
+    bounds = np.concatenate([[0], np.cumsum(encoded.lengths)])
     for name, members in side.members.items():
-        ids = np.concatenate([encoded.ids[bounds[index] : bounds[index + 1]] for index in members])
-        measurement.groups[name] = Group(*sparse(np.bincount(ids)), *side.totals[name])
+        counts = np.zeros(vocab_size, np.int64)
+        _tally(encoded.ids, bounds, np.array(members), counts)
+        measurement.groups[name] = Group(*sparse(counts), *side.totals[name])
     for change in encoder.changes(side.documents, encoded):
         example = Example(side.documents[change.document].place, change.original, change.decoded)
         if change.only_normalised:
@@ -102,3 +104,11 @@ def _measure(side: _Side, encoder: BulkEncoder, vocab_size: int) -> Measurement:
             measurement.lost_documents += 1
             measurement.first_lost = measurement.first_lost or example
     return measurement
+
+
+@leaf
+def _tally(ids: Int32s, bounds: Int64s, documents: Int64s, counts: Int64s) -> None:
+    """`np.bincount` would copy the ids twice first."""
+    for document in documents:
+        for at in range(bounds[document], bounds[document + 1]):
+            counts[np.uint32(item_at(ids, at))] += 1

@@ -120,8 +120,6 @@ class Comparison:
             rows = [{column: getattr(result, column) for column in columns} for result in self.results]
         for row in rows:
             for name in [name for name in row if name.endswith("_interval")]:
-                row[name.replace("interval", "low")], row[name.replace("interval", "high")] = row.pop(name) or (
-                    None,
-                    None,
-                )
+                low, high = row.pop(name) or (None, None)
+                row[name.replace("interval", "low")], row[name.replace("interval", "high")] = low, high
         return pandas.DataFrame(rows).dropna(axis="columns", how="all")
