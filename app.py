@@ -1,8 +1,13 @@
 """The launcher: `streamlit run app.py`, which is what `tok app` does."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from tok.ui import server
+from tok.base.places import PACKAGE
+from tok.ui import downloads, warming
+from tok.ui.host_check import HostCheck
 
 # The navigation script lives in tok/ui: beside pages/, Streamlit would bypass it on a cold deep link.
-app = st.App(server.SHELL, routes=server.ROUTES, middleware=server.MIDDLEWARE, lifespan=server.lifespan)
+SHELL = PACKAGE / "ui" / "shell.py"
+
+app = st.App(SHELL, routes=[downloads.ROUTE], middleware=[Middleware(HostCheck)], lifespan=warming.lifespan)

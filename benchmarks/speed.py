@@ -33,9 +33,8 @@ def training(rounds: int) -> None:
     for name in sorted(NAMED.keys() - {"gpt2"}):
         row(f"train 32,768, {name} pattern", runs[name], "Tok, GPT-2 pattern", runs["gpt2"])
     tok(*train_arguments("gpt2"), "--max-piece-bytes", 0)()
-    ours, theirs = (
-        json.loads(path.read_bytes())["model"] for path in (WORK / "trained" / "tokenizer.json", WORK / "0.23.json")
-    )
+    paths = WORK / "trained" / "tokenizer.json", WORK / "0.23.json"
+    ours, theirs = (json.loads(path.read_bytes())["model"] for path in paths)
     require(ours["merges"] == theirs["merges"], "the merges of tokenizers 0.23")
 
 

@@ -14,9 +14,8 @@ HERE = Path(__file__).parent
 WORK = HERE / "work"
 CORPUS = WORK / "corpus.jsonl"
 HOME = WORK / "home"
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"} | {
-    "TOK_HOME": str(HOME)
-}
+ENVIRONMENT = {**os.environ, "TOK_HOME": str(HOME)}
+ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 class Run(NamedTuple):
@@ -62,7 +61,7 @@ def by_turns(jobs: Mapping[str, Job], rounds: int) -> dict[str, Run]:
 
 def row(job: str, ours: Run, against: str = "", theirs: Run | None = None) -> None:
     def figures(run: Run) -> str:
-        return f"{run.seconds:.3g} s" + f", {run.megabytes:.0f} MB" * bool(run.megabytes)
+        return f"{run.seconds:.3g} s, {run.megabytes:.0f} MB" if run.megabytes else f"{run.seconds:.3g} s"
 
     other = f"{against}: {figures(theirs)} | {ours.seconds / theirs.seconds:.2f}" if theirs else " | "
     print(f"| {job} | {figures(ours)} | {other} |", flush=True)

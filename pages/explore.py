@@ -1,20 +1,15 @@
-import shlex
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
-from tok.api import exploring, library
-from tok.ui import examples, explorer, navigation, pickers, running, show
+from tok.api import commands, exploring, library
+from tok.ui import examples, explorer, navigation, pickers, show
 from tok.ui import exploring as parts
-
-LONGEST_TEXT_IN_A_COMMAND = 500
 
 
 def controls() -> tuple[str, list[str], bool]:
     with st.container(horizontal=True, vertical_alignment="center"):
-        mode = st.segmented_control(
-            "Input", ["Text", "Chat", "Ids"], default="Text", required=True, label_visibility="collapsed"
-        )
+        mode = pickers.mode("Input", ["Text", "Chat", "Ids"])
         if example := st.menu_button("Examples", list(examples.EXAMPLES), disabled=mode != "Text"):
             navigation.choose(text=examples.EXAMPLES[example])
         allow_special = st.toggle(
@@ -36,21 +31,19 @@ def controls() -> tuple[str, list[str], bool]:
 def tokens(chosen: list[str]) -> None:
     mode, layers, allow_special = controls()
     text = None
-    options: dict[str, Any] = {}
     if mode == "Text":
         text = explorer.text(examples.WELCOME)
-        panels = parts.tokenized(chosen, lambda tokenizer: exploring.of_text(tokenizer, text or "", allow_special))
-        options = {"text": text} if len(text) <= LONGEST_TEXT_IN_A_COMMAND else {}
+        panels = parts.tokenized(chosen, partial(exploring.of_text, text=text, allow_special=allow_special))
+        lines = [commands.encoding(name, text, allow_special) for name in chosen]
     elif mode == "Chat":
         messages, prompt = parts.chat_messages(), st.session_state["generation prompt"]
-        panels = parts.tokenized(
-            chosen, lambda tokenizer: exploring.of_chat(tokenizer, messages, add_generation_prompt=prompt)
-        )
+        panels = parts.tokenized(chosen, partial(exploring.of_chat, messages=messages, add_generation_prompt=prompt))
+        lines = []
     else:
-        ids = st.text_input(
-            "Token ids", key="ids", placeholder="Paste ids, such as 72, 105, 33", live=True, persist_state="session"
-        )
-        panels = parts.tokenized(chosen, lambda tokenizer: exploring.of_ids(tokenizer, ids))
+        example = "Paste ids, such as 72, 105, 33"
+        ids = st.text_input("Token ids", key="ids", placeholder=example, live=True, persist_state="session")
+        panels = parts.tokenized(chosen, partial(exploring.of_ids, typed=ids))
+        lines = [commands.line("decode", ids, tokenizers=[name]) for name in chosen]
     view, pager = st.container(), st.container()
     with pager:
         page = parts.page_number(panels)
@@ -60,20 +53,8 @@ def tokens(chosen: list[str]) -> None:
         show.empty("No tokenizer is chosen", "Pick up to four above to see them side by side.")
     parts.picked_token(panels)
     parts.offsets_table(panels)
-    if chosen and mode != "Chat":
-        verb, named = ("encode", [] if options else ["FILE"]) if mode == "Text" else ("decode", [ids])
-        commands = (
-            running.command(
-                verb,
-                *named,
-                tokenizers=[name],
-                allow_special=allow_special and mode == "Text",
-                json=mode == "Text",
-                **options,
-            )
-            for name in chosen
-        )
-        show.command("\n".join(shlex.join(["tok", *command]) for command in commands))
+    if lines:
+        show.command("\n".join(lines), only_when_open=True)
 
 
 show.heading("Explore", "See where tokenizers split a text, and why.")
@@ -81,6 +62,5 @@ parts.follow_link()
 with st.container():
     parts.first_steps()
 
-at_hand = [name for name in library.tokenizers_at_hand() if name == "gpt2"]
-chosen = pickers.tokenizers("Tokenizers, up to four", "explored", at_hand, most=4)
+chosen = pickers.tokenizers("Tokenizers, up to four", "explored", library.at_hand("gpt2"), most=4)
 tokens(chosen)

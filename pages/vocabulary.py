@@ -1,6 +1,6 @@
 import streamlit as st
 
-from tok.api import choices
+from tok.api import choices, recipes
 from tok.api.vocabulary import RARE_BELOW, Listing, search
 from tok.base.units import counted
 from tok.charts.tables import to_csv
@@ -36,16 +36,11 @@ with st.container(horizontal=True, vertical_alignment="center"):
         {label: f"{number:,}" for label, number in listing.figures.items()},
         {"Rare": f"Used in this corpus, but fewer than {RARE_BELOW} times."},
     )
-    if (
-        picked
-        and counts is None
-        and not is_counting
-        and st.button("Count uses", type="primary", help="One pass over the corpus, which is then kept.")
-    ):
-        command = running.command("compare", corpus=picked.corpus, tokenizers=[name])
-        running.start("vocabulary", f"Counting {name} on {picked.name}", [command], name=name, corpus=picked.name)
+    can_count = counts is None and not is_counting
+    if picked and can_count and st.button("Count uses", type="primary", help="One pass over the corpus, then kept."):
+        running.start(recipes.counting(picked, name))
 if job and is_counting:
-    running.finished(job)
+    running.status(job)
 
 with st.container(border=True):
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -64,9 +59,8 @@ with st.container(border=True):
 
 view = st.pills("View", listing.views, default="All", required=True, label_visibility="collapsed")
 owner, tokens = listing.view(view)
-found = search(
-    tokens, query, by, scripts=scripts, kinds=kinds, lengths=None if lengths == (0, longest) else lengths
-).drop(columns="text")
+between = None if lengths == (0, longest) else lengths
+found = search(tokens, query, by, scripts=scripts, kinds=kinds, lengths=between).drop(columns="text")
 
 if found.empty:
     show.empty("No token matches", "Clear the search or a filter. Many tokens begin with a space, shown as ␣.")
@@ -78,13 +72,9 @@ with left:
         found, hide_index=True, on_select="rerun", selection_mode="single-row", height=430, key=key
     ).selection.rows
     with st.container(horizontal=True, vertical_alignment="center"):
-        show.small(
-            f"{counted(len(found), 'token')} {'matches' if len(found) == 1 else 'match'}. "
-            "Select a row to see how it was built."
-        )
-        st.download_button(
-            "CSV", lambda: to_csv(found), "vocabulary.csv", "text/csv", icon=":material/download:", on_click="ignore"
-        )
+        verb = "matches" if len(found) == 1 else "match"
+        show.small(f"{counted(len(found), 'token')} {verb}. Select a row to see how it was built.")
+        show.download("CSV", lambda: to_csv(found), "vocabulary.csv")
 with right:
     first_word = 0 if query else int(((found["kind"] == "word") & (found["bytes"] > 3)).argmax())
     parts.token(owner, int(found["id"].iloc[selected[0] if selected else first_word]))

@@ -11,7 +11,7 @@ from tok.base.errors import listed
 from tok.tokenizer import proof
 from tok.tokenizer import spec as specs
 from tok.tokenizer.alphabet import CHARACTERS
-from tok.tokenizer.bulk import describe_change
+from tok.tokenizer.changes import describe_change
 from tok.tokenizer.families import ByteFamily, JsonFamily
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -53,40 +53,30 @@ def check(tokenizer: Tokenizer) -> Health:
 def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
     texts = proof.varied_texts()
     decoded = tokenizer.decode_batch(tokenizer.encode_batch(texts))
-    changes = [describe_change(*pair) for pair in zip(texts, decoded, strict=True) if pair[0] != pair[1]]
+    changes = list(filter(None, map(describe_change, texts, decoded)))
     if not changes:
         yield Finding("lossless", "info", f"All {len(texts)} trial texts, in twelve languages, decode to themselves.")
         return
-    lost = [change for change in changes if not change.only_normalised]
-    example = f"{(lost or changes)[0].original!r} comes back as {(lost or changes)[0].decoded!r}"
-    if lost:
-        yield Finding(
-            "round-trip", "error", f"It loses text: {len(lost)} of {len(texts)} trial texts change. {example}."
-        )
+    if lost := [change for change in changes if not change.only_normalised]:
+        message = f"It loses text: {len(lost)} of {len(texts)} trial texts change. {lost[0]}."
+        yield Finding("round-trip", "error", message)
     else:
-        yield Finding("normalises", "warning", f"It normalises text to NFC, and loses nothing else. {example}.")
+        yield Finding("normalises", "warning", f"It normalises text to NFC, and loses nothing else. {changes[0]}.")
 
 
 def _ids(tokenizer: Tokenizer) -> Iterator[Finding]:
-    family = tokenizer.family
+    family, size = tokenizer.family, tokenizer.vocab_size
     if gaps := [token_id for token_id, spelling in enumerate(family.spellings) if spelling is None]:
-        yield Finding(
-            "id-gaps", "warning", f"{len(gaps):,} ids below {tokenizer.vocab_size:,} have no token: {listed(gaps, 8)}."
-        )
+        yield Finding("id-gaps", "warning", f"{len(gaps):,} ids below {size:,} have no token: {listed(gaps, 8)}.")
     if not isinstance(family, ByteFamily):
         for token_id in [token_id for token_id, uses in Counter(family.vocab.values()).items() if uses > 1][:5]:
-            names = [repr(token) for token, other in family.vocab.items() if other == token_id]
-            yield Finding(
-                "duplicate-ids", "error", f"Id {token_id} belongs to more than one token: {listed(names, 4)}."
-            )
-    if tokenizer.vocab_size <= UINT16_SIZE:
-        yield Finding("uint16", "info", f"Ids fit uint16: the highest is {tokenizer.vocab_size - 1:,}.")
+            names = listed([repr(token) for token, other in family.vocab.items() if other == token_id], 4)
+            yield Finding("duplicate-ids", "error", f"Id {token_id} belongs to more than one token: {names}.")
+    if size <= UINT16_SIZE:
+        yield Finding("uint16", "info", f"Ids fit uint16: the highest is {size - 1:,}.")
     else:
-        yield Finding(
-            "uint16",
-            "warning",
-            f"Ids do not fit uint16: the highest is {tokenizer.vocab_size - 1:,}, so shards take 4 bytes a token.",
-        )
+        message = f"Ids do not fit uint16: the highest is {size - 1:,}, so shards take 4 bytes a token."
+        yield Finding("uint16", "warning", message)
 
 
 def _producible_specials(tokenizer: Tokenizer) -> Iterator[Finding]:
@@ -109,9 +99,8 @@ def _bpe(family: JsonFamily) -> Iterator[Finding]:
     if family.is_byte_level and (missing := [byte for byte in range(256) if CHARACTERS[byte] not in family.vocab]):
         in_text = [f"0x{byte:02X}" for byte in missing if byte not in _NEVER_IN_UTF8]
         effect = f"Text loses these: {listed(in_text, 12)}" if in_text else "None of them occurs in UTF-8"
-        yield Finding(
-            "missing-bytes", "error" if in_text else "info", f"{len(missing)} of the 256 bytes have no token. {effect}."
-        )
+        message = f"{len(missing)} of the 256 bytes have no token. {effect}."
+        yield Finding("missing-bytes", "error" if in_text else "info", message)
     if family.model_type == "BPE" and (unreachable := family.bpe.unreachable()):
         examples = listed((f"{readable(family.surfaces[token_id])} ({token_id})" for token_id in unreachable), 5)
         yield Finding("unreachable", "warning", f"No text encodes to {len(unreachable):,} of the tokens: {examples}.")
@@ -120,9 +109,8 @@ def _bpe(family: JsonFamily) -> Iterator[Finding]:
 def _stored_settings(family: JsonFamily) -> Iterator[Finding]:
     spec, ignored = family.spec, "Tok ignores that, but other libraries do not"
     if truncation := spec.get("truncation"):
-        yield Finding(
-            "truncation", "warning", f"The file cuts every text at {truncation.get('max_length')} tokens. {ignored}."
-        )
+        length = truncation.get("max_length")
+        yield Finding("truncation", "warning", f"The file cuts every text at {length} tokens. {ignored}.")
     if spec.get("padding"):
         yield Finding("padding", "warning", f"The file pads every text. {ignored}.")
     if spec["model"].get("dropout"):

@@ -95,8 +95,8 @@ def _measure(side: _Side, encoder: BulkEncoder, vocab_size: int) -> Measurement:
         counts = np.zeros(vocab_size, np.int64)
         _tally(encoded.ids, bounds, np.array(members), counts)
         measurement.groups[name] = Group(*sparse(counts), *side.totals[name])
-    for change in encoder.changes(side.documents, encoded):
-        example = Example(side.documents[change.document].place, change.original, change.decoded)
+    for document, change in encoder.changes(side.documents, encoded):
+        example = Example(document.place, change.original, change.decoded)
         if change.only_normalised:
             measurement.normalised_documents += 1
             measurement.first_normalised = measurement.first_normalised or example

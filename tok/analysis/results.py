@@ -73,6 +73,14 @@ class Figures:
         return "lossless" if self.lossless else "loses text" if self.loses_text else "normalises"
 
     @property
+    def caveat(self) -> str:
+        return " (loses text)" if self.loses_text else ""
+
+    @property
+    def label(self) -> str:
+        return self.tokenizer + self.caveat
+
+    @property
     def difference_text(self) -> str:
         interval = self.difference_interval
         return f"{self.difference:+.1%}" + (f" ({interval[0]:+.1%} to {interval[1]:+.1%})" if interval else "")

@@ -92,15 +92,11 @@ def _kind(text: str) -> str:
     if not (bare := text.strip()):
         return "whitespace"
     classes = {unicodedata.category(character)[0] for character in bare}
-    return (
-        "word"
-        if classes <= {"L", "M"}
-        else "number"
-        if classes == {"N"}
-        else "mixed"
-        if classes & {"L", "M", "N"}
-        else "punctuation"
-    )
+    if classes <= {"L", "M"}:
+        return "word"
+    if classes == {"N"}:
+        return "number"
+    return "mixed" if classes & {"L", "M", "N"} else "punctuation"
 
 
 def _script(text: str) -> str:

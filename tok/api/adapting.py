@@ -66,10 +66,8 @@ def _gain(new: Tokenizer, added: int, measured: Measurement, side: str) -> dict[
     parts[merges[:, 2]] = merges[:, :2]
     unwinding = Unwinding(merges[:, 2], parts)
     curves = {name: unwinding.token_counts(group.histogram(bpe.size)) for name, group in measured.groups.items()}
-    total, points = (
-        np.sum(list(curves.values()), axis=0),
-        np.unique(np.linspace(0, added, _GAIN_POINTS + 1).round().astype(int)),
-    )
+    total = np.sum(list(curves.values()), axis=0)
+    points = np.unique(np.linspace(0, added, _GAIN_POINTS + 1).round().astype(int))
     return {
         "effect": _effect(side, {name: int(curve[0]) for name, curve in curves.items()}, measured),
         "gain": [{"added": point, "tokens": int(total[point])} for point in points.tolist()],
@@ -106,9 +104,9 @@ def prune(
     train, val = bench.measure([(old, "train"), (old, "val")], keep=False)
     bench.require_text(train, "train" if val.groups else "all")
     pruned, new_id = rewriting.without(family, least_useful(bpe, train.histogram(), bpe.largest_size - size))
-    warnings = [f"Added tokens are built from others, so only {pruned.vocab_size} entries could be reached."] * (
-        pruned.vocab_size > size
-    )
+    warnings = []
+    if pruned.vocab_size > size:
+        warnings.append(f"Added tokens are built from others, so only {pruned.vocab_size} entries could be reached.")
     record = {
         "kind": "pruned",
         "source": old.name,
@@ -119,9 +117,8 @@ def prune(
         "skipped": asdict(train.skipped),
         "warnings": warnings,
     }
-    new = Tokenizer(
-        pruned, old.config, f"{old.name}-pruned", record, {ID_MAP_FILE: id_map.after_pruning(family, new_id)}
-    )
+    files = {ID_MAP_FILE: id_map.after_pruning(family, new_id)}
+    new = Tokenizer(pruned, old.config, f"{old.name}-pruned", record, files)
     if not plan.is_stream:
         side, before = ("val", val) if val.groups else ("train", train)
         [after] = bench.measure([(new, side)], keep=False)

@@ -1,11 +1,12 @@
 """What pages offer, and the words that go with it, gathered from the packages that define them."""
 
-from tok.analysis.adviser import STEP, UINT16_SIZE, Model
+from tok.analysis.adviser import UINT16_SIZE, Model
 from tok.analysis.metrics import CAVEAT, DEFINITIONS
 from tok.analysis.vocabulary import KINDS as TOKEN_KINDS
 from tok.corpus.corpus import FORMATS as CORPUS_FORMATS
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
 from tok.pieces.patterns import NAMED as PATTERNS
+from tok.pieces.patterns import name_of as pattern_name
 from tok.shards.formats import FORMATS as SHARD_FORMATS
 from tok.shards.reading import DTYPES
 from tok.tokenizer.conversion import TARGETS
@@ -20,10 +21,10 @@ __all__ = [
     "PATTERNS",
     "RANK_PRESETS",
     "SHARD_FORMATS",
-    "STEP",
     "TARGETS",
     "TOKEN_KINDS",
     "TRAINING_PRESETS",
     "UINT16_SIZE",
     "Model",
+    "pattern_name",
 ]

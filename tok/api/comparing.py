@@ -61,12 +61,13 @@ def compare(
             raise TokError(f"The reference group {parallel!r} holds no text.")
         for result, measurement in zip(results, measured, strict=True):
             comparison.add_parity(result, measurement, parallel, seed)
-    warnings = comparison.flags(results, on) + [
-        f"{result.tokenizer} was trained with another split ({tokenizer.training.get('split')}), "
-        "so it may have seen this held-out text."
-        for result, tokenizer in zip(results, loaded, strict=True)
-        if result.trained_on_corpus and on == "val" and split and tokenizer.training.get("split") != asdict(split)
-    ]
+    warnings = comparison.flags(results, on)
+    for result, tokenizer in zip(results, loaded, strict=True):
+        own = tokenizer.training.get("split")
+        if result.trained_on_corpus and on == "val" and split and own != asdict(split):
+            warnings.append(
+                f"{result.tokenizer} was trained with another split ({own}), and may have seen this text."
+            )
     announce(measured[0].skipped, warnings)
     return Comparison(
         results=results,

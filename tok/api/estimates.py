@@ -9,15 +9,17 @@ from pathlib import Path
 from tok.api.measuring import was_trained_on
 from tok.api.names import as_corpus
 from tok.base.parallel import thread_count
-from tok.base.units import short
+from tok.base.units import counted, short
 from tok.corpus import preview as previews
 from tok.corpus.corpus import Corpus
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.preview import Preview
 from tok.shards.layout import Layout, choose_layout
-from tok.tokenizer.bulk import describe_change
+from tok.tokenizer.changes import describe_change
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import memory
+
+LARGEST_SIZES = [2**power for power in range(12, 19)]
 
 # Fitted to the benchmark corpus on two cores (docs/performance.md).
 _START_SECONDS = 1.5
@@ -26,6 +28,7 @@ _MERGED_BYTES_A_SECOND = 4e6
 _MOST_USEFUL_THREADS = 6  # one thread reads
 
 _SAMPLE_ABOVE_BYTES, _SAMPLE_BYTES = 20 * 10**9, 10 * 10**9
+_BYTES_A_TOKEN_LEARNED = 200  # below this much text for each entry, a corpus runs out of pairs
 _LOOKED_AT_BYTES = 1_000_000
 _ROUGH_PIECE = re.compile(r" ?[^\W\d]+|\d{1,3}| ?[^\w\s]+|\s+")
 
@@ -38,6 +41,18 @@ class Survey:
 
     def is_training_text_of(self, record: dict[str, object]) -> bool:
         return was_trained_on(record, self.plan)
+
+    @property
+    def languages(self) -> list[str]:
+        """What its groups would be as parallel text, which has a file a language."""
+        stems = {file.name.partition(".")[0] for file in self.plan.files}
+        return sorted(stems) if len(stems) > 1 else []
+
+    @property
+    def description(self) -> str:
+        size, files = short(self.preview.text_bytes, "B"), len(self.plan.files)
+        text = f"{size} of text" if self.preview.is_whole else f"About {size} of text"
+        return f"{text} in {counted(files, 'file')}" if files else text
 
 
 def survey(corpus: Corpus) -> Survey:
@@ -53,6 +68,12 @@ def survey(corpus: Corpus) -> Survey:
 
 def columns(corpus: Corpus) -> list[str]:
     return previews.columns(make_plan(as_corpus(corpus)))
+
+
+def largest_size(looked: Survey) -> int:
+    """The one of LARGEST_SIZES to propose for a curve. The last is left for those who ask."""
+    most = looked.preview.text_bytes // _BYTES_A_TOKEN_LEARNED
+    return max((size for size in LARGEST_SIZES[:-1] if size <= most), default=LARGEST_SIZES[0])
 
 
 @dataclass(frozen=True)
@@ -104,20 +125,13 @@ def estimate_export(
     per_byte = sum(map(len, rows)) / max(1, sum(len(text.encode()) for text in looked.texts))
     per_byte += len(seen.documents) / max(1, sum(len(document.data) for document in seen.documents))
     tokens = round(seen.text_bytes * per_byte)
-    disk, free = (
-        tokens * layout.dtype.itemsize,
-        shutil.disk_usage(next(p for p in (folder, *folder.parents) if p.exists())).free,
-    )
+    disk = tokens * layout.dtype.itemsize
+    free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
     warnings = []
-    changes = (
-        describe_change(*pair)
-        for pair in zip(looked.texts, map(tokenizer.decode, rows), strict=True)
-        if pair[0] != pair[1]
-    )
+    changes = filter(None, map(describe_change, looked.texts, map(tokenizer.decode, rows)))
     if lost := next((change for change in changes if not change.only_normalised), None):
-        warnings.append(f"{tokenizer.name} loses text: {lost.original!r} comes back as {lost.decoded!r}.")
+        warnings.append(f"{tokenizer.name} loses text: {lost}.")
     if (peak := disk * (3 if shuffle else 2)) > free:
-        warnings.append(
-            f"The export needs about {short(peak, 'B')} while it runs, and the disk has {short(free, 'B')} free."
-        )
+        needed, left = short(peak, "B"), short(free, "B")
+        warnings.append(f"The export needs about {needed} while it runs, and the disk has {left} free.")
     return ExportEstimate(layout, tokens, disk, free, warnings)

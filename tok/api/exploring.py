@@ -12,7 +12,7 @@ from tok.api.texts import parse_ids
 from tok.base.errors import TokError
 from tok.tokenizer import offsets
 from tok.tokenizer.bpe import Node
-from tok.tokenizer.bulk import describe_change
+from tok.tokenizer.changes import describe_change
 from tok.tokenizer.families import JsonFamily
 from tok.tokenizer.offsets import Spans
 from tok.tokenizer.splitting import Splitter
@@ -109,13 +109,8 @@ def _located(
     tokenizer: Tokenizer, text: str, ids: list[int], contents: list[tuple[int, int]] | None = None
 ) -> Tokenized:
     decoded = text if tokenizer.kind == "bytes" else tokenizer.family.decode(ids).decode(errors="replace")
-    fidelity = (
-        "lossless"
-        if decoded == text
-        else "normalises"
-        if describe_change(text, decoded).only_normalised
-        else "loses text"
-    )
+    change = describe_change(text, decoded)
+    fidelity = "lossless" if change is None else "normalises" if change.only_normalised else "loses text"
     return Tokenized(tokenizer, text, offsets.locate(tokenizer.family, text, ids), fidelity, contents)
 
 

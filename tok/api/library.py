@@ -4,6 +4,7 @@ import io
 import tempfile
 import zipfile
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from tok.shards.manifest import FILE_NAME, read_manifest
 from tok.tokenizer import conversion, folders, known
 from tok.tokenizer.ranks import looks_like_ranks
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.workspace import store
+from tok.workspace import jobs, store
 
 
 def corpus_names() -> list[str]:
@@ -30,21 +31,37 @@ def tokenizer_names() -> list[str]:
 
 def tokenizers_at_hand() -> list[str]:
     """Those that open with no network, the user's newest first."""
-    return [*store.names("tokenizers"), *filter(known.is_at_hand, known.NAMES)]
+    return [*store.names("tokenizers"), *at_hand(*known.NAMES)]
 
 
-def needs_download(name: str) -> bool:
-    return name in known.NAMES and not known.is_at_hand(name)
+def at_hand(*reserved: str) -> list[str]:
+    return list(filter(known.is_at_hand, reserved))
 
 
 def tokenizer_reference(name: str) -> str:
     """How a command names it: a saved name would lose to a file or folder of that name."""
     base, at, size = name.partition("@")
-    return (
-        f"{store.folder('tokenizers', base)}{at}{size}"
-        if store.has("tokenizers", base) and names.exists(base)
-        else name
-    )
+    is_shadowed = store.has("tokenizers", base) and names.exists(base)
+    return f"{store.folder('tokenizers', base)}{at}{size}" if is_shadowed else name
+
+
+def opened(name: str) -> Tokenizer:
+    """The same object for as long as the tokenizer is unchanged."""
+    return _opened(name, _stamp(name))
+
+
+@lru_cache(8)
+def _opened(name: str, stamp: object) -> Tokenizer:
+    tokenizer = names.load(tokenizer_reference(name))
+    tokenizer.name = name
+    return tokenizer
+
+
+def _stamp(name: str) -> object:
+    base = name.partition("@")[0]
+    if store.has("tokenizers", base):
+        return store.modified("tokenizers", base)
+    return permitted(base).stat().st_mtime_ns if base not in known.NAMES and names.exists(base) else None
 
 
 def current_name(name: str, sha256: str) -> str:
@@ -57,14 +74,6 @@ def current_name(name: str, sha256: str) -> str:
     if "@" in name:
         return name
     raise TokError(f"The tokenizer {name} has been deleted since. Start again above.")
-
-
-def tokenizer_stamp(name: str) -> object:
-    """Changes when the tokenizer does."""
-    base = name.partition("@")[0]
-    if store.has("tokenizers", base):
-        return store.modified("tokenizers", base)
-    return permitted(base).stat().st_mtime_ns if base not in known.NAMES and names.exists(base) else None
 
 
 @explain_os_errors()
@@ -117,6 +126,20 @@ def needs_pattern(source: str) -> bool:
 def add_tokenizer(name: str, tokenizer: Tokenizer) -> None:
     names.check_name("tokenizers", name)
     folders.write(store.check_unused("tokenizers", name), conversion.converted(tokenizer, None), force=False)
+
+
+def export_name(folder: Path) -> str | None:
+    return next((name for name in store.names("exports") if store.export_path(name) == folder), None)
+
+
+def add_export(folder: Path) -> None:
+    if export_name(folder) is None:
+        store.save_export(names.free_name("exports", folder.name), folder)
+
+
+def export_jobs() -> dict[Path, str]:
+    """By folder, the id of the newest job that wrote to it."""
+    return {Path(job.context["folder"]): job.id for job in reversed(list(jobs.every())) if job.kind == "export"}
 
 
 def rename(kind: store.Kind, name: str, new_name: str) -> None:

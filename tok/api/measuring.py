@@ -93,10 +93,8 @@ def was_trained_on(training: Mapping[str, Any], plan: Plan) -> bool:
     trained = training.get("corpus") or {}
     if plan.is_stream:
         return False
-    return (
-        trained.get("files_fingerprint", "") == plan.files_fingerprint
-        or trained.get("sources") == plan.record()["sources"]
-    )
+    has_same_files = trained.get("files_fingerprint", "") == plan.files_fingerprint
+    return has_same_files or trained.get("sources") == plan.record()["sources"]
 
 
 def announce(skipped: Skipped, warnings: Sequence[str] = ()) -> None:

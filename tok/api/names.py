@@ -49,12 +49,9 @@ def load(
         return load(cut[1], preset=preset, pattern=pattern, special=special).at_size(quantity(cut[2]))
     if hub.HUB_ID.fullmatch(name) and Path(name).name not in MAIN_FILES:
         return hub.load_hub(name, hints)
-    close = get_close_matches(name, [*known.NAMES, *store.names("tokenizers")], 1)
-    advice = (
-        f"Did you mean {close[0]}?"
-        if close
-        else "Give a path, a saved name, a name such as gpt2, or OWNER/NAME on the Hub."
-    )
+    advice = "Give a path, a saved name, a name such as gpt2, or OWNER/NAME on the Hub."
+    if close := get_close_matches(name, [*known.NAMES, *store.names("tokenizers")], 1):
+        advice = f"Did you mean {close[0]}?"
     raise TokError(f"There is no tokenizer {name!r}. {advice}")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import plotly.graph_objects as go
 
-from tok.analysis.results import Comparison, Figures
+from tok.analysis.results import Comparison
 from tok.charts.palette import colour_of
 from tok.charts.style import SCALE, figure, plain, series
 
@@ -28,12 +28,12 @@ def overall(comparison: Comparison) -> go.Figure:
         x=[result.bytes_per_token for result in results],
         y=[plain(result.tokenizer) for result in results],
         orientation="h",
-        text=[f"{result.bytes_per_token:.3f}" + " (loses text)" * result.loses_text for result in results],
+        text=[f"{result.bytes_per_token:.3f}" + result.caveat for result in results],
         textposition="outside",
         cliponaxis=False,
         marker={
             "color": [colour_of(r.tokenizer) for r in results],
-            "pattern_shape": ["/" * r.loses_text for r in results],
+            "pattern_shape": ["/" if r.loses_text else "" for r in results],
         },
         hoverinfo="skip",
     )
@@ -47,15 +47,11 @@ def overall(comparison: Comparison) -> go.Figure:
 def by_group(comparison: Comparison) -> go.Figure:
     groups = list(comparison.results[0].groups)
     values = [[result.groups[group].bytes_per_token for result in comparison.results] for group in groups]
-    chart = _heat_map(values, groups, list(map(_label, comparison.results)), ".2f", "bytes a token")
+    chart = _heat_map(values, groups, [result.label for result in comparison.results], ".2f", "bytes a token")
     # Losing text can give any figure, and must not set the scale.
     if honest := [group.bytes_per_token for r in comparison.results if not r.loses_text for group in r.groups.values()]:
         chart.update_traces(zmin=min(honest), zmax=max(honest))
     return chart
-
-
-def _label(result: Figures) -> str:
-    return result.tokenizer + " (loses text)" * result.loses_text
 
 
 def overlap(comparison: Comparison) -> go.Figure:
@@ -102,13 +98,11 @@ def premium(comparison: Comparison) -> go.Figure:
                 mode="markers",
                 error_x=errors,
                 marker_size=9,
-                **series(result.tokenizer) | {"name": plain(_label(result))},
+                **series(result.tokenizer) | {"name": plain(result.label)},
             )
         )
-    names, title = (
-        {"type": "category", "autorange": "reversed"},
-        f"tokens ÷ those of {plain(comparison.parallel or '')}",
-    )
+    names = {"type": "category", "autorange": "reversed"}
+    title = f"tokens ÷ those of {plain(comparison.parallel or '')}"
     return figure(traces, title, "", height=130 + 26 * len(order), yaxis=names, showlegend=True)
 
 

@@ -35,9 +35,9 @@ def as_html(comparison: Comparison) -> bytes:
     from tok.charts.comparison import figures
 
     first, split = comparison.results[0], comparison.split
-    side = (
-        f"the {comparison.on} side of a {split.by} split ({split.val_frac}, seed {split.seed})" if split else "all text"
-    )
+    side = "all text"
+    if split:
+        side = f"the {comparison.on} side of a {split.by} split ({split.val_frac}, seed {split.seed})"
     sources = escape(", ".join(comparison.corpus["sources"]))
     charts = (
         f"<h2>{title}</h2>"
@@ -54,7 +54,7 @@ def as_html(comparison: Comparison) -> bytes:
         f"<p>Measured on {side} of <code>{sources}</code>: {first.documents:,} documents, {first.bytes:,} bytes. "
         f"{CAVEAT}</p>",
         *(f'<p class="warning">{escape(warning)}</p>' for warning in comparison.warnings),
-        f"<p>Skipped {escape(comparison.skipped.summary())}</p>" * bool(comparison.skipped.counts),
+        f"<p>Skipped {escape(comparison.skipped.summary())}</p>" if comparison.skipped.counts else "",
         tables.figures_html(comparison),
         *charts,
         "<h2>SHA-256 of each tokenizer's file</h2>",

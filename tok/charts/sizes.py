@@ -37,7 +37,7 @@ def curve(sweep: Sweep, others: Sequence[Figures], chosen: SizeFigures) -> go.Fi
             go.Scatter(x=sizes, y=values, mode=mode, name=_SIDES["train"], line={"color": GREY, "dash": "dash"})
         )
     for other in others:
-        label = plain(other.tokenizer) + " (loses text)" * other.loses_text
+        label = plain(other.label)
         point = {
             "x": [other.vocab_size],
             "y": [other.bytes_per_token],
@@ -52,10 +52,8 @@ def curve(sweep: Sweep, others: Sequence[Figures], chosen: SizeFigures) -> go.Fi
 
 
 def curves_by_group(sweep: Sweep, chosen: SizeFigures) -> go.Figure:
-    rows, largest = (
-        _thinned(sweep.sizes),
-        sorted(sweep.group_bytes, key=lambda name: -sweep.group_bytes[name])[:_GROUPS_DRAWN],
-    )
+    rows = _thinned(sweep.sizes)
+    largest = sorted(sweep.group_bytes, key=lambda name: -sweep.group_bytes[name])[:_GROUPS_DRAWN]
     traces = [
         go.Scatter(
             x=[row.vocab_size for row in rows],

@@ -29,9 +29,11 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
         return "baseline" if result.tokenizer == comparison.baseline else result.difference_text
 
     def gini(result: Figures) -> str:
-        return f"{result.gini:.3f}" + (
-            " ({:.3f} to {:.3f})".format(*result.gini_interval) if result.gini_interval else ""
-        )
+        interval = " ({:.3f} to {:.3f})".format(*result.gini_interval) if result.gini_interval else ""
+        return f"{result.gini:.3f}{interval}"
+
+    def fertility(result: Figures) -> str:
+        return f"{result.fertility:.2f}{'' if result.fertility_meaningful else ' (not meaningful)'}"
 
     rows: list[tuple[str, str, Any]] = [
         ("Vocabulary size", "The highest id plus one.", lambda r: f"{r.vocab_size:,}"),
@@ -39,11 +41,7 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
         ("Against the baseline", DEFINITIONS["difference"], difference),
         ("Bytes a token", DEFINITIONS["bytes_per_token"], lambda r: f"{r.bytes_per_token:.3f}"),
         ("Characters a token", DEFINITIONS["chars_per_token"], lambda r: f"{r.chars_per_token:.3f}"),
-        (
-            "Fertility",
-            DEFINITIONS["fertility"],
-            lambda r: f"{r.fertility:.2f}" + " (not meaningful)" * (not r.fertility_meaningful),
-        ),
+        ("Fertility", DEFINITIONS["fertility"], fertility),
         ("Text", DEFINITIONS["lossless"], lambda r: r.fidelity),
         ("Documents intact", DEFINITIONS["lossless_share"], lambda r: f"{r.lossless_share:.2%}"),
         ("Unknown rate", DEFINITIONS["unknown_rate"], lambda r: f"{r.unknown_rate:.2%}"),

@@ -46,31 +46,30 @@ def compare(
     )
     if report is not None:
         downloads.write_report(result, path)
-    if json:
-        return as_json(result)
-    overall = [
-        (
-            r.tokenizer,
-            r.fidelity,
-            r.vocab_size,
-            r.tokens,
-            r.bytes_per_token,
-            "baseline" if r.tokenizer == result.baseline else r.difference_text,
-        )
-        for r in result.results
-    ]
-    header = ("tokenizer", "text", "size", "tokens", "bytes a token", "tokens against the baseline")
-    names, groups = [r.tokenizer for r in result.results], result.results[0].groups
-    figure, title = (
-        ("bytes_per_token", "bytes a token") if parallel is None else ("premium", f"premium over {parallel}")
-    )
-    by_group = [(group, *(getattr(r.groups[group], figure) for r in result.results)) for group in groups]
-    by_group += [("(Gini)", *(r.gini for r in result.results))] if parallel is not None else []
-    return paragraphs(
-        table(header, overall, text_columns=2),
-        table((title, *names), by_group) if len(groups) > 1 else None,
-        result.verdict,
-    )
+    return as_json(result) if json else paragraphs(_overall(result), _by_group(result), result.verdict)
+
+
+def _overall(comparison: "tok.Comparison") -> str:
+    header, rows = ("tokenizer", "text", "size", "tokens", "bytes a token", "tokens against the baseline"), []
+    for each in comparison.results:
+        difference = "baseline" if each.tokenizer == comparison.baseline else each.difference_text
+        rows.append((each.tokenizer, each.fidelity, each.vocab_size, each.tokens, each.bytes_per_token, difference))
+    return table(header, rows, text_columns=2)
+
+
+def _by_group(comparison: "tok.Comparison") -> str | None:
+    results, groups = comparison.results, comparison.results[0].groups
+    if len(groups) < 2:
+        return None
+    rows: list[tuple[object, ...]]
+    if comparison.parallel is None:
+        title = "bytes a token"
+        rows = [(group, *(each.groups[group].bytes_per_token for each in results)) for group in groups]
+    else:
+        title = f"premium over {comparison.parallel}"
+        rows = [(group, *(each.groups[group].premium for each in results)) for group in groups]
+        rows.append(("(Gini)", *(each.gini for each in results)))
+    return table((title, *(each.tokenizer for each in results)), rows)
 
 
 def sweep(

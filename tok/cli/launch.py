@@ -45,26 +45,14 @@ def app(
     if data_root is not None:
         environment[DATA_ROOT_VARIABLE] = str(Path(data_root).expanduser().resolve())
     has_display = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
-    print(
-        f"Tok is starting at http://{f'[{host}]' if ':' in host else host}:{port}  (Ctrl+C stops it; "
-        "running jobs go on)"
-    )
+    address = f"[{host}]" if ":" in host else host
+    print(f"Tok is starting at http://{address}:{port}  (Ctrl+C stops it; running jobs go on)", flush=True)
     if is_local and not has_display:
-        print(
-            "From another machine, first run: "
-            f"ssh -L {port}:localhost:{port} {getpass.getuser()}@{socket.gethostname()}"
-        )
-    sys.stdout.flush()
+        login = f"{getpass.getuser()}@{socket.gethostname()}"
+        print(f"From another machine, first run: ssh -L {port}:localhost:{port} {login}", flush=True)
     settings = {"address": host, "port": port, "headless": no_browser or not has_display}
-    arguments = [
-        sys.executable,
-        "-P",
-        "-m",
-        "streamlit",
-        "run",
-        str(app_folder() / "app.py"),
-        *(f"--server.{k}={v}" for k, v in settings.items()),
-    ]
+    arguments = [sys.executable, "-P", "-m", "streamlit", "run", str(app_folder() / "app.py")]
+    arguments += [f"--server.{name}={value}" for name, value in settings.items()]
     os.execve(sys.executable, arguments, {**os.environ, **environment})
 
 

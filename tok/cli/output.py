@@ -40,8 +40,6 @@ def _cell(value: object) -> str:
 
 
 def _width(text: str) -> int:
-    return (
-        len(text)
-        if text.isascii()
-        else sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-    )
+    if text.isascii():
+        return len(text)
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))

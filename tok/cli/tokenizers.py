@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import tok
-from tok.base.units import pairs
+from tok.base.units import change, pairs
 from tok.cli.options import Force, Json, Keywords, Name, OutputDir, TokenizerArgument
 from tok.cli.output import as_json, paragraphs, table
 
@@ -179,10 +179,8 @@ def _saved(tokenizer: "tok.Tokenizer", folder: Path, json: bool) -> str | bytes:
             {"path": folder, "vocab_size": tokenizer.vocab_size, "special_ids": tokenizer.special_tokens, **record}
         )
     if effect := record.get("effect"):
-        rows = [
-            (name, group["before"], group["after"], f"{group['after'] / max(1, group['before']) - 1:+.1%}")
-            for name, group in effect["groups"].items()
-        ]
+        counts = {name: (group["before"], group["after"]) for name, group in effect["groups"].items()}
+        rows = [(name, *pair, change(*pair)) for name, pair in counts.items()]
         figures = table((f"{effect['on']} text", "tokens before", "tokens after", "change"), rows)
     else:
         sides: list[tuple[Any, ...]] = [(side, *record[side].values()) for side in ("train", "val") if side in record]

@@ -57,9 +57,8 @@ def list_files(locations: list[str], options: Options, skipped: Skipped) -> list
     ordered = sorted(files.values(), key=lambda file: file.path.split(os.sep))  # noqa: PTH206
     loose = [file for file in ordered if file.is_loose]
     if len(loose) > MOST_FILE_GROUPS:
-        shared = (
-            printable(Path(os.path.commonpath([Path(file.path).parent.absolute() for file in loose])).name) or "files"
-        )
+        folder = Path(os.path.commonpath([Path(file.path).parent.absolute() for file in loose]))
+        shared = printable(folder.name) or "files"
         return [replace(file, group=shared) if file.is_loose else file for file in ordered]
     return ordered
 
@@ -96,8 +95,7 @@ def _local(location: str, options: Options) -> Iterator[File | Skip]:
         status, group = path.stat(), group_of(PurePosixPath(path.name))
         size, stamp = (status.st_size, str(status.st_mtime_ns)) if stat.S_ISREG(status.st_mode) else (None, None)
         yield File(str(path), size, stamp, group)
-    elif matches := _matches(path):
-        top = next(parent for parent in path.parents if parent.is_dir())
+    elif matches := _matches(path, top := next(parent for parent in path.parents if parent.is_dir())):
         if "**" in location:  # the glob has already descended
             matches = [match for match in matches if not match.is_dir()]
         yield from _walk(matches, top, options, set())
@@ -107,14 +105,12 @@ def _local(location: str, options: Options) -> Iterator[File | Skip]:
 
 def _is_export(folder: Path) -> bool:
     """An output folder may lie inside the corpus."""
-    return (folder / ".tok-work").exists() or all(
-        (folder / name).exists() for name in ("manifest.json", "shards", "training.json")
-    )
+    is_finished = all((folder / name).exists() for name in ("manifest.json", "shards", "training.json"))
+    return is_finished or (folder / ".tok-work").exists()
 
 
-def _matches(pattern: Path) -> list[Path]:
-    """The folders that exist are taken as they are spelled, brackets and all."""
-    top = next(parent for parent in pattern.parents if parent.is_dir())
+def _matches(pattern: Path, top: Path) -> list[Path]:
+    """The folders that exist, down to `top`, are taken as they are spelled, brackets and all."""
     return sorted(top / name for name in glob.glob(str(pattern.relative_to(top)), root_dir=top, recursive=True))  # noqa: PTH207
 
 

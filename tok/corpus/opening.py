@@ -76,10 +76,9 @@ def opened(file: File, *, seekable: bool) -> Iterator[IO[bytes]]:
 def _open_and_read(file: File, kind: Kind, reading: Reading, on_read: OnRead) -> Iterator[Row]:
     seeks = kind.compression is None and kind.format in (*BINARY_FORMATS, *ARCHIVES) and not file.is_stream
     expansion = Expansion(reading.file, file.size)
-    with opened(file, seekable=seeks) as raw:
-        stream = (
-            raw if seeks else expansion.decompressed(counted(raw, on_read, expansion.count_stored), kind.compression)
-        )
+    with opened(file, seekable=seeks) as stream:
+        if not seeks:
+            stream = expansion.decompressed(counted(stream, on_read, expansion.count_stored), kind.compression)
         if kind.format in ARCHIVES:
             yield from _read_archive(ARCHIVES[kind.format](stream, reading.file), file, reading, expansion)
         else:
@@ -111,10 +110,8 @@ def _read_archive(archive: Archive, file: File, outer: Reading, expansion: Expan
         below = name.relative_to(top) if top in name.parents else name
         has_own_group = file.is_loose and (len(below.parts) > 1 or 0 < loose_files <= MOST_FILE_GROUPS)
         group = group_of(below) if has_own_group else outer.group
-        reading, kind = (
-            Reading(f"{outer.file}/{printable(str(name))}", group, outer.options),
-            kind_of(name.name, outer.options),
-        )
+        reading = Reading(f"{outer.file}/{printable(str(name))}", group, outer.options)
+        kind = kind_of(name.name, outer.options)
         if reason := reason_to_skip(below, outer.options):
             yield Skip(reason, Place(reading.file), is_row=False)
         elif kind.format in ARCHIVES or open_member is None:

@@ -50,9 +50,7 @@ def cut(split: str, runs: list[Run], targets: list[int], *, whole_documents: boo
     """Shards that end at each target, or at the first document's end from there, and one for the rest."""
     runs = [run for run in runs if run.tokens]
     end = sum(run.tokens for run in runs), sum(run.documents for run in runs)
-    inner = (
-        _document_ends(runs, np.array(targets, np.int64)) if whole_documents else [(target, 0) for target in targets]
-    )
+    inner = _document_ends(runs, np.array(targets, np.int64)) if whole_documents else [(at, 0) for at in targets]
     bounds = list(pairwise(sorted({(0, 0), *inner, end})))
     return [Shard(split, index, len(bounds), runs, start, stop) for index, (start, stop) in enumerate(bounds)]
 

@@ -61,11 +61,8 @@ class Encoding:
         for side in SIDES:
             documents = list(batch.side(side).values())
             documents, encoded = self._without_false_boundaries(documents, self.encoder.encode(documents), result)
-            for change in self.encoder.changes(documents, encoded):
-                detail = f"{change.original!r} comes back as {change.decoded!r}"
-                result.flaws.add(
-                    Skip(NORMALISED if change.only_normalised else LOST, documents[change.document].place, detail)
-                )
+            for document, change in self.encoder.changes(documents, encoded):
+                result.flaws.add(Skip(NORMALISED if change.only_normalised else LOST, document.place, str(change)))
             marked = self._marked(encoded)
             result.sides[side] = marked, Totals.of(documents, len(marked.ids))
         return result

@@ -60,22 +60,12 @@ def export(job: Job, *, force: bool) -> Manifest:
 
 def _encode_parts(job: Job, work: Path) -> list[EncodedPart]:
     plan, layout, family = job.plan, job.layout, job.tokenizer.family
-    inputs = digest(
-        plan.fingerprint,
-        len(plan.parts),
-        job.split,
-        job.tokenizer.sha256,
-        layout.marks,
-        layout.dtype.str,
-        job.allow_special,
-        str(work),
-    )
+    corpus = plan.fingerprint, len(plan.parts), job.split
+    inputs = digest(corpus, job.tokenizer.sha256, layout.marks, layout.dtype.str, job.allow_special, str(work))
     folder = work / f"parts-{inputs}"
     for earlier in work.glob("parts-*"):
         if earlier != folder or plan.fingerprint is None:
-            progress.note(
-                "An unfinished export was made from other inputs, or from a stream, so this one starts afresh."
-            )
+            progress.note("An unfinished export was of other inputs, or of a stream, so this one starts afresh.")
             remove(earlier)
     folder.mkdir(parents=True, exist_ok=True)
     specials = [token_id for token_id in family.specials.values() if token_id != family.unknown_id]
@@ -86,9 +76,8 @@ def _encode_parts(job: Job, work: Path) -> list[EncodedPart]:
     if done:
         progress.note(f"Resuming: {len(done):,} of {len(plan.parts):,} parts are already encoded.")
     left = [part for part in plan.parts if part.index not in done]
-    done.update(
-        (part.index, result) for result, part in zip(job.workers.run(task, left, "Encoding"), left, strict=True)
-    )
+    for result, part in zip(job.workers.run(task, left, "Encoding"), left, strict=True):
+        done[part.index] = result
     return [done[part.index] for part in plan.parts]
 
 
@@ -98,28 +87,10 @@ def _assemble(job: Job, parts: list[EncodedPart], staged: Path) -> Manifest:
     skipped, warnings = _account(job.plan, parts)
     if not any(total.documents for total in totals.values()):
         raise job.plan.nothing_to_read(skipped)
-    shards = [
-        shard
-        for side in SIDES
-        for shard in _shards(job, side, parts, totals[side].tokens, staged.with_name("shuffled"))
-    ]
+    scratch = staged.with_name("shuffled")
+    shards = [shard for side in SIDES for shard in _shards(job, side, parts, totals[side].tokens, scratch)]
     facts = Export(job.folder, layout.prefix, layout.dtype, job.tokenizer.vocab_size, marks.boundary_id, totals)
-
-    def write_shard(shard: Shard) -> tuple[ShardFile, list[OtherFile]]:
-        main, *others = [
-            _write(staged, f"{SHARDS_FOLDER}/{name}", chunks) for name, chunks in format.files(shard, facts)
-        ]
-        return ShardFile(main.path, shard.split, shard.tokens, main.sha256, main.size), others
-
-    files, side_files = (
-        [],
-        [_write(staged, f"{SHARDS_FOLDER}/{name}", [data]) for name, data in format.shared_files(facts).items()],
-    )
-    progress.report("Writing shards", 0, len(shards))
-    for shard_file, others in ordered_map(write_shard, shards, thread_count(job.workers.threads)):
-        files.append(shard_file)
-        side_files += others
-        progress.report("Writing shards", len(files), len(shards))
+    files, side_files = _write_shards(job, shards, facts, staged)
     if empty := [side for side in SIDES if job.split.val_frac and not totals[side].documents]:
         warnings.append(f"No text fell on the {empty[0]} side of the split, so it has no file. Change --val-frac.")
     return Manifest(
@@ -148,6 +119,25 @@ def _assemble(job: Job, parts: list[EncodedPart], staged: Path) -> Manifest:
         skipped=skipped,
         warnings=warnings + format.warnings(facts, shards),
     )
+
+
+def _write_shards(
+    job: Job, shards: list[Shard], facts: Export, staged: Path
+) -> tuple[list[ShardFile], list[OtherFile]]:
+    format = job.layout.format
+
+    def write_shard(shard: Shard) -> list[OtherFile]:
+        return [_write(staged, f"{SHARDS_FOLDER}/{name}", chunks) for name, chunks in format.files(shard, facts)]
+
+    files: list[ShardFile] = []
+    others = [_write(staged, f"{SHARDS_FOLDER}/{name}", [data]) for name, data in format.shared_files(facts).items()]
+    progress.report("Writing shards", 0, len(shards))
+    written = ordered_map(write_shard, shards, thread_count(job.workers.threads))
+    for (main, *beside), shard in zip(written, shards, strict=True):
+        files.append(ShardFile(main.path, shard.split, shard.tokens, main.sha256, main.size))
+        others += beside
+        progress.report("Writing shards", len(files), len(shards))
+    return files, others
 
 
 def _account(plan: Plan, parts: list[EncodedPart]) -> tuple[Skipped, list[str]]:

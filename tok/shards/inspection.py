@@ -50,18 +50,16 @@ class DocumentFinder:
     def __init__(self, shards: Shards, tokenizer: Tokenizer | None) -> None:
         self._shards, self._tokenizer, manifest = shards, tokenizer, shards.manifest
         self._is_indexed = all(shard.lengths is not None for shard in shards.stored)
-        name = default_boundary(tokenizer) if tokenizer else None
-        self.boundary_id = (
-            manifest.boundary_id if manifest else tokenizer.token_to_id(name) if tokenizer and name else None
-        )
-        self.can_find = self._is_indexed or self.boundary_id is not None
+        self.boundary_id: int | None = None
         if manifest:
-            self._before, self._after = manifest.ids_before, manifest.ids_after
+            self.boundary_id, self._before, self._after = manifest.boundary_id, manifest.ids_before, manifest.ids_after
         else:
+            if tokenizer and (name := default_boundary(tokenizer)):
+                self.boundary_id = tokenizer.token_to_id(name)
             mark = [] if self.boundary_id is None else [self.boundary_id]
-            self._before, self._after = (
-                (mark, []) if shards.ids(0, 1) == mark or shards.stored[0].format in ("llmc", "npy") else ([], mark)
-            )
+            is_leading = shards.ids(0, 1) == mark or shards.stored[0].format in ("llmc", "npy")
+            self._before, self._after = (mark, []) if is_leading else ([], mark)
+        self.can_find = self._is_indexed or self.boundary_id is not None
 
     def ends(self) -> Iterator[Array]:
         """Where each document ends, a chunk at a time."""
@@ -129,9 +127,8 @@ def inspect(shards: Shards, tokenizer: Tokenizer | None, document: int | None) -
 
 def _scan_ids(shards: Shards, tokenizer: Tokenizer | None) -> tuple[int | None, int]:
     """The highest id, and how many the tokenizer lacks."""
-    is_known = np.array(
-        [False, *(spelling is not None for spelling in tokenizer.family.spellings), False] if tokenizer else []
-    )
+    spellings = tokenizer.family.spellings if tokenizer else []
+    is_known = np.array([False, *(spelling is not None for spelling in spellings), False])
     highest, strangers, done = None, 0, 0
     for ids in shards.chunks():
         highest, done = max(highest or 0, int(ids.max())), done + len(ids)

@@ -23,13 +23,9 @@ class Layout:
     @property
     def description(self) -> str:
         before, after, boundary_id, boundary_token = self.marks
-        where = (
-            "after each document, and BOS before it"
-            if before and after
-            else "after each document"
-            if after
-            else "before each document"
-        )
+        where = "after each document" if after else "before each document"
+        if before and after:
+            where += ", and BOS before it"
         return f"Ids are {self.dtype.name}. The boundary is {boundary_token} (id {boundary_id}), {where}."
 
 

@@ -1,8 +1,7 @@
 """Encoding a corpus: many documents at a time, from any thread."""
 
 import threading
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,13 +11,14 @@ from numpy.typing import NDArray
 from tok.base.errors import TokError
 from tok.pieces import patterns
 from tok.tokenizer.alphabet import CHARACTERS
+from tok.tokenizer.changes import Change, describe_change
 from tok.tokenizer.engine import Ids
 from tok.tokenizer.families import ByteFamily, Family, JsonFamily
 
 if TYPE_CHECKING:
     from tok.corpus.documents import Document
 
-_CONTEXT = 20
+_MOST_COMPILED_MERGES = 2_000_000  # a rank has 21 bits
 
 
 class Encoded(NamedTuple):
@@ -29,23 +29,13 @@ class Encoded(NamedTuple):
         return [self.ids[start:end] for start, end in pairwise([0, *np.cumsum(self.lengths).tolist()])]
 
 
-class Change(NamedTuple):
-    """A document that does not decode to itself."""
-
-    document: int
-    only_normalised: bool  # equal after NFC
-    original: str  # around the first difference
-    decoded: str
-
-
 def compiled_pattern(family: Family) -> str | None:
     """The pattern of a tokenizer that is just a named pattern, all 256 bytes and merges, and so loses nothing."""
     if not isinstance(family, JsonFamily) or family.normalizers or family.added.keys() != family.specials.keys():
         return None
     has_every_byte = all(character in family.vocab and character not in family.added for character in CHARACTERS)
-    return (
-        patterns.name_of(family.pattern) if has_every_byte and len(family.spec["model"]["merges"]) < 2_000_000 else None
-    )
+    fits = len(family.spec["model"]["merges"]) < _MOST_COMPILED_MERGES
+    return patterns.name_of(family.pattern) if has_every_byte and fits else None
 
 
 class BulkEncoder:
@@ -75,29 +65,19 @@ class BulkEncoder:
         return Encoded(np.concatenate([np.zeros(0, np.int32), *rows]), np.array([len(row) for row in rows], np.int64))
 
     def _with_library(self, documents: Sequence["Document"]) -> list[Ids]:
+        texts = [document.data.decode() for document in documents]
         try:
-            return self._family.encode(
-                [document.data.decode() for document in documents], allow_special=self._allow_special
-            )
+            return self._family.encode(texts, allow_special=self._allow_special)
         except TokError as error:
             if len(documents) == 1:
                 raise TokError(f"{documents[0].place}: {error}") from None
             return [self._with_library([document])[0] for document in documents]  # to name the one at fault
 
-    def changes(self, documents: Sequence["Document"], encoded: Encoded) -> list[Change]:
+    def changes(self, documents: Sequence["Document"], encoded: Encoded) -> Iterator[tuple["Document", Change]]:
+        """The documents that do not decode to themselves."""
         if self._pattern or isinstance(self._family, ByteFamily):
-            return []
-        changes = []
-        for index, (document, ids) in enumerate(zip(documents, encoded.rows(), strict=True)):
-            if (decoded := self._family.decode(ids.tolist())) != document.data:
-                changes.append(describe_change(document.data.decode(), decoded.decode(errors="replace"), index))
-        return changes
-
-
-def describe_change(original: str, decoded: str, document: int = 0) -> Change:
-    composed = [unicodedata.normalize("NFC", text) for text in (original, decoded)]
-    only_normalised = composed[0] == composed[1]
-    before, after = (original, decoded) if only_normalised else composed
-    at = next((at for at, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), None)
-    start = max(0, (min(len(before), len(after)) if at is None else at) - _CONTEXT)
-    return Change(document, only_normalised, before[start : start + 3 * _CONTEXT], after[start : start + 3 * _CONTEXT])
+            return
+        for document, ids in zip(documents, encoded.rows(), strict=True):
+            decoded = self._family.decode(ids.tolist())
+            if change := describe_change(document.data.decode(), decoded.decode(errors="replace")):
+                yield document, change

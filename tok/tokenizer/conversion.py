@@ -105,9 +105,8 @@ def _to_gpt2(tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
         return [ids.tolist() for ids in reloaded.encode(texts, allow_special=False)]
 
     if pattern != gpt2:
-        example = (
-            proof.first_difference(family, encoder) or "For example, the two split '1234567' or 'a\\n\\n' differently."
-        )
+        usual = "For example, the two split '1234567' or 'a\\n\\n' differently."
+        example = proof.first_difference(family, encoder) or usual
         raise _Inexact(f"readers of those files assume GPT-2's pattern, and it has another. {example}")
     if family.bpe.ignore_merges and len(family.bpe.irregular):
         raise _Inexact(f"some tokens are found only whole, for example {family.spellings[family.bpe.irregular[0]]!r}.")

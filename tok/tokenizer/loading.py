@@ -52,9 +52,8 @@ def load_path(path: Path, name: str, hints: Hints, *, trusted: bool = False) -> 
     """`trusted` is for Tok's own downloads, which may lie outside a data root."""
     folder = _Folder(path if path.is_dir() else path.parent, trusted)
     try:
-        main = (
-            folder.main_file() if path.is_dir() or path.name in (configs.FILE_NAME, RANK_SETTINGS_FILE) else path.name
-        )
+        names_folder = path.is_dir() or path.name in (configs.FILE_NAME, RANK_SETTINGS_FILE)
+        main = folder.main_file() if names_folder else path.name
         if main not in (*MAIN_FILES, *_MERGES_FILES, configs.FILE_NAME) and not path.is_dir():
             folder.has_side_files = False  # they would describe some other tokenizer
         family, preset_config = _read_family(folder, main, hints)

@@ -112,11 +112,8 @@ def _aligned(family: Family, text: str, ids: list[int], surfaces: list[bytes], *
         unknown = alignment.UNKNOWN.encode()
         surfaces = [unknown if i == family.unknown_id else surface for i, surface in zip(ids, surfaces, strict=True)]
     joined = b"".join(surfaces)
-    output, output_starts, starts = (
-        joined.decode(errors="replace"),
-        character_starts(joined),
-        character_starts(text.encode()),
-    )
+    output = joined.decode(errors="replace")
+    output_starts, starts = character_starts(joined), character_starts(text.encode())
     by_word = isinstance(family, JsonFamily) and family.model_type in ("WordPiece", "WordLevel")
     sources = alignment.align(text, output, None if family.is_byte_level else family.characters, by_word=by_word)
     chars, spans, position = [], [], 0

@@ -192,7 +192,7 @@ class Tokenizer:
         for wanted, token_id, role in ((bos, self.bos_id, "bos"), (eos, self.eos_id, "eos")):
             if wanted and token_id is None:
                 raise TokError(f"{self.name} has no {role.upper()} token. Training takes one as --{role}-token.")
-        return [self.bos_id or 0] * bos, [self.eos_id or 0] * eos
+        return [self.bos_id or 0] if bos else [], [self.eos_id or 0] if eos else []
 
     def as_json(self, purpose: str) -> JsonFamily:
         if not isinstance(self.family, JsonFamily):

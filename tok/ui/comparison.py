@@ -24,11 +24,8 @@ def result(job: Job) -> None:
         f"Measured on {_SIDES[comparison.on]} of {job.context['corpus']}: {counted(first.documents, 'document')}, "
         f"{short(first.bytes, 'B')}."
     )
-    show.notice(
-        "info" if all(each.loses_text for each in comparison.results) else "success",
-        f"{scope} {choices.CAVEAT}",
-        comparison.verdict,
-    )
+    has_winner = not all(each.loses_text for each in comparison.results)
+    show.notice("success" if has_winner else "info", f"{scope} {choices.CAVEAT}", comparison.verdict)
     show.warnings(comparison.warnings)
     if comparison.skipped.counts:
         show.small(f"Skipped {comparison.skipped.summary()}")
@@ -43,15 +40,10 @@ def result(job: Job) -> None:
     _differing(comparison, job)
     with st.container(horizontal=True):
         for suffix, label in _DOWNLOADS.items():
-            data = partial(downloads.WRITERS[suffix], comparison)
-            st.download_button(label, data, f"comparison{suffix}", icon=":material/download:", on_click="ignore")
+            show.download(label, partial(downloads.WRITERS[suffix], comparison), f"comparison{suffix}")
         winner = min(comparison.results, key=lambda each: (each.loses_text, each.tokens))
-        navigation.link(
-            "Export with the best",
-            "export",
-            tokenizer=_picked_name(comparison, job, winner.tokenizer),
-            corpus=job.context["corpus"],
-        )
+        best = _picked_name(comparison, job, winner.tokenizer)
+        navigation.link("Export with the best", "export", tokenizer=best, corpus=job.context["corpus"])
     show.small("The camera on a figure saves it as SVG.")
 
 
@@ -61,9 +53,8 @@ def _picked_name(comparison: "tok.Comparison", job: Job, name: str) -> str:
 
 def _charts(charts: list[tuple[str, object]]) -> None:
     for start in range(0, len(charts), 2):
-        for column, (title, figure) in zip(
-            st.columns(min(2, len(charts)), gap="large"), charts[start : start + 2], strict=False
-        ):
+        columns = st.columns(min(2, len(charts)), gap="large")
+        for column, (title, figure) in zip(columns, charts[start : start + 2], strict=False):
             with column:
                 st.subheader(title, anchor=False, help=choices.DEFINITIONS.get(_EXPLAINED.get(title, "")))
                 show.chart(figure, title)

@@ -1,11 +1,12 @@
 """Adding a corpus, with a look at what Tok reads from it before anything is saved."""
 
+import shlex
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 import tok
-from tok.api import choices, estimates, library, names
+from tok.api import choices, commands, estimates, library, names
 from tok.base import limits
 from tok.base.places import data_root
 from tok.base.units import counted, short
@@ -15,30 +16,24 @@ if TYPE_CHECKING:
     from tok.api.estimates import Survey
 
 _DOCUMENTS_SHOWN = 3
+_WHAT_IS_READ = "Text, Markdown, code, JSON Lines, JSON, CSV, TSV, Parquet, Arrow or FASTA; compressed or archived too."
 _USUAL_TEXT_COLUMNS = ("text", "content", "body", "document")
 
 
 @st.dialog("Add a corpus", width="large")
 def add_corpus() -> None:
-    origin = st.segmented_control(
-        "From", ["Path or URL", "Upload"], default="Path or URL", required=True, label_visibility="collapsed"
-    )
+    origin = pickers.mode("From", ["Path or URL", "Upload"])
     uploads: dict[str, bytes] = {}
     with show.errors():
         if origin == "Upload":
-            location, uploads = uploaded(
-                "Files", f"Up to {short(limits.UPLOAD_BYTES, 'B')} each. For more, give a path."
-            )
+            advice = f"Up to {short(limits.UPLOAD_BYTES, 'B')} each. For more, give a path."
+            location, uploads = uploaded("Files", advice)
         else:
-            typed = st.text_input(
-                "File, folder, glob or URL", placeholder=f"{data_root() or '/data'}/my-corpus", live="600ms"
-            )
+            example = f"{data_root() or '/data'}/my-corpus"
+            typed = st.text_input("File, folder, glob or URL", placeholder=example, live="600ms")
             location = library.absolute_source(typed) if typed else None
         if location is None:
-            show.small(
-                "Text, Markdown, code, JSON Lines, JSON, CSV, TSV, Parquet, Arrow or FASTA; "
-                "compressed or in archives too."
-            )
+            show.small(_WHAT_IS_READ)
             return
         options = _reading_options()
         corpus = tok.Corpus(location, **options, **_columns(tok.Corpus(location, **options)))
@@ -50,7 +45,16 @@ def add_corpus() -> None:
             library.add_corpus(name, corpus, uploads)
             navigation.choose(corpus=name)
             st.rerun()
-        preview(looked)
+        _preview(looked)
+
+
+@st.dialog("Corpus", width="large")
+def open_corpus(name: str) -> None:
+    with show.errors():
+        corpus = library.corpus(name)
+        show.subtitle(name, shlex.join(commands.corpus_arguments(corpus)))
+        _preview(pickers.survey(corpus))
+        navigation.link("Train on it", "train", primary=True, corpus=name)
 
 
 def uploaded(label: str, help: str) -> tuple[str | None, dict[str, bytes]]:
@@ -67,11 +71,9 @@ def uploaded(label: str, help: str) -> tuple[str | None, dict[str, bytes]]:
 def _reading_options() -> dict[str, Any]:
     with st.expander("Reading options"):
         first, second, third = st.columns(3)
+        separator = first.text_input("Separator", placeholder="none: a file is a document", help=r"Such as `\n\n`.")
         return {
-            "separator": first.text_input(
-                "Separator", placeholder="none: a file is a document", help=r"Such as `\n\n`."
-            )
-            or None,
+            "separator": separator or None,
             "encoding": second.text_input("Encoding", "utf-8", help="A Python codec, such as `cp1250`."),
             "read_as": third.selectbox("Read as", choices.CORPUS_FORMATS, None, placeholder="by extension"),
             "include": first.text_input("Include", placeholder="*.txt *.md", help="Globs, between spaces.").split(),
@@ -88,9 +90,8 @@ def _reading_options() -> dict[str, Any]:
 def _columns(corpus: "tok.Corpus") -> dict[str, str | None]:
     if not (present := estimates.columns(corpus)):
         return {}
-    usual = (
-        index for wanted in _USUAL_TEXT_COLUMNS for index, name in enumerate(present) if name.strip().lower() == wanted
-    )
+    plain = [name.strip().lower() for name in present]
+    usual = (plain.index(wanted) for wanted in _USUAL_TEXT_COLUMNS if wanted in plain)
     left, right = st.columns(2)
     text = left.selectbox("Text column", present, next(usual, None), placeholder="Which column holds the text?")
     group = right.selectbox("Group column", present, None, placeholder="none: by folder or file name")
@@ -99,20 +100,18 @@ def _columns(corpus: "tok.Corpus") -> dict[str, str | None]:
     return {"text_column": text, "group_column": group}
 
 
-def preview(looked: "Survey") -> None:
+def _preview(looked: "Survey") -> None:
     seen = looked.preview
     so_far = "" if seen.is_whole else " in the parts looked at"
-    show.subtitle(
-        pickers.describe(looked),
-        f"{counted(seen.groups.total(), 'document')} and {counted(len(seen.groups), 'group')}{so_far}",
-    )
+    counts = f"{counted(seen.groups.total(), 'document')} and {counted(len(seen.groups), 'group')}"
+    show.subtitle(looked.description, counts + so_far)
     show.tokens(f"{name}: {count:,}" for name, count in seen.groups.most_common(30))
     if seen.has_huge_documents:
         show.notice("warning", choices.HUGE_DOCUMENT_ADVICE)
     for reason, count in seen.skipped.counts.items():
         examples = seen.skipped.examples[reason][:5]
-        show.notice(
-            "info", "\n".join(examples + ["…"] * (count > len(examples))), f"Skipped, {reason}: {count:,}{so_far}"
-        )
+        if count > len(examples):
+            examples.append("…")
+        show.notice("info", "\n".join(examples), f"Skipped, {reason}: {count:,}{so_far}")
     for document in seen.documents[:_DOCUMENTS_SHOWN]:
         show.document(document.data.decode(), f"{document.place} · group {document.group}")

@@ -5,14 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 import streamlit as st
 
 import tok
-from tok.api import exploring, library, names
+from tok.api import exploring, recipes
 from tok.api.exploring import Tokenized
 from tok.charts.palette import colour_of
 from tok.ui import examples, explorer, navigation, pickers, running, show
 from tok.workspace import jobs, store
 
 _ROLES = ("system", "user", "assistant")
-_FIRST_SIZE = 8192
 
 
 def follow_link() -> None:
@@ -29,10 +28,10 @@ def first_steps() -> None:
     """For an empty workspace: one button to a real tokenizer, with no network."""
     job = jobs.newest("train")
     if job and job.is_active and job.context.get("first"):
-        running.finished(job)
+        running.status(job)
     elif not store.names("tokenizers"):
         if job and job.context.get("first"):
-            running.finished(job)
+            running.status(job)
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(
                 "**New here?** Train your first tokenizer on a built-in sample, with no download, "
@@ -40,10 +39,7 @@ def first_steps() -> None:
                 width="stretch",
             )
             if st.button("Train on the sample", type="primary"):
-                name = names.free_name("tokenizers", "sample-bpe")
-                train = running.command("train", corpus=library.corpus("sample"), vocab_size=_FIRST_SIZE, name=name)
-                jobs.start("train", f"Training {name}", [train], {"name": name, "corpus": "sample", "first": True})
-                navigation.choose(awaited=name)
+                navigation.choose(awaited=jobs.start(*recipes.first_tokenizer()).context["name"])
                 st.rerun()
     if (name := navigation.chosen("awaited")) and store.has("tokenizers", name):
         navigation.choose(awaited=None, tokenizer=name)
@@ -99,10 +95,8 @@ def picked_token(panels: Mapping[str, Tokenized | str]) -> None:
 
 
 def token(tokenizer: "tok.Tokenizer", token_id: int) -> None:
-    detail = (
-        f"{tokenizer.name} spells it {tokenizer.id_to_token(token_id)} · bytes "
-        f"{tokenizer.token_bytes(token_id).hex(' ')}"
-    )
+    spelling, data = tokenizer.id_to_token(token_id), tokenizer.token_bytes(token_id)
+    detail = f"{tokenizer.name} spells it {spelling} · bytes {data.hex(' ')}"
     show.subtitle(f"How token {token_id} was built", detail, colour_of(tokenizer.name))
     if tree := exploring.merge_tree(tokenizer, token_id):
         show.merge_tree(tree)
@@ -121,6 +115,4 @@ def offsets_table(panels: Mapping[str, Tokenized | str]) -> None:
         frame = pandas.concat([panel.to_frame() for panel in shown])
         with expander:
             show.table(frame)
-            st.download_button(
-                "Download CSV", lambda: to_csv(frame), "offsets.csv", "text/csv", icon=":material/download:"
-            )
+            show.download("Download CSV", lambda: to_csv(frame), "offsets.csv")

@@ -1,14 +1,13 @@
 """Choosing a corpus or a tokenizer, the same way on every page."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
 import tok
 from tok.api import library
-from tok.base.units import counted, short
+from tok.api.recipes import PickedCorpus
 from tok.ui import navigation, show
 
 if TYPE_CHECKING:
@@ -18,24 +17,13 @@ _TOKENIZER_HELP = (
     "Yours come first, then well-known ones, which are downloaded once, when first used. You can also type a path, "
     "a Hub id such as `openai-community/gpt2`, or `gpt2@16384` for a smaller cut of a BPE."
 )
-
-
-@dataclass(frozen=True)
-class PickedCorpus:
-    name: str
-    corpus: "tok.Corpus"
-    survey: "Survey"
-
-
-@st.cache_resource(max_entries=8, show_spinner="Opening the tokenizer…")
-def _load(name: str, stamp: object) -> "tok.Tokenizer":
-    loaded = tok.load(library.tokenizer_reference(name))
-    loaded.name = name
-    return loaded
+_ANY: dict[str, Any] = {"accept_new_options": True, "help": _TOKENIZER_HELP}
+_ABOUT_SAMPLES = {"sample": ": Python's help and library code", "parallel-sample": ": model-written, in 12 languages"}
 
 
 def load(name: str) -> "tok.Tokenizer":
-    return _load(name, library.tokenizer_stamp(name))
+    with st.spinner("Opening the tokenizer…"):
+        return library.opened(name)
 
 
 @st.cache_resource(ttl=60, max_entries=8, show_spinner="Looking at the corpus…")
@@ -57,6 +45,13 @@ def current_tokenizer() -> str:
 def current_corpus() -> str:
     names = library.corpus_names()
     return navigation.chosen("corpus") if navigation.chosen("corpus") in names else names[0]
+
+
+def mode(label: str, modes: Sequence[str], key: str | None = None, **options: Any) -> str:
+    """One of a few ways to use a page or a dialog. It starts as the first, unless the session has its key."""
+    default = None if key in st.session_state else modes[0]
+    options |= {"default": default, "key": key, "required": True, "label_visibility": "collapsed"}
+    return st.segmented_control(label, modes, **options) or modes[0]
 
 
 def suggested(label: str, suggestion: str, key: str) -> str:
@@ -81,34 +76,15 @@ def _options(first: Sequence[str]) -> list[str]:
 def tokenizer(label: str = "Tokenizer") -> str:
     name = current_tokenizer()
     following = _following("tokenizer picker", name, "tokenizer")
-    return st.selectbox(label, _options([name]), accept_new_options=True, help=_TOKENIZER_HELP, **following) or name
+    return st.selectbox(label, _options([name]), **following, **_ANY) or name
 
 
 def other_tokenizer(label: str, key: str, placeholder: str) -> str | None:
-    return st.selectbox(
-        label,
-        _options([]),
-        None,
-        key=key,
-        placeholder=placeholder,
-        accept_new_options=True,
-        help=_TOKENIZER_HELP,
-        persist_state="session",
-    )
+    return st.selectbox(label, _options([]), None, key=key, placeholder=placeholder, persist_state="session", **_ANY)
 
 
 def other_tokenizers(label: str, key: str, default: Sequence[str]) -> list[str]:
-    options = _options(default)
-    return st.multiselect(
-        label,
-        options,
-        default,
-        key=key,
-        accept_new_options=True,
-        select_all=False,
-        help=_TOKENIZER_HELP,
-        persist_state="session",
-    )
+    return st.multiselect(label, _options(default), default, key=key, select_all=False, persist_state="session", **_ANY)
 
 
 def tokenizers(label: str, what: str, beside: Sequence[str] = (), most: int | None = None) -> list[str]:
@@ -124,16 +100,7 @@ def tokenizers(label: str, what: str, beside: Sequence[str] = (), most: int | No
         navigation.choose(**{what: picked}, tokenizer=picked[0] if picked else lead)
 
     options = _options(names)
-    return st.multiselect(
-        label,
-        options,
-        key=key,
-        on_change=remember,
-        max_selections=most,
-        accept_new_options=True,
-        select_all=False,
-        help=_TOKENIZER_HELP,
-    )
+    return st.multiselect(label, options, key=key, on_change=remember, max_selections=most, select_all=False, **_ANY)
 
 
 def corpus(label: str = "Corpus") -> PickedCorpus | None:
@@ -148,19 +115,6 @@ def corpus(label: str = "Corpus") -> PickedCorpus | None:
                 add_corpus()
         with show.errors():
             picked = PickedCorpus(name, source := library.corpus(name), survey(source))
-            show.small(
-                describe(picked.survey)
-                + {
-                    "sample": ": Python's help and library code",
-                    "parallel-sample": ": model-written, in 12 languages",
-                }.get(name, "")
-            )
+            show.small(picked.survey.description + _ABOUT_SAMPLES.get(name, ""))
             return picked
     return None
-
-
-def describe(looked: "Survey") -> str:
-    size, files = short(looked.preview.text_bytes, "B"), len(looked.plan.files)
-    return f"{size if looked.preview.is_whole else f'About {size}'} of text" + f" in {counted(files, 'file')}" * bool(
-        files
-    )

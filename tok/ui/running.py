@@ -1,19 +1,16 @@
 """Starting a job from a page, and showing it until it ends."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable
+from typing import Any, NoReturn, TypeVar
 
 import streamlit as st
 
-from tok.api.library import tokenizer_reference
+from tok.api.recipes import Recipe
 from tok.base.files import to_record
 from tok.base.units import duration, short
 from tok.ui import navigation, pickers, show
 from tok.workspace import jobs
 from tok.workspace.jobs import Job
-
-if TYPE_CHECKING:
-    import tok
 
 Record = TypeVar("Record")
 
@@ -24,25 +21,11 @@ _ENDINGS = {
 }
 
 
-def command(
-    verb: str, *named: str, corpus: "tok.Corpus | None" = None, tokenizers: Iterable[str] = (), **options: Any
-) -> list[str]:
-    """The arguments that run, which are also the ones shown. Options that are None, False or empty are left out."""
-    words = [verb, *named, *(corpus.locations if corpus else ())]
-    for name in tokenizers:
-        words += ["-t", tokenizer_reference(name)]
-    for option, value in {**(corpus.options.changed() if corpus else {}), **options}.items():
-        flag = f"--{option.replace('_', '-')}"
-        for item in value if isinstance(value, list | tuple) else [value]:
-            if item is not None and item is not False and item != "":
-                words += [flag] if item is True else [flag, str(item)]
-    return words
-
-
-def start(kind: str, title: str, commands: list[list[str]], **context: Any) -> None:
+def start(recipe: Recipe) -> NoReturn:
     # The form's choices stay as they are when the job adds a newer tokenizer, and come back after a reload.
     navigation.choose(tokenizer=pickers.current_tokenizer(), corpus=pickers.current_corpus())
-    st.query_params["job"] = jobs.start(kind, title, commands, {**context, "choices": navigation.form_choices()}).id
+    context = {**recipe.context, "choices": navigation.form_choices()}
+    st.query_params["job"] = jobs.start(*recipe._replace(context=context)).id
     st.rerun()
 
 
@@ -56,23 +39,31 @@ def current(kind: str) -> Job | None:
     return named
 
 
-def finished(job: Job) -> bool:
-    """Whether there is a result. Otherwise this shows how the job is doing, or how it ended."""
+def outcome(job: Job | None, show_result: Callable[[Job], None], empty_title: str, empty_advice: str) -> None:
+    if job is None:
+        show.empty(empty_title, empty_advice)
+    elif job.state == "done":
+        with show.errors():
+            show_result(job)
+        details(job)
+    else:
+        status(job)
+
+
+def status(job: Job) -> None:
+    """How a job is doing, or why it has no result."""
     if job.is_active:
         _progress(job.id)
     elif job.state != "done":
-        message = job.error or _ENDINGS[job.state]
-        advice = (
-            "Change the settings and start again, or mend the cause and retry."
-            if job.error
-            else "Nothing finished was lost."
-        )
-        show.notice("error" if job.error else "warning", f"{message}\n{advice}", f"{job.title}: {job.state}")
+        title = f"{job.title}: {job.state}"
+        if job.error:
+            show.error(f"{job.error}\nChange the settings and start again, or mend the cause and retry.", title)
+        else:
+            show.notice("warning", f"{_ENDINGS[job.state]}\nNothing finished was lost.", title)
         if st.button("Retry", icon=":material/replay:", help="An export goes on from the parts that it finished."):
             jobs.run(job)
             st.rerun()
         details(job)
-    return job.state == "done"
 
 
 @st.fragment(run_every=_POLL_SECONDS)
@@ -82,13 +73,11 @@ def _progress(job_id: str) -> None:
         st.rerun()
     state = job.progress()
     with st.container(border=True):
-        step = f"step {job.step + 1} of {len(job.commands)} · " * (len(job.commands) > 1)
+        step = f"step {job.step + 1} of {len(job.commands)} · " if len(job.commands) > 1 else ""
         show.subtitle(job.title, f"{step}{duration(job.seconds)}")
         share = min(1.0, state.done / state.total) if state.total else 0.0
-        st.progress(
-            share,
-            f"{state.phase}… " + (f"{share:.0%}" if state.total else short(state.done, "B") if state.done else ""),
-        )
+        so_far = f"{share:.0%}" if state.total else short(state.done, "B") if state.done else ""
+        st.progress(share, f"{state.phase}… {so_far}")
         show.small(" ".join([*state.notes[-2:], "It goes on if you leave or reload this page."]))
         st.button("Cancel", on_click=job.cancel, icon=":material/close:")
         details(job)

@@ -1,11 +1,10 @@
 """Showing things. Streamlit reads most strings as Markdown, so users' text goes through here and stays text."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from html import escape
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import streamlit as st
@@ -19,14 +18,25 @@ if TYPE_CHECKING:
 Tone = Literal["info", "success", "warning", "error"]
 
 _SIGNS = {"info": "i", "success": "✓", "warning": "!", "error": "✕"}
+_WHEN_ADDING = "under Reading options when you add the corpus"
+_CONTROLS = {
+    "--encoding": f"“Encoding”, {_WHEN_ADDING}",
+    "--on-error skip": f"“Skip and count unreadable rows”, {_WHEN_ADDING}",
+    "--read-as": f"“Read as”, {_WHEN_ADDING}",
+    "--separator": f"“Separator”, {_WHEN_ADDING}",
+    "--window": f"“Window”, {_WHEN_ADDING}",
+    "--val-frac": "“Held out, %”, under More options",
+    "--boundary": "“Boundary token”, under More options",
+    "--shard-tokens": "“Tokens a shard”, under More options",
+    "--force": "“Replace an export”, under More options",
+    "--dtype": "“Width of the ids”",
+}
 
 
 @cache
 def _css() -> str:
-    return "".join(
-        path.read_text(encoding="utf-8")
-        for path in (Path(__file__).with_name("app.css"), PACKAGE / "charts" / "figures.css")
-    )
+    paths = PACKAGE / "ui" / "app.css", PACKAGE / "charts" / "figures.css"
+    return "".join(path.read_text(encoding="utf-8") for path in paths)
 
 
 def styles() -> None:
@@ -40,11 +50,18 @@ def heading(title: str, purpose: str) -> None:
 
 def notice(tone: Tone, message: str, title: str = "") -> None:
     message = re.sub(r"/\S*/\.upload-\w+/?", "", message)  # where an upload waits is no concern of the user's
-    role, strong = "alert" if tone == "error" else "status", f"<strong>{escape(title)}</strong>" * bool(title)
+    role = "alert" if tone == "error" else "status"
+    strong = f"<strong>{escape(title)}</strong>" if title else ""
     st.html(
         f'<div class="notice {tone}" role="{role}"><span class="sign">{_SIGNS[tone]}</span>'
         f"<div>{strong}{escape(message)}</div></div>"
     )
+
+
+def error(message: str, title: str = "") -> None:
+    """Errors advise in the command line's terms, so this adds where the app has the same choice."""
+    places = [f"In the app, {flag} is {place}." for flag, place in _CONTROLS.items() if flag in message]
+    notice("error", "\n".join([message, *places]), title)
 
 
 def warnings(messages: Iterable[str]) -> None:
@@ -58,8 +75,8 @@ def errors() -> Iterator[None]:
     try:
         with explain_os_errors():
             yield
-    except TokError as error:
-        notice("error", str(error))
+    except TokError as failure:
+        error(str(failure))
 
 
 def subtitle(text: str, detail: str = "", colour: str | None = None) -> None:
@@ -86,7 +103,7 @@ def tokens(texts: Iterable[str]) -> None:
 
 
 def document(text: str, label: str, length: int = 400) -> None:
-    more = f" (first {length} of {len(text):,} characters)" * (len(text) > length)
+    more = f" (first {length} of {len(text):,} characters)" if len(text) > length else ""
     st.html(
         f'<div class="document"><div class="small">{escape(label)}{more}</div>'
         f'<pre dir="auto">{escape(text[:length])}</pre></div>'
@@ -97,21 +114,34 @@ def table(frame: Any, **options: Any) -> None:
     st.dataframe(frame, hide_index=True, placeholder="", **options)
 
 
+def numbers(*columns: str) -> dict[str, Any]:
+    """A table's `column_config`, for thousands separators."""
+    return {column: st.column_config.NumberColumn(format="localized") for column in columns}
+
+
 def chart(figure: Any, name: str) -> None:
     from tok.charts.style import config
 
     st.plotly_chart(figure, config=config(name), key=f"chart {name}", alt=name)
 
 
-def command(lines: str) -> None:
-    with st.expander("The same from the command line", icon=":material/terminal:"):
-        st.code(lines, language="bash", wrap_lines=True)
+def download(label: str, data: bytes | Callable[[], bytes | str], file_name: str, *, primary: bool = False) -> None:
+    look: Any = "primary" if primary else "secondary"
+    st.download_button(label, data, file_name, type=look, on_click="ignore", icon=":material/download:")
+
+
+def command(lines: str, *, only_when_open: bool = False) -> None:
+    """Code fetches a highlighter of 1.5 MB, and runs it at every change, even in a closed expander."""
+    label, on_change = "The same from the command line", "rerun" if only_when_open else "ignore"
+    with (expander := st.expander(label, icon=":material/terminal:", on_change=on_change)):  # type: ignore[arg-type]
+        if expander.open or not only_when_open:
+            st.code(lines, language="bash", wrap_lines=True)
 
 
 def merge_tree(tree: "Built") -> None:
     def branch(node: "Built") -> str:
         how = "" if not node.parts else " · found whole" if node.rank is None else f" · merge {node.rank + 1:,}"
-        parts = f'<div class="parts">{"".join(map(branch, node.parts))}</div>' * bool(node.parts)
+        parts = f'<div class="parts">{"".join(map(branch, node.parts))}</div>' if node.parts else ""
         return (
             f'<div class="branch"><div class="node"><bdi>{escape(node.text)}</bdi><small>id {node.id}{how}</small>'
             f"</div>{parts}</div>"

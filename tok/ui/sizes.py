@@ -1,13 +1,11 @@
 """A finished sweep: the slider, the curve and the adviser. Nothing here reads the corpus."""
 
-import shlex
-
 import streamlit as st
 
 import tok
-from tok.api import choices, library, names
+from tok.api import choices, commands, library, names
 from tok.api.sweeping import SizeReader
-from tok.base.units import quantity, short
+from tok.base.units import change, quantity, short
 from tok.charts import sizes as charts
 from tok.charts.palette import colour_of
 from tok.charts.tables import to_csv
@@ -36,22 +34,11 @@ def _result(job: Job) -> None:
     reader, rows = _reader(job.id, full.sha256, sweep, full), {row.vocab_size: row for row in sweep.sizes}
     others = running.result(job, tok.Comparison).results if step + 1 < len(job.commands) else []
     text = "held-out text" if sweep.on == "val" else "all text"
-    show.subtitle(
-        name,
-        f"{len(rows):,} sizes, measured on {text} of {job.context['corpus']} ({short(sweep.bytes, 'B')})",
-        colour_of(name),
-    )
+    scope = f"{len(rows):,} sizes, measured on {text} of {job.context['corpus']} ({short(sweep.bytes, 'B')})"
+    show.subtitle(name, scope, colour_of(name))
     show.warnings(job.warnings())
 
-    key = f"size {job.id}"
-    st.session_state.setdefault(
-        key, max((size for size in rows if size <= min(_FIRST_SIZE, max(rows) // 2)), default=min(rows))
-    )
-    size = (
-        st.select_slider("Vocabulary size", list(rows), key=key, format_func="{:,}".format)
-        if len(rows) > 1
-        else min(rows)
-    )
+    size = _slider(list(rows), key := f"size {job.id}")
     row, (left, right) = rows[size], st.columns([3, 2], gap="large")
     with left:
         by_group = len(sweep.group_bytes) > 1 and st.toggle("By group")
@@ -64,7 +51,7 @@ def _result(job: Job) -> None:
         show.metrics(
             {
                 "Bytes a token": f"{row.bytes_per_token:.3f}",
-                "Tokens, against the largest size": f"{row.tokens / max(1, sweep.sizes[-1].tokens) - 1:+.1%}",
+                "Tokens, against the largest size": change(sweep.sizes[-1].tokens, row.tokens),
                 "Ids": "uint16" if size <= choices.UINT16_SIZE else "uint32",
             },
             {"Bytes a token": choices.DEFINITIONS["bytes_per_token"]},
@@ -75,13 +62,15 @@ def _result(job: Job) -> None:
         show.tokens(reader.last_added(size, 12))
         _keep(full, name, size, job.context["corpus"])
     _adviser(reader, name, key)
-    st.download_button(
-        "Download the curve as CSV",
-        lambda: to_csv(sweep.to_frame()),
-        "sizes.csv",
-        "text/csv",
-        icon=":material/download:",
-    )
+    show.download("Download the curve as CSV", lambda: to_csv(sweep.to_frame()), "sizes.csv")
+
+
+def _slider(sizes: list[int], key: str) -> int:
+    if len(sizes) == 1:
+        return sizes[0]
+    start = min(_FIRST_SIZE, sizes[-1] // 2)
+    st.session_state.setdefault(key, max((size for size in sizes if size <= start), default=sizes[0]))
+    return st.select_slider("Vocabulary size", sizes, key=key, format_func="{:,}".format)
 
 
 def _keep(full: "tok.Tokenizer", name: str, size: int, corpus: str) -> None:
@@ -94,7 +83,7 @@ def _keep(full: "tok.Tokenizer", name: str, size: int, corpus: str) -> None:
         is_saved = store.has("tokenizers", saved.get(cut, ""))
         navigation.link("Export with it", "export", tokenizer=saved[cut] if is_saved else cut, corpus=corpus)
     if is_saved:
-        show.notice("success", shlex.join(["tok", "convert", cut, "--name", saved[cut]]), f"Saved as {saved[cut]}")
+        show.notice("success", commands.line("convert", cut, name=saved[cut]), f"Saved as {saved[cut]}")
 
 
 def _adviser(reader: SizeReader, name: str, slider: str) -> None:

@@ -64,7 +64,7 @@ class Job:
 
     @property
     def shown(self) -> str:
-        return "\n".join(shlex.join(["tok", *command]) for command in self.commands)
+        return "\n".join(map(as_typed, self.commands))
 
     def path(self, what: str, step: int) -> Path:
         return self.folder / f"{what}-{step}.json"
@@ -100,6 +100,10 @@ class Job:
         if self.is_active:
             raise TokError("The job is still running. Cancel it first.")
         remove(self.folder)
+
+
+def as_typed(command: list[str]) -> str:
+    return shlex.join(["tok", *command])
 
 
 def start(kind: str, title: str, commands: list[list[str]], context: dict[str, Any] | None = None) -> Job:

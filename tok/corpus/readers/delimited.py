@@ -36,12 +36,10 @@ def read_table(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
         if line.strip(_DELIMITERS + " \r\n"):
             yield Skip("line above the header", Place(reading.file, "line", number), is_row=False)
     # `id, text` above `1, "a, b"`: where the header has a space after every delimiter, it belongs to the delimiter.
-    is_spaced = len(header.names) > 1 and all(
-        name.startswith(" ") and not name.endswith(" ") for name in header.names[1:]
-    )
-    rows = csv.reader(
-        chain(head[header.end_line :], lines), delimiter=header.delimiter, strict=True, skipinitialspace=is_spaced
-    )
+    later = header.names[1:]
+    is_spaced = bool(later) and all(name.startswith(" ") and not name.endswith(" ") for name in later)
+    body = chain(head[header.end_line :], lines)
+    rows = csv.reader(body, delimiter=header.delimiter, strict=True, skipinitialspace=is_spaced)
     names = [name.strip().strip('"') if is_spaced else name for name in header.names]
     while True:
         place = Place(reading.file, "line", header.end_line + rows.line_num + 1)
@@ -54,7 +52,7 @@ def read_table(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
             cause = f'the quoting is broken, from here to line {last}. Close each quote, and write a " in a cell as "".'
             yield from [reading.fault(place, Unreadable(cause), "unreadable line")] * (last - place.number + 1)
             continue
-        if cells == [""] == [""] * len(names) or any(cells):
+        if any(cells) or len(cells) == len(names) == 1:  # the latter is a quoted, empty document
             yield from _row(cells, names, reading, place)
 
 

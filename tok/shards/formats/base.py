@@ -107,11 +107,9 @@ def without_tiny_tail(cuts: Sequence[int], tokens: int) -> Sequence[int]:
 
 def small_shard_warning(shards: list[Shard], needed: int, what: str) -> list[str]:
     smallest = min(shards, key=lambda shard: shard.tokens)
-    return (
-        [f"A {smallest.split} shard holds only {smallest.tokens:,} tokens, and {what}."]
-        if smallest.tokens <= needed
-        else []
-    )
+    if smallest.tokens > needed:
+        return []
+    return [f"A {smallest.split} shard holds only {smallest.tokens:,} tokens, and {what}."]
 
 
 def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths: Array | None = None) -> Stored:

@@ -1,0 +1,45 @@
+"""Looking into anyone's shards."""
+
+from pathlib import Path
+
+import streamlit as st
+
+import tok
+from tok.api import choices, exporting, recipes
+from tok.base.units import counted
+from tok.ui import pickers, running, show
+from tok.workspace import store
+from tok.workspace.jobs import Job
+
+
+def form() -> None:
+    label = "An export, a folder of shards or one shard"
+    known = [str(store.export_path(name)) for name in store.names("exports")]
+    path = st.selectbox(label, known, accept_new_options=True, placeholder="Type a path")
+    tokenizer = pickers.other_tokenizer("Decode with", "inspect with", "the export's own tokenizer")
+    advice = "Needed only for bare ids with no header."
+    dtype = st.selectbox("Width of the ids", choices.DTYPES, None, placeholder="from the file", help=advice)
+    if st.button("Inspect", type="primary", width="stretch", disabled=not path, key="inspect") and path:
+        running.start(recipes.inspecting(path, tokenizer, dtype))
+
+
+def result(job: Job) -> None:
+    found, context = running.result(job, tok.Inspection), job.context
+    show.subtitle(Path(context["path"]).name, f"{found.format} · {found.dtype} · {counted(found.files, 'file')}")
+    show.warnings(found.warnings)
+    figures = {"Tokens": f"{found.tokens:,}", "Highest id": f"{found.highest_id or 0:,}"}
+    if lengths := found.lengths:
+        figures |= {
+            "Documents": f"{found.documents:,}",
+            "Shortest / median / longest": f"{lengths.min:,} / {lengths.median:,} / {lengths.max:,}",
+        }
+    show.metrics(figures)
+    if not found.documents:
+        show.notice("info", "Bare ids do not say where documents end. Choose a tokenizer, and its boundary token will.")
+        return
+    index = st.number_input("Document, counted from 0", 0, found.documents - 1)
+    tokenizer = pickers.load(context["tokenizer"]) if context["tokenizer"] else None
+    [document] = exporting.documents(context["path"], tokenizer, range(index, index + 1), context["dtype"])
+    if document.text is not None:
+        show.document(document.text, "Text", 20_000)
+    show.document(" ".join(map(str, document.ids)), f"Its {counted(len(document.ids), 'id')}", 20_000)
