@@ -63,4 +63,5 @@ with st.container():
     parts.first_steps()
 
 chosen = pickers.tokenizers("Tokenizers, up to four", "explored", library.at_hand("gpt2"), most=4)
+parts.keep_in_address(chosen)
 tokens(chosen)

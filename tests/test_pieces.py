@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 from itertools import pairwise
 
@@ -9,7 +10,9 @@ from hypothesis import given, settings, strategies
 import tok
 from tests.helpers import TRICKY
 from tok.pieces import patterns, scanner
+from tok.pieces.compiled import WORD
 from tok.pieces.counts import PieceCounts
+from tok.pieces.table import PieceTable
 from tok.tokenizer.families import JsonFamily
 from tok.tokenizer.spec import blank_spec
 from tok.tokenizer.splitting import Splitter
@@ -84,3 +87,15 @@ def test_bad_patterns_are_refused(pattern, message, monkeypatch):
     monkeypatch.setattr("tok.base.limits.REGEX_SECONDS", 0.2)
     with pytest.raises(tok.TokError, match=message):
         patterns.resolve(pattern)
+
+
+def test_the_table_numbers_pieces_as_a_dict_does():
+    """Pieces of every length around the keys' widths, which differ in one byte or only by NULs."""
+    dice = random.Random(0)
+    pieces = [bytes(dice.choices(b"\0a\xff", [20, 1, 1], k=dice.randint(1, 34))) for _ in range(60_000)]
+    table, numbers, expected = PieceTable(), [], {}
+    for some in (pieces[:100], pieces[100:]):
+        data = np.frombuffer(bytearray().join([*some, bytes(WORD)]), np.uint8)
+        numbers += table.number(data, np.cumsum([0, *map(len, some)])).tolist()
+    assert numbers == [expected.setdefault(piece, len(expected)) for piece in pieces]
+    assert table.data[: table.bytes].tobytes() == b"".join(expected)

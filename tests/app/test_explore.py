@@ -70,6 +70,11 @@ def test_a_link_restores_text_and_tokenizers_and_markup_stays_text(explore, page
     visit(page, link)
     expect(page.locator(".panel .name")).to_have_text(["bytes", "tiny"])
     expect(page.get_by_label("Text to tokenize")).to_have_value(text)
+    pick(page, "Tokenizers", "chatty")
+    page.reload()
+    expect(page.locator(".panel .name")).to_have_text(["bytes", "tiny", "chatty"])
+    page.get_by_text("The same from the command line").click()
+    expect(page.get_by_test_id("stCode")).to_contain_text("tok encode -t chatty")
     page.get_by_text("Offsets as a table").click()
     rows = list(csv.DictReader(download(page, "button", "Download CSV").read_text(encoding="utf-8-sig").splitlines()))
     assert {"'=", "'+", "'-"} <= {row["token"] for row in rows}

@@ -9,7 +9,7 @@ RENYI_ALPHA = 2.5
 RARE_COUNT = 100
 LEAST_DOCUMENTS_FOR_INTERVAL = 20
 MOST_CHARACTERS_A_WORD = 15  # spaced scripts average 5 to 10; Chinese, Japanese and Thai, 20 and more
-_RESAMPLES = 1000
+_RESAMPLES, _RESAMPLES_AT_ONCE = 1000, 50
 
 Interval = tuple[float, float]
 
@@ -63,8 +63,12 @@ def resampled_totals(table: NDArray[np.int64], seed: int) -> NDArray[np.float64]
     """Column totals of bootstrap samples of the rows. Every column gets the same rows, which is what pairs them."""
     if (rows := len(table)) < LEAST_DOCUMENTS_FOR_INTERVAL:
         return None
-    random, values = np.random.default_rng(seed), table.astype(float)
-    return np.array([np.bincount(random.integers(rows, size=rows), minlength=rows) @ values for _ in range(_RESAMPLES)])
+    random, values, totals = np.random.default_rng(seed), table.astype(float), []
+    offsets = rows * np.arange(_RESAMPLES_AT_ONCE)[:, None]  # so that one bincount keeps the resamples apart
+    for _ in range(_RESAMPLES // _RESAMPLES_AT_ONCE):
+        draws = random.integers(rows, size=(_RESAMPLES_AT_ONCE, rows)) + offsets
+        totals.append(np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape) @ values)
+    return np.concatenate(totals)
 
 
 def interval(replicates: NDArray[np.float64], on_sample: float, exact: float, sampled_share: float) -> Interval:

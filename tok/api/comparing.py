@@ -65,9 +65,7 @@ def compare(
     for result, tokenizer in zip(results, loaded, strict=True):
         own = tokenizer.training.get("split")
         if result.trained_on_corpus and on == "val" and split and own != asdict(split):
-            warnings.append(
-                f"{result.tokenizer} was trained with another split ({own}), and may have seen this text."
-            )
+            warnings.append(f"{result.tokenizer} was trained with another split ({own}), and may have seen this text.")
     announce(measured[0].skipped, warnings)
     return Comparison(
         results=results,

@@ -15,13 +15,18 @@ _ROLES = ("system", "user", "assistant")
 
 
 def follow_link() -> None:
-    """A shared link is read once, and then leaves the address, which would otherwise go stale as one types."""
-    if linked := st.query_params.get_all("t")[:4]:
+    """A shared link is read once. Its text then leaves the address, which would go stale as one types."""
+    if (linked := st.query_params.get_all("t")[:4]) and navigation.chosen("explored") is None:
         navigation.choose(explored=linked, tokenizer=linked[0])
-        del st.query_params["t"]
     if "text" in st.query_params:
         navigation.choose(text=st.query_params["text"])
         del st.query_params["text"]
+
+
+def keep_in_address(chosen: list[str]) -> None:
+    """So that a reload shows the same tokenizers."""
+    if navigation.chosen("tokenizer") and st.query_params.get_all("t") != chosen:
+        st.query_params["t"] = chosen
 
 
 def first_steps() -> None:
