@@ -7,8 +7,8 @@ WRITE, INSPECT = "Write shards", "Inspect shards"
 
 show.heading("Export", "Turn a corpus into shards that your trainer reads as they are.")
 linked = jobs.get(st.query_params.get("job", ""))
-st.session_state.setdefault("export mode", INSPECT if linked and linked.kind == "inspect" else WRITE)
-is_writing = pickers.mode("What to do", [WRITE, INSPECT], key="export mode") == WRITE
+usual = INSPECT if linked and linked.kind == "inspect" else WRITE
+is_writing = pickers.mode("What to do", [WRITE, INSPECT], usual, key="export mode") == WRITE
 job = running.current("export" if is_writing else "inspect")
 form, outcome = st.columns([2, 3], gap="large")
 

@@ -47,11 +47,10 @@ def current_corpus() -> str:
     return navigation.chosen("corpus") if navigation.chosen("corpus") in names else names[0]
 
 
-def mode(label: str, modes: Sequence[str], key: str | None = None, **options: Any) -> str:
-    """One of a few ways to use a page or a dialog. It starts as the first, unless the session has its key."""
-    default = None if key in st.session_state else modes[0]
-    options |= {"default": default, "key": key, "required": True, "label_visibility": "collapsed"}
-    return st.segmented_control(label, modes, **options) or modes[0]
+def mode(label: str, modes: Sequence[str], default: str | None = None, **options: Any) -> str:
+    """One of a few ways to use a page or a dialog."""
+    first = default or modes[0]
+    return st.segmented_control(label, modes, default=first, required=True, label_visibility="collapsed", **options)
 
 
 def suggested(label: str, suggestion: str, key: str) -> str:

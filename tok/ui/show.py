@@ -18,18 +18,10 @@ if TYPE_CHECKING:
 Tone = Literal["info", "success", "warning", "error"]
 
 _SIGNS = {"info": "i", "success": "✓", "warning": "!", "error": "✕"}
-_WHEN_ADDING = "under Reading options when you add the corpus"
 _CONTROLS = {
-    "--encoding": f"“Encoding”, {_WHEN_ADDING}",
-    "--on-error skip": f"“Skip and count unreadable rows”, {_WHEN_ADDING}",
-    "--read-as": f"“Read as”, {_WHEN_ADDING}",
-    "--separator": f"“Separator”, {_WHEN_ADDING}",
-    "--window": f"“Window”, {_WHEN_ADDING}",
-    "--val-frac": "“Held out, %”, under More options",
-    "--boundary": "“Boundary token”, under More options",
-    "--shard-tokens": "“Tokens a shard”, under More options",
-    "--force": "“Replace an export”, under More options",
-    "--dtype": "“Width of the ids”",
+    "under Reading options when you add the corpus": ("--encoding", "--on-error", "--read-as", "--separator"),
+    "under More options on Train and Export": ("--val-frac",),
+    "under More options on Export": ("--boundary", "--shard-tokens", "--force"),
 }
 
 
@@ -60,8 +52,10 @@ def notice(tone: Tone, message: str, title: str = "") -> None:
 
 def error(message: str, title: str = "") -> None:
     """Errors advise in the command line's terms, so this adds where the app has the same choice."""
-    places = [f"In the app, {flag} is {place}." for flag, place in _CONTROLS.items() if flag in message]
-    notice("error", "\n".join([message, *places]), title)
+    for place, flags in _CONTROLS.items():
+        if named := [flag for flag in flags if flag in message]:
+            message += f"\nIn the app, you find {' and '.join(named)} {place}."
+    notice("error", message, title)
 
 
 def warnings(messages: Iterable[str]) -> None:
@@ -103,7 +97,7 @@ def tokens(texts: Iterable[str]) -> None:
 
 
 def document(text: str, label: str, length: int = 400) -> None:
-    more = f" (first {length} of {len(text):,} characters)" if len(text) > length else ""
+    more = f" (first {length:,} of {len(text):,} characters)" if len(text) > length else ""
     st.html(
         f'<div class="document"><div class="small">{escape(label)}{more}</div>'
         f'<pre dir="auto">{escape(text[:length])}</pre></div>'
