@@ -20,12 +20,13 @@ def copies(path: Path, *, new_words: bool) -> Path:
             table = bytes.maketrans(_LETTERS.encode(), swapped.encode())
             with CORPUS.open("rb") as lines:
                 for line in lines:
-                    out.write(
-                        orjson.dumps({"text": orjson.loads(line)["text"].encode().translate(table).decode()}) + b"\n"
-                        if new_words
-                        else line
-                    )
+                    out.write(_swapped(line, table) if new_words else line)
     return path
+
+
+def _swapped(line: bytes, table: bytes) -> bytes:
+    text = orjson.loads(line)["text"].encode().translate(table).decode()
+    return orjson.dumps({"text": text}) + b"\n"
 
 
 def tenfold(_: int) -> None:

@@ -162,7 +162,7 @@ def test_moving_the_slider_reads_no_text(tiny, tmp_path):
         reader.histogram(512)[:512].tolist()
         == np.bincount(np.concatenate(smaller.encode_batch(DOCUMENTS)), minlength=512).tolist()
     )
-    assert reader.rare_share(512, 100_000) == expected.rare_share
+    assert metrics.rare_share(reader.histogram(512), 512, 100_000) == expected.rare_share
     assert reader.tokens(DOCUMENTS[0], 512) == [
         vocabulary.readable(smaller.token_bytes(i)) for i in smaller.encode(DOCUMENTS[0])
     ]

@@ -1,7 +1,5 @@
 """The commands behind the app's buttons."""
 
-import json
-
 import pytest
 
 import tok
@@ -16,7 +14,7 @@ def picked(corpus_file):
 
 
 def run(recipe):
-    return [json.loads(helpers.run(*command, "--json").stdout) for command in recipe.commands]
+    return [helpers.run_json(*command) for command in recipe.commands]
 
 
 def test_later_jobs_hold_out_what_training_did(picked, tmp_path):

@@ -114,3 +114,22 @@ def test_a_data_root_confines_reading_and_writing(tmp_path, corpus_file, tiny, m
     for attempt in attempts:
         with pytest.raises(tok.TokError, match="only below"):
             attempt()
+
+
+def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
+    def said(*arguments, **options):
+        return helpers.run(*arguments, **options).stderr.decode()
+
+    (corpus := tmp_path / "corpus").mkdir()
+    (corpus / "docs.jsonl").write_bytes(corpus_file.read_bytes())
+    train = ["train", corpus, "--vocab-size", 300, "--eos-token", "</s>", "-o", out := corpus / "out", "--force"]
+    assert "Export again" not in said(*train)
+    exported = said("export", corpus, "-t", out, "-o", out, "--eos")
+    assert "EOS is </s>" in exported
+    assert "Skipped folder of an export or a tokenizer: 1" in exported
+    assert "Export again" in said(*train)
+    assert "the folder above it" in said("verify", out / "shards", ok=False)
+    assert "--text" in said("encode", "-t", out, "hello world", ok=False)
+    assert "--read-as jsonl" in said("compare", "-", "-t", out, stdin=corpus_file.read_bytes())
+    [*_, caveat] = tok.sweep(corpus_file, tiny, on="val", model_params=10**9, width=8).advice.limits
+    assert "rare share is overstated" in caveat

@@ -3,11 +3,14 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from tok.analysis import metrics
+from tok.analysis.measurement import Counts
 from tok.base.errors import TokError
 
 STEP = 128  # embedding matrices are fastest at multiples of this
 UINT16_SIZE = 65536
 TOLERANCE = 0.01
+_TOKENS_AN_ENTRY = 100  # in less text than this, many common tokens never occur
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Advice:
     limits: list[str]
 
 
-def advise(bytes_per_token: Mapping[int, float], model: Model, rare_share_at: Callable[[int], float]) -> Advice:
+def advise(bytes_per_token: Mapping[int, float], model: Model, histogram_at: Callable[[int], Counts]) -> Advice:
     offered = [size for size in bytes_per_token if size % STEP == 0] or list(bytes_per_token)
     costs = {size: model.cost(size, bytes_per_token[size]) for size in sorted(offered)}
     cheapest = min(costs, key=costs.__getitem__)
@@ -56,13 +59,15 @@ def advise(bytes_per_token: Mapping[int, float], model: Model, rare_share_at: Ca
         limits.append("The least cost lies at the curve's start: this model is too small to pay for more tokens.")
     if recommended > UINT16_SIZE:
         limits.append(f"Above {UINT16_SIZE:,} entries, ids need 32 bits, which doubles the shards.")
+    if (tokens := int((counts := histogram_at(recommended)).sum())) < _TOKENS_AN_ENTRY * recommended:
+        limits.append(f"The rare share is overstated: it rests on only {tokens:,} tokens, and unseen ones count.")
     return Advice(
         model=model,
         recommended=recommended,
         cheapest=cheapest,
         embedding_parameters_tied=recommended * model.width,
         embedding_parameters_untied=2 * recommended * model.width,
-        rare_share=rare_share_at(recommended),
+        rare_share=metrics.rare_share(counts, recommended, model.token_budget),
         fits_uint16=recommended <= UINT16_SIZE,
         published_estimate=model.published_estimate,
         costs=list(costs.items()),

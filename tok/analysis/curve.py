@@ -13,6 +13,7 @@ import numpy as np
 from tok.analysis.adviser import Advice
 from tok.analysis.measurement import Counts, Measurement
 from tok.analysis.metrics import ratio
+from tok.corpus.documents import Skipped
 from tok.corpus.split import Split
 from tok.tokenizer.bpe import Bpe
 
@@ -89,6 +90,7 @@ class Sweep:
     corpus: dict[str, Any]
     why_reencoded: str | None  # None where one pass gave every size
     measurements: list[str | None]  # keys in the workspace: one, or one a size where each was encoded again
+    skipped: Skipped
     advice: Advice | None = None
     warnings: list[str] = field(default_factory=list)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from tok.api.measuring import Bench, announce
 from tok.api.names import load
 from tok.api.training import Knobs, grown
+from tok.base import progress
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.places import permitted
 from tok.corpus.corpus import Location
@@ -52,6 +53,7 @@ def prepare(
         tokenizer = grown(blank, config, vocab_size - blank.vocab_size, Bench(plan, split, workers), Knobs())
     else:
         tokenizer = load(folder / path.name)
+        progress.note(f"Reusing {path}, of {tokenizer.vocab_size:,} entries. --train-tokenizer trains a new one.")
     if tokenizer.vocab_size > _LARGEST_SIZE or _END_OF_TEXT not in tokenizer.family.vocab:
         raise TokError(
             f"{path} has {tokenizer.vocab_size} entries, and must have at most {_LARGEST_SIZE} for uint16, "

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from tok.analysis import adviser, curve, metrics
+from tok.analysis import adviser, curve
 from tok.analysis.adviser import Advice, Model
 from tok.analysis.curve import SizeFigures, Sweep, Unwinding
 from tok.analysis.measurement import Counts, Measurement
@@ -85,6 +85,7 @@ def sweep(
         corpus=plan.record(),
         why_reencoded=why,
         measurements=keys,
+        skipped=first.skipped,
         warnings=_warnings(full, why, first, flattered=on != "val" and measuring.was_trained_on(full.training, plan)),
     )
     if model:
@@ -145,9 +146,6 @@ class SizeReader:
         index = [row.vocab_size for row in self._result.sizes].index(size)
         return self._measurement(index).histogram()
 
-    def rare_share(self, size: int, token_budget: int) -> float:
-        return metrics.rare_share(self.histogram(size), size, token_budget)
-
     def last_added(self, size: int, count: int) -> list[str]:
         """The newest tokens of a size, newest first."""
         newest = self._bpe.order[: size - self._bpe.smallest_size][::-1][:count]
@@ -162,4 +160,4 @@ class SizeReader:
 
     def advise(self, model: Model, rows: Sequence[SizeFigures] | None = None) -> Advice:
         figures = {row.vocab_size: row.bytes_per_token for row in rows or self._result.sizes}
-        return adviser.advise(figures, model, lambda size: self.rare_share(size, model.token_budget))
+        return adviser.advise(figures, model, self.histogram)

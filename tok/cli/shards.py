@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import tok
-from tok.cli.options import AllowSpecial, Bos, Eos, Failure, Force, Json, Keywords, Threads, TokenizerOption
+from tok.cli.options import AllowSpecial, Bos, Failure, Force, Json, Keywords, Threads, TokenizerOption
 from tok.cli.output import as_json, paragraphs, table
 
 
@@ -21,7 +21,7 @@ def export(
     ] = None,
     boundary: Annotated[str | None, Option(help="The token between documents. [default: end of text]")] = None,
     bos: Bos = False,
-    eos: Eos = False,
+    eos: Annotated[bool, Option("--eos", help="Put the boundary after each document.")] = False,
     shuffle: Annotated[bool, Option("--shuffle", help="Shuffle the documents of the whole corpus, by --seed.")] = False,
     allow_special: AllowSpecial = False,
     force: Force = False,
@@ -74,7 +74,7 @@ def verify(
     """
     result = tok.verify(directory, threads=threads)
     if not result.ok:
-        raise Failure(" ".join(["The export is not whole.", *result.problems[:20]]), as_json(result) if json else b"")
+        raise Failure(" ".join(["Verification failed.", *result.problems[:20]]), as_json(result) if json else b"")
     return as_json(result) if json else f"OK: all {result.files:,} files match the manifest."
 
 

@@ -13,7 +13,7 @@ from tok.cli.output import as_json
 
 def encode(
     tokenizer: TokenizerOption,
-    file: Annotated[str | None, Argument(help="UTF-8, read exactly as it is. [default: standard input]")] = None,
+    file: Annotated[str | None, Argument(help="A UTF-8 file, read exactly. [default: standard input]")] = None,
     text: Annotated[str | None, Option(help="Encode this string.")] = None,
     bos: Bos = False,
     eos: Eos = False,

@@ -103,10 +103,10 @@ def _local(location: str, options: Options) -> Iterator[File | Skip]:
         raise TokError(f"No file, folder or saved corpus matches {location!r}. Check the path, or try `sample`.")
 
 
-def _is_export(folder: Path) -> bool:
-    """An output folder may lie inside the corpus."""
-    is_finished = all((folder / name).exists() for name in ("manifest.json", "shards", "training.json"))
-    return is_finished or (folder / ".tok-work").exists()
+def _is_output(folder: Path) -> bool:
+    """An export or a tokenizer may be saved inside its corpus."""
+    has_settings = (folder / "tokenizer_config.json").exists() or (folder / "tiktoken.json").exists()
+    return (has_settings and (folder / "training.json").exists()) or (folder / ".tok-work").exists()
 
 
 def _matches(pattern: Path, top: Path) -> list[Path]:
@@ -121,8 +121,8 @@ def _walk(paths: list[Path], top: Path, options: Options, ancestors: set[Path]) 
         is_folder = path.is_dir()
         if reason := reason_to_skip(below, replace(options, include=()) if is_folder else options):
             yield Skip(reason, place)
-        elif is_folder and _is_export(path):
-            yield Skip("folder of an export", place)
+        elif is_folder and _is_output(path):
+            yield Skip("folder of an export or a tokenizer", place)
         elif is_folder and path.resolve() not in ancestors:
             yield from _walk(sorted(path.iterdir()), top, options, {*ancestors, path.resolve()})
         elif path.is_file():

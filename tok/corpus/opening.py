@@ -97,6 +97,8 @@ def _read_stream(stream: IO[bytes], format: str, reading: Reading, *, was_named:
                 yield Skip("binary file", Place(reading.file), is_row=False)
                 return
             progress.warn(f"{reading.file} holds NUL bytes. If it is UTF-16, say so with --encoding utf-16-le.")
+        if reading.file == STANDARD_INPUT and reading.options.read_as is None and head.startswith(b'{"'):
+            progress.warn("Standard input is read as plain text. If it is JSON Lines, say so with --read-as jsonl.")
     yield from READERS[format](stream, reading)
 
 

@@ -65,6 +65,8 @@ class Manifest:
 
 def read_manifest(folder: Path) -> Manifest:
     if not (folder / FILE_NAME).is_file():
+        if folder.name == SHARDS_FOLDER and (folder.parent / FILE_NAME).is_file():
+            raise TokError(f"{folder} is only a part of an export. Give the folder above it, {folder.parent}.")
         raise TokError(f"{folder} has no {FILE_NAME}: it is not an export, or the export did not finish. Run it again.")
     manifest = read_record(Manifest, folder / FILE_NAME)
     for file in manifest.every_file:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import write_files
 from tok.base.places import permitted
@@ -31,6 +32,8 @@ def check_free(folder: str | os.PathLike[str], *, force: bool) -> Path:
 def write(folder: str | os.PathLike[str], files: Mapping[str, bytes], *, force: bool) -> Path:
     path = check_free(folder, force=force)
     write_files(path, files)
+    if (path / "manifest.json").exists() and (path / "shards").is_dir():
+        progress.warn(f"The shards in {path} were made with the tokenizer that this one replaces. Export again.")
     for name in set(FILE_NAMES) - files.keys():
         (path / name).unlink(missing_ok=True)
     return path

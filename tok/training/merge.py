@@ -64,12 +64,11 @@ def learn_merges(text: Text, spellings: Sequence[str], wanted: int, min_count: i
     first, last, slots = len(spellings), len(spellings) + wanted, len(text.symbols)
     tidy_above = slots + slots // 2
     positions = np.empty(tidy_above + slots, np.int32)  # a merge adds at most `slots`; untouched pages cost nothing
+    codes, counts, starts = np.zeros(0, np.int32), np.zeros(0, np.int64), np.zeros(1, np.int64)
     state = _State(
         text,
         _starting_tokens(spellings, last),
-        _Pairs(
-            np.zeros(last + 1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.int64), np.zeros(1, np.int64), positions
-        ),
+        _Pairs(np.zeros(last + 1, np.int64), codes, counts, starts, positions),
         _Tally(np.zeros(2 * last, np.int64), np.zeros(2 * last, np.int64), np.zeros(2 * last, np.int32)),
         Heap(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(1, np.int64)),
         min_count,
