@@ -36,6 +36,14 @@ def test_scanner_follows_its_pattern(name):
         assert scanned([text], name) == splitter.pieces(text), ascii(text)
 
 
+def test_the_gpt2_scanner_follows_its_pattern_64_bytes_at_a_time():
+    dice, splitter = random.Random(0), engine("gpt2")
+    characters = [*map(chr, range(128)), *"   \n\n\tas1.é\xa0"]
+    for _ in range(500):
+        texts = ["".join(dice.choices(dice.sample(characters, 40) + [" "] * 9, k=dice.randint(1, 300))) for _ in "ab"]
+        assert scanned(texts, "gpt2") == [*splitter.pieces(texts[0]), *splitter.pieces(texts[1])], ascii(texts)
+
+
 @pytest.mark.parametrize("name", patterns.NAMED)
 @settings(max_examples=150)
 @given(strategies.lists(strategies.text(TRICKY.replace("\x1c", ""), max_size=20), max_size=4))

@@ -54,9 +54,7 @@ def export(
     layout = choose_layout(loaded, format, prefix, size, boundary, bos, eos)
     progress.note(layout.description)
     if eos and boundary is None and (own := loaded.config.eos_token) not in (None, layout.marks.boundary_token):
-        progress.warn(
-            f"The tokenizer's EOS is {own}, which the shards will lack. To use it, name it with --boundary."
-        )
+        progress.warn(f"The tokenizer's EOS is {own}, which the shards will lack. To use it, name it with --boundary.")
     split, workers = choose_split(plan, val_frac, seed, split_by), Workers(threads, cluster)
     job = writer.Job(plan, split, loaded, layout, permitted(output_dir), workers, shuffle, allow_special)
     manifest = writer.export(job, force=force)

@@ -24,6 +24,7 @@ _njit: Any = numba.njit
 intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
 
 WORD = 8  # `word_at` and `copy_eight` reach this many items, so their arrays end in as much padding
+LANES = 64
 
 
 class _Cache(caching.FunctionCache):
@@ -117,6 +118,21 @@ def word_at(_: Any, array: Any, index: Any) -> Any:
         return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
 
     return types.uint64(array, index), generate
+
+
+@intrinsic
+def bits_between(_: Any, data: Any, index: Any, first: Any, last: Any) -> Any:
+    """Bit i says whether `first <= data[index + i] <= last`, for 64 bytes at once."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row, first_lane = ir.VectorType(ir.IntType(8), LANES), ir.VectorType(ir.IntType(32), LANES)(None)
+        address = builder.bitcast(_address(context, builder, signature, arguments), row.as_pointer())
+        limits = (builder.bitcast(builder.zext(limit, ir.IntType(8 * LANES)), row) for limit in arguments[2:])
+        first, last = (builder.shuffle_vector(limit, limit, first_lane) for limit in limits)
+        above_first, span = builder.sub(builder.load(address, align=1), first), builder.sub(last, first)
+        return builder.bitcast(builder.icmp_unsigned("<=", above_first, span), ir.IntType(LANES))
+
+    return types.uint64(data, index, types.int64, types.int64), generate
 
 
 @intrinsic

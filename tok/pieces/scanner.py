@@ -7,7 +7,19 @@ import numpy as np
 
 from tok.pieces import classes
 from tok.pieces.classes import CASELESS, LETTER, LOWER, MARK, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER
-from tok.pieces.compiled import WORD, Bytes, Int64s, inlined, item_at, leaf, lowest_bit, word_at
+from tok.pieces.compiled import (
+    LANES,
+    WORD,
+    Bytes,
+    Int64s,
+    bits_between,
+    inlined,
+    item_at,
+    leaf,
+    lowest_bit,
+    put,
+    word_at,
+)
 
 GPT2, LLAMA, O200K = range(3)
 PUNCTUATION = SYMBOL | MARK  # [^\s\p{L}\p{N}]
@@ -16,6 +28,8 @@ BLOCK_PIECES = 1 << 18
 
 _SPACE_BYTE, _APOSTROPHE, _SLASH, _TAB, _LF, _CR = b" '/\t\n\r"
 _A, _D, _E, _L, _M, _R, _S, _T, _V, _Z = b"adelmrstvz"
+_CAPITAL_A, _CAPITAL_Z, _ZERO, _NINE = b"AZ09"
+_TOP_BIT = np.uint64(1 << 63)
 _EACH_BYTE, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
 
@@ -155,6 +169,20 @@ def _gpt2_end(data: Bytes, start: int, table: Bytes, rules: Rules) -> int:
 
 
 @inlined
+def _gpt2_ends_ahead(data: Bytes, start: int) -> np.uint64:
+    """Bit i is set where a piece ends at `start + i`, as far as the next 64 bytes are ASCII with no apostrophe."""
+    one = np.uint64(1)
+    letters = bits_between(data, start, _A, _Z) | bits_between(data, start, _CAPITAL_A, _CAPITAL_Z)
+    digits, blanks = bits_between(data, start, _ZERO, _NINE), bits_between(data, start, _SPACE_BYTE, _SPACE_BYTE)
+    spaces = blanks | bits_between(data, start, _TAB, _CR)
+    changes = letters ^ letters << one | digits ^ digits << one | spaces ^ spaces << one
+    last_spaces = spaces & ~(spaces >> one)
+    hard = bits_between(data, start, 0x80, 0xFF) | bits_between(data, start, _APOSTROPHE, _APOSTROPHE) | _TOP_BIT
+    certain = ((hard & ~(hard - one)) - one) >> one  # whether a space is the last depends on the byte after it
+    return (changes & ~(blanks << one) | last_spaces) & certain & ~one
+
+
+@inlined
 def _cased_word_end(data: Bytes, start: int, table: Bytes) -> tuple[int, bool]:
     """The end of o200k's U*W+ and True, else of its U+ and False. Caseless letters and marks are both U and W."""
     at = last_lower_end = start
@@ -216,6 +244,15 @@ def _scan(
     rules = Rules(family, digits, final_space_whole)
     bounds[0], pieces = at, 0
     while at < stop and pieces + 1 < len(bounds):
+        may_go_wide = family == GPT2 and at + LANES <= stop and pieces + LANES < len(bounds)
+        ends = _gpt2_ends_ahead(data, at) if may_go_wide and not word_at(data, at) & _HIGH_BITS else np.uint64(0)
+        if ends:
+            while ends:
+                pieces += 1
+                put(bounds, pieces, at + lowest_bit(ends))
+                ends &= ends - np.uint64(1)
+            at = item_at(bounds, pieces)
+            continue
         if item_at(data, at) == END:
             at += 1
         elif family == GPT2:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -170,8 +171,11 @@ def _shards(job: Job, side: str, parts: list[EncodedPart], tokens: int, scratch:
 def _write(folder: Path, name: str, chunks: Iterable[Chunk]) -> OtherFile:
     path, hasher = folder / name, hashlib.sha256()
     path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file:
-        for chunk in chunks:
-            hasher.update(chunk)
+    with path.open("wb") as file, ThreadPoolExecutor(1) as hashing:
+        hashed = hashing.submit(hasher.update, b"")
+        for chunk in chunks:  # hashing is the slowest step, so the next chunk is read and written meanwhile
             file.write(chunk)
+            earlier, hashed = hashed, hashing.submit(hasher.update, chunk)
+            earlier.result()
+        hashed.result()
         return OtherFile(name, hasher.hexdigest(), file.tell())
