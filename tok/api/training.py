@@ -98,16 +98,12 @@ def grown(family: JsonFamily, config: Config, wanted: int, bench: Bench, knobs: 
 
     plan, split, threads = bench.plan, bench.split or NO_SPLIT, thread_count(bench.workers.threads)
     counted = count_pieces(plan, family, split, bench.workers, knobs.weight, knobs.max_memory)
-    result = Tokenizer(
-        grow(family, counted, wanted, knobs.min_frequency, knobs.max_piece_bytes, threads), config, "trained"
-    )
-    warnings = []
-    if (learned := result.vocab_size - family.vocab_size) < wanted:
+    larger = grow(family, counted, wanted, knobs.min_frequency, knobs.max_piece_bytes, threads)
+    result, warnings = Tokenizer(larger, config, "trained"), []
+    if result.vocab_size < (asked := family.vocab_size + wanted):
         warnings.append(
-            f"The corpus ran out of pairs that occur at least {max(1, knobs.min_frequency)} times, "
-            "so the vocabulary has "
-            f"{result.vocab_size} entries and not {result.vocab_size + wanted - learned}. Use more text, "
-            "or a lower --min-frequency."
+            f"The corpus ran out of pairs that occur at least {max(1, knobs.min_frequency)} times, so the vocabulary "
+            f"has {result.vocab_size} entries and not {asked}. Use more text, or a lower --min-frequency."
         )
     tokens: Mapping[str, int | None] = dict.fromkeys(SIDES)
     if counted.dropped_pieces:
@@ -115,7 +111,7 @@ def grown(family: JsonFamily, config: Config, wanted: int, bench: Bench, knobs: 
         warnings.append(f"To stay within {limit}, the rarest pieces were dropped: {counted.dropped_pieces:,} in all.")
     # Distinct pieces give the token counts for free, unless some were dropped or added tokens take part of the text.
     if not counted.dropped_pieces and family.added.keys() == family.specials.keys():
-        tokens = count_tokens(result.as_json("be trained"), counted, threads)
+        tokens = count_tokens(larger, counted, threads)
     elif not plan.is_stream:
         counted.pieces.clear()
         measured = bench.measure([(result, side) for side in SIDES], keep=False)
@@ -126,7 +122,7 @@ def grown(family: JsonFamily, config: Config, wanted: int, bench: Bench, knobs: 
     result.training = {
         "kind": "trained",
         "settings": {
-            "vocab_size": family.vocab_size + wanted,
+            "vocab_size": asked,
             "pattern": patterns.name_of(family.pattern) or family.pattern,
             **asdict(knobs),
         },

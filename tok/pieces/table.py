@@ -58,8 +58,14 @@ class PieceTable:
         self.size = 0
         self._stored.slots.view(np.uint8).fill(0)
 
+    def freeze(self) -> None:
+        """Frees the slots, which are most of its memory. The pieces stay, and no more can be numbered."""
+        self._stored = self._stored._replace(slots=np.zeros(0, _SLOT))
+
     def number(self, data: Bytes, bounds: Int64s) -> Int32s:
         """The number of each given piece, adding those that are new."""
+        if not len(self._stored.slots):
+            raise RuntimeError("The table is frozen.")
         numbers, done = np.empty(len(bounds) - 1, np.int32), 0
         self._stored = self._stored._replace(
             data=with_room(self._stored.data, self.bytes + int(bounds[-1] - bounds[0]) + WORD),

@@ -129,4 +129,6 @@ def count_pieces(
         raise TokError(
             f"--weight names {unknown[0]!r}, which is not one of the groups: {listed(sorted(total.some_groups))}."
         )
+    for counts in total.pieces.values():
+        counts.table.freeze()
     return total
