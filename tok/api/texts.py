@@ -14,7 +14,7 @@ def read_exactly(file: str | None) -> str:
     """A file, or standard input, with its newlines and any byte-order mark."""
     name = "Standard input" if file in (None, "-") else file
     if file and file != "-" and not exists(file):
-        raise TokError(f"There is no file {excerpt(file)}. To encode those words themselves, put --text before them.")
+        raise TokError(f"There is no file {file!r}. To encode a string, put --text before it.")
     with sys.stdin.buffer if file is None or file == "-" else permitted(file).open("rb") as stream:
         data = stream.read(limits.DOCUMENT_BYTES + 1)
     if len(data) > limits.DOCUMENT_BYTES:
