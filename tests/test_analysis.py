@@ -199,3 +199,10 @@ def test_vocabulary_search(tiny):
     greek = vocabulary.search(tokens, scripts=["Greek"], kinds=["word"], lengths=(2, 2))["text"]
     assert len(greek) > 10
     assert all("\u0370" <= text <= "\u03ff" for text in greek)
+
+
+def test_a_broken_character_does_not_pass_for_the_replacement_character(tmp_path):
+    spec = json.loads(tok.train(["ab"] * 2, 258, val_frac=0).files()["tokenizer.json"])
+    del spec["model"]["vocab"]["½"]  # byte 0xBD, the last of U+FFFD's three
+    (path := tmp_path / "tokenizer.json").write_text(json.dumps(spec))
+    assert not tok.compare(["a\ufffd"], path).results[0].lossless

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tok.base.errors import TokError
 from tok.pieces import patterns
 from tok.tokenizer.alphabet import CHARACTERS
-from tok.tokenizer.changes import Change, describe_change
+from tok.tokenizer.changes import Change
 from tok.tokenizer.engine import Ids
 from tok.tokenizer.families import ByteFamily, Family, JsonFamily
 
@@ -78,6 +78,6 @@ class BulkEncoder:
         if self._pattern or isinstance(self._family, ByteFamily):
             return
         for document, ids in zip(documents, encoded.rows(), strict=True):
-            decoded = self._family.decode(ids.tolist())
-            if change := describe_change(document.data.decode(), decoded.decode(errors="replace")):
-                yield document, change
+            # As bytes: a broken character would pass for a U+FFFD that the text really held.
+            if (decoded := self._family.decode(ids.tolist())) != document.data:
+                yield document, Change.between(document.data.decode(), decoded.decode(errors="replace"))

@@ -11,16 +11,18 @@ class Change(NamedTuple):
     original: str  # around the first difference
     decoded: str
 
+    @classmethod
+    def between(cls, original: str, decoded: str) -> "Change":
+        composed = [unicodedata.normalize("NFC", text) for text in (original, decoded)]
+        only_normalised = composed[0] == composed[1]
+        before, after = (original, decoded) if only_normalised else composed
+        at = next((at for at, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), None)
+        start = max(0, (min(len(before), len(after)) if at is None else at) - _CONTEXT)
+        return cls(only_normalised, before[start : start + 3 * _CONTEXT], after[start : start + 3 * _CONTEXT])
+
     def __str__(self) -> str:
         return f"{self.original!r} comes back as {self.decoded!r}"
 
 
 def describe_change(original: str, decoded: str) -> Change | None:
-    if original == decoded:
-        return None
-    composed = [unicodedata.normalize("NFC", text) for text in (original, decoded)]
-    only_normalised = composed[0] == composed[1]
-    before, after = (original, decoded) if only_normalised else composed
-    at = next((at for at, pair in enumerate(zip(before, after, strict=False)) if pair[0] != pair[1]), None)
-    start = max(0, (min(len(before), len(after)) if at is None else at) - _CONTEXT)
-    return Change(only_normalised, before[start : start + 3 * _CONTEXT], after[start : start + 3 * _CONTEXT])
+    return None if original == decoded else Change.between(original, decoded)
