@@ -16,7 +16,7 @@ with st.container(border=True), show.errors():
     with right:
         beside = "bytes" if pickers.current_tokenizer() == "gpt2" else "gpt2"
         chosen = pickers.tokenizers("Tokenizers", "compared", [beside])
-    trained = next(filter(picked.has_trained, chosen), None) if picked else None
+    trained = picked.first_trained(chosen) if picked else None
     languages = picked.survey.languages if picked else []
     with st.container(horizontal=True, vertical_alignment="bottom"):
         parallel = st.selectbox(

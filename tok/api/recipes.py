@@ -9,6 +9,7 @@ from tok.api import library, names
 from tok.api.commands import command
 from tok.base.places import permitted
 from tok.corpus.corpus import Corpus
+from tok.corpus.split import Split
 from tok.workspace import store
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 Options = dict[str, Any]
 
-_USUAL_SPLIT = {"val_frac": 0.01, "seed": 42}
+_USUAL_SPLIT = {"val_frac": Split.val_frac, "seed": Split.seed}
 _FIRST_SIZE = 8192
 
 
@@ -35,6 +36,9 @@ class PickedCorpus:
 
     def has_trained(self, tokenizer: str) -> bool:
         return self.survey.is_training_text_of(library.tokenizer_record(tokenizer))
+
+    def first_trained(self, tokenizers: list[str]) -> str | None:
+        return next(filter(self.has_trained, tokenizers), None)
 
     def holds_out_for(self, tokenizer: str) -> bool:
         """Whether the tokenizer was trained on some of it, and not on the rest."""
@@ -86,7 +90,7 @@ def _sizes(picked: PickedCorpus, name: str, before: list[list[str]], text: Optio
 
 def comparing(picked: PickedCorpus, tokenizers: list[str], on: str, baseline: str, options: Options) -> Recipe:
     """A side of the split is that of the first tokenizer that was trained on this corpus."""
-    trained = next(filter(picked.has_trained, tokenizers), None)
+    trained = picked.first_trained(tokenizers)
     text = {} if on == "all" else {"on": on, **(split_of(trained) if trained else {})}
     against = None if baseline == tokenizers[0] else library.tokenizer_reference(baseline)
     compare = command("compare", corpus=picked.corpus, tokenizers=tokenizers, **text, baseline=against, **options)
