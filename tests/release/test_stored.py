@@ -1,0 +1,80 @@
+"""What a release stored opens whole."""
+
+import json
+
+import pytest
+
+import tok
+from tests import helpers
+from tok.api import exporting, library
+from tok.api.sweeping import SizeReader
+from tok.base.files import to_record
+from tok.workspace import jobs, store
+
+ROWS = [line for name in ("eng_Latn", "pol_Latn") for line in helpers.LANGUAGES[name].splitlines()]
+SIZES = {"first": 300, "by-tail": 270, "extended": 305, "pruned": 280, "ranks": 300, "cut": 280}
+FORMATS = ["raw", "nanogpt", "llmc", "megatron", "datatrove", "npy", "olmo", "parquet"]
+RESULTS = {"compare": tok.Comparison, "sweep": tok.Sweep, "export": tok.Manifest, "inspect": tok.Inspection}
+
+
+def test_corpora_and_tokenizers(stored):
+    assert [(row.data.decode(), row.group[:3]) for row in helpers.rows("uploaded")] == [
+        (text, "eng" if number < 24 else "pol") for number, text in enumerate(ROWS)
+    ]
+    assert helpers.read("by-path") == [helpers.LANGUAGES["deu_Latn"], helpers.LANGUAGES["spa_Latn"]]
+    assert {name: tok.load(name).vocab_size for name in store.names("tokenizers")} == SIZES
+    for name in SIZES:
+        record = json.loads((stored / "tok" / "tokenizers" / name / "training.json").read_text())
+        assert record.items() <= tok.load(name).training.items()
+    counts = tok.load("first").training
+    for name in ("first", "ranks"):
+        assert sum(map(len, tok.load(name).encode_batch(ROWS))) == counts["train"]["tokens"] + counts["val"]["tokens"]
+    for kind in ("corpora", "tokenizers", "exports"):
+        assert {library.describe(kind, name)[1] for name in store.names(kind)} == {True}
+
+
+def test_jobs_and_their_results(stored):
+    failed, *done = jobs.every()
+    assert (failed.state, failed.error[:31], [job.state for job in done]) == (
+        "failed",
+        "There is no tokenizer 'absent'.",
+        ["done"] * 8,
+    )
+    results = {
+        command[0]: to_record(RESULTS[command[0]], job.result(step), "The result")
+        for job in done
+        for step, command in enumerate(job.commands)
+        if command[0] in RESULTS
+    }
+    assert results.keys() == RESULTS.keys()
+    sweep = results["sweep"]
+    assert SizeReader(sweep, tok.load("first")).histogram(300).sum() == tok.load("first").training["train"]["tokens"]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_exports_open_and_are_made_again_byte_for_byte(format, stored):
+    folder = stored / "exports" / format
+    manifest = to_record(tok.Manifest, json.loads((folder / "manifest.json").read_text()), "The manifest")
+    assert tok.verify(folder).ok
+    assert tok.inspect(folder, doc=0).document.text in "".join(ROWS)
+    assert str(folder) in exporting.instructions(manifest, folder).configuration
+    options = {"val_frac": 0.3, "split_by": manifest.split.by, "shuffle": manifest.settings["shuffle"]}
+    again = tok.export(tok.Corpus("uploaded", max_docs=12), "bytes", folder, format=format, force=True, **options)
+    assert again.splits == manifest.splits
+    assert again.files == manifest.files or format == "parquet"  # which holds the version of its writer
+    assert tok.verify(folder).ok
+
+
+def test_training_gives_the_same_tokenizers(stored):
+    first = tok.train("uploaded", 300, val_frac=0.2, split_by="hash")
+    extended = tok.extend(first, "by-path", 5, val_frac=0.01, split_by="tail")
+    pruned = tok.prune(first, "uploaded", 280, val_frac=0.2, split_by="hash")
+    for name, made in {"first": first, "extended": extended, "pruned": pruned, "cut": first.at_size(280)}.items():
+        assert made.sha256 == tok.load(name).sha256
+        made.save(stored / "tok" / "tokenizers" / name, force=True)
+
+
+def test_prepare_runs_again_over_its_own_output(stored):
+    before = helpers.shard_bytes(stored / "prepared")
+    tok.prepare(stored / "texts", stored / "prepared", vocab_size=260, train_tokenizer=True)
+    assert helpers.shard_bytes(stored / "prepared") == before
