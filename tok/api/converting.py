@@ -26,10 +26,16 @@ def convert(
     A conversion that would change any id is refused.
     """
     folders.check_free(output_dir, force=force)
-    loaded = load(tokenizer, preset=preset, pattern=pattern, special=special)
-    loaded = conversion.renamed(loaded, rename) if rename else loaded
-    folders.write(output_dir, conversion.converted(loaded, to), force=force)
-    return loaded
+    written, files = converted(load(tokenizer, preset=preset, pattern=pattern, special=special), to, rename)
+    folders.write(output_dir, files, force=force)
+    return written
+
+
+def converted(
+    tokenizer: Tokenizer, to: str | None, rename: Mapping[str, str] | None
+) -> tuple[Tokenizer, dict[str, bytes]]:
+    renamed = conversion.renamed(tokenizer, rename) if rename else tokenizer
+    return renamed, conversion.converted(renamed, to)
 
 
 def check(tokenizer: TokenizerLike) -> Health:

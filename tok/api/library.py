@@ -11,10 +11,11 @@ from typing import Any
 from tok.api import names
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json, sha256_of
+from tok.base.ownership import MANIFEST_FILE, RECORD_FILE
 from tok.base.places import home, permitted
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.listing import is_url
-from tok.shards.manifest import FILE_NAME, read_manifest
+from tok.shards.manifest import read_manifest
 from tok.tokenizer import conversion, folders, known
 from tok.tokenizer.ranks import looks_like_ranks
 from tok.tokenizer.tokenizer import Tokenizer
@@ -81,7 +82,7 @@ def tokenizer_record(name: str) -> dict[str, Any]:
     """A saved tokenizer's training.json; empty for any other."""
     if not store.has("tokenizers", base := name.partition("@")[0]):
         return {}
-    path = store.folder("tokenizers", base) / folders.RECORD_FILE
+    path = store.folder("tokenizers", base) / RECORD_FILE
     return parse_json(path.read_bytes(), path)
 
 
@@ -166,7 +167,7 @@ def describe(kind: store.Kind, name: str) -> tuple[str, bool]:
             record = tokenizer_record(name)
             origin = f" from {record['source']}" if "source" in record else ""
             return f"{record['vocab_size']:,} entries · {record['kind']}{origin}", True
-        if not ((path := store.export_path(name)) / FILE_NAME).exists():
+        if not ((path := store.export_path(name)) / MANIFEST_FILE).exists():
             return f"not finished, or moved · {path}", False
         manifest = read_manifest(path)
         return f"{manifest.format} · {sum(side.tokens for side in manifest.splits.values()):,} tokens · {path}", True
@@ -178,7 +179,7 @@ def downloadable(kind: str, name: str) -> dict[str, Path]:
     """The files of something in the workspace, by the names they have in its download."""
     if kind == "exports" and store.has("exports", name):
         folder = permitted(store.export_path(name))
-        paths = [folder / FILE_NAME, *(folder / file.path for file in read_manifest(folder).every_file)]
+        paths = [folder / MANIFEST_FILE, *(folder / file.path for file in read_manifest(folder).every_file)]
     elif kind == "corpora" and store.has("corpora", name):
         folder = store.folder("corpora", name)
         paths = sorted(path for path in folder.rglob("*") if path.is_file())

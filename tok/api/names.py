@@ -2,10 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from difflib import get_close_matches
+from itertools import count
 from pathlib import Path
 
+from tok.base import placing
 from tok.base.errors import TokError
 from tok.base.places import permitted
 from tok.base.units import quantity
@@ -14,7 +17,7 @@ from tok.corpus.sample import PARALLEL_SAMPLE, sample_folder
 from tok.tokenizer import folders, hub, known
 from tok.tokenizer.loading import MAIN_FILES, Hints, load_path
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.workspace import store
+from tok.workspace import jobs, store
 
 CorpusLike = Corpus | Location | Iterable[str]
 TokenizerLike = Tokenizer | Location
@@ -89,20 +92,38 @@ def check_name(kind: store.Kind, name: str) -> Path:
     return store.folder(kind, name)
 
 
-def free_name(kind: store.Kind, wanted: str) -> str:
-    """`wanted` as a valid name, numbered if it is taken."""
+def _numbered_names(wanted: str) -> Iterator[str]:
+    """`wanted` as a valid name, then with a number."""
     stem = re.sub(r"[^\w.+-]+", "-", wanted).strip(".-")[:30] or "untitled"
-    candidates = (stem if number == 1 else f"{stem}-{number}" for number in range(1, 10**6))
-    reserved = (*known.NAMES, *SAMPLES)
-    return next(name for name in candidates if name not in reserved and not store.has(kind, name))
+    candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return (name for name in candidates if name not in (*known.NAMES, *SAMPLES))
 
 
-def destination(output_dir: Location | None, name: str | None, suggestion: str, *, force: bool) -> Path:
-    """Where a new tokenizer goes, checked before the work that makes it."""
-    if output_dir is not None and name is not None:
-        raise TokError("Give either -o for a folder or --name for the workspace, not both.")
-    folder = check_name("tokenizers", name or free_name("tokenizers", suggestion)) if output_dir is None else output_dir
-    return folders.check_free(folder, force=force)
+def free_name(kind: store.Kind, wanted: str) -> str:
+    """One that neither a saved thing has, nor a running job is about to give."""
+    promised = {job.context.get("name") for job in jobs.every() if job.is_active} if kind == "tokenizers" else ()
+    return next(name for name in _numbered_names(wanted) if not store.has(kind, name) and name not in promised)
+
+
+class Destination:
+    """Where a new tokenizer goes, checked before the work that makes it. With no folder or name, the first free name."""
+
+    def __init__(self, output_dir: Location | None, name: str | None, suggestion: str, *, force: bool) -> None:
+        if output_dir is not None and name is not None:
+            raise TokError("Give either -o for a folder or --name for the workspace, not both.")
+        folder = check_name("tokenizers", name) if name else output_dir
+        self._folder = None if folder is None else folders.check_free(folder, force=force)
+        self._suggestion, self._force = suggestion, force
+
+    def write(self, files: Mapping[str, bytes]) -> Path:
+        if self._folder:
+            return folders.write(self._folder, files, force=self._force)
+        names = _numbered_names(self._suggestion)
+        while True:  # only writing claims a name: another training may be about to take the same
+            folder = store.folder("tokenizers", name := next(names))
+            if not store.has("tokenizers", name) or placing.was_interrupted(folder):
+                with suppress(placing.Occupied):
+                    return folders.write(folder, files, force=False)
 
 
 def short_name(location: str) -> str:

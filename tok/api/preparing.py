@@ -8,12 +8,16 @@ from tok.api.names import load
 from tok.api.training import Knobs, grown
 from tok.base import progress
 from tok.base.errors import TokError, explain_os_errors
+from tok.base.ownership import MANIFEST_FILE, receipts
 from tok.base.places import permitted
+from tok.base.placing import settle
 from tok.corpus.corpus import Location
 from tok.corpus.running import Workers
 from tok.corpus.slayer import SplitByFile, plan_by_file
 from tok.shards import export as writer
 from tok.shards.layout import choose_layout
+from tok.shards.manifest import read_manifest
+from tok.tokenizer import folders
 from tok.tokenizer.presets import TrainingPreset
 from tok.training.specials import blank_tokenizer
 
@@ -49,7 +53,11 @@ def prepare(
         raise TokError(f"--vocab-size must be from {blank.vocab_size} to {_LARGEST_SIZE}, since the shards are uint16.")
     split, workers, folder = SplitByFile(val_frac=val_frac, seed=seed), Workers(threads), permitted(out_dir)
     plan, path = plan_by_file(permitted(raw_dir), split), Path(out_dir) / "tokenizer.json"
+    settle(folder)
+    if MANIFEST_FILE in receipts(folder) and read_manifest(folder).split.by != split.by:
+        raise TokError(f"{folder} holds an export that `tok prepare` did not make. Choose another --out-dir.")
     if train_tokenizer or not (folder / path.name).exists():
+        folders.check_free(folder, force=True)
         tokenizer = grown(blank, config, vocab_size - blank.vocab_size, Bench(plan, split, workers), Knobs())
     else:
         tokenizer = load(folder / path.name)

@@ -4,8 +4,7 @@ import hashlib
 import io
 import os
 import shutil
-import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
@@ -33,17 +32,6 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_file(path: Path, data: bytes) -> None:
     with replacing(path) as file:
         file.write(data)
-
-
-@explain_os_errors()
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    """Write every file before any takes its place, so that a full disk leaves the folder as it was."""
-    folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as scratch:
-        for name, data in files.items():
-            Path(scratch, name).write_bytes(data)
-        for name in files:
-            Path(scratch, name).replace(folder / name)
 
 
 class Collector(io.RawIOBase):

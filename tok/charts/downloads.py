@@ -8,10 +8,18 @@ from tok.analysis.metrics import CAVEAT
 from tok.analysis.results import Comparison
 from tok.base.errors import TokError
 from tok.base.files import to_json, write_file
+from tok.base.ownership import not_written_by_tok
 from tok.base.places import permitted
 from tok.charts import tables
 
 FIGURES_CSS = Path(__file__).with_name("figures.css")
+_PAGE_HEAD = '<!doctype html><html lang="en"><meta charset="utf-8">\n<title>Tokenizer comparison</title>'
+# A report has no record beside it, so these are how Tok knows its own.
+_BEGINNINGS = (
+    _PAGE_HEAD.encode(),
+    "tokenizer,group,vocab_size,".encode("utf-8-sig"),
+    b'{\n  "results": [\n    {\n      "tokenizer": ',
+)
 _PAGE_CSS = (
     "body{font:15px/1.5 system-ui,sans-serif;color:#1b1f2a;max-width:64rem;margin:2rem auto;padding:0 1rem}"
     ".verdict{font-size:1.2rem;font-weight:600}.warning{border-left:4px solid #e69f00;padding-left:.8rem}"
@@ -47,8 +55,7 @@ def as_html(comparison: Comparison) -> bytes:
         for title, chart in figures(comparison).items()
     )
     parts = [
-        '<!doctype html><html lang="en"><meta charset="utf-8">',
-        '<title>Tokenizer comparison</title><link rel="icon" href="data:,">',
+        f'{_PAGE_HEAD}<link rel="icon" href="data:,">',
         f"<style>{_PAGE_CSS}{FIGURES_CSS.read_text()}</style><script>{get_plotlyjs()}</script>",
         f'<h1>Tokenizer comparison</h1><p class="verdict">{escape(comparison.verdict)}</p>',
         f"<p>Measured on {side} of <code>{sources}</code>: {first.documents:,} documents, {first.bytes:,} bytes. "
@@ -70,8 +77,12 @@ def report_path(name: str, *, force: bool) -> Path:
     path = permitted(name)
     if path.suffix.lower() not in WRITERS:
         raise TokError(f"--report {name} must end in {', '.join(WRITERS)}.")
-    if path.exists() and not force:
-        raise TokError(f"{path} exists. Choose another name, or replace it with --force.")
+    if path.exists():
+        with path.open("rb") as file:
+            if not file.read(200).startswith(_BEGINNINGS):
+                raise not_written_by_tok(path.parent, [path.name])
+        if not force:
+            raise TokError(f"{path} exists. Choose another name, or replace it with --force.")
     return path
 
 

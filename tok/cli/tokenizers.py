@@ -44,9 +44,9 @@ def train(
       tok train sample --vocab-size 8192 --name first
       tok train data/ --pattern gpt2 --weight pl=3 -o tokenizer/
     """
-    from tok.api.names import destination, short_name
+    from tok.api.names import Destination, short_name
 
-    folder = destination(output_dir, name, f"{short_name(corpus.description[0])}-bpe", force=force)
+    destination = Destination(output_dir, name, f"{short_name(corpus.description[0])}-bpe", force=force)
     trained = tok.train(
         corpus,
         vocab_size,
@@ -64,7 +64,7 @@ def train(
         max_memory=max_memory,
         **run,
     )
-    return _saved(trained, trained.save(folder, force=force), json)
+    return _saved(trained, destination.write(trained.files()), json)
 
 
 def extend(
@@ -86,9 +86,9 @@ def extend(
     \b
       tok extend gpt2 polish/ --add 4000 --name gpt2-pl
     """
-    from tok.api.names import destination, short_name
+    from tok.api.names import Destination, short_name
 
-    folder = destination(output_dir, name, f"{short_name(tokenizer)}-extended", force=force)
+    destination = Destination(output_dir, name, f"{short_name(tokenizer)}-extended", force=force)
     weights = pairs(weight, "--weight", "GROUP=NUMBER", float)
     extended = tok.extend(
         tokenizer,
@@ -100,7 +100,7 @@ def extend(
         max_memory=max_memory,
         **run,
     )
-    return _saved(extended, extended.save(folder, force=force), json)
+    return _saved(extended, destination.write(extended.files()), json)
 
 
 def prune(
@@ -118,11 +118,11 @@ def prune(
     \b
       tok prune gpt2 english/ --vocab-size 16384 --name gpt2-small
     """
-    from tok.api.names import destination, short_name
+    from tok.api.names import Destination, short_name
 
-    folder = destination(output_dir, name, f"{short_name(tokenizer)}-pruned", force=force)
+    destination = Destination(output_dir, name, f"{short_name(tokenizer)}-pruned", force=force)
     pruned = tok.prune(tokenizer, corpus, vocab_size, **run)
-    return _saved(pruned, pruned.save(folder, force=force), json)
+    return _saved(pruned, destination.write(pruned.files()), json)
 
 
 def convert(
@@ -144,13 +144,13 @@ def convert(
       tok convert tokenizer.model --preset llama3 --name llama
       tok convert mine --to tiktoken -o ranks/
     """
-    from tok.api.names import destination, short_name
+    from tok.api.converting import converted
+    from tok.api.names import Destination, short_name
 
-    folder = destination(output_dir, name, short_name(tokenizer), force=force)
+    destination = Destination(output_dir, name, short_name(tokenizer), force=force)
     specials, names = pairs(special, "--special", "TOKEN=ID", int), pairs(rename, "--rename", "OLD=NEW", str)
-    written = tok.convert(
-        tokenizer, folder, to=to, preset=preset, pattern=pattern, special=specials, rename=names, force=force
-    )
+    written, files = converted(tok.load(tokenizer, preset=preset, pattern=pattern, special=specials), to, names)
+    folder = destination.write(files)
     if json:
         return as_json({"path": folder, "vocab_size": written.vocab_size, "kind": written.kind})
     return paragraphs(f"Saved a {written.kind} tokenizer of {written.vocab_size:,} entries to {folder}")

@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from tok.base import progress
+from tok.base import placing, progress
 from tok.base.errors import TokError, explain_os_errors
-from tok.base.files import digest, remove
+from tok.base.files import digest, remove, sha256_of, to_json
+from tok.base.ownership import MANIFEST_FILE
 from tok.base.parallel import ordered_map, thread_count
 from tok.corpus.documents import Skipped, Totals
 from tok.corpus.plan import Plan
@@ -21,7 +22,7 @@ from tok.shards.encoding import HOLDS_SPECIAL, LOST, NORMALISED, EncodedPart, En
 from tok.shards.formats import Chunk, Export
 from tok.shards.layout import Layout
 from tok.shards.manifest import SHARDS_FOLDER, Manifest, OtherFile, ShardFile
-from tok.shards.output_folder import check_output, exclusive, put_in_place, tokenizer_files
+from tok.shards.output_folder import in_the_way, kept_files, new_tokenizer_files
 from tok.shards.shuffle import shuffled
 from tok.tokenizer.bulk import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
@@ -48,14 +49,20 @@ class Job:
 
 @explain_os_errors()
 def export(job: Job, *, force: bool) -> Manifest:
-    with exclusive(job.folder) as work:
-        check_output(job.folder, job.layout.prefix, job.tokenizer, force=force)
+    folder = job.folder
+    placing.check_replaceable(folder, in_the_way(folder, kept_files(folder, job.tokenizer)), force=force)
+    with placing.writing(folder) as staged:
+        work, kept = staged.parent, kept_files(folder, job.tokenizer)
         parts = _encode_parts(job, work)
-        staged = work / "staged"
-        for leftover in (staged, work / "shuffled"):
-            remove(leftover)
+        remove(work / "shuffled")
         manifest = _assemble(job, parts, staged)
-        put_in_place(staged, job.folder, manifest)
+        added = (_write(staged, name, [data]) for name, data in new_tokenizer_files(job.tokenizer, kept).items())
+        found = (OtherFile(name, sha256_of(folder / name), (folder / name).stat().st_size) for name in kept)
+        manifest.tokenizer_files = sorted([*added, *found], key=lambda file: file.path)
+        (staged / MANIFEST_FILE).write_bytes(to_json(manifest))
+        placing.place(staged, folder, in_the_way(folder, kept), force=force)
+        for leftover in (work / "shuffled", *work.glob("parts-*")):
+            remove(leftover)
     return manifest
 
 
@@ -106,9 +113,7 @@ def _assemble(job: Job, parts: list[EncodedPart], staged: Path) -> Manifest:
         files=files,
         side_files=side_files,
         tokenizer=job.tokenizer.name,
-        tokenizer_files=[
-            _write(staged, name, [data]) for name, data in tokenizer_files(job.folder, job.tokenizer).items()
-        ],
+        tokenizer_files=[],
         settings={
             "prefix": layout.prefix,
             "shard_tokens": layout.shard_tokens,

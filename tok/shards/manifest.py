@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from tok.base.errors import TokError
 from tok.base.files import read_record
+from tok.base.ownership import MANIFEST_FILE
+from tok.base.placing import settle
 from tok.corpus.documents import Skipped, Totals
 from tok.corpus.split import Split
 
 if TYPE_CHECKING:
     import pandas
 
-FILE_NAME = "manifest.json"
 SHARDS_FOLDER = "shards"
 
 
@@ -64,18 +65,21 @@ class Manifest:
 
 
 def read_manifest(folder: Path) -> Manifest:
-    if not (folder / FILE_NAME).is_file():
-        if folder.name == SHARDS_FOLDER and (folder.parent / FILE_NAME).is_file():
+    settle(folder)
+    if not (folder / MANIFEST_FILE).is_file():
+        if folder.name == SHARDS_FOLDER and (folder.parent / MANIFEST_FILE).is_file():
             raise TokError(f"{folder} is only a part of an export. Give the folder above it, {folder.parent}.")
-        raise TokError(f"{folder} has no {FILE_NAME}: it is not an export, or the export did not finish. Run it again.")
-    manifest = read_record(Manifest, folder / FILE_NAME)
+        raise TokError(
+            f"{folder} has no {MANIFEST_FILE}: it is not an export, or the export did not finish. Run it again."
+        )
+    manifest = read_record(Manifest, folder / MANIFEST_FILE)
     for file in manifest.every_file:
         if PurePosixPath(file.path).is_absolute() or ".." in PurePosixPath(file.path).parts:
-            raise TokError(f"{folder / FILE_NAME} is damaged: it lists {file.path}, which is outside the folder.")
+            raise TokError(f"{folder / MANIFEST_FILE} is damaged: it lists {file.path}, which is outside the folder.")
     return manifest
 
 
-def shard_folder_files(folder: Path) -> list[Path]:
+def shard_folder_files(folder: Path) -> list[str]:
     """All that a trainer might take for a shard: not hidden files, nor the cache that Megatron writes there."""
     below = (path.relative_to(folder) for path in sorted((folder / SHARDS_FOLDER).rglob("*")) if path.is_file())
-    return [folder / path for path in below if not path.name.startswith(".") and "cache" not in path.parts]
+    return [path.as_posix() for path in below if not path.name.startswith(".") and "cache" not in path.parts]

@@ -8,6 +8,7 @@ from tok.base.errors import TokError
 from tok.base.files import sha256_of
 from tok.base.parallel import ordered_map
 from tok.base.places import permitted
+from tok.base.placing import present
 from tok.shards.formats import FORMATS
 from tok.shards.manifest import Manifest, OtherFile, ShardFile, read_manifest, shard_folder_files
 from tok.tokenizer import folders
@@ -34,8 +35,7 @@ def verify(folder: Path, threads: int) -> Verification:
         problems += [f"{file.path} {problem}."] if problem else []
         done += file.size
         progress.report("Verifying", done, total)
-    present = [*shard_folder_files(folder), *(folder / name for name in folders.FILE_NAMES if (folder / name).exists())]
-    extra = sorted({path.relative_to(folder).as_posix() for path in present} - {file.path for file in files})
+    extra = sorted({*shard_folder_files(folder), *present(folder, folders.FILE_NAMES)} - {file.path for file in files})
     problems += [f"{name} is not in the manifest, and a trainer might read it." for name in extra]
     return Verification(not problems, problems, len(files))
 

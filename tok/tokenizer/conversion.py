@@ -40,7 +40,8 @@ def converted(tokenizer: Tokenizer, to: str | None) -> dict[str, bytes]:
     try:
         if not isinstance(family, JsonFamily):
             raise _Inexact(f"{_NO_EQUIVALENT[family.kind]}. Without --to, Tok saves it as it is.")
-        return {"hf": _to_hf, "tiktoken": _to_tiktoken, "gpt2": _to_gpt2}[to or "hf"](tokenizer, family)
+        files = {"hf": _to_hf, "tiktoken": _to_tiktoken, "gpt2": _to_gpt2}[to or "hf"](tokenizer, family)
+        return folders.with_record(files | tokenizer.extra_files, tokenizer.record())
     except _Inexact as reason:
         raise TokError(f"{tokenizer.name} cannot become {TARGETS[to or 'hf']} with the same ids: {reason}") from None
 
@@ -64,7 +65,7 @@ def _to_hf(tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
         raise _Inexact(
             "it uses parts of format 2.0, which transformers cannot open. For example, its piece normalizer."
         )
-    files = tokenizer.files()
+    files = tokenizer.own_files()
     if family.spec != family.stored_spec:  # as stored, other libraries would refuse it or move its added tokens
         files[family.file_name] = orjson.dumps(family.spec)
     reloaded, added = Engine(orjson.loads(files[family.file_name])), list(family.added)
@@ -92,7 +93,7 @@ def _to_tiktoken(tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
     _prove(family, encoder)
     roles = {role: name for role, name in asdict(tokenizer.config).items() if name or role in configs.ROLES}
     settings = {"version": RECORD_VERSION, "pattern": pattern, "special_tokens": family.specials, **roles}
-    return {"tokenizer.tiktoken": written, RANK_SETTINGS_FILE: to_json(settings), **_record(tokenizer)}
+    return {"tokenizer.tiktoken": written, RANK_SETTINGS_FILE: to_json(settings)}
 
 
 def _to_gpt2(tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
@@ -118,16 +119,7 @@ def _to_gpt2(tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
             for token in family.spec["added_tokens"]
         },
     }
-    return {
-        "vocab.json": vocab,
-        "merges.txt": merges.encode(),
-        configs.FILE_NAME: to_json(settings),
-        **_record(tokenizer),
-    }
-
-
-def _record(tokenizer: Tokenizer) -> dict[str, bytes]:
-    return {folders.RECORD_FILE: tokenizer.files()[folders.RECORD_FILE], **tokenizer.extra_files}
+    return {"vocab.json": vocab, "merges.txt": merges.encode(), configs.FILE_NAME: to_json(settings)}
 
 
 def _plain_pattern(family: JsonFamily) -> str:

@@ -1,18 +1,20 @@
-"""Writing a tokenizer's folder without harming what else is there."""
+"""A tokenizer's folder, and writing it without harming what else is there."""
 
+import hashlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from tok.base import progress
-from tok.base.errors import TokError
-from tok.base.files import write_files
+from tok.base import placing, progress
+from tok.base.errors import explain_os_errors
+from tok.base.files import to_json
+from tok.base.ownership import MANIFEST_FILE, RECORD_FILE, receipts
 from tok.base.places import permitted
 
-RECORD_FILE = "training.json"
 ID_MAP_FILE = "id_map.json"
 
-# Whatever of these a replaced tokenizer left behind would be read as part of the new one.
+# Any of these beside a tokenizer would be read as part of it.
 FILE_NAMES = (
     *("tokenizer.json", "tokenizer.model", "tokenizer.tiktoken", "tiktoken.json", "vocab.json", "merges.txt"),
     *("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"),
@@ -20,20 +22,26 @@ FILE_NAMES = (
 )
 
 
+def with_record(files: Mapping[str, bytes], record: Mapping[str, Any]) -> dict[str, bytes]:
+    """The record lists the other files, which is how Tok knows its own later."""
+    checksums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
+    return {**files, RECORD_FILE: to_json({**record, "files": checksums})}
+
+
+@explain_os_errors()
 def check_free(folder: str | os.PathLike[str], *, force: bool) -> Path:
     path = permitted(folder)
-    if path.exists() and not path.is_dir():
-        raise TokError(f"{path} is a file, and a tokenizer is saved as a folder.")
-    if not force and any((path / name).exists() for name in FILE_NAMES):
-        raise TokError(f"{path} already holds a tokenizer. Choose another name or folder, or replace it with --force.")
+    placing.check_replaceable(path, placing.present(path, FILE_NAMES), force=force)
     return path
 
 
+@explain_os_errors()
 def write(folder: str | os.PathLike[str], files: Mapping[str, bytes], *, force: bool) -> Path:
     path = check_free(folder, force=force)
-    write_files(path, files)
-    if (path / "manifest.json").exists() and (path / "shards").is_dir():
+    with placing.writing(path) as staged:
+        for name, data in files.items():
+            (staged / name).write_bytes(data)
+        placing.place(staged, path, placing.present(path, FILE_NAMES), force=force)
+    if MANIFEST_FILE in receipts(path):
         progress.warn(f"The shards in {path} were made with the tokenizer that this one replaces. Export again.")
-    for name in set(FILE_NAMES) - files.keys():
-        (path / name).unlink(missing_ok=True)
     return path

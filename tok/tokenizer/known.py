@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from tok.base import progress
-from tok.base.errors import TokError
-from tok.base.files import write_files
+from tok.base.errors import TokError, explain_os_errors
+from tok.base.files import write_file
 from tok.base.places import cache
 from tok.pieces import patterns
 from tok.tokenizer import hub, importing, loading
@@ -49,7 +49,9 @@ def load_known(name: str) -> Tokenizer:
     if not is_at_hand(name):
         source = MODELS.get(name, name)
         files = (_from_tiktoken(source) if source in ENCODINGS else hub.load_hub(source, loading.Hints())).files()
-        write_files(_folder(name), dict(sorted(files.items(), key=lambda file: file[0] == "tokenizer.json")))
+        with explain_os_errors():
+            for file_name in sorted(files, key="tokenizer.json".__eq__):  # last, since it marks the name as at hand
+                write_file(_folder(name) / file_name, files[file_name])
     return loading.load_path(_folder(name), name, loading.Hints())
 
 

@@ -11,7 +11,9 @@ import orjson
 from tok.base import limits, progress
 from tok.base.errors import TokError, explain_os_errors, listed
 from tok.base.files import check_version, digest, parse_json, write_file
+from tok.base.ownership import RECORD_FILE
 from tok.base.places import cache, permitted
+from tok.base.placing import settle
 from tok.base.units import short
 from tok.pieces import patterns
 from tok.tokenizer import config as configs
@@ -51,6 +53,7 @@ class Hints:
 def load_path(path: Path, name: str, hints: Hints, *, trusted: bool = False) -> Tokenizer:
     """`trusted` is for Tok's own downloads, which may lie outside a data root."""
     folder = _Folder(path if path.is_dir() else path.parent, trusted)
+    settle(folder.path)
     try:
         names_folder = path.is_dir() or path.name in (configs.FILE_NAME, RANK_SETTINGS_FILE)
         main = folder.main_file() if names_folder else path.name
@@ -58,14 +61,14 @@ def load_path(path: Path, name: str, hints: Hints, *, trusted: bool = False) -> 
             folder.has_side_files = False  # they would describe some other tokenizer
         family, preset_config = _read_family(folder, main, hints)
         config = preset_config or Config.read(folder.settings(family), family.vocab, family.specials)
-        record = folder.json(folders.RECORD_FILE)
+        record = folder.json(RECORD_FILE)
     except TokError as error:
         raise TokError(f"Cannot open the tokenizer {path}. {error}") from None
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise TokError(f"Cannot open the tokenizer {path}. It is damaged ({type(error).__name__}: {error}).") from None
     if "special_ids" not in record:  # some other program's training.json
         return Tokenizer(family, config, name)
-    check_version(record, RECORD_VERSION, folder.path / folders.RECORD_FILE)
+    check_version(record, RECORD_VERSION, folder.path / RECORD_FILE)
     extras = {folders.ID_MAP_FILE: folder.read(folders.ID_MAP_FILE)} if folder.has(folders.ID_MAP_FILE) else {}
     return Tokenizer(family, config, name, record, extras)
 

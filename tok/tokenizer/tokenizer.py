@@ -176,16 +176,22 @@ class Tokenizer:
         return Tokenizer(family, self.config, f"{self.name}@{vocab_size}", {"kind": "cut", "source": self.name, **kept})
 
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> Path:
-        """Write a folder that Tok and transformers open. An existing tokenizer is replaced only with `force`."""
+        """Write a folder that Tok and transformers open. `force` replaces an earlier one of Tok's."""
         return folders.write(folder, self.files(), force=force)
 
     def files(self) -> dict[str, bytes]:
         """What `save` writes, by file name."""
+        return folders.with_record(self.own_files(), self.record())
+
+    def own_files(self) -> dict[str, bytes]:
         files = {configs.FILE_NAME: self.config.to_file(), self.family.file_name: self.family.data}
         if isinstance(self.family, ByteFamily):
             files["vocab.json"] = to_json(self.family.vocab)
+        return files | self.extra_files
+
+    def record(self) -> dict[str, Any]:
         facts = {"version": RECORD_VERSION, "vocab_size": self.vocab_size, "special_ids": self.family.specials}
-        return {**files, **self.extra_files, folders.RECORD_FILE: to_json({**facts, **self.training, **facts})}
+        return facts | self.training | facts
 
     def marks(self, *, bos: bool, eos: bool) -> tuple[list[int], list[int]]:
         """The ids that `bos` and `eos` put before and after a text."""
