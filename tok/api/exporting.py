@@ -53,8 +53,6 @@ def export(
     size = None if shard_tokens is None else quantity(shard_tokens)
     layout = choose_layout(loaded, format, prefix, size, boundary, bos, eos)
     progress.note(layout.description)
-    if eos and boundary is None and (own := loaded.config.eos_token) not in (None, layout.marks.boundary_token):
-        progress.warn(f"The tokenizer's EOS is {own}, which the shards will lack. To use it, name it with --boundary.")
     split, workers = choose_split(plan, val_frac, seed, split_by), Workers(threads, cluster)
     job = writer.Job(plan, split, loaded, layout, permitted(output_dir), workers, shuffle, allow_special)
     manifest = writer.export(job, force=force)
@@ -102,8 +100,9 @@ class Instructions(NamedTuple):
 def instructions(manifest: Manifest, folder: Path) -> Instructions:
     """What to tell the trainer."""
     format, dtype = FORMATS[manifest.format], np.dtype(manifest.dtype).newbyteorder("<")
-    facts = Export(
-        folder, manifest.settings["prefix"], dtype, manifest.vocab_size, manifest.boundary_id, manifest.splits
-    )
-    paths = {side: [folder / file.path for file in manifest.files if file.split == side] for side in SIDES}
-    return Instructions(format.configuration(facts, paths), format.edits(facts))
+    prefix, vocab_size, boundary_id = manifest.settings["prefix"], manifest.vocab_size, manifest.boundary_id
+    facts = Export(folder, prefix, dtype, vocab_size, boundary_id, manifest.splits, lambda: load(folder))
+    written = {
+        side: {folder / file.path: file.tokens for file in manifest.files if file.split == side} for side in SIDES
+    }
+    return Instructions(format.configuration(facts, written), format.edits(facts, written))

@@ -1,9 +1,12 @@
 """The first half of an export: each part is encoded to runs, with a marker that lets a later attempt skip it."""
 
 import os
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby, takewhile
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -18,15 +21,17 @@ from tok.shards.runs import Documents, Run
 from tok.tokenizer.bulk import BulkEncoder, Encoded
 
 LOST, NORMALISED, HOLDS_SPECIAL = "loses text", "normalised", "holds a special id"
+SPELLS_SPECIAL = "spells a special token"
 
 
 class Marks(NamedTuple):
-    """The ids around each document, and the one that tells documents apart."""
+    """The ids around each document, the one that tells documents apart, and the strings that pass for marks."""
 
     before: tuple[int, ...]
     after: tuple[int, ...]
     boundary_id: int
     boundary_token: str
+    specials: tuple[str, ...]
 
 
 @dataclass
@@ -43,6 +48,7 @@ class _EncodedBatch(NamedTuple):
     sides: dict[str, tuple[Documents, Totals]]
     skipped: Skipped
     flaws: Skipped
+    with_special_ids: set[Place]
 
 
 @dataclass
@@ -50,14 +56,14 @@ class Encoding:
     encoder: BulkEncoder
     split: Split
     marks: Marks
-    watched_ids: tuple[int, ...]  # specials that ordinary text might produce
+    watched_ids: tuple[int, ...]  # specials that ordinary text might produce; none under --allow-special
     skips_false_boundaries: bool
     dtype: str
     folder: Path
     batch_bytes: ClassVar[int] = 1_000_000
 
     def work(self, batch: Batch) -> _EncodedBatch:
-        result = _EncodedBatch({}, batch.skipped, Skipped())
+        result = _EncodedBatch({}, batch.skipped, Skipped(), set())
         for side in SIDES:
             documents = list(batch.side(side).values())
             documents, encoded = self._without_false_boundaries(documents, self.encoder.encode(documents), result)
@@ -65,7 +71,25 @@ class Encoding:
                 result.flaws.add(Skip(NORMALISED if change.only_normalised else LOST, document.place, str(change)))
             marked = self._marked(encoded)
             result.sides[side] = marked, Totals.of(documents, len(marked.ids))
+        for document, special in self._spelled_specials(batch.documents):
+            if document.place not in result.with_special_ids:
+                result.flaws.add(Skip(SPELLS_SPECIAL, document.place, special))
         return result
+
+    @cached_property
+    def _special_patterns(self) -> dict[int, re.Pattern[bytes]]:
+        """By first byte: looking for one byte is many times faster than any pattern, and rules out most documents."""
+        specials = sorted(special.encode() for special in self.marks.specials if special and self.watched_ids)
+        return {first: re.compile(_any_of(same)) for first, same in groupby(specials, lambda special: special[0])}
+
+    def _spelled_specials(self, documents: list[Document]) -> list[tuple[Document, str]]:
+        found = {
+            index: match[0].decode()
+            for first, pattern in self._special_patterns.items()
+            for index, document in enumerate(documents)
+            if first in document.data and (match := pattern.search(document.data))
+        }
+        return [(documents[index], found[index]) for index in sorted(found)]
 
     def _without_false_boundaries(
         self, documents: list[Document], encoded: Encoded, result: _EncodedBatch
@@ -81,6 +105,7 @@ class Encoding:
             self._false_boundary(documents[owner].place, result.skipped)
             kept[owner] = False
         for owner, first in zip(*np.unique(owners, return_index=True), strict=True):
+            result.with_special_ids.add(documents[owner].place)
             if kept[owner]:
                 result.flaws.add(Skip(HOLDS_SPECIAL, documents[owner].place, f"id {encoded.ids[found[first]]}"))
         if kept.all():
@@ -133,6 +158,17 @@ class Encoding:
 
     def _marker(self, part: Part) -> Path:
         return self.folder / f"{part.index}.json"
+
+
+def _any_of(in_order: Iterable[bytes]) -> bytes:
+    """A pattern in the shape of a trie, so that a thousand strings cost little more than one."""
+    strings = list(in_order)
+    pairs = zip(strings[0], strings[-1], strict=False)
+    shared = bytes(byte for byte, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    if shared == strings[0]:
+        return re.escape(shared)
+    branches = groupby((string[len(shared) :] for string in strings), lambda rest: rest[0])
+    return b"%s(?:%s)" % (re.escape(shared), b"|".join(_any_of(branch) for _, branch in branches))
 
 
 def _crc32(path: Path) -> int:

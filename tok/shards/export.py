@@ -18,7 +18,7 @@ from tok.corpus.plan import Plan
 from tok.corpus.running import Workers
 from tok.corpus.split import SIDES, Split
 from tok.shards.cutting import Shard, cut
-from tok.shards.encoding import HOLDS_SPECIAL, LOST, NORMALISED, EncodedPart, Encoding
+from tok.shards.encoding import HOLDS_SPECIAL, LOST, NORMALISED, SPELLS_SPECIAL, EncodedPart, Encoding
 from tok.shards.formats import Chunk, Export
 from tok.shards.layout import Layout
 from tok.shards.manifest import SHARDS_FOLDER, Manifest, OtherFile, ShardFile
@@ -32,6 +32,7 @@ _FLAWS = {
     LOST: "The tokenizer loses text in {count:,} documents",
     NORMALISED: "The tokenizer normalises {count:,} documents to NFC",
     HOLDS_SPECIAL: "The text of {count:,} documents encodes to the id of a special token",
+    SPELLS_SPECIAL: "Special tokens are written as plain text in {count:,} documents (--allow-special gives their ids)",
 }
 
 
@@ -97,7 +98,15 @@ def _assemble(job: Job, parts: list[EncodedPart], staged: Path) -> Manifest:
         raise job.plan.nothing_to_read(skipped)
     scratch = staged.with_name("shuffled")
     shards = [shard for side in SIDES for shard in _shards(job, side, parts, totals[side].tokens, scratch)]
-    facts = Export(job.folder, layout.prefix, layout.dtype, job.tokenizer.vocab_size, marks.boundary_id, totals)
+    facts = Export(
+        job.folder,
+        layout.prefix,
+        layout.dtype,
+        job.tokenizer.vocab_size,
+        marks.boundary_id,
+        totals,
+        lambda: job.tokenizer,
+    )
     files, side_files = _write_shards(job, shards, facts, staged)
     if empty := [side for side in SIDES if job.split.val_frac and not totals[side].documents]:
         warnings.append(f"No text fell on the {empty[0]} side of the split, so it has no file. Change --val-frac.")
@@ -123,7 +132,7 @@ def _assemble(job: Job, parts: list[EncodedPart], staged: Path) -> Manifest:
         split=job.split,
         corpus=job.plan.record(),
         skipped=skipped,
-        warnings=warnings + format.warnings(facts, shards),
+        warnings=[*warnings, *layout.warnings, *format.warnings(facts, shards)],
     )
 
 

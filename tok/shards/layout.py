@@ -1,6 +1,7 @@
 """What an export will be, settled and checked before any work starts."""
 
 import re
+import shlex
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,10 +20,11 @@ class Layout:
     marks: Marks
     prefix: str
     shard_tokens: int | None
+    warnings: tuple[str, ...] = ()
 
     @property
     def description(self) -> str:
-        before, after, boundary_id, boundary_token = self.marks
+        before, after, boundary_id, boundary_token, _ = self.marks
         where = "after each document" if after else "before each document"
         if before and after:
             where += ", and BOS before it"
@@ -43,7 +45,9 @@ def choose_layout(
     chosen = FORMATS[format]
     dtype = chosen.dtype(tokenizer.vocab_size)
     chosen.check(prefix, shard_tokens, dtype)
-    return Layout(chosen, dtype, _marks(tokenizer, chosen, boundary, bos, eos), prefix, shard_tokens)
+    marks = _marks(tokenizer, chosen, boundary, bos, eos)
+    warnings = _eos_warnings(tokenizer, chosen, marks, expects_eos=eos and boundary is None)
+    return Layout(chosen, dtype, marks, prefix, shard_tokens, warnings)
 
 
 def default_boundary(tokenizer: Tokenizer) -> str | None:
@@ -59,11 +63,23 @@ def _marks(tokenizer: Tokenizer, format: Format, boundary: str | None, bos: bool
     before = tuple(tokenizer.marks(bos=bos and (eos or boundary is None), eos=False)[0])
     if name is None or name not in tokenizer.family.vocab:
         problem = "has no end-of-text token" if name is None else f"has no token {name!r}"
-        specials = f" Its specials are {listed(tokenizer.family.specials, 8)}." if tokenizer.family.specials else ""
-        raise TokError(
-            f"{tokenizer.name} {problem}. Name the token that separates documents with --boundary.{specials}"
-        )
-    mark = (tokenizer.family.vocab[name],)
+        choices = f" Its specials are {listed(tokenizer.family.specials, 8)}." if tokenizer.family.specials else ""
+        raise TokError(f"{tokenizer.name} {problem}. Name the token that separates documents with --boundary.{choices}")
+    mark, specials = (tokenizer.family.vocab[name],), tuple(tokenizer.family.specials)
     if eos or (format.boundary_after and not bos):
-        return Marks(before, mark, mark[0], name)
-    return Marks(mark, (), mark[0], name)
+        return Marks(before, mark, mark[0], name, specials)
+    return Marks(mark, (), mark[0], name, specials)
+
+
+def _eos_warnings(tokenizer: Tokenizer, format: Format, marks: Marks, *, expects_eos: bool) -> tuple[str, ...]:
+    eos = tokenizer.config.eos_token
+    if eos is None or tokenizer.eos_id == marks.boundary_id or not (expects_eos or format.eos_advice):
+        return ()
+    warning = (
+        f"The tokenizer's EOS is {eos} (id {tokenizer.eos_id}), but the boundary in the shards is "
+        f"{marks.boundary_token} (id {marks.boundary_id}). To use EOS, export with --boundary {shlex.quote(eos)}."
+    )
+    if format.eos_advice:
+        advice = format.eos_advice.format(id=marks.boundary_id)
+        warning += f" Otherwise {advice}, or the trainer will take EOS for the boundary."
+    return (warning,)

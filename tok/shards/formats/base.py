@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,12 +14,14 @@ from tok.corpus.documents import Totals
 from tok.shards.cutting import Shard
 from tok.shards.manifest import SHARDS_FOLDER
 from tok.shards.runs import Array
+from tok.tokenizer.families import JsonFamily
+from tok.tokenizer.tokenizer import Tokenizer
 
 Chunk = bytes | memoryview
 Files = Iterable[tuple[str, Iterable[Chunk]]]
+Written = dict[str, dict[Path, int]]  # each split's shards, with their tokens
 
 DEFAULT_SHARD_TOKENS = 100_000_000
-GPT2_PADDED_SIZE = 50304
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,11 @@ class Export:
     vocab_size: int
     boundary_id: int
     totals: dict[str, Totals]
+    open_tokenizer: Callable[[], Tokenizer]  # which takes up to a second, and most lines do without
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return self.open_tokenizer()
 
     @property
     def shards(self) -> Path:
@@ -37,6 +45,21 @@ class Export:
     @property
     def padded_size(self) -> int:
         return -(-self.vocab_size // 128) * 128
+
+    @property
+    def is_gpt2(self) -> bool:
+        """People train vocabularies of GPT-2's size to suit its trainers, so the size alone does not tell."""
+        return self.vocab_size == 50257 and self.tokenizer.family.vocab.get("Ġgazed") == 50255
+
+    @property
+    def has_tokenizer_json(self) -> bool:
+        """The only kind that every version of transformers opens as it is."""
+        return isinstance(self.tokenizer.family, JsonFamily)
+
+    @property
+    def has_gaps(self) -> bool:
+        """Trainers size the model by `len(tokenizer)`, which then falls short of the highest id."""
+        return len(self.tokenizer.family.vocab) < self.vocab_size
 
 
 class Stored(NamedTuple):
@@ -56,6 +79,7 @@ class Format(ABC):
     boundary_after = False
     whole_documents = False
     wide_dtype = "<u4"
+    eos_advice: str | None = None  # for a trainer that takes EOS for the boundary: how to give it another {id}
 
     def dtype(self, vocab_size: int) -> np.dtype:
         return np.dtype("<u2" if vocab_size <= 1 << 16 else self.wide_dtype)
@@ -77,13 +101,13 @@ class Format(ABC):
     def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
         return []
 
-    def edits(self, export: Export) -> list[str]:
-        """What has to change in the trainer for this vocabulary."""
+    def edits(self, export: Export, written: Written) -> list[str]:
+        """What has to change in the trainer for this export."""
         return []
 
     @abstractmethod
-    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
-        """Lines to paste, given each split's shards."""
+    def configuration(self, export: Export, written: Written) -> str:
+        """Lines to paste."""
 
     def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
         """The shard, if the file or its side files show it to be of this format."""
@@ -103,6 +127,10 @@ def without_tiny_tail(cuts: Sequence[int], tokens: int) -> Sequence[int]:
     if not cuts or 2 * (tokens - cuts[-1]) >= cuts[0]:
         return cuts
     return [*cuts[:-1], (cuts[-1] - cuts[0] + tokens + 1) // 2] if len(cuts) < 1_000_000 else cuts
+
+
+def no_validation_warning(export: Export, consequence: str) -> list[str]:
+    return [] if export.totals["val"].tokens else [f"Nothing is held out, {consequence}. Set --val-frac."]
 
 
 def small_shard_warning(shards: list[Shard], needed: int, what: str) -> list[str]:

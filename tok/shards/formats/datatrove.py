@@ -9,7 +9,7 @@ from tok.base.errors import TokError
 from tok.base.units import short
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, Stored
+from tok.shards.formats.base import Export, Files, Format, Stored, Written
 
 
 class Datatrove(Format):
@@ -17,6 +17,7 @@ class Datatrove(Format):
     trainer = "nanotron or datatrove"
     summary = "A folder of .ds files a split, with their indexes, and the boundary token after each document."
     boundary_after = whole_documents = True
+    eos_advice = "pass eos_token_id={id} to get_tb_datasets in nanotron's run_train.py"
 
     def files(self, shard: Shard, export: Export) -> Files:
         if "|" in str(export.folder) or "\n" in str(export.folder):
@@ -30,18 +31,39 @@ class Datatrove(Format):
             (f"{name}.metadata", [metadata.encode()]),
         ]
 
-    def edits(self, export: Export) -> list[str]:
-        return [
-            "nanotron loads the tokenizer from the path on line 1 of each .metadata file. "
-            "If you move the export, change it."
-        ]
+    def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
+        if "[" not in str(export.folder):
+            return []
+        return ["nanotron takes a [ in the folder's path for a pattern, and finds no shards. Export to another folder."]
 
-    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+    def edits(self, export: Export, written: Written) -> list[str]:
+        moving = "If you move the export, change the path on line 1 of each .metadata file too."
+        if not export.has_tokenizer_json:
+            return [
+                "With no tokenizer.json, AutoTokenizer may fail on this export. In the NanosetDatasetsArgs branch of "
+                f"nanotron's run_train.py, pass eos_token_id={export.boundary_id} and delete the other statements "
+                "that use `tokenizer`.",
+                moving,
+            ]
+        if export.has_gaps:
+            return [
+                "This tokenizer's ids have gaps, so the model needs more rows than there are tokens. In nanotron's "
+                "run_train.py, delete the assert that len(tokenizer) equals vocab_size.",
+                moving,
+            ]
+        return [moving]
+
+    def configuration(self, export: Export, written: Written) -> str:
+        # YAML would read JSON's escape of an emoji as two broken characters.
+        folder, train = (json.dumps(str(path), ensure_ascii=False) for path in (export.folder, export.shards / "train"))
         return (
-            f"tokenizer:\n  tokenizer_name_or_path: {json.dumps(str(export.folder))}\n"
+            f"tokenizer:\n  tokenizer_name_or_path: {folder}\n"
             f"model:\n  model_config:\n    vocab_size: {export.vocab_size}\n"
-            "data_stages:\n- name: train\n  start_training_step: 1\n  data:\n    dataset:\n"
-            f"      dataset_folder: {json.dumps(str(export.shards / 'train'))}"
+            "data_stages:\n- name: train\n  start_training_step: 1\n  data:\n    seed: 42\n    dataset:\n"
+            f"      dataset_folder: {train}\n"
+            f"      tokenizer_name: {folder}\n"  # or nanotron counts the vocabulary itself, with AutoTokenizer
+            f"      vocab_size: {export.vocab_size}\n"
+            f"      token_size_in_bytes: {export.dtype.itemsize}"
         )
 
     def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:

@@ -1,5 +1,6 @@
 """llm.c and modded-nanogpt: ids after a header of 256 int32."""
 
+import glob
 import shlex
 from collections.abc import Sequence
 from itertools import chain
@@ -10,10 +11,13 @@ import numpy as np
 from tok.base.errors import TokError
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, Stored
+from tok.shards.formats.base import Export, Files, Format, Stored, Written
 
 _HEADER_BYTES = 1024
 _MAGIC_AND_VERSION = {2: (20240520, 1), 4: (20240801, 7)}  # by width: GPT-2's header and Llama 3's
+_MODDED_VAL_TOKENS = 10_485_760
+_MODDED_VAL_BATCHES = (1 << 21, 1 << 20, 1 << 19)  # it also sizes the rotary table, which a training batch must fit
+_MODDED_DOCUMENT_TOKENS = 384  # it has room for 128 documents in 49,152 tokens
 
 
 class LlmC(Format):
@@ -35,27 +39,42 @@ class LlmC(Format):
         return [(base.numbered(shard, export, "bin"), chain([header.tobytes()], base.id_chunks(shard)))]
 
     def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
-        return base.small_shard_warning(
-            shards, 4096, "llm.c needs more than processes × B × T in each (4,096 by default)"
-        )
-
-    def edits(self, export: Export) -> list[str]:
-        if export.dtype.itemsize > 2:
-            return [f"Only train_llama3.py reads 32-bit shards. Set its vocab_size to {export.vocab_size}."]
-        if (export.vocab_size, export.boundary_id) == (50257, 50256):
+        if export.dtype.itemsize == 2:
+            return [
+                *base.no_validation_warning(export, "so llm.c, which always validates, is given the training shards"),
+                *base.small_shard_warning(
+                    shards, 4096, "llm.c needs more than processes × B × T in each (4,096 by default)"
+                ),
+            ]
+        if _is_llama3(export):
             return []
         return [
-            f"train_gpt2.cu fixes a new model's vocabulary: set vocab_size to {export.vocab_size} and "
-            f"padded_vocab_size to {export.padded_size}.",
-            f"modded-nanogpt fixes GPT-2's: change 50257 to {export.vocab_size} and 50256 to {export.boundary_id}, and "
-            "rebuild its prefix table. It also needs two or more training shards.",
+            "In llm.c only train_llama3.py reads 32-bit shards, and it only fine-tunes Llama 3.1, whose ids are not "
+            "these. To train from scratch, cut the tokenizer with TOKENIZER@65536."
         ]
 
-    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
-        train, val = (shlex.quote(f"{export.shards}/{export.prefix}_{side}_*.bin") for side in ("train", "val"))
+    def edits(self, export: Export, written: Written) -> list[str]:
         if export.dtype.itemsize > 2:
-            return f"python train_llama3.py --input_bin {train} --input_val_bin {val}"
-        return f"./train_gpt2cu -i {train} -j {val}"
+            return [
+                "train_llama3.py only fine-tunes Llama 3.1 8B. To train from scratch, replace its call of "
+                f"from_pretrained_llama3_hf by `LLaMA(LlamaConfig(vocab_size={export.vocab_size})).to(device)`."
+            ]
+        own_vocabulary = (
+            f"First, in gpt_build_from_descriptor of train_gpt2.cu, set vocab_size to {export.vocab_size} and "
+            f"padded_vocab_size to {export.padded_size}, and run make again. Leave HellaSwag (-h) off: it is in "
+            "GPT-2's ids. So is sampling, which -s 0 turns off; to sample ids, move gpt2_tokenizer.bin away and set "
+            f"eot_token to {export.boundary_id}."
+        )
+        return [*([] if export.is_gpt2 else [own_vocabulary]), *_modded_edits(export, written)]
+
+    def configuration(self, export: Export, written: Written) -> str:
+        train, val = _pattern(export, "train"), _pattern(export, "val")
+        if export.dtype.itemsize > 2:  # by default it repeats one batch, and never validates
+            line = f"python train_llama3.py --overfit_single_batch 0 --input_bin {shlex.quote(train)}"
+            return f"{line} --input_val_bin {shlex.quote(val)} --val_loss_every 100" if written["val"] else line
+        patterns = train, val if written["val"] else train
+        train, val = (shlex.quote(pattern.replace("\\", "\\\\")) for pattern in patterns)  # C's glob has escapes
+        return f"./train_gpt2cu -e d12{'' if export.is_gpt2 else ' -s 0'} -i {train} -j {val}"
 
     def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
         header = np.fromfile(path, "<i4", 3).tolist()
@@ -66,3 +85,37 @@ class LlmC(Format):
                     raise TokError(f"{path} holds {stored.tokens:,} ids, but its header says {header[2]:,}.")
                 return stored
         return None
+
+
+def _is_llama3(export: Export) -> bool:
+    return export.vocab_size == 128256 and export.tokenizer.family.vocab.get("<|end_of_text|>") == 128001
+
+
+def _pattern(export: Export, side: str) -> str:
+    return f"{glob.escape(export.shards.as_posix())}/{export.prefix}_{side}_*.bin"
+
+
+def _modded_edits(export: Export, written: Written) -> list[str]:
+    sizes = written["val"].values()
+    batch = next((size for size in _MODDED_VAL_BATCHES if size + 1 < min(sizes, default=0)), None)
+    if batch is None:
+        return [
+            f"modded-nanogpt cannot use this export: it needs more than {_MODDED_VAL_BATCHES[-1] + 1:,} tokens in each "
+            "validation shard. Raise --val-frac or --shard-tokens."
+        ]
+    val_tokens = min(_MODDED_VAL_TOKENS, sum((size - 2) // batch * batch for size in sizes))
+    edits = [  # it opens two training shards at once, and its warm-up alone can run out of validation text
+        f"For modded-nanogpt, set in train_gpt.py `train_files: str = {_pattern(export, 'train')!r}`, "
+        f"`val_files: str = {_pattern(export, 'val')!r}`, `val_tokens: int = {val_tokens}` and "
+        f"`val_batch_size: int = {batch}`. Change `iter(files)` to `itertools.cycle(files)`, and import itertools."
+    ]
+    if export.boundary_id != 50256:
+        edits.append(f"Set BOS_ID to {export.boundary_id}.")
+    if not export.is_gpt2:
+        edits.append(
+            f"Set vocab_size=50257 to {export.vocab_size}, and CE_KERNEL_VOCAB_SIZE in triton_kernels.py to "
+            f"{export.padded_size}. Delete the line that calls build_prefix_table, which is GPT-2's."
+        )
+    if any(total.tokens < total.documents * _MODDED_DOCUMENT_TOKENS for total in export.totals.values()):
+        edits.append("Raise max_num_docs, the most documents in a batch: these are shorter than it allows for.")
+    return [" ".join(edits)]

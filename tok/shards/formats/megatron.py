@@ -10,7 +10,7 @@ import numpy as np
 from tok.base.errors import TokError
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Chunk, Export, Files, Format, Stored
+from tok.shards.formats.base import Chunk, Export, Files, Format, Stored, Written
 from tok.shards.runs import Array
 
 _HEADER = struct.Struct("<9sQBQQ")  # magic, version, dtype code, sequences, documents + 1
@@ -26,6 +26,7 @@ class Megatron(Format):
     summary = "A few large .bin and .idx pairs of whole documents, each followed by the boundary token."
     boundary_after = whole_documents = True
     wide_dtype = "<i4"  # it has no uint32
+    eos_advice = "give Megatron --tokenizer-type NullTokenizer with --null-tokenizer-eod-id {id}"
 
     def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
         if shard_tokens:
@@ -37,21 +38,26 @@ class Megatron(Format):
         stem = f"{export.prefix}_{shard.split}_{shard.index:06d}_text_document"
         return [(f"{stem}.bin", base.id_chunks(shard)), (f"{stem}.idx", index(shard.lengths(), export.dtype))]
 
-    def edits(self, export: Export) -> list[str]:
+    def edits(self, export: Export, written: Written) -> list[str]:
         return [
-            "Megatron caches its sample index by path, not content. After exporting again, delete its cache folder."
+            "These flags replace --data-path and --split. Megatron caches its sample index by path, not content: "
+            "after exporting again, delete its cache folder."
         ]
 
-    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
-        flags = {"train": "--train-data-path", "val": "--valid-data-path"}
+    def configuration(self, export: Export, written: Written) -> str:
         lines = [
-            f"{flags[side]} {shlex.join(str(path.with_suffix('')) for path in own)}"
-            for side, own in paths.items()
-            if own
+            f"--train-data-path {_blend(written['train'])}",
+            f"--valid-data-path {_blend(written['val'])}" if written["val"] else "--eval-iters 0",
         ]
-        return " \\\n".join(
-            [*lines, "--tokenizer-type HuggingFaceTokenizer", f"--tokenizer-model {shlex.quote(str(export.folder))}"]
-        )
+        if export.has_tokenizer_json and not export.has_gaps and export.tokenizer.eos_id == export.boundary_id:
+            lines += ["--tokenizer-type HuggingFaceTokenizer", f"--tokenizer-model {shlex.quote(str(export.folder))}"]
+        else:  # training needs only these two numbers, and it would get them wrong
+            lines += [
+                "--tokenizer-type NullTokenizer",
+                f"--vocab-size {export.vocab_size}",
+                f"--null-tokenizer-eod-id {export.boundary_id}",
+            ]
+        return " \\\n".join(lines)
 
     def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
         index_path = path.with_suffix(".idx")
@@ -65,6 +71,12 @@ class Megatron(Format):
         firsts = np.fromfile(index_path, "<i8", documents, offset=_HEADER.size + 12 * sequences)
         lengths = np.diff(ends[firsts.clip(0, sequences)])
         return base.open_ids(self.name, path.with_suffix(".bin"), np.dtype(_DTYPES[code]), lengths=lengths)
+
+
+def _blend(shards: dict[Path, int]) -> str:
+    """Several prefixes need weights: without them Megatron builds one epoch, and runs out in training or validation."""
+    prefixes = {shlex.quote(str(path.with_suffix(""))): tokens for path, tokens in shards.items()}
+    return " ".join(f"{tokens} {prefix}" if len(shards) > 1 else prefix for prefix, tokens in prefixes.items())
 
 
 def index(lengths: Array, dtype: np.dtype) -> Iterator[Chunk]:

@@ -10,7 +10,7 @@ import numpy as np
 from tok.base.errors import TokError
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, Stored
+from tok.shards.formats.base import Export, Files, Format, Stored, Written
 
 
 class Npy(Format):
@@ -36,19 +36,18 @@ class Npy(Format):
         return [(base.numbered(shard, export, "npy"), chain([header.getvalue()], base.id_chunks(shard)))]
 
     def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
-        return base.small_shard_warning(
-            shards, 65536, "build-nanogpt needs more than B × T in each (65,536 by default)"
-        )
-
-    def edits(self, export: Export) -> list[str]:
-        if export.padded_size == base.GPT2_PADDED_SIZE:
-            return []
         return [
-            "train_gpt2.py fixes vocab_size at 50304, and samples and runs HellaSwag with GPT-2's tokenizer: "
-            "change both."
+            *base.no_validation_warning(export, "and build-nanogpt stops without a validation shard"),
+            *base.small_shard_warning(shards, 65536, "build-nanogpt needs more than B × T in each (65,536 by default)"),
         ]
 
-    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+    def edits(self, export: Export, written: Written) -> list[str]:
+        where = "Each line replaces the one that starts like it in train_gpt2.py."
+        if export.is_gpt2:
+            return [where]
+        return [f"{where} Its HellaSwag and sampling use GPT-2's ids: set `use_compile = True`, which skips both."]
+
+    def configuration(self, export: Export, written: Written) -> str:
         return f"data_root = {str(export.shards)!r}\nmodel = GPT(GPTConfig(vocab_size={export.padded_size}))"
 
     def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:

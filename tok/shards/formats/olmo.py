@@ -7,7 +7,7 @@ import numpy as np
 
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, Stored
+from tok.shards.formats.base import Export, Files, Format, Stored, Written
 
 
 class Olmo(Format):
@@ -21,12 +21,12 @@ class Olmo(Format):
         spans = "".join(f"{start},{end}\n" for start, end in zip([0, *ends], ends, strict=False))
         return [(f"{stem}.npy", base.id_chunks(shard)), (f"{stem}.csv.gz", [gzip.compress(spans.encode(), 6, mtime=0)])]
 
-    def edits(self, export: Export) -> list[str]:
-        return [f"OLMo-core guesses the width from the vocabulary size, so state it: {export.dtype.name}."]
+    def edits(self, export: Export, written: Written) -> list[str]:
+        return ["These are arguments of OLMo-core's NumpyFSLDatasetConfig."]
 
-    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+    def configuration(self, export: Export, written: Written) -> str:
         return (
-            f"paths={[str(path) for path in paths['train']]!r},\n"
+            f"paths={[str(path) for path in written['train']]!r},\n"
             f"dtype=NumpyDatasetDType.{export.dtype.name},\n"
             f"tokenizer=TokenizerConfig(vocab_size={export.vocab_size}, eos_token_id={export.boundary_id}, "
             f"pad_token_id={export.boundary_id}),"

@@ -1,5 +1,6 @@
 """Parquet for the datasets library: a row a document, in a column `input_ids`."""
 
+import glob
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 from tok.base.errors import TokError, listed
 from tok.base.files import Collector
 from tok.shards.cutting import Shard
-from tok.shards.formats.base import Chunk, Export, Files, Format, Stored
+from tok.shards.formats.base import Chunk, Export, Files, Format, Stored, Written
 from tok.shards.runs import Array
 
 _COLUMN = "input_ids"
@@ -22,6 +23,7 @@ class Parquet(Format):
     trainer = "Hugging Face datasets or Trainer"
     summary = "Parquet files with a row of input_ids for each document, ending in the boundary token."
     boundary_after = whole_documents = True
+    eos_advice = "make the token with id {id} the eos_token when you open the tokenizer"
 
     def dtype(self, vocab_size: int) -> np.dtype:
         return np.dtype("<i4")
@@ -29,15 +31,24 @@ class Parquet(Format):
     def files(self, shard: Shard, export: Export) -> Files:
         return [(f"{_SPLIT_NAMES[shard.split]}-{shard.index:05d}-of-{shard.count:05d}.parquet", _written(shard))]
 
-    def edits(self, export: Export) -> list[str]:
+    def edits(self, export: Export, written: Written) -> list[str]:
         return [
             "transformers' collator masks labels equal to the pad id. If that is the boundary, it is never learned."
         ]
 
-    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+    def configuration(self, export: Export, written: Written) -> str:
+        shards, folder = glob.escape(str(export.shards)), str(export.folder)
+        files = {name: f"{shards}/{name}-*.parquet" for side, name in _SPLIT_NAMES.items() if written[side]}
+        if export.has_tokenizer_json:
+            library, eos = "transformers", export.tokenizer.id_to_token(export.boundary_id)
+            opening = f"transformers.AutoTokenizer.from_pretrained({folder!r}, eos_token={eos!r})"
+        else:
+            library, opening = "tok", f"tok.load({folder!r})"
         return (
-            f"dataset = datasets.load_dataset('parquet', data_dir={str(export.shards)!r})\n"
-            f"tokenizer = transformers.AutoTokenizer.from_pretrained({str(export.folder)!r})"
+            f"import datasets, {library}\n"
+            f"dataset = datasets.load_dataset('parquet', data_files={files!r})\n"
+            f"tokenizer = {opening}\n"
+            f"vocab_size, boundary_id = {export.vocab_size}, {export.boundary_id}"
         )
 
     def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:

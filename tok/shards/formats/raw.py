@@ -1,9 +1,7 @@
 """Bare ids in numbered files."""
 
-from pathlib import Path
-
 from tok.shards.cutting import Shard
-from tok.shards.formats.base import Export, Files, Format, id_chunks, numbered
+from tok.shards.formats.base import Export, Files, Format, Written, id_chunks, numbered
 
 
 class Raw(Format):
@@ -14,7 +12,7 @@ class Raw(Format):
     def files(self, shard: Shard, export: Export) -> Files:
         return [(numbered(shard, export, "bin"), id_chunks(shard))]
 
-    def configuration(self, export: Export, paths: dict[str, list[Path]]) -> str:
+    def configuration(self, export: Export, written: Written) -> str:
         return (
             "import numpy, pathlib\n"
             f"paths = sorted(pathlib.Path({str(export.shards)!r}).glob({export.prefix + '_train_*.bin'!r}))\n"
