@@ -29,7 +29,7 @@ with st.container(border=True), show.errors():
         on = st.segmented_control(
             "Measure on",
             list(SIDES),
-            default="val" if picked and trained and picked.holds_out_for(trained) and not parallel else "all",
+            default="val" if picked and trained and picked.own_split(trained) and not parallel else "all",
             format_func=SIDES.__getitem__,
             required=True,
             disabled=bool(parallel),

@@ -46,7 +46,7 @@ def exports() -> None:
     for name in rows.paged(saved, "exports"):
         detail, is_whole = library.describe("exports", name)
         with rows.row(name, detail), show.errors():
-            job_id = made_by.get(store.export_path(name))
+            job_id = made_by.get(library.export_folder(name))
             advice = None if job_id else "Its job was deleted. Use Inspect shards."
             if st.button("Open", key=f"open export {name}", disabled=not job_id, help=advice):
                 navigation.go("export", job=job_id)
@@ -59,8 +59,11 @@ def job_list() -> None:
         show.empty("No jobs yet", "Training, comparing and exporting run as jobs, which go on if you close the page.")
     for job in rows.paged(every, "jobs"):
         started = datetime.fromtimestamp(job.created)
-        with rows.row(job.title, f"{job.state} · {started:%d %b %H:%M} · {duration(job.seconds)}"):
-            if st.button("Open", key=f"open job {job.id}"):
+        is_damaged = job.state == "damaged"
+        with rows.row(
+            job.title, f"{job.state} · {started:%d %b %H:%M} · {job.error if is_damaged else duration(job.seconds)}"
+        ):
+            if st.button("Open", key=f"open job {job.id}", disabled=is_damaged):
                 navigation.go("export" if job.kind == "inspect" else job.kind, job=job.id)
             with st.popover("Log", key=f"log {job.id}"):
                 running.details(job)

@@ -13,9 +13,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import strategies
+from typer.testing import CliRunner
 
 import tok
 from tok.api.names import as_corpus
+from tok.cli import app
 from tok.corpus.plan import make_plan
 from tok.corpus.sample import PARALLEL_SAMPLE
 from tok.tokenizer.proof import AWKWARD
@@ -108,6 +110,12 @@ def shard_bytes(folder):
 
 def command(*arguments):
     return [sys.executable, "-m", "tok", *map(str, arguments)]
+
+
+def cli(*arguments):
+    """A command's exit status and all that it printed, without a new process."""
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    return result.exit_code, result.output
 
 
 def run(*arguments, stdin=b"", ok=True, **options):

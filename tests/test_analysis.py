@@ -123,9 +123,9 @@ def test_adding_a_tokenizer_encodes_only_that_one(tiny, tmp_path, monkeypatch):
     assert tok.compare(path, tiny).results[0].documents == 5
 
 
-def test_a_tokenizer_trained_on_the_corpus_is_flagged(corpus_file, tiny):
+def test_a_tokenizer_trained_on_the_corpus_is_flagged(corpus_file):
     own = tok.train(corpus_file, 400)
-    comparison = tok.compare(corpus_file, [own.at_size(300), tiny])
+    comparison = tok.compare(corpus_file, [own.at_size(300), tok.train(["other text"], 260)])
     assert [result.trained_on_corpus for result in comparison.results] == [True, False]
     assert "--on val" in comparison.warnings[0]
     assert tok.compare(corpus_file, own, on="val").warnings == []
@@ -174,8 +174,11 @@ def test_the_adviser_equals_a_brute_force_search(parameters, tiny):
     costs = {size: (parameters + size * 128) * count(tiny.at_size(size), DOCUMENTS) for size in range(384, 900, 128)}
     advice = tok.sweep(DOCUMENTS, tiny, model_params=parameters, width=128).advice
     assert advice.cheapest == min(costs, key=costs.get)
-    assert advice.recommended == min(size for size in costs if costs[size] <= 1.01 * min(costs.values()))
-    assert any("curve's end" in limit for limit in advice.limits) == (advice.cheapest == 896)
+    if parameters == 10**9:
+        assert (advice.cheapest, advice.recommended) == (896, None)
+        assert "curve's end, 896" in advice.withheld
+    else:
+        assert advice.recommended == min(size for size in costs if costs[size] <= 1.01 * min(costs.values()))
 
 
 def test_users_text_stays_text_in_files_and_charts(tiny):

@@ -30,7 +30,7 @@ def test_later_jobs_hold_out_what_training_did(picked, tmp_path):
 
 def test_a_tokenizer_that_saw_everything_has_no_held_out_text(picked):
     library.add_tokenizer("greedy", tok.train(picked.corpus, 300, val_frac=0))
-    assert (picked.has_trained("greedy"), picked.holds_out_for("greedy")) == (True, False)
+    assert (picked.has_trained("greedy"), picked.own_split("greedy")) == (True, None)
     assert run(recipes.sizes_of_existing(picked, "greedy", []))[0]["on"] == "all"
 
 

@@ -131,5 +131,5 @@ def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
     assert "the folder above it" in said("verify", out / "shards", ok=False)
     assert "--text" in said("encode", "-t", out, "hello world", ok=False)
     assert "--read-as jsonl" in said("compare", "-", "-t", out, stdin=corpus_file.read_bytes())
-    [*_, caveat] = tok.sweep(corpus_file, tiny, on="val", model_params=10**9, width=8).advice.limits
+    [*_, caveat] = tok.sweep(corpus_file, tiny, model_params=10**3, width=128).advice.limits
     assert "rare share is overstated" in caveat

@@ -91,7 +91,7 @@ def test_a_finished_export_is_replaced_only_with_force(tmp_path):
 def test_force_never_removes_files_that_tok_did_not_write(tmp_path):
     (tmp_path / "shards").mkdir()
     corpus = helpers.write_jsonl(tmp_path / "shards" / "mine.jsonl", ["a"])
-    with pytest.raises(tok.TokError, match=r"mine\.jsonl .* would be lost"):
+    with pytest.raises(tok.TokError, match=r"mine\.jsonl.* would be lost"):
         tok.export(corpus, "bytes", tmp_path, force=True)
     assert corpus.exists()
 

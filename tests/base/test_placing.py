@@ -7,23 +7,16 @@ import shutil
 import threading
 
 import pytest
-from typer.testing import CliRunner
 
 import tok
 from tests import helpers
-from tests.helpers import DOCUMENTS
-from tok.cli import app
+from tests.helpers import DOCUMENTS, cli
 from tok.workspace import store
 
 
 def contents(folder):
     """Hidden files and empty folders too."""
     return {str(path.relative_to(folder)): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
-
-
-def cli(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    return result.exit_code, result.output
 
 
 @pytest.fixture

@@ -78,3 +78,11 @@ def test_prepare_runs_again_over_its_own_output(stored):
     before = helpers.shard_bytes(stored / "prepared")
     tok.prepare(stored / "texts", stored / "prepared", vocab_size=260, train_tokenizer=True)
     assert helpers.shard_bytes(stored / "prepared") == before
+
+
+def test_its_tokenizers_are_measured_on_what_was_held_out_from_them(stored):
+    library.rename("corpora", "uploaded", "renamed")
+    for corpus, name in (("renamed", "first"), ("by-path", "by-tail")):
+        assert tok.sweep(corpus, name, on="val").sizes[-1].tokens == tok.load(name).training["val"]["tokens"]
+        assert tok.compare(corpus, name).results[0].trained_on_corpus
+    assert not tok.compare("by-path", "first").results[0].trained_on_corpus

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from tok.analysis import metrics
 from tok.analysis.measurement import Counts
 from tok.base.errors import TokError
+from tok.base.units import short
 
 STEP = 128  # embedding matrices are fastest at multiples of this
 UINT16_SIZE = 65536
 TOLERANCE = 0.01
+LEAST_BYTES = 8_000  # on less, chance moves the curve by more than the tolerance
+BYTES_A_TOKEN_LEARNED = 200  # below this much text for each entry, a corpus runs out of pairs
 _TOKENS_AN_ENTRY = 100  # in less text than this, many common tokens never occur
 
 
@@ -35,41 +38,59 @@ class Model:
 
 @dataclass
 class Advice:
+    """Where the curve cannot carry a recommendation, `withheld` says why, and what follows from one is None."""
+
     model: Model
-    recommended: int  # the smallest size within 1% of the least cost
     cheapest: int
-    embedding_parameters_tied: int
-    embedding_parameters_untied: int
-    rare_share: float
-    fits_uint16: bool
     published_estimate: int
     costs: list[tuple[int, float]]
     limits: list[str]
+    recommended: int | None = None  # the smallest size within 1% of the least cost
+    embedding_parameters_tied: int | None = None
+    embedding_parameters_untied: int | None = None
+    rare_share: float | None = None
+    fits_uint16: bool | None = None
+    withheld: str | None = None
 
 
-def advise(bytes_per_token: Mapping[int, float], model: Model, histogram_at: Callable[[int], Counts]) -> Advice:
+def advise(
+    bytes_per_token: Mapping[int, float], text_bytes: int, model: Model, histogram_at: Callable[[int], Counts]
+) -> Advice:
     offered = [size for size in bytes_per_token if size % STEP == 0] or list(bytes_per_token)
     costs = {size: model.cost(size, bytes_per_token[size]) for size in sorted(offered)}
     cheapest = min(costs, key=costs.__getitem__)
-    recommended = next(size for size, cost in costs.items() if cost <= costs[cheapest] * (1 + TOLERANCE))
     limits = ["This measures compute per byte of this text, not the model's loss."]
-    if cheapest == max(costs):
-        limits.append("The least cost lies at the curve's end, so a larger vocabulary may be cheaper still.")
-    elif cheapest == min(costs):
+    advice = Advice(model, cheapest, model.published_estimate, list(costs.items()), limits)
+    advice.withheld = _why_withheld(text_bytes, cheapest, max(costs))
+    if advice.withheld:
+        return advice
+    size = next(size for size, cost in costs.items() if cost <= costs[cheapest] * (1 + TOLERANCE))
+    counts = histogram_at(size)
+    advice.recommended, advice.fits_uint16 = size, size <= UINT16_SIZE
+    advice.embedding_parameters_tied, advice.embedding_parameters_untied = size * model.width, 2 * size * model.width
+    advice.rare_share, tokens = metrics.rare_share(counts, size, model.token_budget), int(counts.sum())
+    if cheapest == min(costs):
         limits.append("The least cost lies at the curve's start: this model is too small to pay for more tokens.")
-    if recommended > UINT16_SIZE:
+    if not advice.fits_uint16:
         limits.append(f"Above {UINT16_SIZE:,} entries, ids need 32 bits, which doubles the shards.")
-    if (tokens := int((counts := histogram_at(recommended)).sum())) < _TOKENS_AN_ENTRY * recommended:
+    if advice.rare_share is None:
+        needed = metrics.tokens_for_rare_share(size, model.token_budget)
+        limits.append(f"The rare share is withheld: it needs {needed:,} tokens of text, and this has {tokens:,}.")
+    elif tokens < _TOKENS_AN_ENTRY * size:
         limits.append(f"The rare share is overstated: it rests on only {tokens:,} tokens, and unseen ones count.")
-    return Advice(
-        model=model,
-        recommended=recommended,
-        cheapest=cheapest,
-        embedding_parameters_tied=recommended * model.width,
-        embedding_parameters_untied=2 * recommended * model.width,
-        rare_share=metrics.rare_share(counts, recommended, model.token_budget),
-        fits_uint16=recommended <= UINT16_SIZE,
-        published_estimate=model.published_estimate,
-        costs=list(costs.items()),
-        limits=limits,
-    )
+    return advice
+
+
+def _why_withheld(text_bytes: int, cheapest: int, largest: int) -> str | None:
+    if text_bytes < LEAST_BYTES:
+        return (
+            f"No size is advised from {short(text_bytes, 'B')} of text: it needs at least {short(LEAST_BYTES, 'B')}. "
+            "Use a larger corpus, or train with a larger --val-frac."
+        )
+    if cheapest == largest:
+        needed = short(BYTES_A_TOKEN_LEARNED * 2 * largest, "B")
+        return (
+            f"No size is advised: the cost still falls at the curve's end, {largest:,}. Train a vocabulary of twice "
+            f"that or more, which needs at least {needed} of text, and sweep it."
+        )
+    return None

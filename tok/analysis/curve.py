@@ -14,7 +14,7 @@ from tok.analysis.adviser import Advice
 from tok.analysis.measurement import Counts, Measurement
 from tok.analysis.metrics import ratio
 from tok.corpus.documents import Skipped
-from tok.corpus.split import Split
+from tok.corpus.split import AnySplit
 from tok.tokenizer.bpe import Bpe
 
 if TYPE_CHECKING:
@@ -48,6 +48,11 @@ class Unwinding:
         saved = np.append(0, np.cumsum(self.uses(histogram)[self._order]))
         return histogram.sum() + saved[-1] - saved
 
+    def token_counts_by_group(self, measured: Measurement, kept: Counts) -> dict[str, Counts]:
+        """At just these numbers of merges: whole curves for a thousand groups would take gigabytes."""
+        size = len(self._parts)
+        return {name: self.token_counts(group.histogram(size))[kept] for name, group in measured.groups.items()}
+
     def tokens_of(self, ids: list[int], kept: int) -> list[int]:
         """An encoding as it would be with the first `kept` merges, by the full tokenizer's ids."""
         gone, found, waiting = set(self._order[kept:].tolist()), [], ids[::-1]
@@ -73,6 +78,11 @@ class SizeFigures:
     bytes_per_token: float
     groups: dict[str, int]  # tokens
     train_bytes_per_token: float | None = None  # beside held-out figures, on request
+    weighted_bytes_per_token: float | None = None  # on held-out text of several groups
+
+    @property
+    def fair_bytes_per_token(self) -> float:
+        return self.weighted_bytes_per_token or self.bytes_per_token
 
 
 @dataclass
@@ -86,7 +96,7 @@ class Sweep:
     bytes: int
     group_bytes: dict[str, int]
     on: str
-    split: Split | None
+    split: AnySplit | None
     corpus: dict[str, Any]
     why_reencoded: str | None  # None where one pass gave every size
     measurements: list[str | None]  # keys in the workspace: one, or one a size where each was encoded again
@@ -111,30 +121,28 @@ class Sweep:
                 for name, tokens in size.groups.items()
             ]
         else:
-            columns = ("vocab_size", "tokens", "bytes_per_token", "train_bytes_per_token")
+            columns = ("vocab_size", "tokens", "bytes_per_token", "weighted_bytes_per_token", "train_bytes_per_token")
             rows = [{column: getattr(size, column) for column in columns} for size in self.sizes]
         return pandas.DataFrame(rows).dropna(axis="columns", how="all")
 
 
 def _size_figures(vocab_size: int, tokens: dict[str, int], measured: Measurement) -> SizeFigures:
-    total = sum(tokens.values())
-    return SizeFigures(vocab_size, total, ratio(measured.total("bytes"), total), dict(sorted(tokens.items())))
+    total, weighted = sum(tokens.values()), measured.weighted_bytes_per_token(tokens)
+    by_group = dict(sorted(tokens.items()))
+    return SizeFigures(vocab_size, total, ratio(measured.total("bytes"), total), by_group, None, weighted)
 
 
 def unwound_figures(bpe: Bpe, measured: Measurement, sizes: Sequence[int]) -> list[SizeFigures]:
     unwinding, kept = Unwinding.of(bpe), np.minimum(sizes, bpe.largest_size) - bpe.smallest_size
-    curves = {name: unwinding.token_counts(group.histogram(bpe.size)) for name, group in measured.groups.items()}
+    curves = unwinding.token_counts_by_group(measured, kept)
     return [
-        _size_figures(size, {name: int(tokens[merges]) for name, tokens in curves.items()}, measured)
-        for size, merges in zip(sizes, kept, strict=True)
+        _size_figures(size, {name: int(tokens[index]) for name, tokens in curves.items()}, measured)
+        for index, size in enumerate(sizes)
     ]
 
 
 def reencoded_figures(measured: Sequence[Measurement], sizes: Sequence[int]) -> list[SizeFigures]:
-    return [
-        _size_figures(size, {name: group.tokens for name, group in each.groups.items()}, each)
-        for size, each in zip(sizes, measured, strict=True)
-    ]
+    return [_size_figures(size, each.group_tokens, each) for size, each in zip(sizes, measured, strict=True)]
 
 
 def why_not_exact(bpe: Bpe, spellings: Sequence[str | None]) -> str | None:

@@ -1,6 +1,7 @@
 """What one pass over a corpus leaves for one tokenizer. Every figure is worked out from this, and from no text."""
 
 import io
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -8,12 +9,14 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from tok.analysis.metrics import ratio
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.files import check_version
+from tok.corpus.census import Census
 from tok.corpus.documents import Place, Skipped
 
-VERSION = 1
+VERSION = 2
 SAMPLED_DOCUMENTS = 10_000
 SAMPLE_ROW = np.dtype(
     [
@@ -76,9 +79,29 @@ class Measurement:
     sample: NDArray[Any] = field(default_factory=lambda: np.zeros(0, SAMPLE_ROW))  # `group` indexes `groups`
     lost_documents: int = 0
     normalised_documents: int = 0
-    first_lost: Example | None = None
+    first_lost: Example | None = None  # for held-out text, it may lie in the training text
     first_normalised: Example | None = None
     skipped: Skipped = field(default_factory=Skipped)
+    census: Census = field(default_factory=Census)  # of the whole corpus
+    side: str = "all"
+
+    @property
+    def weights(self) -> dict[str, float] | None:
+        """Held-out text has more of a small group than the corpus does, and these undo that."""
+        return self.census.weights() if self.side == "val" else None
+
+    def weighed(self, by_group: Mapping[str, Any]) -> Any:
+        """The sum of a count, or of arrays of them, with each group at its share of the corpus."""
+        weights = self.weights
+        return sum(count * (weights[name] if weights else 1) for name, count in by_group.items())
+
+    def weighted_bytes_per_token(self, tokens_by_group: Mapping[str, int]) -> float | None:
+        sizes = {name: group.bytes for name, group in self.groups.items()}
+        return ratio(self.weighed(sizes), self.weighed(tokens_by_group)) if self.weights else None
+
+    @property
+    def group_tokens(self) -> dict[str, int]:
+        return {name: self.groups[name].tokens for name in sorted(self.groups)}
 
     def histogram(self) -> Counts:
         dense = np.zeros(self.vocab_size, np.int64)
@@ -109,6 +132,7 @@ class Measurement:
         self.first_lost = self.first_lost or other.first_lost
         self.first_normalised = self.first_normalised or other.first_normalised
         self.skipped.update(other.skipped)
+        self.census.update(other.census)
         return self
 
     def to_bytes(self) -> bytes:
@@ -121,6 +145,8 @@ class Measurement:
                 first and [str(first.place), *first[1:]] for first in (self.first_lost, self.first_normalised)
             ],
             "skipped": self.skipped,
+            "census": [self.census.group_bytes, self.census.held_out_bytes, list(self.census.marks.items())],
+            "side": self.side,
         }
         file, groups = io.BytesIO(), self.groups.values()
         np.savez(
@@ -144,6 +170,6 @@ class Measurement:
         lost, normalised = header["changed"]
         first_lost, first_normalised = (first and Example(*first) for first in header["examples"])
         skipped = Skipped(**header["skipped"])
-        return cls(
-            header["vocab_size"], groups, stored["sample"], lost, normalised, first_lost, first_normalised, skipped
-        )
+        census = Census(*map(dict, header.get("census", ())))  # version 1 has neither census nor side
+        changes = lost, normalised, first_lost, first_normalised
+        return cls(header["vocab_size"], groups, stored["sample"], *changes, skipped, census, header.get("side", "all"))

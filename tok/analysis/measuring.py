@@ -9,7 +9,8 @@ from typing import ClassVar
 import numpy as np
 
 from tok.analysis.measurement import SAMPLE_ROW, Example, Group, Measurement, sparse
-from tok.corpus.documents import Batch
+from tok.corpus.census import Census
+from tok.corpus.documents import Batch, Document
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
 from tok.corpus.running import WHOLE_PART, Workers
@@ -19,6 +20,7 @@ from tok.pieces.scanner import count_characters_and_words
 from tok.tokenizer.bulk import BulkEncoder
 from tok.tokenizer.families import Family
 
+_TRIAL_BYTES = 200_000  # of each batch
 _SCATTER = np.uint32(0x9E3779B1)  # so that the lowest keys are not just the first lines
 
 
@@ -34,7 +36,7 @@ def measure(
     """One for each tokenizer and side (all, train or val), from a single reading. `by_line` is for parallel text."""
     encoders = {family: BulkEncoder(family, allow_special) for family in dict.fromkeys(family for family, _ in wanted)}
     task = _Measuring([(encoders[family], family.vocab_size, side) for family, side in wanted], split, by_line)
-    totals = [Measurement(family.vocab_size) for family, _ in wanted]
+    totals = [Measurement(family.vocab_size, side=side) for family, side in wanted]
     for measurement in totals:
         measurement.skipped.update(plan.skipped)
     return reduce(task.add, workers.run(task, plan.parts, "Encoding"), totals)
@@ -56,6 +58,7 @@ class _Side:
         rows["bytes"] = [len(document.data) for document in self.documents]
         rows["key"] = rows["line"] if by_line else [zlib.crc32(document.data) for document in self.documents]
         rows["key"] *= _SCATTER
+        self.trial = _trial_documents(batch) if side == "val" else []
         for number, members in enumerate(self.members.values()):
             rows["group"][members] = number
 
@@ -64,6 +67,17 @@ class _Side:
         joined, spaces = b" ".join([self.documents[index].data for index in members]), len(members) - 1
         characters, words = count_characters_and_words(joined)
         return len(members), len(joined) - spaces, characters - spaces, words
+
+
+def _trial_documents(batch: Batch) -> list[Document]:
+    """Some training text of each group. Held-out text is too little to show that a tokenizer loses none."""
+    groups = {document.group for document in batch.documents}
+    room, chosen = {group: _TRIAL_BYTES // len(groups) for group in groups}, []
+    for document, cut in zip(batch.documents, batch.cuts, strict=True):
+        if cut == len(document.data) <= room[document.group]:
+            room[document.group] -= cut
+            chosen.append(document)
+    return chosen
 
 
 @dataclass
@@ -76,8 +90,10 @@ class _Measuring:
     def work(self, batch: Batch) -> list[Measurement]:
         sides = {side: _Side(batch, side, self.by_line) for side in {side for _, _, side in self.wanted}}
         measurements = [_measure(sides[side], encoder, size) for encoder, size, side in self.wanted]
+        census = Census.of(batch)
         for measurement in measurements:
             measurement.skipped.update(batch.skipped)
+            measurement.census.update(census)
         return measurements
 
     def combine(self, part: Part, partials: Iterator[list[Measurement]]) -> list[Measurement]:
@@ -103,6 +119,10 @@ def _measure(side: _Side, encoder: BulkEncoder, vocab_size: int) -> Measurement:
         else:
             measurement.lost_documents += 1
             measurement.first_lost = measurement.first_lost or example
+    if side.trial and not measurement.first_lost:
+        changes = encoder.changes(side.trial, encoder.encode(side.trial))
+        lost = (Example(where.place, how.original, how.decoded) for where, how in changes if not how.only_normalised)
+        measurement.first_lost = next(lost, None)
     return measurement
 
 

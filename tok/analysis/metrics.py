@@ -1,6 +1,7 @@
 """The figures, and the definitions that are shown beside them."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +10,7 @@ RENYI_ALPHA = 2.5
 RARE_COUNT = 100
 LEAST_DOCUMENTS_FOR_INTERVAL = 20
 MOST_CHARACTERS_A_WORD = 15  # spaced scripts average 5 to 10; Chinese, Japanese and Thai, 20 and more
+_TOKENS_AN_ENTRY = 10
 _RESAMPLES, _RESAMPLES_AT_ONCE = 1000, 50
 
 Interval = tuple[float, float]
@@ -16,6 +18,7 @@ Interval = tuple[float, float]
 DEFINITIONS = {
     "tokens": "Tokens of whole documents, with no special tokens added.",
     "bytes_per_token": "UTF-8 bytes of the original text ÷ tokens. Higher is better.",
+    "weighted_bytes_per_token": "Bytes a token with each group at its share of the corpus, not of the held-out text.",
     "chars_per_token": "Code points ÷ tokens.",
     "fertility": "Tokens ÷ whitespace-separated words. Not meaningful for text written without spaces.",
     "lossless": "Every document decodes to its original bytes. Text that is equal after NFC is normalised, not lost.",
@@ -24,15 +27,17 @@ DEFINITIONS = {
     "renyi_efficiency": "log₂(Σ pᵅ) ÷ (1 − α) ÷ log₂ V, with α = 2.5: how evenly the vocabulary is used.",
     "utilisation": "Distinct ids seen ÷ vocabulary size.",
     "rare_share": (
-        "Share of the vocabulary expected fewer than 100 times in the token budget. A short text overstates it."
+        "Share of the vocabulary expected fewer than 100 times in the token budget. A short text overstates it, "
+        "and under 10 tokens an entry it is withheld."
     ),
     "fragment_rate": "Share of tokens that are not valid UTF-8 on their own.",
     "difference": "Tokens relative to the baseline, with a seeded 95% paired bootstrap interval over documents "
-    "(none under 20 documents).",
+    "(none under 20 documents). An interval that holds zero is a tie.",
     "premium": "On parallel text, a group's tokens ÷ the reference group's. Intervals resample the same lines in each.",
     "gini": "Σ|cᵢ − cⱼ| ÷ (2 n² mean) over the groups' tokens on parallel text. 0 means that all cost the same.",
     "overlap": "Tokens that both vocabularies have ÷ tokens that either has, compared as bytes.",
 }
+WEIGHED = "with each group weighed by its share of the corpus"
 CAVEAT = "Compression is not model quality: it says what a text costs, not what a model learns from it."
 
 
@@ -54,19 +59,34 @@ def gini(costs: ArrayLike) -> NDArray[np.float64]:
     return ordered @ (2 * np.arange(size) - size + 1) / (size * np.maximum(ordered.sum(axis=-1), 1))
 
 
-def rare_share(counts: NDArray[np.int64], vocab_size: int, token_budget: int) -> float:
+def tokens_for_rare_share(vocab_size: int, token_budget: int) -> int:
+    """In less text most tokens go unseen, and unseen is not rare; unless one use in it already means a common token."""
+    return min(_TOKENS_AN_ENTRY * vocab_size, token_budget // RARE_COUNT)
+
+
+def rare_share(counts: NDArray[np.int64], vocab_size: int, token_budget: int) -> float | None:
+    if counts.sum() < tokens_for_rare_share(vocab_size, token_budget):
+        return None
     common = np.count_nonzero(counts * float(token_budget) >= RARE_COUNT * max(1, counts.sum()))
     return 1 - int(common) / vocab_size
 
 
-def resampled_totals(table: NDArray[np.int64], seed: int) -> NDArray[np.float64] | None:
-    """Column totals of bootstrap samples of the rows. Every column gets the same rows, which is what pairs them."""
+def resampled_totals(table: NDArray[Any], seed: int, strata: NDArray[Any] | None = None) -> NDArray[np.float64] | None:
+    """Column totals of bootstrap samples of the rows. Every column gets the same rows, which is what pairs them.
+
+    With `strata`, a number for each row, every sample has as many rows of each number as the table does.
+    """
     if (rows := len(table)) < LEAST_DOCUMENTS_FOR_INTERVAL:
         return None
+    first, count = 0, rows
+    if strata is not None:
+        order = np.argsort(strata, kind="stable")
+        table, strata = table[order], strata[order]
+        first, count = np.searchsorted(strata, strata), np.bincount(strata)[strata]  # type: ignore[assignment]
     random, values, totals = np.random.default_rng(seed), table.astype(float), []
-    offsets = rows * np.arange(_RESAMPLES_AT_ONCE)[:, None]  # so that one bincount keeps the resamples apart
+    offsets = first + rows * np.arange(_RESAMPLES_AT_ONCE)[:, None]  # so that one bincount keeps the resamples apart
     for _ in range(_RESAMPLES // _RESAMPLES_AT_ONCE):
-        draws = random.integers(rows, size=(_RESAMPLES_AT_ONCE, rows)) + offsets
+        draws = random.integers(count, size=(_RESAMPLES_AT_ONCE, rows)) + offsets
         totals.append(np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape) @ values)
     return np.concatenate(totals)
 

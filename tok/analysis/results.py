@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 from tok.analysis.metrics import Interval
 from tok.corpus.documents import Skipped
-from tok.corpus.split import Split
+from tok.corpus.split import AnySplit
 
 if TYPE_CHECKING:
     import pandas
 
 _TABLE_COLUMNS = (
-    *("tokenizer", "vocab_size", "documents", "bytes", "tokens", "bytes_per_token", "difference", "chars_per_token"),
+    *("tokenizer", "vocab_size", "documents", "bytes", "tokens", "bytes_per_token", "weighted_bytes_per_token"),
+    *("difference", "chars_per_token"),
     *("fertility", "lossless", "lossless_share", "unknown_rate", "renyi_efficiency", "utilisation", "rare_share"),
     *("fragment_rate", "gini", "trained_on_corpus", "sha256"),
 )
@@ -56,7 +57,7 @@ class Figures:
     unknown_rate: float
     renyi_efficiency: float
     utilisation: float
-    rare_share: float
+    rare_share: float | None  # None where the text is too short to tell
     fragment_rate: float
     trained_on_corpus: bool
     groups: dict[str, GroupFigures]
@@ -67,6 +68,15 @@ class Figures:
     gini: float | None = None
     gini_interval: Interval | None = None
     overlap: dict[str, float] = field(default_factory=dict)
+    weighted_bytes_per_token: float | None = None  # on held-out text of several groups; `difference` is weighed too
+    ties_with: list[str] = field(default_factory=list)  # those from which it differs by no more than chance
+    may_have_seen_text: bool = False
+    tokens_for_rare_share: int = 0
+
+    @property
+    def fair_bytes_per_token(self) -> float:
+        """What tokenizers are ranked by."""
+        return self.weighted_bytes_per_token or self.bytes_per_token
 
     @property
     def fidelity(self) -> str:
@@ -80,10 +90,11 @@ class Figures:
     def label(self) -> str:
         return self.tokenizer + self.caveat
 
-    @property
-    def difference_text(self) -> str:
-        interval = self.difference_interval
-        return f"{self.difference:+.1%}" + (f" ({interval[0]:+.1%} to {interval[1]:+.1%})" if interval else "")
+    def difference_text(self, baseline: str) -> str:
+        if self.tokenizer == baseline:
+            return "baseline"
+        interval, tie = self.difference_interval, "a tie: " if baseline in self.ties_with else ""
+        return f"{tie}{self.difference:+.1%}" + (f" ({interval[0]:+.1%} to {interval[1]:+.1%})" if interval else "")
 
 
 @dataclass
@@ -104,7 +115,7 @@ class Comparison:
     verdict: str
     baseline: str
     on: str
-    split: Split | None
+    split: AnySplit | None
     seed: int
     parallel: str | None
     token_budget: int
@@ -112,6 +123,10 @@ class Comparison:
     skipped: Skipped
     differing: list[DifferingDocument]
     warnings: list[str]
+
+    @property
+    def best(self) -> Figures:
+        return min(self.results, key=lambda result: (result.loses_text, -result.fair_bytes_per_token))
 
     def to_frame(self, *, by_group: bool = False) -> "pandas.DataFrame":
         """A row for each tokenizer, or for each tokenizer and group."""

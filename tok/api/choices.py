@@ -1,7 +1,7 @@
 """What pages offer, and the words that go with it, gathered from the packages that define them."""
 
 from tok.analysis.adviser import UINT16_SIZE, Model
-from tok.analysis.metrics import CAVEAT, DEFINITIONS
+from tok.analysis.metrics import CAVEAT, DEFINITIONS, WEIGHED
 from tok.analysis.vocabulary import KINDS as TOKEN_KINDS
 from tok.corpus.corpus import FORMATS as CORPUS_FORMATS
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
@@ -25,6 +25,7 @@ __all__ = [
     "TOKEN_KINDS",
     "TRAINING_PRESETS",
     "UINT16_SIZE",
+    "WEIGHED",
     "Model",
     "pattern_name",
 ]

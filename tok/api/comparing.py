@@ -1,24 +1,33 @@
 """`tok.compare`."""
 
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
+
+import numpy as np
 
 from tok.analysis import comparison
+from tok.analysis.measurement import Measurement
 from tok.analysis.results import Comparison
-from tok.api.measuring import Bench, announce, split_for, was_trained_on
-from tok.api.names import CorpusLike, TokenizerLike, as_corpus, load
+from tok.api.measuring import TOKENIZERS_A_PASS, Bench, announce, split_for
+from tok.api.names import CorpusLike, TokenizerLike, as_corpus, load, with_size_spelled_out
 from tok.base import progress
+from tok.base.arguments import checked
 from tok.base.errors import TokError, listed
 from tok.base.units import quantity
 from tok.corpus.corpus import Corpus
 from tok.corpus.plan import make_plan
 from tok.corpus.running import Workers
+from tok.corpus.seen import Seen
+from tok.corpus.split_choice import SplitOptions
 from tok.tokenizer.tokenizer import Tokenizer
 
 DEFAULT_TOKEN_BUDGET = "10G"
 
 
+@checked
 def compare(
     corpus: CorpusLike,
     tokenizers: TokenizerLike | Iterable[TokenizerLike],
@@ -28,8 +37,8 @@ def compare(
     parallel: str | None = None,
     token_budget: int | str = DEFAULT_TOKEN_BUDGET,
     allow_special: bool = False,
-    val_frac: float = 0.01,
-    seed: int = 42,
+    val_frac: float | None = None,
+    seed: int | None = None,
     split_by: str | None = None,
     threads: int | None = None,
     cluster: str | None = None,
@@ -40,47 +49,95 @@ def compare(
         raise TokError("Name at least one tokenizer to compare, with -t.")
     if parallel is not None and on != "all":
         raise TokError("--parallel compares the same lines in every group, so it measures on all of the text.")
-    budget, plan = quantity(token_budget), make_plan(as_corpus(corpus), seed=seed, parallel=parallel)
-    loaded = [load(tokenizer) for tokenizer in given]
-    names = _distinct([tokenizer.name for tokenizer in loaded])
-    base = _baseline_index(baseline, loaded, names)
-    split = split_for(plan, on, val_frac, seed, split_by)
+    options, budget = SplitOptions(val_frac, seed, split_by), quantity(token_budget)
+    seed = options.asked.seed
+    plan = make_plan(as_corpus(corpus), seed=seed, parallel=parallel)
+    entrants = _entrants(given)
+    base = _baseline_index(baseline, entrants)
+    split = split_for(plan, on, options, [entrant.seen for entrant in entrants])
     bench = Bench(plan, split, Workers(threads, cluster), parallel is not None, allow_special)
-    measured = bench.measure([(tokenizer, on) for tokenizer in loaded])
-    bench.require_text(measured[0], on)
-
-    progress.report("Working out the figures")
-    results = [
-        comparison.figures(name, tokenizer, measurement, budget, was_trained_on(tokenizer.training, plan))
-        for name, tokenizer, measurement in zip(names, loaded, measured, strict=True)
-    ]
-    comparison.add_differences(results, measured, base, seed)
-    comparison.add_overlap(results, loaded)
-    if parallel is not None:
-        if parallel not in measured[0].groups:
-            raise TokError(f"The reference group {parallel!r} holds no text.")
-        for result, measurement in zip(results, measured, strict=True):
-            comparison.add_parity(result, measurement, parallel, seed)
-    warnings = comparison.flags(results, on)
-    for result, tokenizer in zip(results, loaded, strict=True):
-        own = tokenizer.training.get("split")
-        if result.trained_on_corpus and on == "val" and split and own != asdict(split):
-            warnings.append(f"{result.tokenizer} was trained with another split ({own}), and may have seen this text.")
-    announce(measured[0].skipped, warnings)
+    results, samples, vocabularies, warnings = [], [], [], []
+    for tokenizer, measured in _measured(bench, entrants, on):
+        progress.report("Working out the figures")
+        result = comparison.figures(tokenizer, measured, budget)
+        result.trained_on_corpus, flattery = bench.familiarity(tokenizer, measured)
+        result.may_have_seen_text = bool(flattery)
+        if parallel is not None:
+            if parallel not in measured.groups:
+                raise TokError(f"The reference group {parallel!r} holds no text.")
+            comparison.add_parity(result, measured, parallel, seed)
+        results.append(result)
+        samples.append(measured.sample["tokens"])
+        vocabularies += [comparison.token_hashes(tokenizer)] if len(entrants) > 1 else []
+        warnings += [*comparison.change_warnings(result), *flattery]
+    table = np.column_stack(samples)
+    comparison.add_differences(results, measured, table, base, seed)
+    comparison.add_overlap(results, vocabularies)
+    warnings += measured.census.missing_groups(split)
+    announce(measured.skipped, warnings)
     return Comparison(
         results=results,
-        verdict=comparison.verdict(results, on),
-        baseline=names[base],
+        verdict=comparison.verdict(results),
+        baseline=entrants[base].name,
         on=on,
         split=split,
         seed=seed,
         parallel=parallel,
         token_budget=budget,
         corpus=plan.record(),
-        skipped=measured[0].skipped,
-        differing=comparison.differing_documents(results, measured),
+        skipped=measured.skipped,
+        differing=comparison.differing_documents(results, measured, table),
         warnings=warnings,
     )
+
+
+@dataclass
+class _Entrant:
+    """What is known of a tokenizer before its turn. Only those of the first pass stay open until then."""
+
+    given: TokenizerLike
+    name: str
+    seen: Seen
+    opened: Tokenizer | None
+
+    def take(self) -> Tokenizer:
+        tokenizer, self.opened = copy(self.opened or load(self.given)), None
+        tokenizer.name = self.name
+        return tokenizer
+
+
+def _entrants(given: Sequence[TokenizerLike]) -> list[_Entrant]:
+    entrants, names = [], Counter[str]()
+    for index, each in enumerate(given):
+        loaded = load(each)
+        names[loaded.name] += 1
+        name = loaded.name if names[loaded.name] == 1 else f"{loaded.name} ({names[loaded.name]})"
+        entrants.append(
+            _Entrant(each, name, Seen.in_record(loaded.training), loaded if index < TOKENIZERS_A_PASS else None)
+        )
+    return entrants
+
+
+def _measured(bench: Bench, entrants: list[_Entrant], on: str) -> Iterator[tuple[Tokenizer, Measurement]]:
+    for some in bench.passes(entrants):
+        opened = [entrant.take() for entrant in some]
+        for measured in bench.measure([(tokenizer, on) for tokenizer in opened]):
+            bench.require_text(measured)
+            yield opened.pop(0), measured
+
+
+def _baseline_index(baseline: TokenizerLike | None, entrants: list[_Entrant]) -> int:
+    """By how it was given, or by the name that it is shown under."""
+    if baseline is None:
+        return 0
+    for spellings in ([each.given for each in entrants], [each.name for each in entrants]):
+        if _spelling(baseline) in (known := list(map(_spelling, spellings))):
+            return known.index(_spelling(baseline))
+    raise TokError(f"--baseline must be one of the tokenizers compared: {listed(each.name for each in entrants)}.")
+
+
+def _spelling(tokenizer: TokenizerLike) -> object:
+    return with_size_spelled_out(os.fspath(tokenizer)) if isinstance(tokenizer, str | os.PathLike) else tokenizer
 
 
 def document_text(result: Comparison, part: int, position: int) -> str:
@@ -89,22 +146,6 @@ def document_text(result: Comparison, part: int, position: int) -> str:
     plan = make_plan(corpus, seed=result.seed, parallel=result.parallel)
     if not plan.fingerprint or plan.fingerprint != result.corpus["fingerprint"]:
         raise TokError("The corpus has changed since it was measured. Compare again.")
-    data = plan.document(part, position).data
-    return (result.split.cut(data)[result.on == "val"] if result.split else data).decode()
-
-
-def _distinct(names: Sequence[str]) -> list[str]:
-    return [
-        f"{name} ({earlier + 1})" if (earlier := names[:index].count(name)) else name
-        for index, name in enumerate(names)
-    ]
-
-
-def _baseline_index(baseline: TokenizerLike | None, loaded: list[Tokenizer], names: list[str]) -> int:
-    if baseline is None:
-        return 0
-    if isinstance(baseline, Tokenizer) and baseline in loaded:
-        return loaded.index(baseline)
-    if not isinstance(baseline, Tokenizer) and os.fspath(baseline) in names:
-        return names.index(os.fspath(baseline))
-    raise TokError(f"--baseline must be one of the tokenizers compared: {listed(names)}.")
+    document = plan.document(part, position)
+    cut = result.split.held_out_from(document) if result.split else len(document.data)
+    return (document.data[cut:] if result.on == "val" else document.data[:cut]).decode()

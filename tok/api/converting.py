@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from tok.analysis import health
 from tok.analysis.health import Health
 from tok.api.names import TokenizerLike, load
+from tok.base.arguments import checked
 from tok.corpus.corpus import Location
 from tok.tokenizer import conversion, folders
 from tok.tokenizer.tokenizer import Tokenizer
 
 
+@checked
 def convert(
     tokenizer: TokenizerLike,
     output_dir: Location,
@@ -38,6 +40,7 @@ def converted(
     return renamed, conversion.converted(renamed, to)
 
 
+@checked
 def check(tokenizer: TokenizerLike) -> Health:
     """Findings about lost text, unreachable tokens, ids and stored settings, the gravest first."""
     return health.check(load(tokenizer))

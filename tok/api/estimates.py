@@ -4,9 +4,10 @@ import math
 import re
 import shutil
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from tok.api.measuring import was_trained_on
+from tok.analysis.adviser import BYTES_A_TOKEN_LEARNED
 from tok.api.names import as_corpus
 from tok.base.parallel import thread_count
 from tok.base.units import counted, short
@@ -14,6 +15,7 @@ from tok.corpus import preview as previews
 from tok.corpus.corpus import Corpus
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.preview import Preview
+from tok.corpus.seen import Sighting
 from tok.shards.layout import Layout, choose_layout
 from tok.tokenizer.changes import describe_change
 from tok.tokenizer.tokenizer import Tokenizer
@@ -28,7 +30,6 @@ _MERGED_BYTES_A_SECOND = 4e6
 _MOST_USEFUL_THREADS = 6  # one thread reads
 
 _SAMPLE_ABOVE_BYTES, _SAMPLE_BYTES = 20 * 10**9, 10 * 10**9
-_BYTES_A_TOKEN_LEARNED = 200  # below this much text for each entry, a corpus runs out of pairs
 _LOOKED_AT_BYTES = 1_000_000
 _ROUGH_PIECE = re.compile(r" ?[^\W\d]+|\d{1,3}| ?[^\w\s]+|\s+")
 
@@ -39,8 +40,9 @@ class Survey:
     preview: Preview
     texts: list[str]  # about a megabyte, from all over what was previewed
 
-    def is_training_text_of(self, record: dict[str, object]) -> bool:
-        return was_trained_on(record, self.plan)
+    @cached_property
+    def sighting(self) -> Sighting:
+        return Sighting(self.plan)
 
     @property
     def languages(self) -> list[str]:
@@ -72,7 +74,7 @@ def columns(corpus: Corpus) -> list[str]:
 
 def largest_size(looked: Survey) -> int:
     """The one of LARGEST_SIZES to propose for a curve. The last is left for those who ask."""
-    most = looked.preview.text_bytes // _BYTES_A_TOKEN_LEARNED
+    most = looked.preview.text_bytes // BYTES_A_TOKEN_LEARNED
     return max((size for size in LARGEST_SIZES[:-1] if size <= most), default=LARGEST_SIZES[0])
 
 
@@ -127,7 +129,7 @@ def estimate_export(
     tokens = round(seen.text_bytes * per_byte)
     disk = tokens * layout.dtype.itemsize
     free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
-    warnings = []
+    warnings = list(layout.warnings)
     changes = filter(None, map(describe_change, looked.texts, map(tokenizer.decode, rows)))
     if lost := next((change for change in changes if not change.only_normalised), None):
         warnings.append(f"{tokenizer.name} loses text: {lost}.")

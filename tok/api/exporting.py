@@ -8,6 +8,7 @@ import numpy as np
 from tok.api.measuring import announce
 from tok.api.names import CorpusLike, TokenizerLike, as_corpus, load
 from tok.base import progress
+from tok.base.arguments import checked
 from tok.base.errors import explain_os_errors
 from tok.base.parallel import thread_count
 from tok.base.places import permitted
@@ -15,7 +16,9 @@ from tok.base.units import quantity
 from tok.corpus.corpus import Location
 from tok.corpus.plan import make_plan
 from tok.corpus.running import Workers
-from tok.corpus.split import SIDES, choose_split
+from tok.corpus.seen import Seen
+from tok.corpus.split import SIDES
+from tok.corpus.split_choice import SplitOptions, choose_split
 from tok.shards import export as writer
 from tok.shards import inspection
 from tok.shards import verify as verifier
@@ -28,6 +31,7 @@ from tok.shards.verify import Verification
 from tok.tokenizer.tokenizer import Tokenizer
 
 
+@checked
 def export(
     corpus: CorpusLike,
     tokenizer: TokenizerLike,
@@ -41,31 +45,34 @@ def export(
     eos: bool = False,
     shuffle: bool = False,
     allow_special: bool = False,
-    val_frac: float = 0.01,
-    seed: int = 42,
+    val_frac: float | None = None,
+    seed: int | None = None,
     split_by: str | None = None,
     threads: int | None = None,
     cluster: str | None = None,
     force: bool = False,
 ) -> Manifest:
     """Write shards, the tokenizer and a manifest. An interrupted export resumes when it is run again."""
-    plan, loaded = make_plan(as_corpus(corpus), seed=seed), load(tokenizer)
+    options = SplitOptions(val_frac, seed, split_by)
+    plan, loaded = make_plan(as_corpus(corpus), seed=options.asked.seed), load(tokenizer)
     size = None if shard_tokens is None else quantity(shard_tokens)
     layout = choose_layout(loaded, format, prefix, size, boundary, bos, eos)
     progress.note(layout.description)
-    split, workers = choose_split(plan, val_frac, seed, split_by), Workers(threads, cluster)
+    split, workers = choose_split(plan, options, [Seen.in_record(loaded.training)]), Workers(threads, cluster)
     job = writer.Job(plan, split, loaded, layout, permitted(output_dir), workers, shuffle, allow_special)
     manifest = writer.export(job, force=force)
     announce(manifest.skipped, manifest.warnings)
     return manifest
 
 
+@checked
 def verify(directory: Location, *, threads: int | None = None) -> Verification:
     """Check every file of an export against its manifest."""
     return verifier.verify(permitted(directory), thread_count(threads))
 
 
 @explain_os_errors()
+@checked
 def inspect(
     path: Location, tokenizer: TokenizerLike | None = None, *, doc: int | None = None, dtype: str | None = None
 ) -> Inspection:

@@ -129,8 +129,16 @@ def add_tokenizer(name: str, tokenizer: Tokenizer) -> None:
     folders.write(store.check_unused("tokenizers", name), conversion.converted(tokenizer, None), force=False)
 
 
+def export_folder(name: str) -> Path | None:
+    """None for a damaged entry, which must not keep the others from opening."""
+    try:
+        return store.export_path(name)
+    except TokError:
+        return None
+
+
 def export_name(folder: Path) -> str | None:
-    return next((name for name in store.names("exports") if store.export_path(name) == folder), None)
+    return next((name for name in store.names("exports") if export_folder(name) == folder), None)
 
 
 def add_export(folder: Path) -> None:
@@ -138,7 +146,7 @@ def add_export(folder: Path) -> None:
         store.save_export(names.free_name("exports", folder.name), folder)
 
 
-def export_jobs() -> dict[Path, str]:
+def export_jobs() -> dict[Path | None, str]:
     """By folder, the id of the newest job that wrote to it."""
     return {Path(job.context["folder"]): job.id for job in reversed(list(jobs.every())) if job.kind == "export"}
 

@@ -1,9 +1,9 @@
 """Measurements, kept in the workspace so that no tokenizer encodes the same text twice."""
 
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TypeVar
 
 from tok.analysis import measurement as measurements
 from tok.analysis.measurement import Measurement
@@ -13,11 +13,16 @@ from tok.base.files import digest, write_file
 from tok.corpus.documents import Skipped
 from tok.corpus.plan import Plan
 from tok.corpus.running import Workers
-from tok.corpus.split import Split, choose_split
+from tok.corpus.seen import Seen, Sighting
+from tok.corpus.split import Split
+from tok.corpus.split_choice import SplitOptions, choose_split
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import store
 
+Item = TypeVar("Item")
+
 NO_SPLIT = Split(val_frac=0)
+TOKENIZERS_A_PASS = 3  # each takes tens of megabytes and more, while reading again is cheap beside encoding
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,11 @@ class Bench:
             return None
         split = None if side == "all" else self.split
         return digest(measurements.VERSION, self.plan.fingerprint, side, split, tokenizer.sha256, self.allow_special)
+
+    def passes(self, tokenizers: Sequence[Item]) -> Iterator[Sequence[Item]]:
+        """Those to open and measure together. A stream allows one pass only."""
+        size = TOKENIZERS_A_PASS if self.plan.can_be_reread else len(tokenizers)
+        return (tokenizers[first : first + size] for first in range(0, len(tokenizers), size))
 
     def measure(self, wanted: Sequence[tuple[Tokenizer, str]], *, keep: bool = True) -> list[Measurement]:
         """One for each tokenizer and side. Those that are not stored are made in one pass."""
@@ -58,21 +68,37 @@ class Bench:
                     _keep(key, measurement)
         return [found[index] for index in range(len(wanted))]
 
-    def require_text(self, measurement: Measurement, side: str) -> None:
+    def require_text(self, measurement: Measurement) -> None:
         if measurement.groups:
             return
-        if side == "all":
+        if not measurement.census.group_bytes:
             raise self.plan.nothing_to_read(measurement.skipped)
-        raise TokError(f"The {side} side of the split is empty. Change --val-frac, or use --split-by tail or --on all.")
+        raise TokError(
+            f"The {measurement.side} side of the split is empty. Change --val-frac, or use --split-by tail or --on all."
+        )
+
+    def familiarity(self, tokenizer: Tokenizer, measured: Measurement) -> tuple[bool, list[str]]:
+        """Whether it was trained on this corpus, and a warning if it may have seen the text that was measured."""
+        seen, sighting = Seen.in_record(tokenizer.training), Sighting(self.plan, measured.census)
+        if not seen.has_seen(sighting):
+            return False, []
+        if measured.side != "val":
+            return True, [
+                f"{tokenizer.name} was trained on this corpus, which flatters it. Use --on val for held-out text."
+            ]
+        if not seen.has_seen(sighting, self.split):
+            return True, []
+        splits = " and ".join(dict.fromkeys(str(each.split) for each in seen.exposures if each.is_of(sighting)))
+        return True, [
+            f"{tokenizer.name} was trained on this corpus with another split or other reading options ({splits}), "
+            "so it may have seen this held-out text, which flatters it."
+        ]
 
 
-def split_for(plan: Plan, on: str, val_frac: float, seed: int, split_by: str | None) -> Split | None:
+def split_for(plan: Plan, on: str, options: SplitOptions, seen: Sequence[Seen]) -> Split | None:
     if on not in ("all", "train", "val"):
         raise TokError(f"--on is all, train or val, not {on!r}.")
-    if on == "all":
-        Split("hash", val_frac, seed)  # still refuses values that are out of range
-        return None
-    return choose_split(plan, val_frac, seed, split_by)
+    return None if on == "all" else choose_split(plan, options, seen)
 
 
 def stored(key: str) -> Measurement | None:
@@ -87,14 +113,6 @@ def _keep(key: str, measurement: Measurement) -> None:
         write_file(store.measurement_path(key), measurement.to_bytes())
     except OSError as error:
         progress.note(f"The measurement could not be kept: {error}.")
-
-
-def was_trained_on(training: Mapping[str, Any], plan: Plan) -> bool:
-    trained = training.get("corpus") or {}
-    if plan.is_stream:
-        return False
-    has_same_files = trained.get("files_fingerprint", "") == plan.files_fingerprint
-    return has_same_files or trained.get("sources") == plan.record()["sources"]
 
 
 def announce(skipped: Skipped, warnings: Sequence[str] = ()) -> None:

@@ -9,6 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from tok.base import placing
+from tok.base.arguments import checked
 from tok.base.errors import TokError
 from tok.base.places import permitted
 from tok.base.units import quantity
@@ -22,9 +23,11 @@ from tok.workspace import jobs, store
 CorpusLike = Corpus | Location | Iterable[str]
 TokenizerLike = Tokenizer | Location
 
+_CUT = re.compile(r"(.+)@(-?\d[\w.]*)")
 SAMPLES = {"sample": sample_folder, "parallel-sample": lambda: PARALLEL_SAMPLE}
 
 
+@checked
 def load(
     tokenizer: TokenizerLike,
     *,
@@ -38,7 +41,7 @@ def load(
     """
     if isinstance(tokenizer, Tokenizer):
         return tokenizer
-    if not isinstance(tokenizer, str | os.PathLike) or not (name := os.fspath(tokenizer)):
+    if not (name := os.fspath(tokenizer)):
         raise TokError(f"A tokenizer is a name, a path or a Tokenizer, not {tokenizer!r}.")
     hints = Hints(preset, pattern, dict(special or {}))
     if isinstance(tokenizer, str) and name in known.NAMES:
@@ -48,7 +51,7 @@ def load(
         return load_path(permitted(name), name, hints)
     if store.has("tokenizers", name):
         return load_path(store.folder("tokenizers", name), name, hints)
-    if cut := re.fullmatch(r"(.+)@(-?\d[\w.]*)", name):
+    if cut := _CUT.fullmatch(name):
         return load(cut[1], preset=preset, pattern=pattern, special=special).at_size(quantity(cut[2]))
     if hub.HUB_ID.fullmatch(name) and Path(name).name not in MAIN_FILES:
         return hub.load_hub(name, hints)
@@ -56,6 +59,14 @@ def load(
     if close := get_close_matches(name, [*known.NAMES, *store.names("tokenizers")], 1):
         advice = f"Did you mean {close[0]}?"
     raise TokError(f"There is no tokenizer {name!r}. {advice}")
+
+
+def with_size_spelled_out(name: str) -> str:
+    """`gpt2@1k` as `gpt2@1000`."""
+    with suppress(TokError):
+        if cut := _CUT.fullmatch(name):
+            return f"{cut[1]}@{quantity(cut[2])}"
+    return name
 
 
 def exists(location: str) -> bool:
@@ -106,7 +117,7 @@ def free_name(kind: store.Kind, wanted: str) -> str:
 
 
 class Destination:
-    """Where a new tokenizer goes, checked before the work that makes it. With no folder or name, the first free name."""
+    """Where a new tokenizer goes, checked before the work that makes it. By default, the first free name."""
 
     def __init__(self, output_dir: Location | None, name: str | None, suggestion: str, *, force: bool) -> None:
         if output_dir is not None and name is not None:

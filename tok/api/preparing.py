@@ -7,12 +7,14 @@ from tok.api.measuring import Bench, announce
 from tok.api.names import load
 from tok.api.training import Knobs, grown
 from tok.base import progress
+from tok.base.arguments import checked
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.ownership import MANIFEST_FILE, receipts
 from tok.base.places import permitted
 from tok.base.placing import settle
 from tok.corpus.corpus import Location
 from tok.corpus.running import Workers
+from tok.corpus.seen import Seen
 from tok.corpus.slayer import SplitByFile, plan_by_file
 from tok.shards import export as writer
 from tok.shards.layout import choose_layout
@@ -36,6 +38,7 @@ class Prepared:
 
 
 @explain_os_errors()
+@checked
 def prepare(
     raw_dir: Location,
     out_dir: Location,
@@ -58,7 +61,7 @@ def prepare(
         raise TokError(f"{folder} holds an export that `tok prepare` did not make. Choose another --out-dir.")
     if train_tokenizer or not (folder / path.name).exists():
         folders.check_free(folder, force=True)
-        tokenizer = grown(blank, config, vocab_size - blank.vocab_size, Bench(plan, split, workers), Knobs())
+        tokenizer = grown(blank, config, vocab_size - blank.vocab_size, Bench(plan, split, workers), Knobs(), Seen())
     else:
         tokenizer = load(folder / path.name)
         progress.note(f"Reusing {path}, of {tokenizer.vocab_size:,} entries. --train-tokenizer trains a new one.")

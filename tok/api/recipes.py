@@ -9,7 +9,9 @@ from tok.api import library, names
 from tok.api.commands import command
 from tok.base.places import permitted
 from tok.corpus.corpus import Corpus
+from tok.corpus.seen import Seen
 from tok.corpus.split import Split
+from tok.corpus.split_choice import SplitOptions, own_split
 from tok.workspace import store
 
 if TYPE_CHECKING:
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
 
 Options = dict[str, Any]
 
-_USUAL_SPLIT = {"val_frac": Split.val_frac, "seed": Split.seed}
 _FIRST_SIZE = 8192
 
 
@@ -35,20 +36,18 @@ class PickedCorpus:
     survey: "Survey"
 
     def has_trained(self, tokenizer: str) -> bool:
-        return self.survey.is_training_text_of(library.tokenizer_record(tokenizer))
+        return _seen_by(tokenizer).has_seen(self.survey.sighting)
 
     def first_trained(self, tokenizers: list[str]) -> str | None:
         return next(filter(self.has_trained, tokenizers), None)
 
-    def holds_out_for(self, tokenizer: str) -> bool:
-        """Whether the tokenizer was trained on some of it, and not on the rest."""
-        return self.has_trained(tokenizer) and split_of(tokenizer).get("val_frac") != 0
+    def own_split(self, tokenizer: str) -> Split | None:
+        """The split that held some of this corpus out from the tokenizer, which commands then use unasked."""
+        return own_split(self.survey.sighting, SplitOptions(), [_seen_by(tokenizer)])
 
 
-def split_of(tokenizer: str) -> Options:
-    """The options that hold out the same text as a saved tokenizer's training did."""
-    split = library.tokenizer_record(tokenizer).get("split") or {}
-    return {option: split[option] for option, usual in _USUAL_SPLIT.items() if split.get(option, usual) != usual}
+def _seen_by(tokenizer: str) -> Seen:
+    return Seen.in_record(library.tokenizer_record(tokenizer))
 
 
 def first_tokenizer() -> Recipe:
@@ -78,20 +77,18 @@ def sizes_of_new(picked: PickedCorpus, largest: int, pattern: str, sample: Optio
 
 
 def sizes_of_existing(picked: PickedCorpus, name: str, others: list[str]) -> Recipe:
-    return _sizes(picked, name, [], {"on": "val", **split_of(name)} if picked.holds_out_for(name) else {}, others)
+    return _sizes(picked, name, [], {"on": "val"} if picked.own_split(name) else {}, others)
 
 
 def _sizes(picked: PickedCorpus, name: str, before: list[list[str]], text: Options, others: list[str]) -> Recipe:
     sweep = command("sweep", corpus=picked.corpus, tokenizers=[name], **text, with_train="on" in text, step=STEP)
-    points = [command("compare", corpus=picked.corpus, tokenizers=others, **text)] if others else []
+    points = [command("compare", corpus=picked.corpus, tokenizers=[name, *others], **text)] if others else []
     context = {"name": name, "corpus": picked.name, "sweep_step": len(before)}
     return Recipe("sizes", f"Measuring every size of {name}", [*before, sweep, *points], context)
 
 
 def comparing(picked: PickedCorpus, tokenizers: list[str], on: str, baseline: str, options: Options) -> Recipe:
-    """A side of the split is that of the first tokenizer that was trained on this corpus."""
-    trained = picked.first_trained(tokenizers)
-    text = {} if on == "all" else {"on": on, **(split_of(trained) if trained else {})}
+    text = {} if on == "all" else {"on": on}
     against = None if baseline == tokenizers[0] else library.tokenizer_reference(baseline)
     compare = command("compare", corpus=picked.corpus, tokenizers=tokenizers, **text, baseline=against, **options)
     context = {"corpus": picked.name, "tokenizers": tokenizers}
@@ -104,10 +101,8 @@ def counting(picked: PickedCorpus, name: str) -> Recipe:
 
 
 def exporting(picked: PickedCorpus, name: str, folder: str, options: Options) -> Recipe:
-    """Holds out what the tokenizer's training did, unless the options say otherwise."""
     path = permitted(folder)
-    given = {option: value for option, value in options.items() if value is not None}
-    export = command("export", corpus=picked.corpus, tokenizers=[name], output_dir=path, **(split_of(name) | given))
+    export = command("export", corpus=picked.corpus, tokenizers=[name], output_dir=path, **options)
     context = {"folder": str(path), "corpus": picked.name}
     return Recipe("export", f"Exporting {picked.name} with {name}", [export, command("verify", str(path))], context)
 

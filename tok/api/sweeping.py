@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from tok.analysis import adviser, curve
+from tok.analysis import adviser, curve, metrics
 from tok.analysis.adviser import Advice, Model
 from tok.analysis.curve import SizeFigures, Sweep, Unwinding
 from tok.analysis.measurement import Counts, Measurement
@@ -12,16 +12,20 @@ from tok.api import measuring
 from tok.api.comparing import DEFAULT_TOKEN_BUDGET
 from tok.api.measuring import Bench
 from tok.api.names import CorpusLike, TokenizerLike, as_corpus, load
+from tok.base.arguments import checked
 from tok.base.errors import TokError
 from tok.base.units import quantity
 from tok.corpus.plan import make_plan
 from tok.corpus.running import Workers
+from tok.corpus.seen import Seen
+from tok.corpus.split_choice import SplitOptions
 from tok.tokenizer.bpe import Bpe
 from tok.tokenizer.tokenizer import Tokenizer
 
 _MOST_REENCODED_SIZES = 32
 
 
+@checked
 def sweep(
     corpus: CorpusLike,
     tokenizer: TokenizerLike,
@@ -34,8 +38,8 @@ def sweep(
     width: int | None = None,
     token_budget: int | str = DEFAULT_TOKEN_BUDGET,
     allow_special: bool = False,
-    val_frac: float = 0.01,
-    seed: int = 42,
+    val_frac: float | None = None,
+    seed: int | None = None,
     split_by: str | None = None,
     threads: int | None = None,
     cluster: str | None = None,
@@ -49,22 +53,26 @@ def sweep(
     if with_train and on != "val":
         raise TokError("--with-train adds the training text to held-out figures, so it needs --on val.")
     model = Model(quantity(model_params), width or 0, quantity(token_budget)) if model_params is not None else None
-    full, plan = load(tokenizer), make_plan(as_corpus(corpus), seed=seed)
+    options = SplitOptions(val_frac, seed, split_by)
+    full, plan = load(tokenizer), make_plan(as_corpus(corpus), seed=options.asked.seed)
     bpe = full.as_bpe("be cut to smaller sizes")
     why = curve.why_not_exact(bpe, full.family.spellings)
     chosen = _sizes(full, bpe, sizes, None if why else step)
     if why and len(chosen) > _MOST_REENCODED_SIZES:
         raise TokError(f"{full.name}: {why} Each size is encoded again, so list at most {_MOST_REENCODED_SIZES}.")
 
-    split = measuring.split_for(plan, on, val_frac, seed, split_by)
+    split = measuring.split_for(plan, on, options, [Seen.in_record(full.training)])
     bench = Bench(plan, split, Workers(threads, cluster), allow_special=allow_special)
-    encoders = [full.at_size(size) for size in chosen] if why else [full]
     sides = [on, "train"] if with_train else [on]
-    measured = bench.measure([(each, side) for side in sides for each in encoders])
-    # The last side has the most text, which is what the rare share needs.
-    shown, fullest = measured[: len(encoders)], measured[-len(encoders) :]
-    keys = [bench.key(each, sides[-1]) for each in encoders]
-    bench.require_text(first := shown[0], on)
+    shown: list[Measurement] = []
+    fullest: list[Measurement] = []  # the last side has the most text, which is what the rare share needs
+    keys = []
+    for some in bench.passes(chosen if why else [full.vocab_size]):
+        encoders = list(map(full.at_size, some))
+        measured = bench.measure([(each, side) for side in sides for each in encoders])
+        shown, fullest = shown + measured[: len(some)], fullest + measured[-len(some) :]
+        keys += [bench.key(each, sides[-1]) for each in encoders]
+    bench.require_text(first := shown[0])
 
     def figures(of_side: Sequence[Measurement]) -> list[SizeFigures]:
         return curve.reencoded_figures(of_side, chosen) if why else curve.unwound_figures(bpe, of_side[0], chosen)
@@ -86,7 +94,11 @@ def sweep(
         why_reencoded=why,
         measurements=keys,
         skipped=first.skipped,
-        warnings=_warnings(full, why, first, flattered=on != "val" and measuring.was_trained_on(full.training, plan)),
+        warnings=[
+            *_warnings(full, why, first),
+            *bench.familiarity(full, first)[1],
+            *first.census.missing_groups(split),
+        ],
     )
     if model:
         offered = rows if why else curve.unwound_figures(bpe, first, _sizes(full, bpe, None, adviser.STEP))
@@ -95,12 +107,10 @@ def sweep(
     return result
 
 
-def _warnings(full: Tokenizer, why_reencoded: str | None, measured: Measurement, *, flattered: bool) -> list[str]:
+def _warnings(full: Tokenizer, why_reencoded: str | None, measured: Measurement) -> list[str]:
     warnings = [f"{full.name}: {why_reencoded} Each size was encoded again."] if why_reencoded else []
     if measured.lost_documents:
         warnings.append(f"{full.name} loses text in {measured.lost_documents:,} documents, which flatters it.")
-    if flattered:
-        warnings.append(f"{full.name} was trained on this corpus, which flatters large sizes. Use --on val.")
     return warnings
 
 
@@ -159,5 +169,8 @@ class SizeReader:
         return [readable(self._full.token_bytes(token_id)) for token_id in ids]
 
     def advise(self, model: Model, rows: Sequence[SizeFigures] | None = None) -> Advice:
-        figures = {row.vocab_size: row.bytes_per_token for row in rows or self._result.sizes}
-        return adviser.advise(figures, model, self.histogram)
+        figures = {row.vocab_size: row.fair_bytes_per_token for row in rows or self._result.sizes}
+        advice = adviser.advise(figures, self._result.bytes, model, self.histogram)
+        if self._result.sizes[0].weighted_bytes_per_token:
+            advice.limits.append(f"It rests on held-out text, {metrics.WEIGHED}.")
+        return advice

@@ -98,6 +98,7 @@ def _locked(folder: Path) -> Iterator[None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(path).acquire(blocking=False)
+        path.stat()  # its last holder may have just removed it
     except (Timeout, FileNotFoundError):
         raise Occupied(
             f"Another export or save is writing to {folder}. Wait for it, or choose another folder."

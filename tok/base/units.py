@@ -1,4 +1,4 @@
-"""Quantities and pairs as people type and read them. k, M, G and T are powers of 1,000."""
+"""Quantities and pairs as people type and read them. k, M, G (or B) and T are powers of 1,000."""
 
 import re
 from collections.abc import Callable
@@ -9,19 +9,23 @@ from tok.base.errors import TokError
 
 Value = TypeVar("Value")
 
-_POWERS = {"": 0, "k": 3, "m": 6, "g": 9, "t": 12}
-_QUANTITY = re.compile(r"(\d+(?:_\d+)*(?:\.\d+)?(?:e\d{1,2})?) ?(?:([kmgt])b?)?", re.IGNORECASE)
+_POWERS = {"": 0, "k": 3, "m": 6, "g": 9, "b": 9, "t": 12}
+_QUANTITY = re.compile(r"(\d+(?:_\d+)*(?:\.\d+)?(?:e\d{1,2})?) ?(?:([kmgt])b?|(b))?", re.IGNORECASE)
 
 
 def quantity(value: int | str) -> int:
-    """Read `32768`, `100M`, `1.5GB` or `1e9`."""
-    if not isinstance(value, str):
-        return int(value)
-    if match := _QUANTITY.fullmatch(value.strip()):
-        number = Decimal(match[1]) * 10 ** _POWERS[(match[2] or "").lower()]
+    """Read `32768`, `100M`, `7B`, `1.5GB` or `1e9`."""
+    if match := _QUANTITY.fullmatch(str(value).strip().removeprefix("-")):
+        number = Decimal(match[1]) * 10 ** _POWERS[(match[2] or match[3] or "").lower()]
         if number == int(number) and number < 2**62:
-            return int(number)
-    raise TokError(f"{value!r} is not a whole quantity, or is far too large. Write it like 32768, 50k, 100M or 1.5G.")
+            return -int(number) if "-" in str(value) else int(number)
+    raise TokError(f"{value!r} is not a whole quantity, or is far too large. Write it like 32768, 50k, 100M or 7B.")
+
+
+def byte_count(value: int | str) -> int:
+    if re.search(r"[\d ]b$", str(value).strip(), re.IGNORECASE):
+        raise TokError(f"{value!r} could be bytes or billions of them. Write it like 500, 500k, 500M or 500G.")
+    return quantity(value)
 
 
 def pairs(given: list[str] | None, flag: str, shape: str, convert: Callable[[str], Value]) -> dict[str, Value]:

@@ -25,10 +25,10 @@ def figures(comparison: Comparison) -> dict[str, go.Figure]:
 def overall(comparison: Comparison) -> go.Figure:
     results = comparison.results
     bars = go.Bar(
-        x=[result.bytes_per_token for result in results],
+        x=[result.fair_bytes_per_token for result in results],
         y=[plain(result.tokenizer) for result in results],
         orientation="h",
-        text=[f"{result.bytes_per_token:.3f}" + result.caveat for result in results],
+        text=[f"{result.fair_bytes_per_token:.3f}" + result.caveat for result in results],
         textposition="outside",
         cliponaxis=False,
         marker={
@@ -37,7 +37,7 @@ def overall(comparison: Comparison) -> go.Figure:
         },
         hoverinfo="skip",
     )
-    room = {"range": [0, 1.3 * max(result.bytes_per_token for result in results)]}
+    room = {"range": [0, 1.3 * max(result.fair_bytes_per_token for result in results)]}
     names = {"type": "category", "autorange": "reversed"}
     return figure(
         [bars], "bytes a token (higher is better)", "", height=130 + 46 * len(results), xaxis=room, yaxis=names

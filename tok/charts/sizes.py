@@ -25,7 +25,7 @@ def curve(sweep: Sweep, others: Sequence[Figures], chosen: SizeFigures) -> go.Fi
     traces = [
         go.Scatter(
             x=sizes,
-            y=[row.bytes_per_token for row in rows],
+            y=[row.fair_bytes_per_token for row in rows],
             mode=mode,
             name=_SIDES[sweep.on],
             line={"color": colour, "width": 3},
@@ -40,14 +40,14 @@ def curve(sweep: Sweep, others: Sequence[Figures], chosen: SizeFigures) -> go.Fi
         label = plain(other.label)
         point = {
             "x": [other.vocab_size],
-            "y": [other.bytes_per_token],
+            "y": [other.fair_bytes_per_token],
             "text": [label],
             "textposition": "bottom center",
         }
         traces.append(
             go.Scatter(**point, mode="markers+text", marker_size=11, showlegend=False, **series(other.tokenizer))
         )
-    traces.append(_chosen(chosen.vocab_size, chosen.bytes_per_token, colour))
+    traces.append(_chosen(chosen.vocab_size, chosen.fair_bytes_per_token, colour))
     return _over_sizes(traces, "bytes a token", max(sizes[-1], *(other.vocab_size for other in others), 0))
 
 
@@ -85,6 +85,8 @@ def cost(advice: Advice, name: str) -> go.Figure:
         (advice.recommended, "recommended", "star"),
         (advice.cheapest, "least compute", "diamond"),
     ):
+        if size is None or advice.withheld:
+            continue
         traces.append(
             go.Scatter(
                 x=[size],
@@ -98,8 +100,8 @@ def cost(advice: Advice, name: str) -> go.Figure:
     return chart.update_yaxes(tickformat="+.0%", range=[-0.02, min(0.5, max(extra.values()) + 0.02)])
 
 
-def gain(points: Sequence[Mapping[str, int]], name: str) -> go.Figure:
-    saved = [1 - ratio(point["tokens"], points[0]["tokens"]) for point in points]
+def gain(points: Sequence[Mapping[str, float]], name: str) -> go.Figure:
+    saved = [-point.get("change", ratio(point["tokens"], points[0]["tokens"]) - 1) for point in points]
     line = go.Scatter(
         x=[point["added"] for point in points], y=saved, mode="lines", line={"color": colour_of(name), "width": 3}
     )

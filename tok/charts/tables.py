@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from tok.analysis.metrics import DEFINITIONS
 from tok.analysis.results import Comparison, Figures
+from tok.base.units import short
 from tok.charts.palette import colour_of
 
 if TYPE_CHECKING:
@@ -25,8 +26,9 @@ def to_csv(frame: "pandas.DataFrame") -> bytes:
 def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
     """Each figure's name, its definition, and its value for each tokenizer."""
 
-    def difference(result: Figures) -> str:
-        return "baseline" if result.tokenizer == comparison.baseline else result.difference_text
+    def rare_share(result: Figures) -> str:
+        needed = short(result.tokens_for_rare_share)
+        return f"needs {needed} tokens" if result.rare_share is None else f"{result.rare_share:.1%}"
 
     def gini(result: Figures) -> str:
         interval = " ({:.3f} to {:.3f})".format(*result.gini_interval) if result.gini_interval else ""
@@ -38,7 +40,7 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
     rows: list[tuple[str, str, Any]] = [
         ("Vocabulary size", "The highest id plus one.", lambda r: f"{r.vocab_size:,}"),
         ("Tokens", DEFINITIONS["tokens"], lambda r: f"{r.tokens:,}"),
-        ("Against the baseline", DEFINITIONS["difference"], difference),
+        ("Against the baseline", DEFINITIONS["difference"], lambda r: r.difference_text(comparison.baseline)),
         ("Bytes a token", DEFINITIONS["bytes_per_token"], lambda r: f"{r.bytes_per_token:.3f}"),
         ("Characters a token", DEFINITIONS["chars_per_token"], lambda r: f"{r.chars_per_token:.3f}"),
         ("Fertility", DEFINITIONS["fertility"], fertility),
@@ -51,9 +53,12 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
         (
             "Rare share",
             f"{DEFINITIONS['rare_share']} The budget is {comparison.token_budget:,}.",
-            lambda r: f"{r.rare_share:.1%}",
+            rare_share,
         ),
     ]
+    if comparison.results[0].weighted_bytes_per_token:
+        weighted = DEFINITIONS["weighted_bytes_per_token"]
+        rows.insert(3, ("Bytes a token, weighed", weighted, lambda r: f"{r.fair_bytes_per_token:.3f}"))
     if comparison.parallel is not None:
         rows.insert(3, ("Gini", DEFINITIONS["gini"], gini))
     return [(name, definition, list(map(value, comparison.results))) for name, definition, value in rows]

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 import tok
-from tok.cli.options import AllowSpecial, Force, Json, Keywords, On, TokenBudget, TokenizerOption
+from tok.cli.options import AllowSpecial, Force, Json, Keywords, On, TokenBudget, TokenizerOption, only
 from tok.cli.output import as_json, paragraphs, table
 
 
@@ -52,8 +52,10 @@ def compare(
 def _overall(comparison: "tok.Comparison") -> str:
     header, rows = ("tokenizer", "text", "size", "tokens", "bytes a token", "tokens against the baseline"), []
     for each in comparison.results:
-        difference = "baseline" if each.tokenizer == comparison.baseline else each.difference_text
-        rows.append((each.tokenizer, each.fidelity, each.vocab_size, each.tokens, each.bytes_per_token, difference))
+        difference = each.difference_text(comparison.baseline)
+        rows.append(
+            (each.tokenizer, each.fidelity, each.vocab_size, each.tokens, each.fair_bytes_per_token, difference)
+        )
     return table(header, rows, text_columns=2)
 
 
@@ -94,7 +96,7 @@ def sweep(
     """
     result = tok.sweep(
         corpus,
-        tokenizer,
+        only(tokenizer),
         on=on,
         sizes=sizes,
         step=step,
@@ -109,15 +111,20 @@ def sweep(
         return as_json(result)
     columns = 4 if with_train else 3
     rows = [
-        (row.vocab_size, row.tokens, row.bytes_per_token, row.train_bytes_per_token)[:columns] for row in result.sizes
+        (row.vocab_size, row.tokens, row.fair_bytes_per_token, row.train_bytes_per_token)[:columns]
+        for row in result.sizes
     ]
     curve = table(("size", "tokens", "bytes a token", "on training text")[:columns], rows, text_columns=0)
-    if not (advice := result.advice):
-        return curve
+    if result.sizes[0].weighted_bytes_per_token:
+        from tok.api.choices import WEIGHED
+
+        curve += f"\nBytes a token are of held-out text, {WEIGHED}."
+    if not (advice := result.advice) or advice.withheld:
+        return paragraphs(curve, advice.withheld if advice else None)
     lines = [
         f"Recommended: {advice.recommended:,}, the smallest size within 1% of the least compute ({advice.cheapest:,}).",
         f"Embedding parameters: {advice.embedding_parameters_tied:,} tied, twice that untied.",
-        f"Rare share: {advice.rare_share:.1%}.",
+        *([] if advice.rare_share is None else [f"Rare share: {advice.rare_share:.1%}."]),
         f"Tao et al. 2024, fitted on English, estimate {advice.published_estimate:,}.",
     ]
     return paragraphs(curve, "\n".join(lines), "\n".join(advice.limits))

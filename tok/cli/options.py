@@ -18,7 +18,9 @@ Keywords = dict[str, Any]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Force = Annotated[bool, Option("--force", help="Replace an earlier result.")]
 TokenizerArgument = Annotated[str, Argument(metavar="TOKENIZER", help="A name, a path or OWNER/NAME on the Hub.")]
-TokenizerOption = Annotated[str, Option("--tokenizer", "-t", help="A name, a path or OWNER/NAME; add @N to cut it.")]
+TokenizerOption = Annotated[
+    list[str], Option("--tokenizer", "-t", help="A name, a path or OWNER/NAME; add @N to cut it.")
+]
 OutputDir = Annotated[str | None, Option("--output-dir", "-o", help="The folder to write.")]
 Name = Annotated[str | None, Option(help="Save into the workspace under this name.")]
 Threads = Annotated[int | None, Option(help="[default: the cores that this process may use]")]
@@ -60,15 +62,26 @@ def corpus_options(
 
 
 def run_options(
-    val_frac: Annotated[float, Option(help="The share to hold out; 0 for none.")] = 0.01,
-    seed: Annotated[int, Option(help="For the split, samples and shuffles.")] = 42,
-    split_by: Annotated[str | None, Option(help="hash or tail. [default: hash, unless a side would be empty]")] = None,
+    val_frac: Annotated[
+        float | None, Option(help="The share to hold out; 0 for none. [default: the tokenizer's own, else 0.01]")
+    ] = None,
+    seed: Annotated[int | None, Option(help="For the split, samples and shuffles. [default: 42]")] = None,
+    split_by: Annotated[
+        str | None, Option(help="group, hash or tail. [default: the tokenizer's own, else group]")
+    ] = None,
     threads: Threads = None,
     cluster: Annotated[str | None, Option(help="The address of a Dask scheduler.")] = None,
 ) -> Keywords:
     if threads:
         os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizers library has a pool of its own
     return dict(locals())
+
+
+def only(tokenizers: list[str]) -> str:
+    """Declared as a list, since the parser would otherwise keep the last -t and drop the others."""
+    if len(tokenizers) > 1:
+        raise TokError("This command takes one -t. Run it once for each tokenizer, or use `tok compare`.")
+    return tokenizers[0]
 
 
 class Failure(TokError):

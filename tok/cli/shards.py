@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import tok
-from tok.cli.options import AllowSpecial, Bos, Failure, Force, Json, Keywords, Threads, TokenizerOption
+from tok.cli.options import AllowSpecial, Bos, Failure, Force, Json, Keywords, Threads, TokenizerOption, only
 from tok.cli.output import as_json, paragraphs, table
 
 
@@ -38,7 +38,7 @@ def export(
 
     manifest = tok.export(
         corpus,
-        tokenizer,
+        only(tokenizer),
         output_dir,
         format=format,
         prefix=prefix,
@@ -80,7 +80,7 @@ def verify(
 
 def inspect(
     path: Annotated[str, Argument(help="An export, a folder of shards, or one shard.")],
-    tokenizer: Annotated[str | None, Option("--tokenizer", "-t", help="[default: the export's own]")] = None,
+    tokenizer: Annotated[list[str] | None, Option("--tokenizer", "-t", help="[default: the export's own]")] = None,
     doc: Annotated[int | None, Option(help="Decode this document, counted from 0.")] = None,
     dtype: Annotated[str | None, Option(help="The width of bare ids: uint16 or uint32.")] = None,
     json: Json = False,
@@ -91,7 +91,7 @@ def inspect(
       tok inspect out/ --doc 0
       tok inspect train.bin --dtype uint16 -t gpt2
     """
-    found = tok.inspect(path, tokenizer, doc=doc, dtype=dtype)
+    found = tok.inspect(path, only(tokenizer) if tokenizer else None, doc=doc, dtype=dtype)
     if json:
         return as_json(found)
     lengths = found.lengths and f"{found.lengths.min:,} to {found.lengths.max:,}, median {found.lengths.median:,}"

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import tok
 from tok.base.errors import TokError
-from tok.cli.options import AllowSpecial, Bos, Eos, Json, TokenizerOption
+from tok.cli.options import AllowSpecial, Bos, Eos, Json, TokenizerOption, only
 from tok.cli.output import as_json
 
 
@@ -30,7 +30,7 @@ def encode(
 
     if text is not None and file is not None:
         raise TokError("Give either a FILE or --text, not both.")
-    loaded = tok.load(tokenizer)
+    loaded = tok.load(only(tokenizer))
     text = read_exactly(file) if text is None else text
     if json:
         return as_json({"tokens": loaded.offsets(text, bos=bos, eos=eos, allow_special=allow_special)})
@@ -51,5 +51,5 @@ def decode(
     from tok.api.texts import parse_ids
 
     typed = " ".join(ids) if ids else sys.stdin.buffer.read().decode(errors="replace")
-    data = tok.load(tokenizer).decode_bytes(parse_ids(typed), skip_special=skip_special)
+    data = tok.load(only(tokenizer)).decode_bytes(parse_ids(typed), skip_special=skip_special)
     return as_json({"text": data.decode(errors="replace"), "hex": data.hex()}) if json else data

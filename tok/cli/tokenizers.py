@@ -173,6 +173,8 @@ def check(tokenizer: TokenizerArgument, json: Json = False) -> str | bytes:
 
 
 def _saved(tokenizer: "tok.Tokenizer", folder: Path, json: bool) -> str | bytes:
+    from tok.api.choices import WEIGHED
+
     record = tokenizer.training
     if json:
         return as_json(
@@ -182,12 +184,16 @@ def _saved(tokenizer: "tok.Tokenizer", folder: Path, json: bool) -> str | bytes:
         counts = {name: (group["before"], group["after"]) for name, group in effect["groups"].items()}
         rows = [(name, *pair, change(*pair)) for name, pair in counts.items()]
         figures = table((f"{effect['on']} text", "tokens before", "tokens after", "change"), rows)
+        if len(rows) > 1:
+            figures += f"\nIn all: {effect['change']:+.1%}" + (f", {WEIGHED}." if effect["weighted"] else ".")
     else:
         sides: list[tuple[Any, ...]] = [(side, *record[side].values()) for side in ("train", "val") if side in record]
         figures = table(
             ("", "documents", "bytes", "tokens", "bytes a token"),
             [(*row, row[2] / row[3] if row[3] else None) for row in sides],
         )
+        if weighted := record.get("weighted_bytes_per_token"):
+            figures += f"\nHeld out: {weighted:.3f} bytes a token, {WEIGHED}."
     ids = tokenizer.encode(sentence := "Once upon a time, there was a little fox.")
     example = f"{sentence}\n{ids}\n{tokenizer.decode(ids)}"
     return paragraphs(f"Saved {tokenizer.vocab_size:,} entries to {folder}", figures, example)

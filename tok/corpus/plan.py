@@ -1,10 +1,11 @@
 """A corpus as an ordered list of parts, whose bounds never depend on the number of threads."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from tok.base.errors import TokError
 from tok.base.files import digest
@@ -19,6 +20,7 @@ from tok.corpus.readers import arrow, jsons
 from tok.corpus.readers.reading import printable
 
 PART_BYTES = 4_000_000
+QUICK_READ_BYTES = 50_000_000  # so much may be read ahead of a job, in about half a second
 _LARGEST_PART_BYTES = 64_000_000
 _PARTS_BEFORE_THEY_GROW = 4096  # an export keeps a few files for each
 _PARTS_IN_A_SAMPLE = 64
@@ -41,6 +43,10 @@ class Plan:
         return not self.files or any(file.is_stream for file in self.files)
 
     @property
+    def can_be_reread(self) -> bool:
+        return not self.is_stream or isinstance(self.corpus.texts, Sequence)
+
+    @property
     def files_fingerprint(self) -> str | None:
         return _fingerprint(self.files)
 
@@ -51,7 +57,7 @@ class Plan:
     def document(self, part: int, position: int) -> Document:
         return next(islice(self.parts[part].documents(), position, None))
 
-    def record(self) -> dict[str, object]:
+    def record(self) -> dict[str, Any]:
         """What a result stores of its corpus."""
         return {
             "sources": [printable(_absolute(source)) for source in self.corpus.locations] or self.corpus.description,

@@ -1,14 +1,13 @@
-"""Which text is held out. Every command splits by this one rule."""
+"""The rules for which text is held out. Each looks at a document's content alone, so duplicates fall together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import blake2b
+from typing import Any
 
 from tok.base.errors import TokError
 from tok.corpus.documents import Document
-from tok.corpus.plan import Plan
 
 SIDES = ("train", "val")
-_FEW_DOCUMENTS = 1000
 _LEAST_REACH = 256  # how far a tail's cut may move to find a line end or a space, in bytes
 
 
@@ -24,38 +23,63 @@ class Split:
         if not 0 <= self.seed < 2**64:
             raise TokError(f"--seed must be from 0 to 2^64 - 1, not {self.seed}.")
 
-    def holds_out(self, data: bytes) -> bool:
+    def __str__(self) -> str:
+        return f"--split-by {self.by} --val-frac {self.val_frac:g} --seed {self.seed}"
+
+    def digest(self, data: bytes) -> int:
         hasher = blake2b(self.seed.to_bytes(8, "little"), digest_size=8)
         hasher.update(data)
-        return int.from_bytes(hasher.digest(), "little") < self.val_frac * 2**64
+        return int.from_bytes(hasher.digest(), "little")
+
+    def share_of(self, digest: int) -> float:
+        """How much of the document with this digest is held out, from its end."""
+        return float(digest < self.val_frac * 2**64)
 
     def held_out_from(self, document: Document) -> int:
         """The byte at which its held-out text starts."""
-        return len(self.cut(document.data)[0])
+        data = document.data
+        share = self.val_frac if self.by == "tail" or not self.val_frac else self.share_of(self.digest(data))
+        return len(data) if share == 0 else 0 if share == 1 else _tail_start(data, share)
 
-    def cut(self, data: bytes) -> tuple[bytes, bytes]:
-        """A document's training text and its held-out text. Either may be empty."""
-        if not self.val_frac:
-            return data, b""
-        if self.by == "hash":
-            return (b"", data) if self.holds_out(data) else (data, b"")
-        at = _tail_start(data, self.val_frac)
-        return data[:at], data[at:]
+    @property
+    def excepted_digests(self) -> list[int]:
+        return []
+
+    @property
+    def cuts_documents(self) -> bool:
+        return bool(self.val_frac) and (
+            self.by == "tail" or any(self.share_of(key) < 1 for key in self.excepted_digests)
+        )
+
+    def is_within(self, other: "Split") -> bool:
+        """Whether all that it holds out is sure to be held out by the other too."""
+        if not {self.by, other.by} <= {"hash", "group"}:
+            return self == other
+        # The cuts of two different shares may land either way round.
+        excepted = (*self.excepted_digests, *other.excepted_digests)
+        agree = all(self.share_of(key) in (0, other.share_of(key)) or other.share_of(key) == 1 for key in excepted)
+        return self.seed == other.seed and self.val_frac <= other.val_frac and agree
 
 
-def choose_split(plan: Plan, val_frac: float, seed: int, split_by: str | None) -> Split:
-    """`hash`, unless the corpus has so few documents that it would leave a side empty."""
-    if split_by not in (None, "hash", "tail"):
-        raise TokError(f"--split-by is hash or tail, not {split_by!r}.")
-    split = Split(split_by or "hash", val_frac, seed)
-    if split_by or not val_frac or plan.is_stream:
-        return split
-    seen = set()
-    for count, document in enumerate(plan.documents(), 1):
-        seen.add(split.holds_out(document.data))
-        if len(seen) == 2 or count == _FEW_DOCUMENTS:
-            return split
-    return Split("tail", val_frac, seed)
+@dataclass(frozen=True)
+class GroupSplit(Split):
+    """`hash`, but for the documents that give small groups their held-out text."""
+
+    exceptions: dict[str, float] = field(kw_only=True)  # by digest in hex, the share that is held out
+
+    def share_of(self, digest: int) -> float:
+        return self.exceptions.get(f"{digest:016x}") or super().share_of(digest)
+
+    @property
+    def excepted_digests(self) -> list[int]:
+        return [int(key, 16) for key in self.exceptions]
+
+
+AnySplit = GroupSplit | Split  # for stored records, whose reader must know of both
+
+
+def stored_split(stored: dict[str, Any]) -> Split:
+    return GroupSplit(**stored) if "exceptions" in stored else Split(**stored)
 
 
 def _tail_start(data: bytes, val_frac: float) -> int:

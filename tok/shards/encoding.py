@@ -14,6 +14,7 @@ import numpy as np
 
 from tok.base.errors import TokError
 from tok.base.files import read_record, to_json, write_file
+from tok.corpus.census import Census
 from tok.corpus.documents import Batch, Document, Place, Skip, Skipped, Totals
 from tok.corpus.parts import Part
 from tok.corpus.split import SIDES, Split
@@ -41,6 +42,7 @@ class EncodedPart:
     checksums: dict[str, int]
     skipped: Skipped = field(default_factory=Skipped)
     flaws: Skipped = field(default_factory=Skipped)  # of documents that were written all the same
+    census: Census = field(default_factory=Census)
     version: int = 1
 
 
@@ -49,6 +51,7 @@ class _EncodedBatch(NamedTuple):
     skipped: Skipped
     flaws: Skipped
     with_special_ids: set[Place]
+    census: Census
 
 
 @dataclass
@@ -63,7 +66,7 @@ class Encoding:
     batch_bytes: ClassVar[int] = 1_000_000
 
     def work(self, batch: Batch) -> _EncodedBatch:
-        result = _EncodedBatch({}, batch.skipped, Skipped(), set())
+        result = _EncodedBatch({}, batch.skipped, Skipped(), set(), Census.of(batch))
         for side in SIDES:
             documents = list(batch.side(side).values())
             documents, encoded = self._without_false_boundaries(documents, self.encoder.encode(documents), result)
@@ -137,6 +140,7 @@ class Encoding:
         for batch in partials:
             result.skipped.update(batch.skipped)
             result.flaws.update(batch.flaws)
+            result.census.update(batch.census)
             for side, (documents, totals) in batch.sides.items():
                 runs[side].append(documents)
                 result.totals[side] += totals

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import digest, remove, sha256_of, to_json
 from tok.base.ownership import MANIFEST_FILE
 from tok.base.parallel import ordered_map, thread_count
+from tok.corpus.census import Census
 from tok.corpus.documents import Skipped, Totals
 from tok.corpus.plan import Plan
 from tok.corpus.running import Workers
@@ -110,6 +112,8 @@ def _assemble(job: Job, parts: list[EncodedPart], staged: Path) -> Manifest:
     files, side_files = _write_shards(job, shards, facts, staged)
     if empty := [side for side in SIDES if job.split.val_frac and not totals[side].documents]:
         warnings.append(f"No text fell on the {empty[0]} side of the split, so it has no file. Change --val-frac.")
+    else:
+        warnings += reduce(Census.update, (part.census for part in parts), Census()).missing_groups(job.split)
     return Manifest(
         format=format.name,
         dtype=layout.dtype.name,  # type: ignore[arg-type]

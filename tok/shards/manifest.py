@@ -9,7 +9,7 @@ from tok.base.files import read_record
 from tok.base.ownership import MANIFEST_FILE
 from tok.base.placing import settle
 from tok.corpus.documents import Skipped, Totals
-from tok.corpus.split import Split
+from tok.corpus.split import AnySplit
 
 if TYPE_CHECKING:
     import pandas
@@ -48,7 +48,7 @@ class Manifest:
     tokenizer: str
     tokenizer_files: list[OtherFile]
     settings: dict[str, Any]
-    split: Split
+    split: AnySplit
     corpus: dict[str, Any]
     skipped: Skipped
     warnings: list[str]

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from tok.base.arguments import checked
 from tok.base.errors import TokError, excerpt, utf8
 from tok.base.files import to_json
 from tok.tokenizer import config as configs
@@ -87,6 +88,7 @@ class Tokenizer:
         """Of the file that decides the ids."""
         return hashlib.sha256(self.family.data).hexdigest()
 
+    @checked
     def token_to_id(self, token: str) -> int:
         """For a token as the vocabulary spells it, such as `Ġthe`."""
         if token not in self.family.vocab:
@@ -110,6 +112,7 @@ class Tokenizer:
         encoded = self.family.encode(_checked_texts(texts), allow_special=allow_special)
         return [[*before, *ids.tolist(), *after] for ids in encoded]
 
+    @checked
     def encode_padded(
         self,
         texts: Iterable[str],
@@ -162,6 +165,7 @@ class Tokenizer:
         """Each of the given ids with its spans in the text that they decode to."""
         return offsets.locate_decoded(self.family, self._checked(ids)).tokens()
 
+    @checked
     def at_size(self, vocab_size: int) -> "Tokenizer":
         """The base symbols, added tokens and earliest merges, renumbered without gaps."""
         bpe = self.as_bpe("be cut to a smaller size")
@@ -172,9 +176,10 @@ class Tokenizer:
                 f"{self.name} can be cut to sizes from {bpe.smallest_size} to {bpe.largest_size}, not {vocab_size}."
             )
         family, _ = rewriting.without(self.as_json("be cut"), bpe.order[vocab_size - bpe.smallest_size :].tolist())
-        kept = {key: value for key, value in self.training.items() if key in ("corpus", "split")}
+        kept = {key: value for key, value in self.training.items() if key in ("corpus", "split", "seen")}
         return Tokenizer(family, self.config, f"{self.name}@{vocab_size}", {"kind": "cut", "source": self.name, **kept})
 
+    @checked
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write a folder that Tok and transformers open. `force` replaces an earlier one of Tok's."""
         return folders.write(folder, self.files(), force=force)
@@ -217,6 +222,8 @@ class Tokenizer:
         return family.bpe
 
     def _checked(self, ids: Iterable[int]) -> list[int]:
+        if not isinstance(ids, Iterable) or getattr(ids, "shape", None) == ():
+            raise TokError(f"Ids are given as a list, not as {type(ids).__name__}.")
         listed = ids.tolist() if hasattr(ids, "tolist") else list(ids)
         spellings = self.family.spellings
         for token_id in listed:
@@ -231,8 +238,8 @@ class Tokenizer:
 
 
 def _checked_texts(texts: Iterable[str]) -> Sequence[str]:
-    if isinstance(texts, str):
-        raise TokError("A batch is a list of texts, not one string. Use `encode` for one.")
+    if isinstance(texts, str) or not isinstance(texts, Iterable):
+        raise TokError(f"A batch is a list of texts, not one {type(texts).__name__}. Use `encode` for one text.")
     listed = list(texts)
     for text in listed:
         if not isinstance(text, str):

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from tok.base.errors import TokError, listed
+from tok.corpus.census import Census
 from tok.corpus.documents import Batch, Document, Skipped, Totals
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
@@ -25,19 +26,27 @@ WEIGHT_UNIT = 1000  # weights are kept in thousandths, so that counts stay whole
 _KEPT_ON_DROPPING = 0.6  # leaves room to go on, so that dropping is rare
 
 
+class Pile(NamedTuple):
+    """Documents that are counted together."""
+
+    side: str
+    weight: int
+    group: str  # empty, but for held-out text that must be weighed by group
+
+
 @dataclass
 class Counted:
-    pieces: dict[tuple[str, int], PieceCounts] = field(default_factory=dict)  # by side and weight
+    pieces: dict[Pile, PieceCounts] = field(default_factory=dict)
     totals: dict[str, Totals] = field(default_factory=lambda: {side: Totals() for side in SIDES})
     skipped: Skipped = field(default_factory=Skipped)
     weighted_groups: set[str] = field(default_factory=set)
-    some_groups: set[str] = field(default_factory=set)
+    census: Census = field(default_factory=Census)
     dropped_pieces: int = 0
     largest_document: int = 0
 
     def for_training(self) -> tuple[PieceCounts, int]:
         """The training side with its weights applied, and what one occurrence counts as."""
-        tables = {weight: counts for (side, weight), counts in self.pieces.items() if side == "train"}
+        tables = {pile.weight: counts for pile, counts in self.pieces.items() if pile.side == "train"}
         if list(tables) == [WEIGHT_UNIT]:
             return tables[WEIGHT_UNIT], 1
         weighted = PieceCounts()
@@ -61,17 +70,21 @@ class _Counting:
 
     def work(self, batch: Batch) -> Counted:
         groups = {document.group for document in batch.documents}
-        counted = Counted(skipped=batch.skipped, weighted_groups=groups & self._weights.keys(), some_groups=groups)
+        counted = Counted(skipped=batch.skipped, weighted_groups=groups & self._weights.keys(), census=Census.of(batch))
         counted.largest_document = max((len(document.data) for document in batch.documents), default=0)
         for side in SIDES:
             documents = list(batch.side(side).values())
             counted.totals[side] = Totals.of(documents)
-            by_weight: dict[int, list[Document]] = {}
+            piles: dict[Pile, list[Document]] = {}
+            pile_of = {group: self._pile(side, group) for group in groups}
             for document in documents:
-                by_weight.setdefault(self._weights.get(document.group, WEIGHT_UNIT), []).append(document)
-            for weight, members in by_weight.items():
-                counted.pieces[side, weight] = PieceCounts(self._blocks(members))
+                piles.setdefault(pile_of[document.group], []).append(document)
+            counted.pieces |= {pile: PieceCounts(self._blocks(members)) for pile, members in piles.items()}
         return counted
+
+    def _pile(self, side: str, group: str) -> Pile:
+        is_uneven = side == "val" and self.split.by == "group"
+        return Pile(side, self._weights.get(group, WEIGHT_UNIT), group if is_uneven else "")
 
     def _blocks(self, documents: list[Document]) -> Iterable[Block]:
         if self._splitter is None:
@@ -89,7 +102,7 @@ class _Counting:
         total.totals = {side: total.totals[side] + more.totals[side] for side in SIDES}
         total.skipped.update(more.skipped)
         total.weighted_groups |= more.weighted_groups
-        total.some_groups = set(sorted(total.some_groups | more.some_groups)[:50])
+        total.census.update(more.census)
         total.dropped_pieces += more.dropped_pieces
         total.largest_document = max(total.largest_document, more.largest_document)
         self._drop_rarest(total)
@@ -126,9 +139,8 @@ def count_pieces(
             raise TokError("Every document was held out, so there is nothing to train on. Lower --val-frac.")
         raise plan.nothing_to_read(total.skipped)
     if unknown := sorted(weights.keys() - total.weighted_groups):
-        raise TokError(
-            f"--weight names {unknown[0]!r}, which is not one of the groups: {listed(sorted(total.some_groups))}."
-        )
+        groups = listed(sorted(total.census.group_bytes))
+        raise TokError(f"--weight names {unknown[0]!r}, which is not one of the groups: {groups}.")
     for counts in total.pieces.values():
         counts.table.freeze()
     return total

@@ -30,14 +30,15 @@ def grow(family: JsonFamily, counted: Counted, wanted: int, min_frequency: int, 
     return rewriting.with_merges(family, merges)
 
 
-def count_tokens(family: JsonFamily, counted: Counted, threads: int) -> dict[str, int]:
-    """Each side's tokens, from its distinct pieces, whole even where they were cut for merging."""
+def count_tokens(family: JsonFamily, counted: Counted, threads: int) -> dict[str, dict[str, int]]:
+    """Tokens by side and by the piles' groups, from distinct pieces, whole even where they were cut for merging."""
     progress.report("Counting tokens")
-    vocabulary, tokens = Vocabulary.of(family), dict.fromkeys(SIDES, 0)
-    for (side, _), pieces in counted.pieces.items():
+    vocabulary = Vocabulary.of(family)
+    tokens: dict[str, dict[str, int]] = {side: {} for side in SIDES}
+    for (side, _, group), pieces in counted.pieces.items():
         if len(pieces):
             lengths = np.concatenate([lengths for _, lengths in _encoded(vocabulary, pieces, threads)])
-            tokens[side] += int(lengths @ pieces.counts)
+            tokens[side][group] = tokens[side].get(group, 0) + int(lengths @ pieces.counts)
     return tokens
 
 

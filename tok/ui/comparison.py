@@ -41,8 +41,7 @@ def result(job: Job) -> None:
     with st.container(horizontal=True):
         for suffix, label in _DOWNLOADS.items():
             show.download(label, partial(downloads.WRITERS[suffix], comparison), f"comparison{suffix}")
-        winner = min(comparison.results, key=lambda each: (each.loses_text, each.tokens))
-        best = _picked_name(comparison, job, winner.tokenizer)
+        best = _picked_name(comparison, job, comparison.best.tokenizer)
         navigation.link("Export with the best", "export", tokenizer=best, corpus=job.context["corpus"])
     show.small("The camera on a figure saves it as SVG.")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 import tok
-from tok.api import choices, exporting, recipes
+from tok.api import choices, exporting, library, recipes
 from tok.base.units import counted
 from tok.ui import pickers, running, show
 from tok.workspace import store
@@ -14,7 +14,7 @@ from tok.workspace.jobs import Job
 
 def form() -> None:
     label = "An export, a folder of shards or one shard"
-    known = [str(store.export_path(name)) for name in store.names("exports")]
+    known = [str(folder) for folder in map(library.export_folder, store.names("exports")) if folder]
     path = st.selectbox(label, known, accept_new_options=True, placeholder="Type a path")
     tokenizer = pickers.other_tokenizer("Decode with", "inspect with", "the export's own tokenizer")
     advice = "Needed only for bare ids with no header."

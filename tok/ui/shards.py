@@ -32,8 +32,8 @@ def result(job: Job) -> None:
             "On disk": short(sum(file.size for file in manifest.every_file), "B"),
         }
     )
-    if manifest.split.by == "tail" and val.documents:
-        show.small("There are few documents, so the end of each one is held out, and is a document of its own.")
+    if manifest.split.cuts_documents:
+        show.small("Where there are few documents, the end of each is held out, and is a document of its own.")
     if manifest.skipped.counts:
         show.small(f"Skipped {manifest.skipped.summary()}")
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -5,7 +5,7 @@ import streamlit as st
 import tok
 from tok.api import choices, commands, library, names
 from tok.api.sweeping import SizeReader
-from tok.base.units import change, quantity, short
+from tok.base.units import quantity, short
 from tok.charts import sizes as charts
 from tok.charts.palette import colour_of
 from tok.charts.tables import to_csv
@@ -35,6 +35,8 @@ def _result(job: Job) -> None:
     others = running.result(job, tok.Comparison).results if step + 1 < len(job.commands) else []
     text = "held-out text" if sweep.on == "val" else "all text"
     scope = f"{len(rows):,} sizes, measured on {text} of {job.context['corpus']} ({short(sweep.bytes, 'B')})"
+    others = [other for other in others if other.sha256 != sweep.sha256]  # it is there to set the split
+    scope += f", {choices.WEIGHED}" if sweep.sizes[0].weighted_bytes_per_token else ""
     show.subtitle(name, scope, colour_of(name))
     show.warnings(job.warnings())
 
@@ -48,10 +50,11 @@ def _result(job: Job) -> None:
                 "Where the training line pulls away from the held-out one, the vocabulary is memorising its corpus."
             )
     with right:
+        more_tokens = sweep.sizes[-1].fair_bytes_per_token / row.fair_bytes_per_token - 1
         show.metrics(
             {
-                "Bytes a token": f"{row.bytes_per_token:.3f}",
-                "Tokens, against the largest size": change(sweep.sizes[-1].tokens, row.tokens),
+                "Bytes a token": f"{row.fair_bytes_per_token:.3f}",
+                "Tokens, against the largest size": f"{more_tokens:+.1%}",
                 "Ids": "uint16" if size <= choices.UINT16_SIZE else "uint32",
             },
             {"Bytes a token": choices.DEFINITIONS["bytes_per_token"]},
@@ -92,21 +95,23 @@ def _adviser(reader: SizeReader, name: str, slider: str) -> None:
             "Which size for my model?", "A larger vocabulary needs fewer tokens, but each costs more to predict."
         )
         with st.container(horizontal=True):
-            parameters = st.text_input("Parameters, apart from the vocabulary", "124M", help="Such as `124M` or `7G`.")
+            parameters = st.text_input("Parameters, apart from the vocabulary", "124M", help="Such as `124M` or `7B`.")
             width = st.number_input("Width", 1, value=768, step=128)
-            budget = st.text_input("Training tokens", "10G", help="Such as `10G` or `2T`.")
+            budget = st.text_input("Training tokens", "10B", help="Such as `10B` or `2T`.")
         advice = reader.advise(choices.Model(quantity(parameters), width, quantity(budget)))
         left, right = st.columns([3, 2], gap="large")
         with left:
             show.chart(charts.cost(advice, name), "cost")
         with right:
+            if advice.recommended is None:
+                show.notice("info", advice.withheld or "")
+                return
+            tied = advice.recommended * width
             figures = {
                 "Recommended size": f"{advice.recommended:,}",
                 "Least compute at": f"{advice.cheapest:,}",
-                "Embeddings, tied / untied": (
-                    f"{short(advice.embedding_parameters_tied)} / {short(advice.embedding_parameters_untied)}"
-                ),
-                "Rare share": f"{advice.rare_share:.1%}",
+                "Embeddings, tied / untied": f"{short(tied)} / {short(2 * tied)}",
+                "Rare share": "withheld" if advice.rare_share is None else f"{advice.rare_share:.1%}",
                 "Tao et al. 2024": f"{advice.published_estimate:,}",
             }
             definitions = {

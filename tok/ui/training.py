@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 import tok
+from tok.api import choices
 from tok.base.units import change, duration
 from tok.charts.palette import colour_of
 from tok.ui import navigation, running, show
@@ -46,7 +47,11 @@ def _figures(record: dict[str, Any]) -> None:
     for side, label in (("val", "held out"), ("train", "training text")):
         if record[side]["tokens"]:
             figures[f"Bytes a token, {label}"] = f"{record[side]['bytes'] / record[side]['tokens']:.3f}"
-    show.metrics(figures)
+    definitions = {}
+    if weighted := record.get("weighted_bytes_per_token"):
+        figures["Bytes a token, held out"] = f"{weighted:.3f}"
+        definitions["Bytes a token, held out"] = choices.DEFINITIONS["weighted_bytes_per_token"]
+    show.metrics(figures, definitions)
     rows = [{"text": label, **record[side]} for side, label in (("train", "training"), ("val", "held out"))]
     show.table(rows, column_config=show.numbers("documents", "bytes", "tokens"))
 
@@ -58,7 +63,9 @@ def _effect(record: dict[str, Any], job: Job) -> None:
     text = "held-out text" if effect["on"] == "val" else "training text"
     figures = {
         "Entries": f"{record['source_vocab_size']:,} → {record['vocab_size']:,}",
-        f"Tokens on {text}": change(effect["before"], effect["after"]),
+        f"Tokens on {text}": f"{effect['change']:+.1%}"
+        if "change" in effect
+        else change(effect["before"], effect["after"]),
     }
     corpus = f"{job.context['corpus']}, {text}"
     rows = [_row(corpus, name, group["before"], group["after"]) for name, group in effect["groups"].items()]
@@ -69,6 +76,8 @@ def _effect(record: dict[str, Any], job: Job) -> None:
         if after.tokens > before.tokens:
             show.notice("warning", f"{second} got worse: it needs {change(before.tokens, after.tokens)} tokens.")
     show.metrics(figures)
+    if effect.get("weighted"):
+        show.small(f"The change on held-out text is worked out {choices.WEIGHED}.")
     show.table(rows, column_config=show.numbers("tokens before", "tokens after"))
     if "gain" in record:
         st.subheader("Gain against tokens added", anchor=False)

@@ -17,7 +17,7 @@ from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json, read_record, remove, to_json, write_file
 from tok.base.places import data_root, home
 
-State = Literal["starting", "running", "done", "failed", "cancelled", "interrupted"]
+State = Literal["starting", "running", "done", "failed", "cancelled", "interrupted", "damaged"]
 
 PROGRESS_VARIABLE = "TOK_PROGRESS_FILE"
 _START_SECONDS = 30
@@ -71,7 +71,10 @@ class Job:
 
     def progress(self, step: int | None = None) -> Progress:
         path = self.path("progress", self.step if step is None else step)
-        return read_record(Progress, path) if path.exists() else Progress()
+        try:
+            return read_record(Progress, path)
+        except TokError:  # not yet written, or lost in a power cut
+            return Progress()
 
     def warnings(self) -> list[str]:
         return list(dict.fromkeys(warning for step in range(self.step + 1) for warning in self.progress(step).warnings))
@@ -135,9 +138,13 @@ def stored(job_id: str) -> Job:
 
 
 def get(job_id: str) -> Job | None:
-    if not (job_id.isalnum() and len(job_id) < 40 and (home() / "jobs" / job_id / "job.json").exists()):
+    if not (job_id.isalnum() and len(job_id) < 40 and (path := home() / "jobs" / job_id / "job.json").exists()):
         return None
-    job = stored(job_id)
+    try:
+        job = stored(job_id)
+    except TokError as error:  # it must still be listed, to be deleted
+        changed = path.stat().st_mtime
+        return Job(job_id, "damaged", "A job that cannot be read", [], {}, changed, "damaged", 0, changed, str(error))
     if job.state == "running" or (job.state == "starting" and job.seconds > _START_SECONDS):
         try:
             with job.lock().acquire(blocking=False):

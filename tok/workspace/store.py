@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -70,8 +71,9 @@ def rename(kind: Kind, name: str, new_name: str) -> None:
 @explain_os_errors()
 def delete(kind: Kind, name: str) -> None:
     """Only what lies in the workspace. A corpus's files, or an export in a folder of the user's, stay."""
-    if kind == "exports" and owns(path := export_path(name)):
-        remove(path)
+    with suppress(TokError):  # a damaged entry names no folder
+        if kind == "exports" and owns(path := export_path(name)):
+            remove(path)
     remove(folder(kind, name))
 
 
