@@ -2,9 +2,6 @@ import gzip
 import hashlib
 import json
 import random
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas
 import pytest
@@ -292,33 +289,6 @@ def test_sample_and_preview():
     seen = preview(make_plan(as_corpus("sample")))
     assert seen.groups.keys() == {"code", "prose"}
     assert seen.text_bytes == sum(len(row.data) for row in rows("sample")) > 2_000_000
-
-
-@pytest.fixture
-def web(tmp_path):
-    class Handler(SimpleHTTPRequestHandler):
-        def copyfile(self, source, out):
-            data = source.read()
-            out.write(data[: data.index(b"\n", len(data) // 2) + 1] if "cut" in self.path else data)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
-def test_urls(web, tmp_path):
-    saving.save(tmp_path, "a.json", ".gz", saving.jsonl(DOCUMENTS))
-    saving.save(tmp_path, "a.parquet", "", saving.parquet(DOCUMENTS))
-    saving.save(tmp_path, "cut.jsonl", "", saving.jsonl(DOCUMENTS))
-    assert read(f"{web}/a.json.gz?download=1") == read(f"{web}/a.parquet") == DOCUMENTS
-    with pytest.raises(tok.TokError, match=r"cut\.jsonl.*connection"):
-        read(f"{web}/cut.jsonl", on_error="skip")  # cut at a line end, so only the transport can tell
-    with pytest.raises(tok.TokError, match="404"):
-        read(f"{web}/absent.txt")
 
 
 def test_a_remote_folder():

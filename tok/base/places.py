@@ -1,6 +1,7 @@
 """Where Tok keeps things, and where a shared server lets it read and write."""
 
 import os
+import sys
 from pathlib import Path
 
 from tok.base.errors import TokError
@@ -54,10 +55,24 @@ def permitted(path: str | os.PathLike[str]) -> Path:
     if "\0" in os.fspath(path) or not os.fspath(path):
         raise TokError("A path cannot be empty or hold a NUL character.")
     typed = os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
-    absolute = Path(os.path.normpath((root or Path.cwd()) / typed))
-    if root and not any(absolute.resolve().is_relative_to(top) for top in (root, home(), cache(), SHIPPED_TEXTS)):
+    absolute = _without_dots((root or Path.cwd()) / typed)
+    if root and not any(map(_real(absolute).is_relative_to, (root, home(), cache(), SHIPPED_TEXTS))):
         raise TokError(f"{path} is outside the data root. This server reads and writes only below {root}.")
     return absolute
+
+
+def _without_dots(path: Path) -> Path:
+    """`link/..` is the folder above the link's target, except on Windows. Other links keep their spelling."""
+    if ".." not in path.parts or sys.platform == "win32":
+        return Path(os.path.normpath(path))
+    walked = Path()
+    for name in path.parts:
+        walked = walked / name if name != ".." else (_real(walked) if os.path.islink(walked) else walked).parent  # noqa: PTH114
+    return walked
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))  # Path.resolve raises on a loop
 
 
 def permit_remote(source: str) -> None:

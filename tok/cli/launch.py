@@ -2,7 +2,9 @@
 
 import getpass
 import os
+import signal
 import socket
+import subprocess
 import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -53,7 +55,15 @@ def app(
     settings = {"address": host, "port": port, "headless": no_browser or not has_display}
     arguments = [sys.executable, "-P", "-m", "streamlit", "run", str(app_folder() / "app.py")]
     arguments += [f"--server.{name}={value}" for name, value in settings.items()]
-    os.execve(sys.executable, arguments, {**os.environ, **environment})
+    _become(arguments, {**os.environ, **environment})
+
+
+def _become(arguments: list[str], environment: dict[str, str]) -> NoReturn:
+    if sys.platform == "win32":  # there, exec starts another process and gives the prompt back
+        server = subprocess.Popen(arguments, env=environment)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the server too, and this ends when it does
+        sys.exit(server.wait())
+    os.execve(sys.executable, arguments, environment)
 
 
 def _free_port(host: str, ports: list[int]) -> int:

@@ -44,6 +44,11 @@ def corpus_options(
     encoding: Annotated[str, Option(help="Any Python codec. A byte-order mark overrides it.")] = "utf-8",
     keep_newlines: Annotated[bool, Option("--keep-newlines", help="Keep CRLF and CR in text files.")] = False,
     read_as: Annotated[str | None, Option(help="text, jsonl, json, csv, tsv, parquet, arrow or fasta.")] = None,
+    delimiter: Annotated[str | None, Option(help=r"Between a table's cells; \t is understood.")] = None,
+    skip_rows: Annotated[int | None, Option(help="The number of lines above a table's header.")] = None,
+    quoting: Annotated[
+        str | None, Option(help="none if a table's quotes are text, double if they enclose cells.")
+    ] = None,
     max_docs: Annotated[str | None, Option("--max-docs", "--num-samples", help="Only the first N rows.")] = None,
     max_bytes: Annotated[str | None, Option(help="A seeded sample of whole documents, such as 2G.")] = None,
     include: Annotated[

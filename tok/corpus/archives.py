@@ -23,10 +23,23 @@ class Archive(NamedTuple):
 
 def open_zip(stream: IO[bytes], _: str) -> Archive:
     archive = zipfile.ZipFile(stream)
-    entries = [entry for entry in archive.infolist() if not entry.is_dir()]
+    _check_directory(archive, stream)
+    entries = [entry for entry in archive.infolist() if entry.file_size or not entry.is_dir()]
     return _sorted(
         (PurePosixPath(entry.filename.replace("\\", "/")), partial(archive.open, entry)) for entry in entries
     )
+
+
+def _check_directory(archive: zipfile.ZipFile, stream: IO[bytes]) -> None:
+    """zipfile lists what it can of a damaged directory, and of two joined archives only the second."""
+    entries = archive.infolist()
+    stated = zipfile._EndRecData(stream)[zipfile._ECD_ENTRIES_TOTAL]  # type: ignore[attr-defined]
+    if stated != 0xFFFF and (stated - len(entries)) % 0x10000:  # without zip64, the count saturates or wraps
+        raise zipfile.BadZipFile(f"its directory lists {len(entries):,} members of {stated:,}")
+    if all(entry.header_offset for entry in entries):
+        stream.seek(0)
+        if stream.read(4) == b"PK\3\4":
+            raise zipfile.BadZipFile("it starts with a member that its directory does not list")
 
 
 def open_tar(stream: IO[bytes], name: str) -> Archive:
@@ -48,16 +61,26 @@ def _sorted(members: Iterable[Member]) -> Archive:
 
 
 class _StrictHeader(tarfile.TarInfo):
-    """tarfile takes a damaged or missing header for the end of the archive, and would lose the rest in silence."""
+    """tarfile takes a damaged or missing header for the end, and stops at an end marker, whatever follows it."""
+
+    @classmethod
+    def frombuf(cls, block: Any, encoding: str, errors: str) -> Any:
+        is_padding = block and not block.strip(b"\0")  # it need not fill its last block
+        return super().frombuf(bytes(tarfile.BLOCKSIZE) if is_padding else block, encoding, errors)
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.HeaderError as error:
-            if type(error).__name__ == "EOFHeaderError":
-                raise
-            raise tarfile.ReadError(str(error)) from None
+        end_marker = None
+        while True:
+            try:
+                return super().fromtarfile(archive)
+            except tarfile.HeaderError as error:
+                if type(error).__name__ == "EOFHeaderError":
+                    end_marker = error
+                elif end_marker and type(error).__name__ == "EmptyHeaderError":
+                    raise end_marker from None
+                else:
+                    raise tarfile.ReadError(str(error)) from None
 
 
 def _tar_members(stream: Any, *, seekable: bool) -> Iterator[Member]:

@@ -3,14 +3,16 @@
 import operator
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from tok.base.errors import TokError
-from tok.corpus.parts import Dataset, Files, Part, Records, Source
+from tok.corpus.parts import Part, Source
 
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 15
+_LOOK_AGAIN_SECONDS = 1
 
 
 def cluster_map(work: Callable[[Part], Result], parts: list[Part], address: str) -> Iterator[Result]:
@@ -32,23 +34,22 @@ def cluster_map(work: Callable[[Part], Result], parts: list[Part], address: str)
             raise TokError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
         # Submitted and not scattered: the scheduler can then make it again if the worker that holds it dies.
         shared = client.submit(_unwrap, _Opaque(work), pure=False)
-        ahead = 4 * sum(client.nthreads().values())
-        pending: deque[Any] = deque()
+        waiting, pending = deque(parts), deque[Any]()
         try:
-            for part in parts:
-                pending.append(client.submit(operator.call, shared, part, pure=False))
-                if len(pending) > ahead:
+            while waiting or pending:
+                ahead = 4 * max(1, sum(client.nthreads().values()))  # asked each time, since workers come and go
+                while waiting and len(pending) < ahead:
+                    pending.append(client.submit(operator.call, shared, waiting.popleft(), pure=False))
+                with suppress(TimeoutError):
+                    pending[0].exception(timeout=_LOOK_AGAIN_SECONDS)
+                if pending[0].done():
                     yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
         except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
             raise TokError(f"The cluster failed: {error}") from error
 
 
 def _is_stream(source: Source) -> bool:
-    if isinstance(source, Files):
-        return any(file.is_stream for file in source.files)
-    return isinstance(source, Records | Dataset)
+    return not source.files or any(file.is_stream for file in source.files)
 
 
 class _Opaque:

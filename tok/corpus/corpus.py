@@ -8,9 +8,13 @@ from typing import Any
 
 from tok.base.errors import TokError, excerpt, listed
 from tok.base.units import quantity
+from tok.corpus.spelling import printable, shown, unspelled
 
 FORMATS = ("text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "fasta")
+QUOTINGS = ("none", "double")
 STANDARD_INPUT = "-"
+TABLE_OPTIONS = ("delimiter", "skip_rows", "quoting")
+_COUNTS = {"max_docs": 1, "max_bytes": 1, "window": 1, "skip_rows": 0}  # with the least of each
 
 Location = str | os.PathLike[str]
 
@@ -35,6 +39,9 @@ class Options:
     dataset: str | None = None
     dataset_config: str | None = None
     dataset_split: str = "train"
+    delimiter: str | None = None
+    skip_rows: int | None = None
+    quoting: str | None = None
 
     def __post_init__(self) -> None:
         try:
@@ -47,9 +54,13 @@ class Options:
             raise TokError(f"--on-error is stop or skip, not {self.on_error!r}.")
         if self.separator == "":
             raise TokError("--separator cannot be empty.")
-        for name in ("max_docs", "max_bytes", "window"):
-            if (value := getattr(self, name)) is not None and value < 1:
-                raise TokError(f"--{name.replace('_', '-')} must be at least 1, not {value}.")
+        if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n\0'):
+            raise TokError(rf"--delimiter is one character, such as ; or \t, and no quote: not {self.delimiter!r}.")
+        if self.quoting not in (None, *QUOTINGS):
+            raise TokError(f"--quoting is none or double, not {self.quoting!r}.")
+        for name, least in _COUNTS.items():
+            if (value := getattr(self, name)) is not None and value < least:
+                raise TokError(f"--{name.replace('_', '-')} must be at least {least}, not {value}.")
 
     @property
     def codec(self) -> codecs.CodecInfo:
@@ -57,7 +68,12 @@ class Options:
 
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
-        return {name: value for name, value in asdict(self).items() if value != getattr(Options, name)}
+        globs = {name: tuple(map(printable, getattr(self, name))) for name in ("include", "exclude")}
+        return {name: value for name, value in (asdict(self) | globs).items() if value != getattr(Options, name)}
+
+    def fingerprinted(self) -> dict[str, Any]:
+        """Stored fingerprints must go on matching, so an option that they do not cover counts only when it is set."""
+        return {name: value for name, value in asdict(self).items() if name not in TABLE_OPTIONS or value is not None}
 
 
 class Corpus:
@@ -95,7 +111,7 @@ class Corpus:
 
     @property
     def description(self) -> list[str]:
-        return self.locations or [self.options.dataset or "<Python iterable>"]
+        return list(map(shown, self.locations)) or [self.options.dataset or "<Python iterable>"]
 
     def __repr__(self) -> str:
         options = [f"{name}={value!r}" for name, value in self.options.changed().items()]
@@ -107,11 +123,13 @@ def _parse_options(given: dict[str, Any]) -> Options:
     if unknown := sorted(given.keys() - known):
         raise TokError(f"Unknown corpus option {unknown[0]!r}. The options are {listed(known)}.")
     options = {name: value for name, value in given.items() if value is not None}
-    for name in options.keys() & {"max_docs", "max_bytes", "window"}:
+    for name in options.keys() & _COUNTS:
         options[name] = quantity(options[name])
+    if options.get("delimiter") in (r"\t", "tab"):
+        options["delimiter"] = "\t"
     for name in options.keys() & {"include", "exclude"}:
         globs = [options[name]] if isinstance(options[name], str) else options[name]
-        options[name] = tuple(glob.removeprefix("./").rstrip("/") for glob in globs)
+        options[name] = tuple(unspelled(glob).removeprefix("./").rstrip("/") for glob in globs)
     return Options(**options)
 
 

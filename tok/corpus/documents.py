@@ -14,15 +14,21 @@ class Place(NamedTuple):
     unit: str = ""  # "line", "row" and the like; empty where the whole file is meant
     number: int = 0
     after_byte: int = 0  # in a byte range, lines count from there, and the earlier ones only when someone asks
+    path: str = ""  # where to count them, since `file` is spelled to be shown
 
     def __str__(self) -> str:
         if not self.unit:
             return self.file
         return f"{self.file}, {self.unit} {self.number + (self._earlier_lines() if self.after_byte else 0)}"
 
+    @property
+    def brief(self) -> str:
+        """Counting the earlier lines for every range of a file would take quadratic time."""
+        return f"{self.file}, {self.unit} {self.number} after byte {self.after_byte}" if self.after_byte else str(self)
+
     def _earlier_lines(self) -> int:
         step = 1 << 22
-        with Path(self.file).open("rb") as file:
+        with Path(self.path).open("rb") as file:
             return sum(file.read(min(step, left)).count(b"\n") for left in range(self.after_byte, 0, -step))
 
 
@@ -37,6 +43,12 @@ class Skip(NamedTuple):
     place: Place
     detail: str = ""
     is_row: bool = True  # rows count towards --max-docs
+    noted: int = 0  # above 0, nothing is skipped: see `note`
+
+
+def note(what: str, place: Place, count: int = 1) -> Skip:
+    """Text that is read, though perhaps not as its user expects. It travels with the skips, and is counted apart."""
+    return Skip(what, place, is_row=False, noted=count)
 
 
 class Unreadable(TokError):
@@ -45,23 +57,34 @@ class Unreadable(TokError):
 
 @dataclass
 class Skipped:
-    """How many things were skipped for each reason, with the first few of each."""
+    """How many things were skipped for each reason, with the first few of each; and the notes on what was read."""
 
     counts: dict[str, int] = field(default_factory=dict)
     examples: dict[str, list[str]] = field(default_factory=dict)
+    notes: dict[str, int] = field(default_factory=dict)
+    first_noted: dict[str, str] = field(default_factory=dict)
 
     def add(self, skip: Skip) -> None:
+        if skip.noted:
+            self._note(skip.reason, skip.noted, skip.place.brief)
+            return
         self.counts[skip.reason] = self.counts.get(skip.reason, 0) + 1
         if len(examples := self.examples.setdefault(skip.reason, [])) < EXAMPLES_KEPT:
-            file, unit, number, after_byte = skip.place
-            # Counting the earlier lines for every range of a file would take quadratic time.
-            where = f"{file}, {unit} {number} after byte {after_byte}" if after_byte else str(skip.place)
-            examples.append(f"{where}: {skip.detail}" if skip.detail else where)
+            examples.append(f"{skip.place.brief}: {skip.detail}" if skip.detail else skip.place.brief)
+
+    def _note(self, what: str, count: int, where: str) -> None:
+        self.notes[what] = self.notes.get(what, 0) + count
+        self.first_noted.setdefault(what, where)
 
     def update(self, other: "Skipped") -> None:
         for reason, count in other.counts.items():
             self.counts[reason] = self.counts.get(reason, 0) + count
             self.examples[reason] = [*self.examples.get(reason, []), *other.examples[reason]][:EXAMPLES_KEPT]
+        for what, count in other.notes.items():
+            self._note(what, count, other.first_noted[what])
+
+    def note_lines(self) -> list[str]:
+        return [f"{what}: {count:,} (first: {self.first_noted[what]})" for what, count in self.notes.items()]
 
     def summary(self) -> str:
         return "; ".join(

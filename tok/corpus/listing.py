@@ -13,8 +13,9 @@ from urllib.parse import unquote, urlsplit
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.places import permit_remote, permitted
 from tok.corpus.corpus import STANDARD_INPUT, Options
-from tok.corpus.documents import Place, Skip, Skipped
-from tok.corpus.readers.reading import printable
+from tok.corpus.documents import Place, Skip, Skipped, note
+from tok.corpus.spelling import printable, shown, unspelled
+from tok.corpus.streams import changed
 
 MOST_FILE_GROUPS = 250
 
@@ -33,6 +34,10 @@ class File:
         return is_url(self.path)
 
     @property
+    def is_web(self) -> bool:
+        return _is_web(self.path)
+
+    @property
     def is_stream(self) -> bool:
         return self.size is None and not self.is_remote
 
@@ -40,20 +45,34 @@ class File:
     def name(self) -> str:
         return PurePosixPath(unquote(urlsplit(self.path).path)).name if self.is_remote else Path(self.path).name
 
+    def check_unchanged(self, descriptor: int | None = None) -> None:
+        """For a file on disk, against what was listed."""
+        try:
+            status = os.stat(self.path if descriptor is None else descriptor)  # noqa: PTH116
+        except (FileNotFoundError, NotADirectoryError):
+            raise changed(shown(self.path)) from None
+        if (status.st_size, str(status.st_mtime_ns)) != (self.size, self.stamp):
+            raise changed(shown(self.path))
+
 
 def is_url(location: str) -> bool:
     return "://" in location
+
+
+def _is_web(location: str) -> bool:
+    return location.startswith(("http://", "https://"))
 
 
 def list_files(locations: list[str], options: Options, skipped: Skipped) -> list[File]:
     files: dict[str, File] = {}
     with explain_os_errors():
         for location in locations:
-            for found in _remote(location, options) if is_url(location) else _local(location, options):
+            lister = _web if _is_web(location) else _remote if is_url(location) else _local
+            for found in lister(location, options):
                 if isinstance(found, Skip):
                     skipped.add(found)
                 elif files.setdefault(found.path, found) is not found:
-                    skipped.add(Skip("file named twice", Place(printable(found.path))))
+                    skipped.add(Skip("file named twice", Place(shown(found.path))))
     ordered = sorted(files.values(), key=lambda file: file.path.split(os.sep))  # noqa: PTH206
     loose = [file for file in ordered if file.is_loose]
     if len(loose) > MOST_FILE_GROUPS:
@@ -89,6 +108,8 @@ def _local(location: str, options: Options) -> Iterator[File | Skip]:
         yield File(STANDARD_INPUT, None, None, "stdin")
         return
     path = permitted(location)
+    if not os.path.lexists(path):
+        path = permitted(unspelled(location))
     if path.is_dir():
         yield from _walk(sorted(path.iterdir()), path, options, {path.resolve()})
     elif path.exists():
@@ -132,39 +153,47 @@ def _walk(paths: list[Path], top: Path, options: Options, ancestors: set[Path]) 
             yield Skip("broken link, loop or device", place)
 
 
+def _web(url: str, _: Options) -> Iterator[File | Skip]:
+    from tok.corpus import web
+
+    permit_remote(shown(url))
+    try:
+        found = web.look_up(url)
+    except Exception as error:  # of sockets, TLS, HTTP and the URL's own form
+        raise TokError(f"Cannot open {shown(url)}: {error}") from error
+    if not found.marks_its_end:
+        yield note("Downloads of no stated length, where a cut may not show", Place(shown(url)))
+    yield _named_remote(url, found.size, found.stamp)
+
+
+def _named_remote(url: str, size: int | None, stamp: str | None) -> File:
+    file = File(url, size, stamp, "")
+    return replace(file, group=group_of(PurePosixPath(file.name or "remote")))
+
+
 def _remote(url: str, options: Options) -> Iterator[File | Skip]:
     import fsspec
 
-    permit_remote(url)
-    is_web = url.startswith(("http://", "https://"))
+    permit_remote(shown(url))
     try:
-        system, path = fsspec.core.url_to_fs(url, **(web_options() if is_web else {}))
-        if is_web or not (glob.has_magic(path) or system.isdir(path)):
+        system, path = fsspec.core.url_to_fs(url)
+        if not (glob.has_magic(path) or system.isdir(path)):
             info = system.info(path)
-            file = File(url, info.get("size"), _remote_stamp(info), "")
-            yield replace(file, group=group_of(PurePosixPath(file.name or "remote")))
+            yield _named_remote(url, info.get("size"), remote_stamp(info))
             return
         entries = system.glob(path, detail=True) if glob.has_magic(path) else system.find(path, detail=True)
     except Exception as error:  # each file system has its own
-        raise TokError(f"Cannot open {url}: {error.__cause__ or error}") from error
+        raise TokError(f"Cannot open {shown(url)}: {error.__cause__ or error}") from error
     top = next(
         folder for folder in (PurePosixPath(path), *PurePosixPath(path).parents) if not glob.has_magic(str(folder))
     )
     for name, info in entries.items():
         if info["type"] == "file":
             below, address = PurePosixPath(name).relative_to(top), system.unstrip_protocol(name)
-            reason = reason_to_skip(below, options)
-            yield Skip(reason, Place(address)) if reason else _found(address, below, info["size"], _remote_stamp(info))
+            reason, place = reason_to_skip(below, options), Place(shown(address))
+            yield Skip(reason, place) if reason else _found(address, below, info["size"], remote_stamp(info))
 
 
-def web_options() -> dict[str, Any]:
-    """aiohttp gives up on any transfer after five minutes. A long one is fine; a silent one is not."""
-    import aiohttp
-
-    timeout = aiohttp.ClientTimeout(total=None, sock_connect=15, sock_read=120)
-    return {"client_kwargs": {"timeout": timeout, "trust_env": True}}
-
-
-def _remote_stamp(info: dict[str, Any]) -> str | None:
+def remote_stamp(info: dict[str, Any]) -> str | None:
     keys = ("ETag", "etag", "blob_id", "Last-Modified", "LastModified", "mtime")
     return next((str(info[key]) for key in keys if info.get(key)), None)

@@ -1,10 +1,8 @@
 """From one file to its rows, through compression and archives, without unpacking anything to disk."""
 
 import re
-import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 
 from tok.base import progress
@@ -12,10 +10,12 @@ from tok.base.errors import TokError
 from tok.corpus.archives import ARCHIVES, Archive
 from tok.corpus.corpus import STANDARD_INPUT, Options
 from tok.corpus.documents import Place, Skip, Unreadable
-from tok.corpus.listing import MOST_FILE_GROUPS, File, group_of, is_url, reason_to_skip, web_options
+from tok.corpus.listing import MOST_FILE_GROUPS, File, group_of, is_url, reason_to_skip
 from tok.corpus.readers import BINARY_FORMATS, EXTENSIONS, READERS
-from tok.corpus.readers.reading import Reading, Row, printable
-from tok.corpus.streams import Expansion, OnRead, counted
+from tok.corpus.readers.reading import Reading, Row
+from tok.corpus.spelling import printable, shown
+from tok.corpus.storage import opened
+from tok.corpus.streams import GZIP_MAGIC, Expansion, OnRead, counted, read_to_end
 
 BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 SNIFFED_BYTES = 8000
@@ -36,7 +36,7 @@ def kind_of(name: str, options: Options) -> Kind:
 
 
 def read_file(file: File, options: Options, on_read: OnRead) -> Iterator[Row]:
-    reading, kind = Reading(printable(file.path), file.group, options), kind_of(file.name, options)
+    reading, kind = Reading(shown(file.path), file.group, options), kind_of(file.name, options)
     if kind == ("text", None) and file.was_named and not (options.separator or options.window):
         reading.check_size(file.size or 0)
     return naming_faults(_open_and_read(file, kind, reading, on_read), reading)
@@ -57,32 +57,18 @@ def naming_faults(rows: Iterator[Row], reading: Reading) -> Iterator[Row]:
         yield reading.fault(Place(reading.file), Unreadable(cause), _LOST_FILE)
 
 
-@contextmanager
-def opened(file: File, *, seekable: bool) -> Iterator[IO[bytes]]:
-    if file.path == STANDARD_INPUT:
-        yield sys.stdin.buffer
-    elif file.is_remote:
-        import fsspec
-
-        is_web = file.path.startswith("http")
-        system, path = fsspec.core.url_to_fs(file.path, **(web_options() if is_web else {}))
-        with system.open(path, "rb", **({"block_size": 0} if is_web and not seekable else {})) as stream:
-            yield stream
-    else:
-        with Path(file.path).open("rb") as stream:
-            yield stream
-
-
 def _open_and_read(file: File, kind: Kind, reading: Reading, on_read: OnRead) -> Iterator[Row]:
     seeks = kind.compression is None and kind.format in (*BINARY_FORMATS, *ARCHIVES) and not file.is_stream
     expansion = Expansion(reading.file, file.size)
-    with opened(file, seekable=seeks) as stream:
+    with opened(file, seekable=seeks, compression=kind.compression) as stream:
         if not seeks:
             stream = expansion.decompressed(counted(stream, on_read, expansion.count_stored), kind.compression)
         if kind.format in ARCHIVES:
             yield from _read_archive(ARCHIVES[kind.format](stream, reading.file), file, reading, expansion)
         else:
             yield from _read_stream(stream, kind.format, reading, was_named=file.was_named)
+            if kind.compression:
+                read_to_end(stream)
 
 
 def _read_stream(stream: IO[bytes], format: str, reading: Reading, *, was_named: bool) -> Iterator[Row]:
@@ -90,7 +76,7 @@ def _read_stream(stream: IO[bytes], format: str, reading: Reading, *, was_named:
         head = stream.peek(SNIFFED_BYTES)[:SNIFFED_BYTES]  # type: ignore[attr-defined]
         if head.startswith(b"\xff\xfe\0\0"):  # it would pass for UTF-16 with a NUL after every character
             raise Unreadable("it is UTF-32. Say so with --encoding utf-32.")
-        if head.startswith(b"\x1f\x8b") and was_named:
+        if head.startswith(GZIP_MAGIC) and was_named:
             raise Unreadable("it is compressed. Give it the extension .gz, or pipe it through zcat.")
         if b"\0" in head and not head.startswith(BYTE_ORDER_MARKS):
             if not was_named:
@@ -99,6 +85,7 @@ def _read_stream(stream: IO[bytes], format: str, reading: Reading, *, was_named:
             progress.warn(f"{reading.file} holds NUL bytes. If it is UTF-16, say so with --encoding utf-16-le.")
         if reading.file == STANDARD_INPUT and reading.options.read_as is None and head.startswith(b'{"'):
             progress.warn("Standard input is read as plain text. If it is JSON Lines, say so with --read-as jsonl.")
+    yield from reading.unused_options(format)
     yield from READERS[format](stream, reading)
 
 
@@ -120,4 +107,9 @@ def _read_archive(archive: Archive, file: File, outer: Reading, expansion: Expan
             yield Skip("link or archive in an archive", Place(reading.file), is_row=False)
         else:
             member = expansion.decompressed(counted(open_member(), expansion.count_expanded), kind.compression)
-            yield from naming_faults(_read_stream(member, kind.format, reading, was_named=False), reading)
+            yield from naming_faults(_read_member(member, kind.format, reading), reading)
+
+
+def _read_member(member: IO[bytes], format: str, reading: Reading) -> Iterator[Row]:
+    yield from _read_stream(member, format, reading, was_named=False)
+    read_to_end(member)  # also what looks binary, since damage can make text look so

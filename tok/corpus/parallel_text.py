@@ -9,7 +9,9 @@ from tok.corpus.documents import Document, Place, Skip, Skipped
 from tok.corpus.listing import File
 from tok.corpus.opening import read_file
 from tok.corpus.parts import Part, is_row
-from tok.corpus.readers.reading import Row, printable
+from tok.corpus.readers.plain import NO_SEPARATOR
+from tok.corpus.readers.reading import Row
+from tok.corpus.spelling import printable, shown
 from tok.corpus.streams import OnRead
 
 
@@ -25,7 +27,10 @@ class Lines:
             for row in read_file(file, replace(options, read_as="text", separator="\n"), on_read):
                 number += is_row(row)
                 place = Place(f"group {file.group}", "line", number)
-                yield row._replace(place=place) if isinstance(row, Document) else row
+                if isinstance(row, Document):
+                    yield row._replace(place=place)
+                elif row.reason != NO_SEPARATOR:  # a file of one line, and not the user's separator
+                    yield row
 
 
 def parts_by_group(files: list[File], reference: str, options: Options, skipped: Skipped) -> list[Part]:
@@ -43,7 +48,7 @@ def parts_by_group(files: list[File], reference: str, options: Options, skipped:
         if extension in extensions:
             groups.setdefault(group, []).append(replace(file, group=group))
         else:  # FLORES comes with a README and metadata tables
-            skipped.add(Skip(f"file without the extension of {reference}'s", Place(file.path)))
+            skipped.add(Skip(f"file without the extension of {reference}'s", Place(shown(file.path))))
     counts = {group: [_line_count(file, options) for file in members] for group, members in groups.items()}
     for group, count in counts.items():
         if count != counts[reference]:

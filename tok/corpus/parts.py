@@ -1,9 +1,9 @@
 """The kinds of part. Each can be read on its own, by any thread or machine that sees the same storage."""
 
 import io
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Protocol
 
 from tok.base import limits
@@ -11,15 +11,20 @@ from tok.base.errors import TokError
 from tok.corpus.corpus import Options
 from tok.corpus.documents import Batch, Document, Place, Skip, Skipped
 from tok.corpus.listing import File
-from tok.corpus.opening import naming_faults, opened, read_file
+from tok.corpus.opening import naming_faults, read_file
 from tok.corpus.readers import arrow, jsons
-from tok.corpus.readers.reading import Reading, Row
+from tok.corpus.readers.reading import Reading, Row, needed_columns
+from tok.corpus.spelling import shown
+from tok.corpus.storage import opened
 from tok.corpus.streams import OnRead
 
 BATCH_DOCUMENTS = 50_000
 
 
 class Source(Protocol):
+    @property
+    def files(self) -> tuple[File, ...]: ...
+
     def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]: ...
 
 
@@ -80,19 +85,32 @@ class Files:
 
 
 @dataclass(frozen=True)
-class LineRange:
+class _Slice(ABC):
+    file: File
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        return (self.file,)
+
+    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
+        reading = Reading(shown(self.file.path), self.file.group, options)
+        return naming_faults(self._rows(reading), reading)
+
+    @abstractmethod
+    def _rows(self, reading: Reading) -> Iterator[Row]: ...
+
+
+@dataclass(frozen=True)
+class LineRange(_Slice):
     """The lines that start within a byte range of a UTF-8 JSON Lines file."""
 
-    file: File
     start: int
     end: int
 
-    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
-        reading = Reading(self.file.path, self.file.group, options)
-        return naming_faults(self._rows(reading), reading)
-
     def _rows(self, reading: Reading) -> Iterator[Row]:
-        with Path(self.file.path).open("rb") as stream:
+        if not self.start:
+            yield from reading.unused_options("jsonl")
+        with opened(self.file, seekable=True) as stream:
             if self.start:
                 stream.seek(self.start - 1)
                 stream.readline(self.end - self.start + 1)  # the end of a line that an earlier range reads
@@ -102,19 +120,16 @@ class LineRange:
                 data += (rest := stream.readline(limits.DOCUMENT_BYTES + 1))
                 reading.check_size(len(rest))
         lines = io.BytesIO(data if first else data.removeprefix(b"\xef\xbb\xbf"))
-        yield from jsons.read_lines(lines, reading, first)
+        yield from jsons.read_lines(lines, reading, first, self.file.path)
 
 
 @dataclass(frozen=True)
-class RowGroups:
-    file: File
+class RowGroups(_Slice):
     indices: range
 
-    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
-        reading = Reading(self.file.path, self.file.group, options)
-        return naming_faults(self._rows(reading), reading)
-
     def _rows(self, reading: Reading) -> Iterator[Row]:
+        if not self.indices.start:
+            yield from reading.unused_options("parquet")
         with opened(self.file, seekable=True) as stream:
             yield from arrow.read_parquet(stream, reading, self.indices)
 
@@ -125,9 +140,11 @@ class Records:
 
     records: Iterable[Any]
     name: str = "text"
+    files = ()
 
     def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
         reading = Reading(self.name, self.name, options)
+        yield from reading.unused_options("records")
         for number, record in enumerate(self.records, 1):
             yield from reading.record(record, Place(self.name, "row", number))
 
@@ -137,6 +154,7 @@ class Dataset:
     """A data set of the Hugging Face Hub, streamed."""
 
     name: str
+    files = ()
 
     def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
         try:
@@ -145,7 +163,9 @@ class Dataset:
             raise TokError("--dataset needs the extra `datasets`: run `pip install datasets`.") from None
         try:
             rows = datasets.load_dataset(self.name, options.dataset_config, split=options.dataset_split, streaming=True)
-            yield from Records(rows, self.name).rows(options, on_read)
+            if rows.features:  # images and sound are slow to decode, and need libraries of their own
+                rows = rows.decode(False).select_columns(needed_columns(rows.column_names, options))
+            yield from Records(rows, shown(self.name)).rows(options, on_read)
         except TokError:
             raise
         except Exception as error:  # the library passes on those of every format and transport

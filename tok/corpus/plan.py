@@ -2,9 +2,8 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from tok.base.errors import TokError
@@ -13,11 +12,12 @@ from tok.base.places import permit_remote, permitted
 from tok.corpus.corpus import STANDARD_INPUT, Corpus, Options
 from tok.corpus.documents import Document, Skipped
 from tok.corpus.listing import File, is_url, list_files
-from tok.corpus.opening import SNIFFED_BYTES, kind_of, opened
+from tok.corpus.opening import SNIFFED_BYTES, kind_of
 from tok.corpus.parallel_text import parts_by_group
 from tok.corpus.parts import Dataset, Files, LineRange, Part, Records, RowGroups, is_row
 from tok.corpus.readers import arrow, jsons
-from tok.corpus.readers.reading import printable
+from tok.corpus.spelling import shown
+from tok.corpus.storage import can_be_sliced, opened
 
 PART_BYTES = 4_000_000
 QUICK_READ_BYTES = 50_000_000  # so much may be read ahead of a job, in about half a second
@@ -60,7 +60,7 @@ class Plan:
     def record(self) -> dict[str, Any]:
         """What a result stores of its corpus."""
         return {
-            "sources": [printable(_absolute(source)) for source in self.corpus.locations] or self.corpus.description,
+            "sources": [shown(_absolute(source)) for source in self.corpus.locations] or self.corpus.description,
             "options": self.corpus.options.changed(),
             "fingerprint": self.fingerprint,
             "files_fingerprint": self.files_fingerprint,
@@ -87,7 +87,7 @@ def make_plan(corpus: Corpus, *, seed: int = 42, parallel: str | None = None) ->
         parts = _sampled(_first_rows(list(_cut(files, options)), options.max_docs), options.max_bytes, seed)
     files_fingerprint = _fingerprint(files)
     fingerprint = files_fingerprint and digest(
-        files_fingerprint, [file.group for file in files], asdict(options), options.max_bytes and seed, parallel
+        files_fingerprint, [file.group for file in files], options.fingerprinted(), options.max_bytes and seed, parallel
     )
     plan = Plan(corpus, files, [replace(part, index=index) for index, part in enumerate(parts)], skipped, fingerprint)
     if not parts:
@@ -134,18 +134,18 @@ def _slices(file: File, options: Options, target: int) -> list[Part]:
     """A large file in several parts, where its format lets a reader start in the middle."""
     kind, size = kind_of(file.name, options), file.size or 0
     try:
-        if kind == ("parquet", None):
+        if kind == ("parquet", None) and can_be_sliced(file):
             return _row_group_parts(file, options, target)
         if kind in (("jsonl", None), ("json", None)) and not file.is_remote and _holds_utf8_lines(file, options):
             ranges = [LineRange(file, start, min(start + target, size)) for start in range(0, size, target)]
             return [Part(lines, options, lines.end - lines.start) for lines in ranges]
-    except (OSError, ValueError):
+    except Exception:
         pass  # reading it whole meets the same fault, and reports or skips it like any other
     return []
 
 
 def _holds_utf8_lines(file: File, options: Options) -> bool:
-    with Path(file.path).open("rb") as stream:
+    with opened(file) as stream:
         head = stream.read(SNIFFED_BYTES)
     is_utf8 = options.codec.name == "utf-8" and b"\0" not in head  # JSON in UTF-16 is full of NULs
     return is_utf8 and (b"\n" in head or b"\r" not in head) and jsons.holds_lines(head.decode("utf-8-sig", "replace"))

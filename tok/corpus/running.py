@@ -46,6 +46,8 @@ class Workers:
         for result, part in zip(results, parts, strict=True):
             meter.finish(part.size)
             yield result
+        for file in {file for part in parts for file in part.source.files if not (file.is_remote or file.is_stream)}:
+            file.check_unchanged()  # the result would be of text that is no longer there
 
 
 class _Meter:

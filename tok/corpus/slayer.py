@@ -10,12 +10,15 @@ from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.base.places import permitted
 from tok.corpus.corpus import Corpus, Options
-from tok.corpus.documents import Document, Place, Skipped
+from tok.corpus.documents import Document, Place, Skipped, note
 from tok.corpus.listing import File
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
-from tok.corpus.readers.reading import Reading, Row, printable
+from tok.corpus.readers.plain import CR_AS_LF, with_lf
+from tok.corpus.readers.reading import Reading, Row
+from tok.corpus.spelling import printable
 from tok.corpus.split import Split
+from tok.corpus.storage import opened
 from tok.corpus.streams import OnRead
 
 _FILES_A_PART = 256
@@ -37,13 +40,17 @@ class StrippedFiles:
 
     def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
         for file in self.files:
-            reading, path = Reading(printable(file.path), file.group, options), Path(file.path)
+            reading = Reading(printable(file.path), file.group, options)
             reading.check_size(file.size or 0)
-            text = path.read_text(encoding="utf-8", errors="replace")
-            if "\ufffd" in text and (replaced := text.count("\ufffd") - path.read_bytes().count("\ufffd".encode())):
+            with opened(file) as stream:
+                data = stream.read()
+            text = data.decode(errors="replace")
+            if "\ufffd" in text and (replaced := text.count("\ufffd") - data.count("\ufffd".encode())):
                 progress.warn(f"{reading.file} is not valid UTF-8: {replaced:,} bad sequences were replaced by U+FFFD.")
             on_read(file.size or 0)
-            yield reading.document(text.strip(), Place(reading.file))
+            if returns := text.count("\r"):
+                yield note(CR_AS_LF, Place(reading.file), returns)
+            yield reading.document(with_lf(text).strip(), Place(reading.file))
 
 
 def plan_by_file(folder: Path, split: SplitByFile) -> Plan:

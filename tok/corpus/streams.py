@@ -6,8 +6,11 @@ from typing import IO, Any
 
 from tok.base import limits
 from tok.base.errors import TokError
+from tok.corpus.decompression import Decompressed
 
 OnRead = Callable[[int], None]
+
+GZIP_MAGIC = b"\x1f\x8b"
 
 
 class _Counted(io.RawIOBase):
@@ -28,6 +31,18 @@ class _Counted(io.RawIOBase):
 def counted(stream: IO[bytes], *listeners: OnRead) -> IO[bytes]:
     """The same bytes, forwards only, with `peek`."""
     return io.BufferedReader(_Counted(stream, listeners), 1 << 14)
+
+
+def read_to_end(stream: IO[bytes]) -> None:
+    """A checksum is compared only there, and a reader may stop short of it."""
+    while stream.read(1 << 20):
+        pass
+
+
+def changed(name: str) -> TokError:
+    return TokError(
+        f"{name} changed or was removed while the job ran. Run this again when nothing writes to it, or on a copy."
+    )
 
 
 class Expansion:
@@ -51,6 +66,4 @@ class Expansion:
     def decompressed(self, stream: IO[bytes], compression: str | None) -> IO[bytes]:
         if compression is None:
             return stream
-        from fsspec.compression import compr
-
-        return counted(compr[compression](stream, mode="rb"), self.count_expanded)
+        return counted(io.BufferedReader(Decompressed(stream, compression)), self.count_expanded)

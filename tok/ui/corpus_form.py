@@ -81,6 +81,14 @@ def _reading_options() -> dict[str, Any]:
             "window": third.number_input(
                 "Window", 1, value=None, placeholder="whole records", help="Characters a document, for DNA."
             ),
+            "delimiter": first.text_input("Delimiter", placeholder="by the header", help=r"Such as `;` or `\t`.")
+            or None,
+            "skip_rows": second.number_input(
+                "Skip rows", 0, value=None, placeholder="titles only", help="The lines above a table's header."
+            ),
+            "quoting": third.selectbox(
+                "Quoting", ("none", "double"), None, placeholder="double, if clear", help="With none, quotes are text."
+            ),
             "on_error": "skip" if first.checkbox("Skip and count unreadable rows") else "stop",
             "keep_newlines": second.checkbox("Keep CRLF and CR"),
             "uppercase": third.checkbox("Upper-case the text (DNA)"),
@@ -113,5 +121,7 @@ def _preview(looked: "Survey") -> None:
         if count > len(examples):
             examples.append("…")
         show.notice("info", "\n".join(examples), f"Skipped, {reason}: {count:,}{so_far}")
+    for what, count in seen.skipped.notes.items():
+        show.notice("info", seen.skipped.first_noted[what], f"{what}: {count:,}{so_far}")
     for document in seen.documents[:_DOCUMENTS_SHOWN]:
         show.document(document.data.decode(), f"{document.place} · group {document.group}")

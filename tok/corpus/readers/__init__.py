@@ -1,6 +1,7 @@
 """One reader a file format. Each takes an open binary stream and a `Reading`, and yields documents and skips."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import IO
 
 from tok.corpus.readers import arrow, delimited, jsons, plain
@@ -12,7 +13,7 @@ READERS: dict[str, Callable[[IO[bytes], Reading], Iterator[Row]]] = {
     "jsonl": jsons.read_json,
     "json": jsons.read_json,
     "csv": delimited.read_table,
-    "tsv": delimited.read_table,
+    "tsv": partial(delimited.read_table, is_tsv=True),
     "parquet": arrow.read_parquet,
     "arrow": arrow.read_arrow,
 }

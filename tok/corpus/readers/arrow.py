@@ -8,7 +8,7 @@ from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.units import short
 from tok.corpus.documents import Place
-from tok.corpus.readers.reading import CHUNK_BYTES, Reading, Row, matching_column
+from tok.corpus.readers.reading import CHUNK_BYTES, Reading, Row, needed_columns
 
 _MOST_ROWS = 1024
 
@@ -16,9 +16,11 @@ _MOST_ROWS = 1024
 def read_parquet(stream: IO[bytes], reading: Reading, row_groups: range | None = None) -> Iterator[Row]:
     import pyarrow.parquet as parquet
 
-    table = parquet.ParquetFile(_seekable(stream, reading), buffer_size=CHUNK_BYTES, pre_buffer=False)
+    table = parquet.ParquetFile(
+        _seekable(stream, reading), buffer_size=CHUNK_BYTES, pre_buffer=False, page_checksum_verification=True
+    )
     sizes = [table.metadata.row_group(index) for index in range(table.num_row_groups)]
-    columns = _needed(table.schema_arrow.names, reading)
+    columns = needed_columns(table.schema_arrow.names, reading.options)
     row_groups = range(len(sizes)) if row_groups is None else row_groups
     first_row = sum(size.num_rows for size in sizes[: row_groups.start])
     for index in row_groups:
@@ -39,23 +41,27 @@ def read_arrow(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
 
     if stream.peek(6).startswith(b"ARROW1"):  # type: ignore[attr-defined]
         file = ipc.open_file(_seekable(stream, reading))
-        schema, batches = file.schema, map(file.get_batch, range(file.num_record_batches))
+        batches: Iterable[Any] = map(file.get_batch, range(file.num_record_batches))
     else:  # the streaming layout, which the datasets library saves
-        batches = ipc.open_stream(stream)
-        schema = batches.schema
-    columns = _needed(schema.names, reading)
-    yield from _rows((batch.select(columns or schema.names) for batch in batches), reading, 0)
+        batches = _streamed_batches(stream)
+    yield from _rows(
+        (batch.select(needed_columns(batch.schema.names, reading.options)) for batch in batches), reading, 0
+    )
 
 
-def _needed(names: list[str], reading: Reading) -> list[str] | None:
-    """The columns to load; all where one is missing, so that the error can list them."""
-    needed = set()
-    for wanted in filter(None, (reading.options.text_column, reading.options.group_column)):
-        name = matching_column(names, wanted) or matching_column(names, wanted.partition(".")[0])
-        if name is None:
-            return None
-        needed.add(name)
-    return sorted(needed)
+def _streamed_batches(stream: Any) -> Iterator[Any]:
+    """pyarrow takes a cut between two batches for the end, and does not look past an end marker."""
+    import pyarrow.ipc as ipc
+
+    while True:
+        batches, may_be_whole = ipc.open_stream(stream), len(stream.peek(1)) > 0
+        for batch in batches:
+            yield batch
+            may_be_whole = len(stream.peek(1)) > 0
+        if not may_be_whole:
+            raise EOFError("its end marker is missing")
+        if not stream.peek(1):
+            return
 
 
 def _rows(batches: Iterable[Any], reading: Reading, number: int) -> Iterator[Row]:

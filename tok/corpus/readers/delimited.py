@@ -3,17 +3,21 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
-from typing import IO, NamedTuple
+from itertools import chain, dropwhile, islice
+from typing import IO, Any, NamedTuple
 
 from tok.base import limits
-from tok.corpus.documents import Place, Skip, Unreadable
+from tok.base.errors import TokError
+from tok.corpus.corpus import Options
+from tok.corpus.documents import Place, Skip, Unreadable, note
 from tok.corpus.readers.reading import Reading, Row, matching_column, missing_column
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\ufdd0"  # a noncharacter: in a table of one column, commas are text
 _LINES_LOOKED_AT = 200
 _MOST_TITLE_ROWS = 10
+_HEADER_ADVICE = " If that is not the header, say where it is with --skip-rows, or how it is divided with --delimiter."
+_QUOTING_ADVICE = 'If quotes are text, say --quoting none. Otherwise close each one, and write a " in a cell as "".'
 
 
 class _Header(NamedTuple):
@@ -24,36 +28,75 @@ class _Header(NamedTuple):
     after_blank: bool
 
 
-def read_table(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
+def read_table(stream: IO[bytes], reading: Reading, *, is_tsv: bool = False) -> Iterator[Row]:
     csv.field_size_limit(limits.DOCUMENT_BYTES)
-    lines = reading.lines(reading.text(stream))
-    head = list(islice(lines, _LINES_LOOKED_AT))
-    if not any(line.strip() for line in head):
+    options, lines = reading.options, enumerate(reading.lines(reading.text(stream)), 1)
+    yield from _above_header(islice(lines, options.skip_rows or 0), reading)
+    head = list(islice(dropwhile(lambda numbered: numbered[1].isspace(), lines), _LINES_LOOKED_AT))
+    if not head:
         yield Skip("empty file", Place(reading.file), is_row=False)
         return
-    header = _find_header(head, reading.options.text_column)
-    for number, line in enumerate(head[: header.first_line], 1):
-        if line.strip(_DELIMITERS + " \r\n"):
-            yield Skip("line above the header", Place(reading.file, "line", number), is_row=False)
+    header = _find_header([line for _, line in head], options)
+    yield from _above_header(head[: header.first_line], reading)
+    last, header_line = head[header.end_line - 1]
     # `id, text` above `1, "a, b"`: where the header has a space after every delimiter, it belongs to the delimiter.
-    later = header.names[1:]
-    is_spaced = bool(later) and all(name.startswith(" ") and not name.endswith(" ") for name in later)
-    body = chain(head[header.end_line :], lines)
-    rows = csv.reader(body, delimiter=header.delimiter, strict=True, skipinitialspace=is_spaced)
+    is_spaced = _is_spaced(header) and not any(name.endswith(" ") for name in header.names[1:])
     names = [name.strip().strip('"') if is_spaced else name for name in header.names]
+    # Tab-separated files are written with quoting and without, and only a quoted header tells which.
+    has_tabs = header.delimiter == "\t" or (is_tsv and len(names) == 1)
+    quotes_may_be_text = has_tabs and options.quoting is None and '"' not in header_line
+    source: list[str] = []  # the lines of the row at hand
+    body = _recorded(chain(head[header.end_line :], lines), source)
+    rows = csv.reader(body, delimiter=header.delimiter, strict=True, skipinitialspace=is_spaced, **_quoting(options))
     while True:
-        place = Place(reading.file, "line", header.end_line + rows.line_num + 1)
+        last += len(source)
+        source.clear()
+        place = Place(reading.file, "line", last + 1)
         try:
             cells = next(rows)
         except StopIteration:
             return
         except csv.Error:
-            last = header.end_line + rows.line_num
-            cause = f'the quoting is broken, from here to line {last}. Close each quote, and write a " in a cell as "".'
-            yield from [reading.fault(place, Unreadable(cause), "unreadable line")] * (last - place.number + 1)
+            cause = f"the quoting is broken, from here to line {last + len(source)}. {_QUOTING_ADVICE}"
+            yield from [reading.fault(place, Unreadable(cause), "unreadable line")] * len(source)
             continue
+        if quotes_may_be_text and (source[0].startswith('"') or '\t"' in source[0]):
+            yield from _doubtful_quotes(source, cells, len(names), header_line, place)
         if any(cells) or len(cells) == len(names) == 1:  # the latter is a quoted, empty document
             yield from _row(cells, names, reading, place)
+
+
+def _above_header(lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Row]:
+    for number, line in lines:
+        if line.strip(_DELIMITERS + " \r\n"):
+            yield Skip("line above the header", Place(reading.file, "line", number), is_row=False)
+
+
+def _recorded(lines: Iterable[tuple[int, str]], record: list[str]) -> Iterator[str]:
+    for _, line in lines:
+        record.append(line)
+        yield line
+
+
+def _quoting(options: Options) -> dict[str, Any]:
+    return {"quoting": csv.QUOTE_NONE} if options.quoting == "none" else {}
+
+
+def _doubtful_quotes(source: list[str], cells: list[str], width: int, header_line: str, place: Place) -> Iterator[Row]:
+    """Stops where the quotes join what could as well be rows or cells of their own."""
+    widths = [line.count("\t") + 1 for line in source]
+    if len(source) == 1:
+        could_be_apart = len(cells) < widths[0] == width
+    else:  # a writer that ends rows in CRLF leaves LF in cells
+        ends_as_rows_do = source[0].endswith("\r\n") == header_line.endswith("\r\n")
+        could_be_apart = ends_as_rows_do and widths[0] >= width and widths[-1] >= min(width, 2)
+    is_escaped = any('"' in cell for cell in cells) and '""' in "".join(source)
+    if could_be_apart and not is_escaped:
+        raise TokError(
+            f"{place}: a quote opens here, and what it encloses could be one cell or several rows or cells. "
+            "Say which: --quoting none if quotes are text, or --quoting double if they enclose cells."
+        )
+    yield note("Tab-separated rows with quotes that were taken to enclose a cell (--quoting none keeps them)", place)
 
 
 def _row(cells: list[str], names: list[str], reading: Reading, place: Place) -> Iterator[Row]:
@@ -64,27 +107,30 @@ def _row(cells: list[str], names: list[str], reading: Reading, place: Place) -> 
         yield from reading.record(dict(zip(names, chain(cells, [None] * len(names)), strict=False)), place)
 
 
-def _find_header(lines: list[str], text_column: str) -> _Header:
+def _find_header(lines: list[str], options: Options) -> _Header:
     """The first row that names the text column, where every row above it can be a title."""
-    tables = [list(_rows(lines, delimiter)) for delimiter in _DELIMITERS]
-    likely = sorted((row for rows in tables for row in rows[:3]), key=lambda row: -len(row.names))
-    missing = missing_column(text_column, "--text-column", likely[0].names if likely else [])
-    found = []
-    for rows in tables:
-        for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-            if _has_column(row, text_column) and all(_is_title(above, row) for above in rows[:index]):
-                found.append(row)
+    tables = {delimiter: list(_rows(lines, delimiter, options)) for delimiter in options.delimiter or _DELIMITERS}
+    depth = _MOST_TITLE_ROWS if options.skip_rows is None else 1
+    likely = sorted((row for rows in tables.values() for row in rows[: min(3, depth)]), key=lambda row: -len(row.names))
+    missing = missing_column(options.text_column, "--text-column", likely[0].names if likely else [], _HEADER_ADVICE)
+    found = [
+        row
+        for rows in tables.values()
+        for index, row in enumerate(rows[:depth])
+        if _has_column(row, options.text_column) and all(_is_title(above, row) for above in rows[:index])
+    ]
     if not found:
         raise missing
     header = min(found, key=lambda row: (row.first_line, -len(row.names)))
-    if len(header.names) == 1:  # unless it is a title that happens to read "Text", over a table with the same header
-        wide = [row for row in found if len(row.names) > 1 and _fits(row, tables[_DELIMITERS.index(row.delimiter)])]
-        if wide:
-            return wide[0]
-        if header.first_line and any(len(rows[0].names) > 1 and _fits(rows[0], rows) for rows in tables if rows):
-            raise missing
-        if lines[header.first_line].rstrip("\r\n")[-1:] != header.delimiter:
-            return header._replace(delimiter=_NO_DELIMITER)
+    is_narrow = len(header.names) == 1
+    # It may be a title that happens to read "Text", over a table with the same header.
+    if is_narrow and (wide := [row for row in found if len(row.names) > 1 and _fits(row, tables[row.delimiter])]):
+        return wide[0]
+    others = [rows for delimiter, rows in tables.items() if rows and (is_narrow or delimiter != header.delimiter)]
+    if header.first_line and any(len(rows[0].names) > 1 and _fits(rows[0], rows) for rows in others):
+        raise missing  # the first row heads a table of its own
+    if is_narrow and not options.delimiter and lines[header.first_line].rstrip("\r\n")[-1:] != header.delimiter:
+        return header._replace(delimiter=_NO_DELIMITER)
     return header
 
 
@@ -93,8 +139,17 @@ def _has_column(row: _Header, wanted: str) -> bool:
 
 
 def _is_title(above: _Header, header: _Header) -> bool:
-    """A title is narrower than the table, or a blank row sets it apart. Otherwise it is the real header."""
-    return len(above.names) < max(2, len(header.names)) or header.after_blank
+    """Otherwise it is the real header, and `header` is a row of data that happens to hold the column's name."""
+    if any(name.strip().isdigit() for name in header.names):
+        return False
+    if len(above.names) == 1:  # over a single column or a sentence with a comma, one word is that column's name
+        return " " in above.names[0].strip() or (len(header.names) > 1 and not _is_spaced(header))
+    is_prose = _is_spaced(above) and not _is_spaced(header)
+    return sum((len(above.names) < len(header.names), header.after_blank, is_prose)) >= 2
+
+
+def _is_spaced(row: _Header) -> bool:
+    return len(row.names) > 1 and all(name.startswith(" ") for name in row.names[1:])
 
 
 def _fits(header: _Header, rows: list[_Header]) -> bool:
@@ -103,9 +158,9 @@ def _fits(header: _Header, rows: list[_Header]) -> bool:
     return bool(widths) and widths[len(header.names)] > widths.total() / 2 and max(widths) == len(header.names)
 
 
-def _rows(lines: Iterable[str], delimiter: str) -> Iterator[_Header]:
+def _rows(lines: Iterable[str], delimiter: str, options: Options) -> Iterator[_Header]:
     """The rows that are not blank, less their trailing empty cells."""
-    reader, start, after_blank = csv.reader(lines, delimiter=delimiter), 0, False
+    reader, start, after_blank = csv.reader(lines, delimiter=delimiter, **_quoting(options)), 0, False
     for cells in reader:
         while cells and not cells[-1].strip():
             cells.pop()

@@ -31,11 +31,11 @@ def read_json(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
         yield from reading.record(value, Place(reading.file, "item", number))
 
 
-def read_lines(lines: Iterable[str | bytes], reading: Reading, after_byte: int = 0) -> Iterator[Row]:
+def read_lines(lines: Iterable[str | bytes], reading: Reading, after_byte: int = 0, path: str = "") -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if line.isspace():
             continue
-        place = Place(reading.file, "line", number, after_byte)
+        place = Place(reading.file, "line", number, after_byte, path)
         try:
             record = _parse(line)
         except Unreadable as error:

@@ -1,43 +1,73 @@
 """Text files and FASTA: formats whose documents can be far longer than a chunk."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from io import IncrementalNewlineDecoder
 from typing import IO
 
-from tok.corpus.documents import Place, Unreadable
+from tok.corpus.documents import Place, Unreadable, note
 from tok.corpus.readers.reading import Reading, Row
 
 Fragments = Iterator[str | None]  # None ends a document
 
+CR_AS_LF = "Line ends in CRLF or CR that were read as LF"
+NO_SEPARATOR = "Files in which --separator never matches"
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "\\": "\\"}
 
 
 def read_text(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
-    options = reading.options
-    chunks = reading.text(stream, newlines_as_lf=not options.keep_newlines)
+    options, notes = reading.options, Counter[str]()
+    chunks = reading.text(stream) if options.keep_newlines else _counting_returns(reading.text(stream), notes)
     if options.separator is None:
-        return _documents(chunks, reading, "window" if options.window else "")
-    separator = re.sub(r"\\([nrtf\\])", lambda escape: _ESCAPES[escape[1]], options.separator)
-    if not options.keep_newlines:
-        separator = re.sub(r"\r\n?", "\n", separator)  # as the text's are
-    return _documents(_separated(chunks, separator), reading, "document")
+        rows = _documents(chunks, reading, "window" if options.window else "")
+    else:
+        separator = re.sub(r"\\([nrtf\\])", lambda escape: _ESCAPES[escape[1]], options.separator)
+        separator = separator if options.keep_newlines else with_lf(separator)  # as the text's are
+        rows = _documents(_separated(chunks, separator, notes), reading, "document")
+    for row in rows:
+        if notes:  # ahead of the document, which may be the last that --max-docs takes
+            yield from _taken(notes, reading)
+        yield row
+    yield from _taken(notes, reading)
 
 
 def read_fasta(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
     unit = "window" if reading.options.window else "record"
-    return _documents(_sequences(reading.text(stream, newlines_as_lf=True)), reading, unit)
+    return _documents(_sequences(map(with_lf, reading.text(stream))), reading, unit)
 
 
-def _separated(chunks: Iterable[str], separator: str) -> Fragments:
+def with_lf(text: str) -> str:
+    return IncrementalNewlineDecoder(None, translate=True).decode(text, True)
+
+
+def _counting_returns(chunks: Iterable[str], notes: Counter[str]) -> Iterator[str]:
+    for chunk in chunks:
+        if "\r" in chunk:
+            notes[CR_AS_LF] += chunk.count("\r")
+            chunk = with_lf(chunk)
+        yield chunk
+
+
+def _taken(notes: Counter[str], reading: Reading) -> Iterator[Row]:
+    yield from (note(what, Place(reading.file), count) for what, count in notes.items())
+    notes.clear()
+
+
+def _separated(chunks: Iterable[str], separator: str, notes: Counter[str]) -> Fragments:
+    has_matched = False
     held = ""  # may be the start of a separator that the next chunk completes
     for chunk in chunks:
         *finished, rest = (held + chunk).split(separator)
         for text in finished:
+            has_matched = True
             yield text
             yield None
         safe = max(0, len(rest) - len(separator) + 1)
         yield rest[:safe]
         held = rest[safe:]
+    if not has_matched:
+        notes[NO_SEPARATOR] += 1
     yield held
 
 

@@ -10,14 +10,22 @@ import webencodings
 from tok.base import limits
 from tok.base.errors import TokError, listed
 from tok.base.units import short
-from tok.corpus.corpus import Options
-from tok.corpus.documents import Document, Place, Skip, Unreadable
+from tok.corpus.corpus import TABLE_OPTIONS, Options
+from tok.corpus.documents import Document, Place, Skip, Unreadable, note
+from tok.corpus.spelling import printable
 
 Row = Document | Skip
 
 CHUNK_BYTES = 1 << 20
 ENCODING_ADVICE = "Name the file's encoding with --encoding, such as cp1250, cp1252 or shift_jis."
 NO_GROUP = "(none)"
+_NOT_FOR_TEXT = ("text_column", "group_column", *TABLE_OPTIONS)
+_UNUSED_OPTIONS = {
+    "text": _NOT_FOR_TEXT,
+    "fasta": ("separator", *_NOT_FOR_TEXT),
+    "csv": ("separator",),
+    "tsv": ("separator",),
+}
 
 
 class MissingColumn(Unreadable):
@@ -34,7 +42,12 @@ class Reading:
     group: str
     options: Options
 
-    def text(self, stream: IO[bytes], *, newlines_as_lf: bool = False) -> Iterator[str]:
+    def unused_options(self, format: str) -> Iterator[Skip]:
+        for name in _UNUSED_OPTIONS.get(format, ("separator", *TABLE_OPTIONS)):
+            if getattr(self.options, name) != getattr(Options, name):
+                yield note(f"Files read as {format}, where --{name.replace('_', '-')} has no effect", Place(self.file))
+
+    def text(self, stream: IO[bytes]) -> Iterator[str]:
         """The stream's text, in chunks."""
         # To skip one row and not the rest of the file, bad bytes ride along as surrogates, which `document` refuses.
         errors = "surrogateescape" if self.options.on_error == "skip" else "strict"
@@ -42,7 +55,7 @@ class Reading:
         decoder = webencodings.IncrementalDecoder(webencodings.Encoding(codec.name, codec), errors)
         if codec.name.startswith("utf-32"):  # webencodings would take its byte-order mark for UTF-16's
             decoder = codec.incrementaldecoder(errors)
-        newlines = IncrementalNewlineDecoder(None, translate=newlines_as_lf)  # also keeps a CRLF in one chunk
+        newlines = IncrementalNewlineDecoder(None, translate=False)  # keeps a CRLF in one chunk
         position, final = 0, False
         while not final:
             chunk = stream.read(CHUNK_BYTES)
@@ -100,6 +113,8 @@ class Reading:
         except Unreadable as error:
             yield self.fault(place, error)
             return
+        if text and group is None and self.options.group_column is not None:
+            yield note("Rows that are bare strings, where --group-column has no effect", place)
         if text is None:
             yield Skip("null cell", place)
         elif text and (window := self.options.window):
@@ -121,11 +136,6 @@ class Reading:
         return text, NO_GROUP if group in (None, "") else printable(str(group))
 
 
-def printable(name: str) -> str:
-    """Undecodable bytes in a name are spelled out, so that it can be shown and stored."""
-    return name if name.isascii() else name.encode(errors="backslashreplace").decode()
-
-
 def matching_column(present: Iterable[str], wanted: str) -> str | None:
     """The column of that name, else the only one that differs just in case and spaces."""
     present = list(present)
@@ -135,13 +145,24 @@ def matching_column(present: Iterable[str], wanted: str) -> str | None:
     return matches[0] if matches else None
 
 
+def needed_columns(names: list[str], options: Options) -> list[str]:
+    """The columns to load; all where one is missing, so that the error can list them."""
+    needed = set()
+    for wanted in filter(None, (options.text_column, options.group_column)):
+        name = matching_column(names, wanted) or matching_column(names, wanted.partition(".")[0])
+        if name is None:
+            return names
+        needed.add(name)
+    return sorted(needed)
+
+
 def _same_name(name: str, wanted: str) -> bool:
     return str(name).replace("_", " ").casefold().split() == wanted.replace("_", " ").casefold().split()
 
 
-def missing_column(wanted: str, flag: str, present: Iterable[str]) -> MissingColumn:
+def missing_column(wanted: str, flag: str, present: Iterable[str], advice: str = "") -> MissingColumn:
     present = list(present)
-    return MissingColumn(f"there is no column {wanted!r}. Choose with {flag} from: {listed(present)}.", present)
+    return MissingColumn(f"there is no column {wanted!r}. Choose with {flag} from: {listed(present)}.{advice}", present)
 
 
 def cell(record: Mapping[str, Any], column: str, flag: str) -> Any:
