@@ -120,5 +120,7 @@ def announce(skipped: Skipped, warnings: Sequence[str] = ()) -> None:
     if skipped.counts:
         is_loss = any(reason.startswith(("unreadable", "boundary")) for reason in skipped.counts)
         (progress.warn if is_loss else progress.note)(f"Skipped {skipped.summary()}")
+    for line in skipped.note_lines():
+        progress.note(line)
     for warning in warnings:
         progress.warn(warning)
