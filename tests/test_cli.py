@@ -126,7 +126,7 @@ def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
     assert "Export again" not in said(*train)
     exported = said("export", corpus, "-t", out, "-o", out, "--eos")
     assert "EOS is </s>" in exported
-    assert "Skipped folder of an export or a tokenizer: 1" in exported
+    assert "Skipped file of an export or a tokenizer: 3" in exported
     assert "Export again" in said(*train)
     assert "the folder above it" in said("verify", out / "shards", ok=False)
     assert "--text" in said("encode", "-t", out, "hello world", ok=False)

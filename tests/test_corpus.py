@@ -1,5 +1,4 @@
 import gzip
-import hashlib
 import json
 import random
 
@@ -13,7 +12,6 @@ from tests.helpers import DOCUMENTS, read, rows
 from tok.api.names import as_corpus
 from tok.corpus.plan import make_plan
 from tok.corpus.preview import columns, preview
-from tok.corpus.split import Split, choose_split
 
 SOME = [*DOCUMENTS[::6], 'a "quoted", multi-\nline; cell\twith a tab']
 
@@ -260,29 +258,6 @@ def test_a_list_of_file_names_is_not_taken_for_text(corpus_file):
     with pytest.raises(tok.TokError, match=r"Corpus\(\*paths\)"):
         tok.Corpus([str(corpus_file)])
     assert read([corpus_file]) == DOCUMENTS
-
-
-def test_the_hash_split_is_as_documented(corpus_file, tmp_path):
-    def held_out(text):
-        digest = hashlib.blake2b((7).to_bytes(8, "little") + text.encode(), digest_size=8).digest()
-        return int.from_bytes(digest, "little") < 0.1 * 2**64
-
-    tok.export(corpus_file, "bytes", tmp_path, val_frac=0.1, seed=7)
-    assert helpers.raw_documents(tmp_path, tok.load("bytes"), "val") == list(filter(held_out, DOCUMENTS))
-
-
-def test_few_documents_are_split_by_tail(tmp_path):
-    plan = make_plan(tok.Corpus(write(tmp_path, {"book.txt": "a line of the book\n" * 1000})))
-    assert choose_split(plan, 0.01, 42, None).by == "tail"
-    assert Split("tail", 0.01).cut(next(plan.documents()).data)[1] == b"a line of the book\n" * 10
-    assert Split("tail", 0.3).cut(b"one two three") == (b"one two", b" three")
-
-
-@given(strategies.text(min_size=1), strategies.floats(0.001, 0.99))
-def test_a_tail_cut_loses_nothing_and_breaks_no_character(text, share):
-    head, tail = Split("tail", share).cut(text.encode())
-    assert head
-    assert head.decode() + tail.decode() == text
 
 
 def test_sample_and_preview():

@@ -99,7 +99,7 @@ def test_an_encoded_download_that_breaks_off(site, encoding, window_bits):
 
 def test_a_note_says_where_a_cut_could_not_be_known(site):
     site.set(framing="none", head=False)
-    assert "no stated length" in make_plan(tok.Corpus(f"{site.url}/a.jsonl")).skipped.note_lines()[0]
+    assert "no stated length" in make_plan(tok.Corpus(f"{site.url}/a.jsonl")).skipped.lines()[0]
     site.framing = "chunks"
     assert not make_plan(tok.Corpus(f"{site.url}/a.jsonl")).skipped.notes
 

@@ -118,7 +118,7 @@ def test_a_large_corpus_is_not_read_twice_and_small_files_still_get_their_share(
 def test_where_groups_stay_missing_every_verb_names_them(kind, tiny, tmp_path, monkeypatch):
     rows = rows_of({"eng_Latn": 1200, "pol_Latn": 2})
     monkeypatch.setattr("tok.corpus.split_choice.QUICK_READ_BYTES", 1000 if kind == "large" else 10**9)
-    options = {"split_by": "hash"} if kind == "hash" else {}
+    options = {"seed": 1, "split_by": "hash" if kind == "hash" else None}
 
     def corpus():
         return (

@@ -202,6 +202,5 @@ def change_warnings(result: Figures) -> list[str]:
     share = 1 - result.lossless_share
     extent = f": {share:.1%} of documents change" if share else " of this corpus, though none that is held out"
     return [
-        f"{result.tokenizer} {what}{extent}. "
-        f"In {change.place}, {change.original!r} comes back as {change.decoded!r}."
+        f"{result.tokenizer} {what}{extent}. In {change.place}, {change.original!r} comes back as {change.decoded!r}."
     ]

@@ -20,7 +20,7 @@ from tok.pieces.scanner import count_characters_and_words
 from tok.tokenizer.bulk import BulkEncoder
 from tok.tokenizer.families import Family
 
-_TRIAL_BYTES = 200_000  # of each batch
+_TRIAL_BYTES = 2_000_000
 _SCATTER = np.uint32(0x9E3779B1)  # so that the lowest keys are not just the first lines
 
 
@@ -35,7 +35,7 @@ def measure(
 ) -> list[Measurement]:
     """One for each tokenizer and side (all, train or val), from a single reading. `by_line` is for parallel text."""
     encoders = {family: BulkEncoder(family, allow_special) for family in dict.fromkeys(family for family, _ in wanted)}
-    task = _Measuring([(encoders[family], family.vocab_size, side) for family, side in wanted], split, by_line)
+    task = _Measuring([(encoders[family], family.vocab_size, side) for family, side in wanted], split, by_line, plan.size)
     totals = [Measurement(family.vocab_size, side=side) for family, side in wanted]
     for measurement in totals:
         measurement.skipped.update(plan.skipped)
@@ -51,6 +51,7 @@ class _Side:
         self.members: dict[str, list[int]] = {}
         for index, document in enumerate(self.documents):
             self.members.setdefault(document.group, []).append(index)
+        self.trial: list[Document] = []
         self.totals = {name: self._totals(members) for name, members in self.members.items()}
         self.rows = rows = np.zeros(len(self.documents), SAMPLE_ROW)
         rows["part"], rows["position"] = batch.part, list(by_position)
@@ -58,7 +59,6 @@ class _Side:
         rows["bytes"] = [len(document.data) for document in self.documents]
         rows["key"] = rows["line"] if by_line else [zlib.crc32(document.data) for document in self.documents]
         rows["key"] *= _SCATTER
-        self.trial = _trial_documents(batch) if side == "val" else []
         for number, members in enumerate(self.members.values()):
             rows["group"][members] = number
 
@@ -69,12 +69,12 @@ class _Side:
         return len(members), len(joined) - spaces, characters - spaces, words
 
 
-def _trial_documents(batch: Batch) -> list[Document]:
+def _trial_documents(batch: Batch, census: Census, corpus_bytes: int) -> list[Document]:
     """Some training text of each group. Held-out text is too little to show that a tokenizer loses none."""
-    groups = {document.group for document in batch.documents}
-    room, chosen = {group: _TRIAL_BYTES // len(groups) for group in groups}, []
+    share = _TRIAL_BYTES / corpus_bytes if corpus_bytes else float(batch.first == 0)  # of a stream, its beginning
+    room, chosen = {group: share * size for group, size in census.group_bytes.items()}, []
     for document, cut in zip(batch.documents, batch.cuts, strict=True):
-        if cut == len(document.data) <= room[document.group]:
+        if room[document.group] > 0 and cut == len(document.data) <= _TRIAL_BYTES:
             room[document.group] -= cut
             chosen.append(document)
     return chosen
@@ -85,12 +85,15 @@ class _Measuring:
     wanted: list[tuple[BulkEncoder, int, str]]
     split: Split
     by_line: bool
+    corpus_bytes: int
     batch_bytes: ClassVar[int] = WHOLE_PART
 
     def work(self, batch: Batch) -> list[Measurement]:
         sides = {side: _Side(batch, side, self.by_line) for side in {side for _, _, side in self.wanted}}
-        measurements = [_measure(sides[side], encoder, size) for encoder, size, side in self.wanted]
         census = Census.of(batch)
+        if "val" in sides:
+            sides["val"].trial = _trial_documents(batch, census, self.corpus_bytes)
+        measurements = [_measure(sides[side], encoder, size) for encoder, size, side in self.wanted]
         for measurement in measurements:
             measurement.skipped.update(batch.skipped)
             measurement.census.update(census)

@@ -4,6 +4,7 @@ from tok.analysis.adviser import UINT16_SIZE, Model
 from tok.analysis.metrics import CAVEAT, DEFINITIONS, WEIGHED
 from tok.analysis.vocabulary import KINDS as TOKEN_KINDS
 from tok.corpus.corpus import FORMATS as CORPUS_FORMATS
+from tok.corpus.documents import Skipped
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
 from tok.pieces.patterns import NAMED as PATTERNS
 from tok.pieces.patterns import name_of as pattern_name
@@ -27,5 +28,6 @@ __all__ = [
     "UINT16_SIZE",
     "WEIGHED",
     "Model",
+    "Skipped",
     "pattern_name",
 ]

@@ -117,10 +117,8 @@ def _keep(key: str, measurement: Measurement) -> None:
 
 def announce(skipped: Skipped, warnings: Sequence[str] = ()) -> None:
     """Nothing is left out in silence."""
-    if skipped.counts:
-        is_loss = any(reason.startswith(("unreadable", "boundary")) for reason in skipped.counts)
-        (progress.warn if is_loss else progress.note)(f"Skipped {skipped.summary()}")
-    for line in skipped.note_lines():
-        progress.note(line)
+    is_loss = any(reason.startswith(("unreadable", "boundary")) for reason in skipped.counts)
+    for index, line in enumerate(skipped.lines()):
+        (progress.warn if is_loss and not index else progress.note)(line)
     for warning in warnings:
         progress.warn(warning)

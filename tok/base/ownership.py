@@ -29,6 +29,17 @@ def receipts(folder: Path) -> Receipts:
     return found
 
 
+def names_written_in(folder: Path) -> set[str]:
+    """Tok's files directly in a folder, which may be part of a result that begins above it."""
+    paths = (top / name for top in enclosing(folder) for name in receipts(top))
+    return {path.name for path in paths if path.parent == folder}
+
+
+def enclosing(path: Path) -> list[Path]:
+    """Where a result that holds this path may begin: the deepest files are as in shards/train/x.ds."""
+    return [path, *path.parents[:3]]
+
+
 def check_own(folder: Path, names: Iterable[str]) -> None:
     own = receipts(folder)
 

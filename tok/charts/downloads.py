@@ -61,7 +61,7 @@ def as_html(comparison: Comparison) -> bytes:
         f"<p>Measured on {side} of <code>{sources}</code>: {first.documents:,} documents, {first.bytes:,} bytes. "
         f"{CAVEAT}</p>",
         *(f'<p class="warning">{escape(warning)}</p>' for warning in comparison.warnings),
-        f"<p>Skipped {escape(comparison.skipped.summary())}</p>" if comparison.skipped.counts else "",
+        *(f"<p>{escape(line)}</p>" for line in comparison.skipped.lines()),
         tables.figures_html(comparison),
         *charts,
         "<h2>SHA-256 of each tokenizer's file</h2>",

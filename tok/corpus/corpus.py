@@ -4,11 +4,12 @@ import codecs
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
-from typing import Any
+from typing import Any, get_type_hints
 
+from tok.base.arguments import conformed
 from tok.base.errors import TokError, excerpt, listed
-from tok.base.units import quantity
-from tok.corpus.spelling import printable, shown, unspelled
+from tok.base.spelling import printable, shown, unspelled
+from tok.base.units import byte_count, quantity
 
 FORMATS = ("text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "fasta")
 QUOTINGS = ("none", "double")
@@ -124,12 +125,13 @@ def _parse_options(given: dict[str, Any]) -> Options:
         raise TokError(f"Unknown corpus option {unknown[0]!r}. The options are {listed(known)}.")
     options = {name: value for name, value in given.items() if value is not None}
     for name in options.keys() & _COUNTS:
-        options[name] = quantity(options[name])
+        options[name] = (byte_count if name == "max_bytes" else quantity)(options[name])
+    kinds = get_type_hints(Options)
+    options = {name: conformed(value, kinds[name], name) for name, value in options.items()}
     if options.get("delimiter") in (r"\t", "tab"):
         options["delimiter"] = "\t"
     for name in options.keys() & {"include", "exclude"}:
-        globs = [options[name]] if isinstance(options[name], str) else options[name]
-        options[name] = tuple(unspelled(glob).removeprefix("./").rstrip("/") for glob in globs)
+        options[name] = tuple(unspelled(glob).removeprefix("./").rstrip("/") for glob in options[name])
     return Options(**options)
 
 

@@ -83,8 +83,10 @@ class Skipped:
         for what, count in other.notes.items():
             self._note(what, count, other.first_noted[what])
 
-    def note_lines(self) -> list[str]:
-        return [f"{what}: {count:,} (first: {self.first_noted[what]})" for what, count in self.notes.items()]
+    def lines(self) -> list[str]:
+        """All that a result should say of its reading."""
+        notes = [f"{what}: {count:,} (first: {self.first_noted[what]})" for what, count in self.notes.items()]
+        return [f"Skipped {self.summary()}", *notes] if self.counts else notes
 
     def summary(self) -> str:
         return "; ".join(

@@ -6,15 +6,17 @@ import stat
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from tok.base.errors import TokError, explain_os_errors
+from tok.base.ownership import names_written_in
 from tok.base.places import permit_remote, permitted
+from tok.base.spelling import printable, shown, unspelled
 from tok.corpus.corpus import STANDARD_INPUT, Options
 from tok.corpus.documents import Place, Skip, Skipped, note
-from tok.corpus.spelling import printable, shown, unspelled
 from tok.corpus.streams import changed
 
 MOST_FILE_GROUPS = 250
@@ -124,26 +126,21 @@ def _local(location: str, options: Options) -> Iterator[File | Skip]:
         raise TokError(f"No file, folder or saved corpus matches {location!r}. Check the path, or try `sample`.")
 
 
-def _is_output(folder: Path) -> bool:
-    """An export or a tokenizer may be saved inside its corpus."""
-    has_settings = (folder / "tokenizer_config.json").exists() or (folder / "tiktoken.json").exists()
-    return (has_settings and (folder / "training.json").exists()) or (folder / ".tok-work").exists()
-
-
 def _matches(pattern: Path, top: Path) -> list[Path]:
     """The folders that exist, down to `top`, are taken as they are spelled, brackets and all."""
     return sorted(top / name for name in glob.glob(str(pattern.relative_to(top)), root_dir=top, recursive=True))  # noqa: PTH207
 
 
 def _walk(paths: list[Path], top: Path, options: Options, ancestors: set[Path]) -> Iterator[File | Skip]:
+    written = cache(names_written_in)
     for path in paths:
         permitted(path)
         below, place = PurePosixPath(*path.relative_to(top).parts), Place(printable(str(path)))
         is_folder = path.is_dir()
         if reason := reason_to_skip(below, replace(options, include=()) if is_folder else options):
             yield Skip(reason, place)
-        elif is_folder and _is_output(path):
-            yield Skip("folder of an export or a tokenizer", place)
+        elif path.name in written(path.parent):  # a result may be saved inside its corpus
+            yield Skip("file of an export or a tokenizer", place)
         elif is_folder and path.resolve() not in ancestors:
             yield from _walk(sorted(path.iterdir()), top, options, {*ancestors, path.resolve()})
         elif path.is_file():

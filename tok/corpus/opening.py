@@ -7,13 +7,13 @@ from typing import IO, NamedTuple
 
 from tok.base import progress
 from tok.base.errors import TokError
+from tok.base.spelling import printable, shown
 from tok.corpus.archives import ARCHIVES, Archive
 from tok.corpus.corpus import STANDARD_INPUT, Options
 from tok.corpus.documents import Place, Skip, Unreadable
 from tok.corpus.listing import MOST_FILE_GROUPS, File, group_of, is_url, reason_to_skip
 from tok.corpus.readers import BINARY_FORMATS, EXTENSIONS, READERS
 from tok.corpus.readers.reading import Reading, Row
-from tok.corpus.spelling import printable, shown
 from tok.corpus.storage import opened
 from tok.corpus.streams import GZIP_MAGIC, Expansion, OnRead, counted, read_to_end
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from tok.base.errors import TokError, listed
+from tok.base.spelling import printable, shown
 from tok.corpus.corpus import Options
 from tok.corpus.documents import Document, Place, Skip, Skipped
 from tok.corpus.listing import File
@@ -11,7 +12,6 @@ from tok.corpus.opening import read_file
 from tok.corpus.parts import Part, is_row
 from tok.corpus.readers.plain import NO_SEPARATOR
 from tok.corpus.readers.reading import Row
-from tok.corpus.spelling import printable, shown
 from tok.corpus.streams import OnRead
 
 

@@ -8,13 +8,13 @@ from typing import Any, Protocol
 
 from tok.base import limits
 from tok.base.errors import TokError
+from tok.base.spelling import shown
 from tok.corpus.corpus import Options
 from tok.corpus.documents import Batch, Document, Place, Skip, Skipped
 from tok.corpus.listing import File
 from tok.corpus.opening import naming_faults, read_file
 from tok.corpus.readers import arrow, jsons
 from tok.corpus.readers.reading import Reading, Row, needed_columns
-from tok.corpus.spelling import shown
 from tok.corpus.storage import opened
 from tok.corpus.streams import OnRead
 

@@ -9,6 +9,7 @@ from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.base.places import permitted
+from tok.base.spelling import printable
 from tok.corpus.corpus import Corpus, Options
 from tok.corpus.documents import Document, Place, Skipped, note
 from tok.corpus.listing import File
@@ -16,7 +17,6 @@ from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
 from tok.corpus.readers.plain import CR_AS_LF, with_lf
 from tok.corpus.readers.reading import Reading, Row
-from tok.corpus.spelling import printable
 from tok.corpus.split import Split
 from tok.corpus.storage import opened
 from tok.corpus.streams import OnRead

@@ -9,7 +9,7 @@ from tok.base.errors import TokError
 from tok.base.units import counted
 from tok.corpus.archives import ARCHIVES
 from tok.corpus.opening import kind_of
-from tok.corpus.parts import Files, LineRange, Part, RowGroups
+from tok.corpus.parts import Part
 from tok.corpus.plan import QUICK_READ_BYTES, Plan
 from tok.corpus.seen import Seen, Sighting
 from tok.corpus.split import GroupSplit, Split
@@ -154,9 +154,6 @@ def _survey(plan: Plan, split: Split) -> list[_Group]:
 
 def _groups_of(part: Part) -> frozenset[str] | None:
     """None where its files' paths do not tell."""
-    source, options = part.source, part.options
-    if options.group_column or not isinstance(source, Files | LineRange | RowGroups):
-        return None
-    files = source.files if isinstance(source, Files) else [source.file]
+    files, options = part.source.files, part.options
     holds_folders = any(file.is_loose and kind_of(file.name, options).format in ARCHIVES for file in files)
-    return None if holds_folders else frozenset(file.group for file in files)
+    return None if options.group_column or holds_folders or not files else frozenset(file.group for file in files)

@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
+from tok.base.spelling import shown
 from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.listing import File, remote_stamp
-from tok.corpus.spelling import shown
 from tok.corpus.streams import changed
 
 

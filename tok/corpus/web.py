@@ -22,8 +22,8 @@ from urllib.parse import SplitResult, quote, unquote, urlsplit
 from urllib.request import HTTPCookieProcessor, Request, build_opener
 
 from tok.base.errors import TokError
+from tok.base.spelling import HIDDEN_QUERY, shown
 from tok.corpus.decompression import DECOMPRESSORS
-from tok.corpus.spelling import HIDDEN_QUERY, shown
 from tok.corpus.streams import GZIP_MAGIC, Expansion, changed, counted
 
 _SILENT_SECONDS = 120

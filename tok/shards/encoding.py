@@ -22,6 +22,7 @@ from tok.shards.runs import Documents, Run
 from tok.tokenizer.bulk import BulkEncoder, Encoded
 
 LOST, NORMALISED, HOLDS_SPECIAL = "loses text", "normalised", "holds a special id"
+_VERSION = 2
 SPELLS_SPECIAL = "spells a special token"
 
 
@@ -43,7 +44,7 @@ class EncodedPart:
     skipped: Skipped = field(default_factory=Skipped)
     flaws: Skipped = field(default_factory=Skipped)  # of documents that were written all the same
     census: Census = field(default_factory=Census)
-    version: int = 1
+    version: int = _VERSION
 
 
 class _EncodedBatch(NamedTuple):
@@ -156,7 +157,11 @@ class Encoding:
         try:
             result = read_record(EncodedPart, self._marker(part))
             paths = [path for run in result.runs.values() if run.documents for path in run.paths]
-            return result if all(_crc32(path) == result.checksums[path.name] for path in paths) else None
+            return (
+                result
+                if result.version == _VERSION and all(_crc32(path) == result.checksums[path.name] for path in paths)
+                else None
+            )
         except (TokError, OSError):
             return None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tok.base.errors import TokError
-from tok.base.ownership import MANIFEST_FILE
+from tok.base.ownership import MANIFEST_FILE, enclosing
 from tok.base.places import permitted
 from tok.base.placing import settle
 from tok.shards.formats import FORMATS, Stored
@@ -17,7 +17,6 @@ from tok.shards.runs import CHUNK_TOKENS, Array
 
 DTYPES = ("uint16", "uint32", "uint8", "int32", "int64")
 _SHARD_SUFFIXES = (".bin", ".ds", ".npy", ".parquet")
-_DEEPEST_SHARD = 3  # as in shards/train/x.ds
 
 
 @dataclass
@@ -51,8 +50,8 @@ def open_shards(path: Path, dtype: str | None) -> Shards:
     """An export, a folder of shards, or one shard."""
     if dtype not in (None, *DTYPES):
         raise TokError(f"--dtype is one of {', '.join(DTYPES)}, not {dtype!r}.")
-    for enclosing in (path, *path.parents[:_DEEPEST_SHARD]):
-        settle(enclosing)
+    for top in enclosing(path):
+        settle(top)
     if not path.exists() and Path(f"{path}.idx").exists():  # as Megatron names a pair
         path = Path(f"{path}.bin")
     if not path.exists():
@@ -83,7 +82,7 @@ def open_shards(path: Path, dtype: str | None) -> Shards:
 
 
 def _own_export(path: Path) -> tuple[Path | None, Manifest | None]:
-    for folder in (path, *path.parents[:_DEEPEST_SHARD]):
+    for folder in enclosing(path):
         if (folder / MANIFEST_FILE).is_file() and (folder / SHARDS_FOLDER).is_dir():
             try:
                 manifest = read_manifest(permitted(folder))

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from tok.base.arguments import checked
 from tok.base.errors import TokError, excerpt, utf8
 from tok.base.files import to_json
+from tok.base.spelling import printable
 from tok.tokenizer import config as configs
 from tok.tokenizer import folders, offsets, rewriting
 from tok.tokenizer.bpe import Bpe
@@ -46,8 +47,8 @@ class Tokenizer:
         training: Mapping[str, Any] | None = None,
         extra_files: Mapping[str, bytes] | None = None,
     ) -> None:
-        self.family, self.config, self.name = family, config, name
-        self.training = dict(training or {"kind": "imported", "source": name})  # the content of training.json
+        self.family, self.config, self.name = family, config, printable(name)
+        self.training = dict(training or {"kind": "imported", "source": self.name})  # the content of training.json
         self.extra_files = dict(extra_files or {})
 
     def __repr__(self) -> str:

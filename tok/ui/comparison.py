@@ -27,8 +27,7 @@ def result(job: Job) -> None:
     has_winner = not all(each.loses_text for each in comparison.results)
     show.notice("success" if has_winner else "info", f"{scope} {choices.CAVEAT}", comparison.verdict)
     show.warnings(comparison.warnings)
-    if comparison.skipped.counts:
-        show.small(f"Skipped {comparison.skipped.summary()}")
+    show.reading(comparison.skipped)
     charts = list(figures(comparison).items())
     lead = 2 if len(first.groups) > 1 else 1
     _charts(charts[:lead])

@@ -34,8 +34,7 @@ def result(job: Job) -> None:
     )
     if manifest.split.cuts_documents:
         show.small("Where there are few documents, the end of each is held out, and is a document of its own.")
-    if manifest.skipped.counts:
-        show.small(f"Skipped {manifest.skipped.summary()}")
+    show.reading(manifest.skipped)
     with st.container(horizontal=True, vertical_alignment="center"):
         st.code(str(folder), language=None, wrap_lines=True)
         if name := library.export_name(folder):

@@ -13,13 +13,22 @@ from tok.base.errors import TokError, explain_os_errors
 from tok.base.places import PACKAGE
 
 if TYPE_CHECKING:
+    from tok.api.choices import Skipped
     from tok.api.exploring import Built
 
 Tone = Literal["info", "success", "warning", "error"]
 
 _SIGNS = {"info": "i", "success": "✓", "warning": "!", "error": "✕"}
 _CONTROLS = {
-    "under Reading options when you add the corpus": ("--encoding", "--on-error", "--read-as", "--separator"),
+    "under Reading options when you add the corpus": (
+        "--encoding",
+        "--on-error",
+        "--read-as",
+        "--separator",
+        "--quoting",
+        "--delimiter",
+        "--skip-rows",
+    ),
     "under More options on Train and Export": ("--val-frac",),
     "under More options on Export": ("--boundary", "--shard-tokens", "--force"),
 }
@@ -80,6 +89,11 @@ def subtitle(text: str, detail: str = "", colour: str | None = None) -> None:
 
 def small(text: str) -> None:
     st.html(f'<div class="small">{escape(text)}</div>')
+
+
+def reading(skipped: "Skipped") -> None:
+    for line in skipped.lines():
+        small(line)
 
 
 def empty(title: str, advice: str) -> None:

@@ -39,6 +39,7 @@ def _result(job: Job) -> None:
     scope += f", {choices.WEIGHED}" if sweep.sizes[0].weighted_bytes_per_token else ""
     show.subtitle(name, scope, colour_of(name))
     show.warnings(job.warnings())
+    show.reading(sweep.skipped)
 
     size = _slider(list(rows), key := f"size {job.id}")
     row, (left, right) = rows[size], st.columns([3, 2], gap="large")

@@ -22,8 +22,7 @@ def result(job: Job) -> None:
         _effect(record, job)
     else:
         _figures(record)
-    if skipped := record["skipped"]["counts"]:
-        show.small("Skipped " + "; ".join(f"{reason}: {count:,}" for reason, count in skipped.items()))
+    show.reading(choices.Skipped(**record["skipped"]))
     if store.has("tokenizers", name):
         _next_steps(name, job.context["corpus"], source)
     else:

@@ -9,10 +9,10 @@ import webencodings
 
 from tok.base import limits
 from tok.base.errors import TokError, listed
+from tok.base.spelling import printable
 from tok.base.units import short
 from tok.corpus.corpus import TABLE_OPTIONS, Options
 from tok.corpus.documents import Document, Place, Skip, Unreadable, note
-from tok.corpus.spelling import printable
 
 Row = Document | Skip
 
