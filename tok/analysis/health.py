@@ -1,6 +1,5 @@
 """`tok check`: what could go wrong with a tokenizer, found before a training run does."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -10,8 +9,6 @@ from tok.analysis.vocabulary import readable
 from tok.base.errors import listed
 from tok.tokenizer import proof
 from tok.tokenizer import spec as specs
-from tok.tokenizer.alphabet import CHARACTERS
-from tok.tokenizer.changes import describe_change
 from tok.tokenizer.families import ByteFamily, JsonFamily
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -51,9 +48,10 @@ def check(tokenizer: Tokenizer) -> Health:
 
 
 def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
-    texts = proof.varied_texts()
-    decoded = tokenizer.decode_batch(tokenizer.encode_batch(texts))
-    changes = list(filter(None, map(describe_change, texts, decoded)))
+    family = tokenizer.family
+    ambiguous = [family.surfaces[token_id].decode(errors="ignore") for token_id in list(family.shared_ids)[:5]]
+    texts = [*proof.varied_texts(), *ambiguous]
+    changes = list(filter(None, map(family.change, map(str.encode, texts), tokenizer.encode_batch(texts))))
     if not changes:
         yield Finding("lossless", "info", f"All {len(texts)} trial texts, in twelve languages, decode to themselves.")
         return
@@ -68,10 +66,9 @@ def _ids(tokenizer: Tokenizer) -> Iterator[Finding]:
     family, size = tokenizer.family, tokenizer.vocab_size
     if gaps := [token_id for token_id, spelling in enumerate(family.spellings) if spelling is None]:
         yield Finding("id-gaps", "warning", f"{len(gaps):,} ids below {size:,} have no token: {listed(gaps, 8)}.")
-    if not isinstance(family, ByteFamily):
-        for token_id in [token_id for token_id, uses in Counter(family.vocab.values()).items() if uses > 1][:5]:
-            names = listed([repr(token) for token, other in family.vocab.items() if other == token_id], 4)
-            yield Finding("duplicate-ids", "error", f"Id {token_id} belongs to more than one token: {names}.")
+    for token_id, spellings in list(family.shared_ids.items())[:5]:
+        names = listed(map(repr, spellings), 4)
+        yield Finding("duplicate-ids", "error", f"Id {token_id} belongs to more than one token: {names}.")
     if size <= UINT16_SIZE:
         yield Finding("uint16", "info", f"Ids fit uint16: the highest is {size - 1:,}.")
     else:
@@ -96,7 +93,7 @@ def _splitting(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 def _bpe(family: JsonFamily) -> Iterator[Finding]:
-    if family.is_byte_level and (missing := [byte for byte in range(256) if CHARACTERS[byte] not in family.vocab]):
+    if missing := family.missing_bytes:
         in_text = [f"0x{byte:02X}" for byte in missing if byte not in _NEVER_IN_UTF8]
         effect = f"Text loses these: {listed(in_text, 12)}" if in_text else "None of them occurs in UTF-8"
         message = f"{len(missing)} of the 256 bytes have no token. {effect}."
@@ -108,13 +105,16 @@ def _bpe(family: JsonFamily) -> Iterator[Finding]:
 
 def _stored_settings(family: JsonFamily) -> Iterator[Finding]:
     spec, ignored = family.spec, "Tok ignores that, but other libraries do not"
-    if truncation := spec.get("truncation"):
+    if isinstance(truncation := spec.get("truncation"), dict):
         length = truncation.get("max_length")
         yield Finding("truncation", "warning", f"The file cuts every text at {length} tokens. {ignored}.")
     if spec.get("padding"):
         yield Finding("padding", "warning", f"The file pads every text. {ignored}.")
     if spec["model"].get("dropout"):
         yield Finding("dropout", "warning", f"The file skips merges at random. {ignored}.")
+    if family.is_byte_level and not any(specs.steps(spec.get("decoder"))):
+        message = "The file has no decoder. Tok joins the tokens' bytes, but other libraries give 'Ġ' for a space."
+        yield Finding("no-decoder", "warning", message)
     if len(specs.model_vocab(spec)) != len(specs.model_vocab(family.stored_spec)):
         yield Finding(
             "added-ids",

@@ -54,6 +54,14 @@ def name_of(expression: str | None) -> str | None:
     return _NAME_OF.get(expression or "")
 
 
+def unportable(expression: str) -> str | None:
+    """A construct whose meaning depends on the library, and what to write for it."""
+    for construct, advice in _UNPORTABLE.items():
+        if found := re.search(construct, expression.replace("\\\\", "")):
+            return f"Tokenizer libraries disagree on what {found[0]} means in a pattern: {advice}."
+    return None
+
+
 def resolve(pattern: str) -> str:
     """The regular expression that a user's PATTERN stands for."""
     pattern = _OTHER_SPELLINGS.get(pattern, pattern)
@@ -61,9 +69,8 @@ def resolve(pattern: str) -> str:
         return NAMED.get(pattern, pattern)
     if re.fullmatch(r"[\w-]*", pattern):
         raise TokError(f"Unknown pattern {pattern!r}. Give a regular expression, or one of {listed(NAMED)}.")
-    for construct, advice in _UNPORTABLE.items():
-        if found := re.search(construct, pattern.replace("\\\\", "")):
-            raise TokError(f"Tokenizer libraries disagree on what {found[0]} means in a pattern: {advice}.")
+    if reason := unportable(pattern):
+        raise TokError(reason)
     find_matching(pattern, _TRIAL_TEXTS, every_match=True)
     return pattern
 

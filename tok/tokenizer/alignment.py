@@ -3,32 +3,22 @@
 Both sides are folded (NFKD, then case), which undoes nearly every normalizer, and matched from left to right.
 """
 
-import string
 import unicodedata
-from collections.abc import Callable
 from functools import lru_cache
-
-UNKNOWN = "\U0010ffff"  # stands for the unknown token in the output
 
 Span = tuple[int, int]
 
 _LOOK_AHEAD = 8
-_IDEOGRAPHS = ((0x4E00, 0x9FFF), (0x3400, 0x4DBF), (0xF900, 0xFAFF), (0x20000, 0x2CEAF), (0x2F800, 0x2FA1F))
 
 
-def align(text: str, output: str, known: frozenset[str] | None, *, by_word: bool) -> list[Span]:
+def align(text: str, output: str, known: frozenset[str] | None) -> list[Span]:
     """For each character of `output`, the characters of `text` that it came from; empty if the tokenizer added it.
 
-    `known` holds the characters that the vocabulary can spell, and is None if it can spell all. With `by_word`, an
-    unknown token stands for one word, and otherwise for a run of characters that are not known.
+    `known` holds the characters that `output` can have, and is None if it can have any.
     """
     source = _Source(text, known)
     spans = []
-    for index, character in enumerate(output):
-        if character == UNKNOWN and known is not None:
-            alone = output[index + 1 : index + 2] == UNKNOWN
-            spans.append(source.take_word() if by_word else source.take_unknown(alone=alone))
-            continue
+    for character in output:
         found = [owner for unit in _fold(character) if (owner := source.take(unit)) is not None]
         spans.append((found[0], found[-1] + 1) if found else (0, 0))
     return spans
@@ -75,46 +65,6 @@ class _Source:
         self._at = at + 1
         return self._owners[at]
 
-    def _skip(self, applies: Callable[[str], bool]) -> int:
-        while self._at < len(self._units) and applies(self._units[self._at]):
-            self._at += 1
-        return self._at
-
-    def take_word(self) -> Span:
-        start = self._skip(lambda unit: _is_invisible(unit) or unicodedata.category(unit) == "Mn")
-        self._advance()
-        if start < len(self._units) and not _stands_alone(self._text[self._owners[start]]):
-            while self._at < len(self._units):
-                character = self._text[self._owners[self._at]]
-                if character.isspace() or _stands_alone(character):
-                    break
-                self._advance()
-        while self._at > start + 1 and _is_invisible(self._units[self._at - 1]):
-            self._at -= 1
-        return self._span_from(start)
-
-    def take_unknown(self, *, alone: bool) -> Span:
-        start = self._skip(_is_blank)
-        self._advance()
-        while (
-            not alone
-            and self._at < len(self._units)
-            and self._is_unknown(self._at)
-            and not _is_blank(self._units[self._at])
-        ):
-            self._advance()
-        return self._span_from(start)
-
-    def _advance(self) -> None:
-        """Past one composed character."""
-        if self._at < len(self._units):
-            whole = self._owners[self._at], self._composed[self._at]
-            while self._at < len(self._units) and (self._owners[self._at], self._composed[self._at]) == whole:
-                self._at += 1
-
-    def _span_from(self, start: int) -> Span:
-        return (self._owners[start], self._owners[self._at - 1] + 1) if self._at > start else (0, 0)
-
     def _is_unknown(self, at: int) -> bool:
         character = self._composed[at].lower() if self._lowercases else self._composed[at]
         return self._known is not None and character not in self._known
@@ -145,10 +95,3 @@ def _is_invisible(character: str) -> bool:
 
 def _is_mark(character: str) -> bool:
     return unicodedata.category(character)[0] == "M"
-
-
-@lru_cache(1 << 16)
-def _stands_alone(character: str) -> bool:
-    """BERT makes a word of each punctuation mark and each ideograph."""
-    is_ideograph = any(first <= ord(character) <= last for first, last in _IDEOGRAPHS)
-    return is_ideograph or character in string.punctuation or unicodedata.category(character)[0] == "P"

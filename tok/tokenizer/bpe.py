@@ -80,7 +80,13 @@ class Bpe:
     def irregular(self) -> NDArray[np.int32]:
         """Tokens that no one merge of two earlier tokens builds. With none, one pass gives every size."""
         merged_and_added = np.intersect1d(self.merges[:, 2], list(self.added)).astype(np.int32)
-        return np.concatenate([self.order[self.parts[self.order, 0] < 0], merged_and_added])
+        shared = np.flatnonzero(np.bincount(list(self.vocab.values())) > 1).astype(np.int32)
+        return np.concatenate([self.order[self.parts[self.order, 0] < 0], merged_and_added, shared, self._built_late()])
+
+    def _built_late(self) -> NDArray[np.int32]:
+        """Tokens with a further merge, or the same one again, after another token's. A cut would keep that merge."""
+        results = self.merges[:, 2]
+        return np.flatnonzero(np.bincount(results[np.diff(results, prepend=-1) != 0]) > 1).astype(np.int32)
 
     def replay(self, spelling: str, last_rank: int = _NEVER) -> list[Node]:
         """Run the merges on one piece, up to a rank."""

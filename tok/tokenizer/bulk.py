@@ -9,16 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tok.base.errors import TokError
-from tok.pieces import patterns
-from tok.tokenizer.alphabet import CHARACTERS
 from tok.tokenizer.changes import Change
 from tok.tokenizer.engine import Ids
-from tok.tokenizer.families import ByteFamily, Family, JsonFamily
+from tok.tokenizer.families import Family, JsonFamily
 
 if TYPE_CHECKING:
     from tok.corpus.documents import Document
-
-_MOST_COMPILED_MERGES = 2_000_000  # a rank has 21 bits
 
 
 class Encoded(NamedTuple):
@@ -29,21 +25,12 @@ class Encoded(NamedTuple):
         return [self.ids[start:end] for start, end in pairwise([0, *np.cumsum(self.lengths).tolist()])]
 
 
-def compiled_pattern(family: Family) -> str | None:
-    """The pattern of a tokenizer that is just a named pattern, all 256 bytes and merges, and so loses nothing."""
-    if not isinstance(family, JsonFamily) or family.normalizers or family.added.keys() != family.specials.keys():
-        return None
-    has_every_byte = all(character in family.vocab and character not in family.added for character in CHARACTERS)
-    fits = len(family.spec["model"]["merges"]) < _MOST_COMPILED_MERGES
-    return patterns.name_of(family.pattern) if has_every_byte and fits else None
-
-
 class BulkEncoder:
     """Uses Tok's compiled scanners and merges where they give the same ids, and otherwise the family's own library."""
 
     def __init__(self, family: Family, allow_special: bool = False) -> None:
         self._family, self._allow_special = family, allow_special
-        self._pattern = None if allow_special else compiled_pattern(family)
+        self._pattern = None if allow_special else family.abilities.compiled_scanner
         self._of_thread = threading.local()
         if self._pattern and isinstance(family, JsonFamily):
             from tok.tokenizer.piece_encoder import Vocabulary
@@ -75,9 +62,8 @@ class BulkEncoder:
 
     def changes(self, documents: Sequence["Document"], encoded: Encoded) -> Iterator[tuple["Document", Change]]:
         """The documents that do not decode to themselves."""
-        if self._pattern or isinstance(self._family, ByteFamily):
+        if self._pattern:
             return
         for document, ids in zip(documents, encoded.rows(), strict=True):
-            # As bytes: a broken character would pass for a U+FFFD that the text really held.
-            if (decoded := self._family.decode(ids.tolist())) != document.data:
-                yield document, Change.between(document.data.decode(), decoded.decode(errors="replace"))
+            if change := self._family.change(document.data, ids.tolist()):
+                yield document, change

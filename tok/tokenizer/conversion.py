@@ -11,8 +11,7 @@ from tok.base.files import to_json
 from tok.pieces import patterns
 from tok.tokenizer import config as configs
 from tok.tokenizer import folders, importing, proof, ranks, rewriting
-from tok.tokenizer import spec as specs
-from tok.tokenizer.alphabet import CHARACTERS, unspell
+from tok.tokenizer.alphabet import unspell
 from tok.tokenizer.engine import Engine
 from tok.tokenizer.families import JsonFamily, split_at
 from tok.tokenizer.loading import RANK_SETTINGS_FILE
@@ -98,7 +97,8 @@ def _to_tiktoken(tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
 
 def _to_gpt2(tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
     pattern, gpt2 = _plain_pattern(family), patterns.NAMED["gpt2"]
-    merges = "".join(f"{line}\n" for line in ("#version: 0.2", *map(" ".join, specs.merge_pairs(family.spec))))
+    lines = (f"{family.spellings[left]} {family.spellings[right]}\n" for left, right, _ in family.bpe.merges.tolist())
+    merges = "".join(("#version: 0.2\n", *lines))
     vocab = orjson.dumps(family.vocab)
     reloaded = importing.from_gpt2_pair(orjson.loads(vocab), merges, gpt2, family.specials)
 
@@ -127,25 +127,16 @@ def _plain_pattern(family: JsonFamily) -> str:
     if not family.is_byte_level:
         tokens = [family.spellings[i] for i in family.encode(["Hello, worlds"], allow_special=False)[0]]
         raise _Inexact(f"it is a {family.kind} and not a byte-level BPE. For example, 'Hello, worlds' gives {tokens}.")
-    if family.normalizers:
-        changed = next((text for text in ("e\u0301", *proof.AWKWARD) if not _survives(family, text)), "e\u0301")
-        raise _Inexact(f"it normalises text ({listed(family.normalizers)}). For example, it changes {changed!a}.")
-    if missing := [byte for byte, character in enumerate(CHARACTERS) if character not in family.vocab]:
-        raise _Inexact(f"it lacks {len(missing)} of the 256 bytes. For example, it drops 0x{missing[0]:02X}.")
-    if ordinary := [content for content in family.added if content not in family.specials]:
-        raise _Inexact(f"it has added tokens that are not special, for example {ordinary[0]!r}.")
     if family.spec["model"].get("dropout"):
         raise _Inexact("it drops merges at random, so for example the same word gives other ids each time.")
-    if family.pattern is None:
-        steps = [step["type"] for step in specs.steps(family.spec["pre_tokenizer"])]
-        raise _Inexact(
-            f"it adds a space or splits by more than one pattern. For example, its steps are {listed(steps)}."
-        )
-    return family.pattern
+    if reason := family.abilities.why_not_plain:
+        changed = (text for text in ("e\u0301", *proof.AWKWARD) if family.normalizers and not _survives(family, text))
+        raise _Inexact(next((f"{reason} For example, it changes {text!a}." for text in changed), reason))
+    return family.pattern or ""
 
 
 def _survives(family: JsonFamily, text: str) -> bool:
-    return family.decode(family.encode([text], allow_special=False)[0].tolist()) == text.encode()
+    return not family.change(text.encode(), family.encode([text], allow_special=False)[0].tolist())
 
 
 def _first_misbuilt(family: JsonFamily, table: ranks.Ranks) -> bytes | None:

@@ -50,7 +50,9 @@ class Engine:
             return [np.array(found.ids, np.int32) for found in built.encode_batch_fast(texts, add_special_tokens=False)]
 
     def decode(self, ids: Sequence[int]) -> str:
-        return self._get(allow_special=False).decode(ids, skip_special_tokens=False)
+        built = self._get(allow_special=False)
+        with _explained("tokenizers cannot decode the ids"):
+            return built.decode(ids, skip_special_tokens=False)
 
 
 @contextmanager

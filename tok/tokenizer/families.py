@@ -13,9 +13,12 @@ import orjson
 from tok.base.errors import TokError
 from tok.base.files import parse_json, to_json
 from tok.tokenizer import spec as specs
-from tok.tokenizer.alphabet import unspell
+from tok.tokenizer.abilities import Abilities, abilities_of
+from tok.tokenizer.alphabet import CHARACTERS, unspell
 from tok.tokenizer.bpe import Bpe
+from tok.tokenizer.changes import Change
 from tok.tokenizer.engine import Engine, Ids
+from tok.tokenizer.splitting import Splitter
 
 _BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
 _SPACE_MARK = "▁"
@@ -29,6 +32,11 @@ class Family(ABC):
     specials: dict[str, int]
     unknown_id: int | None = None
     is_byte_level = False
+    decodes_by_joining = False  # its tokens' surfaces, and nothing more
+
+    @cached_property
+    def abilities(self) -> Abilities:
+        return Abilities()
 
     @abstractmethod
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]: ...
@@ -39,6 +47,25 @@ class Family(ABC):
 
     def decode(self, ids: list[int]) -> bytes:
         return b"".join(map(self.surfaces.__getitem__, ids))
+
+    def change(self, text: bytes, ids: list[int]) -> Change | None:
+        """How `ids`, the encoding of `text`, fail to give it back."""
+        decoded = self.decode(ids)
+        if decoded == text and self.shared_ids and not self.shared_ids.keys().isdisjoint(ids):
+            # Which token such an id decodes to is luck, and in tokenizers 0.23 differs from run to run.
+            choices = ({i: self._surface(names[which]) for i, names in self.shared_ids.items()} for which in (0, -1))
+            readings = (b"".join(choice.get(i, self.surfaces[i]) for i in ids) for choice in choices)
+            decoded = next((reading for reading in readings if reading != text), text)
+        return None if decoded == text else Change.between(text.decode(), decoded.decode(errors="backslashreplace"))
+
+    @cached_property
+    def shared_ids(self) -> dict[int, list[str]]:
+        """The ids of more than one token. Tok decodes each as the last of them."""
+        owners: dict[int, list[str]] = {}
+        if len(set(self.vocab.values())) < len(self.vocab):
+            for spelling, token_id in self.vocab.items():
+                owners.setdefault(token_id, []).append(spelling)
+        return {token_id: spellings for token_id, spellings in owners.items() if len(spellings) > 1}
 
     @cached_property
     def vocab_size(self) -> int:
@@ -101,7 +128,7 @@ class JsonFamily(Family):
         self.data = data
         try:
             self._read(spec or parse_json(data, "It"))
-        except (KeyError, TypeError, ValueError, AttributeError, StopIteration) as error:
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise TokError(f"It is not laid out as a tokenizer.json is ({type(error).__name__}: {error}).") from None
 
     @classmethod
@@ -118,16 +145,30 @@ class JsonFamily(Family):
         }
         self.vocab = {**own, **self.added}
         specs.check_ids(list(self.vocab.values()))
+        if set(map(type, self.vocab)) != {str} or not isinstance(model.get("unk_token"), str | None):
+            raise TokError("Each of its tokens must be a string.")
         self.model_type = specs.model_type(self.spec)
         self.is_byte_level = specs.is_byte_level(self.spec)
         self.kind = "byte-level BPE" if self.is_byte_level else self.model_type
         self.pattern = specs.pattern_of(self.spec)
         self.unknown_id = model.get("unk_id", own.get(model.get("unk_token") or ""))
         self.normalizers = [step["type"] for step in specs.steps(self.spec.get("normalizer"))]
+        self.decodes_by_joining = self.is_byte_level and specs.only_joins(self.spec)
+        self.missing_bytes = [byte for byte in range(256) if CHARACTERS[byte] not in own] if self.is_byte_level else []
+        if self.model_type == "BPE" and not isinstance(model.get("merges"), list):
+            raise TokError('Its model is a BPE with no list of merges. If it has none, give it "merges": [].')
+
+    @cached_property
+    def abilities(self) -> Abilities:
+        return abilities_of(self)
 
     @cached_property
     def engine(self) -> Engine:
         return Engine(self.spec)
+
+    @cached_property
+    def splitter(self) -> Splitter:
+        return Splitter(self)
 
     @cached_property
     def bpe(self) -> Bpe:
@@ -141,7 +182,7 @@ class JsonFamily(Family):
         return self.engine.encode(texts, allow_special=allow_special)
 
     def decode(self, ids: list[int]) -> bytes:
-        return super().decode(ids) if self.is_byte_level else self.engine.decode(ids).encode()
+        return super().decode(ids) if self.decodes_by_joining else self.engine.decode(ids).encode()
 
     def _ordinary_surfaces(self) -> list[bytes]:
         spellings = ["" if spelling in self.added else spelling or "" for spelling in self.spellings]
@@ -201,7 +242,7 @@ class ByteFamily(Family):
 
     file_name = "tokenizer_config.json"
     kind = "bytes"
-    is_byte_level = True
+    is_byte_level = decodes_by_joining = True
     CLASS_NAME = "CENOCharLevelTokenizer"
 
     def __init__(self, data: bytes = b"{}") -> None:
@@ -219,6 +260,7 @@ class ByteFamily(Family):
         names = (self.settings[f"{role}_token"] for role in ("eos", "pad", "unk"))
         self.specials = dict(zip(names, ids, strict=True))
         self.vocab = {chr(byte): byte for byte in range(256)} | self.specials
+        self.shared_ids = {}  # its specials share ids by design
 
     @cached_property
     def surfaces(self) -> list[bytes]:
@@ -231,6 +273,9 @@ class ByteFamily(Family):
 
     def decode(self, ids: list[int]) -> bytes:
         return bytes(ids)
+
+    def change(self, text: bytes, ids: list[int]) -> Change | None:
+        return None  # a matched special decodes as its byte, by design
 
     def _surface(self, spelling: str) -> bytes:
         return spelling.encode("latin-1")

@@ -28,8 +28,8 @@ class Merges(NamedTuple):
 
     @classmethod
     def of(cls, family: JsonFamily) -> "Merges":
-        table = family.bpe.merges
-        byte_ids = np.array([family.vocab.get(character, -1) for character in CHARACTERS], np.int32)
+        table, own = family.bpe.merges, family.spec["model"]["vocab"]
+        byte_ids = np.array([own.get(character, -1) for character in CHARACTERS], np.int32)
         slots = np.full(2 << len(table).bit_length(), _EMPTY_SLOT, np.int64)
         merges = cls(byte_ids, slots, np.ascontiguousarray(table[:, 2]), np.empty(1 << 16, np.int32))
         _fill_tables(table, merges)

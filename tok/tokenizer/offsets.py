@@ -1,13 +1,13 @@
 """Where each token lies in the original text."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tok.tokenizer import alignment
-from tok.tokenizer.families import ByteFamily, Family, JsonFamily, SentencePieceFamily
+from tok.tokenizer import alignment, gaps
+from tok.tokenizer.families import ByteFamily, Family, JsonFamily, SentencePieceFamily, split_at
 
 Positions = NDArray[np.int64]
 
@@ -43,20 +43,25 @@ def locate(family: Family, text: str, ids: list[int]) -> Spans:
     if isinstance(family, ByteFamily) and len(ids) != len(data):
         surfaces = _with_matched_specials(family, data, ids)
     if b"".join(surfaces) == data:
-        return Spans(ids, *_tiling(surfaces, character_starts(data)))
+        return _exact(ids, data, _end_to_end(surfaces))
+    has_gaps = isinstance(family, JsonFamily) and (family.missing_bytes or family.unknown_id in ids)
+    if isinstance(family, JsonFamily) and has_gaps and (placed := gaps.place_in_pieces(family, text, ids)):
+        seen, bounds = placed[0], np.array(placed[1], np.int64).reshape(-1, 2)
+        return _exact(ids, data, bounds) if seen == data else _traced(text, ids, seen, bounds)
     if isinstance(family, SentencePieceFamily):
-        own = family.processor.encode(text, return_type="offset_mapping")
-        if own["ids"] == ids:  # it knows nothing of specials matched in the text
-            return _from_sentencepiece(family, data, ids, own["offsets"])
-    return _aligned(family, text, ids, surfaces)
+        for parts in ([text], split_at(family.specials, text)):
+            own_ids, own = _sentencepiece_offsets(family, parts)
+            if own_ids == ids:
+                return _from_sentencepiece(family, data, ids, own)
+    return _aligned(family, text, ids, [b"" if i == family.unknown_id else family.surfaces[i] for i in ids])
 
 
 def locate_decoded(family: Family, ids: list[int]) -> Spans:
     data = family.decode(ids)
-    if family.is_byte_level:
-        return Spans(ids, *_tiling([family.surfaces[token_id] for token_id in ids], character_starts(data)))
+    if family.decodes_by_joining:
+        return _exact(ids, data, _end_to_end([family.surfaces[token_id] for token_id in ids]))
     text = data.decode(errors="replace")
-    return _aligned(family, text, ids, [family.surfaces[token_id] for token_id in ids], decoded=True)
+    return _aligned(family, text, ids, [family.surfaces[token_id] for token_id in ids])
 
 
 def character_starts(data: bytes) -> Positions:
@@ -75,10 +80,17 @@ def character_starts(data: bytes) -> Positions:
     return np.append(np.flatnonzero(np.frombuffer(data, np.uint8) & 0xC0 != 0x80), len(data))
 
 
-def _tiling(surfaces: list[bytes], starts: Positions) -> tuple[Positions, Positions]:
+def _end_to_end(surfaces: list[bytes]) -> Positions:
     bounds = np.cumsum([0, *map(len, surfaces)])
-    chars = np.searchsorted(starts, bounds[:-1], "right") - 1, np.searchsorted(starts, bounds[1:])
-    return np.column_stack([bounds[:-1], bounds[1:]]), np.column_stack(chars)
+    return np.column_stack([bounds[:-1], bounds[1:]])
+
+
+def _characters(bounds: Positions, starts: Positions) -> Positions:
+    return np.column_stack([np.searchsorted(starts, bounds[:, 0], "right") - 1, np.searchsorted(starts, bounds[:, 1])])
+
+
+def _exact(ids: list[int], data: bytes, bounds: Positions) -> Spans:
+    return Spans(ids, bounds, _characters(bounds, character_starts(data)))
 
 
 def _with_matched_specials(family: ByteFamily, data: bytes, ids: list[int]) -> list[bytes]:
@@ -88,6 +100,20 @@ def _with_matched_specials(family: ByteFamily, data: bytes, ids: list[int]) -> l
         surfaces.append(name if data.startswith(name, at) else bytes([token_id]))
         at += len(surfaces[-1])
     return surfaces
+
+
+def _sentencepiece_offsets(family: SentencePieceFamily, parts: list[str]) -> tuple[list[int], list[tuple[int, int]]]:
+    """Of text and matched specials by turns, since the library knows nothing of those."""
+    ids, spans, at = [], [], 0
+    for index, part in enumerate(parts):
+        if index % 2:
+            own: Any = {"ids": [family.specials[part]], "offsets": [(0, len(part))]}
+        else:
+            own = family.processor.encode(part, return_type="offset_mapping")
+        ids += own["ids"]
+        spans += [(at + start, at + end) for start, end in own["offsets"]]
+        at += len(part)
+    return ids, spans
 
 
 def _from_sentencepiece(family: SentencePieceFamily, data: bytes, ids: list[int], own: list[tuple[int, int]]) -> Spans:
@@ -107,19 +133,19 @@ def _from_sentencepiece(family: SentencePieceFamily, data: bytes, ids: list[int]
     return Spans(ids, spans, chars)
 
 
-def _aligned(family: Family, text: str, ids: list[int], surfaces: list[bytes], *, decoded: bool = False) -> Spans:
-    if not decoded and family.unknown_id in ids and family.surfaces[family.unknown_id or 0].decode() not in text:
-        unknown = alignment.UNKNOWN.encode()
-        surfaces = [unknown if i == family.unknown_id else surface for i, surface in zip(ids, surfaces, strict=True)]
-    joined = b"".join(surfaces)
-    output = joined.decode(errors="replace")
-    output_starts, starts = character_starts(joined), character_starts(text.encode())
-    by_word = isinstance(family, JsonFamily) and family.model_type in ("WordPiece", "WordLevel")
-    sources = alignment.align(text, output, None if family.is_byte_level else family.characters, by_word=by_word)
+def _aligned(family: Family, text: str, ids: list[int], surfaces: list[bytes]) -> Spans:
+    known = None if family.is_byte_level else family.characters
+    return _traced(text, ids, b"".join(surfaces), _end_to_end(surfaces), known)
+
+
+def _traced(text: str, ids: list[int], changed: bytes, bounds: Positions, known: frozenset[str] | None = None) -> Spans:
+    """From where the tokens lie in what the tokenizer made of the text, to where they lie in the text."""
+    output = changed.decode(errors="replace")
+    output_starts, starts = character_starts(changed), character_starts(text.encode())
+    sources = alignment.align(text, output, known)
     chars, spans, position = [], [], 0
-    for (byte_start, byte_end), (first, end) in zip(
-        *(part.tolist() for part in _tiling(surfaces, output_starts)), strict=True
-    ):
+    rows = zip(bounds.tolist(), _characters(bounds, output_starts).tolist(), strict=True)
+    for (byte_start, byte_end), (first, end) in rows:
         found = [source for source in sources[first:end] if source[0] < source[1]]
         start, position = (found[0][0], found[-1][1]) if found else (position, position)
         chars.append((start, position))

@@ -5,25 +5,30 @@ from typing import Any
 
 from tok.base.errors import TokError, listed
 from tok.tokenizer import spec as specs
+from tok.tokenizer.alphabet import unspell
 from tok.tokenizer.families import JsonFamily
 
 
 def without(family: JsonFamily, removed: Iterable[int]) -> tuple[JsonFamily, dict[int, int]]:
     """The BPE less some tokens and their merges, renumbered in order; and the new id of each kept one."""
+    if family.shared_ids:
+        raise TokError("Some of its tokens share an id, so it cannot be made smaller. `tok check` lists them.")
     new_id = {old: new for new, old in enumerate(sorted(set(family.vocab.values()).difference(removed)))}
     pairs = zip(specs.merge_pairs(family.spec), family.bpe.merges.tolist(), strict=True)
     spec = specs.with_model(
         _relabelled(family.spec, new_id, {}),
-        vocab={token: new_id[old] for token, old in family.vocab.items() if old in new_id},
+        vocab={token: new_id[old] for token, old in specs.model_vocab(family.spec).items() if old in new_id},
         merges=[
             pair for pair, (left, right, result) in pairs if left in new_id and right in new_id and result in new_id
         ],
     )
-    return JsonFamily.of(spec), new_id
+    return JsonFamily.of(specs.with_added_ids_pinned(spec)), new_id
 
 
 def with_merges(family: JsonFamily, merges: Iterable[Sequence[int]]) -> JsonFamily:
     """The BPE with further merges, whose tokens take the next ids."""
+    if family.bpe.ignore_merges:
+        _refuse_whole_pieces(family)
     spellings, vocab, pairs = list(family.spellings), dict(family.vocab), specs.merge_pairs(family.spec)
     for left, right in merges:
         pair = spellings[left] or "", spellings[right] or ""
@@ -31,6 +36,17 @@ def with_merges(family: JsonFamily, merges: Iterable[Sequence[int]]) -> JsonFami
         spellings.append("".join(pair))
         pairs.append(pair)
     return JsonFamily.of(specs.with_model(family.spec, vocab=vocab, merges=pairs))
+
+
+def _refuse_whole_pieces(family: JsonFamily) -> None:
+    """Added tokens keep their ids only by joining the model's vocabulary, where a whole piece would find them."""
+    for content in family.added:
+        text = (unspell(content) or b"").decode(errors="ignore")
+        if content not in family.spec["model"]["vocab"] and len(family.splitter.packed([text])[1]) == 2:
+            raise TokError(
+                f"With more tokens after it, the added token {content!r} would be found in ordinary text. "
+                "Give it a name of several pieces first, such as <|name|>, with `tok convert --rename`."
+            )
 
 
 def renamed(family: JsonFamily, names: Mapping[str, str]) -> JsonFamily:

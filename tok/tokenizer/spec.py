@@ -10,9 +10,13 @@ from tok.tokenizer.alphabet import BYTE_ORDER, spell
 
 Spec = dict[str, Any]
 Pair = tuple[str, str]
+Allowed = Mapping[str, Sequence[object] | None]  # the values that each key may have
 
-_BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
-_ADDED_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
+ANY, FLAG = None, (False, True)
+BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
+ADDED_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
+_KNOWN_BYTE_LEVEL = {"type": ("ByteLevel",), "add_prefix_space": (False,), "trim_offsets": FLAG, "use_regex": FLAG}
+_KNOWN_SPLIT = {"type": ("Split",), "pattern": ANY, "behavior": ("Isolated", "Removed"), "invert": FLAG}
 
 
 def byte_level_spec(
@@ -40,9 +44,9 @@ def byte_level_spec(
         "padding": None,
         "added_tokens": [added_token(special, token_id) for special, token_id in sorted(specials.items(), key=_by_id)],
         "normalizer": None,
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [split, _BYTE_LEVEL]},
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [split, BYTE_LEVEL]},
         "post_processor": None,
-        "decoder": _BYTE_LEVEL,
+        "decoder": BYTE_LEVEL,
         "model": {
             "type": "BPE",
             "ignore_merges": ignore_merges,
@@ -60,7 +64,7 @@ def blank_spec(pattern: str, specials: Sequence[str]) -> Spec:
 
 
 def added_token(content: str, token_id: int) -> dict[str, Any]:
-    return {"id": token_id, "content": content, **dict.fromkeys(_ADDED_FLAGS, False), "special": True}
+    return {"id": token_id, "content": content, **dict.fromkeys(ADDED_FLAGS, False), "special": True}
 
 
 def wrapping_processor(bos: str, bos_id: int, eos: str, eos_id: int) -> dict[str, Any]:
@@ -110,7 +114,8 @@ def merge_pairs(spec: Spec) -> list[Sequence[str]]:
 def steps(component: Any) -> Iterator[dict[str, Any]]:
     """A normalizer, pre-tokenizer, processor or decoder, with its sequences flattened."""
     if component and component.get("type") == "Sequence":
-        for step in next(value for value in component.values() if isinstance(value, list)):
+        [members] = (value for value in component.values() if isinstance(value, list))
+        for step in members:
             yield from steps(step)
     elif component:
         yield component
@@ -123,20 +128,29 @@ def is_byte_level(spec: Spec) -> bool:
     return model_type(spec) == "BPE" and bool(maps_bytes or model.get("byte_level")) and not has_affixes
 
 
+def only_joins(spec: Spec) -> bool:
+    """Whether a byte-level tokenizer's decoder leaves its tokens' bytes as they are."""
+    return [step["type"] for step in steps(spec.get("decoder"))] in ([], ["ByteLevel"])
+
+
+def unlisted(settings: Mapping[str, Any], known: Allowed) -> list[str]:
+    """The keys that are not known, or whose values are not."""
+    return [key for key, value in settings.items() if (values := known.get(key, ())) is not ANY and value not in values]
+
+
 def pattern_of(spec: Spec) -> str | None:
     """The one regular expression that splits text, where a byte-level tokenizer does nothing else to split it."""
-    found = []
-    for step in steps(spec.get("pre_tokenizer")):
-        if step["type"] == "ByteLevel" and not step.get("add_prefix_space"):
-            found += [patterns.NAMED["gpt2"]] if step.get("use_regex", True) else []
-        elif step["type"] == "Split" and isinstance(expression := step["pattern"].get("Regex"), str):
-            keeps_matches = (step.get("behavior"), step.get("invert")) == ("Removed", True)
-            if not (step.get("behavior") == "Isolated" or (keeps_matches and patterns.name_of(expression))):
-                return None
-            found.append(expression)
-        else:
-            return None
-    return found[0] if len(found) == 1 and is_byte_level(spec) else None
+    *splits, last = list(steps(spec.get("pre_tokenizer"))) or [{}]
+    if not is_byte_level(spec) or "add_prefix_space" not in last or unlisted(last, _KNOWN_BYTE_LEVEL):
+        return None
+    if last.get("use_regex", True):
+        return None if splits else patterns.NAMED["gpt2"]
+    if len(splits) != 1 or unlisted(split := splits[0], _KNOWN_SPLIT):
+        return None
+    expression = split["pattern"].get("Regex")
+    # A named pattern matches every character, so keeping only its matches drops nothing.
+    keeps_all = split["behavior"] == "Isolated" or (split["invert"] and patterns.name_of(expression))
+    return expression if keeps_all and isinstance(expression, str) else None
 
 
 def as_format_1(spec: Spec) -> Spec:
@@ -145,23 +159,28 @@ def as_format_1(spec: Spec) -> Spec:
     is_plain = not (spec.get("piece_normalizer") or spec.get("post_processor")) and spec["model"].get("byte_level")
     if spec.get("version") != "2.0" or not is_plain or any("Regex" not in step.get("pattern", ()) for step in splits):
         return spec
+    regexes = [regex if isinstance(regex := step["pattern"]["Regex"], dict) else {"pattern": regex} for step in splits]
+    if any(token.get("control") for token in spec["added_tokens"]) or any(
+        regex.get("syntax", "oniguruma") != "oniguruma" and patterns.unportable(regex["pattern"]) for regex in regexes
+    ):
+        return spec
     older = [
         {
             "type": "Split",
-            "pattern": {"Regex": regex["pattern"] if isinstance(regex := step["pattern"]["Regex"], dict) else regex},
-            "behavior": step.get("behavior", "Isolated").title().replace("_", ""),
+            "pattern": {"Regex": regex["pattern"]},
+            "behavior": "".join(word[0].upper() + word[1:] for word in step.get("behavior", "Isolated").split("_")),
             "invert": step.get("invert", False),
         }
-        for step in splits
+        for step, regex in zip(splits, regexes, strict=True)
     ]
     return {
         "version": "1.0",
         **{key: spec.get(key) for key in ("truncation", "padding", "normalizer", "post_processor")},
         "added_tokens": [
-            {key: token[key] for key in ("id", "content", *_ADDED_FLAGS)} for token in spec["added_tokens"]
+            {key: token[key] for key in ("id", "content", *ADDED_FLAGS)} for token in spec["added_tokens"]
         ],
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [*older, _BYTE_LEVEL]},
-        "decoder": _BYTE_LEVEL,
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [*older, BYTE_LEVEL]},
+        "decoder": BYTE_LEVEL if only_joins(spec) else spec["decoder"],
         "model": {key: value for key, value in spec["model"].items() if key != "byte_level"},
     }
 

@@ -14,7 +14,6 @@ from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
 from tok.corpus.running import WHOLE_PART, Workers
 from tok.corpus.split import SIDES, Split
-from tok.pieces import patterns
 from tok.pieces.compiled import WORD
 from tok.pieces.counts import PieceCounts
 from tok.pieces.scanner import Block, scan
@@ -61,8 +60,9 @@ class _Counting:
     def __init__(self, family: JsonFamily, split: Split, weights: Mapping[str, int], max_memory: int) -> None:
         self._arguments = family, split, weights, max_memory
         self.split, self._weights, self._max_memory = split, weights, max_memory
-        changes_text = family.normalizers or family.added.keys() != family.specials.keys()
-        self._pattern = None if changes_text else patterns.name_of(family.pattern)
+        if reason := family.abilities.why_not_mergeable:
+            raise TokError(f"Tok cannot add merges to this tokenizer and be sure of the result: {reason}")
+        self._pattern = family.abilities.scanner
         self._splitter = None if self._pattern else Splitter(family)
 
     def __reduce__(self) -> tuple[Any, ...]:

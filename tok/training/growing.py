@@ -9,13 +9,13 @@ import numpy as np
 from tok.base import progress
 from tok.base.parallel import ordered_map
 from tok.corpus.split import SIDES
-from tok.pieces.compiled import Int32s, Int64s
+from tok.pieces.compiled import Bytes, Int32s, Int64s
 from tok.pieces.counts import PieceCounts
 from tok.tokenizer import rewriting
 from tok.tokenizer.families import JsonFamily
 from tok.tokenizer.piece_encoder import Vocabulary
 from tok.training.counting import Counted
-from tok.training.layout import Text, lay_out
+from tok.training.layout import Text, capped, lay_out
 from tok.training.merge import learn_merges
 
 _BYTES_AT_ONCE = 1 << 20
@@ -45,14 +45,18 @@ def count_tokens(family: JsonFamily, counted: Counted, threads: int) -> dict[str
 def _current_tokens(family: JsonFamily, pieces: PieceCounts, cap: int, threads: int) -> Text:
     vocabulary, table = Vocabulary.of(family), pieces.table
     byte_ids = vocabulary.merges.byte_ids
-    if not len(pieces) or (not len(vocabulary.merges.results) and byte_ids.min() >= 0):
+    if not len(pieces) or not (len(vocabulary.merges.results) or vocabulary.whole_tokens or family.missing_bytes):
         return lay_out(byte_ids[table.data], table.bounds, pieces.counts, cap)
-    ids, lengths = map(np.concatenate, zip(*_encoded(vocabulary, pieces, threads), strict=True))
-    return lay_out(ids, np.append(0, np.cumsum(lengths)), pieces.counts, cap)
+    bounds, counts = capped(table.bounds, pieces.counts, cap)  # the cap is in bytes, so cut before encoding
+    ids, lengths = map(np.concatenate, zip(*_encoded_slices(vocabulary, table.data, bounds, threads), strict=True))
+    return lay_out(ids, np.append(0, np.cumsum(lengths)), counts, cap=0)
 
 
 def _encoded(vocabulary: Vocabulary, pieces: PieceCounts, threads: int) -> Iterator[tuple[Int32s, Int64s]]:
-    data, bounds = pieces.table.data, pieces.table.bounds
-    cuts = np.unique([*np.searchsorted(bounds, range(0, bounds[-1], _BYTES_AT_ONCE)), len(pieces)])
+    return _encoded_slices(vocabulary, pieces.table.data, pieces.table.bounds, threads)
+
+
+def _encoded_slices(words: Vocabulary, data: Bytes, bounds: Int64s, threads: int) -> Iterator[tuple[Int32s, Int64s]]:
+    cuts = np.unique([*np.searchsorted(bounds, range(0, bounds[-1], _BYTES_AT_ONCE)), len(bounds) - 1])
     slices = [bounds[first : last + 1] for first, last in pairwise(cuts)]
-    return ordered_map(partial(vocabulary.encode_distinct, data), slices, threads)
+    return ordered_map(partial(words.encode_distinct, data), slices, threads)
