@@ -123,3 +123,8 @@ def test_a_damaged_file_is_refused_by_every_verb(damage, tmp_path):
     ):
         with pytest.raises(tok.TokError):
             verb()
+
+
+def test_a_file_with_no_decoder_keeps_its_text_and_is_warned_of(tmp_path):
+    tokenizer = tok.load(written(cut_down("gpt2") | {"decoder": None}, tmp_path))
+    assert {"lossless", "no-decoder"} <= {finding.code for finding in tok.check(tokenizer).findings}
