@@ -35,7 +35,9 @@ def measure(
 ) -> list[Measurement]:
     """One for each tokenizer and side (all, train or val), from a single reading. `by_line` is for parallel text."""
     encoders = {family: BulkEncoder(family, allow_special) for family in dict.fromkeys(family for family, _ in wanted)}
-    task = _Measuring([(encoders[family], family.vocab_size, side) for family, side in wanted], split, by_line, plan.size)
+    task = _Measuring(
+        [(encoders[family], family.vocab_size, side) for family, side in wanted], split, by_line, plan.size
+    )
     totals = [Measurement(family.vocab_size, side=side) for family, side in wanted]
     for measurement in totals:
         measurement.skipped.update(plan.skipped)
@@ -122,7 +124,7 @@ def _measure(side: _Side, encoder: BulkEncoder, vocab_size: int) -> Measurement:
         else:
             measurement.lost_documents += 1
             measurement.first_lost = measurement.first_lost or example
-    if side.trial and not measurement.first_lost:
+    if side.trial and encoder.may_lose_text and not measurement.first_lost:
         changes = encoder.changes(side.trial, encoder.encode(side.trial))
         lost = (Example(where.place, how.original, how.decoded) for where, how in changes if not how.only_normalised)
         measurement.first_lost = next(lost, None)

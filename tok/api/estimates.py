@@ -17,7 +17,6 @@ from tok.corpus.plan import Plan, make_plan
 from tok.corpus.preview import Preview
 from tok.corpus.seen import Sighting
 from tok.shards.layout import Layout, choose_layout
-from tok.tokenizer.changes import describe_change
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import memory
 
@@ -130,7 +129,7 @@ def estimate_export(
     disk = tokens * layout.dtype.itemsize
     free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
     warnings = list(layout.warnings)
-    changes = filter(None, map(describe_change, looked.texts, map(tokenizer.decode, rows)))
+    changes = filter(None, map(tokenizer.family.change, map(str.encode, looked.texts), rows))
     if lost := next((change for change in changes if not change.only_normalised), None):
         warnings.append(f"{tokenizer.name} loses text: {lost}.")
     if (peak := disk * (3 if shuffle else 2)) > free:

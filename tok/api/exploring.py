@@ -12,10 +12,8 @@ from tok.api.texts import parse_ids
 from tok.base.errors import TokError
 from tok.tokenizer import offsets
 from tok.tokenizer.bpe import Node
-from tok.tokenizer.changes import describe_change
 from tok.tokenizer.families import JsonFamily
 from tok.tokenizer.offsets import Spans
-from tok.tokenizer.splitting import Splitter
 from tok.tokenizer.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -108,8 +106,7 @@ def of_ids(tokenizer: Tokenizer, typed: str) -> Tokenized:
 def _located(
     tokenizer: Tokenizer, text: str, ids: list[int], contents: list[tuple[int, int]] | None = None
 ) -> Tokenized:
-    decoded = text if tokenizer.kind == "bytes" else tokenizer.family.decode(ids).decode(errors="replace")
-    change = describe_change(text, decoded)
+    change = tokenizer.family.change(text.encode(), ids)
     fidelity = "lossless" if change is None else "normalises" if change.only_normalised else "loses text"
     return Tokenized(tokenizer, text, offsets.locate(tokenizer.family, text, ids), fidelity, contents)
 
@@ -119,13 +116,10 @@ def _piece_starts(tokenizer: Tokenizer, text: str, start: int) -> list[int] | No
     family = tokenizer.family
     if not (isinstance(family, JsonFamily) and family.is_byte_level):
         return None
-    pieces = _splitter(family).pieces(text)
+    pieces = family.splitter.pieces(text)
     if b"".join(pieces) != text.encode():
         return None
     return (start + np.cumsum([0, *(len(piece.decode(errors="ignore")) for piece in pieces)])).tolist()
-
-
-_splitter = lru_cache(8)(Splitter)
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ class BulkEncoder:
     def __init__(self, family: Family, allow_special: bool = False) -> None:
         self._family, self._allow_special = family, allow_special
         self._pattern = None if allow_special else family.abilities.compiled_scanner
+        self.may_lose_text = self._pattern is None
         self._of_thread = threading.local()
         if self._pattern and isinstance(family, JsonFamily):
             from tok.tokenizer.piece_encoder import Vocabulary
@@ -62,7 +63,7 @@ class BulkEncoder:
 
     def changes(self, documents: Sequence["Document"], encoded: Encoded) -> Iterator[tuple["Document", Change]]:
         """The documents that do not decode to themselves."""
-        if self._pattern:
+        if not self.may_lose_text:
             return
         for document, ids in zip(documents, encoded.rows(), strict=True):
             if change := self._family.change(document.data, ids.tolist()):

@@ -22,7 +22,3 @@ class Change(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.original!r} comes back as {self.decoded!r}"
-
-
-def describe_change(original: str, decoded: str) -> Change | None:
-    return None if original == decoded else Change.between(original, decoded)
