@@ -1,13 +1,14 @@
 import streamlit as st
 
-from tok.api import recipes
-from tok.api.comparing import DEFAULT_TOKEN_BUDGET
-from tok.ui import comparison, pickers, running, show
+from tok.api.compare import DEFAULT_TOKEN_BUDGET
+from tok.studio import recipes
+from tok.ui.results import comparison_result
+from tok.ui.widgets import job_status, pickers, show
 
 SIDES = {"all": "All text", "val": "Held out", "train": "Training"}
 
 show.heading("Compare", "Measure tokenizers on your corpus, overall and by group.")
-job = running.current("compare")
+job = job_status.current("compare")
 
 with st.container(border=True), show.errors():
     left, right = st.columns([2, 3], gap="medium")
@@ -42,10 +43,10 @@ with st.container(border=True), show.errors():
         show.small(f"{trained} was trained on this corpus, so the held-out text is measured: the rest flatters it.")
     if start and picked and baseline:
         options = {"parallel": parallel, "token_budget": None if budget == DEFAULT_TOKEN_BUDGET else budget}
-        running.start(recipes.comparing(picked, chosen, "all" if parallel else on, baseline, options))
+        job_status.start(recipes.comparing(picked, chosen, "all" if parallel else on, baseline, options))
 
 advice = (
     "Choose a corpus and some tokenizers, and press Compare. "
     "Measurements are kept, so adding one later measures only that one."
 )
-running.outcome(job, comparison.result, "Nothing compared yet", advice)
+job_status.outcome(job, comparison_result.result, "Nothing compared yet", advice)

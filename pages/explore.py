@@ -2,9 +2,10 @@ from functools import partial
 
 import streamlit as st
 
-from tok.api import commands, exploring, library
-from tok.ui import examples, explorer, navigation, pickers, show
-from tok.ui import exploring as parts
+from tok.studio import command_lines, examples, library, token_views
+from tok.ui import navigation
+from tok.ui.widgets import explore_parts as parts
+from tok.ui.widgets import pickers, show, token_panels
 
 
 def controls() -> tuple[str, list[str], bool]:
@@ -18,7 +19,7 @@ def controls() -> tuple[str, list[str], bool]:
         st.space("stretch")
         layers = st.pills(
             "Show",
-            explorer.LAYERS,
+            token_panels.LAYERS,
             selection_mode="multi",
             key="layers",
             label_visibility="collapsed",
@@ -32,23 +33,23 @@ def tokens(chosen: list[str]) -> None:
     mode, layers, allow_special = controls()
     text = None
     if mode == "Text":
-        text = explorer.text(examples.WELCOME)
-        panels = parts.tokenized(chosen, partial(exploring.of_text, text=text, allow_special=allow_special))
-        lines = [commands.encoding(name, text, allow_special) for name in chosen]
+        text = token_panels.text(examples.WELCOME)
+        panels = parts.tokenized(chosen, partial(token_views.of_text, text=text, allow_special=allow_special))
+        lines = [command_lines.encoding(name, text, allow_special) for name in chosen]
     elif mode == "Chat":
         messages, prompt = parts.chat_messages(), st.session_state["generation prompt"]
-        panels = parts.tokenized(chosen, partial(exploring.of_chat, messages=messages, add_generation_prompt=prompt))
+        panels = parts.tokenized(chosen, partial(token_views.of_chat, messages=messages, add_generation_prompt=prompt))
         lines = []
     else:
         example = "Paste ids, such as 72, 105, 33"
         ids = st.text_input("Token ids", key="ids", placeholder=example, live=True, persist_state="session")
-        panels = parts.tokenized(chosen, partial(exploring.of_ids, typed=ids))
-        lines = [commands.line("decode", ids, tokenizers=[name]) for name in chosen]
+        panels = parts.tokenized(chosen, partial(token_views.of_ids, typed=ids))
+        lines = [command_lines.line("decode", ids, tokenizers=[name]) for name in chosen]
     view, pager = st.container(), st.container()
     with pager:
         page = parts.page_number(panels)
     with view:
-        explorer.draw(panels, typed=text, layers=layers, page=page)
+        token_panels.draw(panels, typed=text, layers=layers, page=page)
     if not chosen:
         show.empty("No tokenizer is chosen", "Pick up to four above to see them side by side.")
     parts.picked_token(panels)

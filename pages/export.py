@@ -1,6 +1,8 @@
 import streamlit as st
 
-from tok.ui import export_form, inspector, pickers, running, shards, show
+from tok.ui.forms import export_form
+from tok.ui.results import export_result, inspection_result
+from tok.ui.widgets import job_status, pickers, show
 from tok.workspace import jobs
 
 WRITE, INSPECT = "Write shards", "Inspect shards"
@@ -9,14 +11,14 @@ show.heading("Export", "Turn a corpus into shards that your trainer reads as the
 linked = jobs.get(st.query_params.get("job", ""))
 usual = INSPECT if linked and linked.kind == "inspect" else WRITE
 is_writing = pickers.mode("What to do", [WRITE, INSPECT], usual, key="export mode") == WRITE
-job = running.current("export" if is_writing else "inspect")
+job = job_status.current("export" if is_writing else "inspect")
 form, outcome = st.columns([2, 3], gap="large")
 
 with form, st.container(border=True), show.errors():
     if is_writing:
         export_form.draw()
     else:
-        inspector.form()
+        inspection_result.form()
 
 with outcome:
     if is_writing:
@@ -24,7 +26,7 @@ with outcome:
             "Choose a corpus, a tokenizer and your trainer, and press Export. "
             "Tok writes the shards, checks them, and gives you the lines to paste."
         )
-        running.outcome(job, shards.result, "Nothing exported yet", advice)
+        job_status.outcome(job, export_result.result, "Nothing exported yet", advice)
     else:
         advice = "Point at shards from Tok or any other tool to see their format and counts, and read their documents."
-        running.outcome(job, inspector.result, "Nothing inspected yet", advice)
+        job_status.outcome(job, inspection_result.result, "Nothing inspected yet", advice)

@@ -2,11 +2,15 @@ from datetime import datetime
 
 import streamlit as st
 
-from tok.api import library, names
-from tok.base.places import home
+from tok.api import names
+from tok.base.paths import home
 from tok.base.units import duration
 from tok.charts.palette import colour_of
-from tok.ui import corpus_form, downloads, navigation, pickers, rows, running, show, tokenizer_dialogs
+from tok.studio import library
+from tok.ui import navigation
+from tok.ui.forms import corpus_form, tokenizer_dialogs
+from tok.ui.server import downloads
+from tok.ui.widgets import job_status, library_rows, pickers, show
 from tok.workspace import jobs, store
 
 
@@ -16,57 +20,57 @@ def tokenizers() -> None:
     if not (saved := store.names("tokenizers")):
         advice = "Train one, or add any that you have. Well-known ones, such as gpt2, are already in every picker."
         show.empty("No tokenizers of your own yet", advice)
-    for name in rows.paged(saved, "tokenizers"):
-        with rows.row(name, library.describe("tokenizers", name)[0], colour_of(name)):
+    for name in library_rows.paged(saved, "tokenizers"):
+        with library_rows.row(name, library.describe("tokenizers", name)[0], colour_of(name)):
             if st.button("Open", key=f"open tokenizer {name}"):
                 tokenizer_dialogs.examine(name)
             if st.button("Download", key=f"download tokenizer {name}"):
                 tokenizer_dialogs.download(name)
-            rows.manage("tokenizers", name)
+            library_rows.manage("tokenizers", name)
 
 
 def corpora() -> None:
     if st.button("Add a corpus", icon=":material/add:", type="primary"):
         corpus_form.add_corpus()
-    for name in rows.paged(library.corpus_names(), "corpora"):
+    for name in library_rows.paged(library.corpus_names(), "corpora"):
         detail = "built in" if name in names.SAMPLES else library.describe("corpora", name)[0]
-        with rows.row(name, detail):
+        with library_rows.row(name, detail):
             if st.button("Open", key=f"open corpus {name}"):
                 corpus_form.open_corpus(name)
             if detail == "uploaded":
                 st.link_button("Download", downloads.url("corpora", name))
             if name not in names.SAMPLES:
-                rows.manage("corpora", name)
+                library_rows.manage("corpora", name)
 
 
 def exports() -> None:
     if not (saved := store.names("exports")):
         show.empty("No exports yet", "Shards that you make on the Export page are listed here.")
     made_by = library.export_jobs()
-    for name in rows.paged(saved, "exports"):
+    for name in library_rows.paged(saved, "exports"):
         detail, is_whole = library.describe("exports", name)
-        with rows.row(name, detail), show.errors():
+        with library_rows.row(name, detail), show.errors():
             job_id = made_by.get(library.export_folder(name))
             advice = None if job_id else "Its job was deleted. Use Inspect shards."
             if st.button("Open", key=f"open export {name}", disabled=not job_id, help=advice):
                 navigation.go("export", job=job_id)
             st.link_button("Download", downloads.url("exports", name), disabled=not is_whole)
-            rows.manage("exports", name)
+            library_rows.manage("exports", name)
 
 
 def job_list() -> None:
     if not (every := list(jobs.every())):
         show.empty("No jobs yet", "Training, comparing and exporting run as jobs, which go on if you close the page.")
-    for job in rows.paged(every, "jobs"):
+    for job in library_rows.paged(every, "jobs"):
         started = datetime.fromtimestamp(job.created)
         is_damaged = job.state == "damaged"
-        with rows.row(
+        with library_rows.row(
             job.title, f"{job.state} · {started:%d %b %H:%M} · {job.error if is_damaged else duration(job.seconds)}"
         ):
             if st.button("Open", key=f"open job {job.id}", disabled=is_damaged):
                 navigation.go("export" if job.kind == "inspect" else job.kind, job=job.id)
             with st.popover("Log", key=f"log {job.id}"):
-                running.details(job)
+                job_status.details(job)
             label, end = ("Cancel", job.cancel) if job.is_active else ("Delete", job.delete)
             st.button(label, key=f"end job {job.id}", on_click=end)
 

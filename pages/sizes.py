@@ -1,12 +1,15 @@
 import streamlit as st
 
-from tok.api import estimates, library, recipes
-from tok.ui import navigation, pickers, running, show, sizes, training_form
+from tok.studio import estimates, library, recipes
+from tok.ui import navigation
+from tok.ui.forms import training_form
+from tok.ui.results import sizes_result
+from tok.ui.widgets import job_status, pickers, show
 
 NEW, EXISTING = "A new tokenizer", "An existing BPE"
 
 show.heading("Sizes", "Every vocabulary size from one run, exactly, and the one that suits your model.")
-job = running.current("sizes")
+job = job_status.current("sizes")
 
 with st.container(border=True), show.errors():
     first, second, third = st.columns(3, gap="medium")
@@ -27,9 +30,9 @@ with st.container(border=True), show.errors():
         sample = training_form.estimate(picked) if picked and is_new else {}
         if st.button("Draw the curve", type="primary", width="stretch", disabled=not picked) and picked:
             if is_new:
-                running.start(recipes.sizes_of_new(picked, largest, pattern, sample, others))
+                job_status.start(recipes.sizes_of_new(picked, largest, pattern, sample, others))
             pickers.load(name).as_bpe("be cut to smaller sizes")
-            running.start(recipes.sizes_of_existing(picked, name, others))
+            job_status.start(recipes.sizes_of_existing(picked, name, others))
 
 advice = "A smaller BPE is the start of a larger one, so one training holds every size. Press Draw the curve."
-running.outcome(job, sizes.result, "No curve yet", advice)
+job_status.outcome(job, sizes_result.result, "No curve yet", advice)

@@ -2,8 +2,11 @@ from typing import NamedTuple
 
 import streamlit as st
 
-from tok.api import library, names, recipes
-from tok.ui import pickers, running, show, training, training_form
+from tok.api import names
+from tok.studio import library, recipes
+from tok.ui.forms import training_form
+from tok.ui.results import training_result
+from tok.ui.widgets import job_status, pickers, show
 
 
 class Mode(NamedTuple):
@@ -19,7 +22,7 @@ MODES = {
 }
 
 show.heading("Train", "Make a tokenizer from your corpus, or adapt an existing one to it.")
-job = running.current("train")
+job = job_status.current("train")
 form, outcome = st.columns([2, 3], gap="large")
 
 with form, st.container(border=True), show.errors():
@@ -46,8 +49,8 @@ with form, st.container(border=True), show.errors():
     if st.button(mode.verb.title(), type="primary", width="stretch", disabled=not picked, key="start") and picked:
         if source:
             pickers.load(source).as_bpe(f"be {mode.suffix}", byte_level=True)
-        running.start(recipes.training(mode.verb, picked, name, options, source, second))
+        job_status.start(recipes.training(mode.verb, picked, name, options, source, second))
 
 with outcome:
     advice = "Choose a corpus and press Train. The sample takes seconds; Add points Tok at your own text."
-    running.outcome(job, training.result, "Nothing trained yet", advice)
+    job_status.outcome(job, training_result.result, "Nothing trained yet", advice)

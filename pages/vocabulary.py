@@ -1,11 +1,11 @@
 import streamlit as st
 
-from tok.api import choices, recipes
-from tok.api.vocabulary import RARE_BELOW, Listing, search
 from tok.base.units import counted
 from tok.charts.tables import to_csv
-from tok.ui import exploring as parts
-from tok.ui import pickers, running, show
+from tok.studio import glossary, recipes
+from tok.studio.vocabulary_views import RARE_BELOW, Listing, search
+from tok.ui.widgets import explore_parts as parts
+from tok.ui.widgets import job_status, pickers, show
 from tok.workspace.jobs import Job
 
 SEARCHES = {"text": "Text", "id": "Id", "regex": "Regular expression"}
@@ -29,7 +29,7 @@ tokenizer = pickers.load(name)
 listing = Listing(tokenizer, picked.survey.plan if picked else None, pickers.load(other) if other else None)
 tokens, counts = listing.tokens, listing.counts
 
-job = running.current("vocabulary")
+job = job_status.current("vocabulary")
 is_counting = job and picked and is_for(job, name, picked.name) and job.state != "done"
 with st.container(horizontal=True, vertical_alignment="center"):
     show.metrics(
@@ -38,9 +38,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     can_count = counts is None and not is_counting
     if picked and can_count and st.button("Count uses", type="primary", help="One pass over the corpus, then kept."):
-        running.start(recipes.counting(picked, name))
+        job_status.start(recipes.counting(picked, name))
 if job and is_counting:
-    running.status(job)
+    job_status.status(job)
 
 with st.container(border=True):
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -53,7 +53,7 @@ with st.container(border=True):
     scripts = first.multiselect(
         "Script", tokens["script"].value_counts().index.tolist(), placeholder="any", select_all=False
     )
-    kinds = second.multiselect("Kind", choices.TOKEN_KINDS, placeholder="any", select_all=False)
+    kinds = second.multiselect("Kind", glossary.TOKEN_KINDS, placeholder="any", select_all=False)
     longest = int(tokens["bytes"].max())
     lengths = third.slider("Length in bytes", 0, longest, (0, longest))
 

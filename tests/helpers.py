@@ -20,7 +20,7 @@ from tok.api.names import as_corpus
 from tok.cli import app
 from tok.corpus.plan import make_plan
 from tok.corpus.sample import PARALLEL_SAMPLE
-from tok.tokenizer.proof import AWKWARD
+from tok.tokenizer.formats.proof import AWKWARD
 
 LANGUAGES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(PARALLEL_SAMPLE.iterdir())}
 DOCUMENTS = [line for text in LANGUAGES.values() for line in text.splitlines()]

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import regex
 
-from tok.tokenizer.alphabet import BYTE_ORDER
+from tok.tokenizer.hf.alphabet import BYTE_ORDER
 
 
 def replace(symbols, pair):

@@ -10,13 +10,13 @@ from hypothesis import given, strategies
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, real
-from tok.analysis import metrics, vocabulary
+from tok.analysis import metrics, token_table
 from tok.analysis.adviser import Model
-from tok.api.comparing import document_text
-from tok.api.sweeping import SizeReader
-from tok.charts import comparison as charts
-from tok.charts import downloads, tables
-from tok.tokenizer.bulk import BulkEncoder
+from tok.api.compare import document_text
+from tok.api.sweep import SizeReader
+from tok.charts import comparison_charts as charts
+from tok.charts import report, tables
+from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 
 
 def count(tokenizer, texts):
@@ -164,9 +164,9 @@ def test_moving_the_slider_reads_no_text(tiny, tmp_path):
     )
     assert metrics.rare_share(reader.histogram(512), 512, 100_000) == expected.rare_share
     assert reader.tokens(DOCUMENTS[0], 512) == [
-        vocabulary.readable(smaller.token_bytes(i)) for i in smaller.encode(DOCUMENTS[0])
+        token_table.readable(smaller.token_bytes(i)) for i in smaller.encode(DOCUMENTS[0])
     ]
-    assert reader.last_added(512, 1) == [vocabulary.readable(smaller.token_bytes(511))]
+    assert reader.last_added(512, 1) == [token_table.readable(smaller.token_bytes(511))]
 
 
 @pytest.mark.parametrize("parameters", [10**3, 10**5, 10**9])
@@ -186,20 +186,20 @@ def test_users_text_stays_text_in_files_and_charts(tiny):
     comparison = tok.compare(
         tok.Corpus([{"text": "a", "g": name} for name in names], group_column="g"), [tiny, "bytes"]
     )
-    rows = list(csv.DictReader(io.StringIO(downloads.as_csv(comparison).decode("utf-8-sig"))))
+    rows = list(csv.DictReader(io.StringIO(report.as_csv(comparison).decode("utf-8-sig"))))
     assert {row["group"] for row in rows} == {"", "'=1+1", "'@a", "'-x", "<b>", "$1 or $2"}
     assert set(charts.by_group(comparison).data[0].y) == {"=1+1", "@a", "-x", "&lt;b&gt;", "&#36;1 or &#36;2"}
-    assert json.loads(downloads.WRITERS[".json"](comparison))["results"][0]["groups"].keys() == set(names)
-    assert tiny.sha256.encode() in downloads.as_html(comparison)
-    assert b"\n29,'=," in tables.to_csv(vocabulary.table(tiny))
+    assert json.loads(report.WRITERS[".json"](comparison))["results"][0]["groups"].keys() == set(names)
+    assert tiny.sha256.encode() in report.as_html(comparison)
+    assert b"\n29,'=," in tables.to_csv(token_table.table(tiny))
 
 
 def test_vocabulary_search(tiny):
-    tokens = vocabulary.table(tiny)
-    assert vocabulary.search(tokens, "3, 10-12", "id")["id"].tolist() == [3, 10, 11, 12]
-    assert vocabulary.search(tokens, "^ the$", "regex")["token"].tolist() == ["␣the"]
-    assert vocabulary.search(tokens, "the")["text"].iloc[0].strip() == "the"
-    greek = vocabulary.search(tokens, scripts=["Greek"], kinds=["word"], lengths=(2, 2))["text"]
+    tokens = token_table.table(tiny)
+    assert token_table.search(tokens, "3, 10-12", "id")["id"].tolist() == [3, 10, 11, 12]
+    assert token_table.search(tokens, "^ the$", "regex")["token"].tolist() == ["␣the"]
+    assert token_table.search(tokens, "the")["text"].iloc[0].strip() == "the"
+    greek = token_table.search(tokens, scripts=["Greek"], kinds=["word"], lengths=(2, 2))["text"]
     assert len(greek) > 10
     assert all("\u0370" <= text <= "\u03ff" for text in greek)
 

@@ -4,7 +4,7 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.api import estimates, library, recipes
+from tok.studio import estimates, library, recipes
 
 
 @pytest.fixture

@@ -73,7 +73,7 @@ def test_any_text_reads_back(name, documents, tmp_path):
 
 @given(strategies.lists(strategies.text("ab\r\nż", min_size=1), min_size=1, max_size=5), strategies.integers(1, 9))
 def test_chunk_edges_change_nothing(tmp_path, monkeypatch, documents, chunk):
-    monkeypatch.setattr("tok.corpus.readers.reading.CHUNK_BYTES", chunk + 3)
+    monkeypatch.setattr("tok.corpus.readers.records.CHUNK_BYTES", chunk + 3)
     write(
         tmp_path,
         {"a.txt": "<>|".join(documents), "a.json": saving.json_array(documents), "a.csv": saving.table(documents)},
@@ -119,7 +119,7 @@ def test_a_tar_cut_between_members_is_not_taken_for_whole(tmp_path):
 
 
 def test_a_large_compressed_tar_streams_in_stored_order(tmp_path, monkeypatch):
-    monkeypatch.setattr("tok.corpus.archives.SORTED_TAR_BYTES", 100)
+    monkeypatch.setattr("tok.corpus.sources.archives.SORTED_TAR_BYTES", 100)
     write(tmp_path, {"a.tgz": gzip.compress(saving.tarred({"b.txt": b"b", "a.txt": b"a"}))})
     assert read(tmp_path / "a.tgz") == ["b", "a"]
 

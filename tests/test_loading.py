@@ -14,8 +14,8 @@ import tok
 from tests import helpers
 from tests.helpers import VARIED, real
 from tok.pieces.patterns import NAMED
-from tok.tokenizer import known
-from tok.tokenizer.engine import IS_VERSION_1
+from tok.tokenizer.hf.engine import IS_VERSION_1
+from tok.tokenizer.published import reserved
 
 FLORES = {  # Petrov et al. 2023: GPT-2, cl100k and XLM-R
     "eng_Latn": (52567, 52835, 59656),
@@ -80,7 +80,7 @@ def test_tiktoken_encodings_give_tiktokens_ids(name):
     assert [ours.decode([token]) for token in ours.encode("1234567")] == ["123", "456", "7"]
 
 
-@pytest.mark.parametrize("name", known.MODELS)
+@pytest.mark.parametrize("name", reserved.MODELS)
 def test_well_known_names(name):
     assert "fox" in real(name).decode(real(name).encode("a red fox"))
 

@@ -10,12 +10,12 @@ from hypothesis import given, settings, strategies
 import tok
 from tests.helpers import TRICKY
 from tok.pieces import patterns, scanner
-from tok.pieces.compiled import WORD
-from tok.pieces.counts import PieceCounts
-from tok.pieces.table import PieceTable
-from tok.tokenizer.families import JsonFamily
-from tok.tokenizer.spec import blank_spec
-from tok.tokenizer.splitting import Splitter
+from tok.pieces.frequencies import PieceCounts
+from tok.pieces.jit import WORD
+from tok.pieces.piece_table import PieceTable
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.hf.pretokenizer import Splitter
+from tok.tokenizer.hf.spec import blank_spec
 
 
 def scanned(texts, name):

@@ -7,10 +7,10 @@ from hypothesis import given
 import tok
 from tests import helpers
 from tests.helpers import VARIED, real
-from tok.api import exploring
 from tok.corpus.documents import Document, Place
-from tok.tokenizer.bulk import BulkEncoder
+from tok.studio import token_views
 from tok.tokenizer.chat import apply_template
+from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.config import Config
 
 
@@ -44,7 +44,7 @@ def test_aligned_spans_lie_in_the_text_and_in_order(name, text):
 @pytest.mark.parametrize("name", ["tiny", "gpt2", "roberta-base", "cl100k_base", "o200k_base", "llama3"])
 def test_the_compiled_encoder_gives_the_librarys_ids(name, tiny, monkeypatch):
     monkeypatch.setattr("tok.pieces.scanner.BLOCK_PIECES", 500)
-    monkeypatch.setattr("tok.tokenizer.piece_encoder._CACHED_PIECES", 1500)
+    monkeypatch.setattr("tok.tokenizer.compiled.piece_encoder._CACHED_PIECES", 1500)
     tokenizer = tiny if name == "tiny" else helpers.llama3() if name == "llama3" else real(name)
     own_tokens = [surface.decode(errors="ignore") or "-" for surface in tokenizer.family.surfaces[-3000:]]
     texts = [*VARIED, *own_tokens, "".join(own_tokens).replace(" ", ""), "ACGT" * 3000]
@@ -55,7 +55,7 @@ def test_the_compiled_encoder_gives_the_librarys_ids(name, tiny, monkeypatch):
 def test_gpt2_on_an_emoji():
     tokens = real("gpt2").offsets("a🦊b")
     assert [token.chars for token in tokens] == [(0, 1), (1, 2), (1, 2), (1, 2), (2, 3)]
-    page = exploring.of_text(real("gpt2"), "a🦊b").page(0, with_pieces=False)
+    page = token_views.of_text(real("gpt2"), "a🦊b").page(0, with_pieces=False)
     assert " ".join(page["hex"][str(token.id)] for token in tokens[1:4]) == "f0 9f a6 8a"
 
 
@@ -173,7 +173,7 @@ def test_chat_templates_run_in_a_bounded_sandbox(template, tiny, monkeypatch):
 
 
 def test_explore_pages_cover_a_long_text_once(tiny):
-    view = exploring.of_text(tiny, text := "".join(helpers.LANGUAGES.values()) * 3)
+    view = token_views.of_text(tiny, text := "".join(helpers.LANGUAGES.values()) * 3)
     pages = [view.page(number, with_pieces=False) for number in range(view.pages)]
     assert len(pages) > 2
     assert "".join(page["text"] for page in pages) == text

@@ -12,8 +12,8 @@ from tests import helpers, reference_bpe
 from tests.helpers import DOCUMENTS
 from tests.reference_bpe import merges_of
 from tok.pieces.patterns import NAMED
-from tok.training.layout import lay_out
-from tok.training.merge import learn_merges
+from tok.training.kernel.learner import learn_merges
+from tok.training.kernel.symbols import lay_out
 
 repetitive = strategies.lists(strategies.text("aab é\n1", min_size=1, max_size=60), min_size=1, max_size=8)
 

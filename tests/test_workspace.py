@@ -8,7 +8,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import wait_for
-from tok.api import library
+from tok.studio import library
 from tok.workspace import jobs, store
 
 

@@ -4,23 +4,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tok.analysis.comparison import Comparison
     from tok.analysis.curve import Sweep
     from tok.analysis.health import Health
-    from tok.analysis.results import Comparison
-    from tok.api.adapting import extend, prune
-    from tok.api.comparing import compare
-    from tok.api.converting import check, convert
-    from tok.api.exporting import export, inspect, verify
+    from tok.api.compare import compare
+    from tok.api.convert import check, convert
+    from tok.api.export import export, inspect, verify
+    from tok.api.extend import extend, prune
     from tok.api.names import load
-    from tok.api.preparing import Prepared, prepare
-    from tok.api.sweeping import sweep
-    from tok.api.training import train
+    from tok.api.prepare import Prepared, prepare
+    from tok.api.sweep import sweep
+    from tok.api.train import train
     from tok.base.errors import TokError, TokWarning
     from tok.corpus.corpus import Corpus
     from tok.shards.inspection import Inspection
     from tok.shards.manifest import Manifest
-    from tok.shards.verify import Verification
-    from tok.tokenizer.offsets import Token
+    from tok.shards.verification import Verification
+    from tok.tokenizer.offsets.spans import Token
     from tok.tokenizer.tokenizer import PaddedBatch, Tokenizer
 
 __version__ = "0.1.0"
@@ -56,21 +56,21 @@ __all__ = [
 _HOMES = {
     "analysis.curve": ["Sweep"],
     "analysis.health": ["Health"],
-    "analysis.results": ["Comparison"],
-    "api.adapting": ["extend", "prune"],
-    "api.comparing": ["compare"],
-    "api.converting": ["check", "convert"],
-    "api.exporting": ["export", "inspect", "verify"],
+    "analysis.comparison": ["Comparison"],
+    "api.extend": ["extend", "prune"],
+    "api.compare": ["compare"],
+    "api.convert": ["check", "convert"],
+    "api.export": ["export", "inspect", "verify"],
     "api.names": ["load"],
-    "api.preparing": ["Prepared", "prepare"],
-    "api.sweeping": ["sweep"],
-    "api.training": ["train"],
+    "api.prepare": ["Prepared", "prepare"],
+    "api.sweep": ["sweep"],
+    "api.train": ["train"],
     "base.errors": ["TokError", "TokWarning"],
     "corpus.corpus": ["Corpus"],
     "shards.inspection": ["Inspection"],
     "shards.manifest": ["Manifest"],
-    "shards.verify": ["Verification"],
-    "tokenizer.offsets": ["Token"],
+    "shards.verification": ["Verification"],
+    "tokenizer.offsets.spans": ["Token"],
     "tokenizer.tokenizer": ["PaddedBatch", "Tokenizer"],
 }
 

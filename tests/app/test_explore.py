@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import tok
 from tests import helpers
 from tests.app.conftest import download, pick, press, settle, visit
-from tok.api import library
+from tok.studio import library
 
 
 @pytest.fixture

@@ -180,7 +180,7 @@ def test_a_journal_cannot_reach_outside_its_folder(tiny, tmp_path):
 
 
 def test_two_unnamed_trainings_at_once_give_two_results(corpus_file, monkeypatch):
-    from tok.cli import tokenizers as commands
+    from tok.cli import tokenizer_commands as commands
 
     both_started, train = threading.Barrier(2), tok.train
     monkeypatch.setattr(tok, "train", lambda *given, **named: (both_started.wait(), train(*given, **named))[1])

@@ -83,7 +83,7 @@ def test_a_cut_or_a_flipped_byte_gives_every_document_or_an_error(name, tmp_path
     edges = {*range(12), *range(between - 12, between + 12), *range(len(whole) - 130, len(whole))}
     refused = 0
     for at in sorted({*dice.sample(range(len(whole)), 60), *edges} & {*range(len(whole))}):
-        monkeypatch.setattr("tok.corpus.archives.SORTED_TAR_BYTES", dice.choice([100, 10**6]))
+        monkeypatch.setattr("tok.corpus.sources.archives.SORTED_TAR_BYTES", dice.choice([100, 10**6]))
         cut = outcome(path, whole[:at])
         assert cut == SOME[:6] if at == between else cut in (SOME, "refused"), at  # the first stream is a whole file
         assert outcome(path, flipped(whole, at, 1 << dice.randrange(8))) in (SOME, "refused"), at
@@ -125,7 +125,7 @@ def test_zstd_with_the_longest_window_and_a_skippable_frame(tmp_path):
 
 
 def test_the_checksum_after_the_end_of_a_streamed_tar_is_compared(tmp_path, monkeypatch):
-    monkeypatch.setattr("tok.corpus.archives.SORTED_TAR_BYTES", 100)
+    monkeypatch.setattr("tok.corpus.sources.archives.SORTED_TAR_BYTES", 100)
     data = gzip.compress(saving.tarred({"a.txt": b"text"}) + bytes(3_000_000), 0)
     assert outcome(tmp_path / "a.tgz", data) == ["text"]
     assert outcome(tmp_path / "a.tgz", data.replace(b"text", b"test")) == "refused"

@@ -15,8 +15,8 @@ from tests import helpers
 from tok.cli import launch
 from tok.corpus.cluster import cluster_map
 from tok.corpus.corpus import Options
-from tok.corpus.listing import File
 from tok.corpus.parts import Files, Part
+from tok.corpus.sources.listing import File
 
 STARTED, FAR_AHEAD = threading.Event(), threading.Event()
 

@@ -7,7 +7,7 @@ import pytest
 import tok
 from tests import helpers, saving
 from tests.helpers import DOCUMENTS
-from tok.api import library
+from tok.studio import library
 
 A, B = DOCUMENTS[:144], DOCUMENTS[144:]
 

@@ -12,7 +12,7 @@ import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, LANGUAGES, raw_documents
 from tok.corpus.documents import Document, Place
-from tok.corpus.split import GroupSplit, Split
+from tok.corpus.split.rules import GroupSplit, Split
 
 SMALL = ("pol_Latn", "hin_Deva", "rus_Cyrl")
 
@@ -109,7 +109,7 @@ def test_a_large_corpus_is_not_read_twice_and_small_files_still_get_their_share(
         helpers.write_jsonl(tmp_path / f"{name}.jsonl", rows_of({name: count}))
     hashed, digest = [], Split.digest
     monkeypatch.setattr(Split, "digest", lambda self, data: hashed.append(data) or digest(self, data))
-    monkeypatch.setattr("tok.corpus.split_choice.ENOUGH_BYTES", 200)
+    monkeypatch.setattr("tok.corpus.split.default_rule.ENOUGH_BYTES", 200)
     assert tok.compare(tmp_path, "bytes", on="val").results[0].groups.keys() == {"eng_Latn", "pol_Latn"}
     assert len(hashed) < 1.3 * 5030
 
@@ -117,7 +117,7 @@ def test_a_large_corpus_is_not_read_twice_and_small_files_still_get_their_share(
 @pytest.mark.parametrize("kind", ["stream", "large", "hash"])
 def test_where_groups_stay_missing_every_verb_names_them(kind, tiny, tmp_path, monkeypatch):
     rows = rows_of({"eng_Latn": 1200, "pol_Latn": 2})
-    monkeypatch.setattr("tok.corpus.split_choice.QUICK_READ_BYTES", 1000 if kind == "large" else 10**9)
+    monkeypatch.setattr("tok.corpus.split.default_rule.QUICK_READ_BYTES", 1000 if kind == "large" else 10**9)
     options = {"seed": 1, "split_by": "hash" if kind == "hash" else None}
 
     def corpus():
@@ -138,7 +138,7 @@ def test_where_groups_stay_missing_every_verb_names_them(kind, tiny, tmp_path, m
 
 def test_held_out_figures_weigh_each_group_by_its_share_of_the_corpus(tmp_path, monkeypatch):
     """Each group's documents all cost the same, so the weighed figures must be those of the whole corpus."""
-    monkeypatch.setattr("tok.corpus.split_choice.ENOUGH_BYTES", 500)
+    monkeypatch.setattr("tok.corpus.split.default_rule.ENOUGH_BYTES", 500)
     sizes = {"ab": 1500, "cd": 200, "ef": 200, "gh": 200}
     rows = [{"text": f"{pair * 20}{n:05}", "lang": pair} for pair, size in sizes.items() for n in range(size)]
     corpus = by_language(tmp_path / "a.jsonl", rows)

@@ -9,9 +9,9 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import read
-from tok.api.commands import corpus_arguments
 from tok.base.files import digest
 from tok.corpus.plan import make_plan
+from tok.studio.command_lines import corpus_arguments
 
 SPOKEN = ['"Stop, he said', "Then a pause", 'and left"']
 

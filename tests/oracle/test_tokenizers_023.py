@@ -10,12 +10,12 @@ from tokenizers import models, pre_tokenizers, trainers
 
 import tok
 from tests import helpers
-from tok.pieces import classes
+from tok.pieces import character_classes
 from tok.pieces.patterns import NAMED
 
 
 def test_the_class_table_is_that_of_every_code_point():
-    assert np.array_equal(classes.table(), classes.ask_tokenizers())
+    assert np.array_equal(character_classes.table(), character_classes.ask_tokenizers())
 
 
 @pytest.mark.parametrize("pattern", [*NAMED.values(), r"\w+"], ids=[*NAMED, "custom"])

@@ -6,9 +6,10 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.api import exporting, library
-from tok.api.sweeping import SizeReader
+from tok.api import export
+from tok.api.sweep import SizeReader
 from tok.base.files import to_record
+from tok.studio import library
 from tok.workspace import jobs, store
 
 ROWS = [line for name in ("eng_Latn", "pol_Latn") for line in helpers.LANGUAGES[name].splitlines()]
@@ -57,7 +58,7 @@ def test_exports_open_and_are_made_again_byte_for_byte(format, stored):
     manifest = to_record(tok.Manifest, json.loads((folder / "manifest.json").read_text()), "The manifest")
     assert tok.verify(folder).ok
     assert tok.inspect(folder, doc=0).document.text in "".join(ROWS)
-    assert str(folder) in exporting.instructions(manifest, folder).configuration
+    assert str(folder) in export.instructions(manifest, folder).configuration
     options = {"val_frac": 0.3, "split_by": manifest.split.by, "shuffle": manifest.settings["shuffle"]}
     again = tok.export(tok.Corpus("uploaded", max_docs=12), "bytes", folder, format=format, force=True, **options)
     assert again.splits == manifest.splits

@@ -16,9 +16,9 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, real
-from tok.api.exporting import instructions
-from tok.shards.encoding import Encoding
+from tok.api.export import instructions
 from tok.shards.manifest import read_manifest
+from tok.shards.part_encoder import Encoding
 
 ODD_NAME = 'it\'s "a" [b]*=$c 🦊'
 needs_shell = pytest.mark.skipif(os.name != "posix", reason="the lines are for a POSIX shell")

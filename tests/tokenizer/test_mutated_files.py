@@ -11,7 +11,7 @@ from tests import helpers
 from tests.tokenizer import mutations
 from tests.tokenizer.mutations import MUTATIONS, NAMES, TEXTS, Library, cut_down, written
 from tok.corpus.documents import Document, Place
-from tok.tokenizer.bulk import BulkEncoder
+from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 
 DOCUMENTS = [Document(text.encode(), "", Place("")) for text in TEXTS]
 each_mutation = pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutation: mutation.__name__)

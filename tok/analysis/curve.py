@@ -14,8 +14,8 @@ from tok.analysis.adviser import Advice
 from tok.analysis.measurement import Counts, Measurement
 from tok.analysis.metrics import ratio
 from tok.corpus.documents import Skipped
-from tok.corpus.split import AnySplit
-from tok.tokenizer.bpe import Bpe
+from tok.corpus.split.rules import AnySplit
+from tok.tokenizer.hf.bpe import Bpe
 
 if TYPE_CHECKING:
     import pandas

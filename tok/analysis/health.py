@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tok.analysis.adviser import UINT16_SIZE
-from tok.analysis.vocabulary import readable
+from tok.analysis.token_table import readable
 from tok.base.errors import listed
-from tok.tokenizer import proof
-from tok.tokenizer import spec as specs
-from tok.tokenizer.families import ByteFamily, JsonFamily
+from tok.tokenizer.families.json_family import ByteFamily, JsonFamily
+from tok.tokenizer.formats import proof
+from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.tokenizer import Tokenizer
 
 if TYPE_CHECKING:

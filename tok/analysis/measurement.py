@@ -13,8 +13,8 @@ from tok.analysis.metrics import ratio
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.files import check_version
-from tok.corpus.census import Census
 from tok.corpus.documents import Place, Skipped
+from tok.corpus.split.census import Census
 
 VERSION = 2
 SAMPLED_DOCUMENTS = 10_000

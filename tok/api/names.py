@@ -8,15 +8,16 @@ from difflib import get_close_matches
 from itertools import count
 from pathlib import Path
 
-from tok.base import placing
+from tok.base import placement
 from tok.base.arguments import checked
 from tok.base.errors import TokError
-from tok.base.places import permitted
+from tok.base.paths import permitted
 from tok.base.units import quantity
 from tok.corpus.corpus import Corpus, Location
 from tok.corpus.sample import PARALLEL_SAMPLE, sample_folder
-from tok.tokenizer import folders, hub, known
-from tok.tokenizer.loading import MAIN_FILES, Hints, load_path
+from tok.tokenizer import folders
+from tok.tokenizer.formats.loading import MAIN_FILES, Hints, load_path
+from tok.tokenizer.published import hub, reserved
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import jobs, store
 
@@ -44,9 +45,9 @@ def load(
     if not (name := os.fspath(tokenizer)):
         raise TokError(f"A tokenizer is a name, a path or a Tokenizer, not {tokenizer!r}.")
     hints = Hints(preset, pattern, dict(special or {}))
-    if isinstance(tokenizer, str) and name in known.NAMES:
+    if isinstance(tokenizer, str) and name in reserved.NAMES:
         hints.refuse_for(name)
-        return known.load_known(name)
+        return reserved.load_known(name)
     if exists(name) and not (store.has("tokenizers", name) and _is_unrelated_folder(permitted(name))):
         return load_path(permitted(name), name, hints)
     if store.has("tokenizers", name):
@@ -56,7 +57,7 @@ def load(
     if hub.HUB_ID.fullmatch(name) and Path(name).name not in MAIN_FILES:
         return hub.load_hub(name, hints)
     advice = "Give a path, a saved name, a name such as gpt2, or OWNER/NAME on the Hub."
-    if close := get_close_matches(name, [*known.NAMES, *store.names("tokenizers")], 1):
+    if close := get_close_matches(name, [*reserved.NAMES, *store.names("tokenizers")], 1):
         advice = f"Did you mean {close[0]}?"
     raise TokError(f"There is no tokenizer {name!r}. {advice}")
 
@@ -98,7 +99,7 @@ def saved_corpus(name: str) -> store.SavedCorpus:
 
 
 def check_name(kind: store.Kind, name: str) -> Path:
-    if name in {"tokenizers": known.NAMES, "corpora": SAMPLES, "exports": ()}[kind]:
+    if name in {"tokenizers": reserved.NAMES, "corpora": SAMPLES, "exports": ()}[kind]:
         raise TokError(f"{name!r} is a reserved name. Choose another, such as {name}-mine.")
     return store.folder(kind, name)
 
@@ -107,7 +108,7 @@ def _numbered_names(wanted: str) -> Iterator[str]:
     """`wanted` as a valid name, then with a number."""
     stem = re.sub(r"[^\w.+-]+", "-", wanted).strip(".-")[:30] or "untitled"
     candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return (name for name in candidates if name not in (*known.NAMES, *SAMPLES))
+    return (name for name in candidates if name not in (*reserved.NAMES, *SAMPLES))
 
 
 def free_name(kind: store.Kind, wanted: str) -> str:
@@ -132,8 +133,8 @@ class Destination:
         names = _numbered_names(self._suggestion)
         while True:  # only writing claims a name: another training may be about to take the same
             folder = store.folder("tokenizers", name := next(names))
-            if not store.has("tokenizers", name) or placing.was_interrupted(folder):
-                with suppress(placing.Occupied):
+            if not store.has("tokenizers", name) or placement.was_interrupted(folder):
+                with suppress(placement.Occupied):
                     return folders.write(folder, files, force=False)
 
 

@@ -6,7 +6,7 @@ import sys
 from tok.api.names import exists
 from tok.base import limits
 from tok.base.errors import TokError, excerpt
-from tok.base.places import permitted
+from tok.base.paths import permitted
 from tok.base.units import short
 
 

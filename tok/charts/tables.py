@@ -3,8 +3,8 @@
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from tok.analysis.comparison import Comparison, Figures
 from tok.analysis.metrics import DEFINITIONS
-from tok.analysis.results import Comparison, Figures
 from tok.base.units import short
 from tok.charts.palette import colour_of
 

@@ -8,26 +8,26 @@ from typing import Annotated
 import typer
 
 import tok
-from tok.cli import analysis, launch, shards, text, tokenizers
-from tok.cli.options import command
+from tok.cli import launch, measuring_commands, shard_commands, text_commands, tokenizer_commands
+from tok.cli.flags import command
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 for function in (
     launch.app,
-    tokenizers.train,
-    analysis.compare,
-    analysis.sweep,
-    text.encode,
-    text.decode,
-    shards.export,
-    shards.verify,
-    shards.inspect,
-    shards.prepare,
-    tokenizers.convert,
-    tokenizers.check,
-    tokenizers.extend,
-    tokenizers.prune,
+    tokenizer_commands.train,
+    measuring_commands.compare,
+    measuring_commands.sweep,
+    text_commands.encode,
+    text_commands.decode,
+    shard_commands.export,
+    shard_commands.verify,
+    shard_commands.inspect,
+    shard_commands.prepare,
+    tokenizer_commands.convert,
+    tokenizer_commands.check,
+    tokenizer_commands.extend,
+    tokenizer_commands.prune,
 ):
     app.command()(command(function))
 

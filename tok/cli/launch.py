@@ -29,7 +29,7 @@ def app(
       tok app --port 8600
       tok app --host 0.0.0.0 --allow-host tok.lab --data-root /data
     """
-    from tok.base.places import ALLOWED_HOSTS_VARIABLE, DATA_ROOT_VARIABLE, app_folder, cache, home, is_loopback
+    from tok.base.paths import ALLOWED_HOSTS_VARIABLE, DATA_ROOT_VARIABLE, app_folder, cache, home, is_loopback
 
     is_local = is_loopback(host)
     if not is_local and data_root is None:

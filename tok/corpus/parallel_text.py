@@ -7,12 +7,12 @@ from tok.base.errors import TokError, listed
 from tok.base.spelling import printable, shown
 from tok.corpus.corpus import Options
 from tok.corpus.documents import Document, Place, Skip, Skipped
-from tok.corpus.listing import File
-from tok.corpus.opening import read_file
 from tok.corpus.parts import Part, is_row
 from tok.corpus.readers.plain import NO_SEPARATOR
-from tok.corpus.readers.reading import Row
-from tok.corpus.streams import OnRead
+from tok.corpus.readers.records import Row
+from tok.corpus.sources.listing import File
+from tok.corpus.sources.streams import OnRead
+from tok.corpus.sources.unpacking import read_file
 
 
 @dataclass(frozen=True)

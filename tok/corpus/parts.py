@@ -11,12 +11,12 @@ from tok.base.errors import TokError
 from tok.base.spelling import shown
 from tok.corpus.corpus import Options
 from tok.corpus.documents import Batch, Document, Place, Skip, Skipped
-from tok.corpus.listing import File
-from tok.corpus.opening import naming_faults, read_file
 from tok.corpus.readers import arrow, jsons
-from tok.corpus.readers.reading import Reading, Row, needed_columns
-from tok.corpus.storage import opened
-from tok.corpus.streams import OnRead
+from tok.corpus.readers.records import Reading, Row, needed_columns
+from tok.corpus.sources.listing import File
+from tok.corpus.sources.storage import opened
+from tok.corpus.sources.streams import OnRead
+from tok.corpus.sources.unpacking import naming_faults, read_file
 
 BATCH_DOCUMENTS = 50_000
 

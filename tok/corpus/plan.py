@@ -8,16 +8,16 @@ from typing import Any
 
 from tok.base.errors import TokError
 from tok.base.files import digest
-from tok.base.places import permit_remote, permitted
+from tok.base.paths import permit_remote, permitted
 from tok.base.spelling import shown
 from tok.corpus.corpus import STANDARD_INPUT, Corpus, Options
 from tok.corpus.documents import Document, Skipped
-from tok.corpus.listing import File, is_url, list_files
-from tok.corpus.opening import SNIFFED_BYTES, kind_of
 from tok.corpus.parallel_text import parts_by_group
 from tok.corpus.parts import Dataset, Files, LineRange, Part, Records, RowGroups, is_row
 from tok.corpus.readers import arrow, jsons
-from tok.corpus.storage import can_be_sliced, opened
+from tok.corpus.sources.listing import File, is_url, list_files
+from tok.corpus.sources.storage import can_be_sliced, opened
+from tok.corpus.sources.unpacking import SNIFFED_BYTES, kind_of
 
 PART_BYTES = 4_000_000
 QUICK_READ_BYTES = 50_000_000  # so much may be read ahead of a job, in about half a second

@@ -7,7 +7,7 @@ from itertools import islice
 from tok.base.errors import TokError
 from tok.corpus.documents import Document, Skip, Skipped
 from tok.corpus.plan import Plan
-from tok.corpus.readers.reading import MissingColumn
+from tok.corpus.readers.records import MissingColumn
 
 _PARTS_READ = 8
 _BYTES_A_PART = 1_100_000

@@ -8,7 +8,7 @@ from pathlib import Path
 import orjson
 
 from tok.base.files import replacing
-from tok.base.places import SHIPPED_TEXTS, cache
+from tok.base.paths import SHIPPED_TEXTS, cache
 
 PARALLEL_SAMPLE = SHIPPED_TEXTS / "parallel"
 _CODE_BYTES = 3_000_000

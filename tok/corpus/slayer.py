@@ -8,18 +8,18 @@ from pathlib import Path
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import digest
-from tok.base.places import permitted
+from tok.base.paths import permitted
 from tok.base.spelling import printable
 from tok.corpus.corpus import Corpus, Options
 from tok.corpus.documents import Document, Place, Skipped, note
-from tok.corpus.listing import File
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
 from tok.corpus.readers.plain import CR_AS_LF, with_lf
-from tok.corpus.readers.reading import Reading, Row
-from tok.corpus.split import Split
-from tok.corpus.storage import opened
-from tok.corpus.streams import OnRead
+from tok.corpus.readers.records import Reading, Row
+from tok.corpus.sources.listing import File
+from tok.corpus.sources.storage import opened
+from tok.corpus.sources.streams import OnRead
+from tok.corpus.split.rules import Split
 
 _FILES_A_PART = 256
 

@@ -5,21 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tok.pieces import classes
-from tok.pieces.classes import CASELESS, LETTER, LOWER, MARK, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER
-from tok.pieces.compiled import (
-    LANES,
-    WORD,
-    Bytes,
-    Int64s,
-    bits_between,
-    inlined,
-    item_at,
-    leaf,
-    lowest_bit,
-    put,
-    word_at,
-)
+from tok.pieces import character_classes
+from tok.pieces.character_classes import CASELESS, LETTER, LOWER, MARK, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER
+from tok.pieces.jit import LANES, WORD, Bytes, Int64s, bits_between, inlined, item_at, leaf, lowest_bit, put, word_at
 
 GPT2, LLAMA, O200K = range(3)
 PUNCTUATION = SYMBOL | MARK  # [^\s\p{L}\p{N}]
@@ -66,14 +54,14 @@ def scan(texts: Sequence[bytes], pattern_name: str) -> Iterator[Block]:
     stop = len(data) - WORD
     while start < stop:
         bounds = np.empty(min(BLOCK_PIECES, stop - start) + 1, np.int64)
-        pieces = _scan(data, start, stop, classes.table(), *RULES[pattern_name], bounds)
+        pieces = _scan(data, start, stop, character_classes.table(), *RULES[pattern_name], bounds)
         yield Block(data, bounds[: pieces + 1])
         start = int(bounds[pieces])
 
 
 def count_characters_and_words(text: bytes) -> tuple[int, int]:
     """Code points, and runs of anything but whitespace."""
-    return _count_characters_and_words(np.frombuffer(text, np.uint8), classes.table())
+    return _count_characters_and_words(np.frombuffer(text, np.uint8), character_classes.table())
 
 
 @inlined

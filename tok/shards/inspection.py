@@ -10,7 +10,7 @@ import numpy as np
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.shards.layout import default_boundary
-from tok.shards.reading import Shards
+from tok.shards.opening import Shards
 from tok.shards.runs import Array
 from tok.tokenizer.tokenizer import Tokenizer
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tok.base.errors import TokError, listed
-from tok.shards.encoding import Marks
 from tok.shards.formats import FORMATS, Format
+from tok.shards.part_encoder import Marks
 from tok.tokenizer.config import END_OF_TEXT_NAMES
 from tok.tokenizer.tokenizer import Tokenizer
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from tok.base.errors import TokError
 from tok.base.files import read_record
 from tok.base.ownership import MANIFEST_FILE
-from tok.base.placing import settle
+from tok.base.placement import settle
 from tok.corpus.documents import Skipped, Totals
-from tok.corpus.split import AnySplit
+from tok.corpus.split.rules import AnySplit
 
 if TYPE_CHECKING:
     import pandas

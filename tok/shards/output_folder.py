@@ -4,10 +4,10 @@ from pathlib import Path
 
 from tok.base.errors import TokError
 from tok.base.ownership import MANIFEST_FILE
-from tok.base.placing import present
+from tok.base.placement import present
 from tok.shards.manifest import SHARDS_FOLDER, shard_folder_files
 from tok.tokenizer import folders
-from tok.tokenizer.loading import Hints, load_path
+from tok.tokenizer.formats.loading import Hints, load_path
 from tok.tokenizer.tokenizer import Tokenizer
 
 

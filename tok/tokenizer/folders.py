@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tok.base import placing, progress
+from tok.base import placement, progress
 from tok.base.errors import explain_os_errors
 from tok.base.files import to_json
 from tok.base.ownership import MANIFEST_FILE, RECORD_FILE, receipts
-from tok.base.places import permitted
+from tok.base.paths import permitted
 
 ID_MAP_FILE = "id_map.json"
 
@@ -31,17 +31,17 @@ def with_record(files: Mapping[str, bytes], record: Mapping[str, Any]) -> dict[s
 @explain_os_errors()
 def check_free(folder: str | os.PathLike[str], *, force: bool) -> Path:
     path = permitted(folder)
-    placing.check_replaceable(path, placing.present(path, FILE_NAMES), force=force)
+    placement.check_replaceable(path, placement.present(path, FILE_NAMES), force=force)
     return path
 
 
 @explain_os_errors()
 def write(folder: str | os.PathLike[str], files: Mapping[str, bytes], *, force: bool) -> Path:
     path = check_free(folder, force=force)
-    with placing.writing(path) as staged:
+    with placement.writing(path) as staged:
         for name, data in files.items():
             (staged / name).write_bytes(data)
-        placing.place(staged, path, placing.present(path, FILE_NAMES), force=force)
+        placement.place(staged, path, placement.present(path, FILE_NAMES), force=force)
     if MANIFEST_FILE in receipts(path):
         progress.warn(f"The shards in {path} were made with the tokenizer that this one replaces. Export again.")
     return path

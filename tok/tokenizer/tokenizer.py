@@ -16,11 +16,13 @@ from tok.base.errors import TokError, excerpt, utf8
 from tok.base.files import to_json
 from tok.base.spelling import printable
 from tok.tokenizer import config as configs
-from tok.tokenizer import folders, offsets, rewriting
-from tok.tokenizer.bpe import Bpe
+from tok.tokenizer import folders
 from tok.tokenizer.config import Config
-from tok.tokenizer.families import ByteFamily, Family, JsonFamily
-from tok.tokenizer.offsets import Token
+from tok.tokenizer.families import rewriting
+from tok.tokenizer.families.json_family import ByteFamily, Family, JsonFamily
+from tok.tokenizer.hf.bpe import Bpe
+from tok.tokenizer.offsets import spans as offsets
+from tok.tokenizer.offsets.spans import Token
 
 RECORD_VERSION = 1
 

@@ -8,17 +8,17 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from tok.base.errors import TokError, listed
-from tok.corpus.census import Census
 from tok.corpus.documents import Batch, Document, Skipped, Totals
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
-from tok.corpus.running import WHOLE_PART, Workers
-from tok.corpus.split import SIDES, Split
-from tok.pieces.compiled import WORD
-from tok.pieces.counts import PieceCounts
+from tok.corpus.split.census import Census
+from tok.corpus.split.rules import SIDES, Split
+from tok.corpus.tasks import WHOLE_PART, Workers
+from tok.pieces.frequencies import PieceCounts
+from tok.pieces.jit import WORD
 from tok.pieces.scanner import Block, scan
-from tok.tokenizer.families import JsonFamily
-from tok.tokenizer.splitting import Splitter
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.hf.pretokenizer import Splitter
 from tok.training import memory
 
 WEIGHT_UNIT = 1000  # weights are kept in thousandths, so that counts stay whole numbers

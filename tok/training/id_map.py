@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from tok.base.files import to_json
-from tok.tokenizer.families import JsonFamily
+from tok.tokenizer.families.json_family import JsonFamily
 
 VERSION = 1
 

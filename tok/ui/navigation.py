@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 import streamlit as st
 
-from tok.base.places import app_folder
+from tok.base.paths import app_folder
 
 PAGES = ("explore", "train", "sizes", "compare", "vocabulary", "export", "library")
 LOGO = Path(__file__).with_name("logo.svg")

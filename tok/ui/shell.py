@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from tok.ui import navigation, show
+from tok.ui import navigation
+from tok.ui.widgets import show
 
 st.set_page_config(page_icon=str(navigation.LOGO), layout="wide")
 st.logo(str(navigation.LOGO))

@@ -15,7 +15,7 @@ from typing import Any, Literal
 
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json, read_record, remove, to_json, write_file
-from tok.base.places import data_root, home
+from tok.base.paths import data_root, home
 
 State = Literal["starting", "running", "done", "failed", "cancelled", "interrupted", "damaged"]
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import read_record, remove, to_json, write_file
-from tok.base.places import home
+from tok.base.paths import home
 
 Kind = Literal["corpora", "tokenizers", "exports"]
 

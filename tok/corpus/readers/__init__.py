@@ -5,7 +5,7 @@ from functools import partial
 from typing import IO
 
 from tok.corpus.readers import arrow, delimited, jsons, plain
-from tok.corpus.readers.reading import Reading, Row
+from tok.corpus.readers.records import Reading, Row
 
 READERS: dict[str, Callable[[IO[bytes], Reading], Iterator[Row]]] = {
     "text": plain.read_text,

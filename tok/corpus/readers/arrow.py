@@ -8,7 +8,7 @@ from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.units import short
 from tok.corpus.documents import Place
-from tok.corpus.readers.reading import CHUNK_BYTES, Reading, Row, needed_columns
+from tok.corpus.readers.records import CHUNK_BYTES, Reading, Row, needed_columns
 
 _MOST_ROWS = 1024
 

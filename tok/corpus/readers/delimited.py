@@ -10,7 +10,7 @@ from tok.base import limits
 from tok.base.errors import TokError
 from tok.corpus.corpus import Options
 from tok.corpus.documents import Place, Skip, Unreadable, note
-from tok.corpus.readers.reading import Reading, Row, matching_column, missing_column
+from tok.corpus.readers.records import Reading, Row, matching_column, missing_column
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\ufdd0"  # a noncharacter: in a table of one column, commas are text

@@ -9,7 +9,7 @@ from typing import IO, Any
 import orjson
 
 from tok.corpus.documents import Place, Unreadable
-from tok.corpus.readers.reading import ENCODING_ADVICE, Reading, Row
+from tok.corpus.readers.records import ENCODING_ADVICE, Reading, Row
 
 _NOT_LINES = re.compile(r'\s*(\[\s*(?:[\[\]{"]|null|$)|\{[ \t]*[\r\n]\s*(?:"|$))')
 _BETWEEN_VALUES = re.compile(r"[\s,]*")

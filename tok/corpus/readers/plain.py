@@ -7,7 +7,7 @@ from io import IncrementalNewlineDecoder
 from typing import IO
 
 from tok.corpus.documents import Place, Unreadable, note
-from tok.corpus.readers.reading import Reading, Row
+from tok.corpus.readers.records import Reading, Row
 
 Fragments = Iterator[str | None]  # None ends a document
 

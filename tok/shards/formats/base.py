@@ -14,7 +14,7 @@ from tok.corpus.documents import Totals
 from tok.shards.cutting import Shard
 from tok.shards.manifest import SHARDS_FOLDER
 from tok.shards.runs import Array
-from tok.tokenizer.families import JsonFamily
+from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.tokenizer import Tokenizer
 
 Chunk = bytes | memoryview

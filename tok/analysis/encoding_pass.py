@@ -1,0 +1,139 @@
+"""The pass over a corpus that makes measurements."""
+
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import ClassVar
+
+import numpy as np
+
+from tok.analysis.measurement import SAMPLE_ROW, Example, Group, Measurement, sparse
+from tok.corpus.documents import Batch, Document
+from tok.corpus.parts import Part
+from tok.corpus.plan import Plan
+from tok.corpus.split.census import Census
+from tok.corpus.split.rules import Split
+from tok.corpus.tasks import WHOLE_PART, Workers
+from tok.pieces.jit import Int32s, Int64s, item_at, leaf
+from tok.pieces.scanner import count_characters_and_words
+from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
+from tok.tokenizer.families.json_family import Family
+
+_TRIAL_BYTES = 2_000_000
+_SCATTER = np.uint32(0x9E3779B1)  # so that the lowest keys are not just the first lines
+
+
+def measure(
+    plan: Plan,
+    wanted: Sequence[tuple[Family, str]],
+    split: Split,
+    workers: Workers,
+    *,
+    by_line: bool = False,
+    allow_special: bool = False,
+) -> list[Measurement]:
+    """One for each tokenizer and side (all, train or val), from a single reading. `by_line` is for parallel text."""
+    encoders = {family: BulkEncoder(family, allow_special) for family in dict.fromkeys(family for family, _ in wanted)}
+    task = _Measuring(
+        [(encoders[family], family.vocab_size, side) for family, side in wanted], split, by_line, plan.size
+    )
+    totals = [Measurement(family.vocab_size, side=side) for family, side in wanted]
+    for measurement in totals:
+        measurement.skipped.update(plan.skipped)
+    return reduce(task.add, workers.run(task, plan.parts, "Encoding"), totals)
+
+
+class _Side:
+    """The documents of a batch on one side, and what is known of them without a tokenizer."""
+
+    def __init__(self, batch: Batch, side: str, by_line: bool) -> None:
+        by_position = batch.side(side)
+        self.documents = list(by_position.values())
+        self.members: dict[str, list[int]] = {}
+        for index, document in enumerate(self.documents):
+            self.members.setdefault(document.group, []).append(index)
+        self.trial: list[Document] = []
+        self.totals = {name: self._totals(members) for name, members in self.members.items()}
+        self.rows = rows = np.zeros(len(self.documents), SAMPLE_ROW)
+        rows["part"], rows["position"] = batch.part, list(by_position)
+        rows["line"] = [document.place.number for document in self.documents]
+        rows["bytes"] = [len(document.data) for document in self.documents]
+        rows["key"] = rows["line"] if by_line else [zlib.crc32(document.data) for document in self.documents]
+        rows["key"] *= _SCATTER
+        for number, members in enumerate(self.members.values()):
+            rows["group"][members] = number
+
+    def _totals(self, members: list[int]) -> tuple[int, int, int, int]:
+        """Documents, bytes, characters and words."""
+        joined, spaces = b" ".join([self.documents[index].data for index in members]), len(members) - 1
+        characters, words = count_characters_and_words(joined)
+        return len(members), len(joined) - spaces, characters - spaces, words
+
+
+def _trial_documents(batch: Batch, census: Census, corpus_bytes: int) -> list[Document]:
+    """Some training text of each group. Held-out text is too little to show that a tokenizer loses none."""
+    share = _TRIAL_BYTES / corpus_bytes if corpus_bytes else float(batch.first == 0)  # of a stream, its beginning
+    room, chosen = {group: share * size for group, size in census.group_bytes.items()}, []
+    for document, cut in zip(batch.documents, batch.cuts, strict=True):
+        if room[document.group] > 0 and cut == len(document.data) <= _TRIAL_BYTES:
+            room[document.group] -= cut
+            chosen.append(document)
+    return chosen
+
+
+@dataclass
+class _Measuring:
+    wanted: list[tuple[BulkEncoder, int, str]]
+    split: Split
+    by_line: bool
+    corpus_bytes: int
+    batch_bytes: ClassVar[int] = WHOLE_PART
+
+    def work(self, batch: Batch) -> list[Measurement]:
+        sides = {side: _Side(batch, side, self.by_line) for side in {side for _, _, side in self.wanted}}
+        census = Census.of(batch)
+        if "val" in sides:
+            sides["val"].trial = _trial_documents(batch, census, self.corpus_bytes)
+        measurements = [_measure(sides[side], encoder, size) for encoder, size, side in self.wanted]
+        for measurement in measurements:
+            measurement.skipped.update(batch.skipped)
+            measurement.census.update(census)
+        return measurements
+
+    def combine(self, part: Part, partials: Iterator[list[Measurement]]) -> list[Measurement]:
+        return reduce(self.add, partials)
+
+    def add(self, totals: list[Measurement], more: list[Measurement]) -> list[Measurement]:
+        return [total.add(other, by_line=self.by_line) for total, other in zip(totals, more, strict=True)]
+
+
+def _measure(side: _Side, encoder: BulkEncoder, vocab_size: int) -> Measurement:
+    encoded, measurement = encoder.encode(side.documents), Measurement(vocab_size, sample=side.rows.copy())
+    measurement.sample["tokens"] = encoded.lengths
+    bounds = np.concatenate([[0], np.cumsum(encoded.lengths)])
+    for name, members in side.members.items():
+        counts = np.zeros(vocab_size, np.int64)
+        _tally(encoded.ids, bounds, np.array(members), counts)
+        measurement.groups[name] = Group(*sparse(counts), *side.totals[name])
+    for document, change in encoder.changes(side.documents, encoded):
+        example = Example(document.place, change.original, change.decoded)
+        if change.only_normalised:
+            measurement.normalised_documents += 1
+            measurement.first_normalised = measurement.first_normalised or example
+        else:
+            measurement.lost_documents += 1
+            measurement.first_lost = measurement.first_lost or example
+    if side.trial and encoder.may_lose_text and not measurement.first_lost:
+        changes = encoder.changes(side.trial, encoder.encode(side.trial))
+        lost = (Example(where.place, how.original, how.decoded) for where, how in changes if not how.only_normalised)
+        measurement.first_lost = next(lost, None)
+    return measurement
+
+
+@leaf
+def _tally(ids: Int32s, bounds: Int64s, documents: Int64s, counts: Int64s) -> None:
+    """`np.bincount` would copy the ids twice first."""
+    for document in documents:
+        for at in range(bounds[document], bounds[document + 1]):
+            counts[np.uint32(item_at(ids, at))] += 1

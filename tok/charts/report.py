@@ -1,0 +1,90 @@
+"""A comparison as a file: CSV, JSON, or one HTML report that needs no network."""
+
+from collections.abc import Callable
+from html import escape
+from pathlib import Path
+
+from tok.analysis.comparison import Comparison
+from tok.analysis.metrics import CAVEAT
+from tok.base.errors import TokError
+from tok.base.files import to_json, write_file
+from tok.base.ownership import not_written_by_tok
+from tok.base.paths import permitted
+from tok.charts import tables
+
+FIGURES_CSS = Path(__file__).with_name("figures.css")
+_PAGE_HEAD = '<!doctype html><html lang="en"><meta charset="utf-8">\n<title>Tokenizer comparison</title>'
+# A report has no record beside it, so these are how Tok knows its own.
+_BEGINNINGS = (
+    _PAGE_HEAD.encode(),
+    "tokenizer,group,vocab_size,".encode("utf-8-sig"),
+    b'{\n  "results": [\n    {\n      "tokenizer": ',
+)
+_PAGE_CSS = (
+    "body{font:15px/1.5 system-ui,sans-serif;color:#1b1f2a;max-width:64rem;margin:2rem auto;padding:0 1rem}"
+    ".verdict{font-size:1.2rem;font-weight:600}.warning{border-left:4px solid #e69f00;padding-left:.8rem}"
+    "code{overflow-wrap:anywhere}"
+)
+
+
+def as_csv(comparison: Comparison) -> bytes:
+    """Overall rows, whose group is empty, then a row for each tokenizer and group."""
+    import pandas
+
+    frame = pandas.concat([comparison.to_frame().convert_dtypes(), comparison.to_frame(by_group=True).convert_dtypes()])
+    frame.insert(1, "group", frame.pop("group"))
+    return tables.to_csv(frame.astype(object))
+
+
+def as_html(comparison: Comparison) -> bytes:
+    from plotly.offline import get_plotlyjs
+
+    from tok.charts import style
+    from tok.charts.comparison_charts import figures
+
+    first, split = comparison.results[0], comparison.split
+    side = "all text"
+    if split:
+        side = f"the {comparison.on} side of a {split.by} split ({split.val_frac}, seed {split.seed})"
+    sources = escape(", ".join(comparison.corpus["sources"]))
+    charts = (
+        f"<h2>{title}</h2>"
+        + chart.update_layout(template="plotly_white").to_html(
+            full_html=False, include_plotlyjs=False, config=style.config(title)
+        )
+        for title, chart in figures(comparison).items()
+    )
+    parts = [
+        f'{_PAGE_HEAD}<link rel="icon" href="data:,">',
+        f"<style>{_PAGE_CSS}{FIGURES_CSS.read_text()}</style><script>{get_plotlyjs()}</script>",
+        f'<h1>Tokenizer comparison</h1><p class="verdict">{escape(comparison.verdict)}</p>',
+        f"<p>Measured on {side} of <code>{sources}</code>: {first.documents:,} documents, {first.bytes:,} bytes. "
+        f"{CAVEAT}</p>",
+        *(f'<p class="warning">{escape(warning)}</p>' for warning in comparison.warnings),
+        *(f"<p>{escape(line)}</p>" for line in comparison.skipped.lines()),
+        tables.figures_html(comparison),
+        *charts,
+        "<h2>SHA-256 of each tokenizer's file</h2>",
+        *(f"<p>{escape(result.tokenizer)}: <code>{result.sha256}</code></p>" for result in comparison.results),
+    ]
+    return "\n".join(parts).encode()
+
+
+WRITERS: dict[str, Callable[[Comparison], bytes]] = {".html": as_html, ".csv": as_csv, ".json": to_json}
+
+
+def report_path(name: str, *, force: bool) -> Path:
+    path = permitted(name)
+    if path.suffix.lower() not in WRITERS:
+        raise TokError(f"--report {name} must end in {', '.join(WRITERS)}.")
+    if path.exists():
+        with path.open("rb") as file:
+            if not file.read(200).startswith(_BEGINNINGS):
+                raise not_written_by_tok(path.parent, [path.name])
+        if not force:
+            raise TokError(f"{path} exists. Choose another name, or replace it with --force.")
+    return path
+
+
+def write_report(comparison: Comparison, path: Path) -> None:
+    write_file(path, WRITERS[path.suffix.lower()](comparison))

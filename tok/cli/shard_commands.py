@@ -1,0 +1,135 @@
+"""Commands that write and read shards."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import tok
+from tok.cli.flags import AllowSpecial, Bos, Failure, Force, Json, Keywords, Threads, TokenizerOption, only
+from tok.cli.output import as_json, paragraphs, table
+
+
+def export(
+    corpus: "tok.Corpus",
+    run: Keywords,
+    tokenizer: TokenizerOption,
+    output_dir: Annotated[str, Option("--output-dir", "-o", help="The folder to write.")],
+    format: Annotated[str, Option(help="raw, nanogpt, llmc, megatron, datatrove, npy, olmo or parquet.")] = "raw",
+    prefix: Annotated[str, Option(help="How the shards' names begin.")] = "corpus",
+    shard_tokens: Annotated[
+        str | None, Option(help="Tokens a shard. [default: 100M; megatron makes few pairs]")
+    ] = None,
+    boundary: Annotated[str | None, Option(help="The token between documents. [default: end of text]")] = None,
+    bos: Bos = False,
+    eos: Annotated[bool, Option("--eos", help="Put the boundary after each document.")] = False,
+    shuffle: Annotated[bool, Option("--shuffle", help="Shuffle the documents of the whole corpus, by --seed.")] = False,
+    allow_special: AllowSpecial = False,
+    force: Force = False,
+    json: Json = False,
+) -> str | bytes:
+    """Write shards that a trainer reads. Run it again to resume.
+
+    \b
+      tok export data/ -t mine -o out/
+      tok export data/ -t gpt2 -o out/ --format megatron --shuffle
+    """
+    from tok.api.export import instructions
+    from tok.base.paths import permitted
+
+    manifest = tok.export(
+        corpus,
+        only(tokenizer),
+        output_dir,
+        format=format,
+        prefix=prefix,
+        shard_tokens=shard_tokens,
+        boundary=boundary,
+        bos=bos,
+        eos=eos,
+        shuffle=shuffle,
+        allow_special=allow_special,
+        force=force,
+        **run,
+    )
+    if json:
+        return as_json(manifest)
+    rows = [
+        (side, *vars(totals).values(), sum(file.split == side for file in manifest.files))
+        for side, totals in manifest.splits.items()
+    ]
+    configuration, edits = instructions(manifest, permitted(output_dir))
+    heading = f"Wrote {manifest.format} shards of {manifest.dtype} ids to {output_dir}"
+    return paragraphs(heading, table(("", "documents", "bytes", "tokens", "shards"), rows), configuration, *edits)
+
+
+def verify(
+    directory: Annotated[str, Argument(metavar="DIR", help="An export's folder.")],
+    threads: Threads = None,
+    json: Json = False,
+) -> str | bytes:
+    """Check an export against its manifest.
+
+    \b
+      tok verify out/
+    """
+    result = tok.verify(directory, threads=threads)
+    if not result.ok:
+        raise Failure(" ".join(["Verification failed.", *result.problems[:20]]), as_json(result) if json else b"")
+    return as_json(result) if json else f"OK: all {result.files:,} files match the manifest."
+
+
+def inspect(
+    path: Annotated[str, Argument(help="An export, a folder of shards, or one shard.")],
+    tokenizer: Annotated[list[str] | None, Option("--tokenizer", "-t", help="[default: the export's own]")] = None,
+    doc: Annotated[int | None, Option(help="Decode this document, counted from 0.")] = None,
+    dtype: Annotated[str | None, Option(help="The width of bare ids: uint16 or uint32.")] = None,
+    json: Json = False,
+) -> str | bytes:
+    """Describe and decode shards, Tok's or anyone's.
+
+    \b
+      tok inspect out/ --doc 0
+      tok inspect train.bin --dtype uint16 -t gpt2
+    """
+    found = tok.inspect(path, only(tokenizer) if tokenizer else None, doc=doc, dtype=dtype)
+    if json:
+        return as_json(found)
+    lengths = found.lengths and f"{found.lengths.min:,} to {found.lengths.max:,}, median {found.lengths.median:,}"
+    rows = [("width", found.dtype), ("files", found.files), ("tokens", found.tokens), ("documents", found.documents)]
+    rows += [("tokens a document", lengths), ("highest id", found.highest_id)]
+    document = found.document.text or " ".join(map(str, found.document.ids)) if found.document else None
+    return paragraphs(table(("format", found.format), rows, text_columns=2), document)
+
+
+def prepare(
+    raw_dir: Annotated[str, Option(help="A folder of *.txt files.")],
+    out_dir: Annotated[str, Option(help="Where the tokenizer and shards go.")],
+    vocab_size: Annotated[int, Option(help="At most 65536.")] = 32768,
+    val_frac: Annotated[float, Option(help="The share of files to hold out; at least one is.")] = 0.01,
+    seed: Annotated[int, Option(help="For choosing them.")] = 42,
+    train_tokenizer: Annotated[bool, Option("--train-tokenizer", help="Train even if --out-dir has one.")] = False,
+    prefix: Annotated[str, Option(help="How the shards' names begin.")] = "polish",
+    threads: Threads = None,
+    json: Json = False,
+) -> str | bytes:
+    """Train and export in one step, as the Slayer script does.
+
+    \b
+      tok prepare --raw-dir raw/ --out-dir data/
+    """
+    done = tok.prepare(
+        raw_dir,
+        out_dir,
+        vocab_size=vocab_size,
+        val_frac=val_frac,
+        seed=seed,
+        train_tokenizer=train_tokenizer,
+        prefix=prefix,
+        threads=threads,
+    )
+    if json:
+        return as_json(done)
+    return (
+        f"tokenizer={done.tokenizer}\ntrain_files={done.train_files} train_tokens={done.train_tokens}\n"
+        f"val_files={done.val_files} val_tokens={done.val_tokens}"
+    )

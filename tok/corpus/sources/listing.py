@@ -1,0 +1,196 @@
+"""From the locations that a user names to a sorted list of files, each with its group."""
+
+import glob
+import os
+import stat
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from functools import cache
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from tok.base.errors import TokError, explain_os_errors
+from tok.base.ownership import names_written_in
+from tok.base.paths import permit_remote, permitted
+from tok.base.spelling import printable, shown, unspelled
+from tok.corpus.corpus import STANDARD_INPUT, Options
+from tok.corpus.documents import Place, Skip, Skipped, note
+from tok.corpus.sources.streams import changed
+
+MOST_FILE_GROUPS = 250
+
+
+@dataclass(frozen=True)
+class File:
+    path: str  # absolute, or a URL
+    size: int | None  # None for a pipe, or where a server does not say
+    stamp: str | None  # changes with the content; None where that cannot be known
+    group: str
+    was_named: bool = True  # as opposed to found in a folder
+    is_loose: bool = True  # its group comes from its own name
+
+    @property
+    def is_remote(self) -> bool:
+        return is_url(self.path)
+
+    @property
+    def is_web(self) -> bool:
+        return _is_web(self.path)
+
+    @property
+    def is_stream(self) -> bool:
+        return self.size is None and not self.is_remote
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(unquote(urlsplit(self.path).path)).name if self.is_remote else Path(self.path).name
+
+    def check_unchanged(self, descriptor: int | None = None) -> None:
+        """For a file on disk, against what was listed."""
+        try:
+            status = os.stat(self.path if descriptor is None else descriptor)  # noqa: PTH116
+        except (FileNotFoundError, NotADirectoryError):
+            raise changed(shown(self.path)) from None
+        if (status.st_size, str(status.st_mtime_ns)) != (self.size, self.stamp):
+            raise changed(shown(self.path))
+
+
+def is_url(location: str) -> bool:
+    return "://" in location
+
+
+def _is_web(location: str) -> bool:
+    return location.startswith(("http://", "https://"))
+
+
+def list_files(locations: list[str], options: Options, skipped: Skipped) -> list[File]:
+    files: dict[str, File] = {}
+    with explain_os_errors():
+        for location in locations:
+            lister = _web if _is_web(location) else _remote if is_url(location) else _local
+            for found in lister(location, options):
+                if isinstance(found, Skip):
+                    skipped.add(found)
+                elif files.setdefault(found.path, found) is not found:
+                    skipped.add(Skip("file named twice", Place(shown(found.path))))
+    ordered = sorted(files.values(), key=lambda file: file.path.split(os.sep))  # noqa: PTH206
+    loose = [file for file in ordered if file.is_loose]
+    if len(loose) > MOST_FILE_GROUPS:
+        folder = Path(os.path.commonpath([Path(file.path).parent.absolute() for file in loose]))
+        shared = printable(folder.name) or "files"
+        return [replace(file, group=shared) if file.is_loose else file for file in ordered]
+    return ordered
+
+
+def reason_to_skip(below: PurePosixPath, options: Options) -> str | None:
+    """For a path below a folder or in an archive. Globs match that path, or any one name in it."""
+    if any(name.startswith(".") or name == "__MACOSX" for name in below.parts):
+        return "hidden file or folder"
+    names = [str(below), f"/{below}", *below.parts]
+    if any(fnmatchcase(name, pattern) for name in names for pattern in options.exclude):
+        return "file left out by --exclude"
+    # Archives are opened, and the globs then choose among their members.
+    may_hold_matches = ".tar" in below.suffixes or below.suffix.lower() in (".zip", ".tgz", ".txz", ".tbz2", ".tzst")
+    included = any(fnmatchcase(name, pattern) for name in names for pattern in options.include)
+    return "file not matched by --include" if options.include and not (included or may_hold_matches) else None
+
+
+def group_of(below: PurePosixPath) -> str:
+    return printable(below.parts[0] if len(below.parts) > 1 else below.name.split(".")[0] or below.name)
+
+
+def _found(path: str, below: PurePosixPath, size: int | None, stamp: str | None) -> File:
+    return File(path, size, stamp, group_of(below), was_named=False, is_loose=len(below.parts) == 1)
+
+
+def _local(location: str, options: Options) -> Iterator[File | Skip]:
+    if location == STANDARD_INPUT:
+        yield File(STANDARD_INPUT, None, None, "stdin")
+        return
+    path = permitted(location)
+    if not os.path.lexists(path):
+        path = permitted(unspelled(location))
+    if path.is_dir():
+        yield from _walk(sorted(path.iterdir()), path, options, {path.resolve()})
+    elif path.exists():
+        status, group = path.stat(), group_of(PurePosixPath(path.name))
+        size, stamp = (status.st_size, str(status.st_mtime_ns)) if stat.S_ISREG(status.st_mode) else (None, None)
+        yield File(str(path), size, stamp, group)
+    elif matches := _matches(path, top := next(parent for parent in path.parents if parent.is_dir())):
+        if "**" in location:  # the glob has already descended
+            matches = [match for match in matches if not match.is_dir()]
+        yield from _walk(matches, top, options, set())
+    else:
+        raise TokError(f"No file, folder or saved corpus matches {location!r}. Check the path, or try `sample`.")
+
+
+def _matches(pattern: Path, top: Path) -> list[Path]:
+    """The folders that exist, down to `top`, are taken as they are spelled, brackets and all."""
+    return sorted(top / name for name in glob.glob(str(pattern.relative_to(top)), root_dir=top, recursive=True))  # noqa: PTH207
+
+
+def _walk(paths: list[Path], top: Path, options: Options, ancestors: set[Path]) -> Iterator[File | Skip]:
+    written = cache(names_written_in)
+    for path in paths:
+        permitted(path)
+        below, place = PurePosixPath(*path.relative_to(top).parts), Place(printable(str(path)))
+        is_folder = path.is_dir()
+        if reason := reason_to_skip(below, replace(options, include=()) if is_folder else options):
+            yield Skip(reason, place)
+        elif path.name in written(path.parent):  # a result may be saved inside its corpus
+            yield Skip("file of an export or a tokenizer", place)
+        elif is_folder and path.resolve() not in ancestors:
+            yield from _walk(sorted(path.iterdir()), top, options, {*ancestors, path.resolve()})
+        elif path.is_file():
+            status = path.stat()
+            yield _found(str(path), below, status.st_size, str(status.st_mtime_ns))
+        else:
+            yield Skip("broken link, loop or device", place)
+
+
+def _web(url: str, _: Options) -> Iterator[File | Skip]:
+    from tok.corpus.sources import web
+
+    permit_remote(shown(url))
+    try:
+        found = web.look_up(url)
+    except Exception as error:  # of sockets, TLS, HTTP and the URL's own form
+        raise TokError(f"Cannot open {shown(url)}: {error}") from error
+    if not found.marks_its_end:
+        yield note("Downloads of no stated length, where a cut may not show", Place(shown(url)))
+    yield _named_remote(url, found.size, found.stamp)
+
+
+def _named_remote(url: str, size: int | None, stamp: str | None) -> File:
+    file = File(url, size, stamp, "")
+    return replace(file, group=group_of(PurePosixPath(file.name or "remote")))
+
+
+def _remote(url: str, options: Options) -> Iterator[File | Skip]:
+    import fsspec
+
+    permit_remote(shown(url))
+    try:
+        system, path = fsspec.core.url_to_fs(url)
+        if not (glob.has_magic(path) or system.isdir(path)):
+            info = system.info(path)
+            yield _named_remote(url, info.get("size"), remote_stamp(info))
+            return
+        entries = system.glob(path, detail=True) if glob.has_magic(path) else system.find(path, detail=True)
+    except Exception as error:  # each file system has its own
+        raise TokError(f"Cannot open {shown(url)}: {error.__cause__ or error}") from error
+    top = next(
+        folder for folder in (PurePosixPath(path), *PurePosixPath(path).parents) if not glob.has_magic(str(folder))
+    )
+    for name, info in entries.items():
+        if info["type"] == "file":
+            below, address = PurePosixPath(name).relative_to(top), system.unstrip_protocol(name)
+            reason, place = reason_to_skip(below, options), Place(shown(address))
+            yield Skip(reason, place) if reason else _found(address, below, info["size"], remote_stamp(info))
+
+
+def remote_stamp(info: dict[str, Any]) -> str | None:
+    keys = ("ETag", "etag", "blob_id", "Last-Modified", "LastModified", "mtime")
+    return next((str(info[key]) for key in keys if info.get(key)), None)

@@ -1,0 +1,69 @@
+"""Streams that count their bytes, for progress and against decompression bombs."""
+
+import io
+from collections.abc import Callable
+from typing import IO, Any
+
+from tok.base import limits
+from tok.base.errors import TokError
+from tok.corpus.sources.decompression import Decompressed
+
+OnRead = Callable[[int], None]
+
+GZIP_MAGIC = b"\x1f\x8b"
+
+
+class _Counted(io.RawIOBase):
+    def __init__(self, stream: IO[bytes], listeners: tuple[OnRead, ...]) -> None:
+        self._stream, self._listeners = stream, listeners
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(min(len(buffer), 1 << 20))
+        buffer[: len(data)] = data
+        for listener in self._listeners:
+            listener(len(data))
+        return len(data)
+
+
+def counted(stream: IO[bytes], *listeners: OnRead) -> IO[bytes]:
+    """The same bytes, forwards only, with `peek`."""
+    return io.BufferedReader(_Counted(stream, listeners), 1 << 14)
+
+
+def read_to_end(stream: IO[bytes]) -> None:
+    """A checksum is compared only there, and a reader may stop short of it."""
+    while stream.read(1 << 20):
+        pass
+
+
+def changed(name: str) -> TokError:
+    return TokError(
+        f"{name} changed or was removed while the job ran. Run this again when nothing writes to it, or on a copy."
+    )
+
+
+class Expansion:
+    """The expansion of one file, over all its layers and members."""
+
+    def __init__(self, name: str, size: int | None) -> None:
+        self._name, self._size = name, size
+        self._stored = self._expanded = 0
+
+    def count_stored(self, size: int) -> None:
+        self._stored += size
+
+    def count_expanded(self, size: int) -> None:
+        self._expanded += size
+        if self._expanded > max(limits.EXPANSION_ALLOWANCE, limits.EXPANSION_RATIO * (self._size or self._stored)):
+            raise TokError(
+                f"{self._name} expands to more than {limits.EXPANSION_RATIO} times its size, which is the limit. "
+                "If it really is text, decompress it first."
+            )
+
+    def decompressed(self, stream: IO[bytes], compression: str | None) -> IO[bytes]:
+        if compression is None:
+            return stream
+        return counted(io.BufferedReader(Decompressed(stream, compression)), self.count_expanded)

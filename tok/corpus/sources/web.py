@@ -1,0 +1,199 @@
+"""Downloads over HTTP, whole or not at all.
+
+urllib sends a URL as it was typed and hands over the body as it came. aiohttp, which fsspec uses, re-quotes a signed
+URL and takes a compressed body that breaks off for a whole one.
+"""
+
+import base64
+import io
+import netrc
+import os
+import shutil
+import string
+import tempfile
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http.client import HTTPResponse
+from typing import IO, Any, NamedTuple
+from urllib.error import HTTPError
+from urllib.parse import SplitResult, quote, unquote, urlsplit
+from urllib.request import HTTPCookieProcessor, Request, build_opener
+
+from tok.base.errors import TokError
+from tok.base.spelling import HIDDEN_QUERY, shown
+from tok.corpus.sources.decompression import DECOMPRESSORS
+from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, changed, counted
+
+_SILENT_SECONDS = 120
+_BUSY = (429, 502, 503, 504)
+_WAITS = (1, 2, 4, 8, 16)  # seconds, where a busy server does not say how long
+_LONGEST_WAIT = 300
+_RANGE_BYTES = 4_000_000
+
+
+class Resource(NamedTuple):
+    url: str
+    size: int | None
+    stamp: str | None
+    marks_its_end: bool = True  # otherwise a closed connection is all there is to go by
+
+
+def look_up(url: str) -> Resource:
+    if url.endswith(HIDDEN_QUERY):
+        raise TokError("its query was not stored, since it may be a secret. Run this again with the whole URL.")
+    try:
+        with _request(url, method="HEAD") as response:
+            if size := _size(response):
+                return Resource(url, size, _stamp(response))
+    except HTTPError as error:  # a URL that is signed for GET refuses HEAD
+        if error.code in _BUSY:
+            raise
+    with _request(url) as response:
+        marks_its_end = response.length is not None or response.chunked or bool(_encoding(response))
+        return Resource(url, _size(response), _stamp(response), marks_its_end)
+
+
+def serves_ranges(url: str) -> bool:
+    with _request(url, span="0-0") as response:
+        return _is_range(response)
+
+
+@contextmanager
+def download(resource: Resource, compression: str | None) -> Iterator[IO[bytes]]:
+    """The file's bytes, still under the compression that its name states."""
+    # Some stores unpack a .gz for a client that does not accept gzip.
+    with _request(resource.url, accept="gzip" if compression == "gzip" else "identity") as response:
+        _check_unchanged(resource, response)
+        encoding = _encoding(response)
+        body: Any = io.BufferedReader(_Body(response, None if encoding else resource.size), 1 << 16)
+        if encoding is None or (encoding == compression and not _is_gzipped_twice(body.peek())):
+            yield body
+        elif encoding in DECOMPRESSORS:
+            expansion = Expansion(shown(resource.url), None)
+            yield expansion.decompressed(counted(body, expansion.count_stored), encoding)
+        else:
+            raise TokError(f"{shown(resource.url)} is sent as {encoding}, which Tok cannot unpack. Download it first.")
+
+
+@contextmanager
+def random_access(resource: Resource) -> Iterator[IO[bytes]]:
+    if resource.size and serves_ranges(resource.url):
+        yield io.BufferedReader(_Ranges(resource, resource.size), _RANGE_BYTES)
+        return
+    with tempfile.TemporaryFile() as copy:
+        with download(resource, None) as body:
+            shutil.copyfileobj(body, copy)
+        copy.seek(0)
+        yield copy
+
+
+class _Body(io.RawIOBase):
+    """http.client notices a missing last chunk, but not a body that is shorter than its length."""
+
+    def __init__(self, response: HTTPResponse, size: int | None) -> None:
+        self._response, self._size, self._read = response, response.length or size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._read += (size := self._response.readinto(buffer))
+        if not size and self._size not in (None, self._read):
+            raise ConnectionError(f"{self._read:,} bytes arrived, of {self._size:,}")
+        return size
+
+
+class _Ranges(io.RawIOBase):
+    def __init__(self, resource: Resource, size: int) -> None:
+        self._resource, self._size, self._at = resource, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if (at := offset + (0, self._at, self._size)[whence]) < 0:
+            raise OSError("a position before the start of the file")
+        self._at = at
+        return at
+
+    def readinto(self, buffer: Any) -> int:
+        if (size := min(len(buffer), self._size - self._at)) <= 0:
+            return 0
+        with _request(self._resource.url, span=f"{self._at}-{self._at + size - 1}") as response:
+            _check_unchanged(self._resource, response)
+            if not (_is_range(response) and response.headers["Content-Range"].startswith(f"bytes {self._at}-")):
+                raise ConnectionError("the server sent another range than was asked for")
+            data = _Body(response, size).readall()
+        buffer[: len(data)] = data
+        self._at += len(data)
+        return len(data)
+
+
+def _request(url: str, *, method: str = "GET", span: str = "", accept: str = "identity") -> HTTPResponse:
+    address = urlsplit(url)
+    path, query = (quote(os.fsencode(text), string.punctuation) for text in (address.path, address.query))
+    target = address._replace(netloc=address.netloc.rpartition("@")[2], path=path, query=query).geturl()
+    headers = {"User-Agent": "tok", "Accept-Encoding": accept} | ({"Range": f"bytes={span}"} if span else {})
+    waits = iter(_WAITS)
+    while True:
+        request = Request(target, headers=headers, method=method)
+        if login := _login(address):
+            request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login.encode()).decode()}")
+        try:
+            return build_opener(HTTPCookieProcessor).open(request, timeout=_SILENT_SECONDS)
+        except HTTPError as error:
+            error.close()
+            if error.code not in _BUSY or (wait := next(waits, None)) is None:
+                raise
+            asked = error.headers.get("Retry-After", "")
+            time.sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else wait)
+
+
+def _login(address: SplitResult) -> str | None:
+    if address.username is not None:
+        return unquote(f"{address.username}:{address.password or ''}")
+    with suppress(OSError, netrc.NetrcParseError):
+        if entry := netrc.netrc(os.environ.get("NETRC")).authenticators(address.hostname or ""):
+            return f"{entry[0]}:{entry[2]}"
+    return None
+
+
+def _encoding(response: HTTPResponse) -> str | None:
+    """Stores pass on whatever an uploader put in this header, such as `utf-8`."""
+    name = response.headers.get("Content-Encoding", "").lower().removeprefix("x-")
+    return name if name in (*DECOMPRESSORS, "br", "compress") else None
+
+
+def _is_gzipped_twice(head: bytes) -> bool:
+    """A .gz under `Content-Encoding: gzip` is usually the file itself, labelled."""
+    return head.startswith(GZIP_MAGIC) and zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(head, 2) == GZIP_MAGIC
+
+
+def _is_range(response: HTTPResponse) -> bool:
+    return response.status == 206 and "Content-Range" in response.headers and not _encoding(response)
+
+
+def _size(response: HTTPResponse) -> int | None:
+    size = response.headers.get("Content-Range" if response.status == 206 else "Content-Length", "").rpartition("/")[2]
+    return int(size) if size.isdecimal() and not _encoding(response) else None
+
+
+def _stamp(response: HTTPResponse) -> str | None:
+    return response.headers.get("ETag") or response.headers.get("Last-Modified")
+
+
+def _check_unchanged(resource: Resource, response: HTTPResponse) -> None:
+    stamp = response.headers.get("Last-Modified" if (resource.stamp or "").endswith("GMT") else "ETag")
+    for before, now in ((resource.size, _size(response)), (_version(resource.stamp), _version(stamp))):
+        if before is not None and now is not None and before != now:
+            raise changed(shown(resource.url))
+
+
+def _version(stamp: str | None) -> str | None:
+    """Less the marks that nginx and Apache give to a tag when they compress."""
+    return stamp and stamp.removeprefix("W/").strip('"').removesuffix("-gzip")

@@ -1,0 +1,1 @@
+"""Which text is held out, and what a tokenizer has seen."""

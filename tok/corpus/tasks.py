@@ -1,0 +1,82 @@
+"""Runs a task over parts, on threads or on a Dask cluster, with the same functions and so the same result."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, groupby
+from operator import itemgetter
+from typing import Any, ClassVar, Protocol, TypeVar
+
+from tok.base import progress
+from tok.base.threads import ordered_map, thread_count
+from tok.corpus.cluster import cluster_map
+from tok.corpus.documents import Batch
+from tok.corpus.parts import Part
+from tok.corpus.split.rules import Split
+
+Partial = TypeVar("Partial")
+Result = TypeVar("Result", covariant=True)
+
+WHOLE_PART = 5_000_000  # as `batch_bytes`, for tasks whose results are costly to combine
+
+
+class Task(Protocol[Partial, Result]):
+    batch_bytes: ClassVar[int]
+    split: Split
+
+    def work(self, batch: Batch) -> Partial:
+        """Called on any thread."""
+
+    def combine(self, part: Part, partials: Iterator[Partial]) -> Result:
+        """Called once a part, with its batches' results in order."""
+
+
+@dataclass(frozen=True)
+class Workers:
+    threads: int | None = None
+    cluster: str | None = None
+
+    def run(self, task: Task[Any, Result], parts: list[Part], phase: str) -> Iterator[Result]:
+        """One result a part, in order."""
+        meter = _Meter(phase, sum(part.size for part in parts))
+        if self.cluster:
+            results = cluster_map(partial(_run_part, task), parts, self.cluster)
+        else:
+            results = _on_threads(task, parts, thread_count(self.threads), meter)
+        for result, part in zip(results, parts, strict=True):
+            meter.finish(part.size)
+            yield result
+        for file in {file for part in parts for file in part.source.files if not (file.is_remote or file.is_stream)}:
+            file.check_unchanged()  # the result would be of text that is no longer there
+
+
+class _Meter:
+    """Finished parts, or within a large one, the bytes read."""
+
+    def __init__(self, phase: str, total: int) -> None:
+        self._phase, self._total = phase, total
+        self._finished = self._read = 0
+        self.finish(0)
+
+    def read(self, size: int) -> None:
+        self._read += size
+        self.finish(0)
+
+    def finish(self, size: int) -> None:
+        self._finished += size
+        done = max(self._finished, self._read)
+        progress.report(self._phase, min(done, self._total or done), self._total or None)
+
+
+def _on_threads(task: Task[Any, Result], parts: list[Part], threads: int, meter: _Meter) -> Iterator[Result]:
+    # Parsing holds the GIL, so one thread reads. Sharing out batches, not parts, keeps all busy on one huge file.
+    batches = chain.from_iterable(
+        part.batches(task.batch_bytes, task.split.held_out_from, meter.read) for part in parts
+    )
+    partials = ordered_map(lambda batch: (batch.part, task.work(batch)), batches, threads)
+    for (_, of_part), part in zip(groupby(partials, key=itemgetter(0)), parts, strict=True):
+        yield task.combine(part, map(itemgetter(1), of_part))
+
+
+def _run_part(task: Task[Any, Result], part: Part) -> Result:
+    return task.combine(part, map(task.work, part.batches(task.batch_bytes, task.split.held_out_from)))

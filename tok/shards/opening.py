@@ -1,0 +1,111 @@
+"""Opening shards, Tok's or anyone's, as one sequence of documents."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tok.base.errors import TokError
+from tok.base.ownership import MANIFEST_FILE, enclosing
+from tok.base.paths import permitted
+from tok.base.placement import settle
+from tok.shards.formats import FORMATS, Stored
+from tok.shards.formats.base import open_ids
+from tok.shards.manifest import SHARDS_FOLDER, Manifest, read_manifest
+from tok.shards.runs import CHUNK_TOKENS, Array
+
+DTYPES = ("uint16", "uint32", "uint8", "int32", "int64")
+_SHARD_SUFFIXES = (".bin", ".ds", ".npy", ".parquet")
+
+
+@dataclass
+class Shards:
+    """Files read one after another."""
+
+    paths: list[Path]
+    stored: list[Stored]
+    manifest: Manifest | None
+    export_folder: Path | None
+
+    @property
+    def tokens(self) -> int:
+        return sum(shard.tokens for shard in self.stored)
+
+    def chunks(self) -> Iterator[Array]:
+        for shard in self.stored:
+            for start in range(0, shard.tokens, CHUNK_TOKENS):
+                yield shard.ids(start, min(start + CHUNK_TOKENS, shard.tokens))
+
+    def ids(self, start: int, end: int) -> list[int]:
+        found = []
+        for shard in self.stored:
+            if start < shard.tokens and end > 0:
+                found += shard.ids(max(start, 0), min(end, shard.tokens)).tolist()
+            start, end = start - shard.tokens, end - shard.tokens
+        return found
+
+
+def open_shards(path: Path, dtype: str | None) -> Shards:
+    """An export, a folder of shards, or one shard."""
+    if dtype not in (None, *DTYPES):
+        raise TokError(f"--dtype is one of {', '.join(DTYPES)}, not {dtype!r}.")
+    for top in enclosing(path):
+        settle(top)
+    if not path.exists() and Path(f"{path}.idx").exists():  # as Megatron names a pair
+        path = Path(f"{path}.bin")
+    if not path.exists():
+        raise TokError(f"{path} does not exist.")
+    if path.suffix in (".idx", ".index", ".metadata"):
+        path = path.with_suffix(".bin" if path.suffix == ".idx" else "")
+    folder, manifest = _own_export(path)
+    if folder and manifest:
+        paths = [folder / file.path for file in manifest.files if (folder / file.path).is_relative_to(path)]
+        dtype = manifest.dtype
+    else:
+        below = (
+            found for found in path.rglob("*") if not any(part[0] == "." for part in found.relative_to(path).parts)
+        )
+        paths = sorted(found for found in below if found.suffix in _SHARD_SUFFIXES) if path.is_dir() else [path]
+    if not paths:
+        raise TokError(f"{path} holds no shards ({', '.join(_SHARD_SUFFIXES)}).")
+    stored = [
+        _open(permitted(shard), np.dtype(dtype).newbyteorder("<") if dtype else None, manifest) for shard in paths
+    ]
+    if len({(shard.format, shard.dtype) for shard in stored}) > 1:
+        raise TokError(f"{path} holds shards of different formats or widths. Inspect one file at a time.")
+    if manifest and folder:
+        expected = {folder / file.path: file.tokens for file in manifest.files}
+        if short := [shard for shard, found in zip(paths, stored, strict=True) if found.tokens != expected[shard]]:
+            raise TokError(f"{short[0]} does not hold the tokens that the manifest lists. Run `tok verify {folder}`.")
+    return Shards(paths, stored, manifest, folder)
+
+
+def _own_export(path: Path) -> tuple[Path | None, Manifest | None]:
+    for folder in enclosing(path):
+        if (folder / MANIFEST_FILE).is_file() and (folder / SHARDS_FOLDER).is_dir():
+            try:
+                manifest = read_manifest(permitted(folder))
+            except TokError:  # someone else's
+                continue
+            if any((folder / file.path).is_relative_to(path) for file in manifest.files):
+                return folder, manifest
+    return None, None
+
+
+def _open(path: Path, dtype: np.dtype | None, manifest: Manifest | None) -> Stored:
+    try:
+        for format in FORMATS.values():
+            if (not manifest or manifest.format == format.name) and (stored := format.open(path, dtype)):
+                return stored
+    except TokError:
+        raise
+    except Exception as error:  # NumPy, gzip and pyarrow each have several
+        raise TokError(f"{path} is damaged, or is not a shard ({error}).") from None
+    if dtype is None and path.with_name("meta.pkl").exists():  # which is never opened: a pickle can run code
+        return open_ids("nanogpt", path, np.dtype("<u2"))
+    if dtype is None and path.suffix in _SHARD_SUFFIXES and path.stat().st_size % 4 == 2:  # so it cannot be wider
+        dtype = np.dtype("<u2")
+    if dtype is None:
+        raise TokError(f"{path} is bare ids, and does not say how wide. Give --dtype uint16 or --dtype uint32.")
+    return open_ids(manifest.format if manifest else "olmo" if path.suffix == ".npy" else "raw", path, dtype)

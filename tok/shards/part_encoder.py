@@ -1,0 +1,188 @@
+"""The first half of an export: each part is encoded to runs, with a marker that lets a later attempt skip it."""
+
+import os
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby, takewhile
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from tok.base.errors import TokError
+from tok.base.files import read_record, to_json, write_file
+from tok.corpus.documents import Batch, Document, Place, Skip, Skipped, Totals
+from tok.corpus.parts import Part
+from tok.corpus.split.census import Census
+from tok.corpus.split.rules import SIDES, Split
+from tok.shards.runs import Documents, Run
+from tok.tokenizer.compiled.bulk_encoder import BulkEncoder, Encoded
+
+LOST, NORMALISED, HOLDS_SPECIAL = "loses text", "normalised", "holds a special id"
+_VERSION = 2
+SPELLS_SPECIAL = "spells a special token"
+
+
+class Marks(NamedTuple):
+    """The ids around each document, the one that tells documents apart, and the strings that pass for marks."""
+
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+    boundary_id: int
+    boundary_token: str
+    specials: tuple[str, ...]
+
+
+@dataclass
+class EncodedPart:
+    runs: dict[str, Run]
+    totals: dict[str, Totals]
+    checksums: dict[str, int]
+    skipped: Skipped = field(default_factory=Skipped)
+    flaws: Skipped = field(default_factory=Skipped)  # of documents that were written all the same
+    census: Census = field(default_factory=Census)
+    version: int = _VERSION
+
+
+class _EncodedBatch(NamedTuple):
+    sides: dict[str, tuple[Documents, Totals]]
+    skipped: Skipped
+    flaws: Skipped
+    with_special_ids: set[Place]
+    census: Census
+
+
+@dataclass
+class Encoding:
+    encoder: BulkEncoder
+    split: Split
+    marks: Marks
+    watched_ids: tuple[int, ...]  # specials that ordinary text might produce; none under --allow-special
+    skips_false_boundaries: bool
+    dtype: str
+    folder: Path
+    batch_bytes: ClassVar[int] = 1_000_000
+
+    def work(self, batch: Batch) -> _EncodedBatch:
+        result = _EncodedBatch({}, batch.skipped, Skipped(), set(), Census.of(batch))
+        for side in SIDES:
+            documents = list(batch.side(side).values())
+            documents, encoded = self._without_false_boundaries(documents, self.encoder.encode(documents), result)
+            for document, change in self.encoder.changes(documents, encoded):
+                result.flaws.add(Skip(NORMALISED if change.only_normalised else LOST, document.place, str(change)))
+            marked = self._marked(encoded)
+            result.sides[side] = marked, Totals.of(documents, len(marked.ids))
+        for document, special in self._spelled_specials(batch.documents):
+            if document.place not in result.with_special_ids:
+                result.flaws.add(Skip(SPELLS_SPECIAL, document.place, special))
+        return result
+
+    @cached_property
+    def _special_patterns(self) -> dict[int, re.Pattern[bytes]]:
+        """By first byte: looking for one byte is many times faster than any pattern, and rules out most documents."""
+        specials = sorted(special.encode() for special in self.marks.specials if special and self.watched_ids)
+        return {first: re.compile(_any_of(same)) for first, same in groupby(specials, lambda special: special[0])}
+
+    def _spelled_specials(self, documents: list[Document]) -> list[tuple[Document, str]]:
+        found = {
+            index: match[0].decode()
+            for first, pattern in self._special_patterns.items()
+            for index, document in enumerate(documents)
+            if first in document.data and (match := pattern.search(document.data))
+        }
+        return [(documents[index], found[index]) for index in sorted(found)]
+
+    def _without_false_boundaries(
+        self, documents: list[Document], encoded: Encoded, result: _EncodedBatch
+    ) -> tuple[list[Document], Encoded]:
+        ids, watched = encoded.ids, self.watched_ids  # specials lie at one end of most vocabularies
+        if not (watched and len(ids)) or ids.max() < min(watched) or ids.min() > max(watched):
+            return documents, encoded
+        found = np.flatnonzero(np.isin(encoded.ids, self.watched_ids))
+        owners = np.searchsorted(np.cumsum(encoded.lengths), found, "right")
+        is_mark = np.isin(encoded.ids[found], [self.marks.boundary_id, *self.marks.before, *self.marks.after])
+        kept = np.ones(len(documents), bool)
+        for owner in np.unique(owners[is_mark]).tolist():
+            self._false_boundary(documents[owner].place, result.skipped)
+            kept[owner] = False
+        for owner, first in zip(*np.unique(owners, return_index=True), strict=True):
+            result.with_special_ids.add(documents[owner].place)
+            if kept[owner]:
+                result.flaws.add(Skip(HOLDS_SPECIAL, documents[owner].place, f"id {encoded.ids[found[first]]}"))
+        if kept.all():
+            return documents, encoded
+        rest = [document for document, keep in zip(documents, kept, strict=True) if keep]
+        return rest, Encoded(encoded.ids[np.repeat(kept, encoded.lengths)], encoded.lengths[kept])
+
+    def _false_boundary(self, place: Place, skipped: Skipped) -> None:
+        if not self.skips_false_boundaries:
+            raise TokError(
+                f"{place}: the document's own text encodes to an id that marks documents "
+                f"({self.marks.boundary_token} is {self.marks.boundary_id}), so a trainer would see a boundary in it. "
+                "Choose another --boundary, or use --on-error skip to leave such documents out and count them."
+            )
+        skipped.add(Skip("boundary id inside the document", place))
+
+    def _marked(self, encoded: Encoded) -> Documents:
+        before, after = self.marks.before, self.marks.after
+        marks = np.array(before, self.dtype).data, np.array(after, self.dtype).data
+        rows = Encoded(encoded.ids.astype(self.dtype), encoded.lengths).rows()  # the width fits the highest id
+        # np.concatenate would hand over the GIL at every row.
+        ids = np.frombuffer(b"".join([part for row in rows for part in (marks[0], row.data, marks[1])]), self.dtype)
+        return Documents(ids, encoded.lengths + len(before) + len(after))
+
+    def combine(self, part: Part, partials: Iterator[_EncodedBatch]) -> EncodedPart:
+        attempt = os.urandom(4).hex()  # a worker that was given up for dead may still be writing
+        runs = {side: Run(str(self.folder / f"{part.index}-{side}-{attempt}"), self.dtype) for side in SIDES}
+        result = EncodedPart(runs, {side: Totals() for side in SIDES}, {})
+        for batch in partials:
+            result.skipped.update(batch.skipped)
+            result.flaws.update(batch.flaws)
+            result.census.update(batch.census)
+            for side, (documents, totals) in batch.sides.items():
+                runs[side].append(documents)
+                result.totals[side] += totals
+                for path, array in zip(runs[side].paths, documents, strict=True):
+                    result.checksums[path.name] = zlib.crc32(array.data, result.checksums.get(path.name, 0))
+        write_file(self._marker(part), to_json(result))
+        return result
+
+    def finished(self, part: Part) -> EncodedPart | None:
+        """An earlier attempt's result, if its files are still what it wrote. A power cut can leave them otherwise."""
+        if not self._marker(part).exists():
+            return None
+        try:
+            result = read_record(EncodedPart, self._marker(part))
+            paths = [path for run in result.runs.values() if run.documents for path in run.paths]
+            return (
+                result
+                if result.version == _VERSION and all(_crc32(path) == result.checksums[path.name] for path in paths)
+                else None
+            )
+        except (TokError, OSError):
+            return None
+
+    def _marker(self, part: Part) -> Path:
+        return self.folder / f"{part.index}.json"
+
+
+def _any_of(in_order: Iterable[bytes]) -> bytes:
+    """A pattern in the shape of a trie, so that a thousand strings cost little more than one."""
+    strings = list(in_order)
+    pairs = zip(strings[0], strings[-1], strict=False)
+    shared = bytes(byte for byte, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    if shared == strings[0]:
+        return re.escape(shared)
+    branches = groupby((string[len(shared) :] for string in strings), lambda rest: rest[0])
+    return b"%s(?:%s)" % (re.escape(shared), b"|".join(_any_of(branch) for _, branch in branches))
+
+
+def _crc32(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 22):
+            checksum = zlib.crc32(chunk, checksum)
+    return checksum

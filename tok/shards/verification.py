@@ -1,0 +1,66 @@
+"""Checking an export against its manifest."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tok.base import progress
+from tok.base.errors import TokError
+from tok.base.files import sha256_of
+from tok.base.paths import permitted
+from tok.base.placement import present
+from tok.base.threads import ordered_map
+from tok.shards.formats import FORMATS
+from tok.shards.manifest import Manifest, OtherFile, ShardFile, read_manifest, shard_folder_files
+from tok.tokenizer import folders
+
+
+@dataclass
+class Verification:
+    ok: bool
+    problems: list[str]
+    files: int = 0  # checked
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def verify(folder: Path, threads: int) -> Verification:
+    try:
+        manifest = read_manifest(folder)
+    except TokError as error:
+        return Verification(False, [str(error)])
+    files, problems, done = manifest.every_file, _inconsistencies(manifest), 0
+    total = sum(file.size for file in files)
+    for file, problem in zip(files, ordered_map(lambda file: _damage(folder, file), files, threads), strict=True):
+        problems += [f"{file.path} {problem}."] if problem else []
+        done += file.size
+        progress.report("Verifying", done, total)
+    extra = sorted({*shard_folder_files(folder), *present(folder, folders.FILE_NAMES)} - {file.path for file in files})
+    problems += [f"{name} is not in the manifest, and a trainer might read it." for name in extra]
+    return Verification(not problems, problems, len(files))
+
+
+def _inconsistencies(manifest: Manifest) -> list[str]:
+    listed = {side: sum(file.tokens for file in manifest.files if file.split == side) for side in manifest.splits}
+    problems = []
+    if manifest.format not in FORMATS or FORMATS[manifest.format].dtype(manifest.vocab_size).name != manifest.dtype:
+        problems.append("The manifest's format, dtype and vocab_size do not go together.")
+    if manifest.boundary_id not in (*manifest.ids_before, *manifest.ids_after):
+        problems.append("The manifest's boundary_id is not one of the ids around each document.")
+    return problems + [
+        f"The manifest counts {totals.tokens:,} {side} tokens, but its files add up to {listed[side]:,}."
+        for side, totals in manifest.splits.items()
+        if totals.tokens != listed[side]
+    ]
+
+
+def _damage(folder: Path, file: ShardFile | OtherFile) -> str | None:
+    path = permitted(folder / file.path)
+    try:
+        if (size := path.stat().st_size) != file.size:
+            return f"has {size:,} bytes, not {file.size:,}"
+        return None if sha256_of(path) == file.sha256 else "has changed: its SHA-256 is not the manifest's"
+    except FileNotFoundError:
+        return "is missing"
+    except OSError as error:
+        return f"cannot be read: {error.strerror}"

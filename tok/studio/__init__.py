@@ -1,0 +1,1 @@
+"""The app's logic, free of Streamlit."""

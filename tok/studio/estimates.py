@@ -1,0 +1,138 @@
+"""Looking before a job starts: what a corpus holds, and roughly what the job will take."""
+
+import math
+import re
+import shutil
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from tok.analysis.adviser import BYTES_A_TOKEN_LEARNED
+from tok.api.names import as_corpus
+from tok.base.threads import thread_count
+from tok.base.units import counted, short
+from tok.corpus import preview as previews
+from tok.corpus.corpus import Corpus
+from tok.corpus.plan import Plan, make_plan
+from tok.corpus.preview import Preview
+from tok.corpus.split.seen import Sighting
+from tok.shards.layout import Layout, choose_layout
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.training import memory
+
+LARGEST_SIZES = [2**power for power in range(12, 19)]
+
+# Fitted to the benchmark corpus on two cores (docs/performance.md).
+_START_SECONDS = 1.5
+_COUNTED_BYTES_A_SECOND = 30e6  # a thread
+_MERGED_BYTES_A_SECOND = 4e6
+_MOST_USEFUL_THREADS = 6  # one thread reads
+
+_SAMPLE_ABOVE_BYTES, _SAMPLE_BYTES = 20 * 10**9, 10 * 10**9
+_LOOKED_AT_BYTES = 1_000_000
+_ROUGH_PIECE = re.compile(r" ?[^\W\d]+|\d{1,3}| ?[^\w\s]+|\s+")
+
+
+@dataclass(frozen=True)
+class Survey:
+    plan: Plan
+    preview: Preview
+    texts: list[str]  # about a megabyte, from all over what was previewed
+
+    @cached_property
+    def sighting(self) -> Sighting:
+        return Sighting(self.plan)
+
+    @property
+    def languages(self) -> list[str]:
+        """What its groups would be as parallel text, which has a file a language."""
+        stems = {file.name.partition(".")[0] for file in self.plan.files}
+        return sorted(stems) if len(stems) > 1 else []
+
+    @property
+    def description(self) -> str:
+        size, files = short(self.preview.text_bytes, "B"), len(self.plan.files)
+        text = f"{size} of text" if self.preview.is_whole else f"About {size} of text"
+        return f"{text} in {counted(files, 'file')}" if files else text
+
+
+def survey(corpus: Corpus) -> Survey:
+    plan = make_plan(as_corpus(corpus))
+    seen = previews.preview(plan)
+    share = min(1.0, _LOOKED_AT_BYTES / max(1, sum(len(document.data) for document in seen.documents)))
+    texts = [
+        document.data[: max(200, int(share * len(document.data)))].decode(errors="ignore")
+        for document in seen.documents
+    ]
+    return Survey(plan, seen, texts[:: max(1, sum(map(len, texts)) // _LOOKED_AT_BYTES)])
+
+
+def columns(corpus: Corpus) -> list[str]:
+    return previews.columns(make_plan(as_corpus(corpus)))
+
+
+def largest_size(looked: Survey) -> int:
+    """The one of LARGEST_SIZES to propose for a curve. The last is left for those who ask."""
+    most = looked.preview.text_bytes // BYTES_A_TOKEN_LEARNED
+    return max((size for size in LARGEST_SIZES[:-1] if size <= most), default=LARGEST_SIZES[0])
+
+
+@dataclass(frozen=True)
+class TrainingEstimate:
+    seconds: float
+    memory_bytes: int
+    proposed_sample: int | None  # bytes, for a corpus so large that more text would change little
+
+
+def estimate_training(looked: Survey, text_bytes: int | None = None) -> TrainingEstimate:
+    """Distinct pieces grow as a power of the text's length (Heaps' law), whose exponent two sample sizes give."""
+    size = min(text_bytes or looked.preview.text_bytes, looked.preview.text_bytes)
+    halves = [[piece for text in looked.texts[start::2] for piece in _ROUGH_PIECE.findall(text)] for start in (0, 1)]
+    distinct, seen_bytes = {*halves[0], *halves[1]}, max(1, sum(len(text.encode()) for text in looked.texts))
+    exponent = min(1.0, max(0.5, math.log2(max(1, len(distinct)) / max(1, len(set(halves[0])))))) if halves[1] else 0.75
+    growth = max(1.0, size / seen_bytes) ** exponent
+    pieces, piece_bytes = len(distinct) * growth, sum(len(piece.encode()) for piece in distinct) * growth
+    threads = min(thread_count(None), _MOST_USEFUL_THREADS)
+    seconds = _START_SECONDS + size / _COUNTED_BYTES_A_SECOND / threads + piece_bytes / _MERGED_BYTES_A_SECOND
+    needed = memory.training_bytes(pieces, piece_bytes)
+    is_too_large = size > _SAMPLE_ABOVE_BYTES or needed > memory.default_limit()
+    return TrainingEstimate(seconds, needed, min(_SAMPLE_BYTES, size // 4 // 10**6 * 10**6) if is_too_large else None)
+
+
+@dataclass(frozen=True)
+class ExportEstimate:
+    layout: Layout
+    tokens: int
+    disk_bytes: int
+    free_bytes: int
+    warnings: list[str]
+
+
+def estimate_export(
+    looked: Survey,
+    tokenizer: Tokenizer,
+    folder: Path,
+    *,
+    format: str,
+    prefix: str,
+    shard_tokens: int | None,
+    boundary: str | None,
+    bos: bool,
+    eos: bool,
+    shuffle: bool,
+) -> ExportEstimate:
+    layout = choose_layout(tokenizer, format, prefix, shard_tokens, boundary, bos, eos)
+    rows, seen = tokenizer.encode_batch(looked.texts), looked.preview
+    per_byte = sum(map(len, rows)) / max(1, sum(len(text.encode()) for text in looked.texts))
+    per_byte += len(seen.documents) / max(1, sum(len(document.data) for document in seen.documents))
+    tokens = round(seen.text_bytes * per_byte)
+    disk = tokens * layout.dtype.itemsize
+    free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
+    warnings = list(layout.warnings)
+    changes = filter(None, map(tokenizer.family.change, map(str.encode, looked.texts), rows))
+    if lost := next((change for change in changes if not change.only_normalised), None):
+        warnings.append(f"{tokenizer.name} loses text: {lost}.")
+    if (peak := disk * (3 if shuffle else 2)) > free:
+        needed, left = short(peak, "B"), short(free, "B")
+        warnings.append(f"The export needs about {needed} while it runs, and the disk has {left} free.")
+    return ExportEstimate(layout, tokens, disk, free, warnings)

@@ -1,0 +1,198 @@
+"""BPE's merges, compiled: from the bytes of pieces to their ids, in O(n log n) however long a piece is."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tok.pieces.jit import WORD, Bytes, Int32s, Int64s, inlined, item_at, leaf, prefetch, put
+from tok.pieces.piece_table import home_slot
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.hf.alphabet import CHARACTERS
+
+_ID_BITS = 21  # two ids and a rank fit one slot, with the sign bit to spare
+_NO_RANK = (1 << _ID_BITS) - 1
+_NO_MERGE = _NO_RANK << 32
+_EMPTY_SLOT = (1 << 63) - 1
+_PASSED_OVER = -1 << 63  # marks a slot that some pair had to go beyond
+_OUTSIDE = _NO_RANK - 1  # the symbol on each side of a piece, which no merge names
+_CHILDREN = 8
+_ABREAST = 32  # pieces at once: each merge waits on memory, and those of different pieces can wait together
+_NODES_ABREAST = 64 * _ABREAST
+
+
+class Merges(NamedTuple):
+    byte_ids: Int32s  # -1 for a byte that the vocabulary lacks, which the libraries drop
+    slots: Int64s  # a hash table of left, right and rank
+    results: Int32s  # by rank
+    byte_ranks: Int32s  # of every two bytes. Half of all lookups are these, and need no hashing
+
+    @classmethod
+    def of(cls, family: JsonFamily) -> "Merges":
+        table, own = family.bpe.merges, family.spec["model"]["vocab"]
+        byte_ids = np.array([own.get(character, -1) for character in CHARACTERS], np.int32)
+        slots = np.full(2 << len(table).bit_length(), _EMPTY_SLOT, np.int64)
+        merges = cls(byte_ids, slots, np.ascontiguousarray(table[:, 2]), np.empty(1 << 16, np.int32))
+        _fill_tables(table, merges)
+        return merges
+
+    def apply(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
+        """The ids of all the pieces, and the bounds of each piece's among them. `copy_eight` may read past the ids."""
+        longest = int(np.diff(bounds).max(initial=0))
+        size = _NODES_ABREAST + longest + longest // (_CHILDREN - 1) + 3 * _CHILDREN
+        nodes = _Nodes(np.empty(size, np.int64), *np.empty((3, size), np.int32))
+        ids, id_bounds = np.empty(bounds[-1] - bounds[0] + WORD, np.int32), np.zeros(len(bounds), np.int64)
+        _merge_pieces(data, bounds, self, nodes, _Round(*np.empty((4, _ABREAST), np.int64)), ids, id_bounds)
+        return ids[: id_bounds[-1]], id_bounds
+
+
+class _Nodes(NamedTuple):
+    """A tournament for each piece. Counted from the piece's base, node n holds the least of nodes 8n to 8n + 7.
+
+    The leaves are the piece's symbols, linked. Each holds the rank of merging it with the next, and then its own place,
+    so the least of the first eight nodes is the lowest rank, and of those the leftmost.
+    """
+
+    tree: Int64s
+    symbols: Int32s
+    following: Int32s
+    preceding: Int32s
+
+
+class _Round(NamedTuple):
+    bases: Int64s  # of all the pieces abreast
+    busy: Int64s  # the bases of those that have a merge left
+    best: Int64s  # that merge, as its leaf holds it
+    absorbed: Int64s  # its right symbol's leaf
+
+
+@inlined
+def _home(slots: Int64s, left: int, right: int) -> int:
+    return home_slot(np.uint64(left << _ID_BITS | right), len(slots))
+
+
+@inlined
+def _rank(slots: Int64s, left: int, right: int) -> int:
+    at = _home(slots, left, right)
+    while True:
+        slot = item_at(slots, at)
+        is_match = (slot & ~_PASSED_OVER) >> _ID_BITS == left << _ID_BITS | right
+        if is_match or not slot & _PASSED_OVER:
+            return slot & _NO_RANK if is_match else _NO_RANK
+        at = at + 1 & len(slots) - 1
+
+
+@leaf
+def _fill_tables(table: Int32s, merges: Merges) -> None:
+    slots = merges.slots
+    for rank in range(len(table)):
+        left, right = item_at(table[rank], 0), item_at(table[rank], 1)
+        pair, at = left << _ID_BITS | right, _home(slots, left, right)
+        while slots[at] != _EMPTY_SLOT and (slots[at] & ~_PASSED_OVER) >> _ID_BITS != pair:
+            slots[at] |= _PASSED_OVER
+            at = at + 1 & len(slots) - 1
+        slots[at] = slots[at] & _PASSED_OVER | pair << _ID_BITS | rank
+    for both in range(len(merges.byte_ranks)):
+        left, right = item_at(merges.byte_ids, both >> 8), item_at(merges.byte_ids, both & 0xFF)
+        merges.byte_ranks[both] = _rank(slots, left, right) if left >= 0 and right >= 0 else _NO_RANK
+
+
+@inlined
+def _least_child(tree: Int64s, base: int, node: int) -> int:
+    least = item_at(tree, base + _CHILDREN * node)
+    for child in range(1, _CHILDREN):
+        least = min(least, item_at(tree, base + _CHILDREN * node + child))
+    return least
+
+
+@inlined
+def _replay(tree: Int64s, base: int, changed: int) -> None:
+    node = np.uint64(changed - base)
+    while node >= _CHILDREN:
+        node //= np.uint64(_CHILDREN)
+        parent = int(np.int64(node))
+        put(tree, base + parent, _least_child(tree, base, parent))
+
+
+@inlined
+def _first_leaf(length: int) -> int:
+    return max(_CHILDREN, length // (_CHILDREN - 1) + 2)
+
+
+@inlined
+def _lay_out(data: Bytes, start: int, end: int, merges: Merges, nodes: _Nodes, base: int) -> int:
+    """Returns the next piece's base."""
+    tree, symbols, following, preceding = nodes
+    first = node = base + _first_leaf(end - start)
+    previous = 0
+    for at in range(start, end):
+        byte = item_at(data, at)
+        if item_at(merges.byte_ids, byte) >= 0:
+            put(symbols, node, item_at(merges.byte_ids, byte))
+            put(following, node, node + 1)
+            put(preceding, node, node - 1)
+            put(tree, node - 1, item_at(merges.byte_ranks, previous << 8 | byte) << 32 | node - 1)
+            previous, node = byte, node + 1
+    put(symbols, first - 1, _OUTSIDE)
+    put(symbols, node, _OUTSIDE)
+    for spare in range(_CHILDREN):
+        put(tree, base + spare, _NO_MERGE)
+        put(tree, node - 1 + spare, _NO_MERGE)
+    last_parent = (node - 1 - base) // _CHILDREN
+    for childless in range(max(_CHILDREN - 1, last_parent + 1), first - base):
+        put(tree, base + childless, _NO_MERGE)
+    for parent in range(last_parent, 0, -1):
+        put(tree, base + parent, _least_child(tree, base, parent))
+    return node + _CHILDREN
+
+
+@inlined
+def _merge_round(busy: int, merges: Merges, nodes: _Nodes, round: _Round) -> int:
+    """One merge in each piece that has one left, in stages, so that no step waits for the one before."""
+    (tree, symbols, following, preceding), slots, count = nodes, merges.slots, 0
+    for index in range(busy):
+        put(round.busy, count, item_at(round.busy, index))
+        put(round.best, count, _least_child(tree, item_at(round.busy, index), 0))
+        count += item_at(round.best, count) < _NO_MERGE
+    for index in range(count):
+        at, merged = item_at(round.best, index) & 0xFFFFFFFF, item_at(merges.results, item_at(round.best, index) >> 32)
+        absorbed = item_at(following, at)
+        after = item_at(following, absorbed)
+        put(symbols, at, merged)
+        put(following, at, after)
+        put(preceding, after, at)
+        put(tree, absorbed, _NO_MERGE)
+        put(round.absorbed, index, absorbed)
+        prefetch(slots, _home(slots, item_at(symbols, item_at(preceding, at)), merged))
+        prefetch(slots, _home(slots, merged, item_at(symbols, after)))
+    for index in range(count):
+        base, at = item_at(round.busy, index), item_at(round.best, index) & 0xFFFFFFFF
+        before, merged, absorbed = item_at(preceding, at), item_at(symbols, at), item_at(round.absorbed, index)
+        put(tree, before, _rank(slots, item_at(symbols, before), merged) << 32 | before)
+        put(tree, at, _rank(slots, merged, item_at(symbols, item_at(following, at))) << 32 | at)
+        _replay(tree, base, before)
+        _replay(tree, base, absorbed)
+        if absorbed - before > _CHILDREN:  # else it has the parent of one of those
+            _replay(tree, base, at)
+    return count
+
+
+@leaf
+def _merge_pieces(
+    data: Bytes, bounds: Int64s, merges: Merges, nodes: _Nodes, round: _Round, ids: Int32s, id_bounds: Int64s
+) -> None:
+    last = free = 0
+    while last < len(bounds) - 1:
+        first, base = last, 0
+        while last < min(first + _ABREAST, len(bounds) - 1) and base < _NODES_ABREAST:
+            round.bases[last - first] = round.busy[last - first] = base
+            base = _lay_out(data, bounds[last], bounds[last + 1], merges, nodes, base)
+            last += 1
+        busy = last - first
+        while busy:
+            busy = _merge_round(busy, merges, nodes, round)
+        for piece in range(first, last):
+            at = round.bases[piece - first] + _first_leaf(bounds[piece + 1] - bounds[piece])
+            while item_at(nodes.symbols, at) != _OUTSIDE:
+                put(ids, free, item_at(nodes.symbols, at))
+                free, at = free + 1, item_at(nodes.following, at)
+            id_bounds[piece + 1] = free

@@ -1,0 +1,97 @@
+"""Which of Tok's own code may stand in for a tokenizer's library.
+
+Everything here is a list of what is known to be safe: a key, flag or step that is not listed leaves the work to the
+library. `tests/tokenizer/test_mutated_files.py` holds the lists to that library's results.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from tok.base.errors import listed
+from tok.pieces import patterns
+from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.hf.alphabet import unspell
+from tok.tokenizer.hf.spec import ANY, FLAG
+
+if TYPE_CHECKING:
+    from tok.tokenizer.families.json_family import JsonFamily
+
+_MOST_MERGES = 2_000_000  # a rank has 21 bits
+_FILE = {
+    "version": ("1.0",),
+    **dict.fromkeys(("truncation", "padding", "post_processor"), ANY),  # Tok never applies these
+    **dict.fromkeys(("added_tokens", "normalizer", "pre_tokenizer", "decoder", "model"), ANY),  # judged one by one
+}
+_MODEL = {
+    "type": ("BPE",),
+    **dict.fromkeys(("vocab", "merges", "dropout", "unk_token"), ANY),
+    **dict.fromkeys(("continuing_subword_prefix", "end_of_word_suffix"), (None, "")),
+    **dict.fromkeys(("ignore_merges", "fuse_unk", "byte_fallback", "byte_level"), (None, *FLAG)),
+}
+_SPECIAL = {"id": ANY, "content": ANY, **dict.fromkeys(specs.ADDED_FLAGS, FLAG), "special": (True,)}
+
+
+class Abilities(NamedTuple):
+    """Each reason is a sentence that starts in lower case, and is None where nothing is in the way."""
+
+    scanner: str | None = None  # the compiled scanner that finds the same pieces
+    why_not_mergeable: str | None = "it is not a byte-level BPE."  # do the compiled merges give a piece's ids?
+    why_not_plain: str | None = "it is not a byte-level BPE."  # is it just a pattern, all 256 bytes and merges?
+
+    @property
+    def compiled_scanner(self) -> str | None:
+        """The scanner, where it and the compiled merges are the whole tokenizer, which then cannot lose text."""
+        return None if self.why_not_plain else self.scanner
+
+
+def abilities_of(family: "JsonFamily") -> Abilities:
+    if not family.is_byte_level:
+        return Abilities()
+    splitting, merging = next(_against_one_pattern(family), None), next(_against_compiled_merges(family), None)
+    scanner = None if splitting or family.normalizers else patterns.name_of(family.pattern)
+    return Abilities(scanner, merging, next(_against_keeping_text(family), splitting or merging))
+
+
+def _against_one_pattern(family: "JsonFamily") -> Iterator[str]:
+    if ordinary := [content for content in family.added if content not in family.specials]:
+        yield f"it has added tokens that are not special, for example {ordinary[0]!r}."
+    if family.pattern is None:
+        steps = listed([step["type"] for step in specs.steps(family.spec.get("pre_tokenizer"))])
+        yield f"it does not just split by one pattern and then spell bytes. For example, its steps are {steps}."
+    yield from _unlisted(family.spec, _FILE)
+    for token in family.spec["added_tokens"]:
+        yield from _unlisted(token, _SPECIAL)
+
+
+def _against_compiled_merges(family: "JsonFamily") -> Iterator[str]:
+    model = family.spec["model"]
+    yield from _unlisted(model, _MODEL)
+    for token_id, spellings in family.shared_ids.items():
+        yield f"some tokens share an id, for example {spellings[0]!r} and {spellings[1]!r} ({token_id})."
+    if family.missing_bytes and (model.get("unk_token") is not None or model.get("byte_fallback")):
+        yield f"it puts other tokens for the bytes that it lacks, for example for 0x{family.missing_bytes[0]:02X}."
+    kinds = [step["type"] for step in specs.steps(family.spec.get("pre_tokenizer"))]
+    if not model.get("byte_level") and kinds.index("ByteLevel") != len(kinds) - 1:
+        yield f"it works on text after spelling its bytes. For example, its steps are {listed(kinds)}."
+    if len(model["merges"]) >= _MOST_MERGES:
+        yield f"it has {_MOST_MERGES:,} merges or more."
+
+
+def _against_keeping_text(family: "JsonFamily") -> Iterator[str]:
+    if family.normalizers:
+        yield f"it normalises text ({listed(family.normalizers)})."
+    if missing := family.missing_bytes:
+        yield f"it lacks {len(missing)} of the 256 bytes. For example, it has no 0x{missing[0]:02X}."
+    if not family.decodes_by_joining:
+        steps = listed([step["type"] for step in specs.steps(family.spec["decoder"])])
+        yield f"its decoder does more than join bytes. For example, its steps are {steps}."
+    for content, token_id in family.added.items():
+        if unspell(content) not in (None, content.encode()) and (
+            len(content) == 1 or family.bpe.ignore_merges or token_id in family.bpe.merges[:, 2]
+        ):
+            yield f"some specials also stand for other text, for example {content!r}."
+
+
+def _unlisted(settings: Mapping[str, Any], known: specs.Allowed) -> Iterator[str]:
+    for key in specs.unlisted(settings, known):
+        yield f"it has settings that only its library knows, for example {key}: {settings[key]!r:.60}."

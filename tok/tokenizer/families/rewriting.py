@@ -1,0 +1,84 @@
+"""New `tokenizer.json` files from old: fewer tokens, more merges, or other names."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from tok.base.errors import TokError, listed
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.hf.alphabet import unspell
+
+
+def without(family: JsonFamily, removed: Iterable[int]) -> tuple[JsonFamily, dict[int, int]]:
+    """The BPE less some tokens and their merges, renumbered in order; and the new id of each kept one."""
+    if family.shared_ids:
+        raise TokError("Some of its tokens share an id, so it cannot be made smaller. `tok check` lists them.")
+    new_id = {old: new for new, old in enumerate(sorted(set(family.vocab.values()).difference(removed)))}
+    pairs = zip(specs.merge_pairs(family.spec), family.bpe.merges.tolist(), strict=True)
+    spec = specs.with_model(
+        _relabelled(family.spec, new_id, {}),
+        vocab={token: new_id[old] for token, old in specs.model_vocab(family.spec).items() if old in new_id},
+        merges=[
+            pair for pair, (left, right, result) in pairs if left in new_id and right in new_id and result in new_id
+        ],
+    )
+    return JsonFamily.of(specs.with_added_ids_pinned(spec)), new_id
+
+
+def with_merges(family: JsonFamily, merges: Iterable[Sequence[int]]) -> JsonFamily:
+    """The BPE with further merges, whose tokens take the next ids."""
+    if family.bpe.ignore_merges:
+        _refuse_whole_pieces(family)
+    spellings, vocab, pairs = list(family.spellings), dict(family.vocab), specs.merge_pairs(family.spec)
+    for left, right in merges:
+        pair = spellings[left] or "", spellings[right] or ""
+        vocab["".join(pair)] = len(spellings)
+        spellings.append("".join(pair))
+        pairs.append(pair)
+    return JsonFamily.of(specs.with_model(family.spec, vocab=vocab, merges=pairs))
+
+
+def _refuse_whole_pieces(family: JsonFamily) -> None:
+    """Added tokens keep their ids only by joining the model's vocabulary, where a whole piece would find them."""
+    for content in family.added:
+        text = (unspell(content) or b"").decode(errors="ignore")
+        if content not in family.spec["model"]["vocab"] and len(family.splitter.packed([text])[1]) == 2:
+            raise TokError(
+                f"With more tokens after it, the added token {content!r} would be found in ordinary text. "
+                "Give it a name of several pieces first, such as <|name|>, with `tok convert --rename`."
+            )
+
+
+def renamed(family: JsonFamily, names: Mapping[str, str]) -> JsonFamily:
+    """Added tokens under new names, with their old ids."""
+    for old, new in names.items():
+        if old not in family.added:
+            raise TokError(f"Only added tokens can be renamed, and {old!r} is not one of: {listed(family.added)}.")
+        if not new or (new in family.vocab and new not in names) or list(names.values()).count(new) > 1:
+            raise TokError(f"{old!r} cannot become {new!r}: that name is empty or taken.")
+    model = family.spec["model"]
+    if isinstance(model["vocab"], dict):
+        changes: dict[str, Any] = {"vocab": {names.get(token, token): i for token, i in model["vocab"].items()}}
+    else:
+        changes = {"vocab": [[names.get(token, token), score] for token, score in model["vocab"]]}
+    if model.get("unk_token") in names:
+        changes["unk_token"] = names[model["unk_token"]]
+    return JsonFamily.of(specs.with_model(_relabelled(family.spec, {}, names), **changes))
+
+
+def _relabelled(spec: specs.Spec, new_id: Mapping[int, int], names: Mapping[str, str]) -> specs.Spec:
+    """Every mention of a token outside the model, under its new id and name."""
+
+    def visit(value: Any, key: str = "") -> Any:
+        if isinstance(value, dict):
+            return {
+                names.get(name, name) if key == "special_tokens" else name: visit(item, name)
+                for name, item in value.items()
+            }
+        if isinstance(value, list):
+            return [visit(item, key) for item in value]
+        if key in ("id", "ids", "pad_id", "sep", "cls", "content", "tokens", "pad_token"):
+            return names.get(value, value) if isinstance(value, str) else new_id.get(value, value)
+        return value
+
+    return {**spec, **{key: visit(spec.get(key)) for key in ("added_tokens", "post_processor", "padding")}}

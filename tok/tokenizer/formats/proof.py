@@ -1,0 +1,56 @@
+"""Comparing two encoders on text that is chosen to tell them apart."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from tok.base.errors import TokError, excerpt
+from tok.base.paths import SHIPPED_TEXTS
+from tok.tokenizer.families.json_family import Family
+from tok.tokenizer.formats.tiktoken_ranks import Ranks
+
+Encode = Callable[[list[str]], Sequence[Sequence[int]]]
+
+_TOKENS_TRIED = 4000
+AWKWARD = (
+    "Hello, world! It's 1234567 o'clock; THEY'LL say I'VE paid $3.50.",
+    "def f(x):\n\tif x:\n        return x ** 2  # note\r\n\r\n\n",
+    "  leading,   inner and trailing spaces \n  ",
+    "line one\nline two \n\n/path/to\n/",
+    "a🦊b 👩‍👩‍👧 🇵🇱 e\u0301 é ½ ﬁn x² Ⅷ ſ K",
+    "camelCaseWord HTTPServer ÉCOLE snake_case ǅ",
+    "\x00\x04\x1c\x7f\x85\xa0\u200b\u2028\u3000\ufeff",
+    "ACGT" * 40,
+)
+
+
+def varied_texts(family: Family | None = None) -> list[str]:
+    """Awkward strings, a dozen languages, and a spread of the tokenizer's own tokens, alone and run together."""
+    languages = [path.read_text(encoding="utf-8") for path in sorted((SHIPPED_TEXTS / "parallel").glob("*.txt"))]
+    surfaces = family.surfaces[:: max(1, family.vocab_size // _TOKENS_TRIED)] if family else []
+    tokens = [text for surface in surfaces if (text := surface.decode(errors="ignore"))]
+    return [*AWKWARD, *languages, *tokens, *("".join(tokens[at : at + 3]) for at in range(0, len(tokens), 3))]
+
+
+def first_difference(family: Family, other: Encode, *, extra: Sequence[str] = ()) -> str | None:
+    """A sentence that shows the shortest text on which the two give other ids."""
+    texts = [*extra, *varied_texts(family)]
+    ours = (ids.tolist() for ids in family.encode(texts, allow_special=False))
+    differing = [row for row in zip(texts, ours, map(list, other(texts)), strict=True) if row[1] != row[2]]
+    if not differing:
+        return None
+    text, own, theirs = min(differing, key=lambda row: len(row[0]))
+    return f"For example, {excerpt(text)} gives {own[:12]} in one and {[int(i) for i in theirs[:12]]} in the other."
+
+
+def tiktoken_encoder(ranks: Ranks, pattern: str, specials: Mapping[str, int]) -> Encode:
+    import tiktoken
+
+    def encode(texts: list[str]) -> list[list[int]]:
+        try:
+            encoding = tiktoken.Encoding("proof", pat_str=pattern, mergeable_ranks=ranks, special_tokens=dict(specials))
+            return [encoding.encode_ordinary(text) for text in texts]
+        except (KeyboardInterrupt, MemoryError):
+            raise
+        except BaseException as error:  # a Rust panic is no Exception
+            raise TokError(f"tiktoken cannot encode with this pattern and these ranks: {error}") from None
+
+    return encode

@@ -1,0 +1,1 @@
+"""A `tokenizer.json`'s content, and the library that runs it."""

@@ -1,0 +1,57 @@
+"""The pieces of any `tokenizer.json`, as the engine that encodes sees them.
+
+tokenizers 1.0 does not show its pieces. But under a model with no merges and an end-of-word suffix, each id is one
+byte, and says whether that byte ends a piece.
+"""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.hf.alphabet import CHARACTERS
+from tok.tokenizer.hf.engine import Engine
+
+if TYPE_CHECKING:
+    from tok.tokenizer.families.json_family import JsonFamily
+
+_SUFFIX = "</piece>"
+_LAST_BYTES, _ADDED = 256, 512  # where those ids start
+
+
+class Splitter:
+    def __init__(self, family: "JsonFamily") -> None:
+        spellings = [*CHARACTERS, *(character + _SUFFIX for character in CHARACTERS)]
+        added = [token for token in family.spec["added_tokens"] if token["content"] not in spellings]
+        self._added = [token["content"].encode() for token in added]
+        model: dict[str, object] = {
+            "type": "BPE",
+            "vocab": {s: i for i, s in enumerate(spellings)},
+            "merges": [],
+            "end_of_word_suffix": _SUFFIX,
+        }
+        steps = list(specs.steps(family.spec.get("pre_tokenizer")))
+        if family.spec.get("version") == "2.0":
+            model["byte_level"] = True
+        elif not any(step["type"] == "ByteLevel" for step in steps):
+            steps.append(specs.BYTE_LEVEL)
+        renumbered = [{**token, "id": _ADDED + index} for index, token in enumerate(added)]
+        splits = {"type": "Sequence", "pretokenizers": steps}
+        self._engine = Engine({**family.spec, "model": model, "added_tokens": renumbered, "pre_tokenizer": splits})
+
+    def packed(self, texts: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
+        """The bytes and bounds of the pieces that reach the merges, which leaves added tokens out."""
+        ids = np.concatenate([np.zeros(0, np.int32), *self._engine.encode(texts)])
+        ids = ids[ids < _ADDED]
+        return ids.astype(np.uint8), np.append(0, np.flatnonzero(ids >= _LAST_BYTES) + 1)
+
+    def pieces(self, text: str, *, allow_special: bool = False) -> list[bytes]:
+        pieces, current = [], bytearray()
+        for token_id in self._engine.encode([text], allow_special=allow_special)[0].tolist():
+            current += self._added[token_id - _ADDED] if token_id >= _ADDED else bytes([token_id & 0xFF])
+            if token_id >= _LAST_BYTES:
+                pieces.append(bytes(current))
+                current.clear()
+        return pieces

@@ -1,0 +1,1 @@
+"""Where each token lies in the original text."""

@@ -1,0 +1,1 @@
+"""Tokenizers that others publish: by reserved name, or from the Hub."""

@@ -1,0 +1,1 @@
+"""The compiled loop that learns merges from distinct pieces."""

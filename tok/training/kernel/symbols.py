@@ -1,0 +1,58 @@
+"""Distinct pieces laid out in one array for the merge loop."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tok.base.errors import TokError
+from tok.pieces.jit import Int32s, Int64s, leaf
+
+GAP = -1  # between pieces, and inside a token
+_MOST_SLOTS = 2**31 - 1
+
+
+class Text(NamedTuple):
+    """Pieces are sorted by count, so a position's weight is that of its run, and needs no array of its own."""
+
+    symbols: Int32s
+    run_ends: Int64s
+    run_weights: Int64s
+
+
+def capped(bounds: Int64s, counts: Int64s, cap: int) -> tuple[Int64s, Int64s]:
+    """The bounds and counts of pieces, with those longer than `cap` cut. A cap of 0 is none."""
+    long = np.flatnonzero(np.diff(bounds) > (cap or bounds[-1]))
+    if not len(long):
+        return bounds, counts
+    owners = np.repeat(long, (bounds[long + 1] - bounds[long] - 1) // cap)
+    cuts = bounds[owners] + cap * (1 + np.arange(len(owners)) - np.searchsorted(owners, owners))
+    return np.insert(bounds, owners + 1, cuts), np.insert(counts, owners, counts[owners])
+
+
+def lay_out(ids: Int32s, bounds: Int64s, counts: Int64s, cap: int) -> Text:
+    """Piece `n` is `ids[bounds[n]:bounds[n + 1]]`, in parts of at most `cap` ids."""
+    bounds, counts = capped(bounds, counts, cap)
+    lengths = np.diff(bounds)
+    order = np.flatnonzero((lengths > 1) & (counts > 0))
+    order = order[np.argsort(counts[order], kind="stable")]
+    ends = 1 + np.cumsum(lengths[order] + 1)
+    slots = int(ends[-1]) if len(ends) else 1
+    if slots > _MOST_SLOTS:
+        raise TokError(
+            "The corpus has over 2 GB of distinct pieces. Train on a sample (--max-bytes), or set --max-memory."
+        )
+    symbols = np.empty(slots, np.int32)
+    _copy(ids, bounds, order, symbols)
+    last_of_run = np.flatnonzero(np.diff(counts[order], append=-1))
+    return Text(symbols, ends[last_of_run], counts[order][last_of_run])
+
+
+@leaf
+def _copy(ids: Int32s, bounds: Int64s, order: Int64s, symbols: Int32s) -> None:
+    symbols[0], free = GAP, 1
+    for piece in order:
+        for at in range(bounds[piece], bounds[piece + 1]):
+            symbols[free] = ids[at]
+            free += 1
+        symbols[free] = GAP
+        free += 1

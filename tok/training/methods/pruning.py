@@ -1,0 +1,34 @@
+"""Choosing the tokens that a corpus would miss least."""
+
+import heapq
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tok.tokenizer.hf.bpe import Bpe
+
+
+def least_useful(bpe: Bpe, counts: NDArray[np.int64], how_many: int) -> list[int]:
+    """Leaves first, so that what builds a kept token is kept.
+
+    Removing a token costs one more token at each of its uses, and hands those uses to its parts.
+    """
+    uses, removable = counts.tolist(), set(bpe.order.tolist())
+    parts = {token: [part for part in pair if part >= 0] for token, pair in enumerate(bpe.parts.tolist())}
+    if len(bpe.irregular):
+        spellings = {token_id: spelling for spelling, token_id in bpe.vocab.items()}
+        for token in bpe.irregular.tolist():
+            parts[token] = [part.id for part in bpe.tree(token, spellings[token]).parts]
+    dependants = np.bincount([part for pair in parts.values() for part in pair], minlength=bpe.size).tolist()
+    leaves = [(uses[token], -token) for token in removable if not dependants[token]]  # of equals, the latest goes
+    heapq.heapify(leaves)
+    removed: list[int] = []
+    while len(removed) < how_many and leaves:
+        token = -heapq.heappop(leaves)[1]
+        removed.append(token)
+        for part in parts[token]:
+            uses[part] += uses[token]
+            dependants[part] -= 1
+            if not dependants[part] and part in removable:
+                heapq.heappush(leaves, (uses[part], -part))
+    return removed

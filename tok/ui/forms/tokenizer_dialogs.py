@@ -1,0 +1,101 @@
+"""Adding, examining and downloading a tokenizer."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+import tok
+from tok.api import names
+from tok.base.units import counted, pairs
+from tok.charts.palette import colour_of
+from tok.studio import command_lines, glossary, library
+from tok.ui import navigation
+from tok.ui.forms import corpus_form
+from tok.ui.widgets import pickers, show
+
+_SPECIALS_SHOWN = 12
+
+
+@st.cache_resource(max_entries=8, show_spinner="Checking its health…")
+def _health(sha256: str, _tokenizer: "tok.Tokenizer") -> "tok.Health":
+    return tok.check(_tokenizer)
+
+
+@st.dialog("Tokenizer", width="large")
+def examine(name: str) -> None:
+    with show.errors():
+        tokenizer = pickers.load(name)
+        specials = list(tokenizer.special_tokens.items())
+        facts = f"{tokenizer.kind} · {tokenizer.vocab_size:,} entries · {counted(len(specials), 'special token')}"
+        show.subtitle(name, facts, colour_of(name))
+        show.tokens(f"{special} {token_id}" for special, token_id in specials[:_SPECIALS_SHOWN])
+        pattern = glossary.pattern_name(tokenizer.pattern) or tokenizer.pattern or "none"
+        show.small(f"Pattern: {pattern} · SHA-256: {tokenizer.sha256}")
+        with st.container(horizontal=True):
+            navigation.link("Explore", "explore", tokenizer=name)
+            navigation.link("Vocabulary", "vocabulary", tokenizer=name)
+        st.subheader("Health", anchor=False)
+        with st.container(gap="xxsmall"):
+            for finding in _health(tokenizer.sha256, tokenizer).findings:
+                show.notice(finding.severity, finding.message)  # type: ignore[arg-type]
+        show.command(command_lines.line("check", library.tokenizer_reference(name)))
+
+
+@st.cache_resource(max_entries=2, show_spinner="Converting, and comparing the ids…")
+def _zipped(sha256: str, name: str, to: str | None, _tokenizer: "tok.Tokenizer") -> bytes:
+    return library.zipped(_tokenizer, to)
+
+
+@st.dialog("Download a tokenizer")
+def download(name: str) -> None:
+    with show.errors():
+        tokenizer = pickers.load(name)
+        to = None  # bytes and SentencePiece have no other exact form
+        if tokenizer.kind not in ("bytes", "SentencePiece"):
+            to = st.selectbox("As", list(glossary.TARGETS), format_func=glossary.TARGETS.__getitem__)
+        data = _zipped(tokenizer.sha256, name, to, tokenizer)
+        if to:
+            show.notice("success", "The converted files were loaded again, and gave the same ids on a varied text.")
+        show.download("Download zip", data, f"{name}.zip", primary=True)
+        show.command(command_lines.line("convert", library.tokenizer_reference(name), to=to, output_dir="DIR"))
+
+
+@st.dialog("Add a tokenizer", width="medium")
+def add() -> None:
+    is_upload = pickers.mode("From", ["Name, Hub id or path", "Upload"]) == "Upload"
+    with show.errors():
+        source, origin = _uploaded() if is_upload else _typed()
+        hints, stem = _rank_file_hints(source), names.short_name(origin)
+        name = st.text_input("Save as", names.free_name("tokenizers", "imported" if stem == "corpus" else stem))
+        if st.button("Add tokenizer", type="primary", disabled=not source):
+            with st.spinner("Opening it…"):
+                loaded = tok.load(source, **hints)
+                if is_upload and loaded.training["kind"] == "imported":
+                    loaded.training["source"] = origin
+                library.add_tokenizer(name, loaded)
+            navigation.choose(tokenizer=name)
+            st.rerun()
+
+
+def _typed() -> tuple[str, str]:
+    source = pickers.other_tokenizer("Tokenizer", "tokenizer to add", "Pick one, or type a Hub id or a path") or ""
+    return source, source
+
+
+def _uploaded() -> tuple[str, str]:
+    """Where the upload is, and what the user calls it."""
+    kinds = "tokenizer.json, a rank file, tekken.json, a SentencePiece model, or vocab.json with merges.txt."
+    folder, uploads = corpus_form.uploaded("The tokenizer's file or files", kinds)
+    first = next(iter(uploads), "")
+    return str(Path(folder, Path(first).name)) if folder and len(uploads) == 1 else folder or "", first
+
+
+def _rank_file_hints(source: str) -> dict[str, Any]:
+    is_needed = bool(source) and library.needs_pattern(source)
+    with st.expander("For a rank file, which does not say how to split text", expanded=is_needed):
+        preset = st.selectbox("Preset", list(glossary.RANK_PRESETS), None, placeholder="none")
+        patterns = list(glossary.PATTERNS)
+        pattern = st.selectbox("Pattern", patterns, None, placeholder="the preset's", accept_new_options=True)
+        typed = st.text_area("Special tokens, one TOKEN=ID a line", placeholder="<|endoftext|>=50256")
+    return {"preset": preset, "pattern": pattern, "special": pairs(typed.split(), "A special token", "TOKEN=ID", int)}

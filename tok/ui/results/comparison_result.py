@@ -1,0 +1,92 @@
+"""A finished comparison."""
+
+from functools import partial
+
+import streamlit as st
+
+import tok
+from tok.api import compare
+from tok.base.units import counted, short
+from tok.charts import report, tables
+from tok.charts.comparison_charts import figures
+from tok.studio import glossary
+from tok.ui import navigation
+from tok.ui.widgets import job_status, show
+from tok.workspace.jobs import Job
+
+_SIDES = {"all": "all text", "train": "the training text", "val": "the held-out text"}
+_DOWNLOADS = {".html": "HTML report", ".csv": "CSV", ".json": "JSON"}
+_EXPLAINED = {"Premium": "premium", "Vocabulary overlap": "overlap", "By group": "bytes_per_token"}
+
+
+def result(job: Job) -> None:
+    comparison = job_status.result(job, tok.Comparison)
+    first = comparison.results[0]
+    scope = (
+        f"Measured on {_SIDES[comparison.on]} of {job.context['corpus']}: {counted(first.documents, 'document')}, "
+        f"{short(first.bytes, 'B')}."
+    )
+    has_winner = not all(each.loses_text for each in comparison.results)
+    show.notice("success" if has_winner else "info", f"{scope} {glossary.CAVEAT}", comparison.verdict)
+    show.warnings(comparison.warnings)
+    show.reading(comparison.skipped)
+    charts = list(figures(comparison).items())
+    lead = 2 if len(first.groups) > 1 else 1
+    _charts(charts[:lead])
+    st.html(tables.figures_html(comparison))
+    _charts(charts[lead:])
+    if len(first.groups) > 1:
+        with st.expander("Every figure by group", icon=":material/table:"):
+            show.table(comparison.to_frame(by_group=True))
+    _differing(comparison, job)
+    with st.container(horizontal=True):
+        for suffix, label in _DOWNLOADS.items():
+            show.download(label, partial(report.WRITERS[suffix], comparison), f"comparison{suffix}")
+        best = _picked_name(comparison, job, comparison.best.tokenizer)
+        navigation.link("Export with the best", "export", tokenizer=best, corpus=job.context["corpus"])
+    show.small("The camera on a figure saves it as SVG.")
+
+
+def _picked_name(comparison: "tok.Comparison", job: Job, name: str) -> str:
+    return job.context["tokenizers"][[each.tokenizer for each in comparison.results].index(name)]
+
+
+def _charts(charts: list[tuple[str, object]]) -> None:
+    for start in range(0, len(charts), 2):
+        columns = st.columns(min(2, len(charts)), gap="large")
+        for column, (title, figure) in zip(columns, charts[start : start + 2], strict=False):
+            with column:
+                st.subheader(title, anchor=False, help=glossary.DEFINITIONS.get(_EXPLAINED.get(title, "")))
+                show.chart(figure, title)
+
+
+def _differing(comparison: "tok.Comparison", job: Job) -> None:
+    pairs = list(dict.fromkeys((each.tokenizer, each.against) for each in comparison.differing))
+    if not pairs:
+        return
+    st.subheader(
+        "Documents on which they differ most",
+        anchor=False,
+        help="By the ratio of token counts, either way, among up to 10,000 sampled documents.",
+    )
+    pair = st.selectbox("Between", pairs, format_func=" and ".join) if len(pairs) > 1 else pairs[0]
+    documents = [each for each in comparison.differing if (each.tokenizer, each.against) == pair]
+    with st.container(gap="xxsmall"):
+        for index, each in enumerate(sorted(documents, key=lambda each: each.tokens / max(1, each.tokens_against))):
+            with st.container(horizontal=True, vertical_alignment="center"):
+                opened = st.button(
+                    "Open in Explore", key=f"differing {index}", type="tertiary", icon=":material/open_in_new:"
+                )
+                st.text(
+                    f"{each.group}, {short(each.bytes, 'B')}: {each.tokens:,} tokens with {each.tokenizer}, "
+                    f"{each.tokens_against:,} with {each.against}",
+                    width="stretch",
+                )
+            if opened:
+                _open(comparison, each.part, each.position, [_picked_name(comparison, job, name) for name in pair])
+
+
+def _open(comparison: "tok.Comparison", part: int, position: int, tokenizers: list[str]) -> None:
+    with show.errors():
+        text = compare.document_text(comparison, part, position)
+        navigation.go("explore", text=text, explored=tokenizers, tokenizer=tokenizers[0])

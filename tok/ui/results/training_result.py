@@ -1,0 +1,89 @@
+"""A finished training, extension or pruning."""
+
+from typing import Any
+
+import streamlit as st
+
+import tok
+from tok.base.units import change, duration
+from tok.charts.palette import colour_of
+from tok.studio import glossary
+from tok.ui import navigation
+from tok.ui.widgets import job_status, show
+from tok.workspace import store
+from tok.workspace.jobs import Job
+
+
+def result(job: Job) -> None:
+    record, name, source = job.result(0), job.context["name"], job.context.get("source")
+    origin = f"{record['kind']} from {source}" if source else f"trained on {job.context['corpus']}"
+    show.subtitle(name, f"{origin} in {duration(job.seconds)}", colour_of(name))
+    show.warnings(record["warnings"])
+    if "effect" in record:
+        _effect(record, job)
+    else:
+        _figures(record)
+    show.reading(glossary.Skipped(**record["skipped"]))
+    if store.has("tokenizers", name):
+        _next_steps(name, job.context["corpus"], source)
+    else:
+        show.notice("info", "This tokenizer has since been renamed or deleted. The Library lists those that are left.")
+
+
+def _next_steps(name: str, corpus: str, source: str | None) -> None:
+    st.subheader("Next", anchor=False)
+    with st.container(horizontal=True):
+        following: dict[str, Any] = {"tokenizer": name, "corpus": corpus}
+        navigation.link("Compare it", "compare", primary=True, compared=[name, source or "gpt2"], **following)
+        navigation.link("See it split text", "explore", **following)
+        navigation.link("Try smaller sizes", "sizes", sizes_of_existing=True, **following)
+        navigation.link("Export shards", "export", **following)
+    beside = ", with id_map.json for the model's embeddings" if source else ""
+    show.small(f"Saved in {store.folder('tokenizers', name)}{beside}")
+
+
+def _figures(record: dict[str, Any]) -> None:
+    figures = {"Entries": f"{record['vocab_size']:,}"}
+    for side, label in (("val", "held out"), ("train", "training text")):
+        if record[side]["tokens"]:
+            figures[f"Bytes a token, {label}"] = f"{record[side]['bytes'] / record[side]['tokens']:.3f}"
+    definitions = {}
+    if weighted := record.get("weighted_bytes_per_token"):
+        figures["Bytes a token, held out"] = f"{weighted:.3f}"
+        definitions["Bytes a token, held out"] = glossary.DEFINITIONS["weighted_bytes_per_token"]
+    show.metrics(figures, definitions)
+    rows = [{"text": label, **record[side]} for side, label in (("train", "training"), ("val", "held out"))]
+    show.table(rows, column_config=show.numbers("documents", "bytes", "tokens"))
+
+
+def _effect(record: dict[str, Any], job: Job) -> None:
+    from tok.charts.size_charts import gain
+
+    effect = record["effect"]
+    text = "held-out text" if effect["on"] == "val" else "training text"
+    figures = {
+        "Entries": f"{record['source_vocab_size']:,} → {record['vocab_size']:,}",
+        f"Tokens on {text}": f"{effect['change']:+.1%}"
+        if "change" in effect
+        else change(effect["before"], effect["after"]),
+    }
+    corpus = f"{job.context['corpus']}, {text}"
+    rows = [_row(corpus, name, group["before"], group["after"]) for name, group in effect["groups"].items()]
+    if len(job.commands) > 1:
+        second, (before, after) = job.context["second"], job_status.result(job, tok.Comparison).results
+        figures["Tokens on the second corpus"] = change(before.tokens, after.tokens)
+        rows += [_row(second, name, group.tokens, after.groups[name].tokens) for name, group in before.groups.items()]
+        if after.tokens > before.tokens:
+            show.notice("warning", f"{second} got worse: it needs {change(before.tokens, after.tokens)} tokens.")
+    show.metrics(figures)
+    if effect.get("weighted"):
+        show.small(f"The change on held-out text is worked out {glossary.WEIGHED}.")
+    show.table(rows, column_config=show.numbers("tokens before", "tokens after"))
+    if "gain" in record:
+        st.subheader("Gain against tokens added", anchor=False)
+        show.chart(gain(record["gain"], job.context["name"]), "gain")
+
+
+def _row(corpus: str, group: str, before: int, after: int) -> dict[str, Any]:
+    counts = {"tokens before": before, "tokens after": after}
+    return {"corpus": corpus, "group": group, **counts, "change": change(before, after)}

@@ -1,0 +1,31 @@
+"""Work that the server does ahead of need, while it would be idle."""
+
+import subprocess
+import sys
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from tok.base.errors import TokError
+
+_COMPILE_AFTER_SECONDS = 8  # once the first page is up
+
+
+@asynccontextmanager
+async def lifespan(_: Any) -> AsyncIterator[None]:
+    command = [sys.executable, "-P", "-m", "tok.studio.warm_up"]
+    compiling = threading.Timer(_COMPILE_AFTER_SECONDS, subprocess.run, [command], {"check": False})
+    compiling.daemon = True
+    compiling.start()
+    threading.Thread(target=_open_first_tokenizer, daemon=True).start()
+    yield
+    compiling.cancel()
+
+
+def _open_first_tokenizer() -> None:
+    """What Explore starts with, while the browser is still loading Streamlit's scripts."""
+    from tok.studio import library, token_views
+
+    with suppress(TokError, OSError):  # the page will say what is wrong
+        token_views.of_text(library.opened(library.tokenizers_at_hand()[0]), "Tok")

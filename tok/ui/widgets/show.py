@@ -1,0 +1,163 @@
+"""Showing things. Streamlit reads most strings as Markdown, so users' text goes through here and stays text."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from html import escape
+from typing import TYPE_CHECKING, Any, Literal
+
+import streamlit as st
+
+from tok.base.errors import TokError, explain_os_errors
+from tok.base.paths import PACKAGE
+
+if TYPE_CHECKING:
+    from tok.studio.glossary import Skipped
+    from tok.studio.token_views import Built
+
+Tone = Literal["info", "success", "warning", "error"]
+
+_SIGNS = {"info": "i", "success": "✓", "warning": "!", "error": "✕"}
+_CONTROLS = {
+    "under Reading options when you add the corpus": (
+        "--encoding",
+        "--on-error",
+        "--read-as",
+        "--separator",
+        "--quoting",
+        "--delimiter",
+        "--skip-rows",
+    ),
+    "under More options on Train and Export": ("--val-frac",),
+    "under More options on Export": ("--boundary", "--shard-tokens", "--force"),
+}
+
+
+@cache
+def _css() -> str:
+    paths = PACKAGE / "ui" / "app.css", PACKAGE / "charts" / "figures.css"
+    return "".join(path.read_text(encoding="utf-8") for path in paths)
+
+
+def styles() -> None:
+    st.html(f"<style>{_css()}</style>")
+
+
+def heading(title: str, purpose: str) -> None:
+    st.set_page_config(page_title=f"{title} · Tok")
+    st.html(f'<div class="heading"><h1>{title}</h1><p>{purpose}</p></div>')
+
+
+def notice(tone: Tone, message: str, title: str = "") -> None:
+    message = re.sub(r"/\S*/\.upload-\w+/?", "", message)  # where an upload waits is no concern of the user's
+    role = "alert" if tone == "error" else "status"
+    strong = f"<strong>{escape(title)}</strong>" if title else ""
+    st.html(
+        f'<div class="notice {tone}" role="{role}"><span class="sign">{_SIGNS[tone]}</span>'
+        f"<div>{strong}{escape(message)}</div></div>"
+    )
+
+
+def error(message: str, title: str = "") -> None:
+    """Errors advise in the command line's terms, so this adds where the app has the same choice."""
+    for place, flags in _CONTROLS.items():
+        if named := [flag for flag in flags if flag in message]:
+            message += f"\nIn the app, you find {' and '.join(named)} {place}."
+    notice("error", message, title)
+
+
+def warnings(messages: Iterable[str]) -> None:
+    for message in messages:
+        notice("warning", message)
+
+
+@contextmanager
+def errors() -> Iterator[None]:
+    """Bad input ends the block with a message, and the page goes on."""
+    try:
+        with explain_os_errors():
+            yield
+    except TokError as failure:
+        error(str(failure))
+
+
+def subtitle(text: str, detail: str = "", colour: str | None = None) -> None:
+    swatch = f'<span class="swatch" style="background:{colour}"></span>' if colour else ""
+    st.html(f'<div class="subtitle"><h2>{swatch}{escape(text)}</h2><span>{escape(detail)}</span></div>')
+
+
+def small(text: str) -> None:
+    st.html(f'<div class="small">{escape(text)}</div>')
+
+
+def reading(skipped: "Skipped") -> None:
+    for line in skipped.lines():
+        small(line)
+
+
+def empty(title: str, advice: str) -> None:
+    st.html(f'<div class="empty"><strong>{escape(title)}</strong><p>{escape(advice)}</p></div>')
+
+
+def metrics(figures: Mapping[str, str], definitions: Mapping[str, str] | None = None) -> None:
+    with st.container(horizontal=True, gap="medium"):
+        for label, value in figures.items():
+            st.metric(label, value, help=(definitions or {}).get(label), width="content")
+
+
+def tokens(texts: Iterable[str]) -> None:
+    st.html(f'<div class="chips">{"".join(f"<bdi>{escape(text)}</bdi>" for text in texts)}</div>')
+
+
+def document(text: str, label: str, length: int = 400) -> None:
+    more = f" (first {length:,} of {len(text):,} characters)" if len(text) > length else ""
+    st.html(
+        f'<div class="document"><div class="small">{escape(label)}{more}</div>'
+        f'<pre dir="auto">{escape(text[:length])}</pre></div>'
+    )
+
+
+def table(frame: Any, **options: Any) -> None:
+    st.dataframe(frame, hide_index=True, placeholder="", **options)
+
+
+def numbers(*columns: str) -> dict[str, Any]:
+    """A table's `column_config`, for thousands separators."""
+    return {column: st.column_config.NumberColumn(format="localized") for column in columns}
+
+
+def chart(figure: Any, name: str) -> None:
+    from tok.charts.style import config
+
+    st.plotly_chart(figure, config=config(name), key=f"chart {name}", alt=name)
+
+
+def download(label: str, data: bytes | Callable[[], bytes | str], file_name: str, *, primary: bool = False) -> None:
+    look: Any = "primary" if primary else "secondary"
+    st.download_button(label, data, file_name, type=look, on_click="ignore", icon=":material/download:")
+
+
+def command(lines: str, *, only_when_open: bool = False) -> None:
+    """Code fetches a highlighter of 1.5 MB, and runs it at every change, even in a closed expander."""
+    label, on_change = "The same from the command line", "rerun" if only_when_open else "ignore"
+    with (expander := st.expander(label, icon=":material/terminal:", on_change=on_change)):  # type: ignore[arg-type]
+        if expander.open or not only_when_open:
+            st.code(lines, language="bash", wrap_lines=True)
+
+
+def merge_tree(tree: "Built") -> None:
+    def branch(node: "Built") -> str:
+        how = "" if not node.parts else " · found whole" if node.rank is None else f" · merge {node.rank + 1:,}"
+        parts = f'<div class="parts">{"".join(map(branch, node.parts))}</div>' if node.parts else ""
+        return (
+            f'<div class="branch"><div class="node"><bdi>{escape(node.text)}</bdi><small>id {node.id}{how}</small>'
+            f"</div>{parts}</div>"
+        )
+
+    st.html(f'<div class="tree">{branch(tree)}</div>')
+    small(
+        "Each token is the merge of the two below it. Merges are ranked from 1, and the lowest rank is applied first."
+        if tree.parts
+        else "No merge builds this token: it is a byte, a base symbol or an added token."
+    )
