@@ -7,7 +7,7 @@ import numpy as np
 import orjson
 
 from benchmarks.timing import CORPUS, WORK, by_turns, peer, process, require, row, tok
-from tok.api.names import load
+from tok.api.load import load
 from tok.pieces.patterns import NAMED
 
 OUT = WORK / "out"

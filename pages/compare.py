@@ -1,9 +1,12 @@
 import streamlit as st
 
-from tok.api.compare import DEFAULT_TOKEN_BUDGET
+from tok.options import OF_VERB
 from tok.studio import recipes
+from tok.ui.forms import training_form
+from tok.ui.forms.corpus_form import corpus_picker
 from tok.ui.results import comparison_result
 from tok.ui.widgets import job_status, pickers, show
+from tok.ui.widgets.fields import Fields
 
 SIDES = {"all": "All text", "val": "Held out", "train": "Training"}
 
@@ -13,7 +16,7 @@ job = job_status.current("compare")
 with st.container(border=True), show.errors():
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        picked = pickers.corpus()
+        picked = corpus_picker()
     with right:
         beside = "bytes" if pickers.current_tokenizer() == "gpt2" else "gpt2"
         chosen = pickers.tokenizers("Tokenizers", "compared", [beside])
@@ -36,14 +39,15 @@ with st.container(border=True), show.errors():
             disabled=bool(parallel),
         )
         baseline = st.selectbox("Baseline", chosen, min(1, len(chosen) - 1) if trained else 0)
-        about_budget = "The training budget that the rare share is worked out for."
-        budget = st.text_input("Token budget", DEFAULT_TOKEN_BUDGET, help=about_budget, width=130)
         start = st.button("Compare", type="primary", disabled=not (picked and chosen), width=160, key="start")
+    fields = Fields("compare", OF_VERB["compare"], parallel=parallel, on="all" if parallel else on)
+    with st.expander("More options"):
+        training_form.held_out(fields)
+        fields.draw_the_rest(3)
     if trained and on == "val":
         show.small(f"{trained} was trained on this corpus, so the held-out text is measured: the rest flatters it.")
     if start and picked and baseline:
-        options = {"parallel": parallel, "token_budget": None if budget == DEFAULT_TOKEN_BUDGET else budget}
-        job_status.start(recipes.comparing(picked, chosen, "all" if parallel else on, baseline, options))
+        job_status.start(recipes.comparing(picked, chosen, baseline, fields.typed))
 
 advice = (
     "Choose a corpus and some tokenizers, and press Compare. "

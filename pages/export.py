@@ -1,6 +1,6 @@
 import streamlit as st
 
-from tok.ui.forms import export_form
+from tok.ui.forms import export_form, inspection_form
 from tok.ui.results import export_result, inspection_result
 from tok.ui.widgets import job_status, pickers, show
 from tok.workspace import jobs
@@ -18,7 +18,7 @@ with form, st.container(border=True), show.errors():
     if is_writing:
         export_form.draw()
     else:
-        inspection_result.form()
+        inspection_form.draw()
 
 with outcome:
     if is_writing:

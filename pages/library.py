@@ -5,7 +5,6 @@ import streamlit as st
 from tok.api import names
 from tok.base.paths import home
 from tok.base.units import duration
-from tok.charts.palette import colour_of
 from tok.studio import library
 from tok.ui import navigation
 from tok.ui.forms import corpus_form, tokenizer_dialogs
@@ -21,7 +20,7 @@ def tokenizers() -> None:
         advice = "Train one, or add any that you have. Well-known ones, such as gpt2, are already in every picker."
         show.empty("No tokenizers of your own yet", advice)
     for name in library_rows.paged(saved, "tokenizers"):
-        with library_rows.row(name, library.describe("tokenizers", name)[0], colour_of(name)):
+        with library_rows.row(name, library.describe("tokenizers", name)[0], show.palette().colour(name)):
             if st.button("Open", key=f"open tokenizer {name}"):
                 tokenizer_dialogs.examine(name)
             if st.button("Download", key=f"download tokenizer {name}"):

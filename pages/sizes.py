@@ -3,6 +3,7 @@ import streamlit as st
 from tok.studio import estimates, library, recipes
 from tok.ui import navigation
 from tok.ui.forms import training_form
+from tok.ui.forms.corpus_form import corpus_picker
 from tok.ui.results import sizes_result
 from tok.ui.widgets import job_status, pickers, show
 
@@ -14,7 +15,7 @@ job = job_status.current("sizes")
 with st.container(border=True), show.errors():
     first, second, third = st.columns(3, gap="medium")
     with first:
-        picked = pickers.corpus()
+        picked = corpus_picker()
     with second:
         usual = EXISTING if navigation.chosen("sizes_of_existing") else NEW
         is_new = st.segmented_control("Start from", [NEW, EXISTING], default=usual, required=True) == NEW

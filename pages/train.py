@@ -3,10 +3,13 @@ from typing import NamedTuple
 import streamlit as st
 
 from tok.api import names
+from tok.options import OF_VERB
 from tok.studio import library, recipes
 from tok.ui.forms import training_form
+from tok.ui.forms.corpus_form import corpus_picker
 from tok.ui.results import training_result
 from tok.ui.widgets import job_status, pickers, show
+from tok.ui.widgets.fields import Fields
 
 
 class Mode(NamedTuple):
@@ -28,20 +31,21 @@ form, outcome = st.columns([2, 3], gap="large")
 with form, st.container(border=True), show.errors():
     mode = MODES[pickers.mode("What to do", list(MODES))]
     show.small(mode.explanation)
-    picked, source, second = pickers.corpus(), None, None
+    picked, source, second = corpus_picker(), None, None
     main, more = st.container(), st.expander("More options")
+    fields = Fields(mode.verb, OF_VERB[mode.verb])
     with main:
         if mode.verb == "train":
-            options = training_form.new_tokenizer(more)
+            training_form.new_tokenizer(fields, more)
         else:
             source = pickers.tokenizer("Start from")
-            options = training_form.new_size(mode.verb)
+            fields.draw("add", default="4000") if mode.verb == "extend" else fields.draw("vocab_size", default="16384")
             advice = "a corpus that should not get worse"
             second = st.selectbox("Also measure on", library.corpus_names(), None, placeholder=advice)
     with more:
-        options |= training_form.held_out()
-        if mode.verb != "prune":
-            options |= training_form.counting(picked)
+        training_form.held_out(fields)
+        fields.draw_the_rest()
+    options = fields.typed
     stem = names.short_name(source) if source else picked.name if picked else "my"
     name = pickers.suggested("Name", names.free_name("tokenizers", f"{stem}-{mode.suffix}"), "new name")
     if picked and mode.verb != "prune":

@@ -4,6 +4,7 @@ from tok.base.units import counted
 from tok.charts.tables import to_csv
 from tok.studio import glossary, recipes
 from tok.studio.vocabulary_views import RARE_BELOW, Listing, search
+from tok.ui.forms.corpus_form import corpus_picker
 from tok.ui.widgets import explore_parts as parts
 from tok.ui.widgets import job_status, pickers, show
 from tok.workspace.jobs import Job
@@ -21,7 +22,7 @@ first, second, third = st.columns(3, gap="medium")
 with first:
     name = pickers.tokenizer()
 with second:
-    picked = pickers.corpus("Count uses in")
+    picked = corpus_picker("Count uses in")
 with third:
     other = pickers.other_tokenizer("Set beside", "vocabulary beside", "another tokenizer")
 

@@ -12,10 +12,10 @@ from tests import helpers
 from tests.helpers import DOCUMENTS, real
 from tok.analysis import metrics, token_table
 from tok.analysis.adviser import Model
-from tok.api.compare import document_text
-from tok.api.sweep import SizeReader
+from tok.analysis.size_reader import SizeReader
 from tok.charts import comparison_charts as charts
 from tok.charts import report, tables
+from tok.studio.differing import document_text
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 
 

@@ -7,14 +7,18 @@ if TYPE_CHECKING:
     from tok.analysis.comparison import Comparison
     from tok.analysis.curve import Sweep
     from tok.analysis.health import Health
+    from tok.api.check import check
     from tok.api.compare import compare
-    from tok.api.convert import check, convert
-    from tok.api.export import export, inspect, verify
-    from tok.api.extend import extend, prune
-    from tok.api.names import load
+    from tok.api.convert import convert
+    from tok.api.export import export
+    from tok.api.extend import extend
+    from tok.api.inspect import inspect
+    from tok.api.load import load
     from tok.api.prepare import Prepared, prepare
+    from tok.api.prune import prune
     from tok.api.sweep import sweep
     from tok.api.train import train
+    from tok.api.verify import verify
     from tok.base.errors import TokError, TokWarning
     from tok.corpus.corpus import Corpus
     from tok.shards.inspection import Inspection
@@ -52,34 +56,28 @@ __all__ = [
     "verify",
 ]
 
-# Imported on first use, so that `import tok` and `tok --help` are instant.
+# Imported on first use, so that `import tok` and `tok --help` are instant. A verb lies in the module of its name.
 _HOMES = {
-    "analysis.curve": ["Sweep"],
-    "analysis.health": ["Health"],
-    "analysis.comparison": ["Comparison"],
-    "api.extend": ["extend", "prune"],
-    "api.compare": ["compare"],
-    "api.convert": ["check", "convert"],
-    "api.export": ["export", "inspect", "verify"],
-    "api.names": ["load"],
-    "api.prepare": ["Prepared", "prepare"],
-    "api.sweep": ["sweep"],
-    "api.train": ["train"],
-    "base.errors": ["TokError", "TokWarning"],
-    "corpus.corpus": ["Corpus"],
-    "shards.inspection": ["Inspection"],
-    "shards.manifest": ["Manifest"],
-    "shards.verification": ["Verification"],
-    "tokenizer.offsets.spans": ["Token"],
-    "tokenizer.tokenizer": ["PaddedBatch", "Tokenizer"],
+    "Comparison": "analysis.comparison",
+    "Corpus": "corpus.corpus",
+    "Health": "analysis.health",
+    "Inspection": "shards.inspection",
+    "Manifest": "shards.manifest",
+    "PaddedBatch": "tokenizer.tokenizer",
+    "Prepared": "api.prepare",
+    "Sweep": "analysis.curve",
+    "TokError": "base.errors",
+    "TokWarning": "base.errors",
+    "Token": "tokenizer.offsets.spans",
+    "Tokenizer": "tokenizer.tokenizer",
+    "Verification": "shards.verification",
 }
 
 
 def __getattr__(name: str) -> Any:
-    for home, names in _HOMES.items():
-        if name in names:
-            return getattr(import_module(f"tok.{home}"), name)
-    raise AttributeError(f"module 'tok' has no attribute {name!r}")
+    if name not in __all__:
+        raise AttributeError(f"module 'tok' has no attribute {name!r}")
+    return getattr(import_module(f"tok.{_HOMES.get(name, f'api.{name}')}"), name)
 
 
 def __dir__() -> list[str]:

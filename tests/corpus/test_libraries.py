@@ -14,9 +14,9 @@ import pytest
 from tests import helpers
 from tok.cli import launch
 from tok.corpus.cluster import cluster_map
-from tok.corpus.corpus import Options
 from tok.corpus.parts import Files, Part
 from tok.corpus.sources.listing import File
+from tok.options.groups import ReadingOptions
 
 STARTED, FAR_AHEAD = threading.Event(), threading.Event()
 
@@ -30,7 +30,7 @@ def first_waits_for_a_far_one(part):
 
 
 def test_workers_that_join_late_get_work(cluster):
-    parts = [Part(Files((File("a", 1, "1", "a"),)), Options(), 1, index) for index in range(20)]
+    parts = [Part(Files((File("a", 1, "1", "a"),)), ReadingOptions(), 1, index) for index in range(20)]
     joining = threading.Thread(target=lambda: STARTED.wait(30) and cluster.scale(4))
     joining.start()
     assert all(list(cluster_map(first_waits_for_a_far_one, parts, cluster.scheduler_address)))

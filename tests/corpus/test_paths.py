@@ -7,7 +7,7 @@ import pytest
 import tok
 from tests import helpers, saving
 from tests.helpers import DOCUMENTS, read
-from tok.api.compare import document_text
+from tok.studio.differing import document_text
 
 ODD = os.fsdecode(b"caf\xe9")
 

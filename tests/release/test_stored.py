@@ -6,8 +6,8 @@ import pytest
 
 import tok
 from tests import helpers
+from tok.analysis.size_reader import SizeReader
 from tok.api import export
-from tok.api.sweep import SizeReader
 from tok.base.files import to_record
 from tok.studio import library
 from tok.workspace import jobs, store

@@ -18,7 +18,7 @@ from tests import helpers
 from tests.helpers import DOCUMENTS, real
 from tok.api.export import instructions
 from tok.shards.manifest import read_manifest
-from tok.shards.part_encoder import Encoding
+from tok.shards.part_encoder import PartEncoder
 
 ODD_NAME = 'it\'s "a" [b]*=$c 🦊'
 needs_shell = pytest.mark.skipif(os.name != "posix", reason="the lines are for a POSIX shell")
@@ -225,6 +225,6 @@ def test_the_count_of_spelled_specials_survives_a_resumed_export(tiny, tmp_path,
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr("tok.shards.formats.raw.Raw.files", interrupt)
         tok.export(corpus, tiny, tmp_path / "out")
-    monkeypatch.setattr(Encoding, "work", lambda *_: pytest.fail("a part was encoded again"))
+    monkeypatch.setattr(PartEncoder, "work", lambda *_: pytest.fail("a part was encoded again"))
     [warning] = tok.export(corpus, tiny, tmp_path / "out").warnings
     assert re.search(r"in 2 documents .*line 1:", warning)

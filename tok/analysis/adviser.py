@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from tok.analysis import metrics
 from tok.analysis.measurement import Counts
-from tok.base.errors import TokError
 from tok.base.units import short
 
 STEP = 128  # embedding matrices are fastest at multiples of this
@@ -21,10 +20,6 @@ class Model:
     parameters: int  # apart from the vocabulary's
     width: int
     token_budget: int
-
-    def __post_init__(self) -> None:
-        if min(self.parameters, self.width, self.token_budget) < 1:
-            raise TokError("The model's parameters, width and token budget must each be at least 1.")
 
     def cost(self, vocab_size: int, bytes_per_token: float) -> float:
         """Training FLOPs for one byte of text."""

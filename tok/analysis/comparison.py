@@ -123,6 +123,7 @@ class Comparison:
     skipped: Skipped
     differing: list[DifferingDocument]
     warnings: list[str]
+    settings: dict[str, Any] = field(default_factory=dict)
 
     @property
     def best(self) -> Figures:

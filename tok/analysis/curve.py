@@ -103,6 +103,7 @@ class Sweep:
     skipped: Skipped
     advice: Advice | None = None
     warnings: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
 
     def to_frame(self, *, by_group: bool = False) -> "pandas.DataFrame":
         """A row for each size, or for each size and group."""

@@ -11,37 +11,28 @@ import numpy as np
 from tok.analysis.measurement import SAMPLE_ROW, Example, Group, Measurement, sparse
 from tok.corpus.documents import Batch, Document
 from tok.corpus.parts import Part
-from tok.corpus.plan import Plan
 from tok.corpus.split.census import Census
-from tok.corpus.split.rules import Split
-from tok.corpus.tasks import WHOLE_PART, Workers
+from tok.corpus.tasks import WHOLE_PART, SplitCorpus
 from tok.pieces.jit import Int32s, Int64s, item_at, leaf
 from tok.pieces.scanner import count_characters_and_words
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
-from tok.tokenizer.families.json_family import Family
+from tok.tokenizer.families.family import Family
 
 _TRIAL_BYTES = 2_000_000
 _SCATTER = np.uint32(0x9E3779B1)  # so that the lowest keys are not just the first lines
 
 
 def measure(
-    plan: Plan,
-    wanted: Sequence[tuple[Family, str]],
-    split: Split,
-    workers: Workers,
-    *,
-    by_line: bool = False,
-    allow_special: bool = False,
+    corpus: SplitCorpus, wanted: Sequence[tuple[Family, str]], *, by_line: bool, allow_special: bool
 ) -> list[Measurement]:
     """One for each tokenizer and side (all, train or val), from a single reading. `by_line` is for parallel text."""
     encoders = {family: BulkEncoder(family, allow_special) for family in dict.fromkeys(family for family, _ in wanted)}
-    task = _Measuring(
-        [(encoders[family], family.vocab_size, side) for family, side in wanted], split, by_line, plan.size
-    )
+    encodings = [(encoders[family], family.vocab_size, side) for family, side in wanted]
+    task = _Measuring(encodings, by_line, corpus.plan.size)
     totals = [Measurement(family.vocab_size, side=side) for family, side in wanted]
     for measurement in totals:
-        measurement.skipped.update(plan.skipped)
-    return reduce(task.add, workers.run(task, plan.parts, "Encoding"), totals)
+        measurement.skipped.update(corpus.plan.skipped)
+    return reduce(task.add, corpus.run(task, "Encoding"), totals)
 
 
 class _Side:
@@ -85,7 +76,6 @@ def _trial_documents(batch: Batch, census: Census, corpus_bytes: int) -> list[Do
 @dataclass
 class _Measuring:
     wanted: list[tuple[BulkEncoder, int, str]]
-    split: Split
     by_line: bool
     corpus_bytes: int
     batch_bytes: ClassVar[int] = WHOLE_PART

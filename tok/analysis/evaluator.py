@@ -1,8 +1,9 @@
-"""Measurements, kept in the workspace so that no tokenizer encodes the same text twice."""
+"""Measuring tokenizers on a corpus. Results are kept in the workspace, so that none encodes the same text twice."""
 
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TypeVar
 
 from tok.analysis import measurement as measurements
@@ -10,40 +11,33 @@ from tok.analysis.measurement import Measurement
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import digest, write_file
-from tok.corpus.documents import Skipped
-from tok.corpus.plan import Plan
-from tok.corpus.split.default_rule import SplitOptions, choose_split
-from tok.corpus.split.rules import Split
+from tok.base.paths import home
 from tok.corpus.split.seen import Seen, Sighting
-from tok.corpus.tasks import Workers
+from tok.corpus.tasks import SplitCorpus
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.workspace import store
 
 Item = TypeVar("Item")
 
-NO_SPLIT = Split(val_frac=0)
 TOKENIZERS_A_PASS = 3  # each takes tens of megabytes and more, while reading again is cheap beside encoding
 
 
 @dataclass(frozen=True)
-class Bench:
-    """A corpus, ready to measure tokenizers on."""
-
-    plan: Plan
-    split: Split | None
-    workers: Workers
+class Evaluator:
+    corpus: SplitCorpus
     by_line: bool = False
     allow_special: bool = False
 
     def key(self, tokenizer: Tokenizer, side: str) -> str | None:
-        if self.plan.fingerprint is None:
+        if self.corpus.plan.fingerprint is None:
             return None
-        split = None if side == "all" else self.split
-        return digest(measurements.VERSION, self.plan.fingerprint, side, split, tokenizer.sha256, self.allow_special)
+        split = None if side == "all" else self.corpus.split
+        return digest(
+            measurements.VERSION, self.corpus.plan.fingerprint, side, split, tokenizer.sha256, self.allow_special
+        )
 
     def passes(self, tokenizers: Sequence[Item]) -> Iterator[Sequence[Item]]:
         """Those to open and measure together. A stream allows one pass only."""
-        size = TOKENIZERS_A_PASS if self.plan.can_be_reread else len(tokenizers)
+        size = TOKENIZERS_A_PASS if self.corpus.plan.can_be_reread else len(tokenizers)
         return (tokenizers[first : first + size] for first in range(0, len(tokenizers), size))
 
     def measure(self, wanted: Sequence[tuple[Tokenizer, str]], *, keep: bool = True) -> list[Measurement]:
@@ -54,14 +48,7 @@ class Bench:
             from tok.analysis.encoding_pass import measure
 
             families = [(wanted[index][0].family, wanted[index][1]) for index in missing]
-            made = measure(
-                self.plan,
-                families,
-                self.split or NO_SPLIT,
-                self.workers,
-                by_line=self.by_line,
-                allow_special=self.allow_special,
-            )
+            made = measure(self.corpus, families, by_line=self.by_line, allow_special=self.allow_special)
             for index, measurement in zip(missing, made, strict=True):
                 found[index] = measurement
                 if keep and (key := keys[index]):
@@ -72,21 +59,21 @@ class Bench:
         if measurement.groups:
             return
         if not measurement.census.group_bytes:
-            raise self.plan.nothing_to_read(measurement.skipped)
+            raise self.corpus.plan.nothing_to_read(measurement.skipped)
         raise TokError(
             f"The {measurement.side} side of the split is empty. Change --val-frac, or use --split-by tail or --on all."
         )
 
     def familiarity(self, tokenizer: Tokenizer, measured: Measurement) -> tuple[bool, list[str]]:
         """Whether it was trained on this corpus, and a warning if it may have seen the text that was measured."""
-        seen, sighting = Seen.in_record(tokenizer.training), Sighting(self.plan, measured.census)
+        seen, sighting = Seen.in_record(tokenizer.training), Sighting(self.corpus.plan, measured.census)
         if not seen.has_seen(sighting):
             return False, []
         if measured.side != "val":
             return True, [
                 f"{tokenizer.name} was trained on this corpus, which flatters it. Use --on val for held-out text."
             ]
-        if not seen.has_seen(sighting, self.split):
+        if not seen.has_seen(sighting, self.corpus.split):
             return True, []
         splits = " and ".join(dict.fromkeys(str(each.split) for each in seen.exposures if each.is_of(sighting)))
         return True, [
@@ -95,30 +82,19 @@ class Bench:
         ]
 
 
-def split_for(plan: Plan, on: str, options: SplitOptions, seen: Sequence[Seen]) -> Split | None:
-    if on not in ("all", "train", "val"):
-        raise TokError(f"--on is all, train or val, not {on!r}.")
-    return None if on == "all" else choose_split(plan, options, seen)
+def _path(key: str) -> Path:
+    return home() / "measurements" / f"{key}.npz"
 
 
 def stored(key: str) -> Measurement | None:
     try:
-        return Measurement.from_bytes(store.measurement_path(key).read_bytes())
+        return Measurement.from_bytes(_path(key).read_bytes())
     except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):  # it can always be made again
         return None
 
 
 def _keep(key: str, measurement: Measurement) -> None:
     try:
-        write_file(store.measurement_path(key), measurement.to_bytes())
+        write_file(_path(key), measurement.to_bytes())
     except OSError as error:
         progress.note(f"The measurement could not be kept: {error}.")
-
-
-def announce(skipped: Skipped, warnings: Sequence[str] = ()) -> None:
-    """Nothing is left out in silence."""
-    is_loss = any(reason.startswith(("unreadable", "boundary")) for reason in skipped.counts)
-    for index, line in enumerate(skipped.lines()):
-        (progress.warn if is_loss and not index else progress.note)(line)
-    for warning in warnings:
-        progress.warn(warning)

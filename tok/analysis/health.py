@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tok.analysis.adviser import UINT16_SIZE
 from tok.analysis.token_table import readable
 from tok.base.errors import listed
-from tok.tokenizer.families.json_family import ByteFamily, JsonFamily
+from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.tokenizer import Tokenizer
@@ -79,7 +79,7 @@ def _ids(tokenizer: Tokenizer) -> Iterator[Finding]:
 def _producible_specials(tokenizer: Tokenizer) -> Iterator[Finding]:
     produced = []
     for name, token_id in tokenizer.special_tokens.items():
-        texts = [name, f"9{name} now", *([chr(token_id)] if isinstance(tokenizer.family, ByteFamily) else [])]
+        texts = [name, f"9{name} now", *([chr(token_id)] if tokenizer.family.specials_are_bytes else [])]
         if token_id != tokenizer.family.unknown_id:
             produced += [f"{name} (from {text!r})" for text in texts if token_id in tokenizer.encode(text)][:1]
     if produced:
@@ -98,7 +98,7 @@ def _bpe(family: JsonFamily) -> Iterator[Finding]:
         effect = f"Text loses these: {listed(in_text, 12)}" if in_text else "None of them occurs in UTF-8"
         message = f"{len(missing)} of the 256 bytes have no token. {effect}."
         yield Finding("missing-bytes", "error" if in_text else "info", message)
-    if family.model_type == "BPE" and (unreachable := family.bpe.unreachable()):
+    if family.has_merges and (unreachable := family.bpe.unreachable()):
         examples = listed((f"{readable(family.surfaces[token_id])} ({token_id})" for token_id in unreachable), 5)
         yield Finding("unreachable", "warning", f"No text encodes to {len(unreachable):,} of the tokens: {examples}.")
 

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from tok.base.errors import TokError
 from tok.pieces.patterns import find_matching
-from tok.tokenizer.families.json_family import ByteFamily
 from tok.tokenizer.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -30,7 +29,7 @@ def readable(surface: bytes) -> str:
 def ordinary_tokens(tokenizer: Tokenizer) -> dict[bytes, int]:
     """Ids by what each token stands for in text. A WordPiece that starts a word stands for a space too."""
     family = tokenizer.family
-    specials = () if isinstance(family, ByteFamily) else set(family.specials.values())
+    specials = () if family.specials_are_bytes else set(family.specials.values())
     tokens = {}
     for token_id, surface in enumerate(family.surfaces):
         if surface and token_id not in specials:

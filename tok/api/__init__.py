@@ -1,1 +1,1 @@
-"""The public verbs: the one place that resolves names, caches measurements, and joins the other packages."""
+"""One module a public verb. They resolve names, and join the other packages."""

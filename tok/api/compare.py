@@ -10,21 +10,16 @@ import numpy as np
 
 from tok.analysis import scoring
 from tok.analysis.comparison import Comparison
-from tok.analysis.evaluator import TOKENIZERS_A_PASS, Bench, announce, split_for
+from tok.analysis.evaluator import TOKENIZERS_A_PASS, Evaluator
 from tok.analysis.measurement import Measurement
-from tok.api.names import CorpusLike, TokenizerLike, as_corpus, load, with_size_spelled_out
+from tok.api.load import TokenizerLike, load, with_size_spelled_out
+from tok.api.names import CorpusLike, split_corpus
 from tok.base import progress
 from tok.base.arguments import checked
-from tok.base.errors import TokError, listed
-from tok.base.units import quantity
-from tok.corpus.corpus import Corpus
-from tok.corpus.plan import make_plan
-from tok.corpus.split.default_rule import SplitOptions
-from tok.corpus.split.seen import Seen
-from tok.corpus.tasks import Workers
+from tok.base.errors import OptionError, TokError, listed
+from tok.options.groups import ComparisonOptions, SplitOptions
+from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
-
-DEFAULT_TOKEN_BUDGET = "10G"
 
 
 @checked
@@ -32,10 +27,10 @@ def compare(
     corpus: CorpusLike,
     tokenizers: TokenizerLike | Iterable[TokenizerLike],
     *,
-    on: str = "all",
+    on: str = ComparisonOptions.on,
     baseline: TokenizerLike | None = None,
     parallel: str | None = None,
-    token_budget: int | str = DEFAULT_TOKEN_BUDGET,
+    token_budget: int | str = ComparisonOptions.token_budget,
     allow_special: bool = False,
     val_frac: float | None = None,
     seed: int | None = None,
@@ -44,23 +39,19 @@ def compare(
     cluster: str | None = None,
 ) -> Comparison:
     """Measure each tokenizer on the corpus. The baseline is the first, unless another of them is named."""
+    keywords = locals()
+    options, seed = ComparisonOptions.among(keywords), SplitOptions.among(keywords).seed_or_usual
     given = [tokenizers] if isinstance(tokenizers, str | os.PathLike | Tokenizer) else list(tokenizers)
     if not given:
         raise TokError("Name at least one tokenizer to compare, with -t.")
-    if parallel is not None and on != "all":
-        raise TokError("--parallel compares the same lines in every group, so it measures on all of the text.")
-    options, budget = SplitOptions(val_frac, seed, split_by), quantity(token_budget)
-    seed = options.asked.seed
-    plan = make_plan(as_corpus(corpus), seed=seed, parallel=parallel)
     entrants = _entrants(given)
-    base = _baseline_index(baseline, entrants)
-    split = split_for(plan, on, options, [entrant.seen for entrant in entrants])
-    bench = Bench(plan, split, Workers(threads, cluster), parallel is not None, allow_special)
+    base, text = _baseline_index(baseline, entrants), split_corpus(corpus, keywords, [e.record for e in entrants])
+    evaluator = Evaluator(text, parallel is not None, allow_special)
     results, samples, vocabularies, warnings = [], [], [], []
-    for tokenizer, measured in _measured(bench, entrants, on):
+    for tokenizer, measured in _measured(evaluator, entrants, on):
         progress.report("Working out the figures")
-        result = scoring.figures(tokenizer, measured, budget)
-        result.trained_on_corpus, flattery = bench.familiarity(tokenizer, measured)
+        result = scoring.figures(tokenizer, measured, options.token_budget)
+        result.trained_on_corpus, flattery = evaluator.familiarity(tokenizer, measured)
         result.may_have_seen_text = bool(flattery)
         if parallel is not None:
             if parallel not in measured.groups:
@@ -73,21 +64,23 @@ def compare(
     table = np.column_stack(samples)
     scoring.add_differences(results, measured, table, base, seed)
     scoring.add_overlap(results, vocabularies)
-    warnings += measured.census.missing_groups(split)
-    announce(measured.skipped, warnings)
+    warnings += measured.census.missing_groups(text.split)
+    measured.skipped.announce()
+    progress.warn(*warnings)
     return Comparison(
         results=results,
         verdict=scoring.verdict(results),
         baseline=entrants[base].name,
         on=on,
-        split=split,
+        split=None if on == "all" else text.split,
         seed=seed,
         parallel=parallel,
-        token_budget=budget,
-        corpus=plan.record(),
+        token_budget=options.token_budget,
+        corpus=text.plan.record(),
         skipped=measured.skipped,
         differing=scoring.differing_documents(results, measured, table),
         warnings=warnings,
+        settings=options.record(),
     )
 
 
@@ -97,7 +90,7 @@ class _Entrant:
 
     given: TokenizerLike
     name: str
-    seen: Seen
+    record: TrainingRecord
     opened: Tokenizer | None
 
     def take(self) -> Tokenizer:
@@ -112,17 +105,15 @@ def _entrants(given: Sequence[TokenizerLike]) -> list[_Entrant]:
         loaded = load(each)
         names[loaded.name] += 1
         name = loaded.name if names[loaded.name] == 1 else f"{loaded.name} ({names[loaded.name]})"
-        entrants.append(
-            _Entrant(each, name, Seen.in_record(loaded.training), loaded if index < TOKENIZERS_A_PASS else None)
-        )
+        entrants.append(_Entrant(each, name, loaded.training, loaded if index < TOKENIZERS_A_PASS else None))
     return entrants
 
 
-def _measured(bench: Bench, entrants: list[_Entrant], on: str) -> Iterator[tuple[Tokenizer, Measurement]]:
-    for some in bench.passes(entrants):
+def _measured(evaluator: Evaluator, entrants: list[_Entrant], on: str) -> Iterator[tuple[Tokenizer, Measurement]]:
+    for some in evaluator.passes(entrants):
         opened = [entrant.take() for entrant in some]
-        for measured in bench.measure([(tokenizer, on) for tokenizer in opened]):
-            bench.require_text(measured)
+        for measured in evaluator.measure([(tokenizer, on) for tokenizer in opened]):
+            evaluator.require_text(measured)
             yield opened.pop(0), measured
 
 
@@ -133,19 +124,8 @@ def _baseline_index(baseline: TokenizerLike | None, entrants: list[_Entrant]) ->
     for spellings in ([each.given for each in entrants], [each.name for each in entrants]):
         if _spelling(baseline) in (known := list(map(_spelling, spellings))):
             return known.index(_spelling(baseline))
-    raise TokError(f"--baseline must be one of the tokenizers compared: {listed(each.name for each in entrants)}.")
+    raise OptionError("baseline", f"must be one of the tokenizers compared: {listed(each.name for each in entrants)}.")
 
 
 def _spelling(tokenizer: TokenizerLike) -> object:
     return with_size_spelled_out(os.fspath(tokenizer)) if isinstance(tokenizer, str | os.PathLike) else tokenizer
-
-
-def document_text(result: Comparison, part: int, position: int) -> str:
-    """The text that was measured of one of a comparison's `differing` documents."""
-    corpus = Corpus(*result.corpus["sources"], **result.corpus["options"])
-    plan = make_plan(corpus, seed=result.seed, parallel=result.parallel)
-    if not plan.fingerprint or plan.fingerprint != result.corpus["fingerprint"]:
-        raise TokError("The corpus has changed since it was measured. Compare again.")
-    document = plan.document(part, position)
-    cut = result.split.held_out_from(document) if result.split else len(document.data)
-    return (document.data[cut:] if result.on == "val" else document.data[:cut]).decode()

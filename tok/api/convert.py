@@ -1,12 +1,12 @@
-"""`tok.convert` and `tok.check`."""
+"""`tok.convert`."""
 
 from collections.abc import Mapping
+from typing import Any
 
-from tok.analysis import health
-from tok.analysis.health import Health
-from tok.api.names import TokenizerLike, load
+from tok.api.load import TokenizerLike, load
 from tok.base.arguments import checked
 from tok.corpus.corpus import Location
+from tok.options.groups import ConversionOptions, RankFileOptions
 from tok.tokenizer import folders
 from tok.tokenizer.formats import conversion
 from tok.tokenizer.tokenizer import Tokenizer
@@ -29,19 +29,12 @@ def convert(
     A conversion that would change any id is refused.
     """
     folders.check_free(output_dir, force=force)
-    written, files = converted(load(tokenizer, preset=preset, pattern=pattern, special=special), to, rename)
+    written, files = converted(tokenizer, locals())
     folders.write(output_dir, files, force=force)
     return written
 
 
-def converted(
-    tokenizer: Tokenizer, to: str | None, rename: Mapping[str, str] | None
-) -> tuple[Tokenizer, dict[str, bytes]]:
-    renamed = conversion.renamed(tokenizer, rename) if rename else tokenizer
-    return renamed, conversion.converted(renamed, to)
-
-
-@checked
-def check(tokenizer: TokenizerLike) -> Health:
-    """Findings about lost text, unreachable tokens, ids and stored settings, the gravest first."""
-    return health.check(load(tokenizer))
+def converted(tokenizer: TokenizerLike, keywords: Mapping[str, Any]) -> tuple[Tokenizer, dict[str, bytes]]:
+    options, loaded = ConversionOptions.among(keywords), load(tokenizer, **vars(RankFileOptions.among(keywords)))
+    renamed = conversion.renamed(loaded, options.rename) if options.rename else loaded
+    return renamed, conversion.converted(renamed, options.to)

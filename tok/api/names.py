@@ -1,81 +1,31 @@
-"""What a CORPUS or a TOKENIZER argument stands for."""
+"""What a CORPUS argument stands for, and the names that new things get."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from difflib import get_close_matches
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from tok.base import placement
-from tok.base.arguments import checked
 from tok.base.errors import TokError
-from tok.base.paths import permitted
-from tok.base.units import quantity
+from tok.base.paths import exists
 from tok.corpus.corpus import Corpus, Location
+from tok.corpus.plan import make_plan
 from tok.corpus.sample import PARALLEL_SAMPLE, sample_folder
+from tok.corpus.split.default_rule import choose_split
+from tok.corpus.split.seen import Seen
+from tok.corpus.tasks import SplitCorpus
+from tok.options.groups import SplitOptions, WorkerOptions
 from tok.tokenizer import folders
-from tok.tokenizer.formats.loading import MAIN_FILES, Hints, load_path
-from tok.tokenizer.published import hub, reserved
-from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.formats.loading import MAIN_FILES
+from tok.tokenizer.published import reserved
+from tok.tokenizer.record import TrainingRecord
 from tok.workspace import jobs, store
 
 CorpusLike = Corpus | Location | Iterable[str]
-TokenizerLike = Tokenizer | Location
 
-_CUT = re.compile(r"(.+)@(-?\d[\w.]*)")
 SAMPLES = {"sample": sample_folder, "parallel-sample": lambda: PARALLEL_SAMPLE}
-
-
-@checked
-def load(
-    tokenizer: TokenizerLike,
-    *,
-    preset: str | None = None,
-    pattern: str | None = None,
-    special: Mapping[str, int] | None = None,
-) -> Tokenizer:
-    """Open a reserved name, a file or folder, a name in the workspace, or OWNER/NAME on the Hub, in that order.
-
-    `TOKENIZER@N` cuts a BPE to N entries. `preset`, `pattern` and `special` say what a rank file does not.
-    """
-    if isinstance(tokenizer, Tokenizer):
-        return tokenizer
-    if not (name := os.fspath(tokenizer)):
-        raise TokError(f"A tokenizer is a name, a path or a Tokenizer, not {tokenizer!r}.")
-    hints = Hints(preset, pattern, dict(special or {}))
-    if isinstance(tokenizer, str) and name in reserved.NAMES:
-        hints.refuse_for(name)
-        return reserved.load_known(name)
-    if exists(name) and not (store.has("tokenizers", name) and _is_unrelated_folder(permitted(name))):
-        return load_path(permitted(name), name, hints)
-    if store.has("tokenizers", name):
-        return load_path(store.folder("tokenizers", name), name, hints)
-    if cut := _CUT.fullmatch(name):
-        return load(cut[1], preset=preset, pattern=pattern, special=special).at_size(quantity(cut[2]))
-    if hub.HUB_ID.fullmatch(name) and Path(name).name not in MAIN_FILES:
-        return hub.load_hub(name, hints)
-    advice = "Give a path, a saved name, a name such as gpt2, or OWNER/NAME on the Hub."
-    if close := get_close_matches(name, [*reserved.NAMES, *store.names("tokenizers")], 1):
-        advice = f"Did you mean {close[0]}?"
-    raise TokError(f"There is no tokenizer {name!r}. {advice}")
-
-
-def with_size_spelled_out(name: str) -> str:
-    """`gpt2@1k` as `gpt2@1000`."""
-    with suppress(TokError):
-        if cut := _CUT.fullmatch(name):
-            return f"{cut[1]}@{quantity(cut[2])}"
-    return name
-
-
-def exists(location: str) -> bool:
-    return os.path.exists(permitted(location))  # noqa: PTH110 (Path.exists raises on a name that is too long)
-
-
-def _is_unrelated_folder(path: Path) -> bool:
-    return path.is_dir() and not any((path / name).exists() for name in MAIN_FILES)
 
 
 def as_corpus(corpus: CorpusLike) -> Corpus:
@@ -92,6 +42,17 @@ def as_corpus(corpus: CorpusLike) -> Corpus:
     if any(options != saved_options[0] for options in saved_options):
         raise TokError("A saved corpus with reading options of its own cannot be combined with other sources.")
     return Corpus(*locations, **{**saved_options[0], **corpus.options.changed()})
+
+
+def split_corpus(
+    corpus: CorpusLike, keywords: Mapping[str, Any], records: Iterable[TrainingRecord] = ()
+) -> SplitCorpus:
+    """By a verb's keywords, and the records of its tokenizers, whose own split is the default."""
+    options, workers = SplitOptions.among(keywords), WorkerOptions.among(keywords)
+    plan = make_plan(as_corpus(corpus), seed=options.seed_or_usual, parallel=keywords.get("parallel"))
+    if keywords.get("on") == "all":
+        return SplitCorpus(plan, workers=workers)
+    return SplitCorpus(plan, choose_split(plan, options, list(map(Seen.in_record, records))), workers)
 
 
 def saved_corpus(name: str) -> store.SavedCorpus:

@@ -1,23 +1,18 @@
-"""`tok.sweep`, and reading more out of a finished sweep without touching the corpus."""
+"""`tok.sweep`."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
-from tok.analysis import adviser, curve, evaluator, metrics
-from tok.analysis.adviser import Advice, Model
-from tok.analysis.curve import SizeFigures, Sweep, Unwinding
-from tok.analysis.evaluator import Bench
-from tok.analysis.measurement import Counts, Measurement
-from tok.analysis.token_table import readable
-from tok.api.compare import DEFAULT_TOKEN_BUDGET
-from tok.api.names import CorpusLike, TokenizerLike, as_corpus, load
+from tok.analysis import adviser, curve
+from tok.analysis.curve import SizeFigures, Sweep
+from tok.analysis.evaluator import Evaluator
+from tok.analysis.measurement import Measurement
+from tok.analysis.size_reader import SizeReader
+from tok.api.load import TokenizerLike, load
+from tok.api.names import CorpusLike, split_corpus
+from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import TokError
-from tok.base.units import quantity
-from tok.corpus.plan import make_plan
-from tok.corpus.split.default_rule import SplitOptions
-from tok.corpus.split.seen import Seen
-from tok.corpus.tasks import Workers
+from tok.options.groups import SweepOptions
 from tok.tokenizer.hf.bpe import Bpe
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -29,13 +24,13 @@ def sweep(
     corpus: CorpusLike,
     tokenizer: TokenizerLike,
     *,
-    on: str = "all",
+    on: str = SweepOptions.on,
     sizes: Iterable[int | str] | str | None = None,
     step: int | None = None,
     with_train: bool = False,
     model_params: int | str | None = None,
     width: int | None = None,
-    token_budget: int | str = DEFAULT_TOKEN_BUDGET,
+    token_budget: int | str = SweepOptions.token_budget,
     allow_special: bool = False,
     val_frac: float | None = None,
     seed: int | None = None,
@@ -47,31 +42,26 @@ def sweep(
 
     The sizes are those listed, or every multiple of `step`, or else the powers of two and the full size.
     """
-    if (model_params is None) != (width is None):
-        raise TokError("Advice on a size needs both --model-params and --width.")
-    if with_train and on != "val":
-        raise TokError("--with-train adds the training text to held-out figures, so it needs --on val.")
-    model = Model(quantity(model_params), width or 0, quantity(token_budget)) if model_params is not None else None
-    options = SplitOptions(val_frac, seed, split_by)
-    full, plan = load(tokenizer), make_plan(as_corpus(corpus), seed=options.asked.seed)
+    keywords = locals()
+    options, full = SweepOptions.among(keywords), load(tokenizer)
     bpe = full.as_bpe("be cut to smaller sizes")
     why = curve.why_not_exact(bpe, full.family.spellings)
-    chosen = _sizes(full, bpe, sizes, None if why else step)
+    chosen = _sizes(full, bpe, options.sizes, None if why else step)
     if why and len(chosen) > _MOST_REENCODED_SIZES:
         raise TokError(f"{full.name}: {why} Each size is encoded again, so list at most {_MOST_REENCODED_SIZES}.")
 
-    split = evaluator.split_for(plan, on, options, [Seen.in_record(full.training)])
-    bench = Bench(plan, split, Workers(threads, cluster), allow_special=allow_special)
+    text = split_corpus(corpus, keywords, [full.training])
+    evaluator = Evaluator(text, allow_special=allow_special)
     sides = [on, "train"] if with_train else [on]
     shown: list[Measurement] = []
     fullest: list[Measurement] = []  # the last side has the most text, which is what the rare share needs
     keys = []
-    for some in bench.passes(chosen if why else [full.vocab_size]):
+    for some in evaluator.passes(chosen if why else [full.vocab_size]):
         encoders = list(map(full.at_size, some))
-        measured = bench.measure([(each, side) for side in sides for each in encoders])
+        measured = evaluator.measure([(each, side) for side in sides for each in encoders])
         shown, fullest = shown + measured[: len(some)], fullest + measured[-len(some) :]
-        keys += [bench.key(each, sides[-1]) for each in encoders]
-    bench.require_text(first := shown[0])
+        keys += [evaluator.key(each, sides[-1]) for each in encoders]
+    evaluator.require_text(first := shown[0])
 
     def figures(of_side: Sequence[Measurement]) -> list[SizeFigures]:
         return curve.reencoded_figures(of_side, chosen) if why else curve.unwound_figures(bpe, of_side[0], chosen)
@@ -88,21 +78,24 @@ def sweep(
         bytes=first.total("bytes"),
         group_bytes={name: first.groups[name].bytes for name in sorted(first.groups)},
         on=on,
-        split=split,
-        corpus=plan.record(),
+        split=None if on == "all" else text.split,
+        corpus=text.plan.record(),
         why_reencoded=why,
         measurements=keys,
         skipped=first.skipped,
+        settings=options.record(),
         warnings=[
             *_warnings(full, why, first),
-            *bench.familiarity(full, first)[1],
-            *first.census.missing_groups(split),
+            *evaluator.familiarity(full, first)[1],
+            *first.census.missing_groups(text.split),
         ],
     )
-    if model:
+    if options.model_params and width:
+        model = adviser.Model(options.model_params, width, options.token_budget)
         offered = rows if why else curve.unwound_figures(bpe, first, _sizes(full, bpe, None, adviser.STEP))
         result.advice = SizeReader(result, full, fullest).advise(model, offered)
-    evaluator.announce(first.skipped, result.warnings)
+    first.skipped.announce()
+    progress.warn(*result.warnings)
     return result
 
 
@@ -113,63 +106,12 @@ def _warnings(full: Tokenizer, why_reencoded: str | None, measured: Measurement)
     return warnings
 
 
-def _sizes(full: Tokenizer, bpe: Bpe, listed: Iterable[int | str] | str | None, step: int | None) -> list[int]:
+def _sizes(full: Tokenizer, bpe: Bpe, listed: Sequence[int] | None, step: int | None) -> list[int]:
     smallest, largest = bpe.smallest_size, bpe.largest_size
     if listed is not None:
-        sizes = [quantity(size) for size in (listed.split(",") if isinstance(listed, str) else listed)]
-        outside = [size for size in sizes if not smallest <= size <= largest and size != full.vocab_size]
-        if outside or not sizes:
+        outside = [size for size in listed if not smallest <= size <= largest and size != full.vocab_size]
+        if outside or not listed:
             raise TokError(f"{full.name} has sizes from {smallest} to {largest}, not {outside or 'none'}.")
-        return sizes
-    if step is not None and step < 1:
-        raise TokError(f"--step must be at least 1, not {step}.")
+        return list(listed)
     candidates = range(0, largest, step) if step else (1 << power for power in range(9, 22))
     return [*(size for size in candidates if smallest <= size < largest), full.vocab_size]
-
-
-class SizeReader:
-    """Figures at any of a sweep's sizes, from its measurement and no text."""
-
-    def __init__(self, result: Sweep, full: Tokenizer, measured: Sequence[Measurement] = ()) -> None:
-        if full.sha256 != result.sha256:
-            raise TokError(f"{result.tokenizer} has changed since this curve was measured. Measure it again.")
-        self._result, self._full, self._bpe, self._measured = result, full, full.as_bpe("be cut"), measured
-
-    def _measurement(self, index: int) -> Measurement:
-        key = self._result.measurements[index]
-        if measurement := self._measured[index] if self._measured else evaluator.stored(key) if key else None:
-            return measurement
-        raise TokError("This curve's measurement is no longer in the workspace. Measure it again.")
-
-    @cached_property
-    def _unwinding(self) -> Unwinding:
-        return Unwinding.of(self._bpe)
-
-    @cached_property
-    def _uses(self) -> Counts:
-        return self._unwinding.uses(self._measurement(0).histogram())
-
-    def histogram(self, size: int) -> Counts:
-        if not self._result.why_reencoded:
-            return self._unwinding.histogram(self._uses, size - self._bpe.smallest_size)
-        index = [row.vocab_size for row in self._result.sizes].index(size)
-        return self._measurement(index).histogram()
-
-    def last_added(self, size: int, count: int) -> list[str]:
-        """The newest tokens of a size, newest first."""
-        newest = self._bpe.order[: size - self._bpe.smallest_size][::-1][:count]
-        return [readable(self._full.token_bytes(token_id)) for token_id in newest.tolist()]
-
-    def tokens(self, text: str, size: int) -> list[str]:
-        if self._result.why_reencoded:
-            smaller = self._full.at_size(size)
-            return [readable(smaller.token_bytes(token_id)) for token_id in smaller.encode(text)]
-        ids = self._unwinding.tokens_of(self._full.encode(text), size - self._bpe.smallest_size)
-        return [readable(self._full.token_bytes(token_id)) for token_id in ids]
-
-    def advise(self, model: Model, rows: Sequence[SizeFigures] | None = None) -> Advice:
-        figures = {row.vocab_size: row.fair_bytes_per_token for row in rows or self._result.sizes}
-        advice = adviser.advise(figures, self._result.bytes, model, self.histogram)
-        if self._result.sizes[0].weighted_bytes_per_token:
-            advice.limits.append(f"It rests on held-out text, {metrics.WEIGHED}.")
-        return advice

@@ -3,10 +3,9 @@
 import re
 import sys
 
-from tok.api.names import exists
 from tok.base import limits
 from tok.base.errors import TokError, excerpt
-from tok.base.paths import permitted
+from tok.base.paths import exists, permitted
 from tok.base.units import short
 
 

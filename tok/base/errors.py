@@ -1,4 +1,4 @@
-"""The one exception and the one warning that Tok raises."""
+"""The exceptions and the warning that Tok raises. Messages spell an option as its flag, and the app respells it."""
 
 import errno
 from collections.abc import Iterable, Iterator
@@ -9,8 +9,23 @@ class TokError(Exception):
     """Bad input. The message names the cause and the way out."""
 
 
+class OptionError(TokError):
+    """One option is at fault, so a form can say so at its field."""
+
+    def __init__(self, option: str, problem: str) -> None:
+        super().__init__(option, problem)
+        self.option = option
+
+    def __str__(self) -> str:
+        return f"{flag(self.option)} {self.args[1]}"
+
+
 class TokWarning(UserWarning):
     """The work went on, but the result has a flaw or a limit that its user should know."""
+
+
+def flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
 
 
 def excerpt(text: str, length: int = 60) -> str:

@@ -17,11 +17,15 @@ Receipts = dict[str, str | None]  # by path below the folder, the SHA-256 that t
 _CONFIG_FILE = "tokenizer_config.json"
 
 
+def tokenizer_receipts(folder: Path) -> Receipts:
+    if not (record := _own_record(folder / RECORD_FILE, "special_ids")):
+        return {}
+    files = record["files"] if "files" in record else dict.fromkeys(_implied_files(folder, record))
+    return {RECORD_FILE: None, **files}
+
+
 def receipts(folder: Path) -> Receipts:
-    found: Receipts = {}
-    if record := _own_record(folder / RECORD_FILE, "special_ids"):
-        files = record["files"] if "files" in record else dict.fromkeys(_implied_files(folder, record))
-        found |= {RECORD_FILE: None, **files}
+    found = tokenizer_receipts(folder)
     if manifest := _own_record(folder / MANIFEST_FILE, "boundary_id"):
         # By name alone: shards take long to hash, and a damaged one is the usual reason to export again.
         shards = (file["path"] for file in (*manifest.get("files", ()), *manifest.get("side_files", ())))

@@ -75,6 +75,10 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))  # Path.resolve raises on a loop
 
 
+def exists(location: str) -> bool:
+    return os.path.exists(permitted(location))  # noqa: PTH110 (Path.exists raises on a name that is too long)
+
+
 def permit_remote(source: str) -> None:
     if root := data_root():
         raise TokError(f"{source} is remote. This server reads only below {root}.")

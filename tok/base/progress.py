@@ -1,8 +1,9 @@
-"""Long jobs say what they are doing here; the command line and the job runner listen."""
+"""Long jobs say what they are doing here. Whoever started the job listens, and other threads' jobs are not heard."""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from tok.base.errors import TokWarning
 
@@ -20,25 +21,27 @@ class Listener:
         warnings.warn(message, TokWarning, stacklevel=3)
 
 
-_listeners = [Listener()]
+_DEFAULT = Listener()
+_listener = ContextVar("listener", default=_DEFAULT)
 
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    _listeners.append(listener)
+    earlier = _listener.set(listener)
     try:
         yield
     finally:
-        _listeners.remove(listener)
+        _listener.reset(earlier)
 
 
 def report(phase: str, done: float = 0, total: float | None = None) -> None:
-    _listeners[-1].report(phase, done, total)
+    _listener.get().report(phase, done, total)
 
 
 def note(message: str) -> None:
-    _listeners[-1].note(message)
+    _listener.get().note(message)
 
 
-def warn(message: str) -> None:
-    _listeners[-1].warn(message)
+def warn(*messages: str) -> None:
+    for message in messages:
+        _listener.get().warn(message)

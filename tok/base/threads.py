@@ -4,9 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
-
-from tok.base.errors import TokError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -16,11 +15,7 @@ _SPARE_ITEMS = 4  # so that a thread finds work while the caller waits for a slo
 
 def thread_count(threads: int | None) -> int:
     """The number asked for, else the cores that this process may use."""
-    if threads is None:
-        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if threads < 1:
-        raise TokError(f"--threads must be at least 1, not {threads}.")
-    return threads
+    return threads or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
@@ -32,7 +27,7 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], threads: 
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            pending.append(pool.submit(work, item))
+            pending.append(pool.submit(copy_context().run, work, item))
             if len(pending) > threads + _SPARE_ITEMS:
                 yield pending.popleft().result()
         while pending:

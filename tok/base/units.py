@@ -1,11 +1,11 @@
 """Quantities and pairs as people type and read them. k, M, G (or B) and T are powers of 1,000."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import TypeVar
 
-from tok.base.errors import TokError
+from tok.base.errors import OptionError, TokError
 
 Value = TypeVar("Value")
 
@@ -28,17 +28,17 @@ def byte_count(value: int | str) -> int:
     return quantity(value)
 
 
-def pairs(given: list[str] | None, flag: str, shape: str, convert: Callable[[str], Value]) -> dict[str, Value]:
+def pairs(given: Iterable[str], option: str, shape: str, convert: Callable[[str], Value]) -> dict[str, Value]:
     """`KEY=VALUE` options. The last = divides them, so a key may hold one."""
     found = {}
-    for item in given or ():
+    for item in given:
         key, _, value = item.rpartition("=")
         try:
             if not key or key in found:
                 raise ValueError
             found[key] = convert(value)
         except ValueError:
-            raise TokError(f"{flag} takes {shape}, each name once, and {item!r} is not that.") from None
+            raise OptionError(option, f"takes {shape}, each name once, and {item!r} is not that.") from None
     return found
 
 

@@ -5,24 +5,27 @@ from collections.abc import Sequence
 import plotly.graph_objects as go
 
 from tok.analysis.comparison import Comparison
-from tok.charts.palette import colour_of
+from tok.charts.palette import Palette
 from tok.charts.style import SCALE, figure, plain, series
 
 
-def figures(comparison: Comparison) -> dict[str, go.Figure]:
+def figures(comparison: Comparison, palette: Palette) -> dict[str, go.Figure]:
     """By title, all that apply."""
-    first, charts = comparison.results[0], {"Bytes a token": overall(comparison)}
+    first, charts = comparison.results[0], {"Bytes a token": overall(comparison, palette)}
     if comparison.parallel is not None:
-        charts["Premium"] = premium(comparison)
+        charts["Premium"] = premium(comparison, palette)
     if len(first.groups) > 1:
         charts["By group"] = by_group(comparison)
-    charts |= {"Token lengths": token_lengths(comparison), "Rank and frequency": rank_frequency(comparison)}
+    charts |= {
+        "Token lengths": token_lengths(comparison, palette),
+        "Rank and frequency": rank_frequency(comparison, palette),
+    }
     if len(comparison.results) > 1:
         charts["Vocabulary overlap"] = overlap(comparison)
     return charts
 
 
-def overall(comparison: Comparison) -> go.Figure:
+def overall(comparison: Comparison, palette: Palette) -> go.Figure:
     results = comparison.results
     bars = go.Bar(
         x=[result.fair_bytes_per_token for result in results],
@@ -32,7 +35,7 @@ def overall(comparison: Comparison) -> go.Figure:
         textposition="outside",
         cliponaxis=False,
         marker={
-            "color": [colour_of(r.tokenizer) for r in results],
+            "color": [palette.colour(r.tokenizer) for r in results],
             "pattern_shape": ["/" if r.loses_text else "" for r in results],
         },
         hoverinfo="skip",
@@ -79,7 +82,7 @@ def _heat_map(
     return figure([cells], "", "", height=max(222, 90 + 32 * len(rows)), xaxis=x, yaxis=y)
 
 
-def premium(comparison: Comparison) -> go.Figure:
+def premium(comparison: Comparison, palette: Palette) -> go.Figure:
     first, traces = comparison.results[0].groups, []
     order = sorted(first, key=lambda name: first[name].premium or 0)
     for result in comparison.results:
@@ -98,7 +101,7 @@ def premium(comparison: Comparison) -> go.Figure:
                 mode="markers",
                 error_x=errors,
                 marker_size=9,
-                **series(result.tokenizer) | {"name": plain(result.label)},
+                **series(result.tokenizer, palette) | {"name": plain(result.label)},
             )
         )
     names = {"type": "category", "autorange": "reversed"}
@@ -106,13 +109,13 @@ def premium(comparison: Comparison) -> go.Figure:
     return figure(traces, title, "", height=130 + 26 * len(order), yaxis=names, showlegend=True)
 
 
-def token_lengths(comparison: Comparison) -> go.Figure:
+def token_lengths(comparison: Comparison, palette: Palette) -> go.Figure:
     traces = [
         go.Scatter(
             x=list(range(1, len(result.token_lengths) + 1)),
             y=result.token_lengths,
             mode="lines+markers",
-            **series(result.tokenizer),
+            **series(result.tokenizer, palette),
         )
         for result in comparison.results
     ]
@@ -125,13 +128,13 @@ def token_lengths(comparison: Comparison) -> go.Figure:
     )
 
 
-def rank_frequency(comparison: Comparison) -> go.Figure:
+def rank_frequency(comparison: Comparison, palette: Palette) -> go.Figure:
     traces = [
         go.Scatter(
             x=[rank for rank, _ in r.rank_frequency],
             y=[share for _, share in r.rank_frequency],
             mode="lines",
-            **series(r.tokenizer),
+            **series(r.tokenizer, palette),
         )
         for r in comparison.results
     ]

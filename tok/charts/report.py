@@ -11,6 +11,7 @@ from tok.base.files import to_json, write_file
 from tok.base.ownership import not_written_by_tok
 from tok.base.paths import permitted
 from tok.charts import tables
+from tok.charts.palette import Palette
 
 FIGURES_CSS = Path(__file__).with_name("figures.css")
 _PAGE_HEAD = '<!doctype html><html lang="en"><meta charset="utf-8">\n<title>Tokenizer comparison</title>'
@@ -42,7 +43,7 @@ def as_html(comparison: Comparison) -> bytes:
     from tok.charts import style
     from tok.charts.comparison_charts import figures
 
-    first, split = comparison.results[0], comparison.split
+    first, split, palette = comparison.results[0], comparison.split, Palette()
     side = "all text"
     if split:
         side = f"the {comparison.on} side of a {split.by} split ({split.val_frac}, seed {split.seed})"
@@ -52,7 +53,7 @@ def as_html(comparison: Comparison) -> bytes:
         + chart.update_layout(template="plotly_white").to_html(
             full_html=False, include_plotlyjs=False, config=style.config(title)
         )
-        for title, chart in figures(comparison).items()
+        for title, chart in figures(comparison, palette).items()
     )
     parts = [
         f'{_PAGE_HEAD}<link rel="icon" href="data:,">',
@@ -62,7 +63,7 @@ def as_html(comparison: Comparison) -> bytes:
         f"{CAVEAT}</p>",
         *(f'<p class="warning">{escape(warning)}</p>' for warning in comparison.warnings),
         *(f"<p>{escape(line)}</p>" for line in comparison.skipped.lines()),
-        tables.figures_html(comparison),
+        tables.figures_html(comparison, palette),
         *charts,
         "<h2>SHA-256 of each tokenizer's file</h2>",
         *(f"<p>{escape(result.tokenizer)}: <code>{result.sha256}</code></p>" for result in comparison.results),

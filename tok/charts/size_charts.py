@@ -11,7 +11,7 @@ from tok.analysis.adviser import UINT16_SIZE, Advice
 from tok.analysis.comparison import Figures
 from tok.analysis.curve import SizeFigures, Sweep
 from tok.analysis.metrics import ratio
-from tok.charts.palette import colour_of
+from tok.charts.palette import Palette
 from tok.charts.style import GREY, figure, look, plain, series
 
 _POINTS_DRAWN = 160
@@ -19,8 +19,8 @@ _GROUPS_DRAWN = 20
 _SIDES = {"all": "all text", "train": "training text", "val": "held-out text"}
 
 
-def curve(sweep: Sweep, others: Sequence[Figures], chosen: SizeFigures) -> go.Figure:
-    rows, colour = _thinned(sweep.sizes), colour_of(sweep.tokenizer)
+def curve(sweep: Sweep, others: Sequence[Figures], chosen: SizeFigures, palette: Palette) -> go.Figure:
+    rows, colour = _thinned(sweep.sizes), palette.colour(sweep.tokenizer)
     sizes, mode = [row.vocab_size for row in rows], "lines+markers" if sweep.why_reencoded else "lines"
     traces = [
         go.Scatter(
@@ -45,7 +45,9 @@ def curve(sweep: Sweep, others: Sequence[Figures], chosen: SizeFigures) -> go.Fi
             "textposition": "bottom center",
         }
         traces.append(
-            go.Scatter(**point, mode="markers+text", marker_size=11, showlegend=False, **series(other.tokenizer))
+            go.Scatter(
+                **point, mode="markers+text", marker_size=11, showlegend=False, **series(other.tokenizer, palette)
+            )
         )
     traces.append(_chosen(chosen.vocab_size, chosen.fair_bytes_per_token, colour))
     return _over_sizes(traces, "bytes a token", max(sizes[-1], *(other.vocab_size for other in others), 0))
@@ -69,7 +71,7 @@ def curves_by_group(sweep: Sweep, chosen: SizeFigures) -> go.Figure:
     )
 
 
-def cost(advice: Advice, name: str) -> go.Figure:
+def cost(advice: Advice, colour: str) -> go.Figure:
     costs = dict(advice.costs)
     extra = {size: value / costs[advice.cheapest] - 1 for size, value in costs.items()}
     traces = [
@@ -78,7 +80,7 @@ def cost(advice: Advice, name: str) -> go.Figure:
             y=list(extra.values()),
             mode="lines",
             showlegend=False,
-            line={"color": colour_of(name), "width": 3},
+            line={"color": colour, "width": 3},
         )
     ]
     for size, label, symbol in (
@@ -100,11 +102,9 @@ def cost(advice: Advice, name: str) -> go.Figure:
     return chart.update_yaxes(tickformat="+.0%", range=[-0.02, min(0.5, max(extra.values()) + 0.02)])
 
 
-def gain(points: Sequence[Mapping[str, float]], name: str) -> go.Figure:
+def gain(points: Sequence[Mapping[str, float]], colour: str) -> go.Figure:
     saved = [-point.get("change", ratio(point["tokens"], points[0]["tokens"]) - 1) for point in points]
-    line = go.Scatter(
-        x=[point["added"] for point in points], y=saved, mode="lines", line={"color": colour_of(name), "width": 3}
-    )
+    line = go.Scatter(x=[point["added"] for point in points], y=saved, mode="lines", line={"color": colour, "width": 3})
     return figure([line], "tokens added", "fewer tokens needed", height=300, yaxis_tickformat=".0%")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from tok.charts.palette import COLOURS, slot_of
+from tok.charts.palette import Palette, colour_in
 
 MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down", "cross", "pentagon", "hexagram")
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
@@ -18,13 +18,13 @@ def plain(text: str) -> str:
     return html.escape(text, quote=False).replace("$", "&#36;")
 
 
-def series(name: str) -> dict[str, Any]:
+def series(name: str, palette: Palette) -> dict[str, Any]:
     """A tokenizer's line and marker."""
-    return look(slot_of(name)) | {"name": plain(name)}
+    return look(palette.slot(name)) | {"name": plain(name)}
 
 
 def look(slot: int) -> dict[str, Any]:
-    colour = COLOURS[slot % len(COLOURS)]
+    colour = colour_in(slot)
     return {
         "line": {"color": colour, "dash": DASHES[slot % len(DASHES)]},
         "marker": {"color": colour, "symbol": MARKERS[slot % len(MARKERS)]},

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tok.analysis.comparison import Comparison, Figures
 from tok.analysis.metrics import DEFINITIONS
 from tok.base.units import short
-from tok.charts.palette import colour_of
+from tok.charts.palette import Palette
 
 if TYPE_CHECKING:
     import pandas
@@ -64,8 +64,14 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
     return [(name, definition, list(map(value, comparison.results))) for name, definition, value in rows]
 
 
-def figures_html(comparison: Comparison) -> str:
-    rows = [["<th></th>", *map(_column_head, comparison.results), '<th class="definition">Definition</th>']]
+def figures_html(comparison: Comparison, palette: Palette) -> str:
+    rows = [
+        [
+            "<th></th>",
+            *(_column_head(result, palette) for result in comparison.results),
+            '<th class="definition">Definition</th>',
+        ]
+    ]
     for name, definition, values in figure_rows(comparison):
         cells = (f"<td>{value}</td>" for value in values)
         rows.append([f"<th>{name}</th>", *cells, f'<td class="definition">{escape(definition)}</td>'])
@@ -73,6 +79,6 @@ def figures_html(comparison: Comparison) -> str:
     return f'<div class="figures"><table>{body}</table></div>'
 
 
-def _column_head(result: Figures) -> str:
-    swatch = f'<span class="swatch" style="background:{colour_of(result.tokenizer)}"></span>'
+def _column_head(result: Figures, palette: Palette) -> str:
+    swatch = f'<span class="swatch" style="background:{palette.colour(result.tokenizer)}"></span>'
     return f"<th>{swatch}{escape(result.tokenizer)}</th>"

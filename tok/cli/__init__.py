@@ -3,33 +3,30 @@
 import gc
 import os
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import tok
-from tok.cli import launch, measuring_commands, shard_commands, text_commands, tokenizer_commands
-from tok.cli.flags import command
+from tok.cli import launch
+from tok.cli import measuring_commands as measuring
+from tok.cli import shard_commands as shards
+from tok.cli import text_commands as text
+from tok.cli import tokenizer_commands as making
+from tok.cli.manners import HeadedCommand, HeadedGroup, command
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(cls=HeadedGroup, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
-for function in (
-    launch.app,
-    tokenizer_commands.train,
-    measuring_commands.compare,
-    measuring_commands.sweep,
-    text_commands.encode,
-    text_commands.decode,
-    shard_commands.export,
-    shard_commands.verify,
-    shard_commands.inspect,
-    shard_commands.prepare,
-    tokenizer_commands.convert,
-    tokenizer_commands.check,
-    tokenizer_commands.extend,
-    tokenizer_commands.prune,
-):
-    app.command()(command(function))
+_COMMANDS: dict[str, list[Any]] = {
+    "Start here": [launch.app],
+    "Make a tokenizer": [making.train, making.extend, making.prune, making.convert],
+    "Choose one": [measuring.compare, measuring.sweep, making.check],
+    "Try it on a text": [text.encode, text.decode],
+    "Write shards for a trainer": [shards.export, shards.verify, shards.inspect, shards.prepare],
+}
+for heading, functions in _COMMANDS.items():
+    for function in functions:
+        app.command(cls=HeadedCommand, rich_help_panel=heading)(command(function))
 
 
 @app.callback(invoke_without_command=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tok.base import progress
+from tok.base.errors import TokError
 from tok.base.files import to_json, write_file
 from tok.cli.output import safe
 from tok.workspace.jobs import PROGRESS_VARIABLE, Progress
@@ -36,9 +37,9 @@ class Lines(progress.Listener):
             self.state.warnings.append(message)
             self._say(f"Warning: {message}")
 
-    def fail(self, message: str) -> None:
-        self.state.error = message
-        self._say(f"Error: {message}")
+    def fail(self, error: TokError) -> None:
+        self.state.error = str(error)
+        self._say(f"Error: {error}")
 
     def close(self) -> None:
         pass

@@ -5,22 +5,16 @@ from typing import Annotated
 from typer import Option
 
 import tok
-from tok.cli.flags import AllowSpecial, Force, Json, Keywords, On, TokenBudget, TokenizerOption, only
+from tok.cli.flags import Force, Json, Keywords, Report, TokenizerOption, only
 from tok.cli.output import as_json, paragraphs, table
 
 
 def compare(
     corpus: "tok.Corpus",
-    run: Keywords,
+    options: Keywords,
     tokenizers: Annotated[list[str], Option("--tokenizer", "-t", help="Once for each tokenizer.")],
-    on: On = "all",
     baseline: Annotated[str | None, Option(help="[default: the first tokenizer]")] = None,
-    parallel: Annotated[str | None, Option(metavar="GROUP", help="Parallel text, and its reference group.")] = None,
-    token_budget: TokenBudget = "10G",
-    report: Annotated[
-        str | None, Option(metavar="FILE", help="Also write a .html report, or a .csv or .json file.")
-    ] = None,
-    allow_special: AllowSpecial = False,
+    report: Report = None,
     force: Force = False,
     json: Json = False,
 ) -> str | bytes:
@@ -34,16 +28,7 @@ def compare(
         from tok.charts.report import report_path, write_report
 
         path = report_path(report, force=force)
-    result = tok.compare(
-        corpus,
-        tokenizers,
-        on=on,
-        baseline=baseline,
-        parallel=parallel,
-        token_budget=token_budget,
-        allow_special=allow_special,
-        **run,
-    )
+    result = tok.compare(corpus, tokenizers, baseline=baseline, **options)
     if report is not None:
         write_report(result, path)
     return as_json(result) if json else paragraphs(_overall(result), _by_group(result), result.verdict)
@@ -74,49 +59,24 @@ def _by_group(comparison: "tok.Comparison") -> str | None:
     return table((title, *(each.tokenizer for each in results)), rows)
 
 
-def sweep(
-    corpus: "tok.Corpus",
-    run: Keywords,
-    tokenizer: TokenizerOption,
-    on: On = "all",
-    sizes: Annotated[str | None, Option(help="Such as 1024,4096. [default: the powers of two]")] = None,
-    step: Annotated[int | None, Option(help="Every multiple of this, where one pass is exact.")] = None,
-    with_train: Annotated[bool, Option("--with-train", help="With --on val, show the training text too.")] = False,
-    model_params: Annotated[str | None, Option(help="Non-vocabulary parameters, such as 124M, for advice.")] = None,
-    width: Annotated[int | None, Option(help="The model's width, for advice.")] = None,
-    token_budget: TokenBudget = "10G",
-    allow_special: AllowSpecial = False,
-    json: Json = False,
-) -> str | bytes:
+def sweep(corpus: "tok.Corpus", options: Keywords, tokenizer: TokenizerOption, json: Json = False) -> str | bytes:
     """Show every smaller size of a BPE, from one pass.
 
     \b
       tok sweep data/ -t mine --on val --model-params 300M --width 1024
       tok sweep data/ -t gpt2 --sizes 1024,4096,16384
     """
-    result = tok.sweep(
-        corpus,
-        only(tokenizer),
-        on=on,
-        sizes=sizes,
-        step=step,
-        with_train=with_train,
-        allow_special=allow_special,
-        model_params=model_params,
-        width=width,
-        token_budget=token_budget,
-        **run,
-    )
+    result = tok.sweep(corpus, only(tokenizer), **options)
     if json:
         return as_json(result)
-    columns = 4 if with_train else 3
+    columns = 4 if options["with_train"] else 3
     rows = [
         (row.vocab_size, row.tokens, row.fair_bytes_per_token, row.train_bytes_per_token)[:columns]
         for row in result.sizes
     ]
     curve = table(("size", "tokens", "bytes a token", "on training text")[:columns], rows, text_columns=0)
     if result.sizes[0].weighted_bytes_per_token:
-        from tok.studio.glossary import WEIGHED
+        from tok.analysis.metrics import WEIGHED
 
         curve += f"\nBytes a token are of held-out text, {WEIGHED}."
     if not (advice := result.advice) or advice.withheld:

@@ -5,25 +5,16 @@ from typing import Annotated
 from typer import Argument, Option
 
 import tok
-from tok.cli.flags import AllowSpecial, Bos, Failure, Force, Json, Keywords, Threads, TokenizerOption, only
+from tok.cli.flags import Force, Json, Keywords, Threads, TokenizerOption, only
+from tok.cli.manners import Failure
 from tok.cli.output import as_json, paragraphs, table
 
 
 def export(
     corpus: "tok.Corpus",
-    run: Keywords,
+    options: Keywords,
     tokenizer: TokenizerOption,
     output_dir: Annotated[str, Option("--output-dir", "-o", help="The folder to write.")],
-    format: Annotated[str, Option(help="raw, nanogpt, llmc, megatron, datatrove, npy, olmo or parquet.")] = "raw",
-    prefix: Annotated[str, Option(help="How the shards' names begin.")] = "corpus",
-    shard_tokens: Annotated[
-        str | None, Option(help="Tokens a shard. [default: 100M; megatron makes few pairs]")
-    ] = None,
-    boundary: Annotated[str | None, Option(help="The token between documents. [default: end of text]")] = None,
-    bos: Bos = False,
-    eos: Annotated[bool, Option("--eos", help="Put the boundary after each document.")] = False,
-    shuffle: Annotated[bool, Option("--shuffle", help="Shuffle the documents of the whole corpus, by --seed.")] = False,
-    allow_special: AllowSpecial = False,
     force: Force = False,
     json: Json = False,
 ) -> str | bytes:
@@ -36,21 +27,7 @@ def export(
     from tok.api.export import instructions
     from tok.base.paths import permitted
 
-    manifest = tok.export(
-        corpus,
-        only(tokenizer),
-        output_dir,
-        format=format,
-        prefix=prefix,
-        shard_tokens=shard_tokens,
-        boundary=boundary,
-        bos=bos,
-        eos=eos,
-        shuffle=shuffle,
-        allow_special=allow_special,
-        force=force,
-        **run,
-    )
+    manifest = tok.export(corpus, only(tokenizer), output_dir, force=force, **options)
     if json:
         return as_json(manifest)
     rows = [
@@ -80,9 +57,8 @@ def verify(
 
 def inspect(
     path: Annotated[str, Argument(help="An export, a folder of shards, or one shard.")],
+    options: Keywords,
     tokenizer: Annotated[list[str] | None, Option("--tokenizer", "-t", help="[default: the export's own]")] = None,
-    doc: Annotated[int | None, Option(help="Decode this document, counted from 0.")] = None,
-    dtype: Annotated[str | None, Option(help="The width of bare ids: uint16 or uint32.")] = None,
     json: Json = False,
 ) -> str | bytes:
     """Describe and decode shards, Tok's or anyone's.
@@ -91,7 +67,7 @@ def inspect(
       tok inspect out/ --doc 0
       tok inspect train.bin --dtype uint16 -t gpt2
     """
-    found = tok.inspect(path, only(tokenizer) if tokenizer else None, doc=doc, dtype=dtype)
+    found = tok.inspect(path, only(tokenizer) if tokenizer else None, **options)
     if json:
         return as_json(found)
     lengths = found.lengths and f"{found.lengths.min:,} to {found.lengths.max:,}, median {found.lengths.median:,}"
@@ -104,11 +80,7 @@ def inspect(
 def prepare(
     raw_dir: Annotated[str, Option(help="A folder of *.txt files.")],
     out_dir: Annotated[str, Option(help="Where the tokenizer and shards go.")],
-    vocab_size: Annotated[int, Option(help="At most 65536.")] = 32768,
-    val_frac: Annotated[float, Option(help="The share of files to hold out; at least one is.")] = 0.01,
-    seed: Annotated[int, Option(help="For choosing them.")] = 42,
-    train_tokenizer: Annotated[bool, Option("--train-tokenizer", help="Train even if --out-dir has one.")] = False,
-    prefix: Annotated[str, Option(help="How the shards' names begin.")] = "polish",
+    options: Keywords,
     threads: Threads = None,
     json: Json = False,
 ) -> str | bytes:
@@ -117,16 +89,7 @@ def prepare(
     \b
       tok prepare --raw-dir raw/ --out-dir data/
     """
-    done = tok.prepare(
-        raw_dir,
-        out_dir,
-        vocab_size=vocab_size,
-        val_frac=val_frac,
-        seed=seed,
-        train_tokenizer=train_tokenizer,
-        prefix=prefix,
-        threads=threads,
-    )
+    done = tok.prepare(raw_dir, out_dir, threads=threads, **options)
     if json:
         return as_json(done)
     return (

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import tok
 from tok.base.errors import TokError
-from tok.cli.flags import AllowSpecial, Bos, Eos, Json, TokenizerOption, only
+from tok.cli.flags import Json, TokenizerOption, only
 from tok.cli.output import as_json
 
 
@@ -15,9 +15,11 @@ def encode(
     tokenizer: TokenizerOption,
     file: Annotated[str | None, Argument(help="A UTF-8 file, read exactly. [default: standard input]")] = None,
     text: Annotated[str | None, Option(help="Encode this string.")] = None,
-    bos: Bos = False,
-    eos: Eos = False,
-    allow_special: AllowSpecial = False,
+    bos: Annotated[bool, Option("--bos", help="Put the BOS token before the text.")] = False,
+    eos: Annotated[bool, Option("--eos", help="Put the EOS token after the text.")] = False,
+    allow_special: Annotated[
+        bool, Option("--allow-special", help="Read special-token strings in text as special.")
+    ] = False,
     json: Annotated[bool, Option("--json", help="Print each token with its byte and character spans.")] = False,
 ) -> str | bytes:
     """Print the ids of a file, a string or standard input.

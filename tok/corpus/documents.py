@@ -4,9 +4,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from tok.base import progress
 from tok.base.errors import TokError
 
 EXAMPLES_KEPT = 20
+# Reasons to skip that lose text which its user may have wanted.
+UNREADABLE_ROW, UNREADABLE_LINE, UNREADABLE_FILE = "unreadable row", "unreadable line", "unreadable file, or its rest"
+FALSE_BOUNDARY = "boundary id inside the document"
 
 
 class Place(NamedTuple):
@@ -87,6 +91,12 @@ class Skipped:
         """All that a result should say of its reading."""
         notes = [f"{what}: {count:,} (first: {self.first_noted[what]})" for what, count in self.notes.items()]
         return [f"Skipped {self.summary()}", *notes] if self.counts else notes
+
+    def announce(self) -> None:
+        """Nothing is left out in silence."""
+        is_loss = self.counts.keys() & {UNREADABLE_ROW, UNREADABLE_LINE, UNREADABLE_FILE, FALSE_BOUNDARY}
+        for index, line in enumerate(self.lines()):
+            (progress.warn if is_loss and not index else progress.note)(line)
 
     def summary(self) -> str:
         return "; ".join(

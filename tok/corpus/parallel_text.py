@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from tok.base.errors import TokError, listed
 from tok.base.spelling import printable, shown
-from tok.corpus.corpus import Options
 from tok.corpus.documents import Document, Place, Skip, Skipped
 from tok.corpus.parts import Part, is_row
 from tok.corpus.readers.plain import NO_SEPARATOR
@@ -13,6 +12,7 @@ from tok.corpus.readers.records import Row
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.sources.unpacking import read_file
+from tok.options.groups import ReadingOptions
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Lines:
 
     files: tuple[File, ...]
 
-    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
         number = 0
         for file in self.files:
             for row in read_file(file, replace(options, read_as="text", separator="\n"), on_read):
@@ -33,7 +33,7 @@ class Lines:
                     yield row
 
 
-def parts_by_group(files: list[File], reference: str, options: Options, skipped: Skipped) -> list[Part]:
+def parts_by_group(files: list[File], reference: str, options: ReadingOptions, skipped: Skipped) -> list[Part]:
     if options.max_bytes or options.window or not files or any(file.is_stream for file in files):
         raise TokError("--parallel needs files whose lines stay aligned: no stream, --max-bytes or --window.")
     names = [printable(file.name).partition(".") for file in files]
@@ -62,5 +62,5 @@ def parts_by_group(files: list[File], reference: str, options: Options, skipped:
     ]
 
 
-def _line_count(file: File, options: Options) -> int:
+def _line_count(file: File, options: ReadingOptions) -> int:
     return sum(map(is_row, Lines((file,)).rows(options, lambda _: None)))

@@ -9,14 +9,14 @@ from typing import Any, Protocol
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.spelling import shown
-from tok.corpus.corpus import Options
 from tok.corpus.documents import Batch, Document, Place, Skip, Skipped
 from tok.corpus.readers import arrow, jsons
-from tok.corpus.readers.records import Reading, Row, needed_columns
+from tok.corpus.readers.records import FileReading, Row, needed_columns
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.sources.unpacking import naming_faults, read_file
+from tok.options.groups import ReadingOptions
 
 BATCH_DOCUMENTS = 50_000
 
@@ -25,13 +25,13 @@ class Source(Protocol):
     @property
     def files(self) -> tuple[File, ...]: ...
 
-    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]: ...
+    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]: ...
 
 
 @dataclass(frozen=True)
 class Part:
     source: Source
-    options: Options
+    options: ReadingOptions
     size: int  # stored bytes, for progress; 0 where unknown
     index: int = 0
     max_rows: int | None = None
@@ -79,7 +79,7 @@ def is_row(row: Row) -> bool:
 class Files:
     files: tuple[File, ...]
 
-    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
         for file in self.files:
             yield from read_file(file, options, on_read)
 
@@ -92,12 +92,12 @@ class _Slice(ABC):
     def files(self) -> tuple[File, ...]:
         return (self.file,)
 
-    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
-        reading = Reading(shown(self.file.path), self.file.group, options)
+    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
+        reading = FileReading(shown(self.file.path), self.file.group, options)
         return naming_faults(self._rows(reading), reading)
 
     @abstractmethod
-    def _rows(self, reading: Reading) -> Iterator[Row]: ...
+    def _rows(self, reading: FileReading) -> Iterator[Row]: ...
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class LineRange(_Slice):
     start: int
     end: int
 
-    def _rows(self, reading: Reading) -> Iterator[Row]:
+    def _rows(self, reading: FileReading) -> Iterator[Row]:
         if not self.start:
             yield from reading.unused_options("jsonl")
         with opened(self.file, seekable=True) as stream:
@@ -127,7 +127,7 @@ class LineRange(_Slice):
 class RowGroups(_Slice):
     indices: range
 
-    def _rows(self, reading: Reading) -> Iterator[Row]:
+    def _rows(self, reading: FileReading) -> Iterator[Row]:
         if not self.indices.start:
             yield from reading.unused_options("parquet")
         with opened(self.file, seekable=True) as stream:
@@ -142,8 +142,8 @@ class Records:
     name: str = "text"
     files = ()
 
-    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
-        reading = Reading(self.name, self.name, options)
+    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
+        reading = FileReading(self.name, self.name, options)
         yield from reading.unused_options("records")
         for number, record in enumerate(self.records, 1):
             yield from reading.record(record, Place(self.name, "row", number))
@@ -156,7 +156,7 @@ class Dataset:
     name: str
     files = ()
 
-    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
         try:
             import datasets
         except ImportError:

@@ -1,5 +1,6 @@
 """A corpus as an ordered list of parts, whose bounds never depend on the number of threads."""
 
+import codecs
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.base.paths import permit_remote, permitted
 from tok.base.spelling import shown
-from tok.corpus.corpus import STANDARD_INPUT, Corpus, Options
+from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.documents import Document, Skipped
 from tok.corpus.parallel_text import parts_by_group
 from tok.corpus.parts import Dataset, Files, LineRange, Part, Records, RowGroups, is_row
@@ -18,12 +19,17 @@ from tok.corpus.readers import arrow, jsons
 from tok.corpus.sources.listing import File, is_url, list_files
 from tok.corpus.sources.storage import can_be_sliced, opened
 from tok.corpus.sources.unpacking import SNIFFED_BYTES, kind_of
+from tok.options.groups import USUAL_SEED, ReadingOptions
 
 PART_BYTES = 4_000_000
 QUICK_READ_BYTES = 50_000_000  # so much may be read ahead of a job, in about half a second
 _LARGEST_PART_BYTES = 64_000_000
 _PARTS_BEFORE_THEY_GROW = 4096  # an export keeps a few files for each
 _PARTS_IN_A_SAMPLE = 64
+_ALWAYS_FINGERPRINTED = (
+    *("text_column", "group_column", "separator", "encoding", "keep_newlines", "read_as", "max_docs", "max_bytes"),
+    *("include", "exclude", "uppercase", "window", "on_error", "dataset", "dataset_config", "dataset_split"),
+)
 
 
 @dataclass(frozen=True)
@@ -71,7 +77,7 @@ class Plan:
         return TokError(f"The corpus is empty: {', '.join(self.corpus.description)} holds no text.{detail}")
 
 
-def make_plan(corpus: Corpus, *, seed: int = 42, parallel: str | None = None) -> Plan:
+def make_plan(corpus: Corpus, *, seed: int = USUAL_SEED, parallel: str | None = None) -> Plan:
     options, skipped = corpus.options, Skipped()
     files = list_files(corpus.locations, options, skipped)
     if parallel is not None:
@@ -87,12 +93,17 @@ def make_plan(corpus: Corpus, *, seed: int = 42, parallel: str | None = None) ->
         parts = _sampled(_first_rows(list(_cut(files, options)), options.max_docs), options.max_bytes, seed)
     files_fingerprint = _fingerprint(files)
     fingerprint = files_fingerprint and digest(
-        files_fingerprint, [file.group for file in files], options.fingerprinted(), options.max_bytes and seed, parallel
+        files_fingerprint, [file.group for file in files], _fingerprinted(options), options.max_bytes and seed, parallel
     )
     plan = Plan(corpus, files, [replace(part, index=index) for index, part in enumerate(parts)], skipped, fingerprint)
     if not parts:
         raise plan.nothing_to_read(skipped)
     return plan
+
+
+def _fingerprinted(options: ReadingOptions) -> dict[str, Any]:
+    """Stored fingerprints must go on matching, so any later option counts only when it is set."""
+    return {name: getattr(options, name) for name in _ALWAYS_FINGERPRINTED} | options.changed()
 
 
 def _absolute(location: str) -> str:
@@ -109,7 +120,7 @@ def _stream(part: Part) -> Part:
     return replace(part, max_rows=part.options.max_docs, max_bytes=part.options.max_bytes)
 
 
-def _cut(files: list[File], options: Options) -> Iterator[Part]:
+def _cut(files: list[File], options: ReadingOptions) -> Iterator[Part]:
     total = sum(file.size or 0 for file in files)
     target = min(max(PART_BYTES, total // _PARTS_BEFORE_THEY_GROW), _LARGEST_PART_BYTES)
     if options.max_bytes:  # many small parts make a fairer sample
@@ -130,7 +141,7 @@ def _cut(files: list[File], options: Options) -> Iterator[Part]:
         yield Part(Files(tuple(small)), options, size)
 
 
-def _slices(file: File, options: Options, target: int) -> list[Part]:
+def _slices(file: File, options: ReadingOptions, target: int) -> list[Part]:
     """A large file in several parts, where its format lets a reader start in the middle."""
     kind, size = kind_of(file.name, options), file.size or 0
     try:
@@ -144,14 +155,14 @@ def _slices(file: File, options: Options, target: int) -> list[Part]:
     return []
 
 
-def _holds_utf8_lines(file: File, options: Options) -> bool:
+def _holds_utf8_lines(file: File, options: ReadingOptions) -> bool:
     with opened(file) as stream:
         head = stream.read(SNIFFED_BYTES)
-    is_utf8 = options.codec.name == "utf-8" and b"\0" not in head  # JSON in UTF-16 is full of NULs
+    is_utf8 = codecs.lookup(options.encoding).name == "utf-8" and b"\0" not in head  # JSON in UTF-16 is full of NULs
     return is_utf8 and (b"\n" in head or b"\r" not in head) and jsons.holds_lines(head.decode("utf-8-sig", "replace"))
 
 
-def _row_group_parts(file: File, options: Options, target: int) -> list[Part]:
+def _row_group_parts(file: File, options: ReadingOptions, target: int) -> list[Part]:
     with opened(file, seekable=True) as stream:
         sizes = arrow.row_group_sizes(stream)
     parts, first, size, total = [], 0, 0, max(1, sum(sizes))

@@ -60,10 +60,10 @@ def preview(plan: Plan) -> Preview:
 
 
 def columns(plan: Plan) -> list[str]:
-    """The columns of the first table; none for text files. Asking for one that cannot exist lists them."""
+    """The columns of the first table; none for text files. A reader that is given no text column lists them."""
     for part in plan.parts[:_PARTS_READ]:
         try:
-            list(islice(replace(part, options=replace(part.options, text_column="\0", on_error="stop")).rows(), 50))
+            list(islice(replace(part, options=replace(part.options, text_column=None, on_error="stop")).rows(), 50))
         except TokError as error:
             return error.__cause__.present if isinstance(error.__cause__, MissingColumn) else []
     return []

@@ -10,16 +10,17 @@ from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.base.paths import permitted
 from tok.base.spelling import printable
-from tok.corpus.corpus import Corpus, Options
+from tok.corpus.corpus import Corpus
 from tok.corpus.documents import Document, Place, Skipped, note
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
 from tok.corpus.readers.plain import CR_AS_LF, with_lf
-from tok.corpus.readers.records import Reading, Row
+from tok.corpus.readers.records import FileReading, Row
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.split.rules import Split
+from tok.options.groups import ReadingOptions
 
 _FILES_A_PART = 256
 
@@ -38,9 +39,9 @@ class SplitByFile(Split):
 class StrippedFiles:
     files: tuple[File, ...]
 
-    def rows(self, options: Options, on_read: OnRead) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
         for file in self.files:
-            reading = Reading(printable(file.path), file.group, options)
+            reading = FileReading(printable(file.path), file.group, options)
             reading.check_size(file.size or 0)
             with opened(file) as stream:
                 data = stream.read()
@@ -67,7 +68,7 @@ def plan_by_file(folder: Path, split: SplitByFile) -> Plan:
     ]
     chunks = [tuple(files[first : first + _FILES_A_PART]) for first in range(0, len(files), _FILES_A_PART)]
     parts = [
-        Part(StrippedFiles(chunk), Options(), sum(file.size or 0 for file in chunk), index)
+        Part(StrippedFiles(chunk), ReadingOptions(), sum(file.size or 0 for file in chunk), index)
         for index, chunk in enumerate(chunks)
     ]
     return Plan(Corpus(folder), files, parts, Skipped(), digest("slayer", files))

@@ -1,18 +1,21 @@
 """Runs a task over parts, on threads or on a Dask cluster, with the same functions and so the same result."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from tok.base import progress
+from tok.base.paths import permit_remote
 from tok.base.threads import ordered_map, thread_count
 from tok.corpus.cluster import cluster_map
 from tok.corpus.documents import Batch
 from tok.corpus.parts import Part
-from tok.corpus.split.rules import Split
+from tok.corpus.plan import Plan
+from tok.corpus.split.rules import NO_SPLIT, Split
+from tok.options.groups import WorkerOptions
 
 Partial = TypeVar("Partial")
 Result = TypeVar("Result", covariant=True)
@@ -22,7 +25,6 @@ WHOLE_PART = 5_000_000  # as `batch_bytes`, for tasks whose results are costly t
 
 class Task(Protocol[Partial, Result]):
     batch_bytes: ClassVar[int]
-    split: Split
 
     def work(self, batch: Batch) -> Partial:
         """Called on any thread."""
@@ -32,17 +34,26 @@ class Task(Protocol[Partial, Result]):
 
 
 @dataclass(frozen=True)
-class Workers:
-    threads: int | None = None
-    cluster: str | None = None
+class SplitCorpus:
+    """A corpus as a job has it: planned, split, and with workers to run tasks over it."""
 
-    def run(self, task: Task[Any, Result], parts: list[Part], phase: str) -> Iterator[Result]:
+    plan: Plan
+    split: Split = NO_SPLIT
+    workers: WorkerOptions = field(default_factory=WorkerOptions)
+
+    @property
+    def threads(self) -> int:
+        return thread_count(self.workers.threads)
+
+    def run(self, task: Task[Any, Result], phase: str, parts: list[Part] | None = None) -> Iterator[Result]:
         """One result a part, in order."""
+        parts = self.plan.parts if parts is None else parts
         meter = _Meter(phase, sum(part.size for part in parts))
-        if self.cluster:
-            results = cluster_map(partial(_run_part, task), parts, self.cluster)
+        if self.workers.cluster:
+            permit_remote(self.workers.cluster)
+            results = cluster_map(partial(_run_part, task, self.split), parts, self.workers.cluster)
         else:
-            results = _on_threads(task, parts, thread_count(self.threads), meter)
+            results = _on_threads(task, self.split, parts, self.threads, meter)
         for result, part in zip(results, parts, strict=True):
             meter.finish(part.size)
             yield result
@@ -68,15 +79,15 @@ class _Meter:
         progress.report(self._phase, min(done, self._total or done), self._total or None)
 
 
-def _on_threads(task: Task[Any, Result], parts: list[Part], threads: int, meter: _Meter) -> Iterator[Result]:
+def _on_threads(
+    task: Task[Any, Result], split: Split, parts: list[Part], threads: int, meter: _Meter
+) -> Iterator[Result]:
     # Parsing holds the GIL, so one thread reads. Sharing out batches, not parts, keeps all busy on one huge file.
-    batches = chain.from_iterable(
-        part.batches(task.batch_bytes, task.split.held_out_from, meter.read) for part in parts
-    )
+    batches = chain.from_iterable(part.batches(task.batch_bytes, split.held_out_from, meter.read) for part in parts)
     partials = ordered_map(lambda batch: (batch.part, task.work(batch)), batches, threads)
     for (_, of_part), part in zip(groupby(partials, key=itemgetter(0)), parts, strict=True):
         yield task.combine(part, map(itemgetter(1), of_part))
 
 
-def _run_part(task: Task[Any, Result], part: Part) -> Result:
-    return task.combine(part, map(task.work, part.batches(task.batch_bytes, task.split.held_out_from)))
+def _run_part(task: Task[Any, Result], split: Split, part: Part) -> Result:
+    return task.combine(part, map(task.work, part.batches(task.batch_bytes, split.held_out_from)))

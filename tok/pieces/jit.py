@@ -1,7 +1,13 @@
-"""How kernels are compiled, and the few machine operations that Numba has no spelling for."""
+"""How kernels are compiled, and the few machine operations that Numba has no spelling for.
 
+All use of Numba's private modules is here, and is why pyproject.toml bounds its version.
+"""
+
+import hashlib
 import threading
 from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -27,7 +33,18 @@ WORD = 8  # `word_at` and `copy_eight` reach this many items, so their arrays en
 LANES = 64
 
 
+@cache
+def _digest_of_sources(folder: Path) -> str:
+    """Numba watches a kernel's own file only. What it calls lies in its own folder or in this one."""
+    paths = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+
 class _Cache(caching.FunctionCache):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _digest_of_sources(Path(function.__code__.co_filename).parent)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import its whole compiler, a quarter of a second that only compiling needs."""
         return self._load_overload(signature, context)

@@ -48,7 +48,7 @@ class DocumentFinder:
     """Documents come from the format's index, else from the boundary id."""
 
     def __init__(self, shards: Shards, tokenizer: Tokenizer | None) -> None:
-        self._shards, self._tokenizer, manifest = shards, tokenizer, shards.manifest
+        self.shards, self.tokenizer, manifest = shards, tokenizer, shards.manifest
         self._is_indexed = all(shard.lengths is not None for shard in shards.stored)
         self.boundary_id: int | None = None
         if manifest:
@@ -65,11 +65,11 @@ class DocumentFinder:
         """Where each document ends, a chunk at a time."""
         at = last = found = 0
         if self._is_indexed:
-            for shard in self._shards.stored:
+            for shard in self.shards.stored:
                 yield at + np.cumsum(shard.lengths)  # type: ignore[arg-type]
                 at += shard.tokens
             return
-        for ids in self._shards.chunks():
+        for ids in self.shards.chunks():
             marks = np.flatnonzero(ids == self.boundary_id) + at
             ends = marks + 1 if self._after else marks[marks > 0]
             if self._before == self._after:  # one id opens and closes, so every second one ends a document
@@ -86,25 +86,25 @@ class DocumentFinder:
         start = passed = 0
         for ends in self.ends():
             if 0 <= index - passed < len(ends):
-                ids = self._shards.ids(int(np.append(start, ends)[index - passed]), int(ends[index - passed]))
+                ids = self.shards.ids(int(np.append(start, ends)[index - passed]), int(ends[index - passed]))
                 return ShardDocument(index, ids, self._text(ids))
             start, passed = ends[-1] if len(ends) else start, passed + len(ends)
         raise TokError(f"There is no document {index}: they are numbered from 0 to {passed - 1:,}.")
 
     def _text(self, ids: list[int]) -> str | None:
-        if self._tokenizer is None:
+        if self.tokenizer is None:
             return None
         ids = ids[len(self._before) :] if ids[: len(self._before)] == self._before else ids
         ids = ids[: -len(self._after)] if self._after and ids[-len(self._after) :] == self._after else ids
-        spellings = self._tokenizer.family.spellings
+        spellings = self.tokenizer.family.spellings
         runs = groupby(ids, key=lambda token_id: 0 <= token_id < len(spellings) and spellings[token_id] is not None)
         return "".join(
-            self._tokenizer.decode(run) if known else "".join(f"<id {i}>" for i in run) for known, run in runs
+            self.tokenizer.decode(run) if known else "".join(f"<id {i}>" for i in run) for known, run in runs
         )
 
 
-def inspect(shards: Shards, tokenizer: Tokenizer | None, document: int | None) -> Inspection:
-    finder, first = DocumentFinder(shards, tokenizer), shards.stored[0]
+def inspect(finder: DocumentFinder, document: int | None) -> Inspection:
+    shards, tokenizer, first = finder.shards, finder.tokenizer, finder.shards.stored[0]
     highest, strangers = _scan_ids(shards, tokenizer)
     lengths = _length_counts(finder) if finder.can_find else Counter()
     documents = lengths.total() if finder.can_find else None

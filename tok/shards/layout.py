@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tok.base.errors import TokError, listed
+from tok.base.errors import OptionError, TokError, listed
+from tok.options.groups import ShardOptions
 from tok.shards.formats import FORMATS, Format
 from tok.shards.part_encoder import Marks
 from tok.tokenizer.config import END_OF_TEXT_NAMES
@@ -15,11 +16,10 @@ from tok.tokenizer.tokenizer import Tokenizer
 
 @dataclass(frozen=True)
 class Layout:
+    options: ShardOptions
     format: Format
     dtype: np.dtype
     marks: Marks
-    prefix: str
-    shard_tokens: int | None
     warnings: tuple[str, ...] = ()
 
     @property
@@ -31,23 +31,17 @@ class Layout:
         return f"Ids are {self.dtype.name}. The boundary is {boundary_token} (id {boundary_id}), {where}."
 
 
-def choose_layout(
-    tokenizer: Tokenizer, format: str, prefix: str, shard_tokens: int | None, boundary: str | None, bos: bool, eos: bool
-) -> Layout:
-    if format not in FORMATS:
-        raise TokError(f"Unknown --format {format!r}. The formats are {listed(FORMATS)}.")
-    if not re.fullmatch(r"\w[\w.+-]{0,99}", prefix):
-        raise TokError(
-            f"--prefix {prefix!r} must be a plain file name of letters, digits, dots, dashes and underscores."
-        )
-    if shard_tokens is not None and shard_tokens < 1:
-        raise TokError("--shard-tokens must be at least 1.")
-    chosen = FORMATS[format]
-    dtype = chosen.dtype(tokenizer.vocab_size)
-    chosen.check(prefix, shard_tokens, dtype)
-    marks = _marks(tokenizer, chosen, boundary, bos, eos)
-    warnings = _eos_warnings(tokenizer, chosen, marks, expects_eos=eos and boundary is None)
-    return Layout(chosen, dtype, marks, prefix, shard_tokens, warnings)
+def choose_layout(tokenizer: Tokenizer, options: ShardOptions) -> Layout:
+    if options.format not in FORMATS:
+        raise OptionError("format", f"is one of {listed(FORMATS)}, not {options.format!r}.")
+    if not re.fullmatch(r"\w[\w.+-]{0,99}", options.prefix):
+        raise OptionError("prefix", "must be a plain file name of letters, digits, dots, dashes and underscores.")
+    format = FORMATS[options.format]
+    dtype = format.dtype(tokenizer.vocab_size)
+    format.check(options.prefix, options.shard_tokens, dtype)
+    marks = _marks(tokenizer, format, options.boundary, options.bos, options.eos)
+    warnings = _eos_warnings(tokenizer, format, marks, expects_eos=options.eos and options.boundary is None)
+    return Layout(options, format, dtype, marks, warnings)
 
 
 def default_boundary(tokenizer: Tokenizer) -> str | None:

@@ -15,7 +15,6 @@ from tok.shards.formats.base import open_ids
 from tok.shards.manifest import SHARDS_FOLDER, Manifest, read_manifest
 from tok.shards.runs import CHUNK_TOKENS, Array
 
-DTYPES = ("uint16", "uint32", "uint8", "int32", "int64")
 _SHARD_SUFFIXES = (".bin", ".ds", ".npy", ".parquet")
 
 
@@ -48,8 +47,6 @@ class Shards:
 
 def open_shards(path: Path, dtype: str | None) -> Shards:
     """An export, a folder of shards, or one shard."""
-    if dtype not in (None, *DTYPES):
-        raise TokError(f"--dtype is one of {', '.join(DTYPES)}, not {dtype!r}.")
     for top in enclosing(path):
         settle(top)
     if not path.exists() and Path(f"{path}.idx").exists():  # as Megatron names a pair

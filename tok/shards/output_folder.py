@@ -7,7 +7,7 @@ from tok.base.ownership import MANIFEST_FILE
 from tok.base.placement import present
 from tok.shards.manifest import SHARDS_FOLDER, shard_folder_files
 from tok.tokenizer import folders
-from tok.tokenizer.formats.loading import Hints, load_path
+from tok.tokenizer.formats.loading import load_path
 from tok.tokenizer.tokenizer import Tokenizer
 
 
@@ -15,8 +15,8 @@ def kept_files(folder: Path, tokenizer: Tokenizer) -> list[str]:
     """People export into the tokenizer's own folder. Its files then stay as they are, and whose they were."""
     own = folder / tokenizer.family.file_name
     is_there = own.is_file() and own.read_bytes() == tokenizer.family.data
-    if is_there and load_path(own, tokenizer.name, Hints()).config == tokenizer.config:
-        return present(folder, folders.FILE_NAMES)
+    if is_there and load_path(own, tokenizer.name).config == tokenizer.config:
+        return folders.tokenizer_files_in(folder)
     return []
 
 
@@ -29,5 +29,5 @@ def in_the_way(folder: Path, kept: list[str]) -> list[str]:
     shards = folder / SHARDS_FOLDER
     if shards.is_symlink() or shards.is_file():
         raise TokError(f"{shards} is a link or a file. Give the real folder's parent, or move it.")
-    names = [*present(folder, [MANIFEST_FILE, *folders.FILE_NAMES]), *shard_folder_files(folder)]
+    names = [*present(folder, [MANIFEST_FILE]), *folders.tokenizer_files_in(folder), *shard_folder_files(folder)]
     return [name for name in names if name not in kept]

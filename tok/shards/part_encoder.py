@@ -14,10 +14,10 @@ import numpy as np
 
 from tok.base.errors import TokError
 from tok.base.files import read_record, to_json, write_file
-from tok.corpus.documents import Batch, Document, Place, Skip, Skipped, Totals
+from tok.corpus.documents import FALSE_BOUNDARY, Batch, Document, Place, Skip, Skipped, Totals
 from tok.corpus.parts import Part
 from tok.corpus.split.census import Census
-from tok.corpus.split.rules import SIDES, Split
+from tok.corpus.split.rules import SIDES
 from tok.shards.runs import Documents, Run
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder, Encoded
 
@@ -56,9 +56,8 @@ class _EncodedBatch(NamedTuple):
 
 
 @dataclass
-class Encoding:
+class PartEncoder:
     encoder: BulkEncoder
-    split: Split
     marks: Marks
     watched_ids: tuple[int, ...]  # specials that ordinary text might produce; none under --allow-special
     skips_false_boundaries: bool
@@ -124,7 +123,7 @@ class Encoding:
                 f"({self.marks.boundary_token} is {self.marks.boundary_id}), so a trainer would see a boundary in it. "
                 "Choose another --boundary, or use --on-error skip to leave such documents out and count them."
             )
-        skipped.add(Skip("boundary id inside the document", place))
+        skipped.add(Skip(FALSE_BOUNDARY, place))
 
     def _marked(self, encoded: Encoded) -> Documents:
         before, after = self.marks.before, self.marks.after

@@ -13,18 +13,18 @@ from tok.base import placement, progress
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import digest, remove, sha256_of, to_json
 from tok.base.ownership import MANIFEST_FILE
-from tok.base.threads import ordered_map, thread_count
+from tok.base.threads import ordered_map
 from tok.corpus.documents import Skipped, Totals
 from tok.corpus.plan import Plan
 from tok.corpus.split.census import Census
-from tok.corpus.split.rules import SIDES, Split
-from tok.corpus.tasks import Workers
+from tok.corpus.split.rules import SIDES
+from tok.corpus.tasks import SplitCorpus
 from tok.shards.cutting import Shard, cut
 from tok.shards.formats import Chunk, Export
 from tok.shards.layout import Layout
 from tok.shards.manifest import SHARDS_FOLDER, Manifest, OtherFile, ShardFile
 from tok.shards.output_folder import in_the_way, kept_files, new_tokenizer_files
-from tok.shards.part_encoder import HOLDS_SPECIAL, LOST, NORMALISED, SPELLS_SPECIAL, EncodedPart, Encoding
+from tok.shards.part_encoder import HOLDS_SPECIAL, LOST, NORMALISED, SPELLS_SPECIAL, EncodedPart, PartEncoder
 from tok.shards.shuffle import shuffled
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
@@ -39,40 +39,40 @@ _FLAWS = {
 
 
 @dataclass(frozen=True)
-class Job:
-    plan: Plan
-    split: Split
+class ExportRequest:
+    corpus: SplitCorpus
     tokenizer: Tokenizer
     layout: Layout
     folder: Path
-    workers: Workers
-    shuffle: bool = False
-    allow_special: bool = False
 
 
 @explain_os_errors()
-def export(job: Job, *, force: bool) -> Manifest:
-    folder = job.folder
-    placement.check_replaceable(folder, in_the_way(folder, kept_files(folder, job.tokenizer)), force=force)
+def export(request: ExportRequest, *, force: bool) -> Manifest:
+    folder = request.folder
+    placement.check_replaceable(folder, in_the_way(folder, kept_files(folder, request.tokenizer)), force=force)
     with placement.writing(folder) as staged:
-        work, kept = staged.parent, kept_files(folder, job.tokenizer)
-        parts = _encode_parts(job, work)
+        work, kept = staged.parent, kept_files(folder, request.tokenizer)
+        parts = _encode_parts(request, work)
         remove(work / "shuffled")
-        manifest = _assemble(job, parts, staged)
-        added = (_write(staged, name, [data]) for name, data in new_tokenizer_files(job.tokenizer, kept).items())
+        manifest = _assemble(request, parts, staged)
+        added = (_write(staged, name, [data]) for name, data in new_tokenizer_files(request.tokenizer, kept).items())
         found = (OtherFile(name, sha256_of(folder / name), (folder / name).stat().st_size) for name in kept)
         manifest.tokenizer_files = sorted([*added, *found], key=lambda file: file.path)
         (staged / MANIFEST_FILE).write_bytes(to_json(manifest))
         placement.place(staged, folder, in_the_way(folder, kept), force=force)
         for leftover in (work / "shuffled", *work.glob("parts-*")):
             remove(leftover)
+    manifest.skipped.announce()
+    progress.warn(*manifest.warnings)
     return manifest
 
 
-def _encode_parts(job: Job, work: Path) -> list[EncodedPart]:
-    plan, layout, family = job.plan, job.layout, job.tokenizer.family
-    corpus = plan.fingerprint, len(plan.parts), job.split
-    inputs = digest(corpus, job.tokenizer.sha256, layout.marks, layout.dtype.str, job.allow_special, str(work))
+def _encode_parts(request: ExportRequest, work: Path) -> list[EncodedPart]:
+    plan, layout, family = request.corpus.plan, request.layout, request.tokenizer.family
+    corpus = plan.fingerprint, len(plan.parts), request.corpus.split
+    inputs = digest(
+        corpus, request.tokenizer.sha256, layout.marks, layout.dtype.str, layout.options.allow_special, str(work)
+    )
     folder = work / f"parts-{inputs}"
     for earlier in work.glob("parts-*"):
         if earlier != folder or plan.fingerprint is None:
@@ -80,44 +80,46 @@ def _encode_parts(job: Job, work: Path) -> list[EncodedPart]:
             remove(earlier)
     folder.mkdir(parents=True, exist_ok=True)
     specials = [token_id for token_id in family.specials.values() if token_id != family.unknown_id]
-    watched = () if job.allow_special else (layout.marks.boundary_id, *specials)
-    encoder, skips = BulkEncoder(family, job.allow_special), plan.corpus.options.on_error == "skip"
-    task = Encoding(encoder, job.split, layout.marks, watched, skips, layout.dtype.str, folder)
+    watched = () if layout.options.allow_special else (layout.marks.boundary_id, *specials)
+    encoder, skips = BulkEncoder(family, layout.options.allow_special), plan.corpus.options.on_error == "skip"
+    task = PartEncoder(encoder, layout.marks, watched, skips, layout.dtype.str, folder)
     done = {part.index: result for part in plan.parts if (result := task.finished(part))}
     if done:
         progress.note(f"Resuming: {len(done):,} of {len(plan.parts):,} parts are already encoded.")
     left = [part for part in plan.parts if part.index not in done]
-    for result, part in zip(job.workers.run(task, left, "Encoding"), left, strict=True):
+    for result, part in zip(request.corpus.run(task, "Encoding", left), left, strict=True):
         done[part.index] = result
     return [done[part.index] for part in plan.parts]
 
 
-def _assemble(job: Job, parts: list[EncodedPart], staged: Path) -> Manifest:
-    layout, format, marks = job.layout, job.layout.format, job.layout.marks
+def _assemble(request: ExportRequest, parts: list[EncodedPart], staged: Path) -> Manifest:
+    layout, format, marks = request.layout, request.layout.format, request.layout.marks
     totals = {side: sum((part.totals[side] for part in parts), Totals()) for side in SIDES}
-    skipped, warnings = _account(job.plan, parts)
+    skipped, warnings = _account(request.corpus.plan, parts)
     if not any(total.documents for total in totals.values()):
-        raise job.plan.nothing_to_read(skipped)
+        raise request.corpus.plan.nothing_to_read(skipped)
     scratch = staged.with_name("shuffled")
-    shards = [shard for side in SIDES for shard in _shards(job, side, parts, totals[side].tokens, scratch)]
+    shards = [shard for side in SIDES for shard in _shards(request, side, parts, totals[side].tokens, scratch)]
     facts = Export(
-        job.folder,
-        layout.prefix,
+        request.folder,
+        layout.options.prefix,
         layout.dtype,
-        job.tokenizer.vocab_size,
+        request.tokenizer.vocab_size,
         marks.boundary_id,
         totals,
-        lambda: job.tokenizer,
+        lambda: request.tokenizer,
     )
-    files, side_files = _write_shards(job, shards, facts, staged)
-    if empty := [side for side in SIDES if job.split.val_frac and not totals[side].documents]:
+    files, side_files = _write_shards(request, shards, facts, staged)
+    if empty := [side for side in SIDES if request.corpus.split.val_frac and not totals[side].documents]:
         warnings.append(f"No text fell on the {empty[0]} side of the split, so it has no file. Change --val-frac.")
     else:
-        warnings += reduce(Census.update, (part.census for part in parts), Census()).missing_groups(job.split)
+        warnings += reduce(Census.update, (part.census for part in parts), Census()).missing_groups(
+            request.corpus.split
+        )
     return Manifest(
         format=format.name,
         dtype=layout.dtype.name,  # type: ignore[arg-type]
-        vocab_size=job.tokenizer.vocab_size,
+        vocab_size=request.tokenizer.vocab_size,
         boundary_id=marks.boundary_id,
         boundary_token=marks.boundary_token,
         ids_before=list(marks.before),
@@ -125,25 +127,20 @@ def _assemble(job: Job, parts: list[EncodedPart], staged: Path) -> Manifest:
         splits=totals,
         files=files,
         side_files=side_files,
-        tokenizer=job.tokenizer.name,
+        tokenizer=request.tokenizer.name,
         tokenizer_files=[],
-        settings={
-            "prefix": layout.prefix,
-            "shard_tokens": layout.shard_tokens,
-            "shuffle": job.shuffle,
-            "allow_special": job.allow_special,
-        },
-        split=job.split,
-        corpus=job.plan.record(),
+        settings=layout.options.record(),
+        split=request.corpus.split,
+        corpus=request.corpus.plan.record(),
         skipped=skipped,
         warnings=[*warnings, *layout.warnings, *format.warnings(facts, shards)],
     )
 
 
 def _write_shards(
-    job: Job, shards: list[Shard], facts: Export, staged: Path
+    request: ExportRequest, shards: list[Shard], facts: Export, staged: Path
 ) -> tuple[list[ShardFile], list[OtherFile]]:
-    format = job.layout.format
+    format = request.layout.format
 
     def write_shard(shard: Shard) -> list[OtherFile]:
         return [_write(staged, f"{SHARDS_FOLDER}/{name}", chunks) for name, chunks in format.files(shard, facts)]
@@ -151,7 +148,7 @@ def _write_shards(
     files: list[ShardFile] = []
     others = [_write(staged, f"{SHARDS_FOLDER}/{name}", [data]) for name, data in format.shared_files(facts).items()]
     progress.report("Writing shards", 0, len(shards))
-    written = ordered_map(write_shard, shards, thread_count(job.workers.threads))
+    written = ordered_map(write_shard, shards, request.corpus.threads)
     for (main, *beside), shard in zip(written, shards, strict=True):
         files.append(ShardFile(main.path, shard.split, shard.tokens, main.sha256, main.size))
         others += beside
@@ -172,13 +169,15 @@ def _account(plan: Plan, parts: list[EncodedPart]) -> tuple[Skipped, list[str]]:
     ]
 
 
-def _shards(job: Job, side: str, parts: list[EncodedPart], tokens: int, scratch: Path) -> list[Shard]:
-    runs, format = [part.runs[side] for part in parts], job.layout.format
-    if job.shuffle:
+def _shards(request: ExportRequest, side: str, parts: list[EncodedPart], tokens: int, scratch: Path) -> list[Shard]:
+    runs, format = [part.runs[side] for part in parts], request.layout.format
+    if request.layout.options.shuffle:
         progress.report("Shuffling")
         scratch.mkdir(exist_ok=True)
-        runs = list(shuffled(runs, scratch / side, np.random.default_rng([job.split.seed, SIDES.index(side)])))
-    targets = format.cuts(tokens, job.layout.shard_tokens)
+        runs = list(
+            shuffled(runs, scratch / side, np.random.default_rng([request.corpus.split.seed, SIDES.index(side)]))
+        )
+    targets = format.cuts(tokens, request.layout.options.shard_tokens)
     if len(targets) >= _MOST_SHARDS:
         raise TokError(
             f"That would make {len(targets) + 1:,} shards, and the limit is {_MOST_SHARDS:,}. Raise --shard-tokens."

@@ -1,9 +1,12 @@
 """The app's choices as `tok` commands. The arguments that run are also the ones that are shown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from tok.base.errors import flag
 from tok.corpus.corpus import Corpus
+from tok.options import OF_VERB
+from tok.options.declaration import OptionGroup
 from tok.studio.library import tokenizer_reference
 from tok.workspace.jobs import as_typed
 
@@ -13,10 +16,20 @@ _LONGEST_TEXT = 500
 def command(
     verb: str, *named: str, corpus: Corpus | None = None, tokenizers: Iterable[str] = (), **options: Any
 ) -> list[str]:
+    """The verb's own options are checked here, as typed or as values, so that a job never starts with a bad one."""
     words = [verb, *named, *(corpus_arguments(corpus) if corpus else ())]
     for name in tokenizers:
         words += ["-t", tokenizer_reference(name)]
-    return words + _flags(options)
+    for group in checked_groups(verb, options):
+        words += _flags(group)
+        options = {name: value for name, value in options.items() if not hasattr(group, name)}
+    for name, value in options.items():
+        words += [] if value is None or value is False else [flag(name)] if value is True else [flag(name), str(value)]
+    return words
+
+
+def checked_groups(verb: str, typed: Mapping[str, Any]) -> list[OptionGroup]:
+    return [group.from_words(typed) for group in OF_VERB.get(verb, ())]
 
 
 def line(verb: str, *named: str, **options: Any) -> str:
@@ -29,15 +42,14 @@ def encoding(tokenizer: str, text: str, allow_special: bool) -> str:
 
 
 def corpus_arguments(corpus: Corpus) -> list[str]:
-    return [*corpus.locations, *_flags(corpus.options.changed())]
+    return [*corpus.locations, *_flags(corpus.options)]
 
 
-def _flags(options: dict[str, Any]) -> list[str]:
-    """Options that are None, False or empty are left out."""
-    words = []
-    for option, value in options.items():
-        flag = f"--{option.replace('_', '-')}"
-        for item in value if isinstance(value, list | tuple) else [value]:
-            if item is not None and item is not False and item != "":
-                words += [flag] if item is True else [flag, str(item)]
+def _flags(group: OptionGroup) -> list[str]:
+    words, changed = [], group.changed()
+    for option in (each for each in group.declared() if each.name in changed):
+        if option.kind is bool:
+            words.append(flag(option.name))
+        else:
+            words += [word for text in option.to_words(changed[option.name]) for word in (flag(option.name), text)]
     return words

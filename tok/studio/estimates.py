@@ -16,6 +16,7 @@ from tok.corpus.corpus import Corpus
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.preview import Preview
 from tok.corpus.split.seen import Sighting
+from tok.options.groups import ShardOptions
 from tok.shards.layout import Layout, choose_layout
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import memory
@@ -108,20 +109,8 @@ class ExportEstimate:
     warnings: list[str]
 
 
-def estimate_export(
-    looked: Survey,
-    tokenizer: Tokenizer,
-    folder: Path,
-    *,
-    format: str,
-    prefix: str,
-    shard_tokens: int | None,
-    boundary: str | None,
-    bos: bool,
-    eos: bool,
-    shuffle: bool,
-) -> ExportEstimate:
-    layout = choose_layout(tokenizer, format, prefix, shard_tokens, boundary, bos, eos)
+def estimate_export(looked: Survey, tokenizer: Tokenizer, folder: Path, options: ShardOptions) -> ExportEstimate:
+    layout = choose_layout(tokenizer, options)
     rows, seen = tokenizer.encode_batch(looked.texts), looked.preview
     per_byte = sum(map(len, rows)) / max(1, sum(len(text.encode()) for text in looked.texts))
     per_byte += len(seen.documents) / max(1, sum(len(document.data) for document in seen.documents))
@@ -132,7 +121,7 @@ def estimate_export(
     changes = filter(None, map(tokenizer.family.change, map(str.encode, looked.texts), rows))
     if lost := next((change for change in changes if not change.only_normalised), None):
         warnings.append(f"{tokenizer.name} loses text: {lost}.")
-    if (peak := disk * (3 if shuffle else 2)) > free:
+    if (peak := disk * (3 if options.shuffle else 2)) > free:
         needed, left = short(peak, "B"), short(free, "B")
         warnings.append(f"The export needs about {needed} while it runs, and the disk has {left} free.")
     return ExportEstimate(layout, tokens, disk, free, warnings)

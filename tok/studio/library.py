@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from tok.api import names
+from tok.api.load import load
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json, sha256_of
 from tok.base.ownership import MANIFEST_FILE, RECORD_FILE
-from tok.base.paths import home, permitted
+from tok.base.paths import exists, home, permitted
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.sources.listing import is_url
 from tok.shards.manifest import read_manifest
@@ -44,7 +45,7 @@ def at_hand(*wanted: str) -> list[str]:
 def tokenizer_reference(name: str) -> str:
     """How a command names it: a saved name would lose to a file or folder of that name."""
     base, at, size = name.partition("@")
-    is_shadowed = store.has("tokenizers", base) and names.exists(base)
+    is_shadowed = store.has("tokenizers", base) and exists(base)
     return f"{store.folder('tokenizers', base)}{at}{size}" if is_shadowed else name
 
 
@@ -55,7 +56,7 @@ def opened(name: str) -> Tokenizer:
 
 @lru_cache(8)
 def _opened(name: str, stamp: object) -> Tokenizer:
-    tokenizer = names.load(tokenizer_reference(name))
+    tokenizer = load(tokenizer_reference(name))
     tokenizer.name = name
     return tokenizer
 
@@ -64,12 +65,12 @@ def _stamp(name: str) -> object:
     base = name.partition("@")[0]
     if store.has("tokenizers", base):
         return store.modified("tokenizers", base)
-    return permitted(base).stat().st_mtime_ns if base not in reserved.NAMES and names.exists(base) else None
+    return permitted(base).stat().st_mtime_ns if base not in reserved.NAMES and exists(base) else None
 
 
 def current_name(name: str, sha256: str) -> str:
     """What the tokenizer that a result was made with is called now."""
-    if name in reserved.NAMES or "/" in name or store.has("tokenizers", name.partition("@")[0]) or names.exists(name):
+    if name in reserved.NAMES or "/" in name or store.has("tokenizers", name.partition("@")[0]) or exists(name):
         return name
     for saved in store.names("tokenizers"):
         if (path := store.folder("tokenizers", saved) / "tokenizer.json").exists() and sha256_of(path) == sha256:
@@ -90,7 +91,7 @@ def tokenizer_record(name: str) -> dict[str, Any]:
 
 def corpus(name: str) -> Corpus:
     """A saved corpus, spelled out so that a command reads the same text from any folder."""
-    if name in names.SAMPLES and not names.exists(name):
+    if name in names.SAMPLES and not exists(name):
         return Corpus(name)
     saved = names.saved_corpus(name)
     return Corpus(*saved.sources, **saved.options)
@@ -120,7 +121,7 @@ def scratch_folder(uploads: Mapping[str, bytes]) -> "tempfile.TemporaryDirectory
 
 
 def needs_pattern(source: str) -> bool:
-    if not (names.exists(source) and permitted(source).is_file()):
+    if not (exists(source) and permitted(source).is_file()):
         return False
     with permitted(source).open("rb") as file:
         return looks_like_ranks(file.read(4000))

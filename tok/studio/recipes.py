@@ -8,9 +8,10 @@ from tok.analysis.adviser import STEP
 from tok.api import names
 from tok.base.paths import permitted
 from tok.corpus.corpus import Corpus
-from tok.corpus.split.default_rule import SplitOptions, own_split
+from tok.corpus.split.default_rule import own_split
 from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Seen
+from tok.options.groups import SplitOptions
 from tok.studio import library
 from tok.studio.command_lines import command
 from tok.workspace import store
@@ -18,7 +19,7 @@ from tok.workspace import store
 if TYPE_CHECKING:
     from tok.studio.estimates import Survey
 
-Options = dict[str, Any]
+Typed = dict[str, Any]  # options by name, as a form holds them
 
 _FIRST_SIZE = 8192
 
@@ -58,7 +59,7 @@ def first_tokenizer() -> Recipe:
 
 
 def training(
-    verb: str, picked: PickedCorpus, name: str, options: Options, source: str | None, second: str | None
+    verb: str, picked: PickedCorpus, name: str, options: Typed, source: str | None, second: str | None
 ) -> Recipe:
     """`extend` and `prune` start from a `source`, and may be measured on a `second` corpus too."""
     names.check_name("tokenizers", name)
@@ -71,7 +72,7 @@ def training(
     return Recipe("train", f"Making {name}", commands, context)
 
 
-def sizes_of_new(picked: PickedCorpus, largest: int, pattern: str, sample: Options, others: list[str]) -> Recipe:
+def sizes_of_new(picked: PickedCorpus, largest: int, pattern: str, sample: Typed, others: list[str]) -> Recipe:
     name = names.free_name("tokenizers", f"{picked.name[:22]}-{largest}")
     train = command("train", corpus=picked.corpus, vocab_size=largest, pattern=pattern, name=name, **sample)
     return _sizes(picked, name, [train], {**sample, "on": "val"}, others)
@@ -81,17 +82,16 @@ def sizes_of_existing(picked: PickedCorpus, name: str, others: list[str]) -> Rec
     return _sizes(picked, name, [], {"on": "val"} if picked.own_split(name) else {}, others)
 
 
-def _sizes(picked: PickedCorpus, name: str, before: list[list[str]], text: Options, others: list[str]) -> Recipe:
+def _sizes(picked: PickedCorpus, name: str, before: list[list[str]], text: Typed, others: list[str]) -> Recipe:
     sweep = command("sweep", corpus=picked.corpus, tokenizers=[name], **text, with_train="on" in text, step=STEP)
     points = [command("compare", corpus=picked.corpus, tokenizers=[name, *others], **text)] if others else []
     context = {"name": name, "corpus": picked.name, "sweep_step": len(before)}
     return Recipe("sizes", f"Measuring every size of {name}", [*before, sweep, *points], context)
 
 
-def comparing(picked: PickedCorpus, tokenizers: list[str], on: str, baseline: str, options: Options) -> Recipe:
-    text = {} if on == "all" else {"on": on}
+def comparing(picked: PickedCorpus, tokenizers: list[str], baseline: str, options: Typed) -> Recipe:
     against = None if baseline == tokenizers[0] else library.tokenizer_reference(baseline)
-    compare = command("compare", corpus=picked.corpus, tokenizers=tokenizers, **text, baseline=against, **options)
+    compare = command("compare", corpus=picked.corpus, tokenizers=tokenizers, **options, baseline=against)
     context = {"corpus": picked.name, "tokenizers": tokenizers}
     return Recipe("compare", f"Comparing on {picked.name}", [compare], context)
 
@@ -101,15 +101,15 @@ def counting(picked: PickedCorpus, name: str) -> Recipe:
     return Recipe("vocabulary", f"Counting {name} on {picked.name}", [count], {"name": name, "corpus": picked.name})
 
 
-def exporting(picked: PickedCorpus, name: str, folder: str, options: Options) -> Recipe:
+def exporting(picked: PickedCorpus, name: str, folder: str, options: Typed) -> Recipe:
     path = permitted(folder)
     export = command("export", corpus=picked.corpus, tokenizers=[name], output_dir=path, **options)
     context = {"folder": str(path), "corpus": picked.name}
     return Recipe("export", f"Exporting {picked.name} with {name}", [export, command("verify", str(path))], context)
 
 
-def inspecting(typed_path: str, tokenizer: str | None, dtype: str | None) -> Recipe:
+def inspecting(typed_path: str, tokenizer: str | None, options: Typed) -> Recipe:
     path = library.absolute_source(typed_path)
-    inspect = command("inspect", path, tokenizers=[tokenizer] if tokenizer else [], dtype=dtype)
-    context = {"path": path, "tokenizer": tokenizer, "dtype": dtype}
+    inspect = command("inspect", path, tokenizers=[tokenizer] if tokenizer else [], **options)
+    context = {"path": path, "tokenizer": tokenizer, "dtype": options.get("dtype")}
     return Recipe("inspect", f"Inspecting {Path(path).name}", [inspect], context)

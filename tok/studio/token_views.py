@@ -10,7 +10,6 @@ import numpy as np
 from tok.analysis.token_table import readable
 from tok.api.texts import parse_ids
 from tok.base.errors import TokError
-from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf.bpe import Node
 from tok.tokenizer.offsets import spans as offsets
 from tok.tokenizer.offsets.spans import Spans
@@ -113,11 +112,8 @@ def _located(
 
 def _piece_starts(tokenizer: Tokenizer, text: str, start: int) -> list[int] | None:
     """None for a tokenizer that has no pattern, or that changes this text before it splits it."""
-    family = tokenizer.family
-    if not (isinstance(family, JsonFamily) and family.is_byte_level):
-        return None
-    pieces = family.splitter.pieces(text)
-    if b"".join(pieces) != text.encode():
+    pieces = tokenizer.family.pieces(text)
+    if pieces is None or b"".join(pieces) != text.encode():
         return None
     return (start + np.cumsum([0, *(len(piece.decode(errors="ignore")) for piece in pieces)])).tolist()
 
@@ -135,10 +131,10 @@ class Built:
 def merge_tree(tokenizer: Tokenizer, token_id: int) -> Built | None:
     """None for a tokenizer that has no merges."""
     family = tokenizer.family
-    if not (isinstance(family, JsonFamily) and family.model_type == "BPE"):
+    if not family.has_merges:
         return None
 
     def built(node: Node) -> Built:
         return Built(node.id, readable(family.surfaces[node.id]), node.rank, list(map(built, node.parts)))
 
-    return built(family.bpe.tree(token_id, tokenizer.id_to_token(token_id)))
+    return built(tokenizer.as_bpe("show a tree").tree(token_id, tokenizer.id_to_token(token_id)))

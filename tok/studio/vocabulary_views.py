@@ -5,10 +5,10 @@ from functools import lru_cache
 import pandas
 
 from tok.analysis import token_table
-from tok.analysis.evaluator import Bench, stored
+from tok.analysis.evaluator import Evaluator, stored
 from tok.analysis.token_table import search
 from tok.corpus.plan import Plan
-from tok.corpus.tasks import Workers
+from tok.corpus.tasks import SplitCorpus
 from tok.tokenizer.tokenizer import Tokenizer
 
 __all__ = ["RARE_BELOW", "Listing", "search"]
@@ -23,7 +23,7 @@ class Listing:
     """A vocabulary, with its uses in a corpus if they have been measured, and beside another if one is given."""
 
     def __init__(self, tokenizer: Tokenizer, plan: Plan | None, other: Tokenizer | None) -> None:
-        key = Bench(plan, None, Workers()).key(tokenizer, "all") if plan else None
+        key = Evaluator(SplitCorpus(plan)).key(tokenizer, "all") if plan else None
         measurement, tokens = stored(key) if key else None, _table(tokenizer)
         self.counts = measurement.histogram() if measurement else None
         self.tokens = tokens = tokens if self.counts is None else tokens.assign(uses=self.counts[tokens["id"]])

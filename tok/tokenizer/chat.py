@@ -13,7 +13,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.tokenizer import config as configs
-from tok.tokenizer.families.json_family import split_at
+from tok.tokenizer.families.family import split_at
 from tok.tokenizer.tokenizer import Tokenizer
 
 Message = Mapping[str, str]

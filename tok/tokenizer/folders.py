@@ -9,7 +9,7 @@ from typing import Any
 from tok.base import placement, progress
 from tok.base.errors import explain_os_errors
 from tok.base.files import to_json
-from tok.base.ownership import MANIFEST_FILE, RECORD_FILE, receipts
+from tok.base.ownership import MANIFEST_FILE, RECORD_FILE, receipts, tokenizer_receipts
 from tok.base.paths import permitted
 
 ID_MAP_FILE = "id_map.json"
@@ -22,6 +22,11 @@ FILE_NAMES = (
 )
 
 
+def tokenizer_files_in(folder: Path) -> list[str]:
+    own = (name for name in tokenizer_receipts(folder) if name == Path(name).name)
+    return placement.present(folder, dict.fromkeys((*FILE_NAMES, *own)))
+
+
 def with_record(files: Mapping[str, bytes], record: Mapping[str, Any]) -> dict[str, bytes]:
     """The record lists the other files, which is how Tok knows its own later."""
     checksums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
@@ -31,7 +36,7 @@ def with_record(files: Mapping[str, bytes], record: Mapping[str, Any]) -> dict[s
 @explain_os_errors()
 def check_free(folder: str | os.PathLike[str], *, force: bool) -> Path:
     path = permitted(folder)
-    placement.check_replaceable(path, placement.present(path, FILE_NAMES), force=force)
+    placement.check_replaceable(path, tokenizer_files_in(path), force=force)
     return path
 
 
@@ -41,7 +46,7 @@ def write(folder: str | os.PathLike[str], files: Mapping[str, bytes], *, force: 
     with placement.writing(path) as staged:
         for name, data in files.items():
             (staged / name).write_bytes(data)
-        placement.place(staged, path, placement.present(path, FILE_NAMES), force=force)
+        placement.place(staged, path, tokenizer_files_in(path), force=force)
     if MANIFEST_FILE in receipts(path):
         progress.warn(f"The shards in {path} were made with the tokenizer that this one replaces. Export again.")
     return path

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from tok.base.errors import TokError, listed
+from tok.base.errors import OptionError, listed
 from tok.tokenizer.config import Config
 
 Preset = TypeVar("Preset")
@@ -91,5 +91,5 @@ TRAINING_PRESETS = {
 
 def choose(presets: Mapping[str, Preset], name: str) -> Preset:
     if name not in presets:
-        raise TokError(f"Unknown --preset {name!r}. The presets here are {listed(presets)}.")
+        raise OptionError("preset", f"is one of {listed(presets)} here, not {name!r}.")
     return presets[name]

@@ -6,25 +6,25 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tok.base.arguments import checked
 from tok.base.errors import TokError, excerpt, utf8
-from tok.base.files import to_json
 from tok.base.spelling import printable
 from tok.tokenizer import config as configs
 from tok.tokenizer import folders
+from tok.tokenizer import record as records
 from tok.tokenizer.config import Config
 from tok.tokenizer.families import rewriting
-from tok.tokenizer.families.json_family import ByteFamily, Family, JsonFamily
+from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf.bpe import Bpe
 from tok.tokenizer.offsets import spans as offsets
 from tok.tokenizer.offsets.spans import Token
-
-RECORD_VERSION = 1
+from tok.tokenizer.record import TrainingRecord
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,11 @@ class Tokenizer:
         family: Family,
         config: Config,
         name: str,
-        training: Mapping[str, Any] | None = None,
+        training: TrainingRecord | None = None,
         extra_files: Mapping[str, bytes] | None = None,
     ) -> None:
         self.family, self.config, self.name = family, config, printable(name)
-        self.training = dict(training or {"kind": "imported", "source": self.name})  # the content of training.json
+        self.training: TrainingRecord = training or {"kind": "imported", "source": self.name}
         self.extra_files = dict(extra_files or {})
 
     def __repr__(self) -> str:
@@ -84,7 +84,7 @@ class Tokenizer:
     @property
     def pattern(self) -> str | None:
         """The regular expression that splits text into pieces, where there is exactly one."""
-        return self.family.pattern if isinstance(self.family, JsonFamily) else None
+        return self.family.pattern
 
     @cached_property
     def sha256(self) -> str:
@@ -178,9 +178,10 @@ class Tokenizer:
             raise TokError(
                 f"{self.name} can be cut to sizes from {bpe.smallest_size} to {bpe.largest_size}, not {vocab_size}."
             )
-        family, _ = rewriting.without(self.as_json("be cut"), bpe.order[vocab_size - bpe.smallest_size :].tolist())
-        kept = {key: value for key, value in self.training.items() if key in ("corpus", "split", "seen")}
-        return Tokenizer(family, self.config, f"{self.name}@{vocab_size}", {"kind": "cut", "source": self.name, **kept})
+        family = rewriting.without(self.as_json("be cut"), bpe.order[vocab_size - bpe.smallest_size :].tolist())
+        return Tokenizer(
+            family, self.config, f"{self.name}@{vocab_size}", records.after_cutting(self.training, self.name)
+        )
 
     @checked
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> Path:
@@ -192,13 +193,14 @@ class Tokenizer:
         return folders.with_record(self.own_files(), self.record())
 
     def own_files(self) -> dict[str, bytes]:
-        files = {configs.FILE_NAME: self.config.to_file(), self.family.file_name: self.family.data}
-        if isinstance(self.family, ByteFamily):
-            files["vocab.json"] = to_json(self.family.vocab)
-        return files | self.extra_files
+        return {configs.FILE_NAME: self.config.to_file()} | self.family.files() | self.extra_files
 
-    def record(self) -> dict[str, Any]:
-        facts = {"version": RECORD_VERSION, "vocab_size": self.vocab_size, "special_ids": self.family.specials}
+    def record(self) -> TrainingRecord:
+        facts: TrainingRecord = {
+            "version": records.VERSION,
+            "vocab_size": self.vocab_size,
+            "special_ids": self.family.specials,
+        }
         return facts | self.training | facts
 
     def marks(self, *, bos: bool, eos: bool) -> tuple[list[int], list[int]]:
@@ -214,15 +216,10 @@ class Tokenizer:
         return self.family
 
     def as_bpe(self, purpose: str, *, byte_level: bool = False) -> Bpe:
-        family = self.family
-        if (
-            not isinstance(family, JsonFamily)
-            or family.model_type != "BPE"
-            or (byte_level and not family.is_byte_level)
-        ):
+        if not self.family.has_merges or (byte_level and not self.family.is_byte_level):
             needed = "byte-level BPE" if byte_level else "BPE with a list of merges"
             raise TokError(f"{self.name} is a {self.kind} tokenizer, and only a {needed} can {purpose}.")
-        return family.bpe
+        return self.as_json(purpose).bpe
 
     def _checked(self, ids: Iterable[int]) -> list[int]:
         if not isinstance(ids, Iterable) or getattr(ids, "shape", None) == ():

@@ -1,1 +1,1 @@
-"""Training byte-level BPE from nothing, continuing it from an existing tokenizer, and pruning."""
+"""Training a byte-level BPE from nothing, continuing an existing one, and pruning: one driver, and a class a method."""

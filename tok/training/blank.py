@@ -1,30 +1,32 @@
 """The tokenizer that training starts from: its specials, their roles, and the 256 bytes."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from tok.base.errors import TokError, utf8
+from tok.base import limits
+from tok.base.errors import OptionError, TokError, explain_os_errors, utf8
+from tok.base.paths import permitted
+from tok.options.groups import VocabularyOptions
 from tok.pieces import patterns
 from tok.tokenizer import config as configs
+from tok.tokenizer import presets
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf import spec as specs
-from tok.tokenizer.presets import TrainingPreset
+from tok.tokenizer.tokenizer import Tokenizer
 
 
-def blank_tokenizer(
-    preset: TrainingPreset,
-    pattern: str | None,
-    specials: Sequence[str] | None,
-    roles: Mapping[str, str | None],
-    reserve: int,
-    chat_template: str | None,
-) -> tuple[JsonFamily, Config]:
-    """Ids go to the given specials, then to role tokens that are not among them, then to the reserved ones."""
-    names = list(preset.specials if specials is None else specials)
-    given_roles = {role: name for role, name in roles.items() if name is not None}
+def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
+    """And the size to reach. Ids go to the given specials, then to other role tokens, then to the reserved ones."""
+    preset = presets.choose(presets.TRAINING_PRESETS, options.preset) if options.preset else presets.TrainingPreset()
+    size, pattern = options.vocab_size or preset.vocab_size, options.pattern
+    if not options.reserve <= size <= limits.VOCAB_SIZE:
+        raise OptionError("vocab_size", f"can be up to {limits.VOCAB_SIZE:,}, and --reserve from 0 to the size.")
+    names = list(preset.specials if options.special is None else options.special)
+    given_roles = {role: name for role in configs.ROLES if (name := getattr(options, role, None)) is not None}
     names += dict.fromkeys(name for name in given_roles.values() if name not in names)
-    names += [f"<|reserved_{number}|>" for number in range(reserve)]
+    names += [f"<|reserved_{number}|>" for number in range(options.reserve)]
+    if size < (least := 256 + len(names)):
+        raise OptionError("vocab_size", f"must be at least {least}, not {size}: the bytes and specials come first.")
     seen = set()
     for name in names:
         if not utf8(name, "A special token") or name in seen:
@@ -39,8 +41,17 @@ def blank_tokenizer(
     if preset.wraps_texts and config.bos_token and config.eos_token:
         bos, eos = config.bos_token, config.eos_token
         spec["post_processor"] = specs.wrapping_processor(bos, ids[bos], eos, ids[eos])
-    if chat_template is not None:
-        from tok.tokenizer.chat import check_template
+    template = None if options.chat_template is None else _read_template(options.chat_template)
+    return Tokenizer(JsonFamily.of(spec), replace(config, chat_template=template), "blank"), size
 
-        check_template(chat_template)
-    return JsonFamily.of(spec), replace(config, chat_template=chat_template)
+
+@explain_os_errors()
+def _read_template(path: str) -> str:
+    from tok.tokenizer.chat import check_template
+
+    try:
+        template = permitted(path).read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise TokError(f"The chat template {path} is not UTF-8 (byte {error.start}).") from None
+    check_template(template)
+    return template

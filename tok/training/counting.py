@@ -7,18 +7,17 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from tok.base.errors import TokError, listed
+from tok.base.errors import OptionError, TokError, listed
 from tok.corpus.documents import Batch, Document, Skipped, Totals
 from tok.corpus.parts import Part
-from tok.corpus.plan import Plan
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES, Split
-from tok.corpus.tasks import WHOLE_PART, Workers
+from tok.corpus.tasks import WHOLE_PART, SplitCorpus
+from tok.options.groups import MergingOptions
 from tok.pieces.frequencies import PieceCounts
 from tok.pieces.jit import WORD
 from tok.pieces.scanner import Block, scan
 from tok.tokenizer.families.json_family import JsonFamily
-from tok.tokenizer.hf.pretokenizer import Splitter
 from tok.training import memory
 
 WEIGHT_UNIT = 1000  # weights are kept in thousandths, so that counts stay whole numbers
@@ -63,7 +62,7 @@ class _Counting:
         if reason := family.abilities.why_not_mergeable:
             raise TokError(f"Tok cannot add merges to this tokenizer and be sure of the result: {reason}")
         self._pattern = family.abilities.scanner
-        self._splitter = None if self._pattern else Splitter(family)
+        self._splitter = None if self._pattern else family.splitter
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), self._arguments
@@ -122,25 +121,26 @@ class _Counting:
             total.pieces[key] = counts.only(order[:kept])
 
 
-def count_pieces(
-    plan: Plan, family: JsonFamily, split: Split, workers: Workers, weights: Mapping[str, float], max_memory: int | None
-) -> Counted:
+def count_pieces(corpus: SplitCorpus, family: JsonFamily, options: MergingOptions) -> Counted:
+    plan, split, weights, max_memory = corpus.plan, corpus.split, options.weight or {}, options.max_memory
     for group, weight in weights.items():
         if not (weight == 0 or 1 / WEIGHT_UNIT <= weight <= 10_000):
-            raise TokError(f"The weight of {group!r} must be 0, or from 0.001 to 10,000, not {weight}.")
+            raise OptionError("weight", f"of {group!r} must be 0, or from 0.001 to 10,000, not {weight}.")
     if max_memory is not None and max_memory < (least := memory.BASE_BYTES + 10_000_000):
-        raise TokError(f"--max-memory must be at least {least // 10**6}M: Python and its libraries take most of that.")
+        raise OptionError(
+            "max_memory", f"must be at least {least // 10**6}M: Python and its libraries take most of that."
+        )
     scaled = {group: round(weight * WEIGHT_UNIT) for group, weight in weights.items()}
     task, total = _Counting(family, split, scaled, max_memory or memory.default_limit()), Counted()
     total.skipped.update(plan.skipped)
-    total = reduce(task.add, workers.run(task, plan.parts, "Counting pieces"), total)
+    total = reduce(task.add, corpus.run(task, "Counting pieces"), total)
     if not total.totals["train"].documents:
         if total.totals["val"].documents:
             raise TokError("Every document was held out, so there is nothing to train on. Lower --val-frac.")
         raise plan.nothing_to_read(total.skipped)
     if unknown := sorted(weights.keys() - total.weighted_groups):
         groups = listed(sorted(total.census.group_bytes))
-        raise TokError(f"--weight names {unknown[0]!r}, which is not one of the groups: {groups}.")
+        raise OptionError("weight", f"names {unknown[0]!r}, which is not one of the groups: {groups}.")
     for counts in total.pieces.values():
         counts.table.freeze()
     return total

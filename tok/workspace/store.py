@@ -107,7 +107,3 @@ def save_export(name: str, path: Path) -> None:
 
 def export_path(name: str) -> Path:
     return Path(read_record(SavedExport, folder("exports", name) / _MARKERS["exports"]).path)
-
-
-def measurement_path(key: str) -> Path:
-    return home() / "measurements" / f"{key}.npz"

@@ -8,12 +8,12 @@ from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.units import short
 from tok.corpus.documents import Place
-from tok.corpus.readers.records import CHUNK_BYTES, Reading, Row, needed_columns
+from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, needed_columns
 
 _MOST_ROWS = 1024
 
 
-def read_parquet(stream: IO[bytes], reading: Reading, row_groups: range | None = None) -> Iterator[Row]:
+def read_parquet(stream: IO[bytes], reading: FileReading, row_groups: range | None = None) -> Iterator[Row]:
     import pyarrow.parquet as parquet
 
     table = parquet.ParquetFile(
@@ -36,7 +36,7 @@ def row_group_sizes(stream: IO[bytes]) -> list[int]:
     return [metadata.row_group(index).total_byte_size for index in range(metadata.num_row_groups)]
 
 
-def read_arrow(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
+def read_arrow(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
     import pyarrow.ipc as ipc
 
     if stream.peek(6).startswith(b"ARROW1"):  # type: ignore[attr-defined]
@@ -64,7 +64,7 @@ def _streamed_batches(stream: Any) -> Iterator[Any]:
             return
 
 
-def _rows(batches: Iterable[Any], reading: Reading, number: int) -> Iterator[Row]:
+def _rows(batches: Iterable[Any], reading: FileReading, number: int) -> Iterator[Row]:
     for batch in batches:
         batch.validate(full=True)
         for start in range(0, len(batch), _MOST_ROWS):
@@ -73,7 +73,7 @@ def _rows(batches: Iterable[Any], reading: Reading, number: int) -> Iterator[Row
                 yield from reading.record(record, Place(reading.file, "row", number))
 
 
-def _seekable(stream: IO[bytes], reading: Reading) -> IO[bytes]:
+def _seekable(stream: IO[bytes], reading: FileReading) -> IO[bytes]:
     if stream.seekable():
         return stream
     data = stream.read(limits.DOCUMENT_BYTES + 1)

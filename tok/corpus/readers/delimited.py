@@ -8,9 +8,9 @@ from typing import IO, Any, NamedTuple
 
 from tok.base import limits
 from tok.base.errors import TokError
-from tok.corpus.corpus import Options
-from tok.corpus.documents import Place, Skip, Unreadable, note
-from tok.corpus.readers.records import Reading, Row, matching_column, missing_column
+from tok.corpus.documents import UNREADABLE_LINE, Place, Skip, Unreadable, note
+from tok.corpus.readers.records import FileReading, Row, matching_column, missing_column
+from tok.options.groups import ReadingOptions
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\ufdd0"  # a noncharacter: in a table of one column, commas are text
@@ -28,7 +28,7 @@ class _Header(NamedTuple):
     after_blank: bool
 
 
-def read_table(stream: IO[bytes], reading: Reading, *, is_tsv: bool = False) -> Iterator[Row]:
+def read_table(stream: IO[bytes], reading: FileReading, *, is_tsv: bool = False) -> Iterator[Row]:
     csv.field_size_limit(limits.DOCUMENT_BYTES)
     options, lines = reading.options, enumerate(reading.lines(reading.text(stream)), 1)
     yield from _above_header(islice(lines, options.skip_rows or 0), reading)
@@ -58,7 +58,7 @@ def read_table(stream: IO[bytes], reading: Reading, *, is_tsv: bool = False) -> 
             return
         except csv.Error:
             cause = f"the quoting is broken, from here to line {last + len(source)}. {_QUOTING_ADVICE}"
-            yield from [reading.fault(place, Unreadable(cause), "unreadable line")] * len(source)
+            yield from [reading.fault(place, Unreadable(cause), UNREADABLE_LINE)] * len(source)
             continue
         if quotes_may_be_text and (source[0].startswith('"') or '\t"' in source[0]):
             yield from _doubtful_quotes(source, cells, len(names), header_line, place)
@@ -66,7 +66,7 @@ def read_table(stream: IO[bytes], reading: Reading, *, is_tsv: bool = False) -> 
             yield from _row(cells, names, reading, place)
 
 
-def _above_header(lines: Iterable[tuple[int, str]], reading: Reading) -> Iterator[Row]:
+def _above_header(lines: Iterable[tuple[int, str]], reading: FileReading) -> Iterator[Row]:
     for number, line in lines:
         if line.strip(_DELIMITERS + " \r\n"):
             yield Skip("line above the header", Place(reading.file, "line", number), is_row=False)
@@ -78,7 +78,7 @@ def _recorded(lines: Iterable[tuple[int, str]], record: list[str]) -> Iterator[s
         yield line
 
 
-def _quoting(options: Options) -> dict[str, Any]:
+def _quoting(options: ReadingOptions) -> dict[str, Any]:
     return {"quoting": csv.QUOTE_NONE} if options.quoting == "none" else {}
 
 
@@ -99,7 +99,7 @@ def _doubtful_quotes(source: list[str], cells: list[str], width: int, header_lin
     yield note("Tab-separated rows with quotes that were taken to enclose a cell (--quoting none keeps them)", place)
 
 
-def _row(cells: list[str], names: list[str], reading: Reading, place: Place) -> Iterator[Row]:
+def _row(cells: list[str], names: list[str], reading: FileReading, place: Place) -> Iterator[Row]:
     if any(cells[len(names) :]):
         cause = f"the row has {len(cells)} cells and the header {len(names)}. Quote cells that hold the delimiter."
         yield reading.fault(place, Unreadable(cause))
@@ -107,12 +107,12 @@ def _row(cells: list[str], names: list[str], reading: Reading, place: Place) -> 
         yield from reading.record(dict(zip(names, chain(cells, [None] * len(names)), strict=False)), place)
 
 
-def _find_header(lines: list[str], options: Options) -> _Header:
+def _find_header(lines: list[str], options: ReadingOptions) -> _Header:
     """The first row that names the text column, where every row above it can be a title."""
     tables = {delimiter: list(_rows(lines, delimiter, options)) for delimiter in options.delimiter or _DELIMITERS}
     depth = _MOST_TITLE_ROWS if options.skip_rows is None else 1
     likely = sorted((row for rows in tables.values() for row in rows[: min(3, depth)]), key=lambda row: -len(row.names))
-    missing = missing_column(options.text_column, "--text-column", likely[0].names if likely else [], _HEADER_ADVICE)
+    missing = missing_column(options.text_column, "text_column", likely[0].names if likely else [], _HEADER_ADVICE)
     found = [
         row
         for rows in tables.values()
@@ -134,7 +134,7 @@ def _find_header(lines: list[str], options: Options) -> _Header:
     return header
 
 
-def _has_column(row: _Header, wanted: str) -> bool:
+def _has_column(row: _Header, wanted: str | None) -> bool:
     return matching_column((name.strip().strip('"') for name in row.names), wanted) is not None
 
 
@@ -158,7 +158,7 @@ def _fits(header: _Header, rows: list[_Header]) -> bool:
     return bool(widths) and widths[len(header.names)] > widths.total() / 2 and max(widths) == len(header.names)
 
 
-def _rows(lines: Iterable[str], delimiter: str, options: Options) -> Iterator[_Header]:
+def _rows(lines: Iterable[str], delimiter: str, options: ReadingOptions) -> Iterator[_Header]:
     """The rows that are not blank, less their trailing empty cells."""
     reader, start, after_blank = csv.reader(lines, delimiter=delimiter, **_quoting(options)), 0, False
     for cells in reader:

@@ -9,7 +9,7 @@ from typing import IO, Any
 import orjson
 
 from tok.corpus.documents import Place, Unreadable
-from tok.corpus.readers.records import ENCODING_ADVICE, Reading, Row
+from tok.corpus.readers.records import ENCODING_ADVICE, FileReading, Row
 
 _NOT_LINES = re.compile(r'\s*(\[\s*(?:[\[\]{"]|null|$)|\{[ \t]*[\r\n]\s*(?:"|$))')
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
@@ -21,7 +21,7 @@ def holds_lines(head: str) -> bool:
     return not _NOT_LINES.match(head)
 
 
-def read_json(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
+def read_json(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
     chunks = reading.text(stream)
     head = next(chunks, "")
     if holds_lines(head):
@@ -31,7 +31,9 @@ def read_json(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
         yield from reading.record(value, Place(reading.file, "item", number))
 
 
-def read_lines(lines: Iterable[str | bytes], reading: Reading, after_byte: int = 0, path: str = "") -> Iterator[Row]:
+def read_lines(
+    lines: Iterable[str | bytes], reading: FileReading, after_byte: int = 0, path: str = ""
+) -> Iterator[Row]:
     for number, line in enumerate(lines, 1):
         if line.isspace():
             continue
@@ -59,7 +61,7 @@ def _parse(line: str | bytes) -> Any:
         raise Unreadable(_TOO_DEEP) from None
 
 
-def _values(text: str, chunks: Iterator[str], reading: Reading) -> Iterator[Any]:
+def _values(text: str, chunks: Iterator[str], reading: FileReading) -> Iterator[Any]:
     """The items of an array, or values one after another, holding only one at a time."""
     decoder, in_array = json.JSONDecoder(), text.startswith("[")
     at, items, exhausted = int(in_array), 0, False

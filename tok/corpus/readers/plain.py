@@ -7,7 +7,7 @@ from io import IncrementalNewlineDecoder
 from typing import IO
 
 from tok.corpus.documents import Place, Unreadable, note
-from tok.corpus.readers.records import Reading, Row
+from tok.corpus.readers.records import FileReading, Row
 
 Fragments = Iterator[str | None]  # None ends a document
 
@@ -16,7 +16,7 @@ NO_SEPARATOR = "Files in which --separator never matches"
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "\\": "\\"}
 
 
-def read_text(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
+def read_text(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
     options, notes = reading.options, Counter[str]()
     chunks = reading.text(stream) if options.keep_newlines else _counting_returns(reading.text(stream), notes)
     if options.separator is None:
@@ -32,7 +32,7 @@ def read_text(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
     yield from _taken(notes, reading)
 
 
-def read_fasta(stream: IO[bytes], reading: Reading) -> Iterator[Row]:
+def read_fasta(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
     unit = "window" if reading.options.window else "record"
     return _documents(_sequences(map(with_lf, reading.text(stream))), reading, unit)
 
@@ -49,7 +49,7 @@ def _counting_returns(chunks: Iterable[str], notes: Counter[str]) -> Iterator[st
         yield chunk
 
 
-def _taken(notes: Counter[str], reading: Reading) -> Iterator[Row]:
+def _taken(notes: Counter[str], reading: FileReading) -> Iterator[Row]:
     yield from (note(what, Place(reading.file), count) for what, count in notes.items())
     notes.clear()
 
@@ -89,12 +89,12 @@ def _sequences(chunks: Iterable[str]) -> Fragments:
             at_line_start = line[-1] == "\n"
 
 
-def _documents(fragments: Iterable[str | None], reading: Reading, unit: str) -> Iterator[Row]:
+def _documents(fragments: Iterable[str | None], reading: FileReading, unit: str) -> Iterator[Row]:
     for number, text in enumerate(_joined(fragments, reading), 1):
         yield reading.document(text, Place(reading.file, unit, number))
 
 
-def _joined(fragments: Iterable[str | None], reading: Reading) -> Iterator[str]:
+def _joined(fragments: Iterable[str | None], reading: FileReading) -> Iterator[str]:
     """Whole documents, or their windows as soon as each is full."""
     window = reading.options.window
     pending: list[str] = []

@@ -1,5 +1,6 @@
 """What all readers share: decoding, finding a column, and turning a row into documents."""
 
+import codecs
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from io import IncrementalNewlineDecoder, StringIO
@@ -8,18 +9,19 @@ from typing import IO, Any
 import webencodings
 
 from tok.base import limits
-from tok.base.errors import TokError, listed
+from tok.base.errors import TokError, flag, listed
 from tok.base.spelling import printable
 from tok.base.units import short
-from tok.corpus.corpus import TABLE_OPTIONS, Options
-from tok.corpus.documents import Document, Place, Skip, Unreadable, note
+from tok.corpus.documents import UNREADABLE_ROW, Document, Place, Skip, Unreadable, note
+from tok.options.groups import ReadingOptions
 
 Row = Document | Skip
 
 CHUNK_BYTES = 1 << 20
 ENCODING_ADVICE = "Name the file's encoding with --encoding, such as cp1250, cp1252 or shift_jis."
 NO_GROUP = "(none)"
-_NOT_FOR_TEXT = ("text_column", "group_column", *TABLE_OPTIONS)
+_FOR_TABLES = ("delimiter", "skip_rows", "quoting")
+_NOT_FOR_TEXT = ("text_column", "group_column", *_FOR_TABLES)
 _UNUSED_OPTIONS = {
     "text": _NOT_FOR_TEXT,
     "fasta": ("separator", *_NOT_FOR_TEXT),
@@ -35,23 +37,23 @@ class MissingColumn(Unreadable):
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileReading:
     """One file being read."""
 
     file: str
     group: str
-    options: Options
+    options: ReadingOptions
 
     def unused_options(self, format: str) -> Iterator[Skip]:
-        for name in _UNUSED_OPTIONS.get(format, ("separator", *TABLE_OPTIONS)):
-            if getattr(self.options, name) != getattr(Options, name):
-                yield note(f"Files read as {format}, where --{name.replace('_', '-')} has no effect", Place(self.file))
+        for name in _UNUSED_OPTIONS.get(format, ("separator", *_FOR_TABLES)):
+            if getattr(self.options, name) != getattr(ReadingOptions, name):
+                yield note(f"Files read as {format}, where {flag(name)} has no effect", Place(self.file))
 
     def text(self, stream: IO[bytes]) -> Iterator[str]:
         """The stream's text, in chunks."""
         # To skip one row and not the rest of the file, bad bytes ride along as surrogates, which `document` refuses.
         errors = "surrogateescape" if self.options.on_error == "skip" else "strict"
-        codec = self.options.codec
+        codec = codecs.lookup(self.options.encoding)
         decoder = webencodings.IncrementalDecoder(webencodings.Encoding(codec.name, codec), errors)
         if codec.name.startswith("utf-32"):  # webencodings would take its byte-order mark for UTF-16's
             decoder = codec.incrementaldecoder(errors)
@@ -90,7 +92,7 @@ class Reading:
                 "Cut a text file into documents with --separator or --window."
             )
 
-    def fault(self, place: Place, error: Unreadable, reason: str = "unreadable row") -> Skip:
+    def fault(self, place: Place, error: Unreadable, reason: str = UNREADABLE_ROW) -> Skip:
         if self.options.on_error == "skip":
             return Skip(reason, place, str(error))
         raise TokError(f"{place}: {error} To pass over such faults and count them, use --on-error skip.") from error
@@ -125,31 +127,33 @@ class Reading:
     def _cells(self, record: Any) -> tuple[str | None, str | None]:
         if not isinstance(record, Mapping):
             raise Unreadable(f"the row is of type {type(record).__name__}, not a record or a string.")
-        text = cell(record, self.options.text_column, "--text-column")
+        text = cell(record, self.options.text_column, "text_column")
         if text != text:  # NaN, which is how pandas writes a missing cell
             text = None
         if not (text is None or isinstance(text, str)):
             raise Unreadable(f"column {self.options.text_column!r} holds {type(text).__name__}, not text.")
         if self.options.group_column is None:
             return text, None
-        group = cell(record, self.options.group_column, "--group-column")
+        group = cell(record, self.options.group_column, "group_column")
         return text, NO_GROUP if group in (None, "") else printable(str(group))
 
 
-def matching_column(present: Iterable[str], wanted: str) -> str | None:
+def matching_column(present: Iterable[str], wanted: str | None) -> str | None:
     """The column of that name, else the only one that differs just in case and spaces."""
-    present = list(present)
-    matches = [name for name in present if name == wanted] or [name for name in present if _same_name(name, wanted)]
+    present = [] if wanted is None else list(present)
+    matches = [name for name in present if name == wanted] or [
+        name for name in present if _same_name(name, wanted or "")
+    ]
     if len(matches) > 1:
         raise Unreadable(f"more than one column could be {wanted!r}: {listed(map(repr, matches))}.")
     return matches[0] if matches else None
 
 
-def needed_columns(names: list[str], options: Options) -> list[str]:
+def needed_columns(names: list[str], options: ReadingOptions) -> list[str]:
     """The columns to load; all where one is missing, so that the error can list them."""
     needed = set()
-    for wanted in filter(None, (options.text_column, options.group_column)):
-        name = matching_column(names, wanted) or matching_column(names, wanted.partition(".")[0])
+    for wanted in (options.text_column, *filter(None, [options.group_column])):
+        name = matching_column(names, wanted) or matching_column(names, wanted and wanted.partition(".")[0])
         if name is None:
             return names
         needed.add(name)
@@ -160,27 +164,29 @@ def _same_name(name: str, wanted: str) -> bool:
     return str(name).replace("_", " ").casefold().split() == wanted.replace("_", " ").casefold().split()
 
 
-def missing_column(wanted: str, flag: str, present: Iterable[str], advice: str = "") -> MissingColumn:
+def missing_column(wanted: str | None, option: str, present: Iterable[str], advice: str = "") -> MissingColumn:
     present = list(present)
-    return MissingColumn(f"there is no column {wanted!r}. Choose with {flag} from: {listed(present)}.{advice}", present)
+    return MissingColumn(
+        f"there is no column {wanted!r}. Choose with {flag(option)} from: {listed(present)}.{advice}", present
+    )
 
 
-def cell(record: Mapping[str, Any], column: str, flag: str) -> Any:
+def cell(record: Mapping[str, Any], column: str | None, option: str) -> Any:
     """`record[column]`, where dots may lead into nested records."""
-    if column in record:
+    if column is not None and column in record:
         return record[column]
     if (name := matching_column(record, column)) is not None:
         return record[name]
-    outer, _, inner = column.partition(".")
+    outer, _, inner = (column or "").partition(".")
     if inner and (name := matching_column(record, outer)) is not None:
         if record[name] is None:
             return None
         if isinstance(record[name], Mapping):
             try:
-                return cell(record[name], inner, flag)
+                return cell(record[name], inner, option)
             except MissingColumn:
                 pass
-    raise missing_column(column, flag, _column_names(record))
+    raise missing_column(column, option, _column_names(record))
 
 
 def _column_names(record: Mapping[str, Any], depth: int = 4) -> Iterator[str]:

@@ -15,9 +15,10 @@ from tok.base.errors import TokError, explain_os_errors
 from tok.base.ownership import names_written_in
 from tok.base.paths import permit_remote, permitted
 from tok.base.spelling import printable, shown, unspelled
-from tok.corpus.corpus import STANDARD_INPUT, Options
+from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.documents import Place, Skip, Skipped, note
 from tok.corpus.sources.streams import changed
+from tok.options.groups import ReadingOptions
 
 MOST_FILE_GROUPS = 250
 
@@ -65,7 +66,7 @@ def _is_web(location: str) -> bool:
     return location.startswith(("http://", "https://"))
 
 
-def list_files(locations: list[str], options: Options, skipped: Skipped) -> list[File]:
+def list_files(locations: list[str], options: ReadingOptions, skipped: Skipped) -> list[File]:
     files: dict[str, File] = {}
     with explain_os_errors():
         for location in locations:
@@ -84,11 +85,11 @@ def list_files(locations: list[str], options: Options, skipped: Skipped) -> list
     return ordered
 
 
-def reason_to_skip(below: PurePosixPath, options: Options) -> str | None:
+def reason_to_skip(below: PurePosixPath, options: ReadingOptions) -> str | None:
     """For a path below a folder or in an archive. Globs match that path, or any one name in it."""
     if any(name.startswith(".") or name == "__MACOSX" for name in below.parts):
         return "hidden file or folder"
-    names = [str(below), f"/{below}", *below.parts]
+    names = list(map(printable, [str(below), f"/{below}", *below.parts]))
     if any(fnmatchcase(name, pattern) for name in names for pattern in options.exclude):
         return "file left out by --exclude"
     # Archives are opened, and the globs then choose among their members.
@@ -105,7 +106,7 @@ def _found(path: str, below: PurePosixPath, size: int | None, stamp: str | None)
     return File(path, size, stamp, group_of(below), was_named=False, is_loose=len(below.parts) == 1)
 
 
-def _local(location: str, options: Options) -> Iterator[File | Skip]:
+def _local(location: str, options: ReadingOptions) -> Iterator[File | Skip]:
     if location == STANDARD_INPUT:
         yield File(STANDARD_INPUT, None, None, "stdin")
         return
@@ -131,7 +132,7 @@ def _matches(pattern: Path, top: Path) -> list[Path]:
     return sorted(top / name for name in glob.glob(str(pattern.relative_to(top)), root_dir=top, recursive=True))  # noqa: PTH207
 
 
-def _walk(paths: list[Path], top: Path, options: Options, ancestors: set[Path]) -> Iterator[File | Skip]:
+def _walk(paths: list[Path], top: Path, options: ReadingOptions, ancestors: set[Path]) -> Iterator[File | Skip]:
     written = cache(names_written_in)
     for path in paths:
         permitted(path)
@@ -150,7 +151,7 @@ def _walk(paths: list[Path], top: Path, options: Options, ancestors: set[Path]) 
             yield Skip("broken link, loop or device", place)
 
 
-def _web(url: str, _: Options) -> Iterator[File | Skip]:
+def _web(url: str, _: ReadingOptions) -> Iterator[File | Skip]:
     from tok.corpus.sources import web
 
     permit_remote(shown(url))
@@ -168,7 +169,7 @@ def _named_remote(url: str, size: int | None, stamp: str | None) -> File:
     return replace(file, group=group_of(PurePosixPath(file.name or "remote")))
 
 
-def _remote(url: str, options: Options) -> Iterator[File | Skip]:
+def _remote(url: str, options: ReadingOptions) -> Iterator[File | Skip]:
     import fsspec
 
     permit_remote(shown(url))

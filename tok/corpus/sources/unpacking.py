@@ -1,5 +1,6 @@
 """From one file to its rows, through compression and archives, without unpacking anything to disk."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -8,19 +9,19 @@ from typing import IO, NamedTuple
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.spelling import printable, shown
-from tok.corpus.corpus import STANDARD_INPUT, Options
-from tok.corpus.documents import Place, Skip, Unreadable
+from tok.corpus.corpus import STANDARD_INPUT
+from tok.corpus.documents import UNREADABLE_FILE, Place, Skip, Unreadable
 from tok.corpus.readers import BINARY_FORMATS, EXTENSIONS, READERS
-from tok.corpus.readers.records import Reading, Row
+from tok.corpus.readers.records import FileReading, Row
 from tok.corpus.sources.archives import ARCHIVES, Archive
 from tok.corpus.sources.listing import MOST_FILE_GROUPS, File, group_of, is_url, reason_to_skip
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, OnRead, counted, read_to_end
+from tok.options.groups import ReadingOptions
 
 BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 SNIFFED_BYTES = 8000
 _COMPRESSIONS = {"gz": "gzip", "bgz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zstd": "zstd"}
-_LOST_FILE = "unreadable file, or its rest"
 
 
 class Kind(NamedTuple):
@@ -28,36 +29,36 @@ class Kind(NamedTuple):
     compression: str | None
 
 
-def kind_of(name: str, options: Options) -> Kind:
+def kind_of(name: str, options: ReadingOptions) -> Kind:
     extensions = re.sub(r"\.t(gz|xz|bz2|zst)$", r".tar.\1", name.lower()).split(".")[1:]
     compression = _COMPRESSIONS[extensions.pop()] if extensions and extensions[-1] in _COMPRESSIONS else None
     last = extensions[-1] if extensions else ""
     return Kind(last if last in ARCHIVES else options.read_as or EXTENSIONS.get(last, "text"), compression)
 
 
-def read_file(file: File, options: Options, on_read: OnRead) -> Iterator[Row]:
-    reading, kind = Reading(shown(file.path), file.group, options), kind_of(file.name, options)
+def read_file(file: File, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
+    reading, kind = FileReading(shown(file.path), file.group, options), kind_of(file.name, options)
     if kind == ("text", None) and file.was_named and not (options.separator or options.window):
         reading.check_size(file.size or 0)
     return naming_faults(_open_and_read(file, kind, reading, on_read), reading)
 
 
-def naming_faults(rows: Iterator[Row], reading: Reading) -> Iterator[Row]:
+def naming_faults(rows: Iterator[Row], reading: FileReading) -> Iterator[Row]:
     """Name the file in whatever goes wrong while reading it."""
     try:
         yield from rows
     except Unreadable as error:
-        yield reading.fault(Place(reading.file), error, _LOST_FILE)
+        yield reading.fault(Place(reading.file), error, UNREADABLE_FILE)
     except (TokError, MemoryError):
         raise
     except Exception as error:  # every decompressor, archive, table and transport library has its own
         cause = f"it is damaged, cut short or cannot be opened ({type(error).__name__}: {error})."
         if is_url(reading.file):  # it may be the connection, and then the file is fine
             raise TokError(f"{reading.file}: {cause} Check the connection and run this again.") from error
-        yield reading.fault(Place(reading.file), Unreadable(cause), _LOST_FILE)
+        yield reading.fault(Place(reading.file), Unreadable(cause), UNREADABLE_FILE)
 
 
-def _open_and_read(file: File, kind: Kind, reading: Reading, on_read: OnRead) -> Iterator[Row]:
+def _open_and_read(file: File, kind: Kind, reading: FileReading, on_read: OnRead) -> Iterator[Row]:
     seeks = kind.compression is None and kind.format in (*BINARY_FORMATS, *ARCHIVES) and not file.is_stream
     expansion = Expansion(reading.file, file.size)
     with opened(file, seekable=seeks, compression=kind.compression) as stream:
@@ -71,8 +72,10 @@ def _open_and_read(file: File, kind: Kind, reading: Reading, on_read: OnRead) ->
                 read_to_end(stream)
 
 
-def _read_stream(stream: IO[bytes], format: str, reading: Reading, *, was_named: bool) -> Iterator[Row]:
-    if format not in BINARY_FORMATS and not reading.options.codec.name.startswith(("utf-16", "utf-32")):
+def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_named: bool) -> Iterator[Row]:
+    if format not in BINARY_FORMATS and not codecs.lookup(reading.options.encoding).name.startswith(
+        ("utf-16", "utf-32")
+    ):
         head = stream.peek(SNIFFED_BYTES)[:SNIFFED_BYTES]  # type: ignore[attr-defined]
         if head.startswith(b"\xff\xfe\0\0"):  # it would pass for UTF-16 with a NUL after every character
             raise Unreadable("it is UTF-32. Say so with --encoding utf-32.")
@@ -89,9 +92,9 @@ def _read_stream(stream: IO[bytes], format: str, reading: Reading, *, was_named:
     yield from READERS[format](stream, reading)
 
 
-def _read_archive(archive: Archive, file: File, outer: Reading, expansion: Expansion) -> Iterator[Row]:
+def _read_archive(archive: Archive, file: File, outer: FileReading, expansion: Expansion) -> Iterator[Row]:
     """An archive reads as the folder that it would unpack to, less a top folder that holds everything."""
-    visible = [name for name in archive.names if not reason_to_skip(name, Options())]
+    visible = [name for name in archive.names if not reason_to_skip(name, ReadingOptions())]
     tops = {name.parts[:1] if len(name.parts) > 1 else () for name in visible}
     top = PurePosixPath(*tops.pop()) if len(tops) == 1 else PurePosixPath()
     loose_files = sum(name.parent == top for name in visible)
@@ -99,7 +102,7 @@ def _read_archive(archive: Archive, file: File, outer: Reading, expansion: Expan
         below = name.relative_to(top) if top in name.parents else name
         has_own_group = file.is_loose and (len(below.parts) > 1 or 0 < loose_files <= MOST_FILE_GROUPS)
         group = group_of(below) if has_own_group else outer.group
-        reading = Reading(f"{outer.file}/{printable(str(name))}", group, outer.options)
+        reading = FileReading(f"{outer.file}/{printable(str(name))}", group, outer.options)
         kind = kind_of(name.name, outer.options)
         if reason := reason_to_skip(below, outer.options):
             yield Skip(reason, Place(reading.file), is_row=False)
@@ -110,6 +113,6 @@ def _read_archive(archive: Archive, file: File, outer: Reading, expansion: Expan
             yield from naming_faults(_read_member(member, kind.format, reading), reading)
 
 
-def _read_member(member: IO[bytes], format: str, reading: Reading) -> Iterator[Row]:
+def _read_member(member: IO[bytes], format: str, reading: FileReading) -> Iterator[Row]:
     yield from _read_stream(member, format, reading, was_named=False)
     read_to_end(member)  # also what looks binary, since damage can make text look so

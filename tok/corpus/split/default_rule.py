@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tok.base import limits, progress
-from tok.base.errors import TokError
 from tok.base.units import counted
 from tok.corpus.parts import Part
 from tok.corpus.plan import QUICK_READ_BYTES, Plan
@@ -13,52 +12,37 @@ from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.unpacking import kind_of
 from tok.corpus.split.rules import GroupSplit, Split
 from tok.corpus.split.seen import Seen, Sighting
+from tok.options.groups import SplitOptions
 
 ENOUGH_BYTES = 10_000  # some 2,500 tokens, which tell a group's bytes a token to within a few percent
 _MOST_SPARED = 0.1  # of a group, unless more is asked for
 _MANY_DOCUMENTS = 1000
 
 
-@dataclass(frozen=True)
-class SplitOptions:
-    """None leaves the choice to Tok."""
-
-    val_frac: float | None = None
-    seed: int | None = None
-    split_by: str | None = None
-
-    def __post_init__(self) -> None:
-        if self.split_by not in (None, "group", "hash", "tail"):
-            raise TokError(f"--split-by is group, hash or tail, not {self.split_by!r}.")
-        _ = self.asked  # which refuses values that are out of range
-
-    @property
-    def asked(self) -> Split:
-        val_frac = Split.val_frac if self.val_frac is None else self.val_frac
-        return Split(
-            "tail" if self.split_by == "tail" else "hash", val_frac, Split.seed if self.seed is None else self.seed
-        )
-
-    def admit(self, split: Split) -> bool:
-        return self.split_by is None and self.val_frac in (None, split.val_frac) and self.seed in (None, split.seed)
-
-
 def choose_split(plan: Plan, options: SplitOptions, seen: Sequence[Seen] = ()) -> Split:
-    if options.split_by in ("hash", "tail") or options.val_frac == 0:
-        return options.asked
+    val_frac = Split.val_frac if options.val_frac is None else options.val_frac
+    asked = Split("tail" if options.split_by == "tail" else "hash", val_frac, options.seed_or_usual)
+    if options.split_by in ("hash", "tail") or not val_frac:
+        return asked
     if own := own_split(Sighting(plan), options, seen):
         progress.note(f"Holding out what the tokenizer's training did: {own}.")
         return own
-    return _fair_split(plan, options.asked)
+    return _fair_split(plan, asked)
 
 
 def own_split(sighting: Sighting, options: SplitOptions, seen: Sequence[Seen]) -> Split | None:
     """Of the splits that these tokenizers were made with on this corpus, the one whose text the most have not seen."""
     splits = [
-        each.split for one in seen for each in one.exposures if options.admit(each.split) and each.is_of(sighting)
+        each.split for one in seen for each in one.exposures if _admits(options, each.split) and each.is_of(sighting)
     ]
     usable = [split for split in splits if split.val_frac and split.by != "file"]
     return max(usable, key=lambda split: sum(map(split.is_within, splits)), default=None)
+
+
+def _admits(options: SplitOptions, split: Split) -> bool:
+    return (
+        options.split_by is None and options.val_frac in (None, split.val_frac) and options.seed in (None, split.seed)
+    )
 
 
 @dataclass

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
 
-from tok.base.errors import TokError
 from tok.corpus.documents import Document
+from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
 
 SIDES = ("train", "val")
 _LEAST_REACH = 256  # how far a tail's cut may move to find a line end or a space, in bytes
@@ -14,14 +14,8 @@ _LEAST_REACH = 256  # how far a tail's cut may move to find a line end or a spac
 @dataclass(frozen=True)
 class Split:
     by: str = "hash"
-    val_frac: float = 0.01
-    seed: int = 42
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.val_frac < 1:
-            raise TokError(f"--val-frac must be at least 0 and below 1, not {self.val_frac}.")
-        if not 0 <= self.seed < 2**64:
-            raise TokError(f"--seed must be from 0 to 2^64 - 1, not {self.seed}.")
+    val_frac: float = USUAL_VAL_FRAC
+    seed: int = USUAL_SEED
 
     def __str__(self) -> str:
         return f"--split-by {self.by} --val-frac {self.val_frac:g} --seed {self.seed}"
@@ -75,6 +69,7 @@ class GroupSplit(Split):
         return [int(key, 16) for key in self.exceptions]
 
 
+NO_SPLIT = Split(val_frac=0)
 AnySplit = GroupSplit | Split  # for stored records, whose reader must know of both
 
 

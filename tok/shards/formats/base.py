@@ -14,7 +14,6 @@ from tok.corpus.documents import Totals
 from tok.shards.cutting import Shard
 from tok.shards.manifest import SHARDS_FOLDER
 from tok.shards.runs import Array
-from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.tokenizer import Tokenizer
 
 Chunk = bytes | memoryview
@@ -54,7 +53,7 @@ class Export:
     @property
     def has_tokenizer_json(self) -> bool:
         """The only kind that every version of transformers opens as it is."""
-        return isinstance(self.tokenizer.family, JsonFamily)
+        return not self.tokenizer.family.why_no_json
 
     @property
     def has_gaps(self) -> bool:

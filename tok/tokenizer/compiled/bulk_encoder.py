@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from tok.base.errors import TokError
 from tok.tokenizer.families.changes import Change
-from tok.tokenizer.families.json_family import Family, JsonFamily
+from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf.engine import Ids
 
 if TYPE_CHECKING:

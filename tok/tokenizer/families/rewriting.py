@@ -9,8 +9,8 @@ from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.hf.alphabet import unspell
 
 
-def without(family: JsonFamily, removed: Iterable[int]) -> tuple[JsonFamily, dict[int, int]]:
-    """The BPE less some tokens and their merges, renumbered in order; and the new id of each kept one."""
+def without(family: JsonFamily, removed: Iterable[int]) -> JsonFamily:
+    """The BPE less some tokens and their merges, renumbered in order."""
     if family.shared_ids:
         raise TokError("Some of its tokens share an id, so it cannot be made smaller. `tok check` lists them.")
     new_id = {old: new for new, old in enumerate(sorted(set(family.vocab.values()).difference(removed)))}
@@ -22,7 +22,7 @@ def without(family: JsonFamily, removed: Iterable[int]) -> tuple[JsonFamily, dic
             pair for pair, (left, right, result) in pairs if left in new_id and right in new_id and result in new_id
         ],
     )
-    return JsonFamily.of(specs.with_added_ids_pinned(spec)), new_id
+    return JsonFamily.of(specs.with_added_ids_pinned(spec))
 
 
 def with_merges(family: JsonFamily, merges: Iterable[Sequence[int]]) -> JsonFamily:

@@ -1,1 +1,13 @@
-""""""
+"""The kinds of tokenizer file, a module each. Of those that a folder holds, the first is its tokenizer."""
+
+from tok.tokenizer.formats import ceno, gpt2_pair, sentencepiece_model, tekken, tiktoken_ranks, tokenizer_json
+from tok.tokenizer.formats.file_kind import FileKind
+
+KINDS: list[FileKind] = [
+    ceno.Ceno(),
+    tokenizer_json.TokenizerJson(),
+    tiktoken_ranks.TiktokenRanks(),
+    tekken.Tekken(),
+    sentencepiece_model.SentencePieceModel(),
+    gpt2_pair.Gpt2Pair(),
+]

@@ -1,51 +1,86 @@
-"""Other libraries' vocabularies, rebuilt as a `tokenizer.json` that gives the same ids."""
+"""GPT-2's pair of files: `vocab.json` and `merges.txt`."""
 
-import base64
 import re
 from collections.abc import Mapping
-from typing import Any
+
+import orjson
 
 from tok.base.errors import TokError
+from tok.base.files import parse_json, to_json
+from tok.options.groups import RankFileOptions
+from tok.pieces import patterns
+from tok.tokenizer import config as configs
+from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
-from tok.tokenizer.formats.tiktoken_ranks import Ranks, spec_from_ranks
+from tok.tokenizer.formats.file_kind import FileKind, Inexact, MainFile
 from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.tokenizer import Tokenizer
 
-# What a tekken.json up to v7 implies.
-_TEKKEN_SPECIALS = (
-    *("<unk>", "<s>", "</s>", "[INST]", "[/INST]", "[AVAILABLE_TOOLS]", "[/AVAILABLE_TOOLS]", "[TOOL_RESULTS]"),
-    *("[/TOOL_RESULTS]", "[TOOL_CALLS]", "[IMG]", "<pad>", "[IMG_BREAK]", "[IMG_END]", "[PREFIX]", "[MIDDLE]"),
-    *("[SUFFIX]", "[SYSTEM_PROMPT]", "[/SYSTEM_PROMPT]", "[TOOL_CONTENT]"),
-)
+_VOCABULARY_OF = {"merges.txt": "vocab.json", "vocab.bpe": "encoder.json"}
+_GPT2_CLASSES = ("GPT2", "Roberta", "Bart", "PreTrained", "CodeGen", "Longformer")
 _LOOKS_SPECIAL = re.compile(r"<.+>|\[.+\]")
 
 
-def from_ranks(ranks: Ranks, pattern: str, specials: Mapping[str, int]) -> JsonFamily:
-    family = JsonFamily.of(spec_from_ranks(ranks, pattern, specials))
-    if example := proof.first_difference(
-        family, proof.tiktoken_encoder(ranks, pattern, specials), extra=list(specials)
-    ):
-        raise TokError(
-            f"With this pattern and these specials, tiktoken and tokenizers disagree. {example} "
-            "The pattern must match every character, and no special may be a single piece."
+class Gpt2Pair(FileKind):
+    description = "vocab.json and merges.txt"
+    main_files = tuple(_VOCABULARY_OF.values())
+    side_files = (*_VOCABULARY_OF, "added_tokens.json")
+    target = "gpt2"
+    takes_hints = True
+
+    def recognises(self, file: MainFile) -> bool:
+        is_vocabulary = file.json and all(isinstance(value, int) for value in file.json.values())
+        return file.name in _VOCABULARY_OF or file.data.startswith(b"#version") or bool(is_vocabulary)
+
+    def read(self, file: MainFile, hints: RankFileOptions) -> Family:
+        folder, settings = file.folder, file.folder.settings()
+        if file.json:
+            vocab, merges = file.json, folder.read(next(filter(folder.has, _VOCABULARY_OF), "merges.txt"))
+        else:
+            vocab, merges = (
+                parse_json(folder.read(_VOCABULARY_OF.get(file.name, "vocab.json")), "vocab.json"),
+                file.data,
+            )
+        owner = settings.get("tokenizer_class") or "GPT2"
+        if hints.preset or not (hints.pattern or owner.startswith(_GPT2_CLASSES)):
+            raise TokError(f"vocab.json and merges.txt take no preset, and those of a {owner} need a --pattern.")
+        added = {entry["content"]: int(key) for key, entry in settings.get("added_tokens_decoder", {}).items()}
+        specials = {**folder.json("added_tokens.json"), **added, **(hints.special or {})}
+        return _from_pair(vocab, merges.decode(), patterns.resolve(hints.pattern or "gpt2"), specials)
+
+    def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
+        pattern, gpt2 = proof.plain_pattern(family), patterns.NAMED["gpt2"]
+        lines = (
+            f"{family.spellings[left]} {family.spellings[right]}\n" for left, right, _ in family.bpe.merges.tolist()
         )
-    return family
+        merges = "".join(("#version: 0.2\n", *lines))
+        vocab = orjson.dumps(family.vocab)
+        reloaded = _from_pair(orjson.loads(vocab), merges, gpt2, family.specials)
+
+        def encoder(texts: list[str]) -> list[list[int]]:
+            return [ids.tolist() for ids in reloaded.encode(texts, allow_special=False)]
+
+        if pattern != gpt2:
+            usual = "For example, the two split '1234567' or 'a\\n\\n' differently."
+            example = proof.first_difference(family, encoder) or usual
+            raise Inexact(f"readers of those files assume GPT-2's pattern, and it has another. {example}")
+        if family.bpe.ignore_merges and len(family.bpe.irregular):
+            raise Inexact(
+                f"some tokens are found only whole, for example {family.spellings[family.bpe.irregular[0]]!r}."
+            )
+        proof.prove(family, encoder)
+        settings = orjson.loads(tokenizer.config.to_file()) | {
+            "tokenizer_class": "GPT2Tokenizer",
+            "added_tokens_decoder": {
+                str(token["id"]): {key: value for key, value in token.items() if key != "id"}
+                for token in family.spec["added_tokens"]
+            },
+        }
+        return {"vocab.json": vocab, "merges.txt": merges.encode(), configs.FILE_NAME: to_json(settings)}
 
 
-def from_tekken(content: Mapping[str, Any]) -> JsonFamily:
-    config = content["config"]
-    slots, size = config["default_num_special_tokens"], config["default_vocab_size"]
-    specs.check_ids([slots, size])
-    names = dict(enumerate(_TEKKEN_SPECIALS))
-    if content.get("special_tokens"):
-        names = {entry["rank"]: entry["token_str"] for entry in content["special_tokens"]}
-    ranks = {
-        base64.b64decode(entry["token_bytes"]): entry["rank"] + slots for entry in content["vocab"][: size - slots]
-    }
-    return from_ranks(ranks, config["pattern"], {names.get(slot, f"<SPECIAL_{slot}>"): slot for slot in range(slots)})
-
-
-def from_gpt2_pair(vocab: dict[str, int], merges_text: str, pattern: str, specials: Mapping[str, int]) -> JsonFamily:
+def _from_pair(vocab: dict[str, int], merges_text: str, pattern: str, specials: Mapping[str, int]) -> JsonFamily:
     """Neither file says which tokens are special: those that no merge builds and that look it are taken to be."""
     specs.check_ids(list(vocab.values()))
     merges = []

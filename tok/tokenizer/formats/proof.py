@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from tok.base.errors import TokError, excerpt
 from tok.base.paths import SHIPPED_TEXTS
-from tok.tokenizer.families.json_family import Family
-from tok.tokenizer.formats.tiktoken_ranks import Ranks
+from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.formats.file_kind import Inexact
 
 Encode = Callable[[list[str]], Sequence[Sequence[int]]]
 
@@ -41,7 +42,7 @@ def first_difference(family: Family, other: Encode, *, extra: Sequence[str] = ()
     return f"For example, {excerpt(text)} gives {own[:12]} in one and {[int(i) for i in theirs[:12]]} in the other."
 
 
-def tiktoken_encoder(ranks: Ranks, pattern: str, specials: Mapping[str, int]) -> Encode:
+def tiktoken_encoder(ranks: dict[bytes, int], pattern: str, specials: Mapping[str, int]) -> Encode:
     import tiktoken
 
     def encode(texts: list[str]) -> list[list[int]]:
@@ -54,3 +55,25 @@ def tiktoken_encoder(ranks: Ranks, pattern: str, specials: Mapping[str, int]) ->
             raise TokError(f"tiktoken cannot encode with this pattern and these ranks: {error}") from None
 
     return encode
+
+
+def prove(family: JsonFamily, encoder: Encode) -> None:
+    if example := first_difference(family, encoder):
+        raise Inexact(f"the written files, loaded again, encode differently. {example}")
+
+
+def plain_pattern(family: JsonFamily) -> str:
+    """The pattern of a tokenizer that is nothing but a pattern and byte-level merges."""
+    if not family.is_byte_level:
+        tokens = [family.spellings[i] for i in family.encode(["Hello, worlds"], allow_special=False)[0]]
+        raise Inexact(f"it is a {family.kind} and not a byte-level BPE. For example, 'Hello, worlds' gives {tokens}.")
+    if family.spec["model"].get("dropout"):
+        raise Inexact("it drops merges at random, so for example the same word gives other ids each time.")
+    if reason := family.abilities.why_not_plain:
+        changed = (text for text in ("e\u0301", *AWKWARD) if family.normalizers and not _survives(family, text))
+        raise Inexact(next((f"{reason} For example, it changes {text!a}." for text in changed), reason))
+    return family.pattern or ""
+
+
+def _survives(family: JsonFamily, text: str) -> bool:
+    return not family.change(text.encode(), family.encode([text], allow_special=False)[0].tolist())

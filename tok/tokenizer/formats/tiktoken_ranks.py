@@ -1,12 +1,26 @@
 """tiktoken's rank files, and their relation to a list of merges."""
 
 import base64
+import hashlib
 import re
 from collections.abc import Mapping
+from dataclasses import asdict
 
-from tok.base.errors import TokError, excerpt
+from tok.base.errors import TokError, excerpt, listed
+from tok.base.files import check_version, to_json
+from tok.options.groups import RankFileOptions
+from tok.pieces import patterns
+from tok.tokenizer import config as configs
+from tok.tokenizer import presets
+from tok.tokenizer import record as records
+from tok.tokenizer.config import Config
+from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.formats import proof
+from tok.tokenizer.formats.file_kind import RANK_SETTINGS_FILE, FileKind, Inexact, MainFile, remembered
 from tok.tokenizer.hf import spec as specs
-from tok.tokenizer.hf.alphabet import spell
+from tok.tokenizer.hf.alphabet import spell, unspell
+from tok.tokenizer.tokenizer import Tokenizer
 
 Ranks = dict[bytes, int]
 Merge = tuple[bytes, bytes]
@@ -14,6 +28,72 @@ Merge = tuple[bytes, bytes]
 _LINE = re.compile(rb"\s*([A-Za-z0-9+/]+={0,2})[ \t]+(\d{1,12})\s*")
 _NEVER = 1 << 62
 _LONGEST_TOKEN = 4096
+
+
+class TiktokenRanks(FileKind):
+    description = "a tiktoken rank file"
+    main_files = ("tokenizer.tiktoken",)
+    side_files = (RANK_SETTINGS_FILE,)
+    target = "tiktoken"
+    takes_hints = True
+
+    def recognises(self, file: MainFile) -> bool:
+        return looks_like_ranks(file.data)
+
+    def read(self, file: MainFile, hints: RankFileOptions) -> Family:
+        stored = file.folder.json(RANK_SETTINGS_FILE, always=True)
+        check_version({"version": 1, **stored}, records.VERSION, RANK_SETTINGS_FILE)
+        preset = presets.choose(presets.RANK_PRESETS, hints.preset) if hints.preset else None
+        pattern = hints.pattern or (preset.pattern if preset else stored.get("pattern"))
+        if not pattern:
+            raise TokError(
+                "A rank file does not say how to split text, and a guess would give wrong ids. "
+                f"Import it with `tok convert`, giving --preset ({listed(presets.RANK_PRESETS)}) "
+                f"or --pattern ({listed(patterns.NAMED)} or a regular expression)."
+            )
+
+        def build() -> JsonFamily:
+            parsed = parse_ranks(file.data)
+            if preset and preset.rank_limit:
+                parsed = {token: rank for token, rank in parsed.items() if rank < preset.rank_limit}
+            specials = preset.specials(len(parsed)) if preset else stored.get("special_tokens", {})
+            return from_ranks(parsed, patterns.resolve(pattern), {**specials, **(hints.special or {})})
+
+        return remembered((hashlib.sha256(file.data).hexdigest(), hints, stored), build)
+
+    def config(self, file: MainFile, hints: RankFileOptions, family: Family) -> Config:
+        return presets.RANK_PRESETS[hints.preset].config if hints.preset else super().config(file, hints, family)
+
+    def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
+        pattern = proof.plain_pattern(family)
+        ordinary = {
+            unspell(token) or b"": token_id for token, token_id in family.vocab.items() if token not in family.added
+        }
+        written = write_ranks({token: rank for token, rank in ordinary.items() if token})
+        reloaded = parse_ranks(written)
+        encoder = proof.tiktoken_encoder(reloaded, pattern, family.specials)
+        if fault := _first_misbuilt(family, reloaded):
+            text = fault.decode(errors="ignore")
+            example = proof.first_difference(family, encoder, extra=[text]) or ""
+            raise Inexact(
+                f"tiktoken joins by lowest id, and would build {excerpt(text)} otherwise than its merges do. {example}"
+            )
+        proof.prove(family, encoder)
+        roles = {role: name for role, name in asdict(tokenizer.config).items() if name or role in configs.ROLES}
+        settings = {"version": records.VERSION, "pattern": pattern, "special_tokens": family.specials, **roles}
+        return {"tokenizer.tiktoken": written, RANK_SETTINGS_FILE: to_json(settings)}
+
+
+def from_ranks(ranks: Ranks, pattern: str, specials: Mapping[str, int]) -> JsonFamily:
+    family = JsonFamily.of(spec_from_ranks(ranks, pattern, specials))
+    if example := proof.first_difference(
+        family, proof.tiktoken_encoder(ranks, pattern, specials), extra=list(specials)
+    ):
+        raise TokError(
+            f"With this pattern and these specials, tiktoken and tokenizers disagree. {example} "
+            "The pattern must match every character, and no special may be a single piece."
+        )
+    return family
 
 
 def looks_like_ranks(data: bytes) -> bool:
@@ -24,7 +104,7 @@ def parse_ranks(data: bytes) -> Ranks:
     """Parsed here, since tiktoken caches a file by its path and would return an earlier content."""
     ranks: Ranks = {}
     lines: dict[int, int] = {}
-    for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").splitlines(), 1):
+    for number, line in enumerate(data.splitlines(), 1):
         if not line.strip():
             continue
         match = _LINE.fullmatch(line)
@@ -93,3 +173,16 @@ def lower_parts(token: bytes, ranks: Ranks) -> list[bytes]:
         if at < len(joined):
             joined[at] = ranks.get(parts[at] + parts[at + 1], _NEVER)
     return parts
+
+
+def _first_misbuilt(family: JsonFamily, table: Ranks) -> bytes | None:
+    """A token that ranks would build in another way or order than the listed merges."""
+    merges = [(family.surfaces[left], family.surfaces[right]) for left, right, _ in family.bpe.merges.tolist()]
+    results = family.bpe.merges[:, 2]
+    if (falls := (results[1:] < results[:-1]).nonzero()[0]).size:
+        return family.surfaces[results[falls[0] + 1]]
+    listed_merges = set(merges)
+    if family.bpe.ignore_merges and listed_merges == set(every_split(table)):
+        return None
+    longer = (token for token in table if len(token) > 1)
+    return next((token for token in longer if tuple(lower_parts(token, table)) not in listed_merges), None)

@@ -5,7 +5,6 @@ byte, and says whether that byte ends a piece.
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,17 +13,14 @@ from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.hf.alphabet import CHARACTERS
 from tok.tokenizer.hf.engine import Engine
 
-if TYPE_CHECKING:
-    from tok.tokenizer.families.json_family import JsonFamily
-
 _SUFFIX = "</piece>"
 _LAST_BYTES, _ADDED = 256, 512  # where those ids start
 
 
 class Splitter:
-    def __init__(self, family: "JsonFamily") -> None:
+    def __init__(self, spec: specs.Spec) -> None:
         spellings = [*CHARACTERS, *(character + _SUFFIX for character in CHARACTERS)]
-        added = [token for token in family.spec["added_tokens"] if token["content"] not in spellings]
+        added = [token for token in spec["added_tokens"] if token["content"] not in spellings]
         self._added = [token["content"].encode() for token in added]
         model: dict[str, object] = {
             "type": "BPE",
@@ -32,14 +28,14 @@ class Splitter:
             "merges": [],
             "end_of_word_suffix": _SUFFIX,
         }
-        steps = list(specs.steps(family.spec.get("pre_tokenizer")))
-        if family.spec.get("version") == "2.0":
+        steps = list(specs.steps(spec.get("pre_tokenizer")))
+        if spec.get("version") == "2.0":
             model["byte_level"] = True
         elif not any(step["type"] == "ByteLevel" for step in steps):
             steps.append(specs.BYTE_LEVEL)
         renumbered = [{**token, "id": _ADDED + index} for index, token in enumerate(added)]
         splits = {"type": "Sequence", "pretokenizers": steps}
-        self._engine = Engine({**family.spec, "model": model, "added_tokens": renumbered, "pre_tokenizer": splits})
+        self._engine = Engine({**spec, "model": model, "added_tokens": renumbered, "pre_tokenizer": splits})
 
     def packed(self, texts: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
         """The bytes and bounds of the pieces that reach the merges, which leaves added tokens out."""

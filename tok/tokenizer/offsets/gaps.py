@@ -10,7 +10,9 @@ from tok.tokenizer.families.json_family import JsonFamily
 
 
 def place_in_pieces(family: JsonFamily, text: str, ids: list[int]) -> tuple[bytes, list[tuple[int, int]]] | None:
-    """The text as the model saw it, and each token's bytes in that. None where the tokens do not fit it."""
+    """The text as the model saw it, and each token's bytes in that. None where there is no gap, or no fit."""
+    if not (family.missing_bytes or family.unknown_id in ids):
+        return None
     matched_specials = family.encode([text], allow_special=False)[0].tolist() != ids
     pieces = family.splitter.pieces(text, allow_special=matched_specials)
     if not family.is_byte_level:

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tok.tokenizer.families.json_family import ByteFamily, Family, JsonFamily, SentencePieceFamily, split_at
+from tok.tokenizer.families.family import Family, split_at
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
 from tok.tokenizer.offsets import alignment, gaps
 
 Positions = NDArray[np.int64]
@@ -40,12 +42,11 @@ def with_marks(tokens: list[Token], text: str, before: list[int], after: list[in
 def locate(family: Family, text: str, ids: list[int]) -> Spans:
     """`ids` must be the encoding of `text`."""
     data, surfaces = text.encode(), [family.surfaces[token_id] for token_id in ids]
-    if isinstance(family, ByteFamily) and len(ids) != len(data):
+    if family.specials_are_bytes and len(ids) != len(data):
         surfaces = _with_matched_specials(family, data, ids)
     if b"".join(surfaces) == data:
         return _exact(ids, data, _end_to_end(surfaces))
-    has_gaps = isinstance(family, JsonFamily) and (family.missing_bytes or family.unknown_id in ids)
-    if isinstance(family, JsonFamily) and has_gaps and (placed := gaps.place_in_pieces(family, text, ids)):
+    if isinstance(family, JsonFamily) and (placed := gaps.place_in_pieces(family, text, ids)):
         seen, bounds = placed[0], np.array(placed[1], np.int64).reshape(-1, 2)
         return _exact(ids, data, bounds) if seen == data else _traced(text, ids, seen, bounds)
     if isinstance(family, SentencePieceFamily):
@@ -93,7 +94,7 @@ def _exact(ids: list[int], data: bytes, bounds: Positions) -> Spans:
     return Spans(ids, bounds, _characters(bounds, character_starts(data)))
 
 
-def _with_matched_specials(family: ByteFamily, data: bytes, ids: list[int]) -> list[bytes]:
+def _with_matched_specials(family: Family, data: bytes, ids: list[int]) -> list[bytes]:
     surfaces, at = [], 0
     for token_id in ids:
         name = (family.spellings[token_id] or "").encode()

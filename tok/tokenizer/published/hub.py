@@ -10,7 +10,8 @@ from typing import TypeVar
 from tok.base import limits, progress
 from tok.base.errors import TokError
 from tok.base.units import short
-from tok.tokenizer.formats.loading import MAIN_FILES, RANK_SETTINGS_FILE, SIDE_FILES, Hints, load_path
+from tok.options.groups import RankFileOptions
+from tok.tokenizer.formats.loading import MAIN_FILES, SIDE_FILES, load_path
 from tok.tokenizer.tokenizer import Tokenizer
 
 Result = TypeVar("Result")
@@ -19,7 +20,7 @@ HUB_ID = re.compile(r"[A-Za-z0-9][\w.-]*/[A-Za-z0-9_][\w.-]*", re.ASCII)
 _ANSWER_SECONDS = 10
 
 
-def load_hub(repository: str, hints: Hints) -> Tokenizer:
+def load_hub(repository: str, hints: RankFileOptions | None = None) -> Tokenizer:
     progress.report("Fetching the tokenizer")
     return load_path(_snapshot(repository), repository, hints, trusted=True)
 
@@ -50,7 +51,7 @@ def _snapshot(repository: str) -> Path:
         main = next((name for name in MAIN_FILES if name in sizes), None)
         if main is None:
             raise TokError(f"{repository} has no tokenizer files on the Hub.")
-        wanted = [main, *(name for name in (*SIDE_FILES, RANK_SETTINGS_FILE) if name in sizes)]
+        wanted = [main, *(name for name in SIDE_FILES if name in sizes)]
         if max(sizes[name] for name in wanted) > limits.TOKENIZER_FILE_BYTES:
             raise TokError(
                 f"{repository} has a tokenizer file over {short(limits.TOKENIZER_FILE_BYTES, 'B')}, the limit."

@@ -8,8 +8,8 @@ from tok.base.files import write_file
 from tok.base.paths import cache
 from tok.pieces import patterns
 from tok.tokenizer.config import Config
-from tok.tokenizer.families.json_family import ByteFamily
-from tok.tokenizer.formats import gpt2_pair, loading
+from tok.tokenizer.families.byte_family import ByteFamily
+from tok.tokenizer.formats import loading, tiktoken_ranks
 from tok.tokenizer.published import hub
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -42,18 +42,18 @@ def is_at_hand(name: str) -> bool:
     return name == "bytes" or (_folder(name) / "tokenizer.json").exists()
 
 
-def load_known(name: str) -> Tokenizer:
+def load_reserved(name: str) -> Tokenizer:
     """Fetched once and then kept, so that a name means the same ids tomorrow, offline too."""
     if name == "bytes":
         family = ByteFamily()
         return Tokenizer(family, Config.read(family.settings, family.vocab, family.specials), name)
     if not is_at_hand(name):
         source = MODELS.get(name, name)
-        files = (_from_tiktoken(source) if source in ENCODINGS else hub.load_hub(source, loading.Hints())).files()
+        files = (_from_tiktoken(source) if source in ENCODINGS else hub.load_hub(source)).files()
         with explain_os_errors():
             for file_name in sorted(files, key="tokenizer.json".__eq__):  # last, since it marks the name as at hand
                 write_file(_folder(name) / file_name, files[file_name])
-    return loading.load_path(_folder(name), name, loading.Hints())
+    return loading.load_path(_folder(name), name)
 
 
 def _folder(name: str) -> Path:
@@ -75,5 +75,5 @@ def _from_tiktoken(name: str) -> Tokenizer:
     specials = {token_id: special for special, token_id in reversed(encoding["special_tokens"].items())}
     progress.report("Working out the merges")
     pattern = patterns.resolve(encoding["pat_str"])
-    family = gpt2_pair.from_ranks(encoding["mergeable_ranks"], pattern, {name: i for i, name in specials.items()})
+    family = tiktoken_ranks.from_ranks(encoding["mergeable_ranks"], pattern, {name: i for i, name in specials.items()})
     return Tokenizer(family, Config(eos_token="<|endoftext|>"), name)

@@ -1,14 +1,31 @@
-"""Choosing the tokens that a corpus would miss least."""
+"""Removing the tokens that a corpus would miss least."""
 
 import heapq
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tok.analysis.evaluator import Evaluator
+from tok.corpus.tasks import SplitCorpus
+from tok.tokenizer.families import rewriting
 from tok.tokenizer.hf.bpe import Bpe
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.training.methods.method import Learned, Method
 
 
-def least_useful(bpe: Bpe, counts: NDArray[np.int64], how_many: int) -> list[int]:
+class Pruning(Method):
+    def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
+        bpe, evaluator = start.as_bpe("be pruned"), Evaluator(corpus)
+        [uses] = evaluator.measure([(start, "train")], keep=False)
+        evaluator.require_text(uses)
+        removed = _least_useful(bpe, uses.histogram(), bpe.largest_size - size)
+        learned = Learned(rewriting.without(start.as_json("be pruned"), removed), uses.census, uses.skipped)
+        if (reached := learned.family.vocab_size) > size:
+            learned.warnings.append(f"Added tokens are built from others, so only {reached} entries could be reached.")
+        return learned
+
+
+def _least_useful(bpe: Bpe, counts: NDArray[np.int64], how_many: int) -> list[int]:
     """Leaves first, so that what builds a kept token is kept.
 
     Removing a token costs one more token at each of its uses, and hands those uses to its parts.

@@ -10,9 +10,12 @@ from tok.api import names
 from tok.base import limits
 from tok.base.paths import data_root
 from tok.base.units import counted, short
+from tok.options.groups import ReadingOptions
 from tok.studio import command_lines, estimates, glossary, library
+from tok.studio.recipes import PickedCorpus
 from tok.ui import navigation
 from tok.ui.widgets import pickers, show
+from tok.ui.widgets.fields import Fields
 
 if TYPE_CHECKING:
     from tok.studio.estimates import Survey
@@ -20,6 +23,10 @@ if TYPE_CHECKING:
 _DOCUMENTS_SHOWN = 3
 _WHAT_IS_READ = "Text, Markdown, code, JSON Lines, JSON, CSV, TSV, Parquet, Arrow or FASTA; compressed or archived too."
 _USUAL_TEXT_COLUMNS = ("text", "content", "body", "document")
+
+
+def corpus_picker(label: str = "Corpus") -> PickedCorpus | None:
+    return pickers.corpus(label, add_corpus)
 
 
 @st.dialog("Add a corpus", width="large")
@@ -71,30 +78,11 @@ def uploaded(label: str, help: str) -> tuple[str | None, dict[str, bytes]]:
 
 
 def _reading_options() -> dict[str, Any]:
+    elsewhere = dict.fromkeys(("text_column", "group_column", "dataset", "dataset_config", "dataset_split"))
+    fields = Fields("reading", [ReadingOptions], **elsewhere)
     with st.expander("Reading options"):
-        first, second, third = st.columns(3)
-        separator = first.text_input("Separator", placeholder="none: a file is a document", help=r"Such as `\n\n`.")
-        return {
-            "separator": separator or None,
-            "encoding": second.text_input("Encoding", "utf-8", help="A Python codec, such as `cp1250`."),
-            "read_as": third.selectbox("Read as", glossary.CORPUS_FORMATS, None, placeholder="by extension"),
-            "include": first.text_input("Include", placeholder="*.txt *.md", help="Globs, between spaces.").split(),
-            "exclude": second.text_input("Exclude", placeholder="drafts *.log", help="Globs, between spaces.").split(),
-            "window": third.number_input(
-                "Window", 1, value=None, placeholder="whole records", help="Characters a document, for DNA."
-            ),
-            "delimiter": first.text_input("Delimiter", placeholder="by the header", help=r"Such as `;` or `\t`.")
-            or None,
-            "skip_rows": second.number_input(
-                "Skip rows", 0, value=None, placeholder="titles only", help="The lines above a table's header."
-            ),
-            "quoting": third.selectbox(
-                "Quoting", ("none", "double"), None, placeholder="double, if clear", help="With none, quotes are text."
-            ),
-            "on_error": "skip" if first.checkbox("Skip and count unreadable rows") else "stop",
-            "keep_newlines": second.checkbox("Keep CRLF and CR"),
-            "uppercase": third.checkbox("Upper-case the text (DNA)"),
-        }
+        fields.draw_the_rest(3)
+    return ReadingOptions.from_words(fields.typed).changed()
 
 
 def _columns(corpus: "tok.Corpus") -> dict[str, str | None]:

@@ -1,41 +1,42 @@
 """The form of an export, with what it will take before it starts."""
 
-from typing import Any
-
 import streamlit as st
 
 import tok
 from tok.api import names
 from tok.base.paths import permitted
-from tok.base.units import quantity, short
+from tok.base.units import short
+from tok.options import OF_VERB
+from tok.options.groups import ShardOptions
 from tok.studio import estimates, glossary, library, recipes
 from tok.studio.recipes import PickedCorpus
 from tok.ui.forms import training_form
+from tok.ui.forms.corpus_form import corpus_picker
 from tok.ui.widgets import job_status, pickers, show
+from tok.ui.widgets.fields import Fields
 from tok.workspace import store
-
-_USUAL_PREFIX = "corpus"
 
 
 def draw() -> None:
-    picked, name, format = pickers.corpus(), pickers.tokenizer(), _format()
+    picked, name, format = corpus_picker(), pickers.tokenizer(), _format()
     entry = names.free_name("exports", f"{picked.name[:18] if picked else 'my'}-{format}")
     folder = pickers.suggested("Output folder", str(store.default_export_path(entry)), "output folder")
-    shuffle = st.checkbox("Shuffle the documents", help="Over the whole corpus, with a fixed seed.")
+    fields = Fields("export", OF_VERB["export"], format=format)
+    fields.draw("shuffle")
     with st.expander("More options"):
-        layout = _layout(format) | {"shuffle": shuffle}
-        options = layout | training_form.held_out()
-        options["force"] = st.checkbox("Replace an export that is already in the folder")
+        training_form.held_out(fields)
+        fields.draw_the_rest()
+        force = st.checkbox("Replace an earlier export")
     if not picked:
         return
     if not folder.strip():
         raise tok.TokError("Type a folder for the shards.")
-    _show(_estimate(repr(picked.corpus), pickers.load(name).sha256, folder, layout, picked, name))
+    options = ShardOptions.from_words(fields.typed)
+    _show(_estimate(repr(picked.corpus), pickers.load(name).sha256, folder, options, picked, name))
     if st.button("Export", type="primary", width="stretch", key="start"):
-        if options["prefix"] == _USUAL_PREFIX:
-            del options["prefix"]
+        recipe = recipes.exporting(picked, name, folder, fields.typed | {"force": force})
         library.add_export(permitted(folder))
-        job_status.start(recipes.exporting(picked, name, folder, options))
+        job_status.start(recipe)
 
 
 def _format() -> str:
@@ -51,23 +52,11 @@ def _format() -> str:
     return format
 
 
-def _layout(format: str) -> dict[str, Any]:
-    is_one_file = format == "nanogpt"
-    size = st.text_input("Tokens a shard", placeholder="the trainer's usual, such as 100M", disabled=is_one_file)
-    return {
-        "format": format,
-        "prefix": st.text_input("File name prefix", _USUAL_PREFIX),
-        "shard_tokens": quantity(size) if size and not is_one_file else None,
-        "boundary": st.text_input("Boundary token", placeholder="the tokenizer's end of text") or None,
-        **dict.fromkeys(("bos", "eos"), st.checkbox("BOS before and EOS after each document")),
-    }
-
-
 @st.cache_resource(ttl=60, max_entries=8, show_spinner="Estimating…")
 def _estimate(
-    corpus: str, sha256: str, folder: str, layout: dict[str, Any], _picked: PickedCorpus, _name: str
+    corpus: str, sha256: str, folder: str, options: ShardOptions, _picked: PickedCorpus, _name: str
 ) -> estimates.ExportEstimate:
-    return estimates.estimate_export(_picked.survey, pickers.load(_name), permitted(folder), **layout)
+    return estimates.estimate_export(_picked.survey, pickers.load(_name), permitted(folder), options)
 
 
 def _show(expected: estimates.ExportEstimate) -> None:

@@ -7,12 +7,13 @@ import streamlit as st
 
 import tok
 from tok.api import names
-from tok.base.units import counted, pairs
-from tok.charts.palette import colour_of
+from tok.base.units import counted
+from tok.options.groups import RankFileOptions
 from tok.studio import command_lines, glossary, library
 from tok.ui import navigation
 from tok.ui.forms import corpus_form
 from tok.ui.widgets import pickers, show
+from tok.ui.widgets.fields import Fields
 
 _SPECIALS_SHOWN = 12
 
@@ -28,7 +29,7 @@ def examine(name: str) -> None:
         tokenizer = pickers.load(name)
         specials = list(tokenizer.special_tokens.items())
         facts = f"{tokenizer.kind} · {tokenizer.vocab_size:,} entries · {counted(len(specials), 'special token')}"
-        show.subtitle(name, facts, colour_of(name))
+        show.subtitle(name, facts, show.palette().colour(name))
         show.tokens(f"{special} {token_id}" for special, token_id in specials[:_SPECIALS_SHOWN])
         pattern = glossary.pattern_name(tokenizer.pattern) or tokenizer.pattern or "none"
         show.small(f"Pattern: {pattern} · SHA-256: {tokenizer.sha256}")
@@ -53,7 +54,7 @@ def download(name: str) -> None:
         tokenizer = pickers.load(name)
         to = None  # bytes and SentencePiece have no other exact form
         if tokenizer.kind not in ("bytes", "SentencePiece"):
-            to = st.selectbox("As", list(glossary.TARGETS), format_func=glossary.TARGETS.__getitem__)
+            to = st.selectbox("As", list(glossary.TARGETS), format_func=lambda key: glossary.TARGETS[key].description)
         data = _zipped(tokenizer.sha256, name, to, tokenizer)
         if to:
             show.notice("success", "The converted files were loaded again, and gave the same ids on a varied text.")
@@ -94,8 +95,7 @@ def _uploaded() -> tuple[str, str]:
 def _rank_file_hints(source: str) -> dict[str, Any]:
     is_needed = bool(source) and library.needs_pattern(source)
     with st.expander("For a rank file, which does not say how to split text", expanded=is_needed):
-        preset = st.selectbox("Preset", list(glossary.RANK_PRESETS), None, placeholder="none")
-        patterns = list(glossary.PATTERNS)
-        pattern = st.selectbox("Pattern", patterns, None, placeholder="the preset's", accept_new_options=True)
-        typed = st.text_area("Special tokens, one TOKEN=ID a line", placeholder="<|endoftext|>=50256")
-    return {"preset": preset, "pattern": pattern, "special": pairs(typed.split(), "A special token", "TOKEN=ID", int)}
+        fields = Fields("rank file", [RankFileOptions])
+        fields.draw("preset", choices=list(glossary.RANK_PRESETS))
+        fields.draw_the_rest(1)
+    return vars(RankFileOptions.from_words(fields.typed))

@@ -5,11 +5,11 @@ from functools import partial
 import streamlit as st
 
 import tok
-from tok.api import compare
 from tok.base.units import counted, short
 from tok.charts import report, tables
 from tok.charts.comparison_charts import figures
 from tok.studio import glossary
+from tok.studio.differing import document_text
 from tok.ui import navigation
 from tok.ui.widgets import job_status, show
 from tok.workspace.jobs import Job
@@ -30,10 +30,10 @@ def result(job: Job) -> None:
     show.notice("success" if has_winner else "info", f"{scope} {glossary.CAVEAT}", comparison.verdict)
     show.warnings(comparison.warnings)
     show.reading(comparison.skipped)
-    charts = list(figures(comparison).items())
+    charts = list(figures(comparison, show.palette()).items())
     lead = 2 if len(first.groups) > 1 else 1
     _charts(charts[:lead])
-    st.html(tables.figures_html(comparison))
+    st.html(tables.figures_html(comparison, show.palette()))
     _charts(charts[lead:])
     if len(first.groups) > 1:
         with st.expander("Every figure by group", icon=":material/table:"):
@@ -88,5 +88,5 @@ def _differing(comparison: "tok.Comparison", job: Job) -> None:
 
 def _open(comparison: "tok.Comparison", part: int, position: int, tokenizers: list[str]) -> None:
     with show.errors():
-        text = compare.document_text(comparison, part, position)
+        text = document_text(comparison, part, position)
         navigation.go("explore", text=text, explored=tokenizers, tokenizer=tokenizers[0])

@@ -6,6 +6,7 @@ import streamlit as st
 
 import tok
 from tok.api import export
+from tok.api.inspect import finder
 from tok.base.units import counted, duration, short
 from tok.studio import glossary, library
 from tok.ui.server import downloads
@@ -53,4 +54,4 @@ def result(job: Job) -> None:
 
 @st.cache_data(ttl=60, show_spinner=False)
 def _first_documents(job_id: str, folder: str, count: int) -> list[str]:
-    return [document.text or "" for document in export.documents(folder, None, range(count))]
+    return [document.text or "" for document in map(finder(folder, None).document, range(count))]

@@ -5,23 +5,10 @@ from pathlib import Path
 import streamlit as st
 
 import tok
-from tok.api import export
+from tok.api.inspect import finder
 from tok.base.units import counted
-from tok.studio import glossary, library, recipes
 from tok.ui.widgets import job_status, pickers, show
-from tok.workspace import store
 from tok.workspace.jobs import Job
-
-
-def form() -> None:
-    label = "An export, a folder of shards or one shard"
-    known = [str(folder) for folder in map(library.export_folder, store.names("exports")) if folder]
-    path = st.selectbox(label, known, accept_new_options=True, placeholder="Type a path")
-    tokenizer = pickers.other_tokenizer("Decode with", "inspect with", "the export's own tokenizer")
-    advice = "Needed only for bare ids with no header."
-    dtype = st.selectbox("Width of the ids", glossary.DTYPES, None, placeholder="from the file", help=advice)
-    if st.button("Inspect", type="primary", width="stretch", disabled=not path, key="inspect") and path:
-        job_status.start(recipes.inspecting(path, tokenizer, dtype))
 
 
 def result(job: Job) -> None:
@@ -40,7 +27,7 @@ def result(job: Job) -> None:
         return
     index = st.number_input("Document, counted from 0", 0, found.documents - 1)
     tokenizer = pickers.load(context["tokenizer"]) if context["tokenizer"] else None
-    [document] = export.documents(context["path"], tokenizer, range(index, index + 1), context["dtype"])
+    document = finder(context["path"], tokenizer, context["dtype"]).document(index)
     if document.text is not None:
         show.document(document.text, "Text", 20_000)
     show.document(" ".join(map(str, document.ids)), f"Its {counted(len(document.ids), 'id')}", 20_000)

@@ -3,11 +3,10 @@
 import streamlit as st
 
 import tok
+from tok.analysis.size_reader import SizeReader
 from tok.api import names
-from tok.api.sweep import SizeReader
 from tok.base.units import quantity, short
 from tok.charts import size_charts as charts
-from tok.charts.palette import colour_of
 from tok.charts.tables import to_csv
 from tok.studio import command_lines, glossary, library
 from tok.ui import navigation
@@ -39,7 +38,7 @@ def _result(job: Job) -> None:
     scope = f"{len(rows):,} sizes, measured on {text} of {job.context['corpus']} ({short(sweep.bytes, 'B')})"
     others = [other for other in others if other.sha256 != sweep.sha256]  # it is there to set the split
     scope += f", {glossary.WEIGHED}" if sweep.sizes[0].weighted_bytes_per_token else ""
-    show.subtitle(name, scope, colour_of(name))
+    show.subtitle(name, scope, show.palette().colour(name))
     show.warnings(job.warnings())
     show.reading(sweep.skipped)
 
@@ -47,7 +46,10 @@ def _result(job: Job) -> None:
     row, (left, right) = rows[size], st.columns([3, 2], gap="large")
     with left:
         by_group = len(sweep.group_bytes) > 1 and st.toggle("By group")
-        show.chart(charts.curves_by_group(sweep, row) if by_group else charts.curve(sweep, others, row), "curve")
+        show.chart(
+            charts.curves_by_group(sweep, row) if by_group else charts.curve(sweep, others, row, show.palette()),
+            "curve",
+        )
         if row.train_bytes_per_token and not by_group:
             show.small(
                 "Where the training line pulls away from the held-out one, the vocabulary is memorising its corpus."
@@ -104,7 +106,7 @@ def _adviser(reader: SizeReader, name: str, slider: str) -> None:
         advice = reader.advise(glossary.Model(quantity(parameters), width, quantity(budget)))
         left, right = st.columns([3, 2], gap="large")
         with left:
-            show.chart(charts.cost(advice, name), "cost")
+            show.chart(charts.cost(advice, show.palette().colour(name)), "cost")
         with right:
             if advice.recommended is None:
                 show.notice("info", advice.withheld or "")

@@ -6,7 +6,6 @@ import streamlit as st
 
 import tok
 from tok.base.units import change, duration
-from tok.charts.palette import colour_of
 from tok.studio import glossary
 from tok.ui import navigation
 from tok.ui.widgets import job_status, show
@@ -17,7 +16,7 @@ from tok.workspace.jobs import Job
 def result(job: Job) -> None:
     record, name, source = job.result(0), job.context["name"], job.context.get("source")
     origin = f"{record['kind']} from {source}" if source else f"trained on {job.context['corpus']}"
-    show.subtitle(name, f"{origin} in {duration(job.seconds)}", colour_of(name))
+    show.subtitle(name, f"{origin} in {duration(job.seconds)}", show.palette().colour(name))
     show.warnings(record["warnings"])
     if "effect" in record:
         _effect(record, job)
@@ -81,7 +80,7 @@ def _effect(record: dict[str, Any], job: Job) -> None:
     show.table(rows, column_config=show.numbers("tokens before", "tokens after"))
     if "gain" in record:
         st.subheader("Gain against tokens added", anchor=False)
-        show.chart(gain(record["gain"], job.context["name"]), "gain")
+        show.chart(gain(record["gain"], show.palette().colour(job.context["name"])), "gain")
 
 
 def _row(corpus: str, group: str, before: int, after: int) -> dict[str, Any]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Mapping, Sequence
 import streamlit as st
 
 import tok
-from tok.charts.palette import colour_of
 from tok.studio import examples, recipes, token_views
 from tok.studio.token_views import Tokenized
 from tok.ui import navigation
@@ -103,7 +102,7 @@ def picked_token(panels: Mapping[str, Tokenized | str]) -> None:
 def token(tokenizer: "tok.Tokenizer", token_id: int) -> None:
     spelling, data = tokenizer.id_to_token(token_id), tokenizer.token_bytes(token_id)
     detail = f"{tokenizer.name} spells it {spelling} · bytes {data.hex(' ')}"
-    show.subtitle(f"How token {token_id} was built", detail, colour_of(tokenizer.name))
+    show.subtitle(f"How token {token_id} was built", detail, show.palette().colour(tokenizer.name))
     if tree := token_views.merge_tree(tokenizer, token_id):
         show.merge_tree(tree)
     else:

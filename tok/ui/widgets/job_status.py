@@ -58,7 +58,9 @@ def status(job: Job) -> None:
     elif job.state != "done":
         title = f"{job.title}: {job.state}"
         if job.error:
-            show.error(f"{job.error}\nChange the settings and start again, or mend the cause and retry.", title)
+            show.notice(
+                "error", f"{job.error}\nChange the settings and start again, or mend the cause and retry.", title
+            )
         else:
             show.notice("warning", f"{_ENDINGS[job.state]}\nNothing finished was lost.", title)
         if st.button("Retry", icon=":material/replay:", help="An export goes on from the parts that it finished."):

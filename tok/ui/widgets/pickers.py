@@ -1,6 +1,6 @@
 """Choosing a corpus or a tokenizer, the same way on every page."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -103,10 +103,8 @@ def tokenizers(label: str, what: str, beside: Sequence[str] = (), most: int | No
     return st.multiselect(label, options, key=key, on_change=remember, max_selections=most, select_all=False, **_ANY)
 
 
-def corpus(label: str = "Corpus") -> PickedCorpus | None:
+def corpus(label: str, add_corpus: Callable[[], None]) -> PickedCorpus | None:
     """None, with the reason shown, where the corpus cannot be read."""
-    from tok.ui.forms.corpus_form import add_corpus
-
     names, name = library.corpus_names(), current_corpus()
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):

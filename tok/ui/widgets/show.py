@@ -11,6 +11,8 @@ import streamlit as st
 
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.paths import PACKAGE
+from tok.charts.palette import Palette
+from tok.studio.glossary import in_app_words
 
 if TYPE_CHECKING:
     from tok.studio.glossary import Skipped
@@ -19,25 +21,16 @@ if TYPE_CHECKING:
 Tone = Literal["info", "success", "warning", "error"]
 
 _SIGNS = {"info": "i", "success": "✓", "warning": "!", "error": "✕"}
-_CONTROLS = {
-    "under Reading options when you add the corpus": (
-        "--encoding",
-        "--on-error",
-        "--read-as",
-        "--separator",
-        "--quoting",
-        "--delimiter",
-        "--skip-rows",
-    ),
-    "under More options on Train and Export": ("--val-frac",),
-    "under More options on Export": ("--boundary", "--shard-tokens", "--force"),
-}
 
 
 @cache
 def _css() -> str:
     paths = PACKAGE / "ui" / "app.css", PACKAGE / "charts" / "figures.css"
     return "".join(path.read_text(encoding="utf-8") for path in paths)
+
+
+def palette() -> Palette:
+    return st.session_state.setdefault("palette", Palette())
 
 
 def styles() -> None:
@@ -50,21 +43,15 @@ def heading(title: str, purpose: str) -> None:
 
 
 def notice(tone: Tone, message: str, title: str = "") -> None:
-    message = re.sub(r"/\S*/\.upload-\w+/?", "", message)  # where an upload waits is no concern of the user's
+    message = re.sub(
+        r"/\S*/\.upload-\w+/?", "", in_app_words(message)
+    )  # where an upload waits is no concern of the user's
     role = "alert" if tone == "error" else "status"
     strong = f"<strong>{escape(title)}</strong>" if title else ""
     st.html(
         f'<div class="notice {tone}" role="{role}"><span class="sign">{_SIGNS[tone]}</span>'
         f"<div>{strong}{escape(message)}</div></div>"
     )
-
-
-def error(message: str, title: str = "") -> None:
-    """Errors advise in the command line's terms, so this adds where the app has the same choice."""
-    for place, flags in _CONTROLS.items():
-        if named := [flag for flag in flags if flag in message]:
-            message += f"\nIn the app, you find {' and '.join(named)} {place}."
-    notice("error", message, title)
 
 
 def warnings(messages: Iterable[str]) -> None:
@@ -79,7 +66,7 @@ def errors() -> Iterator[None]:
         with explain_os_errors():
             yield
     except TokError as failure:
-        error(str(failure))
+        notice("error", str(failure))
 
 
 def subtitle(text: str, detail: str = "", colour: str | None = None) -> None:
@@ -93,7 +80,7 @@ def small(text: str) -> None:
 
 def reading(skipped: "Skipped") -> None:
     for line in skipped.lines():
-        small(line)
+        small(in_app_words(line))
 
 
 def empty(title: str, advice: str) -> None:

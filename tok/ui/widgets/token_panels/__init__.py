@@ -7,9 +7,9 @@ from typing import Any
 
 import streamlit as st
 
-from tok.charts.palette import colour_of
 from tok.studio.token_views import Tokenized
 from tok.ui import navigation
+from tok.ui.widgets import show
 
 LAYERS = ("Whitespace", "Differences", "Pieces")
 _KEY = "explorer"
@@ -49,7 +49,7 @@ def draw(panels: Mapping[str, Tokenized | str], *, typed: str | None, layers: Co
 
     def panel(name: str, content: Tokenized | str) -> dict[str, Any]:
         shown = {"error": content} if isinstance(content, str) else content.page(page, with_pieces="Pieces" in layers)
-        return {"name": name, "colour": colour_of(name), **shown}
+        return {"name": name, "colour": show.palette().colour(name), **shown}
 
     data = {
         "text": typed,

@@ -1,0 +1,60 @@
+"""Reading more out of a finished sweep, without touching the corpus."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from tok.analysis import adviser, evaluator, metrics
+from tok.analysis.adviser import Advice, Model
+from tok.analysis.curve import SizeFigures, Sweep, Unwinding
+from tok.analysis.measurement import Counts, Measurement
+from tok.analysis.token_table import readable
+from tok.base.errors import TokError
+from tok.tokenizer.tokenizer import Tokenizer
+
+
+class SizeReader:
+    """Figures at any of a sweep's sizes, from its measurement and no text."""
+
+    def __init__(self, result: Sweep, full: Tokenizer, measured: Sequence[Measurement] = ()) -> None:
+        if full.sha256 != result.sha256:
+            raise TokError(f"{result.tokenizer} has changed since this curve was measured. Measure it again.")
+        self._result, self._full, self._bpe, self._measured = result, full, full.as_bpe("be cut"), measured
+
+    def _measurement(self, index: int) -> Measurement:
+        key = self._result.measurements[index]
+        if measurement := self._measured[index] if self._measured else evaluator.stored(key) if key else None:
+            return measurement
+        raise TokError("This curve's measurement is no longer in the workspace. Measure it again.")
+
+    @cached_property
+    def _unwinding(self) -> Unwinding:
+        return Unwinding.of(self._bpe)
+
+    @cached_property
+    def _uses(self) -> Counts:
+        return self._unwinding.uses(self._measurement(0).histogram())
+
+    def histogram(self, size: int) -> Counts:
+        if not self._result.why_reencoded:
+            return self._unwinding.histogram(self._uses, size - self._bpe.smallest_size)
+        index = [row.vocab_size for row in self._result.sizes].index(size)
+        return self._measurement(index).histogram()
+
+    def last_added(self, size: int, count: int) -> list[str]:
+        """The newest tokens of a size, newest first."""
+        newest = self._bpe.order[: size - self._bpe.smallest_size][::-1][:count]
+        return [readable(self._full.token_bytes(token_id)) for token_id in newest.tolist()]
+
+    def tokens(self, text: str, size: int) -> list[str]:
+        if self._result.why_reencoded:
+            smaller = self._full.at_size(size)
+            return [readable(smaller.token_bytes(token_id)) for token_id in smaller.encode(text)]
+        ids = self._unwinding.tokens_of(self._full.encode(text), size - self._bpe.smallest_size)
+        return [readable(self._full.token_bytes(token_id)) for token_id in ids]
+
+    def advise(self, model: Model, rows: Sequence[SizeFigures] | None = None) -> Advice:
+        figures = {row.vocab_size: row.fair_bytes_per_token for row in rows or self._result.sizes}
+        advice = adviser.advise(figures, self._result.bytes, model, self.histogram)
+        if self._result.sizes[0].weighted_bytes_per_token:
+            advice.limits.append(f"It rests on held-out text, {metrics.WEIGHED}.")
+        return advice

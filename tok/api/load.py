@@ -1,0 +1,70 @@
+"""`tok.load`: what a TOKENIZER argument stands for."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from difflib import get_close_matches
+from pathlib import Path
+
+from tok.base.arguments import checked
+from tok.base.errors import TokError
+from tok.base.paths import exists, permitted
+from tok.base.units import quantity
+from tok.corpus.corpus import Location
+from tok.options.groups import RankFileOptions
+from tok.tokenizer.formats.file_kind import refuse_hints
+from tok.tokenizer.formats.loading import MAIN_FILES, load_path
+from tok.tokenizer.published import hub, reserved
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.workspace import store
+
+TokenizerLike = Tokenizer | Location
+
+_CUT = re.compile(r"(.+)@(-?\d[\w.]*)")
+
+
+@checked
+def load(
+    tokenizer: TokenizerLike,
+    *,
+    preset: str | None = None,
+    pattern: str | None = None,
+    special: Mapping[str, int] | None = None,
+) -> Tokenizer:
+    """Open a reserved name, a file or folder, a name in the workspace, or OWNER/NAME on the Hub, in that order.
+
+    `TOKENIZER@N` cuts a BPE to N entries. `preset`, `pattern` and `special` say what a rank file does not.
+    """
+    hints = RankFileOptions.among(locals())
+    if isinstance(tokenizer, Tokenizer):
+        return tokenizer
+    if not (name := os.fspath(tokenizer)):
+        raise TokError("The tokenizer's name is empty.")
+    if isinstance(tokenizer, str) and name in reserved.NAMES:
+        refuse_hints(hints, name)
+        return reserved.load_reserved(name)
+    if exists(name) and not (store.has("tokenizers", name) and _is_unrelated_folder(permitted(name))):
+        return load_path(permitted(name), name, hints)
+    if store.has("tokenizers", name):
+        return load_path(store.folder("tokenizers", name), name, hints)
+    if cut := _CUT.fullmatch(name):
+        return load(cut[1], **vars(hints)).at_size(quantity(cut[2]))
+    if hub.HUB_ID.fullmatch(name) and Path(name).name not in MAIN_FILES:
+        return hub.load_hub(name, hints)
+    advice = "Give a path, a saved name, a name such as gpt2, or OWNER/NAME on the Hub."
+    if close := get_close_matches(name, [*reserved.NAMES, *store.names("tokenizers")], 1):
+        advice = f"Did you mean {close[0]}?"
+    raise TokError(f"There is no tokenizer {name!r}. {advice}")
+
+
+def with_size_spelled_out(name: str) -> str:
+    """`gpt2@1k` as `gpt2@1000`."""
+    with suppress(TokError):
+        if cut := _CUT.fullmatch(name):
+            return f"{cut[1]}@{quantity(cut[2])}"
+    return name
+
+
+def _is_unrelated_folder(path: Path) -> bool:
+    return path.is_dir() and not any((path / name).exists() for name in MAIN_FILES)

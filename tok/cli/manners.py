@@ -1,0 +1,112 @@
+"""What every command has in common: its groups of options, its help, progress, errors and printing."""
+
+import functools
+import inspect
+import os
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+import tok
+from tok.base.errors import TokError, explain_os_errors
+from tok.cli import flags
+from tok.options import OF_VERB
+from tok.options.groups import ReadingOptions
+
+_LAST_HEADINGS = ["Output", "Reading", "Split", "Workers"]
+
+
+class Failure(TokError):
+    """A command that has a result to print, and fails all the same."""
+
+    def __init__(self, message: str, output: str | bytes) -> None:
+        super().__init__(message)
+        self.output = output
+
+
+def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
+    """Expands the parameters `corpus` and `options` into their flags, shows progress, and prints the outcome."""
+    own = inspect.signature(function).parameters
+    own_groups = verb_groups = OF_VERB[function.__name__] if "options" in own else ()
+
+    def outcome(given: dict[str, Any]) -> str | bytes:
+        built = {name: given.get(name) for name in own if name in given}
+        if "corpus" in own:
+            built["corpus"] = tok.Corpus(*given["sources"] or (), **ReadingOptions.from_words(given).changed())
+        if own_groups:
+            built["options"] = {name: value for g in own_groups for name, value in vars(g.from_words(given)).items()}
+        if given.get("threads"):  # the tokenizers library has a pool of its own, and this process is the job
+            os.environ["RAYON_NUM_THREADS"] = str(given["threads"])
+        return function(**built)
+
+    @functools.wraps(function)
+    def run(**given: Any) -> None:
+        from tok.cli.listeners import listener
+
+        with listener() as heard:
+            try:
+                with explain_os_errors():
+                    result = outcome(given)
+            except TokError as error:
+                heard.fail(error)
+                result = error.output if isinstance(error, Failure) else b""
+            except MemoryError:
+                advice = "Use a sample (--max-bytes), smaller documents (--window), or --max-memory."
+                heard.fail(TokError(f"Out of memory. {advice}"))
+                result = b""
+        _print(result if isinstance(result, bytes) else f"{result}\n".encode(errors="backslashreplace"))
+        if heard.state.error:
+            raise typer.Exit(1)
+
+    parameters = [
+        each.replace(kind=each.KEYWORD_ONLY) for name, each in own.items() if name not in ("corpus", "options")
+    ]
+    if "corpus" in own:
+        sources = inspect.Parameter("sources", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flags.Sources)
+        parameters.append(sources)
+        verb_groups += (ReadingOptions,)
+    for group in verb_groups:
+        parameters += [flags.parameter(option, group.heading) for option in group.declared()]
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+def _print(data: bytes) -> None:
+    try:
+        with explain_os_errors():
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+    except TokError as error:
+        sys.exit(f"Error: the result could not be printed. {error}")
+
+
+class HeadedCommand(TyperCommand):
+    """Typer shows headings only through Rich, which takes longer to import than all the rest of --help."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        rows = []
+        for each in self.get_params(ctx):
+            usual = "Arguments" if each.param_type_name == "argument" else "Options"
+            rows.append((getattr(each, "rich_help_panel", None) or usual, each.get_help_record(ctx)))
+        order = {heading: place for place, heading in enumerate(_LAST_HEADINGS, 2)} | {"Arguments": -1, "Options": 0}
+        _write_sections(formatter, sorted(rows, key=lambda row: order.get(row[0], 1)))
+
+
+class HeadedGroup(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        commands: dict[str, Any] = dict(self.commands)
+        rows = ((each.rich_help_panel, (name, each.get_short_help_str(70))) for name, each in commands.items())
+        _write_sections(formatter, rows)
+
+
+def _write_sections(formatter: Any, rows: Iterable[tuple[str, Any]]) -> None:
+    sections: dict[str, list[Any]] = {}
+    for heading, row in rows:
+        sections.setdefault(heading, []).append(row)
+    for heading, own in sections.items():
+        with formatter.section(heading):
+            formatter.write_dl(own)

@@ -1,0 +1,19 @@
+"""Options, declared once for Python, the command line, the app and the stored records."""
+
+from tok.options import groups
+from tok.options.declaration import OptionGroup
+
+_RUN = groups.SplitOptions, groups.WorkerOptions
+
+# Each verb's keywords. Reading options go to its `Corpus`.
+OF_VERB: dict[str, tuple[type[OptionGroup], ...]] = {
+    "train": (groups.VocabularyOptions, groups.MergingOptions, *_RUN),
+    "extend": (groups.ExtensionOptions, groups.MergingOptions, *_RUN),
+    "prune": (groups.PruningOptions, *_RUN),
+    "compare": (groups.ComparisonOptions, *_RUN),
+    "sweep": (groups.SweepOptions, *_RUN),
+    "export": (groups.ShardOptions, *_RUN),
+    "inspect": (groups.InspectionOptions,),
+    "convert": (groups.ConversionOptions, groups.RankFileOptions),
+    "prepare": (groups.PreparationOptions,),
+}

@@ -1,0 +1,124 @@
+"""What every kind of tokenizer can do, and the facts by which other code tells what more it can."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from tok.tokenizer.families.abilities import Abilities
+from tok.tokenizer.families.changes import Change
+from tok.tokenizer.hf.engine import Ids
+
+_BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
+_SPACE_MARK = "▁"
+
+
+class Family(ABC):
+    file_name: str
+    data: bytes  # that file's content, which is all there is to know
+    kind: str
+    vocab: dict[str, int]  # as the file spells each token
+    specials: dict[str, int]
+    unknown_id: int | None = None
+    pattern: str | None = None  # the one regular expression that splits text
+    has_merges = False  # a list of them, so that it can be cut and a token's tree be shown
+    is_byte_level = False
+    specials_are_bytes = False  # each shares its id with one
+    why_no_json: str | None = None  # a sentence, for a family that no tokenizer.json of format 1.0 equals
+    decodes_by_joining = False  # its tokens' surfaces, and nothing more
+
+    @cached_property
+    def abilities(self) -> Abilities:
+        return Abilities()
+
+    @abstractmethod
+    def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]: ...
+
+    @abstractmethod
+    def _surface(self, spelling: str) -> bytes:
+        """What an ordinary token stands for in text."""
+
+    def files(self) -> dict[str, bytes]:
+        return {self.file_name: self.data}
+
+    def pieces(self, text: str) -> list[bytes] | None:
+        """Those that its pattern cuts, where it has one that can be shown."""
+        return None
+
+    def decode(self, ids: list[int]) -> bytes:
+        return b"".join(map(self.surfaces.__getitem__, ids))
+
+    def change(self, text: bytes, ids: list[int]) -> Change | None:
+        """How `ids`, the encoding of `text`, fail to give it back."""
+        decoded = self.decode(ids)
+        if decoded == text and self.shared_ids and not self.shared_ids.keys().isdisjoint(ids):
+            # Which token such an id decodes to is luck, and in tokenizers 0.23 differs from run to run.
+            choices = ({i: self._surface(names[which]) for i, names in self.shared_ids.items()} for which in (0, -1))
+            readings = (b"".join(choice.get(i, self.surfaces[i]) for i in ids) for choice in choices)
+            decoded = next((reading for reading in readings if reading != text), text)
+        return None if decoded == text else Change.between(text.decode(), decoded.decode(errors="backslashreplace"))
+
+    @cached_property
+    def shared_ids(self) -> dict[int, list[str]]:
+        """The ids of more than one token. Tok decodes each as the last of them."""
+        owners: dict[int, list[str]] = {}
+        if len(set(self.vocab.values())) < len(self.vocab):
+            for spelling, token_id in self.vocab.items():
+                owners.setdefault(token_id, []).append(spelling)
+        return {token_id: spellings for token_id, spellings in owners.items() if len(spellings) > 1}
+
+    @cached_property
+    def vocab_size(self) -> int:
+        return max(self.vocab.values()) + 1
+
+    @cached_property
+    def spellings(self) -> list[str | None]:
+        """By id, with None in the gaps."""
+        spellings: list[str | None] = [None] * self.vocab_size
+        for spelling, token_id in self.vocab.items():
+            spellings[token_id] = spelling
+        return spellings
+
+    @cached_property
+    def surfaces(self) -> list[bytes]:
+        surfaces = self._ordinary_surfaces()
+        for content, token_id in self.literal_tokens.items():
+            surfaces[token_id] = content.encode()
+        return surfaces
+
+    def _ordinary_surfaces(self) -> list[bytes]:
+        return [b"" if spelling is None else self._surface(spelling) for spelling in self.spellings]
+
+    @cached_property
+    def characters(self) -> frozenset[str]:
+        """The characters that are tokens on their own."""
+        texts = (surface.decode(errors="ignore") for surface in self.surfaces if len(surface) <= 4)
+        return frozenset(text for text in texts if len(text) == 1)
+
+    @property
+    def literal_tokens(self) -> Mapping[str, int]:
+        """Tokens that stand for their own spelling."""
+        return self.specials
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.data,)
+
+    def _around_specials(self, text: str, encode: Callable[[str], Sequence[int]]) -> Ids:
+        ids: list[int] = []
+        for index, part in enumerate(split_at(self.specials, text)):
+            ids += [self.specials[part]] if index % 2 else encode(part)
+        return np.array(ids, np.int32)
+
+
+def split_at(strings: Mapping[str, int], text: str) -> list[str]:
+    """Text and matches by turns, the longest match first."""
+    choices = "|".join(map(re.escape, sorted(strings, key=len, reverse=True)))
+    return re.split(f"({choices})", text) if strings else [text]
+
+
+def sentencepiece_surface(spelling: str) -> bytes:
+    byte = _BYTE_PIECE.fullmatch(spelling)
+    return bytes.fromhex(byte[1]) if byte else spelling.replace(_SPACE_MARK, " ").encode()

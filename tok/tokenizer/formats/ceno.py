@@ -1,0 +1,30 @@
+"""CENO's folder, whose settings alone make a tokenizer of bytes."""
+
+import orjson
+
+from tok.options.groups import RankFileOptions
+from tok.tokenizer import config as configs
+from tok.tokenizer.config import Config
+from tok.tokenizer.families.byte_family import ByteFamily
+from tok.tokenizer.families.family import Family
+from tok.tokenizer.formats.file_kind import FileKind, Folder, MainFile
+
+
+class Ceno(FileKind):
+    description = "CENO's byte tokenizer"
+
+    def main_file(self, folder: Folder) -> str | None:
+        is_own = folder.json(configs.FILE_NAME).get("tokenizer_class") == ByteFamily.CLASS_NAME
+        return configs.FILE_NAME if is_own else None
+
+    def recognises(self, file: MainFile) -> bool:
+        return file.name in (configs.FILE_NAME, "vocab.json") and self.main_file(file.folder) is not None
+
+    def read(self, file: MainFile, hints: RankFileOptions) -> Family:
+        settings = file.folder.settings()
+        return ByteFamily(
+            orjson.dumps(settings | {role: configs.token_name(settings.get(role)) for role in configs.ROLES})
+        )
+
+    def config(self, file: MainFile, hints: RankFileOptions, family: Family) -> Config:
+        return Config.read(orjson.loads(family.data), family.vocab, family.specials)

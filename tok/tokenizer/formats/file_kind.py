@@ -1,0 +1,110 @@
+"""What a kind of tokenizer file must provide: recognising it by content, reading it, and perhaps writing it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tok.base import limits, progress
+from tok.base.errors import TokError
+from tok.base.files import digest, parse_json, write_file
+from tok.base.paths import cache, permitted
+from tok.base.units import short
+from tok.options.groups import RankFileOptions
+from tok.tokenizer import config as configs
+from tok.tokenizer.config import Config
+from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.tokenizer import Tokenizer
+
+RANK_SETTINGS_FILE = "tiktoken.json"
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+_CACHE_LAYOUT = 1
+
+
+@dataclass
+class Folder:
+    path: Path
+    trusted: bool  # one of Tok's own downloads, which may lie outside a data root
+    has_side_files: bool = True
+
+    def has(self, name: str) -> bool:
+        return (self.path / name).is_file()
+
+    def read(self, name: str) -> bytes:
+        path = self.path / name if self.trusted else permitted(self.path / name)
+        if not path.is_file():
+            raise TokError(f"There is no file {name}.")
+        if path.stat().st_size > limits.TOKENIZER_FILE_BYTES:
+            raise TokError(f"{name} is over {short(limits.TOKENIZER_FILE_BYTES, 'B')}, the limit for tokenizer files.")
+        return path.read_bytes().removeprefix(_BYTE_ORDER_MARK)
+
+    def json(self, name: str, *, always: bool = False) -> dict[str, Any]:
+        return dict(parse_json(self.read(name), name)) if (self.has_side_files or always) and self.has(name) else {}
+
+    def settings(self) -> dict[str, Any]:
+        settings = self.json(RANK_SETTINGS_FILE) | self.json(configs.FILE_NAME) | self.json("special_tokens_map.json")
+        if self.has_side_files and self.has("chat_template.jinja"):
+            settings["chat_template"] = self.read("chat_template.jinja").decode()
+        return settings
+
+
+@dataclass
+class MainFile:
+    folder: Folder
+    name: str
+    data: bytes
+
+    @cached_property
+    def json(self) -> dict[str, Any]:
+        """Empty where the file is no JSON object."""
+        return parse_json(self.data, self.name) if self.data.lstrip()[:1] == b"{" else {}
+
+
+class Inexact(Exception):
+    """Why the written files would give other ids: a sentence that starts in lower case, with an example."""
+
+
+class FileKind(ABC):
+    description: str
+    main_files: tuple[str, ...] = ()  # its usual names in a folder
+    side_files: tuple[str, ...] = ()  # what else it needs from the Hub
+    target: str | None = None  # its name for --to, if it can be written
+    takes_hints = False
+
+    def main_file(self, folder: Folder) -> str | None:
+        return next(filter(folder.has, self.main_files), None)
+
+    @abstractmethod
+    def recognises(self, file: MainFile) -> bool: ...
+
+    @abstractmethod
+    def read(self, file: MainFile, hints: RankFileOptions) -> Family: ...
+
+    def config(self, file: MainFile, hints: RankFileOptions, family: Family) -> Config:
+        return Config.read(file.folder.settings(), family.vocab, family.specials)
+
+    def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
+        """The files, by name, once they have been shown to give the same ids. Otherwise it raises `Inexact`."""
+        raise NotImplementedError
+
+
+def refuse_hints(hints: RankFileOptions, what: str) -> None:
+    if any(vars(hints).values()):
+        raise TokError(f"--preset, --pattern and --special are for rank files, and {what} has its own.")
+
+
+def remembered(key: object, build: Callable[[], JsonFamily]) -> JsonFamily:
+    """Working out a large vocabulary's merges takes seconds, so the result is cached by what it was made from."""
+    path = cache() / "tokenizers" / f"{digest(_CACHE_LAYOUT, key)}.json"
+    if path.exists():
+        return JsonFamily(path.read_bytes())
+    progress.report("Working out the merges")
+    family = build()
+    try:
+        write_file(path, family.data)
+    except OSError as error:
+        progress.note(f"The tokenizer could not be cached: {error}.")
+    return family

@@ -1,0 +1,50 @@
+"""`training.json`: how a tokenizer was made. It is a plain dict to its users, with only the keys that apply."""
+
+from typing import Any, NotRequired, TypedDict
+
+VERSION = 1
+
+
+class Effect(TypedDict):
+    on: str  # the side that was measured
+    before: int
+    after: int
+    change: NotRequired[float]  # with each group weighed by its share of the corpus, if `weighted`
+    weighted: NotRequired[bool]
+    groups: dict[str, dict[str, int]]
+
+
+class GainPoint(TypedDict):
+    added: int
+    tokens: int
+    change: NotRequired[float]
+
+
+class TrainingRecord(TypedDict, total=False):
+    kind: str  # trained, extended, pruned, cut or imported
+    source: str
+    source_vocab_size: int
+    renamed: dict[str, str]
+    settings: dict[str, Any]
+    corpus: dict[str, Any]
+    split: dict[str, Any]
+    seen: list[dict[str, Any]]  # its whole history, which only `Seen` reads
+    train: dict[str, Any]  # documents, bytes and tokens
+    val: dict[str, Any]
+    weighted_bytes_per_token: float | None
+    effect: Effect
+    gain: list[GainPoint]
+    skipped: dict[str, Any]
+    dropped_pieces: int
+    warnings: list[str]
+    # Added when it is saved:
+    version: int
+    vocab_size: int
+    special_ids: dict[str, int]
+    files: dict[str, str]
+
+
+def after_cutting(record: TrainingRecord, source: str) -> TrainingRecord:
+    """Its counts no longer hold, but it has seen what it had."""
+    kept: Any = {key: value for key, value in record.items() if key in ("corpus", "split", "seen")}
+    return kept | {"kind": "cut", "source": source}
