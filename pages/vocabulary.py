@@ -1,9 +1,10 @@
 import streamlit as st
 
+from tok.analysis import token_table
 from tok.base.units import counted
 from tok.charts.tables import to_csv
-from tok.studio import glossary, recipes
-from tok.studio.vocabulary_views import RARE_BELOW, Listing, search
+from tok.studio import recipes
+from tok.studio.vocabulary_views import RARE_BELOW, Listing
 from tok.ui.forms.corpus_form import corpus_picker
 from tok.ui.widgets import explore_parts as parts
 from tok.ui.widgets import job_status, pickers, show
@@ -54,14 +55,14 @@ with st.container(border=True):
     scripts = first.multiselect(
         "Script", tokens["script"].value_counts().index.tolist(), placeholder="any", select_all=False
     )
-    kinds = second.multiselect("Kind", glossary.TOKEN_KINDS, placeholder="any", select_all=False)
+    kinds = second.multiselect("Kind", token_table.KINDS, placeholder="any", select_all=False)
     longest = int(tokens["bytes"].max())
     lengths = third.slider("Length in bytes", 0, longest, (0, longest))
 
 view = st.pills("View", listing.views, default="All", required=True, label_visibility="collapsed")
 owner, tokens = listing.view(view)
 between = None if lengths == (0, longest) else lengths
-found = search(tokens, query, by, scripts=scripts, kinds=kinds, lengths=between).drop(columns="text")
+found = token_table.search(tokens, query, by, scripts=scripts, kinds=kinds, lengths=between).drop(columns="text")
 
 if found.empty:
     show.empty("No token matches", "Clear the search or a filter. Many tokens begin with a space, shown as ␣.")

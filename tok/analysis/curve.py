@@ -111,15 +111,11 @@ class Sweep:
 
         rows: list[dict[str, Any]]
         if by_group:
+            sizes = self.group_bytes
             rows = [
-                {
-                    "vocab_size": size.vocab_size,
-                    "group": name,
-                    "tokens": tokens,
-                    "bytes_per_token": ratio(self.group_bytes[name], tokens),
-                }
+                {"vocab_size": size.vocab_size, "group": name, "tokens": n, "bytes_per_token": ratio(sizes[name], n)}
                 for size in self.sizes
-                for name, tokens in size.groups.items()
+                for name, n in size.groups.items()
             ]
         else:
             columns = ("vocab_size", "tokens", "bytes_per_token", "weighted_bytes_per_token", "train_bytes_per_token")

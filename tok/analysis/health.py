@@ -116,16 +116,8 @@ def _stored_settings(family: JsonFamily) -> Iterator[Finding]:
         message = "The file has no decoder. Tok joins the tokens' bytes, but other libraries give 'Ġ' for a space."
         yield Finding("no-decoder", "warning", message)
     if len(specs.model_vocab(spec)) != len(specs.model_vocab(family.stored_spec)):
-        yield Finding(
-            "added-ids",
-            "warning",
-            "Its added tokens skip ids. Tok keeps the file's ids, but other libraries renumber them: "
-            "`tok convert` mends that.",
-        )
+        message = "Its added tokens skip ids. Tok keeps the file's ids, but other libraries renumber them"
+        yield Finding("added-ids", "warning", f"{message}: `tok convert` mends that.")
     if r"\p{N}{1,3}+" in (family.pattern or ""):
-        yield Finding(
-            "possessive-digits",
-            "warning",
-            "Its pattern has {1,3}+. tiktoken reads that as three digits at a time, but tokenizers, "
-            "and so Tok with this file, as any number.",
-        )
+        readings = "tiktoken reads that as three digits at a time, but tokenizers, and so Tok with this file, as any"
+        yield Finding("possessive-digits", "warning", f"Its pattern has {{1,3}}+. {readings} number.")

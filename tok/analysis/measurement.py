@@ -18,17 +18,8 @@ from tok.corpus.split.census import Census
 
 VERSION = 2
 SAMPLED_DOCUMENTS = 10_000
-SAMPLE_ROW = np.dtype(
-    [
-        ("key", "u4"),
-        ("group", "i4"),
-        ("part", "i4"),
-        ("position", "i8"),
-        ("line", "i8"),
-        ("bytes", "i8"),
-        ("tokens", "i8"),
-    ]
-)
+_WIDE_COLUMNS = ("position", "line", "bytes", "tokens")
+SAMPLE_ROW = np.dtype([("key", "u4"), ("group", "i4"), ("part", "i4"), *((name, "i8") for name in _WIDE_COLUMNS)])
 
 Counts = NDArray[np.int64]
 

@@ -1,12 +1,13 @@
 """The figures of a comparison."""
 
-from collections.abc import Sequence
-
+import numpy as np
 import plotly.graph_objects as go
 
 from tok.analysis.comparison import Comparison
 from tok.charts.palette import Palette
-from tok.charts.style import SCALE, figure, plain, series
+from tok.charts.style import SCALE, figure, line, plain, series
+
+_ROWS = {"type": "category", "autorange": "reversed"}
 
 
 def figures(comparison: Comparison, palette: Palette) -> dict[str, go.Figure]:
@@ -16,10 +17,8 @@ def figures(comparison: Comparison, palette: Palette) -> dict[str, go.Figure]:
         charts["Premium"] = premium(comparison, palette)
     if len(first.groups) > 1:
         charts["By group"] = by_group(comparison)
-    charts |= {
-        "Token lengths": token_lengths(comparison, palette),
-        "Rank and frequency": rank_frequency(comparison, palette),
-    }
+    charts["Token lengths"] = token_lengths(comparison, palette)
+    charts["Rank and frequency"] = rank_frequency(comparison, palette)
     if len(comparison.results) > 1:
         charts["Vocabulary overlap"] = overlap(comparison)
     return charts
@@ -34,17 +33,13 @@ def overall(comparison: Comparison, palette: Palette) -> go.Figure:
         text=[f"{result.fair_bytes_per_token:.3f}" + result.caveat for result in results],
         textposition="outside",
         cliponaxis=False,
-        marker={
-            "color": [palette.colour(r.tokenizer) for r in results],
-            "pattern_shape": ["/" if r.loses_text else "" for r in results],
-        },
+        marker_color=[palette.colour(result.tokenizer) for result in results],
+        marker_pattern_shape=["/" if result.loses_text else "" for result in results],
         hoverinfo="skip",
     )
     room = {"range": [0, 1.3 * max(result.fair_bytes_per_token for result in results)]}
-    names = {"type": "category", "autorange": "reversed"}
-    return figure(
-        [bars], "bytes a token (higher is better)", "", height=130 + 46 * len(results), xaxis=room, yaxis=names
-    )
+    height = 130 + 46 * len(results)
+    return figure([bars], "bytes a token (higher is better)", "", height=height, xaxis=room, yaxis=_ROWS)
 
 
 def by_group(comparison: Comparison) -> go.Figure:
@@ -59,14 +54,11 @@ def by_group(comparison: Comparison) -> go.Figure:
 
 def overlap(comparison: Comparison) -> go.Figure:
     names = [result.tokenizer for result in comparison.results]
-    return _heat_map(
-        [[result.overlap[name] for name in names] for result in comparison.results], names, names, ".0%", "shared"
-    )
+    shares = [[result.overlap[name] for name in names] for result in comparison.results]
+    return _heat_map(shares, names, names, ".0%", "shared")
 
 
-def _heat_map(
-    values: list[list[float]], rows: Sequence[str], columns: Sequence[str], number: str, unit: str
-) -> go.Figure:
+def _heat_map(values: list[list[float]], rows: list[str], columns: list[str], number: str, unit: str) -> go.Figure:
     cells = go.Heatmap(
         z=values,
         x=list(map(plain, columns)),
@@ -78,7 +70,7 @@ def _heat_map(
         ygap=3,
         colorbar={"title": {"text": unit, "side": "right"}, "thickness": 10, "tickformat": number},
     )
-    x, y = {"type": "category", "side": "top"}, {"type": "category", "autorange": "reversed", "showgrid": False}
+    x, y = {"type": "category", "side": "top"}, _ROWS | {"showgrid": False}
     return figure([cells], "", "", height=max(222, 90 + 32 * len(rows)), xaxis=x, yaxis=y)
 
 
@@ -86,59 +78,27 @@ def premium(comparison: Comparison, palette: Palette) -> go.Figure:
     first, traces = comparison.results[0].groups, []
     order = sorted(first, key=lambda name: first[name].premium or 0)
     for result in comparison.results:
-        values = [result.groups[name].premium or 0 for name in order]
-        intervals = [
-            result.groups[name].premium_interval or (value, value) for name, value in zip(order, values, strict=True)
-        ]
-        errors = {
-            "array": [high - value for (_, high), value in zip(intervals, values, strict=True)],
-            "arrayminus": [value - low for (low, _), value in zip(intervals, values, strict=True)],
-        }
-        traces.append(
-            go.Scatter(
-                x=values,
-                y=list(map(plain, order)),
-                mode="markers",
-                error_x=errors,
-                marker_size=9,
-                **series(result.tokenizer, palette) | {"name": plain(result.label)},
-            )
-        )
-    names = {"type": "category", "autorange": "reversed"}
+        groups = [result.groups[name] for name in order]
+        values = np.array([group.premium or 0 for group in groups])
+        low, high = np.array([group.premium_interval or (group.premium or 0,) * 2 for group in groups]).T
+        errors = {"array": (high - values).tolist(), "arrayminus": (values - low).tolist()}
+        dots = go.Scatter(x=values.tolist(), y=list(map(plain, order)), **series(result.tokenizer, palette))
+        traces.append(dots.update(mode="markers", error_x=errors, marker_size=9, name=plain(result.label)))
     title = f"tokens ÷ those of {plain(comparison.parallel or '')}"
-    return figure(traces, title, "", height=130 + 26 * len(order), yaxis=names, showlegend=True)
+    return figure(traces, title, "", height=130 + 26 * len(order), yaxis=_ROWS, showlegend=True)
 
 
 def token_lengths(comparison: Comparison, palette: Palette) -> go.Figure:
     traces = [
-        go.Scatter(
-            x=list(range(1, len(result.token_lengths) + 1)),
-            y=result.token_lengths,
-            mode="lines+markers",
-            **series(result.tokenizer, palette),
-        )
-        for result in comparison.results
+        line(range(1, len(r.token_lengths) + 1), r.token_lengths, "lines+markers", **series(r.tokenizer, palette))
+        for r in comparison.results
     ]
-    return figure(
-        traces,
-        "bytes (the last point holds all longer tokens)",
-        "share of tokens",
-        yaxis_tickformat=".0%",
-        showlegend=True,
-    )
+    lengths = "bytes (the last point holds all longer tokens)"
+    return figure(traces, lengths, "share of tokens", yaxis_tickformat=".0%", showlegend=True)
 
 
 def rank_frequency(comparison: Comparison, palette: Palette) -> go.Figure:
-    traces = [
-        go.Scatter(
-            x=[rank for rank, _ in r.rank_frequency],
-            y=[share for _, share in r.rank_frequency],
-            mode="lines",
-            **series(r.tokenizer, palette),
-        )
-        for r in comparison.results
-    ]
-    log = {"type": "log", "dtick": 1}
-    return figure(
-        traces, "rank", "share of tokens", xaxis=log, yaxis=log | {"exponentformat": "power"}, showlegend=True
-    )
+    shares = {result.tokenizer: dict(result.rank_frequency) for result in comparison.results}
+    traces = [line(by_rank, by_rank.values(), **series(name, palette)) for name, by_rank in shares.items()]
+    log = {"type": "log", "dtick": 1, "exponentformat": "power"}
+    return figure(traces, "rank", "share of tokens", xaxis=log, yaxis=log, showlegend=True)

@@ -1,6 +1,7 @@
 """What all charts share. Colour is never the only sign: series also differ in marker, dash or label."""
 
 import html
+from collections.abc import Iterable
 from typing import Any
 
 import plotly.graph_objects as go
@@ -51,3 +52,15 @@ def config(file_name: str) -> dict[str, Any]:
         "modeBarButtons": [["toImage"]],
         "toImageButtonOptions": {"format": "svg", "filename": file_name},
     }
+
+
+def line(x: Iterable[float], y: Iterable[float], mode: str = "lines", **look: Any) -> go.Scatter:
+    return go.Scatter(x=list(x), y=list(y), mode=mode, **look)
+
+
+def point(x: float, y: float, mode: str = "markers", **look: Any) -> go.Scatter:
+    return line([x], [y], mode, **look)
+
+
+def bold(colour: str) -> dict[str, Any]:
+    return {"color": colour, "width": 3}

@@ -50,11 +50,7 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
         ("Fragment rate", DEFINITIONS["fragment_rate"], lambda r: f"{r.fragment_rate:.2%}"),
         ("Rényi efficiency", DEFINITIONS["renyi_efficiency"], lambda r: f"{r.renyi_efficiency:.3f}"),
         ("Utilisation", DEFINITIONS["utilisation"], lambda r: f"{r.utilisation:.1%}"),
-        (
-            "Rare share",
-            f"{DEFINITIONS['rare_share']} The budget is {comparison.token_budget:,}.",
-            rare_share,
-        ),
+        ("Rare share", f"{DEFINITIONS['rare_share']} The budget is {comparison.token_budget:,}.", rare_share),
     ]
     if comparison.results[0].weighted_bytes_per_token:
         weighted = DEFINITIONS["weighted_bytes_per_token"]
@@ -65,13 +61,8 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
 
 
 def figures_html(comparison: Comparison, palette: Palette) -> str:
-    rows = [
-        [
-            "<th></th>",
-            *(_column_head(result, palette) for result in comparison.results),
-            '<th class="definition">Definition</th>',
-        ]
-    ]
+    heads = (_column_head(result, palette) for result in comparison.results)
+    rows = [["<th></th>", *heads, '<th class="definition">Definition</th>']]
     for name, definition, values in figure_rows(comparison):
         cells = (f"<td>{value}</td>" for value in values)
         rows.append([f"<th>{name}</th>", *cells, f'<td class="definition">{escape(definition)}</td>'])

@@ -15,24 +15,15 @@ _METAVARS = {str: "TEXT", int: "N", float: "NUMBER"}
 _OUTPUT = "Output"
 Json = Annotated[bool, Option("--json", help="Print one JSON object.", rich_help_panel=_OUTPUT)]
 Force = Annotated[bool, Option("--force", help="Replace an earlier result of Tok's.", rich_help_panel=_OUTPUT)]
-OutputDir = Annotated[
-    str | None, Option("--output-dir", "-o", metavar="DIR", help="The folder to write.", rich_help_panel=_OUTPUT)
-]
-Name = Annotated[
-    str | None, Option(metavar="NAME", help="Save into the workspace under this name.", rich_help_panel=_OUTPUT)
-]
 Report = Annotated[
     str | None, Option(metavar="FILE", help="Also write a .html, .csv or .json report.", rich_help_panel=_OUTPUT)
 ]
 TokenizerArgument = Annotated[str, Argument(metavar="TOKENIZER", help="A name, a path or OWNER/NAME on the Hub.")]
-TokenizerOption = Annotated[
-    list[str], Option("--tokenizer", "-t", metavar="TOKENIZER", help="A name, a path or OWNER/NAME; add @N to cut it.")
-]
+TokenizerOption = Annotated[list[str], Option("--tokenizer", "-t", help="A name, a path or OWNER/NAME; @N cuts it.")]
 Threads = Annotated[int | None, Option(help="[default: every core]", rich_help_panel="Workers")]
-Sources = Annotated[
-    list[str] | None,
-    Argument(metavar="CORPUS...", help="Files, folders, globs, URLs, a saved name, `sample`, or - for standard input."),
-]
+_SOURCES_HELP = "Files, folders, globs, URLs, a saved name, `sample`, or - for standard input."
+_Sources = Annotated[list[str] | None, Argument(metavar="CORPUS", help=_SOURCES_HELP)]
+SOURCES = inspect.Parameter("sources", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_Sources)
 
 
 def only(tokenizers: list[str]) -> str:

@@ -61,13 +61,8 @@ class _Bars(Lines):
         from rich.console import Console
 
         self.close()
-        columns = (
-            bars.SpinnerColumn(),
-            "{task.description}",
-            bars.BarColumn(),
-            bars.TaskProgressColumn(),
-            bars.TimeElapsedColumn(),
-        )
+        bar = bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn()
+        columns = bars.SpinnerColumn(), "{task.description}", *bar
         self._bars = bars.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
         self._task = self._bars.add_task(phase, total=None)
         self._bars.start()

@@ -3,6 +3,7 @@
 import functools
 import inspect
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -14,8 +15,9 @@ import tok
 from tok.base.errors import TokError, explain_os_errors
 from tok.cli import flags
 from tok.options import OF_VERB
-from tok.options.groups import ReadingOptions
+from tok.options.groups import ReadingOptions, SavingOptions
 
+_SHARED_GROUPS: dict[str, Any] = {"saving": [SavingOptions], "corpus": [ReadingOptions]}
 _LAST_HEADINGS = ["Output", "Reading", "Split", "Workers"]
 
 
@@ -28,19 +30,18 @@ class Failure(TokError):
 
 
 def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
-    """Expands the parameters `corpus` and `options` into their flags, shows progress, and prints the outcome."""
+    """Expands the parameters `options`, `saving` and `corpus` into flags, shows progress, and prints the outcome."""
     own = inspect.signature(function).parameters
-    own_groups = verb_groups = OF_VERB[function.__name__] if "options" in own else ()
+    groups = {"options": OF_VERB.get(function.__name__, ()), **_SHARED_GROUPS}
 
     def outcome(given: dict[str, Any]) -> str | bytes:
-        built = {name: given.get(name) for name in own if name in given}
         if "corpus" in own:
-            built["corpus"] = tok.Corpus(*given["sources"] or (), **ReadingOptions.from_words(given).changed())
-        if own_groups:
-            built["options"] = {name: value for g in own_groups for name, value in vars(g.from_words(given)).items()}
+            given["corpus"] = tok.Corpus(*given["sources"] or (), **ReadingOptions.from_words(given).changed())
+        given["saving"] = SavingOptions.from_words(given)
+        given["options"] = {name: value for g in groups["options"] for name, value in vars(g.from_words(given)).items()}
         if given.get("threads"):  # the tokenizers library has a pool of its own, and this process is the job
             os.environ["RAYON_NUM_THREADS"] = str(given["threads"])
-        return function(**built)
+        return function(**{name: given[name] for name in own if name in given})
 
     @functools.wraps(function)
     def run(**given: Any) -> None:
@@ -61,14 +62,10 @@ def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
         if heard.state.error:
             raise typer.Exit(1)
 
-    parameters = [
-        each.replace(kind=each.KEYWORD_ONLY) for name, each in own.items() if name not in ("corpus", "options")
-    ]
+    parameters = [each.replace(kind=each.KEYWORD_ONLY) for name, each in own.items() if name not in groups]
     if "corpus" in own:
-        sources = inspect.Parameter("sources", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=flags.Sources)
-        parameters.append(sources)
-        verb_groups += (ReadingOptions,)
-    for group in verb_groups:
+        parameters.append(flags.SOURCES)
+    for group in (group for name in groups if name in own for group in groups[name]):
         parameters += [flags.parameter(option, group.heading) for option in group.declared()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -91,7 +88,9 @@ class HeadedCommand(TyperCommand):
         rows = []
         for each in self.get_params(ctx):
             usual = "Arguments" if each.param_type_name == "argument" else "Options"
-            rows.append((getattr(each, "rich_help_panel", None) or usual, each.get_help_record(ctx)))
+            name, help = each.get_help_record(ctx) or ("", "")
+            name = re.sub(r" <.*>", "" if usual == "Arguments" else " VALUE", name)  # Typer would show Python's type
+            rows.append((getattr(each, "rich_help_panel", None) or usual, (name, help)))
         order = {heading: place for place, heading in enumerate(_LAST_HEADINGS, 2)} | {"Arguments": -1, "Options": 0}
         _write_sections(formatter, sorted(rows, key=lambda row: order.get(row[0], 1)))
 

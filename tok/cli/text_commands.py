@@ -17,9 +17,7 @@ def encode(
     text: Annotated[str | None, Option(help="Encode this string.")] = None,
     bos: Annotated[bool, Option("--bos", help="Put the BOS token before the text.")] = False,
     eos: Annotated[bool, Option("--eos", help="Put the EOS token after the text.")] = False,
-    allow_special: Annotated[
-        bool, Option("--allow-special", help="Read special-token strings in text as special.")
-    ] = False,
+    allow_special: Annotated[bool, Option("--allow-special", help="Read specials in the text as special.")] = False,
     json: Annotated[bool, Option("--json", help="Print each token with its byte and character spans.")] = False,
 ) -> str | bytes:
     """Print the ids of a file, a string or standard input.

@@ -1,85 +1,50 @@
 """Commands that make or examine a tokenizer."""
 
-from pathlib import Path
 from typing import Any
 
 import tok
 from tok.base.units import change
-from tok.cli.flags import Force, Json, Keywords, Name, OutputDir, TokenizerArgument
+from tok.cli.flags import Json, Keywords, TokenizerArgument
 from tok.cli.output import as_json, paragraphs, table
+from tok.options.groups import SavingOptions
 
 
-def train(
-    corpus: "tok.Corpus",
-    options: Keywords,
-    output_dir: OutputDir = None,
-    name: Name = None,
-    force: Force = False,
-    json: Json = False,
-) -> str | bytes:
+def train(corpus: "tok.Corpus", options: Keywords, saving: SavingOptions, json: Json = False) -> str | bytes:
     """Train a byte-level BPE.
 
     \b
       tok train sample --vocab-size 8192 --name first
       tok train data/ --pattern gpt2 --weight pl=3 -o tokenizer/
     """
-    from tok.api.names import Destination, short_name
-
-    destination = Destination(output_dir, name, f"{short_name(corpus.description[0])}-bpe", force=force)
-    trained = tok.train(corpus, **options)
-    return _saved(trained, destination.write(trained.files()), json)
+    destination = _destination(saving, corpus.description[0], "-bpe")
+    return _saved(tok.train(corpus, **options), destination, json)
 
 
 def extend(
-    tokenizer: TokenizerArgument,
-    corpus: "tok.Corpus",
-    options: Keywords,
-    output_dir: OutputDir = None,
-    name: Name = None,
-    force: Force = False,
-    json: Json = False,
+    tokenizer: TokenizerArgument, corpus: "tok.Corpus", options: Keywords, saving: SavingOptions, json: Json = False
 ) -> str | bytes:
     """Add tokens to a byte-level BPE, keeping every old id.
 
     \b
       tok extend gpt2 polish/ --add 4000 --name gpt2-pl
     """
-    from tok.api.names import Destination, short_name
-
-    destination = Destination(output_dir, name, f"{short_name(tokenizer)}-extended", force=force)
-    extended = tok.extend(tokenizer, corpus, **options)
-    return _saved(extended, destination.write(extended.files()), json)
+    destination = _destination(saving, tokenizer, "-extended")
+    return _saved(tok.extend(tokenizer, corpus, **options), destination, json)
 
 
 def prune(
-    tokenizer: TokenizerArgument,
-    corpus: "tok.Corpus",
-    options: Keywords,
-    output_dir: OutputDir = None,
-    name: Name = None,
-    force: Force = False,
-    json: Json = False,
+    tokenizer: TokenizerArgument, corpus: "tok.Corpus", options: Keywords, saving: SavingOptions, json: Json = False
 ) -> str | bytes:
     """Remove the tokens that a corpus needs least.
 
     \b
       tok prune gpt2 english/ --vocab-size 16384 --name gpt2-small
     """
-    from tok.api.names import Destination, short_name
-
-    destination = Destination(output_dir, name, f"{short_name(tokenizer)}-pruned", force=force)
-    pruned = tok.prune(tokenizer, corpus, **options)
-    return _saved(pruned, destination.write(pruned.files()), json)
+    destination = _destination(saving, tokenizer, "-pruned")
+    return _saved(tok.prune(tokenizer, corpus, **options), destination, json)
 
 
-def convert(
-    tokenizer: TokenizerArgument,
-    options: Keywords,
-    output_dir: OutputDir = None,
-    name: Name = None,
-    force: Force = False,
-    json: Json = False,
-) -> str | bytes:
+def convert(tokenizer: TokenizerArgument, options: Keywords, saving: SavingOptions, json: Json = False) -> str | bytes:
     """Import a tokenizer, or write it for another library.
 
     \b
@@ -88,9 +53,8 @@ def convert(
       tok convert mine --to tiktoken -o ranks/
     """
     from tok.api.convert import converted
-    from tok.api.names import Destination, short_name
 
-    destination = Destination(output_dir, name, short_name(tokenizer), force=force)
+    destination = _destination(saving, tokenizer)
     written, files = converted(tokenizer, options)
     folder = destination.write(files)
     if json:
@@ -114,10 +78,16 @@ def check(tokenizer: TokenizerArgument, json: Json = False) -> str | bytes:
     )
 
 
-def _saved(tokenizer: "tok.Tokenizer", folder: Path, json: bool) -> str | bytes:
+def _destination(saving: SavingOptions, source: str, suffix: str = "") -> Any:
+    from tok.api.names import Destination, short_name
+
+    return Destination(saving.output_dir, saving.name, short_name(source) + suffix, force=saving.force)
+
+
+def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | bytes:
     from tok.analysis.metrics import WEIGHED
 
-    record = tokenizer.training
+    record, folder = tokenizer.training, destination.write(tokenizer.files())
     if json:
         return as_json(
             {"path": folder, "vocab_size": tokenizer.vocab_size, "special_ids": tokenizer.special_tokens, **record}

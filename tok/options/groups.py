@@ -249,3 +249,14 @@ class PreparationOptions(OptionGroup):
     seed: int = option(USUAL_SEED, "For choosing them.", least=0, below=2**64)
     train_tokenizer: bool = option(False, "Train even if --out-dir has one.")
     prefix: str = option("polish", "How the shards' names begin.")
+
+
+@dataclass(frozen=True)
+class SavingOptions(OptionGroup):
+    """Where a command puts a new tokenizer."""
+
+    heading = "Output"
+
+    output_dir: str | None = option(None, "The folder to write.", metavar="DIR", aliases=("-o",))
+    name: str | None = option(None, "Save into the workspace under this name.", metavar="NAME")
+    force: bool = option(False, "Replace an earlier result of Tok's.")

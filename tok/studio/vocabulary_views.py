@@ -6,12 +6,9 @@ import pandas
 
 from tok.analysis import token_table
 from tok.analysis.evaluator import Evaluator, stored
-from tok.analysis.token_table import search
 from tok.corpus.plan import Plan
 from tok.corpus.tasks import SplitCorpus
 from tok.tokenizer.tokenizer import Tokenizer
-
-__all__ = ["RARE_BELOW", "Listing", "search"]
 
 RARE_BELOW = 10
 

@@ -10,8 +10,9 @@ from tok.api import names
 from tok.base import limits
 from tok.base.paths import data_root
 from tok.base.units import counted, short
+from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
 from tok.options.groups import ReadingOptions
-from tok.studio import command_lines, estimates, glossary, library
+from tok.studio import command_lines, estimates, library
 from tok.studio.recipes import PickedCorpus
 from tok.ui import navigation
 from tok.ui.widgets import pickers, show
@@ -105,7 +106,7 @@ def _preview(looked: "Survey") -> None:
     show.subtitle(looked.description, counts + so_far)
     show.tokens(f"{name}: {count:,}" for name, count in seen.groups.most_common(30))
     if seen.has_huge_documents:
-        show.notice("warning", glossary.HUGE_DOCUMENT_ADVICE)
+        show.notice("warning", HUGE_DOCUMENT_ADVICE)
     for reason, count in seen.skipped.counts.items():
         examples = seen.skipped.examples[reason][:5]
         if count > len(examples):

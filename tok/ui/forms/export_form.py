@@ -8,7 +8,8 @@ from tok.base.paths import permitted
 from tok.base.units import short
 from tok.options import OF_VERB
 from tok.options.groups import ShardOptions
-from tok.studio import estimates, glossary, library, recipes
+from tok.shards.formats import FORMATS
+from tok.studio import estimates, library, recipes
 from tok.studio.recipes import PickedCorpus
 from tok.ui.forms import training_form
 from tok.ui.forms.corpus_form import corpus_picker
@@ -40,7 +41,7 @@ def draw() -> None:
 
 
 def _format() -> str:
-    formats = glossary.SHARD_FORMATS
+    formats = FORMATS
     format = st.selectbox(
         "Which trainer will read it?",
         list(formats),

@@ -9,7 +9,10 @@ import tok
 from tok.api import names
 from tok.base.units import counted
 from tok.options.groups import RankFileOptions
-from tok.studio import command_lines, glossary, library
+from tok.pieces import patterns
+from tok.studio import command_lines, library
+from tok.tokenizer.formats.conversion import TARGETS
+from tok.tokenizer.presets import RANK_PRESETS
 from tok.ui import navigation
 from tok.ui.forms import corpus_form
 from tok.ui.widgets import pickers, show
@@ -31,7 +34,7 @@ def examine(name: str) -> None:
         facts = f"{tokenizer.kind} · {tokenizer.vocab_size:,} entries · {counted(len(specials), 'special token')}"
         show.subtitle(name, facts, show.palette().colour(name))
         show.tokens(f"{special} {token_id}" for special, token_id in specials[:_SPECIALS_SHOWN])
-        pattern = glossary.pattern_name(tokenizer.pattern) or tokenizer.pattern or "none"
+        pattern = patterns.name_of(tokenizer.pattern) or tokenizer.pattern or "none"
         show.small(f"Pattern: {pattern} · SHA-256: {tokenizer.sha256}")
         with st.container(horizontal=True):
             navigation.link("Explore", "explore", tokenizer=name)
@@ -54,7 +57,7 @@ def download(name: str) -> None:
         tokenizer = pickers.load(name)
         to = None  # bytes and SentencePiece have no other exact form
         if tokenizer.kind not in ("bytes", "SentencePiece"):
-            to = st.selectbox("As", list(glossary.TARGETS), format_func=lambda key: glossary.TARGETS[key].description)
+            to = st.selectbox("As", list(TARGETS), format_func=lambda key: TARGETS[key].description)
         data = _zipped(tokenizer.sha256, name, to, tokenizer)
         if to:
             show.notice("success", "The converted files were loaded again, and gave the same ids on a varied text.")
@@ -96,6 +99,6 @@ def _rank_file_hints(source: str) -> dict[str, Any]:
     is_needed = bool(source) and library.needs_pattern(source)
     with st.expander("For a rank file, which does not say how to split text", expanded=is_needed):
         fields = Fields("rank file", [RankFileOptions])
-        fields.draw("preset", choices=list(glossary.RANK_PRESETS))
+        fields.draw("preset", choices=list(RANK_PRESETS))
         fields.draw_the_rest(1)
     return vars(RankFileOptions.from_words(fields.typed))

@@ -4,21 +4,23 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from tok.base.units import duration, short
-from tok.studio import estimates, glossary
+from tok.pieces import patterns
+from tok.studio import estimates
 from tok.studio.recipes import PickedCorpus, Typed
+from tok.tokenizer.presets import TRAINING_PRESETS
 from tok.ui.widgets import show
 from tok.ui.widgets.fields import Fields
 
 
 def pattern(default: str = "o200k") -> str:
     advice = "How text is cut into pieces; no token crosses a cut. You can also type a regular expression."
-    named = list(glossary.PATTERNS)
+    named = list(patterns.NAMED)
     return st.selectbox("Split pattern", named, named.index(default), accept_new_options=True, help=advice) or default
 
 
 def new_tokenizer(fields: Fields, more: DeltaGenerator) -> None:
     with more:
-        preset = glossary.TRAINING_PRESETS.get(fields.draw("preset", choices=list(glossary.TRAINING_PRESETS)))
+        preset = TRAINING_PRESETS.get(fields.draw("preset", choices=list(TRAINING_PRESETS)))
     fields.draw("vocab_size", unset=str(preset.vocab_size) if preset else "")
     fields.typed["pattern"] = pattern(preset.pattern if preset else "o200k")
     fields.draw("special", unset=" ".join(preset.specials) if preset else "")

@@ -5,10 +5,10 @@ from functools import partial
 import streamlit as st
 
 import tok
+from tok.analysis.metrics import CAVEAT, DEFINITIONS
 from tok.base.units import counted, short
 from tok.charts import report, tables
 from tok.charts.comparison_charts import figures
-from tok.studio import glossary
 from tok.studio.differing import document_text
 from tok.ui import navigation
 from tok.ui.widgets import job_status, show
@@ -27,7 +27,7 @@ def result(job: Job) -> None:
         f"{short(first.bytes, 'B')}."
     )
     has_winner = not all(each.loses_text for each in comparison.results)
-    show.notice("success" if has_winner else "info", f"{scope} {glossary.CAVEAT}", comparison.verdict)
+    show.notice("success" if has_winner else "info", f"{scope} {CAVEAT}", comparison.verdict)
     show.warnings(comparison.warnings)
     show.reading(comparison.skipped)
     charts = list(figures(comparison, show.palette()).items())
@@ -56,7 +56,7 @@ def _charts(charts: list[tuple[str, object]]) -> None:
         columns = st.columns(min(2, len(charts)), gap="large")
         for column, (title, figure) in zip(columns, charts[start : start + 2], strict=False):
             with column:
-                st.subheader(title, anchor=False, help=glossary.DEFINITIONS.get(_EXPLAINED.get(title, "")))
+                st.subheader(title, anchor=False, help=DEFINITIONS.get(_EXPLAINED.get(title, "")))
                 show.chart(figure, title)
 
 

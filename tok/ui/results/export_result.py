@@ -8,7 +8,8 @@ import tok
 from tok.api import export
 from tok.api.inspect import finder
 from tok.base.units import counted, duration, short
-from tok.studio import glossary, library
+from tok.shards.formats import FORMATS
+from tok.studio import library
 from tok.ui.server import downloads
 from tok.ui.widgets import job_status, show
 from tok.workspace.jobs import Job
@@ -18,7 +19,7 @@ _DOCUMENTS_SHOWN = 2
 
 def result(job: Job) -> None:
     manifest, verification = job_status.result(job, tok.Manifest, 0), job_status.result(job, tok.Verification)
-    folder, trainer = Path(job.context["folder"]), glossary.SHARD_FORMATS[manifest.format].trainer
+    folder, trainer = Path(job.context["folder"]), FORMATS[manifest.format].trainer
     if not (folder / "manifest.json").exists():
         show.empty("The last export is gone", f"{folder} has been deleted or moved. Press Export to write it again.")
         return

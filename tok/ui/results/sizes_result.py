@@ -3,12 +3,14 @@
 import streamlit as st
 
 import tok
+from tok.analysis.adviser import UINT16_SIZE, Model
+from tok.analysis.metrics import DEFINITIONS, WEIGHED
 from tok.analysis.size_reader import SizeReader
 from tok.api import names
 from tok.base.units import quantity, short
 from tok.charts import size_charts as charts
 from tok.charts.tables import to_csv
-from tok.studio import command_lines, glossary, library
+from tok.studio import command_lines, library
 from tok.ui import navigation
 from tok.ui.widgets import job_status, pickers, show
 from tok.workspace import store
@@ -37,7 +39,7 @@ def _result(job: Job) -> None:
     text = "held-out text" if sweep.on == "val" else "all text"
     scope = f"{len(rows):,} sizes, measured on {text} of {job.context['corpus']} ({short(sweep.bytes, 'B')})"
     others = [other for other in others if other.sha256 != sweep.sha256]  # it is there to set the split
-    scope += f", {glossary.WEIGHED}" if sweep.sizes[0].weighted_bytes_per_token else ""
+    scope += f", {WEIGHED}" if sweep.sizes[0].weighted_bytes_per_token else ""
     show.subtitle(name, scope, show.palette().colour(name))
     show.warnings(job.warnings())
     show.reading(sweep.skipped)
@@ -60,9 +62,9 @@ def _result(job: Job) -> None:
             {
                 "Bytes a token": f"{row.fair_bytes_per_token:.3f}",
                 "Tokens, against the largest size": f"{more_tokens:+.1%}",
-                "Ids": "uint16" if size <= glossary.UINT16_SIZE else "uint32",
+                "Ids": "uint16" if size <= UINT16_SIZE else "uint32",
             },
-            {"Bytes a token": glossary.DEFINITIONS["bytes_per_token"]},
+            {"Bytes a token": DEFINITIONS["bytes_per_token"]},
         )
         tokens = reader.tokens(st.text_input("A sample sentence", _SENTENCE, live=True), size)
         show.tokens(tokens)
@@ -103,7 +105,7 @@ def _adviser(reader: SizeReader, name: str, slider: str) -> None:
             parameters = st.text_input("Parameters, apart from the vocabulary", "124M", help="Such as `124M` or `7B`.")
             width = st.number_input("Width", 1, value=768, step=128)
             budget = st.text_input("Training tokens", "10B", help="Such as `10B` or `2T`.")
-        advice = reader.advise(glossary.Model(quantity(parameters), width, quantity(budget)))
+        advice = reader.advise(Model(quantity(parameters), width, quantity(budget)))
         left, right = st.columns([3, 2], gap="large")
         with left:
             show.chart(charts.cost(advice, show.palette().colour(name)), "cost")
@@ -123,7 +125,7 @@ def _adviser(reader: SizeReader, name: str, slider: str) -> None:
                 "Recommended size": (
                     "The smallest size whose compute a byte, 6 (N + V d) × tokens a byte, is within 1% of the least."
                 ),
-                "Rare share": glossary.DEFINITIONS["rare_share"],
+                "Rare share": DEFINITIONS["rare_share"],
                 "Tao et al. 2024": "A published scaling law, fitted on English: a second opinion.",
             }
             show.metrics(figures, definitions)

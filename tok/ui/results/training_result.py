@@ -5,8 +5,9 @@ from typing import Any
 import streamlit as st
 
 import tok
+from tok.analysis.metrics import DEFINITIONS, WEIGHED
 from tok.base.units import change, duration
-from tok.studio import glossary
+from tok.corpus.documents import Skipped
 from tok.ui import navigation
 from tok.ui.widgets import job_status, show
 from tok.workspace import store
@@ -22,7 +23,7 @@ def result(job: Job) -> None:
         _effect(record, job)
     else:
         _figures(record)
-    show.reading(glossary.Skipped(**record["skipped"]))
+    show.reading(Skipped(**record["skipped"]))
     if store.has("tokenizers", name):
         _next_steps(name, job.context["corpus"], source)
     else:
@@ -49,7 +50,7 @@ def _figures(record: dict[str, Any]) -> None:
     definitions = {}
     if weighted := record.get("weighted_bytes_per_token"):
         figures["Bytes a token, held out"] = f"{weighted:.3f}"
-        definitions["Bytes a token, held out"] = glossary.DEFINITIONS["weighted_bytes_per_token"]
+        definitions["Bytes a token, held out"] = DEFINITIONS["weighted_bytes_per_token"]
     show.metrics(figures, definitions)
     rows = [{"text": label, **record[side]} for side, label in (("train", "training"), ("val", "held out"))]
     show.table(rows, column_config=show.numbers("documents", "bytes", "tokens"))
@@ -76,7 +77,7 @@ def _effect(record: dict[str, Any], job: Job) -> None:
             show.notice("warning", f"{second} got worse: it needs {change(before.tokens, after.tokens)} tokens.")
     show.metrics(figures)
     if effect.get("weighted"):
-        show.small(f"The change on held-out text is worked out {glossary.WEIGHED}.")
+        show.small(f"The change on held-out text is worked out {WEIGHED}.")
     show.table(rows, column_config=show.numbers("tokens before", "tokens after"))
     if "gain" in record:
         st.subheader("Gain against tokens added", anchor=False)

@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from tok.options.declaration import Option, OptionGroup
-from tok.studio.glossary import in_app_words
+from tok.studio.field_names import in_app_words
 
 
 class Fields:

@@ -12,10 +12,10 @@ import streamlit as st
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.paths import PACKAGE
 from tok.charts.palette import Palette
-from tok.studio.glossary import in_app_words
+from tok.studio.field_names import in_app_words
 
 if TYPE_CHECKING:
-    from tok.studio.glossary import Skipped
+    from tok.corpus.documents import Skipped
     from tok.studio.token_views import Built
 
 Tone = Literal["info", "success", "warning", "error"]
