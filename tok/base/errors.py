@@ -46,6 +46,16 @@ def utf8(text: str, what: str = "The text") -> bytes:
 
 
 @contextmanager
+def explain_library_errors(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit, MemoryError, GeneratorExit):
+        raise
+    except BaseException as error:  # a Rust panic is no Exception
+        raise TokError(f"{what}: {error}") from None
+
+
+@contextmanager
 def explain_os_errors() -> Iterator[None]:
     try:
         yield

@@ -34,6 +34,13 @@ def write_file(path: Path, data: bytes) -> None:
         file.write(data)
 
 
+class RawReader(io.RawIOBase):
+    """A stream that needs only `readinto`."""
+
+    def readable(self) -> bool:
+        return True
+
+
 class Collector(io.RawIOBase):
     """A file for libraries that write to one, when what is wanted is a stream of chunks."""
 

@@ -4,10 +4,11 @@ import operator
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from tok.base.errors import TokError
-from tok.corpus.parts import Part, Source
+from tok.corpus.parts import Part
 
 Result = TypeVar("Result")
 
@@ -21,7 +22,8 @@ def cluster_map(work: Callable[[Part], Result], parts: list[Part], address: str)
         import distributed
     except ImportError:
         raise TokError("--cluster needs the extra `cluster`: run `pip install 'dask[distributed]'`.") from None
-    if any(_is_stream(part.source) for part in parts):
+    sources = [part.source.files for part in parts]
+    if not all(sources) or any(file.is_stream for files in sources for file in files):
         raise TokError("--cluster needs files that every worker can open, not a stream.")
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
@@ -33,7 +35,8 @@ def cluster_map(work: Callable[[Part], Result], parts: list[Part], address: str)
         except TimeoutError:
             raise TokError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
         # Submitted and not scattered: the scheduler can then make it again if the worker that holds it dies.
-        shared = client.submit(_unwrap, _Opaque(work), pure=False)
+        # Wrapped, since Dask takes dataclasses and containers apart to look for futures: slow for a vocabulary.
+        shared = client.submit(operator.attrgetter("work"), SimpleNamespace(work=work), pure=False)
         waiting, pending = deque(parts), deque[Any]()
         try:
             while waiting or pending:
@@ -46,18 +49,3 @@ def cluster_map(work: Callable[[Part], Result], parts: list[Part], address: str)
                     yield pending.popleft().result()
         except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
             raise TokError(f"The cluster failed: {error}") from error
-
-
-def _is_stream(source: Source) -> bool:
-    return not source.files or any(file.is_stream for file in source.files)
-
-
-class _Opaque:
-    """Dask takes dataclasses and containers apart to look for futures, which is slow for a vocabulary."""
-
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-
-def _unwrap(wrapped: _Opaque) -> object:
-    return wrapped.value

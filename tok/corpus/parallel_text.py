@@ -16,7 +16,7 @@ from tok.options.groups import ReadingOptions
 
 
 @dataclass(frozen=True)
-class Lines:
+class ParallelLines:
     """One group. Lines are numbered on through its files, so that a number means the same sentence in each group."""
 
     files: tuple[File, ...]
@@ -39,10 +39,8 @@ def parts_by_group(files: list[File], reference: str, options: ReadingOptions, s
     names = [printable(file.name).partition(".") for file in files]
     extensions = {extension for group, _, extension in names if group == reference}
     if not extensions:
-        groups_present = sorted({group for group, _, _ in names})
-        raise TokError(
-            f"--parallel names the reference group, and {reference!r} is not one of: {listed(groups_present)}."
-        )
+        groups_present = listed(sorted({group for group, _, _ in names}))
+        raise TokError(f"--parallel names the reference group, and {reference!r} is not one of: {groups_present}.")
     groups: dict[str, list[File]] = {}
     for file, (group, _, extension) in zip(files, names, strict=True):
         if extension in extensions:
@@ -57,10 +55,10 @@ def parts_by_group(files: list[File], reference: str, options: ReadingOptions, s
                 f"{' + '.join(map(str, count))} and {reference} has {' + '.join(map(str, counts[reference]))}."
             )
     return [
-        Part(Lines(tuple(members)), options, sum(file.size or 0 for file in members), max_rows=options.max_docs)
+        Part(ParallelLines(tuple(members)), options, sum(file.size or 0 for file in members), max_rows=options.max_docs)
         for members in groups.values()
     ]
 
 
 def _line_count(file: File, options: ReadingOptions) -> int:
-    return sum(map(is_row, Lines((file,)).rows(options, lambda _: None)))
+    return sum(map(is_row, ParallelLines((file,)).rows(options, lambda _: None)))

@@ -14,7 +14,7 @@ from tok.base.spelling import shown
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.documents import Document, Skipped
 from tok.corpus.parallel_text import parts_by_group
-from tok.corpus.parts import Dataset, Files, LineRange, Part, Records, RowGroups, is_row
+from tok.corpus.parts import Dataset, Files, LineRange, Part, Records, RowGroups, Source, is_row
 from tok.corpus.readers import arrow, jsons
 from tok.corpus.sources.listing import File, is_url, list_files
 from tok.corpus.sources.storage import can_be_sliced, opened
@@ -57,8 +57,7 @@ class Plan:
         return _fingerprint(self.files)
 
     def documents(self) -> Iterator[Document]:
-        for part in self.parts:
-            yield from part.documents()
+        return (document for part in self.parts for document in part.documents())
 
     def document(self, part: int, position: int) -> Document:
         return next(islice(self.parts[part].documents(), position, None))
@@ -84,17 +83,15 @@ def make_plan(corpus: Corpus, *, seed: int = USUAL_SEED, parallel: str | None = 
         parts = parts_by_group(files, parallel, options, skipped)
     elif options.dataset:
         permit_remote(options.dataset)
-        parts = [_stream(Part(Dataset(options.dataset), options, 0))]
+        parts = [_stream(Dataset(options.dataset), options)]
     elif corpus.texts is not None:
-        parts = [_stream(Part(Records(corpus.texts), options, 0))]
+        parts = [_stream(Records(corpus.texts), options)]
     elif any(file.is_stream for file in files):
-        parts = [_stream(Part(Files(tuple(files)), options, 0))]
+        parts = [_stream(Files(tuple(files)), options)]
     else:
         parts = _sampled(_first_rows(list(_cut(files, options)), options.max_docs), options.max_bytes, seed)
-    files_fingerprint = _fingerprint(files)
-    fingerprint = files_fingerprint and digest(
-        files_fingerprint, [file.group for file in files], _fingerprinted(options), options.max_bytes and seed, parallel
-    )
+    reading = [file.group for file in files], _fingerprinted(options), options.max_bytes and seed, parallel
+    fingerprint = (of_files := _fingerprint(files)) and digest(of_files, *reading)
     plan = Plan(corpus, files, [replace(part, index=index) for index, part in enumerate(parts)], skipped, fingerprint)
     if not parts:
         raise plan.nothing_to_read(skipped)
@@ -116,8 +113,8 @@ def _fingerprint(files: list[File]) -> str | None:
     return None
 
 
-def _stream(part: Part) -> Part:
-    return replace(part, max_rows=part.options.max_docs, max_bytes=part.options.max_bytes)
+def _stream(source: Source, options: ReadingOptions) -> Part:
+    return Part(source, options, 0, max_rows=options.max_docs, max_bytes=options.max_bytes)
 
 
 def _cut(files: list[File], options: ReadingOptions) -> Iterator[Part]:

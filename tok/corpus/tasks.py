@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, groupby
+from itertools import groupby
 from operator import itemgetter
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -14,6 +14,7 @@ from tok.corpus.cluster import cluster_map
 from tok.corpus.documents import Batch
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
+from tok.corpus.sources.streams import OnRead
 from tok.corpus.split.rules import NO_SPLIT, Split
 from tok.options.groups import WorkerOptions
 
@@ -53,12 +54,19 @@ class SplitCorpus:
             permit_remote(self.workers.cluster)
             results = cluster_map(partial(_run_part, task, self.split), parts, self.workers.cluster)
         else:
-            results = _on_threads(task, self.split, parts, self.threads, meter)
+            results = self._on_threads(task, parts, meter.read)
         for result, part in zip(results, parts, strict=True):
             meter.finish(part.size)
             yield result
         for file in {file for part in parts for file in part.source.files if not (file.is_remote or file.is_stream)}:
             file.check_unchanged()  # the result would be of text that is no longer there
+
+    def _on_threads(self, task: Task[Any, Result], parts: list[Part], on_read: OnRead) -> Iterator[Result]:
+        # Parsing holds the GIL, so one thread reads. Sharing out batches, not parts, keeps all busy on one huge file.
+        batches = (each for part in parts for each in part.batches(task.batch_bytes, self.split.held_out_from, on_read))
+        partials = ordered_map(lambda batch: (batch.part, task.work(batch)), batches, self.threads)
+        for (_, of_part), part in zip(groupby(partials, key=itemgetter(0)), parts, strict=True):
+            yield task.combine(part, map(itemgetter(1), of_part))
 
 
 class _Meter:
@@ -77,16 +85,6 @@ class _Meter:
         self._finished += size
         done = max(self._finished, self._read)
         progress.report(self._phase, min(done, self._total or done), self._total or None)
-
-
-def _on_threads(
-    task: Task[Any, Result], split: Split, parts: list[Part], threads: int, meter: _Meter
-) -> Iterator[Result]:
-    # Parsing holds the GIL, so one thread reads. Sharing out batches, not parts, keeps all busy on one huge file.
-    batches = chain.from_iterable(part.batches(task.batch_bytes, split.held_out_from, meter.read) for part in parts)
-    partials = ordered_map(lambda batch: (batch.part, task.work(batch)), batches, threads)
-    for (_, of_part), part in zip(groupby(partials, key=itemgetter(0)), parts, strict=True):
-        yield task.combine(part, map(itemgetter(1), of_part))
 
 
 def _run_part(task: Task[Any, Result], split: Split, part: Part) -> Result:

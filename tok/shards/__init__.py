@@ -1,1 +1,1 @@
-"""Writing, reading and verifying shards. `formats` has one small module a trainer, over the one writer in `export`."""
+"""Writing, reading and verifying shards. `formats` has one small module a trainer, over the one `writer`."""

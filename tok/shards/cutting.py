@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tok.shards.runs import CHUNK_TOKENS, LENGTH, Array, Documents, Run, bounded
+from tok.shards.runs import CHUNK_TOKENS, LENGTH, Array, EncodedDocuments, Run, in_chunks
 
 Position = tuple[int, int]  # tokens and documents before it, over all runs
 
@@ -39,10 +39,10 @@ class Shard:
         slices = _overlaps(self.runs, "documents", self.start[1], self.end[1])
         return np.concatenate([np.zeros(0, LENGTH), *(run.lengths(first, last) for run, first, last in slices)])
 
-    def documents(self) -> Iterator[Documents]:
+    def documents(self) -> Iterator[EncodedDocuments]:
         at = 0
-        for lengths in bounded(self.lengths()):
-            yield Documents(np.concatenate(list(self.ids(at, at + int(lengths.sum())))), lengths)
+        for lengths in in_chunks(self.lengths()):
+            yield EncodedDocuments(np.concatenate(list(self.ids(at, at + int(lengths.sum())))), lengths)
             at += int(lengths.sum())
 
 

@@ -98,23 +98,16 @@ class DocumentFinder:
         ids = ids[: -len(self._after)] if self._after and ids[-len(self._after) :] == self._after else ids
         spellings = self.tokenizer.family.spellings
         runs = groupby(ids, key=lambda token_id: 0 <= token_id < len(spellings) and spellings[token_id] is not None)
-        return "".join(
-            self.tokenizer.decode(run) if known else "".join(f"<id {i}>" for i in run) for known, run in runs
-        )
+        decode = self.tokenizer.decode
+        return "".join(decode(run) if known else "".join(f"<id {i}>" for i in run) for known, run in runs)
 
 
 def inspect(finder: DocumentFinder, document: int | None) -> Inspection:
-    shards, tokenizer, first = finder.shards, finder.tokenizer, finder.shards.stored[0]
+    shards, tokenizer = finder.shards, finder.tokenizer
     highest, strangers = _scan_ids(shards, tokenizer)
-    lengths = _length_counts(finder) if finder.can_find else Counter()
-    documents = lengths.total() if finder.can_find else None
-    result = Inspection(
-        first.format, first.dtype.name, len(shards.paths), shards.tokens, documents, highest, finder.boundary_id, None
-    )
-    if lengths:
-        values, counts = np.array(sorted(lengths.items())).T
-        median = values[np.searchsorted(np.cumsum(counts), lengths.total() / 2)]
-        result.lengths = Lengths(int(values[0]), int(median), shards.tokens / lengths.total(), int(values[-1]))
+    documents, lengths = _count_documents(finder) if finder.can_find else (None, None)
+    format, dtype, files = shards.stored[0].format, shards.stored[0].dtype.name, len(shards.paths)
+    result = Inspection(format, dtype, files, shards.tokens, documents, highest, finder.boundary_id, lengths)
     if strangers and tokenizer:
         result.warnings.append(
             f"{strangers:,} ids are not in {tokenizer.name}, which has {tokenizer.vocab_size:,} entries "
@@ -138,12 +131,15 @@ def _scan_ids(shards: Shards, tokenizer: Tokenizer | None) -> tuple[int | None, 
     return highest, strangers
 
 
-def _length_counts(finder: DocumentFinder) -> Counter[int]:
-    counts: Counter[int] = Counter()
+def _count_documents(finder: DocumentFinder) -> tuple[int, Lengths | None]:
+    counts: Counter[int] = Counter()  # by length
     start = 0
-    for ends in finder.ends():
-        if len(ends):
-            values, repeats = np.unique(np.diff(ends, prepend=start), return_counts=True)
-            counts.update(dict(zip(values.tolist(), repeats.tolist(), strict=True)))
-            start = ends[-1]
-    return counts
+    for ends in filter(len, finder.ends()):
+        values, repeats = np.unique(np.diff(ends, prepend=start), return_counts=True)
+        counts.update(dict(zip(values.tolist(), repeats.tolist(), strict=True)))
+        start = ends[-1]
+    if not (documents := counts.total()):
+        return 0, None
+    values, repeats = np.array(sorted(counts.items())).T
+    median = values[np.searchsorted(np.cumsum(repeats), documents / 2)]
+    return documents, Lengths(int(values[0]), int(median), finder.shards.tokens / documents, int(values[-1]))

@@ -10,7 +10,7 @@ from tok.base.errors import TokError
 from tok.base.ownership import MANIFEST_FILE, enclosing
 from tok.base.paths import permitted
 from tok.base.placement import settle
-from tok.shards.formats import FORMATS, Stored
+from tok.shards.formats import FORMATS, StoredShard
 from tok.shards.formats.base import open_ids
 from tok.shards.manifest import SHARDS_FOLDER, Manifest, read_manifest
 from tok.shards.runs import CHUNK_TOKENS, Array
@@ -23,7 +23,7 @@ class Shards:
     """Files read one after another."""
 
     paths: list[Path]
-    stored: list[Stored]
+    stored: list[StoredShard]
     manifest: Manifest | None
     export_folder: Path | None
 
@@ -60,15 +60,12 @@ def open_shards(path: Path, dtype: str | None) -> Shards:
         paths = [folder / file.path for file in manifest.files if (folder / file.path).is_relative_to(path)]
         dtype = manifest.dtype
     else:
-        below = (
-            found for found in path.rglob("*") if not any(part[0] == "." for part in found.relative_to(path).parts)
-        )
+        below = (each for each in path.rglob("*") if not any(part[0] == "." for part in each.relative_to(path).parts))
         paths = sorted(found for found in below if found.suffix in _SHARD_SUFFIXES) if path.is_dir() else [path]
     if not paths:
         raise TokError(f"{path} holds no shards ({', '.join(_SHARD_SUFFIXES)}).")
-    stored = [
-        _open(permitted(shard), np.dtype(dtype).newbyteorder("<") if dtype else None, manifest) for shard in paths
-    ]
+    width = np.dtype(dtype).newbyteorder("<") if dtype else None
+    stored = [_open(permitted(shard), width, manifest) for shard in paths]
     if len({(shard.format, shard.dtype) for shard in stored}) > 1:
         raise TokError(f"{path} holds shards of different formats or widths. Inspect one file at a time.")
     if manifest and folder:
@@ -90,7 +87,7 @@ def _own_export(path: Path) -> tuple[Path | None, Manifest | None]:
     return None, None
 
 
-def _open(path: Path, dtype: np.dtype | None, manifest: Manifest | None) -> Stored:
+def _open(path: Path, dtype: np.dtype | None, manifest: Manifest | None) -> StoredShard:
     try:
         for format in FORMATS.values():
             if (not manifest or manifest.format == format.name) and (stored := format.open(path, dtype)):

@@ -4,6 +4,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, takewhile
@@ -18,12 +19,12 @@ from tok.corpus.documents import FALSE_BOUNDARY, Batch, Document, Place, Skip, S
 from tok.corpus.parts import Part
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES
-from tok.shards.runs import Documents, Run
+from tok.shards.runs import EncodedDocuments, Run
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder, Encoded
 
 LOST, NORMALISED, HOLDS_SPECIAL = "loses text", "normalised", "holds a special id"
-_VERSION = 2
 SPELLS_SPECIAL = "spells a special token"
+_VERSION = 2
 
 
 class Marks(NamedTuple):
@@ -48,7 +49,7 @@ class EncodedPart:
 
 
 class _EncodedBatch(NamedTuple):
-    sides: dict[str, tuple[Documents, Totals]]
+    sides: dict[str, tuple[EncodedDocuments, Totals]]
     skipped: Skipped
     flaws: Skipped
     with_special_ids: set[Place]
@@ -125,13 +126,13 @@ class PartEncoder:
             )
         skipped.add(Skip(FALSE_BOUNDARY, place))
 
-    def _marked(self, encoded: Encoded) -> Documents:
+    def _marked(self, encoded: Encoded) -> EncodedDocuments:
         before, after = self.marks.before, self.marks.after
         marks = np.array(before, self.dtype).data, np.array(after, self.dtype).data
         rows = Encoded(encoded.ids.astype(self.dtype), encoded.lengths).rows()  # the width fits the highest id
         # np.concatenate would hand over the GIL at every row.
         ids = np.frombuffer(b"".join([part for row in rows for part in (marks[0], row.data, marks[1])]), self.dtype)
-        return Documents(ids, encoded.lengths + len(before) + len(after))
+        return EncodedDocuments(ids, encoded.lengths + len(before) + len(after))
 
     def combine(self, part: Part, partials: Iterator[_EncodedBatch]) -> EncodedPart:
         attempt = os.urandom(4).hex()  # a worker that was given up for dead may still be writing
@@ -151,18 +152,12 @@ class PartEncoder:
 
     def finished(self, part: Part) -> EncodedPart | None:
         """An earlier attempt's result, if its files are still what it wrote. A power cut can leave them otherwise."""
-        if not self._marker(part).exists():
-            return None
-        try:
+        with suppress(TokError, OSError):
             result = read_record(EncodedPart, self._marker(part))
             paths = [path for run in result.runs.values() if run.documents for path in run.paths]
-            return (
-                result
-                if result.version == _VERSION and all(_crc32(path) == result.checksums[path.name] for path in paths)
-                else None
-            )
-        except (TokError, OSError):
-            return None
+            if result.version == _VERSION and all(_crc32(path) == result.checksums[path.name] for path in paths):
+                return result
+        return None
 
     def _marker(self, part: Part) -> Path:
         return self.folder / f"{part.index}.json"

@@ -14,16 +14,15 @@ CHUNK_TOKENS = 1 << 21
 LENGTH = np.dtype("<i8")
 
 
-class Documents(NamedTuple):
+class EncodedDocuments(NamedTuple):
     ids: Array
     lengths: Array
 
-    def take(self, order: Array) -> "Documents":
+    def take(self, order: Array) -> "EncodedDocuments":
         ends = np.cumsum(self.lengths)
         bounds = zip((ends - self.lengths)[order].tolist(), ends[order].tolist(), strict=True)
-        return Documents(
-            np.concatenate([self.ids[:0], *(self.ids[start:end] for start, end in bounds)]), self.lengths[order]
-        )
+        rows = (self.ids[start:end] for start, end in bounds)
+        return EncodedDocuments(np.concatenate([self.ids[:0], *rows]), self.lengths[order])
 
 
 @dataclass
@@ -37,7 +36,7 @@ class Run:
     def paths(self) -> tuple[Path, Path]:
         return Path(f"{self.stem}.ids"), Path(f"{self.stem}.lengths")
 
-    def append(self, documents: Documents) -> None:
+    def append(self, documents: EncodedDocuments) -> None:
         if len(documents.lengths):
             arrays = documents.ids.astype(self.dtype, copy=False), documents.lengths.astype(LENGTH, copy=False)
             for path, array in zip(self.paths, arrays, strict=True):
@@ -56,12 +55,12 @@ class Run:
         for first in range(0, self.documents, CHUNK_TOKENS):
             yield self.lengths(first, min(first + CHUNK_TOKENS, self.documents))
 
-    def chunks(self) -> Iterator[Documents]:
+    def chunks(self) -> Iterator[EncodedDocuments]:
         """Whole documents, a bounded number of tokens at a time."""
         at = 0
         for lengths in self.length_chunks():
-            for some in bounded(lengths):
-                yield Documents(self.ids(at, at + int(some.sum())), some)
+            for some in in_chunks(lengths):
+                yield EncodedDocuments(self.ids(at, at + int(some.sum())), some)
                 at += int(some.sum())
 
     def delete(self) -> None:
@@ -69,7 +68,7 @@ class Run:
             path.unlink(missing_ok=True)
 
 
-def bounded(lengths: Array) -> list[Array]:
+def in_chunks(lengths: Array) -> list[Array]:
     """The lengths in groups of about CHUNK_TOKENS tokens."""
     return np.split(lengths, np.flatnonzero(np.diff(np.cumsum(lengths) // CHUNK_TOKENS)) + 1)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tok.shards.runs import Documents, Run
+from tok.shards.runs import EncodedDocuments, Run
 
 PILE_TOKENS = 1 << 23  # the most that is shuffled in memory
 _TOKENS_A_DOCUMENT = 32  # what a document's bookkeeping weighs
@@ -18,32 +18,26 @@ def shuffled(runs: list[Run], stem: Path, random: np.random.Generator, *, consum
     weight = sum(run.tokens for run in runs) + _TOKENS_A_DOCUMENT * documents
     chunks = (chunk for run in runs for chunk in run.chunks())
     in_memory = weight <= PILE_TOKENS or documents == 1
-    piles = [
-        Run(f"{stem}-{pile}", dtype)
-        for pile in range(1 if in_memory else min(_MOST_PILES, 1 + 2 * weight // PILE_TOKENS))
-    ]
+    count = 1 if in_memory else min(_MOST_PILES, 1 + 2 * weight // PILE_TOKENS)
+    piles = [Run(f"{stem}-{pile}", dtype) for pile in range(count)]
     if in_memory and documents:
-        everything = Documents(*map(np.concatenate, zip(*chunks, strict=True)))
+        everything = EncodedDocuments(*map(np.concatenate, zip(*chunks, strict=True)))
         piles[0].append(everything.take(np.argsort(random.random(documents), kind="stable")))
         del everything
     elif documents:
         for chunk in chunks:
-            _deal(chunk, (random.random(len(chunk.lengths)) * len(piles)).astype(int), piles)
+            _deal(chunk, (random.random(len(chunk.lengths)) * count).astype(int), piles)
     if consume:
         for run in runs:
             run.delete()
     for pile in piles:
-        if in_memory:
-            yield pile
-        else:
-            yield from shuffled([pile], Path(pile.stem), random, consume=True)
+        yield from [pile] if in_memory else shuffled([pile], Path(pile.stem), random, consume=True)
 
 
-def _deal(chunk: Documents, choices: np.ndarray, piles: list[Run]) -> None:
+def _deal(chunk: EncodedDocuments, choices: np.ndarray, piles: list[Run]) -> None:
     dealt = chunk.take(np.argsort(choices, kind="stable"))
     document_ends = np.cumsum(np.bincount(choices, minlength=len(piles)))
     token_ends = np.append(0, np.cumsum(dealt.lengths))[document_ends]
-    for pile, ids, lengths in zip(
-        piles, np.split(dealt.ids, token_ends[:-1]), np.split(dealt.lengths, document_ends[:-1]), strict=True
-    ):
-        pile.append(Documents(ids, lengths))
+    shares = np.split(dealt.ids, token_ends[:-1]), np.split(dealt.lengths, document_ends[:-1])
+    for pile, ids, lengths in zip(piles, *shares, strict=True):
+        pile.append(EncodedDocuments(ids, lengths))

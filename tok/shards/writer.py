@@ -70,10 +70,8 @@ def export(request: ExportRequest, *, force: bool) -> Manifest:
 def _encode_parts(request: ExportRequest, work: Path) -> list[EncodedPart]:
     plan, layout, family = request.corpus.plan, request.layout, request.tokenizer.family
     corpus = plan.fingerprint, len(plan.parts), request.corpus.split
-    inputs = digest(
-        corpus, request.tokenizer.sha256, layout.marks, layout.dtype.str, layout.options.allow_special, str(work)
-    )
-    folder = work / f"parts-{inputs}"
+    encoding = request.tokenizer.sha256, layout.marks, layout.dtype.str, layout.options.allow_special
+    folder = work / f"parts-{digest(corpus, *encoding, str(work))}"
     for earlier in work.glob("parts-*"):
         if earlier != folder or plan.fingerprint is None:
             progress.note("An unfinished export was of other inputs, or of a stream, so this one starts afresh.")
@@ -94,32 +92,24 @@ def _encode_parts(request: ExportRequest, work: Path) -> list[EncodedPart]:
 
 def _assemble(request: ExportRequest, parts: list[EncodedPart], staged: Path) -> Manifest:
     layout, format, marks = request.layout, request.layout.format, request.layout.marks
+    plan, split, tokenizer = request.corpus.plan, request.corpus.split, request.tokenizer
     totals = {side: sum((part.totals[side] for part in parts), Totals()) for side in SIDES}
-    skipped, warnings = _account(request.corpus.plan, parts)
+    skipped, warnings = _account(plan, parts)
     if not any(total.documents for total in totals.values()):
-        raise request.corpus.plan.nothing_to_read(skipped)
+        raise plan.nothing_to_read(skipped)
     scratch = staged.with_name("shuffled")
     shards = [shard for side in SIDES for shard in _shards(request, side, parts, totals[side].tokens, scratch)]
-    facts = Export(
-        request.folder,
-        layout.options.prefix,
-        layout.dtype,
-        request.tokenizer.vocab_size,
-        marks.boundary_id,
-        totals,
-        lambda: request.tokenizer,
-    )
+    prefix, vocab_size = layout.options.prefix, tokenizer.vocab_size
+    facts = Export(request.folder, prefix, layout.dtype, vocab_size, marks.boundary_id, totals, lambda: tokenizer)
     files, side_files = _write_shards(request, shards, facts, staged)
-    if empty := [side for side in SIDES if request.corpus.split.val_frac and not totals[side].documents]:
+    if empty := [side for side in SIDES if split.val_frac and not totals[side].documents]:
         warnings.append(f"No text fell on the {empty[0]} side of the split, so it has no file. Change --val-frac.")
     else:
-        warnings += reduce(Census.update, (part.census for part in parts), Census()).missing_groups(
-            request.corpus.split
-        )
+        warnings += reduce(Census.update, (part.census for part in parts), Census()).missing_groups(split)
     return Manifest(
         format=format.name,
         dtype=layout.dtype.name,  # type: ignore[arg-type]
-        vocab_size=request.tokenizer.vocab_size,
+        vocab_size=vocab_size,
         boundary_id=marks.boundary_id,
         boundary_token=marks.boundary_token,
         ids_before=list(marks.before),
@@ -127,11 +117,11 @@ def _assemble(request: ExportRequest, parts: list[EncodedPart], staged: Path) ->
         splits=totals,
         files=files,
         side_files=side_files,
-        tokenizer=request.tokenizer.name,
+        tokenizer=tokenizer.name,
         tokenizer_files=[],
         settings=layout.options.record(),
-        split=request.corpus.split,
-        corpus=request.corpus.plan.record(),
+        split=split,
+        corpus=plan.record(),
         skipped=skipped,
         warnings=[*warnings, *layout.warnings, *format.warnings(facts, shards)],
     )
@@ -163,10 +153,8 @@ def _account(plan: Plan, parts: list[EncodedPart]) -> tuple[Skipped, list[str]]:
     for part in parts:
         skipped.update(part.skipped)
         flaws.update(part.flaws)
-    return skipped, [
-        f"{_FLAWS[flaw].format(count=count)}; first in {flaws.examples[flaw][0]}."
-        for flaw, count in flaws.counts.items()
-    ]
+    summaries = {flaw: _FLAWS[flaw].format(count=count) for flaw, count in flaws.counts.items()}
+    return skipped, [f"{summary}; first in {flaws.examples[flaw][0]}." for flaw, summary in summaries.items()]
 
 
 def _shards(request: ExportRequest, side: str, parts: list[EncodedPart], tokens: int, scratch: Path) -> list[Shard]:
@@ -174,14 +162,11 @@ def _shards(request: ExportRequest, side: str, parts: list[EncodedPart], tokens:
     if request.layout.options.shuffle:
         progress.report("Shuffling")
         scratch.mkdir(exist_ok=True)
-        runs = list(
-            shuffled(runs, scratch / side, np.random.default_rng([request.corpus.split.seed, SIDES.index(side)]))
-        )
+        random = np.random.default_rng([request.corpus.split.seed, SIDES.index(side)])
+        runs = list(shuffled(runs, scratch / side, random))
     targets = format.cuts(tokens, request.layout.options.shard_tokens)
-    if len(targets) >= _MOST_SHARDS:
-        raise TokError(
-            f"That would make {len(targets) + 1:,} shards, and the limit is {_MOST_SHARDS:,}. Raise --shard-tokens."
-        )
+    if (count := len(targets) + 1) > _MOST_SHARDS:
+        raise TokError(f"That would make {count:,} shards, and the limit is {_MOST_SHARDS:,}. Raise --shard-tokens.")
     return cut(side, runs, list(targets), whole_documents=format.whole_documents)
 
 

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from datetime import datetime
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, NoReturn
 
 from jinja2 import TemplateError, nodes
@@ -17,15 +18,17 @@ from tok.tokenizer.families.family import split_at
 from tok.tokenizer.tokenizer import Tokenizer
 
 Message = Mapping[str, str]
+Spans = list[tuple[int, int]]
 
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"  # noncharacters, which no real text holds
 _LONGEST_OUTPUT = 5_000_000
+_GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")
 
 
 class Chat(NamedTuple):
     text: str
     ids: list[int]
-    contents: list[tuple[int, int]]  # the characters that came from messages
+    contents: Spans  # the characters that came from messages
 
 
 def apply_template(tokenizer: Tokenizer, messages: Sequence[Message], *, add_generation_prompt: bool) -> Chat:
@@ -54,11 +57,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
     def from_string(self, source: Any, *arguments: Any, **options: Any) -> Any:
         # transformers' own tags only mark the assistant's text.
-        source = re.sub(
-            r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})",
-            lambda tag: f"{tag[1]}{'endif' if tag[2] else 'if true'}{tag[3]}",
-            source,
-        )
+        source = _GENERATION_TAG.sub(lambda tag: f"{tag[1]}{'endif' if tag[2] else 'if true'}{tag[3]}", source)
         return super().from_string(_with_timed_loops(self.parse(source)), *arguments, **options)
 
     def call(self, context: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
@@ -67,23 +66,21 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return super().call(context, function, *arguments, **options)
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        sizes = [
-            abs(side) if isinstance(side, int) else len(side) if hasattr(side, "__len__") else 1
-            for side in (left, right)
-        ]
-        if (
-            sum(sizes) if operator == "+" else sizes[0] * sizes[1] * (10_000 if operator == "**" else 1)
-        ) > _LONGEST_OUTPUT:
+        first, second = _size(left), _size(right)
+        if {"+": first + second, "*": first * second, "**": first * second * 10_000}[operator] > _LONGEST_OUTPUT:
             raise TemplateError("it builds too large a value")
         return super().call_binop(context, operator, left, right)
+
+
+def _size(value: Any) -> int:
+    return abs(value) if isinstance(value, int) else len(value) if hasattr(value, "__len__") else 1
 
 
 def _with_timed_loops(tree: Any) -> Any:
     """A call in every loop, since calls are where the sandbox looks at the clock."""
     for loop in list(tree.find_all(nodes.For)):
-        loop.body.insert(
-            0, nodes.ExprStmt(nodes.Call(nodes.Name("dict", "load"), [], [], None, None)).set_lineno(loop.lineno)
-        )
+        call = nodes.Call(nodes.Name("dict", "load"), [], [], None, None)
+        loop.body.insert(0, nodes.ExprStmt(call).set_lineno(loop.lineno))
     return tree
 
 
@@ -107,9 +104,7 @@ def _render(tokenizer: Tokenizer, messages: Sequence[Message], add_generation_pr
     return "".join(parts)
 
 
-def _marked_contents(
-    tokenizer: Tokenizer, messages: Sequence[Message], prompt: bool, text: str
-) -> list[tuple[int, int]]:
+def _marked_contents(tokenizer: Tokenizer, messages: Sequence[Message], prompt: bool, text: str) -> Spans:
     """Renders again with marks around each message, inside its outer whitespace, which templates often trim."""
     marked = [
         {**message, "content": re.sub(r"(?s)\S(?:.*\S)?", rf"{_OPEN}\g<0>{_CLOSE}", message["content"], count=1)}
@@ -118,15 +113,11 @@ def _marked_contents(
     parts = re.split(f"[{_OPEN}{_CLOSE}]", _render(tokenizer, marked, prompt))
     if "".join(parts) != text or len(parts) % 2 == 0:
         return []
-    spans, at = [], 0
-    for index, part in enumerate(parts):
-        if index % 2:
-            spans.append((at, at + len(part)))
-        at += len(part)
-    return spans
+    spans = list(pairwise(accumulate(map(len, parts), initial=0)))
+    return spans[1::2]  # the template's text and a message's come by turns
 
 
-def _found_contents(messages: Sequence[Message], text: str) -> list[tuple[int, int]]:
+def _found_contents(messages: Sequence[Message], text: str) -> Spans:
     """For a template that cuts messages up, so that the marks do not survive."""
     spans, at = [], 0
     for content in filter(None, (message["content"].strip() for message in messages)):
@@ -136,7 +127,7 @@ def _found_contents(messages: Sequence[Message], text: str) -> list[tuple[int, i
     return spans
 
 
-def _encode(tokenizer: Tokenizer, text: str, contents: list[tuple[int, int]]) -> list[int]:
+def _encode(tokenizer: Tokenizer, text: str, contents: Spans) -> list[int]:
     """The template's specials are special. A special's name inside a message is plain text."""
     specials, at = tokenizer.family.specials, 0
     segments: list[str | int] = [""]

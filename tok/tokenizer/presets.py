@@ -48,44 +48,25 @@ def _llama3(ranks: int) -> dict[str, int]:
     return _numbered(_marks("begin_of_text", "end_of_text", *reserved[:2], *chat, "image", *reserved[2:]), ranks)
 
 
-_TALKIE_RANKS = 65535
-_TALKIE = _marks("endoftext", "end", "user", "assistant", "system")
+def _talkie(*names: str, eos: str) -> RankPreset:
+    ranks, config = 65535, Config(eos_token=eos, model_max_length=2048)
+    return RankPreset("o200k", lambda _: _numbered(_marks(*names), ranks), config, ranks)
 
+
+_LLAMA3_ROLES = Config("<|begin_of_text|>", "<|end_of_text|>", "<|finetune_right_pad_id|>")
 RANK_PRESETS = {
-    "talkie": RankPreset(
-        "o200k",
-        lambda _: _numbered(_TALKIE[:1], _TALKIE_RANKS),
-        Config(eos_token="<|endoftext|>", model_max_length=2048),
-        _TALKIE_RANKS,
-    ),
-    "talkie-chat": RankPreset(
-        "o200k",
-        lambda _: _numbered(_TALKIE, _TALKIE_RANKS),
-        Config(eos_token="<|end|>", model_max_length=2048),
-        _TALKIE_RANKS,
-    ),
+    "talkie": _talkie("endoftext", eos="<|endoftext|>"),
+    "talkie-chat": _talkie("endoftext", "end", "user", "assistant", "system", eos="<|end|>"),
     "blt": RankPreset("llama3", _blt, Config("<|begin_of_text|>", "<|end_of_text|>")),
-    "llama3": RankPreset(
-        "llama3", _llama3, Config("<|begin_of_text|>", "<|end_of_text|>", "<|finetune_right_pad_id|>")
-    ),
+    "llama3": RankPreset("llama3", _llama3, _LLAMA3_ROLES),
 }
 
+_TURNS = [f"{role}_{edge}" for role in ("user", "assistant", "python", "output") for edge in ("start", "end")]
+_BOS_EOS_ROLES = Config("<bos>", "<eos>", "<pad>", "<unk>")
 TRAINING_PRESETS = {
-    "nanochat": TrainingPreset(
-        "nanochat",
-        _marks(
-            "bos",
-            *(f"{role}_{edge}" for role in ("user", "assistant", "python", "output") for edge in ("start", "end")),
-        ),
-        Config("<|bos|>", "<|bos|>"),  # one token separates its documents
-    ),
-    "bos-eos": TrainingPreset(
-        "gpt2",
-        ("<pad>", "<unk>", "<bos>", "<eos>"),
-        Config("<bos>", "<eos>", "<pad>", "<unk>"),
-        32000,
-        wraps_texts=True,
-    ),
+    # One token separates nanochat's documents.
+    "nanochat": TrainingPreset("nanochat", _marks("bos", *_TURNS), Config("<|bos|>", "<|bos|>")),
+    "bos-eos": TrainingPreset("gpt2", ("<pad>", "<unk>", "<bos>", "<eos>"), _BOS_EOS_ROLES, 32000, wraps_texts=True),
 }
 
 

@@ -174,14 +174,12 @@ class Tokenizer:
         bpe = self.as_bpe("be cut to a smaller size")
         if vocab_size == self.vocab_size:
             return self
-        if not bpe.smallest_size <= vocab_size <= bpe.largest_size:
-            raise TokError(
-                f"{self.name} can be cut to sizes from {bpe.smallest_size} to {bpe.largest_size}, not {vocab_size}."
-            )
-        family = rewriting.without(self.as_json("be cut"), bpe.order[vocab_size - bpe.smallest_size :].tolist())
-        return Tokenizer(
-            family, self.config, f"{self.name}@{vocab_size}", records.after_cutting(self.training, self.name)
-        )
+        smallest, largest = bpe.smallest_size, bpe.largest_size
+        if not smallest <= vocab_size <= largest:
+            raise TokError(f"{self.name} can be cut to sizes from {smallest} to {largest}, not {vocab_size}.")
+        family = rewriting.without(self.as_json("be cut"), bpe.order[vocab_size - smallest :].tolist())
+        record = records.after_cutting(self.training, self.name)
+        return Tokenizer(family, self.config, f"{self.name}@{vocab_size}", record)
 
     @checked
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> Path:
@@ -227,11 +225,8 @@ class Tokenizer:
         listed = ids.tolist() if hasattr(ids, "tolist") else list(ids)
         spellings = self.family.spellings
         for token_id in listed:
-            if not (
-                isinstance(token_id, int | np.integer)
-                and 0 <= token_id < len(spellings)
-                and spellings[token_id] is not None
-            ):
+            is_in_range = isinstance(token_id, int | np.integer) and 0 <= token_id < len(spellings)
+            if not is_in_range or spellings[token_id] is None:
                 highest = max(self.family.vocab.values())
                 raise TokError(f"{self.name} has no token with id {token_id!r}. Its highest id is {highest}.")
         return listed

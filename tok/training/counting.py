@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -53,23 +53,17 @@ class Counted:
         return weighted, WEIGHT_UNIT
 
 
+@dataclass(frozen=True)
 class _Counting:
+    family: JsonFamily
+    split: Split
+    weights: Mapping[str, int]
+    max_memory: int
     batch_bytes: ClassVar[int] = WHOLE_PART
-
-    def __init__(self, family: JsonFamily, split: Split, weights: Mapping[str, int], max_memory: int) -> None:
-        self._arguments = family, split, weights, max_memory
-        self.split, self._weights, self._max_memory = split, weights, max_memory
-        if reason := family.abilities.why_not_mergeable:
-            raise TokError(f"Tok cannot add merges to this tokenizer and be sure of the result: {reason}")
-        self._pattern = family.abilities.scanner
-        self._splitter = None if self._pattern else family.splitter
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), self._arguments
 
     def work(self, batch: Batch) -> Counted:
         groups = {document.group for document in batch.documents}
-        counted = Counted(skipped=batch.skipped, weighted_groups=groups & self._weights.keys(), census=Census.of(batch))
+        counted = Counted(skipped=batch.skipped, weighted_groups=groups & self.weights.keys(), census=Census.of(batch))
         counted.largest_document = max((len(document.data) for document in batch.documents), default=0)
         for side in SIDES:
             documents = list(batch.side(side).values())
@@ -83,12 +77,12 @@ class _Counting:
 
     def _pile(self, side: str, group: str) -> Pile:
         is_uneven = side == "val" and self.split.by == "group"
-        return Pile(side, self._weights.get(group, WEIGHT_UNIT), group if is_uneven else "")
+        return Pile(side, self.weights.get(group, WEIGHT_UNIT), group if is_uneven else "")
 
     def _blocks(self, documents: list[Document]) -> Iterable[Block]:
-        if self._splitter is None:
-            return scan([document.data for document in documents], self._pattern or "")
-        data, bounds = self._splitter.packed([document.data.decode() for document in documents])
+        if scanner := self.family.abilities.scanner:
+            return scan([document.data for document in documents], scanner)
+        data, bounds = self.family.splitter.packed([document.data.decode() for document in documents])
         return [Block(np.append(data, np.zeros(WORD, np.uint8)), bounds)]
 
     def combine(self, part: Part, partials: Iterator[Counted]) -> Counted:
@@ -110,9 +104,9 @@ class _Counting:
     def _drop_rarest(self, total: Counted) -> None:
         tables = total.pieces.values()
         needed = memory.training_bytes(sum(map(len, tables)), sum(counts.table.bytes for counts in tables))
-        if needed <= self._max_memory:
+        if needed <= self.max_memory:
             return
-        share = _KEPT_ON_DROPPING * (self._max_memory - memory.BASE_BYTES) / (needed - memory.BASE_BYTES)
+        share = _KEPT_ON_DROPPING * (self.max_memory - memory.BASE_BYTES) / (needed - memory.BASE_BYTES)
         for key, counts in total.pieces.items():
             order = counts.rarest_last()
             sizes = np.cumsum(np.diff(counts.table.bounds)[order])
@@ -127,9 +121,10 @@ def count_pieces(corpus: SplitCorpus, family: JsonFamily, options: MergingOption
         if not (weight == 0 or 1 / WEIGHT_UNIT <= weight <= 10_000):
             raise OptionError("weight", f"of {group!r} must be 0, or from 0.001 to 10,000, not {weight}.")
     if max_memory is not None and max_memory < (least := memory.BASE_BYTES + 10_000_000):
-        raise OptionError(
-            "max_memory", f"must be at least {least // 10**6}M: Python and its libraries take most of that."
-        )
+        problem = f"must be at least {least // 10**6}M: Python and its libraries take most of that."
+        raise OptionError("max_memory", problem)
+    if reason := family.abilities.why_not_mergeable:
+        raise TokError(f"Tok cannot add merges to this tokenizer and be sure of the result: {reason}")
     scaled = {group: round(weight * WEIGHT_UNIT) for group, weight in weights.items()}
     task, total = _Counting(family, split, scaled, max_memory or memory.default_limit()), Counted()
     total.skipped.update(plan.skipped)

@@ -39,7 +39,8 @@ def count_tokens(family: JsonFamily, counted: Counted, threads: int) -> dict[str
     tokens: dict[str, dict[str, int]] = {side: {} for side in SIDES}
     for (side, _, group), pieces in counted.pieces.items():
         if len(pieces):
-            lengths = np.concatenate([lengths for _, lengths in _encoded(vocabulary, pieces, threads)])
+            slices = _encoded_slices(vocabulary, pieces.table.data, pieces.table.bounds, threads)
+            lengths = np.concatenate([lengths for _, lengths in slices])
             tokens[side][group] = tokens[side].get(group, 0) + int(lengths @ pieces.counts)
     return tokens
 
@@ -52,10 +53,6 @@ def _current_tokens(family: JsonFamily, pieces: PieceCounts, cap: int, threads: 
     bounds, counts = capped(table.bounds, pieces.counts, cap)  # the cap is in bytes, so cut before encoding
     ids, lengths = map(np.concatenate, zip(*_encoded_slices(vocabulary, table.data, bounds, threads), strict=True))
     return lay_out(ids, np.append(0, np.cumsum(lengths)), counts, cap=0)
-
-
-def _encoded(vocabulary: Vocabulary, pieces: PieceCounts, threads: int) -> Iterator[tuple[Int32s, Int64s]]:
-    return _encoded_slices(vocabulary, pieces.table.data, pieces.table.bounds, threads)
 
 
 def _encoded_slices(words: Vocabulary, data: Bytes, bounds: Int64s, threads: int) -> Iterator[tuple[Int32s, Int64s]]:

@@ -44,9 +44,8 @@ def read_arrow(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
         batches: Iterable[Any] = map(file.get_batch, range(file.num_record_batches))
     else:  # the streaming layout, which the datasets library saves
         batches = _streamed_batches(stream)
-    yield from _rows(
-        (batch.select(needed_columns(batch.schema.names, reading.options)) for batch in batches), reading, 0
-    )
+    narrowed = (batch.select(needed_columns(batch.schema.names, reading.options)) for batch in batches)
+    yield from _rows(narrowed, reading, 0)
 
 
 def _streamed_batches(stream: Any) -> Iterator[Any]:

@@ -66,9 +66,8 @@ class FileReading:
                 text = newlines.decode(decoder.decode(chunk, final), final)
             except UnicodeDecodeError as error:
                 at = position - len(error.object) + error.start
-                raise Unreadable(
-                    f"byte {at} is not valid {getattr(decoder, 'encoding', codec).name}. {ENCODING_ADVICE}"
-                ) from None
+                encoding = getattr(decoder, "encoding", codec).name
+                raise Unreadable(f"byte {at} is not valid {encoding}. {ENCODING_ADVICE}") from None
             if text:
                 yield text
 
@@ -140,10 +139,10 @@ class FileReading:
 
 def matching_column(present: Iterable[str], wanted: str | None) -> str | None:
     """The column of that name, else the only one that differs just in case and spaces."""
-    present = [] if wanted is None else list(present)
-    matches = [name for name in present if name == wanted] or [
-        name for name in present if _same_name(name, wanted or "")
-    ]
+    if wanted is None:
+        return None
+    names = list(present)
+    matches = [name for name in names if name == wanted] or [name for name in names if _words(name) == _words(wanted)]
     if len(matches) > 1:
         raise Unreadable(f"more than one column could be {wanted!r}: {listed(map(repr, matches))}.")
     return matches[0] if matches else None
@@ -160,15 +159,14 @@ def needed_columns(names: list[str], options: ReadingOptions) -> list[str]:
     return sorted(needed)
 
 
-def _same_name(name: str, wanted: str) -> bool:
-    return str(name).replace("_", " ").casefold().split() == wanted.replace("_", " ").casefold().split()
+def _words(column: str) -> list[str]:
+    return str(column).replace("_", " ").casefold().split()
 
 
 def missing_column(wanted: str | None, option: str, present: Iterable[str], advice: str = "") -> MissingColumn:
     present = list(present)
-    return MissingColumn(
-        f"there is no column {wanted!r}. Choose with {flag(option)} from: {listed(present)}.{advice}", present
-    )
+    message = f"there is no column {wanted!r}. Choose with {flag(option)} from: {listed(present)}.{advice}"
+    return MissingColumn(message, present)
 
 
 def cell(record: Mapping[str, Any], column: str | None, option: str) -> Any:

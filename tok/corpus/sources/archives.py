@@ -25,9 +25,8 @@ def open_zip(stream: IO[bytes], _: str) -> Archive:
     archive = zipfile.ZipFile(stream)
     _check_directory(archive, stream)
     entries = [entry for entry in archive.infolist() if entry.file_size or not entry.is_dir()]
-    return _sorted(
-        (PurePosixPath(entry.filename.replace("\\", "/")), partial(archive.open, entry)) for entry in entries
-    )
+    paths = (PurePosixPath(entry.filename.replace("\\", "/")) for entry in entries)
+    return _sorted((path, partial(archive.open, entry)) for path, entry in zip(paths, entries, strict=True))
 
 
 def _check_directory(archive: zipfile.ZipFile, stream: IO[bytes]) -> None:

@@ -1,13 +1,14 @@
 """Every stream of a compressed file. Python's own readers take a padded or damaged later stream for the end."""
 
 import bz2
-import io
 import lzma
 import sys
 import zlib
 from collections.abc import Callable
 from functools import partial
 from typing import IO, Any
+
+from tok.base.files import RawReader
 
 _STEP_BYTES = 1 << 16
 
@@ -43,15 +44,12 @@ DECOMPRESSORS: dict[str, Callable[[], Any]] = {
 }
 
 
-class Decompressed(io.RawIOBase):
+class Decompressed(RawReader):
     """Only NULs may lie between streams or after the last."""
 
     def __init__(self, stream: IO[bytes], compression: str) -> None:
         self._stream, self._fresh = stream, DECOMPRESSORS[compression]
         self._decompressor, self._unused = self._fresh(), b""
-
-    def readable(self) -> bool:
-        return True
 
     def readinto(self, buffer: Any) -> int:
         while self._decompressor or self._start_next_stream():

@@ -17,7 +17,7 @@ from tok.base.paths import permit_remote, permitted
 from tok.base.spelling import printable, shown, unspelled
 from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.documents import Place, Skip, Skipped, note
-from tok.corpus.sources.streams import changed
+from tok.corpus.sources.streams import changed_file_error
 from tok.options.groups import ReadingOptions
 
 MOST_FILE_GROUPS = 250
@@ -37,10 +37,6 @@ class File:
         return is_url(self.path)
 
     @property
-    def is_web(self) -> bool:
-        return _is_web(self.path)
-
-    @property
     def is_stream(self) -> bool:
         return self.size is None and not self.is_remote
 
@@ -53,16 +49,16 @@ class File:
         try:
             status = os.stat(self.path if descriptor is None else descriptor)  # noqa: PTH116
         except (FileNotFoundError, NotADirectoryError):
-            raise changed(shown(self.path)) from None
+            raise changed_file_error(shown(self.path)) from None
         if (status.st_size, str(status.st_mtime_ns)) != (self.size, self.stamp):
-            raise changed(shown(self.path))
+            raise changed_file_error(shown(self.path))
 
 
 def is_url(location: str) -> bool:
     return "://" in location
 
 
-def _is_web(location: str) -> bool:
+def is_web(location: str) -> bool:
     return location.startswith(("http://", "https://"))
 
 
@@ -70,7 +66,7 @@ def list_files(locations: list[str], options: ReadingOptions, skipped: Skipped) 
     files: dict[str, File] = {}
     with explain_os_errors():
         for location in locations:
-            lister = _web if _is_web(location) else _remote if is_url(location) else _local
+            lister = _web if is_web(location) else _remote if is_url(location) else _local
             for found in lister(location, options):
                 if isinstance(found, Skip):
                     skipped.add(found)
@@ -182,9 +178,8 @@ def _remote(url: str, options: ReadingOptions) -> Iterator[File | Skip]:
         entries = system.glob(path, detail=True) if glob.has_magic(path) else system.find(path, detail=True)
     except Exception as error:  # each file system has its own
         raise TokError(f"Cannot open {shown(url)}: {error.__cause__ or error}") from error
-    top = next(
-        folder for folder in (PurePosixPath(path), *PurePosixPath(path).parents) if not glob.has_magic(str(folder))
-    )
+    pattern = PurePosixPath(path)
+    top = next(folder for folder in (pattern, *pattern.parents) if not glob.has_magic(str(folder)))
     for name, info in entries.items():
         if info["type"] == "file":
             below, address = PurePosixPath(name).relative_to(top), system.unstrip_protocol(name)

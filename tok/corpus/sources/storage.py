@@ -9,14 +9,14 @@ from typing import IO, Any
 
 from tok.base.spelling import shown
 from tok.corpus.corpus import STANDARD_INPUT
-from tok.corpus.sources.listing import File, remote_stamp
-from tok.corpus.sources.streams import changed
+from tok.corpus.sources.listing import File, is_web, remote_stamp
+from tok.corpus.sources.streams import changed_file_error
 
 
 def opened(file: File, *, seekable: bool = False, compression: str | None = None) -> AbstractContextManager[IO[bytes]]:
     if file.is_stream:
         return nullcontext(sys.stdin.buffer) if file.path == STANDARD_INPUT else Path(file.path).open("rb")
-    if file.is_web:
+    if is_web(file.path):
         from tok.corpus.sources import web
 
         resource = web.Resource(file.path, file.size, file.stamp)
@@ -26,7 +26,7 @@ def opened(file: File, *, seekable: bool = False, compression: str | None = None
 
 def can_be_sliced(file: File) -> bool:
     """Without ranges, every slice would download all of the file."""
-    if not file.is_web:
+    if not is_web(file.path):
         return True
     from tok.corpus.sources import web
 
@@ -62,4 +62,4 @@ def _remote(file: File) -> Iterator[IO[bytes]]:
     system.invalidate_cache(path)
     info = system.info(path)
     if (info.get("size"), file.stamp and remote_stamp(info)) != (file.size, file.stamp):
-        raise changed(shown(file.path))
+        raise changed_file_error(shown(file.path))

@@ -6,6 +6,7 @@ from typing import IO, Any
 
 from tok.base import limits
 from tok.base.errors import TokError
+from tok.base.files import RawReader
 from tok.corpus.sources.decompression import Decompressed
 
 OnRead = Callable[[int], None]
@@ -13,12 +14,9 @@ OnRead = Callable[[int], None]
 GZIP_MAGIC = b"\x1f\x8b"
 
 
-class _Counted(io.RawIOBase):
+class _Metered(RawReader):
     def __init__(self, stream: IO[bytes], listeners: tuple[OnRead, ...]) -> None:
         self._stream, self._listeners = stream, listeners
-
-    def readable(self) -> bool:
-        return True
 
     def readinto(self, buffer: Any) -> int:
         data = self._stream.read(min(len(buffer), 1 << 20))
@@ -28,9 +26,9 @@ class _Counted(io.RawIOBase):
         return len(data)
 
 
-def counted(stream: IO[bytes], *listeners: OnRead) -> IO[bytes]:
+def metered(stream: IO[bytes], *listeners: OnRead) -> IO[bytes]:
     """The same bytes, forwards only, with `peek`."""
-    return io.BufferedReader(_Counted(stream, listeners), 1 << 14)
+    return io.BufferedReader(_Metered(stream, listeners), 1 << 14)
 
 
 def read_to_end(stream: IO[bytes]) -> None:
@@ -39,7 +37,7 @@ def read_to_end(stream: IO[bytes]) -> None:
         pass
 
 
-def changed(name: str) -> TokError:
+def changed_file_error(name: str) -> TokError:
     return TokError(
         f"{name} changed or was removed while the job ran. Run this again when nothing writes to it, or on a copy."
     )
@@ -66,4 +64,4 @@ class Expansion:
     def decompressed(self, stream: IO[bytes], compression: str | None) -> IO[bytes]:
         if compression is None:
             return stream
-        return counted(io.BufferedReader(Decompressed(stream, compression)), self.count_expanded)
+        return metered(io.BufferedReader(Decompressed(stream, compression)), self.count_expanded)

@@ -16,7 +16,7 @@ from tok.corpus.readers.records import FileReading, Row
 from tok.corpus.sources.archives import ARCHIVES, Archive
 from tok.corpus.sources.listing import MOST_FILE_GROUPS, File, group_of, is_url, reason_to_skip
 from tok.corpus.sources.storage import opened
-from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, OnRead, counted, read_to_end
+from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, OnRead, metered, read_to_end
 from tok.options.groups import ReadingOptions
 
 BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
@@ -63,7 +63,7 @@ def _open_and_read(file: File, kind: Kind, reading: FileReading, on_read: OnRead
     expansion = Expansion(reading.file, file.size)
     with opened(file, seekable=seeks, compression=kind.compression) as stream:
         if not seeks:
-            stream = expansion.decompressed(counted(stream, on_read, expansion.count_stored), kind.compression)
+            stream = expansion.decompressed(metered(stream, on_read, expansion.count_stored), kind.compression)
         if kind.format in ARCHIVES:
             yield from _read_archive(ARCHIVES[kind.format](stream, reading.file), file, reading, expansion)
         else:
@@ -73,9 +73,8 @@ def _open_and_read(file: File, kind: Kind, reading: FileReading, on_read: OnRead
 
 
 def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_named: bool) -> Iterator[Row]:
-    if format not in BINARY_FORMATS and not codecs.lookup(reading.options.encoding).name.startswith(
-        ("utf-16", "utf-32")
-    ):
+    encoding = codecs.lookup(reading.options.encoding).name
+    if format not in BINARY_FORMATS and not encoding.startswith(("utf-16", "utf-32")):
         head = stream.peek(SNIFFED_BYTES)[:SNIFFED_BYTES]  # type: ignore[attr-defined]
         if head.startswith(b"\xff\xfe\0\0"):  # it would pass for UTF-16 with a NUL after every character
             raise Unreadable("it is UTF-32. Say so with --encoding utf-32.")
@@ -109,7 +108,7 @@ def _read_archive(archive: Archive, file: File, outer: FileReading, expansion: E
         elif kind.format in ARCHIVES or open_member is None:
             yield Skip("link or archive in an archive", Place(reading.file), is_row=False)
         else:
-            member = expansion.decompressed(counted(open_member(), expansion.count_expanded), kind.compression)
+            member = expansion.decompressed(metered(open_member(), expansion.count_expanded), kind.compression)
             yield from naming_faults(_read_member(member, kind.format, reading), reading)
 
 

@@ -22,9 +22,10 @@ from urllib.parse import SplitResult, quote, unquote, urlsplit
 from urllib.request import HTTPCookieProcessor, Request, build_opener
 
 from tok.base.errors import TokError
+from tok.base.files import RawReader
 from tok.base.spelling import HIDDEN_QUERY, shown
 from tok.corpus.sources.decompression import DECOMPRESSORS
-from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, changed, counted
+from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, changed_file_error, metered
 
 _SILENT_SECONDS = 120
 _BUSY = (429, 502, 503, 504)
@@ -72,7 +73,7 @@ def download(resource: Resource, compression: str | None) -> Iterator[IO[bytes]]
             yield body
         elif encoding in DECOMPRESSORS:
             expansion = Expansion(shown(resource.url), None)
-            yield expansion.decompressed(counted(body, expansion.count_stored), encoding)
+            yield expansion.decompressed(metered(body, expansion.count_stored), encoding)
         else:
             raise TokError(f"{shown(resource.url)} is sent as {encoding}, which Tok cannot unpack. Download it first.")
 
@@ -89,14 +90,11 @@ def random_access(resource: Resource) -> Iterator[IO[bytes]]:
         yield copy
 
 
-class _Body(io.RawIOBase):
+class _Body(RawReader):
     """http.client notices a missing last chunk, but not a body that is shorter than its length."""
 
     def __init__(self, response: HTTPResponse, size: int | None) -> None:
         self._response, self._size, self._read = response, response.length or size, 0
-
-    def readable(self) -> bool:
-        return True
 
     def readinto(self, buffer: Any) -> int:
         self._read += (size := self._response.readinto(buffer))
@@ -105,12 +103,9 @@ class _Body(io.RawIOBase):
         return size
 
 
-class _Ranges(io.RawIOBase):
+class _Ranges(RawReader):
     def __init__(self, resource: Resource, size: int) -> None:
         self._resource, self._size, self._at = resource, size, 0
-
-    def readable(self) -> bool:
-        return True
 
     def seekable(self) -> bool:
         return True
@@ -191,7 +186,7 @@ def _check_unchanged(resource: Resource, response: HTTPResponse) -> None:
     stamp = response.headers.get("Last-Modified" if (resource.stamp or "").endswith("GMT") else "ETag")
     for before, now in ((resource.size, _size(response)), (_version(resource.stamp), _version(stamp))):
         if before is not None and now is not None and before != now:
-            raise changed(shown(resource.url))
+            raise changed_file_error(shown(resource.url))
 
 
 def _version(stamp: str | None) -> str | None:

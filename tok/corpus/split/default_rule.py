@@ -32,17 +32,15 @@ def choose_split(plan: Plan, options: SplitOptions, seen: Sequence[Seen] = ()) -
 
 def own_split(sighting: Sighting, options: SplitOptions, seen: Sequence[Seen]) -> Split | None:
     """Of the splits that these tokenizers were made with on this corpus, the one whose text the most have not seen."""
-    splits = [
-        each.split for one in seen for each in one.exposures if _admits(options, each.split) and each.is_of(sighting)
-    ]
+    exposures = (exposure for one in seen for exposure in one.exposures)
+    splits = [each.split for each in exposures if _admits(options, each.split) and each.is_of(sighting)]
     usable = [split for split in splits if split.val_frac and split.by != "file"]
     return max(usable, key=lambda split: sum(map(split.is_within, splits)), default=None)
 
 
 def _admits(options: SplitOptions, split: Split) -> bool:
-    return (
-        options.split_by is None and options.val_frac in (None, split.val_frac) and options.seed in (None, split.seed)
-    )
+    numbers_agree = options.val_frac in (None, split.val_frac) and options.seed in (None, split.seed)
+    return options.split_by is None and numbers_agree
 
 
 @dataclass

@@ -41,9 +41,8 @@ class Split:
 
     @property
     def cuts_documents(self) -> bool:
-        return bool(self.val_frac) and (
-            self.by == "tail" or any(self.share_of(key) < 1 for key in self.excepted_digests)
-        )
+        shares = map(self.share_of, self.excepted_digests)
+        return bool(self.val_frac) and (self.by == "tail" or any(share < 1 for share in shares))
 
     def is_within(self, other: "Split") -> bool:
         """Whether all that it holds out is sure to be held out by the other too."""

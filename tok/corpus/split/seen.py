@@ -88,9 +88,8 @@ class Exposure:
             return False
         if self.marks is None:
             is_named_alike = self.corpus["sources"] == plan.record()["sources"]
-            return not plan.is_stream and (
-                is_named_alike or self.corpus["files_fingerprint"] == (plan.files_fingerprint or "")
-            )
+            has_same_files = self.corpus["files_fingerprint"] == (plan.files_fingerprint or "")
+            return not plan.is_stream and (is_named_alike or has_same_files)
         shared = self.files.keys() & sighting.files.keys()
         return any(
             sum(map(sizes.__getitem__, shared)) > _LEAST_SHARED * sum(sizes.values())
@@ -126,9 +125,8 @@ class Seen:
 
     def has_seen(self, sighting: Sighting, held_out_by: Split | None = None) -> bool:
         """Whether it may have learned from this corpus, or from the text that a split holds out of it."""
-        return any(
-            each.is_of(sighting) and not (held_out_by and each.spares(sighting, held_out_by)) for each in self.exposures
-        )
+        of_this_corpus = (each for each in self.exposures if each.is_of(sighting))
+        return any(not (held_out_by and each.spares(sighting, held_out_by)) for each in of_this_corpus)
 
 
 def _implied(record: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -1,9 +1,9 @@
 """The shard formats, by name."""
 
 from tok.shards.formats import datatrove, llmc, megatron, nanogpt, npy, olmo, parquet, raw
-from tok.shards.formats.base import Chunk, Export, Format, Stored
+from tok.shards.formats.base import Chunk, Export, Format, StoredShard
 
-__all__ = ["FORMATS", "Chunk", "Export", "Format", "Stored"]
+__all__ = ["FORMATS", "Chunk", "Export", "Format", "StoredShard"]
 
 FORMATS: dict[str, Format] = {
     format.name: format

@@ -18,7 +18,7 @@ from tok.tokenizer.tokenizer import Tokenizer
 
 Chunk = bytes | memoryview
 Files = Iterable[tuple[str, Iterable[Chunk]]]
-Written = dict[str, dict[Path, int]]  # each split's shards, with their tokens
+ShardSizes = dict[str, dict[Path, int]]  # each split's shards, with their tokens
 
 DEFAULT_SHARD_TOKENS = 100_000_000
 
@@ -61,7 +61,7 @@ class Export:
         return len(self.tokenizer.family.vocab) < self.vocab_size
 
 
-class Stored(NamedTuple):
+class StoredShard(NamedTuple):
     """A shard on disk, opened for reading."""
 
     format: str
@@ -77,6 +77,7 @@ class Format(ABC):
     summary: str
     boundary_after = False
     whole_documents = False
+    evens_last_shards = False  # for a loader that needs a whole batch from every shard
     wide_dtype = "<u4"
     eos_advice: str | None = None  # for a trainer that takes EOS for the boundary: how to give it another {id}
 
@@ -88,7 +89,10 @@ class Format(ABC):
 
     def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
         size = shard_tokens or DEFAULT_SHARD_TOKENS
-        return range(size, tokens, size)
+        cuts = range(size, tokens, size)
+        if self.evens_last_shards and 0 < len(cuts) < 1_000_000 and 2 * (tokens - cuts[-1]) < size:
+            return [*cuts[:-1], (cuts[-1] - size + tokens + 1) // 2]  # a short last shard shares with its neighbour
+        return cuts
 
     @abstractmethod
     def files(self, shard: Shard, export: Export) -> Files:
@@ -100,15 +104,15 @@ class Format(ABC):
     def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
         return []
 
-    def edits(self, export: Export, written: Written) -> list[str]:
+    def edits(self, export: Export, written: ShardSizes) -> list[str]:
         """What has to change in the trainer for this export."""
         return []
 
     @abstractmethod
-    def configuration(self, export: Export, written: Written) -> str:
+    def configuration(self, export: Export, written: ShardSizes) -> str:
         """Lines to paste."""
 
-    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+    def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
         """The shard, if the file or its side files show it to be of this format."""
         return None
 
@@ -117,15 +121,8 @@ def id_chunks(shard: Shard) -> Iterator[Chunk]:
     return (ids.data for ids in shard.ids())
 
 
-def numbered(shard: Shard, export: Export, extension: str) -> str:
+def numbered_name(shard: Shard, export: Export, extension: str) -> str:
     return f"{export.prefix}_{shard.split}_{shard.index:06d}.{extension}"
-
-
-def without_tiny_tail(cuts: Sequence[int], tokens: int) -> Sequence[int]:
-    """For loaders that need a whole batch from every shard: a short last one shares with its neighbour."""
-    if not cuts or 2 * (tokens - cuts[-1]) >= cuts[0]:
-        return cuts
-    return [*cuts[:-1], (cuts[-1] - cuts[0] + tokens + 1) // 2] if len(cuts) < 1_000_000 else cuts
 
 
 def no_validation_warning(export: Export, consequence: str) -> list[str]:
@@ -139,7 +136,7 @@ def small_shard_warning(shards: list[Shard], needed: int, what: str) -> list[str
     return [f"A {smallest.split} shard holds only {smallest.tokens:,} tokens, and {what}."]
 
 
-def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths: Array | None = None) -> Stored:
+def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths: Array | None = None) -> StoredShard:
     tokens, rest = divmod(path.stat().st_size - header, dtype.itemsize)
     if rest or tokens < 0:
         raise TokError(
@@ -151,4 +148,4 @@ def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths:
     def ids(start: int, end: int) -> Array:
         return np.fromfile(path, dtype, end - start, offset=header + start * dtype.itemsize)
 
-    return Stored(format, dtype, tokens, ids, lengths)
+    return StoredShard(format, dtype, tokens, ids, lengths)

@@ -9,7 +9,7 @@ from tok.base.errors import TokError
 from tok.base.units import short
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, Stored, Written
+from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
 
 
 class Datatrove(Format):
@@ -36,7 +36,7 @@ class Datatrove(Format):
             return []
         return ["nanotron takes a [ in the folder's path for a pattern, and finds no shards. Export to another folder."]
 
-    def edits(self, export: Export, written: Written) -> list[str]:
+    def edits(self, export: Export, written: ShardSizes) -> list[str]:
         moving = "If you move the export, change the path on line 1 of each .metadata file too."
         if not export.has_tokenizer_json:
             return [
@@ -53,7 +53,7 @@ class Datatrove(Format):
             ]
         return [moving]
 
-    def configuration(self, export: Export, written: Written) -> str:
+    def configuration(self, export: Export, written: ShardSizes) -> str:
         # YAML would read JSON's escape of an emoji as two broken characters.
         folder, train = (json.dumps(str(path), ensure_ascii=False) for path in (export.folder, export.shards / "train"))
         return (
@@ -66,7 +66,7 @@ class Datatrove(Format):
             f"      token_size_in_bytes: {export.dtype.itemsize}"
         )
 
-    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+    def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
         index = Path(f"{path}.index")
         if path.suffix != ".ds" or not index.is_file():
             return None

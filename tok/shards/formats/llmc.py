@@ -2,7 +2,6 @@
 
 import glob
 import shlex
-from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import numpy as np
 from tok.base.errors import TokError
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, Stored, Written
+from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
 
 _HEADER_BYTES = 1024
 _MAGIC_AND_VERSION = {2: (20240520, 1), 4: (20240801, 7)}  # by width: GPT-2's header and Llama 3's
@@ -24,28 +23,23 @@ class LlmC(Format):
     name = "llmc"
     trainer = "llm.c or modded-nanogpt"
     summary = "Numbered .bin files with llm.c's 1,024-byte header, and the boundary token before each document."
+    evens_last_shards = True
 
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:
         most = (2**31 - _HEADER_BYTES) // 2  # its C loader seeks with 32 bits
         if (shard_tokens or 0) > most:
             raise TokError(f"llm.c cannot read a shard of more than {most:,} tokens. Lower --shard-tokens.")
 
-    def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
-        return base.without_tiny_tail(super().cuts(tokens, shard_tokens), tokens)
-
     def files(self, shard: Shard, export: Export) -> Files:
         header = np.zeros(_HEADER_BYTES // 4, "<i4")
         header[:3] = *_MAGIC_AND_VERSION[export.dtype.itemsize], shard.tokens
-        return [(base.numbered(shard, export, "bin"), chain([header.tobytes()], base.id_chunks(shard)))]
+        return [(base.numbered_name(shard, export, "bin"), chain([header.tobytes()], base.id_chunks(shard)))]
 
     def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
         if export.dtype.itemsize == 2:
-            return [
-                *base.no_validation_warning(export, "so llm.c, which always validates, is given the training shards"),
-                *base.small_shard_warning(
-                    shards, 4096, "llm.c needs more than processes × B × T in each (4,096 by default)"
-                ),
-            ]
+            no_validation = "so llm.c, which always validates, is given the training shards"
+            too_small = "llm.c needs more than processes × B × T in each (4,096 by default)"
+            return base.no_validation_warning(export, no_validation) + base.small_shard_warning(shards, 4096, too_small)
         if _is_llama3(export):
             return []
         return [
@@ -53,7 +47,7 @@ class LlmC(Format):
             "these. To train from scratch, cut the tokenizer with TOKENIZER@65536."
         ]
 
-    def edits(self, export: Export, written: Written) -> list[str]:
+    def edits(self, export: Export, written: ShardSizes) -> list[str]:
         if export.dtype.itemsize > 2:
             return [
                 "train_llama3.py only fine-tunes Llama 3.1 8B. To train from scratch, replace its call of "
@@ -67,7 +61,7 @@ class LlmC(Format):
         )
         return [*([] if export.is_gpt2 else [own_vocabulary]), *_modded_edits(export, written)]
 
-    def configuration(self, export: Export, written: Written) -> str:
+    def configuration(self, export: Export, written: ShardSizes) -> str:
         train, val = _pattern(export, "train"), _pattern(export, "val")
         if export.dtype.itemsize > 2:  # by default it repeats one batch, and never validates
             line = f"python train_llama3.py --overfit_single_batch 0 --input_bin {shlex.quote(train)}"
@@ -76,7 +70,7 @@ class LlmC(Format):
         train, val = (shlex.quote(pattern.replace("\\", "\\\\")) for pattern in patterns)  # C's glob has escapes
         return f"./train_gpt2cu -e d12{'' if export.is_gpt2 else ' -s 0'} -i {train} -j {val}"
 
-    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+    def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
         header = np.fromfile(path, "<i4", 3).tolist()
         for width, start in _MAGIC_AND_VERSION.items():
             if len(header) == 3 and tuple(header[:2]) == start:
@@ -95,7 +89,7 @@ def _pattern(export: Export, side: str) -> str:
     return f"{glob.escape(export.shards.as_posix())}/{export.prefix}_{side}_*.bin"
 
 
-def _modded_edits(export: Export, written: Written) -> list[str]:
+def _modded_edits(export: Export, written: ShardSizes) -> list[str]:
     sizes = written["val"].values()
     batch = next((size for size in _MODDED_VAL_BATCHES if size + 1 < min(sizes, default=0)), None)
     if batch is None:

@@ -10,7 +10,7 @@ import numpy as np
 from tok.base.errors import TokError
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Chunk, Export, Files, Format, Stored, Written
+from tok.shards.formats.base import Chunk, Export, Files, Format, ShardSizes, StoredShard
 from tok.shards.runs import Array
 
 _HEADER = struct.Struct("<9sQBQQ")  # magic, version, dtype code, sequences, documents + 1
@@ -38,13 +38,13 @@ class Megatron(Format):
         stem = f"{export.prefix}_{shard.split}_{shard.index:06d}_text_document"
         return [(f"{stem}.bin", base.id_chunks(shard)), (f"{stem}.idx", index(shard.lengths(), export.dtype))]
 
-    def edits(self, export: Export, written: Written) -> list[str]:
+    def edits(self, export: Export, written: ShardSizes) -> list[str]:
         return [
             "These flags replace --data-path and --split. Megatron caches its sample index by path, not content: "
             "after exporting again, delete its cache folder."
         ]
 
-    def configuration(self, export: Export, written: Written) -> str:
+    def configuration(self, export: Export, written: ShardSizes) -> str:
         lines = [
             f"--train-data-path {_blend(written['train'])}",
             f"--valid-data-path {_blend(written['val'])}" if written["val"] else "--eval-iters 0",
@@ -59,7 +59,7 @@ class Megatron(Format):
             ]
         return " \\\n".join(lines)
 
-    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+    def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
         index_path = path.with_suffix(".idx")
         header = np.fromfile(index_path, "u1", _HEADER.size).tobytes() if index_path.is_file() else b""
         if len(header) < _HEADER.size or not header.startswith(_MAGIC):

@@ -8,7 +8,7 @@ import numpy as np
 
 from tok.base.errors import TokError
 from tok.shards.cutting import Shard
-from tok.shards.formats.base import Export, Files, Format, Written, id_chunks, small_shard_warning
+from tok.shards.formats.base import Export, Files, Format, ShardSizes, id_chunks, small_shard_warning
 
 
 class NanoGpt(Format):
@@ -37,14 +37,14 @@ class NanoGpt(Format):
             return ["nanoGPT opens both train.bin and val.bin, and this export has only one. Set --val-frac."]
         return small_shard_warning(shards, 1024, "nanoGPT needs more than its block_size (1,024 by default)")
 
-    def edits(self, export: Export, written: Written) -> list[str]:
+    def edits(self, export: Export, written: ShardSizes) -> list[str]:
         return [
             "train.py needs no edit. sample.py takes meta.pkl for a table of characters: replace its `if load_meta:` "
             f"block, with the `else`, by `import tok; t = tok.load({str(export.folder)!r}); encode, "
             "decode = t.encode, t.decode`."
         ]
 
-    def configuration(self, export: Export, written: Written) -> str:
+    def configuration(self, export: Export, written: ShardSizes) -> str:
         if "=" in str(export.shards):  # its flags are split at every =, so the path has to come in a file
             setting = shlex.quote(f"dataset = {str(export.shards)!a}")
             return f"printf '%s\\n' {setting} > config/tok_dataset.py\npython train.py config/tok_dataset.py"

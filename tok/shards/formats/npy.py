@@ -1,7 +1,6 @@
 """build-nanogpt: true one-dimensional NPY files."""
 
 import io
-from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -10,13 +9,14 @@ import numpy as np
 from tok.base.errors import TokError
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, Stored, Written
+from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
 
 
 class Npy(Format):
     name = "npy"
     trainer = "build-nanogpt"
     summary = "Numbered NumPy .npy files, with the boundary token before each document."
+    evens_last_shards = True
 
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:
         if "train" in prefix or "val" in prefix:
@@ -25,15 +25,11 @@ class Npy(Format):
                 f"so --prefix {prefix} would mix them."
             )
 
-    def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
-        return base.without_tiny_tail(super().cuts(tokens, shard_tokens), tokens)
-
     def files(self, shard: Shard, export: Export) -> Files:
         header = io.BytesIO()
-        np.lib.format.write_array_header_1_0(
-            header, {"descr": export.dtype.str, "fortran_order": False, "shape": (shard.tokens,)}
-        )
-        return [(base.numbered(shard, export, "npy"), chain([header.getvalue()], base.id_chunks(shard)))]
+        array = {"descr": export.dtype.str, "fortran_order": False, "shape": (shard.tokens,)}
+        np.lib.format.write_array_header_1_0(header, array)
+        return [(base.numbered_name(shard, export, "npy"), chain([header.getvalue()], base.id_chunks(shard)))]
 
     def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
         return [
@@ -41,16 +37,16 @@ class Npy(Format):
             *base.small_shard_warning(shards, 65536, "build-nanogpt needs more than B × T in each (65,536 by default)"),
         ]
 
-    def edits(self, export: Export, written: Written) -> list[str]:
+    def edits(self, export: Export, written: ShardSizes) -> list[str]:
         where = "Each line replaces the one that starts like it in train_gpt2.py."
         if export.is_gpt2:
             return [where]
         return [f"{where} Its HellaSwag and sampling use GPT-2's ids: set `use_compile = True`, which skips both."]
 
-    def configuration(self, export: Export, written: Written) -> str:
+    def configuration(self, export: Export, written: ShardSizes) -> str:
         return f"data_root = {str(export.shards)!r}\nmodel = GPT(GPTConfig(vocab_size={export.padded_size}))"
 
-    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+    def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
         if np.fromfile(path, "u1", 6).tobytes() != b"\x93NUMPY":
             return None
         array = np.load(path, mmap_mode="r", allow_pickle=False)

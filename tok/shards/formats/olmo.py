@@ -7,7 +7,7 @@ import numpy as np
 
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, Stored, Written
+from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
 
 
 class Olmo(Format):
@@ -21,10 +21,10 @@ class Olmo(Format):
         spans = "".join(f"{start},{end}\n" for start, end in zip([0, *ends], ends, strict=False))
         return [(f"{stem}.npy", base.id_chunks(shard)), (f"{stem}.csv.gz", [gzip.compress(spans.encode(), 6, mtime=0)])]
 
-    def edits(self, export: Export, written: Written) -> list[str]:
+    def edits(self, export: Export, written: ShardSizes) -> list[str]:
         return ["These are arguments of OLMo-core's NumpyFSLDatasetConfig."]
 
-    def configuration(self, export: Export, written: Written) -> str:
+    def configuration(self, export: Export, written: ShardSizes) -> str:
         return (
             f"paths={[str(path) for path in written['train']]!r},\n"
             f"dtype=NumpyDatasetDType.{export.dtype.name},\n"
@@ -32,7 +32,7 @@ class Olmo(Format):
             f"pad_token_id={export.boundary_id}),"
         )
 
-    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+    def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
         spans = path.with_suffix(".csv.gz")
         if path.suffix != ".npy" or not spans.is_file():
             return None

@@ -11,7 +11,7 @@ import numpy as np
 from tok.base.errors import TokError, listed
 from tok.base.files import Collector
 from tok.shards.cutting import Shard
-from tok.shards.formats.base import Chunk, Export, Files, Format, Stored, Written
+from tok.shards.formats.base import Chunk, Export, Files, Format, ShardSizes, StoredShard
 from tok.shards.runs import Array
 
 _COLUMN = "input_ids"
@@ -31,12 +31,12 @@ class Parquet(Format):
     def files(self, shard: Shard, export: Export) -> Files:
         return [(f"{_SPLIT_NAMES[shard.split]}-{shard.index:05d}-of-{shard.count:05d}.parquet", _written(shard))]
 
-    def edits(self, export: Export, written: Written) -> list[str]:
+    def edits(self, export: Export, written: ShardSizes) -> list[str]:
         return [
             "transformers' collator masks labels equal to the pad id. If that is the boundary, it is never learned."
         ]
 
-    def configuration(self, export: Export, written: Written) -> str:
+    def configuration(self, export: Export, written: ShardSizes) -> str:
         shards, folder = glob.escape(str(export.shards)), str(export.folder)
         files = {name: f"{shards}/{name}-*.parquet" for side, name in _SPLIT_NAMES.items() if written[side]}
         if export.has_tokenizer_json:
@@ -51,7 +51,7 @@ class Parquet(Format):
             f"vocab_size, boundary_id = {export.vocab_size}, {export.boundary_id}"
         )
 
-    def open(self, path: Path, dtype: np.dtype | None) -> Stored | None:
+    def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
         if path.suffix != ".parquet":
             return None
         import pyarrow.parquet as parquet
@@ -83,7 +83,7 @@ class Parquet(Format):
                 rows.cache_clear()
             return np.concatenate([np.zeros(0, found), *slices])
 
-        return Stored(self.name, found, int(bounds[-1]), ids, np.concatenate([np.zeros(0, np.int64), *lengths]))
+        return StoredShard(self.name, found, int(bounds[-1]), ids, np.concatenate([np.zeros(0, np.int64), *lengths]))
 
 
 def _written(shard: Shard) -> Iterator[Chunk]:

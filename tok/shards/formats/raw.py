@@ -1,7 +1,7 @@
 """Bare ids in numbered files."""
 
 from tok.shards.cutting import Shard
-from tok.shards.formats.base import Export, Files, Format, Written, id_chunks, numbered
+from tok.shards.formats.base import Export, Files, Format, ShardSizes, id_chunks, numbered_name
 
 
 class Raw(Format):
@@ -10,9 +10,9 @@ class Raw(Format):
     summary = "Bare little-endian ids in numbered .bin files, with the boundary token before each document."
 
     def files(self, shard: Shard, export: Export) -> Files:
-        return [(numbered(shard, export, "bin"), id_chunks(shard))]
+        return [(numbered_name(shard, export, "bin"), id_chunks(shard))]
 
-    def configuration(self, export: Export, written: Written) -> str:
+    def configuration(self, export: Export, written: ShardSizes) -> str:
         return (
             "import numpy, pathlib\n"
             f"paths = sorted(pathlib.Path({str(export.shards)!r}).glob({export.prefix + '_train_*.bin'!r}))\n"

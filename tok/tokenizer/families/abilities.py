@@ -56,7 +56,7 @@ def _against_one_pattern(family: "JsonFamily") -> Iterator[str]:
     if ordinary := [content for content in family.added if content not in family.specials]:
         yield f"it has added tokens that are not special, for example {ordinary[0]!r}."
     if family.pattern is None:
-        steps = listed([step["type"] for step in specs.steps(family.spec.get("pre_tokenizer"))])
+        steps = listed(specs.step_types(family.spec.get("pre_tokenizer")))
         yield f"it does not just split by one pattern and then spell bytes. For example, its steps are {steps}."
     yield from _unlisted(family.spec, _FILE)
     for token in family.spec["added_tokens"]:
@@ -70,7 +70,7 @@ def _against_compiled_merges(family: "JsonFamily") -> Iterator[str]:
         yield f"some tokens share an id, for example {spellings[0]!r} and {spellings[1]!r} ({token_id})."
     if family.missing_bytes and (model.get("unk_token") is not None or model.get("byte_fallback")):
         yield f"it puts other tokens for the bytes that it lacks, for example for 0x{family.missing_bytes[0]:02X}."
-    kinds = [step["type"] for step in specs.steps(family.spec.get("pre_tokenizer"))]
+    kinds = specs.step_types(family.spec.get("pre_tokenizer"))
     if not model.get("byte_level") and kinds.index("ByteLevel") != len(kinds) - 1:
         yield f"it works on text after spelling its bytes. For example, its steps are {listed(kinds)}."
     if len(model["merges"]) >= _MOST_MERGES:
@@ -83,7 +83,7 @@ def _against_keeping_text(family: "JsonFamily") -> Iterator[str]:
     if missing := family.missing_bytes:
         yield f"it lacks {len(missing)} of the 256 bytes. For example, it has no 0x{missing[0]:02X}."
     if not family.decodes_by_joining:
-        steps = listed([step["type"] for step in specs.steps(family.spec["decoder"])])
+        steps = listed(specs.step_types(family.spec["decoder"]))
         yield f"its decoder does more than join bytes. For example, its steps are {steps}."
     for content, token_id in family.added.items():
         if unspell(content) not in (None, content.encode()) and (

@@ -36,13 +36,13 @@ class ByteFamily(Family):
         if self.vocab_size < 256 or max(ids) > 255:
             raise TokError("A byte tokenizer needs a vocab_size of at least 256, and special ids below 256.")
         names = (self.settings[f"{role}_token"] for role in ("eos", "pad", "unk"))
-        self.specials = dict(zip(names, ids, strict=True))
+        self.specials = self.added = dict(zip(names, ids, strict=True))
         self.vocab = {chr(byte): byte for byte in range(256)} | self.specials
         self.shared_ids = {}  # its specials share ids by design
 
     @cached_property
     def surfaces(self) -> list[bytes]:
-        return [self._surface(chr(byte)) for byte in range(256)] + [b""] * (self.vocab_size - 256)
+        return [bytes([byte]) for byte in range(256)] + [b""] * (self.vocab_size - 256)
 
     def files(self) -> dict[str, bytes]:
         return super().files() | {"vocab.json": to_json(self.vocab)}
@@ -57,6 +57,3 @@ class ByteFamily(Family):
 
     def change(self, text: bytes, ids: list[int]) -> Change | None:
         return None  # a matched special decodes as its byte, by design
-
-    def _surface(self, spelling: str) -> bytes:
-        return spelling.encode("latin-1")

@@ -22,6 +22,7 @@ class Family(ABC):
     kind: str
     vocab: dict[str, int]  # as the file spells each token
     specials: dict[str, int]
+    added: dict[str, int]  # tokens that stand for their own spelling, the specials among them
     unknown_id: int | None = None
     pattern: str | None = None  # the one regular expression that splits text
     has_merges = False  # a list of them, so that it can be cut and a token's tree be shown
@@ -37,9 +38,13 @@ class Family(ABC):
     @abstractmethod
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]: ...
 
-    @abstractmethod
+    def plain_ids(self, texts: Sequence[str]) -> list[list[int]]:
+        return [ids.tolist() for ids in self.encode(texts, allow_special=False)]
+
     def _surface(self, spelling: str) -> bytes:
-        """What an ordinary token stands for in text."""
+        """What an ordinary token stands for in text. The default is SentencePiece's spelling."""
+        byte = _BYTE_PIECE.fullmatch(spelling)
+        return bytes.fromhex(byte[1]) if byte else spelling.replace(_SPACE_MARK, " ").encode()
 
     def files(self) -> dict[str, bytes]:
         return {self.file_name: self.data}
@@ -85,7 +90,7 @@ class Family(ABC):
     @cached_property
     def surfaces(self) -> list[bytes]:
         surfaces = self._ordinary_surfaces()
-        for content, token_id in self.literal_tokens.items():
+        for content, token_id in self.added.items():
             surfaces[token_id] = content.encode()
         return surfaces
 
@@ -97,11 +102,6 @@ class Family(ABC):
         """The characters that are tokens on their own."""
         texts = (surface.decode(errors="ignore") for surface in self.surfaces if len(surface) <= 4)
         return frozenset(text for text in texts if len(text) == 1)
-
-    @property
-    def literal_tokens(self) -> Mapping[str, int]:
-        """Tokens that stand for their own spelling."""
-        return self.specials
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.data,)
@@ -117,8 +117,3 @@ def split_at(strings: Mapping[str, int], text: str) -> list[str]:
     """Text and matches by turns, the longest match first."""
     choices = "|".join(map(re.escape, sorted(strings, key=len, reverse=True)))
     return re.split(f"({choices})", text) if strings else [text]
-
-
-def sentencepiece_surface(spelling: str) -> bytes:
-    byte = _BYTE_PIECE.fullmatch(spelling)
-    return bytes.fromhex(byte[1]) if byte else spelling.replace(_SPACE_MARK, " ").encode()

@@ -1,6 +1,6 @@
 """A `tokenizer.json`, run by the tokenizers library."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -9,7 +9,7 @@ import orjson
 from tok.base.errors import TokError
 from tok.base.files import parse_json
 from tok.tokenizer.families.abilities import Abilities, abilities_of
-from tok.tokenizer.families.family import Family, sentencepiece_surface
+from tok.tokenizer.families.family import Family
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.hf.alphabet import CHARACTERS, unspell
 from tok.tokenizer.hf.bpe import Bpe
@@ -34,11 +34,9 @@ class JsonFamily(Family):
     def _read(self, stored: specs.Spec) -> None:
         self.stored_spec = stored
         self.spec = specs.with_added_ids_pinned(specs.as_format_1({"added_tokens": [], **stored}))
-        model, own = self.spec["model"], specs.model_vocab(self.spec)
-        self.added = {token["content"]: own.get(token["content"], token["id"]) for token in self.spec["added_tokens"]}
-        self.specials = {
-            token["content"]: self.added[token["content"]] for token in self.spec["added_tokens"] if token["special"]
-        }
+        model, own, entries = self.spec["model"], specs.model_vocab(self.spec), self.spec["added_tokens"]
+        self.added = {entry["content"]: own.get(entry["content"], entry["id"]) for entry in entries}
+        self.specials = {entry["content"]: self.added[entry["content"]] for entry in entries if entry["special"]}
         self.vocab = {**own, **self.added}
         specs.check_ids(list(self.vocab.values()))
         if set(map(type, self.vocab)) != {str} or not isinstance(model.get("unk_token"), str | None):
@@ -53,7 +51,8 @@ class JsonFamily(Family):
         self.kind = "byte-level BPE" if self.is_byte_level else self.model_type
         self.pattern = specs.pattern_of(self.spec)
         self.unknown_id = model.get("unk_id", own.get(model.get("unk_token") or ""))
-        self.normalizers = [step["type"] for step in specs.steps(self.spec.get("normalizer"))]
+        self.normalizers = specs.step_types(self.spec.get("normalizer"))
+        self._spells_bytes = "ByteLevel" in specs.step_types(self.spec.get("pre_tokenizer"))
         self.decodes_by_joining = self.is_byte_level and specs.only_joins(self.spec)
         self.missing_bytes = [byte for byte in range(256) if CHARACTERS[byte] not in own] if self.is_byte_level else []
         if self.has_merges and not isinstance(model.get("merges"), list):
@@ -74,10 +73,6 @@ class JsonFamily(Family):
     @cached_property
     def bpe(self) -> Bpe:
         return Bpe(self.spec, self.vocab, set(self.added.values()))
-
-    @property
-    def literal_tokens(self) -> Mapping[str, int]:
-        return self.added
 
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]:
         return self.engine.encode(texts, allow_special=allow_special)
@@ -100,8 +95,4 @@ class JsonFamily(Family):
         model = self.spec["model"]
         bare = spelling.removeprefix(model.get("continuing_subword_prefix") or "")
         bare = bare.removesuffix(model.get("end_of_word_suffix") or "") or spelling
-        return (self._spells_bytes and unspell(bare)) or sentencepiece_surface(bare)
-
-    @cached_property
-    def _spells_bytes(self) -> bool:
-        return any(step["type"] == "ByteLevel" for step in specs.steps(self.spec.get("pre_tokenizer")))
+        return (self._spells_bytes and unspell(bare)) or super()._surface(bare)

@@ -15,13 +15,9 @@ def without(family: JsonFamily, removed: Iterable[int]) -> JsonFamily:
         raise TokError("Some of its tokens share an id, so it cannot be made smaller. `tok check` lists them.")
     new_id = {old: new for new, old in enumerate(sorted(set(family.vocab.values()).difference(removed)))}
     pairs = zip(specs.merge_pairs(family.spec), family.bpe.merges.tolist(), strict=True)
-    spec = specs.with_model(
-        _relabelled(family.spec, new_id, {}),
-        vocab={token: new_id[old] for token, old in specs.model_vocab(family.spec).items() if old in new_id},
-        merges=[
-            pair for pair, (left, right, result) in pairs if left in new_id and right in new_id and result in new_id
-        ],
-    )
+    merges = [pair for pair, (left, right, result) in pairs if left in new_id and right in new_id and result in new_id]
+    vocab = {token: new_id[old] for token, old in specs.model_vocab(family.spec).items() if old in new_id}
+    spec = specs.with_model(_relabelled(family.spec, new_id, {}), vocab=vocab, merges=merges)
     return JsonFamily.of(specs.with_added_ids_pinned(spec))
 
 
@@ -71,10 +67,8 @@ def _relabelled(spec: specs.Spec, new_id: Mapping[int, int], names: Mapping[str,
 
     def visit(value: Any, key: str = "") -> Any:
         if isinstance(value, dict):
-            return {
-                names.get(name, name) if key == "special_tokens" else name: visit(item, name)
-                for name, item in value.items()
-            }
+            new_keys = names if key == "special_tokens" else {}
+            return {new_keys.get(name, name): visit(item, name) for name, item in value.items()}
         if isinstance(value, list):
             return [visit(item, key) for item in value]
         if key in ("id", "ids", "pad_id", "sep", "cls", "content", "tokens", "pad_token"):

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from tok.tokenizer.families.family import Family, sentencepiece_surface
+from tok.tokenizer.families.family import Family
 from tok.tokenizer.hf.engine import Ids
 
 
@@ -22,11 +22,8 @@ class SentencePieceFamily(Family):
         model.load_from_serialized_proto(data)
         self.vocab = {model.id_to_piece(token_id): token_id for token_id in range(model.get_piece_size())}
         self.unknown_id = model.unk_id()
-        self.specials = {
-            piece: token_id
-            for piece, token_id in self.vocab.items()
-            if model.is_control(token_id) or model.is_unknown(token_id)
-        }
+        self.specials = {piece: i for piece, i in self.vocab.items() if model.is_control(i) or model.is_unknown(i)}
+        self.added = self.specials
 
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]:
         if allow_special:
@@ -39,6 +36,3 @@ class SentencePieceFamily(Family):
             Family.decode(self, list(run)) if special else self.processor.decode(list(run)).encode()
             for special, run in runs
         )
-
-    def _surface(self, spelling: str) -> bytes:
-        return sentencepiece_surface(spelling)

@@ -22,9 +22,8 @@ class Ceno(FileKind):
 
     def read(self, file: MainFile, hints: RankFileOptions) -> Family:
         settings = file.folder.settings()
-        return ByteFamily(
-            orjson.dumps(settings | {role: configs.token_name(settings.get(role)) for role in configs.ROLES})
-        )
+        roles = {role: configs.token_name(settings.get(role)) for role in configs.ROLES}
+        return ByteFamily(orjson.dumps(settings | roles))
 
     def config(self, file: MainFile, hints: RankFileOptions, family: Family) -> Config:
         return Config.read(orjson.loads(family.data), family.vocab, family.specials)

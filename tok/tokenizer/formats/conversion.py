@@ -34,13 +34,11 @@ def converted(tokenizer: Tokenizer, to: str | None) -> dict[str, bytes]:
 
 def renamed(tokenizer: Tokenizer, names: Mapping[str, str]) -> Tokenizer:
     family = rewriting.renamed(tokenizer.as_json("have its tokens renamed"), names)
-    roles: dict[str, Any] = {
-        role: names[name] for role in configs.ROLES if (name := getattr(tokenizer.config, role)) in names
-    }
+    old_roles = {role: getattr(tokenizer.config, role) for role in configs.ROLES}
+    roles: dict[str, Any] = {role: names.get(name, name) for role, name in old_roles.items()}
     config = replace(tokenizer.config, **roles)
     if config.chat_template:
         parts = split_at(dict.fromkeys(names, 0), config.chat_template)
         config = replace(config, chat_template="".join(names[p] if i % 2 else p for i, p in enumerate(parts)))
-    return Tokenizer(
-        family, config, tokenizer.name, {**tokenizer.training, "renamed": dict(names)}, tokenizer.extra_files
-    )
+    record = tokenizer.training | {"renamed": dict(names)}
+    return Tokenizer(family, config, tokenizer.name, record, tokenizer.extra_files)

@@ -1,5 +1,6 @@
 """What a kind of tokenizer file must provide: recognising it by content, reading it, and perhaps writing it."""
 
+import codecs
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +21,6 @@ from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.tokenizer import Tokenizer
 
 RANK_SETTINGS_FILE = "tiktoken.json"
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _CACHE_LAYOUT = 1
 
 
@@ -39,7 +39,7 @@ class Folder:
             raise TokError(f"There is no file {name}.")
         if path.stat().st_size > limits.TOKENIZER_FILE_BYTES:
             raise TokError(f"{name} is over {short(limits.TOKENIZER_FILE_BYTES, 'B')}, the limit for tokenizer files.")
-        return path.read_bytes().removeprefix(_BYTE_ORDER_MARK)
+        return path.read_bytes().removeprefix(codecs.BOM_UTF8)
 
     def json(self, name: str, *, always: bool = False) -> dict[str, Any]:
         return dict(parse_json(self.read(name), name)) if (self.has_side_files or always) and self.has(name) else {}
@@ -96,7 +96,7 @@ def refuse_hints(hints: RankFileOptions, what: str) -> None:
         raise TokError(f"--preset, --pattern and --special are for rank files, and {what} has its own.")
 
 
-def remembered(key: object, build: Callable[[], JsonFamily]) -> JsonFamily:
+def cached_family(key: object, build: Callable[[], JsonFamily]) -> JsonFamily:
     """Working out a large vocabulary's merges takes seconds, so the result is cached by what it was made from."""
     path = cache() / "tokenizers" / f"{digest(_CACHE_LAYOUT, key)}.json"
     if path.exists():

@@ -10,7 +10,6 @@ from tok.base.files import parse_json, to_json
 from tok.options.groups import RankFileOptions
 from tok.pieces import patterns
 from tok.tokenizer import config as configs
-from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
 from tok.tokenizer.formats.file_kind import FileKind, Inexact, MainFile
@@ -33,15 +32,13 @@ class Gpt2Pair(FileKind):
         is_vocabulary = file.json and all(isinstance(value, int) for value in file.json.values())
         return file.name in _VOCABULARY_OF or file.data.startswith(b"#version") or bool(is_vocabulary)
 
-    def read(self, file: MainFile, hints: RankFileOptions) -> Family:
+    def read(self, file: MainFile, hints: RankFileOptions) -> JsonFamily:
         folder, settings = file.folder, file.folder.settings()
         if file.json:
             vocab, merges = file.json, folder.read(next(filter(folder.has, _VOCABULARY_OF), "merges.txt"))
         else:
-            vocab, merges = (
-                parse_json(folder.read(_VOCABULARY_OF.get(file.name, "vocab.json")), "vocab.json"),
-                file.data,
-            )
+            vocab_file = _VOCABULARY_OF.get(file.name, "vocab.json")
+            vocab, merges = parse_json(folder.read(vocab_file), "vocab.json"), file.data
         owner = settings.get("tokenizer_class") or "GPT2"
         if hints.preset or not (hints.pattern or owner.startswith(_GPT2_CLASSES)):
             raise TokError(f"vocab.json and merges.txt take no preset, and those of a {owner} need a --pattern.")
@@ -51,24 +48,17 @@ class Gpt2Pair(FileKind):
 
     def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
         pattern, gpt2 = proof.plain_pattern(family), patterns.NAMED["gpt2"]
-        lines = (
-            f"{family.spellings[left]} {family.spellings[right]}\n" for left, right, _ in family.bpe.merges.tolist()
-        )
+        spellings = family.spellings
+        lines = (f"{spellings[left]} {spellings[right]}\n" for left, right, _ in family.bpe.merges.tolist())
         merges = "".join(("#version: 0.2\n", *lines))
         vocab = orjson.dumps(family.vocab)
-        reloaded = _from_pair(orjson.loads(vocab), merges, gpt2, family.specials)
-
-        def encoder(texts: list[str]) -> list[list[int]]:
-            return [ids.tolist() for ids in reloaded.encode(texts, allow_special=False)]
-
+        encoder = _from_pair(orjson.loads(vocab), merges, gpt2, family.specials).plain_ids
         if pattern != gpt2:
             usual = "For example, the two split '1234567' or 'a\\n\\n' differently."
             example = proof.first_difference(family, encoder) or usual
             raise Inexact(f"readers of those files assume GPT-2's pattern, and it has another. {example}")
         if family.bpe.ignore_merges and len(family.bpe.irregular):
-            raise Inexact(
-                f"some tokens are found only whole, for example {family.spellings[family.bpe.irregular[0]]!r}."
-            )
+            raise Inexact(f"some tokens are found only whole, for example {spellings[family.bpe.irregular[0]]!r}.")
         proof.prove(family, encoder)
         settings = orjson.loads(tokenizer.config.to_file()) | {
             "tokenizer_class": "GPT2Tokenizer",

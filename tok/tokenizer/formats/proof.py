@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from tok.base.errors import TokError, excerpt
+from tok.base.errors import excerpt, explain_library_errors
 from tok.base.paths import SHIPPED_TEXTS
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
@@ -34,7 +34,7 @@ def varied_texts(family: Family | None = None) -> list[str]:
 def first_difference(family: Family, other: Encode, *, extra: Sequence[str] = ()) -> str | None:
     """A sentence that shows the shortest text on which the two give other ids."""
     texts = [*extra, *varied_texts(family)]
-    ours = (ids.tolist() for ids in family.encode(texts, allow_special=False))
+    ours = family.plain_ids(texts)
     differing = [row for row in zip(texts, ours, map(list, other(texts)), strict=True) if row[1] != row[2]]
     if not differing:
         return None
@@ -45,14 +45,10 @@ def first_difference(family: Family, other: Encode, *, extra: Sequence[str] = ()
 def tiktoken_encoder(ranks: dict[bytes, int], pattern: str, specials: Mapping[str, int]) -> Encode:
     import tiktoken
 
+    @explain_library_errors("tiktoken cannot encode with this pattern and these ranks")
     def encode(texts: list[str]) -> list[list[int]]:
-        try:
-            encoding = tiktoken.Encoding("proof", pat_str=pattern, mergeable_ranks=ranks, special_tokens=dict(specials))
-            return [encoding.encode_ordinary(text) for text in texts]
-        except (KeyboardInterrupt, MemoryError):
-            raise
-        except BaseException as error:  # a Rust panic is no Exception
-            raise TokError(f"tiktoken cannot encode with this pattern and these ranks: {error}") from None
+        encoding = tiktoken.Encoding("proof", pat_str=pattern, mergeable_ranks=ranks, special_tokens=dict(specials))
+        return [encoding.encode_ordinary(text) for text in texts]
 
     return encode
 
@@ -65,15 +61,12 @@ def prove(family: JsonFamily, encoder: Encode) -> None:
 def plain_pattern(family: JsonFamily) -> str:
     """The pattern of a tokenizer that is nothing but a pattern and byte-level merges."""
     if not family.is_byte_level:
-        tokens = [family.spellings[i] for i in family.encode(["Hello, worlds"], allow_special=False)[0]]
+        tokens = [family.spellings[i] for i in family.plain_ids(["Hello, worlds"])[0]]
         raise Inexact(f"it is a {family.kind} and not a byte-level BPE. For example, 'Hello, worlds' gives {tokens}.")
     if family.spec["model"].get("dropout"):
         raise Inexact("it drops merges at random, so for example the same word gives other ids each time.")
     if reason := family.abilities.why_not_plain:
-        changed = (text for text in ("e\u0301", *AWKWARD) if family.normalizers and not _survives(family, text))
+        texts = ("e\u0301", *AWKWARD) if family.normalizers else ()
+        changed = (text for text in texts if family.change(text.encode(), family.plain_ids([text])[0]))
         raise Inexact(next((f"{reason} For example, it changes {text!a}." for text in changed), reason))
     return family.pattern or ""
-
-
-def _survives(family: JsonFamily, text: str) -> bool:
-    return not family.change(text.encode(), family.encode([text], allow_special=False)[0].tolist())

@@ -2,7 +2,6 @@
 
 from tok.base.errors import TokError
 from tok.options.groups import RankFileOptions
-from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
 from tok.tokenizer.formats.file_kind import FileKind, MainFile
 
@@ -14,7 +13,7 @@ class SentencePieceModel(FileKind):
     def recognises(self, file: MainFile) -> bool:
         return file.data.startswith(b"\n") and not file.json  # protobuf's tag for its first piece
 
-    def read(self, file: MainFile, hints: RankFileOptions) -> Family:
+    def read(self, file: MainFile, hints: RankFileOptions) -> SentencePieceFamily:
         try:
             return SentencePieceFamily(file.data)
         except (RuntimeError, OSError, ValueError):

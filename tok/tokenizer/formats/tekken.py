@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from tok.options.groups import RankFileOptions
-from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
-from tok.tokenizer.formats.file_kind import FileKind, MainFile, remembered
+from tok.tokenizer.formats.file_kind import FileKind, MainFile, cached_family
 from tok.tokenizer.formats.tiktoken_ranks import from_ranks
 from tok.tokenizer.hf import spec as specs
 
@@ -27,8 +26,8 @@ class Tekken(FileKind):
     def recognises(self, file: MainFile) -> bool:
         return isinstance(file.json.get("config"), dict)
 
-    def read(self, file: MainFile, hints: RankFileOptions) -> Family:
-        return remembered(hashlib.sha256(file.data).hexdigest(), lambda: _rebuilt(file.json))
+    def read(self, file: MainFile, hints: RankFileOptions) -> JsonFamily:
+        return cached_family(hashlib.sha256(file.data).hexdigest(), lambda: _rebuilt(file.json))
 
 
 def _rebuilt(content: Mapping[str, Any]) -> JsonFamily:
@@ -38,7 +37,6 @@ def _rebuilt(content: Mapping[str, Any]) -> JsonFamily:
     names = dict(enumerate(_TEKKEN_SPECIALS))
     if content.get("special_tokens"):
         names = {entry["rank"]: entry["token_str"] for entry in content["special_tokens"]}
-    ranks = {
-        base64.b64decode(entry["token_bytes"]): entry["rank"] + slots for entry in content["vocab"][: size - slots]
-    }
+    entries = content["vocab"][: size - slots]
+    ranks = {base64.b64decode(entry["token_bytes"]): entry["rank"] + slots for entry in entries}
     return from_ranks(ranks, config["pattern"], {names.get(slot, f"<SPECIAL_{slot}>"): slot for slot in range(slots)})

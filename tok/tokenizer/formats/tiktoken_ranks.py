@@ -17,7 +17,7 @@ from tok.tokenizer.config import Config
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
-from tok.tokenizer.formats.file_kind import RANK_SETTINGS_FILE, FileKind, Inexact, MainFile, remembered
+from tok.tokenizer.formats.file_kind import RANK_SETTINGS_FILE, FileKind, Inexact, MainFile, cached_family
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.hf.alphabet import spell, unspell
 from tok.tokenizer.tokenizer import Tokenizer
@@ -59,16 +59,14 @@ class TiktokenRanks(FileKind):
             specials = preset.specials(len(parsed)) if preset else stored.get("special_tokens", {})
             return from_ranks(parsed, patterns.resolve(pattern), {**specials, **(hints.special or {})})
 
-        return remembered((hashlib.sha256(file.data).hexdigest(), hints, stored), build)
+        return cached_family((hashlib.sha256(file.data).hexdigest(), hints, stored), build)
 
     def config(self, file: MainFile, hints: RankFileOptions, family: Family) -> Config:
         return presets.RANK_PRESETS[hints.preset].config if hints.preset else super().config(file, hints, family)
 
     def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
         pattern = proof.plain_pattern(family)
-        ordinary = {
-            unspell(token) or b"": token_id for token, token_id in family.vocab.items() if token not in family.added
-        }
+        ordinary = {unspell(token): token_id for token, token_id in family.vocab.items() if token not in family.added}
         written = write_ranks({token: rank for token, rank in ordinary.items() if token})
         reloaded = parse_ranks(written)
         encoder = proof.tiktoken_encoder(reloaded, pattern, family.specials)
@@ -86,9 +84,8 @@ class TiktokenRanks(FileKind):
 
 def from_ranks(ranks: Ranks, pattern: str, specials: Mapping[str, int]) -> JsonFamily:
     family = JsonFamily.of(spec_from_ranks(ranks, pattern, specials))
-    if example := proof.first_difference(
-        family, proof.tiktoken_encoder(ranks, pattern, specials), extra=list(specials)
-    ):
+    encoder = proof.tiktoken_encoder(ranks, pattern, specials)
+    if example := proof.first_difference(family, encoder, extra=list(specials)):
         raise TokError(
             f"With this pattern and these specials, tiktoken and tokenizers disagree. {example} "
             "The pattern must match every character, and no special may be a single piece."
@@ -112,17 +109,15 @@ def parse_ranks(data: bytes) -> Ranks:
             raise TokError(f"Line {number} is not base64, a space and a rank: {excerpt(line.decode('latin-1'))}.")
         token, rank = base64.b64decode(match[1]), int(match[2])
         if rank in lines or token in ranks:
-            raise TokError(
-                f"Line {number} repeats the rank or the token of line {lines.get(rank) or lines[ranks[token]]}."
-            )
+            earlier = lines.get(rank) or lines[ranks[token]]
+            raise TokError(f"Line {number} repeats the rank or the token of line {earlier}.")
         ranks[token], lines[rank] = rank, number
     return ranks
 
 
 def write_ranks(ranks: Ranks) -> bytes:
-    return b"".join(
-        b"%s %d\n" % (base64.b64encode(token), ranks[token]) for token in sorted(ranks, key=ranks.__getitem__)
-    )
+    in_order = sorted(ranks, key=ranks.__getitem__)
+    return b"".join(b"%s %d\n" % (base64.b64encode(token), ranks[token]) for token in in_order)
 
 
 def spec_from_ranks(ranks: Ranks, pattern: str, specials: Mapping[str, int]) -> specs.Spec:

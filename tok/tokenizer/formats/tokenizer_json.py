@@ -3,7 +3,6 @@
 import orjson
 
 from tok.options.groups import RankFileOptions
-from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
 from tok.tokenizer.formats.file_kind import FileKind, Inexact, MainFile
@@ -19,7 +18,7 @@ class TokenizerJson(FileKind):
     def recognises(self, file: MainFile) -> bool:
         return isinstance(file.json.get("model"), dict)
 
-    def read(self, file: MainFile, hints: RankFileOptions) -> Family:
+    def read(self, file: MainFile, hints: RankFileOptions) -> JsonFamily:
         return JsonFamily(file.data, file.json)
 
     def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:

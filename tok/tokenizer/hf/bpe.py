@@ -44,9 +44,8 @@ class Bpe:
         built = results[np.sort(np.unique(results, return_index=True)[1])]
         if self.ignore_merges:  # tokens with no merge can then be found whole, and stand where their id puts them
             merged = set(built.tolist())
-            whole = sorted(
-                i for token, i in self.vocab.items() if len(token) > 1 and i not in merged and token[:3] != "<0x"
-            )
+            unmerged = {token: i for token, i in self.vocab.items() if i not in merged}
+            whole = sorted(i for token, i in unmerged.items() if len(token) > 1 and token[:3] != "<0x")
             built = np.insert(built, np.searchsorted(np.maximum.accumulate(built), whole), whole)
         return built[~np.isin(built, list(self.added))]
 
@@ -63,7 +62,8 @@ class Bpe:
     def parts(self) -> NDArray[np.int32]:
         """By id, the two earlier tokens that build it; -1 where there are none."""
         parts = np.full((self.size, 2), -1, np.int32)
-        if self._has_one_merge_a_token and not self.ignore_merges:
+        has_one_merge_a_token = len(np.unique(self.merges[:, 2])) == len(self.merges)
+        if has_one_merge_a_token and not self.ignore_merges:
             parts[self.merges[:, 2]] = self.merges[:, :2]
         elif not self._has_affixes:
             last_rank = dict(zip(self.merges[:, 2].tolist(), range(len(self.merges)), strict=True))
@@ -128,7 +128,3 @@ class Bpe:
     @cached_property
     def _results(self) -> list[int]:
         return self.merges[:, 2].tolist()  # type: ignore[return-value,unused-ignore]
-
-    @property
-    def _has_one_merge_a_token(self) -> bool:
-        return len(np.unique(self.merges[:, 2])) == len(self.merges)

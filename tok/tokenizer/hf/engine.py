@@ -1,8 +1,7 @@
 """The tokenizers library. This is the only module that knows how 0.23 and 1.x differ."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import orjson
 import tokenizers
 from numpy.typing import NDArray
 
-from tok.base.errors import TokError
+from tok.base.errors import explain_library_errors
 from tok.tokenizer.hf.spec import Spec
 
 Ids = NDArray[np.int32]
@@ -31,7 +30,7 @@ class Engine:
 
     def _get(self, *, allow_special: bool) -> Any:
         key = allow_special and not IS_VERSION_1  # 0.23 keeps this choice in the object, and 1.x takes it by call
-        with self._lock, _explained("tokenizers cannot load it"):
+        with self._lock, explain_library_errors("tokenizers cannot load it"):
             if key not in self._built:
                 built: Any = tokenizers.Tokenizer.from_str(self._json)
                 if IS_VERSION_1:
@@ -43,7 +42,7 @@ class Engine:
 
     def encode(self, texts: Sequence[str], *, allow_special: bool = False) -> list[Ids]:
         built = self._get(allow_special=allow_special)
-        with _explained("tokenizers cannot encode the text"):
+        with explain_library_errors("tokenizers cannot encode the text"):
             if IS_VERSION_1:
                 encodings = built.encode_batch(texts, add_special_tokens=False, encode_special_tokens=not allow_special)
                 return [np.from_dlpack(encoding.ids_dlpack).astype(np.int32) for encoding in encodings]
@@ -51,15 +50,5 @@ class Engine:
 
     def decode(self, ids: Sequence[int]) -> str:
         built = self._get(allow_special=False)
-        with _explained("tokenizers cannot decode the ids"):
+        with explain_library_errors("tokenizers cannot decode the ids"):
             return built.decode(ids, skip_special_tokens=False)
-
-
-@contextmanager
-def _explained(what: str) -> Iterator[None]:
-    try:
-        yield
-    except (KeyboardInterrupt, SystemExit, MemoryError, GeneratorExit):
-        raise
-    except BaseException as error:  # a Rust panic is no Exception
-        raise TokError(f"{what}: {error}") from None

@@ -22,12 +22,8 @@ class Splitter:
         spellings = [*CHARACTERS, *(character + _SUFFIX for character in CHARACTERS)]
         added = [token for token in spec["added_tokens"] if token["content"] not in spellings]
         self._added = [token["content"].encode() for token in added]
-        model: dict[str, object] = {
-            "type": "BPE",
-            "vocab": {s: i for i, s in enumerate(spellings)},
-            "merges": [],
-            "end_of_word_suffix": _SUFFIX,
-        }
+        vocab = {spelling: token_id for token_id, spelling in enumerate(spellings)}
+        model: dict[str, object] = {"type": "BPE", "vocab": vocab, "merges": [], "end_of_word_suffix": _SUFFIX}
         steps = list(specs.steps(spec.get("pre_tokenizer")))
         if spec.get("version") == "2.0":
             model["byte_level"] = True

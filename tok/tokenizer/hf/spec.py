@@ -15,6 +15,7 @@ Allowed = Mapping[str, Sequence[object] | None]  # the values that each key may 
 ANY, FLAG = None, (False, True)
 BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
 ADDED_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
+_ADDED_KEYS = ("id", "content", *ADDED_FLAGS)
 _KNOWN_BYTE_LEVEL = {"type": ("ByteLevel",), "add_prefix_space": (False,), "trim_offsets": FLAG, "use_regex": FLAG}
 _KNOWN_SPLIT = {"type": ("Split",), "pattern": ANY, "behavior": ("Isolated", "Removed"), "invert": FLAG}
 
@@ -42,7 +43,7 @@ def byte_level_spec(
         "version": "1.0",
         "truncation": None,
         "padding": None,
-        "added_tokens": [added_token(special, token_id) for special, token_id in sorted(specials.items(), key=_by_id)],
+        "added_tokens": [added_token(name, specials[name]) for name in sorted(specials, key=specials.__getitem__)],
         "normalizer": None,
         "pre_tokenizer": {"type": "Sequence", "pretokenizers": [split, BYTE_LEVEL]},
         "post_processor": None,
@@ -74,9 +75,7 @@ def wrapping_processor(bos: str, bos_id: int, eos: str, eos_id: int) -> dict[str
         parts = (("SpecialToken", bos), ("Sequence", sequence), ("SpecialToken", eos))
         return [{kind: {"id": name, "type_id": type_id}} for kind, name in parts]
 
-    marks = {
-        name: {"id": name, "ids": [token_id], "tokens": [name]} for name, token_id in ((bos, bos_id), (eos, eos_id))
-    }
+    marks = {name: {"id": name, "ids": [i], "tokens": [name]} for name, i in ((bos, bos_id), (eos, eos_id))}
     single = wrapped("A", 0)
     return {"type": "TemplateProcessing", "single": single, "pair": single + wrapped("B", 1), "special_tokens": marks}
 
@@ -86,10 +85,6 @@ def check_ids(ids: Sequence[object]) -> None:
         raise TokError("A vocabulary must map each token to a whole number from 0.")
     if max(ids) >= limits.VOCAB_SIZE:  # type: ignore[type-var,operator]
         raise TokError(f"The vocabulary has id {max(ids)}, and the limit is {limits.VOCAB_SIZE:,} entries.")  # type: ignore[type-var]
-
-
-def _by_id(entry: tuple[str, int]) -> int:
-    return entry[1]
 
 
 def model_type(spec: Spec) -> str:
@@ -121,16 +116,20 @@ def steps(component: Any) -> Iterator[dict[str, Any]]:
         yield component
 
 
+def step_types(component: Any) -> list[str]:
+    return [step["type"] for step in steps(component)]
+
+
 def is_byte_level(spec: Spec) -> bool:
     model = spec["model"]
-    maps_bytes = any(step["type"] == "ByteLevel" for step in steps(spec.get("pre_tokenizer")))
+    maps_bytes = "ByteLevel" in step_types(spec.get("pre_tokenizer"))
     has_affixes = model.get("continuing_subword_prefix") or model.get("end_of_word_suffix")
     return model_type(spec) == "BPE" and bool(maps_bytes or model.get("byte_level")) and not has_affixes
 
 
 def only_joins(spec: Spec) -> bool:
     """Whether a byte-level tokenizer's decoder leaves its tokens' bytes as they are."""
-    return [step["type"] for step in steps(spec.get("decoder"))] in ([], ["ByteLevel"])
+    return step_types(spec.get("decoder")) in ([], ["ByteLevel"])
 
 
 def unlisted(settings: Mapping[str, Any], known: Allowed) -> list[str]:
@@ -160,9 +159,8 @@ def as_format_1(spec: Spec) -> Spec:
     if spec.get("version") != "2.0" or not is_plain or any("Regex" not in step.get("pattern", ()) for step in splits):
         return spec
     regexes = [regex if isinstance(regex := step["pattern"]["Regex"], dict) else {"pattern": regex} for step in splits]
-    if any(token.get("control") for token in spec["added_tokens"]) or any(
-        regex.get("syntax", "oniguruma") != "oniguruma" and patterns.unportable(regex["pattern"]) for regex in regexes
-    ):
+    foreign = (regex["pattern"] for regex in regexes if regex.get("syntax", "oniguruma") != "oniguruma")
+    if any(token.get("control") for token in spec["added_tokens"]) or any(map(patterns.unportable, foreign)):
         return spec
     older = [
         {
@@ -176,9 +174,7 @@ def as_format_1(spec: Spec) -> Spec:
     return {
         "version": "1.0",
         **{key: spec.get(key) for key in ("truncation", "padding", "normalizer", "post_processor")},
-        "added_tokens": [
-            {key: token[key] for key in ("id", "content", *ADDED_FLAGS)} for token in spec["added_tokens"]
-        ],
+        "added_tokens": [{key: token[key] for key in _ADDED_KEYS} for token in spec["added_tokens"]],
         "pre_tokenizer": {"type": "Sequence", "pretokenizers": [*older, BYTE_LEVEL]},
         "decoder": BYTE_LEVEL if only_joins(spec) else spec["decoder"],
         "model": {key: value for key, value in spec["model"].items() if key != "byte_level"},

@@ -31,9 +31,7 @@ class _Source:
         self._text, self._known = text, known
         self._lowercases = known is not None and "A" not in known
         # Each unit remembers its character in the text, and the composed character that a vocabulary would need.
-        entries = [
-            (unit, owner, composed) for owner, character in enumerate(text) for unit, composed in _units(character)
-        ]
+        entries = [(unit, at, composed) for at, character in enumerate(text) for unit, composed in _units(character)]
         self._units = "".join(unit for unit, _, _ in entries)
         self._owners = [owner for _, owner, _ in entries]
         self._composed = [composed for _, _, composed in entries]
@@ -65,13 +63,11 @@ class _Source:
         self._at = at + 1
         return self._owners[at]
 
-    def _is_unknown(self, at: int) -> bool:
-        character = self._composed[at].lower() if self._lowercases else self._composed[at]
-        return self._known is not None and character not in self._known
-
     def _may_vanish(self, at: int) -> bool:
-        unit = self._units[at]
-        return _is_invisible(unit) or _is_mark(unit) or (self._is_unknown(at) and unit not in (self._known or ()))
+        unit, known = self._units[at], self._known
+        character = self._composed[at].lower() if self._lowercases else self._composed[at]
+        is_unknown = known is not None and character not in known and unit not in known
+        return is_unknown or _is_invisible(unit) or _is_mark(unit)
 
 
 @lru_cache(1 << 16)

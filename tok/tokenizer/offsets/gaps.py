@@ -13,7 +13,7 @@ def place_in_pieces(family: JsonFamily, text: str, ids: list[int]) -> tuple[byte
     """The text as the model saw it, and each token's bytes in that. None where there is no gap, or no fit."""
     if not (family.missing_bytes or family.unknown_id in ids):
         return None
-    matched_specials = family.encode([text], allow_special=False)[0].tolist() != ids
+    matched_specials = family.plain_ids([text])[0] != ids
     pieces = family.splitter.pieces(text, allow_special=matched_specials)
     if not family.is_byte_level:
         pieces = [piece.replace("▁".encode(), b" ") for piece in pieces]

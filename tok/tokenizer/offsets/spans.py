@@ -58,11 +58,10 @@ def locate(family: Family, text: str, ids: list[int]) -> Spans:
 
 
 def locate_decoded(family: Family, ids: list[int]) -> Spans:
-    data = family.decode(ids)
+    data, surfaces = family.decode(ids), [family.surfaces[token_id] for token_id in ids]
     if family.decodes_by_joining:
-        return _exact(ids, data, _end_to_end([family.surfaces[token_id] for token_id in ids]))
-    text = data.decode(errors="replace")
-    return _aligned(family, text, ids, [family.surfaces[token_id] for token_id in ids])
+        return _exact(ids, data, _end_to_end(surfaces))
+    return _aligned(family, data.decode(errors="replace"), ids, surfaces)
 
 
 def character_starts(data: bytes) -> Positions:

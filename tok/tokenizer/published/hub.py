@@ -4,6 +4,8 @@ import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,7 +27,7 @@ def load_hub(repository: str, hints: RankFileOptions | None = None) -> Tokenizer
     return load_path(_snapshot(repository), repository, hints, trusted=True)
 
 
-def within(seconds: float, fetch: Callable[[], Result]) -> Result:
+def with_timeout(seconds: float, fetch: Callable[[], Result]) -> Result:
     """For downloads that take no time limit of their own."""
     future: Future[Result] = Future()
 
@@ -44,18 +46,15 @@ def _snapshot(repository: str) -> Path:
     from huggingface_hub import errors
 
     try:
-        entries = within(
-            2 * _ANSWER_SECONDS, lambda: hub.model_info(repository, timeout=_ANSWER_SECONDS, files_metadata=True)
-        )
+        ask = partial(hub.model_info, repository, timeout=_ANSWER_SECONDS, files_metadata=True)
+        entries = with_timeout(2 * _ANSWER_SECONDS, ask)
         sizes = {entry.rfilename: entry.size or 0 for entry in entries.siblings or ()}
         main = next((name for name in MAIN_FILES if name in sizes), None)
         if main is None:
             raise TokError(f"{repository} has no tokenizer files on the Hub.")
         wanted = [main, *(name for name in SIDE_FILES if name in sizes)]
-        if max(sizes[name] for name in wanted) > limits.TOKENIZER_FILE_BYTES:
-            raise TokError(
-                f"{repository} has a tokenizer file over {short(limits.TOKENIZER_FILE_BYTES, 'B')}, the limit."
-            )
+        if max(sizes[name] for name in wanted) > (limit := limits.TOKENIZER_FILE_BYTES):
+            raise TokError(f"{repository} has a tokenizer file over {short(limit, 'B')}, the limit.")
         paths = [hub.hf_hub_download(repository, name, etag_timeout=_ANSWER_SECONDS) for name in wanted]
         return Path(paths[0]).parent
     except TokError:
@@ -71,16 +70,8 @@ def _snapshot(repository: str) -> Path:
         )
     except Exception as error:  # each version of the client has its own for a network that is down
         cause = f"is no file or folder here, and the Hub cannot be reached ({type(error).__name__}). Check the network"
-    for name in MAIN_FILES:
-        if isinstance(cached := _cached(repository, name), str):
-            return Path(cached).parent
+    with suppress(ValueError):  # a name that no repository can have
+        for name in MAIN_FILES:
+            if isinstance(cached := hub.try_to_load_from_cache(repository, name), str):
+                return Path(cached).parent
     raise TokError(f"The tokenizer {repository} {cause}.")
-
-
-def _cached(repository: str, name: str) -> object:
-    from huggingface_hub import try_to_load_from_cache
-
-    try:
-        return try_to_load_from_cache(repository, name)
-    except ValueError:
-        return None

@@ -65,7 +65,7 @@ def _from_tiktoken(name: str) -> Tokenizer:
 
     progress.report("Fetching the tokenizer")
     try:
-        encoding = hub.within(_DOWNLOAD_SECONDS, ENCODING_CONSTRUCTORS[name])
+        encoding = hub.with_timeout(_DOWNLOAD_SECONDS, ENCODING_CONSTRUCTORS[name])
     except (OSError, ValueError) as error:
         raise TokError(
             f"Cannot download tiktoken's {name}: no network, or the host is blocked ({type(error).__name__}). "

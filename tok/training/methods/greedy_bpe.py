@@ -16,15 +16,14 @@ class GreedyBpe(Method):
         family, least, most_memory = start.as_json("be extended"), self.options.min_frequency, self.options.max_memory
         counted, wanted = count_pieces(corpus, family, self.options), size - family.vocab_size
         larger = with_more_merges(family, counted, wanted, least, self.options.max_piece_bytes, corpus.threads)
-        learned = Learned(
-            larger, counted.census, counted.skipped, counted.totals, dropped_pieces=counted.dropped_pieces
-        )
+        dropped = counted.dropped_pieces
+        learned = Learned(larger, counted.census, counted.skipped, counted.totals, dropped_pieces=dropped)
         if larger.vocab_size < size:
             learned.warnings.append(
                 f"The corpus ran out of pairs that occur at least {max(1, least)} times, so the vocabulary "
                 f"has {larger.vocab_size} entries and not {size}. Use more text, or a lower --min-frequency."
             )
-        if dropped := counted.dropped_pieces:
+        if dropped:
             limit = "the machine's memory" if most_memory is None else f"--max-memory {short(most_memory, 'B')}"
             learned.warnings.append(f"To stay within {limit}, the rarest pieces were dropped: {dropped:,} in all.")
         elif family.added.keys() == family.specials.keys():  # otherwise added tokens take part of the text
