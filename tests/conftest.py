@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 from pathlib import Path
@@ -46,6 +47,15 @@ def reference():
 @pytest.fixture(scope="session")
 def tiny():
     return tok.train(helpers.DOCUMENTS, 900, val_frac=0)
+
+
+@pytest.fixture(scope="session")
+def wide(tiny, tmp_path_factory):
+    """Its boundary token has id 70000."""
+    spec = json.loads(tiny.family.data)
+    spec["model"]["vocab"]["<|endoftext|>"] = spec["added_tokens"][0]["id"] = 70000
+    (path := tmp_path_factory.mktemp("wide") / "wide.json").write_text(json.dumps(spec))
+    return tok.load(path)
 
 
 @pytest.fixture(scope="session")

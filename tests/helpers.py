@@ -1,5 +1,6 @@
 """Texts, and ways to reach real tokenizers and the command line."""
 
+import base64
 import functools
 import importlib.util
 import json
@@ -76,6 +77,25 @@ def llama3_file():
 @functools.cache
 def llama3():
     return tok.load(llama3_file(), preset="llama3")
+
+
+def count(tokenizer, texts):
+    return sum(map(len, tokenizer.encode_batch(texts)))
+
+
+def read_ranks(path):
+    return {base64.b64decode(line.split()[0]): int(line.split()[1]) for line in path.read_bytes().splitlines()}
+
+
+def edited(tokenizer, path, edit):
+    spec = json.loads(tokenizer.family.data)
+    edit(spec)
+    path.write_text(json.dumps(spec))
+    return path
+
+
+def codes(tokenizer):
+    return {finding.code: finding.severity for finding in tok.check(tokenizer).findings}
 
 
 def write_jsonl(path, documents):

@@ -1,8 +1,6 @@
 import csv
 import gzip
-import json
 import pickle
-import random
 import struct
 
 import numpy as np
@@ -13,15 +11,6 @@ import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, raw_documents, real, shard_bytes
 from tok.shards.formats import FORMATS, megatron
-
-
-@pytest.fixture(scope="module")
-def wide(tiny, tmp_path_factory):
-    """Its boundary token has id 70000."""
-    spec = json.loads(tiny.family.data)
-    spec["model"]["vocab"]["<|endoftext|>"] = spec["added_tokens"][0]["id"] = 70000
-    (path := tmp_path_factory.mktemp("wide") / "wide.json").write_text(json.dumps(spec))
-    return tok.load(path)
 
 
 def read_llmc(path, dtype):
@@ -228,51 +217,3 @@ def test_inspect_asks_for_the_width_and_warns_of_foreign_ids(tiny, tmp_path):
         tok.inspect(tmp_path / "train.bin")
     assert tok.inspect(tmp_path / "train.bin", dtype="uint16").documents is None
     assert tok.inspect(tmp_path / "train.bin", tiny, dtype="uint16").warnings[0].startswith("1 ids are not in")
-
-
-def script_shards(raw, tokenizer, seed, val_frac):
-    """The preparation script's rules, as plainly as they can be written."""
-    files = sorted(raw.rglob("*.txt"))
-    random.Random(seed).shuffle(files)
-    held = max(1, int(len(files) * val_frac))
-    for side, paths in (("train", files[held:]), ("val", files[:held])):
-        texts = [path.read_text(encoding="utf-8", errors="replace").strip() for path in sorted(paths)]
-        ids = [i for text in texts if text for i in (tokenizer.token_to_id("<|endoftext|>"), *tokenizer.encode(text))]
-        yield side, len(paths), np.array(ids, "<u2")
-
-
-def test_prepare_follows_the_script(tmp_path):
-    raw, out = tmp_path / "raw", tmp_path / "out"
-    (raw / "a").mkdir(parents=True)
-    odd = {
-        ".hidden.txt": b"hidden",
-        "a/bom.txt": b"\xef\xbb\xbf x\r\ny\r ",
-        "a-bad.txt": b"\xff!",
-        "blank.txt": b" \n",
-        "UP.TXT": b"no",
-    }
-    for name, data in {**odd, **{f"{name}.txt": text.encode() for name, text in helpers.LANGUAGES.items()}}.items():
-        (raw / name).write_bytes(data)
-    for seed, options in (
-        (42, ["--vocab-size", 500]),
-        (3, ["--vocab-size", 300]),
-    ):  # the second run reuses the tokenizer
-        done = helpers.run("prepare", "--raw-dir", raw, "--out-dir", out, "--val-frac", 0.2, "--seed", seed, *options)
-        lines, tokenizer = [f"tokenizer={out}/tokenizer.json"], tok.load(out)
-        for side, files, ids in script_shards(raw, tokenizer, seed, 0.2):
-            assert (out / "shards" / f"polish_{side}_000000.bin").read_bytes() == ids.tobytes()
-            lines.append(f"{side}_files={files} {side}_tokens={len(ids)}")
-        assert (done.stdout.decode().splitlines(), tokenizer.vocab_size, tokenizer.eos_id) == (lines, 500, 0)
-        assert b"a-bad.txt is not valid UTF-8" in done.stderr
-
-
-def test_prepare_refusals(wide, tmp_path):
-    (tmp_path / "one.txt").write_text("a")
-    with pytest.raises(tok.TokError, match="takes two"):
-        tok.prepare(tmp_path, tmp_path / "out")
-    (tmp_path / "two.txt").write_text("b")
-    with pytest.raises(tok.TokError, match="65536"):
-        tok.prepare(tmp_path, tmp_path / "out", vocab_size=65537)
-    for unfit in (wide, tok.train(["aa"], 257, special=["<s>"])):
-        with pytest.raises(tok.TokError, match="--train-tokenizer"):
-            tok.prepare(tmp_path, unfit.save(tmp_path / "out", force=True))

@@ -1,26 +1,16 @@
-import csv
-import io
 import json
 import random
 
 import numpy as np
 import pytest
-from hypothesis import given, strategies
 
 import tok
 from tests import helpers
-from tests.helpers import DOCUMENTS, real
-from tok.analysis import metrics, token_table
+from tests.helpers import DOCUMENTS, count, real
+from tok.analysis import metrics
 from tok.analysis.adviser import Model
-from tok.analysis.size_reader import SizeReader
-from tok.charts import comparison_charts as charts
-from tok.charts import report, tables
 from tok.studio.differing import document_text
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
-
-
-def count(tokenizer, texts):
-    return sum(map(len, tokenizer.encode_batch(texts)))
 
 
 def test_reference_values():
@@ -129,79 +119,6 @@ def test_a_tokenizer_trained_on_the_corpus_is_flagged(corpus_file):
     assert [result.trained_on_corpus for result in comparison.results] == [True, False]
     assert "--on val" in comparison.warnings[0]
     assert tok.compare(corpus_file, own, on="val").warnings == []
-
-
-@given(
-    strategies.lists(strategies.text("aab é\n", min_size=1, max_size=60), min_size=1, max_size=5),
-    strategies.lists(helpers.texts.filter(bool), min_size=1, max_size=3),
-)
-def test_the_curve_equals_retraining_at_each_size(training, other):
-    full, measured = tok.train(iter(training), 275, val_frac=0), training + other
-    sizes = range(257, full.vocab_size + 1, 3)
-    expected = [count(tok.train(iter(training), size, val_frac=0), measured) for size in sizes]
-    assert [row.tokens for row in tok.sweep(iter(measured), full, sizes=sizes).sizes] == expected
-
-
-@pytest.mark.parametrize("name", ["gpt2", "cl100k_base", "pythia", "roberta-base", "llama3"])
-def test_the_curve_equals_cutting_and_encoding_again(name, corpus_file):
-    full = helpers.llama3() if name == "llama3" else real(name)
-    sweep = tok.sweep(corpus_file, full, sizes=[600, 5000, 30_000, full.vocab_size])
-    assert [row.tokens for row in sweep.sizes] == [
-        count(full.at_size(row.vocab_size), DOCUMENTS) for row in sweep.sizes
-    ]
-    assert (sweep.why_reencoded or "").startswith("678 of its tokens") == (name == "llama3")
-
-
-def test_moving_the_slider_reads_no_text(tiny, tmp_path):
-    path = helpers.write_jsonl(tmp_path / "a.jsonl", DOCUMENTS)
-    sweep = tok.sweep(path, tiny, step=128)
-    expected = tok.compare(path, smaller := tiny.at_size(512), token_budget="100k").results[0]
-    path.unlink()
-    reader = SizeReader(sweep, tiny)
-    assert (
-        reader.histogram(512)[:512].tolist()
-        == np.bincount(np.concatenate(smaller.encode_batch(DOCUMENTS)), minlength=512).tolist()
-    )
-    assert metrics.rare_share(reader.histogram(512), 512, 100_000) == expected.rare_share
-    assert reader.tokens(DOCUMENTS[0], 512) == [
-        token_table.readable(smaller.token_bytes(i)) for i in smaller.encode(DOCUMENTS[0])
-    ]
-    assert reader.last_added(512, 1) == [token_table.readable(smaller.token_bytes(511))]
-
-
-@pytest.mark.parametrize("parameters", [10**3, 10**5, 10**9])
-def test_the_adviser_equals_a_brute_force_search(parameters, tiny):
-    costs = {size: (parameters + size * 128) * count(tiny.at_size(size), DOCUMENTS) for size in range(384, 900, 128)}
-    advice = tok.sweep(DOCUMENTS, tiny, model_params=parameters, width=128).advice
-    assert advice.cheapest == min(costs, key=costs.get)
-    if parameters == 10**9:
-        assert (advice.cheapest, advice.recommended) == (896, None)
-        assert "curve's end, 896" in advice.withheld
-    else:
-        assert advice.recommended == min(size for size in costs if costs[size] <= 1.01 * min(costs.values()))
-
-
-def test_users_text_stays_text_in_files_and_charts(tiny):
-    names = ["=1+1", "@a", "-x", "<b>", "$1 or $2"]
-    comparison = tok.compare(
-        tok.Corpus([{"text": "a", "g": name} for name in names], group_column="g"), [tiny, "bytes"]
-    )
-    rows = list(csv.DictReader(io.StringIO(report.as_csv(comparison).decode("utf-8-sig"))))
-    assert {row["group"] for row in rows} == {"", "'=1+1", "'@a", "'-x", "<b>", "$1 or $2"}
-    assert set(charts.by_group(comparison).data[0].y) == {"=1+1", "@a", "-x", "&lt;b&gt;", "&#36;1 or &#36;2"}
-    assert json.loads(report.WRITERS[".json"](comparison))["results"][0]["groups"].keys() == set(names)
-    assert tiny.sha256.encode() in report.as_html(comparison)
-    assert b"\n29,'=," in tables.to_csv(token_table.table(tiny))
-
-
-def test_vocabulary_search(tiny):
-    tokens = token_table.table(tiny)
-    assert token_table.search(tokens, "3, 10-12", "id")["id"].tolist() == [3, 10, 11, 12]
-    assert token_table.search(tokens, "^ the$", "regex")["token"].tolist() == ["␣the"]
-    assert token_table.search(tokens, "the")["text"].iloc[0].strip() == "the"
-    greek = token_table.search(tokens, scripts=["Greek"], kinds=["word"], lengths=(2, 2))["text"]
-    assert len(greek) > 10
-    assert all("\u0370" <= text <= "\u03ff" for text in greek)
 
 
 def test_a_broken_character_does_not_pass_for_the_replacement_character(tmp_path):

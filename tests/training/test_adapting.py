@@ -5,7 +5,7 @@ from hypothesis import given, strategies
 
 import tok
 from tests import helpers
-from tests.helpers import DOCUMENTS, VARIED, real
+from tests.helpers import DOCUMENTS, VARIED, count, real
 from tests.reference_bpe import merges_of
 
 corpora = strategies.lists(strategies.text("aabc é\n", min_size=1, max_size=80), min_size=1, max_size=6)
@@ -13,10 +13,6 @@ corpora = strategies.lists(strategies.text("aabc é\n", min_size=1, max_size=80)
 
 def id_map(tokenizer):
     return json.loads(tokenizer.files()["id_map.json"])
-
-
-def count(tokenizer, texts):
-    return sum(map(len, tokenizer.encode_batch(texts)))
 
 
 @given(corpora, corpora, helpers.texts)

@@ -88,34 +88,6 @@ finally: print("loaded", {"numba", "numpy", "streamlit"} & {*sys.modules})"""
     )
 
 
-def test_every_public_name_resolves():
-    assert [getattr(tok, name).__name__ for name in tok.__all__] == tok.__all__
-
-
-def test_a_data_root_confines_reading_and_writing(tmp_path, corpus_file, tiny, monkeypatch):
-    root, outside = tmp_path / "root", tiny.save(tmp_path / "outside")
-    (root / "linked").mkdir(parents=True)
-    (root / "linked" / "leak.jsonl").symlink_to(corpus_file)
-    (root / "door").symlink_to(outside)
-    helpers.write_jsonl(root / "fine.jsonl", ["inside"])
-    monkeypatch.setenv("TOK_DATA_ROOT", str(root))
-    assert helpers.read("fine.jsonl") == ["inside"]
-    attempts = [
-        *(
-            lambda source=source: helpers.read(source)
-            for source in (corpus_file, "linked", "../*/*.json", f"file://{corpus_file}")
-        ),
-        lambda: helpers.read(dataset="owner/name"),
-        lambda: tok.load("door"),
-        lambda: tok.export("fine.jsonl", "bytes", "door/out"),
-        lambda: tiny.save(tmp_path / "elsewhere"),
-        lambda: tok.inspect(outside),
-    ]
-    for attempt in attempts:
-        with pytest.raises(tok.TokError, match="only below"):
-            attempt()
-
-
 def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
     def said(*arguments, **options):
         return helpers.run(*arguments, **options).stderr.decode()
