@@ -11,8 +11,9 @@ import numpy as np
 from tok.analysis.measurement import SAMPLE_ROW, Example, Group, Measurement, sparse
 from tok.corpus.documents import Batch, Document
 from tok.corpus.parts import Part
+from tok.corpus.plan import WHOLE_PART
 from tok.corpus.split.census import Census
-from tok.corpus.tasks import WHOLE_PART, SplitCorpus
+from tok.corpus.tasks import SplitCorpus
 from tok.pieces.jit import Int32s, Int64s, item_at, leaf
 from tok.pieces.scanner import count_characters_and_words
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder

@@ -21,8 +21,6 @@ from tok.options.groups import WorkerOptions
 Partial = TypeVar("Partial")
 Result = TypeVar("Result", covariant=True)
 
-WHOLE_PART = 5_000_000  # as `batch_bytes`, for tasks whose results are costly to combine
-
 
 class Task(Protocol[Partial, Result]):
     batch_bytes: ClassVar[int]

@@ -10,9 +10,10 @@ import numpy as np
 from tok.base.errors import OptionError, TokError, listed
 from tok.corpus.documents import Batch, Document, Skipped, Totals
 from tok.corpus.parts import Part
+from tok.corpus.plan import WHOLE_PART
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES, Split
-from tok.corpus.tasks import WHOLE_PART, SplitCorpus
+from tok.corpus.tasks import SplitCorpus
 from tok.options.groups import MergingOptions
 from tok.pieces.frequencies import PieceCounts
 from tok.pieces.jit import WORD

@@ -9,11 +9,10 @@ from typing import Any, Self
 
 from tok.base.errors import TokError
 from tok.base.files import digest
-from tok.corpus.plan import QUICK_READ_BYTES, Plan
+from tok.corpus.plan import QUICK_READ_BYTES, WHOLE_PART, Plan
 from tok.corpus.sources.listing import File
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import Split, stored_split
-from tok.corpus.tasks import WHOLE_PART
 
 _FILES_KEPT, _HEAD_BYTES = 32, 16_000
 _LEAST_SHARED = 0.05  # of either corpus. Unrelated ones share less: a licence, some boilerplate
