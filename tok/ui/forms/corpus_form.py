@@ -46,7 +46,8 @@ def add_corpus() -> None:
             show.small(_WHAT_IS_READ)
             return
         options = _reading_options()
-        corpus = tok.Corpus(location, **options, **_columns(tok.Corpus(location, **options)))
+        whole = tok.Corpus(location, **options | {"max_bytes": None, "max_docs": None})  # to sample needs the columns
+        corpus = tok.Corpus(location, **options, **_columns(whole))
         looked = pickers.survey(corpus)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input("Name", names.free_name("corpora", names.short_name(next(iter(uploads), location))))
