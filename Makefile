@@ -1,14 +1,18 @@
 PYTHON ?= python3
+PARALLEL = -q -n auto --maxprocesses 8 --dist worksteal
 
-.PHONY: app test lint bench
+.PHONY: app quick test lint bench
 
 app: .venv/app.stamp
 	.venv/bin/tok app $(ARGS)
 
-# The core runs twice: on the newest tokenizers, and on 0.23 beside transformers, which are also its oracles.
+quick: lint
+	.venv/bin/pytest $(PARALLEL) --ignore tests/oracle --ignore tests/app --offline -m 'not slow'
+
+# What depends on the tokenizers library runs again on 0.23, beside transformers, which are also its oracles.
 test: .venv/dev.stamp .venv-oracle/dev.stamp
-	.venv/bin/pytest --ignore tests/oracle
-	.venv-oracle/bin/pytest --ignore tests/app
+	.venv/bin/pytest $(PARALLEL) --ignore tests/oracle
+	.venv-oracle/bin/pytest $(PARALLEL) --ignore tests/app -m engine
 
 lint: .venv/dev.stamp
 	.venv/bin/ruff check .

@@ -15,6 +15,24 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+ON_THE_ENGINE = {"oracle", "pieces", "release", "tokenizer", "training"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--offline", action="store_true", help="Skip the tests that fetch a published tokenizer.")
+
+
+def pytest_configure(config):
+    helpers.is_offline = config.getoption("--offline")
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m chooses
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name in ON_THE_ENGINE:
+            item.add_marker("engine")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated_session(tmp_path_factory):
     root = tmp_path_factory.mktemp("session")

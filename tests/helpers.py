@@ -41,6 +41,8 @@ HUB_TOKENIZERS = [
     "google-t5/t5-small",
 ]
 
+is_offline = False  # set by --offline
+
 
 @functools.cache
 def _reach(name):
@@ -54,6 +56,8 @@ def _reach(name):
 
 def real(name):
     """A published tokenizer, or a skip where it is out of reach."""
+    if is_offline and name != "bytes":
+        pytest.skip("needs a published tokenizer")
     if isinstance(found := _reach(name), str):
         pytest.skip(found)
     return found
@@ -132,14 +136,24 @@ def command(*arguments):
     return [sys.executable, "-m", "tok", *map(str, arguments)]
 
 
+def _invoke(arguments):
+    restored = {"RAYON_NUM_THREADS": None}  # --threads sets it
+    return CliRunner().invoke(app, list(map(str, arguments)), env=restored, catch_exceptions=False)
+
+
 def cli(*arguments):
     """A command's exit status and all that it printed, without a new process."""
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    result = _invoke(arguments)
     return result.exit_code, result.output
 
 
-def run(*arguments, stdin=b"", ok=True, **options):
-    done = subprocess.run(command(*arguments), input=stdin, capture_output=True, timeout=300, **options)
+def run(*arguments, ok=True, **process):
+    """A command, which must end as expected. It gets a process of its own only for `input`, `env` and the like."""
+    if process:
+        done = subprocess.run(command(*arguments), capture_output=True, timeout=300, **{"input": b"", **process})
+    else:
+        result = _invoke(arguments)
+        done = subprocess.CompletedProcess(arguments, result.exit_code, result.stdout_bytes, result.stderr_bytes)
     assert b"Traceback" not in done.stderr, done.stderr.decode()
     assert (done.returncode == 0) == ok, done.stderr.decode()
     return done

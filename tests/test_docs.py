@@ -18,7 +18,8 @@ EXAMPLES = {
 
 @pytest.mark.parametrize("page", EXAMPLES)
 def test_examples_run(page, tmp_path, monkeypatch):
-    helpers.real("gpt2")
+    if any("gpt" in code for _, code in EXAMPLES[page]):
+        helpers.real("gpt2")
     monkeypatch.chdir(tmp_path)
     for language, code in EXAMPLES[page]:
         if language == "python" and "torch" not in code:

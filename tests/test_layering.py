@@ -1,55 +1,79 @@
-"""The table in docs/architecture.md."""
+"""The table in docs/architecture.md, and no circles."""
 
 import ast
+import graphlib
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
 ENGINE = {"corpus", "pieces", "tokenizer"}
-FRONT = {"api", "charts", "workspace"}
+CORE = {*ENGINE, "training", "analysis", "shards", "workspace"}
+FRONT = {"tok", "api", "charts", "workspace"}
 MAY_IMPORT = {
     "base": set(),
-    "corpus": set(),
+    "options": set(),
     "pieces": set(),
     "workspace": set(),
-    "tokenizer": {"pieces"},
-    "training": ENGINE,
-    "analysis": ENGINE,
-    "shards": ENGINE,
+    "corpus": {"options"},
+    "tokenizer": {"options", "pieces"},
+    "analysis": {"options", *ENGINE},
+    "training": {"options", *ENGINE, "analysis"},
+    "shards": {"options", *ENGINE},
     "charts": {"analysis"},
-    "api": {*ENGINE, "training", "analysis", "shards", "workspace"},
-    "cli": {*FRONT, "tok"},
-    "ui": {*FRONT, "tok", "streamlit"},
-    "pages": {*FRONT, "tok", "streamlit", "ui"},
+    "api": {"options", *CORE},
+    "studio": {"options", *CORE, "api"},
+    "cli": {"options", *FRONT, "analysis"},
+    "ui": {"options", *FRONT, "analysis", "studio", "streamlit"},
+    "pages": {"options", *FRONT, "studio", "streamlit", "ui"},
+}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_text(encoding="utf-8"))
+    for path in [*ROOT.glob("tok/**/*.py"), *ROOT.glob("pages/*.py"), ROOT / "app.py"]
 }
 
 
 def imports(node):
-    """Modules imported at run time, so not those under `if TYPE_CHECKING`."""
+    """Modules imported at run time, within functions too, so not those under `if TYPE_CHECKING`."""
     if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
         return
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
-        yield node.module
+        assert not node.level, "imports are absolute"
+        for inner in (f"{node.module}.{alias.name}" for alias in node.names):
+            yield inner if {inner, f"{inner}.__init__"} & MODULES.keys() else node.module
     for child in ast.iter_child_nodes(node):
         yield from imports(child)
 
 
+def place_of(module):
+    first, *rest = module.split(".")
+    return "pages" if first == "app" else rest[0] if first == "tok" and rest else first
+
+
 @pytest.mark.parametrize("place", MAY_IMPORT)
 def test_each_package_imports_only_what_it_may(place):
-    paths = (
-        [*ROOT.glob("pages/*.py"), ROOT / "app.py"] if place == "pages" else list((ROOT / "tok" / place).rglob("*.py"))
-    )
-    assert paths
-    for path in paths:
-        names = [name.split(".") for name in imports(ast.parse(path.read_text(encoding="utf-8")))]
-        used = {
-            name[1] if name[0] == "tok" and name[1:] else name[0] for name in names if name[0] in ("tok", "streamlit")
-        }
-        assert used <= {*MAY_IMPORT[place], place, "base"}, path
+    own = [module for module in MODULES if place_of(module) == place]
+    assert own
+    for module in own:
+        used = {place_of(name) for name in imports(MODULES[module]) if name.split(".")[0] in ("tok", "streamlit")}
+        assert used <= {*MAY_IMPORT[place], place, "base"}, module
 
 
 def test_the_table_covers_every_package():
     assert {path.parent.name for path in ROOT.glob("tok/*/__init__.py")} == MAY_IMPORT.keys() - {"pages"}
+
+
+def test_nothing_imports_in_a_circle():
+    """Within each folder, where a sub-package counts as one. A circle of modules is one in the folder that holds it."""
+    needs = defaultdict(set)
+    for module, tree in MODULES.items():
+        for name in imports(tree):
+            if (target := name if name in MODULES else f"{name}.__init__") in MODULES and target != module:
+                ours, theirs = module.split("."), target.split(".")
+                depth = next(at for at, pair in enumerate(zip(ours, theirs, strict=False), 1) if pair[0] != pair[1])
+                needs[".".join(ours[:depth])].add(".".join(theirs[:depth]))
+    assert "tok.corpus" in needs["tok.training"]
+    graphlib.TopologicalSorter(needs).prepare()  # its error names the circle

@@ -61,6 +61,7 @@ def test_the_interval_covers_a_known_difference(sampled, monkeypatch):
     assert tok.compare(documents[:19], [plain, pairs]).results[1].difference_interval is None
 
 
+@pytest.mark.engine
 def test_a_tokenizer_that_loses_text_cannot_win():
     dna = tok.compare(["".join(random.Random(0).choices("ACGT", k=1000))], [real("bert-base-uncased"), "bytes"])
     assert (dna.results[0].tokens, dna.results[0].unknown_rate, dna.results[0].first_change.decoded) == (1, 1, "[UNK]")
@@ -73,6 +74,7 @@ def test_a_tokenizer_that_loses_text_cannot_win():
     assert tok.compare(["a\x04b"], real("smollm2")).results[0].loses_text
 
 
+@pytest.mark.engine
 def test_flores_premium_and_a_normaliser_that_may_win(reference):
     parity = tok.compare(reference / "flores", real("cl100k_base"), parallel="eng_Latn").results[0]
     assert round(parity.groups["hin_Deva"].premium, 2) == 4.79
@@ -121,6 +123,7 @@ def test_a_tokenizer_trained_on_the_corpus_is_flagged(corpus_file):
     assert tok.compare(corpus_file, own, on="val").warnings == []
 
 
+@pytest.mark.engine
 def test_a_broken_character_does_not_pass_for_the_replacement_character(tmp_path):
     spec = json.loads(tok.train(["ab"] * 2, 258, val_frac=0).files()["tokenizer.json"])
     del spec["model"]["vocab"]["½"]  # byte 0xBD, the last of U+FFFD's three

@@ -1,6 +1,9 @@
+import pytest
+
 from tests.helpers import codes, edited, real
 
 
+@pytest.mark.engine
 def test_health(tiny, tmp_path):
     assert set(codes(tiny).values()) == {"info"}
     assert {"digits", "whitespace", "uint16"} <= codes(tiny).keys()

@@ -21,6 +21,7 @@ def test_the_curve_equals_retraining_at_each_size(training, other):
 
 
 @pytest.mark.parametrize("name", ["gpt2", "cl100k_base", "pythia", "roberta-base", "llama3"])
+@pytest.mark.engine
 def test_the_curve_equals_cutting_and_encoding_again(name, corpus_file):
     full = helpers.llama3() if name == "llama3" else real(name)
     sweep = tok.sweep(corpus_file, full, sizes=[600, 5000, 30_000, full.vocab_size])

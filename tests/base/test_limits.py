@@ -9,6 +9,8 @@ import pytest
 from tests import helpers
 from tok.base import limits
 
+pytestmark = pytest.mark.slow
+
 
 def capped():
     resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9, 2 * 10**9))

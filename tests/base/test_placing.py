@@ -138,6 +138,7 @@ def killed_at(step, arguments):
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("replaces", [False, True])
 @pytest.mark.parametrize("verb", ["train", "convert", "export"])
+@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_one_whole_result_and_the_command_finishes(verb, replaces, tiny, tmp_path):
     corpus, out, start = helpers.write_jsonl(tmp_path / "a.jsonl", DOCUMENTS[:20]), tmp_path / "out", tmp_path / "start"
     saved = tiny.at_size(280).save(tmp_path / "saved")
@@ -185,7 +186,7 @@ def test_two_unnamed_trainings_at_once_give_two_results(corpus_file, monkeypatch
     both_started, train = threading.Barrier(2), tok.train
     monkeypatch.setattr(tok, "train", lambda *given, **named: (both_started.wait(), train(*given, **named))[1])
     threads = [
-        threading.Thread(target=commands.train, args=(tok.Corpus(corpus_file), {}), kwargs={"vocab_size": size})
+        threading.Thread(target=commands.train, args=(tok.Corpus(corpus_file), {"vocab_size": size}))
         for size in (270, 280)
     ]
     for thread in threads:

@@ -45,7 +45,7 @@ def test_adapting_and_converting(tiny, corpus_file, tmp_path):
 
 def test_encode_and_decode_pipe_exactly(tiny, tmp_path):
     folder, data = tiny.save(tmp_path), "\ufeffa\r\n🦊 ".encode()
-    assert run("decode", "-t", folder, stdin=run("encode", "-t", folder, stdin=data).stdout).stdout == data
+    assert run("decode", "-t", folder, input=run("encode", "-t", folder, input=data).stdout).stdout == data
     assert run("decode", "-t", "bytes", 240, 159).stdout == b"\xf0\x9f"
     assert run_json("encode", "-t", "bytes", "--text", "ż")["tokens"][1] == {
         "id": 188,
@@ -56,7 +56,7 @@ def test_encode_and_decode_pipe_exactly(tiny, tmp_path):
 
 def test_standard_input_is_a_corpus(corpus_file):
     results = run_json(
-        "compare", "-", "--read-as", "jsonl", "-t", "bytes", "-t", "bytes", stdin=corpus_file.read_bytes()
+        "compare", "-", "--read-as", "jsonl", "-t", "bytes", "-t", "bytes", input=corpus_file.read_bytes()
     )["results"]
     assert [result["documents"] for result in results] == [288, 288]
 
@@ -73,19 +73,21 @@ def test_standard_input_is_a_corpus(corpus_file):
         (["app", "--host", "0.0.0.0"], "--data-root"),
     ],
 )
-def test_bad_input_gets_one_line(arguments, message):
+def test_bad_input_gets_one_line(arguments, message, monkeypatch):
+    monkeypatch.setattr("tok.cli.launch._free_port", lambda *_: pytest.fail("the app was about to listen"))
     done = run(*arguments, ok=False)
     assert done.stdout == b""
     assert message in done.stderr.decode().splitlines()[-1]
 
 
-def test_help_and_import_load_nothing_heavy():
+@pytest.mark.parametrize(("arguments", "shown"), [([], "Make a tokenizer:"), (["export"], "Reading:")])
+def test_help_and_import_load_nothing_heavy(arguments, shown):
     script = """import sys, tok.cli
-try: tok.cli.app(["--help"])
+try: tok.cli.main()
 finally: print("loaded", {"numba", "numpy", "streamlit"} & {*sys.modules})"""
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.endswith(
-        "loaded set()\n"
-    )
+    printed = subprocess.check_output([sys.executable, "-c", script, *arguments, "--help"], text=True)
+    assert shown in printed
+    assert printed.endswith("loaded set()\n")
 
 
 def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
@@ -102,6 +104,6 @@ def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
     assert "Export again" in said(*train)
     assert "the folder above it" in said("verify", out / "shards", ok=False)
     assert "--text" in said("encode", "-t", out, "hello world", ok=False)
-    assert "--read-as jsonl" in said("compare", "-", "-t", out, stdin=corpus_file.read_bytes())
+    assert "--read-as jsonl" in said("compare", "-", "-t", out, input=corpus_file.read_bytes())
     [*_, caveat] = tok.sweep(corpus_file, tiny, model_params=10**3, width=128).advice.limits
     assert "rare share is overstated" in caveat

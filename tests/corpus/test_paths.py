@@ -56,4 +56,4 @@ def test_such_a_name_in_a_message_and_in_the_other_readers(tmp_path, small_parts
         (tmp_path / name).write_text("a line\nanother")
     assert tok.compare(tmp_path, "bytes", parallel="en").skipped.summary().isascii()
     assert tok.prepare(tmp_path, tmp_path / "out", vocab_size=260)
-    helpers.run("train", tmp_path / f"{ODD}.txt", "--vocab-size", 260)
+    helpers.run("train", tmp_path / f"{ODD}.txt", "--vocab-size", 260, env=helpers.environment())

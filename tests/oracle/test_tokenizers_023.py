@@ -53,7 +53,11 @@ def test_offsets_agree_on_flores(repository, reference):
         assert [token.id for token in ours] == expected.ids
         rows = zip(ours, expected.offsets, expected.tokens, strict=True)
         agreement[path.stem] = np.mean(
-            [trimmed(text, token.chars) == trimmed(text, span) for token, span, name in rows if name != "▁"]
+            [
+                token.chars == span or trimmed(text, token.chars) == trimmed(text, span)
+                for token, span, name in rows
+                if name != "▁"
+            ]
         )
     print(repository, agreement)
     assert min(agreement.values()) >= 0.999, agreement

@@ -13,7 +13,6 @@ from tok.pieces import patterns, scanner
 from tok.pieces.frequencies import PieceCounts
 from tok.pieces.jit import WORD
 from tok.pieces.piece_table import PieceTable
-from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf.pretokenizer import Splitter
 from tok.tokenizer.hf.spec import blank_spec
 
@@ -25,7 +24,7 @@ def scanned(texts, name):
 
 
 def engine(name):
-    return Splitter(JsonFamily.of(blank_spec(patterns.NAMED[name], [])))
+    return Splitter(blank_spec(patterns.NAMED[name], []))
 
 
 @pytest.mark.parametrize("name", patterns.NAMED)

@@ -25,11 +25,31 @@ def read_olmo(path, dtype):
         np.fromfile(path, dtype),
         csv.reader(gzip.decompress(path.with_suffix(".csv.gz").read_bytes()).decode().split()),
     )
-    assert [int(end) for _, end in spans] == (np.flatnonzero(ids == ids[-1]) + 1).tolist()
+    assert [int(end) for _, end in spans] == document_ends(ids)
+    return ids
+
+
+def document_ends(ids):
+    return (np.flatnonzero(ids == ids[-1]) + 1).tolist()
+
+
+def read_datatrove(path, dtype):
+    ids = np.fromfile(path, dtype)
+    assert np.fromfile(f"{path}.index", "<u8").tolist() == document_ends(ids)
+    return ids
+
+
+def read_megatron(path, dtype):
+    ids, index = np.fromfile(path, dtype), path.with_suffix(".idx").read_bytes()
+    code, documents = struct.unpack_from("<BQ", index, 17)
+    assert code == {"uint16": 8, "int32": 4}[dtype]
+    assert np.frombuffer(index, "<i4", documents, 34).cumsum().tolist() == document_ends(ids)
     return ids
 
 
 READERS = {
+    "datatrove": read_datatrove,
+    "megatron": read_megatron,
     "llmc": read_llmc,
     "olmo": read_olmo,
     "npy": lambda path, dtype: np.load(path),
@@ -53,14 +73,17 @@ def test_every_format_holds_the_documents(format, width, tiny, wide, corpus_file
     mark, rows = [0 if width == "narrow" else 70000], tokenizer.encode_batch(DOCUMENTS)
     assert ids.tolist() == [i for row in rows for i in (mark + row if format in ("raw", "llmc", "npy") else row + mark)]
     assert tok.verify(tmp_path / "two").ok
+    assert (len(manifest.files) > 1) == (format != "nanogpt")
+    assert np.dtype(manifest.dtype).itemsize == (2 if width == "narrow" and format != "parquet" else 4)
 
     found = tok.inspect(tmp_path / "two", doc=200)
     assert (found.format, found.tokens, found.documents, found.document.text) == (format, len(ids), 288, DOCUMENTS[200])
     assert (found.lengths.min, found.lengths.max) == (min(map(len, rows)) + 1, max(map(len, rows)) + 1)
 
     two = shard_bytes(tmp_path / "two")
-    tok.export(corpus_file, tokenizer, tmp_path / "two", format=format, val_frac=0, threads=1, force=True, **options)
-    assert shard_bytes(tmp_path / "two") == two
+    tok.export(["other"], tokenizer, tmp_path / "one", format=format, val_frac=0)
+    tok.export(corpus_file, tokenizer, tmp_path / "one", format=format, val_frac=0, threads=1, force=True, **options)
+    assert shard_bytes(tmp_path / "one") == two
 
     (tmp_path / "two" / "manifest.json").unlink()  # now they are someone else's
     foreign = tok.inspect(
@@ -89,13 +112,13 @@ def test_trainers_own_rules(tiny, corpus_file, tmp_path):
     assert pickle.loads((tmp_path / "n" / "shards" / "meta.pkl").read_bytes()) == {"vocab_size": 900}
     assert [len(FORMATS["megatron"].cuts(tokens, None)) + 1 for tokens in (10**6, 5 * 10**9, 10**13)] == [1, 5, 64]
     assert list(FORMATS["llmc"].cuts(2003, 1000)) == [1000, 1502]
-    for options in (
-        {"format": "llmc", "shard_tokens": "2G"},
-        {"format": "npy", "prefix": "pretrain"},
-        {"prefix": "../x"},
-        {"format": "x"},
+    for options, cause in (
+        ({"format": "llmc", "shard_tokens": "2G"}, "--shard-tokens"),
+        ({"format": "npy", "prefix": "pretrain"}, "prefix"),
+        ({"prefix": "../x"}, "prefix"),
+        ({"format": "x"}, "format"),
     ):
-        with pytest.raises(tok.TokError):
+        with pytest.raises(tok.TokError, match=cause):
             tok.export(corpus_file, tiny, tmp_path / "refused", **options)
 
 
@@ -125,6 +148,7 @@ def ids_of(documents, tokenizer, folder, **options):
     return np.fromfile(folder / manifest.files[0].path, manifest.dtype).tolist()
 
 
+@pytest.mark.engine
 def test_a_special_string_in_a_document_is_plain_text(tiny, tmp_path):
     assert ids_of(["x<|endoftext|>y"], tiny, tmp_path).count(0) == 1
     assert raw_documents(tmp_path, tiny) == ["x<|endoftext|>y"]
@@ -143,6 +167,7 @@ def test_marks(tmp_path):
         tok.export(["hi"], real("bert-base-uncased"), tmp_path, force=True)
 
 
+@pytest.mark.engine
 def test_a_boundary_id_inside_a_document_is_caught(tmp_path):
     documents = ["fine", "9</s> now", "狐"]
     with pytest.raises(tok.TokError, match=r"row 2: .*--on-error skip"):
@@ -158,6 +183,7 @@ def test_the_byte_tokenizer_reports_bytes_that_pass_for_specials(tmp_path):
         tok.export(["a\0"], "bytes", tmp_path, force=True)
 
 
+@pytest.mark.engine
 def test_a_million_spaces_and_a_huge_document(tmp_path):
     cl100k, huge = real("cl100k_base"), "".join(helpers.LANGUAGES.values()) * 200
     ids_of([" " * 1_100_000 + "x"], cl100k, tmp_path)

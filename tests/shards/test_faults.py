@@ -45,6 +45,7 @@ def stopped_part_way(corpus, tokenizer, out):
         yield
 
 
+@pytest.mark.slow
 def test_a_killed_export_leaves_no_manifest_and_resumes(large, tmp_path):
     corpus, tokenizer, clean = large
     with stopped_part_way(corpus, tokenizer, tmp_path), pytest.raises(tok.TokError, match="Another export"):
@@ -58,6 +59,7 @@ def test_a_killed_export_leaves_no_manifest_and_resumes(large, tmp_path):
     assert not (tmp_path / ".tok-work").exists()
 
 
+@pytest.mark.slow
 def test_an_earlier_export_survives_a_kill_and_changed_inputs_are_noticed(large, tiny, tmp_path):
     corpus, out = shutil.copy(large[0], tmp_path / "copy.jsonl"), tmp_path / "out"
     tok.export(DOCUMENTS, "bytes", out)
@@ -72,6 +74,7 @@ def test_an_earlier_export_survives_a_kill_and_changed_inputs_are_noticed(large,
     assert tok.verify(out).ok
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_named_and_harms_nothing(large, tmp_path):
     def small_disk():  # writes past this size fail, as on a full disk
         resource.setrlimit(resource.RLIMIT_FSIZE, (10**7, 10**7))
@@ -103,6 +106,7 @@ def test_an_export_inside_its_corpus_is_not_read_as_text(tmp_path):
     ] == [1, 1]
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_results_though_a_worker_dies(large, tmp_path):
     import distributed
 

@@ -168,6 +168,7 @@ def test_nanotron_is_told_to_do_without_a_tokenizer_that_it_may_not_open(tmp_pat
 
 @needs_shell
 @pytest.mark.parametrize("kind", ["chat", "bytes"])
+@pytest.mark.engine
 def test_the_parquet_lines_run(kind, chat, tmp_path, monkeypatch):
     datasets = pytest.importorskip("datasets")
     if kind == "chat":

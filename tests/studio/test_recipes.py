@@ -20,7 +20,7 @@ def run(recipe):
 def test_later_jobs_hold_out_what_training_did(picked, tmp_path):
     options = {"vocab_size": 400, "val_frac": 0.3, "seed": 7}
     [trained] = run(recipes.training("train", picked, "mine", options, None, None))
-    [compared] = run(recipes.comparing(picked, ["bytes", "mine"], "val", "mine", {}))
+    [compared] = run(recipes.comparing(picked, ["bytes", "mine"], "mine", {"on": "val"}))
     [swept] = run(recipes.sizes_of_existing(picked, "mine", []))
     exported, _ = run(recipes.exporting(picked, "mine", str(tmp_path / "out"), {"val_frac": None}))
     assert compared["baseline"] == "mine"

@@ -1,8 +1,10 @@
 """Encoding, decoding and offsets."""
 
+import re
+
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 
 import tok
 from tests import helpers
@@ -29,20 +31,33 @@ def test_byte_level_spans_tile_the_text(name, tiny, text):
     assert_tiles(tiny if name == "tiny" else real(name), text)
 
 
+def letters(text):
+    return re.findall("[a-z0-9]", text.encode("ascii", "ignore").decode().lower())
+
+
 @pytest.mark.parametrize("name", ["bert-base-uncased", "xlm-roberta-base", "t5-small", "pythia", "smollm2"])
 @given(text=helpers.texts)
-def test_aligned_spans_lie_in_the_text_and_in_order(name, text):
+@example(text="Żółw and 12 Foxes,  ran\n")
+def test_aligned_spans_lie_in_order_on_their_own_text(name, text):
     tokens = real(name).offsets(text)
     assert [token.id for token in tokens] == real(name).encode(text)
     assert all(0 <= token.chars[0] <= token.chars[1] <= len(text) for token in tokens)
     assert all(0 <= token.bytes[0] <= token.bytes[1] <= len(text.encode()) for token in tokens)
     assert [token.chars[1] for token in tokens] == sorted(token.chars[1] for token in tokens)
+    covered = {at for token in tokens for at in range(*token.chars)}
+    assert {at for at, character in enumerate(text) if letters(character)} <= covered
+    for token in tokens:
+        before, own = text[: token.chars[0]], text[slice(*token.chars)]
+        assert len(before.encode()) <= token.bytes[0] <= token.bytes[1] <= len((before + own).encode())
+        if own.isascii() and own and (spelled := real(name).decode([token.id], skip_special=True)):
+            assert letters(own) == letters(spelled)
 
 
 @pytest.mark.parametrize("name", ["tiny", "gpt2", "roberta-base", "cl100k_base", "o200k_base", "llama3"])
 def test_the_compiled_encoder_gives_the_librarys_ids(name, tiny, monkeypatch):
     monkeypatch.setattr("tok.pieces.scanner.BLOCK_PIECES", 500)
     monkeypatch.setattr("tok.tokenizer.compiled.piece_encoder._CACHED_PIECES", 1500)
+    monkeypatch.setattr(BulkEncoder, "_with_library", lambda *_: pytest.fail("the compiled path was not taken"))
     tokenizer = tiny if name == "tiny" else helpers.llama3() if name == "llama3" else real(name)
     own_tokens = [surface.decode(errors="ignore") or "-" for surface in tokenizer.family.surfaces[-3000:]]
     texts = [*VARIED, *own_tokens, "".join(own_tokens).replace(" ", ""), "ACGT" * 3000]

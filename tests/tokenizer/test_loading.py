@@ -27,6 +27,24 @@ FLORES = {  # Petrov et al. 2023: GPT-2, cl100k and XLM-R
     "arb_Arab": (231316, 160485, 70160),
     "shn_Mymr": (986091, 795074, 263999),
 }
+SIZES = {  # added tokens included, so that relatives differ
+    "gpt2": 50257,
+    "gpt-4o": 200019,
+    "gpt-4": 100277,
+    "gpt-3.5-turbo": 100277,
+    "gpt-oss": 201088,
+    "llama-3": 128256,
+    "qwen2.5": 151665,
+    "qwen3": 151669,
+    "deepseek-v3": 128815,
+    "phi-4": 100352,
+    "smollm2": 49152,
+    "pythia": 50277,
+    "roberta-base": 50265,
+    "bert-base-uncased": 30522,
+    "xlm-roberta-base": 250002,
+    "t5-small": 32100,
+}
 PLAIN = [text for text in VARIED if "<|" not in text]
 
 
@@ -67,6 +85,7 @@ def test_tiktoken_encodings_give_tiktokens_ids(name):
 
 @pytest.mark.parametrize("name", reserved.MODELS)
 def test_well_known_names(name):
+    assert real(name).vocab_size == SIZES[name]
     assert "fox" in real(name).decode(real(name).encode("a red fox"))
 
 

@@ -54,16 +54,19 @@ def test_long_jobs_give_the_librarys_ids_and_say_what_is_lost(mutation, tmp_path
 
 @each_mutation
 def test_curves_and_gains_are_those_of_encoding_again(mutation, tmp_path):
-    corpus = helpers.write_jsonl(tmp_path / "texts.jsonl", TEXTS)
+    corpus, checked = helpers.write_jsonl(tmp_path / "texts.jsonl", TEXTS), set()
     for _, _, tokenizer in cases(mutation, tmp_path, 5):
         with contextlib.suppress(tok.TokError):
             sizes = [tokenizer.vocab_size - fewer for fewer in (100, 200)]
             for row in tok.sweep(corpus, tokenizer, sizes=sizes).sizes:
                 assert row.tokens == count(tokenizer.at_size(row.vocab_size))
+                checked.add("sweep")
         with contextlib.suppress(tok.TokError):
             longer = tok.extend(tokenizer, corpus, 20, val_frac=0)
             assert longer.training["effect"]["before"] == count(tokenizer)
             assert longer.training["train"]["tokens"] == count(longer)
+            checked.add("extend")
+    assert checked == {"sweep", "extend"}, "every file was refused"
 
 
 @pytest.mark.parametrize("name", ["gpt2", "roberta-base", "llama3"])

@@ -1,0 +1,319 @@
+"""Every option goes from the app's form to the job's command, and on to the stored record."""
+
+import inspect
+import json
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+import tok
+from tests import helpers
+from tests.helpers import DOCUMENTS
+from tok.base.errors import flag
+from tok.base.paths import app_folder
+from tok.corpus.tasks import SplitCorpus
+from tok.options import OF_VERB, groups
+from tok.pieces import patterns
+from tok.studio import command_lines, library
+from tok.training.methods import METHODS
+
+# A value for each option, other than its default. A new option needs one here.
+MEASURING = {"on": "val", "token_budget": 5 * 10**6, "allow_special": True}
+VALUES = {
+    groups.ReadingOptions: {
+        "text_column": "story",
+        "group_column": "lang",
+        "separator": "--",
+        "encoding": "utf-16-le",
+        "read_as": "csv",
+        "include": ["*.dat", "a b*"],
+        "exclude": ["old*"],
+        "max_docs": 280,
+        "max_bytes": 2 * 10**6,
+        "on_error": "skip",
+        "delimiter": "|",
+        "skip_rows": 1,
+        "quoting": "none",
+        "window": 500,
+        "keep_newlines": True,
+        "uppercase": True,
+        "dataset": "someone/stories",
+        "dataset_config": "short",
+        "dataset_split": "test",
+    },
+    groups.SplitOptions: {"val_frac": 0.25, "seed": 0, "split_by": "hash"},
+    groups.WorkerOptions: {"threads": 3, "cluster": "mock"},
+    groups.VocabularyOptions: {
+        "vocab_size": 320,
+        "pattern": "qwen2",
+        "special": ["<a>", "--b c"],
+        "preset": "nanochat",
+        "reserve": 2,
+        "bos_token": "<s>",
+        "eos_token": "</s>",
+        "pad_token": "<p>",
+        "chat_template": "chat.jinja",
+    },
+    groups.MergingOptions: {
+        "weight": {"pl": 2.5},
+        "min_frequency": 3,
+        "max_piece_bytes": 0,
+        "max_memory": 4 * 10**9,
+        "method": "other",
+    },
+    groups.ExtensionOptions: {"add": 20},
+    groups.PruningOptions: {"vocab_size": 300},
+    groups.ComparisonOptions: MEASURING | {"parallel": "pol_Latn"},
+    groups.SweepOptions: MEASURING
+    | {"model_params": 10**6, "width": 64, "sizes": [300, 400], "step": 100, "with_train": True},
+    groups.ShardOptions: {
+        "format": "npy",
+        "shuffle": True,
+        "shard_tokens": 9000,
+        "prefix": "mine",
+        "boundary": "<pad>",
+        "bos": True,
+        "eos": True,
+        "allow_special": True,
+    },
+    groups.RankFileOptions: {"preset": "llama3", "pattern": "gpt2", "special": {"<old>": 1000}},
+    groups.ConversionOptions: {"to": "tiktoken", "rename": {"<old>": "<new>"}},
+    groups.InspectionOptions: {"doc": 1, "dtype": "uint32"},
+    groups.PreparationOptions: {"vocab_size": 300, "val_frac": 0.2, "seed": 3, "train_tokenizer": True, "prefix": "p"},
+}
+DATA_SET = {"dataset", "dataset_config", "dataset_split"}
+LABELS = {"val_frac": "Held out, %", "format": "Which trainer will read it?"}  # fields that a form draws itself
+OPTIONS = {option.name: option for group in VALUES for option in group.declared()}
+
+
+def values_of(*some, but=()):
+    names = [(group, option.name) for group in some for option in group.declared() if option.name not in but]
+    return {name: VALUES[group][name] for group, name in names}
+
+
+def words(value):
+    if isinstance(value, dict):
+        return [f"{key}={item}" for key, item in value.items()]
+    return list(map(str, value if isinstance(value, list) else [value]))
+
+
+def fill(form, some, but=()):
+    """As a user would: by label, one field after another."""
+    options = [option for group in some for option in group.declared() if option.name not in but]
+    for option in sorted(options, key=lambda option: option.name != "preset"):  # a preset fills in the pattern
+        label, value = LABELS.get(option.name, option.label), values_of(*some)[option.name]
+        field = labelled(form, label, f"{label}, one a line")
+        if field.type in ("text_input", "text_area"):
+            value = "\n".join(words(value))
+        field.set_value(100 * value if label.endswith("%") else value)
+        if field.type == "selectbox":  # other fields may follow from it
+            rerun(form)
+    return rerun(form)
+
+
+def labelled(form, *labels):
+    found = [each for each in form if getattr(each, "label", None) in labels and hasattr(each, "set_value")]
+    assert len(found) == 1, f"{len(found)} fields are labelled {labels[0]!r}"
+    return found[0]
+
+
+def rerun(form):
+    for box in form.selectbox:  # AppTest cannot type a new option
+        box.options += [box.value] if box.proto.accept_new_options and box.value else []
+    assert not form.run(timeout=120).exception
+    assert not [each.proto.body for each in form.get("html") if 'class="notice error' in each.proto.body]
+    return form
+
+
+def page(name, mode=None, **choices):
+    form = AppTest.from_file(app_folder() / "pages" / f"{name}.py")
+    for what, choice in choices.items():
+        form.session_state[f"chosen {what}"] = choice
+    if mode:
+        labelled(rerun(form), "What to do").set_value(mode)
+    return rerun(form)
+
+
+def dialog(module, name):
+    return rerun(AppTest.from_string(f"from tok.ui.forms import {module}\n{module}.{name}()"))
+
+
+@pytest.fixture
+def press(monkeypatch):
+    """Presses a form's button, and gives the first command of the job that it would start."""
+    started = []
+    monkeypatch.setattr("tok.workspace.jobs.start", lambda *job: started.append(job[2]) or SimpleNamespace(id="0"))
+
+    def pressed(form, key="start"):
+        form.button(key=key).click()
+        rerun(form)
+        return started.pop()[0]
+
+    return pressed
+
+
+@pytest.fixture(autouse=True)
+def workers(monkeypatch, tmp_path):
+    """No result depends on the workers, so none records them. These are the ones that tasks were given."""
+    used, run = set(), SplitCorpus.run
+    monkeypatch.setattr(
+        SplitCorpus, "run", lambda self, *task, **more: used.add(self.workers) or run(self, *task, **more)
+    )
+    monkeypatch.setattr("tok.corpus.tasks.cluster_map", lambda work, parts, address: map(work, parts))
+    monkeypatch.setitem(METHODS, "other", METHODS["bpe"])
+    monkeypatch.chdir(tmp_path)
+    Path("chat.jinja").write_text("{{ messages }}")
+    return used
+
+
+@pytest.fixture
+def table(tmp_path):
+    """A folder that can be read only with the reading options above."""
+    (folder := tmp_path / "table").mkdir()
+    rows = [f"{('en', 'pl')[number % 2]}|{text}" for number, text in enumerate(DOCUMENTS)]
+    (folder / "a.dat").write_text("\n".join(["A title", "lang|story", *rows]), encoding="utf-16-le")
+    return folder
+
+
+@pytest.fixture
+def reading(table):
+    """The options of the saved corpus `table`, beside which there is a tokenizer `mine`."""
+    options = values_of(groups.ReadingOptions, but=DATA_SET)
+    library.add_corpus("table", tok.Corpus(table, **options), {})
+    library.add_tokenizer("mine", tok.train(DOCUMENTS, 500, preset="bos-eos", val_frac=0))
+    return options
+
+
+def stored(path):
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def assert_kept(values, command, record, workers):
+    assert {flag(name) for name in values} - set(command) == set()
+    [used], split = workers, record["split"] or {}
+    kept = record["settings"] | record["corpus"]["options"] | vars(used) | split | {"split_by": split.get("by")}
+    assert {name: kept.get(name) for name in values} == values
+
+
+def test_every_option_has_a_value_other_than_its_default():
+    assert VALUES.keys() == {groups.ReadingOptions}.union(*OF_VERB.values())
+    for group, values in VALUES.items():
+        assert values.keys() == {option.name for option in group.declared()}, group
+        assert [each.name for each in group.declared() if each.checked(values[each.name]) == each.default] == []
+
+
+@pytest.mark.parametrize("verb", OF_VERB)
+def test_every_option_is_a_keyword_of_its_verb_with_the_same_default(verb):
+    keywords = inspect.signature(getattr(tok, verb)).parameters
+    for option in (option for group in OF_VERB[verb] for option in group.declared()):
+        assert keywords[option.name].default in (option.default, inspect.Parameter.empty), option.name
+
+
+def test_reading_options_are_saved_with_a_corpus(table):
+    form, columns = dialog("corpus_form", "add_corpus"), {"text_column", "group_column"}
+    labelled(form, "File, folder, glob or URL").set_value(str(table))
+    fill(form.run(timeout=120), [groups.ReadingOptions], but=DATA_SET | columns)
+    fill(form, [groups.ReadingOptions], but=OPTIONS.keys() - columns)
+    labelled(form, "Add corpus").click()
+    rerun(form)
+    assert library.corpus("table").options == groups.ReadingOptions(**values_of(groups.ReadingOptions, but=DATA_SET))
+
+
+@pytest.mark.parametrize(("verb", "mode"), [("train", None), ("extend", "Extend"), ("prune", "Prune")])
+def test_making_a_tokenizer(verb, mode, reading, press, workers):
+    command = press(fill(page("train", mode, corpus="table", tokenizer="mine"), OF_VERB[verb]))
+    workers.clear()
+    record = stored(Path(helpers.run_json(*command)["path"], "training.json"))
+    assert_kept(values_of(*OF_VERB[verb]) | reading, command, record, workers)
+
+
+def test_exporting(reading, press, workers):
+    form = page("export", corpus="table", tokenizer="mine")
+    labelled(form, "Output folder").set_value("out")
+    command = press(fill(form, OF_VERB["export"]))
+    workers.clear()
+    helpers.run(*command)
+    assert_kept(values_of(*OF_VERB["export"]) | reading, command, stored("out/manifest.json"), workers)
+
+
+@pytest.mark.parametrize("corpus", ["table", "parallel-sample"])
+def test_comparing(corpus, reading, press, workers):
+    """Parallel text is measured whole, so it takes a trip of its own."""
+    but = {"parallel"} if corpus == "table" else {"on", *VALUES[groups.SplitOptions]}
+    command = press(fill(page("compare", corpus=corpus, compared=["mine"]), OF_VERB["compare"], but))
+    workers.clear()
+    values = values_of(*OF_VERB["compare"], but=but) | (reading if corpus == "table" else {})
+    assert_kept(values, command, helpers.run_json(*command), workers)
+
+
+def test_inspecting(press, tmp_path):
+    (path := tmp_path / "ids.bin").write_bytes(b"\0\0\0\0a\0\0\0\0\0\0\0b\0\0\0")
+    form = page("export", "Inspect shards")
+    labelled(form, "An export, a folder of shards or one shard").set_value(str(path))
+    labelled(form, "Decode with").set_value("bytes")
+    command = press(fill(rerun(form), OF_VERB["inspect"], but={"doc"}), "inspect")  # the result turns to any document
+    found = helpers.run_json(*command, "--doc", VALUES[groups.InspectionOptions]["doc"])
+    assert {"dtype": found["dtype"], "doc": "ab".index(found["document"]["text"])} == values_of(*OF_VERB["inspect"])
+
+
+@pytest.fixture
+def ranks(tmp_path):
+    (path := tmp_path / "ranks.txt").write_bytes(b"".join(helpers.llama3_file().read_bytes().splitlines(True)[:300]))
+    return path
+
+
+def test_a_rank_file_is_added_with_its_options(ranks):
+    form = dialog("tokenizer_dialogs", "add")
+    labelled(form, "Tokenizer").set_value(str(ranks))
+    labelled(fill(rerun(form), [groups.RankFileOptions]), "Add tokenizer").click()
+    rerun(form)
+    assert tok.load("ranks").sha256 == tok.load(ranks, **values_of(groups.RankFileOptions)).sha256
+
+
+# No form starts these jobs with options, so their trip begins at the command that the app would write.
+
+
+def test_sweeping(reading, workers):
+    values = values_of(*OF_VERB["sweep"])
+    command = command_lines.command("sweep", corpus=library.corpus("table"), tokenizers=["mine"], **values)
+    workers.clear()
+    assert_kept(values | reading, command, helpers.run_json(*command), workers)
+
+
+def test_a_data_set(monkeypatch, workers):
+    values, asked = values_of(groups.ReadingOptions, but=OPTIONS.keys() - DATA_SET), []
+
+    class Rows(list):
+        features = None
+
+    def load_dataset(path, name, split, **_):
+        asked.append([path, name, split])
+        return Rows({"text": text} for text in DOCUMENTS)
+
+    monkeypatch.setitem(sys.modules, "datasets", SimpleNamespace(load_dataset=load_dataset))
+    command = command_lines.command("train", corpus=tok.Corpus(**values), vocab_size=300, output_dir="out")
+    helpers.run(*command)
+    assert_kept(values, command, stored("out/training.json"), workers)
+    assert asked[0] == list(values.values())
+
+
+def test_converting(ranks):
+    values = values_of(*OF_VERB["convert"])
+    helpers.run(*command_lines.command("convert", str(ranks), output_dir="out", **values))
+    settings = stored("out/tiktoken.json")
+    assert (patterns.name_of(settings["pattern"]), settings["special_tokens"]["<new>"]) == ("gpt2", 1000)
+    assert "<|eot_id|>" in settings["special_tokens"]  # the preset's
+    assert values.keys() == {"to", "pattern", "special", "rename", "preset"}, "check the new one above"
+
+
+def test_preparing():
+    Path("raw").mkdir()
+    for name, text in helpers.LANGUAGES.items():
+        Path("raw", f"{name}.txt").write_text(text, encoding="utf-8")
+    values = values_of(*OF_VERB["prepare"])
+    helpers.run(*command_lines.command("prepare", raw_dir="raw", out_dir="out", **values))
+    assert values.items() <= stored("out/training.json")["settings"].items()
+    assert Path("out/shards/p_val_000000.bin").exists()
