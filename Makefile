@@ -7,7 +7,7 @@ app: .venv/app.stamp
 	.venv/bin/tok app $(ARGS)
 
 quick: lint
-	.venv/bin/pytest $(PARALLEL) --ignore tests/oracle --ignore tests/app --offline -m 'not slow'
+	.venv/bin/pytest $(PARALLEL) --ignore tests/oracle --ignore tests/app --no-published -m 'not slow'
 
 # What depends on the tokenizers library runs again on 0.23, beside transformers, which are also its oracles.
 test: .venv/dev.stamp .venv-oracle/dev.stamp

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -19,11 +20,12 @@ ON_THE_ENGINE = {"oracle", "pieces", "release", "tokenizer", "training"}
 
 
 def pytest_addoption(parser):
-    parser.addoption("--offline", action="store_true", help="Skip the tests that fetch a published tokenizer.")
+    parser.addoption("--no-published", action="store_true", help="Skip the tests that open a published tokenizer.")
 
 
 def pytest_configure(config):
-    helpers.is_offline = config.getoption("--offline")
+    helpers.skips_published = config.getoption("--no-published")
+    gc.set_threshold(200_000)  # as the command line does: a vocabulary is a great many objects
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses

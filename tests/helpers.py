@@ -41,7 +41,12 @@ HUB_TOKENIZERS = [
     "google-t5/t5-small",
 ]
 
-is_offline = False  # set by --offline
+skips_published = False  # they are large, and most must be fetched
+
+
+def _needs_published():
+    if skips_published:
+        pytest.skip("needs a published tokenizer")
 
 
 @functools.cache
@@ -56,8 +61,8 @@ def _reach(name):
 
 def real(name):
     """A published tokenizer, or a skip where it is out of reach."""
-    if is_offline and name != "bytes":
-        pytest.skip("needs a published tokenizer")
+    if name != "bytes":
+        _needs_published()
     if isinstance(found := _reach(name), str):
         pytest.skip(found)
     return found
@@ -71,6 +76,7 @@ def hub_file(repository, name):
 
 
 def packaged(package, path):
+    _needs_published()
     return Path(importlib.util.find_spec(package).submodule_search_locations[0], path)
 
 
@@ -85,6 +91,12 @@ def llama3():
 
 def count(tokenizer, texts):
     return sum(map(len, tokenizer.encode_batch(texts)))
+
+
+def write_ranks(path, *tokens):
+    tokens = [*(bytes([byte]) for byte in range(256)), *tokens]
+    path.write_bytes(b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(tokens)))
+    return path
 
 
 def read_ranks(path):

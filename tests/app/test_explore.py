@@ -102,6 +102,7 @@ def test_vocabulary_search(app, page, tiny):
     page.get_by_role("textbox", name="Search").fill("^ the$")
     expect(page.get_by_text("1 token matches")).to_be_visible()
     expect(page.locator(".tree .node bdi").first).to_have_text("␣the")
+    settle(page)  # until then, the table of the last run is there too
     page.get_by_test_id("stDataFrame").hover()
     expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()  # it would not guard against formulas
     page.get_by_role("textbox", name="Search").fill("(")

@@ -37,6 +37,7 @@ def test_workers_that_join_late_get_work(cluster):
     joining.join()
 
 
+@pytest.mark.slow
 def test_a_data_set_s_images_are_not_decoded(tmp_path):
     import datasets
 

@@ -273,6 +273,7 @@ def test_a_remote_folder():
     assert [(row.data, row.group) for row in rows("memory://corpus")] == [(b"one", "en"), (b"two", "pl")]
 
 
+@pytest.mark.slow
 def test_training_from_a_data_set(tmp_path):
     (tmp_path / "stories").mkdir()
     helpers.write_jsonl(tmp_path / "stories" / "train.jsonl", DOCUMENTS)

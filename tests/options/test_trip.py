@@ -261,8 +261,7 @@ def test_inspecting(press, tmp_path):
 
 @pytest.fixture
 def ranks(tmp_path):
-    (path := tmp_path / "ranks.txt").write_bytes(b"".join(helpers.llama3_file().read_bytes().splitlines(True)[:300]))
-    return path
+    return helpers.write_ranks(tmp_path / "ranks.txt", b"ab")
 
 
 def test_a_rank_file_is_added_with_its_options(ranks):

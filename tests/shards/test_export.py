@@ -81,9 +81,10 @@ def test_every_format_holds_the_documents(format, width, tiny, wide, corpus_file
     assert (found.lengths.min, found.lengths.max) == (min(map(len, rows)) + 1, max(map(len, rows)) + 1)
 
     two = shard_bytes(tmp_path / "two")
-    tok.export(["other"], tokenizer, tmp_path / "one", format=format, val_frac=0)
-    tok.export(corpus_file, tokenizer, tmp_path / "one", format=format, val_frac=0, threads=1, force=True, **options)
-    assert shard_bytes(tmp_path / "one") == two
+    tok.export(["other"], tokenizer, tmp_path / "two", format=format, val_frac=0, force=True)
+    assert shard_bytes(tmp_path / "two") != two
+    tok.export(corpus_file, tokenizer, tmp_path / "two", format=format, val_frac=0, threads=1, force=True, **options)
+    assert shard_bytes(tmp_path / "two") == two
 
     (tmp_path / "two" / "manifest.json").unlink()  # now they are someone else's
     foreign = tok.inspect(

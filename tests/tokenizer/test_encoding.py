@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from hypothesis import example, given
+from hypothesis import given, strategies
 
 import tok
 from tests import helpers
@@ -36,8 +36,7 @@ def letters(text):
 
 
 @pytest.mark.parametrize("name", ["bert-base-uncased", "xlm-roberta-base", "t5-small", "pythia", "smollm2"])
-@given(text=helpers.texts)
-@example(text="Żółw and 12 Foxes,  ran\n")
+@given(text=strategies.just("Żółw and 12 Foxes,  ran\n") | helpers.texts)
 def test_aligned_spans_lie_in_order_on_their_own_text(name, text):
     tokens = real(name).offsets(text)
     assert [token.id for token in tokens] == real(name).encode(text)

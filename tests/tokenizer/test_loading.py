@@ -1,6 +1,5 @@
 """Tokenizers in and out."""
 
-import base64
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -12,7 +11,7 @@ import tokenizers
 
 import tok
 from tests import helpers
-from tests.helpers import VARIED, codes, edited, read_ranks, real
+from tests.helpers import VARIED, codes, edited, read_ranks, real, write_ranks
 from tok.pieces.patterns import NAMED
 from tok.tokenizer.hf.engine import IS_VERSION_1
 from tok.tokenizer.published import reserved
@@ -46,12 +45,6 @@ SIZES = {  # added tokens included, so that relatives differ
     "t5-small": 32100,
 }
 PLAIN = [text for text in VARIED if "<|" not in text]
-
-
-def write_ranks(path, *tokens):
-    tokens = [*(bytes([byte]) for byte in range(256)), *tokens]
-    path.write_bytes(b"".join(b"%s %d\n" % (base64.b64encode(token), rank) for rank, token in enumerate(tokens)))
-    return path
 
 
 def test_published_flores_counts(reference):
