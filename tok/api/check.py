@@ -1,5 +1,3 @@
-"""`tok.check`."""
-
 from tok.analysis import health
 from tok.api.load import TokenizerLike, load
 from tok.base.arguments import checked

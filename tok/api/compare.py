@@ -1,5 +1,3 @@
-"""`tok.compare`."""
-
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

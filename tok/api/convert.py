@@ -1,5 +1,3 @@
-"""`tok.convert`."""
-
 from collections.abc import Mapping
 from typing import Any
 

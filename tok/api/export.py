@@ -1,5 +1,3 @@
-"""`tok.export`."""
-
 from pathlib import Path
 from typing import NamedTuple
 

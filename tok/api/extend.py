@@ -1,5 +1,3 @@
-"""`tok.extend`."""
-
 from collections.abc import Mapping
 
 from tok.api.load import TokenizerLike, load

@@ -1,5 +1,3 @@
-"""`tok.inspect`."""
-
 from tok.api.load import TokenizerLike, load
 from tok.base import progress
 from tok.base.arguments import checked

@@ -1,5 +1,3 @@
-"""`tok.prune`."""
-
 from tok.api.load import TokenizerLike, load
 from tok.api.names import CorpusLike, split_corpus
 from tok.base.arguments import checked

@@ -1,5 +1,3 @@
-"""`tok.sweep`."""
-
 from collections.abc import Iterable, Sequence
 
 from tok.analysis import adviser, curve

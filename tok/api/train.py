@@ -1,5 +1,3 @@
-"""`tok.train`."""
-
 from collections.abc import Mapping, Sequence
 
 from tok.api.names import CorpusLike, split_corpus

@@ -1,5 +1,3 @@
-"""`tok.verify`."""
-
 from tok.base.arguments import checked
 from tok.base.paths import permitted
 from tok.base.threads import thread_count
