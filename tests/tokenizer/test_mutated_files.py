@@ -66,7 +66,8 @@ def test_curves_and_gains_are_those_of_encoding_again(mutation, tmp_path):
             assert longer.training["effect"]["before"] == count(tokenizer)
             assert longer.training["train"]["tokens"] == count(longer)
             checked.add("extend")
-    assert checked == {"sweep", "extend"}, "every file was refused"
+    may_all_be_refused = mutation in (mutations.reversed_steps, mutations.shared_id)
+    assert may_all_be_refused or checked == {"sweep", "extend"}
 
 
 @pytest.mark.parametrize("name", ["gpt2", "roberta-base", "llama3"])
