@@ -25,8 +25,8 @@ MAY_IMPORT = {
     "api": {"options", *CORE},
     "studio": {"options", *CORE, "api"},
     "cli": {"options", *FRONT, "analysis"},
-    "ui": {"options", *FRONT, "analysis", "studio", "streamlit"},
-    "pages": {"options", *FRONT, "studio", "streamlit", "ui"},
+    "ui": {"options", *CORE, *FRONT, "studio", "streamlit"},
+    "pages": {"options", *CORE, *FRONT, "studio", "streamlit", "ui"},
 }
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_text(encoding="utf-8"))

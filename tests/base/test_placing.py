@@ -11,6 +11,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, cli
+from tok.options.groups import SavingOptions
 from tok.workspace import store
 
 
@@ -186,7 +187,7 @@ def test_two_unnamed_trainings_at_once_give_two_results(corpus_file, monkeypatch
     both_started, train = threading.Barrier(2), tok.train
     monkeypatch.setattr(tok, "train", lambda *given, **named: (both_started.wait(), train(*given, **named))[1])
     threads = [
-        threading.Thread(target=commands.train, args=(tok.Corpus(corpus_file), {"vocab_size": size}))
+        threading.Thread(target=commands.train, args=(tok.Corpus(corpus_file), {"vocab_size": size}, SavingOptions()))
         for size in (270, 280)
     ]
     for thread in threads:
