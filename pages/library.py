@@ -1,45 +1,50 @@
 from datetime import datetime
+from functools import partial
 
 import streamlit as st
 
 from tok.api import names
 from tok.base.paths import home
 from tok.base.units import duration
-from tok.studio import library
-from tok.ui import navigation
+from tok.studio import freshness, library
+from tok.ui import navigation, view
 from tok.ui.forms import corpus_form, tokenizer_dialogs
 from tok.ui.server import downloads
 from tok.ui.widgets import job_status, library_rows, pickers, show
-from tok.workspace import jobs, store
+from tok.workspace import jobs, refs, store
 
 
 def tokenizers() -> None:
     if st.button("Add a tokenizer", icon=":material/add:", type="primary"):
+        view.clear_dialogs()
         tokenizer_dialogs.add()
     if not (saved := store.names("tokenizers")):
         advice = "Train one, or add any that you have. Well-known ones, such as gpt2, are already in every picker."
         show.empty("No tokenizers of your own yet", advice)
     for name in library_rows.paged(saved, "tokenizers"):
+        ref = refs.pin("tokenizers", name)
         with library_rows.row(name, library.describe("tokenizers", name)[0], show.palette().colour(name)):
             if st.button("Open", key=f"open tokenizer {name}"):
-                tokenizer_dialogs.examine(name)
+                tokenizer_dialogs.examine(ref)
             if st.button("Download", key=f"download tokenizer {name}"):
-                tokenizer_dialogs.download(name)
-            library_rows.manage("tokenizers", name)
+                tokenizer_dialogs.download(ref)
+            library_rows.manage("tokenizers", name, ref)
 
 
 def corpora() -> None:
     if st.button("Add a corpus", icon=":material/add:", type="primary"):
+        view.clear_dialogs()
         corpus_form.add_corpus()
     for name in library_rows.paged(library.corpus_names(), "corpora"):
+        ref = refs.pin("corpora", name)
         detail = "built in" if name in names.SAMPLES else library.describe("corpora", name)[0]
         with library_rows.row(name, detail):
             if st.button("Open", key=f"open corpus {name}"):
-                corpus_form.open_corpus(name)
+                corpus_form.open_corpus(ref)
             if detail == "uploaded":
                 st.link_button("Download", downloads.url("corpora", name))
             if name not in names.SAMPLES:
-                library_rows.manage("corpora", name)
+                library_rows.manage("corpora", name, ref)
 
 
 def exports() -> None:
@@ -49,35 +54,42 @@ def exports() -> None:
     for name in library_rows.paged(saved, "exports"):
         detail, is_whole = library.describe("exports", name)
         with library_rows.row(name, detail), show.errors():
-            job_id = made_by.get(library.export_folder(name))
-            advice = None if job_id else "Its job was deleted. Use Inspect shards."
-            if st.button("Open", key=f"open export {name}", disabled=not job_id, help=advice):
-                navigation.go("export", job=job_id)
+            job, ref = made_by.get(library.export_folder(name)), refs.pin("exports", name)
+            if st.button("Open", key=f"open export {name}", disabled=not (job or is_whole)):
+                if job and (not is_whole or freshness.is_work_of(job)):
+                    navigation.go("export", job=job.id)
+                navigation.go("export", export=ref, mode="Write shards")
             st.link_button("Download", downloads.url("exports", name), disabled=not is_whole)
-            library_rows.manage("exports", name)
+            library_rows.manage("exports", name, ref)
 
 
+@partial(view.fragment, run_every=1)
 def job_list() -> None:
     if not (every := list(jobs.every())):
         show.empty("No jobs yet", "Training, comparing and exporting run as jobs, which go on if you close the page.")
     for job in library_rows.paged(every, "jobs"):
         started = datetime.fromtimestamp(job.created)
         is_damaged = job.state == "damaged"
-        with library_rows.row(
-            job.title, f"{job.state} · {started:%d %b %H:%M} · {job.error if is_damaged else duration(job.seconds)}"
+        with (
+            library_rows.row(
+                job.label, f"{job.state} · {started:%d %b %H:%M} · {job.error if is_damaged else duration(job.seconds)}"
+            ),
+            show.errors(),
         ):
             if st.button("Open", key=f"open job {job.id}", disabled=is_damaged):
                 navigation.go("export" if job.kind == "inspect" else job.kind, job=job.id)
             with st.popover("Log", key=f"log {job.id}"):
                 job_status.details(job)
             label, end = ("Cancel", job.cancel) if job.is_active else ("Delete", job.delete)
-            st.button(label, key=f"end job {job.id}", on_click=end)
+            if st.button(label, key=f"{label} job {job.id}"):  # a late click on Cancel must not delete
+                end()
+                st.rerun()
 
 
 SHELVES = {"Tokenizers": tokenizers, "Corpora": corpora, "Exports": exports, "Jobs": job_list}
 
 show.heading("Library", "Everything that you have made or added.")
-shelf = pickers.mode("Shelf", list(SHELVES), key="shelf", bind="query-params")
+shelf = pickers.mode("Shelf", list(SHELVES), key="shelf")
 with st.container(gap="xsmall"):
     SHELVES[shelf]()
 show.small(f"The workspace is plain folders in {home()}")

@@ -1,15 +1,18 @@
+from functools import partial
 from typing import NamedTuple
 
 import streamlit as st
 
 from tok.api import names
 from tok.options import OF_VERB
-from tok.studio import library, recipes
+from tok.studio import recipes
+from tok.ui import view
 from tok.ui.forms import training_form
 from tok.ui.forms.corpus_form import corpus_picker
 from tok.ui.results import training_result
 from tok.ui.widgets import job_status, pickers, show
-from tok.ui.widgets.fields import Fields
+from tok.ui.widgets.form import Form, more_options
+from tok.workspace import refs
 
 
 class Mode(NamedTuple):
@@ -25,36 +28,29 @@ MODES = {
 }
 
 show.heading("Train", "Make a tokenizer from your corpus, or adapt an existing one to it.")
-job = job_status.current("train")
-form, outcome = st.columns([2, 3], gap="large")
+left, outcome = st.columns([2, 3], gap="large")
 
-with form, st.container(border=True), show.errors():
+with left, st.container(border=True), show.errors():
     mode = MODES[pickers.mode("What to do", list(MODES))]
     show.small(mode.explanation)
     picked, source, second = corpus_picker(), None, None
-    main, more = st.container(), st.expander("More options")
-    fields = Fields(mode.verb, OF_VERB[mode.verb])
+    form, main, more = Form(OF_VERB[mode.verb]), st.container(), more_options()
     with main:
         if mode.verb == "train":
-            training_form.new_tokenizer(fields, more)
+            training_form.new_tokenizer(form, more)
         else:
             source = pickers.tokenizer("Start from")
-            fields.draw("add", default="4000") if mode.verb == "extend" else fields.draw("vocab_size", default="16384")
-            advice = "a corpus that should not get worse"
-            second = st.selectbox("Also measure on", library.corpus_names(), None, placeholder=advice)
-    with more:
-        training_form.held_out(fields)
-        fields.draw_the_rest()
-    options = fields.typed
-    stem = names.short_name(source) if source else picked.name if picked else "my"
-    name = pickers.suggested("Name", names.free_name("tokenizers", f"{stem}-{mode.suffix}"), "new name")
-    if picked and mode.verb != "prune":
-        options |= training_form.estimate(picked)
-    if st.button(mode.verb.title(), type="primary", width="stretch", disabled=not picked, key="start") and picked:
-        if source:
-            pickers.load(source).as_bpe(f"be {mode.suffix}", byte_level=True)
-        job_status.start(recipes.training(mode.verb, picked, name, options, source, second))
+            form.draw("add", default="4000") if mode.verb == "extend" else form.draw("vocab_size", default="16384")
+            second = pickers.other_corpus("Also measure on", "second", "a corpus that should not get worse")
+    with form.folded(more):
+        form.draw_the_rest(2, training_form.held_out(form, picked, [source] if source else []))
+    stem = names.short_name(refs.last_name(source)) if source else picked.name if picked else "my"
+    with form.place("name"):
+        name = view.text("Name", "name", names.free_name("tokenizers", f"{stem}-{mode.suffix}"))
+    if picked and (source or mode.verb == "train"):
+        options = form.typed | (training_form.estimate(picked) if mode.verb != "prune" else {})
+        form.button(mode.verb.title(), partial(recipes.training, mode.verb, picked, name, options, source, second))
 
 with outcome:
     advice = "Choose a corpus and press Train. The sample takes seconds; Add points Tok at your own text."
-    job_status.outcome(job, training_result.result, "Nothing trained yet", advice)
+    job_status.outcome("train", training_result.result, "Nothing trained yet", advice)

@@ -21,7 +21,9 @@ from tok.api.names import as_corpus
 from tok.cli import app
 from tok.corpus.plan import make_plan
 from tok.corpus.sample import PARALLEL_SAMPLE
+from tok.studio import estimates, library, recipes
 from tok.tokenizer.formats.proof import AWKWARD
+from tok.workspace import refs
 
 LANGUAGES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(PARALLEL_SAMPLE.iterdir())}
 DOCUMENTS = [line for text in LANGUAGES.values() for line in text.splitlines()]
@@ -112,6 +114,12 @@ def edited(tokenizer, path, edit):
 
 def codes(tokenizer):
     return {finding.code: finding.severity for finding in tok.check(tokenizer).findings}
+
+
+def picked(name):
+    """A saved corpus, as the app's picker gives it."""
+    ref = refs.pin("corpora", name)
+    return recipes.PickedCorpus(ref, library.corpus(ref), estimates.survey(library.corpus(ref)))
 
 
 def write_jsonl(path, documents):

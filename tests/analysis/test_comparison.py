@@ -3,13 +3,13 @@ import random
 
 import numpy as np
 import pytest
+from tok.studio.differing import document_text
 
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, count, real
 from tok.analysis import metrics
 from tok.analysis.adviser import Model
-from tok.studio.differing import document_text
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 
 

@@ -53,7 +53,7 @@ def app(home):
 def page(browser):
     """Fails its test on a traceback, a script error, or a request to any other host."""
     context = browser.new_context(
-        viewport={"width": 1300, "height": 1000}, permissions=["clipboard-read", "clipboard-write"]
+        viewport={"width": 1280, "height": 800}, permissions=["clipboard-read", "clipboard-write"]
     )
     page, faults = context.new_page(), []
     page.set_default_timeout(180_000)

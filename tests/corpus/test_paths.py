@@ -3,11 +3,11 @@
 import os
 
 import pytest
+from tok.studio.differing import document_text
 
 import tok
 from tests import helpers, saving
 from tests.helpers import DOCUMENTS, read
-from tok.studio.differing import document_text
 
 ODD = os.fsdecode(b"caf\xe9")
 

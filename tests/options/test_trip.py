@@ -19,6 +19,7 @@ from tok.options import OF_VERB, groups
 from tok.pieces import patterns
 from tok.studio import command_lines, library
 from tok.training.methods import METHODS
+from tok.workspace import jobs
 
 # A value for each option, other than its default. A new option needs one here.
 MEASURING = {"on": "val", "token_budget": 5 * 10**6, "allow_special": True}
@@ -107,8 +108,8 @@ def fill(form, some, but=()):
         label, value = LABELS.get(option.name, option.label), values_of(*some)[option.name]
         field = labelled(form, label, f"{label}, one a line")
         if field.type in ("text_input", "text_area"):
-            value = "\n".join(words(value))
-        field.set_value(100 * value if label.endswith("%") else value)
+            value = "\n".join(words(100 * value if label.endswith("%") else value))
+        field.set_value(value)
         if field.type == "selectbox":  # other fields may follow from it
             rerun(form)
     return rerun(form)
@@ -124,33 +125,34 @@ def rerun(form):
     for box in form.selectbox:  # AppTest cannot type a new option
         box.options += [box.value] if box.proto.accept_new_options and box.value else []
     assert not form.run(timeout=120).exception
-    assert not [each.proto.body for each in form.get("html") if 'class="notice error' in each.proto.body]
+    assert not [each.proto.body for each in form.get("html") if 'role="alert"' in each.proto.body]
     return form
 
 
-def page(name, mode=None, **choices):
-    form = AppTest.from_file(app_folder() / "pages" / f"{name}.py")
-    for what, choice in choices.items():
-        form.session_state[f"chosen {what}"] = choice
+def page(name, mode=None, **asked):
+    path = str(app_folder() / "pages" / f"{name}.py")
+    form = AppTest.from_string(f"import runpy, tok.ui.view\ntok.ui.view.arrive({name!r})\nrunpy.run_path({path!r})")
+    form.query_params = asked
     if mode:
         labelled(rerun(form), "What to do").set_value(mode)
     return rerun(form)
 
 
 def dialog(module, name):
-    return rerun(AppTest.from_string(f"from tok.ui.forms import {module}\n{module}.{name}()"))
+    script = f"from tok.ui import view\nfrom tok.ui.forms import {module}\nview.arrive('library')\n{module}.{name}()"
+    return rerun(AppTest.from_string(script))
 
 
 @pytest.fixture
 def press(monkeypatch):
     """Presses a form's button, and gives the first command of the job that it would start."""
     started = []
-    monkeypatch.setattr("tok.workspace.jobs.start", lambda *job: started.append(job[2]) or SimpleNamespace(id="0"))
+    monkeypatch.setattr("tok.workspace.jobs.run", lambda job: started.append(job) or job)
 
     def pressed(form, key="start"):
         form.button(key=key).click()
         rerun(form)
-        return started.pop()[0]
+        return jobs.spelled(started[-1].commands[0], started[-1].references)
 
     return pressed
 
@@ -224,14 +226,14 @@ def test_reading_options_are_saved_with_a_corpus(table):
 
 @pytest.mark.parametrize(("verb", "mode"), [("train", None), ("extend", "Extend"), ("prune", "Prune")])
 def test_making_a_tokenizer(verb, mode, reading, press, workers):
-    command = press(fill(page("train", mode, corpus="table", tokenizer="mine"), OF_VERB[verb]))
+    command = press(fill(page("train", mode, corpus="table", t="mine"), OF_VERB[verb]))
     workers.clear()
     record = stored(Path(helpers.run_json(*command)["path"], "training.json"))
     assert_kept(values_of(*OF_VERB[verb]) | reading, command, record, workers)
 
 
 def test_exporting(reading, press, workers):
-    form = page("export", corpus="table", tokenizer="mine")
+    form = page("export", corpus="table", t="mine")
     labelled(form, "Output folder").set_value("out")
     command = press(fill(form, OF_VERB["export"]))
     workers.clear()
@@ -243,7 +245,7 @@ def test_exporting(reading, press, workers):
 def test_comparing(corpus, reading, press, workers):
     """Parallel text is measured whole, so it takes a trip of its own."""
     but = {"parallel"} if corpus == "table" else {"on", *VALUES[groups.SplitOptions]}
-    command = press(fill(page("compare", corpus=corpus, compared=["mine"]), OF_VERB["compare"], but))
+    command = press(fill(page("compare", corpus=corpus, t=["mine"]), OF_VERB["compare"], but))
     workers.clear()
     values = values_of(*OF_VERB["compare"], but=but) | (reading if corpus == "table" else {})
     assert_kept(values, command, helpers.run_json(*command), workers)
@@ -277,7 +279,7 @@ def test_a_rank_file_is_added_with_its_options(ranks):
 
 def test_sweeping(reading, workers):
     values = values_of(*OF_VERB["sweep"])
-    command = command_lines.command("sweep", corpus=library.corpus("table"), tokenizers=["mine"], **values)
+    command = command_lines.command("sweep", corpus="table", tokenizers=["mine"], **values)
     workers.clear()
     assert_kept(values | reading, command, helpers.run_json(*command), workers)
 
@@ -293,7 +295,7 @@ def test_a_data_set(monkeypatch, workers):
         return Rows({"text": text} for text in DOCUMENTS)
 
     monkeypatch.setitem(sys.modules, "datasets", SimpleNamespace(load_dataset=load_dataset))
-    command = command_lines.command("train", corpus=tok.Corpus(**values), vocab_size=300, output_dir="out")
+    command = command_lines.command("train", **values, vocab_size=300, output_dir="out")
     helpers.run(*command)
     assert_kept(values, command, stored("out/training.json"), workers)
     assert asked[0] == list(values.values())

@@ -1,6 +1,7 @@
 """What a release stored opens whole."""
 
 import json
+import shlex
 
 import pytest
 
@@ -9,8 +10,8 @@ from tests import helpers
 from tok.analysis.size_reader import SizeReader
 from tok.api import export
 from tok.base.files import to_record
-from tok.studio import library
-from tok.workspace import jobs, store
+from tok.studio import library, managing
+from tok.workspace import jobs, refs, store
 
 ROWS = [line for name in ("eng_Latn", "pol_Latn") for line in helpers.LANGUAGES[name].splitlines()]
 SIZES = {"first": 300, "by-tail": 270, "extended": 305, "pruned": 280, "ranks": 300, "cut": 280}
@@ -82,8 +83,24 @@ def test_prepare_runs_again_over_its_own_output(stored):
 
 
 def test_its_tokenizers_are_measured_on_what_was_held_out_from_them(stored):
-    library.rename("corpora", "uploaded", "renamed")
+    managing.rename("corpora", "uploaded", "renamed")
     for corpus, name in (("renamed", "first"), ("by-path", "by-tail")):
         assert tok.sweep(corpus, name, on="val").sizes[-1].tokens == tok.load(name).training["val"]["tokens"]
         assert tok.compare(corpus, name).results[0].trained_on_corpus
     assert not tok.compare("by-path", "first").results[0].trained_on_corpus
+
+
+def test_its_jobs_follow_renames_and_inherit_nothing(stored):
+    store.rename("tokenizers", "extended", "renamed before")
+    tok.load("cut").save(stored / "tok" / "tokenizers" / "by-tail", force=True)
+    managing.rename("tokenizers", "first", "second")
+    managing.rename("corpora", "uploaded", "moved")
+    library.add_tokenizer("first", tok.load("cut"))
+    labels = [sorted(map(refs.label, job.references)) for job in reversed(list(jobs.every()))]
+    both = ["moved", "second"]
+    assert labels == [
+        *(both, ["by-path", "by-tail (gone)"], ["by-path", "moved", "renamed before", "second"]),
+        *(both, both, both, both, [], ["absent (gone)", "moved"]),
+    ]
+    job = jobs.newest("sizes")
+    assert helpers.run_json(*shlex.split(job.shown)[1:])["sizes"][-1]["tokens"] == job.result()["sizes"][-1]["tokens"]

@@ -21,7 +21,7 @@ from tok.tokenizer import folders
 from tok.tokenizer.formats.loading import MAIN_FILES
 from tok.tokenizer.published import reserved
 from tok.tokenizer.record import TrainingRecord
-from tok.workspace import jobs, store
+from tok.workspace import jobs, refs, store
 
 CorpusLike = Corpus | Location | Iterable[str]
 
@@ -65,7 +65,7 @@ def check_name(kind: store.Kind, name: str) -> Path:
     return store.folder(kind, name)
 
 
-def _numbered_names(wanted: str) -> Iterator[str]:
+def numbered_names(wanted: str) -> Iterator[str]:
     """`wanted` as a valid name, then with a number."""
     stem = re.sub(r"[^\w.+-]+", "-", wanted).strip(".-")[:30] or "untitled"
     candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
@@ -74,8 +74,12 @@ def _numbered_names(wanted: str) -> Iterator[str]:
 
 def free_name(kind: store.Kind, wanted: str) -> str:
     """One that neither a saved thing has, nor a running job is about to give."""
-    promised = {job.context.get("name") for job in jobs.every() if job.is_active} if kind == "tokenizers" else ()
-    return next(name for name in _numbered_names(wanted) if not store.has(kind, name) and name not in promised)
+    promised = promised_names() if kind == "tokenizers" else ()
+    return next(name for name in numbered_names(wanted) if not store.has(kind, name) and name not in promised)
+
+
+def promised_names() -> set[str]:
+    return {refs.first_name(job.context.get("name", "")) for job in jobs.every() if job.is_active and not job.step}
 
 
 class Destination:
@@ -91,7 +95,7 @@ class Destination:
     def write(self, files: Mapping[str, bytes]) -> Path:
         if self._folder:
             return folders.write(self._folder, files, force=self._force)
-        names = _numbered_names(self._suggestion)
+        names = numbered_names(self._suggestion)
         while True:  # only writing claims a name: another training may be about to take the same
             folder = store.folder("tokenizers", name := next(names))
             if not store.has("tokenizers", name) or placement.was_interrupted(folder):

@@ -8,16 +8,18 @@ from contextlib import contextmanager
 class TokError(Exception):
     """Bad input. The message names the cause and the way out."""
 
+    option: str | None = None  # the one at fault, so that a form can say so at its field
+
 
 class OptionError(TokError):
-    """One option is at fault, so a form can say so at its field."""
+    """Its message begins with the option."""
 
     def __init__(self, option: str, problem: str) -> None:
         super().__init__(option, problem)
         self.option = option
 
     def __str__(self) -> str:
-        return f"{flag(self.option)} {self.args[1]}"
+        return f"{flag(self.args[0])} {self.args[1]}"
 
 
 class TokWarning(UserWarning):
@@ -26,6 +28,15 @@ class TokWarning(UserWarning):
 
 def flag(option: str) -> str:
     return f"--{option.replace('_', '-')}"
+
+
+@contextmanager
+def blamed_on(option: str) -> Iterator[None]:
+    try:
+        yield
+    except TokError as error:
+        error.option = error.option or option
+        raise
 
 
 def excerpt(text: str, length: int = 60) -> str:

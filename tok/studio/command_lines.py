@@ -4,22 +4,23 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tok.base.errors import flag
-from tok.corpus.corpus import Corpus
 from tok.options import OF_VERB
 from tok.options.declaration import OptionGroup
-from tok.studio.library import tokenizer_reference
-from tok.workspace.jobs import as_typed
+from tok.studio import library
+from tok.studio.held_out import Percentage
+from tok.workspace import refs
+from tok.workspace.jobs import as_typed, spelled
 
 _LONGEST_TEXT = 500
 
 
 def command(
-    verb: str, *named: str, corpus: Corpus | None = None, tokenizers: Iterable[str] = (), **options: Any
+    verb: str, *named: str, corpus: str | None = None, tokenizers: Iterable[str] = (), **options: Any
 ) -> list[str]:
     """The verb's own options are checked here, as typed or as values, so that a job never starts with a bad one."""
     words = [verb, *named, *(corpus_arguments(corpus) if corpus else ())]
-    for name in tokenizers:
-        words += ["-t", tokenizer_reference(name)]
+    for ref in tokenizers:
+        words += ["-t", ref]
     for group in checked_groups(verb, options):
         words += _flags(group)
         options = {name: value for name, value in options.items() if not hasattr(group, name)}
@@ -29,11 +30,13 @@ def command(
 
 
 def checked_groups(verb: str, typed: Mapping[str, Any]) -> list[OptionGroup]:
+    typed = {name: value.share() if isinstance(value, Percentage) else value for name, value in typed.items()}
     return [group.from_words(typed) for group in OF_VERB.get(verb, ())]
 
 
 def line(verb: str, *named: str, **options: Any) -> str:
-    return as_typed(command(verb, *named, **options))
+    words = command(verb, *named, **options)
+    return as_typed(spelled(words, [*named, *options.get("tokenizers", ())]))
 
 
 def encoding(tokenizer: str, text: str, allow_special: bool) -> str:
@@ -41,8 +44,13 @@ def encoding(tokenizer: str, text: str, allow_special: bool) -> str:
     return line("encode", "FILE", **options) if len(text) > _LONGEST_TEXT else line("encode", **options, text=text)
 
 
-def corpus_arguments(corpus: Corpus) -> list[str]:
-    return [*corpus.locations, *_flags(corpus.options)]
+def corpus_arguments(ref: str) -> list[str]:
+    """Only uploaded files move when their corpus is renamed."""
+    corpus = library.corpus(ref)
+    return [
+        *([ref] if refs.is_reference(ref) and library.is_uploaded(ref) else corpus.locations),
+        *_flags(corpus.options),
+    ]
 
 
 def _flags(group: OptionGroup) -> list[str]:

@@ -12,6 +12,7 @@ _GROUPS: list[type[OptionGroup]] = [ReadingOptions, *chain.from_iterable(OF_VERB
 _OPTIONS = {flag(option.name): option for group in reversed(_GROUPS) for option in group.declared()}
 _LABELS = {name: option.label for name, option in _OPTIONS.items()} | {
     "--force": "Replace an earlier export",
+    "--val-frac": "Held out, %",
     "--baseline": "Baseline",
 }
 _FLAG = re.compile(rf"(?<![^\s(])({'|'.join(_LABELS)})(?![\w-])(?: (\w+))?")

@@ -1,7 +1,6 @@
 """The workspace as the app uses it: listing, adding, and naming things on a command line."""
 
 import io
-import tempfile
 import zipfile
 from collections.abc import Mapping
 from functools import lru_cache
@@ -11,18 +10,18 @@ from typing import Any
 from tok.api import names
 from tok.api.load import load
 from tok.base.errors import TokError, explain_os_errors
-from tok.base.files import parse_json, sha256_of
+from tok.base.files import parse_json
 from tok.base.ownership import MANIFEST_FILE, RECORD_FILE
-from tok.base.paths import exists, home, permitted
+from tok.base.paths import exists, permitted
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.sources.listing import is_url
 from tok.shards.manifest import read_manifest
 from tok.tokenizer import folders
 from tok.tokenizer.formats import conversion
-from tok.tokenizer.formats.tiktoken_ranks import looks_like_ranks
+from tok.tokenizer.formats.loading import MAIN_FILES
 from tok.tokenizer.published import reserved
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.workspace import jobs, store
+from tok.workspace import jobs, refs, store
 
 
 def corpus_names() -> list[str]:
@@ -42,67 +41,84 @@ def at_hand(*wanted: str) -> list[str]:
     return list(filter(reserved.is_at_hand, wanted))
 
 
-def tokenizer_reference(name: str) -> str:
-    """How a command names it: a saved name would lose to a file or folder of that name."""
-    base, at, size = name.partition("@")
-    is_shadowed = store.has("tokenizers", base) and exists(base)
-    return f"{store.folder('tokenizers', base)}{at}{size}" if is_shadowed else name
-
-
-def opened(name: str) -> Tokenizer:
+def opened(ref: str) -> Tokenizer:
     """The same object for as long as the tokenizer is unchanged."""
-    return _opened(name, _stamp(name))
+    name = refs.current_name(ref := refs.pin("tokenizers", ref))
+    return _opened(ref, name, _stamp(ref))
 
 
 @lru_cache(8)
-def _opened(name: str, stamp: object) -> Tokenizer:
-    tokenizer = load(tokenizer_reference(name))
+def _opened(ref: str, name: str, stamp: object) -> Tokenizer:
+    tokenizer = load(refs.argument(ref))
     tokenizer.name = name
     return tokenizer
 
 
-def _stamp(name: str) -> object:
-    base = name.partition("@")[0]
-    if store.has("tokenizers", base):
-        return store.modified("tokenizers", base)
-    return permitted(base).stat().st_mtime_ns if base not in reserved.NAMES and exists(base) else None
+def _stamp(ref: str) -> object:
+    if refs.is_reference(ref) or not _is_path(ref):
+        return None
+    path = permitted(ref if exists(ref) else ref.partition("@")[0])
+    return [file.stat().st_mtime_ns for file in (path, *(path / name for name in MAIN_FILES)) if file.exists()]
 
 
-def current_name(name: str, sha256: str) -> str:
-    """What the tokenizer that a result was made with is called now."""
-    if name in reserved.NAMES or "/" in name or store.has("tokenizers", name.partition("@")[0]) or exists(name):
-        return name
-    for saved in store.names("tokenizers"):
-        if (path := store.folder("tokenizers", saved) / "tokenizer.json").exists() and sha256_of(path) == sha256:
-            return saved
-    if "@" in name:
-        return name
-    raise TokError(f"The tokenizer {name} has been deleted since. Start again above.")
+def _is_path(name: str) -> bool:
+    return any(part and part not in reserved.NAMES and exists(part) for part in (name, name.partition("@")[0]))
+
+
+def why_not_usable(ref: str) -> str | None:
+    """Without opening those that were picked from a list, which might mean a download."""
+    try:
+        if ref not in reserved.NAMES and refs.current_name(ref) not in store.names("tokenizers"):
+            opened(ref)
+    except TokError as error:
+        return str(error)
+    return None
 
 
 @explain_os_errors()
-def tokenizer_record(name: str) -> dict[str, Any]:
-    """A saved tokenizer's training.json; empty for any other."""
-    if not store.has("tokenizers", base := name.partition("@")[0]):
-        return {}
+def tokenizer_record(ref: str) -> Mapping[str, Any]:
+    """Its training.json; empty for a tokenizer that has none."""
+    if not store.has("tokenizers", base := refs.current_name(ref).partition("@")[0]):
+        return opened(ref).training if _is_path(ref) else {}
     path = store.folder("tokenizers", base) / RECORD_FILE
     return parse_json(path.read_bytes(), path)
 
 
-def corpus(name: str) -> Corpus:
+def corpus(ref: str) -> Corpus:
     """A saved corpus, spelled out so that a command reads the same text from any folder."""
-    if name in names.SAMPLES and not exists(name):
+    if (name := refs.current_name(ref)) in names.SAMPLES and not exists(name):
         return Corpus(name)
+    if name not in corpus_names():
+        raise TokError(f"There is no corpus {name!r} in the Library.")
     saved = names.saved_corpus(name)
     return Corpus(*saved.sources, **saved.options)
 
 
-def absolute_source(typed: str) -> str:
+def corpus_as_read(ref: str, record: Mapping[str, Any]) -> Corpus:
+    """Where it lies today, with the options that a result recorded."""
+    return Corpus(*names.as_corpus(corpus(ref)).locations, **record["options"])
+
+
+def is_uploaded(ref: str) -> bool:
+    return (store.folder("corpora", refs.current_name(ref)) / store.UPLOADS).is_dir()
+
+
+def unquoted(typed: str) -> str:
     """Paths get pasted with quotes and spaces around them."""
-    location = typed.strip().strip("\"'")
-    if not location or location == STANDARD_INPUT:
+    return typed.strip().strip("\"'")
+
+
+def absolute_source(typed: str) -> str:
+    if (location := unquoted(typed)) in ("", STANDARD_INPUT):
         raise TokError("Type the path of a file or folder, a glob, or a URL.")
     return location if is_url(location) else str(permitted(location))
+
+
+def check_new_name(kind: store.Kind, name: str) -> Path:
+    names.check_name(kind, name)
+    if kind == "tokenizers" and name in names.promised_names():
+        raise TokError(f"A running job is about to make {name!r}. Choose another name.")
+    return store.check_unused(kind, name)
 
 
 def add_corpus(name: str, source: Corpus, uploads: Mapping[str, bytes]) -> None:
@@ -110,26 +126,8 @@ def add_corpus(name: str, source: Corpus, uploads: Mapping[str, bytes]) -> None:
     store.save_corpus(name, store.SavedCorpus([] if uploads else source.locations, source.options.changed()), uploads)
 
 
-def scratch_folder(uploads: Mapping[str, bytes]) -> "tempfile.TemporaryDirectory[str]":
-    """Uploaded files, on disk for as long as the result is referred to."""
-    with explain_os_errors():
-        home().mkdir(parents=True, exist_ok=True)
-        scratch = tempfile.TemporaryDirectory(prefix=".upload-", dir=home())
-        for name, data in uploads.items():
-            Path(scratch.name, Path(name).name).write_bytes(data)
-    return scratch
-
-
-def needs_pattern(source: str) -> bool:
-    if not (exists(source) and permitted(source).is_file()):
-        return False
-    with permitted(source).open("rb") as file:
-        return looks_like_ranks(file.read(4000))
-
-
 def add_tokenizer(name: str, tokenizer: Tokenizer) -> None:
-    names.check_name("tokenizers", name)
-    folders.write(store.check_unused("tokenizers", name), conversion.converted(tokenizer, None), force=False)
+    folders.write(check_new_name("tokenizers", name), conversion.converted(tokenizer, None), force=False)
 
 
 def export_folder(name: str) -> Path | None:
@@ -149,14 +147,19 @@ def add_export(folder: Path) -> None:
         store.save_export(names.free_name("exports", folder.name), folder)
 
 
-def export_jobs() -> dict[Path | None, str]:
-    """By folder, the id of the newest job that wrote to it."""
-    return {Path(job.context["folder"]): job.id for job in reversed(list(jobs.every())) if job.kind == "export"}
+def fresh_export_folder(wanted: str) -> Path:
+    """One that no entry names, under whatever name, and that holds nothing."""
+    taken = set(map(export_folder, store.names("exports")))
+    folders = (store.default_export_path(n) for n in names.numbered_names(wanted) if not store.has("exports", n))
+    return next(folder for folder in folders if folder not in taken and not folder.exists())
 
 
-def rename(kind: store.Kind, name: str, new_name: str) -> None:
-    names.check_name(kind, new_name)
-    store.rename(kind, name, new_name)
+def export_jobs() -> dict[Path | None, jobs.Job]:
+    """By folder, the newest job that finished writing it, else of the newest that began to."""
+    exports = sorted(
+        (job for job in jobs.every() if job.kind == "export"), key=lambda j: (j.finished_steps > 0, j.created)
+    )
+    return {Path(job.context["folder"]): job for job in exports}
 
 
 def zipped(tokenizer: Tokenizer, to: str | None) -> bytes:
@@ -172,8 +175,7 @@ def describe(kind: store.Kind, name: str) -> tuple[str, bool]:
     try:
         if kind == "corpora":
             sources = store.corpus(name).sources
-            is_uploaded = sources == [str(store.folder(kind, name) / store.UPLOADS)]
-            return "uploaded" if is_uploaded else ", ".join(sources), True
+            return "uploaded" if is_uploaded(name) else ", ".join(sources), True
         if kind == "tokenizers":
             record = tokenizer_record(name)
             origin = f" from {record['source']}" if "source" in record else ""
@@ -193,7 +195,7 @@ def downloadable(kind: str, name: str) -> dict[str, Path]:
         paths = [folder / MANIFEST_FILE, *(folder / file.path for file in read_manifest(folder).every_file)]
     elif kind == "corpora" and store.has("corpora", name):
         folder = store.folder("corpora", name)
-        paths = sorted(path for path in folder.rglob("*") if path.is_file())
+        paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != store.IDENTITY_FILE)
     else:
         raise TokError("The workspace has nothing of that name.")
     if missing := [path for path in paths if not permitted(path).is_file()]:

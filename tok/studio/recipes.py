@@ -6,15 +6,20 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tok.analysis.adviser import STEP
 from tok.api import names
+from tok.base.errors import TokError, blamed_on
 from tok.base.paths import permitted
+from tok.base.placement import check_replaceable
 from tok.corpus.corpus import Corpus
 from tok.corpus.split.default_rule import own_split
 from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Seen
-from tok.options.groups import SplitOptions
-from tok.studio import library
+from tok.options.groups import PruningOptions, SplitOptions, VocabularyOptions
+from tok.shards.output_folder import in_the_way, kept_files
+from tok.studio import freshness, library
 from tok.studio.command_lines import command
-from tok.workspace import store
+from tok.training.blank import blank_tokenizer
+from tok.training.methods.pruning import check_prunable
+from tok.workspace import refs
 
 if TYPE_CHECKING:
     from tok.studio.estimates import Survey
@@ -33,9 +38,13 @@ class Recipe(NamedTuple):
 
 @dataclass(frozen=True)
 class PickedCorpus:
-    name: str
+    ref: str
     corpus: Corpus
     survey: "Survey"
+
+    @property
+    def name(self) -> str:
+        return refs.current_name(self.ref)
 
     def has_trained(self, tokenizer: str) -> bool:
         return _seen_by(tokenizer).has_seen(self.survey.sighting)
@@ -43,73 +52,103 @@ class PickedCorpus:
     def first_trained(self, tokenizers: list[str]) -> str | None:
         return next(filter(self.has_trained, tokenizers), None)
 
-    def own_split(self, tokenizer: str) -> Split | None:
-        """The split that held some of this corpus out from the tokenizer, which commands then use unasked."""
-        return own_split(self.survey.sighting, SplitOptions(), [_seen_by(tokenizer)])
+    def own_split(self, *tokenizers: str) -> Split | None:
+        """The split that held some of this corpus out from the tokenizers, which commands then use unasked."""
+        return own_split(self.survey.sighting, SplitOptions(), list(map(_seen_by, tokenizers)))
 
 
 def _seen_by(tokenizer: str) -> Seen:
-    return Seen.in_record(library.tokenizer_record(tokenizer))
+    try:
+        return Seen.in_record(library.tokenizer_record(tokenizer))
+    except TokError:  # its picker says why
+        return Seen.in_record({})
+
+
+def _usable(*tokenizers: str | None) -> None:
+    if fault := next(filter(None, map(library.why_not_usable, filter(None, tokenizers))), None):
+        raise TokError(fault)
 
 
 def first_tokenizer() -> Recipe:
-    name = names.free_name("tokenizers", "sample-bpe")
-    train = command("train", corpus=library.corpus("sample"), vocab_size=_FIRST_SIZE, name=name)
-    return Recipe("train", f"Training {name}", [train], {"name": name, "corpus": "sample", "first": True})
+    made = refs.promise(names.free_name("tokenizers", "sample-bpe"))
+    train = command("train", corpus="sample", vocab_size=_FIRST_SIZE, name=made)
+    return Recipe("train", f"Training {made}", [train], {"name": made, "corpus": "sample", "first": True})
 
 
 def training(
     verb: str, picked: PickedCorpus, name: str, options: Typed, source: str | None, second: str | None
 ) -> Recipe:
     """`extend` and `prune` start from a `source`, and may be measured on a `second` corpus too."""
-    names.check_name("tokenizers", name)
-    store.check_unused("tokenizers", name)
-    named = [library.tokenizer_reference(source)] if source else []
-    commands = [command(verb, *named, corpus=picked.corpus, **options, name=name)]
+    with blamed_on("name"):
+        library.check_new_name("tokenizers", name)
+    made = refs.promise(name)
+    commands = [command(verb, *filter(None, [source]), corpus=picked.ref, **options, name=made)]
+    if not source:
+        blank_tokenizer(VocabularyOptions.from_words(options))
+    elif verb == "prune":
+        check_prunable(library.opened(source), PruningOptions.from_words(options).vocab_size)
+    else:
+        library.opened(source).as_bpe("be extended", byte_level=True)
     if source and second:
-        commands.append(command("compare", corpus=library.corpus(second), tokenizers=[source, name]))
-    context = {"name": name, "corpus": picked.name, "source": source, "second": second}
-    return Recipe("train", f"Making {name}", commands, context)
+        commands.append(command("compare", corpus=second, tokenizers=[source, made]))
+    context = {"name": made, "corpus": picked.ref, "source": source, "second": second}
+    return Recipe("train", f"Making {made}", commands, context)
 
 
 def sizes_of_new(picked: PickedCorpus, largest: int, pattern: str, sample: Typed, others: list[str]) -> Recipe:
-    name = names.free_name("tokenizers", f"{picked.name[:22]}-{largest}")
-    train = command("train", corpus=picked.corpus, vocab_size=largest, pattern=pattern, name=name, **sample)
-    return _sizes(picked, name, [train], {**sample, "on": "val"}, others)
+    blank_tokenizer(VocabularyOptions(largest, pattern))
+    made = refs.promise(names.free_name("tokenizers", f"{picked.name[:22]}-{largest}"))
+    train = command("train", corpus=picked.ref, vocab_size=largest, pattern=pattern, **sample, name=made)
+    return _sizes(picked, made, [train], {**sample, "on": "val"}, others)
 
 
-def sizes_of_existing(picked: PickedCorpus, name: str, others: list[str]) -> Recipe:
-    return _sizes(picked, name, [], {"on": "val"} if picked.own_split(name) else {}, others)
+def sizes_of_existing(picked: PickedCorpus, ref: str, others: list[str]) -> Recipe:
+    library.opened(ref).as_bpe("be cut to smaller sizes")
+    return _sizes(picked, ref, [], {"on": "val"} if picked.own_split(ref) else {}, others)
 
 
-def _sizes(picked: PickedCorpus, name: str, before: list[list[str]], text: Typed, others: list[str]) -> Recipe:
-    sweep = command("sweep", corpus=picked.corpus, tokenizers=[name], **text, with_train="on" in text, step=STEP)
-    points = [command("compare", corpus=picked.corpus, tokenizers=[name, *others], **text)] if others else []
-    context = {"name": name, "corpus": picked.name, "sweep_step": len(before)}
-    return Recipe("sizes", f"Measuring every size of {name}", [*before, sweep, *points], context)
+def _sizes(picked: PickedCorpus, ref: str, before: list[list[str]], text: Typed, others: list[str]) -> Recipe:
+    _usable(*others)
+    sweep = command("sweep", corpus=picked.ref, tokenizers=[ref], **text, with_train="on" in text, step=STEP)
+    points = [command("compare", corpus=picked.ref, tokenizers=[ref, *others], **text)] if others else []
+    context = {"name": ref, "corpus": picked.ref, "tokenizers": others, "sweep_step": len(before)}
+    return Recipe("sizes", f"Measuring every size of {ref}", [*before, sweep, *points], context)
 
 
 def comparing(picked: PickedCorpus, tokenizers: list[str], baseline: str, options: Typed) -> Recipe:
-    against = None if baseline == tokenizers[0] else library.tokenizer_reference(baseline)
-    compare = command("compare", corpus=picked.corpus, tokenizers=tokenizers, **options, baseline=against)
-    context = {"corpus": picked.name, "tokenizers": tokenizers}
-    return Recipe("compare", f"Comparing on {picked.name}", [compare], context)
+    _usable(*tokenizers)
+    against = None if baseline == tokenizers[0] else baseline
+    compare = command("compare", corpus=picked.ref, tokenizers=tokenizers, **options, baseline=against)
+    context = {"corpus": picked.ref, "tokenizers": tokenizers}
+    return Recipe("compare", f"Comparing on {picked.ref}", [compare], context)
 
 
-def counting(picked: PickedCorpus, name: str) -> Recipe:
-    count = command("compare", corpus=picked.corpus, tokenizers=[name])
-    return Recipe("vocabulary", f"Counting {name} on {picked.name}", [count], {"name": name, "corpus": picked.name})
+def counting(picked: PickedCorpus, ref: str) -> Recipe:
+    count = command("compare", corpus=picked.ref, tokenizers=[ref])
+    return Recipe("vocabulary", f"Counting {ref} on {picked.ref}", [count], {"name": ref, "corpus": picked.ref})
 
 
-def exporting(picked: PickedCorpus, name: str, folder: str, options: Typed) -> Recipe:
-    path = permitted(folder)
-    export = command("export", corpus=picked.corpus, tokenizers=[name], output_dir=path, **options)
-    context = {"folder": str(path), "corpus": picked.name}
-    return Recipe("export", f"Exporting {picked.name} with {name}", [export, command("verify", str(path))], context)
+def output_folder(typed: str) -> Path:
+    with blamed_on("output_dir"):
+        if not library.unquoted(typed):
+            raise TokError("Type a folder for the shards.")
+        return permitted(library.unquoted(typed))
+
+
+def exporting(picked: PickedCorpus, ref: str, folder: str, options: Typed) -> Recipe:
+    path = output_folder(folder)
+    export = command("export", corpus=picked.ref, tokenizers=[ref], output_dir=path, **options)
+    with blamed_on("output_dir"):
+        check_replaceable(
+            path, in_the_way(path, kept_files(path, library.opened(ref))), force=bool(options.get("force"))
+        )
+    context = {"folder": str(path), "corpus": picked.ref, "tokenizer": ref}
+    return Recipe("export", f"Exporting {picked.ref} with {ref}", [export, command("verify", str(path))], context)
 
 
 def inspecting(typed_path: str, tokenizer: str | None, options: Typed) -> Recipe:
+    _usable(tokenizer)
     path = library.absolute_source(typed_path)
     inspect = command("inspect", path, tokenizers=[tokenizer] if tokenizer else [], **options)
-    context = {"path": path, "tokenizer": tokenizer, "dtype": options.get("dtype")}
+    context = {"path": path, "tokenizer": tokenizer, "dtype": options.get("dtype"), "stamp": freshness.stamp(path)}
     return Recipe("inspect", f"Inspecting {Path(path).name}", [inspect], context)

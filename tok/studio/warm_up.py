@@ -8,7 +8,7 @@ from tok.api.train import train
 
 def warm_up() -> None:
     texts = ["the theme of these theses"] * 3
-    compare(iter(texts), train(iter(texts), 260, val_frac=0))
+    compare(iter(["another thesis"]), train(iter(texts), 260, val_frac=0))
 
 
 if __name__ == "__main__":

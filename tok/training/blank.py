@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from tok.base import limits
-from tok.base.errors import OptionError, TokError, explain_os_errors, utf8
+from tok.base.errors import OptionError, TokError, blamed_on, explain_os_errors, utf8
 from tok.base.paths import permitted
 from tok.options.groups import VocabularyOptions
 from tok.pieces import patterns
@@ -32,7 +32,8 @@ def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
         if not utf8(name, "A special token") or name in seen:
             raise TokError(f"The special token {name!r} is empty or given twice.")
         seen.add(name)
-    spec = specs.blank_spec(patterns.resolve(preset.pattern if pattern is None else pattern), names)
+    with blamed_on("pattern"):
+        spec = specs.blank_spec(patterns.resolve(preset.pattern if pattern is None else pattern), names)
     ids = {name: index for index, name in enumerate(names)}
     preset_roles = {role: name for role in configs.ROLES if (name := getattr(preset.config, role)) in ids}
     config = Config.read({"eos_token": None, **preset_roles, **given_roles}, ids, ids)
@@ -45,6 +46,7 @@ def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
     return Tokenizer(JsonFamily.of(spec), replace(config, chat_template=template), "blank"), size
 
 
+@blamed_on("chat_template")
 @explain_os_errors()
 def _read_template(path: str) -> str:
     from tok.tokenizer.chat import check_template

@@ -1,11 +1,15 @@
 """The pages, and the choices that follow the user between them."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
 import streamlit as st
 
 from tok.base.paths import app_folder
+from tok.ui import view
+from tok.ui.widgets import show
+from tok.workspace import refs
 
 PAGES = ("explore", "train", "sizes", "compare", "vocabulary", "export", "library")
 LOGO = Path(__file__).with_name("logo.svg")
@@ -16,30 +20,28 @@ def page(name: str) -> Any:
     return st.Page(app_folder() / "pages" / f"{name}.py", title=name.title(), url_path=name, default=name == PAGES[0])
 
 
-def chosen(what: str, default: Any = None) -> Any:
-    return st.session_state.get(f"chosen {what}", default)
+def followed(what: str) -> list[str]:
+    """Less what has gone since."""
+    return [ref for ref in st.session_state.get(f"followed {what}", ()) if not refs.is_gone(ref)]
 
 
-def choose(**choices: Any) -> None:
-    st.session_state.update({f"chosen {what}": value for what, value in choices.items()})
+def follow(what: str, *chosen: str) -> None:
+    st.session_state[f"followed {what}"] = chosen
 
 
-def form_choices() -> dict[str, Any]:
-    return {what: chosen(what) for what in ("corpus", "tokenizer", "compared")}
+def go(name: str, **values: Any) -> NoReturn:
+    """To a page, with these values in its view."""
+    asked = {key: view.words_of(value) for key, value in values.items()}
+    for ref in (*asked.get("t", ()), *asked.get("corpus", ())):
+        refs.current_name(ref)  # nothing is put in the place of what is gone
+    st.session_state["next view"] = asked
+    st.switch_page(page(name))
 
 
-def go(name: str, *, job: str | None = None, **choices: Any) -> NoReturn:
-    choose(**choices)
-    st.switch_page(page(name), query_params={"job": job} if job else None)
-
-
-def link(label: str, name: str, *, key: str | None = None, primary: bool = False, **choices: Any) -> None:
-    """A button that opens another page with some choices made."""
-    if st.button(
-        label,
-        key=key,
-        type="primary" if primary else "secondary",
-        icon=":material/arrow_forward:",
-        icon_position="right",
-    ):
-        go(name, **choices)
+def link(label: str, name: str, *, primary: bool = False, check: Callable[[], Any] = dict, **values: Any) -> None:
+    """A button that goes to a page, unless `check` raises."""
+    look: Any = "primary" if primary else "secondary"
+    if st.button(label, type=look, icon=":material/arrow_forward:", icon_position="right"):
+        with show.errors():
+            check()
+            go(name, **values)

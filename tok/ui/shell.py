@@ -2,12 +2,17 @@
 
 import streamlit as st
 
-from tok.ui import navigation
+from tok.ui import navigation, view
 from tok.ui.widgets import show
 
 st.set_page_config(page_icon=str(navigation.LOGO), layout="wide")
 st.logo(str(navigation.LOGO))
 page = st.navigation([navigation.page(name) for name in navigation.PAGES], position="top")
 show.styles()
+with st.container(key="arrival"):
+    if not view.arrive(page.title.lower()):
+        show.notice("warning", "The long text that this address refers to is no longer kept on the server.")
 with show.errors():
     page.run()
+with show.errors():
+    view.write_address()

@@ -8,18 +8,21 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
 
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json, read_record, remove, to_json, write_file
 from tok.base.paths import data_root, home
+from tok.workspace import refs
 
 State = Literal["starting", "running", "done", "failed", "cancelled", "interrupted", "damaged"]
 
 PROGRESS_VARIABLE = "TOK_PROGRESS_FILE"
+DELETED = "This job has been deleted"
 _START_SECONDS = 30
 
 
@@ -41,14 +44,14 @@ class Job:
     id: str
     kind: str  # which page shows it
     title: str
-    commands: list[list[str]]  # arguments after `tok`
+    commands: list[list[str]]  # arguments after `tok`, with references in place of names
     context: dict[str, Any]  # whatever that page needs to show the result
     created: float
     state: State = "starting"
     step: int = 0
     ended: float | None = None
     error: str | None = None
-    version: int = 1
+    version: int = 2
 
     @property
     def folder(self) -> Path:
@@ -63,8 +66,44 @@ class Job:
         return (self.ended or time.time()) - self.created
 
     @property
+    def age(self) -> float:
+        return time.time() - self.created
+
+    @property
+    def finished_steps(self) -> int:
+        return self.step + (self.state == "done")
+
+    @property
+    def references(self) -> list[str]:
+        """To all that it uses or makes."""
+        values = (each for value in self.context.values() for each in (value if isinstance(value, list) else [value]))
+        return list(dict.fromkeys(filter(refs.is_reference, values)))
+
+    @property
+    def made(self) -> str | None:
+        """Its new tokenizer, once there is one."""
+        return self.context["name"] if self.finished_steps and "--name" in self.commands[0] else None
+
+    @property
+    def label(self) -> str:
+        title = self.title
+        for ref in sorted(self.references, key=len, reverse=True):
+            title = title.replace(ref, refs.label(ref))
+        return title
+
+    @property
     def shown(self) -> str:
-        return "\n".join(map(as_typed, self.commands))
+        return "\n".join(as_typed(spelled(command, self.references)) for command in self.commands)
+
+    def keep_promise(self, name: str) -> None:
+        """From now on, it refers to the tokenizer that it has made."""
+        old, new = refs.promise(name), refs.pin("tokenizers", name)
+
+        def kept(value: Any) -> Any:
+            return list(map(kept, value)) if isinstance(value, list) else new if value == old else value
+
+        self.commands, self.title = kept(self.commands), self.title.replace(old, new)
+        self.context = {key: kept(value) for key, value in self.context.items()}
 
     def path(self, what: str, step: int) -> Path:
         return self.folder / f"{what}-{step}.json"
@@ -89,7 +128,10 @@ class Job:
         return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
 
     def cancel(self) -> None:
-        (self.folder / "cancel").touch()
+        try:
+            (self.folder / "cancel").touch()
+        except FileNotFoundError:
+            raise TokError(f"{DELETED}.") from None
 
     def save(self) -> None:
         write_file(self.folder / "job.json", to_json(self))
@@ -109,8 +151,16 @@ def as_typed(command: list[str]) -> str:
     return shlex.join(["tok", *command])
 
 
-def start(kind: str, title: str, commands: list[list[str]], context: dict[str, Any] | None = None) -> Job:
-    return run(Job(f"{time.time_ns():x}", kind, title, commands, context or {}, time.time()))
+def spelled(command: list[str], references: Collection[str]) -> list[str]:
+    """With these references as the names and paths that they stand for today."""
+    return [
+        word if word not in references else refs.last_name(word) if before == "--name" else refs.argument(word)
+        for before, word in pairwise(["", *command])
+    ]
+
+
+def new(kind: str, title: str, commands: list[list[str]], context: dict[str, Any] | None = None) -> Job:
+    return Job(f"{time.time_ns():x}", kind, title, commands, context or {}, time.time())
 
 
 @explain_os_errors()

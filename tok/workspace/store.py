@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tok.base.errors import TokError, explain_os_errors
-from tok.base.files import read_record, remove, to_json, write_file
+from tok.base.files import digest, read_record, remove, to_json, write_file
+from tok.base.ownership import MANIFEST_FILE
 from tok.base.paths import home
 
 Kind = Literal["corpora", "tokenizers", "exports"]
 
 UPLOADS = "files"
+IDENTITY_FILE = ".identity.json"
 _MARKERS = {"corpora": "corpus.json", "tokenizers": "training.json", "exports": "export.json"}
 _FORBIDDEN = re.compile(r"[/\\@\x00-\x1f\ud800-\udfff]|^[.\s-]|\s$")
 
@@ -28,6 +30,13 @@ class SavedCorpus:
 @dataclass
 class SavedExport:
     path: str  # trainers' configurations name it, so renaming the entry never moves it
+    version: int = 1
+
+
+@dataclass
+class _Identity:
+    id: str
+    content: str  # a digest, by which a thing that was replaced where it lay is told from the earlier one
     version: int = 1
 
 
@@ -53,8 +62,21 @@ def names(kind: Kind) -> list[str]:
     return [marker.parent.name for marker in markers if is_name(marker.parent.name)]
 
 
-def modified(kind: Kind, name: str) -> float:
-    return (folder(kind, name) / _MARKERS[kind]).stat().st_mtime
+@explain_os_errors()
+def identity(kind: Kind, name: str) -> str:
+    """First worked out from when the thing was written, so that processes agree; then kept, so that copies do."""
+    own = folder(kind, name)
+    content = (own / _MARKERS[kind]).read_bytes()
+    if kind == "exports":
+        with suppress(TokError, OSError):
+            content += (export_path(name) / MANIFEST_FILE).read_bytes()
+    with suppress(TokError):
+        if (kept := read_record(_Identity, own / IDENTITY_FILE)).content == digest(content):
+            return kept.id
+    new = _Identity(digest(content, (own / _MARKERS[kind]).stat().st_mtime_ns)[:10], digest(content))
+    with suppress(OSError):
+        write_file(own / IDENTITY_FILE, to_json(new))
+    return new.id
 
 
 def check_unused(kind: Kind, name: str) -> Path:

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from tok.workspace import jobs
+from tok.workspace import jobs, refs
 from tok.workspace.jobs import Job, State
 
 _POLL_SECONDS = 0.1
@@ -25,7 +25,10 @@ def supervise(job: Job) -> None:
 
 
 def _run_step(job: Job) -> State:
-    command = job.commands[job.step]
+    if gone := next(filter(refs.is_gone, job.references), None):
+        job.error = refs.what_became_of(gone)
+        return "failed"
+    command = jobs.spelled(job.commands[job.step], job.references)
     environment = {**os.environ, jobs.PROGRESS_VARIABLE: str(job.path("progress", job.step))}
     with job.path("result", job.step).open("wb") as result:
         child = subprocess.Popen(
@@ -38,6 +41,8 @@ def _run_step(job: Job) -> State:
             return "cancelled"
         time.sleep(_POLL_SECONDS)
     if child.returncode == 0:
+        if command[-2] == "--name":
+            job.keep_promise(command[-1])
         return "done"
     if child.returncode < 0:
         job.error = (

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tok.analysis.evaluator import Evaluator
+from tok.base.errors import OptionError
 from tok.corpus.tasks import SplitCorpus
 from tok.tokenizer.families import rewriting
 from tok.tokenizer.hf.bpe import Bpe
@@ -23,6 +24,13 @@ class Pruning(Method):
         if (reached := learned.family.vocab_size) > size:
             learned.warnings.append(f"Added tokens are built from others, so only {reached} entries could be reached.")
         return learned
+
+
+def check_prunable(old: Tokenizer, size: int) -> None:
+    bpe = old.as_bpe("be pruned", byte_level=True)
+    if not bpe.smallest_size <= size <= bpe.largest_size:
+        sizes = f"from {bpe.smallest_size} to {bpe.largest_size}"
+        raise OptionError("vocab_size", f"cannot be {size}: {old.name} can be pruned to sizes {sizes}.")
 
 
 def _least_useful(bpe: Bpe, counts: NDArray[np.int64], how_many: int) -> list[int]:

@@ -1,7 +1,9 @@
 """Adding a corpus, with a look at what Tok reads from it before anything is saved."""
 
 import shlex
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
 import streamlit as st
 
@@ -13,13 +15,17 @@ from tok.base.units import counted, short
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
 from tok.options.groups import ReadingOptions
 from tok.studio import command_lines, estimates, library
+from tok.studio import uploads as uploading
 from tok.studio.recipes import PickedCorpus
-from tok.ui import navigation
+from tok.ui import navigation, view
 from tok.ui.widgets import pickers, show
-from tok.ui.widgets.fields import Fields
+from tok.ui.widgets.form import Form
+from tok.workspace import refs
 
 if TYPE_CHECKING:
     from tok.studio.estimates import Survey
+
+Files = dict[str, bytes]
 
 _DOCUMENTS_SHOWN = 3
 _WHAT_IS_READ = "Text, Markdown, code, JSON Lines, JSON, CSV, TSV, Parquet, Arrow or FASTA; compressed or archived too."
@@ -32,7 +38,7 @@ def corpus_picker(label: str = "Corpus") -> PickedCorpus | None:
 
 @st.dialog("Add a corpus", width="large")
 def add_corpus() -> None:
-    origin = pickers.mode("From", ["Path or URL", "Upload"])
+    origin = pickers.mode("From", ["Path or URL", "Upload"], key=".from")
     uploads: dict[str, bytes] = {}
     with show.errors():
         if origin == "Upload":
@@ -47,47 +53,52 @@ def add_corpus() -> None:
             return
         options = _reading_options()
         whole = tok.Corpus(location, **options | {"max_bytes": None, "max_docs": None})  # to sample needs the columns
-        corpus = tok.Corpus(location, **options, **_columns(whole))
+        if (columns := _columns(whole)) is None:
+            return
+        corpus = tok.Corpus(location, **options, **columns)
         looked = pickers.survey(corpus)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input("Name", names.free_name("corpora", names.short_name(next(iter(uploads), location))))
             save = st.button("Add corpus", type="primary")
         if save:
             library.add_corpus(name, corpus, uploads)
-            navigation.choose(corpus=name)
+            navigation.follow("corpus", ref := refs.pin("corpora", name))
+            view.put("corpus", ref)
             st.rerun()
         _preview(looked)
 
 
 @st.dialog("Corpus", width="large")
-def open_corpus(name: str) -> None:
+def open_corpus(ref: str) -> None:
     with show.errors():
-        corpus = library.corpus(name)
-        show.subtitle(name, shlex.join(command_lines.corpus_arguments(corpus)))
-        _preview(pickers.survey(corpus))
-        navigation.link("Train on it", "train", primary=True, corpus=name)
+        show.subtitle(refs.label(ref), shlex.join(map(refs.argument, command_lines.corpus_arguments(ref))))
+        _preview(pickers.survey(library.corpus(ref), ref))
+        navigation.link("Train on it", "train", primary=True, corpus=ref)
 
 
-def uploaded(label: str, help: str) -> tuple[str | None, dict[str, bytes]]:
+def uploaded(label: str, help: str, unpack: Callable[[Files], Files] = dict) -> tuple[str | None, Files]:
     """Uploaded files, and a folder that holds them for as long as they stay in the box."""
-    files = st.file_uploader(label, accept_multiple_files=True, help=help, max_upload_size=limits.UPLOAD_BYTES // 10**6)
+    view.put(".box", box := view.get(".box") or uuid4().hex)  # an empty one, each time that the dialog opens
+    most = limits.UPLOAD_BYTES // 10**6
+    files = st.file_uploader(label, accept_multiple_files=True, help=help, max_upload_size=most, key=box)
     uploads, ids = {file.name: file.getvalue() for file in files}, [file.file_id for file in files]
     if len(uploads) < len(files):
         raise tok.TokError("Two of the files have the same name. Rename one, or upload them as a zip.")
     if files and st.session_state.get("uploads", (None,))[0] != ids:
-        st.session_state["uploads"] = ids, library.scratch_folder(uploads)
+        st.session_state["uploads"] = ids, uploading.scratch_folder(unpack(uploads))
     return st.session_state["uploads"][1].name if files else None, uploads
 
 
 def _reading_options() -> dict[str, Any]:
     elsewhere = dict.fromkeys(("text_column", "group_column", "dataset", "dataset_config", "dataset_split"))
-    fields = Fields("reading", [ReadingOptions], **elsewhere)
+    form = Form([ReadingOptions], ".", **elsewhere)
     with st.expander("Reading options"):
-        fields.draw_the_rest(3)
-    return ReadingOptions.from_words(fields.typed).changed()
+        form.draw_the_rest(3)
+    return ReadingOptions.from_words(form.typed).changed()
 
 
-def _columns(corpus: "tok.Corpus") -> dict[str, str | None]:
+def _columns(corpus: "tok.Corpus") -> dict[str, str | None] | None:
+    """None until the text column is chosen."""
     if not (present := estimates.columns(corpus)):
         return {}
     plain = [name.strip().lower() for name in present]
@@ -95,9 +106,7 @@ def _columns(corpus: "tok.Corpus") -> dict[str, str | None]:
     left, right = st.columns(2)
     text = left.selectbox("Text column", present, next(usual, None), placeholder="Which column holds the text?")
     group = right.selectbox("Group column", present, None, placeholder="none: by folder or file name")
-    if text is None:
-        st.stop()
-    return {"text_column": text, "group_column": group}
+    return None if text is None else {"text_column": text, "group_column": group}
 
 
 def _preview(looked: "Survey") -> None:

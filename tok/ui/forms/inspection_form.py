@@ -1,20 +1,29 @@
 """Pointing at anyone's shards."""
 
+from functools import partial
+
 import streamlit as st
 
 from tok.options import OF_VERB
 from tok.studio import library, recipes
-from tok.ui.widgets import job_status, pickers
-from tok.ui.widgets.fields import Fields
+from tok.ui import view
+from tok.ui.widgets import pickers
+from tok.ui.widgets.form import Form
 from tok.workspace import store
 
 
 def draw() -> None:
-    label = "An export, a folder of shards or one shard"
     known = [str(folder) for folder in map(library.export_folder, store.names("exports")) if folder]
-    path = st.selectbox(label, known, accept_new_options=True, placeholder="Type a path")
-    tokenizer = pickers.other_tokenizer("Decode with", "inspect with", "the export's own tokenizer")
-    fields = Fields("inspect", OF_VERB["inspect"], doc=None)  # the result shows any document
-    fields.draw_the_rest(1)
-    if st.button("Inspect", type="primary", width="stretch", disabled=not path, key="inspect") and path:
-        job_status.start(recipes.inspecting(path, tokenizer, fields.typed))
+    view.put("path", view.get("path") or next(iter(known), None))
+
+    def point_at(path: str) -> None:
+        view.put("path", path)
+        view.drop("decode_with", "dtype")  # they were said of other shards
+
+    label, path = "An export, a folder of shards or one shard", view.get("path")
+    look = {"accept_new_options": True, "placeholder": "Type a path", **view.showing("path", path, point_at)}
+    st.selectbox(label, list(dict.fromkeys(filter(None, [*known, path]))), None, **look)
+    tokenizer = pickers.other_tokenizer("Decode with", "decode_with", "the export's own tokenizer")
+    form = Form(OF_VERB["inspect"], doc=None)  # the result shows any document
+    form.draw_the_rest(1)
+    form.button("Inspect", partial(recipes.inspecting, path, tokenizer, form.typed), disabled=not path, key="inspect")

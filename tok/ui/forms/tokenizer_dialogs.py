@@ -10,13 +10,14 @@ from tok.api import names
 from tok.base.units import counted
 from tok.options.groups import RankFileOptions
 from tok.pieces import patterns
-from tok.studio import command_lines, library
+from tok.studio import command_lines, library, uploads
 from tok.tokenizer.formats.conversion import TARGETS
 from tok.tokenizer.presets import RANK_PRESETS
 from tok.ui import navigation
 from tok.ui.forms import corpus_form
 from tok.ui.widgets import pickers, show
-from tok.ui.widgets.fields import Fields
+from tok.ui.widgets.form import Form
+from tok.workspace import refs
 
 _SPECIALS_SHOWN = 12
 
@@ -27,9 +28,9 @@ def _health(sha256: str, _tokenizer: "tok.Tokenizer") -> "tok.Health":
 
 
 @st.dialog("Tokenizer", width="large")
-def examine(name: str) -> None:
+def examine(ref: str) -> None:
     with show.errors():
-        tokenizer = pickers.load(name)
+        tokenizer, name = pickers.load(ref), refs.label(ref)
         specials = list(tokenizer.special_tokens.items())
         facts = f"{tokenizer.kind} · {tokenizer.vocab_size:,} entries · {counted(len(specials), 'special token')}"
         show.subtitle(name, facts, show.palette().colour(name))
@@ -37,13 +38,13 @@ def examine(name: str) -> None:
         pattern = patterns.name_of(tokenizer.pattern) or tokenizer.pattern or "none"
         show.small(f"Pattern: {pattern} · SHA-256: {tokenizer.sha256}")
         with st.container(horizontal=True):
-            navigation.link("Explore", "explore", tokenizer=name)
-            navigation.link("Vocabulary", "vocabulary", tokenizer=name)
+            navigation.link("Explore", "explore", t=[ref])
+            navigation.link("Vocabulary", "vocabulary", t=ref)
         st.subheader("Health", anchor=False)
         with st.container(gap="xxsmall"):
             for finding in _health(tokenizer.sha256, tokenizer).findings:
                 show.notice(finding.severity, finding.message)  # type: ignore[arg-type]
-        show.command(command_lines.line("check", library.tokenizer_reference(name)))
+        show.command(command_lines.line("check", ref))
 
 
 @st.cache_resource(max_entries=2, show_spinner="Converting, and comparing the ids…")
@@ -52,9 +53,9 @@ def _zipped(sha256: str, name: str, to: str | None, _tokenizer: "tok.Tokenizer")
 
 
 @st.dialog("Download a tokenizer")
-def download(name: str) -> None:
+def download(ref: str) -> None:
     with show.errors():
-        tokenizer = pickers.load(name)
+        tokenizer, name = pickers.load(ref), refs.label(ref)
         to = None  # bytes and SentencePiece have no other exact form
         if tokenizer.kind not in ("bytes", "SentencePiece"):
             to = st.selectbox("As", list(TARGETS), format_func=lambda key: TARGETS[key].description)
@@ -62,12 +63,12 @@ def download(name: str) -> None:
         if to:
             show.notice("success", "The converted files were loaded again, and gave the same ids on a varied text.")
         show.download("Download zip", data, f"{name}.zip", primary=True)
-        show.command(command_lines.line("convert", library.tokenizer_reference(name), to=to, output_dir="DIR"))
+        show.command(command_lines.line("convert", ref, to=to, output_dir="DIR"))
 
 
 @st.dialog("Add a tokenizer", width="medium")
 def add() -> None:
-    is_upload = pickers.mode("From", ["Name, Hub id or path", "Upload"]) == "Upload"
+    is_upload = pickers.mode("From", ["Name, Hub id or path", "Upload"], key=".from") == "Upload"
     with show.errors():
         source, origin = _uploaded() if is_upload else _typed()
         hints, stem = _rank_file_hints(source), names.short_name(origin)
@@ -78,27 +79,27 @@ def add() -> None:
                 if is_upload and loaded.training["kind"] == "imported":
                     loaded.training["source"] = origin
                 library.add_tokenizer(name, loaded)
-            navigation.choose(tokenizer=name)
+            navigation.follow("tokenizer", refs.pin("tokenizers", name))
             st.rerun()
 
 
 def _typed() -> tuple[str, str]:
-    source = pickers.other_tokenizer("Tokenizer", "tokenizer to add", "Pick one, or type a Hub id or a path") or ""
-    return source, source
+    source = pickers.tokenizer_source("Tokenizer", ".source", "Pick one, or type a Hub id or a path") or ""
+    return refs.argument(source), refs.last_name(source)
 
 
 def _uploaded() -> tuple[str, str]:
     """Where the upload is, and what the user calls it."""
-    kinds = "tokenizer.json, a rank file, tekken.json, a SentencePiece model, or vocab.json with merges.txt."
-    folder, uploads = corpus_form.uploaded("The tokenizer's file or files", kinds)
-    first = next(iter(uploads), "")
-    return str(Path(folder, Path(first).name)) if folder and len(uploads) == 1 else folder or "", first
+    kinds = "tokenizer.json, a rank file, tekken.json, a SentencePiece model, vocab.json with merges.txt, or a zip."
+    folder, files = corpus_form.uploaded("The tokenizer's file or files", kinds, uploads.unzipped)
+    paths = list(Path(folder).iterdir()) if folder else []
+    return str(paths[0]) if len(paths) == 1 else folder or "", next(iter(files), "")
 
 
 def _rank_file_hints(source: str) -> dict[str, Any]:
-    is_needed = bool(source) and library.needs_pattern(source)
+    is_needed = bool(source) and uploads.needs_pattern(source)
     with st.expander("For a rank file, which does not say how to split text", expanded=is_needed):
-        fields = Fields("rank file", [RankFileOptions])
-        fields.draw("preset", choices=list(RANK_PRESETS))
-        fields.draw_the_rest(1)
-    return vars(RankFileOptions.from_words(fields.typed))
+        form = Form([RankFileOptions], ".")
+        form.draw("preset", choices=list(RANK_PRESETS))
+        form.draw_the_rest(1)
+    return vars(RankFileOptions.from_words(form.typed))

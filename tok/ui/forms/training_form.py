@@ -4,32 +4,44 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from tok.base.units import duration, short
+from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
 from tok.pieces import patterns
 from tok.studio import estimates
+from tok.studio.held_out import Percentage, as_percentage
 from tok.studio.recipes import PickedCorpus, Typed
 from tok.tokenizer.presets import TRAINING_PRESETS
+from tok.ui import view
 from tok.ui.widgets import show
-from tok.ui.widgets.fields import Fields
+from tok.ui.widgets.form import Form
 
 
 def pattern(default: str = "o200k") -> str:
     advice = "How text is cut into pieces; no token crosses a cut. You can also type a regular expression."
     named = list(patterns.NAMED)
-    return st.selectbox("Split pattern", named, named.index(default), accept_new_options=True, help=advice) or default
+    return view.choice(st.selectbox, "Split pattern", "pattern", named, default, accept_new_options=True, help=advice)
 
 
-def new_tokenizer(fields: Fields, more: DeltaGenerator) -> None:
-    with more:
-        preset = TRAINING_PRESETS.get(fields.draw("preset", choices=list(TRAINING_PRESETS)))
-    fields.draw("vocab_size", unset=str(preset.vocab_size) if preset else "")
-    fields.typed["pattern"] = pattern(preset.pattern if preset else "o200k")
-    fields.draw("special", unset=" ".join(preset.specials) if preset else "")
+def new_tokenizer(form: Form, more: DeltaGenerator) -> None:
+    with form.folded(more):
+        preset = TRAINING_PRESETS.get(form.draw("preset", choices=list(TRAINING_PRESETS)))
+    form.draw("vocab_size", unset=str(preset.vocab_size) if preset else "")
+    with form.place("pattern"):
+        form.typed["pattern"] = pattern(preset.pattern if preset else "o200k")
+    with form.folded(more):
+        form.draw("special", unset=" ".join(preset.specials) if preset else "")
 
 
-def held_out(fields: Fields) -> None:
-    advice = "Never trained on, so that figures on it are honest."
-    percent = st.number_input("Held out, %", 0.0, 90.0, 1.0, 0.5, format="%g", help=advice)
-    fields.typed["val_frac"] = None if percent == 1 else round(percent / 100, 6)
+def held_out(form: Form, picked: PickedCorpus | None, tokenizers: list[str]) -> dict[str, str]:
+    """The share, as a percentage. It returns what the split's other fields mean when they are empty."""
+    own = picked.own_split(*tokenizers) if picked else None
+    usual = own.val_frac if own else USUAL_VAL_FRAC
+    with form.place("val_frac"):
+        advice = "Never trained on, so that figures on it are honest."
+        typed = view.text("Held out, %", "held_out", as_percentage(usual), help=advice)
+        if own := own if typed == as_percentage(usual) else None:
+            show.small("As in the tokenizer's training on this corpus, so that it has not seen this text.")
+    form.typed["val_frac"] = Percentage(typed, usual)
+    return {"seed": str(own.seed if own else USUAL_SEED), "split_by": own.by if own else "group"}
 
 
 def estimate(picked: PickedCorpus) -> Typed:
@@ -37,7 +49,7 @@ def estimate(picked: PickedCorpus) -> Typed:
     expected, sample = estimates.estimate_training(picked.survey), None
     if proposed := expected.proposed_sample:
         advice = "This corpus is very large, and more text would change few merges. Export always takes everything."
-        if st.checkbox(f"Train on a seeded sample of {short(proposed, 'B')}", True, help=advice):
+        if view.field(st.checkbox, f"Train on a seeded sample of {short(proposed, 'B')}", "sampled", True, help=advice):
             expected, sample = estimates.estimate_training(picked.survey, proposed), proposed
     memory = short(float(f"{expected.memory_bytes:.1g}"), "B")
     show.small(f"Roughly {duration(expected.seconds)} and {memory} of memory.")

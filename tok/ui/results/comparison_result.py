@@ -9,9 +9,10 @@ from tok.analysis.metrics import CAVEAT, DEFINITIONS
 from tok.base.units import counted, short
 from tok.charts import report, tables
 from tok.charts.comparison_charts import figures
-from tok.studio.differing import document_text
-from tok.ui import navigation
+from tok.studio import freshness
+from tok.ui import navigation, view
 from tok.ui.widgets import job_status, show
+from tok.workspace import refs
 from tok.workspace.jobs import Job
 
 _SIDES = {"all": "all text", "train": "the training text", "val": "the held-out text"}
@@ -21,9 +22,9 @@ _EXPLAINED = {"Premium": "premium", "Vocabulary overlap": "overlap", "By group":
 
 def result(job: Job) -> None:
     comparison = job_status.result(job, tok.Comparison)
-    first = comparison.results[0]
+    first, corpus = comparison.results[0], refs.last_name(job.context["corpus"])
     scope = (
-        f"Measured on {_SIDES[comparison.on]} of {job.context['corpus']}: {counted(first.documents, 'document')}, "
+        f"Measured on {_SIDES[comparison.on]} of {corpus}: {counted(first.documents, 'document')}, "
         f"{short(first.bytes, 'B')}."
     )
     has_winner = not all(each.loses_text for each in comparison.results)
@@ -43,7 +44,10 @@ def result(job: Job) -> None:
         for suffix, label in _DOWNLOADS.items():
             show.download(label, partial(report.WRITERS[suffix], comparison), f"comparison{suffix}")
         best = _picked_name(comparison, job, comparison.best.tokenizer)
-        navigation.link("Export with the best", "export", tokenizer=best, corpus=job.context["corpus"])
+        check = partial(freshness.unchanged, best, comparison.best.sha256)
+        navigation.link(
+            "Export with the best", "export", check=check, mode="Write shards", t=best, corpus=job.context["corpus"]
+        )
     show.small("The camera on a figure saves it as SVG.")
 
 
@@ -69,7 +73,12 @@ def _differing(comparison: "tok.Comparison", job: Job) -> None:
         anchor=False,
         help="By the ratio of token counts, either way, among up to 10,000 sampled documents.",
     )
-    pair = st.selectbox("Between", pairs, format_func=" and ".join) if len(pairs) > 1 else pairs[0]
+    named = {" and ".join(pair): pair for pair in pairs}
+    pair = (
+        named[view.choice(st.selectbox, "Between", "between", list(named), next(iter(named)))]
+        if pairs[1:]
+        else pairs[0]
+    )
     documents = [each for each in comparison.differing if (each.tokenizer, each.against) == pair]
     with st.container(gap="xxsmall"):
         for index, each in enumerate(sorted(documents, key=lambda each: each.tokens / max(1, each.tokens_against))):
@@ -83,10 +92,6 @@ def _differing(comparison: "tok.Comparison", job: Job) -> None:
                     width="stretch",
                 )
             if opened:
-                _open(comparison, each.part, each.position, [_picked_name(comparison, job, name) for name in pair])
-
-
-def _open(comparison: "tok.Comparison", part: int, position: int, tokenizers: list[str]) -> None:
-    with show.errors():
-        text = document_text(comparison, part, position)
-        navigation.go("explore", text=text, explored=tokenizers, tokenizer=tokenizers[0])
+                with show.errors():
+                    text = freshness.measured_text(comparison, job.context["corpus"], each.part, each.position)
+                    navigation.go("explore", mode="Text", text=text, t=[_picked_name(comparison, job, n) for n in pair])

@@ -9,24 +9,48 @@ from tok.api import export
 from tok.api.inspect import finder
 from tok.base.units import counted, duration, short
 from tok.shards.formats import FORMATS
-from tok.studio import library
+from tok.shards.manifest import read_manifest
+from tok.studio import freshness, library
 from tok.ui.server import downloads
 from tok.ui.widgets import job_status, show
+from tok.workspace import refs, store
 from tok.workspace.jobs import Job
 
 _DOCUMENTS_SHOWN = 2
 
 
 def result(job: Job) -> None:
-    manifest, verification = job_status.result(job, tok.Manifest, 0), job_status.result(job, tok.Verification)
-    folder, trainer = Path(job.context["folder"]), FORMATS[manifest.format].trainer
-    if not (folder / "manifest.json").exists():
-        show.empty("The last export is gone", f"{folder} has been deleted or moved. Press Export to write it again.")
+    manifest, folder = job_status.result(job, tok.Manifest, 0), Path(job.context["folder"])
+    is_verified = job.state == "done"
+    if not _is_intact(manifest, folder, job.ended if is_verified else None):
         return
-    checked = f"All {counted(verification.files, 'file')} match the manifest's SHA-256."
-    title = f"Exported and verified in {duration(job.seconds)}"
-    show.notice("success", f"{job.context['corpus']}, with {manifest.tokenizer}. {checked}", title)
+    made_of = f"{refs.last_name(job.context['corpus'])}, with {manifest.tokenizer}."
+    if is_verified:
+        checked = f"All {counted(len(manifest.every_file), 'file')} match the manifest's SHA-256."
+        show.notice("success", f"{made_of} {checked}", f"Exported and verified in {duration(job.seconds)}")
+    else:
+        show.notice("warning", made_of, "Exported, but not verified")
     show.warnings(job.warnings())
+    _contents(manifest, folder)
+
+
+def saved(ref: str) -> None:
+    """One whose job has been deleted."""
+    manifest = read_manifest(folder := store.export_path(name := refs.current_name(ref)))
+    show.subtitle(name, f"made with {manifest.tokenizer}")
+    if _is_intact(manifest, folder, None):
+        show.warnings(manifest.warnings)
+        _contents(manifest, folder)
+
+
+def _is_intact(manifest: "tok.Manifest", folder: Path, verified_at: float | None) -> bool:
+    if fault := freshness.export_fault(folder, manifest, verified_at):
+        show.notice("warning", f"{fault} Press Export to write it again.", "This export is no longer as it was made")
+    return not fault
+
+
+def _contents(manifest: "tok.Manifest", folder: Path) -> None:
+    trainer = FORMATS[manifest.format].trainer
     train, val = manifest.splits["train"], manifest.splits["val"]
     show.metrics(
         {
@@ -49,10 +73,12 @@ def result(job: Job) -> None:
     for edit in edits:
         show.notice("info", edit)
     show.subtitle("The first documents", "decoded from the shards")
-    for text in _first_documents(job.id, str(folder), min(_DOCUMENTS_SHOWN, train.documents + val.documents)):
+    for text in _first_documents(
+        repr(manifest.files), str(folder), min(_DOCUMENTS_SHOWN, train.documents + val.documents)
+    ):
         show.document(text, "Document")
 
 
 @st.cache_data(ttl=60, show_spinner=False)
-def _first_documents(job_id: str, folder: str, count: int) -> list[str]:
+def _first_documents(checksums: str, folder: str, count: int) -> list[str]:
     return [document.text or "" for document in map(finder(folder, None).document, range(count))]

@@ -7,6 +7,8 @@ import streamlit as st
 import tok
 from tok.api.inspect import finder
 from tok.base.units import counted
+from tok.studio import freshness
+from tok.ui import view
 from tok.ui.widgets import job_status, pickers, show
 from tok.workspace.jobs import Job
 
@@ -14,6 +16,9 @@ from tok.workspace.jobs import Job
 def result(job: Job) -> None:
     found, context = job_status.result(job, tok.Inspection), job.context
     show.subtitle(Path(context["path"]).name, f"{found.format} · {found.dtype} · {counted(found.files, 'file')}")
+    if context.get("stamp") not in (None, freshness.stamp(context["path"])):
+        show.notice("warning", f"{context['path']} has changed or gone since it was inspected. Press Inspect again.")
+        return
     show.warnings(found.warnings)
     figures = {"Tokens": f"{found.tokens:,}", "Highest id": f"{found.highest_id or 0:,}"}
     if lengths := found.lengths:
@@ -25,9 +30,13 @@ def result(job: Job) -> None:
     if not found.documents:
         show.notice("info", "Bare ids do not say where documents end. Choose a tokenizer, and its boundary token will.")
         return
-    index = st.number_input("Document, counted from 0", 0, found.documents - 1)
+    index = min(view.get("doc", 0), found.documents - 1)
+    st.number_input("Document, counted from 0", 0, found.documents - 1, **view.showing("doc", index))
     tokenizer = pickers.load(context["tokenizer"]) if context["tokenizer"] else None
-    document = finder(context["path"], tokenizer, context["dtype"]).document(index)
+    shards = finder(context["path"], tokenizer, context["dtype"])
+    if shards.shards.tokens != found.tokens:
+        raise tok.TokError("These shards have changed since they were inspected. Press Inspect again.")
+    document = shards.document(index)
     if document.text is not None:
         show.document(document.text, "Text", 20_000)
     show.document(" ".join(map(str, document.ids)), f"Its {counted(len(document.ids), 'id')}", 20_000)

@@ -7,13 +7,15 @@ from tok.analysis.adviser import UINT16_SIZE, Model
 from tok.analysis.metrics import DEFINITIONS, WEIGHED
 from tok.analysis.size_reader import SizeReader
 from tok.api import names
-from tok.base.units import quantity, short
+from tok.base.units import short
 from tok.charts import size_charts as charts
 from tok.charts.tables import to_csv
-from tok.studio import command_lines, library
-from tok.ui import navigation
-from tok.ui.widgets import job_status, pickers, show
-from tok.workspace import store
+from tok.options.groups import SweepOptions
+from tok.studio import command_lines, freshness, library
+from tok.ui import navigation, view
+from tok.ui.results import training_result
+from tok.ui.widgets import job_status, show
+from tok.workspace import refs
 from tok.workspace.jobs import Job
 
 _SENTENCE = "The interpreter raises an exception whenever the argument is unreadable."
@@ -25,29 +27,35 @@ def _reader(job_id: str, sha256: str, _sweep: "tok.Sweep", _full: "tok.Tokenizer
     return SizeReader(_sweep, _full)
 
 
-@st.fragment
+@view.fragment
 def result(job: Job) -> None:
     with show.errors():
-        _result(job)
+        if job.finished_steps > job.context["sweep_step"]:
+            _result(job)
+        else:
+            training_result.result(job)
 
 
 def _result(job: Job) -> None:
     sweep = job_status.result(job, tok.Sweep, step := job.context["sweep_step"])
-    full = pickers.load(name := library.current_name(job.context["name"], sweep.sha256))
+    if refs.is_gone(ref := job.context["name"]):
+        return
+    full, corpus = freshness.unchanged(ref, sweep.sha256), job.context["corpus"]
+    name = full.name
     reader, rows = _reader(job.id, full.sha256, sweep, full), {row.vocab_size: row for row in sweep.sizes}
-    others = job_status.result(job, tok.Comparison).results if step + 1 < len(job.commands) else []
+    others = job_status.result(job, tok.Comparison).results if job.finished_steps > step + 1 else []
     text = "held-out text" if sweep.on == "val" else "all text"
-    scope = f"{len(rows):,} sizes, measured on {text} of {job.context['corpus']} ({short(sweep.bytes, 'B')})"
+    scope = f"{len(rows):,} sizes, measured on {text} of {refs.last_name(corpus)} ({short(sweep.bytes, 'B')})"
     others = [other for other in others if other.sha256 != sweep.sha256]  # it is there to set the split
     scope += f", {WEIGHED}" if sweep.sizes[0].weighted_bytes_per_token else ""
     show.subtitle(name, scope, show.palette().colour(name))
     show.warnings(job.warnings())
     show.reading(sweep.skipped)
 
-    size = _slider(list(rows), key := f"size {job.id}")
+    size = _slider(list(rows))
     row, (left, right) = rows[size], st.columns([3, 2], gap="large")
     with left:
-        by_group = len(sweep.group_bytes) > 1 and st.toggle("By group")
+        by_group = len(sweep.group_bytes) > 1 and view.field(st.toggle, "By group", "by_group", False)
         show.chart(
             charts.curves_by_group(sweep, row) if by_group else charts.curve(sweep, others, row, show.palette()),
             "curve",
@@ -61,51 +69,55 @@ def _result(job: Job) -> None:
         show.metrics(
             {
                 "Bytes a token": f"{row.fair_bytes_per_token:.3f}",
-                "Tokens, against the largest size": f"{more_tokens:+.1%}",
+                "Tokens": f"{row.tokens:,}",
+                "Against the largest size": f"{more_tokens:+.1%}",
                 "Ids": "uint16" if size <= UINT16_SIZE else "uint32",
             },
             {"Bytes a token": DEFINITIONS["bytes_per_token"]},
         )
-        tokens = reader.tokens(st.text_input("A sample sentence", _SENTENCE, live=True), size)
+        tokens = reader.tokens(view.text("A sample sentence", "sentence", _SENTENCE), size)
         show.tokens(tokens)
         show.small(f"{len(tokens)} tokens. The last ones added at this size:")
         show.tokens(reader.last_added(size, 12))
-        _keep(full, name, size, job.context["corpus"])
-    _adviser(reader, name, key)
+        _keep(full, ref, size, corpus)
+    _adviser(reader, name)
     show.download("Download the curve as CSV", lambda: to_csv(sweep.to_frame()), "sizes.csv")
 
 
-def _slider(sizes: list[int], key: str) -> int:
+def _slider(sizes: list[int]) -> int:
+    start = max((size for size in sizes if size <= min(_FIRST_SIZE, sizes[-1] // 2)), default=sizes[0])
     if len(sizes) == 1:
-        return sizes[0]
-    start = min(_FIRST_SIZE, sizes[-1] // 2)
-    st.session_state.setdefault(key, max((size for size in sizes if size <= start), default=sizes[0]))
-    return st.select_slider("Vocabulary size", sizes, key=key, format_func="{:,}".format)
+        return start
+    return view.choice(st.select_slider, "Vocabulary size", "size", sizes, start, format_func="{:,}".format)
 
 
-def _keep(full: "tok.Tokenizer", name: str, size: int, corpus: str) -> None:
-    cut = f"{name}@{size}"
-    saved = st.session_state.setdefault("saved sizes", {})
+def _keep(full: "tok.Tokenizer", ref: str, size: int, corpus: str) -> None:
+    cut, kept = f"{ref}@{size}", st.session_state.setdefault("saved sizes", {})
+    saved = None if cut not in kept or refs.is_gone(kept[cut]) else refs.current_name(kept[cut])
     with st.container(horizontal=True):
-        if st.button("Save this size", type="primary") and not store.has("tokenizers", saved.get(cut, "")):
-            saved[cut] = names.free_name("tokenizers", f"{names.short_name(name)[:22]}-{size}")
-            library.add_tokenizer(saved[cut], full.at_size(size))
-        is_saved = store.has("tokenizers", saved.get(cut, ""))
-        navigation.link("Export with it", "export", tokenizer=saved[cut] if is_saved else cut, corpus=corpus)
-    if is_saved:
-        show.notice("success", command_lines.line("convert", cut, name=saved[cut]), f"Saved as {saved[cut]}")
+        if st.button("Save this size", type="primary") and not saved:
+            saved = names.free_name("tokenizers", f"{names.short_name(full.name)[:22]}-{size}")
+            library.add_tokenizer(saved, full.at_size(size))
+            kept[cut] = refs.pin("tokenizers", saved)
+        navigation.link("Compare it", "compare", t=[saved or cut, ref], corpus=corpus)
+        navigation.link("Export with it", "export", mode="Write shards", t=saved or cut, corpus=corpus)
+    if saved:
+        show.notice("success", command_lines.line("convert", cut, name=saved), f"Saved as {saved}")
 
 
-def _adviser(reader: SizeReader, name: str, slider: str) -> None:
+def _adviser(reader: SizeReader, name: str) -> None:
     with st.container(border=True), show.errors():
         show.subtitle(
             "Which size for my model?", "A larger vocabulary needs fewer tokens, but each costs more to predict."
         )
         with st.container(horizontal=True):
-            parameters = st.text_input("Parameters, apart from the vocabulary", "124M", help="Such as `124M` or `7B`.")
-            width = st.number_input("Width", 1, value=768, step=128)
-            budget = st.text_input("Training tokens", "10B", help="Such as `10B` or `2T`.")
-        advice = reader.advise(Model(quantity(parameters), width, quantity(budget)))
+            parameters = view.text(
+                "Parameters, apart from the vocabulary", "params", "124M", help="Such as `124M` or `7B`."
+            )
+            width = view.text("Width", "width", "768")
+            budget = view.text("Training tokens", "budget", "10B", help="Such as `10B` or `2T`.")
+        model = SweepOptions.from_words({"model_params": parameters, "width": width, "token_budget": budget})
+        advice = reader.advise(Model(model.model_params or 0, model.width or 0, model.token_budget))
         left, right = st.columns([3, 2], gap="large")
         with left:
             show.chart(charts.cost(advice, show.palette().colour(name)), "cost")
@@ -113,7 +125,7 @@ def _adviser(reader: SizeReader, name: str, slider: str) -> None:
             if advice.recommended is None:
                 show.notice("info", advice.withheld or "")
                 return
-            tied = advice.recommended * width
+            tied = advice.recommended * advice.model.width
             figures = {
                 "Recommended size": f"{advice.recommended:,}",
                 "Least compute at": f"{advice.cheapest:,}",
@@ -130,4 +142,4 @@ def _adviser(reader: SizeReader, name: str, slider: str) -> None:
             }
             show.metrics(figures, definitions)
             show.small(" ".join(advice.limits))
-            st.button("Move the slider there", on_click=st.session_state.__setitem__, args=(slider, advice.recommended))
+            st.button("Move the slider there", on_click=view.put, args=("size", advice.recommended))

@@ -8,15 +8,17 @@ import tok
 from tok.analysis.metrics import DEFINITIONS, WEIGHED
 from tok.base.units import change, duration
 from tok.corpus.documents import Skipped
+from tok.studio import library
 from tok.ui import navigation
 from tok.ui.widgets import job_status, show
-from tok.workspace import store
+from tok.workspace import refs, store
 from tok.workspace.jobs import Job
 
 
 def result(job: Job) -> None:
-    record, name, source = job.result(0), job.context["name"], job.context.get("source")
-    origin = f"{record['kind']} from {source}" if source else f"trained on {job.context['corpus']}"
+    record, made, source = job.result(0), job.context["name"], job.context.get("source")
+    name, corpus = refs.last_name(made), refs.last_name(job.context["corpus"])
+    origin = f"{record['kind']} from {refs.last_name(source)}" if source else f"trained on {corpus}"
     show.subtitle(name, f"{origin} in {duration(job.seconds)}", show.palette().colour(name))
     show.warnings(record["warnings"])
     if "effect" in record:
@@ -24,22 +26,19 @@ def result(job: Job) -> None:
     else:
         _figures(record)
     show.reading(Skipped(**record["skipped"]))
-    if store.has("tokenizers", name):
-        _next_steps(name, job.context["corpus"], source)
-    else:
-        show.notice("info", "This tokenizer has since been renamed or deleted. The Library lists those that are left.")
+    if not refs.is_gone(made):
+        _next_steps(made, job.context["corpus"], source)
 
 
-def _next_steps(name: str, corpus: str, source: str | None) -> None:
+def _next_steps(made: str, corpus: str, source: str | None) -> None:
     st.subheader("Next", anchor=False)
     with st.container(horizontal=True):
-        following: dict[str, Any] = {"tokenizer": name, "corpus": corpus}
-        navigation.link("Compare it", "compare", primary=True, compared=[name, source or "gpt2"], **following)
-        navigation.link("See it split text", "explore", **following)
-        navigation.link("Try smaller sizes", "sizes", sizes_of_existing=True, **following)
-        navigation.link("Export shards", "export", **following)
+        navigation.link("Compare it", "compare", primary=True, t=[made, source or "gpt2"], corpus=corpus)
+        navigation.link("See it split text", "explore", t=[made, *([source] if source else library.at_hand("gpt2"))])
+        navigation.link("Try smaller sizes", "sizes", start="existing", t=made, corpus=corpus)
+        navigation.link("Export shards", "export", mode="Write shards", t=made, corpus=corpus)
     beside = ", with id_map.json for the model's embeddings" if source else ""
-    show.small(f"Saved in {store.folder('tokenizers', name)}{beside}")
+    show.small(f"Saved in {store.folder('tokenizers', refs.current_name(made))}{beside}")
 
 
 def _figures(record: dict[str, Any]) -> None:
@@ -54,6 +53,7 @@ def _figures(record: dict[str, Any]) -> None:
     show.metrics(figures, definitions)
     rows = [{"text": label, **record[side]} for side, label in (("train", "training"), ("val", "held out"))]
     show.table(rows, column_config=show.numbers("documents", "bytes", "tokens"))
+    show.small(f"Split pattern: {record['settings']['pattern']}")
 
 
 def _effect(record: dict[str, Any], job: Job) -> None:
@@ -67,10 +67,10 @@ def _effect(record: dict[str, Any], job: Job) -> None:
         if "change" in effect
         else change(effect["before"], effect["after"]),
     }
-    corpus = f"{job.context['corpus']}, {text}"
+    corpus = f"{refs.last_name(job.context['corpus'])}, {text}"
     rows = [_row(corpus, name, group["before"], group["after"]) for name, group in effect["groups"].items()]
-    if len(job.commands) > 1:
-        second, (before, after) = job.context["second"], job_status.result(job, tok.Comparison).results
+    if job.finished_steps > 1:
+        second, (before, after) = refs.last_name(job.context["second"]), job_status.result(job, tok.Comparison).results
         figures["Tokens on the second corpus"] = change(before.tokens, after.tokens)
         rows += [_row(second, name, group.tokens, after.groups[name].tokens) for name, group in before.groups.items()]
         if after.tokens > before.tokens:
@@ -81,7 +81,7 @@ def _effect(record: dict[str, Any], job: Job) -> None:
     show.table(rows, column_config=show.numbers("tokens before", "tokens after"))
     if "gain" in record:
         st.subheader("Gain against tokens added", anchor=False)
-        show.chart(gain(record["gain"], show.palette().colour(job.context["name"])), "gain")
+        show.chart(gain(record["gain"], show.palette().colour(refs.last_name(job.context["name"]))), "gain")
 
 
 def _row(corpus: str, group: str, before: int, after: int) -> dict[str, Any]:

@@ -7,79 +7,76 @@ import streamlit as st
 import tok
 from tok.studio import examples, recipes, token_views
 from tok.studio.token_views import Tokenized
-from tok.ui import navigation
+from tok.ui import navigation, view
 from tok.ui.widgets import job_status, pickers, show, token_panels
-from tok.workspace import jobs, store
+from tok.ui.widgets.form import Form
+from tok.workspace import jobs, refs, store
 
+_MOST_MESSAGES = 100
 _ROLES = ("system", "user", "assistant")
-
-
-def follow_link() -> None:
-    """A shared link is read once. Its text then leaves the address, which would go stale as one types."""
-    if (linked := st.query_params.get_all("t")[:4]) and navigation.chosen("explored") is None:
-        navigation.choose(explored=linked, tokenizer=linked[0])
-    if "text" in st.query_params:
-        navigation.choose(text=st.query_params["text"])
-        del st.query_params["text"]
-
-
-def keep_in_address(chosen: list[str]) -> None:
-    """So that a reload shows the same tokenizers."""
-    if navigation.chosen("tokenizer") and st.query_params.get_all("t") != chosen:
-        st.query_params["t"] = chosen
 
 
 def first_steps() -> None:
     """For an empty workspace: one button to a real tokenizer, with no network."""
-    job = jobs.newest("train")
-    if job and job.is_active and job.context.get("first"):
+    newest = jobs.newest("train")
+    job = job_status.named("train") or (newest if newest and newest.is_active and newest.context.get("first") else None)
+    if job and job.made and not refs.is_gone(job.made):
+        _first_result(job.made)
+    elif job and not job.made:
+        view.put("job", job.id)
+        view.put("awaited", True)
         job_status.status(job)
-    elif not store.names("tokenizers"):
-        if job and job.context.get("first"):
-            job_status.status(job)
+    if not (store.names("tokenizers") or (job and job.is_active)):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(
                 "**New here?** Train your first tokenizer on a built-in sample, with no download, "
                 "or pick a well-known one below.",
                 width="stretch",
             )
-            if st.button("Train on the sample", type="primary"):
-                navigation.choose(awaited=jobs.start(*recipes.first_tokenizer()).context["name"])
-                st.rerun()
-    if (name := navigation.chosen("awaited")) and store.has("tokenizers", name):
-        navigation.choose(awaited=None, tokenizer=name)
+            Form().button("Train on the sample", recipes.first_tokenizer, width="content")
+
+
+def _first_result(made: str) -> None:
+    if view.get("awaited", False):
+        view.drop("awaited")
+        view.put("t", [made, *view.get("t", [])][:4])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        show.notice("success", f"{refs.label(made)} is trained, and saved in the Library.")
+        navigation.link("Train on your own text", "train")
 
 
 def tokenized(chosen: Sequence[str], tokenize: Callable[["tok.Tokenizer"], Tokenized]) -> dict[str, Tokenized | str]:
     """One tokenizer's failure is shown in its own panel."""
     panels: dict[str, Tokenized | str] = {}
-    for name in chosen:
+    for ref in chosen:
         try:
-            panels[name] = tokenize(pickers.load(name))
+            panels[refs.label(ref)] = tokenize(pickers.load(ref))
         except tok.TokError as error:
-            panels[name] = str(error)
+            panels[refs.label(ref)] = str(error)
     return panels
 
 
-def chat_messages() -> list[dict[str, str]]:
-    messages = st.session_state.setdefault("messages", [dict(message) for message in examples.CHAT])
-    for index, message in enumerate(messages):
-        role, content = st.columns([1, 6])
-        message["role"] = role.selectbox(
-            "Role", _ROLES, _ROLES.index(message["role"]), key=f"role {index}", label_visibility="collapsed"
-        )
-        message["content"] = content.text_area(
-            f"Message {index + 1}", message["content"], "content", key=f"message {index}", label_visibility="collapsed"
-        )
+def chat() -> tuple[list[dict[str, str]], bool]:
+    """The messages, and whether the assistant's prompt follows them."""
+    messages: list[dict[str, str]] = []
+    for index in range(count := min(max(1, view.get("messages", len(examples.CHAT))), _MOST_MESSAGES)):
+        next_role = "assistant" if messages and messages[-1]["role"] == "user" else "user"
+        usual = examples.CHAT[index] if index < len(examples.CHAT) else {"role": next_role, "content": ""}
+        left, right = st.columns([1, 6])
+        role = view.choice(left.selectbox, "Role", f"role{index}", _ROLES, usual["role"], label_visibility="collapsed")
+        with right:
+            label = f"Message {index + 1}"
+            content = view.text(label, f"message{index}", usual["content"], lines=True, label_visibility="collapsed")
+        messages.append({"role": role, "content": content})
+
+    def resize(new_count: int) -> None:
+        view.put("messages", new_count)
+        view.drop(f"role{new_count}", f"message{new_count}")
+
     with st.container(horizontal=True, vertical_alignment="center"):
-        next_role = "assistant" if messages[-1]["role"] == "user" else "user"
-        st.button(
-            "Add a message", on_click=messages.append, args=({"role": next_role, "content": ""},), icon=":material/add:"
-        )
-        st.button("Remove the last", on_click=messages.pop, disabled=len(messages) == 1, icon=":material/remove:")
-        st.toggle("End with the assistant's prompt", True, key="generation prompt")
-        st.caption("A message is applied when you leave its box, or on Ctrl+Enter.")
-    return messages
+        st.button("Add a message", on_click=resize, args=[count + 1], icon=":material/add:")
+        st.button("Remove the last", on_click=resize, args=[count - 1], disabled=count == 1, icon=":material/remove:")
+        return messages, view.field(st.toggle, "End with the assistant's prompt", "prompt", True)
 
 
 def page_number(panels: Mapping[str, Tokenized | str]) -> int:
@@ -89,13 +86,15 @@ def page_number(panels: Mapping[str, Tokenized | str]) -> int:
     label = (
         f"Page (1 to {pages:,}), of {token_views.PAGE_CHARACTERS:,} characters each. The counts are of the whole text."
     )
-    return st.number_input(label, 1, pages, key="page") - 1
+    page = min(max(1, view.get("page", 1)), pages)
+    st.number_input(label, 1, pages, **view.showing("page", page))
+    return page - 1
 
 
 def picked_token(panels: Mapping[str, Tokenized | str]) -> None:
-    name, token_id = token_panels.picked() or ("", 0)
+    name, token_id = token_panels.picked()
     if isinstance(panel := panels.get(name), Tokenized) and token_id in panel.spans.ids:
-        with st.container(border=True):
+        with st.container(border=True, key="explored-token"):
             token(panel.tokenizer, token_id)
 
 
@@ -111,8 +110,10 @@ def token(tokenizer: "tok.Tokenizer", token_id: int) -> None:
 
 def offsets_table(panels: Mapping[str, Tokenized | str]) -> None:
     shown = [panel for panel in panels.values() if isinstance(panel, Tokenized)]
-    expander = st.expander("Offsets as a table", icon=":material/table:", on_change="rerun", key="offsets")
-    if expander.open and shown:
+    expander = st.expander(
+        "Offsets as a table", icon=":material/table:", **view.showing("offsets", view.get("offsets", False))
+    )
+    if view.get("offsets", False) and shown:
         import pandas
 
         from tok.charts.tables import to_csv

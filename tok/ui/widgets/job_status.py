@@ -1,16 +1,16 @@
-"""Starting a job from a page, and showing it until it ends."""
+"""A page's job, from its start to its result."""
 
 from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
 from tok.base.files import to_record
 from tok.base.units import duration, short
-from tok.studio.recipes import Recipe
-from tok.ui import navigation
-from tok.ui.widgets import pickers, show
-from tok.workspace import jobs
+from tok.studio import pressing
+from tok.ui import view
+from tok.ui.widgets import show
+from tok.workspace import jobs, refs
 from tok.workspace.jobs import Job
 
 Record = TypeVar("Record")
@@ -22,51 +22,48 @@ _ENDINGS = {
 }
 
 
-def start(recipe: Recipe) -> NoReturn:
-    # The form's choices stay as they are when the job adds a newer tokenizer, and come back after a reload.
-    navigation.choose(tokenizer=pickers.current_tokenizer(), corpus=pickers.current_corpus())
-    context = {**recipe.context, "choices": navigation.form_choices()}
-    st.query_params["job"] = jobs.start(*recipe._replace(context=context)).id
-    st.rerun()
+def named(kind: str) -> Job | None:
+    job = jobs.get(view.get("job", ""))
+    return job if job and job.kind == kind else None
 
 
-def current(kind: str) -> Job | None:
-    """The job in the page's address, else its newest. Both come from disk, so a reload loses nothing."""
-    named = jobs.get(st.query_params.get("job", ""))
-    if not (named and named.kind == kind):
-        return jobs.newest(kind)
-    if navigation.chosen("corpus") is None:
-        navigation.choose(**named.context.get("choices", {}))
-    return named
+def outcome(kind: str, show_result: Callable[[Job], None], empty_title: str, empty_advice: str) -> None:
+    """Of the job in the view, else of the page's newest."""
+    with st.container(key="outcome"):
+        _outcome(kind, show_result, empty_title, empty_advice)
 
 
-def outcome(job: Job | None, show_result: Callable[[Job], None], empty_title: str, empty_advice: str) -> None:
-    if job is None:
-        show.empty(empty_title, empty_advice)
-    elif job.state == "done":
-        with show.errors():
-            show_result(job)
-        details(job)
-    else:
+def _outcome(kind: str, show_result: Callable[[Job], None], empty_title: str, empty_advice: str) -> None:
+    if view.get("job") and not jobs.get(view.get("job")):
+        show.empty(jobs.DELETED, "The Library lists the jobs that are left.")
+    elif job := named(kind) or jobs.newest(kind):
+        view.put("job", job.id)
+        if job.finished_steps and not job.is_active:
+            with show.errors():
+                if changes := list(dict.fromkeys(filter(None, map(refs.what_became_of, job.references)))):
+                    show.notice("info", " ".join(changes))
+                show_result(job)
         status(job)
+    else:
+        show.empty(empty_title, empty_advice)
 
 
 def status(job: Job) -> None:
-    """How a job is doing, or why it has no result."""
+    """How a job is doing, or why it did not finish."""
     if job.is_active:
-        _progress(job.id)
-    elif job.state != "done":
-        title = f"{job.title}: {job.state}"
+        return _progress(job.id)
+    if job.state != "done":
+        title = f"{job.label}: {job.state}"
         if job.error:
-            show.notice(
-                "error", f"{job.error}\nChange the settings and start again, or mend the cause and retry.", title
-            )
+            advice = "Change the settings and start again, or mend the cause and retry."
+            show.notice("error", f"{job.error}\n{advice}", title)
         else:
             show.notice("warning", f"{_ENDINGS[job.state]}\nNothing finished was lost.", title)
         if st.button("Retry", icon=":material/replay:", help="An export goes on from the parts that it finished."):
-            jobs.run(job)
-            st.rerun()
-        details(job)
+            with show.errors():
+                st.session_state["last job"] = pressing.retry(job.id).id
+                st.rerun()
+    return details(job)
 
 
 @st.fragment(run_every=_POLL_SECONDS)
@@ -75,14 +72,15 @@ def _progress(job_id: str) -> None:
     if job is None or not job.is_active:
         st.rerun()
     state = job.progress()
-    with st.container(border=True):
+    with st.container(border=True), show.errors():
         step = f"step {job.step + 1} of {len(job.commands)} · " if len(job.commands) > 1 else ""
-        show.subtitle(job.title, f"{step}{duration(job.seconds)}")
+        show.subtitle(job.label, f"{step}{duration(job.seconds)}")
         share = min(1.0, state.done / state.total) if state.total else 0.0
         so_far = f"{share:.0%}" if state.total else short(state.done, "B") if state.done else ""
         st.progress(share, f"{state.phase}… {so_far}")
         show.small(" ".join([*state.notes[-2:], "It goes on if you leave or reload this page."]))
-        st.button("Cancel", on_click=job.cancel, icon=":material/close:")
+        if st.button("Cancel", icon=":material/close:"):
+            job.cancel()
         details(job)
 
 

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import streamlit as st
 
-from tok.studio import library
-from tok.ui import navigation
+from tok.studio import managing
+from tok.ui import view
 from tok.ui.widgets import show
 from tok.workspace import store
 
@@ -24,7 +24,9 @@ _DELETED = {
 def paged(items: list[Item], key: str) -> list[Item]:
     if len(items) <= _ROWS_A_PAGE:
         return items
-    page = st.pagination(-(-len(items) // _ROWS_A_PAGE), key=f"{key} page")
+    pages = -(-len(items) // _ROWS_A_PAGE)
+    page = min(max(1, view.get(f"{key}_page", 1)), pages)
+    st.pagination(pages, **view.showing(f"{key}_page", page))
     return items[(page - 1) * _ROWS_A_PAGE : page * _ROWS_A_PAGE]
 
 
@@ -36,35 +38,26 @@ def row(title: str, detail: str, colour: str | None = None) -> Iterator[None]:
         yield
 
 
-def manage(kind: store.Kind, name: str) -> None:
+def manage(kind: store.Kind, name: str, ref: str) -> None:
     if st.button("Rename", key=f"rename {kind} {name}"):
-        _rename(kind, name)
+        _rename(kind, name, ref)
     if st.button("Delete", key=f"delete {kind} {name}"):
-        _delete(kind, name)
-
-
-def _forget(name: str, new_name: str | None) -> None:
-    """Choices on other pages must not go on naming what is gone."""
-    for what in ("tokenizer", "corpus"):
-        if navigation.chosen(what) == name:
-            navigation.choose(**{what: new_name})
-    navigation.choose(explored=None, compared=None)
-    st.rerun()
+        _delete(kind, name, ref)
 
 
 @st.dialog("Rename")
-def _rename(kind: store.Kind, name: str) -> None:
+def _rename(kind: store.Kind, name: str, ref: str) -> None:
     with st.form("rename", border=False), show.errors():
         new_name = st.text_input("New name", name)
         if st.form_submit_button("Rename", type="primary"):
-            library.rename(kind, name, new_name)
-            _forget(name, new_name)
+            managing.rename(kind, ref, new_name)
+            st.rerun()
 
 
 @st.dialog("Delete")
-def _delete(kind: store.Kind, name: str) -> None:
+def _delete(kind: store.Kind, name: str, ref: str) -> None:
     show.notice("warning", _DELETED[kind], f"Delete {name}?")
     if st.button("Delete it", type="primary"):
         with show.errors():
-            store.delete(kind, name)
-            _forget(name, None)
+            managing.delete(kind, ref)
+            st.rerun()

@@ -1,4 +1,4 @@
-"""Choosing a corpus or a tokenizer, the same way on every page."""
+"""Choosing a corpus or a tokenizer, the same way on every page. A picker shows names, and gives references."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -8,8 +8,9 @@ import streamlit as st
 import tok
 from tok.studio import library
 from tok.studio.recipes import PickedCorpus
-from tok.ui import navigation
+from tok.ui import navigation, view
 from tok.ui.widgets import show
+from tok.workspace import jobs, refs, store
 
 if TYPE_CHECKING:
     from tok.studio.estimates import Survey
@@ -18,13 +19,12 @@ _TOKENIZER_HELP = (
     "Yours come first, then well-known ones, which are downloaded once, when first used. You can also type a path, "
     "a Hub id such as `openai-community/gpt2`, or `gpt2@16384` for a smaller cut of a BPE."
 )
-_ANY: dict[str, Any] = {"accept_new_options": True, "help": _TOKENIZER_HELP}
 _ABOUT_SAMPLES = {"sample": ": Python's help and library code", "parallel-sample": ": model-written, in 12 languages"}
 
 
-def load(name: str) -> "tok.Tokenizer":
+def load(ref: str) -> "tok.Tokenizer":
     with st.spinner("Opening the tokenizer…"):
-        return library.opened(name)
+        return library.opened(ref)
 
 
 @st.cache_resource(ttl=60, max_entries=8, show_spinner="Looking at the corpus…")
@@ -34,85 +34,103 @@ def _survey(description: str, _corpus: "tok.Corpus") -> "Survey":
     return survey(_corpus)
 
 
-def survey(corpus: "tok.Corpus") -> "Survey":
-    return _survey(repr(corpus), corpus)
+def survey(corpus: "tok.Corpus", identity: str = "") -> "Survey":
+    return _survey(identity + repr(corpus), corpus)
 
 
-def current_tokenizer() -> str:
-    """Never one that needs the network, unless the user chose it."""
-    return navigation.chosen("tokenizer") or library.tokenizers_at_hand()[0]
-
-
-def current_corpus() -> str:
-    names = library.corpus_names()
-    return navigation.chosen("corpus") if navigation.chosen("corpus") in names else names[0]
-
-
-def mode(label: str, modes: Sequence[str], default: str | None = None, **options: Any) -> str:
+def mode(label: str, modes: Sequence[str], default: str | None = None, key: str = "mode") -> str:
     """One of a few ways to use a page or a dialog."""
-    first = default or modes[0]
-    return st.segmented_control(label, modes, default=first, required=True, label_visibility="collapsed", **options)
+    look = {"required": True, "label_visibility": "collapsed"}
+    return view.choice(st.segmented_control, label, key, modes, default or modes[0], **look)
 
 
-def suggested(label: str, suggestion: str, key: str) -> str:
-    """A text box whose suggestion follows the form, until the user types something else."""
-    state = st.session_state
-    if state.get(key, "") in ("", state.get(f"{key} suggestion")):
-        state[key] = suggestion
-    state[f"{key} suggestion"] = suggestion
-    return st.text_input(label, key=key)
+def _pick(widget: Any, label: str, kind: store.Kind, key: str, default: Sequence[str], **options: Any) -> list[str]:
+    """Even a default goes into the view, since the newest thing may be another after a reload."""
+    chosen = list(dict.fromkeys(refs.pin(kind, each) for each in view.get(key, list(default))))
+    chosen = chosen[: options.get("max_selections") if widget == st.multiselect else 1]
+    view.put(key, chosen)
+    shown = {refs.label(ref): ref for ref in chosen}
+
+    def remember(new: Any) -> None:
+        view.put(
+            key, [shown.get(name) or refs.pin(kind, library.unquoted(name)) for name in view.words_of(new) if name]
+        )
+
+    names = library.corpus_names() if kind == "corpora" else library.tokenizer_names()
+    if kind == "tokenizers":
+        options |= {"accept_new_options": True, "help": _TOKENIZER_HELP}
+    value = list(shown) if widget == st.multiselect else next(iter(shown), None)
+    widget(label, list(dict.fromkeys([*names, *shown])), **view.showing(key, value, remember), **options)
+    return chosen
 
 
-def _following(key: str, value: Any, what: str) -> dict[str, Any]:
-    """Makes a widget show a shared choice, and change it."""
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: navigation.choose(**{what: st.session_state[key]})}
+def _tokenizers(widget: Any, label: str, key: str, default: Sequence[str], **options: Any) -> tuple[list[str], bool]:
+    """And whether all of them open. One that does not is explained where it was typed, and follows nobody."""
+    with st.container(gap="xsmall"):
+        chosen = _pick(widget, label, "tokenizers", key, default, **options)
+        faults = list(filter(None, map(library.why_not_usable, chosen)))
+        for fault in faults:
+            show.fault(fault)
+    return chosen, not faults
 
 
-def _options(first: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys([*library.tokenizer_names(), *first]))
+def leading_tokenizer() -> str:
+    """The one last made or used. Never one that needs the network, unless the user chose it."""
+    if (job := jobs.get(st.session_state.get("last job", ""))) and job.made:
+        del st.session_state["last job"]
+        navigation.follow("tokenizer", job.made)
+    return next(iter(navigation.followed("tokenizer")), None) or refs.pin("tokenizers", library.tokenizers_at_hand()[0])
 
 
-def tokenizer(label: str = "Tokenizer") -> str:
-    name = current_tokenizer()
-    following = _following("tokenizer picker", name, "tokenizer")
-    return st.selectbox(label, _options([name]), **following, **_ANY) or name
+def tokenizer(label: str = "Tokenizer") -> str | None:
+    """None, with the reason shown, where it does not open."""
+    chosen, is_usable = _tokenizers(st.selectbox, label, "t", [leading_tokenizer()])
+    if not (chosen and is_usable):
+        return None
+    navigation.follow("tokenizer", chosen[0])
+    return chosen[0]
+
+
+def tokenizers(label: str, beside: Sequence[str] = (), most: int | None = None) -> list[str]:
+    """Several, led by the tokenizer that follows the user. `beside` is what first stands next to it."""
+    lead, earlier = leading_tokenizer(), navigation.followed(view.page()) or beside
+    default = earlier if refs.label(lead) in map(refs.label, navigation.followed(view.page())) else [lead, *earlier]
+    chosen, are_usable = _tokenizers(st.multiselect, label, "t", default, max_selections=most, select_all=False)
+    if chosen and are_usable:
+        navigation.follow(view.page(), *chosen)
+        navigation.follow("tokenizer", chosen[0])
+    return chosen
 
 
 def other_tokenizer(label: str, key: str, placeholder: str) -> str | None:
-    return st.selectbox(label, _options([]), None, key=key, placeholder=placeholder, persist_state="session", **_ANY)
+    return next(iter(_tokenizers(st.selectbox, label, key, [], index=None, placeholder=placeholder)[0]), None)
 
 
 def other_tokenizers(label: str, key: str, default: Sequence[str]) -> list[str]:
-    return st.multiselect(label, _options(default), default, key=key, select_all=False, persist_state="session", **_ANY)
+    return _tokenizers(st.multiselect, label, key, default, select_all=False)[0]
 
 
-def tokenizers(label: str, what: str, beside: Sequence[str] = (), most: int | None = None) -> list[str]:
-    """Several, led by the tokenizer that follows the user. `beside` is what first stands next to it."""
-    lead, names = current_tokenizer(), navigation.chosen(what)
-    if names is None or (names and lead not in names and navigation.chosen("tokenizer")):
-        names = list(dict.fromkeys([lead, *(beside if names is None else names)]))[:most]
-    key = f"{what} picker"
-    st.session_state[key] = names
+def tokenizer_source(label: str, key: str, placeholder: str) -> str | None:
+    """For one that may open only once more is said about it."""
+    return next(iter(_pick(st.selectbox, label, "tokenizers", key, [], index=None, placeholder=placeholder)), None)
 
-    def remember() -> None:
-        picked = st.session_state[key]
-        navigation.choose(**{what: picked}, tokenizer=picked[0] if picked else lead)
 
-    options = _options(names)
-    return st.multiselect(label, options, key=key, on_change=remember, max_selections=most, select_all=False, **_ANY)
+def other_corpus(label: str, key: str, placeholder: str) -> str | None:
+    return next(iter(_pick(st.selectbox, label, "corpora", key, [], index=None, placeholder=placeholder)), None)
 
 
 def corpus(label: str, add_corpus: Callable[[], None]) -> PickedCorpus | None:
     """None, with the reason shown, where the corpus cannot be read."""
-    names, name = library.corpus_names(), current_corpus()
+    default = navigation.followed("corpus") or library.corpus_names()[:1]
     with st.container(gap="xsmall"):
         with st.container(horizontal=True, vertical_alignment="bottom", gap="xsmall", wrap=False):
-            st.selectbox(label, names, **_following("corpus picker", name, "corpus"))
+            chosen = _pick(st.selectbox, label, "corpora", "corpus", default) or default
             if st.button("Add", icon=":material/add:", help="Add your own text: a path, a URL or an upload."):
+                view.clear_dialogs()
                 add_corpus()
         with show.errors():
-            picked = PickedCorpus(name, source := library.corpus(name), survey(source))
-            show.small(picked.survey.description + _ABOUT_SAMPLES.get(name, ""))
+            picked = PickedCorpus(ref := chosen[0], source := library.corpus(ref), survey(source, ref))
+            show.small(picked.survey.description + _ABOUT_SAMPLES.get(ref, ""))
+            navigation.follow("corpus", ref)
             return picked
     return None

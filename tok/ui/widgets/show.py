@@ -42,15 +42,22 @@ def heading(title: str, purpose: str) -> None:
     st.html(f'<div class="heading"><h1>{title}</h1><p>{purpose}</p></div>')
 
 
+def _worded(message: str) -> str:
+    # Where an upload waits is no concern of the user's.
+    return escape(re.sub(r"/\S*/\.upload-\w+/?", "", in_app_words(message)))
+
+
+def fault(message: str) -> None:
+    """Under the field that it is about."""
+    st.html(f'<div class="fault" role="alert">{_worded(message)}</div>')
+
+
 def notice(tone: Tone, message: str, title: str = "") -> None:
-    message = re.sub(
-        r"/\S*/\.upload-\w+/?", "", in_app_words(message)
-    )  # where an upload waits is no concern of the user's
     role = "alert" if tone == "error" else "status"
     strong = f"<strong>{escape(title)}</strong>" if title else ""
     st.html(
         f'<div class="notice {tone}" role="{role}"><span class="sign">{_SIGNS[tone]}</span>'
-        f"<div>{strong}{escape(message)}</div></div>"
+        f"<div>{strong}{_worded(message)}</div></div>"
     )
 
 
@@ -101,7 +108,7 @@ def document(text: str, label: str, length: int = 400) -> None:
     more = f" (first {length:,} of {len(text):,} characters)" if len(text) > length else ""
     st.html(
         f'<div class="document"><div class="small">{escape(label)}{more}</div>'
-        f'<pre dir="auto">{escape(text[:length])}</pre></div>'
+        f'<pre dir="auto"><span>{escape(text[:length])}</span></pre></div>'  # HTML drops a newline straight after <pre>
     )
 
 
@@ -138,8 +145,8 @@ def merge_tree(tree: "Built") -> None:
         how = "" if not node.parts else " · found whole" if node.rank is None else f" · merge {node.rank + 1:,}"
         parts = f'<div class="parts">{"".join(map(branch, node.parts))}</div>' if node.parts else ""
         return (
-            f'<div class="branch"><div class="node"><bdi>{escape(node.text)}</bdi><small>id {node.id}{how}</small>'
-            f"</div>{parts}</div>"
+            f'<div class="branch"><div class="node"><div><bdi>{escape(node.text)}</bdi>'
+            f"<small>id {node.id}{how}</small></div></div>{parts}</div>"
         )
 
     st.html(f'<div class="tree">{branch(tree)}</div>')

@@ -8,8 +8,9 @@ from typing import Any
 import streamlit as st
 
 from tok.studio.token_views import Tokenized
-from tok.ui import navigation
+from tok.ui import view
 from tok.ui.widgets import show
+from tok.workspace import refs
 
 LAYERS = ("Whitespace", "Differences", "Pieces")
 _KEY = "explorer"
@@ -23,21 +24,23 @@ def _sources() -> dict[str, str]:
     }
 
 
-def text(default: str) -> str:
-    return navigation.chosen("text", default)
+def picked() -> tuple[str, int]:
+    """The name of the tokenizer, and the id, last clicked."""
+    return refs.label(view.get("token_of", "")), view.get("token", -1)
 
 
-def picked() -> tuple[str, int] | None:
-    """The tokenizer and the id last clicked."""
-    pick = (st.session_state.get(_KEY) or {}).get("picked")
-    return (str(pick["name"]), int(pick["id"])) if pick else None
+def _on_picking() -> None:
+    if pick := st.session_state[_KEY]["picked"]:
+        view.put("token_of", refs.pin("tokenizers", str(pick["name"])))
+        view.put("token", pick["id"])
+        view.reveal("explored-token")
 
 
 def _on_typing() -> None:
     typed = st.session_state[_KEY]["typed"]
     # What was typed over an earlier text must not undo an example that has replaced it since.
     if typed and typed["revision"] == st.session_state.get("explorer revision"):
-        navigation.choose(text=typed["text"])
+        view.put("text", typed["text"])
         st.session_state["explorer box"] = typed["text"]
 
 
@@ -53,10 +56,11 @@ def draw(panels: Mapping[str, Tokenized | str], *, typed: str | None, layers: Co
 
     data = {
         "text": typed,
-        "isDefault": navigation.chosen("text") is None,
+        "query": view.query(),
+        "picked": picked(),
         "revision": state.get("explorer revision", 0),
         "layers": [layer.lower() for layer in layers],
         "panels": [panel(*entry) for entry in panels.items()],
     }
     component = st.components.v2.component("tok_explorer", **_sources())  # type: ignore[arg-type]
-    component(key=_KEY, data=data, on_typed_change=_on_typing, on_picked_change=lambda: None)
+    component(key=_KEY, data=data, on_typed_change=_on_typing, on_picked_change=_on_picking)

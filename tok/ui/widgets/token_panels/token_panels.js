@@ -1,8 +1,6 @@
 // Users' text is only ever set as textContent. Positions are code points, as in Python.
 
 const DEBOUNCE_MS = 150;
-const LONGEST_LINK = 30000;
-const DRAFT = "tok-explore-draft";
 const HINT = "Point at a token to light the same text everywhere, and click to see how it was built. Arrow keys and Enter work too.";
 const LEGEND = {
   several: "several tokens share these characters",
@@ -155,7 +153,7 @@ function light(state, source, group, { fromKeys = false } = {}) {
 function pick(state, view, group, token) {
   // Clicking a group again goes on to its next token.
   group.turn = ((group.turn ?? -1) + 1) % group.tokens.length;
-  state.send("picked", { name: view.panel.name, id: view.panel.ids[token ?? group.tokens[group.turn]] });
+  state.send("picked", { name: view.panel.name, id: view.panel.ids[token ?? group.tokens[group.turn]], at: Date.now() });
 }
 
 async function copy(button, text) {
@@ -246,33 +244,52 @@ function mount(root) {
   const send = () => {
     clearTimeout(state.timer);
     state.timer = null;
-    sessionStorage.setItem(DRAFT, box.value.length < LONGEST_LINK ? box.value : "");
     state.send("typed", { revision: state.revision, text: box.value.toWellFormed() });
   };
   // A throttle and not a reset on each key, so that tokens follow while one is still typing. The box is never
   // written to in return, which is what keeps keystrokes and half-composed characters safe.
-  box.oninput = () => (state.timer ??= setTimeout(send, DEBOUNCE_MS));
+  box.oninput = () => {
+    state.isTyped = true;
+    state.timer ??= setTimeout(send, DEBOUNCE_MS);
+  };
   box.onblur = () => state.timer && send();
-  root.querySelector(".share").onclick = (event) => {
-    const query = new URLSearchParams([...state.views.map((view) => ["t", view.panel.name]), ["text", box.value]]);
-    const link = `${location.origin}/?${query}`;
-    if (link.length <= LONGEST_LINK) copy(event.target, link);
-    else root.querySelector(".status").textContent = "This text is too long for a link. Shorten it to a few thousand characters.";
+  root.querySelector(".share").onclick = () => {
+    state.wantsLink = true;
+    share(state);
   };
   return state;
 }
 
+// The link is the server's, so it waits until the server has the text that is in the box.
+function share(state) {
+  const { root, data } = state;
+  const isBehind = state.isEditable && state.isTyped && data.text !== root.querySelector("textarea").value.toWellFormed();
+  if (!state.wantsLink || isBehind) return;
+  state.wantsLink = false;
+  copy(root.querySelector(".share"), `${location.origin}${location.pathname}?${data.query}`);
+}
+
+function markPicked(state, [name, id]) {
+  for (const { panel, groups } of state.views) {
+    for (const group of groups) {
+      const isPicked = group.tokens.map((token) => panel.name === name && panel.ids[token] === id);
+      group.node.classList.toggle("picked", isPicked.includes(true));
+      group.idNodes.forEach((node, index) => node.classList.toggle("picked", isPicked[index]));
+    }
+  }
+}
+
 export default function ({ parentElement: root, data, setStateValue }) {
   if (!mounted.has(root)) mounted.set(root, mount(root));
-  const state = Object.assign(mounted.get(root), { send: setStateValue, isEditable: data.text !== null });
-  root.querySelector(".editor").hidden = !state.isEditable;
+  const state = Object.assign(mounted.get(root), { data, send: setStateValue, isEditable: data.text !== null });
+  root.querySelector("textarea").hidden = !state.isEditable;
   if (state.isEditable && state.revision !== data.revision) {
-    state.revision = data.revision;
-    const draft = data.isDefault && sessionStorage.getItem(DRAFT); // what was here before a reload
-    root.querySelector("textarea").value = draft || data.text;
-    if (draft || !data.isDefault) root.querySelector("textarea").oninput();
+    Object.assign(state, { revision: data.revision, isTyped: false });
+    root.querySelector("textarea").value = data.text;
   }
   const totals = data.panels.find((panel) => !panel.error)?.totals;
   root.querySelector(".counts").textContent = totals ? `${count(totals.chars, "character")} · ${count(totals.bytes, "byte")}` : "";
   drawPanels(state, data);
+  markPicked(state, data.picked);
+  share(state);
 }

@@ -1,0 +1,29 @@
+from types import SimpleNamespace
+
+import pytest
+
+from tests import helpers
+from tok.workspace import jobs, supervisor
+
+
+@pytest.fixture
+def supervise(monkeypatch):
+    """Jobs wait until they are given to this function, which runs the real supervisor with no new process."""
+
+    def command(arguments, stdout, env):
+        if not (jobs.home() / stdout.name).with_name("cancel").exists():
+            monkeypatch.setenv(jobs.PROGRESS_VARIABLE, env[jobs.PROGRESS_VARIABLE])
+            result = helpers.CliRunner().invoke(helpers.app, arguments[4:], catch_exceptions=False)
+            stdout.write(result.stdout_bytes)
+            status = result.exit_code
+            return SimpleNamespace(poll=lambda: status, returncode=status)
+        return SimpleNamespace(poll=lambda: None, kill=lambda: None, wait=lambda: None)
+
+    monkeypatch.setattr(jobs, "subprocess", SimpleNamespace(Popen=lambda *_, **__: None, DEVNULL=None))
+    monkeypatch.setattr(supervisor, "subprocess", SimpleNamespace(Popen=command))
+
+    def run(job):
+        supervisor.supervise(jobs.stored(job.id))
+        return jobs.get(job.id)
+
+    return run

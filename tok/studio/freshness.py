@@ -1,0 +1,67 @@
+"""Whether the files and tokenizers behind a stored result are still the ones that it is about."""
+
+from pathlib import Path
+
+from tok.analysis.comparison import Comparison
+from tok.api.verify import verify
+from tok.base.errors import TokError, listed
+from tok.base.files import digest, to_record
+from tok.base.ownership import MANIFEST_FILE
+from tok.base.paths import permitted
+from tok.corpus.plan import make_plan
+from tok.shards.manifest import Manifest, read_manifest
+from tok.studio import library
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.workspace import refs
+from tok.workspace.jobs import Job
+
+_HASHED_AT_ONCE_BYTES = 200_000_000
+
+
+def export_fault(folder: Path, made: Manifest, verified_at: float | None) -> str | None:
+    """What became of an export, unless it is as it was made."""
+    if not (folder / MANIFEST_FILE).exists():
+        return f"{folder} has been deleted or moved."
+    if read_manifest(folder) != made:
+        return f"{folder} now holds a later export."
+    stats = {file.path: path.stat() for file in made.every_file if (path := folder / file.path).is_file()}
+    if missing := [file.path for file in made.every_file if file.path not in stats]:
+        return f"{folder} has lost {listed(missing, 3)}."
+    if changed := [file.path for file in made.every_file if stats[file.path].st_size != file.size]:
+        return f"{listed(changed, 3)} in {folder} changed after the export."
+    if touched := [name for name, stat in stats.items() if verified_at and stat.st_mtime > verified_at]:
+        if sum(stat.st_size for stat in stats.values()) > _HASHED_AT_ONCE_BYTES:
+            return f"{listed(touched, 3)} in {folder} was written to after it was verified. `tok verify` checks it."
+        return " ".join(verify(folder).problems[:3]) or None
+    return None
+
+
+def is_work_of(job: Job) -> bool:
+    """Whether its folder holds the export that it made."""
+    made = to_record(Manifest, job.result(0), "The job's result") if job.finished_steps else None
+    return made == read_manifest(Path(job.context["folder"]))
+
+
+def stamp(path: str) -> str:
+    """Changes when a file at or below the path does."""
+    top = permitted(path)
+    files = (file for file in sorted([top, *top.rglob("*")]) if file.is_file() and not file.name.startswith("."))
+    return digest([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+
+
+def unchanged(ref: str, sha256: str) -> Tokenizer:
+    """A tokenizer that was given by its path has no identity but its content."""
+    if (tokenizer := library.opened(ref)).sha256 != sha256:
+        raise refs.Gone(f"The tokenizer {tokenizer.name} has changed since it was measured. Measure it again.")
+    return tokenizer
+
+
+def measured_text(result: Comparison, corpus: str, part: int, position: int) -> str:
+    """Of one of a comparison's `differing` documents."""
+    plan = make_plan(library.corpus_as_read(corpus, result.corpus), seed=result.seed, parallel=result.parallel)
+    # Uploads never change, though their paths, and so their fingerprint, do with the name.
+    if not library.is_uploaded(corpus) and (not plan.fingerprint or plan.fingerprint != result.corpus["fingerprint"]):
+        raise TokError("The corpus has changed since it was measured. Compare again.")
+    document = plan.document(part, position)
+    cut = result.split.held_out_from(document) if result.split else len(document.data)
+    return (document.data[cut:] if result.on == "val" else document.data[:cut]).decode()

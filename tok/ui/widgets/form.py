@@ -1,0 +1,97 @@
+"""A form is one value. Its button runs what is on screen, or nothing starts and the field at fault says why."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import MISSING
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from tok.base.errors import TokError, explain_os_errors
+from tok.options.declaration import Option, OptionGroup
+from tok.studio import pressing
+from tok.studio.field_names import in_app_words
+from tok.studio.recipes import Recipe
+from tok.ui import view
+from tok.ui.widgets import show
+
+
+class Form:
+    """Its fields are drawn from the declarations of its options. `typed` holds them as `from_words` takes them."""
+
+    def __init__(self, groups: Sequence[type[OptionGroup]] = (), prefix: str = "", **given: Any) -> None:
+        self._prefix, self._options = prefix, {option.name: option for group in groups for option in group.declared()}
+        self._places: dict[str, tuple[DeltaGenerator, bool]] = {}
+        self._is_folded = False
+        self.typed = dict(given)
+
+    def place(self, name: str) -> DeltaGenerator:
+        """For a field that the page draws itself, so that its faults are shown there."""
+        self._places[name] = st.container(gap="xsmall"), self._is_folded
+        return self._places[name][0]
+
+    def draw(self, name: str, *, default: Any = None, choices: Sequence[str] = (), unset: str = "") -> Any:
+        with self.place(name):
+            self.typed[name] = value = _field(self._options[name], self._prefix + name, default, choices, unset)
+        return value
+
+    @contextmanager
+    def folded(self, under: DeltaGenerator) -> Iterator[None]:
+        self._is_folded = True
+        with under:
+            yield
+        self._is_folded = False
+
+    def draw_the_rest(self, columns: int = 2, unset: Mapping[str, str] | None = None) -> None:
+        """Every option that the form has not placed itself, so that a new one appears unasked."""
+        rest = [option for option in self._options.values() if option.name not in self.typed]
+        rest.sort(key=lambda option: (option.kind is bool, option.is_repeated))
+        for first in range(0, len(rest), columns):
+            for column, option in zip(st.columns(columns), rest[first : first + columns], strict=False):
+                with column:
+                    self.draw(option.name, unset=(unset or {}).get(option.name, ""))
+
+    @contextmanager
+    def errors(self, title: str = "") -> Iterator[None]:
+        try:
+            with explain_os_errors():
+                yield
+        except TokError as error:
+            place, is_folded = self._places.get(error.option or "", (None, True))
+            if place:
+                with place:
+                    show.fault(str(error))
+            if is_folded:
+                show.notice("error", str(error), title)
+
+    def button(self, label: str, make: Callable[[], Recipe], **look: Any) -> None:
+        if st.button(label, **{"type": "primary", "width": "stretch", "key": "start", **look}):
+            self.start(make)
+
+    def start(self, make: Callable[[], Recipe]) -> None:
+        with self.errors("Nothing was started"):
+            view.put("job", job := pressing.start(view.page(), view.whole(), make).id)
+            st.session_state["last job"] = job
+            view.reveal("outcome")
+            st.rerun()
+        view.reveal()
+
+
+def more_options(label: str = "More options") -> DeltaGenerator:
+    """Open again after a reload, so that nothing that was typed is out of sight."""
+    return st.expander(label, view.get("more", False), **view.showing("more", view.get("more", False)))
+
+
+def _field(option: Option, key: str, default: Any, choices: Sequence[str], unset: str) -> Any:
+    usual = None if option.default in (MISSING, None, ()) else option.to_words(option.default)[0]
+    shared: dict[str, Any] = {"help": in_app_words(option.help)}
+    if option.kind is bool:
+        return view.field(st.checkbox, option.label, key, bool(default), **shared)
+    shared["placeholder"] = unset or option.unset or usual or "none"
+    if choices := list(choices or option.choices):
+        return view.choice(st.selectbox, option.label, key, choices, default, **shared)
+    if option.is_repeated:
+        lines = view.text(f"{option.label}, one a line", key, default or "", lines=True, **shared).splitlines()
+        return [line.strip() for line in lines if line.strip()] or None
+    return view.text(option.label, key, default or "", **shared) or None

@@ -1,0 +1,80 @@
+"""Searching and filtering a vocabulary, and looking at one of its tokens."""
+
+import pandas
+import streamlit as st
+
+import tok
+from tok.analysis import token_table
+from tok.base.units import counted
+from tok.charts.tables import to_csv
+from tok.studio.vocabulary_views import Listing
+from tok.ui import view
+from tok.ui.widgets import explore_parts, show
+
+_SEARCHES = {"text": "Text", "id": "Id", "regex": "Regular expression"}
+_PLACEHOLDERS = {"text": "tion", "id": "262, or 100-200", "regex": r"^ [A-Z]\w{8,}$"}
+
+
+def draw(listing: Listing) -> None:
+    filters = st.container(border=True)
+    look = {"required": True, "label_visibility": "collapsed"}
+    owner, tokens = listing.view(view.choice(st.pills, "View", "list", listing.views, "All", **look))
+    with filters:
+        found = _found(tokens)
+    if found.empty:
+        show.empty("No token matches", "Clear the search or a filter. Many tokens begin with a space, shown as ␣.")
+    else:
+        _table(owner, found)
+
+
+def _found(tokens: pandas.DataFrame) -> pandas.DataFrame:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        box, ways = st.container(), list(_SEARCHES)
+        by = view.choice(
+            st.segmented_control, "Search by", "by", ways, "text", format_func=_SEARCHES.get, required=True
+        )
+        with box:
+            query = view.text("Search", "search", placeholder=_PLACEHOLDERS[by], live=True, icon=":material/search:")
+    first, second, third = st.columns(3, gap="medium")
+    look = {"placeholder": "any", "select_all": False}
+    scripts = view.choice(
+        first.multiselect, "Script", "script", list(tokens["script"].value_counts().index), [], **look
+    )
+    kinds = view.choice(second.multiselect, "Kind", "kind", token_table.KINDS, [], **look)
+    longest = max(1, int(tokens["bytes"].max())) if len(tokens) else 1
+    high = min(view.get("longest", longest), longest)
+    lengths = min(view.get("shortest", 0), high), high
+
+    def remember(new: tuple[int, int]) -> None:
+        view.put("shortest", new[0])
+        view.put("longest", new[1] if new[1] < longest else None)
+
+    third.slider("Length in bytes", 0, longest, (0, longest), **view.showing("lengths", lengths, remember))
+    between = None if lengths == (0, longest) else lengths
+    return token_table.search(tokens, query, by, scripts=scripts, kinds=kinds, lengths=between)
+
+
+def _table(owner: "tok.Tokenizer", found: pandas.DataFrame) -> None:
+    ids, listed = found["id"].tolist(), found.drop(columns="text")
+    first_word = 0 if view.get("search") else int(((found["kind"] == "word") & (found["bytes"] > 3)).argmax())
+    selected = ids.index(view.get("token", -1)) if view.get("token", -1) in ids else None
+    key = f"tokens {hash((owner.sha256, *ids))}"  # a new list drops the selection
+
+    def select() -> None:
+        selection = st.session_state[key].selection
+        if rows := [row for row, _ in selection.cells] or selection.rows:
+            view.put("token", ids[rows[0]])
+            st.session_state[key] = {"selection": {"rows": rows[:1]}}
+            view.reveal("token")
+
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        default = {"selection": {"rows": [] if selected is None else [selected]}}
+        modes = ["single-row", "single-cell"]
+        show.table(listed, on_select=select, selection_mode=modes, selection_default=default, height=430, key=key)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            verb = "matches" if len(found) == 1 else "match"
+            show.small(f"{counted(len(found), 'token')} {verb}. Click a row to see how it was built.")
+            show.download("CSV", lambda: to_csv(listed), "vocabulary.csv")
+    with right, st.container(key="token"):
+        explore_parts.token(owner, ids[first_word if selected is None else selected])
