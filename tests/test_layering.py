@@ -23,7 +23,7 @@ MAY_IMPORT = {
     "shards": {"options", *ENGINE},
     "charts": {"analysis"},
     "api": {"options", *CORE},
-    "studio": {"options", *CORE, "api"},
+    "studio": {"options", *CORE, "api", "charts"},
     "cli": {"options", *FRONT, "analysis"},
     "ui": {"options", *CORE, *FRONT, "studio", "streamlit"},
     "pages": {"options", *CORE, *FRONT, "studio", "streamlit", "ui"},

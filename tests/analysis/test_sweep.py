@@ -5,7 +5,7 @@ from hypothesis import given, strategies
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, count, real
-from tok.analysis import metrics, token_table
+from tok.analysis import metrics, token_spelling
 from tok.analysis.size_reader import SizeReader
 
 
@@ -43,9 +43,9 @@ def test_moving_the_slider_reads_no_text(tiny, tmp_path):
     )
     assert metrics.rare_share(reader.histogram(512), 512, 100_000) == expected.rare_share
     assert reader.tokens(DOCUMENTS[0], 512) == [
-        token_table.readable(smaller.token_bytes(i)) for i in smaller.encode(DOCUMENTS[0])
+        token_spelling.readable(smaller.token_bytes(i)) for i in smaller.encode(DOCUMENTS[0])
     ]
-    assert reader.last_added(512, 1) == [token_table.readable(smaller.token_bytes(511))]
+    assert reader.last_added(512, 1) == [token_spelling.readable(smaller.token_bytes(511))]
 
 
 @pytest.mark.parametrize("parameters", [10**3, 10**5, 10**9])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tok.analysis.adviser import UINT16_SIZE
-from tok.analysis.token_table import readable
+from tok.analysis.token_spelling import shown
 from tok.base.errors import listed
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
@@ -88,7 +88,7 @@ def _producible_specials(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 def _splitting(tokenizer: Tokenizer) -> Iterator[Finding]:
     for code, text in (("digits", "1234567 2024"), ("whitespace", "a    b\n\n\tc")):
-        tokens = " | ".join(readable(tokenizer.token_bytes(token_id)) for token_id in tokenizer.encode(text))
+        tokens = " | ".join(shown(tokenizer.family, token_id) for token_id in tokenizer.encode(text))
         yield Finding(code, "info", f"{text!r} splits as: {tokens}")
 
 
@@ -99,7 +99,7 @@ def _bpe(family: JsonFamily) -> Iterator[Finding]:
         message = f"{len(missing)} of the 256 bytes have no token. {effect}."
         yield Finding("missing-bytes", "error" if in_text else "info", message)
     if family.has_merges and (unreachable := family.bpe.unreachable()):
-        examples = listed((f"{readable(family.surfaces[token_id])} ({token_id})" for token_id in unreachable), 5)
+        examples = listed((f"{shown(family, token_id)} ({token_id})" for token_id in unreachable), 5)
         yield Finding("unreachable", "warning", f"No text encodes to {len(unreachable):,} of the tokens: {examples}.")
 
 
@@ -117,7 +117,7 @@ def _stored_settings(family: JsonFamily) -> Iterator[Finding]:
         yield Finding("no-decoder", "warning", message)
     if len(specs.model_vocab(spec)) != len(specs.model_vocab(family.stored_spec)):
         message = "Its added tokens skip ids. Tok keeps the file's ids, but other libraries renumber them"
-        yield Finding("added-ids", "warning", f"{message}: `tok convert` mends that.")
+        yield Finding("added-ids", "warning", f"{message}: converting it to a tokenizer.json mends that.")
     if r"\p{N}{1,3}+" in (family.pattern or ""):
         readings = "tiktoken reads that as three digits at a time, but tokenizers, and so Tok with this file, as any"
         yield Finding("possessive-digits", "warning", f"Its pattern has {{1,3}}+. {readings} number.")

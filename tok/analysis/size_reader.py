@@ -7,7 +7,7 @@ from tok.analysis import adviser, evaluator, metrics
 from tok.analysis.adviser import Advice, Model
 from tok.analysis.curve import SizeFigures, Sweep, Unwinding
 from tok.analysis.measurement import Counts, Measurement
-from tok.analysis.token_table import readable
+from tok.analysis.token_spelling import shown
 from tok.base.errors import TokError
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -43,14 +43,14 @@ class SizeReader:
     def last_added(self, size: int, count: int) -> list[str]:
         """The newest tokens of a size, newest first."""
         newest = self._bpe.order[: size - self._bpe.smallest_size][::-1][:count]
-        return [readable(self._full.token_bytes(token_id)) for token_id in newest.tolist()]
+        return [shown(self._full.family, token_id) for token_id in newest.tolist()]
 
     def tokens(self, text: str, size: int) -> list[str]:
         if self._result.why_reencoded:
             smaller = self._full.at_size(size)
-            return [readable(smaller.token_bytes(token_id)) for token_id in smaller.encode(text)]
+            return [shown(smaller.family, token_id) for token_id in smaller.encode(text)]
         ids = self._unwinding.tokens_of(self._full.encode(text), size - self._bpe.smallest_size)
-        return [readable(self._full.token_bytes(token_id)) for token_id in ids]
+        return [shown(self._full.family, token_id) for token_id in ids]
 
     def advise(self, model: Model, rows: Sequence[SizeFigures] | None = None) -> Advice:
         figures = {row.vocab_size: row.fair_bytes_per_token for row in rows or self._result.sizes}

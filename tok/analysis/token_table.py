@@ -1,11 +1,14 @@
-"""A vocabulary as a table to search, and tokens as people can read them."""
+"""A vocabulary as a table to search."""
 
+import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from tok.analysis.pasted_ids import id_words
+from tok.analysis.token_spelling import shown, unescaped, without_signs
 from tok.base.errors import TokError
 from tok.pieces.patterns import find_matching
 from tok.tokenizer.tokenizer import Tokenizer
@@ -15,15 +18,11 @@ if TYPE_CHECKING:
 
 KINDS = ("word", "number", "whitespace", "punctuation", "mixed", "fragment", "special")
 NO_SCRIPT = "none"
+UNSHOWN_COLUMNS = ["text", "spelling", "hex"]  # for searches and files
 
-_VISIBLE = {" ": "␣", "\n": "↵", "\t": "⇥", "\r": "␍"}
 _SCRIPT_NAMES = {"CJK": "Han", "IDEOGRAPHIC": "Han", "KATAKANA-HIRAGANA": "Katakana"}
-
-
-def readable(surface: bytes) -> str:
-    """With whitespace made visible, and stray bytes and control characters as escapes."""
-    text = surface.decode(errors="backslashreplace")
-    return "".join(_VISIBLE.get(c) or (c if c.isprintable() else ascii(c)[1:-1]) for c in text)
+_MARKS_OF_A_FILE = re.compile("[▁ĠĊ]")
+_MARKS_OF_A_PAGE = re.compile(r"##|</w>|0x|\\x")
 
 
 def ordinary_tokens(tokenizer: Tokenizer) -> dict[bytes, int]:
@@ -47,9 +46,9 @@ def table(tokenizer: Tokenizer) -> "pandas.DataFrame":
         if spelling is not None:
             text = surface.decode(errors="replace")
             kind = "special" if token_id in specials else _kind(text) if text.encode() == surface else "fragment"
-            shown = readable(surface if family.is_byte_level and kind != "special" else spelling.encode())
-            rows.append((token_id, shown, len(surface), kind, _script(text), text))
-    return pandas.DataFrame(rows, columns=["id", "token", "bytes", "kind", "script", "text"])
+            token = shown(family, token_id)
+            rows.append((token_id, token, len(surface), kind, _script(text), text, spelling, surface.hex(" ")))
+    return pandas.DataFrame(rows, columns=["id", "token", "bytes", "kind", "script", *UNSHOWN_COLUMNS])
 
 
 def search(
@@ -68,18 +67,38 @@ def search(
         tokens = tokens[tokens["bytes"].between(*lengths)]
     if not query or tokens.empty:
         return tokens
-    query = query.translate({ord(sign): character for character, sign in _VISIBLE.items()})  # as the table shows them
-    if by == "regex":
-        return tokens[find_matching(query, tokens["text"].tolist())]
     if by == "id":
         return tokens[_has_id(tokens["id"], query)]
-    found = tokens[tokens["text"].str.contains(query, case=False, regex=False)]
-    return found.iloc[(found["text"].str.strip() != query.strip()).argsort(kind="stable")]
+    plain, readings = without_signs(query), _readings(tokens, query)
+    if by == "regex":
+        return tokens[next(filter(any, (find_matching(plain, texts) for texts in readings)), [False] * len(tokens))]
+    is_exact = (tokens["token"] == query) | (tokens["spelling"] == query)
+    wanted = plain.lower(), unescaped(query).lower()
+
+    def holding(texts: list[str]) -> list[bool]:
+        return [wanted[0] in text or wanted[1] in text for text in map(str.lower, texts)]
+
+    matches = next(filter(any, map(holding, readings)), [False] * len(tokens))
+    found = tokens[is_exact.to_numpy() | matches]
+    closeness = 2 * is_exact[found.index] + (found["text"].str.strip() == plain.strip())
+    return found.iloc[(-closeness).argsort(kind="stable")]
+
+
+def _readings(tokens: "pandas.DataFrame", query: str) -> Iterator[list[str]]:
+    r"""The spellings that a query may be in, likeliest first. In all of them at once, `^\w+$` would find `Ġthe`."""
+    if _MARKS_OF_A_FILE.search(query):
+        yield tokens["spelling"].tolist()
+    if _MARKS_OF_A_PAGE.search(query):
+        yield list(map(unescaped, tokens["token"].tolist()))
+        return
+    yield tokens["text"].tolist()
+    if not without_signs(query).isascii():  # such as Ã©, which is how a byte-level file spells é
+        yield tokens["spelling"].tolist()
 
 
 def _has_id(ids: "pandas.Series[int]", query: str) -> "pandas.Series[bool]":
     wanted = ids < 0
-    for term in query.replace(",", " ").split():
+    for term in id_words(query):
         first, _, last = term.partition("-")
         if not all(number.isdecimal() and len(number) < 10 for number in (first, last or first)):
             raise TokError(f"{term!r} is not an id. Type a number such as 262, or a range such as 100-200.")

@@ -3,6 +3,7 @@
 import re
 import sys
 
+from tok.analysis.pasted_ids import id_words
 from tok.base import limits
 from tok.base.errors import TokError, excerpt
 from tok.base.paths import exists, permitted
@@ -25,8 +26,7 @@ def read_exactly(file: str | None) -> str:
 
 
 def parse_ids(typed: str) -> list[int]:
-    """Ids as programs print them: between spaces, commas or brackets."""
-    words = re.sub(r"[,;\[\]()]|\b(?:tensor|array)\b", " ", typed).split()
+    words = id_words(typed)
     if strangers := [word for word in words if not re.fullmatch(r"-?[0-9]{1,18}", word)]:
         raise TokError(f"{excerpt(strangers[0])} is not a token id. Ids are whole numbers, between spaces or commas.")
     return list(map(int, words))

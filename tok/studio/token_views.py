@@ -1,5 +1,6 @@
 """What the Explore page shows of a text or a token."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tok.analysis.token_table import readable
+from tok.analysis.token_spelling import shown
 from tok.api.texts import parse_ids
 from tok.base.errors import TokError
 from tok.tokenizer.hf.bpe import Node
@@ -63,8 +64,14 @@ class Tokenized:
         return [
             index
             for index, (token_id, (start, end)) in enumerate(rows)
-            if surfaces[token_id].strip() != data[start:end].strip()
+            if surfaces[token_id].strip() != data[start:end].strip() or self._loses_a_mark(first + index)
         ]
+
+    def _loses_a_mark(self, index: int) -> bool:
+        """A dropped mark or joiner has no width of its own in which to show as dropped, so its letter must say it."""
+        chars = self.spans.chars
+        gap = self.text[chars[index, 1] : chars[index + 1, 0] if index + 1 < len(chars) else None]
+        return bool(gap) and unicodedata.category(gap[0]) in ("Mn", "Mc", "Me", "Cf")
 
     def to_frame(self) -> "pandas.DataFrame":
         import pandas
@@ -74,7 +81,7 @@ class Tokenized:
             {
                 "tokenizer": self.tokenizer.name,
                 "id": ids,
-                "token": [readable(surfaces[token_id]) for token_id in ids],
+                "token": [shown(self.tokenizer.family, token_id) for token_id in ids],
                 "hex": [surfaces[token_id].hex(" ") for token_id in ids],
                 **dict(zip(("byte_start", "byte_end", "char_start", "char_end"), (*spans.T, *chars.T), strict=True)),
             }
@@ -135,6 +142,6 @@ def merge_tree(tokenizer: Tokenizer, token_id: int) -> Built | None:
         return None
 
     def built(node: Node) -> Built:
-        return Built(node.id, readable(family.surfaces[node.id]), node.rank, list(map(built, node.parts)))
+        return Built(node.id, shown(family, node.id), node.rank, list(map(built, node.parts)))
 
     return built(tokenizer.as_bpe("show a tree").tree(token_id, tokenizer.id_to_token(token_id)))

@@ -6,6 +6,7 @@ import pandas
 
 from tok.analysis import token_table
 from tok.analysis.evaluator import Evaluator, stored
+from tok.charts.tables import to_csv
 from tok.corpus.plan import Plan
 from tok.corpus.tasks import SplitCorpus
 from tok.tokenizer.tokenizer import Tokenizer
@@ -14,6 +15,11 @@ RARE_BELOW = 10
 
 _table = lru_cache(4)(token_table.table)
 _ordinary = lru_cache(4)(token_table.ordinary_tokens)
+
+
+def as_csv(found: pandas.DataFrame) -> bytes:
+    """Rows of a listing. `token` may gain an apostrophe there, so `hex` is the exact column."""
+    return to_csv(found.drop(columns=["text", "spelling"]))
 
 
 class Listing:
