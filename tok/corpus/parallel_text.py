@@ -1,11 +1,12 @@
-"""Parallel text, laid out as FLORES is: files of one name are a group, and a line is a document."""
+"""Parallel text: the files of one language are a group, and a line is a document."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from tok.base.errors import TokError, listed
-from tok.base.spelling import printable, shown
+from tok.base.errors import TokError
+from tok.base.spelling import shown
 from tok.corpus.documents import Document, Place, Skip, Skipped
+from tok.corpus.parallel_layouts import files_by_group
 from tok.corpus.parts import Part, is_row
 from tok.corpus.readers.plain import NO_SEPARATOR
 from tok.corpus.readers.records import Row
@@ -36,23 +37,19 @@ class ParallelLines:
 def parts_by_group(files: list[File], reference: str, options: ReadingOptions, skipped: Skipped) -> list[Part]:
     if options.max_bytes or options.window or not files or any(file.is_stream for file in files):
         raise TokError("--parallel needs files whose lines stay aligned: no stream, --max-bytes or --window.")
-    names = [printable(file.name).partition(".") for file in files]
-    extensions = {extension for group, _, extension in names if group == reference}
-    if not extensions:
-        groups_present = listed(sorted({group for group, _, _ in names}))
-        raise TokError(f"--parallel names the reference group, and {reference!r} is not one of: {groups_present}.")
-    groups: dict[str, list[File]] = {}
-    for file, (group, _, extension) in zip(files, names, strict=True):
-        if extension in extensions:
-            groups.setdefault(group, []).append(replace(file, group=group))
-        else:  # FLORES comes with a README and metadata tables
-            skipped.add(Skip(f"file without the extension of {reference}'s", Place(shown(file.path))))
+    found = files_by_group(files, reference)
+    groups = {group: [replace(file, group=group) for file in members] for group, members in found.items()}
+    taken = {file.path for members in groups.values() for file in members}
+    for file in files:
+        if file.path not in taken:  # FLORES comes with a README and metadata tables
+            skipped.add(Skip(f"file not named like {reference}'s", Place(shown(file.path))))
     counts = {group: [_line_count(file, options) for file in members] for group, members in groups.items()}
     for group, count in counts.items():
         if count != counts[reference]:
             raise TokError(
                 f"Parallel text needs the same number of lines in every group, but {group} has "
-                f"{' + '.join(map(str, count))} and {reference} has {' + '.join(map(str, counts[reference]))}."
+                f"{' + '.join(map(str, count))} and {reference} has {' + '.join(map(str, counts[reference]))}. "
+                "Leave out files that are not translations of each other with --include or --exclude."
             )
     return [
         Part(ParallelLines(tuple(members)), options, sum(file.size or 0 for file in members), max_rows=options.max_docs)

@@ -1,22 +1,35 @@
 """A quick look at a corpus, before any job starts."""
 
+import os
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import NamedTuple
 
 from tok.base.errors import TokError
+from tok.base.spelling import shown
 from tok.corpus.documents import Document, Skip, Skipped
+from tok.corpus.parts import Files, Part
 from tok.corpus.plan import Plan
 from tok.corpus.readers.records import MissingColumn
+from tok.corpus.sources.unpacking import kind_of
 
 _PARTS_READ = 8
 _BYTES_A_PART = 1_100_000
 _ROWS_A_PART = 2000
+_TABLES_READ = 32
+_EXAMPLES = 3
 HUGE_DOCUMENT_BYTES = 20_000_000
 HUGE_DOCUMENT_ADVICE = (
     "Some documents are huge. If a file holds many, cut it with --separator (such as '\\n\\n' or '<|endoftext|>'), "
     "or with --window for DNA."
 )
+
+
+class Example(NamedTuple):
+    label: str  # its place, below the folder that holds the corpus's files
+    document: Document
 
 
 @dataclass
@@ -26,6 +39,7 @@ class Preview:
     skipped: Skipped = field(default_factory=Skipped)
     text_bytes: int = 0  # of the whole corpus; an estimate unless `is_whole`
     is_whole: bool = True
+    examples: list[Example] = field(default_factory=list)  # a few, with one of each kind of file
 
     @property
     def has_huge_documents(self) -> bool:
@@ -36,6 +50,7 @@ def preview(plan: Plan) -> Preview:
     seen = Preview(is_whole=len(plan.parts) <= _PARTS_READ)
     seen.skipped.update(plan.skipped)
     stored = text = 0
+    first_of_file: dict[str, Document] = {}
     for part in plan.parts[:: -(-len(plan.parts) // _PARTS_READ)]:
         read: list[int] = []
         size, finished = 0, True
@@ -47,6 +62,7 @@ def preview(plan: Plan) -> Preview:
             if count <= _ROWS_A_PART and size - len(row.data) < _BYTES_A_PART:
                 seen.documents.append(row)
             seen.groups[row.group] += 1
+            first_of_file.setdefault(row.place.file, row)
             if size > (4 if read else 64) * _BYTES_A_PART:  # a slice of a file says nothing until it ends
                 finished = seen.is_whole = False
                 break
@@ -56,14 +72,47 @@ def preview(plan: Plan) -> Preview:
         raise plan.nothing_to_read(seen.skipped)
     seen.text_bytes = text if seen.is_whole or not stored else plan.size * text // stored
     seen.text_bytes = min(seen.text_bytes, plan.corpus.options.max_bytes or seen.text_bytes)
+    seen.examples = _examples(plan, seen.documents, first_of_file)
     return seen
 
 
+def _examples(plan: Plan, documents: list[Document], first_of_file: dict[str, Document]) -> list[Example]:
+    by_kind: dict[str, Document] = {}
+    for name, document in first_of_file.items():
+        by_kind.setdefault(kind_of(name.partition("?")[0], plan.corpus.options).format, document)
+    tried = set(by_kind)
+    for kind, part in _single_files(plan):
+        if kind not in tried and not (part.max_rows or part.max_bytes):  # or the file may lie outside the sample
+            tried.add(kind)
+            if first := next(part.documents(), None):
+                by_kind[kind] = first
+    chosen = list(dict.fromkeys([*by_kind.values(), *documents[:_EXAMPLES]]))[: max(_EXAMPLES, len(by_kind))]
+    shared = os.path.commonprefix([shown(file.path).partition("?")[0] for file in plan.files])  # noqa: RUF071 (URLs too)
+    folder = shared[: max(shared.rfind("/"), shared.rfind(os.sep)) + 1]
+    return [Example(document.place.brief.removeprefix(folder), document) for document in chosen]
+
+
+def _single_files(plan: Plan) -> Iterator[tuple[str, Part]]:
+    """Each file's format, and a part that reads just that file."""
+    for part in plan.parts:
+        for file in part.source.files:
+            yield kind_of(file.name, part.options).format, replace(part, source=Files((file,)))
+
+
 def columns(plan: Plan) -> list[str]:
-    """The columns of the first table; none for text files. A reader that is given no text column lists them."""
-    for part in plan.parts[:_PARTS_READ]:
-        try:
-            list(islice(replace(part, options=replace(part.options, text_column=None, on_error="stop")).rows(), 50))
-        except TokError as error:
-            return error.__cause__.present if isinstance(error.__cause__, MissingColumn) else []
+    """The columns of the first tables, wherever they lie among text files."""
+    tables = {part.source.files: part for kind, part in _single_files(plan) if kind not in ("text", "fasta")}
+    parts = islice(tables.values(), _TABLES_READ) if plan.files else plan.parts
+    return list(dict.fromkeys(name for part in parts for name in _columns(part)))
+
+
+def _columns(part: Part) -> list[str]:
+    """A reader that is given no text column lists them. In an archive, text files may come first."""
+    options, size = replace(part.options, text_column=None, on_error="stop", max_bytes=None), 0
+    try:
+        for row in islice(replace(part, options=options, max_rows=None).rows(), 10 * _ROWS_A_PART):
+            if isinstance(row, Document) and (size := size + len(row.data)) > 4 * _BYTES_A_PART:
+                break
+    except TokError as error:
+        return error.__cause__.present if isinstance(error.__cause__, MissingColumn) else []
     return []

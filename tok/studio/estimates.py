@@ -11,6 +11,7 @@ from tok.analysis.adviser import BYTES_A_TOKEN_LEARNED
 from tok.api.names import as_corpus
 from tok.base.threads import thread_count
 from tok.base.units import counted, short
+from tok.corpus import parallel_layouts
 from tok.corpus import preview as previews
 from tok.corpus.corpus import Corpus
 from tok.corpus.plan import Plan, make_plan
@@ -44,11 +45,10 @@ class Survey:
     def sighting(self) -> Sighting:
         return Sighting(self.plan)
 
-    @property
+    @cached_property
     def languages(self) -> list[str]:
-        """What its groups would be as parallel text, which has a file a language."""
-        stems = {file.name.partition(".")[0] for file in self.plan.files}
-        return sorted(stems) if len(stems) > 1 else []
+        """What its groups would be as parallel text."""
+        return parallel_layouts.languages(self.plan.files)
 
     @property
     def description(self) -> str:

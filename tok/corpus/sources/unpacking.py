@@ -21,7 +21,7 @@ from tok.options.groups import ReadingOptions
 
 BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 SNIFFED_BYTES = 8000
-_COMPRESSIONS = {"gz": "gzip", "bgz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zstd": "zstd"}
+COMPRESSIONS = {"gz": "gzip", "bgz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zstd": "zstd"}
 
 
 class Kind(NamedTuple):
@@ -31,7 +31,7 @@ class Kind(NamedTuple):
 
 def kind_of(name: str, options: ReadingOptions) -> Kind:
     extensions = re.sub(r"\.t(gz|xz|bz2|zst)$", r".tar.\1", name.lower()).split(".")[1:]
-    compression = _COMPRESSIONS[extensions.pop()] if extensions and extensions[-1] in _COMPRESSIONS else None
+    compression = COMPRESSIONS[extensions.pop()] if extensions and extensions[-1] in COMPRESSIONS else None
     last = extensions[-1] if extensions else ""
     return Kind(last if last in ARCHIVES else options.read_as or EXTENSIONS.get(last, "text"), compression)
 

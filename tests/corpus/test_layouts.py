@@ -1,0 +1,62 @@
+"""Corpora of several kinds of file, and the layouts of parallel text."""
+
+import pytest
+
+import tok
+from tok.studio import estimates
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    return folder
+
+
+def test_columns_of_every_table_among_text_files(tmp_path):
+    write(tmp_path, {"a.txt": "line\n" * 99, "b.csv": "id,body\n1,x\n", "c.csv": "body,lang\ny,en\n"})
+    assert estimates.columns(tok.Corpus(tmp_path, separator="\n")) == ["id", "body", "lang"]
+    assert estimates.columns(tok.Corpus(tmp_path / "a.txt")) == []
+
+
+def test_examples_show_each_kind_of_file_by_its_own_name(tmp_path, small_parts):
+    files = {f"{number:02}.txt": "word " * 500 for number in range(40)} | {"sub/z.csv": "text\nrow\n"}
+    examples = estimates.survey(tok.Corpus(write(tmp_path / ".upload-1", files))).preview.examples
+    assert [label.partition(",")[0] for label, _ in examples] == ["00.txt", "sub/z.csv", "06.txt"]
+    assert examples[1].document.data == b"row"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{part}/{code}.{part}",
+        "{code}/{part}.txt",
+        "{part}/{code}/a.txt",
+        "{part}.{code}",
+        "{part}-v7.de-en.{code}",
+        "{part}.{code}.txt",
+        "{code}/{part}.{code}",
+    ],
+)
+def test_parallel_layouts(layout, tmp_path):
+    texts = {("en", "dev"): "a\n", ("en", "test"): "b\nc\n", ("de", "dev"): "aa\n", ("de", "test"): "bb\ncc\n"}
+    files = {layout.format(code=code, part=part): text for (code, part), text in texts.items()}
+    write(tmp_path, files | {"README.md": "about"})
+    assert estimates.survey(tok.Corpus(tmp_path)).languages == ["de", "en"]
+    result = tok.compare(tmp_path, "bytes", parallel="en")
+    assert {name: group.premium for name, group in result.results[0].groups.items()} == {"de": 2, "en": 1}
+    assert sum(result.skipped.counts.values()) == 1
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["en/en.txt", "en/de.txt", "de/en.txt", "de/de.txt"], "by file name .* or by folder"),
+        (["en/a.txt", "de/b.txt"], "No other group"),
+        (["x.de-en.de", "x.de-en.en", "x.fr-en.en", "x.fr-en.fr"], "--include"),
+        (["x.de", "x.fr"], "not one of: de, fr"),
+    ],
+)
+def test_unclear_layouts_are_refused(names, message, tmp_path):
+    with pytest.raises(tok.TokError, match=message):
+        tok.compare(write(tmp_path, dict.fromkeys(names, "a\n")), "bytes", parallel="en")

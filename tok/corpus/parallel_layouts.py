@@ -1,0 +1,85 @@
+"""Where the paths of parallel text name its languages: `dev/en.txt`, `en/dev.txt` or `europarl.en`."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+from urllib.parse import unquote, urlsplit
+
+from tok.base.errors import TokError, listed
+from tok.base.spelling import printable
+from tok.corpus.readers import EXTENSIONS
+from tok.corpus.sources.listing import File
+from tok.corpus.sources.unpacking import COMPRESSIONS
+
+_NO_LANGUAGES = {"txt", "md", "zip", "tar", *EXTENSIONS, *COMPRESSIONS} - {"fa", "fas"}  # those two are Persian too
+_LANGUAGE_CODE = re.compile(r"(?!dev$|val$)[a-z]{2,3}([_-]\w+)?")
+
+
+class Member(NamedTuple):
+    group: str
+    rest: tuple[str, ...]  # what a file has in common with its translations
+    file: File
+
+
+def languages(files: list[File]) -> list[str]:
+    """The groups that could be the reference. `en/dev.txt` has the shape of `dev/en.txt`, so codes come first."""
+    choices = []
+    for members in _layouts(files).values():
+        sharing = Counter(rest for _, rest in {member[:2] for member in members})
+        if (most := max(sharing.values(), default=0)) > 1:
+            choices.append({member.group for member in members if sharing[member.rest] == most})
+    coded = [groups for groups in choices if all(map(_LANGUAGE_CODE.fullmatch, groups))]
+    return sorted({group for groups in coded or choices for group in groups})
+
+
+def files_by_group(files: list[File], reference: str) -> dict[str, list[File]]:
+    """The reference's files, and those that match them in the one layout that gives it translations."""
+    readings: dict[str, dict[str, list[File]]] = {}
+    for place, members in _layouts(files).items():
+        rests = {member.rest for member in members if member.group == reference}
+        groups: dict[str, list[File]] = {}
+        for member in members:
+            if member.rest in rests:
+                groups.setdefault(member.group, []).append(member.file)
+        if groups and groups not in readings.values():
+            readings[place] = groups
+    translated = {place: groups for place, groups in readings.items() if len(groups) > 1}
+    if len(translated) > 1:
+        ways = " or ".join(f"by {place} ({listed(groups, 4)})" for place, groups in translated.items())
+        raise TokError(f"These files can be read as parallel text {ways}. Narrow them to one way with --include.")
+    if groups := next(iter(translated.values()), readings.get("file name", {})):
+        return groups
+    layouts = "Files are laid out as en.txt and de.txt, en/test.txt and de/test.txt, or europarl.en and europarl.de."
+    if readings:
+        raise TokError(f"No other group has files named like those of {reference!r}. {layouts}")
+    present = listed(languages(files)) or "none"
+    raise TokError(f"--parallel names the reference group, and {reference!r} is not one of: {present}. {layouts}")
+
+
+def _layouts(files: list[File]) -> dict[str, list[Member]]:
+    """For each place in a path where a language may stand, the files that have a name there."""
+    paths = [(PurePosixPath(unquote(urlsplit(f.path).path)) if f.is_remote else Path(f.path)).parts for f in files]
+    top = len(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071 (of whole names)
+    layouts: dict[str, list[Member]] = {"file name": []}
+    for file, path in zip(files, paths, strict=True):
+        *folders, name = map(printable, path[top:])
+        stem, _, extension = name.partition(".")
+        layouts["file name"].append(Member(stem, (extension,), file))
+        for place, group in _other_places(folders, name):
+            rest = tuple("" if word == group else word for word in (*folders, *name.split(".")))
+            layouts.setdefault(place, []).append(Member(group, rest, file))
+    # In each group the same texts must come in the same order, wherever its name sorts.
+    return {
+        place: members if place == "file name" else sorted(members, key=lambda member: member[:2])
+        for place, members in layouts.items()
+    }
+
+
+def _other_places(folders: list[str], name: str) -> Iterator[tuple[str, str]]:
+    for depth, folder in enumerate(folders, 1):
+        yield "folder" if depth == 1 else f"folder at depth {depth}", folder
+    if endings := [word for word in name.split(".")[1:] if word.lower() not in _NO_LANGUAGES]:
+        yield "extension", endings[-1]
