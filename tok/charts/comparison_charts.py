@@ -7,6 +7,7 @@ from tok.analysis.comparison import Comparison
 from tok.charts.palette import Palette
 from tok.charts.style import SCALE, figure, line, plain, series
 
+EXPLAINED = {"Premium": "premium", "Vocabulary overlap": "overlap", "By group": "bytes_per_token"}  # in DEFINITIONS
 _ROWS = {"type": "category", "autorange": "reversed"}
 
 

@@ -1,11 +1,11 @@
 """A comparison as a file: CSV, JSON, or one HTML report that needs no network."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from html import escape
 from pathlib import Path
 
 from tok.analysis.comparison import Comparison
-from tok.analysis.metrics import CAVEAT
+from tok.analysis.metrics import CAVEAT, DEFINITIONS
 from tok.base.errors import TokError
 from tok.base.files import to_json, write_file
 from tok.base.ownership import not_written_by_tok
@@ -41,7 +41,7 @@ def as_html(comparison: Comparison) -> bytes:
     from plotly.offline import get_plotlyjs
 
     from tok.charts import style
-    from tok.charts.comparison_charts import figures
+    from tok.charts.comparison_charts import EXPLAINED, figures
 
     first, split, palette = comparison.results[0], comparison.split, Palette()
     side = "all text"
@@ -49,7 +49,7 @@ def as_html(comparison: Comparison) -> bytes:
         side = f"the {comparison.on} side of a {split.by} split ({split.val_frac}, seed {split.seed})"
     sources = escape(", ".join(comparison.corpus["sources"]))
     charts = (
-        f"<h2>{title}</h2>"
+        f"<h2>{title}</h2><p>{escape(DEFINITIONS.get(EXPLAINED.get(title, ''), ''))}</p>"
         + chart.update_layout(template="plotly_white").to_html(
             full_html=False, include_plotlyjs=False, config=style.config(title)
         )
@@ -65,10 +65,23 @@ def as_html(comparison: Comparison) -> bytes:
         *(f"<p>{escape(line)}</p>" for line in comparison.skipped.lines()),
         tables.figures_html(comparison, palette),
         *charts,
+        *_details(comparison),
         "<h2>SHA-256 of each tokenizer's file</h2>",
         *(f"<p>{escape(result.tokenizer)}: <code>{result.sha256}</code></p>" for result in comparison.results),
     ]
     return "\n".join(parts).encode()
+
+
+def _details(comparison: Comparison) -> Iterator[str]:
+    import pandas
+
+    if len(comparison.results[0].groups) > 1:
+        yield "<h2>Every figure by group</h2>"
+        yield tables.frame_html(comparison.to_frame(by_group=True))
+    if comparison.differing:
+        yield "<h2>Documents on which they differ most</h2>"
+        yield "<p>By the ratio of token counts, either way, among up to 10,000 sampled documents.</p>"
+        yield tables.frame_html(pandas.DataFrame(map(vars, comparison.differing)))
 
 
 WRITERS: dict[str, Callable[[Comparison], bytes]] = {".html": as_html, ".csv": as_csv, ".json": to_json}

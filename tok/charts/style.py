@@ -25,9 +25,9 @@ def series(name: str, palette: Palette) -> dict[str, Any]:
 
 
 def look(slot: int) -> dict[str, Any]:
-    colour = colour_in(slot)
+    colour, lap = colour_in(slot), slot // len(MARKERS)  # a marker comes round again with another dash
     return {
-        "line": {"color": colour, "dash": DASHES[slot % len(DASHES)]},
+        "line": {"color": colour, "dash": DASHES[(slot + lap) % len(DASHES)]},
         "marker": {"color": colour, "symbol": MARKERS[slot % len(MARKERS)]},
     }
 

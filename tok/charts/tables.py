@@ -23,6 +23,12 @@ def to_csv(frame: "pandas.DataFrame") -> bytes:
     return frame.map(as_text).rename(columns=as_text).to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 
 
+def frame_html(frame: "pandas.DataFrame") -> str:
+    named = frame.rename(columns=lambda name: name.replace("_", " "))
+    table = named.to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format)
+    return f'<div class="figures">{table}</div>'
+
+
 def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
     """Each figure's name, its definition, and its value for each tokenizer."""
 
