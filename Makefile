@@ -40,8 +40,9 @@ benchmarks/work/corpus.jsonl:
 	.venv/bin/python -m pip install --quiet -e '.[dev]'
 	touch .venv/app.stamp $@
 
-.venv-oracle/dev.stamp: pyproject.toml | .venv-oracle/bin/python
+.venv-oracle/dev.stamp: pyproject.toml Makefile | .venv-oracle/bin/python
 	.venv-oracle/bin/python -m pip install --quiet -e '.[oracle]'
+	.venv-oracle/bin/python -m pip install --quiet --no-deps trl  # for its chat templates; it would bring torch
 	touch $@
 
 .venv-peers/peers.stamp: benchmarks/peers.txt | .venv-peers/bin/python

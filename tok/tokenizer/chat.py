@@ -3,8 +3,10 @@
 import json
 import re
 import time
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import cache
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, NoReturn
 
@@ -19,6 +21,7 @@ from tok.tokenizer.tokenizer import Tokenizer
 
 Message = Mapping[str, str]
 Spans = list[tuple[int, int]]
+Render = Callable[[Sequence[Message]], str]
 
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"  # noncharacters, which no real text holds
 _LONGEST_OUTPUT = 5_000_000
@@ -32,8 +35,9 @@ class Chat(NamedTuple):
 
 
 def apply_template(tokenizer: Tokenizer, messages: Sequence[Message], *, add_generation_prompt: bool) -> Chat:
-    text = _render(tokenizer, messages, add_generation_prompt)
-    contents = _marked_contents(tokenizer, messages, add_generation_prompt, text) or _found_contents(messages, text)
+    render = _renderer(tokenizer, add_generation_prompt)
+    text = render(messages)
+    contents = _marked_contents(render, messages, text) or _found_contents(messages, text)
     return Chat(text, _encode(tokenizer, text, contents), contents)
 
 
@@ -88,41 +92,71 @@ def _refuse(message: str) -> NoReturn:
     raise TemplateError(message)
 
 
-def _render(tokenizer: Tokenizer, messages: Sequence[Message], add_generation_prompt: bool) -> str:
+def _renderer(tokenizer: Tokenizer, add_generation_prompt: bool) -> Render:
     if not tokenizer.config.chat_template:
         raise TokError(f"{tokenizer.name} has no chat template. Instruction-tuned models have one: try smollm2.")
     roles = {role: getattr(tokenizer.config, role) or "" for role in configs.ROLES}
-    parts, length = [], 0
-    try:
-        template = _Sandbox().from_string(tokenizer.config.chat_template)
-        for part in template.generate(messages=messages, add_generation_prompt=add_generation_prompt, **roles):
-            parts.append(part)
-            if (length := length + len(part)) > _LONGEST_OUTPUT:
-                raise TemplateError("it prints too much")
-    except Exception as error:  # a template can raise anything that Python can
-        raise TokError(f"The chat template of {tokenizer.name} failed: {error}") from None
-    return "".join(parts)
+    # Templates test `tools is not none`, which an undefined name passes.
+    given = {"add_generation_prompt": add_generation_prompt, "tools": None, "documents": None, **roles}
+    template = cache(lambda: _Sandbox().from_string(tokenizer.config.chat_template))
+
+    def render(messages: Sequence[Message]) -> str:
+        parts, length = [], 0
+        try:
+            for part in template().generate(messages=messages, **given):
+                parts.append(part)
+                if (length := length + len(part)) > _LONGEST_OUTPUT:
+                    raise TemplateError("it prints too much")
+        except Exception as error:  # a template can raise anything that Python can
+            raise TokError(f"The chat template of {tokenizer.name} failed: {error}") from None
+        return "".join(parts)
+
+    return render
 
 
-def _marked_contents(tokenizer: Tokenizer, messages: Sequence[Message], prompt: bool, text: str) -> Spans:
-    """Renders again with marks around each message, inside its outer whitespace, which templates often trim."""
-    marked = [
-        {**message, "content": re.sub(r"(?s)\S(?:.*\S)?", rf"{_OPEN}\g<0>{_CLOSE}", message["content"], count=1)}
-        for message in messages
-    ]
-    parts = re.split(f"[{_OPEN}{_CLOSE}]", _render(tokenizer, marked, prompt))
-    if "".join(parts) != text or len(parts) % 2 == 0:
+def _marked_contents(render: Render, messages: Sequence[Message], text: str) -> Spans:
+    """Renders again with marks around each message. A mark in whitespace that is trimmed would change the text."""
+    contents = [message["content"] for message in messages]
+
+    def found(bounds: Spans) -> Spans | None:
+        marked = [
+            {**message, "content": f"{own[:start]}{_OPEN}{own[start:end]}{_CLOSE}{own[end:]}" if start < end else own}
+            for message, own, (start, end) in zip(messages, contents, bounds, strict=True)
+        ]
+        parts = re.split(f"[{_OPEN}{_CLOSE}]", render(marked))
+        if "".join(parts) != text or len(parts) % 2 == 0:
+            return None
+        return list(pairwise(accumulate(map(len, parts), initial=0)))[1::2]  # the template's and a message's by turns
+
+    if (whole := found([(0, len(own)) for own in contents])) is not None:
+        return whole
+    bounds = [(len(own) - len(own.lstrip()), len(own.rstrip())) for own in contents]
+    if found(bounds) is None:
         return []
-    spans = list(pairwise(accumulate(map(len, parts), initial=0)))
-    return spans[1::2]  # the template's text and a message's come by turns
+
+    def widest(index: int, choices: Spans) -> tuple[int, int]:
+        """The first that leaves the text as it is. The last is known to."""
+
+        def is_kept(choice: tuple[int, int]) -> bool:
+            return found([*bounds[:index], choice, *bounds[index + 1 :]]) is not None
+
+        return choices[bisect_left(choices, True, hi=len(choices) - 1, key=is_kept)]
+
+    for index, own in enumerate(contents):
+        start, end = bounds[index] if own.strip() else (0, 0)
+        bounds[index] = start, end = widest(index, [(at, end) for at in range(start + 1)])
+        bounds[index] = widest(index, [(start, at) for at in range(len(own), end - 1, -1)])
+    return found(bounds) or []
 
 
 def _found_contents(messages: Sequence[Message], text: str) -> Spans:
     """For a template that cuts messages up, so that the marks do not survive."""
     spans, at = [], 0
-    for content in filter(None, (message["content"].strip() for message in messages)):
-        if (start := text.find(content, at)) >= 0:
-            at = start + len(content)
+    for own in (message["content"] for message in messages):
+        if own.strip() and (start := text.find(own.strip(), at)) >= 0:
+            outer = start - len(own) + len(own.lstrip())
+            is_whole = outer >= at and text.startswith(own, outer)
+            start, at = (outer, outer + len(own)) if is_whole else (start, start + len(own.strip()))
             spans.append((start, at))
     return spans
 

@@ -1,0 +1,47 @@
+"""Every chat template that TRL ships, against transformers."""
+
+import importlib.util
+from pathlib import Path
+
+import pytest
+from transformers import AutoTokenizer
+
+import tok
+from tok.tokenizer.chat import apply_template
+from tok.tokenizer.config import Config
+
+if not (TRL := importlib.util.find_spec("trl")):  # importing it would need torch
+    pytest.skip("needs `pip install --no-deps trl`", allow_module_level=True)
+TEMPLATES = sorted(Path(TRL.origin).with_name("chat_templates").glob("*.jinja"))
+TURNS = [("system", "Be brief."), ("user", " Dzień dobry!\n"), ("assistant", "\nHello 🦊 "), ("user", "Why?")]
+MESSAGES = [{"role": role, "content": content} for role, content in TURNS]
+ROLES = dict.fromkeys(("bos_token", "eos_token"), "<|endoftext|>")
+
+
+@pytest.fixture(scope="module")
+def theirs(tiny, tmp_path_factory):
+    return AutoTokenizer.from_pretrained(tiny.save(tmp_path_factory.mktemp("chat") / "tiny"), **ROLES)
+
+
+def test_there_are_templates_of_five_families():
+    for family in ("llama", "qwen", "gemma", "deepseek", "phi"):
+        assert any(path.name.startswith(family) for path in TEMPLATES)
+
+
+@pytest.mark.parametrize("path", TEMPLATES, ids=lambda path: path.stem)
+def test_a_template_renders_as_in_transformers(path, tiny, theirs):
+    template = path.read_text(encoding="utf-8")
+    ours = tok.Tokenizer(tiny.family, Config(**ROLES, chat_template=template), "chat")
+    for messages, prompt in ((MESSAGES, True), (MESSAGES[1:3], False)):
+        try:
+            text = theirs.apply_chat_template(
+                messages, chat_template=template, add_generation_prompt=prompt, tokenize=False
+            )
+        except Exception:  # some refuse a system message, or want content in parts
+            with pytest.raises(tok.TokError):
+                apply_template(ours, messages, add_generation_prompt=prompt)
+            continue
+        chat = apply_template(ours, messages, add_generation_prompt=prompt)
+        assert (chat.text, chat.ids) == (text, theirs.encode(text, add_special_tokens=False))
+        for start, end in chat.contents:
+            assert any(chat.text[start:end] in message["content"] for message in messages)
