@@ -104,6 +104,7 @@ class Sweep:
     advice: Advice | None = None
     warnings: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
+    cut_note: str | None = None  # what a smaller size means, unless it is what training to that size gives
 
     def to_frame(self, *, by_group: bool = False) -> "pandas.DataFrame":
         """A row for each size, or for each size and group."""
@@ -140,6 +141,17 @@ def unwound_figures(bpe: Bpe, measured: Measurement, sizes: Sequence[int]) -> li
 
 def reencoded_figures(measured: Sequence[Measurement], sizes: Sequence[int]) -> list[SizeFigures]:
     return [_size_figures(size, each.group_tokens, each) for size, each in zip(sizes, measured, strict=True)]
+
+
+def cut_note(name: str, kind: str) -> str | None:
+    """By the kind in a tokenizer's record."""
+    if kind == "trained":
+        return None
+    meaning = {
+        "pruned": "was pruned. Pruning to that size would keep the most used instead, and training would learn others",
+        "extended": "was extended, so the added tokens are lost first. Pruning or training to that size gives others",
+    }.get(kind, "came ready-made. Pruning or training to that size on this corpus can give other tokens")
+    return f"A smaller size keeps the earliest merges of {name}, which {meaning}."
 
 
 def why_not_exact(bpe: Bpe, spellings: Sequence[str | None]) -> str | None:

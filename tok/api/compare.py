@@ -41,7 +41,7 @@ def compare(
     options, seed = ComparisonOptions.among(keywords), SplitOptions.among(keywords).seed_or_usual
     given = [tokenizers] if isinstance(tokenizers, str | os.PathLike | Tokenizer) else list(tokenizers)
     if not given:
-        raise TokError("Name at least one tokenizer to compare, with -t.")
+        raise TokError("Name at least one tokenizer to compare.")
     entrants = _entrants(given)
     base, text = _baseline_index(baseline, entrants), split_corpus(corpus, keywords, [e.record for e in entrants])
     evaluator = Evaluator(text, parallel is not None, allow_special)

@@ -82,6 +82,7 @@ def sweep(
         measurements=keys,
         skipped=first.skipped,
         settings=options.record(),
+        cut_note=curve.cut_note(full.name, full.training.get("kind", "imported")),
         warnings=[
             *_warnings(full, why, first),
             *evaluator.familiarity(full, first)[1],
@@ -93,6 +94,8 @@ def sweep(
         offered = rows if why else curve.unwound_figures(bpe, first, _sizes(full, bpe, None, adviser.STEP))
         result.advice = SizeReader(result, full, fullest).advise(model, offered)
     first.skipped.announce()
+    if result.cut_note:
+        progress.note(result.cut_note)
     progress.warn(*result.warnings)
     return result
 

@@ -72,7 +72,7 @@ def inspect(
         return as_json(found)
     lengths = found.lengths and f"{found.lengths.min:,} to {found.lengths.max:,}, median {found.lengths.median:,}"
     rows = [("width", found.dtype), ("files", found.files), ("tokens", found.tokens), ("documents", found.documents)]
-    rows += [("tokens a document", lengths), ("highest id", found.highest_id)]
+    rows += [("tokens a document", lengths), ("highest id", found.highest_id), ("decoded with", found.tokenizer)]
     document = found.document.text or " ".join(map(str, found.document.ids)) if found.document else None
     return paragraphs(table(("format", found.format), rows, text_columns=2), document)
 

@@ -42,6 +42,7 @@ class Inspection:
     lengths: Lengths | None
     document: ShardDocument | None = None
     warnings: list[str] = field(default_factory=list)
+    tokenizer: str | None = None  # the name of the one that decoded it
 
 
 class DocumentFinder:
@@ -81,7 +82,8 @@ class DocumentFinder:
     def document(self, index: int) -> ShardDocument:
         if not self.can_find:
             raise TokError(
-                "These are bare ids, so documents can only be found by a tokenizer's boundary token. Give -t."
+                "These are bare ids, so documents can only be found by a boundary token. "
+                "Name the tokenizer that made them."
             )
         start = passed = 0
         for ends in self.ends():
@@ -108,6 +110,7 @@ def inspect(finder: DocumentFinder, document: int | None) -> Inspection:
     documents, lengths = _count_documents(finder) if finder.can_find else (None, None)
     format, dtype, files = shards.stored[0].format, shards.stored[0].dtype.name, len(shards.paths)
     result = Inspection(format, dtype, files, shards.tokens, documents, highest, finder.boundary_id, lengths)
+    result.tokenizer = tokenizer.name if tokenizer else None
     if strangers and tokenizer:
         result.warnings.append(
             f"{strangers:,} ids are not in {tokenizer.name}, which has {tokenizer.vocab_size:,} entries "

@@ -9,6 +9,7 @@ import numpy as np
 from tok.base.errors import OptionError, TokError, listed
 from tok.options.groups import ShardOptions
 from tok.shards.formats import FORMATS, Format
+from tok.shards.formats.base import narrowing_advice
 from tok.shards.part_encoder import Marks
 from tok.tokenizer.config import END_OF_TEXT_NAMES
 from tok.tokenizer.tokenizer import Tokenizer
@@ -38,6 +39,9 @@ def choose_layout(tokenizer: Tokenizer, options: ShardOptions) -> Layout:
         raise OptionError("prefix", "must be a plain file name of letters, digits, dots, dashes and underscores.")
     format = FORMATS[options.format]
     dtype = format.dtype(tokenizer.vocab_size)
+    if dtype.itemsize > 2 and not format.reads_wide_ids:
+        advice = f"{narrowing_advice(tokenizer)} Or choose another format: all the others take them."
+        raise TokError(f"{format.trainer} reads uint16 only, and this tokenizer has larger ids. {advice}")
     format.check(options.prefix, options.shard_tokens, dtype)
     marks = _marks(tokenizer, format, options.boundary, options.bos, options.eos)
     warnings = _eos_warnings(tokenizer, format, marks, expects_eos=options.eos and options.boundary is None)

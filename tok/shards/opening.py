@@ -71,7 +71,7 @@ def open_shards(path: Path, dtype: str | None) -> Shards:
     if manifest and folder:
         expected = {folder / file.path: file.tokens for file in manifest.files}
         if short := [shard for shard, found in zip(paths, stored, strict=True) if found.tokens != expected[shard]]:
-            raise TokError(f"{short[0]} does not hold the tokens that the manifest lists. Run `tok verify {folder}`.")
+            raise TokError(f"{short[0]} does not hold the tokens that the manifest lists. Verify {folder}.")
     return Shards(paths, stored, manifest, folder)
 
 

@@ -79,6 +79,7 @@ class Format(ABC):
     whole_documents = False
     evens_last_shards = False  # for a loader that needs a whole batch from every shard
     wide_dtype = "<u4"
+    reads_wide_ids = True
     eos_advice: str | None = None  # for a trainer that takes EOS for the boundary: how to give it another {id}
 
     def dtype(self, vocab_size: int) -> np.dtype:
@@ -149,3 +150,11 @@ def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths:
         return np.fromfile(path, dtype, end - start, offset=header + start * dtype.itemsize)
 
     return StoredShard(format, dtype, tokens, ids, lengths)
+
+
+def narrowing_advice(tokenizer: Tokenizer) -> str:
+    """How to come by ids of 16 bits. A cut is advised only where `at_size` would make it."""
+    family = tokenizer.family
+    if family.has_merges and not family.shared_ids and (bpe := tokenizer.as_bpe("be cut")).smallest_size <= 1 << 16:
+        return f"Cut it with TOKENIZER@{min(bpe.largest_size, 1 << 16)}."
+    return f"{tokenizer.name} cannot be cut to 65,536 entries, so choose or train a tokenizer that has no more."

@@ -44,7 +44,7 @@ class LlmC(Format):
             return []
         return [
             "In llm.c only train_llama3.py reads 32-bit shards, and it only fine-tunes Llama 3.1, whose ids are not "
-            "these. To train from scratch, cut the tokenizer with TOKENIZER@65536."
+            f"these. Training from scratch needs 16-bit ids. {base.narrowing_advice(export.tokenizer)}"
         ]
 
     def edits(self, export: Export, written: ShardSizes) -> list[str]:

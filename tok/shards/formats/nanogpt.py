@@ -16,10 +16,9 @@ class NanoGpt(Format):
     trainer = "nanoGPT"
     summary = "One train.bin and one val.bin of uint16 ids, and the meta.pkl that sets the vocabulary size."
     boundary_after = True
+    reads_wide_ids = False
 
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:
-        if dtype.itemsize > 2:
-            raise TokError("nanoGPT reads uint16 only, and this tokenizer has larger ids. Cut it with TOKENIZER@65536.")
         if shard_tokens is not None:
             raise TokError("nanoGPT reads one file a split, so --shard-tokens does not apply.")
 

@@ -12,7 +12,7 @@ from tok.tokenizer.hf.alphabet import unspell
 def without(family: JsonFamily, removed: Iterable[int]) -> JsonFamily:
     """The BPE less some tokens and their merges, renumbered in order."""
     if family.shared_ids:
-        raise TokError("Some of its tokens share an id, so it cannot be made smaller. `tok check` lists them.")
+        raise TokError("Some of its tokens share an id, so it cannot be made smaller. Its health check lists them.")
     new_id = {old: new for new, old in enumerate(sorted(set(family.vocab.values()).difference(removed)))}
     pairs = zip(specs.merge_pairs(family.spec), family.bpe.merges.tolist(), strict=True)
     merges = [pair for pair, (left, right, result) in pairs if left in new_id and right in new_id and result in new_id]
@@ -41,7 +41,7 @@ def _refuse_whole_pieces(family: JsonFamily) -> None:
         if content not in family.spec["model"]["vocab"] and len(family.splitter.packed([text])[1]) == 2:
             raise TokError(
                 f"With more tokens after it, the added token {content!r} would be found in ordinary text. "
-                "Give it a name of several pieces first, such as <|name|>, with `tok convert --rename`."
+                "Give it a name of several pieces first, such as <|name|>: convert it with --rename."
             )
 
 

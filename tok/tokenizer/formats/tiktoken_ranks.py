@@ -48,7 +48,7 @@ class TiktokenRanks(FileKind):
         if not pattern:
             raise TokError(
                 "A rank file does not say how to split text, and a guess would give wrong ids. "
-                f"Import it with `tok convert`, giving --preset ({listed(presets.RANK_PRESETS)}) "
+                f"Convert it, or add it in the app, with --preset ({listed(presets.RANK_PRESETS)}) "
                 f"or --pattern ({listed(patterns.NAMED)} or a regular expression)."
             )
 
