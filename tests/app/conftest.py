@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests import helpers
 
-expect.set_options(timeout=180_000)
+expect.set_options(timeout=90_000)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 
@@ -56,7 +56,7 @@ def page(browser):
         viewport={"width": 1280, "height": 800}, permissions=["clipboard-read", "clipboard-write"]
     )
     page, faults = context.new_page(), []
-    page.set_default_timeout(180_000)
+    page.set_default_timeout(90_000)
     page.on("pageerror", lambda error: faults.append(error))
     page.on(
         "request",

@@ -30,6 +30,9 @@ def test_the_first_run_works_offline_and_trains_with_one_button(app, page):
     visit(page, app)
     expect(page.locator(".panel .tokens").first).to_contain_text("Tokenizers cut text")
     press(page, "Train on the sample")
+    page.wait_for_url("**job=**")
+    page.reload()
+    expect(page.get_by_text("sample-bpe is trained")).to_be_visible()
     expect(page.locator(".panel .name").first).to_have_text("sample-bpe")
 
 
@@ -66,7 +69,6 @@ def test_a_link_restores_text_and_tokenizers_and_markup_stays_text(explore, page
     expect(page.locator(".tokens").last).to_have_text(text)
     press(page, "Copy link")
     link = page.evaluate("navigator.clipboard.readText()")
-    page.evaluate("sessionStorage.clear()")
     visit(page, link)
     expect(page.locator(".panel .name")).to_have_text(["bytes", "tiny"])
     expect(page.get_by_label("Text to tokenize")).to_have_value(text)

@@ -15,8 +15,8 @@ from tok.workspace import jobs, store
 @pytest.fixture
 def docs(corpus_file):
     """A corpus and a tokenizer of the same name, with a fifth held out."""
-    library.add_corpus("docs", tok.Corpus(corpus_file), {"docs.jsonl": corpus_file.read_bytes()})
-    library.add_tokenizer("docs", tok.train("docs", 400, val_frac=0.2, seed=7))
+    library.add_corpus("books", tok.Corpus(corpus_file), {"docs.jsonl": corpus_file.read_bytes()})
+    library.add_tokenizer("books", tok.train("books", 400, val_frac=0.2, seed=7))
 
 
 def field(page, label):
@@ -67,20 +67,20 @@ def test_a_form_runs_what_is_on_screen_once_or_says_why_not(app, page, docs):
 
 
 def test_results_follow_a_rename_and_say_what_is_gone(app, page, docs, tiny):
-    visit(page, f"{app}/compare?t=docs&t=bytes")
+    visit(page, f"{app}/compare?t=books&t=bytes")
     press(page, "Compare")
-    expect(page.get_by_text("docs needs the fewest tokens")).to_be_visible()
+    expect(page.get_by_text("books needs the fewest tokens")).to_be_visible()
     address = page.url
     turn_to(page, "Library")
     press(page, "Rename")
     field(page, "New name").fill("better")
     page.get_by_role("dialog").get_by_role("button", name="Rename").click()
     expect(page.locator(".subtitle h2")).to_have_text(["better"])
-    managing.rename("corpora", "docs", "texts")
-    library.add_tokenizer("docs", tiny)
+    managing.rename("corpora", "books", "texts")
+    library.add_tokenizer("books", tiny)
 
     visit(page, address)
-    expect(page.get_by_text("The tokenizer docs is now called better.")).to_be_visible()
+    expect(page.get_by_text("The tokenizer books is now called better.")).to_be_visible()
     press(page, "Open in Explore")
     expect(page.locator(".panel .name")).to_have_text(["better", "bytes"])
     page.go_back()
@@ -90,11 +90,11 @@ def test_results_follow_a_rename_and_say_what_is_gone(app, page, docs, tiny):
 
     managing.delete("corpora", "texts")
     page.reload()
-    expect(picker(page, "Corpus")).to_have_value("docs (gone)")
+    expect(picker(page, "Corpus")).to_have_value("books (gone)")
     expect(page.locator(".st-key-start")).to_have_count(0)
     visit(page, address)
     press(page, "Export with the best")
-    expect(page.locator(".st-key-outcome .notice.error")).to_contain_text("The corpus docs is gone")
+    expect(page.locator(".st-key-outcome .notice.error")).to_contain_text("The corpus books is gone")
 
 
 def test_a_view_survives_a_reload_back_and_a_link(app, page, docs):
@@ -106,7 +106,7 @@ def test_a_view_survives_a_reload_back_and_a_link(app, page, docs):
     expect(page.get_by_text("Copied")).to_be_visible()
     visit(page, page.evaluate("navigator.clipboard.readText()"))
     expect(page.get_by_label("Text to tokenize")).to_have_value(text)
-    expect(page.get_by_label("Match special tokens")).to_be_checked()
+    expect(page.get_by_role("switch", name="Match special tokens")).to_be_checked()
     page.locator(".token").first.click()
     expect(page.get_by_text("How token 197 was built")).to_be_in_viewport()
     expect(page.locator(".token.picked").first).to_be_in_viewport()
@@ -118,12 +118,12 @@ def test_a_view_survives_a_reload_back_and_a_link(app, page, docs):
     expect(field(page, "Message 2")).to_have_value("Is it kept?")
 
     turn_to(page, "Vocabulary")
-    pick(page, "Tokenizer", "docs")
+    pick(page, "Tokenizer", "books")
     press(page, "Count uses")
     expect(page.get_by_text("Most used")).to_be_visible()
-    library.add_tokenizer("newer", tok.load("docs@300"))
+    library.add_tokenizer("newer", tok.load("books@300"))
     page.reload()
-    expect(picker(page, "Tokenizer")).to_have_value("docs")
+    expect(picker(page, "Tokenizer")).to_have_value("books")
     expect(page.get_by_text("Most used")).to_be_visible()
     page.get_by_test_id("stDataFrame").click(position={"x": 150, "y": 90})
     expect(page.get_by_text("How token 1 was built")).to_be_visible()
@@ -131,7 +131,7 @@ def test_a_view_survives_a_reload_back_and_a_link(app, page, docs):
     pick(page, "Tokenizer", "mistyped")
     expect(page.locator(".fault")).to_contain_text("There is no tokenizer 'mistyped'")
     turn_to(page, "Export")
-    expect(picker(page, "Tokenizer")).to_have_value("docs")
+    expect(picker(page, "Tokenizer")).to_have_value("books")
     page.go_back()
     expect(picker(page, "Tokenizer")).to_have_value("mistyped")
     page.go_back()
@@ -153,13 +153,14 @@ def test_the_list_of_jobs_is_live_and_a_zip_of_toks_own_is_taken(app, page, docs
     for upload in (stray, own):
         page.keyboard.press("Escape")
         press(page, "Add a tokenizer")
-        page.get_by_text("Upload", exact=True).click()
+        settle(page)
+        page.get_by_role("radio", name="Upload").click()
         page.locator("input[type=file]").set_input_files(upload)
         expect(field(page, "Save as")).to_have_value(upload.stem.replace("vocab", "imported"))
     press(page, "Add tokenizer")
-    expect(page.locator(".subtitle h2")).to_have_text(["again", "docs"])
-    assert tok.load("again").sha256 == tok.load("docs").sha256
-    assert store.names("tokenizers") == ["again", "docs"]
+    expect(page.locator(".subtitle h2")).to_have_text(["again", "books"])
+    assert tok.load("again").sha256 == tok.load("books").sha256
+    assert store.names("tokenizers") == ["again", "books"]
 
 
 def test_explore_with_a_sentencepiece_model(app, page):

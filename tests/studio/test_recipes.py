@@ -15,13 +15,13 @@ from tok.workspace import jobs, refs, store
 
 @pytest.fixture
 def picked(corpus_file):
-    library.add_corpus("docs", tok.Corpus(corpus_file), {})
-    return helpers.picked("docs")
+    library.add_corpus("texts", tok.Corpus(corpus_file), {})
+    return helpers.picked("texts")
 
 
 @pytest.fixture
 def mine(picked):
-    library.add_tokenizer("mine", tok.train("docs", 400, val_frac=0.3, seed=7))
+    library.add_tokenizer("mine", tok.train("texts", 400, val_frac=0.3, seed=7))
     return refs.pin("tokenizers", "mine")
 
 
@@ -91,7 +91,7 @@ def test_a_second_press_or_retry_is_the_same_job(picked, supervise, monkeypatch)
 
 def test_what_a_running_job_uses_stays(picked, mine, supervise):
     job = start(recipes.exporting(picked, mine, str(library.fresh_export_folder("out")), {}))
-    for kind, name in (("exports", "out"), ("tokenizers", "mine"), ("corpora", "docs")):
+    for kind, name in (("exports", "out"), ("tokenizers", "mine"), ("corpora", "texts")):
         with pytest.raises(tok.TokError, match="cancel it first"):
             managing.delete(kind, name)
         managing.rename(kind, name, name)
@@ -118,7 +118,7 @@ def test_an_export_says_what_became_of_its_files(picked, mine, run, tmp_path):
     assert manifest.files[0].path in fault()
     shard.unlink()
     assert "has lost" in fault()
-    tok.export("docs", "bytes", out, force=True)
+    tok.export("texts", "bytes", out, force=True)
     assert "a later export" in fault()
     assert not freshness.is_work_of(job)
     assert freshness.stamp(str(out)) != stamp

@@ -109,8 +109,20 @@ class Play:
 @pytest.mark.parametrize("seed", range(4))
 def test_random_sequences(seed, supervise):
     play, done = Play(seed, supervise), set()
-    steps = ["add", "train", "compare", "export", "rename", "rename", "delete", "cancel", "retry", *["finish"] * 4]
-    for step in ("add", "train", "finish", *play.random.choices(steps, k=130)):
+    steps = [
+        "add",
+        "train",
+        "compare",
+        "export",
+        "rename",
+        "rename",
+        "delete",
+        "cancel",
+        "retry",
+        "retry",
+        *["finish"] * 4,
+    ]
+    for step in ("add", "train", "cancel", "retry", "finish", *play.random.choices(steps, k=130)):
         with contextlib.suppress(tok.TokError, IndexError):  # refused, or nothing to do it to
             getattr(play, step)()
             done.add(step)

@@ -2,17 +2,18 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.studio import library
+from tok.studio import library, managing
 from tok.workspace import store
 
 
 def test_saved_corpora_keep_their_options_and_uploads_through_a_rename():
     library.add_corpus("first", tok.Corpus("unused", text_column="body"), {"../a.csv": b"body\nhello"})
-    library.rename("corpora", "first", "second")
+    managing.rename("corpora", "first", "second")
     assert (store.names("corpora"), helpers.read("second")) == (["second"], ["hello"])
-    for name in ("sample", "a/b", "second", ".."):
+    library.add_corpus("taken", tok.Corpus("unused"), {})
+    for name in ("sample", "a/b", "taken", ".."):
         with pytest.raises(tok.TokError):
-            library.rename("corpora", "second", name)
+            managing.rename("corpora", "second", name)
 
 
 def test_deleting_never_touches_files_outside_the_workspace(tmp_path):

@@ -31,7 +31,7 @@ def export_fault(folder: Path, made: Manifest, verified_at: float | None) -> str
         return f"{listed(changed, 3)} in {folder} changed after the export."
     if touched := [name for name, stat in stats.items() if verified_at and stat.st_mtime > verified_at]:
         if sum(stat.st_size for stat in stats.values()) > _HASHED_AT_ONCE_BYTES:
-            return f"{listed(touched, 3)} in {folder} was written to after it was verified. `tok verify` checks it."
+            return f"{listed(touched, 3)} in {folder} was written to after it was verified."
         return " ".join(verify(folder).problems[:3]) or None
     return None
 

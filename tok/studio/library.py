@@ -58,7 +58,7 @@ def _stamp(ref: str) -> object:
     if refs.is_reference(ref) or not _is_path(ref):
         return None
     path = permitted(ref if exists(ref) else ref.partition("@")[0])
-    return [file.stat().st_mtime_ns for file in (path, *(path / name for name in MAIN_FILES)) if file.exists()]
+    return tuple(file.stat().st_mtime_ns for file in (path, *(path / name for name in MAIN_FILES)) if file.exists())
 
 
 def _is_path(name: str) -> bool:

@@ -1,6 +1,5 @@
 """The pages, and the choices that follow the user between them."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -8,7 +7,6 @@ import streamlit as st
 
 from tok.base.paths import app_folder
 from tok.ui import view
-from tok.ui.widgets import show
 from tok.workspace import refs
 
 PAGES = ("explore", "train", "sizes", "compare", "vocabulary", "export", "library")
@@ -36,12 +34,3 @@ def go(name: str, **values: Any) -> NoReturn:
         refs.current_name(ref)  # nothing is put in the place of what is gone
     st.session_state["next view"] = asked
     st.switch_page(page(name))
-
-
-def link(label: str, name: str, *, primary: bool = False, check: Callable[[], Any] = dict, **values: Any) -> None:
-    """A button that goes to a page, unless `check` raises."""
-    look: Any = "primary" if primary else "secondary"
-    if st.button(label, type=look, icon=":material/arrow_forward:", icon_position="right"):
-        with show.errors():
-            check()
-            go(name, **values)

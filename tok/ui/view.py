@@ -144,11 +144,11 @@ def query() -> str:
     return addresses.query_of(whole())
 
 
-def write_address(key: str = "address") -> None:
+def write_address(key: str, revealed: object = None) -> None:
     """In the browser, since Streamlit would add every keystroke to the history that Back goes through."""
     component = st.components.v2.component("tok_address", js=_SCRIPT)
     with st.container(key=f"unseen {key}"):
-        component(key=key, data={"page": page(), "query": query(), "revealed": st.session_state.pop("revealed", None)})
+        component(key=key, data={"page": page(), "query": query(), "revealed": revealed})
 
 
 def fragment(draw: Callable[..., None], run_every: float | None = None) -> Callable[..., None]:
@@ -158,6 +158,6 @@ def fragment(draw: Callable[..., None], run_every: float | None = None) -> Calla
     def with_address(*arguments: Any) -> None:
         _take_changes()
         draw(*arguments)
-        write_address("address of a fragment")
+        write_address("address of a fragment", st.session_state.pop("revealed", None))
 
     return st.fragment(with_address, run_every=run_every)

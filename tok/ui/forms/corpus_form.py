@@ -20,6 +20,7 @@ from tok.studio.recipes import PickedCorpus
 from tok.ui import navigation, view
 from tok.ui.widgets import pickers, show
 from tok.ui.widgets.form import Form
+from tok.ui.widgets.links import link
 from tok.workspace import refs
 
 if TYPE_CHECKING:
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 
 Files = dict[str, bytes]
 
-_DOCUMENTS_SHOWN = 3
 _WHAT_IS_READ = "Text, Markdown, code, JSON Lines, JSON, CSV, TSV, Parquet, Arrow or FASTA; compressed or archived too."
 _USUAL_TEXT_COLUMNS = ("text", "content", "body", "document")
 
@@ -73,7 +73,7 @@ def open_corpus(ref: str) -> None:
     with show.errors():
         show.subtitle(refs.label(ref), shlex.join(map(refs.argument, command_lines.corpus_arguments(ref))))
         _preview(pickers.survey(library.corpus(ref), ref))
-        navigation.link("Train on it", "train", primary=True, corpus=ref)
+        link("Train on it", "train", primary=True, corpus=ref)
 
 
 def uploaded(label: str, help: str, unpack: Callable[[Files], Files] = dict) -> tuple[str | None, Files]:
@@ -124,5 +124,5 @@ def _preview(looked: "Survey") -> None:
         show.notice("info", "\n".join(examples), f"Skipped, {reason}: {count:,}{so_far}")
     for what, count in seen.skipped.notes.items():
         show.notice("info", seen.skipped.first_noted[what], f"{what}: {count:,}{so_far}")
-    for document in seen.documents[:_DOCUMENTS_SHOWN]:
-        show.document(document.data.decode(), f"{document.place} · group {document.group}")
+    for label, document in seen.examples:
+        show.document(document.data.decode(), f"{label} · group {document.group}")

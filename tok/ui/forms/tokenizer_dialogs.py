@@ -17,6 +17,7 @@ from tok.ui import navigation
 from tok.ui.forms import corpus_form
 from tok.ui.widgets import pickers, show
 from tok.ui.widgets.form import Form
+from tok.ui.widgets.links import link
 from tok.workspace import refs
 
 _SPECIALS_SHOWN = 12
@@ -38,8 +39,8 @@ def examine(ref: str) -> None:
         pattern = patterns.name_of(tokenizer.pattern) or tokenizer.pattern or "none"
         show.small(f"Pattern: {pattern} · SHA-256: {tokenizer.sha256}")
         with st.container(horizontal=True):
-            navigation.link("Explore", "explore", t=[ref])
-            navigation.link("Vocabulary", "vocabulary", t=ref)
+            link("Explore", "explore", t=[ref])
+            link("Vocabulary", "vocabulary", t=ref)
         st.subheader("Health", anchor=False)
         with st.container(gap="xxsmall"):
             for finding in _health(tokenizer.sha256, tokenizer).findings:

@@ -8,16 +8,16 @@ import tok
 from tok.analysis.metrics import CAVEAT, DEFINITIONS
 from tok.base.units import counted, short
 from tok.charts import report, tables
-from tok.charts.comparison_charts import figures
+from tok.charts.comparison_charts import EXPLAINED, figures
 from tok.studio import freshness
 from tok.ui import navigation, view
 from tok.ui.widgets import job_status, show
+from tok.ui.widgets.links import link
 from tok.workspace import refs
 from tok.workspace.jobs import Job
 
 _SIDES = {"all": "all text", "train": "the training text", "val": "the held-out text"}
 _DOWNLOADS = {".html": "HTML report", ".csv": "CSV", ".json": "JSON"}
-_EXPLAINED = {"Premium": "premium", "Vocabulary overlap": "overlap", "By group": "bytes_per_token"}
 
 
 def result(job: Job) -> None:
@@ -45,9 +45,7 @@ def result(job: Job) -> None:
             show.download(label, partial(report.WRITERS[suffix], comparison), f"comparison{suffix}")
         best = _picked_name(comparison, job, comparison.best.tokenizer)
         check = partial(freshness.unchanged, best, comparison.best.sha256)
-        navigation.link(
-            "Export with the best", "export", check=check, mode="Write shards", t=best, corpus=job.context["corpus"]
-        )
+        link("Export with the best", "export", check=check, mode="Write shards", t=best, corpus=job.context["corpus"])
     show.small("The camera on a figure saves it as SVG.")
 
 
@@ -60,7 +58,7 @@ def _charts(charts: list[tuple[str, object]]) -> None:
         columns = st.columns(min(2, len(charts)), gap="large")
         for column, (title, figure) in zip(columns, charts[start : start + 2], strict=False):
             with column:
-                st.subheader(title, anchor=False, help=DEFINITIONS.get(_EXPLAINED.get(title, "")))
+                st.subheader(title, anchor=False, help=DEFINITIONS.get(EXPLAINED.get(title, "")))
                 show.chart(figure, title)
 
 

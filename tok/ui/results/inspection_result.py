@@ -38,5 +38,7 @@ def result(job: Job) -> None:
         raise tok.TokError("These shards have changed since they were inspected. Press Inspect again.")
     document = shards.document(index)
     if document.text is not None:
-        show.document(document.text, "Text", 20_000)
+        decoder = tokenizer.name if tokenizer else "the export's own tokenizer"
+        own = f", {shards.shards.manifest.tokenizer}" if shards.shards.manifest and not tokenizer else ""
+        show.document(document.text, f"Decoded with {decoder}{own}", 20_000)
     show.document(" ".join(map(str, document.ids)), f"Its {counted(len(document.ids), 'id')}", 20_000)

@@ -12,9 +12,10 @@ from tok.charts import size_charts as charts
 from tok.charts.tables import to_csv
 from tok.options.groups import SweepOptions
 from tok.studio import command_lines, freshness, library
-from tok.ui import navigation, view
+from tok.ui import view
 from tok.ui.results import training_result
 from tok.ui.widgets import job_status, show
+from tok.ui.widgets.links import link
 from tok.workspace import refs
 from tok.workspace.jobs import Job
 
@@ -51,6 +52,8 @@ def _result(job: Job) -> None:
     show.subtitle(name, scope, show.palette().colour(name))
     show.warnings(job.warnings())
     show.reading(sweep.skipped)
+    if sweep.cut_note:
+        show.notice("info", sweep.cut_note)
 
     size = _slider(list(rows))
     row, (left, right) = rows[size], st.columns([3, 2], gap="large")
@@ -99,8 +102,8 @@ def _keep(full: "tok.Tokenizer", ref: str, size: int, corpus: str) -> None:
             saved = names.free_name("tokenizers", f"{names.short_name(full.name)[:22]}-{size}")
             library.add_tokenizer(saved, full.at_size(size))
             kept[cut] = refs.pin("tokenizers", saved)
-        navigation.link("Compare it", "compare", t=[saved or cut, ref], corpus=corpus)
-        navigation.link("Export with it", "export", mode="Write shards", t=saved or cut, corpus=corpus)
+        link("Compare it", "compare", t=[saved or cut, ref], corpus=corpus)
+        link("Export with it", "export", mode="Write shards", t=saved or cut, corpus=corpus)
     if saved:
         show.notice("success", command_lines.line("convert", cut, name=saved), f"Saved as {saved}")
 

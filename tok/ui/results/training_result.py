@@ -9,8 +9,8 @@ from tok.analysis.metrics import DEFINITIONS, WEIGHED
 from tok.base.units import change, duration
 from tok.corpus.documents import Skipped
 from tok.studio import library
-from tok.ui import navigation
 from tok.ui.widgets import job_status, show
+from tok.ui.widgets.links import link
 from tok.workspace import refs, store
 from tok.workspace.jobs import Job
 
@@ -33,10 +33,10 @@ def result(job: Job) -> None:
 def _next_steps(made: str, corpus: str, source: str | None) -> None:
     st.subheader("Next", anchor=False)
     with st.container(horizontal=True):
-        navigation.link("Compare it", "compare", primary=True, t=[made, source or "gpt2"], corpus=corpus)
-        navigation.link("See it split text", "explore", t=[made, *([source] if source else library.at_hand("gpt2"))])
-        navigation.link("Try smaller sizes", "sizes", start="existing", t=made, corpus=corpus)
-        navigation.link("Export shards", "export", mode="Write shards", t=made, corpus=corpus)
+        link("Compare it", "compare", primary=True, t=[made, source or "gpt2"], corpus=corpus)
+        link("See it split text", "explore", t=[made, *([source] if source else library.at_hand("gpt2"))])
+        link("Try smaller sizes", "sizes", start="existing", t=made, corpus=corpus)
+        link("Export shards", "export", mode="Write shards", t=made, corpus=corpus)
     beside = ", with id_map.json for the model's embeddings" if source else ""
     show.small(f"Saved in {store.folder('tokenizers', refs.current_name(made))}{beside}")
 

@@ -7,9 +7,10 @@ import streamlit as st
 import tok
 from tok.studio import examples, recipes, token_views
 from tok.studio.token_views import Tokenized
-from tok.ui import navigation, view
+from tok.ui import view
 from tok.ui.widgets import job_status, pickers, show, token_panels
 from tok.ui.widgets.form import Form
+from tok.ui.widgets.links import link
 from tok.workspace import jobs, refs, store
 
 _MOST_MESSAGES = 100
@@ -42,7 +43,7 @@ def _first_result(made: str) -> None:
         view.put("t", [made, *view.get("t", [])][:4])
     with st.container(horizontal=True, vertical_alignment="center"):
         show.notice("success", f"{refs.label(made)} is trained, and saved in the Library.")
-        navigation.link("Train on your own text", "train")
+        link("Train on your own text", "train")
 
 
 def tokenized(chosen: Sequence[str], tokenize: Callable[["tok.Tokenizer"], Tokenized]) -> dict[str, Tokenized | str]:

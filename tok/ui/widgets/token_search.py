@@ -6,8 +6,7 @@ import streamlit as st
 import tok
 from tok.analysis import token_table
 from tok.base.units import counted
-from tok.charts.tables import to_csv
-from tok.studio.vocabulary_views import Listing
+from tok.studio.vocabulary_views import Listing, as_csv
 from tok.ui import view
 from tok.ui.widgets import explore_parts, show
 
@@ -55,7 +54,7 @@ def _found(tokens: pandas.DataFrame) -> pandas.DataFrame:
 
 
 def _table(owner: "tok.Tokenizer", found: pandas.DataFrame) -> None:
-    ids, listed = found["id"].tolist(), found.drop(columns="text")
+    ids, listed = found["id"].tolist(), found.drop(columns=token_table.UNSHOWN_COLUMNS)
     first_word = 0 if view.get("search") else int(((found["kind"] == "word") & (found["bytes"] > 3)).argmax())
     selected = ids.index(view.get("token", -1)) if view.get("token", -1) in ids else None
     key = f"tokens {hash((owner.sha256, *ids))}"  # a new list drops the selection
@@ -75,6 +74,6 @@ def _table(owner: "tok.Tokenizer", found: pandas.DataFrame) -> None:
         with st.container(horizontal=True, vertical_alignment="center"):
             verb = "matches" if len(found) == 1 else "match"
             show.small(f"{counted(len(found), 'token')} {verb}. Click a row to see how it was built.")
-            show.download("CSV", lambda: to_csv(listed), "vocabulary.csv")
+            show.download("CSV", lambda: as_csv(found), "vocabulary.csv")
     with right, st.container(key="token"):
         explore_parts.token(owner, ids[first_word if selected is None else selected])
