@@ -37,6 +37,7 @@ with st.container(border=True), show.errors():
     form.typed |= {"parallel": parallel, "on": on}
     with form.folded(more_options()):
         form.draw_the_rest(3, training_form.held_out(form, picked, chosen))
+    form.say_what_is_folded()
     if trained and on == "val":
         flattered = refs.label(trained)
         show.small(f"{flattered} was trained on this corpus, so the held-out text is measured: the rest flatters it.")

@@ -12,7 +12,7 @@ usual = INSPECT if job_status.named("inspect") else WRITE
 is_writing = pickers.mode("What to do", [WRITE, INSPECT], usual) == WRITE
 form, outcome = st.columns([2, 3], gap="large")
 
-with form, st.container(border=True), show.errors():
+with form, st.container(border=True, gap="xsmall"), show.errors():
     if is_writing:
         export_form.draw(outcome)
     else:

@@ -30,11 +30,11 @@ MODES = {
 show.heading("Train", "Make a tokenizer from your corpus, or adapt an existing one to it.")
 left, outcome = st.columns([2, 3], gap="large")
 
-with left, st.container(border=True), show.errors():
+with left, st.container(border=True, gap="xsmall"), show.errors():
     mode = MODES[pickers.mode("What to do", list(MODES))]
     show.small(mode.explanation)
     picked, source, second = corpus_picker(), None, None
-    form, main, more = Form(OF_VERB[mode.verb]), st.container(), more_options()
+    form, main, more = Form(OF_VERB[mode.verb]), st.container(gap="xsmall"), more_options()
     with main:
         if mode.verb == "train":
             training_form.new_tokenizer(form, more)
@@ -44,6 +44,7 @@ with left, st.container(border=True), show.errors():
             second = pickers.other_corpus("Also measure on", "second", "a corpus that should not get worse")
     with form.folded(more):
         form.draw_the_rest(2, training_form.held_out(form, picked, [source] if source else []))
+    form.say_what_is_folded()
     stem = names.short_name(refs.last_name(source)) if source else picked.name if picked else "my"
     with form.place("name"):
         name = view.text("Name", "name", names.free_name("tokenizers", f"{stem}-{mode.suffix}"))

@@ -2,7 +2,7 @@ from functools import partial
 
 import streamlit as st
 
-from tok.studio import recipes
+from tok.studio import library, recipes
 from tok.studio.recipes import PickedCorpus
 from tok.studio.vocabulary_views import RARE_BELOW, Listing
 from tok.ui.forms.corpus_form import corpus_picker
@@ -39,4 +39,4 @@ with second:
 with third:
     beside = pickers.other_tokenizer("Set beside", "beside", "another tokenizer")
 if chosen:
-    vocabulary(chosen, corpus, beside)
+    vocabulary(chosen, corpus, None if beside and library.why_not_usable(beside) else beside)

@@ -1,5 +1,6 @@
 """Names that change, forms that are pressed in haste, and views that are come back to, in Chromium."""
 
+import re
 import zipfile
 
 import pytest
@@ -59,6 +60,7 @@ def test_a_form_runs_what_is_on_screen_once_or_says_why_not(app, page, docs):
     turn_to(page, "Export")
     expect(field(page, "Held out, %")).to_have_value("30")
     expect(page.get_by_text("As in the tokenizer's training")).to_be_visible()
+    expect(button).to_be_in_viewport(ratio=1)
     picker(page, "Which trainer will read it?").click()
     picker(page, "Which trainer will read it?").fill("no such trainer")
     button.click()
@@ -98,6 +100,10 @@ def test_results_follow_a_rename_and_say_what_is_gone(app, page, docs, tiny):
 
 
 def test_a_view_survives_a_reload_back_and_a_link(app, page, docs):
+    for _ in range(3):  # which of the address's writers comes last is chance
+        visit(page, f"{app}/export?t=books")
+        expect(page).to_have_url(re.compile(r"t=@t\w+/books&corpus=@c"))
+
     visit(page, f"{app}/?t=bytes")
     page.get_by_label("Text to tokenize").fill(text := "żółw <|endoftext|> " * 2200)
     page.get_by_text("Match special tokens").click()

@@ -52,9 +52,9 @@ class PickedCorpus:
     def first_trained(self, tokenizers: list[str]) -> str | None:
         return next(filter(self.has_trained, tokenizers), None)
 
-    def own_split(self, *tokenizers: str) -> Split | None:
+    def own_split(self, *tokenizers: str, asked: SplitOptions | None = None) -> Split | None:
         """The split that held some of this corpus out from the tokenizers, which commands then use unasked."""
-        return own_split(self.survey.sighting, SplitOptions(), list(map(_seen_by, tokenizers)))
+        return own_split(self.survey.sighting, asked or SplitOptions(), list(map(_seen_by, tokenizers)))
 
 
 def _seen_by(tokenizer: str) -> Seen:

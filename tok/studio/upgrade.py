@@ -8,6 +8,7 @@ from tok.api import names
 from tok.api.load import load
 from tok.base.errors import TokError
 from tok.studio import library
+from tok.studio.addresses import View
 from tok.tokenizer.published import reserved
 from tok.workspace import jobs, refs, store
 from tok.workspace.jobs import Job
@@ -40,10 +41,23 @@ def _upgrade(job: Job) -> None:
     for keys, known in ((_CORPUS_KEYS, corpora), (_TOKENIZER_KEYS, tokenizers)):
         context |= {key: known.get(context[key], context[key]) for key in keys if context.get(key)}
     context["tokenizers"] = [tokenizers.get(name, name) for name in context.get("tokenizers", tokenizers)]
-    used = [ref for ref in context["tokenizers"] if job.kind != "train" or ref == context.get("source")]
-    view = {"corpus": [context["corpus"]] if "corpus" in context else [], "t": used}
-    context["view"] = {key: values for key, values in view.items() if values}
+    context["view"] = _view(job)
     job.version = Job.version
+
+
+def _view(job: Job) -> View:
+    """What the form was about, which these jobs did not keep."""
+    context, (verb, *words) = job.context, job.commands[0]
+    given, used = dict(pairwise(words)), context["tokenizers"]
+    view: dict[str, list[Any]] = {key: [context.get(key)] for key in (*_CORPUS_KEYS, "path")}
+    if job.kind == "train":
+        view |= {"mode": [verb != "train" and verb.title()], "t": [context.get("source")]}
+    elif job.kind == "sizes":
+        others = [ref for ref in used if ref != context["name"]]
+        view |= {"start": [verb == "sweep" and "existing"], "t": [context["name"]], "points": others}
+    else:
+        view |= {"decode_with" if job.kind == "inspect" else "t": used, "format": [given.get("--format")]}
+    return {key: values for key, values in view.items() if any(values)}
 
 
 def _corpus(job: Job, name: str) -> str:

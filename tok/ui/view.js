@@ -55,8 +55,10 @@ function reveal(selector) {
   }
 }
 
-export default function ({ data: { page, query, revealed } }) {
-  if (revealed) reveal(revealed.selector);
+export default function ({ data: { page, query, revealed, at } }) {
+  if (revealed) reveal(revealed);
+  if (at < window.tokAddressAt) return; // a page writes its address more than once, and the writers load in any order
+  window.tokAddressAt = at;
   const shown = location.pathname.split("/").at(-1) || "explore";
   if (shown === page) history.replaceState(history.state, "", location.pathname + (query && `?${query}`));
 }

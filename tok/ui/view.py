@@ -137,18 +137,18 @@ def choice(widget: Callable[..., Any], label: str, key: str, of: Sequence[Any], 
 def reveal(*keys: str) -> None:
     """Scrolls to the answer to a click: the first of these containers, or with none, the first fault."""
     selector = ", ".join(f".st-key-{key}" for key in keys) or ".fault:not(details:not([open]) *), .notice.error"
-    st.session_state["revealed"] = {"selector": selector, "at": time.time()}
+    st.session_state["revealed"] = selector
 
 
 def query() -> str:
     return addresses.query_of(whole())
 
 
-def write_address(key: str, revealed: object = None) -> None:
+def write_address(key: str, revealed: str | None = None) -> None:
     """In the browser, since Streamlit would add every keystroke to the history that Back goes through."""
     component = st.components.v2.component("tok_address", js=_SCRIPT)
     with st.container(key=f"unseen {key}"):
-        component(key=key, data={"page": page(), "query": query(), "revealed": revealed})
+        component(key=key, data={"page": page(), "query": query(), "revealed": revealed, "at": time.time()})
 
 
 def fragment(draw: Callable[..., None], run_every: float | None = None) -> Callable[..., None]:

@@ -47,7 +47,8 @@ def is_name(name: str) -> bool:
 def folder(kind: Kind, name: str) -> Path:
     if not is_name(name):
         raise TokError(
-            f"{name!r} cannot be a name. Use up to 120 characters, with no / or @, and no dot or dash first."
+            f"{name!r} cannot be a name. Use up to 120 characters, with no / or @, no dot or dash first, "
+            "and no space at either end."
         )
     return home() / kind / name
 

@@ -29,7 +29,9 @@ def draw(beside: DeltaGenerator) -> None:
     form.draw("shuffle")
     with form.folded(more_options()):
         form.draw_the_rest(2, split)
-        form.typed["force"] = view.field(st.checkbox, "Replace an earlier export", "force", False)
+        with form.place("force"):
+            form.typed["force"] = view.field(st.checkbox, "Replace an earlier export", "force", False)
+    form.say_what_is_folded()
     if not (picked and ref):
         return
     with form.errors():

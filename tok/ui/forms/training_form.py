@@ -1,10 +1,13 @@
 """The controls of training."""
 
+from contextlib import suppress
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from tok.base.errors import TokError
 from tok.base.units import duration, short
-from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
+from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC, SplitOptions
 from tok.pieces import patterns
 from tok.studio import estimates
 from tok.studio.held_out import Percentage, as_percentage
@@ -13,6 +16,9 @@ from tok.tokenizer.presets import TRAINING_PRESETS
 from tok.ui import view
 from tok.ui.widgets import show
 from tok.ui.widgets.form import Form
+
+_AS_IN_TRAINING = "As in the tokenizer's training on this corpus, so that it has not seen this text."
+_NOT_AS_IN_TRAINING = "Not the split of the tokenizer's training on this corpus, so it may have seen this text."
 
 
 def pattern(default: str = "o200k") -> str:
@@ -35,12 +41,15 @@ def held_out(form: Form, picked: PickedCorpus | None, tokenizers: list[str]) -> 
     """The share, as a percentage. It returns what the split's other fields mean when they are empty."""
     own = picked.own_split(*tokenizers) if picked else None
     usual = own.val_frac if own else USUAL_VAL_FRAC
-    with form.place("val_frac"):
+    with form.place("val_frac", "held_out"):
         advice = "Never trained on, so that figures on it are honest."
         typed = view.text("Held out, %", "held_out", as_percentage(usual), help=advice)
-        if own := own if typed == as_percentage(usual) else None:
-            show.small("As in the tokenizer's training on this corpus, so that it has not seen this text.")
-    form.typed["val_frac"] = Percentage(typed, usual)
+        form.typed["val_frac"] = shown = Percentage(typed, usual)
+        if picked and own:
+            with suppress(TokError):  # the button says so, at the field
+                asked = {"val_frac": shown.share(), "seed": view.get("seed"), "split_by": view.get("split_by")}
+                own = picked.own_split(*tokenizers, asked=SplitOptions.from_words(asked))
+                show.small(_AS_IN_TRAINING if own else _NOT_AS_IN_TRAINING)
     return {"seed": str(own.seed if own else USUAL_SEED), "split_by": own.by if own else "group"}
 
 

@@ -7,7 +7,7 @@ from tok.analysis.adviser import UINT16_SIZE, Model
 from tok.analysis.metrics import DEFINITIONS, WEIGHED
 from tok.analysis.size_reader import SizeReader
 from tok.api import names
-from tok.base.units import short
+from tok.base.units import counted, short
 from tok.charts import size_charts as charts
 from tok.charts.tables import to_csv
 from tok.options.groups import SweepOptions
@@ -46,7 +46,7 @@ def _result(job: Job) -> None:
     reader, rows = _reader(job.id, full.sha256, sweep, full), {row.vocab_size: row for row in sweep.sizes}
     others = job_status.result(job, tok.Comparison).results if job.finished_steps > step + 1 else []
     text = "held-out text" if sweep.on == "val" else "all text"
-    scope = f"{len(rows):,} sizes, measured on {text} of {refs.last_name(corpus)} ({short(sweep.bytes, 'B')})"
+    scope = f"{counted(len(rows), 'size')}, measured on {text} of {refs.last_name(corpus)} ({short(sweep.bytes, 'B')})"
     others = [other for other in others if other.sha256 != sweep.sha256]  # it is there to set the split
     scope += f", {WEIGHED}" if sweep.sizes[0].weighted_bytes_per_token else ""
     show.subtitle(name, scope, show.palette().colour(name))
@@ -102,10 +102,12 @@ def _keep(full: "tok.Tokenizer", ref: str, size: int, corpus: str) -> None:
             saved = names.free_name("tokenizers", f"{names.short_name(full.name)[:22]}-{size}")
             library.add_tokenizer(saved, full.at_size(size))
             kept[cut] = refs.pin("tokenizers", saved)
+            view.reveal("saved")
         link("Compare it", "compare", t=[saved or cut, ref], corpus=corpus)
         link("Export with it", "export", mode="Write shards", t=saved or cut, corpus=corpus)
     if saved:
-        show.notice("success", command_lines.line("convert", cut, name=saved), f"Saved as {saved}")
+        with st.container(key="saved"):
+            show.notice("success", command_lines.line("convert", cut, name=saved), f"Saved as {saved}")
 
 
 def _adviser(reader: SizeReader, name: str) -> None:

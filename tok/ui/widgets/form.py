@@ -8,7 +8,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tok.base.errors import TokError, explain_os_errors
+from tok.base.errors import TokError, explain_os_errors, flag
 from tok.options.declaration import Option, OptionGroup
 from tok.studio import pressing
 from tok.studio.field_names import in_app_words
@@ -24,10 +24,13 @@ class Form:
         self._prefix, self._options = prefix, {option.name: option for group in groups for option in group.declared()}
         self._places: dict[str, tuple[DeltaGenerator, bool]] = {}
         self._is_folded = False
+        self._folded_and_set: list[str] = []
         self.typed = dict(given)
 
-    def place(self, name: str) -> DeltaGenerator:
-        """For a field that the page draws itself, so that its faults are shown there."""
+    def place(self, name: str, key: str = "") -> DeltaGenerator:
+        """For a field that the page draws itself, so that its faults are shown there. `key` is its key in the view."""
+        if self._is_folded and view.get(key or self._prefix + name) not in (None, "False"):
+            self._folded_and_set.append(name)
         self._places[name] = st.container(gap="xsmall"), self._is_folded
         return self._places[name][0]
 
@@ -42,6 +45,11 @@ class Form:
         with under:
             yield
         self._is_folded = False
+
+    def say_what_is_folded(self) -> None:
+        """Such values also come from a link, an old job or an earlier visit, and would run unseen."""
+        if self._folded_and_set and not view.get("more", False):
+            show.small(f"Set under More options: {in_app_words(', '.join(map(flag, self._folded_and_set)))}")
 
     def draw_the_rest(self, columns: int = 2, unset: Mapping[str, str] | None = None) -> None:
         """Every option that the form has not placed itself, so that a new one appears unasked."""
@@ -78,9 +86,9 @@ class Form:
         view.reveal()
 
 
-def more_options(label: str = "More options") -> DeltaGenerator:
+def more_options() -> DeltaGenerator:
     """Open again after a reload, so that nothing that was typed is out of sight."""
-    return st.expander(label, view.get("more", False), **view.showing("more", view.get("more", False)))
+    return st.expander("More options", view.get("more", False), **view.showing("more", view.get("more", False)))
 
 
 def _field(option: Option, key: str, default: Any, choices: Sequence[str], unset: str) -> Any:

@@ -59,7 +59,8 @@ def status(job: Job) -> None:
             show.notice("error", f"{job.error}\n{advice}", title)
         else:
             show.notice("warning", f"{_ENDINGS[job.state]}\nNothing finished was lost.", title)
-        if st.button("Retry", icon=":material/replay:", help="An export goes on from the parts that it finished."):
+        advice = "It goes on from the parts that it finished." if job.kind == "export" else ""
+        if st.button("Retry", icon=":material/replay:", help=advice):
             with show.errors():
                 st.session_state["last job"] = pressing.retry(job.id).id
                 st.rerun()

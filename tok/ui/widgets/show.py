@@ -54,7 +54,7 @@ def fault(message: str) -> None:
 
 def notice(tone: Tone, message: str, title: str = "") -> None:
     role = "alert" if tone == "error" else "status"
-    strong = f"<strong>{escape(title)}</strong>" if title else ""
+    strong = f"<strong>{_worded(title)}</strong>" if title else ""
     st.html(
         f'<div class="notice {tone}" role="{role}"><span class="sign">{_SIGNS[tone]}</span>'
         f"<div>{strong}{_worded(message)}</div></div>"

@@ -48,7 +48,7 @@ def _found(tokens: pandas.DataFrame) -> pandas.DataFrame:
         view.put("shortest", new[0])
         view.put("longest", new[1] if new[1] < longest else None)
 
-    third.slider("Length in bytes", 0, longest, (0, longest), **view.showing("lengths", lengths, remember))
+    third.slider("Length in bytes", 0, longest, **view.showing("lengths", lengths, remember))
     between = None if lengths == (0, longest) else lengths
     return token_table.search(tokens, query, by, scripts=scripts, kinds=kinds, lengths=between)
 
