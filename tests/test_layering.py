@@ -16,7 +16,7 @@ MAY_IMPORT = {
     "options": set(),
     "pieces": set(),
     "workspace": set(),
-    "corpus": {"options"},
+    "corpus": {"options", "pieces"},
     "tokenizer": {"options", "pieces"},
     "analysis": {"options", *ENGINE},
     "training": {"options", *ENGINE, "analysis"},

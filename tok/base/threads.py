@@ -1,11 +1,12 @@
 """An ordered parallel map with bounded memory."""
 
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextvars import copy_context
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -18,19 +19,53 @@ def thread_count(threads: int | None) -> int:
     return threads or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
-def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Generator[Result]:
     """Like `map`, on threads, reading only as far ahead as keeps them busy."""
-    if threads == 1:
-        yield from map(work, items)
-        return
-    pool = ThreadPoolExecutor(threads)
-    pending: deque[Future[Result]] = deque()
-    try:
+    return Crew(threads).map(work, items)
+
+
+class Crew:
+    """Threads for one `map`. Those that it leaves idle help the others, so that a few large items keep all busy."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads, self._pool = threads, ThreadPoolExecutor(threads)
+        self._unfinished: set[Future[Any]] = set()
+        self._lock, self._has_ended = threading.Lock(), False
+
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
+        if self._threads == 1:
+            yield from map(work, items)
+            return
+        pending: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                with self._lock:
+                    pending.append(future := self._pool.submit(copy_context().run, work, item))
+                    self._unfinished.add(future)
+                future.add_done_callback(self._unfinished.discard)
+                if len(pending) > self._threads + _SPARE_ITEMS:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            self._has_ended = True
+            self._pool.shutdown(cancel_futures=True)
+
+    def share(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """`map` for use within an item's work."""
+        pending: deque[Future[Result]] = deque()
         for item in items:
-            pending.append(pool.submit(copy_context().run, work, item))
-            if len(pending) > threads + _SPARE_ITEMS:
+            if self._has_ended:
+                raise CancelledError
+            with self._lock:  # or new items might take every thread first, and all wait for help
+                busy = max(1, len(self._unfinished))
+                room = 2 * -(-max(0, self._threads - busy) // busy)
+                if is_shared := sum(not future.done() for future in pending) < room:
+                    pending.append(self._pool.submit(copy_context().run, work, item))
+            if not is_shared:
+                pending.append(Future())
+                pending[-1].set_result(work(item))
+            while pending and (pending[0].done() or len(pending) > room + _SPARE_ITEMS):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)

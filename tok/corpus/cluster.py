@@ -1,30 +1,27 @@
-"""Runs a function over parts on a Dask cluster."""
+"""Runs a function over items on a Dask cluster."""
 
 import operator
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from tok.base.errors import TokError
-from tok.corpus.parts import Part
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 15
 _LOOK_AGAIN_SECONDS = 1
 
 
-def cluster_map(work: Callable[[Part], Result], parts: list[Part], address: str) -> Iterator[Result]:
-    """One result a part, in order."""
+def cluster_map(work: Callable[[Item], Result], items: Iterable[Item], address: str) -> Generator[Result]:
+    """One result an item, in order."""
     try:
         import distributed
     except ImportError:
         raise TokError("--cluster needs the extra `cluster`: run `pip install 'dask[distributed]'`.") from None
-    sources = [part.source.files for part in parts]
-    if not all(sources) or any(file.is_stream for files in sources for file in files):
-        raise TokError("--cluster needs files that every worker can open, not a stream.")
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -37,7 +34,7 @@ def cluster_map(work: Callable[[Part], Result], parts: list[Part], address: str)
         # Submitted and not scattered: the scheduler can then make it again if the worker that holds it dies.
         # Wrapped, since Dask takes dataclasses and containers apart to look for futures: slow for a vocabulary.
         shared = client.submit(operator.attrgetter("work"), SimpleNamespace(work=work), pure=False)
-        waiting, pending = deque(parts), deque[Any]()
+        waiting, pending = deque(items), deque[Any]()
         try:
             while waiting or pending:
                 ahead = 4 * max(1, sum(client.nthreads().values()))  # asked each time, since workers come and go

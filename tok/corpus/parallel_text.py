@@ -22,10 +22,10 @@ class ParallelLines:
 
     files: tuple[File, ...]
 
-    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
         number = 0
         for file in self.files:
-            for row in read_file(file, replace(options, read_as="text", separator="\n"), on_read):
+            for row in read_file(file, replace(options, read_as="text", separator="\n"), on_read, compiled):
                 number += is_row(row)
                 place = Place(f"group {file.group}", "line", number)
                 if isinstance(row, Document):
@@ -58,4 +58,4 @@ def parts_by_group(files: list[File], reference: str, options: ReadingOptions, s
 
 
 def _line_count(file: File, options: ReadingOptions) -> int:
-    return sum(map(is_row, ParallelLines((file,)).rows(options, lambda _: None)))
+    return sum(map(is_row, ParallelLines((file,)).rows(options, lambda _: None, compiled=False)))

@@ -1,17 +1,17 @@
 """The kinds of part. Each can be read on its own, by any thread or machine that sees the same storage."""
 
-import io
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from itertools import chain
+from typing import IO, Any, Protocol
 
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.spelling import shown
 from tok.corpus.documents import Batch, Document, Place, Skip, Skipped
 from tok.corpus.readers import arrow, jsons
-from tok.corpus.readers.records import FileReading, Row, needed_columns
+from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, needed_columns
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import OnRead
@@ -25,7 +25,7 @@ class Source(Protocol):
     @property
     def files(self) -> tuple[File, ...]: ...
 
-    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]: ...
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]: ...
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,9 @@ class Part:
     max_rows: int | None = None
     max_bytes: int | None = None
 
-    def rows(self, on_read: OnRead = lambda _: None) -> Iterator[Row]:
+    def rows(self, on_read: OnRead = lambda _: None, *, compiled: bool = False) -> Iterator[Row]:
         rows = size = 0
-        for row in self.source.rows(self.options, on_read):
+        for row in self.source.rows(self.options, on_read, compiled):
             if isinstance(row, Document) and self.options.max_bytes:
                 if len(row.data) > self.options.max_bytes:
                     row = Skip("document larger than --max-bytes", row.place)
@@ -53,12 +53,10 @@ class Part:
     def documents(self) -> Iterator[Document]:
         return (row for row in self.rows() if isinstance(row, Document))
 
-    def batches(
-        self, batch_bytes: int, held_out_from: Callable[[Document], int], on_read: OnRead = lambda _: None
-    ) -> Iterator[Batch]:
-        """At least one, though it may hold no document."""
+    def batches(self, batch_bytes: int, on_read: OnRead = lambda _: None, *, compiled: bool = False) -> Iterator[Batch]:
+        """At least one, though it may hold no document. They are not yet split, so have no cuts."""
         batch, size = Batch(self.index, 0, [], [], Skipped()), 0
-        for row in self.rows(on_read):
+        for row in self.rows(on_read, compiled=compiled):
             if isinstance(row, Skip):
                 batch.skipped.add(row)
                 continue
@@ -66,7 +64,6 @@ class Part:
                 yield batch
                 batch, size = Batch(self.index, batch.first + len(batch.documents), [], [], Skipped()), 0
             batch.documents.append(row)
-            batch.cuts.append(held_out_from(row))  # here, since hashing lends the GIL to the threads that encode
             size += len(row.data)
         yield batch
 
@@ -79,9 +76,9 @@ def is_row(row: Row) -> bool:
 class Files:
     files: tuple[File, ...]
 
-    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
         for file in self.files:
-            yield from read_file(file, options, on_read)
+            yield from read_file(file, options, on_read, compiled)
 
 
 @dataclass(frozen=True)
@@ -92,8 +89,8 @@ class _Slice(ABC):
     def files(self) -> tuple[File, ...]:
         return (self.file,)
 
-    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
-        reading = FileReading(shown(self.file.path), self.file.group, options)
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
+        reading = FileReading(shown(self.file.path), self.file.group, options, compiled)
         return naming_faults(self._rows(reading), reading)
 
     @abstractmethod
@@ -114,13 +111,15 @@ class LineRange(_Slice):
             if self.start:
                 stream.seek(self.start - 1)
                 stream.readline(self.end - self.start + 1)  # the end of a line that an earlier range reads
-            first = stream.tell()
-            data = stream.read(max(0, self.end - first))
-            if data and not data.endswith(b"\n"):
-                data += (rest := stream.readline(limits.DOCUMENT_BYTES + 1))
+            first, lines = stream.tell(), chain.from_iterable(self._blocks(stream, reading))
+            yield from jsons.read_lines(lines, reading, first, self.file.path)
+
+    def _blocks(self, stream: IO[bytes], reading: FileReading) -> Iterator[list[jsons.Line]]:
+        while (at := stream.tell()) < self.end and (data := stream.read(min(CHUNK_BYTES, self.end - at))):
+            if not data.endswith(b"\n"):
+                data = b"".join([data, rest := stream.readline(limits.DOCUMENT_BYTES + 1)])
                 reading.check_size(len(rest))
-        lines = io.BytesIO(data if first else data.removeprefix(b"\xef\xbb\xbf"))
-        yield from jsons.read_lines(lines, reading, first, self.file.path)
+            yield jsons.lines_of(data if at else data.removeprefix(b"\xef\xbb\xbf"), reading)
 
 
 @dataclass(frozen=True)
@@ -142,7 +141,7 @@ class Records:
     name: str = "text"
     files = ()
 
-    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
         reading = FileReading(self.name, self.name, options)
         yield from reading.unused_options("records")
         for number, record in enumerate(self.records, 1):
@@ -156,7 +155,7 @@ class Dataset:
     name: str
     files = ()
 
-    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
         try:
             import datasets
         except ImportError:
@@ -165,7 +164,7 @@ class Dataset:
             rows = datasets.load_dataset(self.name, options.dataset_config, split=options.dataset_split, streaming=True)
             if rows.features:  # images and sound are slow to decode, and need libraries of their own
                 rows = rows.decode(False).select_columns(needed_columns(rows.column_names, options))
-            yield from Records(rows, shown(self.name)).rows(options, on_read)
+            yield from Records(rows, shown(self.name)).rows(options, on_read, compiled)
         except TokError:
             raise
         except Exception as error:  # the library passes on those of every format and transport

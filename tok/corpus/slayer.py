@@ -31,15 +31,15 @@ class SplitByFile(Split):
 
     by: str = "file"
 
-    def held_out_from(self, document: Document) -> int:
-        return 0 if document.group == "val" else len(document.data)
+    def cuts(self, documents: list[Document]) -> list[int]:
+        return [0 if document.group == "val" else len(document.data) for document in documents]
 
 
 @dataclass(frozen=True)
 class StrippedFiles:
     files: tuple[File, ...]
 
-    def rows(self, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
         for file in self.files:
             reading = FileReading(printable(file.path), file.group, options)
             reading.check_size(file.size or 0)

@@ -1,15 +1,16 @@
 """Runs a task over parts, on threads or on a Dask cluster, with the same functions and so the same result."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby
-from operator import itemgetter
 from typing import Any, ClassVar, Protocol, TypeVar
 
 from tok.base import progress
+from tok.base.errors import TokError
 from tok.base.paths import permit_remote
-from tok.base.threads import ordered_map, thread_count
+from tok.base.threads import Crew, ordered_map, thread_count
 from tok.corpus.cluster import cluster_map
 from tok.corpus.documents import Batch
 from tok.corpus.parts import Part
@@ -18,6 +19,7 @@ from tok.corpus.sources.streams import OnRead
 from tok.corpus.split.rules import NO_SPLIT, Split
 from tok.options.groups import WorkerOptions
 
+Item = TypeVar("Item")
 Partial = TypeVar("Partial")
 Result = TypeVar("Result", covariant=True)
 
@@ -29,7 +31,7 @@ class Task(Protocol[Partial, Result]):
         """Called on any thread."""
 
     def combine(self, part: Part, partials: Iterator[Partial]) -> Result:
-        """Called once a part, with its batches' results in order."""
+        """Called once a part, on the thread that reads it, with its batches' results in order."""
 
 
 @dataclass(frozen=True)
@@ -44,27 +46,34 @@ class SplitCorpus:
     def threads(self) -> int:
         return thread_count(self.workers.threads)
 
-    def run(self, task: Task[Any, Result], phase: str, parts: list[Part] | None = None) -> Iterator[Result]:
+    def run(self, task: Task[Any, Result], phase: str, parts: list[Part] | None = None) -> Generator[Result]:
         """One result a part, in order."""
         parts = self.plan.parts if parts is None else parts
         meter = _Meter(phase, sum(part.size for part in parts))
         if self.workers.cluster:
             permit_remote(self.workers.cluster)
-            results = cluster_map(partial(_run_part, task, self.split), parts, self.workers.cluster)
+            if self.plan.is_stream:
+                raise TokError("--cluster needs files that every worker can open, not a stream.")
+            results = self.map(partial(_run_part, task, self.split, map, lambda _: None), parts)
+        elif len(parts) == 1:  # read here, since a Python iterable may belong to this thread
+            share = partial(ordered_map, threads=self.threads)
+            results = (_run_part(task, self.split, share, meter.read, part) for part in parts)
         else:
-            results = self._on_threads(task, parts, meter.read)
-        for result, part in zip(results, parts, strict=True):
-            meter.finish(part.size)
-            yield result
+            crew = Crew(self.threads)
+            results = crew.map(partial(_run_part, task, self.split, crew.share, meter.read), parts)
+        with closing(results):
+            for result, part in zip(results, parts, strict=True):
+                meter.finish(part.size)
+                yield result
         for file in {file for part in parts for file in part.source.files if not (file.is_remote or file.is_stream)}:
             file.check_unchanged()  # the result would be of text that is no longer there
 
-    def _on_threads(self, task: Task[Any, Result], parts: list[Part], on_read: OnRead) -> Iterator[Result]:
-        # Parsing holds the GIL, so one thread reads. Sharing out batches, not parts, keeps all busy on one huge file.
-        batches = (each for part in parts for each in part.batches(task.batch_bytes, self.split.held_out_from, on_read))
-        partials = ordered_map(lambda batch: (batch.part, task.work(batch)), batches, self.threads)
-        for (_, of_part), part in zip(groupby(partials, key=itemgetter(0)), parts, strict=True):
-            yield task.combine(part, map(itemgetter(1), of_part))
+    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
+        """Any other work for the same workers, in order."""
+        if not self.workers.cluster:
+            return ordered_map(work, items, self.threads)
+        permit_remote(self.workers.cluster)
+        return cluster_map(work, items, self.workers.cluster)
 
 
 class _Meter:
@@ -73,17 +82,29 @@ class _Meter:
     def __init__(self, phase: str, total: int) -> None:
         self._phase, self._total = phase, total
         self._finished = self._read = 0
+        self._lock = threading.Lock()
         self.finish(0)
 
     def read(self, size: int) -> None:
-        self._read += size
-        self.finish(0)
+        """Called on any thread."""
+        with self._lock:
+            self._read += size
+            self._report()
 
     def finish(self, size: int) -> None:
-        self._finished += size
+        with self._lock:
+            self._finished += size
+            self._report()
+
+    def _report(self) -> None:
         done = max(self._finished, self._read)
         progress.report(self._phase, min(done, self._total or done), self._total or None)
 
 
-def _run_part(task: Task[Any, Result], split: Split, part: Part) -> Result:
-    return task.combine(part, map(task.work, part.batches(task.batch_bytes, split.held_out_from)))
+def _run_part(
+    task: Task[Any, Result], split: Split, share: Callable[..., Iterator[Any]], on_read: OnRead, part: Part
+) -> Result:
+    def work(batch: Batch) -> Any:
+        return task.work(batch._replace(cuts=split.cuts(batch.documents)))
+
+    return task.combine(part, share(work, part.batches(task.batch_bytes, on_read, compiled=True)))

@@ -10,6 +10,8 @@ from tok.shards.runs import CHUNK_TOKENS, LENGTH, Array, EncodedDocuments, Run, 
 
 Position = tuple[int, int]  # tokens and documents before it, over all runs
 
+MOST_SHARDS = 100_000
+
 
 @dataclass(frozen=True)
 class Shard:
@@ -27,6 +29,12 @@ class Shard:
     @property
     def dtype(self) -> np.dtype:
         return np.dtype(self.runs[0].dtype)
+
+    @property
+    def ready_run(self) -> Run | None:
+        """The run whose file is this very shard, if there is one."""
+        run, first, last = next(_overlaps(self.runs, "tokens", self.start[0], self.end[0]))
+        return run if run.sha256 and last - first == run.tokens == self.tokens else None
 
     def ids(self, start: int = 0, end: int | None = None) -> Iterator[Array]:
         end = self.tokens if end is None else end

@@ -1,15 +1,13 @@
-"""The first half of an export: each part is encoded to runs, with a marker that lets a later attempt skip it."""
+"""Each part of an export is encoded into a store, with a marker that lets a later attempt skip it."""
 
-import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, takewhile
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -19,12 +17,13 @@ from tok.corpus.documents import FALSE_BOUNDARY, Batch, Document, Place, Skip, S
 from tok.corpus.parts import Part
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES
+from tok.corpus.tasks import SplitCorpus
 from tok.shards.runs import EncodedDocuments, Run
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder, Encoded
 
 LOST, NORMALISED, HOLDS_SPECIAL = "loses text", "normalised", "holds a special id"
 SPELLS_SPECIAL = "spells a special token"
-_VERSION = 2
+_VERSION = 3
 
 
 class Marks(NamedTuple):
@@ -39,13 +38,46 @@ class Marks(NamedTuple):
 
 @dataclass
 class EncodedPart:
-    runs: dict[str, Run]
+    index: int
+    runs: dict[str, list[Run]]  # that it wrote to, as it left them
     totals: dict[str, Totals]
-    checksums: dict[str, int]
+    checksums: dict[str, str] = field(default_factory=dict)  # of those runs' files
     skipped: Skipped = field(default_factory=Skipped)
     flaws: Skipped = field(default_factory=Skipped)  # of documents that were written all the same
     census: Census = field(default_factory=Census)
     version: int = _VERSION
+
+    @staticmethod
+    def marker(folder: Path, index: int) -> Path:
+        return folder / f"{index}.json"
+
+    def mark_in(self, folder: Path) -> None:
+        write_file(self.marker(folder, self.index), to_json(self))
+
+    @classmethod
+    def marked_in(cls, folder: Path, index: int) -> Self | None:
+        with suppress(TokError):
+            return read_record(cls, cls.marker(folder, index))
+        return None
+
+
+class Store(Protocol):
+    """Where encoded parts are kept, and marked as finished."""
+
+    def resume(self, corpus: SplitCorpus) -> list[EncodedPart]:
+        """The parts that an earlier attempt finished."""
+
+    def add(self, part: EncodedPart, side: str, documents: EncodedDocuments) -> None:
+        """Called by the part's worker, in order."""
+
+    def close(self, part: EncodedPart) -> None:
+        """Called by the part's worker, last."""
+
+    def commit(self, part: EncodedPart) -> None:
+        """Called where the command was given, in the order of the parts."""
+
+    def runs(self, side: str, parts: list[EncodedPart]) -> list[Run]:
+        """All ids of a side, in order."""
 
 
 class _EncodedBatch(NamedTuple):
@@ -63,7 +95,7 @@ class PartEncoder:
     watched_ids: tuple[int, ...]  # specials that ordinary text might produce; none under --allow-special
     skips_false_boundaries: bool
     dtype: str
-    folder: Path
+    store: Store
     batch_bytes: ClassVar[int] = 1_000_000
 
     def work(self, batch: Batch) -> _EncodedBatch:
@@ -135,32 +167,16 @@ class PartEncoder:
         return EncodedDocuments(ids, encoded.lengths + len(before) + len(after))
 
     def combine(self, part: Part, partials: Iterator[_EncodedBatch]) -> EncodedPart:
-        attempt = os.urandom(4).hex()  # a worker that was given up for dead may still be writing
-        runs = {side: Run(str(self.folder / f"{part.index}-{side}-{attempt}"), self.dtype) for side in SIDES}
-        result = EncodedPart(runs, {side: Totals() for side in SIDES}, {})
+        result = EncodedPart(part.index, {side: [] for side in SIDES}, {side: Totals() for side in SIDES})
         for batch in partials:
             result.skipped.update(batch.skipped)
             result.flaws.update(batch.flaws)
             result.census.update(batch.census)
             for side, (documents, totals) in batch.sides.items():
-                runs[side].append(documents)
+                self.store.add(result, side, documents)
                 result.totals[side] += totals
-                for path, array in zip(runs[side].paths, documents, strict=True):
-                    result.checksums[path.name] = zlib.crc32(array.data, result.checksums.get(path.name, 0))
-        write_file(self._marker(part), to_json(result))
+        self.store.close(result)
         return result
-
-    def finished(self, part: Part) -> EncodedPart | None:
-        """An earlier attempt's result, if its files are still what it wrote. A power cut can leave them otherwise."""
-        with suppress(TokError, OSError):
-            result = read_record(EncodedPart, self._marker(part))
-            paths = [path for run in result.runs.values() if run.documents for path in run.paths]
-            if result.version == _VERSION and all(_crc32(path) == result.checksums[path.name] for path in paths):
-                return result
-        return None
-
-    def _marker(self, part: Part) -> Path:
-        return self.folder / f"{part.index}.json"
 
 
 def _any_of(in_order: Iterable[bytes]) -> bytes:
@@ -172,11 +188,3 @@ def _any_of(in_order: Iterable[bytes]) -> bytes:
         return re.escape(shared)
     branches = groupby((string[len(shared) :] for string in strings), lambda rest: rest[0])
     return b"%s(?:%s)" % (re.escape(shared), b"|".join(_any_of(branch) for _, branch in branches))
-
-
-def _crc32(path: Path) -> int:
-    checksum = 0
-    with path.open("rb") as file:
-        while chunk := file.read(1 << 22):
-            checksum = zlib.crc32(chunk, checksum)
-    return checksum

@@ -31,6 +31,8 @@ class Run:
     dtype: str
     documents: int = 0
     tokens: int = 0
+    header_bytes: int = 0  # before the ids
+    sha256: str = ""  # of the file of ids, where it can serve as a shard just as it is
 
     @property
     def paths(self) -> tuple[Path, Path]:
@@ -46,7 +48,7 @@ class Run:
             self.tokens += len(documents.ids)
 
     def ids(self, start: int, end: int) -> Array:
-        return _read(self.paths[0], np.dtype(self.dtype), start, end)
+        return _read(self.paths[0], np.dtype(self.dtype), start, end, self.header_bytes)
 
     def lengths(self, start: int, end: int) -> Array:
         return _read(self.paths[1], LENGTH, start, end)
@@ -73,7 +75,13 @@ def in_chunks(lengths: Array) -> list[Array]:
     return np.split(lengths, np.flatnonzero(np.diff(np.cumsum(lengths) // CHUNK_TOKENS)) + 1)
 
 
-def _read(path: Path, dtype: np.dtype[Any], start: int, end: int) -> Array:
+def file_chunks(path: Path, start: int, end: int) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        file.seek(start)
+        yield from (file.read(min(CHUNK_TOKENS, end - at)) for at in range(start, end, CHUNK_TOKENS))
+
+
+def _read(path: Path, dtype: np.dtype[Any], start: int, end: int, header_bytes: int = 0) -> Array:
     with path.open("rb") as file:  # not a memory map, whose pages would count as the process's memory
-        file.seek(start * dtype.itemsize)
+        file.seek(header_bytes + start * dtype.itemsize)
         return np.frombuffer(file.read((end - start) * dtype.itemsize), dtype, end - start)

@@ -1,10 +1,12 @@
 """The one shard writer. It works in a hidden folder, so an earlier export stays whole until the new one is."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 
 import numpy as np
@@ -13,23 +15,25 @@ from tok.base import placement, progress
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import digest, remove, sha256_of, to_json
 from tok.base.ownership import MANIFEST_FILE
-from tok.base.threads import ordered_map
 from tok.corpus.documents import Skipped, Totals
 from tok.corpus.plan import Plan
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES
 from tok.corpus.tasks import SplitCorpus
-from tok.shards.cutting import Shard, cut
-from tok.shards.formats import Chunk, Export
+from tok.shards.cutting import MOST_SHARDS, Shard, cut
+from tok.shards.formats import Chunk, Export, Format
+from tok.shards.growing_shards import GrowingShards
 from tok.shards.layout import Layout
 from tok.shards.manifest import SHARDS_FOLDER, Manifest, OtherFile, ShardFile
 from tok.shards.output_folder import in_the_way, kept_files, new_tokenizer_files
-from tok.shards.part_encoder import HOLDS_SPECIAL, LOST, NORMALISED, SPELLS_SPECIAL, EncodedPart, PartEncoder
+from tok.shards.part_encoder import HOLDS_SPECIAL, LOST, NORMALISED, SPELLS_SPECIAL, EncodedPart, PartEncoder, Store
+from tok.shards.part_runs import PartRuns
+from tok.shards.runs import Run
 from tok.shards.shuffle import shuffled
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 
-_MOST_SHARDS = 100_000
+_SCRATCH = "scratch"
 _FLAWS = {
     LOST: "The tokenizer loses text in {count:,} documents",
     NORMALISED: "The tokenizer normalises {count:,} documents to NFC",
@@ -52,53 +56,63 @@ def export(request: ExportRequest, *, force: bool) -> Manifest:
     placement.check_replaceable(folder, in_the_way(folder, kept_files(folder, request.tokenizer)), force=force)
     with placement.writing(folder) as staged:
         work, kept = staged.parent, kept_files(folder, request.tokenizer)
-        parts = _encode_parts(request, work)
-        remove(work / "shuffled")
-        manifest = _assemble(request, parts, staged)
+        remove(work / _SCRATCH)
+        store = _open_store(request, work)
+        parts = _encode_parts(request, store)
+        manifest = _assemble(request, store, parts, staged)
         added = (_write(staged, name, [data]) for name, data in new_tokenizer_files(request.tokenizer, kept).items())
         found = (OtherFile(name, sha256_of(folder / name), (folder / name).stat().st_size) for name in kept)
         manifest.tokenizer_files = sorted([*added, *found], key=lambda file: file.path)
         (staged / MANIFEST_FILE).write_bytes(to_json(manifest))
         placement.place(staged, folder, in_the_way(folder, kept), force=force)
-        for leftover in (work / "shuffled", *work.glob("parts-*")):
+        for leftover in (work / _SCRATCH, *work.glob("parts-*")):
             remove(leftover)
     manifest.skipped.announce()
     progress.warn(*manifest.warnings)
     return manifest
 
 
-def _encode_parts(request: ExportRequest, work: Path) -> list[EncodedPart]:
-    plan, layout, family = request.corpus.plan, request.layout, request.tokenizer.family
+def _open_store(request: ExportRequest, work: Path) -> Store:
+    plan, layout = request.corpus.plan, request.layout
+    in_order = layout.format.holds_bare_ids and not (layout.options.shuffle or request.corpus.workers.cluster)
     corpus = plan.fingerprint, len(plan.parts), request.corpus.split
     encoding = request.tokenizer.sha256, layout.marks, layout.dtype.str, layout.options.allow_special
-    folder = work / f"parts-{digest(corpus, *encoding, str(work))}"
+    cutting = in_order and (layout.format.name, layout.options.shard_tokens)
+    folder = work / f"parts-{digest(corpus, *encoding, cutting, str(work))}"
     for earlier in work.glob("parts-*"):
         if earlier != folder or plan.fingerprint is None:
             progress.note("An unfinished export was of other inputs, or of a stream, so this one starts afresh.")
             remove(earlier)
     folder.mkdir(parents=True, exist_ok=True)
+    return GrowingShards(folder, layout) if in_order else PartRuns(folder, layout.dtype.str)
+
+
+def _encode_parts(request: ExportRequest, store: Store) -> list[EncodedPart]:
+    plan, layout, family = request.corpus.plan, request.layout, request.tokenizer.family
     specials = [token_id for token_id in family.specials.values() if token_id != family.unknown_id]
     watched = () if layout.options.allow_special else (layout.marks.boundary_id, *specials)
     encoder, skips = BulkEncoder(family, layout.options.allow_special), plan.corpus.options.on_error == "skip"
-    task = PartEncoder(encoder, layout.marks, watched, skips, layout.dtype.str, folder)
-    done = {part.index: result for part in plan.parts if (result := task.finished(part))}
+    task = PartEncoder(encoder, layout.marks, watched, skips, layout.dtype.str, store)
+    done = {part.index: part for part in store.resume(request.corpus)}
     if done:
         progress.note(f"Resuming: {len(done):,} of {len(plan.parts):,} parts are already encoded.")
     left = [part for part in plan.parts if part.index not in done]
-    for result, part in zip(request.corpus.run(task, "Encoding", left), left, strict=True):
-        done[part.index] = result
+    with closing(request.corpus.run(task, "Encoding", left)) as results:  # no worker may outlast the folder's lock
+        for result in results:
+            store.commit(result)
+            done[result.index] = result
     return [done[part.index] for part in plan.parts]
 
 
-def _assemble(request: ExportRequest, parts: list[EncodedPart], staged: Path) -> Manifest:
+def _assemble(request: ExportRequest, store: Store, parts: list[EncodedPart], staged: Path) -> Manifest:
     layout, format, marks = request.layout, request.layout.format, request.layout.marks
     plan, split, tokenizer = request.corpus.plan, request.corpus.split, request.tokenizer
     totals = {side: sum((part.totals[side] for part in parts), Totals()) for side in SIDES}
     skipped, warnings = _account(plan, parts)
     if not any(total.documents for total in totals.values()):
         raise plan.nothing_to_read(skipped)
-    scratch = staged.with_name("shuffled")
-    shards = [shard for side in SIDES for shard in _shards(request, side, parts, totals[side].tokens, scratch)]
+    (scratch := staged.with_name(_SCRATCH)).mkdir()
+    shards = [shard for side in SIDES for shard in _shards(request, side, store.runs(side, parts), scratch)]
     prefix, vocab_size = layout.options.prefix, tokenizer.vocab_size
     facts = Export(request.folder, prefix, layout.dtype, vocab_size, marks.boundary_id, totals, lambda: tokenizer)
     files, side_files = _write_shards(request, shards, facts, staged)
@@ -131,19 +145,34 @@ def _write_shards(
     request: ExportRequest, shards: list[Shard], facts: Export, staged: Path
 ) -> tuple[list[ShardFile], list[OtherFile]]:
     format = request.layout.format
-
-    def write_shard(shard: Shard) -> list[OtherFile]:
-        return [_write(staged, f"{SHARDS_FOLDER}/{name}", chunks) for name, chunks in format.files(shard, facts)]
-
     files: list[ShardFile] = []
     others = [_write(staged, f"{SHARDS_FOLDER}/{name}", [data]) for name, data in format.shared_files(facts).items()]
     progress.report("Writing shards", 0, len(shards))
-    written = ordered_map(write_shard, shards, request.corpus.threads)
+    written = request.corpus.map(partial(_write_shard, format, shards, facts, staged), range(len(shards)))
     for (main, *beside), shard in zip(written, shards, strict=True):
         files.append(ShardFile(main.path, shard.split, shard.tokens, main.sha256, main.size))
         others += beside
         progress.report("Writing shards", len(files), len(shards))
     return files, others
+
+
+def _write_shard(format: Format, shards: list[Shard], facts: Export, staged: Path, index: int) -> list[OtherFile]:
+    """Called by any worker. It takes all shards, since they share their runs, and so are sent to a cluster once."""
+    (name, chunks), *beside = (
+        (f"{SHARDS_FOLDER}/{name}", chunks) for name, chunks in format.files(shards[index], facts)
+    )
+    main = _linked(staged, name, shards[index].ready_run) or _write(staged, name, chunks)
+    return [main, *(_write(staged, *file) for file in beside)]
+
+
+def _linked(folder: Path, name: str, run: Run | None) -> OtherFile | None:
+    """Not moved, so that the export can resume until it is in its place."""
+    if run:
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # some file systems have no links
+            path.hardlink_to(run.paths[0])
+            return OtherFile(name, run.sha256, path.stat().st_size)
+    return None
 
 
 def _account(plan: Plan, parts: list[EncodedPart]) -> tuple[Skipped, list[str]]:
@@ -157,27 +186,27 @@ def _account(plan: Plan, parts: list[EncodedPart]) -> tuple[Skipped, list[str]]:
     return skipped, [f"{summary}; first in {flaws.examples[flaw][0]}." for flaw, summary in summaries.items()]
 
 
-def _shards(request: ExportRequest, side: str, parts: list[EncodedPart], tokens: int, scratch: Path) -> list[Shard]:
-    runs, format = [part.runs[side] for part in parts], request.layout.format
+def _shards(request: ExportRequest, side: str, runs: list[Run], scratch: Path) -> list[Shard]:
+    tokens, format = sum(run.tokens for run in runs), request.layout.format
     if request.layout.options.shuffle:
         progress.report("Shuffling")
-        scratch.mkdir(exist_ok=True)
         random = np.random.default_rng([request.corpus.split.seed, SIDES.index(side)])
         runs = list(shuffled(runs, scratch / side, random))
     targets = format.cuts(tokens, request.layout.options.shard_tokens)
-    if (count := len(targets) + 1) > _MOST_SHARDS:
-        raise TokError(f"That would make {count:,} shards, and the limit is {_MOST_SHARDS:,}. Raise --shard-tokens.")
+    if (count := len(targets) + 1) > MOST_SHARDS:
+        raise TokError(f"That would make {count:,} shards, and the limit is {MOST_SHARDS:,}. Raise --shard-tokens.")
     return cut(side, runs, list(targets), whole_documents=format.whole_documents)
 
 
-def _write(folder: Path, name: str, chunks: Iterable[Chunk]) -> OtherFile:
-    path, hasher = folder / name, hashlib.sha256()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("wb") as file, ThreadPoolExecutor(1) as hashing:
+def _write(staged: Path, name: str, chunks: Iterable[Chunk]) -> OtherFile:
+    """Beside `staged` until it is whole, since a worker may die, or be given up for dead and go on."""
+    unfinished, hasher = staged.with_name(_SCRATCH) / os.urandom(8).hex(), hashlib.sha256()
+    with unfinished.open("wb") as file, ThreadPoolExecutor(1) as hashing:
         hashed = hashing.submit(hasher.update, b"")
         for chunk in chunks:  # hashing is the slowest step, so the next chunk is read and written meanwhile
             file.write(chunk)
             earlier, hashed = hashed, hashing.submit(hasher.update, chunk)
             earlier.result()
         hashed.result()
-        return OtherFile(name, hasher.hexdigest(), file.tell())
+    (path := staged / name).parent.mkdir(parents=True, exist_ok=True)
+    return OtherFile(name, hasher.hexdigest(), unfinished.replace(path).stat().st_size)

@@ -7,7 +7,7 @@ from typing import IO, Any
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.units import short
-from tok.corpus.documents import Place
+from tok.corpus.documents import Document, Place
 from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, needed_columns
 
 _MOST_ROWS = 1024
@@ -67,9 +67,26 @@ def _rows(batches: Iterable[Any], reading: FileReading, number: int) -> Iterator
     for batch in batches:
         batch.validate(full=True)
         for start in range(0, len(batch), _MOST_ROWS):
-            for record in batch.slice(start, _MOST_ROWS).to_pylist():
+            some = batch.slice(start, _MOST_ROWS)
+            for text in _plain_texts(some, reading) or some.to_pylist():
                 number += 1
-                yield from reading.record(record, Place(reading.file, "row", number))
+                place = Place(reading.file, "row", number)
+                if text and isinstance(text, bytes):
+                    reading.check_size(len(text))
+                    yield Document(text, reading.group, place)
+                else:
+                    yield from reading.record("" if text == b"" else text, place)
+
+
+def _plain_texts(batch: Any, reading: FileReading) -> list[bytes | None]:
+    """Where only the text is wanted, its bytes: decoding them and encoding them again would hold the GIL."""
+    import pyarrow
+
+    options, as_bytes = reading.options, {"string": pyarrow.binary(), "large_string": pyarrow.large_binary()}
+    is_plain = batch.schema.names == [options.text_column] and options.group_column is None
+    if is_plain and reading.takes_cells_as_they_are and (kind := as_bytes.get(str(batch[0].type))):
+        return batch[0].view(kind).to_pylist()
+    return []
 
 
 def _seekable(stream: IO[bytes], reading: FileReading) -> IO[bytes]:

@@ -1,5 +1,7 @@
 """JSON Lines, JSON arrays and indented records. The content decides which, since `.json` is used for all three."""
 
+import codecs
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -8,8 +10,12 @@ from typing import IO, Any
 
 import orjson
 
-from tok.corpus.documents import Place, Unreadable
-from tok.corpus.readers.records import ENCODING_ADVICE, FileReading, Row
+from tok.base import limits
+from tok.corpus.documents import Document, Place, Unreadable
+from tok.corpus.kernels import LEAST_COMPILED_BYTES
+from tok.corpus.readers.records import CHUNK_BYTES, ENCODING_ADVICE, FileReading, Row
+
+Line = str | bytes | tuple[bytes, str]  # to be parsed, or else its text and group
 
 _NOT_LINES = re.compile(r'\s*(\[\s*(?:[\[\]{"]|null|$)|\{[ \t]*[\r\n]\s*(?:"|$))')
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
@@ -22,7 +28,13 @@ def holds_lines(head: str) -> bool:
 
 
 def read_json(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
-    chunks = reading.text(stream)
+    stored = reading.chunks(stream)
+    first = next(stored, b"")
+    stored = chain([first] if first else [], stored)
+    if reading.compiled and first.startswith(b'{"') and codecs.lookup(reading.options.encoding).name == "utf-8":
+        yield from _read_undecoded(stored, reading)
+        return
+    chunks = reading.decoded(stored)
     head = next(chunks, "")
     if holds_lines(head):
         yield from read_lines(reading.lines(chain([head], chunks)), reading)
@@ -32,18 +44,66 @@ def read_json(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
 
 
 def read_lines(
-    lines: Iterable[str | bytes], reading: FileReading, after_byte: int = 0, path: str = ""
+    lines: Iterable[Line], reading: FileReading, after_byte: int = 0, path: str = "", first: int = 1
 ) -> Iterator[Row]:
-    for number, line in enumerate(lines, 1):
-        if line.isspace():
-            continue
+    for number, line in enumerate(lines, first):
         place = Place(reading.file, "line", number, after_byte, path)
-        try:
-            record = _parse(line)
-        except Unreadable as error:
-            yield reading.fault(place, error)
-        else:
-            yield from reading.record(record, place)
+        if isinstance(line, tuple):
+            yield Document(*line, place)
+        elif not line.isspace():
+            try:
+                record = _parse(line)
+            except Unreadable as error:
+                yield reading.fault(place, error)
+            else:
+                yield from reading.record(record, place)
+
+
+def lines_of(block: bytes, reading: FileReading) -> list[Line]:
+    """Whole lines of UTF-8, of which a kernel has already read the ordinary ones."""
+    lines: list[Line] = []
+    start, columns = 0, (reading.options.text_column or "", reading.options.group_column or "")
+    has_plain_columns = (
+        columns[0] and reading.options.group_column not in ("", columns[0]) and "." not in "".join(columns)
+    )
+    is_worth_it = reading.compiled and LEAST_COMPILED_BYTES <= len(block) <= limits.DOCUMENT_BYTES
+    if is_worth_it and has_plain_columns and reading.takes_cells_as_they_are:
+        from tok.corpus.kernels.json_lines import cells
+
+        for end, text, group in cells(block, *(column.encode(errors="surrogatepass") for column in columns)):
+            lines.append((text, group.decode() or reading.group) if text else block[start:end])
+            start = end
+    return [*lines, *io.BytesIO(block[start:])]
+
+
+def _read_undecoded(chunks: Iterator[bytes], reading: FileReading) -> Iterator[Row]:
+    """Decoding would hold the GIL. It takes over at a bad byte or a lone CR, since it knows what to do with them."""
+    pending: list[bytes] = []
+    position = count = 0
+    for chunk in chunks:
+        end = chunk.rfind(b"\n") + 1
+        if not end and b"\r" not in chunk:
+            pending.append(chunk)
+            reading.check_size(len(pending) * CHUNK_BYTES)
+            continue
+        block = b"".join([*pending, chunk[:end]])
+        if not end or (lines := _decoded(lines_of(block, reading))) is None:
+            pending.append(chunk)
+            break
+        yield from read_lines(lines, reading, first=count + 1)
+        pending, position, count = [chunk[end:]], position + len(block), count + len(lines)
+    # After a blank line, so that nothing here is taken for a byte-order mark.
+    rest = reading.decoded(chain([b"".join([b"\n", *pending])], chunks), position - 1)
+    yield from read_lines(reading.lines(rest), reading, first=count)
+
+
+def _decoded(lines: list[Line]) -> list[Line] | None:
+    if any(isinstance(line, bytes) and b"\r" in line.removesuffix(b"\r\n") for line in lines):
+        return None
+    try:
+        return [line.decode() if isinstance(line, bytes) else line for line in lines]
+    except UnicodeDecodeError:
+        return None
 
 
 def _parse(line: str | bytes) -> Any:

@@ -3,7 +3,9 @@
 import codecs
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from io import IncrementalNewlineDecoder, StringIO
+from itertools import chain
 from typing import IO, Any
 
 import webencodings
@@ -43,14 +45,25 @@ class FileReading:
     file: str
     group: str
     options: ReadingOptions
+    compiled: bool = False  # kernels may be loaded, which only a long job repays
+
+    @property
+    def takes_cells_as_they_are(self) -> bool:
+        return not (self.options.window or self.options.uppercase)
 
     def unused_options(self, format: str) -> Iterator[Skip]:
         for name in _UNUSED_OPTIONS.get(format, ("separator", *_FOR_TABLES)):
             if getattr(self.options, name) != getattr(ReadingOptions, name):
                 yield note(f"Files read as {format}, where {flag(name)} has no effect", Place(self.file))
 
+    def chunks(self, stream: IO[bytes]) -> Iterator[bytes]:
+        return iter(partial(stream.read, CHUNK_BYTES), b"")
+
     def text(self, stream: IO[bytes]) -> Iterator[str]:
         """The stream's text, in chunks."""
+        return self.decoded(self.chunks(stream))
+
+    def decoded(self, chunks: Iterable[bytes], position: int = 0) -> Iterator[str]:
         # To skip one row and not the rest of the file, bad bytes ride along as surrogates, which `document` refuses.
         errors = "surrogateescape" if self.options.on_error == "skip" else "strict"
         codec = codecs.lookup(self.options.encoding)
@@ -58,9 +71,7 @@ class FileReading:
         if codec.name.startswith("utf-32"):  # webencodings would take its byte-order mark for UTF-16's
             decoder = codec.incrementaldecoder(errors)
         newlines = IncrementalNewlineDecoder(None, translate=False)  # keeps a CRLF in one chunk
-        position, final = 0, False
-        while not final:
-            chunk = stream.read(CHUNK_BYTES)
+        for chunk in chain(chunks, [b""]):
             position, final = position + len(chunk), not chunk
             try:
                 text = newlines.decode(decoder.decode(chunk, final), final)

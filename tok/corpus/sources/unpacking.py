@@ -36,8 +36,8 @@ def kind_of(name: str, options: ReadingOptions) -> Kind:
     return Kind(last if last in ARCHIVES else options.read_as or EXTENSIONS.get(last, "text"), compression)
 
 
-def read_file(file: File, options: ReadingOptions, on_read: OnRead) -> Iterator[Row]:
-    reading, kind = FileReading(shown(file.path), file.group, options), kind_of(file.name, options)
+def read_file(file: File, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
+    reading, kind = FileReading(shown(file.path), file.group, options, compiled), kind_of(file.name, options)
     if kind == ("text", None) and file.was_named and not (options.separator or options.window):
         reading.check_size(file.size or 0)
     return naming_faults(_open_and_read(file, kind, reading, on_read), reading)
@@ -101,7 +101,7 @@ def _read_archive(archive: Archive, file: File, outer: FileReading, expansion: E
         below = name.relative_to(top) if top in name.parents else name
         has_own_group = file.is_loose and (len(below.parts) > 1 or 0 < loose_files <= MOST_FILE_GROUPS)
         group = group_of(below) if has_own_group else outer.group
-        reading = FileReading(f"{outer.file}/{printable(str(name))}", group, outer.options)
+        reading = FileReading(f"{outer.file}/{printable(str(name))}", group, outer.options, outer.compiled)
         kind = kind_of(name.name, outer.options)
         if reason := reason_to_skip(below, outer.options):
             yield Skip(reason, Place(reading.file), is_row=False)

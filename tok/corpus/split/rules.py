@@ -5,6 +5,7 @@ from hashlib import blake2b
 from typing import Any
 
 from tok.corpus.documents import Document
+from tok.corpus.kernels import LEAST_COMPILED_BYTES
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
 
 SIDES = ("train", "val")
@@ -30,10 +31,26 @@ class Split:
         return float(digest < self.val_frac * 2**64)
 
     def held_out_from(self, document: Document) -> int:
-        """The byte at which its held-out text starts."""
-        data = document.data
-        share = self.val_frac if self.by == "tail" or not self.val_frac else self.share_of(self.digest(data))
-        return len(data) if share == 0 else 0 if share == 1 else _tail_start(data, share)
+        return self.cuts([document])[0]
+
+    def cuts(self, documents: list[Document]) -> list[int]:
+        """For each, the byte at which its held-out text starts."""
+        texts, is_even = [document.data for document in documents], self.by == "tail" or not self.val_frac
+        shares = [self.val_frac] * len(texts) if is_even else map(self.share_of, self._digests(texts))
+        return [
+            len(data) if share == 0 else 0 if share == 1 else _tail_start(data, share)
+            for data, share in zip(texts, shares, strict=True)
+        ]
+
+    def _digests(self, texts: list[bytes]) -> list[int]:
+        longest = sum(map(len, texts)) // 4  # a longer one would leave the kernel's other lanes idle
+        short = [data for data in texts if len(data) <= longest]
+        if sum(map(len, short)) < LEAST_COMPILED_BYTES:
+            return list(map(self.digest, texts))
+        from tok.corpus.kernels.digests import digests
+
+        found = iter(digests(self.seed.to_bytes(8, "little"), short))
+        return [next(found) if len(data) <= longest else self.digest(data) for data in texts]
 
     @property
     def excepted_digests(self) -> list[int]:

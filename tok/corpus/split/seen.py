@@ -39,8 +39,8 @@ class Sighting:
         census = self.known_census or Census()
         if self.known_census is None and self.plan.can_be_reread and self.plan.size <= QUICK_READ_BYTES:
             for part in self.plan.parts:
-                for batch in part.batches(WHOLE_PART, lambda _: 0):
-                    census.update(Census.of(batch))
+                for batch in part.batches(WHOLE_PART):
+                    census.update(Census.of(batch._replace(cuts=[0] * len(batch.documents))))
         return census
 
 

@@ -21,6 +21,7 @@ Files = Iterable[tuple[str, Iterable[Chunk]]]
 ShardSizes = dict[str, dict[Path, int]]  # each split's shards, with their tokens
 
 DEFAULT_SHARD_TOKENS = 100_000_000
+UNCUT = 1 << 62
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class Format(ABC):
     boundary_after = False
     whole_documents = False
     evens_last_shards = False  # for a loader that needs a whole batch from every shard
+    holds_bare_ids = True  # its first file is `header` and then the ids
     wide_dtype = "<u4"
     reads_wide_ids = True
     eos_advice: str | None = None  # for a trainer that takes EOS for the boundary: how to give it another {id}
@@ -88,8 +90,15 @@ class Format(ABC):
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:  # noqa: B027 (most have no more rules)
         """Refuse what the trainer could not read."""
 
+    def header(self, tokens: int, dtype: np.dtype) -> bytes:
+        return b""
+
+    def shard_size(self, shard_tokens: int | None) -> int:
+        """Where cuts fall, as far as that is known before the total is."""
+        return shard_tokens or DEFAULT_SHARD_TOKENS
+
     def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
-        size = shard_tokens or DEFAULT_SHARD_TOKENS
+        size = self.shard_size(shard_tokens)
         cuts = range(size, tokens, size)
         if self.evens_last_shards and 0 < len(cuts) < 1_000_000 and 2 * (tokens - cuts[-1]) < size:
             return [*cuts[:-1], (cuts[-1] - size + tokens + 1) // 2]  # a short last shard shares with its neighbour

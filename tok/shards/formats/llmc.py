@@ -30,10 +30,12 @@ class LlmC(Format):
         if (shard_tokens or 0) > most:
             raise TokError(f"llm.c cannot read a shard of more than {most:,} tokens. Lower --shard-tokens.")
 
+    def header(self, tokens: int, dtype: np.dtype) -> bytes:
+        return np.array([*_MAGIC_AND_VERSION[dtype.itemsize], tokens], "<i4").tobytes().ljust(_HEADER_BYTES, b"\0")
+
     def files(self, shard: Shard, export: Export) -> Files:
-        header = np.zeros(_HEADER_BYTES // 4, "<i4")
-        header[:3] = *_MAGIC_AND_VERSION[export.dtype.itemsize], shard.tokens
-        return [(base.numbered_name(shard, export, "bin"), chain([header.tobytes()], base.id_chunks(shard)))]
+        header = self.header(shard.tokens, export.dtype)
+        return [(base.numbered_name(shard, export, "bin"), chain([header], base.id_chunks(shard)))]
 
     def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
         if export.dtype.itemsize == 2:

@@ -28,6 +28,9 @@ class Megatron(Format):
     wide_dtype = "<i4"  # it has no uint32
     eos_advice = "give Megatron --tokenizer-type NullTokenizer with --null-tokenizer-eod-id {id}"
 
+    def shard_size(self, shard_tokens: int | None) -> int:
+        return shard_tokens or base.UNCUT
+
     def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
         if shard_tokens:
             return super().cuts(tokens, shard_tokens)

@@ -2,13 +2,12 @@
 
 import pickle
 import shlex
-from collections.abc import Sequence
 
 import numpy as np
 
 from tok.base.errors import TokError
 from tok.shards.cutting import Shard
-from tok.shards.formats.base import Export, Files, Format, ShardSizes, id_chunks, small_shard_warning
+from tok.shards.formats.base import UNCUT, Export, Files, Format, ShardSizes, id_chunks, small_shard_warning
 
 
 class NanoGpt(Format):
@@ -22,8 +21,8 @@ class NanoGpt(Format):
         if shard_tokens is not None:
             raise TokError("nanoGPT reads one file a split, so --shard-tokens does not apply.")
 
-    def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
-        return []
+    def shard_size(self, shard_tokens: int | None) -> int:
+        return UNCUT
 
     def files(self, shard: Shard, export: Export) -> Files:
         return [(f"{shard.split}.bin", id_chunks(shard))]

@@ -25,11 +25,14 @@ class Npy(Format):
                 f"so --prefix {prefix} would mix them."
             )
 
-    def files(self, shard: Shard, export: Export) -> Files:
+    def header(self, tokens: int, dtype: np.dtype) -> bytes:
         header = io.BytesIO()
-        array = {"descr": export.dtype.str, "fortran_order": False, "shape": (shard.tokens,)}
-        np.lib.format.write_array_header_1_0(header, array)
-        return [(base.numbered_name(shard, export, "npy"), chain([header.getvalue()], base.id_chunks(shard)))]
+        np.lib.format.write_array_header_1_0(header, {"descr": dtype.str, "fortran_order": False, "shape": (tokens,)})
+        return header.getvalue()
+
+    def files(self, shard: Shard, export: Export) -> Files:
+        header = self.header(shard.tokens, export.dtype)
+        return [(base.numbered_name(shard, export, "npy"), chain([header], base.id_chunks(shard)))]
 
     def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
         return [

@@ -23,6 +23,7 @@ class Parquet(Format):
     trainer = "Hugging Face datasets or Trainer"
     summary = "Parquet files with a row of input_ids for each document, ending in the boundary token."
     boundary_after = whole_documents = True
+    holds_bare_ids = False
     eos_advice = "make the token with id {id} the eos_token when you open the tokenizer"
 
     def dtype(self, vocab_size: int) -> np.dtype:
