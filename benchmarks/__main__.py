@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import browser, scaling, speed
+from benchmarks import browser, layouts, scaling, sharing, speed
 from benchmarks.timing import process
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
@@ -11,6 +11,8 @@ SECTIONS = {
     section.__name__: section
     for section in (
         speed.exporting,
+        sharing.sharing,
+        layouts.layouts,
         speed.training,
         speed.comparing,
         speed.starting,

@@ -8,7 +8,7 @@ import orjson
 
 from benchmarks.timing import CORPUS, WORK, by_turns, process, row, tok
 
-_READ = "import sys, tok, tok.corpus.plan as p; print(sum(1 for _ in p.make_plan(tok.Corpus(sys.argv[1])).documents()))"
+READ = "import sys, tok, tok.corpus.plan as p; print(sum(1 for _ in p.make_plan(tok.Corpus(sys.argv[1])).documents()))"
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
@@ -32,7 +32,7 @@ def _swapped(line: bytes, table: bytes) -> bytes:
 def tenfold(_: int) -> None:
     large, out = copies(WORK / "tenfold.jsonl", new_words=False), ["-o", WORK / "out", "--force"]
     jobs = {
-        "read": lambda corpus: process(sys.executable, "-c", _READ, corpus),
+        "read": lambda corpus: process(sys.executable, "-c", READ, corpus),
         "export": lambda corpus: tok("export", corpus, "-t", "gpt2", *out),
         "export, shuffled": lambda corpus: tok("export", corpus, "-t", "gpt2", "--shuffle", *out),
         "compare": lambda corpus: tok("compare", corpus, "-t", "gpt2"),

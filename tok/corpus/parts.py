@@ -15,7 +15,7 @@ from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, needed_col
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import OnRead
-from tok.corpus.sources.unpacking import naming_faults, read_file
+from tok.corpus.sources.unpacking import naming_faults, read_files
 from tok.options.groups import ReadingOptions
 
 BATCH_DOCUMENTS = 50_000
@@ -77,8 +77,7 @@ class Files:
     files: tuple[File, ...]
 
     def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
-        for file in self.files:
-            yield from read_file(file, options, on_read, compiled)
+        return read_files(self.files, options, on_read, compiled)
 
 
 @dataclass(frozen=True)

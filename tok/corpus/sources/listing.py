@@ -1,9 +1,10 @@
 """From the locations that a user names to a sorted list of files, each with its group."""
 
+import errno
 import glob
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cache
@@ -13,12 +14,14 @@ from urllib.parse import unquote, urlsplit
 
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.ownership import names_written_in
-from tok.base.paths import permit_remote, permitted
+from tok.base.paths import data_root, permit_remote, permitted
 from tok.base.spelling import printable, shown, unspelled
 from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.documents import Place, Skip, Skipped, note
 from tok.corpus.sources.streams import changed_file_error
 from tok.options.groups import ReadingOptions
+
+Below = tuple[str, ...]  # the names on the way down from a folder. A Path for each file would cost more than reading it
 
 MOST_FILE_GROUPS = 250
 
@@ -42,7 +45,9 @@ class File:
 
     @property
     def name(self) -> str:
-        return PurePosixPath(unquote(urlsplit(self.path).path)).name if self.is_remote else Path(self.path).name
+        if self.is_remote:
+            return PurePosixPath(unquote(urlsplit(self.path).path)).name
+        return self.path.rpartition(os.sep)[2]
 
     def check_unchanged(self, descriptor: int | None = None) -> None:
         """For a file on disk, against what was listed."""
@@ -75,31 +80,37 @@ def list_files(locations: list[str], options: ReadingOptions, skipped: Skipped) 
     ordered = sorted(files.values(), key=lambda file: file.path.split(os.sep))  # noqa: PTH206
     loose = [file for file in ordered if file.is_loose]
     if len(loose) > MOST_FILE_GROUPS:
-        folder = Path(os.path.commonpath([Path(file.path).parent.absolute() for file in loose]))
+        one_of_each_folder = {file.path.rpartition(os.sep)[0]: file.path for file in loose}.values()
+        folder = Path(os.path.commonpath([Path(path).parent.absolute() for path in one_of_each_folder]))
         shared = printable(folder.name) or "files"
         return [replace(file, group=shared) if file.is_loose else file for file in ordered]
     return ordered
 
 
-def reason_to_skip(below: PurePosixPath, options: ReadingOptions) -> str | None:
+def reason_to_skip(below: Below, options: ReadingOptions) -> str | None:
     """For a path below a folder or in an archive. Globs match that path, or any one name in it."""
-    if any(name.startswith(".") or name == "__MACOSX" for name in below.parts):
-        return "hidden file or folder"
-    names = list(map(printable, [str(below), f"/{below}", *below.parts]))
+    for name in below:
+        if name.startswith(".") or name == "__MACOSX":
+            return "hidden file or folder"
+    if not (options.include or options.exclude):
+        return None
+    path = PurePosixPath(*below)
+    names = list(map(printable, [str(path), f"/{path}", *below]))
     if any(fnmatchcase(name, pattern) for name in names for pattern in options.exclude):
         return "file left out by --exclude"
     # Archives are opened, and the globs then choose among their members.
-    may_hold_matches = ".tar" in below.suffixes or below.suffix.lower() in (".zip", ".tgz", ".txz", ".tbz2", ".tzst")
+    may_hold_matches = ".tar" in path.suffixes or path.suffix.lower() in (".zip", ".tgz", ".txz", ".tbz2", ".tzst")
     included = any(fnmatchcase(name, pattern) for name in names for pattern in options.include)
     return "file not matched by --include" if options.include and not (included or may_hold_matches) else None
 
 
-def group_of(below: PurePosixPath) -> str:
-    return printable(below.parts[0] if len(below.parts) > 1 else below.name.split(".")[0] or below.name)
+def group_of(below: Below) -> str:
+    first = below[0] if below else ""
+    return printable(first if len(below) > 1 else first.split(".")[0] or first)
 
 
-def _found(path: str, below: PurePosixPath, size: int | None, stamp: str | None) -> File:
-    return File(path, size, stamp, group_of(below), was_named=False, is_loose=len(below.parts) == 1)
+def _found(path: str, below: Below, size: int | None, stamp: str | None) -> File:
+    return File(path, size, stamp, group_of(below), was_named=False, is_loose=len(below) == 1)
 
 
 def _local(location: str, options: ReadingOptions) -> Iterator[File | Skip]:
@@ -110,15 +121,15 @@ def _local(location: str, options: ReadingOptions) -> Iterator[File | Skip]:
     if not os.path.lexists(path):
         path = permitted(unspelled(location))
     if path.is_dir():
-        yield from _walk(sorted(path.iterdir()), path, options, {path.resolve()})
+        yield from _walk(_entries(str(path), ()), options, {path.resolve()})
     elif path.exists():
-        status, group = path.stat(), group_of(PurePosixPath(path.name))
+        status, group = path.stat(), group_of((path.name,))
         size, stamp = (status.st_size, str(status.st_mtime_ns)) if stat.S_ISREG(status.st_mode) else (None, None)
         yield File(str(path), size, stamp, group)
     elif matches := _matches(path, top := next(parent for parent in path.parents if parent.is_dir())):
         if "**" in location:  # the glob has already descended
             matches = [match for match in matches if not match.is_dir()]
-        yield from _walk(matches, top, options, set())
+        yield from _walk(((str(match), match.relative_to(top).parts) for match in matches), options, set())
     else:
         raise TokError(f"No file, folder or saved corpus matches {location!r}. Check the path, or try `sample`.")
 
@@ -128,23 +139,37 @@ def _matches(pattern: Path, top: Path) -> list[Path]:
     return sorted(top / name for name in glob.glob(str(pattern.relative_to(top)), root_dir=top, recursive=True))  # noqa: PTH207
 
 
-def _walk(paths: list[Path], top: Path, options: ReadingOptions, ancestors: set[Path]) -> Iterator[File | Skip]:
-    written = cache(names_written_in)
-    for path in paths:
-        permitted(path)
-        below, place = PurePosixPath(*path.relative_to(top).parts), Place(printable(str(path)))
-        is_folder = path.is_dir()
+def _entries(folder: str, below: Below) -> list[tuple[str, Below]]:
+    with os.scandir(folder) as entries:
+        return sorted((entry.path, (*below, entry.name)) for entry in entries)
+
+
+def _walk(entries: Iterable[tuple[str, Below]], options: ReadingOptions, ancestors: set[Path]) -> Iterator[File | Skip]:
+    written, is_confined = cache(lambda folder: names_written_in(Path(folder))), data_root()
+    for path, below in entries:
+        if is_confined:
+            permitted(path)
+        status = _status(path)
+        is_folder = status and stat.S_ISDIR(status.st_mode)
         if reason := reason_to_skip(below, replace(options, include=()) if is_folder else options):
-            yield Skip(reason, place)
-        elif path.name in written(path.parent):  # a result may be saved inside its corpus
-            yield Skip("file of an export or a tokenizer", place)
-        elif is_folder and path.resolve() not in ancestors:
-            yield from _walk(sorted(path.iterdir()), top, options, {*ancestors, path.resolve()})
-        elif path.is_file():
-            status = path.stat()
-            yield _found(str(path), below, status.st_size, str(status.st_mtime_ns))
+            yield Skip(reason, Place(printable(path)))
+        elif below[-1] in written(path.removesuffix(below[-1])):  # a result may be saved inside its corpus
+            yield Skip("file of an export or a tokenizer", Place(printable(path)))
+        elif is_folder and (real := Path(path).resolve()) not in ancestors:
+            yield from _walk(_entries(path, below), options, {*ancestors, real})
+        elif status and stat.S_ISREG(status.st_mode):
+            yield _found(path, below, status.st_size, str(status.st_mtime_ns))
         else:
-            yield Skip("broken link, loop or device", place)
+            yield Skip("broken link, loop or device", Place(printable(path)))
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)  # noqa: PTH116
+    except OSError as error:
+        if error.errno in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+            return None
+        raise
 
 
 def _web(url: str, _: ReadingOptions) -> Iterator[File | Skip]:
@@ -162,7 +187,7 @@ def _web(url: str, _: ReadingOptions) -> Iterator[File | Skip]:
 
 def _named_remote(url: str, size: int | None, stamp: str | None) -> File:
     file = File(url, size, stamp, "")
-    return replace(file, group=group_of(PurePosixPath(file.name or "remote")))
+    return replace(file, group=group_of((file.name or "remote",)))
 
 
 def _remote(url: str, options: ReadingOptions) -> Iterator[File | Skip]:
@@ -182,7 +207,7 @@ def _remote(url: str, options: ReadingOptions) -> Iterator[File | Skip]:
     top = next(folder for folder in (pattern, *pattern.parents) if not glob.has_magic(str(folder)))
     for name, info in entries.items():
         if info["type"] == "file":
-            below, address = PurePosixPath(name).relative_to(top), system.unstrip_protocol(name)
+            below, address = PurePosixPath(name).relative_to(top).parts, system.unstrip_protocol(name)
             reason, place = reason_to_skip(below, options), Place(shown(address))
             yield Skip(reason, place) if reason else _found(address, below, info["size"], remote_stamp(info))
 

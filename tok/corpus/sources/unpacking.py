@@ -1,16 +1,18 @@
 """From one file to its rows, through compression and archives, without unpacking anything to disk."""
 
 import codecs
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 
-from tok.base import progress
+from tok.base import limits, progress
 from tok.base.errors import TokError
 from tok.base.spelling import printable, shown
 from tok.corpus.corpus import STANDARD_INPUT
-from tok.corpus.documents import UNREADABLE_FILE, Place, Skip, Unreadable
+from tok.corpus.documents import UNREADABLE_FILE, Document, Place, Skip, Unreadable
 from tok.corpus.readers import BINARY_FORMATS, EXTENSIONS, READERS
 from tok.corpus.readers.records import FileReading, Row
 from tok.corpus.sources.archives import ARCHIVES, Archive
@@ -22,6 +24,8 @@ from tok.options.groups import ReadingOptions
 BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 SNIFFED_BYTES = 8000
 COMPRESSIONS = {"gz": "gzip", "bgz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zstd": "zstd"}
+_SMALL_BYTES, _TEXT, _CR = 1 << 18, ("text", None), ord("\r")
+_LEAVE_TEXT_ALONE = {"include", "exclude", "max_docs", "max_bytes", "on_error", "read_as", "keep_newlines"}
 
 
 class Kind(NamedTuple):
@@ -30,10 +34,44 @@ class Kind(NamedTuple):
 
 
 def kind_of(name: str, options: ReadingOptions) -> Kind:
-    extensions = re.sub(r"\.t(gz|xz|bz2|zst)$", r".tar.\1", name.lower()).split(".")[1:]
+    return _kind("".join(name.partition(".")[1:]), options.read_as)
+
+
+@lru_cache
+def _kind(ending: str, read_as: str | None) -> Kind:
+    extensions = re.sub(r"\.t(gz|xz|bz2|zst)$", r".tar.\1", ending.lower()).split(".")[1:]
     compression = COMPRESSIONS[extensions.pop()] if extensions and extensions[-1] in COMPRESSIONS else None
     last = extensions[-1] if extensions else ""
-    return Kind(last if last in ARCHIVES else options.read_as or EXTENSIONS.get(last, "text"), compression)
+    return Kind(last if last in ARCHIVES else read_as or EXTENSIONS.get(last, "text"), compression)
+
+
+def read_files(files: Iterable[File], options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
+    takes_text_as_it_is = options.changed().keys() <= _LEAVE_TEXT_ALONE
+    for file in files:
+        if takes_text_as_it_is and (data := _small_plain_text(file, options)):
+            on_read(len(data))
+            yield Document(data, file.group, Place(shown(file.path), "", 1))
+        else:
+            yield from read_file(file, options, on_read, compiled)
+
+
+def _small_plain_text(file: File, options: ReadingOptions) -> bytes | None:
+    """Setting up streams takes many times longer than reading such a file. They deal with anything more."""
+    size = file.size or 0
+    if (
+        not 0 < size <= min(_SMALL_BYTES, limits.DOCUMENT_BYTES)
+        or file.is_remote
+        or kind_of(file.name, options) != _TEXT
+    ):
+        return None
+    try:
+        with io.FileIO(file.path) as stream:
+            data = stream.read(size)
+            file.check_unchanged(stream.fileno())
+        data.decode()
+    except (OSError, UnicodeDecodeError):
+        return None
+    return data if len(data) == size and not (0 in data or _CR in data or data.startswith(BYTE_ORDER_MARKS)) else None
 
 
 def read_file(file: File, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
@@ -93,17 +131,17 @@ def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_na
 
 def _read_archive(archive: Archive, file: File, outer: FileReading, expansion: Expansion) -> Iterator[Row]:
     """An archive reads as the folder that it would unpack to, less a top folder that holds everything."""
-    visible = [name for name in archive.names if not reason_to_skip(name, ReadingOptions())]
+    visible = [name for name in archive.names if not reason_to_skip(name.parts, ReadingOptions())]
     tops = {name.parts[:1] if len(name.parts) > 1 else () for name in visible}
     top = PurePosixPath(*tops.pop()) if len(tops) == 1 else PurePosixPath()
     loose_files = sum(name.parent == top for name in visible)
     for name, open_member in archive.members:
         below = name.relative_to(top) if top in name.parents else name
         has_own_group = file.is_loose and (len(below.parts) > 1 or 0 < loose_files <= MOST_FILE_GROUPS)
-        group = group_of(below) if has_own_group else outer.group
+        group = group_of(below.parts) if has_own_group else outer.group
         reading = FileReading(f"{outer.file}/{printable(str(name))}", group, outer.options, outer.compiled)
         kind = kind_of(name.name, outer.options)
-        if reason := reason_to_skip(below, outer.options):
+        if reason := reason_to_skip(below.parts, outer.options):
             yield Skip(reason, Place(reading.file), is_row=False)
         elif kind.format in ARCHIVES or open_member is None:
             yield Skip("link or archive in an archive", Place(reading.file), is_row=False)
