@@ -1,6 +1,7 @@
 """Exports that are killed, starved of disk, or run twice at once; and on a real cluster."""
 
 import json
+import os
 import resource
 import shutil
 import signal
@@ -38,8 +39,9 @@ def finished_parts(out):
 
 
 @contextmanager
-def stopped_part_way(corpus, tokenizer, out):
-    with running(helpers.command("export", corpus, "-t", tokenizer, "-o", out, "--threads", 1, "--force")) as process:
+def stopped_part_way(corpus, tokenizer, out, *flags):
+    command = helpers.command("export", corpus, "-t", tokenizer, "-o", out, "--threads", 1, "--force", *flags)
+    with running(command) as process:
         wait_for(lambda: len(finished_parts(out)) >= 3)
         process.send_signal(signal.SIGSTOP)
         yield
@@ -53,10 +55,25 @@ def test_a_killed_export_leaves_no_manifest_and_resumes(large, tmp_path):
     assert not (tmp_path / "manifest.json").exists()
     assert not (tmp_path / "shards").exists()
     done = len(finished_parts(tmp_path))
-    next(tmp_path.glob(".tok-work/parts-*/0-train-*.ids")).write_bytes(bytes(100))  # as a power cut might leave it
+    [run] = json.loads(next(tmp_path.glob(f".tok-work/parts-*/{done - 1}.json")).read_bytes())["runs"]["train"]
+    os.truncate(f"{run['stem']}.ids", 2 * run["tokens"] - 1)  # as a power cut might leave it
     assert f"Resuming: {done - 1} of".encode() in helpers.run("export", corpus, "-t", tokenizer, "-o", tmp_path).stderr
     assert shard_bytes(tmp_path) == clean
     assert not (tmp_path / ".tok-work").exists()
+
+
+@pytest.mark.slow
+def test_a_killed_shuffle_resumes_from_each_whole_part(large, tmp_path):
+    (corpus, tokenizer, _), out = large, tmp_path / "out"
+    with stopped_part_way(corpus, tokenizer, out, "--shuffle"):
+        done = len(finished_parts(out))
+    next(out.glob(".tok-work/parts-*/0-train-*.ids")).write_bytes(bytes(100))
+    assert (
+        f"Resuming: {done - 1} of".encode()
+        in helpers.run("export", corpus, "-t", tokenizer, "-o", out, "--shuffle").stderr
+    )
+    tok.export(corpus, tokenizer, tmp_path / "clean", shuffle=True)
+    assert shard_bytes(out) == shard_bytes(tmp_path / "clean")
 
 
 @pytest.mark.slow

@@ -24,6 +24,23 @@ class Layout:
     warnings: tuple[str, ...] = ()
 
     @property
+    def writes_ids_once(self) -> bool:
+        """On one machine."""
+        return self.format.holds_bare_ids and not self.options.shuffle
+
+    def peak_tokens(self, tokens: int) -> int:
+        """How many ids lie on disk at most while so many are exported."""
+        if not self.writes_ids_once:
+            return tokens * (3 if self.options.shuffle else 2)
+        size, cuts = (
+            self.format.shard_size(self.options.shard_tokens),
+            self.format.cuts(tokens, self.options.shard_tokens),
+        )
+        if self.format.evens_last_shards:  # which are then copied
+            return tokens + min(tokens, 3 * size // 2)
+        return 2 * tokens if cuts and cuts[0] != size else tokens
+
+    @property
     def description(self) -> str:
         before, after, boundary_id, boundary_token, _ = self.marks
         where = "after each document" if after else "before each document"

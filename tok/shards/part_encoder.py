@@ -96,17 +96,19 @@ class PartEncoder:
     skips_false_boundaries: bool
     dtype: str
     store: Store
-    batch_bytes: ClassVar[int] = 1_000_000
+    batch_bytes: ClassVar[int] = 2_000_000  # `bytes.join` keeps the GIL below a MiB
 
     def work(self, batch: Batch) -> _EncodedBatch:
+        from tok.shards.marking import marked  # the app's estimates need `Marks`, and no Numba
+
         result = _EncodedBatch({}, batch.skipped, Skipped(), set(), Census.of(batch))
         for side in SIDES:
             documents = list(batch.side(side).values())
             documents, encoded = self._without_false_boundaries(documents, self.encoder.encode(documents), result)
             for document, change in self.encoder.changes(documents, encoded):
                 result.flaws.add(Skip(NORMALISED if change.only_normalised else LOST, document.place, str(change)))
-            marked = self._marked(encoded)
-            result.sides[side] = marked, Totals.of(documents, len(marked.ids))
+            written = marked(encoded, self.marks.before, self.marks.after, self.dtype)
+            result.sides[side] = written, Totals.of(documents, len(written.ids))
         for document, special in self._spelled_specials(batch.documents):
             if document.place not in result.with_special_ids:
                 result.flaws.add(Skip(SPELLS_SPECIAL, document.place, special))
@@ -157,14 +159,6 @@ class PartEncoder:
                 "Choose another --boundary, or use --on-error skip to leave such documents out and count them."
             )
         skipped.add(Skip(FALSE_BOUNDARY, place))
-
-    def _marked(self, encoded: Encoded) -> EncodedDocuments:
-        before, after = self.marks.before, self.marks.after
-        marks = np.array(before, self.dtype).data, np.array(after, self.dtype).data
-        rows = Encoded(encoded.ids.astype(self.dtype), encoded.lengths).rows()  # the width fits the highest id
-        # np.concatenate would hand over the GIL at every row.
-        ids = np.frombuffer(b"".join([part for row in rows for part in (marks[0], row.data, marks[1])]), self.dtype)
-        return EncodedDocuments(ids, encoded.lengths + len(before) + len(after))
 
     def combine(self, part: Part, partials: Iterator[_EncodedBatch]) -> EncodedPart:
         result = EncodedPart(part.index, {side: [] for side in SIDES}, {side: Totals() for side in SIDES})

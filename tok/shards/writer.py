@@ -74,7 +74,7 @@ def export(request: ExportRequest, *, force: bool) -> Manifest:
 
 def _open_store(request: ExportRequest, work: Path) -> Store:
     plan, layout = request.corpus.plan, request.layout
-    in_order = layout.format.holds_bare_ids and not (layout.options.shuffle or request.corpus.workers.cluster)
+    in_order = layout.writes_ids_once and not request.corpus.workers.cluster
     corpus = plan.fingerprint, len(plan.parts), request.corpus.split
     encoding = request.tokenizer.sha256, layout.marks, layout.dtype.str, layout.options.allow_special
     cutting = in_order and (layout.format.name, layout.options.shard_tokens)

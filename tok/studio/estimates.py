@@ -28,7 +28,7 @@ LARGEST_SIZES = [2**power for power in range(12, 19)]
 _START_SECONDS = 1.5
 _COUNTED_BYTES_A_SECOND = 30e6  # a thread
 _MERGED_BYTES_A_SECOND = 4e6
-_MOST_USEFUL_THREADS = 6  # one thread reads
+_MOST_USEFUL_THREADS = 6  # one thread adds up the counts
 
 _SAMPLE_ABOVE_BYTES, _SAMPLE_BYTES = 20 * 10**9, 10 * 10**9
 _LOOKED_AT_BYTES = 1_000_000
@@ -121,7 +121,7 @@ def estimate_export(looked: Survey, tokenizer: Tokenizer, folder: Path, options:
     changes = filter(None, map(tokenizer.family.change, map(str.encode, looked.texts), rows))
     if lost := next((change for change in changes if not change.only_normalised), None):
         warnings.append(f"{tokenizer.name} loses text: {lost}.")
-    if (peak := disk * (3 if options.shuffle else 2)) > free:
+    if (peak := layout.peak_tokens(tokens) * layout.dtype.itemsize) > free:
         needed, left = short(peak, "B"), short(free, "B")
         warnings.append(f"The export needs about {needed} while it runs, and the disk has {left} free.")
     return ExportEstimate(layout, tokens, disk, free, warnings)

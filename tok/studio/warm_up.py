@@ -2,13 +2,22 @@
 
 import os
 
+import numpy as np
+
 from tok.api.compare import compare
 from tok.api.train import train
+from tok.corpus.kernels.digests import digests
+from tok.corpus.kernels.json_lines import cells
+from tok.shards.marking import marked
+from tok.tokenizer.compiled.bulk_encoder import Encoded
 
 
 def warm_up() -> None:
     texts = ["the theme of these theses"] * 3
     compare(iter(["another thesis"]), train(iter(texts), 260, val_frac=0))
+    list(cells(b'{"text": "a"}\n', b"text", b""))
+    digests(bytes(8), [b"a"])
+    marked(Encoded(np.zeros(1, np.int32), np.ones(1, np.int64)), (), (), "<u2")
 
 
 if __name__ == "__main__":

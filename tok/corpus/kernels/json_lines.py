@@ -10,7 +10,7 @@ import numpy as np
 from tok.pieces.jit import LANES, WORD, Bytes, Int64s, bits_between, copy_eight, inlined, item_at, leaf, lowest_bit, put
 
 _UNUSUAL = -1
-_MARGIN = 2 * LANES  # reading runs ahead, so lines that end this close to the block's end are left alone
+_MARGIN = 2 * LANES  # reading and copying run ahead
 _DEEPEST = 60  # a bit a level says whether it is an object
 _LONGEST_NUMBER = 40  # Python refuses very long ones
 _QUOTE, _BACKSLASH, _COLON, _COMMA, _SPACE, _TAB, _CR, _LF = b'"\\:, \t\r\n'
@@ -25,8 +25,10 @@ _LINE_END, _TEXT, _TEXT_END, _GROUP, _GROUP_END = range(_ROW)
 
 def cells(block: bytes, text_column: bytes, group_column: bytes) -> Iterator[tuple[int, bytes, bytes]]:
     """For the block's first lines: where each ends, its text and its group. An unusual line has no text."""
-    data, text_key, group_key = (np.frombuffer(each, np.uint8) for each in (block, text_column, group_column))
-    strings, rows = np.empty(len(block), np.uint8), np.empty(len(block) // 8 * _ROW, np.int64)
+    text_key, group_key = np.frombuffer(text_column, np.uint8), np.frombuffer(group_column, np.uint8)
+    data, strings = np.empty((2, len(block) + _MARGIN), np.uint8)
+    data[:-_MARGIN], data[-_MARGIN:] = np.frombuffer(block, np.uint8), 0
+    rows = np.empty(len(block) // 8 * _ROW, np.int64)
     count, view = _read_lines(data, text_key, group_key, strings, rows), strings.data
     for end, text, text_end, group, group_end in rows[: count * _ROW].reshape(-1, _ROW).tolist():
         yield end, view[text:text_end].tobytes(), view[group:group_end].tobytes() if group_column else b""

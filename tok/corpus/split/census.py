@@ -1,13 +1,14 @@
 """What a pass learns of the text itself: each group's size on both sides, and enough of it to know it again."""
 
-import heapq
 import zlib
 from dataclasses import dataclass, field
 from typing import Self
 
+import numpy as np
+
 from tok.base import limits
 from tok.base.errors import listed
-from tok.corpus.documents import Batch
+from tok.corpus.documents import Batch, Document
 from tok.corpus.split.rules import Split
 
 MARKS_KEPT = 128
@@ -24,11 +25,11 @@ class Census:
 
     @classmethod
     def of(cls, batch: Batch) -> Self:
-        census = cls()
-        for (data, group, _), cut in zip(batch.documents, batch.cuts, strict=True):
-            census.group_bytes[group] = census.group_bytes.get(group, 0) + len(data)
-            census.held_out_bytes[group] = census.held_out_bytes.get(group, 0) + len(data) - cut
-            census.marks[_mark(data)] = cut > 0
+        census, sizes = cls(), [len(document.data) for document in batch.documents]
+        for document, size, cut in zip(batch.documents, sizes, batch.cuts, strict=True):
+            census.group_bytes[document.group] = census.group_bytes.get(document.group, 0) + size
+            census.held_out_bytes[document.group] = census.held_out_bytes.get(document.group, 0) + size - cut
+        census.marks = dict(zip(_marks(batch.documents, sizes), map(bool, batch.cuts), strict=True))
         return cls().update(census)
 
     def update(self, other: Self) -> Self:
@@ -37,7 +38,7 @@ class Census:
                 self.group_bytes[group] = self.group_bytes.get(group, 0) + size
                 self.held_out_bytes[group] = self.held_out_bytes.get(group, 0) + other.held_out_bytes[group]
         marks = self.marks | other.marks
-        self.marks = {mark: marks[mark] for mark in heapq.nsmallest(MARKS_KEPT, marks)}
+        self.marks = {mark: marks[mark] for mark in sorted(marks)[:MARKS_KEPT]}
         return self
 
     @property
@@ -77,7 +78,10 @@ class Census:
         ]
 
 
-def _mark(data: bytes) -> int:
+def _marks(documents: list[Document], sizes: list[int]) -> list[int]:
     """Its length and its middle tell a document well enough, in a time that does not grow with it."""
-    start = max(0, (len(data) - _BYTES_MARKED) // 2)
-    return (zlib.crc32(data[start : start + _BYTES_MARKED], len(data)) * _SCATTER & 0xFFFFFFFF) << 32 | len(data)
+    lengths = np.array(sizes, np.int64)
+    starts = ((lengths - _BYTES_MARKED) // 2).clip(0).tolist()
+    middles = [document.data[at : at + _BYTES_MARKED] for document, at in zip(documents, starts, strict=True)]
+    scattered = np.fromiter(map(zlib.crc32, middles, sizes), np.uint32, len(sizes)) * np.uint32(_SCATTER)
+    return (scattered.astype(np.uint64) << np.uint64(32) | lengths.astype(np.uint64)).tolist()

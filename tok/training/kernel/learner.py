@@ -22,6 +22,7 @@ from tok.training.kernel.heap import Heap
 from tok.training.kernel.symbols import GAP, Text
 
 _LOOK_AHEAD = 12
+_FEW_TOKENS = 600
 _MERGES_A_REPORT = 250
 _HASH_BASE = 0x9E3779B97F4A7C15
 
@@ -73,13 +74,7 @@ def learn_merges(text: Text, spellings: Sequence[str], wanted: int, min_count: i
         Heap(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(1, np.int64)),
         min_count,
     )
-    # The end of `positions` is free for now, and holds each starting token's places.
-    places, place_bounds = positions[-slots:], np.zeros(first + 2, np.int64)
-    _sort_places(text.symbols, place_bounds, places)
-    token = 0
-    while token < first:
-        state = _with_room_after(state, token)
-        token = _index_tokens(state, places, place_bounds, token)
+    state, token = _index_few(state, first) if first <= _FEW_TOKENS else _index_many(state, first), first
     while token < last and state.heap.size[0]:
         progress.report("Merging", token - first, wanted)
         if state.pairs.starts[state.pairs.first_of[token]] > tidy_above:
@@ -88,6 +83,32 @@ def learn_merges(text: Text, spellings: Sequence[str], wanted: int, min_count: i
         token = _merge(state, token, min(last, token + _MERGES_A_REPORT), tidy_above)
     progress.report("Merging", wanted, wanted)
     return [(left, right) for left, right in state.tokens.parts[first:token].tolist()]
+
+
+def _index_few(state: _State, count: int) -> _State:
+    """With a table of all pairs, the text is read in its order, which is several times faster."""
+    weights, places = np.zeros((2, count, 2 * count), np.int64)  # by owner and code
+    _tally_pairs(state.text, weights, places)
+    owners, codes = np.nonzero(weights >= max(1, state.min_count))
+    state.pairs.first_of[: count + 1] = np.searchsorted(owners, range(count + 1))
+    state = _with_room_after(state, count)
+    pairs, kept, free = state.pairs, len(codes), np.full_like(places, -1)
+    pairs.codes[:kept], pairs.counts[:kept] = codes, weights[owners, codes]
+    pairs.starts[1 : kept + 1] = np.cumsum(places[owners, codes])
+    free[owners, codes] = pairs.starts[:kept]
+    _place_pairs(state, free)
+    return state
+
+
+def _index_many(state: _State, count: int) -> _State:
+    # The end of `positions` is free for now, and holds each starting token's places.
+    places, bounds = state.pairs.positions[-len(state.text.symbols) :], np.zeros(count + 2, np.int64)
+    _sort_places(state.text.symbols, bounds, places)
+    token = 0
+    while token < count:
+        state = _with_room_after(state, token)
+        token = _index_tokens(state, places, bounds, token)
+    return state
 
 
 def _with_room_after(state: _State, token: int) -> _State:
@@ -145,9 +166,14 @@ def _run_of(text: Text, at: int, run: int) -> int:
 
 
 @inlined
+def _owner_and_code(left: int, right: int) -> tuple[int, int]:
+    return max(left, right), 2 * min(left, right) + (left >= right)
+
+
+@inlined
 def _find(pairs: _Pairs, left: int, right: int) -> int:
     """-1 for a pair too rare to have been kept."""
-    owner, code = (left, 2 * right + 1) if left >= right else (right, 2 * left)
+    owner, code = _owner_and_code(left, right)
     pair = _first_not_below(pairs.codes, code, pairs.first_of[owner], pairs.first_of[owner + 1])
     return pair if pair < pairs.first_of[owner + 1] and pairs.codes[pair] == code else -1
 
@@ -207,6 +233,31 @@ def _index_token(state: _State, token: int, places: Int32s) -> None:
             tally.places[2 * after + 1] += 1
     for code in tally.touched[:touched]:
         tally.weights[code] = tally.places[code] = 0
+
+
+@leaf
+def _tally_pairs(text: Text, weights: Int64s, places: Int64s) -> None:
+    run = 0
+    for at in range(len(text.symbols) - 1):
+        owner, code = _owner_and_code(item_at(text.symbols, at), item_at(text.symbols, at + 1))
+        if code >= 0:  # no gap
+            run = _run_of(text, at, run)
+            weights[owner, code] += item_at(text.run_weights, run)
+            places[owner, code] += 1
+
+
+@leaf
+def _place_pairs(state: _State, free: Int64s) -> None:
+    text, _, pairs, _, heap, _ = state
+    for at in range(len(text.symbols) - 1):
+        owner, code = _owner_and_code(item_at(text.symbols, at), item_at(text.symbols, at + 1))
+        if code >= 0 and free[owner, code] >= 0:
+            pairs.positions[free[owner, code]] = at
+            free[owner, code] += 1
+    for owner in range(len(free)):
+        for pair in range(pairs.first_of[owner], pairs.first_of[owner + 1]):
+            left, right = _sides(owner, item_at(pairs.codes, pair))
+            heaps.push(heap, pairs.counts[pair], left << 32 | right)
 
 
 @inlined

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.base.errors import TokError
-from tok.pieces.jit import Int32s, Int64s, leaf
+from tok.pieces.jit import Int32s, Int64s, leaf, prefetch
 
 GAP = -1  # between pieces, and inside a token
+_LOOK_AHEAD = 8
 _MOST_SLOTS = 2**31 - 1
 
 
@@ -50,7 +51,9 @@ def lay_out(ids: Int32s, bounds: Int64s, counts: Int64s, cap: int) -> Text:
 @leaf
 def _copy(ids: Int32s, bounds: Int64s, order: Int64s, symbols: Int32s) -> None:
     symbols[0], free = GAP, 1
-    for piece in order:
+    for index, piece in enumerate(order):
+        prefetch(bounds, order[min(index + 2 * _LOOK_AHEAD, len(order) - 1)])
+        prefetch(ids, bounds[order[min(index + _LOOK_AHEAD, len(order) - 1)]])
         for at in range(bounds[piece], bounds[piece + 1]):
             symbols[free] = ids[at]
             free += 1

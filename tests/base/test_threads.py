@@ -1,0 +1,33 @@
+import threading
+from itertools import count
+
+import pytest
+
+from tok.base.threads import Crew
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_shared_work_keeps_its_order(threads):
+    crew, sizes = Crew(threads), [0, 300, 1, 2, 50] * 4
+    assert list(crew.map(lambda size: list(crew.share(str, range(size))), sizes)) == [
+        list(map(str, range(size))) for size in sizes
+    ]
+
+
+def test_idle_threads_help_with_one_large_item():
+    crew, together = Crew(4), threading.Barrier(3, timeout=60)
+    [arrivals] = crew.map(lambda size: sorted(crew.share(lambda _: together.wait(), range(size))), [3])
+    assert arrivals == [0, 1, 2]
+
+
+def test_an_error_ends_the_other_items():
+    crew, has_begun = Crew(2), threading.Event()
+
+    def work(is_endless):
+        if is_endless:
+            return any(crew.share(lambda _: has_begun.set(), count()))
+        has_begun.wait()
+        raise ValueError
+
+    with pytest.raises(ValueError):  # noqa: PT011
+        list(crew.map(work, [False, True]))
