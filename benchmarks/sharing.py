@@ -5,6 +5,7 @@ that is, and whether it holds the GIL. So waiting for a core counts for nothing,
 """
 
 import ctypes
+import gc
 import json
 import shutil
 import signal
@@ -59,7 +60,8 @@ def _measure(verb: str, rounds: int) -> list[list[float]]:
     from tok.base import progress
     from tok.shards.growing_shards import GrowingShards
 
-    (ticks, _handler), starts, turns = counting_ticks(), [], [0.0]
+    (ticks, _handler), starts, turns = counting_ticks(), list[float](), [0.0]
+    gc.set_threshold(200_000)  # as the command line does
 
     class Starter(progress.Listener):
         def report(self, phase: str, done: float, total: float | None) -> None:

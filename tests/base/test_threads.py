@@ -29,5 +29,5 @@ def test_an_error_ends_the_other_items():
         has_begun.wait()
         raise ValueError
 
-    with pytest.raises(ValueError):  # noqa: PT011
+    with pytest.raises(ValueError):
         list(crew.map(work, [False, True]))

@@ -89,7 +89,8 @@ def test_rows_errors_and_their_places_are_those_of_the_real_parser(name, tmp_pat
         path.write_bytes(gzip.compress(data) if name.endswith("gz") else data)
         options = dice.choice([{}, {"group_column": "group"}, {"uppercase": True}, {"window": 20}])
         corpus = tok.Corpus(path, on_error=dice.choice(["stop", "skip"]), **options)
-        assert (found := outcome(corpus, True)) == outcome(corpus, False)
+        found = outcome(corpus, True)
+        assert found == outcome(corpus, False)
         kinds.add(type(found))
     assert kinds == {str, list}
 

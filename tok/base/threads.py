@@ -1,6 +1,7 @@
 """An ordered parallel map with bounded memory."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -27,7 +28,8 @@ def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], threads: 
 class Crew:
     """Threads for one `map`. Those that it leaves idle help the others, so that a few large items keep all busy."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, most_items: int = sys.maxsize) -> None:
+        self._most_items = min(most_items, threads + _SPARE_ITEMS + 1)  # begun, and not yet handed over
         self._threads, self._pool = threads, ThreadPoolExecutor(threads)
         self._unfinished: set[Future[Any]] = set()
         self._lock, self._has_ended = threading.Lock(), False
@@ -43,7 +45,7 @@ class Crew:
                     pending.append(future := self._pool.submit(copy_context().run, work, item))
                     self._unfinished.add(future)
                 future.add_done_callback(self._unfinished.discard)
-                if len(pending) > self._threads + _SPARE_ITEMS:
+                if len(pending) >= self._most_items:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()

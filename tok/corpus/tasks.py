@@ -1,5 +1,6 @@
 """Runs a task over parts, on threads or on a Dask cluster, with the same functions and so the same result."""
 
+import sys
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
@@ -46,8 +47,10 @@ class SplitCorpus:
     def threads(self) -> int:
         return thread_count(self.workers.threads)
 
-    def run(self, task: Task[Any, Result], phase: str, parts: list[Part] | None = None) -> Generator[Result]:
-        """One result a part, in order."""
+    def run(
+        self, task: Task[Any, Result], phase: str, parts: list[Part] | None = None, most_parts: int = sys.maxsize
+    ) -> Generator[Result]:
+        """One result a part, in order. One machine holds no more than `most_parts` results at a time."""
         parts = self.plan.parts if parts is None else parts
         meter = _Meter(phase, sum(part.size for part in parts))
         if self.workers.cluster:
@@ -59,7 +62,7 @@ class SplitCorpus:
             share = partial(ordered_map, threads=self.threads)
             results = (_run_part(task, self.split, share, meter.read, part) for part in parts)
         else:
-            crew = Crew(self.threads)
+            crew = Crew(self.threads, most_parts)
             results = crew.map(partial(_run_part, task, self.split, crew.share, meter.read), parts)
         with closing(results):
             for result, part in zip(results, parts, strict=True):

@@ -10,7 +10,7 @@ from tok.tokenizer.compiled.bulk_encoder import Encoded
 def marked(encoded: Encoded, before: tuple[int, ...], after: tuple[int, ...], dtype: str) -> EncodedDocuments:
     lengths = encoded.lengths + len(before) + len(after)
     ids, marks = np.empty(lengths.sum(), dtype), (np.array(before, np.int32), np.array(after, np.int32))
-    _mark(np.require(encoded.ids, np.int32, "CW"), encoded.lengths, *marks, ids.view(np.uint8), ids.itemsize)
+    _mark(np.require(encoded.ids, np.int32, ["C", "W"]), encoded.lengths, *marks, ids.view(np.uint8), ids.itemsize)
     return EncodedDocuments(ids, lengths)
 
 

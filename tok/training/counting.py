@@ -22,6 +22,7 @@ from tok.tokenizer.families.json_family import JsonFamily
 from tok.training import memory
 
 WEIGHT_UNIT = 1000  # weights are kept in thousandths, so that counts stay whole numbers
+_ROOM_A_STORED_BYTE = 8
 _KEPT_ON_DROPPING = 0.6  # leaves room to go on, so that dropping is rare
 
 
@@ -129,7 +130,10 @@ def count_pieces(corpus: SplitCorpus, family: JsonFamily, options: MergingOption
     scaled = {group: round(weight * WEIGHT_UNIT) for group, weight in weights.items()}
     task, total = _Counting(family, split, scaled, max_memory or memory.default_limit()), Counted()
     total.skipped.update(plan.skipped)
-    total = reduce(task.add, corpus.run(task, "Counting pieces"), total)
+    # Each part is counted apart, and a large one's table may be large too.
+    room_a_part = _ROOM_A_STORED_BYTE * max(1, *(part.size for part in plan.parts))
+    most_parts = max(1, (task.max_memory - memory.BASE_BYTES) // room_a_part)
+    total = reduce(task.add, corpus.run(task, "Counting pieces", most_parts=most_parts), total)
     if not total.totals["train"].documents:
         if total.totals["val"].documents:
             raise TokError("Every document was held out, so there is nothing to train on. Lower --val-frac.")

@@ -73,7 +73,7 @@ def _compress(_: Any, address: Any) -> Any:
 
 @inlined
 def _load_block(data: Bytes, start: int, size: int, state: Words, lane: int) -> None:
-    done = np.int64(state[_COUNTER, lane])
+    done = int(np.int64(state[_COUNTER, lane]))
     left = min(size - done, _BLOCK)
     for word in range(_BLOCK_WORDS):
         state[_MESSAGE + word, lane] = word_at(data, start + done + WORD * word)
