@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import browser, scaling, speed
+from benchmarks import browser, paths, scaling, speed
 from benchmarks.timing import process
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
@@ -13,6 +13,8 @@ SECTIONS = {
         speed.exporting,
         speed.training,
         speed.comparing,
+        paths.other_tokenizers,
+        paths.ten_tokenizers,
         speed.starting,
         browser.app,
         scaling.tenfold,

@@ -1,9 +1,10 @@
 """What kind of character each code point is, according to tokenizers 0.23.
 
 Regex engines ship different Unicode versions, so Python's own tables would split some text differently from the
-library that encodes. To renew the table, run `python -m tok.pieces.character_classes` beside tokenizers 0.23.
+library that encodes. To renew the tables, run `python -m tok.pieces.character_classes` beside tokenizers 0.23.
 """
 
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -11,12 +12,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 # Bits, so that one mask tests for any class that a pattern uses.
-UPPER, LOWER, CASELESS, MARK, NUMBER, BLANK, NEWLINE, SYMBOL = (1 << bit for bit in range(8))
+UPPER, LOWER, CASELESS, MARK, NUMBER, BLANK, NEWLINE, SYMBOL, OTHER = (1 << bit for bit in range(9))
 LETTER = UPPER | LOWER | CASELESS
 SPACE = BLANK | NEWLINE
 
+UNSTABLE = 255  # in place of a combining class: NFC may change the character, or Unicode has yet to assign it
+
+Classes = NDArray[np.uint16]
+
 CODE_POINTS = 0x110000
 _TABLE = Path(__file__).with_name("character_classes.txt")
+_COMBINING = Path(__file__).with_name("combining_classes.txt")
 _EXPRESSIONS = {
     UPPER: r"[\p{Lu}\p{Lt}]",
     LOWER: r"\p{Ll}",
@@ -25,22 +31,41 @@ _EXPRESSIONS = {
     NUMBER: r"\p{N}",
     BLANK: r"[^\S\r\n]",
     NEWLINE: r"[\r\n]",
+    SYMBOL: r"[\p{P}\p{S}]",
 }
 
 
 @cache
-def table() -> NDArray[np.uint8]:
-    """The class of every code point. The file holds runs, each as `first code point in hex:class`."""
-    runs = [run.split(":") for run in _TABLE.read_text().split()]
+def table() -> Classes:
+    """The class of every code point."""
+    return _read(_TABLE)
+
+
+@cache
+def combining_classes() -> Classes:
+    """For NFC's quick check. Unicode promises that text which passes is composed by every version's rules."""
+    return _read(_COMBINING)
+
+
+def _read(path: Path) -> Classes:
+    """The file holds runs, each as `first code point in hex:class`."""
+    runs = [run.split(":") for run in path.read_text().split()]
     starts = [int(start, 16) for start, _ in runs]
-    return np.repeat(np.array([int(kind) for _, kind in runs], np.uint8), np.diff([*starts, CODE_POINTS]))
+    return np.repeat(np.array([int(kind) for _, kind in runs], np.uint16), np.diff([*starts, CODE_POINTS]))
 
 
-def ask_tokenizers() -> NDArray[np.uint8]:
+def _write(path: Path, classes: Classes) -> None:
+    import textwrap
+
+    firsts = [0, *(np.flatnonzero(classes[1:] != classes[:-1]) + 1)]
+    path.write_text(textwrap.fill(" ".join(f"{first:x}:{classes[first]}" for first in firsts), 120) + "\n")
+
+
+def ask_tokenizers() -> Classes:
     import tokenizers
 
     everything = "".join(chr(code) for code in range(CODE_POINTS) if not 0xD800 <= code <= 0xDFFF)
-    classes = np.full(CODE_POINTS, SYMBOL, np.uint8)
+    classes = np.full(CODE_POINTS, OTHER, np.uint16)
     for kind, expression in _EXPRESSIONS.items():
         keep = tokenizers.pre_tokenizers.Split(tokenizers.Regex(expression + "+"), "removed", invert=True)
         for run, _ in keep.pre_tokenize_str(everything):  # type: ignore[attr-defined]
@@ -48,9 +73,17 @@ def ask_tokenizers() -> NDArray[np.uint8]:
     return classes
 
 
-if __name__ == "__main__":
-    import textwrap
+def _ask_regex() -> Classes:
+    import regex
 
-    found = ask_tokenizers()
-    firsts = [0, *(np.flatnonzero(found[1:] != found[:-1]) + 1)]
-    _TABLE.write_text(textwrap.fill(" ".join(f"{first:x}:{found[first]}" for first in firsts), 120) + "\n")
+    everything, classes = "".join(map(chr, range(CODE_POINTS))), np.full(CODE_POINTS, UNSTABLE, np.uint16)
+    stable = "".join(regex.findall(r"(?V1)[\p{NFC_QC=Y}--\p{Cn}]+", everything))
+    for combining in range(UNSTABLE):
+        with suppress(regex.error):  # most numbers name no class
+            classes[list(map(ord, regex.findall(rf"\p{{ccc={combining}}}", stable)))] = combining
+    return classes
+
+
+if __name__ == "__main__":
+    _write(_TABLE, ask_tokenizers())
+    _write(_COMBINING, _ask_regex())

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable
 
 from tok.base import limits
 from tok.base.errors import TokError, listed
@@ -33,6 +34,21 @@ NAMED = {
     "nanochat": _llama(r"\p{N}\p{N}?"),  # not {1,2}: the fast path of tokenizers 1.0 miscounts non-ASCII digits
 }
 
+# Other ways to split that have a scanner, each as the expressions that it applies in turn.
+Split = str | int
+DIGITS = 1  # the library's own step that sets each digit apart
+UNNAMED: dict[str, tuple[Split, ...]] = {
+    "tekken": (NAMED["o200k"].replace(_CONTRACTION + "?", "").replace("{1,3}", ""),),
+    "smollm2": (DIGITS, NAMED["gpt2"]),
+    "deepseek3": (
+        r"\p{N}{1,3}",
+        "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
+        r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+|"""
+        r" ?[\p{P}\p{S}]+[\r\n]*|" + _SPACES,
+    ),
+}
+
+_SCANNER_OF = {splits: name for name, splits in UNNAMED.items()} | {(each,): name for name, each in NAMED.items()}
 _NAME_OF = {expression: name for name, expression in NAMED.items()}
 _OTHER_SPELLINGS = {
     _llama(r"\p{N}{1,2}"): "nanochat",
@@ -52,6 +68,13 @@ _TRIAL_TEXTS = [unit * 3000 + end for unit in ("a", " ", "1", "ab ", "\n", "A") 
 
 def name_of(expression: str | None) -> str | None:
     return _NAME_OF.get(expression or "")
+
+
+def scanner_of(expressions: Iterable[Split]) -> str | None:
+    """Some files hold line ends themselves where others escape them."""
+    return _SCANNER_OF.get(
+        tuple(each.replace("\r\n", r"\r\n") if isinstance(each, str) else each for each in expressions)
+    )
 
 
 def unportable(expression: str) -> str | None:

@@ -1,18 +1,49 @@
 """The named patterns as compiled code. Each `_…_end` function returns where the piece at `start` ends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from tok.pieces import character_classes
-from tok.pieces.character_classes import CASELESS, LETTER, LOWER, MARK, NEWLINE, NUMBER, SPACE, SYMBOL, UPPER
-from tok.pieces.jit import LANES, WORD, Bytes, Int64s, bits_between, inlined, item_at, leaf, lowest_bit, put, word_at
+from tok.pieces.character_classes import (
+    BLANK,
+    CASELESS,
+    LETTER,
+    LOWER,
+    MARK,
+    NEWLINE,
+    NUMBER,
+    OTHER,
+    SPACE,
+    SYMBOL,
+    UPPER,
+    Classes,
+)
+from tok.pieces.jit import (
+    LANES,
+    WORD,
+    Bytes,
+    Int32s,
+    Int64s,
+    bits_between,
+    inlined,
+    item_at,
+    leaf,
+    lowest_bit,
+    put,
+    word_at,
+)
 
-GPT2, LLAMA, O200K = range(3)
-PUNCTUATION = SYMBOL | MARK  # [^\s\p{L}\p{N}]
+GPT2, LLAMA, O200K, DEEPSEEK = range(4)
+PUNCTUATION = SYMBOL | MARK | OTHER  # [^\s\p{L}\p{N}]
 END = 0xFF  # follows each text. UTF-8 never holds it, and it has no class, so every run stops there
 BLOCK_PIECES = 1 << 18
+PADDING = LANES + WORD  # after the last text, for kernels that read ahead
+
+_CJK_SHIFT = 7  # DeepSeek sets CJK apart first, so its table moves those characters' classes to bits of their own
+_CJK = (CASELESS | MARK | SYMBOL | OTHER) << _CJK_SHIFT
 
 _SPACE_BYTE, _APOSTROPHE, _SLASH, _TAB, _LF, _CR = b" '/\t\n\r"
 _A, _D, _E, _L, _M, _R, _S, _T, _V, _Z = b"adelmrstvz"
@@ -25,6 +56,8 @@ class Rules(NamedTuple):
     family: int
     digits: int = 3
     final_space_whole: bool = False
+    contractions: bool = True
+    walls: int = 0  # the classes that an earlier step has set apart, before which a text seems to end
 
 
 RULES = {
@@ -34,6 +67,9 @@ RULES = {
     "qwen2": Rules(LLAMA, digits=1),
     "nanochat": Rules(LLAMA, digits=2),
     "o200k": Rules(O200K),
+    "tekken": Rules(O200K, digits=1, contractions=False),
+    "smollm2": Rules(GPT2, walls=NUMBER),
+    "deepseek3": Rules(DEEPSEEK, walls=NUMBER | _CJK),
 }
 
 
@@ -45,18 +81,34 @@ class Block(NamedTuple):
 
 
 def packed(texts: Sequence[bytes]) -> Bytes:
-    return np.frombuffer(bytearray([END]).join([*texts, bytes(WORD)]), np.uint8)
+    return np.frombuffer(bytearray([END]).join([*texts, bytes(PADDING)]), np.uint8)
 
 
 def scan(texts: Sequence[bytes], pattern_name: str) -> Iterator[Block]:
     """Split UTF-8 texts, in blocks of bounded size however long a text is."""
-    data, start = packed(texts), 0
-    stop = len(data) - WORD
+    return scan_packed(packed(texts), pattern_name)
+
+
+def scan_packed(data: Bytes, pattern_name: str) -> Iterator[Block]:
+    rules = RULES[pattern_name]
+    table = _table_with_cjk_apart() if rules.family == DEEPSEEK else character_classes.table()
+    return blocks(data, lambda start, stop, bounds: _scan(data, start, stop, table, rules, bounds))
+
+
+def blocks(data: Bytes, fill_bounds: Callable[[int, int, Int64s], int]) -> Iterator[Block]:
+    start, stop = 0, len(data) - PADDING
     while start < stop:
         bounds = np.empty(min(BLOCK_PIECES, stop - start) + 1, np.int64)
-        pieces = _scan(data, start, stop, character_classes.table(), *RULES[pattern_name], bounds)
+        pieces = fill_bounds(start, stop, bounds)
         yield Block(data, bounds[: pieces + 1])
         start = int(bounds[pieces])
+
+
+@cache
+def _table_with_cjk_apart() -> Classes:
+    table = character_classes.table().copy()
+    table[np.r_[0x3040:0x3100, 0x4E00:0x9FA6]] <<= _CJK_SHIFT
+    return table
 
 
 def count_characters_and_words(text: bytes) -> tuple[int, int]:
@@ -65,8 +117,8 @@ def count_characters_and_words(text: bytes) -> tuple[int, int]:
 
 
 @inlined
-def _character(data: Bytes, at: int, table: Bytes) -> tuple[int, int]:
-    """The class of the character at `at`, and where the next one starts."""
+def character_at(data: Bytes, at: int, table: Classes | Int32s) -> tuple[int, int]:
+    """The table's entry for the character at `at`, and where the next one starts."""
     lead = item_at(data, at)
     if lead < 0x80:
         return item_at(table, lead), at + 1
@@ -90,7 +142,7 @@ def _bytes_between(word: np.uint64, first: int, last: int) -> np.uint64:
 
 
 @inlined
-def _letters_end(data: Bytes, at: int, table: Bytes, mask: int) -> int:
+def _letters_end(data: Bytes, at: int, table: Classes, mask: int) -> int:
     """For masks that hold the lower-case letters. ASCII goes eight at a time: a branch on each is mispredicted."""
     to_lower = _EACH_BYTE * np.uint64(0x20 if mask & UPPER else 0)
     while True:
@@ -102,9 +154,9 @@ def _letters_end(data: Bytes, at: int, table: Bytes, mask: int) -> int:
 
 
 @inlined
-def _run_end(data: Bytes, at: int, table: Bytes, mask: int) -> int:
+def _run_end(data: Bytes, at: int, table: Classes, mask: int) -> int:
     while True:
-        kind, after = _character(data, at, table)
+        kind, after = character_at(data, at, table)
         if not kind & mask:
             return at
         at = after
@@ -128,54 +180,57 @@ def _contraction_end(data: Bytes, start: int, any_case: bool) -> int:
 
 
 @inlined
-def _space_end(data: Bytes, start: int, table: Bytes, rules: Rules) -> int:
+def _space_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
     at = last = line_end = start
     while True:
-        kind, after = _character(data, at, table)
+        kind, after = character_at(data, at, table)
         if not kind & SPACE:
             break
         last, at = at, after
         if kind == NEWLINE:
             line_end = at
-    is_final = kind == 0
+    is_final = kind == 0 or kind & rules.walls != 0
     if line_end > start and rules.family != GPT2 and not (is_final and rules.final_space_whole):
         return line_end
     return at if is_final or last == start else last  # the last space goes with the next word
 
 
 @inlined
-def _gpt2_end(data: Bytes, start: int, table: Bytes, rules: Rules) -> int:
+def _gpt2_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
     end = _contraction_end(data, start, False)
     if end > start:
         return end
-    kind, after = _character(data, start + (item_at(data, start) == _SPACE_BYTE), table)
+    kind, after = character_at(data, start + (item_at(data, start) == _SPACE_BYTE), table)
     if kind & LETTER:
         return _letters_end(data, after, table, LETTER)
+    if kind & rules.walls:
+        return start + 1 if item_at(data, start) == _SPACE_BYTE else after
     if kind & (NUMBER | PUNCTUATION):
         return _run_end(data, after, table, NUMBER if kind == NUMBER else PUNCTUATION)
     return _space_end(data, start, table, rules)
 
 
 @inlined
-def _gpt2_ends_ahead(data: Bytes, start: int) -> np.uint64:
+def _gpt2_ends_ahead(data: Bytes, start: int, rules: Rules) -> np.uint64:
     """Bit i is set where a piece ends at `start + i`, as far as the next 64 bytes are ASCII with no apostrophe."""
     one = np.uint64(1)
     letters = bits_between(data, start, _A, _Z) | bits_between(data, start, _CAPITAL_A, _CAPITAL_Z)
     digits, blanks = bits_between(data, start, _ZERO, _NINE), bits_between(data, start, _SPACE_BYTE, _SPACE_BYTE)
     spaces = blanks | bits_between(data, start, _TAB, _CR)
     changes = letters ^ letters << one | digits ^ digits << one | spaces ^ spaces << one
-    last_spaces = spaces & ~(spaces >> one)
+    walls = digits if rules.walls else np.uint64(0)
+    last_spaces = spaces & ~((spaces | walls) >> one)
     hard = bits_between(data, start, 0x80, 0xFF) | bits_between(data, start, _APOSTROPHE, _APOSTROPHE) | _TOP_BIT
     certain = ((hard & ~(hard - one)) - one) >> one  # whether a space is the last depends on the byte after it
-    return (changes & ~(blanks << one) | last_spaces) & certain & ~one
+    return (changes & ~(blanks << one) | last_spaces | walls) & certain & ~one
 
 
 @inlined
-def _cased_word_end(data: Bytes, start: int, table: Bytes) -> tuple[int, bool]:
+def _cased_word_end(data: Bytes, start: int, table: Classes) -> tuple[int, bool]:
     """The end of o200k's U*W+ and True, else of its U+ and False. Caseless letters and marks are both U and W."""
     at = last_lower_end = start
     while True:
-        kind, after = _character(data, at, table)
+        kind, after = character_at(data, at, table)
         if kind == LOWER:
             return _letters_end(data, after, table, LOWER | CASELESS | MARK), True
         if not kind & (UPPER | CASELESS | MARK):
@@ -186,7 +241,7 @@ def _cased_word_end(data: Bytes, start: int, table: Bytes) -> tuple[int, bool]:
 
 
 @inlined
-def _word_end(data: Bytes, start: int, kind: int, after: int, table: Bytes, rules: Rules) -> int:
+def _word_end(data: Bytes, start: int, kind: int, after: int, table: Classes, rules: Rules) -> int:
     """A word and the one character that may lead it; `start` where there is none."""
     first = start if kind & LETTER else after
     if rules.family == LLAMA:
@@ -200,19 +255,45 @@ def _word_end(data: Bytes, start: int, kind: int, after: int, table: Bytes, rule
         end = after  # the regex backtracks, and takes the mark as a word and not as its lead
     elif end == first:
         return start
-    return _contraction_end(data, end, True)
+    return _contraction_end(data, end, True) if rules.contractions else end
 
 
 @inlined
-def _modern_end(data: Bytes, start: int, table: Bytes, rules: Rules) -> int:
-    kind, after = _character(data, start, table)
+def _deepseek_end(data: Bytes, start: int, kind: int, after: int, table: Classes, rules: Rules) -> int:
+    """For all but numbers. What the pattern does not match is a piece too."""
+    shift = _CJK_SHIFT if kind & _CJK else 0
+    word, symbol, other = (CASELESS | MARK) << shift if shift else LETTER | MARK, SYMBOL << shift, OTHER << shift
+    if kind == SYMBOL and after == start + 1 and _A <= item_at(data, after) | 0x20 <= _Z:
+        while _A <= item_at(data, after) | 0x20 <= _Z:
+            after += 1
+        return after
+    if kind & word or (kind & (BLANK | other) and character_at(data, after, table)[0] & word):
+        return _run_end(data, after, table, word) if shift else _letters_end(data, after, table, word)
+    first = start + (item_at(data, start) == _SPACE_BYTE)
+    end = _run_end(data, first, table, symbol)
+    if end > first:
+        return end if shift else _run_end(data, end, table, NEWLINE)
+    if kind & SPACE:
+        return _space_end(data, start, table, rules)
+    while True:
+        kind, further = character_at(data, after, table)
+        if not kind & other or character_at(data, further, table)[0] & word:
+            return after
+        after = further
+
+
+@inlined
+def _modern_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
+    kind, after = character_at(data, start, table)
     if kind == NUMBER:
         for _ in range(rules.digits - 1):
-            kind, further = _character(data, after, table)
+            kind, further = character_at(data, after, table)
             if kind != NUMBER:
                 break
             after = further
         return after
+    if rules.family == DEEPSEEK:
+        return _deepseek_end(data, start, kind, after, table, rules)
     end = start if kind == NEWLINE else _word_end(data, start, kind, after, table, rules)
     if end > start:
         return end
@@ -226,14 +307,11 @@ def _modern_end(data: Bytes, start: int, table: Bytes, rules: Rules) -> int:
 
 
 @leaf
-def _scan(
-    data: Bytes, at: int, stop: int, table: Bytes, family: int, digits: int, final_space_whole: bool, bounds: Int64s
-) -> int:
-    rules = Rules(family, digits, final_space_whole)
-    bounds[0], pieces = at, 0
+def _scan(data: Bytes, at: int, stop: int, table: Classes, rules: Rules, bounds: Int64s) -> int:
+    bounds[0], pieces, family = at, 0, rules.family
     while at < stop and pieces + 1 < len(bounds):
         may_go_wide = family == GPT2 and at + LANES <= stop and pieces + LANES < len(bounds)
-        ends = _gpt2_ends_ahead(data, at) if may_go_wide and not word_at(data, at) & _HIGH_BITS else np.uint64(0)
+        ends = _gpt2_ends_ahead(data, at, rules) if may_go_wide and not word_at(data, at) & _HIGH_BITS else np.uint64(0)
         if ends:
             while ends:
                 pieces += 1
@@ -253,7 +331,7 @@ def _scan(
 
 
 @leaf
-def _count_characters_and_words(data: Bytes, table: Bytes) -> tuple[int, int]:
+def _count_characters_and_words(data: Bytes, table: Classes) -> tuple[int, int]:
     at = characters = words = 0
     was_space = True
     while at < len(data):
@@ -264,7 +342,7 @@ def _count_characters_and_words(data: Bytes, table: Bytes) -> tuple[int, int]:
             words += int(np.int64((starts >> np.uint64(7)) * _EACH_BYTE >> np.uint64(56)))
             at, characters, was_space = at + WORD, characters + WORD, spaces >> np.uint64(63) != 0
             continue
-        kind, at = _character(data, at, table)
+        kind, at = character_at(data, at, table)
         is_space = kind & SPACE != 0
         characters += 1
         words += was_space & (not is_space)

@@ -1,8 +1,7 @@
 """Encoding a corpus: many documents at a time, from any thread."""
 
-import threading
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,7 +10,6 @@ from numpy.typing import NDArray
 from tok.base.errors import TokError
 from tok.tokenizer.families.changes import Change
 from tok.tokenizer.families.family import Family
-from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf.engine import Ids
 
 if TYPE_CHECKING:
@@ -21,6 +19,7 @@ if TYPE_CHECKING:
 class Encoded(NamedTuple):
     ids: Ids
     lengths: NDArray[np.int64]  # of each document
+    by_library: Sequence[int] | None = None  # the documents that it encoded. None says that any may be
 
     def rows(self) -> list[Ids]:
         return [self.ids[start:end] for start, end in pairwise([0, *np.cumsum(self.lengths).tolist()])]
@@ -31,27 +30,28 @@ class BulkEncoder:
 
     def __init__(self, family: Family, allow_special: bool = False) -> None:
         self._family, self._allow_special = family, allow_special
-        self._pattern = None if allow_special else family.abilities.compiled_scanner
-        self.may_lose_text = self._pattern is None
-        self._of_thread = threading.local()
-        if self._pattern and isinstance(family, JsonFamily):
-            from tok.tokenizer.compiled.piece_encoder import Vocabulary
+        self._compiled = None
+        if not isinstance(family.outline, str):
+            from tok.tokenizer.compiled.text_encoder import TextEncoder
 
-            self._vocabulary = Vocabulary.of(family)
+            self._compiled = TextEncoder(family, family.outline, allow_special)
+        self.may_lose_text = self._compiled is None or self._compiled.may_lose_text
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._family, self._allow_special)
 
     def encode(self, documents: Sequence["Document"]) -> Encoded:
-        if self._pattern:
-            from tok.tokenizer.compiled.piece_encoder import PieceEncoder
-
-            if not hasattr(self._of_thread, "encoder"):
-                self._of_thread.encoder = PieceEncoder(self._vocabulary)
-            texts = [document.data for document in documents]
-            return Encoded(*self._of_thread.encoder.encode_texts(texts, self._pattern))
-        rows = self._with_library(documents)
-        return Encoded(np.concatenate([np.zeros(0, np.int32), *rows]), np.array([len(row) for row in rows], np.int64))
+        if self._compiled is None:
+            rows = self._with_library(documents)
+            lengths = np.array([len(row) for row in rows], np.int64)
+            return Encoded(np.concatenate([np.zeros(0, np.int32), *rows]), lengths)
+        ids, lengths, set_aside = self._compiled.encode([document.data for document in documents])
+        if set_aside:
+            rows = self._with_library([documents[index] for index in set_aside])
+            first, *others = np.split(ids, np.cumsum(lengths)[set_aside])
+            ids = np.concatenate([first, *chain.from_iterable(zip(rows, others, strict=True))])
+            lengths[set_aside] = [len(row) for row in rows]
+        return Encoded(ids, lengths, set_aside)
 
     def _with_library(self, documents: Sequence["Document"]) -> list[Ids]:
         texts = [document.data.decode() for document in documents]
@@ -66,6 +66,14 @@ class BulkEncoder:
         """The documents that do not decode to themselves."""
         if not self.may_lose_text:
             return
-        for document, ids in zip(documents, encoded.rows(), strict=True):
-            if change := self._family.change(document.data, ids.tolist()):
-                yield document, change
+        known: dict[int, Change] = {}
+        doubtful = set(range(len(documents)))
+        if self._compiled and encoded.by_library is not None:
+            known, doubtful = self._compiled.changed_starts(document.data for document in documents)
+            doubtful.update(encoded.by_library)
+        ends = np.cumsum(encoded.lengths)
+        for index in sorted({*known, *doubtful}):
+            ids = encoded.ids[ends[index] - encoded.lengths[index] : ends[index]]
+            change = self._family.change(documents[index].data, ids.tolist()) if index in doubtful else known[index]
+            if change:
+                yield documents[index], change

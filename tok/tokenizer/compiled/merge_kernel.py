@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tok.pieces.character_classes import CODE_POINTS
 from tok.pieces.jit import WORD, Bytes, Int32s, Int64s, inlined, item_at, leaf, prefetch, put
 from tok.pieces.piece_table import home_slot
+from tok.pieces.scanner import character_at
 from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.families.outline import SPACE_MARK, CharacterBpe
 from tok.tokenizer.hf.alphabet import CHARACTERS
 
 _ID_BITS = 21  # two ids and a rank fit one slot, with the sign bit to spare
@@ -15,6 +18,7 @@ _NO_MERGE = _NO_RANK << 32
 _EMPTY_SLOT = (1 << 63) - 1
 _PASSED_OVER = -1 << 63  # marks a slot that some pair had to go beyond
 _OUTSIDE = _NO_RANK - 1  # the symbol on each side of a piece, which no merge names
+_TIED = -1  # as the result of a rank that merges into several tokens share
 _CHILDREN = 8
 _ABREAST = 32  # pieces at once: each merge waits on memory, and those of different pieces can wait together
 _NODES_ABREAST = 64 * _ABREAST
@@ -25,14 +29,30 @@ class Merges(NamedTuple):
     slots: Int64s  # a hash table of left, right and rank
     results: Int32s  # by rank
     byte_ranks: Int32s  # of every two bytes. Half of all lookups are these, and need no hashing
+    tied_slots: Int64s  # a hash table of left, right and result
+    character_ids: Int32s  # by code point, one more than the id, or 0. Empty where the first symbols are bytes
 
     @classmethod
     def of(cls, family: JsonFamily) -> "Merges":
         table, own = family.bpe.merges, family.spec["model"]["vocab"]
         byte_ids = np.array([own.get(character, -1) for character in CHARACTERS], np.int32)
-        slots = np.full(2 << len(table).bit_length(), _EMPTY_SLOT, np.int64)
-        merges = cls(byte_ids, slots, np.ascontiguousarray(table[:, 2]), np.empty(1 << 16, np.int32))
-        _fill_tables(table, merges)
+        return cls._ranked(table, np.arange(len(table), dtype=np.int32), byte_ids, np.zeros(0, np.int32))
+
+    @classmethod
+    def of_characters(cls, bpe: CharacterBpe) -> "Merges":
+        table, character_ids = bpe.merges(), np.zeros(CODE_POINTS, np.int32)
+        singles = {ord(token): token_id + 1 for token, token_id in bpe.tokens.items() if len(token) == 1}
+        character_ids[[*singles, ord(" ")]] = [*singles.values(), singles[ord(SPACE_MARK)]]
+        return cls._ranked(table, table[:, 3], np.array(bpe.byte_ids, np.int32), character_ids)
+
+    @classmethod
+    def _ranked(cls, table: Int32s, ranks: Int32s, byte_ids: Int32s, character_ids: Int32s) -> "Merges":
+        results = np.empty(len(table), np.int32)
+        results[ranks] = table[:, 2]
+        results[ranks[results[ranks] != table[:, 2]]] = _TIED
+        slots, tied = _slots(np.column_stack([table[:, :2], ranks])), _slots(table[results[ranks] == _TIED, :3])
+        merges = cls(byte_ids, slots, results, np.empty(1 << 16, np.int32), tied, character_ids)
+        _fill_byte_ranks(merges)
         return merges
 
     def apply(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
@@ -81,19 +101,29 @@ def _rank(slots: Int64s, left: int, right: int) -> int:
         at = at + 1 & len(slots) - 1
 
 
+def _slots(rows: Int32s) -> Int64s:
+    """From rows of left, right and what `_rank` is to find for them."""
+    slots = np.full(2 << len(rows).bit_length(), _EMPTY_SLOT, np.int64)
+    _fill_slots(np.ascontiguousarray(rows), slots)
+    return slots
+
+
 @leaf
-def _fill_tables(table: Int32s, merges: Merges) -> None:
-    slots = merges.slots
-    for rank in range(len(table)):
-        left, right = item_at(table[rank], 0), item_at(table[rank], 1)
+def _fill_slots(rows: Int32s, slots: Int64s) -> None:
+    for row in range(len(rows)):
+        left, right, rank = item_at(rows[row], 0), item_at(rows[row], 1), item_at(rows[row], 2)
         pair, at = left << _ID_BITS | right, _home(slots, left, right)
         while slots[at] != _EMPTY_SLOT and (slots[at] & ~_PASSED_OVER) >> _ID_BITS != pair:
             slots[at] |= _PASSED_OVER
             at = at + 1 & len(slots) - 1
         slots[at] = slots[at] & _PASSED_OVER | pair << _ID_BITS | rank
+
+
+@leaf
+def _fill_byte_ranks(merges: Merges) -> None:
     for both in range(len(merges.byte_ranks)):
         left, right = item_at(merges.byte_ids, both >> 8), item_at(merges.byte_ids, both & 0xFF)
-        merges.byte_ranks[both] = _rank(slots, left, right) if left >= 0 and right >= 0 else _NO_RANK
+        merges.byte_ranks[both] = _rank(merges.slots, left, right) if left >= 0 and right >= 0 else _NO_RANK
 
 
 @inlined
@@ -119,19 +149,46 @@ def _first_leaf(length: int) -> int:
 
 
 @inlined
-def _lay_out(data: Bytes, start: int, end: int, merges: Merges, nodes: _Nodes, base: int) -> int:
-    """Returns the next piece's base."""
-    tree, symbols, following, preceding = nodes
-    first = node = base + _first_leaf(end - start)
+def _append(nodes: _Nodes, node: int, symbol: int, rank_with_previous: int) -> None:
+    put(nodes.symbols, node, symbol)
+    put(nodes.following, node, node + 1)
+    put(nodes.preceding, node, node - 1)
+    put(nodes.tree, node - 1, rank_with_previous << 32 | node - 1)
+
+
+@inlined
+def _append_bytes(data: Bytes, start: int, end: int, merges: Merges, nodes: _Nodes, node: int) -> int:
     previous = 0
     for at in range(start, end):
         byte = item_at(data, at)
         if item_at(merges.byte_ids, byte) >= 0:
-            put(symbols, node, item_at(merges.byte_ids, byte))
-            put(following, node, node + 1)
-            put(preceding, node, node - 1)
-            put(tree, node - 1, item_at(merges.byte_ranks, previous << 8 | byte) << 32 | node - 1)
+            _append(nodes, node, item_at(merges.byte_ids, byte), item_at(merges.byte_ranks, previous << 8 | byte))
             previous, node = byte, node + 1
+    return node
+
+
+@inlined
+def _append_characters(data: Bytes, at: int, end: int, merges: Merges, nodes: _Nodes, node: int) -> int:
+    previous = _OUTSIDE
+    while at < end:
+        known, after = character_at(data, at, merges.character_ids)
+        if known:
+            _append(nodes, node, known - 1, _rank(merges.slots, previous, known - 1))
+            previous, node = known - 1, node + 1
+        else:
+            previous, node = _OUTSIDE, _append_bytes(data, at, after, merges, nodes, node)
+        at = after
+    return node
+
+
+@inlined
+def _lay_out(data: Bytes, start: int, end: int, merges: Merges, nodes: _Nodes, base: int) -> int:
+    """Returns the next piece's base."""
+    tree, symbols, first = nodes.tree, nodes.symbols, base + _first_leaf(end - start)
+    if len(merges.character_ids):
+        node = _append_characters(data, start, end, merges, nodes, first)
+    else:
+        node = _append_bytes(data, start, end, merges, nodes, first)
     put(symbols, first - 1, _OUTSIDE)
     put(symbols, node, _OUTSIDE)
     for spare in range(_CHILDREN):
@@ -157,6 +214,8 @@ def _merge_round(busy: int, merges: Merges, nodes: _Nodes, round: _Round) -> int
         at, merged = item_at(round.best, index) & 0xFFFFFFFF, item_at(merges.results, item_at(round.best, index) >> 32)
         absorbed = item_at(following, at)
         after = item_at(following, absorbed)
+        if merged == _TIED:
+            merged = _rank(merges.tied_slots, item_at(symbols, at), item_at(symbols, absorbed))
         put(symbols, at, merged)
         put(following, at, after)
         put(preceding, after, at)

@@ -1,21 +1,22 @@
 """Encoding for long jobs. Each distinct piece is merged once, and looked up from then on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from tok.pieces.jit import WORD, Bytes, Int32s, Int64s, copy_eight, item_at, leaf, prefetch, put
 from tok.pieces.piece_table import PieceTable, with_room
-from tok.pieces.scanner import END, scan
+from tok.pieces.scanner import END, Block
 from tok.tokenizer.compiled.merge_kernel import Merges
+from tok.tokenizer.compiled.sieve import NO_TOKEN
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf.alphabet import unspell
 
 _CACHED_PIECES, _CACHED_IDS = 330_000, 3_000_000  # then it starts afresh, which bounds a thread's memory
 _ROW = 8  # a piece's ids and, last, their count. Where they are too many, it says where they lie among the spilled
 _COUNT = _ROW - 1
-_ENDS_A_TEXT = -1  # as a count
+_IS_END = -1  # as a count
 _LOOK_AHEAD = 48
 
 
@@ -50,20 +51,20 @@ class PieceEncoder:
         self._rows, self._spilled = np.zeros((2, 2 * _ROW * _CACHED_PIECES), np.int32)
         self._start_afresh()
 
-    def encode_texts(self, texts: Sequence[bytes], pattern_name: str) -> tuple[Int32s, Int64s]:
-        """All ids, and how many each text has."""
-        ids, ends = np.empty(sum(map(len, texts)) + _ROW, np.int32), np.empty(len(texts), np.int64)
+    def encode_texts(self, blocks: Iterable[Block], size: int, marks: Int32s) -> tuple[Int32s, Int64s]:
+        """All ids, and how many each text has. The blocks have `size` bytes in all, and an END for each mark."""
+        ids, ends = np.empty(size + _ROW, np.int32), np.empty(len(marks), np.int64)
         count = ended = 0
-        for block in scan(texts, pattern_name):
+        for block in blocks:
             numbers = self._number(*block)
-            count, ended = _gather(numbers, self._rows, self._spilled, ids, count, ends, ended)
-        return ids[:count], np.diff(ends, prepend=0)
+            count, ended = _gather(numbers, self._rows, self._spilled, ids, count, marks, ends, ended)
+        return ids[:count], np.diff(ends[marks == NO_TOKEN], prepend=0)
 
     def encode_pieces(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
         """All ids, and how many each piece has."""
         numbers = self._number(data, bounds)
         ids, ends = np.empty(bounds[-1] - bounds[0] + _ROW, np.int32), np.empty(len(numbers), np.int64)
-        count, _ = _gather(numbers, self._rows, self._spilled, ids, 0, ends, 0)
+        count, _ = _gather(numbers, self._rows, self._spilled, ids, 0, np.full(len(ends), NO_TOKEN, np.int32), ends, 0)
         return ids[:count], self._rows[_COUNT::_ROW][numbers].clip(0).astype(np.int64)
 
     def _start_afresh(self) -> None:
@@ -73,7 +74,7 @@ class PieceEncoder:
         self._table.number(data, np.cumsum([0, *map(len, seeds)]))
         self._rows, self._spilled_count = with_room(self._rows, _ROW * len(seeds)), 0
         rows = self._rows[: _ROW * len(seeds)].reshape(-1, _ROW)
-        rows[1:, 0], rows[1:, _COUNT], rows[0, _COUNT] = list(self._whole.values()), 1, _ENDS_A_TEXT
+        rows[1:, 0], rows[1:, _COUNT], rows[0, _COUNT] = list(self._whole.values()), 1, _IS_END
 
     def _number(self, data: Bytes, bounds: Int64s) -> Int32s:
         table = self._table
@@ -104,18 +105,19 @@ def _keep(ids: Int32s, bounds: Int64s, rows: Int32s, spilled: Int32s, free: int)
 
 @leaf
 def _gather(
-    numbers: Int32s, rows: Int32s, spilled: Int32s, ids: Int32s, free: int, text_ends: Int64s, texts: int
+    numbers: Int32s, rows: Int32s, spilled: Int32s, ids: Int32s, free: int, marks: Int32s, ends: Int64s, ended: int
 ) -> tuple[int, int]:
     for index in range(len(numbers)):
         prefetch(rows, _ROW * item_at(numbers, min(index + _LOOK_AHEAD, len(numbers) - 1)))
         row = _ROW * item_at(numbers, index)
         count = item_at(rows, row + _COUNT)
         copy_eight(rows, row, ids, free)  # copying too much is cheaper than a branch on the count
-        if count == _ENDS_A_TEXT:
-            put(text_ends, texts, free)
-            texts, count = texts + 1, 0
+        if count == _IS_END:
+            put(ends, ended, free)
+            put(ids, free, item_at(marks, ended))
+            ended, count = ended + 1, int(item_at(marks, ended) != NO_TOKEN)
         elif count > _COUNT:
             for offset in range(0, count, _ROW):
                 copy_eight(spilled, item_at(rows, row) + offset, ids, free + offset)
         free += count
-    return free, texts
+    return free, ended

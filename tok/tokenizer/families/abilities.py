@@ -4,11 +4,14 @@ Everything here is a list of what is known to be safe: a key, flag or step that 
 library. `tests/tokenizer/test_mutated_files.py` holds the lists to that library's results.
 """
 
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tok.base.errors import listed
 from tok.pieces import patterns
+from tok.tokenizer.families.outline import Added, Outline, Prefix, Role
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.hf.alphabet import unspell
 from tok.tokenizer.hf.spec import ANY, FLAG
@@ -16,6 +19,11 @@ from tok.tokenizer.hf.spec import ANY, FLAG
 if TYPE_CHECKING:
     from tok.tokenizer.families.json_family import JsonFamily
 
+NOT_A_BPE = "it is not a BPE."
+_LONGEST_ADDED = 256  # bytes. Finding added tokens may take this many steps a byte
+_NEVER_IN_TEXT = {0xC0, 0xC1, *range(0xF5, 0x100)}
+# The Digits step follows the Unicode of the library's compiler. New digits come with new scripts, which start so.
+_RARE_SCRIPTS = [bytes([0xF0, second]) for second in (*range(0x90, 0x9D), 0x9E)]
 _MOST_MERGES = 2_000_000  # a rank has 21 bits
 _FILE = {
     "version": ("1.0",),
@@ -28,7 +36,7 @@ _MODEL = {
     **dict.fromkeys(("continuing_subword_prefix", "end_of_word_suffix"), (None, "")),
     **dict.fromkeys(("ignore_merges", "fuse_unk", "byte_fallback", "byte_level"), (None, *FLAG)),
 }
-_SPECIAL = {"id": ANY, "content": ANY, **dict.fromkeys(specs.ADDED_FLAGS, FLAG), "special": (True,)}
+_ADDED = {"id": ANY, "content": ANY, **dict.fromkeys(specs.ADDED_FLAGS, FLAG)}
 
 
 class Abilities(NamedTuple):
@@ -38,18 +46,56 @@ class Abilities(NamedTuple):
     why_not_mergeable: str | None = "it is not a byte-level BPE."  # do the compiled merges give a piece's ids?
     why_not_plain: str | None = "it is not a byte-level BPE."  # is it just a pattern, all 256 bytes and merges?
 
-    @property
-    def compiled_scanner(self) -> str | None:
-        """The scanner, where it and the compiled merges are the whole tokenizer, which then cannot lose text."""
-        return None if self.why_not_plain else self.scanner
-
 
 def abilities_of(family: "JsonFamily") -> Abilities:
     if not family.is_byte_level:
         return Abilities()
     splitting, merging = next(_against_one_pattern(family), None), next(_against_compiled_merges(family), None)
-    scanner = None if splitting or family.normalizers else patterns.name_of(family.pattern)
+    scanner = None if splitting or family.normalizers else patterns.scanner_of([family.pattern or ""])
     return Abilities(scanner, merging, next(_against_keeping_text(family), splitting or merging))
+
+
+def byte_level_outline(family: "JsonFamily") -> Outline | str:
+    """How the compiled path encodes with it, or why it cannot."""
+    spec = family.spec
+    splits, adds_space = specs.splits_of(spec) or ([], False)
+    if not (scanner := patterns.scanner_of(splits)):
+        return "Tok has no scanner for the way in which it splits text."
+    normalizers = list(specs.steps(spec.get("normalizer")))
+    if normalizers not in ([], [{"type": "NFC"}]):
+        return f"it normalises text ({listed(family.normalizers)})."
+    if reason := next(chain(against_any_bpe(family), against_finding(family.added), _against_joining(family)), None):
+        return reason
+    if normalizers and not all(unicodedata.is_normalized("NFC", content) for content in family.added):
+        return "its normalizer changes some of its added tokens."
+    unusual = [bytes([byte]) for byte in family.missing_bytes if byte not in _NEVER_IN_TEXT]
+    unusual += _RARE_SCRIPTS if patterns.DIGITS in splits else []
+    added = added_tokens(family, are_unusual=adds_space)  # a space after each is a change to report
+    return Outline(scanner, added, unusual, bool(normalizers), Prefix.UNLESS_THERE if adds_space else Prefix.NEVER)
+
+
+def added_tokens(family: "JsonFamily", *, are_unusual: bool) -> list[Added]:
+    """Those that take spaces with them, or look at their neighbours, are unusual in any case."""
+
+    def role(token: Mapping[str, Any]) -> Role:
+        if are_unusual or any(token.get(flag, True) for flag in ("single_word", "lstrip", "rstrip")):
+            return Role.UNUSUAL
+        return Role.NORMALISED if token.get("normalized") else Role.RAW
+
+    tokens = family.spec["added_tokens"]
+    return [Added(each["content"], family.added[each["content"]], role(each), each["special"]) for each in tokens]
+
+
+def against_finding(added: Collection[str]) -> Iterator[str]:
+    if not all(0 < len(content.encode()) <= _LONGEST_ADDED for content in added):
+        yield f"some added tokens are empty, or longer than {_LONGEST_ADDED} bytes."
+
+
+def against_any_bpe(family: "JsonFamily") -> Iterator[str]:
+    yield from _against_the_file(family)
+    yield from _against_the_model(family)
+    if len(family.added) < len(family.spec["added_tokens"]):
+        yield "it lists an added token twice."
 
 
 def _against_one_pattern(family: "JsonFamily") -> Iterator[str]:
@@ -58,23 +104,32 @@ def _against_one_pattern(family: "JsonFamily") -> Iterator[str]:
     if family.pattern is None:
         steps = listed(specs.step_types(family.spec.get("pre_tokenizer")))
         yield f"it does not just split by one pattern and then spell bytes. For example, its steps are {steps}."
+    yield from _against_the_file(family)
+
+
+def _against_the_file(family: "JsonFamily") -> Iterator[str]:
     yield from _unlisted(family.spec, _FILE)
     for token in family.spec["added_tokens"]:
-        yield from _unlisted(token, _SPECIAL)
+        yield from _unlisted(token, _ADDED)
 
 
-def _against_compiled_merges(family: "JsonFamily") -> Iterator[str]:
+def _against_the_model(family: "JsonFamily") -> Iterator[str]:
     model = family.spec["model"]
     yield from _unlisted(model, _MODEL)
     for token_id, spellings in family.shared_ids.items():
         yield f"some tokens share an id, for example {spellings[0]!r} and {spellings[1]!r} ({token_id})."
+    if len(model["merges"]) >= _MOST_MERGES:
+        yield f"it has {_MOST_MERGES:,} merges or more."
+
+
+def _against_compiled_merges(family: "JsonFamily") -> Iterator[str]:
+    model = family.spec["model"]
+    yield from _against_the_model(family)
     if family.missing_bytes and (model.get("unk_token") is not None or model.get("byte_fallback")):
         yield f"it puts other tokens for the bytes that it lacks, for example for 0x{family.missing_bytes[0]:02X}."
     kinds = specs.step_types(family.spec.get("pre_tokenizer"))
     if not model.get("byte_level") and kinds.index("ByteLevel") != len(kinds) - 1:
         yield f"it works on text after spelling its bytes. For example, its steps are {listed(kinds)}."
-    if len(model["merges"]) >= _MOST_MERGES:
-        yield f"it has {_MOST_MERGES:,} merges or more."
 
 
 def _against_keeping_text(family: "JsonFamily") -> Iterator[str]:
@@ -82,6 +137,10 @@ def _against_keeping_text(family: "JsonFamily") -> Iterator[str]:
         yield f"it normalises text ({listed(family.normalizers)})."
     if missing := family.missing_bytes:
         yield f"it lacks {len(missing)} of the 256 bytes. For example, it has no 0x{missing[0]:02X}."
+    yield from _against_joining(family)
+
+
+def _against_joining(family: "JsonFamily") -> Iterator[str]:
     if not family.decodes_by_joining:
         steps = listed(specs.step_types(family.spec["decoder"]))
         yield f"its decoder does more than join bytes. For example, its steps are {steps}."

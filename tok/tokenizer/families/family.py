@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from tok.tokenizer.families.abilities import Abilities
+from tok.tokenizer.families.abilities import NOT_A_BPE, Abilities
 from tok.tokenizer.families.changes import Change
+from tok.tokenizer.families.outline import SPACE_MARK, Outline
 from tok.tokenizer.hf.engine import Ids
 
 _BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
-_SPACE_MARK = "▁"
 
 
 class Family(ABC):
@@ -35,6 +35,16 @@ class Family(ABC):
     def abilities(self) -> Abilities:
         return Abilities()
 
+    @cached_property
+    def outline(self) -> Outline | str:
+        """How the compiled path encodes with it, or why it cannot."""
+        return NOT_A_BPE
+
+    @property
+    def why_library(self) -> str | None:
+        """Why long jobs encode with its own library. None where Tok's code does the work."""
+        return self.outline if isinstance(self.outline, str) and not self.specials_are_bytes else None
+
     @abstractmethod
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]: ...
 
@@ -44,7 +54,7 @@ class Family(ABC):
     def _surface(self, spelling: str) -> bytes:
         """What an ordinary token stands for in text. The default is SentencePiece's spelling."""
         byte = _BYTE_PIECE.fullmatch(spelling)
-        return bytes.fromhex(byte[1]) if byte else spelling.replace(_SPACE_MARK, " ").encode()
+        return bytes.fromhex(byte[1]) if byte else spelling.replace(SPACE_MARK, " ").encode()
 
     def files(self) -> dict[str, bytes]:
         return {self.file_name: self.data}

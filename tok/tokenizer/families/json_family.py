@@ -8,8 +8,10 @@ import orjson
 
 from tok.base.errors import TokError
 from tok.base.files import parse_json
-from tok.tokenizer.families.abilities import Abilities, abilities_of
+from tok.tokenizer.families.abilities import NOT_A_BPE, Abilities, abilities_of, byte_level_outline
+from tok.tokenizer.families.character_abilities import json_outline
 from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.outline import Outline
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.hf.alphabet import CHARACTERS, unspell
 from tok.tokenizer.hf.bpe import Bpe
@@ -61,6 +63,10 @@ class JsonFamily(Family):
     @cached_property
     def abilities(self) -> Abilities:
         return abilities_of(self)
+
+    @cached_property
+    def outline(self) -> Outline | str:
+        return byte_level_outline(self) if self.is_byte_level else json_outline(self) if self.has_merges else NOT_A_BPE
 
     @cached_property
     def engine(self) -> Engine:

@@ -1,11 +1,14 @@
 """A SentencePiece model, run by its own library."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 
+from tok.tokenizer.families.character_abilities import sentencepiece_outline
 from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.outline import Outline
 from tok.tokenizer.hf.engine import Ids
 
 
@@ -24,6 +27,10 @@ class SentencePieceFamily(Family):
         self.unknown_id = model.unk_id()
         self.specials = {piece: i for piece, i in self.vocab.items() if model.is_control(i) or model.is_unknown(i)}
         self.added = self.specials
+
+    @cached_property
+    def outline(self) -> Outline | str:
+        return sentencepiece_outline(self.data, self.specials)
 
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]:
         if allow_special:

@@ -1,7 +1,7 @@
 """Reading and building the content of a `tokenizer.json`. Tok writes format 1.0, which every library opens."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from tok.base import limits
 from tok.base.errors import TokError
@@ -16,7 +16,8 @@ ANY, FLAG = None, (False, True)
 BYTE_LEVEL = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
 ADDED_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 _ADDED_KEYS = ("id", "content", *ADDED_FLAGS)
-_KNOWN_BYTE_LEVEL = {"type": ("ByteLevel",), "add_prefix_space": (False,), "trim_offsets": FLAG, "use_regex": FLAG}
+_KNOWN_BYTE_LEVEL = {"type": ("ByteLevel",), "add_prefix_space": FLAG, "trim_offsets": FLAG, "use_regex": FLAG}
+_EACH_DIGIT = {"type": "Digits", "individual_digits": True}
 _KNOWN_SPLIT = {"type": ("Split",), "pattern": ANY, "behavior": ("Isolated", "Removed"), "invert": FLAG}
 
 
@@ -139,12 +140,26 @@ def unlisted(settings: Mapping[str, Any], known: Allowed) -> list[str]:
 
 def pattern_of(spec: Spec) -> str | None:
     """The one regular expression that splits text, where a byte-level tokenizer does nothing else to split it."""
+    match is_byte_level(spec) and splits_of(spec):
+        case [str(expression)], False:
+            return expression
+    return None
+
+
+def splits_of(spec: Spec) -> tuple[list[patterns.Split], bool] | None:
+    """The expressions that split text in turn before its bytes are spelled, and whether a space is put before it."""
     *splits, last = list(steps(spec.get("pre_tokenizer"))) or [{}]
-    if not is_byte_level(spec) or "add_prefix_space" not in last or unlisted(last, _KNOWN_BYTE_LEVEL):
+    if "add_prefix_space" not in last or unlisted(last, _KNOWN_BYTE_LEVEL):
         return None
-    if last.get("use_regex", True):
-        return None if splits else patterns.NAMED["gpt2"]
-    if len(splits) != 1 or unlisted(split := splits[0], _KNOWN_SPLIT):
+    if last["add_prefix_space"] and splits:  # then every piece gets one
+        return None
+    expressions = [patterns.DIGITS if step == _EACH_DIGIT else _isolated_by(step) for step in splits]
+    expressions += [patterns.NAMED["gpt2"]] if last.get("use_regex", True) else []
+    return None if None in expressions else (cast(list[patterns.Split], expressions), last["add_prefix_space"])
+
+
+def _isolated_by(split: Spec) -> str | None:
+    if unlisted(split, _KNOWN_SPLIT):
         return None
     expression = split["pattern"].get("Regex")
     # A named pattern matches every character, so keeping only its matches drops nothing.

@@ -1,0 +1,55 @@
+"""The compiled path from end to end: sift, split, and merge or look up."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import cast
+
+from tok.pieces.jit import Bytes, Int32s, Int64s
+from tok.pieces.scanner import Block, scan_packed
+from tok.pieces.seams import Seams
+from tok.tokenizer.compiled.merge_kernel import Merges
+from tok.tokenizer.compiled.piece_encoder import PieceEncoder, Vocabulary
+from tok.tokenizer.compiled.sieve import Sieve
+from tok.tokenizer.families.changes import Change
+from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.families.outline import SPACE_MARK, Outline, Prefix
+
+_HEAD_BYTES = 1024  # far more than a Change shows
+
+
+class TextEncoder:
+    """For any thread."""
+
+    def __init__(self, family: Family, outline: Outline, allow_special: bool) -> None:
+        self._outline, self._sieve, self._of_thread = outline, Sieve(outline, allow_special), threading.local()
+        self.may_lose_text = not self._sieve.is_idle
+        self._scan: Callable[[Bytes], Iterator[Block]]
+        if isinstance(model := outline.model, str):
+            self._vocabulary = Vocabulary.of(cast(JsonFamily, family))
+            self._scan = partial(scan_packed, pattern_name=model)
+        else:
+            self._vocabulary = Vocabulary(Merges.of_characters(model), {})
+            self._scan = Seams(token.replace(SPACE_MARK, " ").encode() for token in model.tokens).scan
+
+    def encode(self, texts: Sequence[bytes]) -> tuple[Int32s, Int64s, list[int]]:
+        """All ids, how many each text has, and the texts that have none because they are for the library."""
+        if not hasattr(self._of_thread, "encoder"):
+            self._of_thread.encoder = PieceEncoder(self._vocabulary)
+        data, marks, set_aside = self._sieve.sift(texts)
+        ids, lengths = self._of_thread.encoder.encode_texts(self._scan(data), len(data), marks)
+        return ids, lengths, set_aside
+
+    def changed_starts(self, texts: Iterable[bytes]) -> tuple[dict[int, Change], set[int]]:
+        """What it encodes can change only by a first space. Gives the texts that gain one, and those to decode."""
+        prefix, strips = self._outline.prefix, self._outline.strips_space
+        gains, doubts_spaces = prefix and not strips, (prefix == Prefix.ALWAYS) != strips
+        known, doubtful = {}, set()
+        for index, text in enumerate(texts if gains or doubts_spaces else ()):
+            if text.startswith(b" "):
+                if doubts_spaces:
+                    doubtful.add(index)
+            elif gains and (head := text[:_HEAD_BYTES].decode(errors="ignore")):
+                known[index] = Change.between(head, " " + head)
+        return known, doubtful
