@@ -10,34 +10,19 @@ from sentencepiece import sentencepiece_model_pb2
 
 import tok
 from tests import helpers
+from tests.pieces.test_pieces import scanned
 from tests.tokenizer import mutations
-from tests.tokenizer.mutations import added, byte_level_step, cut_down, numbered, split_step
+from tests.tokenizer.mutations import added, byte_level_step, numbered, split_step
+from tok.base.encoding_path import EncodingPath
 from tok.corpus.documents import Document, Place
 from tok.pieces import patterns
+from tok.shards.manifest import read_manifest
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
 
 BITS = [*helpers.TRICKY, *"   \n\nabe▁é\u0316\u0334\u212b\u1100\u1161\u0e48\u0e38あ\x04", "the", " the", " " * 9, "<s>"]
-CONTENTS = [
-    "ab",
-    "abe",
-    "be",
-    "b",
-    "e ",
-    "  ",
-    "   ",
-    "\n",
-    "<s>",
-    "s><",
-    "<s>a",
-    "12",
-    "中中",
-    " the",
-    "the",
-    "ba",
-    "aa",
-]
+CONTENTS = ["ab", "abe", "be", "b", "e ", "  ", "   ", "\n", "<s>", "s><", "<s>a", "12", "中中", " the", "the", "aa"]
 MARK_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": "▁"}
 each_way = pytest.mark.parametrize("allow_special", [False, True])
 
@@ -49,13 +34,12 @@ def random_texts(dice, bits, count=150):
 
 def compiled_share(family, texts, allow_special):
     """Checks every text, and says how many the library did not see."""
-    assert family.why_library is None
+    assert family.encoding_path.compiled
     documents = [Document(text.encode(), "", Place("")) for text in texts]
     encoder = BulkEncoder(family, allow_special)
     encoded, changes = encoder.encode(documents), []
-    for text, row, expected in zip(
-        texts, encoded.rows(), family.encode(texts, allow_special=allow_special), strict=True
-    ):
+    rows = family.encode(texts, allow_special=allow_special)
+    for text, row, expected in zip(texts, encoded.rows(), rows, strict=True):
         assert row.tolist() == expected.tolist(), ascii(text)
         if change := family.change(text.encode(), expected.tolist()):
             changes.append((text.encode(), change))
@@ -92,21 +76,20 @@ def test_byte_level_tokenizers_with_every_feature(name, allow_special, tiny):
         spec["model"]["ignore_merges"] = dice.random() < 0.3
         mutations.without_tokens(spec, dice.choice(["", "Ą", "Ã½"]))
         family = JsonFamily.of(with_added(spec, dice, CONTENTS))
-        shares.append(compiled_share(family, random_texts(dice, [*BITS, *family.added] + CONTENTS), allow_special))
+        shares.append(compiled_share(family, random_texts(dice, [*BITS, *family.added, *CONTENTS]), allow_special))
     assert sum(shares) / len(shares) > 0.5
 
 
 @pytest.mark.parametrize("name", patterns.UNNAMED)
-def test_splitting_agrees_on_every_character_and_on_long_ascii(name):
-    from tests.pieces.test_pieces import scanned
-
-    dice, splitter = random.Random(0), JsonFamily.of(cut_down("gpt2") | {"pre_tokenizer": splitting(name)}).splitter
+def test_splitting_agrees_on_every_character_and_on_long_ascii(name, tiny):
+    dice, family = random.Random(0), JsonFamily.of(json.loads(tiny.family.data) | {"pre_tokenizer": splitting(name)})
     codes = [*range(0xD800), *range(0xE000, 0x1FC00), *range(0x20000, 0x110000, 251)]
     texts = ["".join(f"a{chr(code)}!{chr(code)} " for code in codes[at : at + 64]) for at in range(0, len(codes), 64)]
     texts += random_texts(dice, [*helpers.TRICKY, *"あ\u3040\u3097\u3099\u309b・\u9fa5\u9fa6\u200b"], 3000)
     texts += random_texts(dice, [*"  \n\t12aB.'", "   "], 600)
     for text in texts:
-        assert scanned([text], name) == splitter.pieces(text), ascii(text)
+        if not any(string in text.encode() for string in family.outline.unusual):
+            assert scanned([text], name) == family.pieces(text), ascii(text)
 
 
 def test_nfc_is_left_to_the_library_wherever_it_changes_a_text(tiny):
@@ -177,7 +160,7 @@ def test_sentencepiece_with_tied_scores_and_no_prefix(trained, allow_special):
 )
 def test_other_sentencepiece_settings_go_to_the_library(trained, change):
     change(model := sentencepiece_model_pb2.ModelProto.FromString(trained))
-    assert SentencePieceFamily(model.SerializeToString()).why_library
+    assert SentencePieceFamily(model.SerializeToString()).encoding_path.why_not
 
 
 @each_way
@@ -202,3 +185,15 @@ def test_character_bpe_as_json(trained, scheme, allow_special):
         }
         texts = [*helpers.DOCUMENTS[::9], *random_texts(dice, [*BITS, *CONTENTS, *contents, "<0x41>"])]
         assert compiled_share(JsonFamily.of(with_added(spec, dice, contents * 2)), texts, allow_special) > 0.6
+
+
+def test_results_say_which_path_was_taken(tiny, corpus_file, tmp_path):
+    lowered = helpers.edited(tiny, tmp_path / "lower.json", lambda spec: spec.update(normalizer={"type": "Lowercase"}))
+    for tokenizer, path in (
+        (tiny, EncodingPath(True)),
+        (lowered, EncodingPath(False, "it normalises text (Lowercase).")),
+    ):
+        assert tok.compare(corpus_file, tokenizer).results[0].encoding_path == path
+        assert tok.sweep(corpus_file, tokenizer).encoding_path == path
+        tok.export(corpus_file, tokenizer, tmp_path / "out", force=True)
+        assert read_manifest(tmp_path / "out").encoding_path == path

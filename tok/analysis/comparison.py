@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from tok.analysis.metrics import Interval
+from tok.base.encoding_path import EncodingPath
 from tok.corpus.documents import Skipped
 from tok.corpus.split.rules import AnySplit
 
@@ -72,6 +73,7 @@ class Figures:
     ties_with: list[str] = field(default_factory=list)  # those from which it differs by no more than chance
     may_have_seen_text: bool = False
     tokens_for_rare_share: int = 0
+    encoding_path: EncodingPath | None = None
 
     @property
     def fair_bytes_per_token(self) -> float:

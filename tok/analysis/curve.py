@@ -13,6 +13,7 @@ import numpy as np
 from tok.analysis.adviser import Advice
 from tok.analysis.measurement import Counts, Measurement
 from tok.analysis.metrics import ratio
+from tok.base.encoding_path import EncodingPath
 from tok.corpus.documents import Skipped
 from tok.corpus.split.rules import AnySplit
 from tok.tokenizer.hf.bpe import Bpe
@@ -105,6 +106,7 @@ class Sweep:
     warnings: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
     cut_note: str | None = None  # what a smaller size means, unless it is what training to that size gives
+    encoding_path: EncodingPath | None = None
 
     def to_frame(self, *, by_group: bool = False) -> "pandas.DataFrame":
         """A row for each size, or for each size and group."""

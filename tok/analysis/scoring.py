@@ -57,6 +57,7 @@ def figures(tokenizer: Tokenizer, measured: Measurement, token_budget: int) -> F
         rank_frequency=_rank_frequency(counts[seen]),
         tokens_for_rare_share=metrics.tokens_for_rare_share(tokenizer.vocab_size, token_budget),
         weighted_bytes_per_token=measured.weighted_bytes_per_token(measured.group_tokens),
+        encoding_path=tokenizer.family.encoding_path,
     )
 
 

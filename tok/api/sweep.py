@@ -79,6 +79,7 @@ def sweep(
         split=None if on == "all" else text.split,
         corpus=text.plan.record(),
         why_reencoded=why,
+        encoding_path=full.family.encoding_path,
         measurements=keys,
         skipped=first.skipped,
         settings=options.record(),

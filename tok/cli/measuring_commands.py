@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 import tok
+from tok.base import encoding_path
 from tok.cli.flags import Force, Json, Keywords, Report, TokenizerOption, only
 from tok.cli.output import as_json, paragraphs, table
 
@@ -31,7 +32,8 @@ def compare(
     result = tok.compare(corpus, tokenizers, baseline=baseline, **options)
     if report is not None:
         write_report(result, path)
-    return as_json(result) if json else paragraphs(_overall(result), _by_group(result), result.verdict)
+    paths = encoding_path.describe((each.tokenizer, each.encoding_path) for each in result.results)
+    return as_json(result) if json else paragraphs(_overall(result), _by_group(result), paths, result.verdict)
 
 
 def _overall(comparison: "tok.Comparison") -> str:
@@ -79,6 +81,7 @@ def sweep(corpus: "tok.Corpus", options: Keywords, tokenizer: TokenizerOption, j
         from tok.analysis.metrics import WEIGHED
 
         curve += f"\nBytes a token are of held-out text, {WEIGHED}."
+    curve = paragraphs(curve, encoding_path.describe([(result.tokenizer, result.encoding_path)]))
     if not (advice := result.advice) or advice.withheld:
         return paragraphs(curve, advice.withheld if advice else None)
     lines = [

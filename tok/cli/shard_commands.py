@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import tok
+from tok.base import encoding_path
 from tok.cli.flags import Force, Json, Keywords, Threads, TokenizerOption, only
 from tok.cli.manners import Failure
 from tok.cli.output import as_json, paragraphs, table
@@ -35,7 +36,8 @@ def export(
         for side, totals in manifest.splits.items()
     ]
     configuration, edits = instructions(manifest, permitted(output_dir))
-    heading = f"Wrote {manifest.format} shards of {manifest.dtype} ids to {output_dir}"
+    heading = f"Wrote {manifest.format} shards of {manifest.dtype} ids to {output_dir}\n"
+    heading += encoding_path.describe([(manifest.tokenizer, manifest.encoding_path)])
     return paragraphs(heading, table(("", "documents", "bytes", "tokens", "shards"), rows), configuration, *edits)
 
 

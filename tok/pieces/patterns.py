@@ -72,9 +72,8 @@ def name_of(expression: str | None) -> str | None:
 
 def scanner_of(expressions: Iterable[Split]) -> str | None:
     """Some files hold line ends themselves where others escape them."""
-    return _SCANNER_OF.get(
-        tuple(each.replace("\r\n", r"\r\n") if isinstance(each, str) else each for each in expressions)
-    )
+    escaped = (each.replace("\r\n", r"\r\n") if isinstance(each, str) else each for each in expressions)
+    return _SCANNER_OF.get(tuple(escaped))
 
 
 def unportable(expression: str) -> str | None:

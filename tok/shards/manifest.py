@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, Literal
 
+from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError
 from tok.base.files import read_record
 from tok.base.ownership import MANIFEST_FILE
@@ -53,6 +54,7 @@ class Manifest:
     skipped: Skipped
     warnings: list[str]
     version: int = 1
+    encoding_path: EncodingPath | None = None
 
     @property
     def every_file(self) -> list[ShardFile | OtherFile]:

@@ -119,6 +119,7 @@ def _assemble(request: ExportRequest, parts: list[EncodedPart], staged: Path) ->
         side_files=side_files,
         tokenizer=tokenizer.name,
         tokenizer_files=[],
+        encoding_path=tokenizer.family.encoding_path,
         settings=layout.options.record(),
         split=split,
         corpus=plan.record(),

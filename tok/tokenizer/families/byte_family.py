@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError
 from tok.base.files import parse_json, to_json
 from tok.tokenizer.families.changes import Change
@@ -21,6 +22,7 @@ class ByteFamily(Family):
     kind = "bytes"
     is_byte_level = decodes_by_joining = specials_are_bytes = True
     why_no_json = "its specials share ids with bytes. For example, id 0 is both <eos> and NUL."
+    encoding_path = EncodingPath(True)  # it has no library
     CLASS_NAME = "CENOCharLevelTokenizer"
 
     def __init__(self, data: bytes = b"{}") -> None:

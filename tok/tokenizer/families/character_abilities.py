@@ -20,7 +20,8 @@ _READ_AS_A_BYTE = re.compile("<0x..>")
 _PREPEND = {"type": "Prepend", "prepend": SPACE_MARK}
 _MARK_SPACES = {"type": "Replace", "pattern": {"String": " "}, "content": SPACE_MARK}
 _METASPACE = {"type": "Metaspace", "replacement": SPACE_MARK, "split": False}
-_PREPARATIONS = (  # the normalizer's steps, the pre-tokenizer's, and what they come to
+# The normalizer's steps, the pre-tokenizer's, and what they come to.
+_PREPARATIONS: tuple[tuple[list[Any], list[Any], Prefix], ...] = (
     ([_PREPEND, _MARK_SPACES], [], Prefix.ALWAYS),
     ([_MARK_SPACES], [], Prefix.NEVER),
     ([], [{**_METASPACE, "prepend_scheme": "always"}], Prefix.UNLESS_THERE),

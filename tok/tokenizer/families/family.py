@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tok.base.encoding_path import EncodingPath
 from tok.tokenizer.families.abilities import NOT_A_BPE, Abilities
 from tok.tokenizer.families.changes import Change
 from tok.tokenizer.families.outline import SPACE_MARK, Outline
@@ -41,9 +42,8 @@ class Family(ABC):
         return NOT_A_BPE
 
     @property
-    def why_library(self) -> str | None:
-        """Why long jobs encode with its own library. None where Tok's code does the work."""
-        return self.outline if isinstance(self.outline, str) and not self.specials_are_bytes else None
+    def encoding_path(self) -> EncodingPath:
+        return EncodingPath(False, self.outline) if isinstance(self.outline, str) else EncodingPath(True)
 
     @abstractmethod
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]: ...

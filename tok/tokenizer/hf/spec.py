@@ -163,7 +163,7 @@ def _isolated_by(split: Spec) -> str | None:
         return None
     expression = split["pattern"].get("Regex")
     # A named pattern matches every character, so keeping only its matches drops nothing.
-    keeps_all = split["behavior"] == "Isolated" or (split["invert"] and patterns.name_of(expression))
+    keeps_all = split.get("behavior") == "Isolated" or (split.get("invert") and patterns.name_of(expression))
     return expression if keeps_all and isinstance(expression, str) else None
 
 

@@ -6,6 +6,7 @@ import streamlit as st
 
 import tok
 from tok.analysis.metrics import CAVEAT, DEFINITIONS
+from tok.base import encoding_path
 from tok.base.units import counted, short
 from tok.charts import report, tables
 from tok.charts.comparison_charts import EXPLAINED, figures
@@ -31,6 +32,7 @@ def result(job: Job) -> None:
     show.notice("success" if has_winner else "info", f"{scope} {CAVEAT}", comparison.verdict)
     show.warnings(comparison.warnings)
     show.reading(comparison.skipped)
+    show.small(encoding_path.describe((each.tokenizer, each.encoding_path) for each in comparison.results))
     charts = list(figures(comparison, show.palette()).items())
     lead = 2 if len(first.groups) > 1 else 1
     _charts(charts[:lead])

@@ -7,6 +7,7 @@ import streamlit as st
 import tok
 from tok.api import export
 from tok.api.inspect import finder
+from tok.base import encoding_path
 from tok.base.units import counted, duration, short
 from tok.shards.formats import FORMATS
 from tok.shards.manifest import read_manifest
@@ -63,6 +64,7 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
     if manifest.split.cuts_documents:
         show.small("Where there are few documents, the end of each is held out, and is a document of its own.")
     show.reading(manifest.skipped)
+    show.small(encoding_path.describe([(manifest.tokenizer, manifest.encoding_path)]))
     with st.container(horizontal=True, vertical_alignment="center"):
         st.code(str(folder), language=None, wrap_lines=True)
         if name := library.export_name(folder):

@@ -7,6 +7,7 @@ from tok.analysis.adviser import UINT16_SIZE, Model
 from tok.analysis.metrics import DEFINITIONS, WEIGHED
 from tok.analysis.size_reader import SizeReader
 from tok.api import names
+from tok.base import encoding_path
 from tok.base.units import counted, short
 from tok.charts import size_charts as charts
 from tok.charts.tables import to_csv
@@ -52,6 +53,7 @@ def _result(job: Job) -> None:
     show.subtitle(name, scope, show.palette().colour(name))
     show.warnings(job.warnings())
     show.reading(sweep.skipped)
+    show.small(encoding_path.describe([(name, sweep.encoding_path)]))
     if sweep.cut_note:
         show.notice("info", sweep.cut_note)
 
