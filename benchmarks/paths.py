@@ -44,8 +44,9 @@ def other_tokenizers(rounds: int) -> None:
 
 def ten_tokenizers(rounds: int) -> None:
     llama3 = _saved("llama3", _packaged("llama_models", "llama3/tokenizer.model"), "--preset", "llama3")
-    others = [_saved(name, name) for name in ("roberta-base", "p50k_base", "cl100k_base", "o200k_base")]
-    flags = [part for folder in (*_byte_level().values(), llama3, *others) for part in ("-t", folder)]
+    llama4 = _saved("llama4", _packaged("llama_models", "llama4/tokenizer.model"), "--pattern", "o200k")
+    others = [_saved(name, name) for name in ("roberta-base", "cl100k_base", "o200k_base")]
+    flags = [part for folder in (*_byte_level().values(), llama3, llama4, *others) for part in ("-t", folder)]
     jobs = {"tok": tok("compare", CORPUS, *flags), "peer": peer("count_tiktoken", CORPUS, "o200k_base")}
     runs = by_turns(jobs, rounds)
     row("compare ten byte-level tokenizers", runs["tok"], "tiktoken with o200k alone", runs["peer"])

@@ -18,7 +18,7 @@ from tok.tokenizer.tokenizer import Tokenizer
 
 Item = TypeVar("Item")
 
-TOKENIZERS_A_PASS = 3  # each takes tens of megabytes and more, while reading again is cheap beside encoding
+TOKENIZERS_A_PASS = 2  # each takes tens of megabytes and more, while reading again is cheap beside encoding
 
 
 @dataclass(frozen=True)

@@ -59,6 +59,7 @@ def compare(
         samples.append(measured.sample["tokens"])
         vocabularies += [scoring.token_hashes(tokenizer)] if len(entrants) > 1 else []
         warnings += [*scoring.change_warnings(result), *flattery]
+        del tokenizer  # or it would stay open through the next pass
     table = np.column_stack(samples)
     scoring.add_differences(results, measured, table, base, seed)
     scoring.add_overlap(results, vocabularies)

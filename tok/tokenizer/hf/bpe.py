@@ -11,6 +11,7 @@ from tok.base.errors import TokError
 from tok.tokenizer.hf import spec as specs
 
 _NEVER = 1 << 62
+_MERGES_AT_ONCE = 2000  # their strings then stay in the processor's cache, and take no memory to speak of
 
 
 class Node(NamedTuple):
@@ -29,13 +30,16 @@ class Bpe:
         self.ignore_merges = bool(model.get("ignore_merges"))
         self._has_affixes = bool(model.get("continuing_subword_prefix") or model.get("end_of_word_suffix"))
         skip = len(model.get("continuing_subword_prefix") or "")
+        listed = model["merges"]
+        self.merges: NDArray[np.int32] = np.empty((len(listed), 3), np.int32)  # left, right, result
         try:
-            lefts, rights = zip(*pairs, strict=True) if (pairs := specs.merge_pairs(spec)) else ((), ())
-            joined = map(str.__add__, lefts, [right[skip:] for right in rights] if skip else rights)
-            ids = [np.fromiter(map(vocab.__getitem__, side), np.int32, len(pairs)) for side in (lefts, rights, joined)]
+            for first in range(0, len(listed), _MERGES_AT_ONCE):
+                lefts, rights = zip(*specs.as_pairs(listed[first : first + _MERGES_AT_ONCE]), strict=True)
+                joined = map(str.__add__, lefts, [right[skip:] for right in rights] if skip else rights)
+                for column, side in zip(self.merges[first:].T, (lefts, rights, joined), strict=True):
+                    column[: len(lefts)] = list(map(vocab.__getitem__, side))
         except (KeyError, ValueError, TypeError) as error:
             raise TokError(f"A merge is malformed, or names a token that the vocabulary lacks: {error}.") from None
-        self.merges: NDArray[np.int32] = np.column_stack(ids)  # left, right, result
 
     @cached_property
     def order(self) -> NDArray[np.int32]:
