@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import browser, layouts, scaling, sharing, speed
+from benchmarks import browser, layouts, paths, scaling, sharing, speed
 from benchmarks.timing import process
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
@@ -15,6 +15,8 @@ SECTIONS = {
         layouts.layouts,
         speed.training,
         speed.comparing,
+        paths.other_tokenizers,
+        paths.ten_tokenizers,
         speed.starting,
         browser.app,
         scaling.tenfold,

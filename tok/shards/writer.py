@@ -133,6 +133,7 @@ def _assemble(request: ExportRequest, store: Store, parts: list[EncodedPart], st
         side_files=side_files,
         tokenizer=tokenizer.name,
         tokenizer_files=[],
+        encoding_path=tokenizer.family.encoding_path,
         settings=layout.options.record(),
         split=split,
         corpus=plan.record(),
