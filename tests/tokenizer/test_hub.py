@@ -32,7 +32,7 @@ def hub(tiny, tmp_path, monkeypatch):
                 status = 503
             elif "/resolve/" in path:
                 commit, name = path.partition("/resolve/")[2].split("/", 1)
-                body = trees[commit][name]
+                body = trees[commit := COMMITS.get(commit, commit)][name]
                 headers = {"X-Repo-Commit": commit, "ETag": hashlib.sha256(body).hexdigest()}
             elif commit := COMMITS.get(path.partition("/revision/")[2] or "main"):
                 siblings = [{"rfilename": name, "size": len(data)} for name, data in trees[commit].items()]
@@ -65,6 +65,13 @@ def test_a_snapshot_counts_only_when_whole(hub):
             tok.load("some/model")
     for hub.failing in ("nothing", "/"):
         assert tok.load("some/model").encode("zorbl") == [900]
+
+
+def test_another_programs_download_serves_offline_with_a_warning(hub):
+    huggingface_hub.hf_hub_download("some/model", "tokenizer.json")
+    hub.failing = "/"
+    with pytest.warns(tok.TokWarning, match="may lack side files"):
+        assert tok.load("some/model").vocab_size == 900
 
 
 def test_a_subfolder_a_file_a_revision_and_a_cut(hub):

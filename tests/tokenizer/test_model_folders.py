@@ -55,6 +55,11 @@ def test_clips_pair_is_known_by_its_word_ends(tmp_path):
     assert [(t.id, t.chars) for t in clip.offsets("A  Day", eos=True)] == [(353, (0, 1)), (513, (3, 6)), (515, (6, 6))]
 
 
+def test_wav2vec2s_delimiter_stands_for_a_space(tmp_path):
+    loaded = tok.load(folder_of(tmp_path, "facebook/wav2vec2-base-960h", "vocab.json"))
+    assert [token.chars for token in loaded.offsets("A é B")] == [(at, at + 1) for at in range(5)]
+
+
 @pytest.mark.parametrize("special", [True, False])
 @pytest.mark.parametrize("names", [PAIR, "tokenizer.json"])
 def test_a_token_that_only_the_settings_have(names, special, tmp_path):
@@ -84,6 +89,7 @@ def test_added_ids_are_not_moved_in_silence(tiny, tmp_path):
     ("side_files", "reason"),
     [
         ({"tokenizer_config": {"tokenizer_class": "PegasusTokenizer"}}, "PegasusTokenizer"),
+        ({"tokenizer_config": {"tokenizer_class": "PreTrainedTokenizerFast"}}, "reads tokenizer.json"),
         ({"config": {"model_type": "mbart"}}, "mbart"),
         ({"tokenizer_config": {"tokenizer_class": "BertTokenizer"}}, "reads vocab.txt"),
         ({"tokenizer_config": {"auto_map": {"AutoTokenizer": ["own.Own", None]}}}, "code of its own"),

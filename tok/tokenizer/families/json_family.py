@@ -95,4 +95,10 @@ class JsonFamily(Family):
         model = self.spec["model"]
         bare = spelling.removeprefix(model.get("continuing_subword_prefix") or "")
         bare = bare.removesuffix(model.get("end_of_word_suffix") or "") or spelling
-        return (self._spells_bytes and unspell(bare)) or super()._surface(bare)
+        return (self._spells_bytes and unspell(bare)) or super()._surface(" " if bare == self._space else bare)
+
+    @cached_property
+    def _space(self) -> str | None:
+        """What its normalizer writes for a space, such as wav2vec2's `|`."""
+        steps = specs.steps(self.spec.get("normalizer"))
+        return next((step.get("content") for step in steps if step.get("pattern") == {"String": " "}), None) or None

@@ -69,12 +69,12 @@ def _with_side_files(kind: FileKind, file: MainFile, sides: SideFiles) -> Opened
         return _of_class(owner, file, sides)
     if not sides.names:
         return _by_itself(kind, file)
+    if file.name != classes.LLAMA.file and sides.stored.get("tokenizer_class"):
+        raise NotFollowed("Its class reads tokenizer.json, which is not there.")
     if isinstance(kind, word_pieces.WordPieces) and "do_lower_case" in sides.settings:
         return _of_class(classes.BERT, file, sides)
     if isinstance(kind, _VOCABULARIES):
         return _completed(kind.read(_alone(file), _NO_HINTS), sides, replace(classes.GPT2, roles={}))
-    if file.name != classes.LLAMA.file and sides.stored.get("tokenizer_class"):
-        raise NotFollowed("Its class reads tokenizer.json, which is not there.")
     spec = class_files.generic(sentencepiece_model.opened(file), sides)
     return _configured(JsonFamily.of(spec), sides.settings) if spec else _by_itself(kind, file)
 

@@ -59,6 +59,9 @@ def _snapshot(name: str) -> Path:
             whole = orjson.loads(receipt.read_bytes())
             if all(map(os.path.isfile, whole["files"])):
                 return Path(whole["path"])
+        if not isinstance(error, _BrokeOff) and (cached := _cached_by_others(name)):
+            progress.warn(f"The Hub did not give {name}. Tok uses the copy in {cached}, which may lack side files.")
+            return cached
         raise TokError(f"The tokenizer {name} {_cause(error)}.") from None
     with suppress(OSError):  # it is needed only offline
         write_file(receipt, to_json({"path": str(path), "files": files}))
@@ -93,6 +96,16 @@ def _fetch(name: str) -> tuple[Path, list[str]]:
     except Exception as error:
         raise _BrokeOff from error
     return Path(files[0]) if inner in sizes else Path(files[0]).parent, files
+
+
+def _cached_by_others(name: str) -> Path | None:
+    """Tok downloads by commit, so this look-up by branch finds none of its own halves."""
+    import huggingface_hub as hub
+
+    with suppress(ValueError):  # a name that no repository can have, as with a subfolder or a revision
+        if isinstance(cached := hub.try_to_load_from_cache(name, "tokenizer.json"), str):
+            return Path(cached).parent
+    return None
 
 
 class _BrokeOff(Exception):
