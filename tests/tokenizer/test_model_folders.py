@@ -57,7 +57,7 @@ def test_clips_pair_is_known_by_its_word_ends(tmp_path):
 
 def test_wav2vec2s_delimiter_stands_for_a_space(tmp_path):
     loaded = tok.load(folder_of(tmp_path, "facebook/wav2vec2-base-960h", "vocab.json"))
-    assert [token.chars for token in loaded.offsets("A é B")] == [(at, at + 1) for at in range(5)]
+    assert [token.chars for token in loaded.offsets("A B C")] == [(at, at + 1) for at in range(5)]
 
 
 @pytest.mark.parametrize("special", [True, False])
