@@ -9,6 +9,7 @@ from tok.analysis.token_spelling import shown
 from tok.base.errors import listed
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
+from tok.tokenizer.formats.gguf import pretokenizers
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -101,6 +102,8 @@ def _bpe(family: JsonFamily) -> Iterator[Finding]:
     if family.has_merges and (unreachable := family.bpe.unreachable()):
         examples = listed((f"{shown(family, token_id)} ({token_id})" for token_id in unreachable), 5)
         yield Finding("unreachable", "warning", f"No text encodes to {len(unreachable):,} of the tokens: {examples}.")
+    if family.is_byte_level:
+        yield Finding("llama-cpp", *pretokenizers.verdict(family))
 
 
 def _stored_settings(family: JsonFamily) -> Iterator[Finding]:

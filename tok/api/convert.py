@@ -22,9 +22,9 @@ def convert(
     rename: Mapping[str, str] | None = None,
     force: bool = False,
 ) -> Tokenizer:
-    """Write a tokenizer for transformers (`hf`), for `tiktoken`, or as GPT-2's pair of files (`gpt2`), and return it.
+    """Write a tokenizer for transformers (`hf`), for `tiktoken`, for llama.cpp (`gguf`) or as GPT-2's pair (`gpt2`).
 
-    A conversion that would change any id is refused.
+    Returns the tokenizer. A conversion that would change any id is refused.
     """
     folders.check_free(output_dir, force=force)
     written, files = converted(tokenizer, locals())

@@ -15,6 +15,7 @@ from tok.corpus.corpus import Location
 from tok.options.groups import RankFileOptions
 from tok.tokenizer.formats.file_kind import refuse_hints
 from tok.tokenizer.formats.loading import MAIN_FILES, load_path
+from tok.tokenizer.formats.zipped import is_zip, load_zip
 from tok.tokenizer.published import hub, reserved
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import store
@@ -32,7 +33,7 @@ def load(
     pattern: str | None = None,
     special: Mapping[str, int] | None = None,
 ) -> Tokenizer:
-    """Open a reserved name, a file or folder, a name in the workspace, or OWNER/NAME on the Hub, in that order.
+    """Open a reserved name, a file, folder or zip, a name in the workspace, or OWNER/NAME on the Hub, in that order.
 
     `TOKENIZER@N` cuts a BPE to N entries. `preset`, `pattern` and `special` say what a rank file does not.
     """
@@ -45,7 +46,7 @@ def load(
         refuse_hints(hints, name)
         return reserved.load_reserved(name)
     if exists(name) and not (store.has("tokenizers", name) and _is_unrelated_folder(permitted(name))):
-        return load_path(permitted(name), name, hints)
+        return (load_zip if is_zip(path := permitted(name)) else load_path)(path, name, hints)
     if store.has("tokenizers", name):
         return load_path(store.folder("tokenizers", name), name, hints)
     if cut := _CUT.fullmatch(name):

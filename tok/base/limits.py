@@ -5,6 +5,7 @@ UPLOAD_BYTES = 200_000_000  # Streamlit holds uploads in memory
 EXPANSION_RATIO = 500  # text compresses 3 to 30 times, a bomb 1,000 times and more
 EXPANSION_ALLOWANCE = 100_000_000  # below this many bytes, any ratio is harmless
 TOKENIZER_FILE_BYTES = 200_000_000
+GGUF_METADATA_BYTES = 100_000_000  # Gemma 4's is 16 MB
 VOCAB_SIZE = 2_000_000
 GROUPS = 1_000
 REGEX_SECONDS = 2.0

@@ -215,7 +215,7 @@ class ShardOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class RankFileOptions(OptionGroup):
-    """What a rank file, or GPT-2's pair of files, does not say about itself."""
+    """What a rank file, GPT-2's pair of files or a GGUF file does not say about itself."""
 
     heading = "For a rank file"
 
@@ -226,7 +226,7 @@ class RankFileOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class ConversionOptions(OptionGroup):
-    to: str | None = option(None, "hf, tiktoken or gpt2.", label="As", unset="hf, where there is such a form")
+    to: str | None = option(None, "hf, tiktoken, gpt2 or gguf.", label="As", unset="hf, where there is such a form")
     rename: Mapping[str, str] | None = option(None, "Rename a special token; its id stays.", metavar="OLD=NEW")
 
 

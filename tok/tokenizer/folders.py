@@ -18,7 +18,7 @@ ID_MAP_FILE = "id_map.json"
 FILE_NAMES = (
     *("tokenizer.json", "tokenizer.model", "tokenizer.tiktoken", "tiktoken.json", "vocab.json", "merges.txt"),
     *("tokenizer_config.json", "special_tokens_map.json", "added_tokens.json", "chat_template.jinja"),
-    *(RECORD_FILE, ID_MAP_FILE),
+    *("tokenizer.gguf", RECORD_FILE, ID_MAP_FILE),
 )
 
 

@@ -2,6 +2,7 @@
 
 from tok.tokenizer.formats import ceno, gpt2_pair, sentencepiece_model, tekken, tiktoken_ranks, tokenizer_json
 from tok.tokenizer.formats.file_kind import FileKind
+from tok.tokenizer.formats.gguf.file import Gguf
 
 KINDS: list[FileKind] = [
     ceno.Ceno(),
@@ -10,4 +11,5 @@ KINDS: list[FileKind] = [
     tekken.Tekken(),
     sentencepiece_model.SentencePieceModel(),
     gpt2_pair.Gpt2Pair(),
+    Gguf(),
 ]

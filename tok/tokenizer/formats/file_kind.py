@@ -1,6 +1,7 @@
 """What a kind of tokenizer file must provide: recognising it by content, reading it, and perhaps writing it."""
 
 import codecs
+import io
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from tok.tokenizer import config as configs
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.formats.gguf import metadata
 from tok.tokenizer.tokenizer import Tokenizer
 
 RANK_SETTINGS_FILE = "tiktoken.json"
@@ -37,6 +39,9 @@ class Folder:
         path = self.path / name if self.trusted else permitted(self.path / name)
         if not path.is_file():
             raise TokError(f"There is no file {name}.")
+        with path.open("rb") as file:
+            if file.peek().startswith(metadata.MAGIC):
+                return metadata.head(file)
         if path.stat().st_size > limits.TOKENIZER_FILE_BYTES:
             raise TokError(f"{name} is over {short(limits.TOKENIZER_FILE_BYTES, 'B')}, the limit for tokenizer files.")
         return path.read_bytes().removeprefix(codecs.BOM_UTF8)
@@ -61,6 +66,10 @@ class MainFile:
     def json(self) -> dict[str, Any]:
         """Empty where the file is no JSON object."""
         return parse_json(self.data, self.name) if self.data.lstrip()[:1] == b"{" else {}
+
+    @cached_property
+    def gguf(self) -> metadata.Metadata:
+        return metadata.parse(io.BytesIO(self.data))
 
 
 class Inexact(Exception):

@@ -13,6 +13,7 @@ from tok.base import limits, progress
 from tok.base.errors import TokError
 from tok.base.units import short
 from tok.options.groups import RankFileOptions
+from tok.tokenizer.formats.gguf.file import with_vocabulary
 from tok.tokenizer.formats.loading import MAIN_FILES, SIDE_FILES, load_path
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -50,6 +51,9 @@ def _snapshot(repository: str) -> Path:
         entries = with_timeout(2 * _ANSWER_SECONDS, ask)
         sizes = {entry.rfilename: entry.size or 0 for entry in entries.siblings or ()}
         main = next((name for name in MAIN_FILES if name in sizes), None)
+        if main is None and (models := with_vocabulary(sizes)):
+            way_out = f"Give the path of one that you have, or fetch one with `hf download {repository} {models[0]}`"
+            raise TokError(f"{repository} has its tokenizer only inside GGUF files, with the weights. {way_out}.")
         if main is None:
             raise TokError(f"{repository} has no tokenizer files on the Hub.")
         wanted = [main, *(name for name in SIDE_FILES if name in sizes)]

@@ -1,7 +1,6 @@
 """Adding a corpus, with a look at what Tok reads from it before anything is saved."""
 
 import shlex
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
@@ -76,7 +75,7 @@ def open_corpus(ref: str) -> None:
         link("Train on it", "train", primary=True, corpus=ref)
 
 
-def uploaded(label: str, help: str, unpack: Callable[[Files], Files] = dict) -> tuple[str | None, Files]:
+def uploaded(label: str, help: str) -> tuple[str | None, Files]:
     """Uploaded files, and a folder that holds them for as long as they stay in the box."""
     view.put(".box", box := view.get(".box") or uuid4().hex)  # an empty one, each time that the dialog opens
     most = limits.UPLOAD_BYTES // 10**6
@@ -85,7 +84,7 @@ def uploaded(label: str, help: str, unpack: Callable[[Files], Files] = dict) -> 
     if len(uploads) < len(files):
         raise tok.TokError("Two of the files have the same name. Rename one, or upload them as a zip.")
     if files and st.session_state.get("uploads", (None,))[0] != ids:
-        st.session_state["uploads"] = ids, uploading.scratch_folder(unpack(uploads))
+        st.session_state["uploads"] = ids, uploading.scratch_folder(uploads)
     return st.session_state["uploads"][1].name if files else None, uploads
 
 

@@ -85,21 +85,29 @@ def add() -> None:
 
 
 def _typed() -> tuple[str, str]:
-    source = pickers.tokenizer_source("Tokenizer", ".source", "Pick one, or type a Hub id or a path") or ""
+    source = (
+        pickers.tokenizer_source(
+            "Tokenizer", ".source", "Pick one, or type a Hub id or the path of a folder, file, GGUF or zip"
+        )
+        or ""
+    )
     return refs.argument(source), refs.last_name(source)
 
 
 def _uploaded() -> tuple[str, str]:
     """Where the upload is, and what the user calls it."""
-    kinds = "tokenizer.json, a rank file, tekken.json, a SentencePiece model, vocab.json with merges.txt, or a zip."
-    folder, files = corpus_form.uploaded("The tokenizer's file or files", kinds, uploads.unzipped)
+    kinds = (
+        "tokenizer.json, a rank file, tekken.json, a SentencePiece model, vocab.json with merges.txt, a GGUF file, "
+        "or a zip. Give a larger GGUF file by its path: its weights are not read."
+    )
+    folder, files = corpus_form.uploaded("The tokenizer's file or files", kinds)
     paths = list(Path(folder).iterdir()) if folder else []
     return str(paths[0]) if len(paths) == 1 else folder or "", next(iter(files), "")
 
 
 def _rank_file_hints(source: str) -> dict[str, Any]:
     is_needed = bool(source) and uploads.needs_pattern(source)
-    with st.expander("For a rank file, which does not say how to split text", expanded=is_needed):
+    with st.expander("For a rank or GGUF file that does not say how to split text", expanded=is_needed):
         form = Form([RankFileOptions], ".")
         form.draw("preset", choices=list(RANK_PRESETS))
         form.draw_the_rest(1)

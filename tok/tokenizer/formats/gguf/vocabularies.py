@@ -1,0 +1,198 @@
+"""Each kind of vocabulary that GGUF metadata holds, as the tokenizer that it was converted from."""
+
+import re
+import struct
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from tok.base import progress
+from tok.base.errors import TokError, excerpt, listed
+from tok.pieces import patterns
+from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
+from tok.tokenizer.formats.gguf import pretokenizers
+from tok.tokenizer.formats.gguf.metadata import Metadata
+from tok.tokenizer.hf import spec as specs
+
+PREFIX = "tokenizer.ggml."
+NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # SentencePiece numbers them alike
+BYTE_LEVEL = "gpt2"
+_ADDED = (UNKNOWN, CONTROL, USER_DEFINED)
+_BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
+_SPACE = "▁"
+
+
+class Vocabulary:
+    def __init__(self, metadata: Metadata) -> None:
+        self.metadata = metadata
+        self.model, self.tokens = self.get("model"), self.get("tokens")
+        if not self.tokens:
+            raise TokError("It holds no vocabulary. Give the model's main file, or the first of its parts.")
+        specs.check_ids([len(self.tokens) - 1])
+        self.types = self.get("token_type", [NORMAL] * len(self.tokens))
+        if not isinstance(self.tokens, list) or len(self.types) != len(self.tokens):
+            raise TokError("It is damaged: it does not list one type for each token.")
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.metadata.get(PREFIX + key, default)
+
+    def token(self, role: str, default: int | None = None) -> int | None:
+        token_id = self.get(f"{role}_token_id", default)
+        return token_id if token_id in range(len(self.tokens)) else None
+
+    @property
+    def needs_pattern(self) -> bool:
+        return self.model == BYTE_LEVEL and self.get("pre") not in pretokenizers.BY_NAME
+
+    def family(self, pattern: str | None = None) -> Family:
+        if self.model == BYTE_LEVEL:
+            return _byte_level(self, pattern)
+        if self.model not in _OTHERS:
+            kinds = listed([BYTE_LEVEL, *_OTHERS])
+            raise TokError(f"Its vocabulary is of the kind {self.model!r}, and Tok reads {kinds}.")
+        if pattern:
+            raise TokError("--pattern is for a byte-level BPE, which it is not.")
+        return _OTHERS[self.model](self)
+
+
+def filler(token_id: int) -> str:
+    """What stands for an id that has no token."""
+    return f"[PAD{token_id}]"
+
+
+def _byte_level(found: Vocabulary, pattern: str | None) -> JsonFamily:
+    if found.needs_pattern and not pattern:
+        name = found.get("pre")
+        cause = f"Tok does not know its pre-tokenizer, {name!r}" if name else "It does not name its pre-tokenizer"
+        raise TokError(
+            f"{cause}, and a guess would give wrong ids. Convert it, or add it in the app, "
+            f"with --pattern ({listed(patterns.NAMED)} or a regular expression)."
+        )
+    known = pretokenizers.BY_NAME.get(found.get("pre"))
+    splits = known.patterns if known and not pattern else (patterns.resolve(pattern or ""),)
+    return _json(
+        found,
+        found.tokens,
+        {"type": "BPE", "ignore_merges": bool(known and known.ignore_merges), "merges": _merges(found)},
+        normalizer={"type": "NFC"} if found.get("normalizer.nfc") else None,
+        pre_tokenizer=pretokenizers.splitting(splits),
+        decoder=specs.BYTE_LEVEL,
+    )
+
+
+def _gemma4(found: Vocabulary) -> JsonFamily:
+    def replace(old: str, new: str) -> dict[str, Any]:
+        return {"type": "Replace", "pattern": {"String": old}, "content": new}
+
+    decoders = [replace(_SPACE, " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
+    model = {"type": "BPE", "byte_fallback": True, "merges": _merges(found)}
+    decoder = {"type": "Sequence", "decoders": decoders}
+    return _json(found, found.tokens, model, normalizer=replace(" ", _SPACE), decoder=decoder)
+
+
+def _merges(found: Vocabulary) -> list[list[str]]:
+    if found.get("merges") is None:
+        raise TokError("It is a BPE with no list of merges. Use the model's own tokenizer files.")
+    return [merge.split(" ") for merge in dict.fromkeys(found.get("merges"))]  # of two alike, the first counts
+
+
+def _word_piece(found: Vocabulary) -> JsonFamily:
+    def respelled(token: str, kind: int) -> str:
+        """GGUF marks the pieces that start a word, and WordPiece those that do not."""
+        if token.startswith(_SPACE) and token != _SPACE:
+            return token[1:]
+        return token if kind in _ADDED or re.fullmatch(r"\[.+\]", token) else f"##{token}"
+
+    tokens = list(map(respelled, found.tokens, found.types))
+    if (lowercase := found.get("normalizer.lowercase")) is None:
+        lowercase = not {"A", "B", "C"} <= set(tokens)
+        if not lowercase:
+            progress.warn("This vocabulary has capitals, so Tok keeps case. llama.cpp lowers it, and gives other ids.")
+    if (unknown := found.token("unknown", 100)) is None:
+        raise TokError("It is damaged: it has no unknown token.")
+    cleaning = {"clean_text": True, "handle_chinese_chars": True, "lowercase": lowercase}
+    model = {"type": "WordPiece", "continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
+    return _json(
+        found,
+        tokens,
+        model | {"unk_token": tokens[unknown]},
+        normalizer={"type": "BertNormalizer", "strip_accents": found.get("normalizer.strip_accents"), **cleaning},
+        pre_tokenizer={"type": "BertPreTokenizer"},
+        decoder={"type": "WordPiece", "prefix": "##", "cleanup": True},
+    )
+
+
+def _json(found: Vocabulary, tokens: list[str], model: dict[str, Any], **steps: Any) -> JsonFamily:
+    _check_distinct(tokens)
+    vocab = {token: i for i, token in enumerate(tokens) if found.types[i] == NORMAL or token != filler(i)}
+    added = [
+        specs.added_token(token, i) | {"special": found.types[i] != USER_DEFINED}
+        for token, i in vocab.items()
+        if found.types[i] in _ADDED
+    ]
+    unset = dict.fromkeys(("truncation", "padding", "normalizer", "pre_tokenizer", "post_processor"))
+    family = JsonFamily.of(
+        {"version": "1.0", **unset, "added_tokens": added, **steps, "model": model | {"vocab": vocab}}
+    )
+    if family.has_merges:
+        _ = family.bpe  # refuses a damaged merge now, and not at the first text
+    return family
+
+
+def _sentencepiece(found: Vocabulary) -> SentencePieceFamily:
+    """The model file is put together again, since only its library breaks ties between scores as llama.cpp does."""
+    is_bpe = found.model == "llama"
+    tokens = [token.replace(" ", _SPACE) for token in found.tokens]  # converters spell user-defined ones with spaces
+    _check_distinct(tokens)
+    if len(scores := found.get("scores", ())) != len(tokens):
+        raise TokError("It is damaged: it does not list one score for each token.")
+    types = [
+        BYTE if _BYTE_TOKEN.fullmatch(token) else CONTROL if kind == UNKNOWN else kind or UNUSED
+        for token, kind in zip(tokens, found.types, strict=True)
+    ]
+    usual = found.types.index(UNKNOWN) if UNKNOWN in found.types else 0 if is_bpe else 2
+    types[found.token("unknown", usual) or 0] = UNKNOWN  # the library takes exactly one
+    adds_space = found.get("add_space_prefix", is_bpe)
+    strips_space = re.search("phi-?3", found.metadata.get("general.name", ""), re.IGNORECASE)
+    if strips_space or (adds_space and USER_DEFINED in types):
+        progress.warn("Right after an added token, Tok spaces text as SentencePiece does, and llama.cpp otherwise.")
+    pieces = (
+        _field(1, _field(1, token.encode()) + _field(2, float(score)) + _field(3, kind))
+        for token, score, kind in zip(tokens, scores, types, strict=True)
+    )
+    trainer = _field(3, 2 if is_bpe else 1) + _field(35, BYTE in types)  # model_type, byte_fallback
+    rules = bytes(byte & 0xFF for byte in found.get("precompiled_charsmap", ()) if not is_bpe)
+    squeezes = not is_bpe and found.get("remove_extra_whitespaces", False)
+    normalizer = _field(2, rules) + _field(3, adds_space) + _field(4, squeezes)
+    try:
+        return SentencePieceFamily(b"".join((*pieces, _field(2, trainer), _field(3, normalizer))))
+    except RuntimeError as error:
+        raise TokError(f"SentencePiece cannot load its vocabulary: {error}") from None
+
+
+def _field(number: int, value: bytes | int | float) -> bytes:
+    """One field of a protobuf message."""
+    if isinstance(value, bytes):
+        return _varint(number << 3 | 2) + _varint(len(value)) + value
+    if isinstance(value, float):
+        return _varint(number << 3 | 5) + struct.pack("<f", value)
+    return _varint(number << 3) + _varint(value)
+
+
+def _varint(value: int) -> bytes:
+    return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + _varint(value >> 7)
+
+
+def _check_distinct(tokens: list[str]) -> None:
+    if len(set(tokens)) < len(tokens):
+        raise TokError(f"It is damaged: it lists the token {excerpt(Counter(tokens).most_common(1)[0][0])} twice.")
+
+
+_OTHERS: dict[str, Callable[[Vocabulary], Family]] = {
+    "llama": _sentencepiece,
+    "t5": _sentencepiece,
+    "bert": _word_piece,
+    "gemma4": _gemma4,
+}
