@@ -7,6 +7,7 @@ import streamlit as st
 
 import tok
 from tok.api import names
+from tok.base import progress
 from tok.base.units import counted
 from tok.options.groups import RankFileOptions
 from tok.pieces import patterns
@@ -21,6 +22,14 @@ from tok.ui.widgets.links import link
 from tok.workspace import refs
 
 _SPECIALS_SHOWN = 12
+
+
+class _Warnings(progress.Listener):
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def warn(self, message: str) -> None:
+        self.messages.append(message)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Checking its health…")
@@ -49,8 +58,9 @@ def examine(ref: str) -> None:
 
 
 @st.cache_resource(max_entries=2, show_spinner="Converting, and comparing the ids…")
-def _zipped(sha256: str, name: str, to: str | None, _tokenizer: "tok.Tokenizer") -> bytes:
-    return library.zipped(_tokenizer, to)
+def _zipped(sha256: str, name: str, to: str | None, _tokenizer: "tok.Tokenizer") -> tuple[bytes, list[str]]:
+    with progress.listening(heard := _Warnings()):
+        return library.zipped(_tokenizer, to), heard.messages
 
 
 @st.dialog("Download a tokenizer")
@@ -60,14 +70,15 @@ def download(ref: str) -> None:
         to = None  # bytes and SentencePiece have no other exact form
         if tokenizer.kind not in ("bytes", "SentencePiece"):
             to = st.selectbox("As", list(TARGETS), format_func=lambda key: TARGETS[key].description)
-        data = _zipped(tokenizer.sha256, name, to, tokenizer)
+        data, warnings = _zipped(tokenizer.sha256, name, to, tokenizer)
         if to:
             show.notice("success", "The converted files were loaded again, and gave the same ids on a varied text.")
+        show.warnings(warnings)
         show.download("Download zip", data, f"{name}.zip", primary=True)
         show.command(command_lines.line("convert", ref, to=to, output_dir="DIR"))
 
 
-@st.dialog("Add a tokenizer", width="medium")
+@st.dialog("Add a tokenizer", width="medium", on_dismiss="rerun")
 def add() -> None:
     is_upload = pickers.mode("From", ["Name, Hub id or path", "Upload"], key=".from") == "Upload"
     with show.errors():
@@ -75,22 +86,20 @@ def add() -> None:
         hints, stem = _rank_file_hints(source), names.short_name(origin)
         name = st.text_input("Save as", names.free_name("tokenizers", "imported" if stem == "corpus" else stem))
         if st.button("Add tokenizer", type="primary", disabled=not source):
-            with st.spinner("Opening it…"):
+            with st.spinner("Opening it…"), progress.listening(heard := _Warnings()):
                 loaded = tok.load(source, **hints)
                 if is_upload and loaded.training["kind"] == "imported":
                     loaded.training["source"] = origin
                 library.add_tokenizer(name, loaded)
             navigation.follow("tokenizer", refs.pin("tokenizers", name))
-            st.rerun()
+            if not heard.messages:
+                st.rerun()
+            show.notice("success", f"{name} was added.")
+            show.warnings(heard.messages)
 
 
 def _typed() -> tuple[str, str]:
-    source = (
-        pickers.tokenizer_source(
-            "Tokenizer", ".source", "Pick one, or type a Hub id or the path of a folder, file, GGUF or zip"
-        )
-        or ""
-    )
+    source = pickers.tokenizer_source("Tokenizer", ".source", "Pick one, or type a Hub id or a path") or ""
     return refs.argument(source), refs.last_name(source)
 
 

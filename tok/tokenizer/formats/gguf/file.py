@@ -14,7 +14,7 @@ from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
 from tok.tokenizer.formats.file_kind import FileKind, Folder, Inexact, MainFile
 from tok.tokenizer.formats.gguf import metadata, pretokenizers, vocabularies
-from tok.tokenizer.formats.gguf.vocabularies import PREFIX, Vocabulary
+from tok.tokenizer.formats.gguf.vocabularies import CONTROL, NORMAL, PREFIX, UNUSED, USER_DEFINED, Vocabulary
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -56,8 +56,8 @@ class Gguf(FileKind):
         reloaded = Vocabulary(metadata.parse(io.BytesIO(data))).family()
         assert isinstance(reloaded, JsonFamily)
         _prove(family, reloaded, known)
-        if known.knows_case:
-            progress.warn(f"Its pre-tokenizer is {known.name}. {pretokenizers.CASE_CAVEAT}")
+        if known.flaw:
+            progress.warn(f"Its pre-tokenizer is {known.name}. {known.caveat}")
         return {self.main_files[0]: data}
 
 
@@ -83,11 +83,7 @@ def _pretokenizer_for(family: JsonFamily) -> pretokenizers.PreTokenizer:
 
 def _described(tokenizer: Tokenizer, family: JsonFamily, pretokenizer: str) -> dict[str, Any]:
     spellings, bos = family.spellings, tokenizer.config.bos_token
-    types = {
-        None: vocabularies.UNUSED,
-        **dict.fromkeys(family.added, vocabularies.USER_DEFINED),
-        **dict.fromkeys(family.specials, vocabularies.CONTROL),
-    }
+    types = dict.fromkeys(family.added, USER_DEFINED) | dict.fromkeys(family.specials, CONTROL)
     ranked_last = dict.fromkeys(map(" ".join, reversed(specs.merge_pairs(family.spec))))  # as tokenizers ranks a repeat
     roles = {key: getattr(tokenizer.config, role) for role, key in _ROLES.items()}
     templates = (step["single"] for step in specs.steps(family.spec.get("post_processor")) if step.get("single"))
@@ -95,7 +91,7 @@ def _described(tokenizer: Tokenizer, family: JsonFamily, pretokenizer: str) -> d
         "model": vocabularies.BYTE_LEVEL,
         "pre": pretokenizer,
         "tokens": [spelling or vocabularies.filler(i) for i, spelling in enumerate(spellings)],
-        "token_type": [types.get(spelling, vocabularies.NORMAL) for spelling in spellings],
+        "token_type": [types.get(spelling, NORMAL) if spelling else UNUSED for spelling in spellings],
         "merges": list(reversed(ranked_last)),
         **{f"{key}_token_id": family.vocab[token] for key, token in roles.items() if token},
         "add_bos_token": bool(bos) and any(parts[0].get("SpecialToken", {}).get("id") == bos for parts in templates),
@@ -119,8 +115,10 @@ def _prove(family: JsonFamily, reloaded: JsonFamily, known: pretokenizers.PreTok
     extra = [*endings, *(token.decode(errors="ignore") for token in whole)]
     if example := proof.first_difference(family, reloaded.plain_ids, extra=extra):
         raise Inexact(f"llama.cpp's nearest pre-tokenizer, {known.name}, encodes differently. {example}")
-    for patterns in known.as_run() if known.knows_case else ():
-        as_run = JsonFamily.of({**reloaded.spec, "pre_tokenizer": pretokenizers.splitting(patterns)})
+    approximated = f"its pre-tokenizer is {known.name}. {known.caveat}"
+    if known.flaw and not known.as_run:
+        raise Inexact(approximated)
+    for pattern in known.as_run:
+        as_run = JsonFamily.of({**reloaded.spec, "pre_tokenizer": pretokenizers.splitting((pattern,))})
         if example := proof.first_difference(family, as_run.plain_ids):
-            advice = "The patterns gpt2, llama3 and qwen2 are exact."
-            raise Inexact(f"its pre-tokenizer is {known.name}. {pretokenizers.CASE_CAVEAT} {example} {advice}")
+            raise Inexact(f"{approximated} {example} The patterns gpt2, llama3 and qwen2 are exact.")

@@ -4,6 +4,7 @@ import random
 from functools import cache
 from typing import Any, NamedTuple
 
+from tok.base.errors import listed
 from tok.pieces.patterns import NAMED
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats.proof import AWKWARD
@@ -15,24 +16,16 @@ class PreTokenizer(NamedTuple):
     names: str  # the first is the one that Tok writes
     patterns: tuple[str, ...]  # its models' own; each splits the pieces of the one before
     ignore_merges: bool = False
+    flaw: str = ""  # how llama.cpp departs from those patterns
+    as_run: tuple[str, ...] = ()  # the pattern that each of its builds runs instead, where Tok can say
 
     @property
     def name(self) -> str:
         return self.names.split()[0]
 
     @property
-    def knows_case(self) -> bool:
-        return any(_CAPITAL in pattern for pattern in self.patterns)
-
-    def as_run(self) -> list[tuple[str, ...]]:
-        """What llama.cpp's builds run for `patterns`. They know case only in ASCII, and some end a word at a mark."""
-        return [
-            tuple(
-                pattern.replace(_CAPITAL, f"(?:(?![a-z]){letter})").replace(_SMALL, f"(?:(?![A-Z]){letter})")
-                for pattern in self.patterns
-            )
-            for letter in ((r"[\p{L}\p{M}]", r"\p{L}") if self.knows_case else ("",))
-        ]
+    def caveat(self) -> str:
+        return self.flaw and f"llama.cpp only approximates it: {self.flaw}, so such text can get other ids there."
 
 
 _CAPITAL, _SMALL = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
@@ -60,6 +53,17 @@ _DEEPSEEK_V3 = (
     r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+|"""
     r" ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
 )
+_WIDE_SPACES = "it leaves spaces outside ASCII, such as U+3000, out of the pattern's ranges"
+
+
+def _by_case(names: str, pattern: str, *, ignore_merges: bool) -> PreTokenizer:
+    as_run = tuple(
+        pattern.replace(_CAPITAL, f"(?:(?![a-z]){letter})").replace(_SMALL, f"(?:(?![A-Z]){letter})")
+        for letter in (r"[\p{L}\p{M}]", r"\p{L}")
+    )
+    flaw = "it knows upper and lower case only in ASCII, and some builds end a word at a combining mark"
+    return PreTokenizer(names, (pattern,), ignore_merges, flaw, as_run)
+
 
 KNOWN = (
     PreTokenizer("gpt-2 phi-2 mpt olmo jais gigachat a.x-4.0 mellum exaone4 trillion granite-docling", (_GPT2,)),
@@ -68,12 +72,16 @@ KNOWN = (
     PreTokenizer("dbrx smaug-bpe chatglm-bpe", (_LLAMA3,)),
     PreTokenizer("qwen2 deepseek-r1-qwen stablelm2 megrez hunyuan solar-open grok-2 kormo", (_QWEN2,)),
     PreTokenizer("qwen35", (_QWEN35,)),
-    PreTokenizer("gpt-4o llama4 kanana2 minimax-m2 talkie", (_O200K,)),
-    PreTokenizer("tekken pixtral", (_TEKKEN,), ignore_merges=True),
+    _by_case("gpt-4o llama4 kanana2 minimax-m2 talkie", _O200K, ignore_merges=False),
+    _by_case("tekken pixtral", _TEKKEN, ignore_merges=True),
     PreTokenizer("smollm starcoder refact command-r codeshell exaone minerva-7b", (r"\p{N}", _GPT2)),
     PreTokenizer("deepseek-v3 hunyuan-dense joyai-llm", _DEEPSEEK_V3),
-    PreTokenizer("deepseek-coder", (r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", _DEEPSEEK_CJK, r"\p{N}")),
-    PreTokenizer("deepseek-llm", (r"[\r\n]", _DEEPSEEK_CASED, _DEEPSEEK_SIGNS, r"\s+$", _DEEPSEEK_CJK, r"\p{N}+")),
+    PreTokenizer("deepseek-coder", (r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", _DEEPSEEK_CJK, r"\p{N}"), flaw=_WIDE_SPACES),
+    PreTokenizer(
+        "deepseek-llm",
+        (r"[\r\n]", _DEEPSEEK_CASED, _DEEPSEEK_SIGNS, r"\s+$", _DEEPSEEK_CJK, r"\p{N}+"),
+        flaw=_WIDE_SPACES,
+    ),
     PreTokenizer("falcon", (r"[\p{P}\$\+<=>\^~\|`]+", _GPT2, "[0-9][0-9][0-9]")),
     PreTokenizer("bloom poro-chat gpt3-finnish", (_BLOOM,)),
     PreTokenizer("viking", (_BLOOM, r"\p{N}")),
@@ -81,10 +89,6 @@ KNOWN = (
 BY_NAME = {name: known for known in KNOWN for name in known.names.split()}
 BY_NAME |= dict.fromkeys(("roberta-bpe", "modern-bert"), BY_NAME["gpt-2"])
 
-CASE_CAVEAT = (
-    "llama.cpp only approximates it: it knows upper and lower case in ASCII alone, and some builds end a word at a "
-    "combining mark, so such text can get other ids there."
-)
 _ENDING_CAVEAT = "They differ in whitespace at the very end of a text, which matters only if a token spans the cut."
 _TRIAL_UNITS = (
     *"     \n\n\r\t\xa0/!.,-_$`()'\u2019\u3002aAzZéÉяЯ中の한\u0915\u093f\u0301\u096712½🦊",
@@ -115,9 +119,9 @@ def verdict(family: JsonFamily) -> tuple[str, str]:
             "None of llama.cpp's pre-tokenizers that Tok knows splits as it does, so a model trained with it would "
             "need a change to llama.cpp. The patterns gpt2, llama3 and qwen2 need none."
         )
-    others = f" (so do {' and '.join(known.name for known in found[1:])})" if found[1:] else ""
+    others = f" (also {listed(known.name for known in found[1:])})" if found[1:] else ""
     caveats = (
-        (found[0].knows_case, CASE_CAVEAT),
+        (found[0].flaw, found[0].caveat),
         (family.pattern == NAMED["cl100k"], _ENDING_CAVEAT),
         (family.normalizers, "But llama.cpp does not normalise text first."),
     )

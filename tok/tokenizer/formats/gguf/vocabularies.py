@@ -157,7 +157,9 @@ def _sentencepiece(found: Vocabulary) -> SentencePieceFamily:
     adds_space = found.get("add_space_prefix", is_bpe)
     strips_space = re.search("phi-?3", found.metadata.get("general.name", ""), re.IGNORECASE)
     if strips_space or (adds_space and USER_DEFINED in types):
-        progress.warn("Right after an added token, Tok spaces text as SentencePiece does, and llama.cpp otherwise.")
+        progress.warn("Right after a special or added token, Tok's ids can differ from llama.cpp's by a space.")
+    if is_bpe and len({score for score, kind in zip(scores, types, strict=True) if kind == NORMAL}) == 1:
+        progress.warn("This GGUF file has lost its tokens' scores, so its ids are llama.cpp's and not the model's.")
     pieces = (
         _field(1, _field(1, token.encode()) + _field(2, float(score)) + _field(3, kind))
         for token, score, kind in zip(tokens, scores, types, strict=True)
