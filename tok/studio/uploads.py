@@ -7,8 +7,7 @@ from pathlib import Path
 
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.paths import exists, home, permitted
-from tok.tokenizer.formats import zipped
-from tok.tokenizer.formats.gguf import metadata
+from tok.tokenizer.formats import gguf_metadata, zipped
 from tok.tokenizer.formats.gguf.vocabularies import Vocabulary
 from tok.tokenizer.formats.tiktoken_ranks import looks_like_ranks
 
@@ -34,6 +33,8 @@ def needs_pattern(source: str) -> bool:
     ):
         start = file.peek()
         return (
-            Vocabulary(metadata.parse(file)).needs_pattern if start[:4] == metadata.MAGIC else looks_like_ranks(start)
+            Vocabulary(gguf_metadata.parse(file)).needs_pattern
+            if start[:4] == gguf_metadata.MAGIC
+            else looks_like_ranks(start)
         )
     return False

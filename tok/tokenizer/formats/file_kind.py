@@ -19,7 +19,7 @@ from tok.tokenizer import config as configs
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
-from tok.tokenizer.formats.gguf import metadata
+from tok.tokenizer.formats import gguf_metadata
 from tok.tokenizer.tokenizer import Tokenizer
 
 RANK_SETTINGS_FILE = "tiktoken.json"
@@ -40,8 +40,8 @@ class Folder:
         if not path.is_file():
             raise TokError(f"There is no file {name}.")
         with path.open("rb") as file:
-            if file.peek().startswith(metadata.MAGIC):
-                return metadata.head(file)
+            if file.peek().startswith(gguf_metadata.MAGIC):
+                return gguf_metadata.head(file)
         if path.stat().st_size > limits.TOKENIZER_FILE_BYTES:
             raise TokError(f"{name} is over {short(limits.TOKENIZER_FILE_BYTES, 'B')}, the limit for tokenizer files.")
         return path.read_bytes().removeprefix(codecs.BOM_UTF8)
@@ -68,8 +68,8 @@ class MainFile:
         return parse_json(self.data, self.name) if self.data.lstrip()[:1] == b"{" else {}
 
     @cached_property
-    def gguf(self) -> metadata.Metadata:
-        return metadata.parse(io.BytesIO(self.data))
+    def gguf(self) -> gguf_metadata.Metadata:
+        return gguf_metadata.parse(io.BytesIO(self.data))
 
 
 class Inexact(Exception):

@@ -11,7 +11,7 @@ from tok.base import limits
 from tok.base.errors import TokError, explain_os_errors, listed
 from tok.base.units import short
 from tok.options.groups import RankFileOptions
-from tok.tokenizer.formats.gguf import metadata
+from tok.tokenizer.formats import gguf_metadata
 from tok.tokenizer.formats.gguf.file import with_vocabulary
 from tok.tokenizer.formats.loading import MAIN_FILES, load_path
 from tok.tokenizer.tokenizer import Tokenizer
@@ -62,7 +62,7 @@ def _unpack(archive: zipfile.ZipFile, folder: Path) -> list[str]:
             most = short(limits.TOKENIZER_FILE_BYTES, "B")
             raise TokError(f"Weights aside, its files are over {most}, the limit. Zip only the tokenizer's.")
         with archive.open(member) as stream:
-            data = metadata.head(stream) if is_model else stream.read(member.file_size)
+            data = gguf_metadata.head(stream) if is_model else stream.read(member.file_size)
         room -= len(data)
         (folder / name).write_bytes(data)
     return list(files)

@@ -1,1 +1,1 @@
-"""llama.cpp's GGUF: `metadata` is the container, `vocabularies` what it holds, and `file` the kind of file."""
+"""The tokenizers inside llama.cpp's GGUF files, whose container `gguf_metadata` reads."""

@@ -11,9 +11,9 @@ from tok.options.groups import RankFileOptions
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
-from tok.tokenizer.formats import proof
+from tok.tokenizer.formats import gguf_metadata, proof
 from tok.tokenizer.formats.file_kind import FileKind, Folder, Inexact, MainFile
-from tok.tokenizer.formats.gguf import metadata, pretokenizers, vocabularies
+from tok.tokenizer.formats.gguf import pretokenizers, vocabularies
 from tok.tokenizer.formats.gguf.vocabularies import CONTROL, NORMAL, PREFIX, UNUSED, USER_DEFINED, Vocabulary
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.tokenizer import Tokenizer
@@ -37,7 +37,7 @@ class Gguf(FileKind):
         return next(iter(names), None)
 
     def recognises(self, file: MainFile) -> bool:
-        return file.data.startswith(metadata.MAGIC)
+        return file.data.startswith(gguf_metadata.MAGIC)
 
     def read(self, file: MainFile, hints: RankFileOptions) -> Family:
         if hints.preset or hints.special:
@@ -52,8 +52,8 @@ class Gguf(FileKind):
 
     def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
         known = _pretokenizer_for(family)
-        data = metadata.packed(_described(tokenizer, family, known.name))
-        reloaded = Vocabulary(metadata.parse(io.BytesIO(data))).family()
+        data = gguf_metadata.packed(_described(tokenizer, family, known.name))
+        reloaded = Vocabulary(gguf_metadata.parse(io.BytesIO(data))).family()
         assert isinstance(reloaded, JsonFamily)
         _prove(family, reloaded, known)
         if known.flaw:

@@ -13,7 +13,7 @@ from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
 from tok.tokenizer.formats.gguf import pretokenizers
-from tok.tokenizer.formats.gguf.metadata import Metadata
+from tok.tokenizer.formats.gguf_metadata import Metadata
 from tok.tokenizer.hf import spec as specs
 
 PREFIX = "tokenizer.ggml."
