@@ -149,6 +149,9 @@ def test_a_folder_of_quantisations_opens_and_one_of_two_models_does_not(tiny, tm
     assert tok.load(tmp_path).encode(TEXT) == tiny.encode(TEXT)
     bpe_gguf(tmp_path / "other-Q4_K_M.gguf", tiny)
     assert "several models" in refusal(tmp_path)
+    assert tok.load(tmp_path / "other-Q4_K_M.gguf").vocab_size == tiny.vocab_size
+    (tmp_path / "tokenizer.json").write_bytes(tiny.family.data)
+    assert tok.load(tmp_path).sha256 == tiny.sha256
 
 
 def test_a_hub_repository_of_gguf_files_is_refused_with_the_way_out(monkeypatch):

@@ -31,10 +31,7 @@ def needs_pattern(source: str) -> bool:
         zipped.unpacked(path) if zipped.is_zip(path) else nullcontext(path) as inner,
         inner.open("rb") as file,
     ):
-        start = file.peek()
-        return (
-            Vocabulary(gguf_metadata.parse(file)).needs_pattern
-            if start[:4] == gguf_metadata.MAGIC
-            else looks_like_ranks(start)
-        )
+        if file.peek().startswith(gguf_metadata.MAGIC):
+            return Vocabulary(gguf_metadata.parse(file)).needs_pattern
+        return looks_like_ranks(file.read(4000))
     return False

@@ -31,10 +31,7 @@ class Gguf(FileKind):
     takes_hints = True
 
     def main_file(self, folder: Folder) -> str | None:
-        names = with_vocabulary(path.name for path in folder.path.iterdir())
-        if len({_VARIANT.sub("", name.lower()) for name in names}) > 1:
-            raise TokError(f"It holds the GGUF files of several models: {listed(names, 4)}. Give the path of one.")
-        return next(iter(names), None)
+        return super().main_file(folder) or next(iter(_models_in(folder)), None)
 
     def recognises(self, file: MainFile) -> bool:
         return file.data.startswith(gguf_metadata.MAGIC)
@@ -42,6 +39,10 @@ class Gguf(FileKind):
     def read(self, file: MainFile, hints: RankFileOptions) -> Family:
         if hints.preset or hints.special:
             raise TokError("A GGUF file takes no --preset or --special, only a --pattern.")
+        was_picked = file.folder.has_side_files and file.name not in self.main_files  # by Tok, from a folder
+        if was_picked and len({_VARIANT.sub("", name.lower()) for name in _models_in(file.folder)}) > 1:
+            names = listed(_models_in(file.folder), 4)
+            raise TokError(f"It holds the GGUF files of several models: {names}. Give the path of one.")
         return Vocabulary(file.gguf).family(hints.pattern)
 
     def config(self, file: MainFile, hints: RankFileOptions, family: Family) -> Config:
@@ -64,6 +65,10 @@ class Gguf(FileKind):
 def with_vocabulary(names: Iterable[str]) -> list[str]:
     """Of the names of a model's files, those of the GGUF files that should hold its tokenizer."""
     return sorted(name for name in names if name.lower().endswith(".gguf") and not _NO_VOCABULARY.search(name))
+
+
+def _models_in(folder: Folder) -> list[str]:
+    return with_vocabulary(path.name for path in folder.path.iterdir())
 
 
 def _pretokenizer_for(family: JsonFamily) -> pretokenizers.PreTokenizer:
