@@ -9,7 +9,8 @@ from tok.tokenizer import config as configs
 from tok.tokenizer import folders
 from tok.tokenizer.families import rewriting
 from tok.tokenizer.families.family import split_at
-from tok.tokenizer.formats import KINDS
+from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
+from tok.tokenizer.formats import KINDS, sentencepiece_model
 from tok.tokenizer.formats.file_kind import Inexact
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -24,7 +25,10 @@ def converted(tokenizer: Tokenizer, to: str | None) -> dict[str, bytes]:
     if to is None and why_not:
         return tokenizer.files()
     try:
-        if why_not:
+        if isinstance(tokenizer.family, SentencePieceFamily):
+            family = sentencepiece_model.as_json(tokenizer.family)
+            tokenizer = Tokenizer(family, tokenizer.config, tokenizer.name, tokenizer.training)
+        elif why_not:
             raise Inexact(f"{why_not} Without --to, Tok saves it as it is.")
         files = kind.write(tokenizer, tokenizer.as_json("be converted"))
     except Inexact as reason:

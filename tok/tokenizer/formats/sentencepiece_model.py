@@ -2,8 +2,11 @@
 
 from tok.base.errors import TokError
 from tok.options.groups import RankFileOptions
+from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
-from tok.tokenizer.formats.file_kind import FileKind, MainFile
+from tok.tokenizer.formats import proof
+from tok.tokenizer.formats.file_kind import FileKind, Inexact, MainFile
+from tok.tokenizer.hf.scored_pieces import ScoredPieces, spec_of
 
 
 class SentencePieceModel(FileKind):
@@ -18,3 +21,26 @@ class SentencePieceModel(FileKind):
             return SentencePieceFamily(file.data)
         except (RuntimeError, OSError, ValueError):
             raise TokError(f"The content of {file.name} is not that of a tokenizer, or it is damaged.") from None
+
+
+def pieces_of(family: SentencePieceFamily) -> ScoredPieces:
+    from sentencepiece import sentencepiece_model_pb2
+
+    model = sentencepiece_model_pb2.ModelProto.FromString(family.data)  # type: ignore[attr-defined,unused-ignore]
+    return ScoredPieces(
+        [entry.piece for entry in model.pieces],
+        [entry.score for entry in model.pieces],
+        [entry.type for entry in model.pieces],
+        is_bpe=model.trainer_spec.model_type == model.trainer_spec.BPE,
+        add_dummy_prefix=model.normalizer_spec.add_dummy_prefix,
+        remove_extra_whitespaces=model.normalizer_spec.remove_extra_whitespaces,
+        charsmap=model.normalizer_spec.precompiled_charsmap,
+    )
+
+
+def as_json(family: SentencePieceFamily) -> JsonFamily:
+    """Once it has been shown to give the same ids. Otherwise it raises `Inexact`."""
+    written = JsonFamily.of(spec_of(pieces_of(family)))
+    if example := proof.first_difference(family, written.plain_ids, extra=list(family.specials)):
+        raise Inexact(f"SentencePiece and tokenizers would encode differently. {example}")
+    return written

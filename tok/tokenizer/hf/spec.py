@@ -58,6 +58,23 @@ def byte_level_spec(
     }
 
 
+def assembled(model: Spec, normalizers: list[Spec], splits: list[Spec], decoders: list[Spec]) -> Spec:
+    """With no added tokens."""
+
+    def joined(key: str, parts: list[Spec]) -> Spec | None:
+        return {"type": "Sequence", key: parts} if len(parts) > 1 else next(iter(parts), None)
+
+    return {
+        "version": "1.0",
+        **dict.fromkeys(("truncation", "padding", "post_processor")),
+        "added_tokens": [],
+        "normalizer": joined("normalizers", normalizers),
+        "pre_tokenizer": joined("pretokenizers", splits),
+        "decoder": joined("decoders", decoders),
+        "model": model,
+    }
+
+
 def blank_spec(pattern: str, specials: Sequence[str]) -> Spec:
     """The specials, the 256 bytes and no merges."""
     vocab = {character: len(specials) + index for index, character in enumerate(spell(BYTE_ORDER))}
