@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tok.analysis.adviser import UINT16_SIZE
 from tok.analysis.token_spelling import shown
 from tok.base.errors import listed
+from tok.tokenizer import chat
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
 from tok.tokenizer.hf import spec as specs
@@ -41,6 +42,7 @@ class Health:
 
 def check(tokenizer: Tokenizer) -> Health:
     findings = [*_round_trip(tokenizer), *_ids(tokenizer), *_producible_specials(tokenizer), *_splitting(tokenizer)]
+    findings += _template(tokenizer)
     if isinstance(tokenizer.family, JsonFamily):
         findings += [*_bpe(tokenizer.family), *_stored_settings(tokenizer.family)]
     findings.sort(key=lambda finding: _SEVERITIES.index(finding.severity))
@@ -90,6 +92,14 @@ def _splitting(tokenizer: Tokenizer) -> Iterator[Finding]:
     for code, text in (("digits", "1234567 2024"), ("whitespace", "a    b\n\n\tc")):
         tokens = " | ".join(shown(tokenizer.family, token_id) for token_id in tokenizer.encode(text))
         yield Finding(code, "info", f"{text!r} splits as: {tokens}")
+
+
+def _template(tokenizer: Tokenizer) -> Iterator[Finding]:
+    if tokenizer.config.chat_template and (markers := chat.foreign_markers(tokenizer)):
+        message = f"Its chat template prints markers that are not tokens of their own: {listed(markers, 6)}."
+        yield Finding(
+            "template-markers", "warning", f"{message} They split as plain text, which a message can imitate."
+        )
 
 
 def _bpe(family: JsonFamily) -> Iterator[Finding]:

@@ -34,6 +34,7 @@ def load(
 ) -> Tokenizer:
     """Open a reserved name, a file or folder, a name in the workspace, or OWNER/NAME on the Hub, in that order.
 
+    On the Hub, OWNER/NAME/SUBFOLDER:REVISION names a subfolder and a revision; either may be left out.
     `TOKENIZER@N` cuts a BPE to N entries. `preset`, `pattern` and `special` say what a rank file does not.
     """
     hints = RankFileOptions.among(locals())
@@ -50,7 +51,7 @@ def load(
         return load_path(store.folder("tokenizers", name), name, hints)
     if cut := _CUT.fullmatch(name):
         return load(cut[1], **vars(hints)).at_size(quantity(cut[2]))
-    if hub.HUB_ID.fullmatch(name) and Path(name).name not in MAIN_FILES:
+    if hub.HUB_ID.fullmatch(name) and not _is_mistyped_path(name):
         return hub.load_hub(name, hints)
     advice = "Give a path, a saved name, a name such as gpt2, or OWNER/NAME on the Hub."
     if close := get_close_matches(name, [*reserved.NAMES, *store.names("tokenizers")], 1):
@@ -64,6 +65,11 @@ def with_size_spelled_out(name: str) -> str:
         if cut := _CUT.fullmatch(name):
             return f"{cut[1]}@{quantity(cut[2])}"
     return name
+
+
+def _is_mistyped_path(name: str) -> bool:
+    first, second, *below = name.partition(":")[0].split("/")
+    return second in MAIN_FILES or bool(below and exists(first))
 
 
 def _is_unrelated_folder(path: Path) -> bool:

@@ -5,6 +5,7 @@ import re
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import cache
 from itertools import accumulate, pairwise
@@ -25,6 +26,7 @@ Render = Callable[[Sequence[Message]], str]
 
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"  # noncharacters, which no real text holds
 _LONGEST_OUTPUT = 5_000_000
+_MARKER = re.compile(r"<[|｜][^\s<>]{1,60}>|<<?/?[A-Za-z_]{1,60}[|]?>>?|\[/?[A-Z_]{3,60}\]")
 _GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")
 
 
@@ -39,6 +41,17 @@ def apply_template(tokenizer: Tokenizer, messages: Sequence[Message], *, add_gen
     text = render(messages)
     contents = _marked_contents(render, messages, text) or _found_contents(messages, text)
     return Chat(text, _encode(tokenizer, text, contents), contents)
+
+
+def foreign_markers(tokenizer: Tokenizer) -> list[str]:
+    """What the template prints that looks like a marker, and that is no added token."""
+    exchange = [{"role": role, "content": "Hello"} for role in ("system", "user", "assistant", "user")]
+    render, printed = _renderer(tokenizer, add_generation_prompt=True), ""
+    for messages in (exchange, exchange[1:]):  # some templates refuse a system message
+        with suppress(TokError):
+            printed += render(messages)
+    between = split_at(tokenizer.family.added, printed)[::2]
+    return list(dict.fromkeys(marker for part in between for marker in _MARKER.findall(part)))
 
 
 def check_template(template: str) -> None:
@@ -95,7 +108,7 @@ def _refuse(message: str) -> NoReturn:
 def _renderer(tokenizer: Tokenizer, add_generation_prompt: bool) -> Render:
     if not tokenizer.config.chat_template:
         raise TokError(f"{tokenizer.name} has no chat template. Instruction-tuned models have one: try smollm2.")
-    roles = {role: getattr(tokenizer.config, role) or "" for role in configs.ROLES}
+    roles = {role: getattr(tokenizer.config, role) or "" for role in configs.ALL_ROLES}
     # Templates test `tools is not none`, which an undefined name passes.
     given = {"add_generation_prompt": add_generation_prompt, "tools": None, "documents": None, **roles}
     template = cache(lambda: _Sandbox().from_string(tokenizer.config.chat_template))

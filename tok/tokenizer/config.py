@@ -10,13 +10,20 @@ FILE_NAME = "tokenizer_config.json"
 END_OF_TEXT_NAMES = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>")
 
 # Older models leave their roles to a Python class. These are the names that those classes assume.
-_CUSTOMARY = {
+_CUSTOMARY: dict[str, tuple[str, ...]] = {
     "bos_token": ("<s>", "<bos>", "<|begin_of_text|>", "<|bos|>"),
     "eos_token": END_OF_TEXT_NAMES,
     "pad_token": ("<pad>", "[PAD]"),
     "unk_token": ("<unk>", "[UNK]"),
 }
-ROLES = tuple(_CUSTOMARY)
+ROLES = tuple(_CUSTOMARY)  # those that training can give, and that are stored even when empty
+_CUSTOMARY |= {"cls_token": ("[CLS]",), "sep_token": ("[SEP]",), "mask_token": ("[MASK]", "<mask>")}
+ALL_ROLES = tuple(_CUSTOMARY)
+_GENERIC = {
+    "tokenizer_class": "PreTrainedTokenizerFast",
+    "model_input_names": ["input_ids", "attention_mask"],
+    "clean_up_tokenization_spaces": False,
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,9 @@ class Config:
     unk_token: str | None = None
     chat_template: str | None = None
     model_max_length: int | None = None
+    cls_token: str | None = None
+    sep_token: str | None = None
+    mask_token: str | None = None
 
     @classmethod
     def read(cls, stored: Mapping[str, Any], vocab: Mapping[str, int], specials: Mapping[str, int]) -> "Config":
@@ -48,12 +58,12 @@ class Config:
     def to_file(self) -> bytes:
         """A configuration that transformers 4 and 5 open with no custom code, and without changing the pattern."""
         settings = {name: value for name, value in asdict(self).items() if value is not None or name in ROLES}
-        generic = {
-            "tokenizer_class": "PreTrainedTokenizerFast",
-            "model_input_names": ["input_ids", "attention_mask"],
-            "clean_up_tokenization_spaces": False,
-        }
-        return to_json(generic | settings)
+        return to_json(_GENERIC | settings)
+
+
+def is_own(stored: Mapping[str, Any]) -> bool:
+    """Whether these are settings as `Config.to_file` writes them, and no more."""
+    return {key: value for key, value in stored.items() if key not in asdict(Config())} == _GENERIC
 
 
 def token_name(entry: Any) -> str | None:

@@ -1,6 +1,14 @@
 """The kinds of tokenizer file, a module each. Of those that a folder holds, the first is its tokenizer."""
 
-from tok.tokenizer.formats import ceno, gpt2_pair, sentencepiece_model, tekken, tiktoken_ranks, tokenizer_json
+from tok.tokenizer.formats import (
+    ceno,
+    gpt2_pair,
+    sentencepiece_model,
+    tekken,
+    tiktoken_ranks,
+    tokenizer_json,
+    word_pieces,
+)
 from tok.tokenizer.formats.file_kind import FileKind
 
 KINDS: list[FileKind] = [
@@ -10,4 +18,5 @@ KINDS: list[FileKind] = [
     tekken.Tekken(),
     sentencepiece_model.SentencePieceModel(),
     gpt2_pair.Gpt2Pair(),
+    word_pieces.WordPieces(),
 ]

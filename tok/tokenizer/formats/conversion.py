@@ -38,7 +38,7 @@ def converted(tokenizer: Tokenizer, to: str | None) -> dict[str, bytes]:
 
 def renamed(tokenizer: Tokenizer, names: Mapping[str, str]) -> Tokenizer:
     family = rewriting.renamed(tokenizer.as_json("have its tokens renamed"), names)
-    old_roles = {role: getattr(tokenizer.config, role) for role in configs.ROLES}
+    old_roles = {role: getattr(tokenizer.config, role) for role in configs.ALL_ROLES}
     roles: dict[str, Any] = {role: names.get(name, name) for role, name in old_roles.items()}
     config = replace(tokenizer.config, **roles)
     if config.chat_template:

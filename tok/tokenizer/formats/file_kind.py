@@ -45,7 +45,9 @@ class Folder:
         return dict(parse_json(self.read(name), name)) if (self.has_side_files or always) and self.has(name) else {}
 
     def settings(self) -> dict[str, Any]:
-        settings = self.json(RANK_SETTINGS_FILE) | self.json(configs.FILE_NAME) | self.json("special_tokens_map.json")
+        stored, roles = self.json(configs.FILE_NAME), self.json("special_tokens_map.json")
+        is_newer = "added_tokens_decoder" in stored  # transformers then prefers it to the older map
+        settings = self.json(RANK_SETTINGS_FILE) | (roles | stored if is_newer else stored | roles)
         if self.has_side_files and self.has("chat_template.jinja"):
             settings["chat_template"] = self.read("chat_template.jinja").decode()
         return settings

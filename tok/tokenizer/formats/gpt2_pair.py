@@ -24,7 +24,7 @@ _LOOKS_SPECIAL = re.compile(r"<.+>|\[.+\]")
 class Gpt2Pair(FileKind):
     description = "vocab.json and merges.txt"
     main_files = tuple(_VOCABULARY_OF.values())
-    side_files = (*_VOCABULARY_OF, "added_tokens.json")
+    side_files = tuple(_VOCABULARY_OF)
     target = "gpt2"
     takes_hints = True
 
@@ -34,17 +34,13 @@ class Gpt2Pair(FileKind):
 
     def read(self, file: MainFile, hints: RankFileOptions) -> JsonFamily:
         folder, settings = file.folder, file.folder.settings()
-        if file.json:
-            vocab, merges = file.json, folder.read(next(filter(folder.has, _VOCABULARY_OF), "merges.txt"))
-        else:
-            vocab_file = _VOCABULARY_OF.get(file.name, "vocab.json")
-            vocab, merges = parse_json(folder.read(vocab_file), "vocab.json"), file.data
+        vocab, merges = contents(file)
         owner = settings.get("tokenizer_class") or "GPT2"
         if hints.preset or not (hints.pattern or owner.startswith(_GPT2_CLASSES)):
             raise TokError(f"vocab.json and merges.txt take no preset, and those of a {owner} need a --pattern.")
         added = {entry["content"]: int(key) for key, entry in settings.get("added_tokens_decoder", {}).items()}
         specials = {**folder.json("added_tokens.json"), **added, **(hints.special or {})}
-        return _from_pair(vocab, merges.decode(), patterns.resolve(hints.pattern or "gpt2"), specials)
+        return _from_pair(vocab, merges, patterns.resolve(hints.pattern or "gpt2"), specials)
 
     def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
         pattern, gpt2 = proof.plain_pattern(family), patterns.NAMED["gpt2"]
@@ -70,8 +66,15 @@ class Gpt2Pair(FileKind):
         return {"vocab.json": vocab, "merges.txt": merges.encode(), configs.FILE_NAME: to_json(settings)}
 
 
-def _from_pair(vocab: dict[str, int], merges_text: str, pattern: str, specials: Mapping[str, int]) -> JsonFamily:
-    """Neither file says which tokens are special: those that no merge builds and that look it are taken to be."""
+def contents(file: MainFile) -> tuple[dict[str, int], str]:
+    """The vocabulary and the merges, given either file."""
+    folder = file.folder
+    if file.json:
+        return file.json, folder.read(next(filter(folder.has, _VOCABULARY_OF), "merges.txt")).decode()
+    return parse_json(folder.read(_VOCABULARY_OF.get(file.name, "vocab.json")), "vocab.json"), file.data.decode()
+
+
+def parse_merges(vocab: dict[str, int], merges_text: str) -> list[list[str]]:
     specs.check_ids(list(vocab.values()))
     merges = []
     for number, line in enumerate(merges_text.splitlines(), 1):
@@ -80,6 +83,12 @@ def _from_pair(vocab: dict[str, int], merges_text: str, pattern: str, specials: 
             if len(pair) != 2 or any(token not in vocab for token in (*pair, "".join(pair))):
                 raise TokError(f"Line {number} of the merges is not two tokens that join to a third: {line[:60]!r}.")
             merges.append(pair)
+    return merges
+
+
+def _from_pair(vocab: dict[str, int], merges_text: str, pattern: str, specials: Mapping[str, int]) -> JsonFamily:
+    """Neither file says which tokens are special: those that no merge builds and that look it are taken to be."""
+    merges = parse_merges(vocab, merges_text)
     if "Ġ" not in vocab or any(pair[1].endswith("</w>") for pair in merges[:100]):
         raise TokError("This vocabulary is not byte-level in GPT-2's way. Use the model's tokenizer.json.")
     built = {"".join(pair) for pair in merges}

@@ -5,20 +5,19 @@ from typing import Any
 
 from tok.base.errors import TokError, explain_os_errors, listed
 from tok.base.files import check_version
-from tok.base.ownership import RECORD_FILE
+from tok.base.ownership import RECORD_FILE, tokenizer_receipts
 from tok.base.placement import settle
 from tok.options.groups import RankFileOptions
 from tok.tokenizer import config as configs
 from tok.tokenizer import record as records
-from tok.tokenizer.folders import ID_MAP_FILE
-from tok.tokenizer.formats import KINDS
+from tok.tokenizer.folders import FILE_NAMES, ID_MAP_FILE
+from tok.tokenizer.formats import KINDS, model_folder, side_files
 from tok.tokenizer.formats.file_kind import RANK_SETTINGS_FILE, FileKind, Folder, MainFile, refuse_hints
 from tok.tokenizer.tokenizer import Tokenizer
 
-_OF_SEVERAL_KINDS = "vocab.txt"
-MAIN_FILES = (*(name for kind in KINDS for name in kind.main_files), _OF_SEVERAL_KINDS)
+MAIN_FILES = tuple(name for kind in KINDS for name in kind.main_files)
 SIDE_FILES = (
-    *(configs.FILE_NAME, "special_tokens_map.json", "chat_template.jinja"),
+    *(configs.FILE_NAME, side_files.ROLES_FILE, side_files.ADDED_FILE, side_files.MODEL_FILE, "chat_template.jinja"),
     *(name for kind in KINDS for name in kind.side_files),
 )
 
@@ -35,8 +34,7 @@ def load_path(path: Path, name: str, hints: RankFileOptions | None = None, *, tr
         kind = _kind_of(file := MainFile(folder, main, folder.read(main)))
         if not kind.takes_hints:
             refuse_hints(hints, kind.description)
-        family = kind.read(file, hints)
-        config = kind.config(file, hints, family)
+        family, config = model_folder.read(kind, file, hints, name, is_bare=not names_folder)
         record: Any = folder.json(RECORD_FILE)
     except TokError as error:
         raise TokError(f"Cannot open the tokenizer {path}. {error}") from None
@@ -50,10 +48,10 @@ def load_path(path: Path, name: str, hints: RankFileOptions | None = None, *, tr
 
 
 def _main_file(folder: Folder) -> str:
-    if name := next(filter(None, (kind.main_file(folder) for kind in KINDS)), None):
-        return name
-    if folder.has(_OF_SEVERAL_KINDS):
-        return _OF_SEVERAL_KINDS
+    if found := list(filter(None, (kind.main_file(folder) for kind in KINDS))):
+        # Tok writes beside files of names that it never uses, such as spiece.model. Those are then the older.
+        written = tokenizer_receipts(folder.path)
+        return next((name for name in found if written and (name in written or name in FILE_NAMES)), found[0])
     others = [path.name for glob in ("*.tiktoken", "*tekken*.json", "*.model*") for path in folder.path.glob(glob)]
     if len(others) == 1:
         return others[0]

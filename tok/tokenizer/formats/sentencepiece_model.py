@@ -17,10 +17,14 @@ class SentencePieceModel(FileKind):
         return file.data.startswith(b"\n") and not file.json  # protobuf's tag for its first piece
 
     def read(self, file: MainFile, hints: RankFileOptions) -> SentencePieceFamily:
-        try:
-            return SentencePieceFamily(file.data)
-        except (RuntimeError, OSError, ValueError):
-            raise TokError(f"The content of {file.name} is not that of a tokenizer, or it is damaged.") from None
+        return opened(file)
+
+
+def opened(file: MainFile) -> SentencePieceFamily:
+    try:
+        return SentencePieceFamily(file.data)
+    except (RuntimeError, OSError, ValueError):
+        raise TokError(f"The content of {file.name} is not that of a tokenizer, or it is damaged.") from None
 
 
 def pieces_of(family: SentencePieceFamily) -> ScoredPieces:

@@ -25,7 +25,7 @@ from tok.tokenizer.tokenizer import Tokenizer
 Ranks = dict[bytes, int]
 Merge = tuple[bytes, bytes]
 
-_LINE = re.compile(rb"\s*([A-Za-z0-9+/]+={0,2})[ \t]+(\d{1,12})\s*")
+_LINE = re.compile(rb"\s*([A-Za-z0-9+/]+={0,2}|=)[ \t]+(\d{1,12})\s*")
 _NEVER = 1 << 62
 _LONGEST_TOKEN = 4096
 
@@ -105,7 +105,7 @@ def parse_ranks(data: bytes) -> Ranks:
         if not line.strip():
             continue
         match = _LINE.fullmatch(line)
-        if not match or len(match[1]) % 4:
+        if not match or (len(match[1]) % 4 and match[1] != b"="):  # Whisper spells its empty token so
             raise TokError(f"Line {number} is not base64, a space and a rank: {excerpt(line.decode('latin-1'))}.")
         token, rank = base64.b64decode(match[1]), int(match[2])
         if rank in lines or token in ranks:

@@ -87,14 +87,19 @@ def added_token(content: str, token_id: int) -> dict[str, Any]:
 
 def wrapping_processor(bos: str, bos_id: int, eos: str, eos_id: int) -> dict[str, Any]:
     """The post-processor by which other libraries put BOS and EOS around each text."""
+    return template_processor("bos A eos", "bos A eos bos B eos", {"bos": (bos, bos_id), "eos": (eos, eos_id)})
 
-    def wrapped(sequence: str, type_id: int) -> list[dict[str, Any]]:
-        parts = (("SpecialToken", bos), ("Sequence", sequence), ("SpecialToken", eos))
-        return [{kind: {"id": name, "type_id": type_id}} for kind, name in parts]
 
-    marks = {name: {"id": name, "ids": [i], "tokens": [name]} for name, i in ((bos, bos_id), (eos, eos_id))}
-    single = wrapped("A", 0)
-    return {"type": "TemplateProcessing", "single": single, "pair": single + wrapped("B", 1), "special_tokens": marks}
+def template_processor(single: str, pair: str, marks: Mapping[str, tuple[str, int]]) -> dict[str, Any]:
+    """Each word of a template is a text, A or B, or a key of `marks`, which gives a token and its id."""
+
+    def parts(template: str) -> Iterator[dict[str, Any]]:
+        for at, word in enumerate(template.split()):
+            kind, name = ("SpecialToken", marks[word][0]) if word in marks else ("Sequence", word)
+            yield {kind: {"id": name, "type_id": int(at >= len(single.split()))}}
+
+    tokens = {name: {"id": name, "ids": [i], "tokens": [name]} for name, i in marks.values()}
+    return {"type": "TemplateProcessing", "single": [*parts(single)], "pair": [*parts(pair)], "special_tokens": tokens}
 
 
 def check_ids(ids: Sequence[object]) -> None:
