@@ -43,8 +43,9 @@ def configure(folder, added=(), **settings):
     stored = json.loads(path.read_bytes()) if path.exists() else {}
     path.write_text(json.dumps(stored | settings))
     if added:
-        size = len(AutoTokenizer.from_pretrained(folder))
-        tokens = {str(i): {"content": content, **added[content]} for i, content in enumerate(added, size)}
+        theirs = AutoTokenizer.from_pretrained(folder)
+        tokens = {i: token.__getstate__() for i, token in theirs.added_tokens_decoder.items()}
+        tokens |= {i: {"content": content, **added[content]} for i, content in enumerate(added, len(theirs))}
         path.write_text(json.dumps(stored | settings | {"added_tokens_decoder": tokens}))
     return folder
 

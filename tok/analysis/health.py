@@ -97,9 +97,7 @@ def _splitting(tokenizer: Tokenizer) -> Iterator[Finding]:
 def _template(tokenizer: Tokenizer) -> Iterator[Finding]:
     if tokenizer.config.chat_template and (markers := chat.foreign_markers(tokenizer)):
         message = f"Its chat template prints markers that are not tokens of their own: {listed(markers, 6)}."
-        yield Finding(
-            "template-markers", "warning", f"{message} They split as plain text, which a message can imitate."
-        )
+        yield Finding("template-markers", "warning", f"{message} They split as text, which a message can imitate.")
 
 
 def _bpe(family: JsonFamily) -> Iterator[Finding]:

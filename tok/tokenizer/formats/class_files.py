@@ -94,7 +94,7 @@ def _from_pieces(
     marked = {} if has_own_list else pieces.of_type(CONTROL, *[USER_DEFINED] * is_bpe)
     is_special = {piece: pieces.types[i] == CONTROL for piece, i in marked.items()} | dict.fromkeys(sentinels, True)
     added = [
-        specs.added_token(name, vocab[name]) | {"special": is_special[name]} for name in is_special if name in vocab
+        specs.added_token(name, i) | {"special": is_special[name]} for name, i in vocab.items() if name in is_special
     ]
     if not is_bpe:
         return {**owner.model, "vocab": entries}, added

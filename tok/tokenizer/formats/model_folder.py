@@ -2,16 +2,18 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from tok.base import progress
 from tok.base.errors import TokError, listed
 from tok.options.groups import RankFileOptions
+from tok.tokenizer import config as configs
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import class_files, gpt2_pair, sentencepiece_model, word_pieces
 from tok.tokenizer.formats.file_kind import FileKind, MainFile
-from tok.tokenizer.formats.side_files import SideFiles
+from tok.tokenizer.formats.side_files import NotFollowed, SideFiles
 from tok.tokenizer.formats.tokenizer_json import TokenizerJson
 from tok.tokenizer.hf import class_steps, classes
 from tok.tokenizer.hf import spec as specs
@@ -20,51 +22,71 @@ from tok.tokenizer.hf.classes import ModelClass
 Opened = tuple[Family, Config]
 
 _VOCABULARIES = (gpt2_pair.Gpt2Pair, word_pieces.WordPieces)  # which do not say how to prepare text
+_OF_TRANSFORMERS = (TokenizerJson, sentencepiece_model.SentencePieceModel, *_VOCABULARIES)
+_NO_HINTS = RankFileOptions()
 
 
 def read(kind: FileKind, file: MainFile, hints: RankFileOptions, name: str, *, is_bare: bool) -> Opened:
-    def by_itself() -> Opened:
-        family = kind.read(file, hints)
-        return family, kind.config(file, hints, family)
-
-    is_transformers = isinstance(kind, (TokenizerJson, sentencepiece_model.SentencePieceModel, *_VOCABULARIES))
-    if not is_transformers or any(vars(hints).values()):
-        return by_itself()
+    if not isinstance(kind, _OF_TRANSFORMERS) or any(vars(hints).values()):
+        return _by_itself(kind, file, hints)
     sides = SideFiles(file.folder)
+    if is_bare:
+        return _bare(kind, file, sides)
+    try:
+        return _with_side_files(kind, file, sides)
+    except NotFollowed as reason:
+        place, colon, revision = name.partition(":") if file.folder.trusted else (name, "", "")
+        bare = f"{place.removesuffix(configs.FILE_NAME).rstrip('/') or '.'}/{file.name}{colon}{revision}"
+        advice = f"{bare} with --pattern" if kind.takes_hints else bare
+        raise TokError(f"{reason} To open the bare file, whose ids may not be the model's, give {advice}.") from None
+
+
+def _bare(kind: FileKind, file: MainFile, sides: SideFiles) -> Opened:
+    with suppress(NotFollowed):
+        if isinstance(kind, TokenizerJson):
+            if (opened := _with_side_files(kind, file, sides))[0].data is file.data:
+                return opened
+        elif isinstance(kind, _VOCABULARIES) and sides.owner not in (None, classes.GPT2, classes.ROBERTA):
+            return _with_side_files(kind, file, sides)  # only the class gives it a meaning
+    if sides.names:
+        progress.warn(
+            f"{file.name} is read as a bare file. With {listed(sides.names)} beside it, its model may use other ids. "
+            "For those, give the folder."
+        )
+    if owner := _class_by_look(kind, file):
+        return _of_class(owner, file, SideFiles(_alone(file).folder))
+    return _by_itself(kind, file)
+
+
+def _with_side_files(kind: FileKind, file: MainFile, sides: SideFiles) -> Opened:
     if isinstance(kind, TokenizerJson):
-        family = kind.read(file, hints)
-        if not is_bare:
-            return _completed(family, sides, sides.owner)
-        with suppress(TokError):
-            if _completed(family, sides, sides.owner)[0] is family:
-                return family, kind.config(file, hints, family)
-        _say_that_it_is_bare(file, sides)
-        return family, kind.config(file, hints, family)
-    why_not, owner = sides.why_not_followed(), sides.owner
-    if is_bare and (why_not or not isinstance(kind, _VOCABULARIES) or owner in (classes.GPT2, classes.ROBERTA)):
-        _say_that_it_is_bare(file, sides)
-        return _by_its_look(kind, file, SideFiles(replace(file.folder, has_side_files=False))) or by_itself()
-    if why_not:
-        raise _refusal(why_not, kind, file, name)
-    if isinstance(owner, ModelClass):
-        if not is_bare and file.name != owner.file and file.folder.has(owner.file):
+        return _completed(kind.read(file, _NO_HINTS), sides, sides.owner)
+    sides.check_followed()
+    if isinstance(owner := sides.owner or _class_by_look(kind, file), ModelClass):
+        if Path(owner.file).suffix not in {Path(usual).suffix for usual in kind.main_files}:
+            if not file.folder.has(owner.file):
+                raise NotFollowed(f"Its class reads {owner.file}, which is not there.")
             file = MainFile(file.folder, owner.file, file.folder.read(owner.file))
-        elif owner.file.rpartition(".")[2] not in {usual.rpartition(".")[2] for usual in kind.main_files}:
-            raise _refusal(f"Its class reads {owner.file}, which is not there.", kind, file, name)
         return _of_class(owner, file, sides)
-    if found := _by_its_look(kind, file, sides):
-        return found
     if not sides.names:
-        return by_itself()
+        return _by_itself(kind, file)
     if isinstance(kind, word_pieces.WordPieces) and "do_lower_case" in sides.settings:
         return _of_class(classes.BERT, file, sides)
     if isinstance(kind, _VOCABULARIES):
-        alone = replace(file, folder=replace(file.folder, has_side_files=False))
-        return _completed(kind.read(alone, hints), sides, replace(classes.GPT2, roles={}))
-    if file.name != "tokenizer.model" and sides.stored.get("tokenizer_class"):
-        raise _refusal("Its class reads tokenizer.json, which is not there.", kind, file, name)
+        return _completed(kind.read(_alone(file), _NO_HINTS), sides, replace(classes.GPT2, roles={}))
+    if file.name != classes.LLAMA.file and sides.stored.get("tokenizer_class"):
+        raise NotFollowed("Its class reads tokenizer.json, which is not there.")
     spec = class_files.generic(sentencepiece_model.opened(file), sides)
-    return _configured(JsonFamily.of(spec), sides.settings) if spec else by_itself()
+    return _configured(JsonFamily.of(spec), sides.settings) if spec else _by_itself(kind, file)
+
+
+def _by_itself(kind: FileKind, file: MainFile, hints: RankFileOptions = _NO_HINTS) -> Opened:
+    family = kind.read(file, hints)
+    return family, kind.config(file, hints, family)
+
+
+def _alone(file: MainFile) -> MainFile:
+    return MainFile(replace(file.folder, has_side_files=False), file.name, file.data)
 
 
 def _completed(family: JsonFamily, sides: SideFiles, owner: ModelClass | str | None) -> Opened:
@@ -83,17 +105,14 @@ def _is_of(owner: ModelClass, family: JsonFamily) -> bool:
     return owner.model["type"] == family.model_type and spells_bytes == (owner.file == "vocab.json")
 
 
-def _by_its_look(kind: FileKind, file: MainFile, sides: SideFiles) -> Opened | None:
-    """A vocabulary of no stated class, which is plainly CLIP's or wav2vec2's."""
+def _class_by_look(kind: FileKind, file: MainFile) -> ModelClass | None:
+    """For a vocab.json that is plainly wav2vec2's or CLIP's."""
     if not isinstance(kind, gpt2_pair.Gpt2Pair):
         return None
     if "|" in file.json and "Ġ" not in file.json and not file.folder.has("merges.txt"):
-        owner = classes.WAV2VEC2
-    elif {"<|startoftext|>", f"a{class_steps.END_OF_WORD}"} <= gpt2_pair.contents(file)[0].keys():
-        owner = classes.CLIP
-    else:
-        return None
-    return _of_class(owner, file, sides)
+        return classes.WAV2VEC2
+    is_clip = {"<|startoftext|>", f"a{class_steps.END_OF_WORD}"} <= gpt2_pair.contents(file)[0].keys()
+    return classes.CLIP if is_clip else None
 
 
 def _of_class(owner: ModelClass, file: MainFile, sides: SideFiles) -> Opened:
@@ -103,18 +122,3 @@ def _of_class(owner: ModelClass, file: MainFile, sides: SideFiles) -> Opened:
 
 def _configured(family: Family, settings: class_files.Settings) -> Opened:
     return family, Config.read(settings, family.vocab, family.specials)
-
-
-def _say_that_it_is_bare(file: MainFile, sides: SideFiles) -> None:
-    if sides.names:
-        progress.warn(
-            f"{file.name} is read as a bare file. With {listed(sides.names)} beside it, its model may use other ids. "
-            "For those, give the folder."
-        )
-
-
-def _refusal(reason: str, kind: FileKind, file: MainFile, name: str) -> TokError:
-    needs = " with --pattern" if kind.takes_hints else ""
-    place, colon, revision = name.rpartition(":") if file.folder.trusted and ":" in name else (name, "", "")
-    bare = f"{place.removesuffix('/tokenizer_config.json').rstrip('/')}/{file.name}{colon}{revision}"
-    return TokError(f"{reason} To open the bare file, whose ids may not be the model's, give {bare}{needs}.")

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from tok.base import progress
 from tok.base.errors import TokError
 from tok.tokenizer import config as configs
 from tok.tokenizer.formats.file_kind import Folder
@@ -13,6 +14,10 @@ from tok.tokenizer.hf import spec as specs
 MODEL_FILE, ADDED_FILE, ROLES_FILE = "config.json", "added_tokens.json", "special_tokens_map.json"
 LISTS = ("additional_special_tokens", "extra_special_tokens")
 _IN_ORDER = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]  # as new ones get ids
+
+
+class NotFollowed(TokError):
+    """Why the side files cannot be obeyed. The main file may still open alone."""
 
 
 class SideFiles:
@@ -28,24 +33,23 @@ class SideFiles:
         elif model.get("model_type") or model.get("tokenizer_class"):
             self.names.append(MODEL_FILE)
 
-    def why_not_followed(self) -> str | None:
+    def check_followed(self) -> None:
         """For a folder with no tokenizer.json."""
         code = self.settings.get("auto_map") or {}
         if isinstance(code, list) or "AutoTokenizer" in code:
-            return "Its tokenizer is code of its own, which Tok does not run."
+            raise NotFollowed("Its tokenizer is code of its own, which Tok does not run.")
         if isinstance(self.owner, str):
-            return f"It has no tokenizer.json, and Tok does not know how a {self.owner} reads its other files."
+            raise NotFollowed(f"It has no tokenizer.json, and Tok does not know how a {self.owner} reads its files.")
         for key, harmless in classes.UNFOLLOWED.items():
             if self.settings.get(key) not in harmless:
-                return f"Its setting {key}: {self.settings[key]!r:.60} can change ids, and Tok does not follow it."
-        return None
+                raise NotFollowed(f"Tok does not follow {key}: {self.settings[key]!r:.60}, which can change ids.")
 
     def settings_for(self, owner: classes.ModelClass) -> dict[str, Any]:
         settings = {**owner.roles, **owner.settings, **self.settings}
         for key, default in owner.settings.items():
             value = settings[key] = configs.token_name(settings[key]) if isinstance(default, str) else settings[key]
             if not isinstance(value, bool | None if isinstance(default, bool | None) else type(default)):
-                raise TokError(f"Its setting {key} cannot be {value!r:.60}. Correct {configs.FILE_NAME}.")
+                raise NotFollowed(f"Its setting {key} cannot be {value!r:.60}.")
         return settings
 
     def with_added_tokens(self, spec: specs.Spec, settings: Mapping[str, Any]) -> specs.Spec:
@@ -60,7 +64,7 @@ class SideFiles:
         def add(token: Mapping[str, Any], token_id: int) -> None:
             content = token["content"]
             if owners.setdefault(ids.setdefault(content, token_id), content) != content and content not in own:
-                raise TokError(f"Its added token {content!r} has id {token_id}, and so has {owners[token_id]!r}.")
+                raise NotFollowed(f"Its added token {content!r} has id {token_id}, and so has {owners[token_id]!r}.")
             flags = {"normalized": not token.get("special"), **token}
             entries[content] = {"id": ids[content], "content": content}
             entries[content] |= {flag: bool(flags.get(flag)) for flag in specs.ADDED_FLAGS}
@@ -80,7 +84,13 @@ class SideFiles:
             return spec
         specs.check_ids(list(owners))
         in_order = sorted(entries.values(), key=lambda entry: entry["id"])
-        return specs.with_added_ids_pinned(spec | {"added_tokens": in_order})
+        try:
+            pinned = specs.with_added_ids_pinned(spec | {"added_tokens": in_order})
+        except TokError as error:
+            raise NotFollowed(str(error)) from None
+        if pinned["model"] is not spec["model"]:
+            progress.warn("The folder's added tokens skip ids. Tok keeps the stated ids; transformers renumbers them.")
+        return pinned
 
 
 def _model_settings(folder: Folder) -> dict[str, Any]:
