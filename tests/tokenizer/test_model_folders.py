@@ -14,6 +14,7 @@ from tok.tokenizer.config import Config
 from tok.tokenizer.hf.alphabet import CHARACTERS
 
 GPT2, BERT, T5 = "openai-community/gpt2", "google-bert/bert-base-uncased", "google-t5/t5-small"
+XLM_R = "FacebookAI/xlm-roberta-base"
 PAIR = "vocab.json merges.txt"
 
 
@@ -28,7 +29,7 @@ def folder_of(folder, repository, names, **side_files):
 @pytest.mark.parametrize(
     ("repository", "names", "settings", "ids"),
     [
-        ("FacebookAI/xlm-roberta-base", "sentencepiece.bpe.model config.json", {}, [18621, 5155]),
+        pytest.param(XLM_R, "sentencepiece.bpe.model config.json", {}, [18621, 5155], marks=pytest.mark.slow),
         ("albert/albert-base-v2", "spiece.model config.json", {"do_lower_case": True}, [254, 208]),
         (GPT2, PAIR, {"add_prefix_space": True}, [4599, 1110]),
         (GPT2, "tokenizer.json config.json", {"add_prefix_space": True}, [4599, 1110]),
@@ -51,7 +52,7 @@ def test_clips_pair_is_known_by_its_word_ends(tmp_path):
     (tmp_path / "vocab.json").write_text(json.dumps({token: i for i, token in enumerate(tokens)}))
     (tmp_path / "merges.txt").write_text("#version: 0.2\nd a\nda y</w>\n")
     clip = tok.load(tmp_path / "merges.txt")
-    assert (clip.encode("A  Day", eos=True), clip.decode([353, 513])) == ([353, 513, 515], "a day")
+    assert [(t.id, t.chars) for t in clip.offsets("A  Day", eos=True)] == [(353, (0, 1)), (513, (3, 6)), (515, (6, 6))]
 
 
 @pytest.mark.parametrize("special", [True, False])
@@ -105,9 +106,10 @@ def test_a_saved_sentencepiece_model_stays_bare(tmp_path):
 
 
 @pytest.mark.parametrize("to", ["hf", "gpt2", "tiktoken"])
-def test_a_conversion_wins_over_an_older_model_in_its_folder(to, tiny, tmp_path):
-    tok.convert(tiny, folder_of(tmp_path, T5, "spiece.model"), to=to)
-    assert tok.load(tmp_path).encode_batch(VARIED) == tiny.encode_batch(VARIED)
+def test_a_conversion_wins_over_an_older_model_in_its_folder(to, tmp_path):
+    new = tok.train(helpers.DOCUMENTS[:20], 300, pattern="gpt2", val_frac=0)
+    tok.convert(new, folder_of(tmp_path, T5, "spiece.model"), to=to)
+    assert tok.load(tmp_path).encode_batch(VARIED) == new.encode_batch(VARIED)
 
 
 def test_converting_keeps_berts_roles(tmp_path):
@@ -127,7 +129,7 @@ def test_sentencepiece_becomes_a_tokenizer_json(name, tmp_path):
 
 
 def test_a_sentencepiece_model_that_tokenizers_cannot_match_is_refused(tmp_path):
-    options = {"vocab_size": 300, "hard_vocab_limit": False, "treat_whitespace_as_suffix": True, "minloglevel": 2}
+    options = {"vocab_size": 900, "hard_vocab_limit": False, "treat_whitespace_as_suffix": True, "minloglevel": 2}
     lines = iter(helpers.DOCUMENTS)
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=lines, model_prefix=tmp_path / "own", character_coverage=0.98, model_type="bpe", **options

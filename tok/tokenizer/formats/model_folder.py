@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 from tok.base import progress
 from tok.base.errors import TokError, listed
@@ -63,10 +62,10 @@ def _with_side_files(kind: FileKind, file: MainFile, sides: SideFiles) -> Opened
         return _completed(kind.read(file, _NO_HINTS), sides, sides.owner)
     sides.check_followed()
     if isinstance(owner := sides.owner or _class_by_look(kind, file), ModelClass):
-        if Path(owner.file).suffix not in {Path(usual).suffix for usual in kind.main_files}:
-            if not file.folder.has(owner.file):
-                raise NotFollowed(f"Its class reads {owner.file}, which is not there.")
+        if file.name != owner.file and file.folder.has(owner.file):
             file = MainFile(file.folder, owner.file, file.folder.read(owner.file))
+        elif owner.file not in kind.main_files:
+            raise NotFollowed(f"Its class reads {owner.file}, which is not there.")
         return _of_class(owner, file, sides)
     if not sides.names:
         return _by_itself(kind, file)

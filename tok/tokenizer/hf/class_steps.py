@@ -30,7 +30,7 @@ def qwen2(settings: Settings) -> Steps:
 def clip(settings: Settings) -> Steps:
     normalizers = [*_named("NFC"), replacing({"Regex": r"\s+"}, " "), *_named("Lowercase")]
     splits = [split(_CLIP_PATTERN, "Removed", invert=True), _byte_level({}, use_regex=True)]
-    return normalizers, splits, [specs.BYTE_LEVEL, replacing(END_OF_WORD, " "), replacing({"Regex": r" \z"}, "")]
+    return normalizers, splits, [specs.BYTE_LEVEL]
 
 
 def bert(settings: Settings) -> Steps:

@@ -41,7 +41,7 @@ def spec_of(model: ScoredPieces) -> specs.Spec:
         splits.append(split(cuts, "MergedWithPrevious"))
     if model.is_bpe:
         by_score = sorted(normal, key=lambda piece: -model.scores[normal[piece]])
-        core = {
+        core: specs.Spec = {
             "type": "BPE",
             "unk_token": unknown[0],
             "fuse_unk": True,
