@@ -1,6 +1,14 @@
 """The kinds of tokenizer file, a module each. Of those that a folder holds, the first is its tokenizer."""
 
-from tok.tokenizer.formats import ceno, gpt2_pair, sentencepiece_model, tekken, tiktoken_ranks, tokenizer_json
+from tok.tokenizer.formats import (
+    ceno,
+    gpt2_pair,
+    sentencepiece_model,
+    tekken,
+    tiktoken_ranks,
+    tokenizer_json,
+    word_pieces,
+)
 from tok.tokenizer.formats.file_kind import FileKind
 from tok.tokenizer.formats.gguf.file import Gguf
 
@@ -11,5 +19,6 @@ KINDS: list[FileKind] = [
     tekken.Tekken(),
     sentencepiece_model.SentencePieceModel(),
     gpt2_pair.Gpt2Pair(),
+    word_pieces.WordPieces(),
     Gguf(),
 ]

@@ -1,0 +1,123 @@
+"""A model's folder means what transformers makes of it. A file that is named alone keeps its own library's meaning."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from tok.base import progress
+from tok.base.errors import TokError, listed
+from tok.options.groups import RankFileOptions
+from tok.tokenizer import config as configs
+from tok.tokenizer.config import Config
+from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.formats import class_files, gpt2_pair, sentencepiece_model, word_pieces
+from tok.tokenizer.formats.file_kind import FileKind, MainFile
+from tok.tokenizer.formats.side_files import NotFollowed, SideFiles
+from tok.tokenizer.formats.tokenizer_json import TokenizerJson
+from tok.tokenizer.hf import class_steps, classes
+from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.hf.classes import ModelClass
+
+Opened = tuple[Family, Config]
+
+_VOCABULARIES = (gpt2_pair.Gpt2Pair, word_pieces.WordPieces)  # which do not say how to prepare text
+_OF_TRANSFORMERS = (TokenizerJson, sentencepiece_model.SentencePieceModel, *_VOCABULARIES)
+_NO_HINTS = RankFileOptions()
+
+
+def read(kind: FileKind, file: MainFile, hints: RankFileOptions, name: str, *, is_bare: bool) -> Opened:
+    if not isinstance(kind, _OF_TRANSFORMERS) or any(vars(hints).values()):
+        return _by_itself(kind, file, hints)
+    sides = SideFiles(file.folder)
+    if is_bare:
+        return _bare(kind, file, sides)
+    try:
+        return _with_side_files(kind, file, sides)
+    except NotFollowed as reason:
+        place, colon, revision = name.partition(":") if file.folder.trusted else (name, "", "")
+        bare = f"{place.removesuffix(configs.FILE_NAME).rstrip('/') or '.'}/{file.name}{colon}{revision}"
+        advice = f"{bare} with --pattern" if kind.takes_hints else bare
+        raise TokError(f"{reason} To open the bare file, whose ids may not be the model's, give {advice}.") from None
+
+
+def _bare(kind: FileKind, file: MainFile, sides: SideFiles) -> Opened:
+    with suppress(NotFollowed):
+        if isinstance(kind, TokenizerJson):
+            if (opened := _with_side_files(kind, file, sides))[0].data is file.data:
+                return opened
+        elif isinstance(kind, _VOCABULARIES) and sides.owner not in (None, classes.GPT2, classes.ROBERTA):
+            return _with_side_files(kind, file, sides)  # only the class gives it a meaning
+    if sides.names:
+        progress.warn(
+            f"{file.name} is read as a bare file. With {listed(sides.names)} beside it, its model may use other ids. "
+            "For those, give the folder."
+        )
+    if owner := _class_by_look(kind, file):
+        return _of_class(owner, file, SideFiles(_alone(file).folder))
+    return _by_itself(kind, file)
+
+
+def _with_side_files(kind: FileKind, file: MainFile, sides: SideFiles) -> Opened:
+    if isinstance(kind, TokenizerJson):
+        return _completed(kind.read(file, _NO_HINTS), sides, sides.owner)
+    sides.check_followed()
+    if isinstance(owner := sides.owner or _class_by_look(kind, file), ModelClass):
+        if file.name != owner.file and file.folder.has(owner.file):
+            file = MainFile(file.folder, owner.file, file.folder.read(owner.file))
+        elif owner.file not in kind.main_files:
+            raise NotFollowed(f"Its class reads {owner.file}, which is not there.")
+        return _of_class(owner, file, sides)
+    if not sides.names:
+        return _by_itself(kind, file)
+    if isinstance(kind, word_pieces.WordPieces) and "do_lower_case" in sides.settings:
+        return _of_class(classes.BERT, file, sides)
+    if isinstance(kind, _VOCABULARIES):
+        return _completed(kind.read(_alone(file), _NO_HINTS), sides, replace(classes.GPT2, roles={}))
+    if file.name != classes.LLAMA.file and sides.stored.get("tokenizer_class"):
+        raise NotFollowed("Its class reads tokenizer.json, which is not there.")
+    spec = class_files.generic(sentencepiece_model.opened(file), sides)
+    return _configured(JsonFamily.of(spec), sides.settings) if spec else _by_itself(kind, file)
+
+
+def _by_itself(kind: FileKind, file: MainFile, hints: RankFileOptions = _NO_HINTS) -> Opened:
+    family = kind.read(file, hints)
+    return family, kind.config(file, hints, family)
+
+
+def _alone(file: MainFile) -> MainFile:
+    return MainFile(replace(file.folder, has_side_files=False), file.name, file.data)
+
+
+def _completed(family: JsonFamily, sides: SideFiles, owner: ModelClass | str | None) -> Opened:
+    """With what only the side files say. Where that is nothing, the file stays as it is, byte for byte."""
+    spec, settings = family.spec, sides.settings
+    # Byte-level models often name Llama's class, and transformers then ignores it too.
+    if isinstance(owner, ModelClass) and _is_of(owner, family):
+        spec, settings = class_files.with_stated_settings(spec, owner, sides), sides.settings_for(owner)
+    if sides.names:
+        spec = sides.with_added_tokens(spec, settings)
+    return _configured(family if spec is family.spec else JsonFamily.of(spec), settings)
+
+
+def _is_of(owner: ModelClass, family: JsonFamily) -> bool:
+    spells_bytes = "ByteLevel" in specs.step_types(family.spec.get("pre_tokenizer"))
+    return owner.model["type"] == family.model_type and spells_bytes == (owner.file == "vocab.json")
+
+
+def _class_by_look(kind: FileKind, file: MainFile) -> ModelClass | None:
+    """For a vocab.json that is plainly wav2vec2's or CLIP's."""
+    if not isinstance(kind, gpt2_pair.Gpt2Pair):
+        return None
+    if "|" in file.json and "Ġ" not in file.json and not file.folder.has("merges.txt"):
+        return classes.WAV2VEC2
+    is_clip = {"<|startoftext|>", f"a{class_steps.END_OF_WORD}"} <= gpt2_pair.contents(file)[0].keys()
+    return classes.CLIP if is_clip else None
+
+
+def _of_class(owner: ModelClass, file: MainFile, sides: SideFiles) -> Opened:
+    settings = sides.settings_for(owner)
+    return _configured(JsonFamily.of(class_files.built(owner, file, sides, settings)), settings)
+
+
+def _configured(family: Family, settings: class_files.Settings) -> Opened:
+    return family, Config.read(settings, family.vocab, family.specials)
