@@ -67,8 +67,10 @@ def _zipped(sha256: str, name: str, to: str | None, _tokenizer: "tok.Tokenizer")
 def download(ref: str) -> None:
     with show.errors():
         tokenizer, name = pickers.load(ref), refs.label(ref)
-        to = None  # bytes and SentencePiece have no other exact form
-        if tokenizer.kind not in ("bytes", "SentencePiece"):
+        to = None  # bytes has no other exact form
+        if tokenizer.kind == "SentencePiece":
+            to = "hf" if st.toggle("Convert it to a transformers folder") else None
+        elif tokenizer.kind != "bytes":
             to = st.selectbox("As", list(TARGETS), format_func=lambda key: TARGETS[key].description)
         data, warnings = _zipped(tokenizer.sha256, name, to, tokenizer)
         if to:
