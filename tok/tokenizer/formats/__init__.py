@@ -10,6 +10,7 @@ from tok.tokenizer.formats import (
     word_pieces,
 )
 from tok.tokenizer.formats.file_kind import FileKind
+from tok.tokenizer.formats.gguf.file import Gguf
 
 KINDS: list[FileKind] = [
     ceno.Ceno(),
@@ -19,4 +20,5 @@ KINDS: list[FileKind] = [
     sentencepiece_model.SentencePieceModel(),
     gpt2_pair.Gpt2Pair(),
     word_pieces.WordPieces(),
+    Gguf(),
 ]

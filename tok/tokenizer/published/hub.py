@@ -18,6 +18,7 @@ from tok.base.files import digest, to_json, write_file
 from tok.base.paths import cache
 from tok.base.units import short
 from tok.options.groups import RankFileOptions
+from tok.tokenizer.formats.gguf.file import with_vocabulary
 from tok.tokenizer.formats.loading import MAIN_FILES, SIDE_FILES, load_path
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -80,6 +81,10 @@ def _fetch(name: str) -> tuple[Path, list[str]]:
     sizes = {PurePosixPath(entry.rfilename): entry.size or 0 for entry in entries.siblings or ()}
     folder = inner.parent if inner in sizes else inner
     mains = [inner] if inner in sizes else [folder / main for main in MAIN_FILES if folder / main in sizes]
+    models = with_vocabulary(str(path) for path in sizes if path.is_relative_to(inner))
+    if models and (not mains or sizes[mains[0]] > limits.TOKENIZER_FILE_BYTES):
+        way_out = f"Give the path of one that you have, or fetch one with `hf download {repository} {models[0]}`"
+        raise TokError(f"{name} has its tokenizer only inside GGUF files, with the weights. {way_out}.")
     if not mains:
         others = sorted({f"{repository}/{path.parent}".removesuffix("/.") for path in sizes if path.name in MAIN_FILES})
         raise TokError(f"{name} has no tokenizer files on the Hub." + f" Try {listed(others, 4)}." * bool(others))

@@ -7,6 +7,7 @@ import streamlit as st
 
 import tok
 from tok.api import names
+from tok.base import progress
 from tok.base.units import counted
 from tok.options.groups import RankFileOptions
 from tok.pieces import patterns
@@ -21,6 +22,14 @@ from tok.ui.widgets.links import link
 from tok.workspace import refs
 
 _SPECIALS_SHOWN = 12
+
+
+class _Warnings(progress.Listener):
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def warn(self, message: str) -> None:
+        self.messages.append(message)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Checking its health…")
@@ -49,25 +58,29 @@ def examine(ref: str) -> None:
 
 
 @st.cache_resource(max_entries=2, show_spinner="Converting, and comparing the ids…")
-def _zipped(sha256: str, name: str, to: str | None, _tokenizer: "tok.Tokenizer") -> bytes:
-    return library.zipped(_tokenizer, to)
+def _zipped(sha256: str, name: str, to: str | None, _tokenizer: "tok.Tokenizer") -> tuple[bytes, list[str]]:
+    with progress.listening(heard := _Warnings()):
+        return library.zipped(_tokenizer, to), heard.messages
 
 
 @st.dialog("Download a tokenizer")
 def download(ref: str) -> None:
     with show.errors():
         tokenizer, name = pickers.load(ref), refs.label(ref)
-        to = None  # bytes and SentencePiece have no other exact form
-        if tokenizer.kind not in ("bytes", "SentencePiece"):
+        to = None  # bytes has no other exact form
+        if tokenizer.kind == "SentencePiece":
+            to = "hf" if st.toggle("Convert it to a transformers folder") else None
+        elif tokenizer.kind != "bytes":
             to = st.selectbox("As", list(TARGETS), format_func=lambda key: TARGETS[key].description)
-        data = _zipped(tokenizer.sha256, name, to, tokenizer)
+        data, warnings = _zipped(tokenizer.sha256, name, to, tokenizer)
         if to:
             show.notice("success", "The converted files were loaded again, and gave the same ids on a varied text.")
+        show.warnings(warnings)
         show.download("Download zip", data, f"{name}.zip", primary=True)
         show.command(command_lines.line("convert", ref, to=to, output_dir="DIR"))
 
 
-@st.dialog("Add a tokenizer", width="medium")
+@st.dialog("Add a tokenizer", width="medium", on_dismiss="rerun")
 def add() -> None:
     is_upload = pickers.mode("From", ["Name, Hub id or path", "Upload"], key=".from") == "Upload"
     with show.errors():
@@ -75,13 +88,16 @@ def add() -> None:
         hints, stem = _rank_file_hints(source), names.short_name(origin)
         name = st.text_input("Save as", names.free_name("tokenizers", "imported" if stem == "corpus" else stem))
         if st.button("Add tokenizer", type="primary", disabled=not source):
-            with st.spinner("Opening it…"):
+            with st.spinner("Opening it…"), progress.listening(heard := _Warnings()):
                 loaded = tok.load(source, **hints)
                 if is_upload and loaded.training["kind"] == "imported":
                     loaded.training["source"] = origin
                 library.add_tokenizer(name, loaded)
             navigation.follow("tokenizer", refs.pin("tokenizers", name))
-            st.rerun()
+            if not heard.messages:
+                st.rerun()
+            show.notice("success", f"{name} was added.")
+            show.warnings(heard.messages)
 
 
 def _typed() -> tuple[str, str]:
@@ -91,15 +107,18 @@ def _typed() -> tuple[str, str]:
 
 def _uploaded() -> tuple[str, str]:
     """Where the upload is, and what the user calls it."""
-    kinds = "tokenizer.json, a rank file, tekken.json, a SentencePiece model, vocab.json with merges.txt, or a zip."
-    folder, files = corpus_form.uploaded("The tokenizer's file or files", kinds, uploads.unzipped)
+    kinds = (
+        "tokenizer.json, a rank file, tekken.json, a SentencePiece model, vocab.json with merges.txt, a GGUF file, "
+        "or a zip. Give a larger GGUF file by its path: its weights are not read."
+    )
+    folder, files = corpus_form.uploaded("The tokenizer's file or files", kinds)
     paths = list(Path(folder).iterdir()) if folder else []
     return str(paths[0]) if len(paths) == 1 else folder or "", next(iter(files), "")
 
 
 def _rank_file_hints(source: str) -> dict[str, Any]:
     is_needed = bool(source) and uploads.needs_pattern(source)
-    with st.expander("For a rank file, which does not say how to split text", expanded=is_needed):
+    with st.expander("For a rank or GGUF file that does not say how to split text", expanded=is_needed):
         form = Form([RankFileOptions], ".")
         form.draw("preset", choices=list(RANK_PRESETS))
         form.draw_the_rest(1)

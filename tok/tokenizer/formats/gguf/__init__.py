@@ -1,0 +1,1 @@
+"""The tokenizers inside llama.cpp's GGUF files, whose container `gguf_metadata` reads."""
