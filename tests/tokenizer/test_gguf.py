@@ -209,7 +209,7 @@ def test_oversized_metadata_is_refused(value, said, tmp_path):
 def test_a_trained_tokenizer_keeps_its_ids_or_is_refused(pattern, documents, tmp_path):
     trained = tok.train(documents, 400 if documents is ENGLISH else 1500, pattern=pattern, val_frac=0)
     assert finding(trained).severity == ("warning" if pattern == "nanochat" else "info")
-    if pattern == "nanochat" or (pattern == "o200k" and documents is not ENGLISH):
+    if pattern in ("nanochat", "o200k"):
         said = "none that Tok knows" if pattern == "nanochat" else "only approximates it"
         assert said in refusal(trained, tmp_path, to="gguf", verb=tok.convert)
         return

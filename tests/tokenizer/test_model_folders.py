@@ -160,3 +160,13 @@ def test_a_templates_markers_that_are_not_tokens(tiny):
         [found] = (f for f in tok.check(with_template(marker)).findings if f.code == "template-markers")
         assert f"own: {marker}." in found.message
     assert "template-markers" not in codes(with_template("User: "))
+
+
+def test_an_export_never_takes_a_folders_other_ids_for_its_own(tiny, tmp_path):
+    (folder := tmp_path / "model").mkdir()
+    (folder / "tokenizer.json").write_bytes(tiny.family.data)
+    (folder / "added_tokens.json").write_text('{"zorbl": 900}')
+    with pytest.warns(tok.TokWarning):
+        bare = tok.load(folder / "tokenizer.json")
+    with pytest.raises(tok.TokError, match="did not write"):
+        tok.export(["a text"], bare, folder, val_frac=0)

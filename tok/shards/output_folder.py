@@ -15,9 +15,11 @@ def kept_files(folder: Path, tokenizer: Tokenizer) -> list[str]:
     """People export into the tokenizer's own folder. Its files then stay as they are, and whose they were."""
     own = folder / tokenizer.family.file_name
     is_there = own.is_file() and own.read_bytes() == tokenizer.family.data
-    if is_there and load_path(own, tokenizer.name).config == tokenizer.config:
-        return folders.tokenizer_files_in(folder)
-    return []
+    if not is_there:
+        return []
+    found = load_path(folder, tokenizer.name)  # with its side files, which can change the ids
+    is_same = (found.sha256, found.config) == (tokenizer.sha256, tokenizer.config)
+    return folders.tokenizer_files_in(folder) if is_same else []
 
 
 def new_tokenizer_files(tokenizer: Tokenizer, kept: list[str]) -> dict[str, bytes]:

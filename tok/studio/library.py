@@ -18,7 +18,7 @@ from tok.corpus.sources.listing import is_url
 from tok.shards.manifest import read_manifest
 from tok.tokenizer import folders
 from tok.tokenizer.formats import conversion
-from tok.tokenizer.formats.loading import MAIN_FILES
+from tok.tokenizer.formats.loading import MAIN_FILES, SIDE_FILES
 from tok.tokenizer.published import reserved
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import jobs, refs, store
@@ -58,7 +58,11 @@ def _stamp(ref: str) -> object:
     if refs.is_reference(ref) or not _is_path(ref):
         return None
     path = permitted(ref if exists(ref) else ref.partition("@")[0])
-    return tuple(file.stat().st_mtime_ns for file in (path, *(path / name for name in MAIN_FILES)) if file.exists())
+    return tuple(
+        file.stat().st_mtime_ns
+        for file in (path, *(path / name for name in (*MAIN_FILES, *SIDE_FILES)))
+        if file.exists()
+    )
 
 
 def _is_path(name: str) -> bool:

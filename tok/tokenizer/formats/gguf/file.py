@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from tok.base import progress
 from tok.base.errors import TokError, listed
 from tok.options.groups import RankFileOptions
 from tok.tokenizer.config import Config
@@ -57,8 +56,6 @@ class Gguf(FileKind):
         reloaded = Vocabulary(gguf_metadata.parse(io.BytesIO(data))).family()
         assert isinstance(reloaded, JsonFamily)
         _prove(family, reloaded, known)
-        if known.flaw:
-            progress.warn(f"Its pre-tokenizer is {known.name}. {known.caveat}")
         return {self.main_files[0]: data}
 
 
@@ -120,10 +117,7 @@ def _prove(family: JsonFamily, reloaded: JsonFamily, known: pretokenizers.PreTok
     extra = [*endings, *(token.decode(errors="ignore") for token in whole)]
     if example := proof.first_difference(family, reloaded.plain_ids, extra=extra):
         raise Inexact(f"llama.cpp's nearest pre-tokenizer, {known.name}, encodes differently. {example}")
-    approximated = f"its pre-tokenizer is {known.name}. {known.caveat}"
-    if known.flaw and not known.as_run:
-        raise Inexact(approximated)
-    for pattern in known.as_run:
-        as_run = JsonFamily.of({**reloaded.spec, "pre_tokenizer": pretokenizers.splitting((pattern,))})
-        if example := proof.first_difference(family, as_run.plain_ids):
-            raise Inexact(f"{approximated} {example} The patterns gpt2, llama3 and qwen2 are exact.")
+    if known.flaw:
+        raise Inexact(
+            f"its pre-tokenizer is {known.name}. {known.caveat} The patterns gpt2, llama3 and qwen2 are exact."
+        )

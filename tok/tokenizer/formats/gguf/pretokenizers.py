@@ -17,7 +17,6 @@ class PreTokenizer(NamedTuple):
     patterns: tuple[str, ...]  # its models' own; each splits the pieces of the one before
     ignore_merges: bool = False
     flaw: str = ""  # how llama.cpp departs from those patterns
-    as_run: tuple[str, ...] = ()  # the pattern that each of its builds runs instead, where Tok can say
 
     @property
     def name(self) -> str:
@@ -28,7 +27,6 @@ class PreTokenizer(NamedTuple):
         return self.flaw and f"llama.cpp only approximates it: {self.flaw}, so such text can get other ids there."
 
 
-_CAPITAL, _SMALL = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]", r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _GPT2, _LLAMA3, _QWEN2, _O200K = (NAMED[name] for name in ("gpt2", "llama3", "qwen2", "o200k"))
 _TEKKEN = _O200K.replace("(?i:'s|'t|'re|'ve|'m|'ll|'d)?", "").replace("{1,3}", "")
 _QWEN35 = _QWEN2.replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")
@@ -54,16 +52,7 @@ _DEEPSEEK_V3 = (
     r" ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
 )
 _WIDE_SPACES = "it leaves spaces outside ASCII, such as U+3000, out of the pattern's ranges"
-
-
-def _by_case(names: str, pattern: str, *, ignore_merges: bool) -> PreTokenizer:
-    as_run = tuple(
-        pattern.replace(_CAPITAL, f"(?:(?![a-z]){letter})").replace(_SMALL, f"(?:(?![A-Z]){letter})")
-        for letter in (r"[\p{L}\p{M}]", r"\p{L}")
-    )
-    flaw = "it knows upper and lower case only in ASCII, and some builds end a word at a combining mark"
-    return PreTokenizer(names, (pattern,), ignore_merges, flaw, as_run)
-
+_ASCII_CASE = "it knows upper and lower case only in ASCII, and some builds end a word at a combining mark"
 
 KNOWN = (
     PreTokenizer("gpt-2 phi-2 mpt olmo jais gigachat a.x-4.0 mellum exaone4 trillion granite-docling", (_GPT2,)),
@@ -72,8 +61,8 @@ KNOWN = (
     PreTokenizer("dbrx smaug-bpe chatglm-bpe", (_LLAMA3,)),
     PreTokenizer("qwen2 deepseek-r1-qwen stablelm2 megrez hunyuan solar-open grok-2 kormo", (_QWEN2,)),
     PreTokenizer("qwen35", (_QWEN35,)),
-    _by_case("gpt-4o llama4 kanana2 minimax-m2 talkie", _O200K, ignore_merges=False),
-    _by_case("tekken pixtral", _TEKKEN, ignore_merges=True),
+    PreTokenizer("gpt-4o llama4 kanana2 minimax-m2 talkie", (_O200K,), flaw=_ASCII_CASE),
+    PreTokenizer("tekken pixtral", (_TEKKEN,), ignore_merges=True, flaw=_ASCII_CASE),
     PreTokenizer("smollm starcoder refact command-r codeshell exaone minerva-7b", (r"\p{N}", _GPT2)),
     PreTokenizer("deepseek-v3 hunyuan-dense joyai-llm", _DEEPSEEK_V3),
     PreTokenizer("deepseek-coder", (r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", _DEEPSEEK_CJK, r"\p{N}"), flaw=_WIDE_SPACES),
