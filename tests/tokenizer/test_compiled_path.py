@@ -49,8 +49,9 @@ def compiled_share(family, texts, allow_special):
 
 def splitting(name):
     splits = patterns.UNNAMED.get(name) or [patterns.NAMED[name]]
+    ends = "\r\n" if name == "deepseek3" else r"\r\n"  # as their files have it
     digits = {"type": "Digits", "individual_digits": True}
-    steps = [digits if split == patterns.DIGITS else split_step(split) for split in splits]
+    steps = [digits if split == patterns.DIGITS else split_step(split.replace(r"\r\n", ends)) for split in splits]
     return {"type": "Sequence", "pretokenizers": [*steps, byte_level_step()]}
 
 
