@@ -1,7 +1,7 @@
 """Measuring tokenizers on a corpus. Results are kept in the workspace, so that none encodes the same text twice."""
 
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +19,7 @@ from tok.tokenizer.tokenizer import Tokenizer
 Item = TypeVar("Item")
 
 TOKENIZERS_A_PASS = 2  # each takes tens of megabytes and more, while reading again is cheap beside encoding
+_ENTRIES_A_PASS = 250_000  # an open tokenizer takes about a kilobyte an entry
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,17 @@ class Evaluator:
             measurements.VERSION, self.corpus.plan.fingerprint, side, split, tokenizer.sha256, self.allow_special
         )
 
-    def passes(self, tokenizers: Sequence[Item]) -> Iterator[Sequence[Item]]:
+    def passes(self, tokenizers: Sequence[Item], vocab_size: Callable[[Item], int]) -> list[list[Item]]:
         """Those to open and measure together. A stream allows one pass only."""
-        size = TOKENIZERS_A_PASS if self.corpus.plan.can_be_reread else len(tokenizers)
-        return (tokenizers[first : first + size] for first in range(0, len(tokenizers), size))
+        passes: list[list[Item]] = []
+        for each in tokenizers:
+            joined = [*passes[-1], each] if passes else []
+            fits = len(joined) <= TOKENIZERS_A_PASS and sum(map(vocab_size, joined)) <= _ENTRIES_A_PASS
+            if joined and (fits or not self.corpus.plan.can_be_reread):
+                passes[-1] = joined
+            else:
+                passes.append([each])
+        return passes
 
     def measure(self, wanted: Sequence[tuple[Tokenizer, str]], *, keep: bool = True) -> list[Measurement]:
         """One for each tokenizer and side. Those that are not stored are made in one pass."""

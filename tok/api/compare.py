@@ -85,10 +85,11 @@ def compare(
 
 @dataclass
 class _Entrant:
-    """What is known of a tokenizer before its turn. Only those of the first pass stay open until then."""
+    """What is known of a tokenizer before its turn. Only the first few stay open until then."""
 
     given: TokenizerLike
     name: str
+    vocab_size: int
     record: TrainingRecord
     opened: Tokenizer | None
 
@@ -104,12 +105,13 @@ def _entrants(given: Sequence[TokenizerLike]) -> list[_Entrant]:
         loaded = load(each)
         names[loaded.name] += 1
         name = loaded.name if names[loaded.name] == 1 else f"{loaded.name} ({names[loaded.name]})"
-        entrants.append(_Entrant(each, name, loaded.training, loaded if index < TOKENIZERS_A_PASS else None))
+        opened = loaded if index < TOKENIZERS_A_PASS else None
+        entrants.append(_Entrant(each, name, loaded.vocab_size, loaded.training, opened))
     return entrants
 
 
 def _measured(evaluator: Evaluator, entrants: list[_Entrant], on: str) -> Iterator[tuple[Tokenizer, Measurement]]:
-    for some in evaluator.passes(entrants):
+    for some in evaluator.passes(entrants, lambda entrant: entrant.vocab_size):
         opened = [entrant.take() for entrant in some]
         for measured in evaluator.measure([(tokenizer, on) for tokenizer in opened]):
             evaluator.require_text(measured)

@@ -54,7 +54,7 @@ def sweep(
     shown: list[Measurement] = []
     fullest: list[Measurement] = []  # the last side has the most text, which is what the rare share needs
     keys = []
-    for some in evaluator.passes(chosen if why else [full.vocab_size]):
+    for some in evaluator.passes(chosen if why else [full.vocab_size], int):
         encoders = list(map(full.at_size, some))
         measured = evaluator.measure([(each, side) for side in sides for each in encoders])
         shown, fullest = shown + measured[: len(some)], fullest + measured[-len(some) :]
