@@ -3,13 +3,13 @@ import random
 
 import numpy as np
 import pytest
-from tok.studio.differing import document_text
 
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, count, real
 from tok.analysis import metrics
 from tok.analysis.adviser import Model
+from tok.studio.freshness import measured_text
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 
 
@@ -46,7 +46,7 @@ def test_figures_equal_a_direct_count(tiny, small_parts, tmp_path):
     assert comparison.verdict.startswith("trained needs the fewest tokens")
     assert comparison.to_frame()["tokens"].tolist() == [ours.tokens, plain.tokens]
     most = comparison.differing[0]
-    assert len(tiny.encode(document_text(comparison, most.part, most.position))) == most.tokens
+    assert len(tiny.encode(measured_text(comparison, "any", most.part, most.position))) == most.tokens
 
 
 @pytest.mark.parametrize("sampled", [10_000, 60])

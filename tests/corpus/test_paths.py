@@ -3,11 +3,11 @@
 import os
 
 import pytest
-from tok.studio.differing import document_text
 
 import tok
 from tests import helpers, saving
 from tests.helpers import DOCUMENTS, read
+from tok.studio.freshness import measured_text
 
 ODD = os.fsdecode(b"caf\xe9")
 
@@ -45,7 +45,7 @@ def test_a_name_that_is_not_utf8(name, wrapper, tmp_path, small_parts):
     assert manifest.splits["train"].documents == len(DOCUMENTS)
     assert manifest.skipped.examples["file left out by --exclude"] == [rf"{tmp_path}/caf\udce9/caf\udce9.log"]
     tok.compare(corpus, "bytes")
-    assert document_text(tok.compare(corpus, "bytes"), 0, 0) == DOCUMENTS[0]
+    assert measured_text(tok.compare(corpus, "bytes"), "any", 0, 0) == DOCUMENTS[0]
 
 
 def test_such_a_name_in_a_message_and_in_the_other_readers(tmp_path, small_parts):

@@ -99,8 +99,8 @@ def corpus(ref: str) -> Corpus:
 
 
 def corpus_as_read(ref: str, record: Mapping[str, Any]) -> Corpus:
-    """Where it lies today, with the options that a result recorded."""
-    return Corpus(*names.as_corpus(corpus(ref)).locations, **record["options"])
+    """As a result recorded it, but for uploads, which move with the name."""
+    return Corpus(*corpus(ref).locations if is_uploaded(ref) else record["sources"], **record["options"])
 
 
 def is_uploaded(ref: str) -> bool:
