@@ -34,6 +34,7 @@ def sharing(rounds: int) -> None:
         speed_up = min(_CORES, 1 / max(gil, serial))  # both overlap the other threads' work
         rate = speed_up * CORPUS.stat().st_size / seconds
         projection = f"{speed_up:.0f} cores' worth, {rate / 1e6:.0f} MB/s, 1 TB in {_TERABYTE / rate / 60:.0f} min"
+        projection += f"; as separate workers, {_TERABYTE / CORPUS.stat().st_size * seconds / _CORES / 60:.1f} min"
         print(f"| the same, projected to {_CORES} cores | at best {projection} | | |", flush=True)
 
 

@@ -99,7 +99,7 @@ class PartEncoder:
     batch_bytes: ClassVar[int] = 2_000_000  # `bytes.join` keeps the GIL below a MiB
 
     def work(self, batch: Batch) -> _EncodedBatch:
-        from tok.shards.marking import marked  # the app's estimates need `Marks`, and no Numba
+        from tok.shards.kernels import marked  # the app's estimates need `Marks`, and no Numba
 
         result = _EncodedBatch({}, batch.skipped, Skipped(), set(), Census.of(batch))
         for side in SIDES:
@@ -115,18 +115,22 @@ class PartEncoder:
         return result
 
     @cached_property
-    def _special_patterns(self) -> dict[int, re.Pattern[bytes]]:
-        """By first byte: looking for one byte is many times faster than any pattern, and rules out most documents."""
+    def _special_patterns(self) -> dict[bytes, re.Pattern[bytes]]:
+        """By the first two bytes: looking for them is many times faster than any pattern, and rules out most text."""
         specials = sorted(special.encode() for special in self.marks.specials if special and self.watched_ids)
-        return {first: re.compile(_any_of(same)) for first, same in groupby(specials, lambda special: special[0])}
+        return {opening: re.compile(_any_of(same)) for opening, same in groupby(specials, lambda special: special[:2])}
 
     def _spelled_specials(self, documents: list[Document]) -> list[tuple[Document, str]]:
-        found = {
-            index: match[0].decode()
-            for first, pattern in self._special_patterns.items()
-            for index, document in enumerate(documents)
-            if first in document.data and (match := pattern.search(document.data))
-        }
+        from tok.shards.kernels import holders
+
+        patterns, texts = self._special_patterns, [document.data for document in documents]
+        matches = [
+            (match.start(), index, match[0].decode())
+            for pattern, indices in zip(patterns.values(), holders(texts, list(patterns)), strict=True)
+            for index in indices
+            if (match := pattern.search(texts[index]))
+        ]
+        found = {index: special for _, index, special in sorted(matches, reverse=True)}  # the earliest in each
         return [(documents[index], found[index]) for index in sorted(found)]
 
     def _without_false_boundaries(

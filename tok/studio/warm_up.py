@@ -10,7 +10,7 @@ from tok.corpus.kernels.digests import digests
 from tok.corpus.kernels.json_lines import cells
 from tok.pieces.scanner import packed
 from tok.pieces.seams import Seams
-from tok.shards.marking import marked
+from tok.shards.kernels import holders, marked
 from tok.tokenizer.compiled.bulk_encoder import Encoded
 
 
@@ -18,6 +18,7 @@ def warm_up() -> None:
     texts = ["the theme of these theses"] * 3
     list(cells(b'{"text": "a"}\n', b"text", b""))
     digests(bytes(8), [b"a"])
+    holders([b"a"], [b"a"])
     marked(Encoded(np.zeros(1, np.int32), np.ones(1, np.int64)), (), (), "<u2")
     compare(iter(["another thesis"]), train(iter(texts), 260, val_frac=0), allow_special=True)
     list(Seams([b"the"]).scan(packed([b"theme"])))
