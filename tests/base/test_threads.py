@@ -31,3 +31,9 @@ def test_an_error_ends_the_other_items():
 
     with pytest.raises(ValueError):
         list(crew.map(work, [False, True]))
+
+
+def test_no_more_items_are_begun_than_may_be_held():
+    items = count()
+    assert next(Crew(8, most_items=2).map(str, items)) == "0"
+    assert next(items) == 2

@@ -9,9 +9,11 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import shard_bytes
+from tok.options.groups import ShardOptions
 from tok.shards import writer
 from tok.shards.formats import FORMATS
 from tok.shards.growing_shards import GrowingShards
+from tok.shards.layout import choose_layout
 from tok.shards.manifest import read_manifest
 from tok.shards.part_encoder import PartEncoder
 
@@ -91,3 +93,20 @@ def test_an_error_is_that_of_the_first_faulty_part(corpus, tmp_path):
     corpus.write_bytes(b"".join([*lines[:60], b"{\n", *lines[60:75], b"[\n", *lines[75:]]))
     with pytest.raises(tok.TokError, match="line 61: this is not valid JSON"):
         export(corpus, tmp_path / "out", threads=8)
+
+
+@pytest.mark.parametrize(
+    ("options", "times"),
+    [
+        ({}, 1),
+        ({"format": "nanogpt"}, 1),
+        ({"format": "llmc"}, 1.05),
+        ({"format": "megatron"}, 2),
+        ({"format": "megatron", "shard_tokens": 10**9}, 1),
+        ({"format": "parquet"}, 2),
+        ({"shuffle": True}, 3),
+    ],
+)
+def test_the_room_that_three_billion_tokens_need(options, times):
+    layout = choose_layout(tok.load("bytes"), ShardOptions(**options))
+    assert layout.peak_tokens(3 * 10**9) == pytest.approx(times * 3 * 10**9)
