@@ -32,6 +32,7 @@ def layouts(rounds: int) -> None:
         require(files[name] == files["JSON Lines"], f"the shards from {name}")
         row(f"export from {name}", runs[name], "from plain JSON Lines", runs["JSON Lines"])
     programs = {"tok": READ, "bare": _BARE_LOOP}
+    process(sys.executable, "-c", _BARE_LOOP, STORED / "small")()  # or whichever goes first pays for a cold cache
     runs = by_turns(
         {name: process(sys.executable, "-c", programs[name], STORED / "small") for name in programs}, rounds
     )
