@@ -164,7 +164,7 @@ def workers(monkeypatch, tmp_path):
     monkeypatch.setattr(
         SplitCorpus, "run", lambda self, *task, **more: used.add(self.workers) or run(self, *task, **more)
     )
-    monkeypatch.setattr("tok.corpus.tasks.cluster_map", lambda work, parts, address: map(work, parts))
+    monkeypatch.setattr("tok.corpus.tasks.cluster_map", lambda work, parts, address: (work(part) for part in parts))
     monkeypatch.setitem(METHODS, "other", METHODS["bpe"])
     monkeypatch.chdir(tmp_path)
     Path("chat.jinja").write_text("{{ messages }}")

@@ -24,6 +24,8 @@ _LONGEST_ADDED = 256  # bytes. Finding added tokens may take this many steps a b
 _NEVER_IN_TEXT = {0xC0, 0xC1, *range(0xF5, 0x100)}
 # The Digits step follows the Unicode of the library's compiler. New digits come with new scripts, which start so.
 _RARE_SCRIPTS = [bytes([0xF0, second]) for second in (*range(0x90, 0x9D), 0x9E)]
+# tokenizers 0.23 and 1.x split DeepSeek's pattern differently at the unassigned codes among the kana.
+_UNASSIGNED_KANA = [character.encode() for character in "\u3040\u3097\u3098"]
 _MOST_MERGES = 2_000_000  # a rank has 21 bits
 _FILE = {
     "version": ("1.0",),
@@ -70,6 +72,7 @@ def byte_level_outline(family: "JsonFamily") -> Outline | str:
         return "its normalizer changes some of its added tokens."
     unusual = [bytes([byte]) for byte in family.missing_bytes if byte not in _NEVER_IN_TEXT]
     unusual += _RARE_SCRIPTS if patterns.DIGITS in splits else []
+    unusual += _UNASSIGNED_KANA if scanner == "deepseek3" else []
     added = added_tokens(family, are_unusual=adds_space)  # a space after each is a change to report
     return Outline(scanner, added, unusual, bool(normalizers), Prefix.UNLESS_THERE if adds_space else Prefix.NEVER)
 

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from tok.base.errors import listed
-from tok.pieces.patterns import NAMED
+from tok.pieces.patterns import NAMED, UNNAMED
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats.proof import AWKWARD
 from tok.tokenizer.hf import spec as specs
@@ -28,7 +28,7 @@ class PreTokenizer(NamedTuple):
 
 
 _GPT2, _LLAMA3, _QWEN2, _O200K = (NAMED[name] for name in ("gpt2", "llama3", "qwen2", "o200k"))
-_TEKKEN = _O200K.replace("(?i:'s|'t|'re|'ve|'m|'ll|'d)?", "").replace("{1,3}", "")
+_TEKKEN = str(UNNAMED["tekken"][0])
 _QWEN35 = _QWEN2.replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")
 _BLOOM = " ?[^(\\s|.,!?\u2026\u3002\uff0c\u3001\u0964\u06d4\u060c)]+"
 _DEEPSEEK_CJK = "[\u4e00-\u9fa5\u0800-\u4e00\uac00-\ud7ff]+"
@@ -45,12 +45,6 @@ _DEEPSEEK_CASED = (
     "\U0001e900-\U0001e943]+"
 )
 _DEEPSEEK_SIGNS = "\\s?[!-/:-~\uff01-\uff0f\uff1a-\uff5e\u2018-\u201f\u3000-\u3002]+"
-_DEEPSEEK_V3 = (
-    r"\p{N}{1,3}",
-    "[\u4e00-\u9fa5\u3040-\u309f\u30a0-\u30ff]+",
-    r"""[!"#$%&'()*+,\-./:;<=>?@\[\\\]^_`{|}~][A-Za-z]+|[^\r\n\p{L}\p{P}\p{S}]?[\p{L}\p{M}]+|"""
-    r" ?[\p{P}\p{S}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+",
-)
 _WIDE_SPACES = "it leaves spaces outside ASCII, such as U+3000, out of the pattern's ranges"
 _ASCII_CASE = "it knows upper and lower case only in ASCII, and some builds end a word at a combining mark"
 
@@ -64,7 +58,7 @@ KNOWN = (
     PreTokenizer("gpt-4o llama4 kanana2 minimax-m2 talkie", (_O200K,), flaw=_ASCII_CASE),
     PreTokenizer("tekken pixtral", (_TEKKEN,), ignore_merges=True, flaw=_ASCII_CASE),
     PreTokenizer("smollm starcoder refact command-r codeshell exaone minerva-7b", (r"\p{N}", _GPT2)),
-    PreTokenizer("deepseek-v3 hunyuan-dense joyai-llm", _DEEPSEEK_V3),
+    PreTokenizer("deepseek-v3 hunyuan-dense joyai-llm", tuple(map(str, UNNAMED["deepseek3"]))),
     PreTokenizer("deepseek-coder", (r"[\r\n]", r"\s?\p{L}+", r"\s?\p{P}+", _DEEPSEEK_CJK, r"\p{N}"), flaw=_WIDE_SPACES),
     PreTokenizer(
         "deepseek-llm",
