@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import browser, layouts, paths, scaling, sharing, speed
+from benchmarks import browser, layouts, mixing, paths, scaling, sharing, speed
 from benchmarks.timing import process
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
@@ -20,6 +20,7 @@ SECTIONS = {
         speed.starting,
         browser.app,
         scaling.tenfold,
+        mixing.mixing,
         scaling.huge,
     )
 }

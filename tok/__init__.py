@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from tok.corpus.corpus import Corpus
     from tok.shards.inspection import Inspection
     from tok.shards.manifest import Manifest
+    from tok.shards.mixing.forecast import Forecast
     from tok.shards.verification import Verification
     from tok.tokenizer.offsets.spans import Token
     from tok.tokenizer.tokenizer import PaddedBatch, Tokenizer
@@ -31,6 +32,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Comparison",
     "Corpus",
+    "Forecast",
     "Health",
     "Inspection",
     "Manifest",
@@ -60,6 +62,7 @@ __all__ = [
 _HOMES = {
     "Comparison": "analysis.comparison",
     "Corpus": "corpus.corpus",
+    "Forecast": "shards.mixing.forecast",
     "Health": "analysis.health",
     "Inspection": "shards.inspection",
     "Manifest": "shards.manifest",

@@ -60,6 +60,7 @@ VALUES = {
     },
     groups.MergingOptions: {
         "weight": {"pl": 2.5},
+        "mix": {"en": 1.0, "pl": 3.0},
         "min_frequency": 3,
         "max_piece_bytes": 0,
         "max_memory": 4 * 10**9,
@@ -80,6 +81,7 @@ VALUES = {
         "eos": True,
         "allow_special": True,
     },
+    groups.MixOptions: {"mix": {"en": 1.0, "pl": 3.0}, "mix_temperature": 2.5, "tokens": 20_000, "by_group": True},
     groups.RankFileOptions: {"preset": "llama3", "pattern": "gpt2", "special": {"<old>": 1000}},
     groups.ConversionOptions: {"to": "tiktoken", "rename": {"<old>": "<new>"}},
     groups.InspectionOptions: {"doc": 1, "dtype": "uint32"},
@@ -224,21 +226,24 @@ def test_reading_options_are_saved_with_a_corpus(table):
     assert library.corpus("table").options == groups.ReadingOptions(**values_of(groups.ReadingOptions, but=DATA_SET))
 
 
-@pytest.mark.parametrize(("verb", "mode"), [("train", None), ("extend", "Extend"), ("prune", "Prune")])
-def test_making_a_tokenizer(verb, mode, reading, press, workers):
-    command = press(fill(page("train", mode, corpus="table", t="mine"), OF_VERB[verb]))
+@pytest.mark.parametrize(
+    ("verb", "mode", "but"), [("train", None, {"weight"}), ("extend", "Extend", {"mix"}), ("prune", "Prune", ())]
+)
+def test_making_a_tokenizer(verb, mode, but, reading, press, workers):
+    command = press(fill(page("train", mode, corpus="table", t="mine"), OF_VERB[verb], but))
     workers.clear()
     record = stored(Path(helpers.run_json(*command)["path"], "training.json"))
-    assert_kept(values_of(*OF_VERB[verb]) | reading, command, record, workers)
+    assert_kept(values_of(*OF_VERB[verb], but=but) | reading, command, record, workers)
 
 
-def test_exporting(reading, press, workers):
+@pytest.mark.parametrize("but", [{"mix"}, {"mix_temperature"}])
+def test_exporting(but, reading, press, workers):
     form = page("export", corpus="table", t="mine")
     labelled(form, "Output folder").set_value("out")
-    command = press(fill(form, OF_VERB["export"]))
+    command = press(fill(form, OF_VERB["export"], but))
     workers.clear()
     helpers.run(*command)
-    assert_kept(values_of(*OF_VERB["export"]) | reading, command, stored("out/manifest.json"), workers)
+    assert_kept(values_of(*OF_VERB["export"], but=but) | reading, command, stored("out/manifest.json"), workers)
 
 
 @pytest.mark.parametrize("corpus", ["table", "parallel-sample"])

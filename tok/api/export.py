@@ -1,3 +1,5 @@
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -7,21 +9,26 @@ from tok.api.load import TokenizerLike, load
 from tok.api.names import CorpusLike, split_corpus
 from tok.base import progress
 from tok.base.arguments import checked
+from tok.base.errors import TokError
 from tok.base.paths import permitted
 from tok.corpus.corpus import Location
 from tok.corpus.split.rules import SIDES
-from tok.options.groups import ShardOptions
+from tok.options.groups import MixOptions, ShardOptions
 from tok.shards import writer
+from tok.shards.contents import group_folder
 from tok.shards.formats import FORMATS, Export
+from tok.shards.formats.base import ShardSizes
 from tok.shards.layout import choose_layout
-from tok.shards.manifest import Manifest
+from tok.shards.manifest import Manifest, ShardFile
+from tok.shards.mixing.forecast import Forecast, estimate_supply, forecast
+from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 
 
 @checked
 def export(
     corpus: CorpusLike,
     tokenizer: TokenizerLike,
-    output_dir: Location,
+    output_dir: Location | None = None,
     *,
     format: str = ShardOptions.format,
     prefix: str = ShardOptions.prefix,
@@ -31,19 +38,36 @@ def export(
     eos: bool = False,
     shuffle: bool = False,
     allow_special: bool = False,
+    mix: Mapping[str, float] | None = None,
+    mix_temperature: float | None = None,
+    tokens: int | str | None = None,
+    by_group: bool = False,
     val_frac: float | None = None,
     seed: int | None = None,
     split_by: str | None = None,
     threads: int | None = None,
     cluster: str | None = None,
     force: bool = False,
-) -> Manifest:
-    """Write shards, the tokenizer and a manifest. An interrupted export resumes when it is run again."""
+    dry_run: bool = False,
+) -> Manifest | Forecast:
+    """Write shards, the tokenizer and a manifest. An interrupted export resumes when it is run again.
+
+    With `dry_run` nothing is written, and the result is a `Forecast`: estimates for each group, from a sample.
+    """
     keywords, loaded = locals(), load(tokenizer)
-    layout = choose_layout(loaded, ShardOptions.among(keywords))
+    if output_dir is None and not dry_run:
+        raise TokError("The shards need a folder. Give --output-dir, or `output_dir` in Python.")
+    layout, mixing = choose_layout(loaded, ShardOptions.among(keywords)), MixOptions.among(keywords)
     progress.note(layout.description)
     text = split_corpus(corpus, keywords, [loaded.training])
-    return writer.export(writer.ExportRequest(text, loaded, layout, permitted(output_dir)), force=force)
+    if output_dir is not None and not dry_run:
+        return writer.export(writer.ExportRequest(text, loaded, layout, permitted(output_dir), mixing), force=force)
+    supply = estimate_supply(text, BulkEncoder(loaded.family, allow_special), layout.marks_a_document, mix or ())
+    expected = forecast(supply, mixing, layout)
+    for note in expected.notes:
+        progress.note(note)
+    progress.warn(*expected.warnings)
+    return expected
 
 
 class Instructions(NamedTuple):
@@ -56,7 +80,21 @@ def instructions(manifest: Manifest, folder: Path) -> Instructions:
     format, dtype = FORMATS[manifest.format], np.dtype(manifest.dtype).newbyteorder("<")
     prefix, vocab_size, boundary_id = manifest.settings["prefix"], manifest.vocab_size, manifest.boundary_id
     facts = Export(folder, prefix, dtype, vocab_size, boundary_id, manifest.splits, lambda: load(folder))
-    written = {
-        side: {folder / file.path: file.tokens for file in manifest.files if file.split == side} for side in SIDES
-    }
-    return Instructions(format.configuration(facts, written), format.edits(facts, written))
+    written = _sizes(manifest.files, folder)
+    if format.blends or not manifest.settings.get("by_group"):
+        return Instructions(format.configuration(facts, written), format.edits(facts, written))
+    lines, edits = [], []
+    for group in dict.fromkeys(file.group for file in manifest.files):
+        own = replace(facts, group_folder=group_folder(group), open_tokenizer=lambda: facts.tokenizer)
+        written = _sizes([file for file in manifest.files if file.group == group], folder)
+        if written["train"]:
+            lines.append(f"# {own.shards.name}\n{format.configuration(own, written)}")
+            edits += format.edits(own, written)
+    advice = (
+        "These lines read one group each. For a trainer that blends the groups, use --format megatron or datatrove."
+    )
+    return Instructions("\n\n".join(lines), [advice, *dict.fromkeys(edits)])
+
+
+def _sizes(files: list[ShardFile], folder: Path) -> ShardSizes:
+    return {side: {folder / file.path: file.tokens for file in files if file.split == side} for side in SIDES}

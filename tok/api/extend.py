@@ -22,6 +22,7 @@ def extend(
     min_frequency: int = MergingOptions.min_frequency,
     max_piece_bytes: int = MergingOptions.max_piece_bytes,
     weight: Mapping[str, float] | None = None,
+    mix: Mapping[str, float] | None = None,
     max_memory: int | str | None = None,
     val_frac: float | None = None,
     seed: int | None = None,

@@ -15,7 +15,8 @@ def export(
     corpus: "tok.Corpus",
     options: Keywords,
     tokenizer: TokenizerOption,
-    output_dir: Annotated[str, Option("--output-dir", "-o", help="The folder to write.")],
+    output_dir: Annotated[str | None, Option("--output-dir", "-o", help="The folder to write.")] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only estimate each group's tokens, epochs and disk.")] = False,
     force: Force = False,
     json: Json = False,
 ) -> str | bytes:
@@ -24,21 +25,46 @@ def export(
     \b
       tok export data/ -t mine -o out/
       tok export data/ -t gpt2 -o out/ --format megatron --shuffle
+      tok export data/ -t gpt2 -o out/ --mix web=70 --mix code=30 --tokens 10B
     """
     from tok.api.export import instructions
     from tok.base.paths import permitted
 
-    manifest = tok.export(corpus, only(tokenizer), output_dir, force=force, **options)
+    manifest = tok.export(corpus, only(tokenizer), output_dir, force=force, dry_run=dry_run, **options)
     if json:
         return as_json(manifest)
+    if isinstance(manifest, tok.Forecast):
+        return _forecast(manifest)
     rows = [
         (side, *vars(totals).values(), sum(file.split == side for file in manifest.files))
         for side, totals in manifest.splits.items()
     ]
-    configuration, edits = instructions(manifest, permitted(output_dir))
+    configuration, edits = instructions(manifest, permitted(str(output_dir)))
     heading = f"Wrote {manifest.format} shards of {manifest.dtype} ids to {output_dir}\n"
     heading += encoding_path.describe([(manifest.tokenizer, manifest.encoding_path)])
-    return paragraphs(heading, table(("", "documents", "bytes", "tokens", "shards"), rows), configuration, *edits)
+    sides = table(("", "documents", "bytes", "tokens", "shards"), rows)
+    groups = table(manifest.GROUP_COLUMNS, manifest.group_rows()) if manifest.is_mixed else None
+    return paragraphs(heading, sides, groups, configuration, *edits)
+
+
+def _forecast(expected: "tok.Forecast") -> str:
+    from tok.base.units import short
+
+    rows = [
+        (
+            name,
+            short(group.available),
+            f"{group.share:.1%}",
+            short(group.tokens),
+            f"{group.epochs:.3g}",
+            short(group.val_tokens),
+            short(group.disk_bytes, "B"),
+        )
+        for name, group in expected.groups.items()
+    ]
+    total = "in all", "", "", short(expected.tokens), "", short(expected.val_tokens), short(expected.disk_bytes, "B")
+    columns = "group", "available", "share", "tokens", "epochs", "held out", "disk"
+    return paragraphs("Estimates from a sample. Nothing was written.", table(columns, [*rows, total]))
 
 
 def verify(

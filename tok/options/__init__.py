@@ -12,7 +12,7 @@ OF_VERB: dict[str, tuple[type[OptionGroup], ...]] = {
     "prune": (groups.PruningOptions, *_RUN),
     "compare": (groups.ComparisonOptions, *_RUN),
     "sweep": (groups.SweepOptions, *_RUN),
-    "export": (groups.ShardOptions, *_RUN),
+    "export": (groups.ShardOptions, groups.MixOptions, *_RUN),
     "inspect": (groups.InspectionOptions,),
     "convert": (groups.ConversionOptions, groups.RankFileOptions),
     "prepare": (groups.PreparationOptions,),

@@ -1,5 +1,6 @@
 """Every option of every verb. Within a group, those that matter most come first."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, dataclass
@@ -19,6 +20,18 @@ def _count(help: str, default: Any = None, least: int = 1, **details: Any) -> An
 
 def _allow_special() -> Any:
     return option(False, "Read special-token strings in text as special.", label="Match special tokens")
+
+
+def _mix(help: str) -> Any:
+    return option(None, f"{help} A group that is not named is left out.", label="Shares", metavar="GROUP=NUMBER")
+
+
+def _check_mix(mix: Mapping[str, float] | None) -> None:
+    if mix is not None and not mix:
+        raise OptionError("mix", "names no group. Give at least one a share.")
+    for group, weight in (mix or {}).items():
+        if not 0 < weight < math.inf:
+            raise OptionError("mix", f"gives {group!r} the weight {weight:g}, which is not a positive number.")
 
 
 def _delimiter(typed: Any) -> Any:
@@ -133,6 +146,7 @@ class MergingOptions(OptionGroup):
     weight: Mapping[str, float] | None = option(
         None, "Scale a group's counts.", label="Weights", metavar="GROUP=NUMBER"
     )
+    mix: Mapping[str, float] | None = _mix("Scale the counts so that a group has this share of the bytes.")
     min_frequency: int = option(2, "Merge no pair that is rarer.", label="Minimum frequency", least=0, below=2**40)
     max_piece_bytes: int = option(
         256, "Cut longer pieces for merging; 0 for no cap.", label="Longest piece", least=0, below=2**40
@@ -150,6 +164,9 @@ class MergingOptions(OptionGroup):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        _check_mix(self.mix)
+        if self.mix and self.weight:
+            raise OptionError("mix", "and --weight both scale the groups. Give one of them.")
         if self.max_piece_bytes == 1:
             raise OptionError("max_piece_bytes", "is 0 for no cap, or at least 2.")
 
@@ -211,6 +228,35 @@ class ShardOptions(OptionGroup):
     bos: bool = option(False, "Put the BOS token before each document.", label="BOS before each document")
     eos: bool = option(False, "Put the boundary after each document.", label="Boundary after each document")
     allow_special: bool = _allow_special()
+
+
+@dataclass(frozen=True)
+class MixOptions(OptionGroup):
+    heading = "Mix"
+
+    mix: Mapping[str, float] | None = _mix("A group's share of the training tokens, such as web=60.")
+    mix_temperature: float | None = option(
+        None, "Shares follow the groups' tokens to the power 1/T: above 1 evens them.", label="Temperature", metavar="T"
+    )
+    tokens: int | None = _count(
+        "The size of the training side, such as 10B.", label="Training tokens", unset="the most with no repeats"
+    )
+    by_group: bool = option(
+        False, "A set of shards for each group, and the trainer's blend line.", label="Shards for each group"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_mix(self.mix)
+        if self.mix_temperature is not None and not 0 < self.mix_temperature < math.inf:
+            raise OptionError("mix_temperature", f"must be a positive number, not {self.mix_temperature:g}.")
+        if self.mix and self.mix_temperature:
+            raise OptionError("mix_temperature", "and --mix both set the shares. Give one of them.")
+
+    @property
+    def draws(self) -> bool:
+        """Whether the training side is drawn to quotas, and not simply all of the text."""
+        return bool(self.mix or self.mix_temperature or self.tokens)
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ class Shard:
     runs: list[Run]
     start: Position
     end: Position
+    group: str | None = None  # where each group has shards of its own
 
     @property
     def tokens(self) -> int:

@@ -24,6 +24,10 @@ class Layout:
     warnings: tuple[str, ...] = ()
 
     @property
+    def marks_a_document(self) -> int:
+        return len(self.marks.before) + len(self.marks.after)
+
+    @property
     def writes_ids_once(self) -> bool:
         """On one machine."""
         return self.format.holds_bare_ids and not self.options.shuffle

@@ -1,8 +1,8 @@
 """`manifest.json`: written last, so a folder that has one is a finished export."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError
@@ -11,6 +11,7 @@ from tok.base.ownership import MANIFEST_FILE
 from tok.base.placement import settle
 from tok.corpus.documents import Skipped, Totals
 from tok.corpus.split.rules import AnySplit
+from tok.options.groups import MixOptions
 
 if TYPE_CHECKING:
     import pandas
@@ -25,6 +26,7 @@ class ShardFile:
     tokens: int
     sha256: str
     size: int
+    group: str | None = None  # where each group has shards of its own
 
 
 @dataclass
@@ -32,6 +34,23 @@ class OtherFile:
     path: str
     sha256: str
     size: int
+
+
+@dataclass
+class HeldOutShare:
+    documents: int
+    tokens: int
+
+
+@dataclass
+class TrainingShare(HeldOutShare):
+    epochs: float
+
+
+@dataclass
+class GroupRecord:
+    train: TrainingShare
+    val: HeldOutShare
 
 
 @dataclass
@@ -55,6 +74,20 @@ class Manifest:
     warnings: list[str]
     version: int = 1
     encoding_path: EncodingPath | None = None
+    groups: dict[str, GroupRecord] = field(default_factory=dict)  # empty where there are too many
+    GROUP_COLUMNS: ClassVar = "group", "share", "documents", "tokens", "epochs", "held-out tokens"
+
+    @property
+    def is_mixed(self) -> bool:
+        return bool(self.groups) and any(self.settings.get(option.name) for option in MixOptions.declared())
+
+    def group_rows(self) -> list[tuple[str, str, int, int, float, int]]:
+        total = max(1, self.splits["train"].tokens)
+        return [
+            (name, f"{train.tokens / total:.1%}", train.documents, train.tokens, round(train.epochs, 3), val.tokens)
+            for name, group in self.groups.items()
+            for train, val in [(group.train, group.val)]
+        ]
 
     @property
     def every_file(self) -> list[ShardFile | OtherFile]:

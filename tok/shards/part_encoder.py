@@ -6,11 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, takewhile
+from operator import attrgetter
 from pathlib import Path
 from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.files import read_record, to_json, write_file
 from tok.corpus.documents import FALSE_BOUNDARY, Batch, Document, Place, Skip, Skipped, Totals
@@ -23,7 +25,7 @@ from tok.tokenizer.compiled.bulk_encoder import BulkEncoder, Encoded
 
 LOST, NORMALISED, HOLDS_SPECIAL = "loses text", "normalised", "holds a special id"
 SPELLS_SPECIAL = "spells a special token"
-_VERSION = 3
+_VERSION = 4
 
 
 class Marks(NamedTuple):
@@ -45,6 +47,7 @@ class EncodedPart:
     skipped: Skipped = field(default_factory=Skipped)
     flaws: Skipped = field(default_factory=Skipped)  # of documents that were written all the same
     census: Census = field(default_factory=Census)
+    groups: dict[str, dict[str, Totals]] = field(default_factory=dict)  # by group, then side
     version: int = _VERSION
 
     @staticmethod
@@ -80,12 +83,13 @@ class Store(Protocol):
         """All ids of a side, in order."""
 
 
-class _EncodedBatch(NamedTuple):
+class EncodedBatch(NamedTuple):
     sides: dict[str, tuple[EncodedDocuments, Totals]]
     skipped: Skipped
     flaws: Skipped
     with_special_ids: set[Place]
     census: Census
+    written: dict[str, list[Document]]  # of each side
 
 
 @dataclass
@@ -98,10 +102,10 @@ class PartEncoder:
     store: Store
     batch_bytes: ClassVar[int] = 2_000_000  # `bytes.join` keeps the GIL below a MiB
 
-    def work(self, batch: Batch) -> _EncodedBatch:
+    def work(self, batch: Batch) -> EncodedBatch:
         from tok.shards.kernels import marked  # the app's estimates need `Marks`, and no Numba
 
-        result = _EncodedBatch({}, batch.skipped, Skipped(), set(), Census.of(batch))
+        result = EncodedBatch({}, batch.skipped, Skipped(), set(), Census.of(batch), {})
         for side in SIDES:
             documents = list(batch.side(side).values())
             documents, encoded = self._without_false_boundaries(documents, self.encoder.encode(documents), result)
@@ -109,6 +113,7 @@ class PartEncoder:
                 result.flaws.add(Skip(NORMALISED if change.only_normalised else LOST, document.place, str(change)))
             written = marked(encoded, self.marks.before, self.marks.after, self.dtype)
             result.sides[side] = written, Totals.of(documents, len(written.ids))
+            result.written[side] = documents
         for document, special in self._spelled_specials(batch.documents):
             if document.place not in result.with_special_ids:
                 result.flaws.add(Skip(SPELLS_SPECIAL, document.place, special))
@@ -134,7 +139,7 @@ class PartEncoder:
         return [(documents[index], found[index]) for index in sorted(found)]
 
     def _without_false_boundaries(
-        self, documents: list[Document], encoded: Encoded, result: _EncodedBatch
+        self, documents: list[Document], encoded: Encoded, result: EncodedBatch
     ) -> tuple[list[Document], Encoded]:
         ids, watched = encoded.ids, self.watched_ids  # specials lie at one end of most vocabularies
         if not (watched and len(ids)) or ids.max() < min(watched) or ids.min() > max(watched):
@@ -164,17 +169,31 @@ class PartEncoder:
             )
         skipped.add(Skip(FALSE_BOUNDARY, place))
 
-    def combine(self, part: Part, partials: Iterator[_EncodedBatch]) -> EncodedPart:
+    def combine(self, part: Part, partials: Iterator[EncodedBatch]) -> EncodedPart:
         result = EncodedPart(part.index, {side: [] for side in SIDES}, {side: Totals() for side in SIDES})
         for batch in partials:
             result.skipped.update(batch.skipped)
             result.flaws.update(batch.flaws)
             result.census.update(batch.census)
             for side, (documents, totals) in batch.sides.items():
-                self.store.add(result, side, documents)
+                self.keep(result, side, batch.written[side], documents)
+                _count_groups(result, side, batch.written[side], documents.lengths.tolist())
                 result.totals[side] += totals
         self.store.close(result)
         return result
+
+    def keep(self, part: EncodedPart, side: str, documents: list[Document], encoded: EncodedDocuments) -> None:
+        self.store.add(part, side, encoded)
+
+
+def _count_groups(part: EncodedPart, side: str, documents: list[Document], lengths: list[int]) -> None:
+    first = 0
+    for group, members in groupby(documents, attrgetter("group")):
+        own = list(members)
+        if group in part.groups or len(part.groups) <= limits.GROUPS:  # one beyond shows that there are too many
+            sides = part.groups.setdefault(group, {})
+            sides[side] = sides.get(side, Totals()) + Totals.of(own, sum(lengths[first : first + len(own)]))
+        first += len(own)
 
 
 def _any_of(in_order: Iterable[bytes]) -> bytes:

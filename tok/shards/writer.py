@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from pathlib import Path
 
@@ -15,16 +15,20 @@ from tok.base import placement, progress
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import digest, remove, sha256_of, to_json
 from tok.base.ownership import MANIFEST_FILE
-from tok.corpus.documents import Skipped, Totals
+from tok.corpus.documents import Place, Skipped, note
 from tok.corpus.plan import Plan
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES
 from tok.corpus.tasks import SplitCorpus
+from tok.options.groups import MixOptions
+from tok.shards.contents import Contents, everything_once, group_folder
 from tok.shards.cutting import MOST_SHARDS, Shard, cut
 from tok.shards.formats import Chunk, Export, Format
 from tok.shards.growing_shards import GrowingShards
 from tok.shards.layout import Layout
 from tok.shards.manifest import SHARDS_FOLDER, Manifest, OtherFile, ShardFile
+from tok.shards.mixing.group_encoder import GroupEncoder, Selection
+from tok.shards.mixing.mixer import first_selection, mixed
 from tok.shards.output_folder import in_the_way, kept_files, new_tokenizer_files
 from tok.shards.part_encoder import HOLDS_SPECIAL, LOST, NORMALISED, SPELLS_SPECIAL, EncodedPart, PartEncoder, Store
 from tok.shards.part_runs import PartRuns
@@ -48,6 +52,7 @@ class ExportRequest:
     tokenizer: Tokenizer
     layout: Layout
     folder: Path
+    mix: MixOptions = field(default_factory=MixOptions)
 
 
 @explain_os_errors()
@@ -57,9 +62,8 @@ def export(request: ExportRequest, *, force: bool) -> Manifest:
     with placement.writing(folder) as staged:
         work, kept = staged.parent, kept_files(folder, request.tokenizer)
         remove(work / _SCRATCH)
-        store = _open_store(request, work)
-        parts = _encode_parts(request, store)
-        manifest = _assemble(request, store, parts, staged)
+        (work / _SCRATCH).mkdir()
+        manifest = _assemble(request, _contents(request, work), staged)
         added = (_write(staged, name, [data]) for name, data in new_tokenizer_files(request.tokenizer, kept).items())
         found = (OtherFile(name, sha256_of(folder / name), (folder / name).stat().st_size) for name in kept)
         manifest.tokenizer_files = sorted([*added, *found], key=lambda file: file.path)
@@ -72,13 +76,28 @@ def export(request: ExportRequest, *, force: bool) -> Manifest:
     return manifest
 
 
-def _open_store(request: ExportRequest, work: Path) -> Store:
+def _contents(request: ExportRequest, work: Path) -> Contents:
+    encoder = BulkEncoder(request.tokenizer.family, request.layout.options.allow_special)
+    if not request.mix.changed():
+        store = _open_store(request, work)
+        return everything_once(store, _encode_parts(request, encoder, store))
+    first = first_selection(request.corpus, request.mix, encoder, request.layout)
+
+    def encode(selection: Selection) -> list[EncodedPart]:
+        for too_small in work.glob("parts-*") if selection != first else ():
+            remove(too_small)
+        return _encode_parts(request, encoder, _open_store(request, work, selection), selection)
+
+    return mixed(request.mix, first, encode, work / _SCRATCH)
+
+
+def _open_store(request: ExportRequest, work: Path, selection: Selection | None = None) -> Store:
     plan, layout = request.corpus.plan, request.layout
-    in_order = layout.writes_ids_once and not request.corpus.workers.cluster
+    in_order = layout.writes_ids_once and not (selection or request.corpus.workers.cluster)
     corpus = plan.fingerprint, len(plan.parts), request.corpus.split
     encoding = request.tokenizer.sha256, layout.marks, layout.dtype.str, layout.options.allow_special
     cutting = in_order and (layout.format.name, layout.options.shard_tokens)
-    folder = work / f"parts-{digest(corpus, *encoding, cutting, str(work))}"
+    folder = work / f"parts-{digest(corpus, *encoding, cutting, selection, str(work))}"
     for earlier in work.glob("parts-*"):
         if earlier != folder or plan.fingerprint is None:
             progress.note("An unfinished export was of other inputs, or of a stream, so this one starts afresh.")
@@ -87,12 +106,15 @@ def _open_store(request: ExportRequest, work: Path) -> Store:
     return GrowingShards(folder, layout) if in_order else PartRuns(folder, layout.dtype.str)
 
 
-def _encode_parts(request: ExportRequest, store: Store) -> list[EncodedPart]:
+def _encode_parts(
+    request: ExportRequest, encoder: BulkEncoder, store: Store, selection: Selection | None = None
+) -> list[EncodedPart]:
     plan, layout, family = request.corpus.plan, request.layout, request.tokenizer.family
     specials = [token_id for token_id in family.specials.values() if token_id != family.unknown_id]
     watched = () if layout.options.allow_special else (layout.marks.boundary_id, *specials)
-    encoder, skips = BulkEncoder(family, layout.options.allow_special), plan.corpus.options.on_error == "skip"
-    task = PartEncoder(encoder, layout.marks, watched, skips, layout.dtype.str, store)
+    skips = plan.corpus.options.on_error == "skip"
+    kind = partial(GroupEncoder, selection=selection) if selection else PartEncoder
+    task = kind(encoder, layout.marks, watched, skips, layout.dtype.str, store)
     done = {part.index: part for part in store.resume(request.corpus)}
     if done:
         progress.note(f"Resuming: {len(done):,} of {len(plan.parts):,} parts are already encoded.")
@@ -101,18 +123,27 @@ def _encode_parts(request: ExportRequest, store: Store) -> list[EncodedPart]:
         for result in results:
             store.commit(result)
             done[result.index] = result
-    return [done[part.index] for part in plan.parts]
+    parts = [done[part.index] for part in plan.parts]
+    if not any(part.census.group_bytes for part in parts):
+        raise plan.nothing_to_read(_account(plan, parts)[0])
+    return parts
 
 
-def _assemble(request: ExportRequest, store: Store, parts: list[EncodedPart], staged: Path) -> Manifest:
+def _assemble(request: ExportRequest, contents: Contents, staged: Path) -> Manifest:
     layout, format, marks = request.layout, request.layout.format, request.layout.marks
     plan, split, tokenizer = request.corpus.plan, request.corpus.split, request.tokenizer
-    totals = {side: sum((part.totals[side] for part in parts), Totals()) for side in SIDES}
+    parts, totals = contents.parts, contents.totals
     skipped, warnings = _account(plan, parts)
+    for group in contents.left_out:
+        skipped.add(note("Groups left out of the mix", Place(group)))
     if not any(total.documents for total in totals.values()):
         raise plan.nothing_to_read(skipped)
-    (scratch := staged.with_name(_SCRATCH)).mkdir()
-    shards = [shard for side in SIDES for shard in _shards(request, side, store.runs(side, parts), scratch)]
+    shards = [
+        replace(shard, group=group)
+        for side in SIDES
+        for number, (group, runs) in enumerate(contents.sets.items())
+        for shard in _shards(request, side, runs[side], staged.with_name(_SCRATCH) / f"{side}-{number}")
+    ]
     prefix, vocab_size = layout.options.prefix, tokenizer.vocab_size
     facts = Export(request.folder, prefix, layout.dtype, vocab_size, marks.boundary_id, totals, lambda: tokenizer)
     files, side_files = _write_shards(request, shards, facts, staged)
@@ -134,11 +165,12 @@ def _assemble(request: ExportRequest, store: Store, parts: list[EncodedPart], st
         tokenizer=tokenizer.name,
         tokenizer_files=[],
         encoding_path=tokenizer.family.encoding_path,
-        settings=layout.options.record(),
+        settings=layout.options.record() | request.mix.record(),
         split=split,
         corpus=plan.record(),
         skipped=skipped,
-        warnings=[*warnings, *layout.warnings, *format.warnings(facts, shards)],
+        warnings=[*warnings, *contents.warnings, *layout.warnings, *format.warnings(facts, shards)],
+        groups=contents.group_records(),
     )
 
 
@@ -147,11 +179,15 @@ def _write_shards(
 ) -> tuple[list[ShardFile], list[OtherFile]]:
     format = request.layout.format
     files: list[ShardFile] = []
-    others = [_write(staged, f"{SHARDS_FOLDER}/{name}", [data]) for name, data in format.shared_files(facts).items()]
+    others = [
+        _write(staged, f"{SHARDS_FOLDER}/{group_folder(group)}{name}", [data])
+        for group in dict.fromkeys(shard.group for shard in shards)
+        for name, data in format.shared_files(facts).items()
+    ]
     progress.report("Writing shards", 0, len(shards))
     written = request.corpus.map(partial(_write_shard, format, shards, facts, staged), range(len(shards)))
     for (main, *beside), shard in zip(written, shards, strict=True):
-        files.append(ShardFile(main.path, shard.split, shard.tokens, main.sha256, main.size))
+        files.append(ShardFile(main.path, shard.split, shard.tokens, main.sha256, main.size, shard.group))
         others += beside
         progress.report("Writing shards", len(files), len(shards))
     return files, others
@@ -159,9 +195,8 @@ def _write_shards(
 
 def _write_shard(format: Format, shards: list[Shard], facts: Export, staged: Path, index: int) -> list[OtherFile]:
     """Called by any worker. It takes all shards, since they share their runs, and so are sent to a cluster once."""
-    (name, chunks), *beside = (
-        (f"{SHARDS_FOLDER}/{name}", chunks) for name, chunks in format.files(shards[index], facts)
-    )
+    folder = f"{SHARDS_FOLDER}/{group_folder(shards[index].group)}"
+    (name, chunks), *beside = ((folder + name, chunks) for name, chunks in format.files(shards[index], facts))
     main = _linked(staged, name, shards[index].ready_run) or _write(staged, name, chunks)
     return [main, *(_write(staged, *file) for file in beside)]
 
@@ -187,12 +222,12 @@ def _account(plan: Plan, parts: list[EncodedPart]) -> tuple[Skipped, list[str]]:
     return skipped, [f"{summary}; first in {flaws.examples[flaw][0]}." for flaw, summary in summaries.items()]
 
 
-def _shards(request: ExportRequest, side: str, runs: list[Run], scratch: Path) -> list[Shard]:
+def _shards(request: ExportRequest, side: str, runs: list[Run], stem: Path) -> list[Shard]:
     tokens, format = sum(run.tokens for run in runs), request.layout.format
-    if request.layout.options.shuffle:
+    if request.layout.options.shuffle and tokens and not (side == "train" and request.mix.draws):  # a mix is shuffled
         progress.report("Shuffling")
         random = np.random.default_rng([request.corpus.split.seed, SIDES.index(side)])
-        runs = list(shuffled(runs, scratch / side, random))
+        runs = list(shuffled(runs, stem, random))
     targets = format.cuts(tokens, request.layout.options.shard_tokens)
     if (count := len(targets) + 1) > MOST_SHARDS:
         raise TokError(f"That would make {count:,} shards, and the limit is {MOST_SHARDS:,}. Raise --shard-tokens.")

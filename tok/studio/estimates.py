@@ -3,6 +3,7 @@
 import math
 import re
 import shutil
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,9 +17,13 @@ from tok.corpus import preview as previews
 from tok.corpus.corpus import Corpus
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.preview import Preview
+from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Sighting
+from tok.corpus.tasks import SplitCorpus
 from tok.options.groups import ShardOptions
 from tok.shards.layout import Layout, choose_layout
+from tok.shards.mixing.forecast import Supply, estimate_supply
+from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import memory
 
@@ -109,19 +114,28 @@ class ExportEstimate:
     warnings: list[str]
 
 
-def estimate_export(looked: Survey, tokenizer: Tokenizer, folder: Path, options: ShardOptions) -> ExportEstimate:
+def estimate_groups(
+    looked: Survey, tokenizer: Tokenizer, val_frac: float, marks: int, named: Collection[str]
+) -> Supply:
+    corpus = SplitCorpus(looked.plan, Split(val_frac=val_frac))
+    return estimate_supply(corpus, BulkEncoder(tokenizer.family), marks, named)
+
+
+def estimate_export(
+    looked: Survey, tokenizer: Tokenizer, folder: Path, options: ShardOptions, mixed_tokens: int = 0
+) -> ExportEstimate:
     layout = choose_layout(tokenizer, options)
     rows, seen = tokenizer.encode_batch(looked.texts), looked.preview
     per_byte = sum(map(len, rows)) / max(1, sum(len(text.encode()) for text in looked.texts))
     per_byte += len(seen.documents) / max(1, sum(len(document.data) for document in seen.documents))
-    tokens = round(seen.text_bytes * per_byte)
+    tokens = mixed_tokens or round(seen.text_bytes * per_byte)
     disk = tokens * layout.dtype.itemsize
     free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
     warnings = list(layout.warnings)
     changes = filter(None, map(tokenizer.family.change, map(str.encode, looked.texts), rows))
     if lost := next((change for change in changes if not change.only_normalised), None):
         warnings.append(f"{tokenizer.name} loses text: {lost}.")
-    if (peak := layout.peak_tokens(tokens) * layout.dtype.itemsize) > free:
+    if (peak := (3 * mixed_tokens or layout.peak_tokens(tokens)) * layout.dtype.itemsize) > free:
         needed, left = short(peak, "B"), short(free, "B")
         warnings.append(f"The export needs about {needed} while it runs, and the disk has {left} free.")
     return ExportEstimate(layout, tokens, disk, free, warnings)

@@ -7,10 +7,12 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from tok.base.errors import OptionError, TokError, listed
+from tok.base import progress
+from tok.base.errors import OptionError, TokError
 from tok.corpus.documents import Batch, Document, Skipped, Totals
 from tok.corpus.parts import Part
 from tok.corpus.plan import WHOLE_PART
+from tok.corpus.shares import check_named, left_out, shares_of
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES, Split
 from tok.corpus.tasks import SplitCorpus
@@ -31,7 +33,7 @@ class Pile(NamedTuple):
 
     side: str
     weight: int
-    group: str  # empty, but for held-out text that must be weighed by group
+    group: str  # empty, but for text that must be weighed by group
 
 
 @dataclass
@@ -46,11 +48,11 @@ class Counted:
 
     def for_training(self) -> tuple[PieceCounts, int]:
         """The training side with its weights applied, and what one occurrence counts as."""
-        tables = {pile.weight: counts for pile, counts in self.pieces.items() if pile.side == "train"}
-        if list(tables) == [WEIGHT_UNIT]:
-            return tables[WEIGHT_UNIT], 1
+        tables = [(pile.weight, counts) for pile, counts in self.pieces.items() if pile.side == "train"]
+        if [weight for weight, _ in tables] == [WEIGHT_UNIT]:
+            return tables[0][1], 1
         weighted = PieceCounts()
-        for weight, counts in tables.items():
+        for weight, counts in tables:
             weighted.update(counts, weight)
         return weighted, WEIGHT_UNIT
 
@@ -61,6 +63,7 @@ class _Counting:
     split: Split
     weights: Mapping[str, int]
     max_memory: int
+    mix: Mapping[str, float] | None = None
     batch_bytes: ClassVar[int] = WHOLE_PART
 
     def work(self, batch: Batch) -> Counted:
@@ -78,6 +81,8 @@ class _Counting:
         return counted
 
     def _pile(self, side: str, group: str) -> Pile:
+        if self.mix and side == "train":  # its weight follows from its size, once that is known
+            return Pile(side, WEIGHT_UNIT, group) if group in self.mix else Pile(side, 0, "")
         is_uneven = side == "val" and self.split.by == "group"
         return Pile(side, self.weights.get(group, WEIGHT_UNIT), group if is_uneven else "")
 
@@ -128,7 +133,7 @@ def count_pieces(corpus: SplitCorpus, family: JsonFamily, options: MergingOption
     if reason := family.abilities.why_not_mergeable:
         raise TokError(f"Tok cannot add merges to this tokenizer and be sure of the result: {reason}")
     scaled = {group: round(weight * WEIGHT_UNIT) for group, weight in weights.items()}
-    task, total = _Counting(family, split, scaled, max_memory or memory.default_limit()), Counted()
+    task, total = _Counting(family, split, scaled, max_memory or memory.default_limit(), options.mix), Counted()
     total.skipped.update(plan.skipped)
     # Each part is counted apart, and a large one's table may be large too.
     room_a_part = _ROOM_A_STORED_BYTE * max(1, *(part.size for part in plan.parts))
@@ -138,9 +143,26 @@ def count_pieces(corpus: SplitCorpus, family: JsonFamily, options: MergingOption
         if total.totals["val"].documents:
             raise TokError("Every document was held out, so there is nothing to train on. Lower --val-frac.")
         raise plan.nothing_to_read(total.skipped)
-    if unknown := sorted(weights.keys() - total.weighted_groups):
-        groups = listed(sorted(total.census.group_bytes))
-        raise OptionError("weight", f"names {unknown[0]!r}, which is not one of the groups: {groups}.")
+    check_named(weights, total.weighted_groups | total.census.group_bytes.keys(), "weight")
+    if options.mix:
+        mixed = _weights_of(options.mix, total.census)
+        total.pieces = {
+            pile._replace(weight=mixed.get(pile.group, 0)) if pile.side == "train" else pile: counts
+            for pile, counts in total.pieces.items()
+        }
     for counts in total.pieces.values():
         counts.table.freeze()
     return total
+
+
+def _weights_of(mix: Mapping[str, float], census: Census) -> dict[str, int]:
+    """Those that give each group its share of the training bytes."""
+    sizes = {name: size - census.held_out_bytes[name] for name, size in census.group_bytes.items()}
+    weights = {name: share / sizes[name] for name, share in shares_of(mix, sizes).items()}
+    if max(weights.values()) > 100_000 * (least := min(weights.values())):
+        raise OptionError("mix", "would count one group's text over 100,000 times as much as another's. Even it out.")
+    # The bytes in all stay as they are, unless a weight would then be too small to keep in thousandths.
+    scale = max(sum(sizes[name] for name in mix), 0.1 / least)
+    for note in left_out(mix, sizes):
+        progress.note(note)
+    return {name: round(weight * scale * WEIGHT_UNIT) for name, weight in weights.items()}

@@ -110,7 +110,7 @@ def _fair_split(plan: Plan, asked: Split) -> Split:
 def _survey(plan: Plan, split: Split) -> list[_Group]:
     """Reads each group only until `hash` is sure to serve it. What is not read is left to `hash`."""
     groups: dict[str, _Group] = defaultdict(lambda: _Group(split))
-    parts = [(part, _groups_of(part)) for part in plan.parts if plan.can_be_reread]
+    parts = [(part, groups_of(part)) for part in plan.parts if plan.can_be_reread]
     # Where only the rows tell the groups, finding them all takes reading everything.
     may_read_all = sum(part.size for part, names in parts if names is None) <= QUICK_READ_BYTES
     documents = 0
@@ -134,7 +134,7 @@ def _survey(plan: Plan, split: Split) -> list[_Group]:
     return [group for group in groups.values() if group.sizes]
 
 
-def _groups_of(part: Part) -> frozenset[str] | None:
+def groups_of(part: Part) -> frozenset[str] | None:
     """None where its files' paths do not tell."""
     files, options = part.source.files, part.options
     holds_folders = any(file.is_loose and kind_of(file.name, options).format in ARCHIVES for file in files)

@@ -33,6 +33,7 @@ class Export:
     boundary_id: int
     totals: dict[str, Totals]
     open_tokenizer: Callable[[], Tokenizer]  # which takes up to a second, and most lines do without
+    group_folder: str = ""  # where each group has shards of its own
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -40,7 +41,7 @@ class Export:
 
     @property
     def shards(self) -> Path:
-        return self.folder / SHARDS_FOLDER
+        return self.folder / SHARDS_FOLDER / self.group_folder
 
     @property
     def padded_size(self) -> int:
@@ -80,6 +81,7 @@ class Format(ABC):
     whole_documents = False
     evens_last_shards = False  # for a loader that needs a whole batch from every shard
     holds_bare_ids = True  # its first file is `header` and then the ids
+    blends = False  # its trainer reads the shards of several groups by weight
     wide_dtype = "<u4"
     reads_wide_ids = True
     eos_advice: str | None = None  # for a trainer that takes EOS for the boundary: how to give it another {id}

@@ -1,6 +1,7 @@
 """datatrove and nanotron: `.ds` ids, with document ends in `.ds.index` and the tokenizer in `.ds.metadata`."""
 
 import json
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ class Datatrove(Format):
     name = "datatrove"
     trainer = "nanotron or datatrove"
     summary = "A folder of .ds files a split, with their indexes, and the boundary token after each document."
-    boundary_after = whole_documents = True
+    boundary_after = whole_documents = blends = True
     eos_advice = "pass eos_token_id={id} to get_tb_datasets in nanotron's run_train.py"
 
     def files(self, shard: Shard, export: Export) -> Files:
@@ -54,8 +55,13 @@ class Datatrove(Format):
         return [moving]
 
     def configuration(self, export: Export, written: ShardSizes) -> str:
-        # YAML would read JSON's escape of an emoji as two broken characters.
-        folder, train = (json.dumps(str(path), ensure_ascii=False) for path in (export.folder, export.shards / "train"))
+        folder, tokens = _quoted(export.folder), Counter[Path]()
+        for path, count in written["train"].items():
+            tokens[path.parent] += count
+        train = _quoted(next(iter(tokens), export.shards / "train"))
+        if len(tokens) > 1:
+            weights = ", ".join(f"{count / tokens.total():.9f}" for count in tokens.values())
+            train = f"[{', '.join(map(_quoted, tokens))}]\n      dataset_weights: [{weights}]"
         return (
             f"tokenizer:\n  tokenizer_name_or_path: {folder}\n"
             f"model:\n  model_config:\n    vocab_size: {export.vocab_size}\n"
@@ -73,3 +79,7 @@ class Datatrove(Format):
         ends = np.fromfile(index, "<u8").astype(np.int64)
         width = 4 if len(ends) and path.stat().st_size == 4 * ends[-1] else 2
         return base.open_ids(self.name, path, np.dtype(f"<u{width}"), lengths=np.diff(ends, prepend=0))
+
+
+def _quoted(path: Path) -> str:
+    return json.dumps(str(path), ensure_ascii=False)  # YAML would read an emoji's escape as two broken characters

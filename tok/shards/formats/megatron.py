@@ -24,7 +24,7 @@ class Megatron(Format):
     name = "megatron"
     trainer = "Megatron-LM"
     summary = "A few large .bin and .idx pairs of whole documents, each followed by the boundary token."
-    boundary_after = whole_documents = True
+    boundary_after = whole_documents = blends = True
     wide_dtype = "<i4"  # it has no uint32
     eos_advice = "give Megatron --tokenizer-type NullTokenizer with --null-tokenizer-eod-id {id}"
 

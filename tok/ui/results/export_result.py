@@ -61,6 +61,10 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
             "On disk": short(sum(file.size for file in manifest.every_file), "B"),
         }
     )
+    if manifest.is_mixed:
+        columns = [name.capitalize() for name in manifest.GROUP_COLUMNS]
+        rows = [dict(zip(columns, row, strict=True)) for row in manifest.group_rows()]
+        show.table(rows, column_config=show.numbers(*columns[2:]))
     if manifest.split.cuts_documents:
         show.small("Where there are few documents, the end of each is held out, and is a document of its own.")
     show.reading(manifest.skipped)

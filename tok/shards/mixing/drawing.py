@@ -1,0 +1,133 @@
+"""Drawing each group's documents to its quota, and weaving the groups together, in bounded memory."""
+
+import heapq
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tok.base import progress
+from tok.corpus.documents import Totals
+from tok.shards.runs import CHUNK_TOKENS, Array, EncodedDocuments, Run
+from tok.shards.shuffle import shuffled
+
+_BINS = 1 << 14
+
+
+class Draw:
+    """Whole epochs of a group, and for the rest the documents with the lowest lots, each once more."""
+
+    def __init__(self, runs: list[Run], sizes: list[Run], quota: int, seed: tuple[int, ...]) -> None:
+        self._runs, self._sizes, self._seed = runs, sizes, seed
+        self._epochs, rest = divmod(quota, max(1, sum(run.tokens for run in runs)))
+        self._below, self.lacking, self.next_length = self._first_lot_beyond(rest) if rest else (0.0, 0, 0)
+
+    def _lots(self) -> Iterator[tuple[Run, Array]]:
+        """Made afresh each time, so that only one run's are ever in memory."""
+        random = np.random.default_rng([*self._seed, 0])
+        return ((run, random.random(run.documents)) for run in self._runs)
+
+    def _first_lot_beyond(self, tokens: int) -> tuple[float, int, int]:
+        """The lot of the first document that does not fit, the tokens that are then lacking, and its length."""
+        bins = np.zeros(_BINS)
+        for run, lots in self._lots():
+            np.add.at(bins, (lots * _BINS).astype(int), run.lengths(0, run.documents))
+        last = int(np.searchsorted(np.cumsum(bins), tokens, "right"))
+        tokens -= int(bins[:last].sum())
+        within = [
+            (float(lots[index]), int(run.lengths(index, index + 1)[0]))
+            for run, lots in self._lots()
+            for index in np.flatnonzero((lots * _BINS).astype(int) == last).tolist()
+        ]
+        within.sort()
+        ends = np.cumsum([length for _, length in within])
+        lot, length = within[fitting := int(np.searchsorted(ends, tokens, "right"))]
+        return lot, tokens - int(ends[fitting]) + length, length
+
+    def take_next(self) -> None:
+        self._below = float(np.nextafter(self._below, 1))
+
+    def totals(self) -> Totals:
+        total = Totals()
+        for (run, lots), sizes in zip(self._lots(), self._sizes, strict=True):
+            copies = self._epochs + (lots < self._below)
+            size, tokens = (int(copies @ each.lengths(0, run.documents)) for each in (sizes, run))
+            total += Totals(int(copies.sum()), size, tokens)
+        return total
+
+    def piles(self, stem: Path) -> Iterator[Run]:
+        """Each epoch in an order of its own. A pile is deleted when the next is asked for."""
+        random = np.random.default_rng([*self._seed, 1])
+        rest = [_Subset.of(run, lots < self._below) for run, lots in self._lots()]
+        for epoch in range(self._epochs + any(run.documents for run in rest)):
+            for pile in list(shuffled(self._runs if epoch < self._epochs else rest, stem, random)):
+                if pile.documents:
+                    yield pile
+                pile.delete()
+
+
+@dataclass
+class _Subset(Run):
+    """Some of a run's documents, to be read in chunks."""
+
+    whole: Run = field(kw_only=True)
+    chosen: Array = field(kw_only=True)  # a bit a document
+
+    @staticmethod
+    def of(run: Run, chosen: Array) -> Run:
+        tokens = int(run.lengths(0, run.documents)[chosen].sum())
+        return _Subset(run.stem, run.dtype, int(chosen.sum()), tokens, whole=run, chosen=np.packbits(chosen))
+
+    def chunks(self) -> Iterator[EncodedDocuments]:
+        chosen, first = np.unpackbits(self.chosen), 0
+        for chunk in self.whole.chunks() if self.documents else ():
+            yield chunk.take(np.flatnonzero(chosen[first : first + len(chunk.lengths)]))
+            first += len(chunk.lengths)
+
+
+def round_off(draws: Mapping[str, Draw]) -> None:
+    """Each group ends just short of its quota or just beyond, so that the total too is right to within a document."""
+    short = [draw for draw in draws.values() if draw.lacking]
+    lacking = sum(draw.lacking for draw in short)
+    for draw in sorted(short, key=lambda draw: -draw.lacking / draw.next_length):
+        if 2 * lacking >= draw.next_length:
+            draw.take_next()
+            lacking -= draw.next_length
+
+
+class _Stretch(NamedTuple):
+    window: int
+    documents: EncodedDocuments
+    places: Array  # of each document's middle among its group's tokens, from 0 to 1
+
+
+def woven(draws: list[tuple[Draw, int]], out: Run) -> Run:
+    """All groups, given with their tokens, advance at the same pace. So any stretch of the result has their shares."""
+    total = sum(tokens for _, tokens in draws)
+    windows = 1 + total // CHUNK_TOKENS
+    groups = [
+        _stretches(draw.piles(Path(f"{out.stem}-{number}")), tokens, windows)
+        for number, (draw, tokens) in enumerate(draws)
+    ]
+    for _, same in groupby(heapq.merge(*groups, key=lambda each: each.window), lambda each: each.window):
+        _, documents, places = zip(*same, strict=True)
+        together = EncodedDocuments(*map(np.concatenate, zip(*documents, strict=True)))
+        out.append(together.take(np.argsort(np.concatenate(places), kind="stable")))
+        progress.report("Mixing", out.tokens, total)
+    return out
+
+
+def _stretches(piles: Iterator[Run], tokens: int, windows: int) -> Iterator[_Stretch]:
+    before = 0
+    for pile in piles:
+        lengths = pile.lengths(0, pile.documents)
+        bounds = np.append(0, np.cumsum(lengths))
+        places = (before + bounds[:-1] + lengths / 2) / tokens
+        window = (places * windows).astype(int)
+        for first, end in pairwise([0, *(np.flatnonzero(np.diff(window)) + 1).tolist(), len(lengths)]):
+            documents = EncodedDocuments(pile.ids(int(bounds[first]), int(bounds[end])), lengths[first:end])
+            yield _Stretch(int(window[first]), documents, places[first:end])
+        before += pile.tokens

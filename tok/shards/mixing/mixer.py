@@ -1,0 +1,129 @@
+"""From a corpus to the runs of a mix: encode enough of each group, draw its quota, and weave the groups."""
+
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+
+from tok.base import limits, progress
+from tok.base.errors import TokError, listed
+from tok.base.files import digest
+from tok.base.units import short
+from tok.corpus.documents import Totals
+from tok.corpus.shares import left_out
+from tok.corpus.split.census import Census
+from tok.corpus.split.rules import SIDES
+from tok.corpus.tasks import SplitCorpus
+from tok.options.groups import MixOptions
+from tok.shards.contents import Contents, by_side
+from tok.shards.layout import Layout
+from tok.shards.mixing.drawing import Draw, round_off, woven
+from tok.shards.mixing.forecast import estimate_supply
+from tok.shards.mixing.group_encoder import POOL, SIZES, Selection, runs_of
+from tok.shards.mixing.quotas import quotas, repetition_warnings
+from tok.shards.part_encoder import EncodedPart
+from tok.shards.runs import Run
+from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
+
+_MARGIN = 1.25  # over a quota, since a selection that falls short costs another pass
+SPARE_TOKENS = 500_000  # more of each group, for the luck of the draw
+
+
+def first_selection(corpus: SplitCorpus, options: MixOptions, encoder: BulkEncoder, layout: Layout) -> Selection:
+    selection = Selection(corpus.split.seed, tuple(sorted(options.mix)) if options.mix else None)
+    # A stream is read once; and with a temperature alone, every group's size counts in full.
+    if not corpus.plan.can_be_reread or not (options.mix or options.tokens):
+        return selection
+    supply = estimate_supply(corpus, encoder, layout.marks_a_document, options.mix or ()).train
+    if len(supply) > limits.GROUPS and not (options.mix or options.mix_temperature or options.by_group):
+        selection, supply = replace(selection, is_pooled=True), {POOL: sum(supply.values())}
+    wanted = quotas(options, {name: round(tokens) for name, tokens in supply.items()})
+    rates = {name: (_MARGIN * tokens + SPARE_TOKENS) / max(1, supply[name]) for name, tokens in wanted.items()}
+    return replace(selection, rates=_worthwhile(rates))
+
+
+def _worthwhile(rates: Mapping[str, float]) -> dict[str, float]:
+    """To save less than half is not worth losing a group's exact size."""
+    return {name: rate for name, rate in rates.items() if rate < 0.5}
+
+
+def mixed(
+    options: MixOptions, selection: Selection, encode: Callable[[Selection], list[EncodedPart]], scratch: Path
+) -> Contents:
+    while True:
+        parts = encode(selection)
+        encoded, available = _sizes(parts, selection)
+        wanted = quotas(options, available)
+        rates = selection.rates
+        sampled = [name for name in wanted if name in rates and available[name]]
+        if not (lacking := [name for name in sampled if encoded[name]["train"].tokens < max(1, wanted[name])]):
+            break
+        progress.note(f"The sample of {listed(lacking)} fell short, so more is encoded.")
+        more = {
+            name: rates[name] * max(3, 2 * wanted[name] / max(1, encoded[name]["train"].tokens)) for name in lacking
+        }
+        selection = replace(selection, rates=_worthwhile(rates | more))
+    for note in left_out(options.mix, available):
+        progress.note(note)
+    groups = {name: encoded[name] for name in wanted}
+    sets: dict[str | None, dict[str, list[Run]]] = {
+        name: {side: runs_of(parts, side, name) for side in SIDES} for name in wanted
+    }
+    if not options.draws:
+        return Contents(parts, sets, by_side(groups.values()), groups)
+    draws = {
+        name: Draw(sets[name]["train"], runs_of(parts, SIZES, name), quota, (selection.seed, int(digest(name), 16)))
+        for name, quota in wanted.items()
+    }
+    round_off(draws)
+    for name, draw in draws.items():
+        groups[name]["train"] = draw.totals()
+    if not (drawn := [name for name in wanted if groups[name]["train"].tokens]):
+        raise TokError("The mix is smaller than one document. Raise --tokens, or cut documents with --separator.")
+
+    totals, dtype = by_side(groups.values()), sets[drawn[0]]["train"][0].dtype
+    _check_room(totals["train"].tokens, dtype, scratch)
+
+    def weave(names: list[str]) -> list[Run]:
+        out = Run(str(scratch / f"mix-{digest(names)}"), dtype)
+        return [woven([(draws[name], groups[name]["train"].tokens) for name in names], out)]
+
+    if options.by_group:
+        sets = {name: sets[name] | {"train": weave([name])} for name in wanted}
+    else:
+        sets = {None: {"train": weave(drawn), "val": [run for own in sets.values() for run in own["val"]]}}
+    epochs = {name: groups[name]["train"].tokens / max(1, available[name]) for name in wanted}
+    warnings = repetition_warnings(epochs)
+    if missing := [name for name in options.mix or () if name not in drawn]:
+        warnings.append(f"Nothing is drawn from {listed(missing)}: the share is less than a document. Raise --tokens.")
+    unnamed = sorted(available.keys() - wanted.keys())
+    return Contents(parts, sets, totals, {} if selection.is_pooled else groups, epochs, warnings, unnamed)
+
+
+def _check_room(tokens: int, dtype: str, scratch: Path) -> None:
+    """A budget can ask for any multiple of the corpus, and a slip of one letter would fill the disk."""
+    if (needed := 2 * tokens * np.dtype(dtype).itemsize) > (free := shutil.disk_usage(scratch).free):
+        raise TokError(
+            f"A mix of {short(tokens)} tokens needs {short(needed, 'B')} while it is written, and the disk has "
+            f"{short(free, 'B')} free. Lower --tokens, or choose another folder."
+        )
+
+
+def _sizes(parts: list[EncodedPart], selection: Selection) -> tuple[dict[str, dict[str, Totals]], dict[str, int]]:
+    """What was encoded of each group, and its training tokens. Of a sampled group, they follow from its bytes."""
+    census = reduce(Census.update, (part.census for part in parts), Census())
+    if census.bytes is None:
+        raise TokError(
+            f"The corpus has more than {limits.GROUPS:,} groups, which is too many to keep apart. "
+            "Put its files into a folder for each group, or choose another --group-column."
+        )
+    encoded, available = {}, {}
+    for name, size in census.group_bytes.items():
+        encoded[name] = by_side(part.groups[name] for part in parts if name in part.groups)
+        train, size = encoded[name]["train"], size - census.held_out_bytes[name]
+        is_sampled = name in selection.rates
+        available[name] = (size * train.tokens // train.bytes if train.bytes else size) if is_sampled else train.tokens
+    return encoded, available

@@ -1,0 +1,31 @@
+"""How many training tokens a mix wants of each group."""
+
+from collections.abc import Mapping
+
+from tok.base.errors import TokError, listed
+from tok.corpus.shares import shares_of
+from tok.options.groups import MixOptions
+
+_MOST_EPOCHS = 4  # up to which repeated text is nearly as good as new (Muennighoff et al. 2023)
+
+
+def quotas(options: MixOptions, available: Mapping[str, int]) -> dict[str, int]:
+    """For each group that is kept, from the training tokens that all groups have."""
+    if not options.draws:
+        return dict(sorted(available.items()))
+    if not (most := max(available.values(), default=0)):
+        raise TokError("Every document was held out, so there is nothing to mix. Lower --val-frac.")
+    power = 1 / (options.mix_temperature or 1)
+    weights = options.mix or {name: (tokens / most) ** power for name, tokens in available.items() if tokens}
+    shares = shares_of(weights, available)
+    total = options.tokens or min(available[name] / share for name, share in shares.items() if share)
+    return {name: round(shares.get(name, 0) * total) for name in sorted(options.mix or available)}
+
+
+def repetition_warnings(epochs: Mapping[str, float]) -> list[str]:
+    if not (over := [f"{name or 'the corpus'} ({n:,.2f})" for name, n in epochs.items() if round(n, 2) > _MOST_EPOCHS]):
+        return []
+    return [
+        f"More than {_MOST_EPOCHS} epochs of {listed(over)}. Further repeats teach a model less and less "
+        "(Muennighoff et al. 2023): lower the share or --tokens, or add text."
+    ]
