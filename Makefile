@@ -1,7 +1,8 @@
 PYTHON ?= python3
 PARALLEL = -q -n auto --maxprocesses 8 --dist worksteal
+TRAINERS ?= .venv-trainers
 
-.PHONY: app quick test lint bench
+.PHONY: app quick test test-trainers lint bench
 
 app: .venv/app.stamp
 	.venv/bin/tok app $(ARGS)
@@ -13,6 +14,10 @@ quick: lint
 test: .venv/dev.stamp .venv-oracle/dev.stamp
 	.venv/bin/pytest $(PARALLEL) --ignore tests/oracle
 	.venv-oracle/bin/pytest $(PARALLEL) --ignore tests/app -m engine
+
+# Real trainers read what Tok writes. They bring torch, so no other target needs them.
+test-trainers: $(TRAINERS)/trainers.stamp
+	$(TRAINERS)/bin/pytest -q tests/trainers
 
 lint: .venv/dev.stamp
 	.venv/bin/ruff check .
@@ -43,6 +48,10 @@ benchmarks/work/corpus.jsonl:
 .venv-oracle/dev.stamp: pyproject.toml Makefile | .venv-oracle/bin/python
 	.venv-oracle/bin/python -m pip install --quiet -e '.[oracle]'
 	.venv-oracle/bin/python -m pip install --quiet --no-deps trl  # for its chat templates; it would bring torch
+	touch $@
+
+$(TRAINERS)/trainers.stamp: pyproject.toml | $(TRAINERS)/bin/python
+	$(TRAINERS)/bin/python -m pip install --quiet -e '.[trainers]'
 	touch $@
 
 .venv-peers/peers.stamp: benchmarks/peers.txt | .venv-peers/bin/python

@@ -35,6 +35,8 @@ with st.container(border=True), show.errors():
         rival = next((ref for ref in chosen if ref != trained), trained)
         baseline = view.choice(st.selectbox, "Baseline", "baseline", chosen, rival, format_func=refs.label)
     form.typed |= {"parallel": parallel, "on": on}
+    if picked and picked.survey.holds_conversations:
+        form.draw("chat")
     with form.folded(more_options()):
         form.draw_the_rest(3, training_form.held_out(form, picked, chosen))
     form.say_what_is_folded()

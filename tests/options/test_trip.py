@@ -23,6 +23,7 @@ from tok.workspace import jobs
 
 # A value for each option, other than its default. A new option needs one here.
 MEASURING = {"on": "val", "token_budget": 5 * 10**6, "allow_special": True}
+CHATTING = {"chat": True, "chat_template": "chat.jinja"}
 VALUES = {
     groups.ReadingOptions: {
         "text_column": "story",
@@ -82,6 +83,8 @@ VALUES = {
         "allow_special": True,
     },
     groups.MixOptions: {"mix": {"en": 1.0, "pl": 3.0}, "mix_temperature": 2.5, "tokens": 20_000, "by_group": True},
+    groups.ChatOptions: CHATTING,
+    groups.ChatShardOptions: CHATTING | {"seq_len": 64, "too_long": "truncate", "pack": True},
     groups.RankFileOptions: {"preset": "llama3", "pattern": "gpt2", "special": {"<old>": 1000}},
     groups.ConversionOptions: {"to": "tiktoken", "rename": {"<old>": "<new>"}},
     groups.InspectionOptions: {"doc": 1, "dtype": "uint32"},
@@ -240,16 +243,30 @@ def test_making_a_tokenizer(verb, mode, but, reading, press, workers):
 def test_exporting(but, reading, press, workers):
     form = page("export", corpus="table", t="mine")
     labelled(form, "Output folder").set_value("out")
+    but = but | VALUES[groups.ChatShardOptions].keys()
     command = press(fill(form, OF_VERB["export"], but))
     workers.clear()
     helpers.run(*command)
     assert_kept(values_of(*OF_VERB["export"], but=but) | reading, command, stored("out/manifest.json"), workers)
 
 
+@pytest.mark.parametrize(("verb", "group"), [("export", groups.ChatShardOptions), ("compare", groups.ChatOptions)])
+def test_conversations(verb, group, reading, press, workers):
+    Path("chat.jinja").write_text("{% for m in messages %}{{ m.role }}: {{ m.content }}<eos>{% endfor %}")
+    Path("chats.csv").write_text("prompt,completion\nHi,Hello\n")
+    library.add_corpus("chats", tok.Corpus(Path("chats.csv").resolve()), {})
+    command = press(
+        fill(page(verb, corpus="chats", t="mine", chat_template="chat.jinja", chat="True", seq_len="9"), [group])
+    )
+    workers.clear()
+    assert_kept(values_of(group), command, helpers.run_json(*command), workers)
+
+
 @pytest.mark.parametrize("corpus", ["table", "parallel-sample"])
 def test_comparing(corpus, reading, press, workers):
     """Parallel text is measured whole, so it takes a trip of its own."""
     but = {"parallel"} if corpus == "table" else {"on", *VALUES[groups.SplitOptions]}
+    but |= CHATTING.keys()
     command = press(fill(page("compare", corpus=corpus, t=["mine"]), OF_VERB["compare"], but))
     workers.clear()
     values = values_of(*OF_VERB["compare"], but=but) | (reading if corpus == "table" else {})

@@ -16,21 +16,28 @@ from tok.corpus.split.census import Census
 from tok.corpus.tasks import SplitCorpus
 from tok.pieces.jit import Int32s, Int64s, item_at, leaf
 from tok.pieces.scanner import count_characters_and_words
+from tok.tokenizer.chats.encoder import ChatEncoder
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
-from tok.tokenizer.families.family import Family
+from tok.tokenizer.tokenizer import Tokenizer
+
+Encoder = BulkEncoder | ChatEncoder
 
 _TRIAL_BYTES = 2_000_000
 _SCATTER = np.uint32(0x9E3779B1)  # so that the lowest keys are not just the first lines
 
 
 def measure(
-    corpus: SplitCorpus, wanted: Sequence[tuple[Family, str]], *, by_line: bool, allow_special: bool
+    corpus: SplitCorpus, wanted: Sequence[tuple[Tokenizer, str]], *, by_line: bool, allow_special: bool
 ) -> list[Measurement]:
     """One for each tokenizer and side (all, train or val), from a single reading. `by_line` is for parallel text."""
-    encoders = {family: BulkEncoder(family, allow_special) for family in dict.fromkeys(family for family, _ in wanted)}
-    encodings = [(encoders[family], family.vocab_size, side) for family, side in wanted]
+    tokenizers, is_chat = dict.fromkeys(each for each, _ in wanted), corpus.plan.keeps_conversations
+    encoders: dict[Tokenizer, Encoder] = {
+        each: ChatEncoder(each, allow_special) if is_chat else BulkEncoder(each.family, allow_special)
+        for each in tokenizers
+    }
+    encodings = [(encoders[each], each.vocab_size, side) for each, side in wanted]
     task = _Measuring(encodings, by_line, corpus.plan.size)
-    totals = [Measurement(family.vocab_size, side=side) for family, side in wanted]
+    totals = [Measurement(each.vocab_size, side=side) for each, side in wanted]
     for measurement in totals:
         measurement.skipped.update(corpus.plan.skipped)
     return reduce(task.add, corpus.run(task, "Encoding"), totals)
@@ -76,7 +83,7 @@ def _trial_documents(batch: Batch, census: Census, corpus_bytes: int) -> list[Do
 
 @dataclass
 class _Measuring:
-    wanted: list[tuple[BulkEncoder, int, str]]
+    wanted: list[tuple[Encoder, int, str]]
     by_line: bool
     corpus_bytes: int
     batch_bytes: ClassVar[int] = WHOLE_PART
@@ -99,7 +106,7 @@ class _Measuring:
         return [total.add(other, by_line=self.by_line) for total, other in zip(totals, more, strict=True)]
 
 
-def _measure(side: _Side, encoder: BulkEncoder, vocab_size: int) -> Measurement:
+def _measure(side: _Side, encoder: Encoder, vocab_size: int) -> Measurement:
     encoded, measurement = encoder.encode(side.documents), Measurement(vocab_size, sample=side.rows.copy())
     measurement.sample["tokens"] = encoded.lengths
     bounds = np.concatenate([[0], np.cumsum(encoded.lengths)])

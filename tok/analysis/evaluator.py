@@ -32,8 +32,9 @@ class Evaluator:
         if self.corpus.plan.fingerprint is None:
             return None
         split = None if side == "all" else self.corpus.split
+        chat = [tokenizer.config] if self.corpus.plan.keeps_conversations else []
         return digest(
-            measurements.VERSION, self.corpus.plan.fingerprint, side, split, tokenizer.sha256, self.allow_special
+            measurements.VERSION, self.corpus.plan.fingerprint, side, split, tokenizer.sha256, self.allow_special, *chat
         )
 
     def passes(self, tokenizers: Sequence[Item], vocab_size: Callable[[Item], int]) -> list[list[Item]]:
@@ -55,8 +56,8 @@ class Evaluator:
         if missing := [index for index in range(len(wanted)) if index not in found]:
             from tok.analysis.encoding_pass import measure
 
-            families = [(wanted[index][0].family, wanted[index][1]) for index in missing]
-            made = measure(self.corpus, families, by_line=self.by_line, allow_special=self.allow_special)
+            unknown = [wanted[index] for index in missing]
+            made = measure(self.corpus, unknown, by_line=self.by_line, allow_special=self.allow_special)
             for index, measurement in zip(missing, made, strict=True):
                 found[index] = measurement
                 if keep and (key := keys[index]):

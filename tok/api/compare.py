@@ -15,7 +15,9 @@ from tok.api.names import CorpusLike, split_corpus
 from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import OptionError, TokError, listed
-from tok.options.groups import ComparisonOptions, SplitOptions
+from tok.corpus.corpus import Location
+from tok.options.groups import ChatOptions, ComparisonOptions, SplitOptions
+from tok.tokenizer.chat import with_template
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -30,6 +32,8 @@ def compare(
     parallel: str | None = None,
     token_budget: int | str = ComparisonOptions.token_budget,
     allow_special: bool = False,
+    chat: bool = False,
+    chat_template: Location | None = None,
     val_frac: float | None = None,
     seed: int | None = None,
     split_by: str | None = None,
@@ -42,7 +46,8 @@ def compare(
     given = [tokenizers] if isinstance(tokenizers, str | os.PathLike | Tokenizer) else list(tokenizers)
     if not given:
         raise TokError("Name at least one tokenizer to compare.")
-    entrants = _entrants(given)
+    chatting = ChatOptions.among(keywords)
+    entrants = _entrants(given, chatting)
     base, text = _baseline_index(baseline, entrants), split_corpus(corpus, keywords, [e.record for e in entrants])
     evaluator = Evaluator(text, parallel is not None, allow_special)
     results, samples, vocabularies, warnings = [], [], [], []
@@ -79,7 +84,7 @@ def compare(
         skipped=measured.skipped,
         differing=scoring.differing_documents(results, measured, table),
         warnings=warnings,
-        settings=options.record(),
+        settings=options.record() | chatting.changed(),
     )
 
 
@@ -92,21 +97,22 @@ class _Entrant:
     vocab_size: int
     record: TrainingRecord
     opened: Tokenizer | None
+    chatting: ChatOptions
 
     def take(self) -> Tokenizer:
-        tokenizer, self.opened = copy(self.opened or load(self.given)), None
+        tokenizer, self.opened = copy(self.opened or with_template(load(self.given), self.chatting)), None
         tokenizer.name = self.name
         return tokenizer
 
 
-def _entrants(given: Sequence[TokenizerLike]) -> list[_Entrant]:
+def _entrants(given: Sequence[TokenizerLike], chatting: ChatOptions) -> list[_Entrant]:
     entrants, names = [], Counter[str]()
     for index, each in enumerate(given):
-        loaded = load(each)
+        loaded = with_template(load(each), chatting)
         names[loaded.name] += 1
         name = loaded.name if names[loaded.name] == 1 else f"{loaded.name} ({names[loaded.name]})"
         opened = loaded if index < TOKENIZERS_A_PASS else None
-        entrants.append(_Entrant(each, name, loaded.vocab_size, loaded.training, opened))
+        entrants.append(_Entrant(each, name, loaded.vocab_size, loaded.training, opened, chatting))
     return entrants
 
 

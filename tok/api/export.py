@@ -13,14 +13,16 @@ from tok.base.errors import TokError
 from tok.base.paths import permitted
 from tok.corpus.corpus import Location
 from tok.corpus.split.rules import SIDES
-from tok.options.groups import MixOptions, ShardOptions
+from tok.options.groups import ChatShardOptions, MixOptions, ShardOptions
 from tok.shards import writer
 from tok.shards.contents import group_folder
-from tok.shards.formats import FORMATS, Export
+from tok.shards.formats import FORMATS, Export, Format
 from tok.shards.formats.base import ShardSizes
+from tok.shards.formats.chats import CHAT_FORMATS
 from tok.shards.layout import choose_layout
 from tok.shards.manifest import Manifest, ShardFile
 from tok.shards.mixing.forecast import Forecast, estimate_supply, forecast
+from tok.tokenizer.chat import with_template
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 
 
@@ -42,6 +44,11 @@ def export(
     mix_temperature: float | None = None,
     tokens: int | str | None = None,
     by_group: bool = False,
+    chat: bool = False,
+    chat_template: Location | None = None,
+    seq_len: int | str | None = None,
+    too_long: str = ChatShardOptions.too_long,
+    pack: bool = False,
     val_frac: float | None = None,
     seed: int | None = None,
     split_by: str | None = None,
@@ -57,7 +64,10 @@ def export(
     keywords, loaded = locals(), load(tokenizer)
     if output_dir is None and not dry_run:
         raise TokError("The shards need a folder. Give --output-dir, or `output_dir` in Python.")
-    layout, mixing = choose_layout(loaded, ShardOptions.among(keywords)), MixOptions.among(keywords)
+    chatting, mixing = ChatShardOptions.among(keywords), MixOptions.among(keywords)
+    chatting.refuse([*mixing.changed(), *["dry_run"] * dry_run])
+    loaded = with_template(loaded, chatting)
+    layout = choose_layout(loaded, ShardOptions.among(keywords), chatting)
     progress.note(layout.description)
     text = split_corpus(corpus, keywords, [loaded.training])
     if output_dir is not None and not dry_run:
@@ -75,9 +85,15 @@ class Instructions(NamedTuple):
     edits: list[str]
 
 
+def format_of(manifest: Manifest) -> Format:
+    if manifest.chat:
+        return CHAT_FORMATS[manifest.format](ChatShardOptions.from_words(manifest.settings))
+    return FORMATS[manifest.format]
+
+
 def instructions(manifest: Manifest, folder: Path) -> Instructions:
     """What to tell the trainer."""
-    format, dtype = FORMATS[manifest.format], np.dtype(manifest.dtype).newbyteorder("<")
+    format, dtype = format_of(manifest), np.dtype(manifest.dtype).newbyteorder("<")
     prefix, vocab_size, boundary_id = manifest.settings["prefix"], manifest.vocab_size, manifest.boundary_id
     facts = Export(folder, prefix, dtype, vocab_size, boundary_id, manifest.splits, lambda: load(folder))
     written = _sizes(manifest.files, folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tok.base import placement
-from tok.base.errors import TokError
+from tok.base.errors import OptionError, TokError
 from tok.base.paths import exists
 from tok.corpus.corpus import Corpus, Location
 from tok.corpus.plan import make_plan
@@ -49,7 +49,10 @@ def split_corpus(
 ) -> SplitCorpus:
     """By a verb's keywords, and the records of its tokenizers, whose own split is the default."""
     options, workers = SplitOptions.among(keywords), WorkerOptions.among(keywords)
-    plan = make_plan(as_corpus(corpus), seed=options.seed_or_usual, parallel=keywords.get("parallel"))
+    parallel, chat = keywords.get("parallel"), keywords.get("chat", False)
+    if chat and parallel is not None:
+        raise OptionError("chat", "takes conversations, and --parallel takes lines of text. Choose one.")
+    plan = make_plan(as_corpus(corpus), seed=options.seed_or_usual, parallel=parallel, chat=chat)
     if keywords.get("on") == "all":
         return SplitCorpus(plan, workers=workers)
     return SplitCorpus(plan, choose_split(plan, options, list(map(Seen.in_record, records))), workers)

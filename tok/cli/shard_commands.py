@@ -26,6 +26,7 @@ def export(
       tok export data/ -t mine -o out/
       tok export data/ -t gpt2 -o out/ --format megatron --shuffle
       tok export data/ -t gpt2 -o out/ --mix web=70 --mix code=30 --tokens 10B
+      tok export chats.jsonl -t smollm2 -o out/ --chat --format parquet --seq-len 2048 --pack
     """
     from tok.api.export import instructions
     from tok.base.paths import permitted
@@ -44,7 +45,7 @@ def export(
     heading += encoding_path.describe([(manifest.tokenizer, manifest.encoding_path)])
     sides = table(("", "documents", "bytes", "tokens", "shards"), rows)
     groups = table(manifest.GROUP_COLUMNS, manifest.group_rows()) if manifest.is_mixed else None
-    return paragraphs(heading, sides, groups, configuration, *edits)
+    return paragraphs(heading, sides, groups, _chat_counts(manifest), configuration, *edits)
 
 
 def _forecast(expected: "tok.Forecast") -> str:
@@ -65,6 +66,14 @@ def _forecast(expected: "tok.Forecast") -> str:
     total = "in all", "", "", short(expected.tokens), "", short(expected.val_tokens), short(expected.disk_bytes, "B")
     columns = "group", "available", "share", "tokens", "epochs", "held out", "disk"
     return paragraphs("Estimates from a sample. Nothing was written.", table(columns, [*rows, total]))
+
+
+def _chat_counts(manifest: "tok.Manifest") -> str | None:
+    rows = [
+        (side, each.sequences, each.learned_tokens, each.fill and f"{each.fill:.1%}")
+        for side, each in (manifest.chat or {}).items()
+    ]
+    return table(("", "sequences", "tokens with loss", "fill"), rows) if rows else None
 
 
 def verify(
@@ -102,6 +111,12 @@ def inspect(
     rows = [("width", found.dtype), ("files", found.files), ("tokens", found.tokens), ("documents", found.documents)]
     rows += [("tokens a document", lengths), ("highest id", found.highest_id), ("decoded with", found.tokenizer)]
     document = found.document.text or " ".join(map(str, found.document.ids)) if found.document else None
+    if found.learned_tokens is not None:
+        rows.append(("tokens with loss", found.learned_tokens))
+    if document and found.document and (spans := found.document.learned_spans):
+        for start, end in reversed(spans):
+            document = f"{document[:start]}⟦{document[start:end]}⟧{document[end:]}"
+        document = f"Tokens between ⟦ and ⟧ carry loss.\n\n{document}"
     return paragraphs(table(("format", found.format), rows, text_columns=2), document)
 
 

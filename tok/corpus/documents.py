@@ -11,6 +11,7 @@ EXAMPLES_KEPT = 20
 # Reasons to skip that lose text which its user may have wanted.
 UNREADABLE_ROW, UNREADABLE_LINE, UNREADABLE_FILE = "unreadable row", "unreadable line", "unreadable file, or its rest"
 FALSE_BOUNDARY = "boundary id inside the document"
+TOO_LONG, NO_LABEL = "conversation longer than --seq-len", "conversation with no token to learn"
 
 
 class Place(NamedTuple):
@@ -40,6 +41,7 @@ class Document(NamedTuple):
     data: bytes  # valid UTF-8
     group: str
     place: Place
+    conversation: bytes | None = None  # under --chat, its messages and tools as JSON
 
 
 class Skip(NamedTuple):
@@ -94,7 +96,7 @@ class Skipped:
 
     def announce(self) -> None:
         """Nothing is left out in silence."""
-        is_loss = self.counts.keys() & {UNREADABLE_ROW, UNREADABLE_LINE, UNREADABLE_FILE, FALSE_BOUNDARY}
+        is_loss = self.counts.keys() & {UNREADABLE_ROW, UNREADABLE_LINE, UNREADABLE_FILE, FALSE_BOUNDARY, NO_LABEL}
         for index, line in enumerate(self.lines()):
             (progress.warn if is_loss and not index else progress.note)(line)
 

@@ -19,7 +19,7 @@ from tok.corpus.readers import arrow, jsons
 from tok.corpus.sources.listing import File, is_url, list_files
 from tok.corpus.sources.storage import can_be_sliced, opened
 from tok.corpus.sources.unpacking import SNIFFED_BYTES, kind_of
-from tok.options.groups import USUAL_SEED, ReadingOptions
+from tok.options.groups import USUAL_SEED, ChatReading, ReadingOptions
 
 PART_BYTES = 4_000_000
 WHOLE_PART = 5_000_000  # as `batch_bytes`, for tasks whose results are costly to combine
@@ -50,6 +50,10 @@ class Plan:
         return not self.files or any(file.is_stream for file in self.files)
 
     @property
+    def keeps_conversations(self) -> bool:
+        return self.parts[0].options.keeps_conversations
+
+    @property
     def can_be_reread(self) -> bool:
         return not self.is_stream or isinstance(self.corpus.texts, Sequence)
 
@@ -77,8 +81,8 @@ class Plan:
         return TokError(f"The corpus is empty: {', '.join(self.corpus.description)} holds no text.{detail}")
 
 
-def make_plan(corpus: Corpus, *, seed: int = USUAL_SEED, parallel: str | None = None) -> Plan:
-    options, skipped = corpus.options, Skipped()
+def make_plan(corpus: Corpus, *, seed: int = USUAL_SEED, parallel: str | None = None, chat: bool = False) -> Plan:
+    options, skipped = ChatReading(**vars(corpus.options)) if chat else corpus.options, Skipped()
     files = list_files(corpus.locations, options, skipped)
     if parallel is not None:
         parts = parts_by_group(files, parallel, options, skipped)

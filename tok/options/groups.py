@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import MISSING, dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from tok.base.errors import OptionError
 from tok.base.units import byte_count, quantity
@@ -46,6 +46,7 @@ def _sizes(typed: Any) -> Any:
 @dataclass(frozen=True)
 class ReadingOptions(OptionGroup):
     heading = "Reading"
+    keeps_conversations: ClassVar[bool] = False
 
     text_column: str | None = option("text", "In tables; dots lead into nested fields.")
     group_column: str | None = option(None, "The column that names a row's group.", unset="the folder or file")
@@ -88,6 +89,17 @@ class ReadingOptions(OptionGroup):
             raise OptionError("separator", "cannot be empty.")
         if self.delimiter is not None and (len(self.delimiter) != 1 or self.delimiter in '"\r\n\0'):
             raise OptionError("delimiter", rf"is one character, such as ; or \t, and no quote: not {self.delimiter!r}.")
+
+
+class ChatReading(ReadingOptions):
+    """Under --chat. The documents, and so their split, are the same, and each brings its messages along."""
+
+    keeps_conversations = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.window or self.uppercase:
+            raise OptionError("chat", "takes conversations as they are, so it cannot go with --window or --uppercase.")
 
 
 @dataclass(frozen=True)
@@ -257,6 +269,40 @@ class MixOptions(OptionGroup):
     def draws(self) -> bool:
         """Whether the training side is drawn to quotas, and not simply all of the text."""
         return bool(self.mix or self.mix_temperature or self.tokens)
+
+
+@dataclass(frozen=True)
+class ChatOptions(OptionGroup):
+    heading = "Chats"
+
+    chat: bool = option(False, "Put each conversation through the chat template.", label="Apply the chat template")
+    chat_template: str | None = option(
+        None, "A Jinja template.", label="Chat template file", parse=os.fspath, metavar="FILE", unset="the tokenizer's"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.chat and (given := self.changed()):
+            raise OptionError(next(iter(given)), "is for conversations, so it needs --chat.")
+
+
+@dataclass(frozen=True)
+class ChatShardOptions(ChatOptions):
+    seq_len: int | None = _count("The most tokens in a sequence.", least=2, label="Sequence length", unset="no limit")
+    too_long: str = option(
+        "stop", "What to do with a longer conversation.", label="If too long", choices=("stop", "skip", "truncate")
+    )
+    pack: bool = option(False, "Fill each sequence with whole conversations.", label="Pack conversations together")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.seq_len is None and (self.pack or self.too_long != "stop"):
+            raise OptionError("seq_len", f"is needed for {'--pack' if self.pack else '--too-long'}: give your model's.")
+
+    def refuse(self, given: Iterable[str]) -> None:
+        """Those of a mix, which are for plain text."""
+        for name in given if self.chat else ():
+            raise OptionError(name, "cannot go with --chat, which exports every conversation once. Leave it out.")
 
 
 @dataclass(frozen=True)

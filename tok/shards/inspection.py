@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -11,7 +12,8 @@ from tok.base import progress
 from tok.base.errors import TokError
 from tok.shards.layout import default_boundary
 from tok.shards.opening import Shards
-from tok.shards.runs import Array
+from tok.shards.runs import CHUNK_TOKENS, Array
+from tok.tokenizer.chats.encoder import stretches
 from tok.tokenizer.tokenizer import Tokenizer
 
 
@@ -28,6 +30,8 @@ class ShardDocument:
     index: int
     ids: list[int]  # with its boundary
     text: str | None  # without it; None where there is no tokenizer
+    learned: list[bool] | None = None  # for each id, where the shards have labels
+    learned_spans: list[tuple[int, int]] | None = None  # the same, as characters of the text
 
 
 @dataclass
@@ -43,6 +47,7 @@ class Inspection:
     document: ShardDocument | None = None
     warnings: list[str] = field(default_factory=list)
     tokenizer: str | None = None  # the name of the one that decoded it
+    learned_tokens: int | None = None  # where the shards have labels
 
 
 class DocumentFinder:
@@ -88,10 +93,18 @@ class DocumentFinder:
         start = passed = 0
         for ends in self.ends():
             if 0 <= index - passed < len(ends):
-                ids = self.shards.ids(int(np.append(start, ends)[index - passed]), int(ends[index - passed]))
-                return ShardDocument(index, ids, self._text(ids))
+                return self._document(index, int(np.append(start, ends)[index - passed]), int(ends[index - passed]))
             start, passed = ends[-1] if len(ends) else start, passed + len(ends)
         raise TokError(f"There is no document {index}: they are numbered from 0 to {passed - 1:,}.")
+
+    def _document(self, index: int, start: int, end: int) -> ShardDocument:
+        ids, tokenizer = self.shards.ids(start, end), self.tokenizer
+        learned = self.shards.learned(start, end) if self.shards.has_labels else None
+        if learned and len(learned) == len(ids) and tokenizer:
+            with suppress(TokError):  # for ids that it lacks
+                chars = np.array([token.chars for token in tokenizer.offsets_of_ids(ids)])
+                return ShardDocument(index, ids, tokenizer.decode(ids), learned, stretches(chars, np.array(learned)))
+        return ShardDocument(index, ids, self._text(ids), learned)
 
     def _text(self, ids: list[int]) -> str | None:
         if self.tokenizer is None:
@@ -111,6 +124,9 @@ def inspect(finder: DocumentFinder, document: int | None) -> Inspection:
     format, dtype, files = shards.stored[0].format, shards.stored[0].dtype.name, len(shards.paths)
     result = Inspection(format, dtype, files, shards.tokens, documents, highest, finder.boundary_id, lengths)
     result.tokenizer = tokenizer.name if tokenizer else None
+    if shards.has_labels:
+        starts = range(0, shards.tokens, CHUNK_TOKENS)
+        result.learned_tokens = sum(sum(shards.learned(start, start + CHUNK_TOKENS)) for start in starts)
     if strangers and tokenizer:
         result.warnings.append(
             f"{strangers:,} ids are not in {tokenizer.name}, which has {tokenizer.vocab_size:,} entries "

@@ -7,12 +7,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from tok.base.errors import OptionError, TokError, listed
-from tok.options.groups import ShardOptions
+from tok.options.groups import ChatShardOptions, ShardOptions
 from tok.shards.formats import FORMATS, Format
 from tok.shards.formats.base import narrowing_advice
+from tok.shards.formats.chats import CHAT_FORMATS
 from tok.shards.part_encoder import Marks
+from tok.tokenizer.chats.encoder import ChatEncoder
 from tok.tokenizer.config import END_OF_TEXT_NAMES
 from tok.tokenizer.tokenizer import Tokenizer
+
+
+@dataclass(frozen=True)
+class ChatLayout:
+    options: ChatShardOptions
+    encoder: ChatEncoder
+    padding_id: int | None  # where packed sequences are padded
+    needs_boundaries: bool  # its trainer finds conversations by them
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,7 @@ class Layout:
     dtype: np.dtype
     marks: Marks
     warnings: tuple[str, ...] = ()
+    chat: ChatLayout | None = None
 
     @property
     def marks_a_document(self) -> int:
@@ -47,17 +58,21 @@ class Layout:
     @property
     def description(self) -> str:
         before, after, boundary_id, boundary_token, _ = self.marks
+        if self.chat:
+            return f"Ids are {self.dtype.name}. Only the assistant's words and its ends of turn carry loss."
         where = "after each document" if after else "before each document"
         if before and after:
             where += ", and BOS before it"
         return f"Ids are {self.dtype.name}. The boundary is {boundary_token} (id {boundary_id}), {where}."
 
 
-def choose_layout(tokenizer: Tokenizer, options: ShardOptions) -> Layout:
+def choose_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShardOptions | None = None) -> Layout:
     if options.format not in FORMATS:
         raise OptionError("format", f"is one of {listed(FORMATS)}, not {options.format!r}.")
     if not re.fullmatch(r"\w[\w.+-]{0,99}", options.prefix):
         raise OptionError("prefix", "must be a plain file name of letters, digits, dots, dashes and underscores.")
+    if chatting and chatting.chat:
+        return _chat_layout(tokenizer, options, chatting)
     format = FORMATS[options.format]
     dtype = format.dtype(tokenizer.vocab_size)
     if dtype.itemsize > 2 and not format.reads_wide_ids:
@@ -67,6 +82,19 @@ def choose_layout(tokenizer: Tokenizer, options: ShardOptions) -> Layout:
     marks = _marks(tokenizer, format, options.boundary, options.bos, options.eos)
     warnings = _eos_warnings(tokenizer, format, marks, expects_eos=options.eos and options.boundary is None)
     return Layout(options, format, dtype, marks, warnings)
+
+
+def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShardOptions) -> Layout:
+    if options.format not in CHAT_FORMATS:
+        choices = " or ".join(CHAT_FORMATS)
+        raise OptionError(
+            "format", f"must be {choices} with --chat: {options.format} cannot say which tokens carry loss."
+        )
+    format, encoder = CHAT_FORMATS[options.format](chatting), ChatEncoder(tokenizer, options.allow_special)
+    marks = _marks(tokenizer, format, options.boundary, options.bos, eos=True)
+    marks = marks if options.eos else marks._replace(after=())  # the template's ids are all there is, unless asked
+    chat = ChatLayout(chatting, encoder, marks.boundary_id if format.pads else None, format.pads and not chatting.pack)
+    return Layout(options, format, format.dtype(tokenizer.vocab_size), marks, chat=chat)
 
 
 def default_boundary(tokenizer: Tokenizer) -> str | None:

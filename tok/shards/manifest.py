@@ -12,6 +12,7 @@ from tok.base.placement import settle
 from tok.corpus.documents import Skipped, Totals
 from tok.corpus.split.rules import AnySplit
 from tok.options.groups import MixOptions
+from tok.shards.chat_rows import ChatTotals
 
 if TYPE_CHECKING:
     import pandas
@@ -74,6 +75,7 @@ class Manifest:
     warnings: list[str]
     version: int = 1
     encoding_path: EncodingPath | None = None
+    chat: dict[str, ChatTotals] | None = None  # by side, for conversations
     groups: dict[str, GroupRecord] = field(default_factory=dict)  # empty where there are too many
     GROUP_COLUMNS: ClassVar = "group", "share", "documents", "tokens", "epochs", "held-out tokens"
 

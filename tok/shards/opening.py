@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tok.base.paths import permitted
 from tok.base.placement import settle
 from tok.shards.formats import FORMATS, StoredShard
 from tok.shards.formats.base import open_ids
+from tok.shards.formats.olmo import MASK_ENDING
 from tok.shards.manifest import SHARDS_FOLDER, Manifest, read_manifest
 from tok.shards.runs import CHUNK_TOKENS, Array
 
@@ -36,11 +38,21 @@ class Shards:
             for start in range(0, shard.tokens, CHUNK_TOKENS):
                 yield shard.ids(start, min(start + CHUNK_TOKENS, shard.tokens))
 
+    @property
+    def has_labels(self) -> bool:
+        return all(shard.learned for shard in self.stored)
+
     def ids(self, start: int, end: int) -> list[int]:
+        return self._read("ids", start, end)
+
+    def learned(self, start: int, end: int) -> list[bool]:
+        return self._read("learned", start, end)
+
+    def _read(self, what: str, start: int, end: int) -> list[Any]:
         found = []
         for shard in self.stored:
             if start < shard.tokens and end > 0:
-                found += shard.ids(max(start, 0), min(end, shard.tokens)).tolist()
+                found += getattr(shard, what)(max(start, 0), min(end, shard.tokens)).tolist()
             start, end = start - shard.tokens, end - shard.tokens
         return found
 
@@ -61,6 +73,7 @@ def open_shards(path: Path, dtype: str | None) -> Shards:
         dtype = manifest.dtype
     else:
         below = (each for each in path.rglob("*") if not any(part[0] == "." for part in each.relative_to(path).parts))
+        below = (each for each in below if not each.name.endswith(MASK_ENDING))
         paths = sorted(found for found in below if found.suffix in _SHARD_SUFFIXES) if path.is_dir() else [path]
     if not paths:
         raise TokError(f"{path} holds no shards ({', '.join(_SHARD_SUFFIXES)}).")

@@ -93,14 +93,34 @@ class EncodedBatch(NamedTuple):
 
 
 @dataclass
-class PartEncoder:
+class StoringTask:
+    store: Store
+    batch_bytes: ClassVar[int] = 2_000_000  # `bytes.join` keeps the GIL below a MiB
+
+    def combine(self, part: Part, partials: Iterator[EncodedBatch]) -> EncodedPart:
+        result = EncodedPart(part.index, {side: [] for side in SIDES}, {side: Totals() for side in SIDES})
+        for batch in partials:
+            result.skipped.update(batch.skipped)
+            result.flaws.update(batch.flaws)
+            result.census.update(batch.census)
+            for side, (documents, totals) in batch.sides.items():
+                self.keep(result, side, batch.written[side], documents)
+                _count_groups(result, side, batch.written[side], documents.lengths.tolist())
+                result.totals[side] += totals
+        self.store.close(result)
+        return result
+
+    def keep(self, part: EncodedPart, side: str, documents: list[Document], encoded: EncodedDocuments) -> None:
+        self.store.add(part, side, encoded)
+
+
+@dataclass
+class PartEncoder(StoringTask):
     encoder: BulkEncoder
     marks: Marks
     watched_ids: tuple[int, ...]  # specials that ordinary text might produce; none under --allow-special
     skips_false_boundaries: bool
     dtype: str
-    store: Store
-    batch_bytes: ClassVar[int] = 2_000_000  # `bytes.join` keeps the GIL below a MiB
 
     def work(self, batch: Batch) -> EncodedBatch:
         from tok.shards.kernels import marked  # the app's estimates need `Marks`, and no Numba
@@ -168,22 +188,6 @@ class PartEncoder:
                 "Choose another --boundary, or use --on-error skip to leave such documents out and count them."
             )
         skipped.add(Skip(FALSE_BOUNDARY, place))
-
-    def combine(self, part: Part, partials: Iterator[EncodedBatch]) -> EncodedPart:
-        result = EncodedPart(part.index, {side: [] for side in SIDES}, {side: Totals() for side in SIDES})
-        for batch in partials:
-            result.skipped.update(batch.skipped)
-            result.flaws.update(batch.flaws)
-            result.census.update(batch.census)
-            for side, (documents, totals) in batch.sides.items():
-                self.keep(result, side, batch.written[side], documents)
-                _count_groups(result, side, batch.written[side], documents.lengths.tolist())
-                result.totals[side] += totals
-        self.store.close(result)
-        return result
-
-    def keep(self, part: EncodedPart, side: str, documents: list[Document], encoded: EncodedDocuments) -> None:
-        self.store.add(part, side, encoded)
 
 
 def _count_groups(part: EncodedPart, side: str, documents: list[Document], lengths: list[int]) -> None:

@@ -45,7 +45,7 @@ def _inconsistencies(manifest: Manifest) -> list[str]:
     problems = []
     if manifest.format not in FORMATS or FORMATS[manifest.format].dtype(manifest.vocab_size).name != manifest.dtype:
         problems.append("The manifest's format, dtype and vocab_size do not go together.")
-    if manifest.boundary_id not in (*manifest.ids_before, *manifest.ids_after):
+    if not manifest.chat and manifest.boundary_id not in (*manifest.ids_before, *manifest.ids_after):
         problems.append("The manifest's boundary_id is not one of the ids around each document.")
     return problems + [
         f"The manifest counts {totals.tokens:,} {side} tokens, but its files add up to {listed[side]:,}."

@@ -21,6 +21,7 @@ from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES
 from tok.corpus.tasks import SplitCorpus
 from tok.options.groups import MixOptions
+from tok.shards import chat_parts, chat_rows
 from tok.shards.contents import Contents, everything_once, group_folder
 from tok.shards.cutting import MOST_SHARDS, Shard, cut
 from tok.shards.formats import Chunk, Export, Format
@@ -43,6 +44,7 @@ _FLAWS = {
     NORMALISED: "The tokenizer normalises {count:,} documents to NFC",
     HOLDS_SPECIAL: "The text of {count:,} documents encodes to the id of a special token",
     SPELLS_SPECIAL: "Special tokens are written as plain text in {count:,} documents (--allow-special gives their ids)",
+    **chat_parts.FLAWS,
 }
 
 
@@ -97,24 +99,34 @@ def _open_store(request: ExportRequest, work: Path, selection: Selection | None 
     corpus = plan.fingerprint, len(plan.parts), request.corpus.split
     encoding = request.tokenizer.sha256, layout.marks, layout.dtype.str, layout.options.allow_special
     cutting = in_order and (layout.format.name, layout.options.shard_tokens)
-    folder = work / f"parts-{digest(corpus, *encoding, cutting, selection, str(work))}"
+    chat = layout.chat and (layout.chat.options, layout.chat.encoder.fingerprint, layout.format.name)
+    folder = work / f"parts-{digest(corpus, *encoding, cutting, selection, chat, str(work))}"
     for earlier in work.glob("parts-*"):
         if earlier != folder or plan.fingerprint is None:
             progress.note("An unfinished export was of other inputs, or of a stream, so this one starts afresh.")
             remove(earlier)
     folder.mkdir(parents=True, exist_ok=True)
-    return GrowingShards(folder, layout) if in_order else PartRuns(folder, layout.dtype.str)
+    dtype = chat_rows.DTYPE if chat else layout.dtype.str
+    return GrowingShards(folder, layout) if in_order else PartRuns(folder, dtype)
+
+
+def _part_encoder(
+    request: ExportRequest, encoder: BulkEncoder, store: Store, selection: Selection | None
+) -> PartEncoder | chat_parts.ChatPartEncoder:
+    layout, family = request.layout, request.tokenizer.family
+    skips = request.corpus.plan.corpus.options.on_error == "skip"
+    if layout.chat:
+        return chat_parts.ChatPartEncoder(store, layout.chat, layout.marks, skips)
+    specials = [token_id for token_id in family.specials.values() if token_id != family.unknown_id]
+    watched = () if layout.options.allow_special else (layout.marks.boundary_id, *specials)
+    kind = partial(GroupEncoder, selection=selection) if selection else PartEncoder
+    return kind(store, encoder, layout.marks, watched, skips, layout.dtype.str)
 
 
 def _encode_parts(
     request: ExportRequest, encoder: BulkEncoder, store: Store, selection: Selection | None = None
 ) -> list[EncodedPart]:
-    plan, layout, family = request.corpus.plan, request.layout, request.tokenizer.family
-    specials = [token_id for token_id in family.specials.values() if token_id != family.unknown_id]
-    watched = () if layout.options.allow_special else (layout.marks.boundary_id, *specials)
-    skips = plan.corpus.options.on_error == "skip"
-    kind = partial(GroupEncoder, selection=selection) if selection else PartEncoder
-    task = kind(encoder, layout.marks, watched, skips, layout.dtype.str, store)
+    plan, task = request.corpus.plan, _part_encoder(request, encoder, store, selection)
     done = {part.index: part for part in store.resume(request.corpus)}
     if done:
         progress.note(f"Resuming: {len(done):,} of {len(plan.parts):,} parts are already encoded.")
@@ -144,6 +156,7 @@ def _assemble(request: ExportRequest, contents: Contents, staged: Path) -> Manif
         for number, (group, runs) in enumerate(contents.sets.items())
         for shard in _shards(request, side, runs[side], staged.with_name(_SCRATCH) / f"{side}-{number}")
     ]
+    chat = chat_parts.count(layout.chat, shards, totals) if layout.chat else None
     prefix, vocab_size = layout.options.prefix, tokenizer.vocab_size
     facts = Export(request.folder, prefix, layout.dtype, vocab_size, marks.boundary_id, totals, lambda: tokenizer)
     files, side_files = _write_shards(request, shards, facts, staged)
@@ -165,12 +178,13 @@ def _assemble(request: ExportRequest, contents: Contents, staged: Path) -> Manif
         tokenizer=tokenizer.name,
         tokenizer_files=[],
         encoding_path=tokenizer.family.encoding_path,
-        settings=layout.options.record() | request.mix.record(),
+        settings=layout.options.record() | request.mix.record() | (layout.chat.options.record() if layout.chat else {}),
         split=split,
         corpus=plan.record(),
         skipped=skipped,
         warnings=[*warnings, *contents.warnings, *layout.warnings, *format.warnings(facts, shards)],
         groups=contents.group_records(),
+        chat=chat,
     )
 
 
@@ -228,6 +242,10 @@ def _shards(request: ExportRequest, side: str, runs: list[Run], stem: Path) -> l
         progress.report("Shuffling")
         random = np.random.default_rng([request.corpus.split.seed, SIDES.index(side)])
         runs = list(shuffled(runs, stem, random))
+    if (chat := request.layout.chat) and chat.options.pack and chat.options.seq_len:
+        progress.report("Packing")
+        runs = [chat_rows.packed(runs, stem.with_suffix(".packed"), chat.options.seq_len, chat.padding_id)]
+        tokens = runs[0].tokens
     targets = format.cuts(tokens, request.layout.options.shard_tokens)
     if (count := len(targets) + 1) > MOST_SHARDS:
         raise TokError(f"That would make {count:,} shards, and the limit is {MOST_SHARDS:,}. Raise --shard-tokens.")

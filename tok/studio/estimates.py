@@ -17,12 +17,15 @@ from tok.corpus import preview as previews
 from tok.corpus.corpus import Corpus
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.preview import Preview
+from tok.corpus.readers import conversations
 from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Sighting
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import ShardOptions
+from tok.options.groups import ChatShardOptions, ShardOptions
 from tok.shards.layout import Layout, choose_layout
 from tok.shards.mixing.forecast import Supply, estimate_supply
+from tok.studio import chat_views
+from tok.tokenizer.chat import with_template
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import memory
@@ -54,6 +57,10 @@ class Survey:
     def languages(self) -> list[str]:
         """What its groups would be as parallel text."""
         return parallel_layouts.languages(self.plan.files)
+
+    @cached_property
+    def holds_conversations(self) -> bool:
+        return conversations.are_among(previews.columns(self.plan))
 
     @property
     def description(self) -> str:
@@ -112,6 +119,7 @@ class ExportEstimate:
     disk_bytes: int
     free_bytes: int
     warnings: list[str]
+    chats: chat_views.ChatSample | None
 
 
 def estimate_groups(
@@ -122,20 +130,30 @@ def estimate_groups(
 
 
 def estimate_export(
-    looked: Survey, tokenizer: Tokenizer, folder: Path, options: ShardOptions, mixed_tokens: int = 0
+    looked: Survey,
+    tokenizer: Tokenizer,
+    folder: Path,
+    options: ShardOptions,
+    chatting: ChatShardOptions,
+    mixed_tokens: int = 0,
 ) -> ExportEstimate:
-    layout = choose_layout(tokenizer, options)
+    layout = choose_layout(with_template(tokenizer, chatting), options, chatting)
+    chats = chat_views.sample(looked.plan, layout.chat.encoder) if layout.chat else None
     rows, seen = tokenizer.encode_batch(looked.texts), looked.preview
     per_byte = sum(map(len, rows)) / max(1, sum(len(text.encode()) for text in looked.texts))
     per_byte += len(seen.documents) / max(1, sum(len(document.data) for document in seen.documents))
-    tokens = mixed_tokens or round(seen.text_bytes * per_byte)
+    tokens = mixed_tokens or round(seen.text_bytes * (chats.tokens_a_byte if chats else per_byte))
     disk = tokens * layout.dtype.itemsize
     free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
     warnings = list(layout.warnings)
+    if chats and chatting.seq_len and chatting.too_long == "stop" and max(chats.lengths) > chatting.seq_len:
+        warnings.append(
+            "A conversation is longer than --seq-len, so the export will stop. Raise it, or set --too-long."
+        )
     changes = filter(None, map(tokenizer.family.change, map(str.encode, looked.texts), rows))
     if lost := next((change for change in changes if not change.only_normalised), None):
         warnings.append(f"{tokenizer.name} loses text: {lost}.")
     if (peak := (3 * mixed_tokens or layout.peak_tokens(tokens)) * layout.dtype.itemsize) > free:
         needed, left = short(peak, "B"), short(free, "B")
         warnings.append(f"The export needs about {needed} while it runs, and the disk has {left} free.")
-    return ExportEstimate(layout, tokens, disk, free, warnings)
+    return ExportEstimate(layout, tokens, disk, free, warnings, chats)

@@ -1,8 +1,9 @@
 """What the Explore page shows of a text or a token."""
 
+import os
 import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,8 @@ class Tokenized:
     spans: Spans
     fidelity: str = "lossless"  # or "normalises", or "loses text"
     contents: list[tuple[int, int]] | None = None  # in a chat, the characters that came from messages
+    learned: list[tuple[int, int]] | None = None  # and those that carry loss
+    loss: str = ""  # in words
 
     @property
     def pages(self) -> int:
@@ -54,6 +57,8 @@ class Tokenized:
             "changed": [] if self.fidelity == "lossless" else self._changed(first, last),
             "pieces": _piece_starts(self.tokenizer, text, start) if with_pieces and self.contents is None else None,
             "contents": self.contents,
+            "learned": self.learned,
+            "loss": self.loss,
             "fidelity": self.fidelity,
             "totals": {"tokens": len(ids), "bytes": len(self.text.encode()), "chars": len(self.text)},
         }
@@ -99,9 +104,19 @@ def of_text(tokenizer: Tokenizer, text: str, allow_special: bool = False) -> Tok
 
 def of_chat(tokenizer: Tokenizer, messages: Sequence[Mapping[str, str]], *, add_generation_prompt: bool) -> Tokenized:
     from tok.tokenizer.chat import apply_template
+    from tok.tokenizer.chats.encoder import ChatEncoder, overlapping, stretches
 
     chat = apply_template(tokenizer, messages, add_generation_prompt=add_generation_prompt)
-    return _located(tokenizer, chat.text, chat.ids, chat.contents)
+    located = _located(tokenizer, chat.text, chat.ids, chat.contents)
+    try:
+        trained = ChatEncoder(tokenizer).labelled(messages)
+    except TokError as error:
+        return replace(located, loss=str(error))
+    same = len(os.path.commonprefix([trained.text, chat.text]))  # noqa: RUF071 (a prompt may replace the last marks)
+    spans = [(start, min(end, same)) for start, end in stretches(trained.chars, trained.learned)]
+    learned = overlapping(located.spans.chars, spans)
+    loss = f"{learned.sum():,} carry loss" if spans else "only an assistant's message carries loss"
+    return replace(located, learned=stretches(located.spans.chars, learned), loss=loss)
 
 
 def of_ids(tokenizer: Tokenizer, typed: str) -> Tokenized:

@@ -2,12 +2,15 @@
 
 import json
 import re
+import threading
 import time
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
+from dataclasses import replace
 from datetime import datetime
-from functools import cache
+from functools import lru_cache, partial
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, NoReturn
 
@@ -15,19 +18,22 @@ from jinja2 import TemplateError, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tok.base import limits
-from tok.base.errors import TokError
+from tok.base.errors import OptionError, TokError, blamed_on, explain_os_errors
+from tok.base.paths import permitted
+from tok.options.groups import ChatOptions
 from tok.tokenizer import config as configs
 from tok.tokenizer.families.family import split_at
 from tok.tokenizer.tokenizer import Tokenizer
 
-Message = Mapping[str, str]
+Message = Mapping[str, Any]
 Spans = list[tuple[int, int]]
-Render = Callable[[Sequence[Message]], str]
+Render = Callable[..., str]
 
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"  # noncharacters, which no real text holds
 _LONGEST_OUTPUT = 5_000_000
 _MARKER = re.compile(r"<[|｜][^\s<>]{1,60}>|<<?/?[A-Za-z_]{1,60}[|]?>>?|\[/?[A-Z_]{3,60}\]")
 _GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")
+_clock = threading.local()  # threads share a compiled template
 
 
 class Chat(NamedTuple):
@@ -37,16 +43,16 @@ class Chat(NamedTuple):
 
 
 def apply_template(tokenizer: Tokenizer, messages: Sequence[Message], *, add_generation_prompt: bool) -> Chat:
-    render = _renderer(tokenizer, add_generation_prompt)
+    render = partial(renderer(tokenizer), add_generation_prompt=add_generation_prompt)
     text = render(messages)
     contents = _marked_contents(render, messages, text) or _found_contents(messages, text)
-    return Chat(text, _encode(tokenizer, text, contents), contents)
+    return Chat(text, encode(tokenizer, text, contents), contents)
 
 
 def foreign_markers(tokenizer: Tokenizer) -> list[str]:
     """What the template prints that looks like a marker, and that is no added token."""
     exchange = [{"role": role, "content": "Hello"} for role in ("system", "user", "assistant", "user")]
-    render, printed = _renderer(tokenizer, add_generation_prompt=True), ""
+    render, printed = partial(renderer(tokenizer), add_generation_prompt=True), ""
     for messages in (exchange, exchange[1:]):  # some templates refuse a system message
         with suppress(TokError):
             printed += render(messages)
@@ -54,11 +60,28 @@ def foreign_markers(tokenizer: Tokenizer) -> list[str]:
     return list(dict.fromkeys(marker for part in between for marker in _MARKER.findall(part)))
 
 
-def check_template(template: str) -> None:
+@blamed_on("chat_template")
+@explain_os_errors()
+def read_template(path: str) -> str:
     try:
+        template = permitted(path).read_text(encoding="utf-8-sig")
         _Sandbox().from_string(template)
+    except UnicodeDecodeError as error:
+        raise TokError(f"The chat template {path} is not UTF-8 (byte {error.start}).") from None
     except TemplateError as error:
         raise TokError(f"The chat template is not valid Jinja: {error}") from None
+    return template
+
+
+def with_template(tokenizer: Tokenizer, options: ChatOptions) -> Tokenizer:
+    """The tokenizer as a verb with these options uses it."""
+    if options.chat_template is not None:
+        tokenizer = copy(tokenizer)
+        tokenizer.config = replace(tokenizer.config, chat_template=read_template(options.chat_template))
+    if options.chat and not tokenizer.config.chat_template:
+        advice = "Choose an instruction-tuned model's tokenizer, such as smollm2, or give one with --chat-template."
+        raise OptionError("chat", f"cannot work: {tokenizer.name} has no chat template. {advice}")
+    return tokenizer
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -66,19 +89,21 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
     intercepted_binops = frozenset(("*", "**", "+"))
 
-    def __init__(self) -> None:
+    def __init__(self, marks_tags: bool = False) -> None:
         super().__init__(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
-        self._deadline = time.monotonic() + limits.TEMPLATE_SECONDS
+        self.filters["generated"] = lambda text: f"{_OPEN}{text}{_CLOSE}" if marks_tags else text
         self.globals |= {"raise_exception": _refuse, "strftime_now": lambda layout: datetime.now().strftime(layout)}
         self.filters["tojson"] = lambda value, **options: json.dumps(value, **{"ensure_ascii": False, **options})
 
     def from_string(self, source: Any, *arguments: Any, **options: Any) -> Any:
         # transformers' own tags only mark the assistant's text.
-        source = _GENERATION_TAG.sub(lambda tag: f"{tag[1]}{'endif' if tag[2] else 'if true'}{tag[3]}", source)
+        source = _GENERATION_TAG.sub(
+            lambda tag: f"{tag[1]}{'endfilter' if tag[2] else 'filter generated'}{tag[3]}", source
+        )
         return super().from_string(_with_timed_loops(self.parse(source)), *arguments, **options)
 
     def call(self, context: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
-        if time.monotonic() > self._deadline:
+        if time.monotonic() > _clock.deadline:
             raise TemplateError(f"it ran for more than {limits.TEMPLATE_SECONDS:g} seconds")
         return super().call(context, function, *arguments, **options)
 
@@ -105,18 +130,41 @@ def _refuse(message: str) -> NoReturn:
     raise TemplateError(message)
 
 
-def _renderer(tokenizer: Tokenizer, add_generation_prompt: bool) -> Render:
+def template_of(tokenizer: Tokenizer) -> str:
     if not tokenizer.config.chat_template:
         raise TokError(f"{tokenizer.name} has no chat template. Instruction-tuned models have one: try smollm2.")
-    roles = {role: getattr(tokenizer.config, role) or "" for role in configs.ALL_ROLES}
-    # Templates test `tools is not none`, which an undefined name passes.
-    given = {"add_generation_prompt": add_generation_prompt, "tools": None, "documents": None, **roles}
-    template = cache(lambda: _Sandbox().from_string(tokenizer.config.chat_template))
+    return tokenizer.config.chat_template
 
-    def render(messages: Sequence[Message]) -> str:
+
+@lru_cache(16)
+def _compiled(template: str, marks_tags: bool) -> Any:
+    return _Sandbox(marks_tags).from_string(template)
+
+
+def tagged_spans(tokenizer: Tokenizer, messages: Sequence[Message], tools: Any, text: str) -> Spans:
+    """The characters inside the template's own `generation` tags."""
+    if not _GENERATION_TAG.search(template_of(tokenizer)):
+        return []
+    return _between_marks(renderer(tokenizer, marks_tags=True)(messages, tools=tools), text) or []
+
+
+def _between_marks(marked: str, text: str) -> Spans | None:
+    parts = re.split(f"[{_OPEN}{_CLOSE}]", marked)
+    if "".join(parts) != text or len(parts) % 2 == 0:
+        return None
+    return list(pairwise(accumulate(map(len, parts), initial=0)))[1::2]  # outside and inside by turns
+
+
+def renderer(tokenizer: Tokenizer, *, marks_tags: bool = False) -> Render:
+    source, roles = template_of(tokenizer), {role: getattr(tokenizer.config, role) or "" for role in configs.ALL_ROLES}
+
+    def render(messages: Sequence[Message], *, tools: Any = None, add_generation_prompt: bool = False) -> str:
+        # Templates test `tools is not none`, which an undefined name passes.
+        given = {"add_generation_prompt": add_generation_prompt, "tools": tools, "documents": None, **roles}
+        _clock.deadline = time.monotonic() + limits.TEMPLATE_SECONDS
         parts, length = [], 0
         try:
-            for part in template().generate(messages=messages, **given):
+            for part in _compiled(source, marks_tags).generate(messages=messages, **given):
                 parts.append(part)
                 if (length := length + len(part)) > _LONGEST_OUTPUT:
                     raise TemplateError("it prints too much")
@@ -136,10 +184,7 @@ def _marked_contents(render: Render, messages: Sequence[Message], text: str) -> 
             {**message, "content": f"{own[:start]}{_OPEN}{own[start:end]}{_CLOSE}{own[end:]}" if start < end else own}
             for message, own, (start, end) in zip(messages, contents, bounds, strict=True)
         ]
-        parts = re.split(f"[{_OPEN}{_CLOSE}]", render(marked))
-        if "".join(parts) != text or len(parts) % 2 == 0:
-            return None
-        return list(pairwise(accumulate(map(len, parts), initial=0)))[1::2]  # the template's and a message's by turns
+        return _between_marks(render(marked), text)
 
     if (whole := found([(0, len(own)) for own in contents])) is not None:
         return whole
@@ -174,7 +219,7 @@ def _found_contents(messages: Sequence[Message], text: str) -> Spans:
     return spans
 
 
-def _encode(tokenizer: Tokenizer, text: str, contents: Spans) -> list[int]:
+def encode(tokenizer: Tokenizer, text: str, contents: Spans) -> list[int]:
     """The template's specials are special. A special's name inside a message is plain text."""
     specials, at = tokenizer.family.specials, 0
     segments: list[str | int] = [""]

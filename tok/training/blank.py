@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from tok.base import limits
-from tok.base.errors import OptionError, TokError, blamed_on, explain_os_errors, utf8
-from tok.base.paths import permitted
+from tok.base.errors import OptionError, TokError, blamed_on, utf8
 from tok.options.groups import VocabularyOptions
 from tok.pieces import patterns
 from tok.tokenizer import config as configs
@@ -46,14 +45,7 @@ def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
     return Tokenizer(JsonFamily.of(spec), replace(config, chat_template=template), "blank"), size
 
 
-@blamed_on("chat_template")
-@explain_os_errors()
 def _read_template(path: str) -> str:
-    from tok.tokenizer.chat import check_template
+    from tok.tokenizer.chat import read_template
 
-    try:
-        template = permitted(path).read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise TokError(f"The chat template {path} is not UTF-8 (byte {error.start}).") from None
-    check_template(template)
-    return template
+    return read_template(path)

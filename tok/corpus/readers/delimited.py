@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.corpus.documents import UNREADABLE_LINE, Place, Skip, Unreadable, note
-from tok.corpus.readers.records import FileReading, Row, matching_column, missing_column
+from tok.corpus.readers.records import FileReading, Row, matching_column, missing_column, reads_conversations
 from tok.options.groups import ReadingOptions
 
 _DELIMITERS = ",;\t|"
@@ -117,7 +117,7 @@ def _find_header(lines: list[str], options: ReadingOptions) -> _Header:
         row
         for rows in tables.values()
         for index, row in enumerate(rows[:depth])
-        if _has_column(row, options.text_column) and all(_is_title(above, row) for above in rows[:index])
+        if _has_text(row, options) and all(_is_title(above, row) for above in rows[:index])
     ]
     if not found:
         raise missing
@@ -134,8 +134,9 @@ def _find_header(lines: list[str], options: ReadingOptions) -> _Header:
     return header
 
 
-def _has_column(row: _Header, wanted: str | None) -> bool:
-    return matching_column((name.strip().strip('"') for name in row.names), wanted) is not None
+def _has_text(row: _Header, options: ReadingOptions) -> bool:
+    names = [name.strip().strip('"') for name in row.names]
+    return matching_column(names, options.text_column) is not None or reads_conversations(names, options)
 
 
 def _is_title(above: _Header, header: _Header) -> bool:

@@ -15,6 +15,7 @@ from tok.base.errors import TokError, flag, listed
 from tok.base.spelling import printable
 from tok.base.units import short
 from tok.corpus.documents import UNREADABLE_ROW, Document, Place, Skip, Unreadable, note
+from tok.corpus.readers import conversations
 from tok.options.groups import ReadingOptions
 
 Row = Document | Skip
@@ -49,7 +50,7 @@ class FileReading:
 
     @property
     def takes_cells_as_they_are(self) -> bool:
-        return not (self.options.window or self.options.uppercase)
+        return not (self.options.window or self.options.uppercase or self.options.keeps_conversations)
 
     def unused_options(self, format: str) -> Iterator[Skip]:
         for name in _UNUSED_OPTIONS.get(format, ("separator", *_FOR_TABLES)):
@@ -107,7 +108,7 @@ class FileReading:
             return Skip(reason, place, str(error))
         raise TokError(f"{place}: {error} To pass over such faults and count them, use --on-error skip.") from error
 
-    def document(self, text: str, place: Place, group: str | None = None) -> Row:
+    def document(self, text: str, place: Place, group: str | None = None, conversation: bytes | None = None) -> Row:
         if not text:
             return Skip("empty document", place)
         try:
@@ -116,12 +117,13 @@ class FileReading:
             cause = f"character {error.start} is a lone surrogate or an undecodable byte, so this is not valid text."
             return self.fault(place, Unreadable(cause))
         self.check_size(len(data))
-        return Document(data, group or self.group, place)
+        return Document(data, group or self.group, place, conversation)
 
     def record(self, record: Any, place: Place) -> Iterator[Row]:
         """The documents of one row of a table. A bare string is its own text."""
         try:
-            text, group = (record, None) if record is None or isinstance(record, str) else self._cells(record)
+            is_bare = record is None or isinstance(record, str)
+            text, group, conversation = (record, None, None) if is_bare else self._cells(record)
         except Unreadable as error:
             yield self.fault(place, error)
             return
@@ -132,20 +134,39 @@ class FileReading:
         elif text and (window := self.options.window):
             yield from (self.document(text[at : at + window], place, group) for at in range(0, len(text), window))
         else:
-            yield self.document(text, place, group)
+            yield self.document(text, place, group, conversation)
 
-    def _cells(self, record: Any) -> tuple[str | None, str | None]:
+    def _cells(self, record: Any) -> tuple[str | None, str | None, bytes | None]:
         if not isinstance(record, Mapping):
             raise Unreadable(f"the row is of type {type(record).__name__}, not a record or a string.")
-        text = cell(record, self.options.text_column, "text_column")
+        text, conversation = self._text_and_conversation(record)
         if text != text:  # NaN, which is how pandas writes a missing cell
             text = None
         if not (text is None or isinstance(text, str)):
             raise Unreadable(f"column {self.options.text_column!r} holds {type(text).__name__}, not text.")
         if self.options.group_column is None:
-            return text, None
+            return text, None, conversation
         group = cell(record, self.options.group_column, "group_column")
-        return text, NO_GROUP if group in (None, "") else printable(str(group))
+        return text, NO_GROUP if group in (None, "") else printable(str(group)), conversation
+
+    def _text_and_conversation(self, record: Mapping[str, Any]) -> tuple[Any, bytes | None]:
+        column, keeps = self.options.text_column, self.options.keeps_conversations
+        is_its_text = column not in record and reads_conversations(record, self.options)
+        if not (keeps or is_its_text):
+            return cell(record, column, "text_column"), None
+        if not conversations.are_among(record):
+            raise Unreadable(f"--chat needs the columns {conversations.KINDS}. The row has: {listed(record)}.")
+        if (found := conversations.conversation_in(record)) is None:
+            return None, None
+        text = found.text if is_its_text else cell(record, column, "text_column") or found.text
+        return text, found.for_template() if keeps else None
+
+
+def reads_conversations(columns: Iterable[str], options: ReadingOptions) -> bool:
+    """Whether a row's text is its conversation's: no text column was named, and there is none."""
+    names = list(columns)
+    is_unnamed = options.text_column == ReadingOptions.text_column
+    return is_unnamed and conversations.are_among(names) and matching_column(names, options.text_column) is None
 
 
 def matching_column(present: Iterable[str], wanted: str | None) -> str | None:
@@ -161,8 +182,13 @@ def matching_column(present: Iterable[str], wanted: str | None) -> str | None:
 
 def needed_columns(names: list[str], options: ReadingOptions) -> list[str]:
     """The columns to load; all where one is missing, so that the error can list them."""
-    needed = set()
-    for wanted in (options.text_column, *filter(None, [options.group_column])):
+    is_their_text = reads_conversations(names, options)
+    if options.keeps_conversations and not conversations.are_among(names):
+        return names
+    needed = {
+        name for name in names if name in conversations.COLUMNS and (is_their_text or options.keeps_conversations)
+    }
+    for wanted in (*([] if is_their_text else [options.text_column]), *filter(None, [options.group_column])):
         name = matching_column(names, wanted) or matching_column(names, wanted and wanted.partition(".")[0])
         if name is None:
             return names

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from tok.base import limits, progress
+from tok.base.errors import OptionError
 from tok.base.units import counted
 from tok.corpus.parts import Part
 from tok.corpus.plan import QUICK_READ_BYTES, Plan
@@ -22,6 +23,8 @@ _MANY_DOCUMENTS = 1000
 def choose_split(plan: Plan, options: SplitOptions, seen: Sequence[Seen] = ()) -> Split:
     val_frac = Split.val_frac if options.val_frac is None else options.val_frac
     asked = Split("tail" if options.split_by == "tail" else "hash", val_frac, options.seed_or_usual)
+    if options.split_by == "tail" and plan.keeps_conversations:
+        raise OptionError("split_by", "cannot be tail with --chat, which holds out whole conversations.")
     if options.split_by in ("hash", "tail") or not val_frac:
         return asked
     if own := own_split(Sighting(plan), options, seen):
@@ -95,6 +98,7 @@ def _fair_split(plan: Plan, asked: Split) -> Split:
     groups = _survey(plan, asked)
     wanted = [exception for group in groups for exception in group.exceptions().items()]
     shares = dict(sorted(wanted, key=lambda exception: -exception[1]))  # a cut wins: it serves both sides
+    shares = {digest: share for digest, share in shares.items() if share == 1 or not plan.keeps_conversations}
     if not shares:
         return asked
     cut = sum(share < 1 for share in shares.values())

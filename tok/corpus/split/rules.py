@@ -37,9 +37,9 @@ class Split:
         """For each, the byte at which its held-out text starts."""
         texts, is_even = [document.data for document in documents], self.by == "tail" or not self.val_frac
         shares = [self.val_frac] * len(texts) if is_even else map(self.share_of, self._digests(texts))
-        return [
-            len(data) if share == 0 else 0 if share == 1 else _tail_start(data, share)
-            for data, share in zip(texts, shares, strict=True)
+        return [  # a conversation is never cut
+            0 if share == 1 else len(each.data) if share == 0 or each.conversation else _tail_start(each.data, share)
+            for each, share in zip(documents, shares, strict=True)
         ]
 
     def _digests(self, texts: list[bytes]) -> list[int]:

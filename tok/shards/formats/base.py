@@ -71,6 +71,7 @@ class StoredShard(NamedTuple):
     tokens: int
     ids: Callable[[int, int], Array]
     lengths: Array | None = None  # where the format records its documents
+    learned: Callable[[int, int], Array] | None = None  # where it says which tokens carry loss
 
 
 class Format(ABC):

@@ -5,9 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
+from tok.base.paths import permitted
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
 from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
+
+MASK_ENDING = "_label_mask.npy"
+
+
+def mask_of(shard: str) -> str:
+    return shard.removesuffix(".npy") + MASK_ENDING
 
 
 class Olmo(Format):
@@ -39,4 +46,9 @@ class Olmo(Format):
         with gzip.open(spans, "rt") as rows:
             ends = np.array([int(row.split(",")[1]) for row in rows], np.int64)
         width = path.stat().st_size // max(1, ends[-1]) if len(ends) else 2
-        return base.open_ids(self.name, path, dtype or np.dtype(f"<u{width}"), lengths=np.diff(ends, prepend=0))
+        stored = base.open_ids(self.name, path, dtype or np.dtype(f"<u{width}"), lengths=np.diff(ends, prepend=0))
+        if not (mask := Path(mask_of(str(path)))).is_file():
+            return stored
+        return stored._replace(
+            learned=base.open_ids(self.name, permitted(mask), np.dtype(bool), lengths=stored.lengths).ids
+        )

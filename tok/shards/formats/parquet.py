@@ -14,7 +14,7 @@ from tok.shards.cutting import Shard
 from tok.shards.formats.base import Chunk, Export, Files, Format, ShardSizes, StoredShard
 from tok.shards.runs import Array
 
-_COLUMN = "input_ids"
+_COLUMN, _LABELS, NO_LOSS = "input_ids", "labels", -100
 _SPLIT_NAMES = {"train": "train", "val": "validation"}
 
 
@@ -30,7 +30,27 @@ class Parquet(Format):
         return np.dtype("<i4")
 
     def files(self, shard: Shard, export: Export) -> Files:
-        return [(f"{_SPLIT_NAMES[shard.split]}-{shard.index:05d}-of-{shard.count:05d}.parquet", _written(shard))]
+        return [(f"{_SPLIT_NAMES[shard.split]}-{shard.index:05d}-of-{shard.count:05d}.parquet", self._written(shard))]
+
+    def columns(self, ids: Array, bounds: Array) -> dict[str, tuple[Array, Array]]:
+        """For each column, the bounds of its rows and its values."""
+        return {_COLUMN: (bounds, ids)}
+
+    def _written(self, shard: Shard) -> Iterator[Chunk]:
+        import pyarrow
+        import pyarrow.parquet as parquet
+
+        names = self.columns(np.zeros(0, shard.dtype), np.zeros(1, int))
+        sink, schema = Collector(), pyarrow.schema([(name, pyarrow.list_(pyarrow.int32())) for name in names])
+        with parquet.ParquetWriter(sink, schema, compression="zstd") as writer:
+            for ids, lengths in shard.documents():  # a row group each: the first one's size is the reader's batch
+                columns = self.columns(ids, np.append(0, np.cumsum(lengths))).values()
+                rows = [
+                    pyarrow.ListArray.from_arrays(*(np.asarray(each, np.int32) for each in pair)) for pair in columns
+                ]
+                writer.write_table(pyarrow.table(rows, schema=schema))
+                yield sink.take()
+        yield sink.take()
 
     def edits(self, export: Export, written: ShardSizes) -> list[str]:
         return [
@@ -38,8 +58,7 @@ class Parquet(Format):
         ]
 
     def configuration(self, export: Export, written: ShardSizes) -> str:
-        shards, folder = glob.escape(str(export.shards)), str(export.folder)
-        files = {name: f"{shards}/{name}-*.parquet" for side, name in _SPLIT_NAMES.items() if written[side]}
+        folder = str(export.folder)
         if export.has_tokenizer_json:
             library, eos = "transformers", export.tokenizer.id_to_token(export.boundary_id)
             opening = f"transformers.AutoTokenizer.from_pretrained({folder!r}, eos_token={eos!r})"
@@ -47,7 +66,7 @@ class Parquet(Format):
             library, opening = "tok", f"tok.load({folder!r})"
         return (
             f"import datasets, {library}\n"
-            f"dataset = datasets.load_dataset('parquet', data_files={files!r})\n"
+            f"{loading_line(export, written)}\n"
             f"tokenizer = {opening}\n"
             f"vocab_size, boundary_id = {export.vocab_size}, {export.boundary_id}"
         )
@@ -62,39 +81,39 @@ class Parquet(Format):
                 raise TokError(f"{path} has no column {_COLUMN}. It has: {listed(file.schema_arrow.names)}.")
             found = np.dtype(file.schema_arrow.field(_COLUMN).type.value_type.to_pandas_dtype())
             row_groups = range(file.num_row_groups)
+            types = dict(zip(file.schema_arrow.names, file.schema_arrow.types, strict=True))
         if found.kind not in "iu":
             raise TokError(f"{path} holds {found} values, not token ids.")
 
         @lru_cache(1)
-        def rows(group: int) -> Any:
+        def rows(group: int, column: str = _COLUMN) -> Any:
             with parquet.ParquetFile(path) as file:
-                return file.read_row_group(group, [_COLUMN])[0].combine_chunks()
+                return file.read_row_group(group, [column])[0].combine_chunks()
 
         lengths = [rows(group).value_lengths().fill_null(0).to_numpy().astype(np.int64) for group in row_groups]
         bounds = np.cumsum([0, *(some.sum() for some in lengths)])
         rows.cache_clear()
 
-        def ids(start: int, end: int) -> Array:
+        def ids(start: int, end: int, column: str = _COLUMN) -> Array:
             groups = [group for group in row_groups if bounds[group] < end and start < bounds[group + 1]]
             slices = [
-                rows(group).flatten().fill_null(-1).to_numpy()[max(0, start - bounds[group]) : end - bounds[group]]
+                rows(group, column)
+                .flatten()
+                .fill_null(-1)
+                .to_numpy()[max(0, start - bounds[group]) : end - bounds[group]]
                 for group in groups
             ]
             if end == bounds[-1]:
                 rows.cache_clear()
             return np.concatenate([np.zeros(0, found), *slices])
 
-        return StoredShard(self.name, found, int(bounds[-1]), ids, np.concatenate([np.zeros(0, np.int64), *lengths]))
+        stored = StoredShard(self.name, found, int(bounds[-1]), ids, np.concatenate([np.zeros(0, np.int64), *lengths]))
+        if not hasattr(types.get(_LABELS), "value_type"):  # a classifier's labels are one a row
+            return stored
+        return stored._replace(learned=lambda start, end: ids(start, end, _LABELS) != NO_LOSS)
 
 
-def _written(shard: Shard) -> Iterator[Chunk]:
-    import pyarrow
-    import pyarrow.parquet as parquet
-
-    sink, schema = Collector(), pyarrow.schema([(_COLUMN, pyarrow.list_(pyarrow.int32()))])
-    with parquet.ParquetWriter(sink, schema, compression="zstd") as writer:
-        for ids, lengths in shard.documents():  # a row group each: the first one's size is the reader's batch
-            rows = pyarrow.ListArray.from_arrays(np.append(0, np.cumsum(lengths)).astype(np.int32), ids)
-            writer.write_table(pyarrow.table([rows], schema=schema))
-            yield sink.take()
-    yield sink.take()
+def loading_line(export: Export, written: ShardSizes) -> str:
+    shards = glob.escape(str(export.shards))
+    files = {name: f"{shards}/{name}-*.parquet" for side, name in _SPLIT_NAMES.items() if written[side]}
+    return f"dataset = datasets.load_dataset('parquet', data_files={files!r})"

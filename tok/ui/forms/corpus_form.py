@@ -12,6 +12,7 @@ from tok.base import limits
 from tok.base.paths import data_root
 from tok.base.units import counted, short
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
+from tok.corpus.readers.records import reads_conversations
 from tok.options.groups import ReadingOptions
 from tok.studio import command_lines, estimates, library
 from tok.studio import uploads as uploading
@@ -29,6 +30,7 @@ Files = dict[str, bytes]
 
 _WHAT_IS_READ = "Text, Markdown, code, JSON Lines, JSON, CSV, TSV, Parquet, Arrow or FASTA; compressed or archived too."
 _USUAL_TEXT_COLUMNS = ("text", "content", "body", "document")
+_CONVERSATION = "The whole conversation"
 
 
 def corpus_picker(label: str = "Corpus") -> PickedCorpus | None:
@@ -101,11 +103,14 @@ def _columns(corpus: "tok.Corpus") -> dict[str, str | None] | None:
     if not (present := estimates.columns(corpus)):
         return {}
     plain = [name.strip().lower() for name in present]
-    usual = (plain.index(wanted) for wanted in _USUAL_TEXT_COLUMNS if wanted in plain)
+    usual = next((plain.index(wanted) for wanted in _USUAL_TEXT_COLUMNS if wanted in plain), None)
     left, right = st.columns(2)
-    text = left.selectbox("Text column", present, next(usual, None), placeholder="Which column holds the text?")
+    choices = present
+    if reads_conversations(present, ReadingOptions()):
+        choices, usual = [_CONVERSATION, *present], 0
+    text = left.selectbox("Text column", choices, usual, placeholder="Which column holds the text?")
     group = right.selectbox("Group column", present, None, placeholder="none: by folder or file name")
-    return None if text is None else {"text_column": text, "group_column": group}
+    return None if text is None else {"text_column": None if text == _CONVERSATION else text, "group_column": group}
 
 
 def _preview(looked: "Survey") -> None:

@@ -9,7 +9,7 @@ from tok.api import export
 from tok.api.inspect import finder
 from tok.base import encoding_path
 from tok.base.units import counted, duration, short
-from tok.shards.formats import FORMATS
+from tok.shards.inspection import ShardDocument
 from tok.shards.manifest import read_manifest
 from tok.studio import freshness, library
 from tok.ui.server import downloads
@@ -51,7 +51,7 @@ def _is_intact(manifest: "tok.Manifest", folder: Path, verified_at: float | None
 
 
 def _contents(manifest: "tok.Manifest", folder: Path) -> None:
-    trainer = FORMATS[manifest.format].trainer
+    trainer = export.format_of(manifest).trainer
     train, val = manifest.splits["train"], manifest.splits["val"]
     show.metrics(
         {
@@ -65,7 +65,13 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
         columns = [name.capitalize() for name in manifest.GROUP_COLUMNS]
         rows = [dict(zip(columns, row, strict=True)) for row in manifest.group_rows()]
         show.table(rows, column_config=show.numbers(*columns[2:]))
-    if manifest.split.cuts_documents:
+    if manifest.chat:
+        chats = manifest.chat["train"]
+        figures = {"Training conversations": f"{train.documents:,}", "Tokens with loss": f"{chats.learned_tokens:,}"}
+        show.metrics(
+            figures | ({"Sequences": f"{chats.sequences:,}", "Fill": f"{chats.fill:.1%}"} if chats.fill else {})
+        )
+    elif manifest.split.cuts_documents:
         show.small("Where there are few documents, the end of each is held out, and is a document of its own.")
     show.reading(manifest.skipped)
     show.small(encoding_path.describe([(manifest.tokenizer, manifest.encoding_path)]))
@@ -79,12 +85,12 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
     for edit in edits:
         show.notice("info", edit)
     show.subtitle("The first documents", "decoded from the shards")
-    for text in _first_documents(
-        repr(manifest.files), str(folder), min(_DOCUMENTS_SHOWN, train.documents + val.documents)
-    ):
-        show.document(text, "Document")
+    rows = sum(side.sequences for side in manifest.chat.values()) if manifest.chat else train.documents + val.documents
+    label, length = ("Sequence", 5000) if manifest.chat else ("Document", 400)
+    for document in _first_documents(repr(manifest.files), str(folder), min(_DOCUMENTS_SHOWN, rows)):
+        show.document(document.text or "", label, length, document.learned_spans)
 
 
 @st.cache_data(ttl=60, show_spinner=False)
-def _first_documents(checksums: str, folder: str, count: int) -> list[str]:
-    return [document.text or "" for document in map(finder(folder, None).document, range(count))]
+def _first_documents(checksums: str, folder: str, count: int) -> list[ShardDocument]:
+    return list(map(finder(folder, None).document, range(count)))

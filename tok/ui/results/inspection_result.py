@@ -26,6 +26,8 @@ def result(job: Job) -> None:
             "Documents": f"{found.documents:,}",
             "Shortest / median / longest": f"{lengths.min:,} / {lengths.median:,} / {lengths.max:,}",
         }
+    if found.learned_tokens is not None:
+        figures["Tokens with loss"] = f"{found.learned_tokens:,}"
     show.metrics(figures)
     if not found.documents:
         show.notice("info", "Bare ids do not say where documents end. Choose a tokenizer, and its boundary token will.")
@@ -40,5 +42,5 @@ def result(job: Job) -> None:
     if document.text is not None:
         decoder = tokenizer.name if tokenizer else "the export's own tokenizer"
         own = f", {shards.shards.manifest.tokenizer}" if shards.shards.manifest and not tokenizer else ""
-        show.document(document.text, f"Decoded with {decoder}{own}", 20_000)
+        show.document(document.text, f"Decoded with {decoder}{own}", 20_000, document.learned_spans)
     show.document(" ".join(map(str, document.ids)), f"Its {counted(len(document.ids), 'id')}", 20_000)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from html import escape
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 import streamlit as st
@@ -104,11 +105,16 @@ def tokens(texts: Iterable[str]) -> None:
     st.html(f'<div class="chips">{"".join(f"<bdi>{escape(text)}</bdi>" for text in texts)}</div>')
 
 
-def document(text: str, label: str, length: int = 400) -> None:
+def document(text: str, label: str, length: int = 400, learned: Iterable[tuple[int, int]] | None = None) -> None:
+    """`learned` are the characters that carry loss."""
     more = f" (first {length:,} of {len(text):,} characters)" if len(text) > length else ""
+    edges = [0, *(min(edge, length) for span in learned or () for edge in span), length]
+    parts = (escape(text[start:end]) for start, end in pairwise(edges))
+    body = "".join(f"<mark>{part}</mark>" if index % 2 else part for index, part in enumerate(parts))
+    kind, key = ("", "") if learned is None else (" chat", " · <mark>carries loss</mark>")
     st.html(
-        f'<div class="document"><div class="small">{escape(label)}{more}</div>'
-        f'<pre dir="auto"><span>{escape(text[:length])}</span></pre></div>'  # HTML drops a newline straight after <pre>
+        f'<div class="document{kind}"><div class="small">{escape(label)}{more}{key}</div>'
+        f'<pre dir="auto"><span>{body}</span></pre></div>'  # HTML drops a newline straight after <pre>
     )
 
 

@@ -9,6 +9,7 @@ const LEGEND = {
   piece: "a piece of the pattern starts here",
   agreed: "all split this alike",
   template: "from the chat template",
+  learned: "carries loss in a chat export",
 };
 const WHITESPACE = { "\n": "newline", " ": "space", "\t": "tab" };
 const graphemes = new Intl.Segmenter();
@@ -69,6 +70,7 @@ function marksOf(view, group, agreed) {
     piece: view.pieces.has(start),
     agreed: agreed && group.tokens.every((token) => agreed.has(byteSpan(panel, token))),
     template: panel.contents && !panel.contents.some(([from, to]) => from < end && start < to),
+    learned: panel.learned?.some(([from, to]) => from < end && start < to),
   };
 }
 
@@ -202,7 +204,7 @@ function drawPanel(state, view, layers, agreed, used) {
   if (panel.error) return node.querySelector(".tokens").replaceChildren(element("span", "", panel.error));
   const { tokens, bytes } = panel.totals;
   const noPieces = layers.includes("pieces") && !panel.pieces ? " · no pieces to show" : "";
-  set(".ratio", tokens ? `${(bytes / tokens).toFixed(2)} bytes a token${noPieces}` : "");
+  set(".ratio", tokens ? `${(bytes / tokens).toFixed(2)} bytes a token${noPieces}${panel.loss && ` · ${panel.loss}`}` : "");
   set(".copy", panel.ids.length < tokens ? "Copy this page's ids" : "Copy ids");
   Object.assign(view, { changed: new Set(panel.changed), pieces: new Set(panel.pieces) });
   drawTokens(view, layers, agreed, used);

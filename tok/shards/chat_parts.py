@@ -1,0 +1,102 @@
+"""Encoding the parts of a chat export."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tok.base.errors import TokError
+from tok.corpus.documents import NO_LABEL, TOO_LONG, UNREADABLE_ROW, Batch, Document, Skip, Skipped, Totals
+from tok.corpus.split.census import Census
+from tok.corpus.split.rules import SIDES
+from tok.shards.chat_rows import DTYPE, FIRST, LEARNED, ChatTotals, bare, learned
+from tok.shards.cutting import Shard
+from tok.shards.layout import ChatLayout
+from tok.shards.part_encoder import LOST, NORMALISED, EncodedBatch, Marks, StoringTask
+from tok.shards.runs import Array, EncodedDocuments
+from tok.tokenizer.chats.encoder import conversation_of
+from tok.tokenizer.compiled.bulk_encoder import Encoded
+
+_QUOTES, _TRUNCATED, _NOT_WHOLE, _NO_BOUNDARY = "quotes a special", "truncated", "not all printed", "ends otherwise"
+FLAWS = {
+    _QUOTES: "Special tokens in a message stay plain text in {count:,} conversations (--allow-special gives their ids)",
+    _TRUNCATED: "--too-long truncate cut the end off {count:,} conversations",
+    _NOT_WHOLE: "The chat template leaves out some text, such as earlier reasoning, of {count:,} conversations",
+    _NO_BOUNDARY: "OLMo-core finds conversations by the boundary token, which is not at the end, and only there, of "
+    "{count:,} of them (--eos adds it, and --boundary chooses another)",
+}
+
+
+@dataclass
+class ChatPartEncoder(StoringTask):
+    chat: ChatLayout
+    marks: Marks
+    skips_faults: bool
+
+    def work(self, batch: Batch) -> EncodedBatch:
+        result = EncodedBatch({}, batch.skipped, Skipped(), set(), Census.of(batch), {})
+        for side in SIDES:
+            rows = [(document, self._row(document, result)) for document in batch.side(side).values()]
+            documents, kept = [each for each, row in rows if len(row)], [row for _, row in rows if len(row)]
+            ids, lengths = np.concatenate([np.zeros(0, DTYPE), *kept]), np.array(list(map(len, kept)), np.int64)
+            for document, change in self.chat.encoder.changes(documents, Encoded(bare(ids), lengths)):
+                result.flaws.add(Skip(NORMALISED if change.only_normalised else LOST, document.place, str(change)))
+            result.sides[side] = EncodedDocuments(ids, lengths), Totals.of(documents, len(ids))
+            result.written[side] = documents
+        return result
+
+    def _row(self, document: Document, result: EncodedBatch) -> Array:
+        """Empty for one that is skipped."""
+        options, place, nothing = self.chat.options, document.place, np.zeros(0, DTYPE)
+        try:
+            labelled = self.chat.encoder.labelled(*conversation_of(document))
+        except TokError as error:
+            if not self.skips_faults:
+                raise TokError(
+                    f"{place}: {error} To pass over such rows and count them, use --on-error skip."
+                ) from None
+            result.skipped.add(Skip(UNREADABLE_ROW, place, str(error)))
+            return nothing
+        row = self._marked(np.array(labelled.ids, DTYPE) | labelled.learned * LEARNED)
+        length, is_long = f"{len(row):,} tokens", len(row) > (options.seq_len or len(row))
+        if is_long and options.too_long == "stop":
+            raise TokError(
+                f"{place}: the conversation has {length}, and --seq-len is {options.seq_len:,}. "
+                "Raise it, or use --too-long skip or --too-long truncate."
+            )
+        if is_long and options.too_long == "skip":
+            result.skipped.add(Skip(TOO_LONG, place, length))
+            return nothing
+        row = row[: options.seq_len]
+        row[:1] = bare(row[:1]) | FIRST  # nothing comes before it to learn it from
+        if not learned(row).any():
+            result.skipped.add(Skip(NO_LABEL, place, f"cut from {length}" if is_long else ""))
+            return nothing
+        boundaries = np.flatnonzero(bare(row) == self.marks.boundary_id).tolist()
+        flaws = {
+            _QUOTES: labelled.quoted,
+            _TRUNCATED: is_long and length,
+            _NOT_WHOLE: not labelled.is_whole,
+            _NO_BOUNDARY: self.chat.needs_boundaries and boundaries != [len(row) - 1],
+        }
+        for flaw, detail in flaws.items():
+            if detail:
+                result.flaws.add(Skip(flaw, place, detail if isinstance(detail, str) else ""))
+        return row
+
+    def _marked(self, row: Array) -> Array:
+        """With --bos and --eos, unless the template has already put them there."""
+        before = () if tuple(bare(row[:1])) == self.marks.before else self.marks.before
+        after = () if tuple(bare(row[-1:])) == self.marks.after else self.marks.after
+        return np.concatenate([np.array(before, DTYPE), row, np.array(after, DTYPE)])
+
+
+def count(chat: ChatLayout, shards: list[Shard], totals: dict[str, Totals]) -> dict[str, ChatTotals]:
+    """It also adds any padding to `totals`, whose tokens are those of the files."""
+    counted, packed_to = {}, chat.options.seq_len if chat.options.pack else None
+    for side in SIDES:
+        own = [shard for shard in shards if shard.split == side]
+        sequences = sum(len(shard.lengths()) for shard in own)
+        fill = totals[side].tokens / (sequences * packed_to) if packed_to and sequences else None
+        counted[side] = ChatTotals(sequences, sum(int(learned(ids).sum()) for each in own for ids in each.ids()), fill)
+        totals[side].tokens = sum(shard.tokens for shard in own)
+    return counted
