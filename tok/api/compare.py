@@ -18,6 +18,7 @@ from tok.base.errors import OptionError, TokError, listed
 from tok.corpus.corpus import Location
 from tok.options.groups import ChatOptions, ComparisonOptions, SplitOptions
 from tok.tokenizer.chat import with_template
+from tok.tokenizer.chats.encoder import CHAT_PATH
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -55,6 +56,7 @@ def compare(
         progress.report("Working out the figures")
         result = scoring.figures(tokenizer, measured, options.token_budget)
         result.trained_on_corpus, flattery = evaluator.familiarity(tokenizer, measured)
+        result.encoding_path = CHAT_PATH if chat else result.encoding_path
         result.may_have_seen_text = bool(flattery)
         if parallel is not None:
             if parallel not in measured.groups:

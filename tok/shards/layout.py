@@ -12,6 +12,7 @@ from tok.shards.formats import FORMATS, Format
 from tok.shards.formats.base import narrowing_advice
 from tok.shards.formats.chats import CHAT_FORMATS
 from tok.shards.part_encoder import Marks
+from tok.tokenizer.chat import foreign_markers
 from tok.tokenizer.chats.encoder import ChatEncoder
 from tok.tokenizer.config import END_OF_TEXT_NAMES
 from tok.tokenizer.tokenizer import Tokenizer
@@ -94,7 +95,11 @@ def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShar
     marks = _marks(tokenizer, format, options.boundary, options.bos, eos=True)
     marks = marks if options.eos else marks._replace(after=())  # the template's ids are all there is, unless asked
     chat = ChatLayout(chatting, encoder, marks.boundary_id if format.pads else None, format.pads and not chatting.pack)
-    return Layout(options, format, format.dtype(tokenizer.vocab_size), marks, chat=chat)
+    markers = listed(foreign_markers(tokenizer), 6)
+    warnings = (f"The chat template prints markers that {tokenizer.name} has no tokens for: {markers}.",) * bool(
+        markers
+    )
+    return Layout(options, format, format.dtype(tokenizer.vocab_size), marks, warnings, chat)
 
 
 def default_boundary(tokenizer: Tokenizer) -> str | None:

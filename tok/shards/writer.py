@@ -35,6 +35,7 @@ from tok.shards.part_encoder import HOLDS_SPECIAL, LOST, NORMALISED, SPELLS_SPEC
 from tok.shards.part_runs import PartRuns
 from tok.shards.runs import Run
 from tok.shards.shuffle import shuffled
+from tok.tokenizer.chats.encoder import CHAT_PATH
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -177,7 +178,7 @@ def _assemble(request: ExportRequest, contents: Contents, staged: Path) -> Manif
         side_files=side_files,
         tokenizer=tokenizer.name,
         tokenizer_files=[],
-        encoding_path=tokenizer.family.encoding_path,
+        encoding_path=CHAT_PATH if chat else tokenizer.family.encoding_path,
         settings=layout.options.record() | request.mix.record() | (layout.chat.options.record() if layout.chat else {}),
         split=split,
         corpus=plan.record(),

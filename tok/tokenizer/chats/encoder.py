@@ -10,6 +10,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.tokenizer import chat
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
     from tok.corpus.documents import Document
 
 Mask = NDArray[np.bool_]
+
+CHAT_PATH = EncodingPath(False, "a chat template prints special tokens.")
 
 
 class Labelled(NamedTuple):
