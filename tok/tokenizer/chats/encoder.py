@@ -17,7 +17,7 @@ from tok.tokenizer import chat
 from tok.tokenizer.chat import Message, Spans
 from tok.tokenizer.chats.tracing import Tracing
 from tok.tokenizer.chats.turns import Turns
-from tok.tokenizer.compiled.bulk_encoder import Encoded
+from tok.tokenizer.compiled.bulk_encoder import BulkEncoder, Encoded
 from tok.tokenizer.families.changes import Change
 from tok.tokenizer.offsets.spans import Positions, locate
 from tok.tokenizer.tokenizer import Tokenizer
@@ -60,6 +60,10 @@ class ChatEncoder:
         longest_first = sorted(filter(None, self.tokenizer.family.specials), key=len, reverse=True)
         return re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
 
+    @cached_property
+    def _plain(self) -> BulkEncoder:
+        return BulkEncoder(self.tokenizer.family)
+
     def labelled(self, messages: Sequence[Message], tools: Any = None) -> Labelled:
         tracing = Tracing(chat.renderer(self.tokenizer), messages, tools, self._specials)
         ids, quoted = self._ids(tracing)
@@ -98,12 +102,8 @@ class ChatEncoder:
 
     def changes(self, documents: Sequence["Document"], encoded: Encoded) -> Iterator[tuple["Document", Change]]:
         """Of the messages' own text, since decoders put spaces around a template's specials."""
-        family = self.tokenizer.family
-        if not family.abilities.compiled_scanner:
-            rows = family.plain_ids([document.data.decode() for document in documents])
-            for document, ids in zip(documents, rows, strict=True):
-                if change := family.change(document.data, ids):
-                    yield document, change
+        if self._plain.may_lose_text:
+            yield from self._plain.changes(documents, self._plain.encode(documents))
 
 
 def conversation_of(document: "Document") -> tuple[list[Message], Any]:
