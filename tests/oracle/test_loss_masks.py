@@ -78,7 +78,7 @@ EXPLAINED = [
     # After a tool's result it prints a header that its prompt lacks, so the model has to write it.
     (r"diffusion_gemma", r"\+<\|turn>model\n"),
     # Whitespace between the prompt and the turn, or after the turn, falls on the other side.
-    (r"mistral_training|olmo3_think|qwen3_[568]", r"[-+]\s"),
+    (r"mistral_training|olmo3_think|qwen3_([568]|thinking)", r"[-+]\s"),
 ]
 
 

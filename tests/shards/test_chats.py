@@ -166,3 +166,10 @@ def test_a_stored_measurement_is_of_one_template(tmp_path):
     (template := tmp_path / "other.jinja").write_text(EACH % HEADED)
     asked = [{}, {"chat": True}, {"chat": True, "chat_template": template}]
     assert len({tok.compare(path, chatty(), **options).results[0].tokens for options in asked}) == 3
+
+
+@pytest.mark.parametrize("record", [row("a", "<think>b</think>c"), row("a", "c") | {"tools": [{"name": "f"}]}])
+def test_what_a_template_leaves_out_is_counted(record, tmp_path):
+    template = CHATML.replace("m.content", "m.content.split('</think>')[-1]")
+    [warning] = export(tmp_path, [row("a", "c"), record], template).warnings
+    assert "of 1 conversations; first in text, row 2" in warning

@@ -20,9 +20,9 @@ _QUOTES, _TRUNCATED, _NOT_WHOLE, _NO_BOUNDARY = "quotes a special", "truncated",
 FLAWS = {
     _QUOTES: "Special tokens in a message stay plain text in {count:,} conversations (--allow-special gives their ids)",
     _TRUNCATED: "--too-long truncate cut the end off {count:,} conversations",
-    _NOT_WHOLE: "The chat template leaves out some text, such as earlier reasoning, of {count:,} conversations",
-    _NO_BOUNDARY: "OLMo-core finds conversations by the boundary token, which is not at the end, and only there, of "
-    "{count:,} of them (--eos adds it, and --boundary chooses another)",
+    _NOT_WHOLE: "The template leaves out some text, such as tools or earlier reasoning, of {count:,} conversations",
+    _NO_BOUNDARY: "OLMo-core cuts at the boundary token, and {count:,} conversations do not end with it, or hold it "
+    "earlier (--eos adds it, and --boundary chooses another)",
 }
 
 

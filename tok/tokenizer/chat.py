@@ -103,7 +103,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return super().from_string(_with_timed_loops(self.parse(source)), *arguments, **options)
 
     def call(self, context: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
-        if time.monotonic() > _clock.deadline:
+        if time.thread_time() > _clock.deadline:
             raise TemplateError(f"it ran for more than {limits.TEMPLATE_SECONDS:g} seconds")
         return super().call(context, function, *arguments, **options)
 
@@ -161,10 +161,11 @@ def renderer(tokenizer: Tokenizer, *, marks_tags: bool = False) -> Render:
     def render(messages: Sequence[Message], *, tools: Any = None, add_generation_prompt: bool = False) -> str:
         # Templates test `tools is not none`, which an undefined name passes.
         given = {"add_generation_prompt": add_generation_prompt, "tools": tools, "documents": None, **roles}
-        _clock.deadline = time.monotonic() + limits.TEMPLATE_SECONDS
         parts, length = [], 0
         try:
-            for part in _compiled(source, marks_tags).generate(messages=messages, **given):
+            template = _compiled(source, marks_tags)
+            _clock.deadline = time.thread_time() + limits.TEMPLATE_SECONDS  # a busy machine must not end a long export
+            for part in template.generate(messages=messages, **given):
                 parts.append(part)
                 if (length := length + len(part)) > _LONGEST_OUTPUT:
                     raise TemplateError("it prints too much")

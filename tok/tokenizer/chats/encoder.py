@@ -36,7 +36,7 @@ class Labelled(NamedTuple):
     learned: Mask
     chars: Positions  # of each token
     quoted: str | None  # the first special whose string is in a message
-    is_whole: bool  # the template printed every message, with its reasoning
+    is_whole: bool  # the template printed every message, with its reasoning, and any tools
 
 
 @dataclass
@@ -71,6 +71,7 @@ class ChatEncoder:
         learned = overlapping(chars, self._spans(tracing, messages, tools))
         printed = {number for _, number in tracing.places}
         is_whole = all(number in printed or tracing.marks[number].quoted for number in tracing.kept)
+        is_whole &= not tools or "tools" in chat.template_of(self.tokenizer)
         return Labelled(tracing.text, ids, learned, chars, quoted, is_whole)
 
     def _spans(self, tracing: Tracing, messages: Sequence[Message], tools: Any) -> Spans:
