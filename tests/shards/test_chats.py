@@ -40,6 +40,7 @@ def test_ids_are_the_templates_and_labels_the_assistants(tmp_path):
     labels = sum(label != -100 for each in table(tmp_path) for label in each["labels"])
     assert manifest.chat["train"].learned_tokens == tok.inspect(tmp_path).learned_tokens == labels
     assert tok.compare(ROWS, chatty(), chat=True).results[0].tokens == manifest.splits["train"].tokens
+    assert manifest.groups["text"].train.tokens == manifest.splits["train"].tokens
     assert tok.verify(tmp_path)
 
 
@@ -83,6 +84,8 @@ def test_a_special_in_a_message_stays_text_and_is_counted(tmp_path):
         ({"seq_len": 20}, "row 1: the conversation has .* --seq-len is 20"),
         ({"pack": True}, "--seq-len is needed"),
         ({"chat": False, "seq_len": 20}, "needs --chat"),
+        ({"tokens": 1000}, "--tokens cannot go with --chat"),
+        ({"dry_run": True}, "--dry-run cannot go with --chat"),
         ({"split_by": "tail"}, "whole conversations"),
     ],
 )
