@@ -85,9 +85,9 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
     for edit in edits:
         show.notice("info", edit)
     show.subtitle("The first documents", "decoded from the shards")
-    rows = sum(side.sequences for side in manifest.chat.values()) if manifest.chat else train.documents + val.documents
+    held = sum(side.sequences for side in manifest.chat.values()) if manifest.chat else train.documents + val.documents
     label, length = ("Sequence", 5000) if manifest.chat else ("Document", 400)
-    for document in _first_documents(repr(manifest.files), str(folder), min(_DOCUMENTS_SHOWN, rows)):
+    for document in _first_documents(repr(manifest.files), str(folder), min(_DOCUMENTS_SHOWN, held)):
         show.document(document.text or "", label, length, document.learned_spans)
 
 
