@@ -66,6 +66,8 @@ VALUES = {
         "max_piece_bytes": 0,
         "max_memory": 4 * 10**9,
         "method": "other",
+        "transition": 300,
+        "dev": "parallel-sample",
     },
     groups.ExtensionOptions: {"add": 20},
     groups.PruningOptions: {"vocab_size": 300},
@@ -170,7 +172,7 @@ def workers(monkeypatch, tmp_path):
         SplitCorpus, "run", lambda self, *task, **more: used.add(self.workers) or run(self, *task, **more)
     )
     monkeypatch.setattr("tok.corpus.tasks.cluster_map", lambda work, parts, address: (work(part) for part in parts))
-    monkeypatch.setitem(METHODS, "other", METHODS["bpe"])
+    monkeypatch.setitem(METHODS, "other", type("Other", (METHODS["bpe"],), {"own_options": ("transition", "dev")}))
     monkeypatch.chdir(tmp_path)
     Path("chat.jinja").write_text("{{ messages }}")
     return used

@@ -1,10 +1,11 @@
 from collections.abc import Mapping
 
 from tok.api.load import TokenizerLike, load
-from tok.api.names import CorpusLike, split_corpus
+from tok.api.names import CorpusLike, dev_plan, split_corpus
 from tok.base import limits
 from tok.base.arguments import checked
 from tok.base.errors import OptionError
+from tok.corpus.corpus import Location
 from tok.options.groups import ExtensionOptions, MergingOptions
 from tok.pieces import patterns
 from tok.tokenizer.tokenizer import Tokenizer
@@ -19,6 +20,8 @@ def extend(
     add: int | str,
     *,
     method: str = MergingOptions.method,
+    transition: int | str | None = None,
+    dev: Location | None = None,
     min_frequency: int = MergingOptions.min_frequency,
     max_piece_bytes: int = MergingOptions.max_piece_bytes,
     weight: Mapping[str, float] | None = None,
@@ -38,4 +41,4 @@ def extend(
         raise OptionError("add", f"can be up to {limits.VOCAB_SIZE - old.vocab_size:,}, not {extension.add}.")
     settings = extension.record() | merging.record() | {"pattern": patterns.name_of(old.pattern) or old.pattern}
     text = split_corpus(corpus, keywords, [old.training])
-    return driver.make("extended", chosen_method(merging), old, size, text, settings)
+    return driver.make("extended", chosen_method(merging, dev_plan(merging.dev, text)), old, size, text, settings)

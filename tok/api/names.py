@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from tok.base import placement
-from tok.base.errors import OptionError, TokError
+from tok.base.errors import OptionError, TokError, blamed_on
 from tok.base.paths import exists
 from tok.corpus.corpus import Corpus, Location
-from tok.corpus.plan import make_plan
+from tok.corpus.plan import Plan, make_plan
 from tok.corpus.sample import PARALLEL_SAMPLE, sample_folder
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split.seen import Seen
@@ -56,6 +56,16 @@ def split_corpus(
     if keywords.get("on") == "all":
         return SplitCorpus(plan, workers=workers)
     return SplitCorpus(plan, choose_split(plan, options, list(map(Seen.in_record, records))), workers)
+
+
+@blamed_on("dev")
+def dev_plan(dev: str | None, corpus: SplitCorpus) -> Plan | None:
+    """Parallel text for a corpus. Its tables have the corpus's columns, unless it was saved with options of its own."""
+    if dev is None:
+        return None
+    own, reading = as_corpus(dev), corpus.plan.corpus.options
+    options = own.options.changed() or {"text_column": reading.text_column, "group_column": reading.group_column}
+    return make_plan(Corpus(*own.locations, **options))
 
 
 def saved_corpus(name: str) -> store.SavedCorpus:

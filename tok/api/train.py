@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 
-from tok.api.names import CorpusLike, split_corpus
+from tok.api.names import CorpusLike, dev_plan, split_corpus
 from tok.base.arguments import checked
 from tok.corpus.corpus import Location
 from tok.options.groups import MergingOptions, VocabularyOptions
@@ -25,6 +25,8 @@ def train(
     pad_token: str | None = None,
     chat_template: Location | None = None,
     method: str = MergingOptions.method,
+    transition: int | str | None = None,
+    dev: Location | None = None,
     min_frequency: int = MergingOptions.min_frequency,
     max_piece_bytes: int = MergingOptions.max_piece_bytes,
     weight: Mapping[str, float] | None = None,
@@ -42,6 +44,6 @@ def train(
     """
     keywords = locals()
     vocabulary, merging = VocabularyOptions.among(keywords), MergingOptions.among(keywords)
-    (blank, size), learner = blank_tokenizer(vocabulary), chosen_method(merging)
+    (blank, size), text = blank_tokenizer(vocabulary), split_corpus(corpus, keywords)
     settings = vocabulary.record() | merging.record() | {"pattern": patterns.name_of(blank.pattern) or blank.pattern}
-    return driver.make("trained", learner, blank, size, split_corpus(corpus, keywords), settings)
+    return driver.make("trained", chosen_method(merging, dev_plan(merging.dev, text)), blank, size, text, settings)

@@ -155,6 +155,18 @@ class VocabularyOptions(OptionGroup):
 class MergingOptions(OptionGroup):
     heading = "Merging"
 
+    method: str = option("bpe", "bpe; superbpe, whose tokens may span words; or parity, which evens out the groups.")
+    transition: int | None = _count(
+        "For superbpe: the entries learned inside words, before merges may cross spaces.", unset="9/10 of the size"
+    )
+    dev: str | None = option(
+        None,
+        "For parity: the same text in each of the corpus's groups.",
+        label="Parallel text",
+        parse=os.fspath,
+        metavar="CORPUS",
+        unset="none: bytes a token are evened",
+    )
     weight: Mapping[str, float] | None = option(
         None, "Scale a group's counts.", label="Weights", metavar="GROUP=NUMBER"
     )
@@ -169,7 +181,6 @@ class MergingOptions(OptionGroup):
         parse=byte_count,
         unset="3/4 of the machine's",
     )
-    method: str = option("bpe", "How merges are learned.")
 
     def record(self) -> dict[str, Any]:
         return super().record() | {"weight": self.weight or {}}

@@ -12,6 +12,7 @@ _PREFIX = r"[^\r\n\p{L}\p{N}]?"
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
 _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
+_NUMBER = r"( \?)?(\\p\{N\}(\+|\?|\{1,\d\})?)+(\(\?=.*\))?"  # a pattern's alternative for digits
 
 
 def _llama(number: str) -> str:
@@ -34,11 +35,24 @@ NAMED = {
     "nanochat": _llama(r"\p{N}\p{N}?"),  # not {1,2}: the fast path of tokenizers 1.0 miscounts non-ASCII digits
 }
 
+
+def of_phrases(expression: str) -> str:
+    """SuperBPE's second pattern. It cuts only at numbers, as the first did, and at runs of punctuation or spaces.
+
+    The paper's counts marks as punctuation, which cuts Hindi and Thai words wherever two stand together.
+    """
+    number = next((each for each in expression.split("|") if re.fullmatch(_NUMBER, each)), r"\p{N}{1,3}")
+    return number + r"| ?[^\s\p{L}\p{M}\p{N}]{2,}[\r\n/]*| +(?!\S)"
+
+
+PHRASES = {f"{name} phrases": of_phrases(NAMED[name]) for name in ("o200k", "gpt2", "qwen2", "nanochat")}
+
 # Other ways to split that have a scanner, each as the expressions that it applies in turn.
 Split = str | int
 DIGITS = 1  # the library's own step that sets each digit apart
 UNNAMED: dict[str, tuple[Split, ...]] = {
     "tekken": (NAMED["o200k"].replace(_CONTRACTION + "?", "").replace("{1,3}", ""),),
+    **{name: (expression,) for name, expression in PHRASES.items()},
     "smollm2": (DIGITS, NAMED["gpt2"]),
     "deepseek3": (
         r"\p{N}{1,3}",

@@ -36,7 +36,8 @@ from tok.pieces.jit import (
     word_at,
 )
 
-GPT2, LLAMA, O200K, DEEPSEEK = range(4)
+GPT2, LLAMA, O200K, DEEPSEEK, PHRASES = range(5)
+WHOLE_NUMBERS = 1 << 40  # as a number of digits. A space may lead them too
 PUNCTUATION = SYMBOL | MARK | OTHER  # [^\s\p{L}\p{N}]
 END = 0xFF  # follows each text. UTF-8 never holds it, and it has no class, so every run stops there
 BLOCK_PIECES = 1 << 18
@@ -70,6 +71,10 @@ RULES = {
     "tekken": Rules(O200K, digits=1, contractions=False),
     "smollm2": Rules(GPT2, walls=NUMBER),
     "deepseek3": Rules(DEEPSEEK, walls=NUMBER | _CJK),
+    "o200k phrases": Rules(PHRASES),
+    "gpt2 phrases": Rules(PHRASES, digits=WHOLE_NUMBERS),
+    "qwen2 phrases": Rules(PHRASES, digits=1),
+    "nanochat phrases": Rules(PHRASES, digits=2),
 }
 
 
@@ -283,6 +288,34 @@ def _deepseek_end(data: Bytes, start: int, kind: int, after: int, table: Classes
 
 
 @inlined
+def _phrase_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
+    """For all but numbers. A phrase is what lies between the pattern's matches."""
+    at = start
+    while True:
+        at = _letters_end(data, at, table, LETTER | MARK)
+        is_led = item_at(data, at) == _SPACE_BYTE
+        kind, after = character_at(data, at + is_led, table)
+        if kind == NUMBER and is_led and rules.digits == WHOLE_NUMBERS:
+            return at if at > start else _run_end(data, after, table, NUMBER)
+        if kind & (SYMBOL | OTHER) and character_at(data, after, table)[0] & (SYMBOL | OTHER):
+            if at > start:
+                return at
+            at = _run_end(data, after, table, SYMBOL | OTHER)
+            while item_at(data, at) in (_LF, _CR, _SLASH):
+                at += 1
+            return at
+        if is_led and (kind == 0 or kind & SPACE):
+            if at > start:
+                return at
+            while item_at(data, at) == _SPACE_BYTE:
+                at += 1
+            return at - int(character_at(data, at, table)[0] & ~SPACE != 0)  # the last space goes with the next word
+        if kind == 0 or kind == NUMBER:
+            return at + is_led
+        at = after
+
+
+@inlined
 def _modern_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
     kind, after = character_at(data, start, table)
     if kind == NUMBER:
@@ -292,6 +325,8 @@ def _modern_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
                 break
             after = further
         return after
+    if rules.family == PHRASES:
+        return _phrase_end(data, start, table, rules)
     if rules.family == DEEPSEEK:
         return _deepseek_end(data, start, kind, after, table, rules)
     end = start if kind == NEWLINE else _word_end(data, start, kind, after, table, rules)

@@ -8,6 +8,7 @@ from tok.api.compare import compare
 from tok.api.train import train
 from tok.corpus.kernels.digests import digests
 from tok.corpus.kernels.json_lines import cells
+from tok.corpus.sample import PARALLEL_SAMPLE
 from tok.pieces.scanner import packed
 from tok.pieces.seams import Seams
 from tok.shards.kernels import holders, marked
@@ -21,6 +22,8 @@ def warm_up() -> None:
     holders([b"a"], [b"a"])
     marked(Encoded(np.zeros(1, np.int32), np.ones(1, np.int64)), (), (), "<u2")
     compare(iter(["another thesis"]), train(iter(texts), 260, val_frac=0), allow_special=True)
+    train(PARALLEL_SAMPLE, 260, method="parity", dev=PARALLEL_SAMPLE, val_frac=0)
+    train(PARALLEL_SAMPLE, 700, method="superbpe", val_frac=0)  # from many tokens, pairs are indexed another way
     list(Seams([b"the"]).scan(packed([b"theme"])))
 
 

@@ -20,6 +20,30 @@ class GainPoint(TypedDict):
     change: NotRequired[float]
 
 
+class FirstStage(TypedDict):
+    """The plain BPE that a SuperBPE grew from."""
+
+    vocab_size: int
+    pattern: str
+
+
+class Share(TypedDict):
+    """A group's price under parity-aware BPE, and under plain BPE of the same size and text."""
+
+    bytes: int
+    tokens: int
+    plain_tokens: int
+    premium: float  # against the reference group: in tokens on parallel text, else in tokens a byte
+    plain_premium: float
+    change: float  # in its tokens, from plain BPE's
+
+
+class Parity(TypedDict):
+    on: str  # dev, val or train
+    reference: str  # the group that plain BPE serves best
+    groups: dict[str, Share]
+
+
 class TrainingRecord(TypedDict, total=False):
     kind: str  # trained, extended, pruned, cut or imported
     source: str
@@ -34,6 +58,8 @@ class TrainingRecord(TypedDict, total=False):
     weighted_bytes_per_token: float | None
     effect: Effect
     gain: list[GainPoint]
+    first_stage: FirstStage
+    parity: Parity
     skipped: dict[str, Any]
     dropped_pieces: int
     warnings: list[str]
@@ -44,7 +70,9 @@ class TrainingRecord(TypedDict, total=False):
     files: dict[str, str]
 
 
-def after_cutting(record: TrainingRecord, source: str) -> TrainingRecord:
+def after_cutting(record: TrainingRecord, source: str, size: int) -> TrainingRecord:
     """Its counts no longer hold, but it has seen what it had."""
     kept: Any = {key: value for key, value in record.items() if key in ("corpus", "split", "seen")}
+    if (stage := record.get("first_stage")) and size > stage["vocab_size"]:
+        kept["first_stage"] = stage
     return kept | {"kind": "cut", "source": source}

@@ -170,7 +170,10 @@ class Tokenizer:
 
     @checked
     def at_size(self, vocab_size: int) -> "Tokenizer":
-        """The base symbols, added tokens and earliest merges, renumbered without gaps."""
+        """The base symbols, added tokens and earliest merges, renumbered without gaps.
+
+        A SuperBPE that is cut to its transition or below is the plain BPE that it grew from, pattern and all.
+        """
         bpe = self.as_bpe("be cut to a smaller size")
         if vocab_size == self.vocab_size:
             return self
@@ -178,7 +181,9 @@ class Tokenizer:
         if not smallest <= vocab_size <= largest:
             raise TokError(f"{self.name} can be cut to sizes from {smallest} to {largest}, not {vocab_size}.")
         family = rewriting.without(self.as_json("be cut"), bpe.order[vocab_size - smallest :].tolist())
-        record = records.after_cutting(self.training, self.name)
+        if (stage := self.training.get("first_stage")) and vocab_size <= stage["vocab_size"]:
+            family = rewriting.with_pattern(family, stage["pattern"])
+        record = records.after_cutting(self.training, self.name, vocab_size)
         return Tokenizer(family, self.config, f"{self.name}@{vocab_size}", record)
 
     @checked

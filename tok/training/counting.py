@@ -1,13 +1,14 @@
 """Counting the distinct pieces of a corpus, on both sides of the split."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from tok.base import progress
+from tok.base import limits, progress
 from tok.base.errors import OptionError, TokError
 from tok.corpus.documents import Batch, Document, Skipped, Totals
 from tok.corpus.parts import Part
@@ -33,7 +34,7 @@ class Pile(NamedTuple):
 
     side: str
     weight: int
-    group: str  # empty, but for text that must be weighed by group
+    group: str  # empty, unless groups are counted apart, or the text must be weighed by them
 
 
 @dataclass
@@ -49,12 +50,17 @@ class Counted:
     def for_training(self) -> tuple[PieceCounts, int]:
         """The training side with its weights applied, and what one occurrence counts as."""
         tables = [(pile.weight, counts) for pile, counts in self.pieces.items() if pile.side == "train"]
-        if [weight for weight, _ in tables] == [WEIGHT_UNIT]:
-            return tables[0][1], 1
+        unit = 1 if all(weight == WEIGHT_UNIT for weight, _ in tables) else WEIGHT_UNIT
+        if len(tables) == unit == 1:
+            return tables[0][1], unit
         weighted = PieceCounts()
         for weight, counts in tables:
-            weighted.update(counts, weight)
-        return weighted, WEIGHT_UNIT
+            weighted.update(counts, weight * unit // WEIGHT_UNIT)
+        return weighted, unit
+
+    def by_group(self, side: str) -> dict[str, PieceCounts]:
+        """Where groups were counted apart."""
+        return dict(sorted((pile.group, counts) for pile, counts in self.pieces.items() if pile.side == side))
 
 
 @dataclass(frozen=True)
@@ -63,11 +69,13 @@ class _Counting:
     split: Split
     weights: Mapping[str, int]
     max_memory: int
-    mix: Mapping[str, float] | None = None
-    batch_bytes: ClassVar[int] = WHOLE_PART
+    mix: Mapping[str, float] | None
+    by_group: bool
+    bytes_a_symbol: float = 1  # when merging starts
 
     def work(self, batch: Batch) -> Counted:
         groups = {document.group for document in batch.documents}
+        self._check_groups(groups)
         counted = Counted(skipped=batch.skipped, weighted_groups=groups & self.weights.keys(), census=Census.of(batch))
         counted.largest_document = max((len(document.data) for document in batch.documents), default=0)
         for side in SIDES:
@@ -77,23 +85,20 @@ class _Counting:
             pile_of = {group: self._pile(side, group) for group in groups}
             for document in documents:
                 piles.setdefault(pile_of[document.group], []).append(document)
-            counted.pieces |= {pile: PieceCounts(self._blocks(members)) for pile, members in piles.items()}
+            counted.pieces |= {
+                pile: pieces_of(self.family, [document.data for document in members]) for pile, members in piles.items()
+            }
         return counted
 
     def _pile(self, side: str, group: str) -> Pile:
         if self.mix and side == "train":  # its weight follows from its size, once that is known
             return Pile(side, WEIGHT_UNIT, group) if group in self.mix else Pile(side, 0, "")
         is_uneven = side == "val" and self.split.by == "group"
-        return Pile(side, self.weights.get(group, WEIGHT_UNIT), group if is_uneven else "")
+        return Pile(side, self.weights.get(group, WEIGHT_UNIT), group if is_uneven or self.by_group else "")
 
-    def _blocks(self, documents: list[Document]) -> Iterable[Block]:
-        if scanner := self.family.abilities.scanner:
-            return scan([document.data for document in documents], scanner)
-        data, bounds = self.family.splitter.packed([document.data.decode() for document in documents])
-        return [Block(np.append(data, np.zeros(WORD, np.uint8)), bounds)]
-
-    def combine(self, part: Part, partials: Iterator[Counted]) -> Counted:
-        return reduce(self.add, partials)
+    def _check_groups(self, groups: Collection[str]) -> None:
+        if self.by_group and len(groups) > limits.GROUPS:
+            raise TokError(f"At most {limits.GROUPS:,} groups can be evened out. Name languages with --group-column.")
 
     def add(self, total: Counted, more: Counted) -> Counted:
         for key, counts in more.pieces.items():
@@ -103,6 +108,7 @@ class _Counting:
         total.skipped.update(more.skipped)
         total.weighted_groups |= more.weighted_groups
         total.census.update(more.census)
+        self._check_groups(total.census.group_bytes)
         total.dropped_pieces += more.dropped_pieces
         total.largest_document = max(total.largest_document, more.largest_document)
         self._drop_rarest(total)
@@ -110,7 +116,8 @@ class _Counting:
 
     def _drop_rarest(self, total: Counted) -> None:
         tables = total.pieces.values()
-        needed = memory.training_bytes(sum(map(len, tables)), sum(counts.table.bytes for counts in tables))
+        symbols = sum(counts.table.bytes for counts in tables) / self.bytes_a_symbol
+        needed = memory.training_bytes(sum(map(len, tables)), symbols)
         if needed <= self.max_memory:
             return
         share = _KEPT_ON_DROPPING * (self.max_memory - memory.BASE_BYTES) / (needed - memory.BASE_BYTES)
@@ -122,8 +129,45 @@ class _Counting:
             total.pieces[key] = counts.only(order[:kept])
 
 
-def count_pieces(corpus: SplitCorpus, family: JsonFamily, options: MergingOptions) -> Counted:
-    plan, split, weights, max_memory = corpus.plan, corpus.split, options.weight or {}, options.max_memory
+@dataclass(frozen=True)
+class _Pass:
+    """Several countings from one reading, which is all that a stream allows."""
+
+    countings: Sequence[_Counting]
+    batch_bytes: ClassVar[int] = WHOLE_PART
+
+    def work(self, batch: Batch) -> list[Counted]:
+        return [each.work(batch._replace(skipped=deepcopy(batch.skipped))) for each in self.countings]
+
+    def combine(self, part: Part, partials: Iterator[list[Counted]]) -> list[Counted]:
+        return reduce(self.add, partials)
+
+    def add(self, totals: list[Counted], more: list[Counted]) -> list[Counted]:
+        return list(map(_Counting.add, self.countings, totals, more))
+
+
+def pieces_of(family: JsonFamily, texts: Sequence[bytes]) -> PieceCounts:
+    if scanner := family.abilities.scanner:
+        return PieceCounts(scan(texts, scanner))
+    data, bounds = family.splitter.packed([text.decode() for text in texts])
+    return PieceCounts([Block(np.append(data, np.zeros(WORD, np.uint8)), bounds)])
+
+
+def count_pieces(corpus: SplitCorpus, family: JsonFamily, options: MergingOptions, by_group: bool = False) -> Counted:
+    return _count(corpus, [_counting(corpus, family, options, by_group)])[0]
+
+
+def count_words_and_phrases(
+    corpus: SplitCorpus, of_words: JsonFamily, of_phrases: JsonFamily, options: MergingOptions
+) -> list[Counted]:
+    """Both are held at once, so they share the memory."""
+    words = _counting(corpus, of_words, options, by_group=False)
+    words = replace(words, max_memory=(words.max_memory + memory.BASE_BYTES) // 2)
+    return _count(corpus, [words, replace(words, family=of_phrases, bytes_a_symbol=memory.PHRASE_BYTES_A_SYMBOL)])
+
+
+def _counting(corpus: SplitCorpus, family: JsonFamily, options: MergingOptions, by_group: bool) -> _Counting:
+    weights, max_memory = options.weight or {}, options.max_memory
     for group, weight in weights.items():
         if not (weight == 0 or 1 / WEIGHT_UNIT <= weight <= 10_000):
             raise OptionError("weight", f"of {group!r} must be 0, or from 0.001 to 10,000, not {weight}.")
@@ -133,26 +177,31 @@ def count_pieces(corpus: SplitCorpus, family: JsonFamily, options: MergingOption
     if reason := family.abilities.why_not_mergeable:
         raise TokError(f"Tok cannot add merges to this tokenizer and be sure of the result: {reason}")
     scaled = {group: round(weight * WEIGHT_UNIT) for group, weight in weights.items()}
-    task, total = _Counting(family, split, scaled, max_memory or memory.default_limit(), options.mix), Counted()
-    total.skipped.update(plan.skipped)
+    return _Counting(family, corpus.split, scaled, max_memory or memory.default_limit(), options.mix, by_group)
+
+
+def _count(corpus: SplitCorpus, countings: Sequence[_Counting]) -> list[Counted]:
+    plan, task, weights, mix = corpus.plan, _Pass(countings), countings[0].weights, countings[0].mix
+    totals = [Counted(skipped=deepcopy(plan.skipped)) for _ in countings]
     # Each part is counted apart, and a large one's table may be large too.
     room_a_part = _ROOM_A_STORED_BYTE * max(1, *(part.size for part in plan.parts))
-    most_parts = max(1, (task.max_memory - memory.BASE_BYTES) // room_a_part)
-    total = reduce(task.add, corpus.run(task, "Counting pieces", most_parts=most_parts), total)
+    most_parts = max(1, (countings[0].max_memory - memory.BASE_BYTES) // room_a_part)
+    total, *_ = totals = reduce(task.add, corpus.run(task, "Counting pieces", most_parts=most_parts), totals)
     if not total.totals["train"].documents:
         if total.totals["val"].documents:
             raise TokError("Every document was held out, so there is nothing to train on. Lower --val-frac.")
         raise plan.nothing_to_read(total.skipped)
     check_named(weights, total.weighted_groups | total.census.group_bytes.keys(), "weight")
-    if options.mix:
-        mixed = _weights_of(options.mix, total.census)
-        total.pieces = {
-            pile._replace(weight=mixed.get(pile.group, 0)) if pile.side == "train" else pile: counts
-            for pile, counts in total.pieces.items()
-        }
-    for counts in total.pieces.values():
-        counts.table.freeze()
-    return total
+    mixed = _weights_of(mix, total.census) if mix else None
+    for each in totals:
+        if mixed:
+            each.pieces = {
+                pile._replace(weight=mixed.get(pile.group, 0)) if pile.side == "train" else pile: counts
+                for pile, counts in each.pieces.items()
+            }
+        for counts in each.pieces.values():
+            counts.table.freeze()
+    return totals
 
 
 def _weights_of(mix: Mapping[str, float], census: Census) -> dict[str, int]:

@@ -28,6 +28,7 @@ def make(
     kind: str, method: Method, start: Tokenizer, size: int, corpus: SplitCorpus, settings: Mapping[str, Any]
 ) -> Tokenizer:
     """`kind` is trained, where `start` is blank; else extended or pruned, and the result is set beside `start`."""
+    method.check(start, size)
     learned, evaluator = method.learn(start, size, corpus), Evaluator(corpus)
     made = Tokenizer(learned.family, start.config, kind if kind == "trained" else f"{start.name}-{kind}")
     exposure = Exposure.to(Sighting(corpus.plan, learned.census), kind, corpus.split)
@@ -41,7 +42,10 @@ def make(
         "skipped": asdict(learned.skipped),
         "dropped_pieces": learned.dropped_pieces,
         "warnings": [*learned.census.missing_groups(corpus.split), *learned.warnings],
+        **learned.record,
     }
+    if kind == "extended" and (stage := start.training.get("first_stage")):
+        record["first_stage"] = stage
     if kind != "trained":
         record |= {"source": start.name, "source_vocab_size": start.vocab_size}
         made.extra_files[ID_MAP_FILE] = id_map(start.as_json("be adapted"), learned.family)
@@ -50,7 +54,7 @@ def make(
         before, after = evaluator.measure([(start, side), (made, side)], keep=False)
         record["effect"] = _effect(before, after)
         record["warnings"] += evaluator.familiarity(start, before)[1] if side == "val" else []
-        if kind == "extended":
+        if kind == "extended" and made.pattern == start.pattern:  # else undoing merges would not lead back to it
             record["gain"] = _gain(made, made.vocab_size - start.vocab_size, after)
     made.training = record
     learned.skipped.announce()

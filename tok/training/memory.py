@@ -3,6 +3,7 @@
 BASE_BYTES = 300_000_000  # Python, NumPy, Numba, and the batches in flight
 _BYTES_A_PIECE = 110
 _BYTES_A_BYTE = 16
+PHRASE_BYTES_A_SYMBOL = 2.5  # phrases are merged from tokens, so they take less than their bytes suggest
 
 
 def training_bytes(pieces: float, piece_bytes: float) -> int:

@@ -6,8 +6,9 @@ from functools import partial
 from typing import cast
 
 from tok.pieces.jit import Bytes, Int32s, Int64s
+from tok.pieces.patterns import PHRASES
 from tok.pieces.scanner import Block, scan_packed
-from tok.pieces.seams import Seams
+from tok.pieces.seams import Seams, slices
 from tok.tokenizer.compiled.merge_kernel import Merges
 from tok.tokenizer.compiled.piece_encoder import PieceEncoder, Vocabulary
 from tok.tokenizer.compiled.sieve import Sieve
@@ -17,6 +18,11 @@ from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.families.outline import SPACE_MARK, Outline, Prefix
 
 _HEAD_BYTES = 1024  # far more than a Change shows
+
+
+def _scan_phrases(pattern_name: str, seams: Seams, data: Bytes) -> Iterator[Block]:
+    """A phrase can be as long as its text, and merging takes memory by the length of a piece."""
+    return (each for block in scan_packed(data, pattern_name) for each in slices(seams.cut(block)))
 
 
 class TextEncoder:
@@ -29,6 +35,8 @@ class TextEncoder:
         if isinstance(model := outline.model, str):
             self._vocabulary = Vocabulary.of(cast(JsonFamily, family))
             self._scan = partial(scan_packed, pattern_name=model)
+            if model in PHRASES and not self._vocabulary.whole_tokens:
+                self._scan = partial(_scan_phrases, model, Seams(family.surfaces))
         else:
             self._vocabulary = Vocabulary(Merges.of_characters(model), {})
             self._scan = Seams(token.replace(SPACE_MARK, " ").encode() for token in model.tokens).scan

@@ -34,6 +34,10 @@ def with_merges(family: JsonFamily, merges: Iterable[Sequence[int]]) -> JsonFami
     return JsonFamily.of(specs.with_model(family.spec, vocab=vocab, merges=pairs))
 
 
+def with_pattern(family: JsonFamily, pattern: str) -> JsonFamily:
+    return JsonFamily.of({**family.spec, "pre_tokenizer": specs.splitting_by(pattern)})
+
+
 def _refuse_whole_pieces(family: JsonFamily) -> None:
     """Added tokens keep their ids only by joining the model's vocabulary, where a whole piece would find them."""
     for content in family.added:

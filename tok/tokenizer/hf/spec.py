@@ -39,14 +39,13 @@ def byte_level_spec(
         if owners.setdefault(token_id, special) != special:
             raise TokError(f"The special token {special!r} cannot have id {token_id}: {owners[token_id]!r} has it.")
     check_ids(list(owners))
-    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
     return {
         "version": "1.0",
         "truncation": None,
         "padding": None,
         "added_tokens": [added_token(name, specials[name]) for name in sorted(specials, key=specials.__getitem__)],
         "normalizer": None,
-        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [split, BYTE_LEVEL]},
+        "pre_tokenizer": splitting_by(pattern),
         "post_processor": None,
         "decoder": BYTE_LEVEL,
         "model": {
@@ -57,6 +56,11 @@ def byte_level_spec(
             "merges": list(merges),
         },
     }
+
+
+def splitting_by(pattern: str) -> Spec:
+    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
+    return {"type": "Sequence", "pretokenizers": [split, BYTE_LEVEL]}
 
 
 def assembled(model: Spec, normalizers: list[Spec], splits: list[Spec], decoders: list[Spec]) -> Spec:

@@ -10,7 +10,6 @@ heap can hold stale counts, which are corrected when they reach the top.
 
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,73 +18,50 @@ from tok.pieces.jit import Int32s, Int64s, Words, inlined, item_at, leaf, prefet
 from tok.pieces.piece_table import with_room
 from tok.training.kernel import heap as heaps
 from tok.training.kernel.heap import Heap
+from tok.training.kernel.state import NO_CAP, Cap, Pairs, State, Tally, Tokens, join
 from tok.training.kernel.symbols import GAP, Text
 
 _LOOK_AHEAD = 12
 _FEW_TOKENS = 600
-_MERGES_A_REPORT = 250
-_HASH_BASE = 0x9E3779B97F4A7C15
+MERGES_A_REPORT = 250
 
 
-class _Tokens(NamedTuple):
-    widths: Int32s  # in slots
-    parts: Int32s
-    hashes: Words  # of the spelling, as a polynomial, so that a merge's follows from its parts'
-    scales: Words
-    taken: Words  # sorted hashes of the spellings that the vocabulary already has
+def learn_merges(
+    text: Text, spellings: Sequence[str], wanted: int, min_count: int, cap: Cap = NO_CAP
+) -> tuple[list[tuple[int, int]], int]:
+    """Up to `wanted` merges, whose tokens follow `spellings`, and the number of tokens that they save.
 
-
-class _Pairs(NamedTuple):
-    first_of: Int64s  # token t owns pairs first_of[t] to first_of[t + 1]
-    codes: Int32s  # twice the other token, plus one if the owner is on the left
-    counts: Int64s
-    starts: Int64s  # pair p occurs at positions[starts[p]:starts[p + 1]], in rising order, some of them stale
-    positions: Int32s
-
-
-class _Tally(NamedTuple):
-    """By code, and all zero between uses."""
-
-    weights: Int64s
-    places: Int64s
-    touched: Int32s
-
-
-class _State(NamedTuple):
-    text: Text
-    tokens: _Tokens
-    pairs: _Pairs
-    tally: _Tally
-    heap: Heap
-    min_count: int
-
-
-def learn_merges(text: Text, spellings: Sequence[str], wanted: int, min_count: int) -> list[tuple[int, int]]:
-    """Up to `wanted` merges, whose tokens follow `spellings`. The highest count wins, then the lowest ids."""
+    The highest count wins, then the lowest ids.
+    """
     first, last, slots = len(spellings), len(spellings) + wanted, len(text.symbols)
     tidy_above = slots + slots // 2
     positions = np.empty(tidy_above + slots, np.int32)  # a merge adds at most `slots`; untouched pages cost nothing
     codes, counts, starts = np.zeros(0, np.int32), np.zeros(0, np.int64), np.zeros(1, np.int64)
-    state = _State(
+    state = State(
         text,
-        _starting_tokens(spellings, last),
-        _Pairs(np.zeros(last + 1, np.int64), codes, counts, starts, positions),
-        _Tally(np.zeros(2 * last, np.int64), np.zeros(2 * last, np.int64), np.zeros(2 * last, np.int32)),
+        Tokens.starting(spellings, last, cap),
+        Pairs(np.zeros(last + 1, np.int64), codes, counts, starts, positions),
+        Tally.empty(last),
         Heap(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(1, np.int64)),
         min_count,
     )
-    state, token = _index_few(state, first) if first <= _FEW_TOKENS else _index_many(state, first), first
+    state, token, saved = indexed(state, first), first, np.zeros(1, np.int64)
     while token < last and state.heap.size[0]:
         progress.report("Merging", token - first, wanted)
         if state.pairs.starts[state.pairs.first_of[token]] > tidy_above:
             _drop_stale_positions(state, token)
         state = _with_room_after(state, token)
-        token = _merge(state, token, min(last, token + _MERGES_A_REPORT), tidy_above)
+        token = _merge(state, token, min(last, token + MERGES_A_REPORT), tidy_above, saved)
     progress.report("Merging", wanted, wanted)
-    return [(left, right) for left, right in state.tokens.parts[first:token].tolist()]
+    return [(left, right) for left, right in state.tokens.parts[first:token].tolist()], int(saved[0])
 
 
-def _index_few(state: _State, count: int) -> _State:
+def indexed(state: State, count: int) -> State:
+    """With the pairs of the `count` starting tokens recorded."""
+    return _index_few(state, count) if count <= _FEW_TOKENS else _index_many(state, count)
+
+
+def _index_few(state: State, count: int) -> State:
     """With a table of all pairs, the text is read in its order, which is several times faster."""
     weights, places = np.zeros((2, count, 2 * count), np.int64)  # by owner and code
     _tally_pairs(state.text, weights, places)
@@ -100,7 +76,7 @@ def _index_few(state: _State, count: int) -> _State:
     return state
 
 
-def _index_many(state: _State, count: int) -> _State:
+def _index_many(state: State, count: int) -> State:
     # The end of `positions` is free for now, and holds each starting token's places.
     places, bounds = state.pairs.positions[-len(state.text.symbols) :], np.zeros(count + 2, np.int64)
     _sort_places(state.text.symbols, bounds, places)
@@ -111,26 +87,13 @@ def _index_many(state: _State, count: int) -> _State:
     return state
 
 
-def _with_room_after(state: _State, token: int) -> _State:
+def _with_room_after(state: State, token: int) -> State:
     """Kernels cannot allocate, so they return when one more token's pairs might not fit."""
     pairs, heap = state.pairs, state.heap
     room = partial(with_room, length=pairs.first_of[token] + len(state.tally.touched) + 1)
     return state._replace(
         pairs=pairs._replace(codes=room(pairs.codes), counts=room(pairs.counts), starts=room(pairs.starts)),
         heap=heap._replace(counts=room(heap.counts), keys=room(heap.keys)),
-    )
-
-
-def _starting_tokens(spellings: Sequence[str], size: int) -> _Tokens:
-    lengths = np.array([len(spelling) for spelling in spellings])
-    powers = np.cumprod(np.array([1, *[_HASH_BASE] * lengths.max()], np.uint64))
-    characters, ends = np.frombuffer("".join(spellings).encode("utf-32-le"), np.uint32), np.cumsum(lengths)
-    terms = characters * powers[np.repeat(ends, lengths) - 1 - np.arange(len(characters))]
-    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
-    hashes, scales = np.zeros((2, size), np.uint64)
-    hashes[: len(lengths)], scales[: len(lengths)] = sums[ends] - sums[ends - lengths], powers[lengths]
-    return _Tokens(
-        np.ones(size, np.int32), np.zeros((size, 2), np.int32), hashes, scales, np.sort(hashes[: len(lengths)])
     )
 
 
@@ -171,7 +134,7 @@ def _owner_and_code(left: int, right: int) -> tuple[int, int]:
 
 
 @inlined
-def _find(pairs: _Pairs, left: int, right: int) -> int:
+def _find(pairs: Pairs, left: int, right: int) -> int:
     """-1 for a pair too rare to have been kept."""
     owner, code = _owner_and_code(left, right)
     pair = _first_not_below(pairs.codes, code, pairs.first_of[owner], pairs.first_of[owner + 1])
@@ -184,7 +147,7 @@ def _sides(owner: int, code: int) -> tuple[int, int]:
 
 
 @inlined
-def _count(tally: _Tally, touched: int, code: int, weight: int) -> int:
+def _count(tally: Tally, touched: int, code: int, weight: int) -> int:
     tally.touched[touched] = code
     touched += item_at(tally.places, code) == 0
     tally.weights[np.uint64(code)] += weight
@@ -193,7 +156,7 @@ def _count(tally: _Tally, touched: int, code: int, weight: int) -> int:
 
 
 @leaf
-def _index_token(state: _State, token: int, places: Int32s) -> None:
+def _index_token(state: State, token: int, places: Int32s) -> None:
     """Record the pairs that `token` owns, given where it stands."""
     text, tokens, pairs, tally, heap, min_count = state
     symbols, width, touched, run = text.symbols, item_at(tokens.widths, token), 0, 0
@@ -247,7 +210,7 @@ def _tally_pairs(text: Text, weights: Int64s, places: Int64s) -> None:
 
 
 @leaf
-def _place_pairs(state: _State, free: Int64s) -> None:
+def _place_pairs(state: State, free: Int64s) -> None:
     text, _, pairs, _, heap, _ = state
     for at in range(len(text.symbols) - 1):
         owner, code = _owner_and_code(item_at(text.symbols, at), item_at(text.symbols, at + 1))
@@ -261,12 +224,12 @@ def _place_pairs(state: _State, free: Int64s) -> None:
 
 
 @inlined
-def _has_room(state: _State, token: int) -> bool:
+def _has_room(state: State, token: int) -> bool:
     return state.pairs.first_of[token] + len(state.tally.touched) < len(state.pairs.codes)
 
 
 @leaf
-def _index_tokens(state: _State, places: Int32s, bounds: Int64s, token: int) -> int:
+def _index_tokens(state: State, places: Int32s, bounds: Int64s, token: int) -> int:
     while token < len(bounds) - 2 and _has_room(state, token):
         _index_token(state, token, places[bounds[token] : bounds[token + 1]])
         token += 1
@@ -274,7 +237,7 @@ def _index_tokens(state: _State, places: Int32s, bounds: Int64s, token: int) -> 
 
 
 @inlined
-def _replace(state: _State, token: int, places: Int32s) -> int:
+def _replace(state: State, token: int, places: Int32s) -> int:
     """Put `token` where its parts stand, and lower their neighbours' counts. Leaves those places first in `places`."""
     text, tokens, pairs, tally, _, _ = state
     symbols, left, right = text.symbols, tokens.parts[token, 0], tokens.parts[token, 1]
@@ -305,35 +268,58 @@ def _replace(state: _State, token: int, places: Int32s) -> int:
 
 
 @leaf
-def _merge(state: _State, token: int, stop: int, tidy_above: int) -> int:
+def propose(state: State, token: int) -> bool:
+    """Take the heap's first pair. If its count is current and it may be a token, it becomes this one."""
     _, tokens, pairs, _, heap, min_count = state
+    count, left, right = heap.counts[0], heap.keys[0] >> 32, heap.keys[0] & 0xFFFFFFFF
+    heaps.pop(heap)
+    pair = _find(pairs, left, right)
+    if pairs.counts[pair] != count:
+        if pairs.counts[pair] >= min_count:
+            heaps.push(heap, pairs.counts[pair], left << 32 | right)
+        return False
+    spelling = tokens.hashes[left] * tokens.scales[right] + tokens.hashes[right]
+    found = _first_not_below(tokens.taken, spelling, 0, len(tokens.taken))
+    if found < len(tokens.taken) and tokens.taken[found] == spelling:
+        return False  # a vocabulary maps spellings to ids, so this would take over a special's or an older token's
+    tokens.parts[token, 0], tokens.parts[token, 1] = left, right
+    tokens.widths[token] = tokens.widths[left] + tokens.widths[right]
+    tokens.hashes[token], tokens.scales[token] = spelling, tokens.scales[left] * tokens.scales[right]
+    return join(tokens.shapes, left, right, token)
+
+
+@leaf
+def apply(state: State, token: int) -> int:
+    """Merge the token's parts throughout the text, and return the number of tokens that this saves."""
+    text, tokens, pairs, _, _, _ = state
+    pair = _find(pairs, item_at(tokens.parts[token], 0), item_at(tokens.parts[token], 1))
+    if pair < 0:
+        pairs.first_of[token + 1] = pairs.first_of[token]
+        return 0
+    places = pairs.positions[pairs.starts[pair] : pairs.starts[pair + 1]]
+    places = places[: _replace(state, token, places)]
+    pairs.counts[pair] = saved = run = 0
+    _index_token(state, token, places)
+    for index in range(len(places)):
+        run = _run_of(text, item_at(places, index), run)
+        saved += item_at(text.run_weights, run)
+    return saved
+
+
+@leaf
+def _merge(state: State, token: int, stop: int, tidy_above: int, saved: Int64s) -> int:
+    pairs, heap = state.pairs, state.heap
     while (
         token < stop and heap.size[0] and _has_room(state, token) and pairs.starts[pairs.first_of[token]] <= tidy_above
     ):
-        count, left, right = heap.counts[0], heap.keys[0] >> 32, heap.keys[0] & 0xFFFFFFFF
-        heaps.pop(heap)
-        pair = _find(pairs, left, right)
-        if pairs.counts[pair] != count:
-            if pairs.counts[pair] >= min_count:
-                heaps.push(heap, pairs.counts[pair], left << 32 | right)
-            continue
-        spelling = tokens.hashes[left] * tokens.scales[right] + tokens.hashes[right]
-        found = _first_not_below(tokens.taken, spelling, 0, len(tokens.taken))
-        if found < len(tokens.taken) and tokens.taken[found] == spelling:
-            continue  # a vocabulary maps spellings to ids, so this would take over a special's or an older token's
-        tokens.parts[token, 0], tokens.parts[token, 1] = left, right
-        tokens.widths[token] = tokens.widths[left] + tokens.widths[right]
-        tokens.hashes[token], tokens.scales[token] = spelling, tokens.scales[left] * tokens.scales[right]
-        places = pairs.positions[pairs.starts[pair] : pairs.starts[pair + 1]]
-        merged = _replace(state, token, places)
-        pairs.counts[pair] = 0
-        _index_token(state, token, places[:merged])
-        token += 1
+        if propose(state, token):
+            saved[0] += apply(state, token)
+            token += 1
     return token
 
 
 @leaf
-def _drop_stale_positions(state: _State, token_count: int) -> None:
+def _drop_stale_positions(state: State, token_count: int) -> None:
     text, tokens, pairs, _, _, min_count = state
     free = start = 0
     for owner in range(token_count):

@@ -1,14 +1,21 @@
 """The ways to add merges, by the name that --method gives them."""
 
 from tok.base.errors import OptionError, listed
+from tok.corpus.plan import Plan
 from tok.options.groups import MergingOptions
 from tok.training.methods.greedy_bpe import GreedyBpe
 from tok.training.methods.method import Method
+from tok.training.methods.parity import ParityBpe
+from tok.training.methods.super_bpe import SuperBpe
 
-METHODS: dict[str, type[Method]] = {"bpe": GreedyBpe}
+METHODS: dict[str, type[Method]] = {"bpe": GreedyBpe, "superbpe": SuperBpe, "parity": ParityBpe}
 
 
-def chosen_method(options: MergingOptions) -> Method:
-    if options.method not in METHODS:
+def chosen_method(options: MergingOptions, dev: Plan | None = None) -> Method:
+    if not (chosen := METHODS.get(options.method)):
         raise OptionError("method", f"is one of {listed(METHODS)}, not {options.method!r}.")
-    return METHODS[options.method](options)
+    for name, method in METHODS.items():
+        for option in method.own_options:
+            if option in options.changed() and option not in chosen.own_options:
+                raise OptionError(option, f"is only for --method {name}.")
+    return chosen(options, dev)

@@ -2,13 +2,22 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, ClassVar
 
+from tok.base import progress
+from tok.base.units import short
 from tok.corpus.documents import Skipped, Totals
+from tok.corpus.plan import Plan
+from tok.corpus.preview import HUGE_DOCUMENT_ADVICE, HUGE_DOCUMENT_BYTES
 from tok.corpus.split.census import Census
 from tok.corpus.tasks import SplitCorpus
 from tok.options.groups import MergingOptions
 from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
+
+if TYPE_CHECKING:
+    from tok.training.counting import Counted
 
 TokenCounts = dict[str, dict[str, int]]  # by side, and then by group, or under "" where groups are not told apart
 
@@ -22,12 +31,41 @@ class Learned:
     tokens: TokenCounts = field(default_factory=dict)  # if they came for free; otherwise the driver encodes the corpus
     dropped_pieces: int = 0
     warnings: list[str] = field(default_factory=list)
+    record: TrainingRecord = field(default_factory=TrainingRecord)  # what only this method has to tell
+
+    @property
+    def is_countable(self) -> bool:
+        """Whether the counted pieces are all of the text. Added tokens that are not special take part of it."""
+        return not self.dropped_pieces and self.family.added.keys() == self.family.specials.keys()
 
 
 @dataclass(frozen=True)
 class Method(ABC):
     options: MergingOptions = field(default_factory=MergingOptions)
+    dev: Plan | None = None  # the corpus that `options.dev` names
+    # The pieces under the start's pattern, if trainings share them. Counted by group, they serve any method.
+    counted: "Counted | None" = None
+    own_options: ClassVar[tuple[str, ...]] = ()  # which the other methods refuse
+
+    def check(self, start: Tokenizer, size: int) -> None:  # noqa: B027
+        """Refuse what can be told before any text is read."""
 
     @abstractmethod
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
         """From `start` to a vocabulary of `size` entries, or as near as the corpus's training side allows."""
+
+    def _learned(self, family: JsonFamily, size: int, counted: "Counted", also_dropped: int = 0) -> Learned:
+        least, most_memory = max(1, self.options.min_frequency), self.options.max_memory
+        dropped = counted.dropped_pieces + also_dropped
+        learned = Learned(family, counted.census, counted.skipped, counted.totals, dropped_pieces=dropped)
+        if family.vocab_size < size:
+            learned.warnings.append(
+                f"The corpus ran out of pairs that occur at least {least} times, so the vocabulary "
+                f"has {family.vocab_size} entries and not {size}. Use more text, or a lower --min-frequency."
+            )
+        if dropped:
+            limit = "the machine's memory" if most_memory is None else f"--max-memory {short(most_memory, 'B')}"
+            learned.warnings.append(f"To stay within {limit}, the rarest pieces were dropped: {dropped:,} in all.")
+        if counted.largest_document > HUGE_DOCUMENT_BYTES:
+            progress.note(HUGE_DOCUMENT_ADVICE)
+        return learned

@@ -1,0 +1,59 @@
+"""SuperBPE (Liu et al. 2025, arXiv 2503.13423): plain BPE up to a transition, then merges that may cross spaces."""
+
+from tok.base.errors import OptionError
+from tok.corpus.tasks import SplitCorpus
+from tok.pieces import patterns
+from tok.tokenizer.families import rewriting
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.training.methods.method import Learned, Method
+
+MOST_WORDS = 4
+USUAL_TRANSITION = 0.9  # of the size. The paper's best model changes at 180,000 of 200,000
+
+
+class SuperBpe(Method):
+    own_options = ("transition",)
+
+    def transition(self, start: Tokenizer, size: int) -> int:
+        return self.options.transition or max(start.vocab_size, int(USUAL_TRANSITION * size))
+
+    def check(self, start: Tokenizer, size: int) -> None:
+        family, least = start.as_json("be extended"), start.vocab_size
+        if not family.pattern or family.bpe.ignore_merges or family.missing_bytes or "first_stage" in start.training:
+            needs = "a plain BPE with one split pattern, all 256 bytes and no ignore_merges"
+            raise OptionError("method", f"superbpe starts from {needs}, and {start.name} is not one. Use bpe.")
+        if size == least:
+            raise OptionError("vocab_size", f"must be above {least}, to leave room for merges across spaces.")
+        if not least <= (transition := self.transition(start, size)) < size:
+            raise OptionError(
+                "transition",
+                f"must be from {least:,} to {size - 1:,}, not {transition:,}: it is the size at which merges start to "
+                f"cross spaces, on the way to {size:,} entries.",
+            )
+
+    def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
+        from tok.training.counting import count_pieces, count_words_and_phrases  # these load Numba
+        from tok.training.kernel.state import NO_CAP, Cap
+        from tok.training.merges import count_tokens, with_more_merges, with_phrase_merges
+
+        family, options, threads = start.as_json("be extended"), self.options, corpus.threads
+        least, longest, pattern = options.min_frequency, options.max_piece_bytes, family.pattern or ""
+        of_phrases = rewriting.with_pattern(family, patterns.of_phrases(pattern))
+        if self.counted:
+            words, phrases = self.counted, count_pieces(corpus, of_phrases, options)
+        else:
+            words, phrases = count_words_and_phrases(corpus, family, of_phrases, options)
+        plain = with_more_merges(
+            family, words, self.transition(start, size) - family.vocab_size, least, longest, threads
+        )
+        dropped_words, cap = words.dropped_pieces, Cap(MOST_WORDS, longest or NO_CAP.bytes)
+        del words
+        opened = rewriting.with_pattern(plain, patterns.of_phrases(pattern))
+        larger, tokens = with_phrase_merges(opened, phrases, size - plain.vocab_size, least, cap, threads)
+        learned = self._learned(larger, size, phrases, dropped_words)
+        learned.record["first_stage"] = {"vocab_size": plain.vocab_size, "pattern": pattern}
+        if learned.is_countable and tokens is not None:
+            learned.tokens = {"train": {"": tokens}, **count_tokens(larger, phrases, threads, ["val"])}
+        elif learned.is_countable:
+            learned.tokens = count_tokens(larger, phrases, threads)
+        return learned
