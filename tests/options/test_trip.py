@@ -51,6 +51,8 @@ VALUES = {
     groups.VocabularyOptions: {
         "vocab_size": 320,
         "pattern": "qwen2",
+        "digits": "3-right",
+        "normalize": "nfc",
         "special": ["<a>", "--b c"],
         "preset": "nanochat",
         "reserve": 2,
@@ -69,7 +71,7 @@ VALUES = {
         "transition": 300,
         "dev": "parallel-sample",
     },
-    groups.ExtensionOptions: {"add": 20},
+    groups.ExtensionOptions: {"add": 20, "words": "words.txt", "special": ["<new>"]},
     groups.PruningOptions: {"vocab_size": 300},
     groups.ComparisonOptions: MEASURING | {"parallel": "pol_Latn"},
     groups.SweepOptions: MEASURING
@@ -174,6 +176,7 @@ def workers(monkeypatch, tmp_path):
     monkeypatch.setattr("tok.corpus.tasks.cluster_map", lambda work, parts, address: (work(part) for part in parts))
     monkeypatch.setitem(METHODS, "other", type("Other", (METHODS["bpe"],), {"own_options": ("transition", "dev")}))
     monkeypatch.chdir(tmp_path)
+    Path("words.txt").write_text("Kubernetes")
     Path("chat.jinja").write_text("{{ messages }}")
     return used
 

@@ -35,6 +35,15 @@ def test_scanner_follows_its_pattern(name):
         assert scanned([text], name) == splitter.pieces(text), ascii(text)
 
 
+@pytest.mark.parametrize("variant", patterns.WITH_DIGITS, ids="/".join)
+def test_scanner_follows_a_pattern_with_other_digits(variant):
+    dice, expression = random.Random(0), patterns.WITH_DIGITS[variant]
+    splitter, name = Splitter(blank_spec(expression, [])), patterns.scanner_of([expression])
+    for characters in ["0123456789٣²  a.\n", "12 abcdefgh ,"] * 60:
+        texts = ["".join(dice.choices(characters, k=dice.randint(1, 200))) for _ in "ab"]
+        assert scanned(texts, name) == [*splitter.pieces(texts[0]), *splitter.pieces(texts[1])], ascii(texts)
+
+
 def test_the_gpt2_scanner_follows_its_pattern_64_bytes_at_a_time():
     dice, splitter = random.Random(0), engine("gpt2")
     characters = [*map(chr, range(128)), *"   \n\n\tas1.é\xa0"]

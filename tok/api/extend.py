@@ -1,4 +1,5 @@
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 
 from tok.api.load import TokenizerLike, load
 from tok.api.names import CorpusLike, dev_plan, split_corpus
@@ -9,16 +10,18 @@ from tok.corpus.corpus import Location
 from tok.options.groups import ExtensionOptions, MergingOptions
 from tok.pieces import patterns
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.training import driver
+from tok.training import additions, driver
 from tok.training.methods import chosen_method
 
 
 @checked
 def extend(
     tokenizer: TokenizerLike,
-    corpus: CorpusLike,
-    add: int | str,
+    corpus: CorpusLike | None = None,
+    add: int | str | None = None,
     *,
+    words: Location | Sequence[str] | None = None,
+    special: Sequence[str] | None = None,
     method: str = MergingOptions.method,
     transition: int | str | None = None,
     dev: Location | None = None,
@@ -33,12 +36,26 @@ def extend(
     threads: int | None = None,
     cluster: str | None = None,
 ) -> Tokenizer:
-    """Continue a byte-level BPE's training for `add` more tokens. Every old id keeps its meaning."""
-    keywords = locals()
-    extension, merging, old = ExtensionOptions.among(keywords), MergingOptions.among(keywords), load(tokenizer)
+    """Add to a byte-level BPE: `add` tokens learned from the corpus, then `words`, then the `special` tokens.
+
+    `words` is a list, or a file with one a line. Without `add`, a corpus is only measured. Old ids keep their meaning.
+    """
+    keywords = dict(locals())
+    listed = [] if words is None or isinstance(words, str | os.PathLike) else list(words)
+    extension = ExtensionOptions.among(keywords | {"words": None} if listed or not words else keywords)
+    merging, old = MergingOptions.among(keywords), load(tokenizer)
     old.as_bpe("be extended", byte_level=True)
-    if (size := old.vocab_size + extension.add) > limits.VOCAB_SIZE:
+    given = additions.wanted(old, extension, listed)
+    if extension.add and corpus is None:
+        raise OptionError("add", "learns tokens from a corpus, so name one.")
+    if not extension.add and (unused := next(iter(merging.changed()), None)):
+        raise OptionError(unused, "is for learning tokens from a corpus, so it needs --add.")
+    if (size := old.vocab_size + (extension.add or 0)) > limits.VOCAB_SIZE:
         raise OptionError("add", f"can be up to {limits.VOCAB_SIZE - old.vocab_size:,}, not {extension.add}.")
     settings = extension.record() | merging.record() | {"pattern": patterns.name_of(old.pattern) or old.pattern}
-    text = split_corpus(corpus, keywords, [old.training])
-    return driver.make("extended", chosen_method(merging, dev_plan(merging.dev, text)), old, size, text, settings)
+    text = None if corpus is None else split_corpus(corpus, keywords, [old.training])
+    if text and extension.add:
+        made = driver.make("extended", chosen_method(merging, dev_plan(merging.dev, text)), old, size, text, settings)
+    else:
+        made = additions.unchanged(old, settings)
+    return given.added_to(made, old, text) if given else made

@@ -4,10 +4,9 @@ from tok.api.names import CorpusLike, dev_plan, split_corpus
 from tok.base.arguments import checked
 from tok.corpus.corpus import Location
 from tok.options.groups import MergingOptions, VocabularyOptions
-from tok.pieces import patterns
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import driver
-from tok.training.blank import blank_tokenizer
+from tok.training.blank import blank_tokenizer, chosen_pattern
 from tok.training.methods import chosen_method
 
 
@@ -17,6 +16,8 @@ def train(
     vocab_size: int | str | None = None,
     *,
     pattern: str | None = None,
+    digits: int | str | None = None,
+    normalize: str | None = None,
     special: Sequence[str] | None = None,
     preset: str | None = None,
     reserve: int = VocabularyOptions.reserve,
@@ -45,5 +46,5 @@ def train(
     keywords = locals()
     vocabulary, merging = VocabularyOptions.among(keywords), MergingOptions.among(keywords)
     (blank, size), text = blank_tokenizer(vocabulary), split_corpus(corpus, keywords)
-    settings = vocabulary.record() | merging.record() | {"pattern": patterns.name_of(blank.pattern) or blank.pattern}
+    settings = vocabulary.record() | merging.record() | {"pattern": chosen_pattern(vocabulary)}
     return driver.make("trained", chosen_method(merging, dev_plan(merging.dev, text)), blank, size, text, settings)

@@ -36,7 +36,9 @@ def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
 
     def outcome(given: dict[str, Any]) -> str | bytes:
         if "corpus" in own:
-            given["corpus"] = tok.Corpus(*given["sources"] or (), **ReadingOptions.from_words(given).changed())
+            sources, reading = given["sources"] or (), ReadingOptions.from_words(given).changed()
+            if sources or reading or own["corpus"].default is not None:
+                given["corpus"] = tok.Corpus(*sources, **reading)
         given["saving"] = SavingOptions.from_words(given)
         given["options"] = {name: value for g in groups["options"] for name, value in vars(g.from_words(given)).items()}
         if given.get("threads"):  # the tokenizers library has a pool of its own, and this process is the job

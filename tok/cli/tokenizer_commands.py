@@ -21,12 +21,17 @@ def train(corpus: "tok.Corpus", options: Keywords, saving: SavingOptions, json: 
 
 
 def extend(
-    tokenizer: TokenizerArgument, corpus: "tok.Corpus", options: Keywords, saving: SavingOptions, json: Json = False
+    tokenizer: TokenizerArgument,
+    options: Keywords,
+    saving: SavingOptions,
+    corpus: "tok.Corpus | None" = None,
+    json: Json = False,
 ) -> str | bytes:
     """Add tokens to a byte-level BPE, keeping every old id.
 
     \b
       tok extend gpt2 polish/ --add 4000 --name gpt2-pl
+      tok extend gpt2 --words terms.txt --special '<|tool|>' -o extended/
     """
     destination = _destination(saving, tokenizer, "-extended")
     return _saved(tok.extend(tokenizer, corpus, **options), destination, json)
@@ -98,6 +103,8 @@ def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | by
         figures = table((f"{effect['on']} text", "tokens before", "tokens after", "change"), rows)
         if len(rows) > 1:
             figures += f"\nIn all: {effect['change']:+.1%}" + (f", {WEIGHED}." if effect["weighted"] else ".")
+    elif record["kind"] == "extended" and "train" not in record:
+        figures = f"New: {tokenizer.vocab_size - record['source_vocab_size']:,}, which id_map.json lists."
     else:
         sides: list[Any] = [
             (side, *counts.values())

@@ -138,10 +138,20 @@ class WorkerOptions(OptionGroup):
 class VocabularyOptions(OptionGroup):
     vocab_size: int | None = _count("Entries in all, specials included.", label="Vocabulary size", unset="32768")
     pattern: str | None = option(None, _PATTERN_HELP, label="Split pattern", unset="o200k")
+    digits: str | None = option(
+        None,
+        "The most digits in a piece; 3-right counts from a number's end.",
+        choices=("1", "2", "3", "3-right"),
+        parse=str,
+        unset="the pattern's",
+    )
+    normalize: str | None = option(
+        None, "Compose accents first. Such text decodes in that form.", label="Normalise", choices=("nfc",), unset="no"
+    )
     special: tuple[str, ...] | None = option(
         None, "They take the first ids.", label="Special tokens", metavar="TOKEN", unset="<|endoftext|>"
     )
-    preset: str | None = option(None, "nanochat or bos-eos: a pattern, specials and a size.")
+    preset: str | None = option(None, "chatml, fim, nanochat or bos-eos: specials, their roles and more.")
     reserve: int = option(0, "Spare special tokens, to rename later.", label="Reserved special tokens", least=0)
     bos_token: str | None = option(None, "The special token that begins a text.", label="BOS token")
     eos_token: str | None = option(None, "The special token that ends a text.", label="EOS token")
@@ -196,7 +206,11 @@ class MergingOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class ExtensionOptions(OptionGroup):
-    add: int = _count("How many tokens to add.", MISSING, label="Tokens to add")
+    add: int | None = _count("How many tokens to learn from the corpus.", label="Tokens to add")
+    words: str | None = option(
+        None, "Words that become one token each, one a line.", label="File of words", parse=os.fspath, metavar="FILE"
+    )
+    special: tuple[str, ...] | None = option(None, "A new special token.", label="Special tokens", metavar="TOKEN")
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,19 @@ NAMED = {
     "nanochat": _llama(r"\p{N}\p{N}?"),  # not {1,2}: the fast path of tokenizers 1.0 miscounts non-ASCII digits
 }
 
+# For --digits. Only the first digit of a number looks ahead to its end, so that a long one takes linear time.
+DIGIT_RUNS = {
+    "1": r"\p{N}",
+    "2": r"\p{N}\p{N}?",
+    "3": r"\p{N}{1,3}",
+    "3-right": r"(?:(?<=\p{N})\p{N}{3}|\p{N}{1,3}(?=(?:\p{N}{3})*(?!\p{N})))",
+}
+_DIGIT_RUN = re.compile(r"\\p\{N\}[^|\]]*(?=\|)")
+WITH_DIGITS = {
+    (name, digits): run.join(_DIGIT_RUN.split(expression))
+    for name, expression in NAMED.items()
+    for digits, run in DIGIT_RUNS.items()
+}
 
 def of_phrases(expression: str) -> str:
     """SuperBPE's second pattern. It cuts only at numbers, as the first did, and at runs of punctuation or spaces.
@@ -42,10 +55,12 @@ def of_phrases(expression: str) -> str:
     The paper's counts marks as punctuation, which cuts Hindi and Thai words wherever two stand together.
     """
     number = next((each for each in expression.split("|") if re.fullmatch(_NUMBER, each)), r"\p{N}{1,3}")
+    number = DIGIT_RUNS["3-right"] if DIGIT_RUNS["3-right"] in expression else number
     return number + r"| ?[^\s\p{L}\p{M}\p{N}]{2,}[\r\n/]*| +(?!\S)"
 
 
 PHRASES = {f"{name} phrases": of_phrases(NAMED[name]) for name in ("o200k", "gpt2", "qwen2", "nanochat")}
+PHRASES["3-right phrases"] = of_phrases(DIGIT_RUNS["3-right"])
 
 # Other ways to split that have a scanner, each as the expressions that it applies in turn.
 Split = str | int
@@ -62,7 +77,11 @@ UNNAMED: dict[str, tuple[Split, ...]] = {
     ),
 }
 
-_SCANNER_OF = {splits: name for name, splits in UNNAMED.items()} | {(each,): name for name, each in NAMED.items()}
+_SCANNER_OF: dict[tuple[Split, ...], str] = {
+    **{(each,): f"{name}/{digits}" for (name, digits), each in WITH_DIGITS.items()},
+    **{splits: name for name, splits in UNNAMED.items()},
+    **{(each,): name for name, each in NAMED.items()},
+}
 _NAME_OF = {expression: name for name, expression in NAMED.items()}
 _OTHER_SPELLINGS = {
     _llama(r"\p{N}{1,2}"): "nanochat",

@@ -35,6 +35,7 @@ from tok.pieces.jit import (
     put,
     word_at,
 )
+from tok.pieces.patterns import WITH_DIGITS
 
 GPT2, LLAMA, O200K, DEEPSEEK, PHRASES = range(5)
 WHOLE_NUMBERS = 1 << 40  # as a number of digits. A space may lead them too
@@ -55,26 +56,32 @@ _EACH_BYTE, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x808080808080
 
 class Rules(NamedTuple):
     family: int
-    digits: int = 3
+    digits: int = 3  # the most in a piece; 0 for any number
+    from_right: bool = False  # a number's first piece is its short one
     final_space_whole: bool = False
     contractions: bool = True
     walls: int = 0  # the classes that an earlier step has set apart, before which a text seems to end
 
 
 RULES = {
-    "gpt2": Rules(GPT2),
+    "gpt2": Rules(GPT2, digits=0),
     "llama3": Rules(LLAMA),
     "cl100k": Rules(LLAMA, final_space_whole=True),
     "qwen2": Rules(LLAMA, digits=1),
     "nanochat": Rules(LLAMA, digits=2),
     "o200k": Rules(O200K),
     "tekken": Rules(O200K, digits=1, contractions=False),
-    "smollm2": Rules(GPT2, walls=NUMBER),
+    "smollm2": Rules(GPT2, digits=0, walls=NUMBER),
     "deepseek3": Rules(DEEPSEEK, walls=NUMBER | _CJK),
     "o200k phrases": Rules(PHRASES),
     "gpt2 phrases": Rules(PHRASES, digits=WHOLE_NUMBERS),
     "qwen2 phrases": Rules(PHRASES, digits=1),
     "nanochat phrases": Rules(PHRASES, digits=2),
+    "3-right phrases": Rules(PHRASES, from_right=True),
+}
+RULES |= {
+    f"{name}/{digits}": RULES[name]._replace(digits=int(digits[0]), from_right=digits.endswith("right"))
+    for name, digits in WITH_DIGITS
 }
 
 
@@ -201,15 +208,45 @@ def _space_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
 
 
 @inlined
+def _follows_digit(data: Bytes, start: int, table: Classes) -> bool:
+    at = start - 1
+    while at > 0 and item_at(data, at) & 0xC0 == 0x80:
+        at -= 1
+    return at >= 0 and character_at(data, at, table)[0] == NUMBER
+
+
+@inlined
+def _digits_end(data: Bytes, start: int, after: int, table: Classes, rules: Rules) -> int:
+    """`after` follows the digit at `start`."""
+    more = rules.digits - 1
+    if rules.from_right and not _follows_digit(data, start, table):
+        more = 0
+        kind, further = character_at(data, after, table)
+        while kind == NUMBER:
+            more += 1
+            kind, further = character_at(data, further, table)
+        more %= rules.digits
+    for _ in range(more):
+        kind, further = character_at(data, after, table)
+        if kind != NUMBER:
+            break
+        after = further
+    return after
+
+
+@inlined
 def _gpt2_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
     end = _contraction_end(data, start, False)
     if end > start:
         return end
-    kind, after = character_at(data, start + (item_at(data, start) == _SPACE_BYTE), table)
+    first = start + (item_at(data, start) == _SPACE_BYTE)
+    kind, after = character_at(data, first, table)
     if kind & LETTER:
         return _letters_end(data, after, table, LETTER)
     if kind & rules.walls:
         return start + 1 if item_at(data, start) == _SPACE_BYTE else after
+    if kind == NUMBER and rules.digits:
+        return _digits_end(data, first, after, table, rules)
     if kind & (NUMBER | PUNCTUATION):
         return _run_end(data, after, table, NUMBER if kind == NUMBER else PUNCTUATION)
     return _space_end(data, start, table, rules)
@@ -226,6 +263,7 @@ def _gpt2_ends_ahead(data: Bytes, start: int, rules: Rules) -> np.uint64:
     walls = digits if rules.walls else np.uint64(0)
     last_spaces = spaces & ~((spaces | walls) >> one)
     hard = bits_between(data, start, 0x80, 0xFF) | bits_between(data, start, _APOSTROPHE, _APOSTROPHE) | _TOP_BIT
+    hard |= digits if rules.digits else np.uint64(0)
     certain = ((hard & ~(hard - one)) - one) >> one  # whether a space is the last depends on the byte after it
     return (changes & ~(blanks << one) | last_spaces | walls) & certain & ~one
 
@@ -319,12 +357,7 @@ def _phrase_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
 def _modern_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
     kind, after = character_at(data, start, table)
     if kind == NUMBER:
-        for _ in range(rules.digits - 1):
-            kind, further = character_at(data, after, table)
-            if kind != NUMBER:
-                break
-            after = further
-        return after
+        return _digits_end(data, start, after, table, rules)
     if rules.family == PHRASES:
         return _phrase_end(data, start, table, rules)
     if rules.family == DEEPSEEK:

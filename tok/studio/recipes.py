@@ -13,10 +13,11 @@ from tok.corpus.corpus import Corpus
 from tok.corpus.split.default_rule import own_split
 from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Seen
-from tok.options.groups import PruningOptions, SplitOptions, VocabularyOptions
+from tok.options.groups import ExtensionOptions, PruningOptions, SplitOptions, VocabularyOptions
 from tok.shards.output_folder import in_the_way, kept_files
 from tok.studio import freshness, library
 from tok.studio.command_lines import command
+from tok.training import additions
 from tok.training.blank import blank_tokenizer
 from tok.training.methods.pruning import check_prunable
 from tok.workspace import refs
@@ -89,6 +90,7 @@ def training(
         check_prunable(library.opened(source), PruningOptions.from_words(options).vocab_size)
     else:
         library.opened(source).as_bpe("be extended", byte_level=True)
+        additions.wanted(library.opened(source), ExtensionOptions.from_words(options))
     if source and second:
         commands.append(command("compare", corpus=second, tokenizers=[source, made]))
     context = {"name": made, "corpus": picked.ref, "source": source, "second": second}

@@ -25,6 +25,7 @@ class TrainingPreset:
     config: Config = Config()  # noqa: RUF009 (frozen)
     vocab_size: int = 32768
     wraps_texts: bool = False  # other libraries then add BOS and EOS to each text
+    keeps_specials: bool = False  # those that are given then come after its own, not in their place
 
 
 def _marks(*names: str) -> tuple[str, ...]:
@@ -63,7 +64,21 @@ RANK_PRESETS = {
 
 _TURNS = [f"{role}_{edge}" for role in ("user", "assistant", "python", "output") for edge in ("start", "end")]
 _BOS_EOS_ROLES = Config("<bos>", "<eos>", "<pad>", "<unk>")
+_CHATML = (
+    "{% for message in messages %}"
+    "{{ '<|im_start|>' + message['role'] + '\\n' + message['content'] + '<|im_end|>\\n' }}"
+    "{% endfor %}"
+    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
+)
 TRAINING_PRESETS = {
+    "chatml": TrainingPreset(
+        specials=_marks("endoftext", "im_start", "im_end"),
+        config=Config(eos_token="<|im_end|>", pad_token="<|endoftext|>", chat_template=_CHATML),
+        keeps_specials=True,
+    ),
+    "fim": TrainingPreset(
+        specials=_marks("endoftext", "fim_prefix", "fim_middle", "fim_suffix", "fim_pad"), keeps_specials=True
+    ),
     # One token separates nanochat's documents.
     "nanochat": TrainingPreset("nanochat", _marks("bos", *_TURNS), Config("<|bos|>", "<|bos|>")),
     "bos-eos": TrainingPreset("gpt2", ("<pad>", "<unk>", "<bos>", "<eos>"), _BOS_EOS_ROLES, 32000, wraps_texts=True),

@@ -16,11 +16,13 @@ from tok.tokenizer.tokenizer import Tokenizer
 
 def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
     """And the size to reach. Ids go to the given specials, then to other role tokens, then to the reserved ones."""
-    preset = presets.choose(presets.TRAINING_PRESETS, options.preset) if options.preset else presets.TrainingPreset()
-    size, pattern = options.vocab_size or preset.vocab_size, options.pattern
+    preset = _preset(options)
+    size = options.vocab_size or preset.vocab_size
     if not options.reserve <= size <= limits.VOCAB_SIZE:
         raise OptionError("vocab_size", f"can be up to {limits.VOCAB_SIZE:,}, and --reserve from 0 to the size.")
     names = list(preset.specials if options.special is None else options.special)
+    if preset.keeps_specials:
+        names = [*preset.specials, *(name for name in names if name not in preset.specials)]
     given_roles = {role: name for role in configs.ROLES if (name := getattr(options, role, None)) is not None}
     names += dict.fromkeys(name for name in given_roles.values() if name not in names)
     names += [f"<|reserved_{number}|>" for number in range(options.reserve)]
@@ -31,8 +33,9 @@ def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
         if not utf8(name, "A special token") or name in seen:
             raise TokError(f"The special token {name!r} is empty or given twice.")
         seen.add(name)
-    with blamed_on("pattern"):
-        spec = specs.blank_spec(patterns.resolve(preset.pattern if pattern is None else pattern), names)
+    spec = specs.blank_spec(_expression(chosen_pattern(options), options.digits), names)
+    if options.normalize:
+        spec["normalizer"] = {"type": options.normalize.upper()}
     ids = {name: index for index, name in enumerate(names)}
     preset_roles = {role: name for role in configs.ROLES if (name := getattr(preset.config, role)) in ids}
     config = Config.read({"eos_token": None, **preset_roles, **given_roles}, ids, ids)
@@ -41,8 +44,27 @@ def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
     if preset.wraps_texts and config.bos_token and config.eos_token:
         bos, eos = config.bos_token, config.eos_token
         spec["post_processor"] = specs.wrapping_processor(bos, ids[bos], eos, ids[eos])
-    template = None if options.chat_template is None else _read_template(options.chat_template)
+    template = preset.config.chat_template if options.chat_template is None else _read_template(options.chat_template)
     return Tokenizer(JsonFamily.of(spec), replace(config, chat_template=template), "blank"), size
+
+
+def _preset(options: VocabularyOptions) -> presets.TrainingPreset:
+    return presets.choose(presets.TRAINING_PRESETS, options.preset) if options.preset else presets.TrainingPreset()
+
+
+@blamed_on("pattern")
+def chosen_pattern(options: VocabularyOptions) -> str:
+    """By its name, if it has one."""
+    expression = patterns.resolve(_preset(options).pattern if options.pattern is None else options.pattern)
+    return patterns.name_of(expression) or expression
+
+
+def _expression(pattern: str, digits: str | None) -> str:
+    if digits is None:
+        return patterns.NAMED.get(pattern, pattern)
+    if pattern not in patterns.NAMED:
+        raise OptionError("digits", "changes a named pattern. In an expression of your own, write the digits' run.")
+    return patterns.WITH_DIGITS[pattern, digits]
 
 
 def _read_template(path: str) -> str:

@@ -52,7 +52,7 @@ def make(
     if kind != "trained" and corpus.plan.can_be_reread:
         side = "val" if any(learned.census.held_out_bytes.values()) else "train"
         before, after = evaluator.measure([(start, side), (made, side)], keep=False)
-        record["effect"] = _effect(before, after)
+        record["effect"] = effect(before, after)
         record["warnings"] += evaluator.familiarity(start, before)[1] if side == "val" else []
         if kind == "extended" and made.pattern == start.pattern:  # else undoing merges would not lead back to it
             record["gain"] = _gain(made, made.vocab_size - start.vocab_size, after)
@@ -82,7 +82,7 @@ def _weighted(held_out_tokens: Mapping[str, int], census: Census) -> float | Non
     return ratio(size, sum(weight * held_out_tokens[name] for name, weight in weights.items()))
 
 
-def _effect(before: Measurement, after: Measurement) -> Effect:
+def effect(before: Measurement, after: Measurement) -> Effect:
     return {
         "on": after.side,
         "before": before.total("tokens"),

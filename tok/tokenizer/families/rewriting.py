@@ -6,7 +6,7 @@ from typing import Any
 from tok.base.errors import TokError, listed
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf import spec as specs
-from tok.tokenizer.hf.alphabet import unspell
+from tok.tokenizer.hf.alphabet import spell, unspell
 
 
 def without(family: JsonFamily, removed: Iterable[int]) -> JsonFamily:
@@ -24,7 +24,7 @@ def without(family: JsonFamily, removed: Iterable[int]) -> JsonFamily:
 def with_merges(family: JsonFamily, merges: Iterable[Sequence[int]]) -> JsonFamily:
     """The BPE with further merges, whose tokens take the next ids."""
     if family.bpe.ignore_merges:
-        _refuse_whole_pieces(family)
+        _refuse_whole_pieces(family, family.added.keys() - family.spec["model"]["vocab"].keys())
     spellings, vocab, pairs = list(family.spellings), dict(family.vocab), specs.merge_pairs(family.spec)
     for left, right in merges:
         pair = spellings[left] or "", spellings[right] or ""
@@ -34,15 +34,32 @@ def with_merges(family: JsonFamily, merges: Iterable[Sequence[int]]) -> JsonFami
     return JsonFamily.of(specs.with_model(family.spec, vocab=vocab, merges=pairs))
 
 
+def with_whole_pieces(family: JsonFamily, texts: Iterable[str]) -> JsonFamily:
+    """The BPE with tokens that no merge builds: each is found only where it is a whole piece."""
+    unmoved = family.spec["model"]["vocab"].keys() if family.bpe.ignore_merges else ()
+    _refuse_whole_pieces(family, family.specials.keys() - unmoved)
+    new = [spelling for text in texts if (spelling := spell(text.encode())) not in family.vocab]
+    vocab = family.vocab | {spelling: token_id for token_id, spelling in enumerate(new, family.vocab_size)}
+    return JsonFamily.of(specs.with_model(family.spec, vocab=vocab, ignore_merges=True))
+
+
+def with_specials(family: JsonFamily, names: Sequence[str]) -> JsonFamily:
+    new = [specs.added_token(name, token_id) for token_id, name in enumerate(names, family.vocab_size)]
+    spec = specs.with_added_ids_pinned({**family.spec, "added_tokens": [*family.spec["added_tokens"], *new]})
+    if family.bpe.ignore_merges:
+        _refuse_whole_pieces(family, spec["model"]["vocab"].keys() - family.spec["model"]["vocab"].keys())
+    return JsonFamily.of(spec)
+
+
 def with_pattern(family: JsonFamily, pattern: str) -> JsonFamily:
     return JsonFamily.of({**family.spec, "pre_tokenizer": specs.splitting_by(pattern)})
 
 
-def _refuse_whole_pieces(family: JsonFamily) -> None:
+def _refuse_whole_pieces(family: JsonFamily, joining: Iterable[str]) -> None:
     """Added tokens keep their ids only by joining the model's vocabulary, where a whole piece would find them."""
-    for content in family.added:
+    for content in sorted(joining):
         text = (unspell(content) or b"").decode(errors="ignore")
-        if content not in family.spec["model"]["vocab"] and len(family.splitter.packed([text])[1]) == 2:
+        if len(family.splitter.packed([text])[1]) == 2:
             raise TokError(
                 f"With more tokens after it, the added token {content!r} would be found in ordinary text. "
                 "Give it a name of several pieces first, such as <|name|>: convert it with --rename."

@@ -37,6 +37,12 @@ def new_tokenizer(form: Form, more: DeltaGenerator) -> None:
         form.draw("special", unset=" ".join(preset.specials) if preset else "")
 
 
+def extension(form: Form) -> None:
+    form.draw("add", default="4000", unset="none: only the words and specials")
+    form.draw("words")
+    form.draw("special")
+
+
 def held_out(form: Form, picked: PickedCorpus | None, tokenizers: list[str]) -> dict[str, str]:
     """The share, as a percentage. It returns what the split's other fields mean when they are empty."""
     own = picked.own_split(*tokenizers) if picked else None

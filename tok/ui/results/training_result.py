@@ -60,7 +60,7 @@ def _effect(record: dict[str, Any], job: Job) -> None:
     from tok.charts.size_charts import gain
 
     effect = record["effect"]
-    text = "held-out text" if effect["on"] == "val" else "training text"
+    text = {"val": "held-out text", "train": "training text", "all": "all text"}[effect["on"]]
     figures = {
         "Entries": f"{record['source_vocab_size']:,} → {record['vocab_size']:,}",
         f"Tokens on {text}": f"{effect['change']:+.1%}"

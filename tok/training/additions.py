@@ -1,0 +1,135 @@
+"""Words and special tokens that are given, not learned.
+
+A merge would fire inside longer words, and an added token would leave the space before it as a token of its own. So a
+word is an entry that no merge builds, with and without its space, which is found only where it is a whole piece.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import groupby
+from typing import Any
+
+from tok.analysis.evaluator import Evaluator
+from tok.base import progress
+from tok.base.errors import OptionError, TokError, blamed_on, excerpt, explain_os_errors, listed, utf8
+from tok.base.paths import permitted
+from tok.corpus.documents import Skipped
+from tok.corpus.tasks import SplitCorpus
+from tok.options.groups import ExtensionOptions
+from tok.tokenizer import record as records
+from tok.tokenizer.families import rewriting
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.folders import ID_MAP_FILE
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.training import driver
+from tok.training.id_map import id_map
+
+_LONGEST_WORD = 100
+_IN_A_WORD = r"[\p{L}\p{N}\p{M}]"
+
+
+@dataclass(frozen=True)
+class Additions:
+    words: list[str]
+    specials: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.words or self.specials)
+
+    def added_to(self, made: Tokenizer, old: Tokenizer, corpus: SplitCorpus | None) -> Tokenizer:
+        """`made` is `old` with all that it has learned since."""
+        family, record = made.as_json("be extended"), made.training.copy()
+        family, warnings = _with_words(family, self.words) if self.words else (family, [])
+        _check_specials(family, self.specials)
+        family = rewriting.with_specials(family, self.specials)
+        files = {ID_MAP_FILE: id_map(old.as_json("be extended"), family)}
+        result = Tokenizer(family, made.config, made.name, record, files)
+        record["settings"] = record["settings"] | {"vocab_size": result.vocab_size}
+        record["warnings"] = [*record["warnings"], *warnings]
+        is_unread = "train" not in record
+        if corpus and (is_unread or "effect" in record):
+            side = "all" if is_unread else record["effect"]["on"]
+            evaluator = Evaluator(corpus)
+            before, after = evaluator.measure([(old, side), (result, side)], keep=False)
+            evaluator.require_text(after)
+            record["effect"] = driver.effect(before, after)
+            if is_unread:
+                record["skipped"] = asdict(after.skipped)
+                after.skipped.announce()
+        progress.warn(*warnings)
+        return result
+
+
+def wanted(old: Tokenizer, options: ExtensionOptions, words: Sequence[str] = ()) -> Additions:
+    """Checked before any learning starts."""
+    lines = words if options.words is None else _lines(options.words)
+    given = Additions(list(dict.fromkeys(filter(None, map(str.strip, lines)))), list(options.special or ()))
+    if options.words and not given.words:
+        raise OptionError("words", f"names {options.words}, which holds no words. Write one a line.")
+    if not (options.add or given):
+        raise OptionError("add", "is needed, or else --words or --special.")
+    for word in given.words:
+        if len(utf8(word, "A word").decode()) > _LONGEST_WORD or "\n" in word:
+            raise OptionError("words", f"takes one a line, of up to {_LONGEST_WORD} characters: not {excerpt(word)}.")
+    _check_specials(old.as_json("be extended"), given.specials)
+    return given
+
+
+def unchanged(old: Tokenizer, settings: Mapping[str, Any]) -> Tokenizer:
+    """An extension that has learned nothing, and so has seen only what `old` had."""
+    record = records.after_cutting(old.training, old.name, old.vocab_size)
+    record |= {"kind": "extended", "source_vocab_size": old.vocab_size, "settings": dict(settings), "warnings": []}
+    return Tokenizer(old.family, old.config, f"{old.name}-extended", record | {"skipped": asdict(Skipped())})
+
+
+@blamed_on("words")
+@explain_os_errors()
+def _lines(path: str) -> list[str]:
+    try:
+        return permitted(path).read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise TokError(f"The list of words {path} is not UTF-8 (byte {error.start}).") from None
+
+
+def _check_specials(family: JsonFamily, names: list[str]) -> None:
+    for name in names:
+        if not utf8(name, "A special token") or name in family.vocab or names.count(name) > 1:
+            raise OptionError("special", f"{name!r} is empty, given twice or a token already. Choose another name.")
+
+
+def _with_words(family: JsonFamily, words: list[str]) -> tuple[JsonFamily, list[str]]:
+    warnings = []
+    if family.normalizers:  # the vocabulary holds text as the normalizer leaves it
+        words = list(dict.fromkeys(b"".join(family.splitter.pieces(word)).decode().strip() for word in words))
+    words = [word for word in words if word not in family.added]
+    if family.pattern and (cut := [word for word in words if not _stands_apart(family, word)]):
+        word = f"(?<!{_IN_A_WORD}){_any_of(sorted(cut))}(?!{_IN_A_WORD})"
+        family = rewriting.with_pattern(family, rf" ?{word}|[^ \r\n\p{{L}}\p{{N}}](?={word})|{family.pattern}")
+        warnings.append(
+            f"The split pattern would cut {listed(cut, 3)}, or join a bracket or an ending on, so it now names such "
+            "words. Exports with it are slower, and llama.cpp does not know it."
+        )
+    if cut := [word for word in words if not _stands_apart(family, word, bracketed=False)]:
+        raise OptionError("words", f"holds {listed(cut, 5)}, which this tokenizer's splitting cuts. Leave such out.")
+    if woken := family.bpe.unreachable():
+        warnings.append(f"{len(woken):,} old tokens that no text gave, such as id {woken[0]}, can now be found whole.")
+    return rewriting.with_whole_pieces(family, (form for word in words for form in (word, f" {word}"))), warnings
+
+
+def _stands_apart(family: JsonFamily, word: str, *, bracketed: bool = True) -> bool:
+    """Whether it is a piece of its own in running text."""
+    trials = {f"a {word} a": f" {word}", f"a\n{word} a": word}
+    if bracketed:
+        trials |= {f"a({word})": word, f"a {word}'s": f" {word}"}
+    return all(piece.encode() in family.splitter.pieces(text) for text, piece in trials.items())
+
+
+def _any_of(words: list[str]) -> str:
+    """Of sorted words, longest first. As a tree, since a flat list would be tried word by word at every piece."""
+    branches = [
+        re.sub(r"([\\^$.|?*+()\[\]{}])", r"\\\1", first) + _any_of([word[1:] for word in rest])
+        for first, rest in groupby(filter(None, words), key=lambda word: word[0])
+    ]
+    branches += [""] * ("" in words)
+    return branches[0] if len(branches) == 1 else f"(?:{'|'.join(branches)})"
