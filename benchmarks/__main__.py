@@ -14,6 +14,7 @@ SECTIONS = {
         sharing.sharing,
         layouts.layouts,
         speed.training,
+        speed.choosing,
         speed.comparing,
         paths.other_tokenizers,
         paths.ten_tokenizers,

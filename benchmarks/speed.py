@@ -38,6 +38,12 @@ def training(rounds: int) -> None:
     require(ours["merges"] == theirs["merges"], "the merges of tokenizers 0.23")
 
 
+def choosing(rounds: int) -> None:
+    choose = tok("choose", CORPUS, "--model-params", "124M", "-o", WORK / "chosen", "--force")
+    runs = by_turns({"choose": choose, "train": tok(*train_arguments("o200k"))}, rounds)
+    row("choose for 124M parameters", runs["choose"], "Tok, one training", runs["train"])
+
+
 def exporting(rounds: int) -> None:
     gpt2 = load("gpt2").save(WORK / "gpt2", force=True)
     ours = tok("export", CORPUS, "-t", "gpt2", "-o", OUT, "--force")

@@ -5,6 +5,7 @@ import functools
 import importlib.util
 import json
 import os
+import random
 import socket
 import subprocess
 import sys
@@ -198,3 +199,14 @@ def free_port():
 
 def environment(**changes):
     return {**os.environ, **{name: str(value) for name, value in changes.items()}}
+
+
+def write_phrases(folder):
+    """Two made-up languages, with just enough text to choose a tokenizer on."""
+    dice = random.Random(0)
+    folder.mkdir()
+    for name, letters, documents in (("en", "etaoinshr", 900), ("pl", "ąęższcwyk", 300)):
+        words = ["".join(dice.choices(letters, k=dice.randint(2, 7))) for _ in range(300)]
+        phrases = [" ".join(dice.choices(words, k=3)) for _ in range(200)]
+        write_jsonl(folder / f"{name}.jsonl", [" ".join(dice.choices(phrases, k=20)) for _ in range(documents)])
+    return folder

@@ -4,10 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tok.analysis.choice import Choice
     from tok.analysis.comparison import Comparison
     from tok.analysis.curve import Sweep
     from tok.analysis.health import Health
     from tok.api.check import check
+    from tok.api.choose import choose
     from tok.api.compare import compare
     from tok.api.convert import convert
     from tok.api.export import export
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Choice",
     "Comparison",
     "Corpus",
     "Forecast",
@@ -45,6 +48,7 @@ __all__ = [
     "Tokenizer",
     "Verification",
     "check",
+    "choose",
     "compare",
     "convert",
     "export",
@@ -60,6 +64,7 @@ __all__ = [
 
 # Imported on first use, so that `import tok` and `tok --help` are instant. A verb lies in the module of its name.
 _HOMES = {
+    "Choice": "analysis.choice",
     "Comparison": "analysis.comparison",
     "Corpus": "corpus.corpus",
     "Forecast": "shards.mixing.forecast",

@@ -76,6 +76,7 @@ VALUES = {
     groups.ComparisonOptions: MEASURING | {"parallel": "pol_Latn"},
     groups.SweepOptions: MEASURING
     | {"model_params": 10**6, "width": 64, "sizes": [300, 400], "step": 100, "with_train": True},
+    groups.ChoiceOptions: {"model_params": 10**6, "width": 64},
     groups.ShardOptions: {
         "format": "npy",
         "shuffle": True,
@@ -242,6 +243,14 @@ def test_making_a_tokenizer(verb, mode, but, reading, press, workers):
     workers.clear()
     record = stored(Path(helpers.run_json(*command)["path"], "training.json"))
     assert_kept(values_of(*OF_VERB[verb], but=but) | reading, command, record, workers)
+
+
+def test_choosing(press, workers, tmp_path, monkeypatch):
+    monkeypatch.setattr("tok.api.choose._WELL_KNOWN", ("bytes",))
+    library.add_corpus("phrases", tok.Corpus(helpers.write_phrases(tmp_path / "text")), {})
+    command = press(fill(page("choose", corpus="phrases"), OF_VERB["choose"]))
+    workers.clear()
+    assert_kept(values_of(*OF_VERB["choose"]), command, helpers.run_json(*command), workers)
 
 
 @pytest.mark.parametrize("but", [{"mix"}, {"mix_temperature"}])

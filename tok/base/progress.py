@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 from tok.base.errors import TokWarning
@@ -32,6 +32,22 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(earlier)
+
+
+class _Trial(Listener):
+    def __init__(self, name: str, outer: Listener) -> None:
+        self._name, self._outer = name, outer
+
+    def report(self, phase: str, done: float, total: float | None) -> None:
+        self._outer.report(f"{self._name}: {phase}", done, total)
+
+    def warn(self, message: str) -> None:
+        pass
+
+
+def trial(name: str) -> AbstractContextManager[None]:
+    """For one of several attempts, of which only the progress is heard. Its caller says what matters of the rest."""
+    return listening(_Trial(name, _listener.get()))
 
 
 def report(phase: str, done: float = 0, total: float | None = None) -> None:

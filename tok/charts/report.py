@@ -1,8 +1,9 @@
 """A comparison as a file: CSV, JSON, or one HTML report that needs no network."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from html import escape
 from pathlib import Path
+from typing import Any
 
 from tok.analysis.comparison import Comparison
 from tok.analysis.metrics import CAVEAT, DEFINITIONS
@@ -12,9 +13,10 @@ from tok.base.ownership import not_written_by_tok
 from tok.base.paths import permitted
 from tok.charts import tables
 from tok.charts.palette import Palette
+from tok.corpus.documents import Skipped
 
 FIGURES_CSS = Path(__file__).with_name("figures.css")
-_PAGE_HEAD = '<!doctype html><html lang="en"><meta charset="utf-8">\n<title>Tokenizer comparison</title>'
+_PAGE_HEAD = '<!doctype html><html lang="en"><meta charset="utf-8">\n<title>Tokenizer '
 # A report has no record beside it, so these are how Tok knows its own.
 _BEGINNINGS = (
     _PAGE_HEAD.encode(),
@@ -24,7 +26,8 @@ _BEGINNINGS = (
 _PAGE_CSS = (
     "body{font:15px/1.5 system-ui,sans-serif;color:#1b1f2a;max-width:64rem;margin:2rem auto;padding:0 1rem}"
     ".verdict{font-size:1.2rem;font-weight:600}.warning{border-left:4px solid #e69f00;padding-left:.8rem}"
-    "code{overflow-wrap:anywhere}"
+    "code,li{overflow-wrap:anywhere}pre{white-space:pre-wrap}.small{margin:.8rem 0 .2rem}"
+    ".chips bdi{display:inline-block;white-space:pre;background:#e8ecf8;border-radius:3px;margin:1px;padding:0 2px}"
 )
 
 
@@ -37,10 +40,30 @@ def as_csv(comparison: Comparison) -> bytes:
     return tables.to_csv(frame.astype(object))
 
 
-def as_html(comparison: Comparison) -> bytes:
+def page(subject: str, verdict: str, *parts: str) -> bytes:
     from plotly.offline import get_plotlyjs
 
-    from tok.charts import style
+    head = [
+        f'{_PAGE_HEAD}{subject}</title><link rel="icon" href="data:,">',
+        f"<style>{_PAGE_CSS}{FIGURES_CSS.read_text()}</style><script>{get_plotlyjs()}</script>",
+        f'<h1>Tokenizer {subject}</h1><p class="verdict">{escape(verdict)}</p>',
+    ]
+    return "\n".join([*head, *parts]).encode()
+
+
+def chart_html(chart: Any, title: str) -> str:
+    from tok.charts.style import config
+
+    chart.update_layout(template="plotly_white")
+    return chart.to_html(full_html=False, include_plotlyjs=False, config=config(title))
+
+
+def caveats(warnings: list[str], skipped: Skipped) -> Iterator[str]:
+    yield from (f'<p class="warning">{escape(warning)}</p>' for warning in warnings)
+    yield from (f"<p>{escape(line)}</p>" for line in skipped.lines())
+
+
+def as_html(comparison: Comparison) -> bytes:
     from tok.charts.comparison_charts import EXPLAINED, figures
 
     first, split, palette = comparison.results[0], comparison.split, Palette()
@@ -49,27 +72,20 @@ def as_html(comparison: Comparison) -> bytes:
         side = f"the {comparison.on} side of a {split.by} split ({split.val_frac}, seed {split.seed})"
     sources = escape(", ".join(comparison.corpus["sources"]))
     charts = (
-        f"<h2>{title}</h2><p>{escape(DEFINITIONS.get(EXPLAINED.get(title, ''), ''))}</p>"
-        + chart.update_layout(template="plotly_white").to_html(
-            full_html=False, include_plotlyjs=False, config=style.config(title)
-        )
+        f"<h2>{title}</h2><p>{escape(DEFINITIONS.get(EXPLAINED.get(title, ''), ''))}</p>" + chart_html(chart, title)
         for title, chart in figures(comparison, palette).items()
     )
     parts = [
-        f'{_PAGE_HEAD}<link rel="icon" href="data:,">',
-        f"<style>{_PAGE_CSS}{FIGURES_CSS.read_text()}</style><script>{get_plotlyjs()}</script>",
-        f'<h1>Tokenizer comparison</h1><p class="verdict">{escape(comparison.verdict)}</p>',
         f"<p>Measured on {side} of <code>{sources}</code>: {first.documents:,} documents, {first.bytes:,} bytes. "
         f"{CAVEAT}</p>",
-        *(f'<p class="warning">{escape(warning)}</p>' for warning in comparison.warnings),
-        *(f"<p>{escape(line)}</p>" for line in comparison.skipped.lines()),
+        *caveats(comparison.warnings, comparison.skipped),
         tables.figures_html(comparison, palette),
         *charts,
         *_details(comparison),
         "<h2>SHA-256 of each tokenizer's file</h2>",
         *(f"<p>{escape(result.tokenizer)}: <code>{result.sha256}</code></p>" for result in comparison.results),
     ]
-    return "\n".join(parts).encode()
+    return page("comparison", comparison.verdict, *parts)
 
 
 def _details(comparison: Comparison) -> Iterator[str]:
@@ -87,10 +103,10 @@ def _details(comparison: Comparison) -> Iterator[str]:
 WRITERS: dict[str, Callable[[Comparison], bytes]] = {".html": as_html, ".csv": as_csv, ".json": to_json}
 
 
-def report_path(name: str, *, force: bool) -> Path:
+def report_path(name: str, endings: Collection[str] = WRITERS, *, force: bool) -> Path:
     path = permitted(name)
-    if path.suffix.lower() not in WRITERS:
-        raise TokError(f"--report {name} must end in {', '.join(WRITERS)}.")
+    if path.suffix.lower() not in endings:
+        raise TokError(f"--report {name} must end in {', '.join(endings)}.")
     if path.exists():
         with path.open("rb") as file:
             if not file.read(200).startswith(_BEGINNINGS):

@@ -8,6 +8,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tok.analysis.adviser import UINT16_SIZE, Advice
+from tok.analysis.choice import Choice
 from tok.analysis.comparison import Figures
 from tok.analysis.curve import SizeFigures, Sweep
 from tok.analysis.metrics import ratio
@@ -53,6 +54,20 @@ def cost(advice: Advice, colour: str) -> go.Figure:
             traces.append(point(size, extra[size], name=name, marker={"size": 13, "symbol": symbol, "color": GREY}))
     chart = _over_sizes(traces, "compute a byte, above the least", max(costs), height=320)
     return chart.update_yaxes(tickformat="+.0%", range=[-0.02, min(0.5, max(extra.values()) + 0.02)])
+
+
+def costs(choice: Choice, palette: Palette) -> go.Figure:
+    """Each candidate's curve, with a marker at the size that it competes at."""
+    traces, least = [], choice.chosen.cost
+    for each in choice.candidates:
+        style = series(each.tokenizer, palette) | {"legendgroup": plain(each.tokenizer)}
+        above = [choice.model.cost(*at) / least - 1 for at in each.curve]
+        traces.append(line((size for size, _ in each.curve), above, showlegend=False, **style))
+        dot = point(each.vocab_size, each.cost / least - 1, **style)
+        traces.append(dot.update(marker_size=16 if each is choice.chosen else 10))
+    spread = [each.cost / least - 1 for each in choice.candidates]
+    chart = _over_sizes(traces, "cost, against the choice", max(each.curve[-1][0] for each in choice.candidates))
+    return chart.update_yaxes(tickformat="+.0%", range=[min(spread) - 0.03, max(0.3, max(spread) * 1.15)])
 
 
 def gain(points: Sequence[Mapping[str, float]], colour: str) -> go.Figure:

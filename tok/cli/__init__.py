@@ -20,7 +20,7 @@ app = typer.Typer(cls=HeadedGroup, add_completion=False, pretty_exceptions_enabl
 _COMMANDS: dict[str, list[Any]] = {
     "Start here": [launch.app],
     "Make a tokenizer": [making.train, making.extend, making.prune, making.convert],
-    "Choose one": [measuring.compare, measuring.sweep, making.check],
+    "Choose one": [making.choose, measuring.compare, measuring.sweep, making.check],
     "Try it on a text": [text.encode, text.decode],
     "Write shards for a trainer": [shards.export, shards.verify, shards.inspect, shards.prepare],
 }
@@ -36,6 +36,7 @@ def root(
     """Tok, a tokenizer workbench. With no command, it opens the app.
 
     \b
+      tok choose data/ --model-params 124M --name chosen
       tok train data/ --vocab-size 32768 --name mine
       tok compare data/ -t mine -t gpt2 --on val
       tok export data/ -t mine -o out/ --format megatron

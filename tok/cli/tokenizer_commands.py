@@ -1,6 +1,8 @@
 """Commands that make or examine a tokenizer."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from typer import Option
 
 import tok
 from tok.base.units import change
@@ -47,6 +49,46 @@ def prune(
     """
     destination = _destination(saving, tokenizer, "-pruned")
     return _saved(tok.prune(tokenizer, corpus, **options), destination, json)
+
+
+def choose(
+    corpus: "tok.Corpus",
+    options: Keywords,
+    saving: SavingOptions,
+    tokenizers: Annotated[list[str] | None, Option("--tokenizer", "-t", help="Also measure this one.")] = None,
+    report: Annotated[
+        str | None, Option(metavar="FILE", help="Also write an .html report.", rich_help_panel="Output")
+    ] = None,
+    json: Json = False,
+) -> str | bytes:
+    """Train the likely tokenizers, and save the cheapest for a model.
+
+    \b
+      tok choose sample --model-params 124M
+      tok choose data/ --model-params 1.3B --width 2048 -t mine -o chosen/ --report choice.html
+    """
+    from tok.base.files import write_file
+    from tok.charts.report import report_path
+
+    destination = _destination(saving, corpus.description[0], "-chosen")
+    path = None if report is None else report_path(report, [".html"], force=saving.force)
+    result = tok.choose(corpus, tokenizers=tokenizers or (), **options)
+    folder = destination.write(result.tokenizer.files())
+    if path:
+        from tok.charts.choice_report import as_html
+
+        write_file(path, as_html(result))
+    if json:
+        return as_json({"path": folder} | {name: value for name, value in vars(result).items() if name[0] != "_"})
+    rows = result.summary()
+    return paragraphs(
+        table(list(rows[0]), (list(row.values()) for row in rows), text_columns=2),
+        result.text,
+        "\n".join(result.reasons),
+        "\n  ".join(["What would change the choice:", *result.would_change]),
+        "\n  ".join(["What it gives up:", *result.chosen.gives_up]) if result.chosen.gives_up else None,
+        f"Saved {result.choice}, with {result.chosen.vocab_size:,} entries, to {folder}",
+    )
 
 
 def convert(tokenizer: TokenizerArgument, options: Keywords, saving: SavingOptions, json: Json = False) -> str | bytes:

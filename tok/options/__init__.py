@@ -12,6 +12,7 @@ OF_VERB: dict[str, tuple[type[OptionGroup], ...]] = {
     "prune": (groups.PruningOptions, *_RUN),
     "compare": (groups.ComparisonOptions, groups.ChatOptions, *_RUN),
     "sweep": (groups.SweepOptions, *_RUN),
+    "choose": (groups.ChoiceOptions, *_RUN),
     "export": (groups.ShardOptions, groups.MixOptions, groups.ChatShardOptions, *_RUN),
     "inspect": (groups.InspectionOptions,),
     "convert": (groups.ConversionOptions, groups.RankFileOptions),

@@ -7,7 +7,7 @@ from types import NoneType, UnionType
 from typing import Any, ClassVar, Self, get_args, get_origin, get_type_hints
 
 from tok.base.arguments import conformed
-from tok.base.errors import OptionError, TokError, listed
+from tok.base.errors import OptionError, TokError, flag, listed
 from tok.base.units import pairs, quantity, short
 
 
@@ -116,6 +116,16 @@ class OptionGroup:
     def changed(self) -> dict[str, Any]:
         """The options that differ from their defaults."""
         return {each.name: value for each in self.declared() if (value := getattr(self, each.name)) != each.default}
+
+    def flags(self) -> list[str]:
+        """The same, as a command line has them."""
+        words, changed = [], self.changed()
+        for each in (each for each in self.declared() if each.name in changed):
+            if each.kind is bool:
+                words.append(flag(each.name))
+            else:
+                words += [word for text in each.to_words(changed[each.name]) for word in (flag(each.name), text)]
+        return words
 
     def record(self) -> dict[str, Any]:
         """All of them, as a result stores them."""

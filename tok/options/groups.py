@@ -254,6 +254,12 @@ class SweepOptions(MeasuringOptions):
 
 
 @dataclass(frozen=True)
+class ChoiceOptions(OptionGroup):
+    model_params: int = _count("The model's size apart from its vocabulary, such as 124M.", MISSING, label="Parameters")
+    width: int | None = option(None, "The model's width.", least=1, unset="usual for that size")
+
+
+@dataclass(frozen=True)
 class ShardOptions(OptionGroup):
     format: str = option("raw", "raw, nanogpt, llmc, megatron, datatrove, npy, olmo or parquet.", label="Trainer")
     shuffle: bool = option(

@@ -22,7 +22,7 @@ def command(
     for ref in tokenizers:
         words += ["-t", ref]
     for group in checked_groups(verb, options):
-        words += _flags(group)
+        words += group.flags()
         options = {name: value for name, value in options.items() if not hasattr(group, name)}
     for name, value in options.items():
         words += [] if value is None or value is False else [flag(name)] if value is True else [flag(name), str(value)]
@@ -49,15 +49,5 @@ def corpus_arguments(ref: str) -> list[str]:
     corpus = library.corpus(ref)
     return [
         *([ref] if refs.is_reference(ref) and library.is_uploaded(ref) else corpus.locations),
-        *_flags(corpus.options),
+        *corpus.options.flags(),
     ]
-
-
-def _flags(group: OptionGroup) -> list[str]:
-    words, changed = [], group.changed()
-    for option in (each for each in group.declared() if each.name in changed):
-        if option.kind is bool:
-            words.append(flag(option.name))
-        else:
-            words += [word for text in option.to_words(changed[option.name]) for word in (flag(option.name), text)]
-    return words

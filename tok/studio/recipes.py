@@ -97,6 +97,16 @@ def training(
     return Recipe("train", f"Making {made}", commands, context)
 
 
+def choosing(picked: PickedCorpus, name: str, own: list[str], options: Typed) -> Recipe:
+    _usable(*own)
+    with blamed_on("name"):
+        library.check_new_name("tokenizers", name)
+    made = refs.promise(name)
+    choose = command("choose", corpus=picked.ref, tokenizers=own, **options, name=made)
+    context = {"name": made, "corpus": picked.ref, "tokenizers": own}
+    return Recipe("choose", f"Choosing for {picked.ref}", [choose], context)
+
+
 def sizes_of_new(picked: PickedCorpus, largest: int, pattern: str, sample: Typed, others: list[str]) -> Recipe:
     blank_tokenizer(VocabularyOptions(largest, pattern))
     made = refs.promise(names.free_name("tokenizers", f"{picked.name[:22]}-{largest}"))
@@ -138,14 +148,22 @@ def output_folder(typed: str) -> Path:
 
 
 def exporting(picked: PickedCorpus, ref: str, folder: str, options: Typed) -> Recipe:
-    path = output_folder(folder)
-    export = command("export", corpus=picked.ref, tokenizers=[ref], output_dir=path, **options)
+    return _export(picked.ref, ref, output_folder(folder), options)
+
+
+def plain_export(corpus: str, ref: str) -> Recipe:
+    """With every default."""
+    return _export(corpus, ref, library.fresh_export_folder(f"{refs.current_name(corpus)[:18]}-raw"), {})
+
+
+def _export(corpus: str, ref: str, path: Path, options: Typed) -> Recipe:
+    export = command("export", corpus=corpus, tokenizers=[ref], output_dir=path, **options)
     with blamed_on("output_dir"):
         check_replaceable(
             path, in_the_way(path, kept_files(path, library.opened(ref))), force=bool(options.get("force"))
         )
-    context = {"folder": str(path), "corpus": picked.ref, "tokenizer": ref}
-    return Recipe("export", f"Exporting {picked.ref} with {ref}", [export, command("verify", str(path))], context)
+    context = {"folder": str(path), "corpus": corpus, "tokenizer": ref}
+    return Recipe("export", f"Exporting {corpus} with {ref}", [export, command("verify", str(path))], context)
 
 
 def inspecting(typed_path: str, tokenizer: str | None, options: Typed) -> Recipe:

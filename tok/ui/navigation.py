@@ -9,7 +9,7 @@ from tok.base.paths import app_folder
 from tok.ui import view
 from tok.workspace import refs
 
-PAGES = ("explore", "train", "sizes", "compare", "vocabulary", "export", "library")
+PAGES = ("explore", "choose", "train", "sizes", "compare", "vocabulary", "export", "library")
 LOGO = Path(__file__).with_name("logo.svg")
 
 

@@ -30,11 +30,12 @@ def first_steps() -> None:
     if not (store.names("tokenizers") or (job and job.is_active)):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(
-                "**New here?** Train your first tokenizer on a built-in sample, with no download, "
-                "or pick a well-known one below.",
+                "**New here?** Let Tok choose a tokenizer for your text, or train one on a built-in sample, "
+                "with no download.",
                 width="stretch",
             )
-            Form().button("Train on the sample", recipes.first_tokenizer, width="content")
+            link("Choose a tokenizer", "choose", primary=True)
+            Form().button("Train on the sample", recipes.first_tokenizer, width="content", type="secondary")
 
 
 def _first_result(made: str) -> None:

@@ -1,0 +1,87 @@
+"""What `tok.choose` returns. Its fields are the keys of `tok choose --json`."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from tok.analysis.adviser import Model
+from tok.corpus.documents import Skipped
+from tok.corpus.split.rules import AnySplit
+
+if TYPE_CHECKING:
+    from tok.tokenizer.tokenizer import Tokenizer
+
+COST = "Cost is the training compute for one byte of this text: 6 × (parameters + size × width) ÷ bytes a token."
+NOT_QUALITY = "Cost is not quality: it says what a text takes to train on, not what a model learns from it."
+
+
+@dataclass
+class Candidate:
+    tokenizer: str
+    method: str | None  # None for one that was not trained here
+    vocab_size: int
+    bytes_per_token: float  # on held-out text, with each group at its share of the corpus
+    cost: float
+    groups: dict[str, float]  # bytes a token
+    worst_group: str
+    sha256: str
+    sentence: list[str]  # as it splits the result's sentence
+    gives_up: list[str]
+    curve: list[tuple[int, float]]  # size and bytes a token
+    command: str | None = None  # that trains it
+    why_excluded: str | None = None
+    ties_with_cheapest: bool = False  # true of the cheapest too
+
+
+@dataclass
+class Choice:
+    candidates: list[Candidate]  # cheapest first
+    choice: str
+    reasons: list[str]
+    would_change: list[str]
+    model: Model
+    corpus: dict[str, Any]
+    split: AnySplit
+    text: str  # what was read, and how it was split, in words
+    sentence: str
+    command: str
+    skipped: Skipped
+    warnings: list[str]
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def chosen(self) -> Candidate:
+        return next(each for each in self.candidates if each.tokenizer == self.choice)
+
+    @property
+    def tokenizer(self) -> "Tokenizer":
+        """The chosen one, to use or to save."""
+        return self._tokenizer
+
+    @tokenizer.setter
+    def tokenizer(self, chosen: "Tokenizer") -> None:
+        self._tokenizer = chosen  # no field, so no part of the JSON
+
+    def standing(self, candidate: Candidate) -> str:
+        if candidate.why_excluded:
+            return "cannot win"
+        is_tie = candidate.ties_with_cheapest and self.chosen.ties_with_cheapest
+        return "chosen" if candidate is self.chosen else "a tie" if is_tie else ""
+
+    def summary(self) -> list[dict[str, str]]:
+        """A row for each candidate, as it is shown."""
+        return [
+            {
+                "tokenizer": each.tokenizer,
+                "standing": self.standing(each),
+                "size": f"{each.vocab_size:,}",
+                "bytes a token": f"{each.bytes_per_token:.3f}",
+                "cost": f"{each.cost / self.chosen.cost - 1:+.1%}",
+                **({"worst served": f"{each.worst_group}, {each.groups[each.worst_group]:.2f}"} if several else {}),
+            }
+            for each in self.candidates
+            for several in [len(each.groups) > 1]
+        ]
+
+    def commands(self) -> str:
+        trainings = [f"# {each.tokenizer}\n{each.command}" for each in self.candidates if each.command]
+        return "\n".join([self.command, *trainings])

@@ -1,0 +1,53 @@
+"""A corpus that is read and split once, for a job that runs many tasks over a sample of it."""
+
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any, ClassVar
+
+from tok.base import progress
+from tok.corpus.documents import Batch
+from tok.corpus.parts import Part
+from tok.corpus.plan import WHOLE_PART
+from tok.corpus.split.census import Census
+from tok.corpus.tasks import Result, SplitCorpus, Task
+
+
+class _Holding:
+    batch_bytes: ClassVar[int] = WHOLE_PART
+
+    def work(self, batch: Batch) -> Batch:
+        return batch
+
+    def combine(self, part: Part, partials: Iterator[Batch]) -> list[Batch]:
+        return list(partials)
+
+
+@dataclass(frozen=True)
+class HeldCorpus(SplitCorpus):
+    batches: list[list[Batch]] = field(default_factory=list)  # by part
+
+    @classmethod
+    def of(cls, corpus: SplitCorpus) -> "HeldCorpus":
+        return cls(corpus.plan, corpus.split, corpus.workers, list(corpus.run(_Holding(), "Reading")))
+
+    def census(self) -> Census:
+        census = Census()
+        for batch in chain.from_iterable(self.batches):
+            census.update(Census.of(batch))
+        return census
+
+    def held_out(self) -> Iterator[str]:
+        for batch in chain.from_iterable(self.batches):
+            yield from (document.data.decode() for document in batch.side("val").values())
+
+    def run(
+        self, task: Task[Any, Result], phase: str, parts: list[Part] | None = None, most_parts: int = sys.maxsize
+    ) -> Generator[Result]:
+        parts = self.plan.parts if parts is None else parts
+        with closing(self.map(task.work, (batch for part in parts for batch in self.batches[part.index]))) as partials:
+            for done, part in enumerate(parts):
+                progress.report(phase, done, len(parts))
+                yield task.combine(part, islice(partials, len(self.batches[part.index])))
