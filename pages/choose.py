@@ -23,7 +23,7 @@ with left, st.container(border=True, gap="xsmall"), show.errors():
     with form.folded(more_options()):
         with form.place("val_frac", "held_out"):
             typed = view.text("Held out, %", "held_out", placeholder="5, or 1 of a large corpus")
-            form.typed["val_frac"] = Percentage(typed, None) if typed else None
+            form.typed["val_frac"] = Percentage(typed, 0) if typed else None
         form.draw_the_rest(1)
     form.say_what_is_folded()
     with form.place("name"):

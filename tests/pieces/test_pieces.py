@@ -35,9 +35,9 @@ def test_scanner_follows_its_pattern(name):
         assert scanned([text], name) == splitter.pieces(text), ascii(text)
 
 
-@pytest.mark.parametrize("variant", patterns.WITH_DIGITS, ids="/".join)
-def test_scanner_follows_a_pattern_with_other_digits(variant):
-    dice, expression = random.Random(0), patterns.WITH_DIGITS[variant]
+@pytest.mark.parametrize("expression", [*patterns.WITH_DIGITS.values(), patterns.PHRASES["3-right phrases"]])
+def test_scanner_follows_a_pattern_with_other_digits(expression):
+    dice = random.Random(0)
     splitter, name = Splitter(blank_spec(expression, [])), patterns.scanner_of([expression])
     for characters in ["0123456789٣²  a.\n", "12 abcdefgh ,"] * 60:
         texts = ["".join(dice.choices(characters, k=dice.randint(1, 200))) for _ in "ab"]

@@ -186,8 +186,8 @@ def _candidate(entrant: Entrant, figures: Figures, model: Model, sentence: str, 
 
 def _sentence(text: HeldCorpus) -> str:
     """The wordiest of the first held-out lines."""
-    documents = islice(text.held_out(), _DOCUMENTS_SEARCHED)
-    lines = (line.strip() for document in documents for line in document[:10_000].splitlines())
+    documents = islice(text.documents("val"), _DOCUMENTS_SEARCHED)
+    lines = (line.strip() for document in documents for line in document.data[:10_000].decode(errors="ignore").splitlines())
     starts = (
         line if len(line) <= _SENTENCE_CHARACTERS else line[:_SENTENCE_CHARACTERS].rsplit(" ", 1)[0] for line in lines
     )

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any, ClassVar
 
 from tok.base import progress
-from tok.corpus.documents import Batch
+from tok.corpus.documents import Batch, Document
 from tok.corpus.parts import Part
 from tok.corpus.plan import WHOLE_PART
 from tok.corpus.split.census import Census
@@ -39,9 +39,9 @@ class HeldCorpus(SplitCorpus):
             census.update(Census.of(batch))
         return census
 
-    def held_out(self) -> Iterator[str]:
+    def documents(self, side: str) -> Iterator[Document]:
         for batch in chain.from_iterable(self.batches):
-            yield from (document.data.decode() for document in batch.side("val").values())
+            yield from batch.side(side).values()
 
     def run(
         self, task: Task[Any, Result], phase: str, parts: list[Part] | None = None, most_parts: int = sys.maxsize
