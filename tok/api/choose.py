@@ -124,7 +124,7 @@ def _held(corpus: Corpus, keywords: Mapping[str, Any], own: list[Tokenizer]) -> 
     if options.val_frac is None and is_small and not own_split(Sighting(plan), options, seen):
         options = replace(options, val_frac=_SMALL_VAL_FRAC)
     split = choose_split(plan, options, seen)
-    repeated = SplitOptions(split.val_frac, split.seed, options.split_by)
+    repeated = SplitOptions(split.val_frac, split.seed, None if split.by == "group" else split.by)
     return HeldCorpus.of(SplitCorpus(plan, split, WorkerOptions.among(keywords))), repeated
 
 
@@ -134,8 +134,8 @@ def _training_bytes(census: Census) -> int:
     if training < least or held_out < adviser.LEAST_BYTES:
         advice = "Change --val-frac." if training + held_out > least + adviser.LEAST_BYTES else "Use a larger corpus."
         raise TokError(
-            f"There is too little text to choose on: {short(training, 'B')} to train on and {short(held_out, 'B')} held "
-            f"out, where it takes at least {short(least, 'B')} and {short(adviser.LEAST_BYTES, 'B')}. {advice}"
+            f"There is too little text to choose on: {short(training, 'B')} to train on and {short(held_out, 'B')} "
+            f"held out, where it takes at least {short(least, 'B')} and {short(adviser.LEAST_BYTES, 'B')}. {advice}"
         )
     return training
 
@@ -187,7 +187,9 @@ def _candidate(entrant: Entrant, figures: Figures, model: Model, sentence: str, 
 def _sentence(text: HeldCorpus) -> str:
     """The wordiest of the first held-out lines."""
     documents = islice(text.documents("val"), _DOCUMENTS_SEARCHED)
-    lines = (line.strip() for document in documents for line in document.data[:10_000].decode(errors="ignore").splitlines())
+    lines = (
+        line.strip() for document in documents for line in document.data[:10_000].decode(errors="ignore").splitlines()
+    )
     starts = (
         line if len(line) <= _SENTENCE_CHARACTERS else line[:_SENTENCE_CHARACTERS].rsplit(" ", 1)[0] for line in lines
     )

@@ -49,6 +49,7 @@ WITH_DIGITS = {
     for digits, run in DIGIT_RUNS.items()
 }
 
+
 def of_phrases(expression: str) -> str:
     """SuperBPE's second pattern. It cuts only at numbers, as the first did, and at runs of punctuation or spaces.
 

@@ -11,7 +11,7 @@ def id_map(old: JsonFamily, new: JsonFamily) -> bytes:
     spelled: dict[int, list[int]] = {}  # the old ids of each new token
     for left, right, token in new.bpe.merges[len(old.bpe.merges) :].tolist():
         spelled[token] = spelled.get(left, [left]) + spelled.get(right, [right])
-    for spelling, token in new.vocab.items():  # words and specials, which no merge builds
+    for token in new.vocab.values():  # words and specials, which no merge builds
         if token >= old.vocab_size and token not in spelled:
             spelled[token] = old.encode([new.surfaces[token].decode()], allow_special=False)[0].tolist()
     return to_json({"version": VERSION, "old_to_new": old_to_new, "new_tokens": spelled})
