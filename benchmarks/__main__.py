@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import browser, layouts, mixing, paths, scaling, sharing, speed
+from benchmarks import browser, layouts, methods, mixing, paths, scaling, sharing, speed
 from benchmarks.timing import process
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
@@ -14,6 +14,8 @@ SECTIONS = {
         sharing.sharing,
         layouts.layouts,
         speed.training,
+        methods.superbpe,
+        methods.parity,
         speed.choosing,
         speed.comparing,
         paths.other_tokenizers,

@@ -42,14 +42,17 @@ with left, st.container(border=True, gap="xsmall"), show.errors():
             source = pickers.tokenizer("Start from")
             training_form.extension(form) if mode.verb == "extend" else form.draw("vocab_size", default="16384")
             second = pickers.other_corpus("Also measure on", "second", "a corpus that should not get worse")
+        if mode.verb != "prune":
+            training_form.method(form)
     with form.folded(more):
         form.draw_the_rest(2, training_form.held_out(form, picked, [source] if source else []))
     form.say_what_is_folded()
     stem = names.short_name(refs.last_name(source)) if source else picked.name if picked else "my"
+    suffix = form.typed["method"] if mode.verb == "train" else mode.suffix
     with form.place("name"):
-        name = view.text("Name", "name", names.free_name("tokenizers", f"{stem}-{mode.suffix}"))
+        name = view.text("Name", "name", names.free_name("tokenizers", f"{stem}-{suffix}"))
     if picked and (source or mode.verb == "train"):
-        options = form.typed | (training_form.estimate(picked) if mode.verb != "prune" else {})
+        options = form.typed | (training_form.estimate(picked, form.typed["method"]) if mode.verb != "prune" else {})
         form.button(mode.verb.title(), partial(recipes.training, mode.verb, picked, name, options, source, second))
 
 with outcome:

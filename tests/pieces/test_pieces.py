@@ -35,7 +35,7 @@ def test_scanner_follows_its_pattern(name):
         assert scanned([text], name) == splitter.pieces(text), ascii(text)
 
 
-@pytest.mark.parametrize("expression", [*patterns.WITH_DIGITS.values(), patterns.PHRASES["3-right phrases"]])
+@pytest.mark.parametrize("expression", [*patterns.WITH_DIGITS.values(), patterns.PHRASES["phrases/3-right"]])
 def test_scanner_follows_a_pattern_with_other_digits(expression):
     dice = random.Random(0)
     splitter, name = Splitter(blank_spec(expression, [])), patterns.scanner_of([expression])

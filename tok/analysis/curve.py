@@ -17,6 +17,8 @@ from tok.base.encoding_path import EncodingPath
 from tok.corpus.documents import Skipped
 from tok.corpus.split.rules import AnySplit
 from tok.tokenizer.hf.bpe import Bpe
+from tok.tokenizer.record import TrainingRecord
+from tok.tokenizer.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
     import pandas
@@ -100,7 +102,7 @@ class Sweep:
     split: AnySplit | None
     corpus: dict[str, Any]
     why_reencoded: str | None  # None where one pass gave every size
-    measurements: list[str | None]  # keys in the workspace: one, or one a size where each was encoded again
+    measurements: list[str | None]  # keys in the workspace: one a stage, or one a size where each was encoded again
     skipped: Skipped
     advice: Advice | None = None
     warnings: list[str] = field(default_factory=list)
@@ -141,12 +143,35 @@ def unwound_figures(bpe: Bpe, measured: Measurement, sizes: Sequence[int]) -> li
     ]
 
 
+def stages(full: Tokenizer) -> list[Tokenizer]:
+    """Those whose measurements give every size, largest first. A SuperBPE's first stage splits text another way."""
+    first = full.training.get("first_stage")
+    return [full, full.at_size(first["vocab_size"])] if first and first["vocab_size"] < full.vocab_size else [full]
+
+
+def stage_of(size: int, stages: Sequence[Tokenizer]) -> int:
+    return sum(size <= each.vocab_size for each in stages[1:])
+
+
+def staged_figures(
+    stages: Sequence[Tokenizer], measured: Sequence[Measurement], sizes: Sequence[int]
+) -> list[SizeFigures]:
+    curves = [unwound_figures(each.as_bpe("be cut"), own, sizes) for each, own in zip(stages, measured, strict=True)]
+    return [curves[stage_of(size, stages)][index] for index, size in enumerate(sizes)]
+
+
 def reencoded_figures(measured: Sequence[Measurement], sizes: Sequence[int]) -> list[SizeFigures]:
     return [_size_figures(size, each.group_tokens, each) for size, each in zip(sizes, measured, strict=True)]
 
 
-def cut_note(name: str, kind: str) -> str | None:
-    """By the kind in a tokenizer's record."""
+def cut_note(name: str, record: TrainingRecord) -> str | None:
+    kind = record.get("kind", "imported")
+    if first := record.get("first_stage"):
+        return (
+            f"Up to its transition at {first['vocab_size']:,}, a smaller size of {name} is plain BPE, and above it, "
+            "SuperBPE with that same transition. This is not the curve of training SuperBPE to each size, which would "
+            "change over earlier and need fewer tokens."
+        )
     if kind == "trained":
         return None
     meaning = {

@@ -1,11 +1,11 @@
 """Reading more out of a finished sweep, without touching the corpus."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache
 
 from tok.analysis import adviser, evaluator, metrics
 from tok.analysis.adviser import Advice, Model
-from tok.analysis.curve import SizeFigures, Sweep, Unwinding
+from tok.analysis.curve import SizeFigures, Sweep, Unwinding, stage_of, stages
 from tok.analysis.measurement import Counts, Measurement
 from tok.analysis.token_spelling import shown
 from tok.base.errors import TokError
@@ -19,6 +19,9 @@ class SizeReader:
         if full.sha256 != result.sha256:
             raise TokError(f"{result.tokenizer} has changed since this curve was measured. Measure it again.")
         self._result, self._full, self._bpe, self._measured = result, full, full.as_bpe("be cut"), measured
+        self._stages = stages(full)
+        self._unwinding = cache(lambda stage: Unwinding.of(self._stages[stage].as_bpe("be cut")))
+        self._uses = cache(lambda stage: self._unwinding(stage).uses(self._measurement(stage).histogram()))
 
     def _measurement(self, index: int) -> Measurement:
         key = self._result.measurements[index]
@@ -26,17 +29,10 @@ class SizeReader:
             return measurement
         raise TokError("This curve's measurement is no longer in the workspace. Measure it again.")
 
-    @cached_property
-    def _unwinding(self) -> Unwinding:
-        return Unwinding.of(self._bpe)
-
-    @cached_property
-    def _uses(self) -> Counts:
-        return self._unwinding.uses(self._measurement(0).histogram())
-
     def histogram(self, size: int) -> Counts:
         if not self._result.why_reencoded:
-            return self._unwinding.histogram(self._uses, size - self._bpe.smallest_size)
+            stage = stage_of(size, self._stages)
+            return self._unwinding(stage).histogram(self._uses(stage), size - self._bpe.smallest_size)
         index = [row.vocab_size for row in self._result.sizes].index(size)
         return self._measurement(index).histogram()
 
@@ -49,8 +45,9 @@ class SizeReader:
         if self._result.why_reencoded:
             smaller = self._full.at_size(size)
             return [shown(smaller.family, token_id) for token_id in smaller.encode(text)]
-        ids = self._unwinding.tokens_of(self._full.encode(text), size - self._bpe.smallest_size)
-        return [shown(self._full.family, token_id) for token_id in ids]
+        encoder = self._stages[stage := stage_of(size, self._stages)]
+        ids = self._unwinding(stage).tokens_of(encoder.encode(text), size - self._bpe.smallest_size)
+        return [shown(encoder.family, token_id) for token_id in ids]
 
     def advise(self, model: Model, rows: Sequence[SizeFigures] | None = None) -> Advice:
         figures = {row.vocab_size: row.fair_bytes_per_token for row in rows or self._result.sizes}

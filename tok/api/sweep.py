@@ -54,7 +54,8 @@ def sweep(
     shown: list[Measurement] = []
     fullest: list[Measurement] = []  # the last side has the most text, which is what the rare share needs
     keys = []
-    for some in evaluator.passes(chosen if why else [full.vocab_size], int):
+    stages = curve.stages(full)
+    for some in evaluator.passes(chosen if why else [each.vocab_size for each in stages], int):
         encoders = list(map(full.at_size, some))
         measured = evaluator.measure([(each, side) for side in sides for each in encoders])
         shown, fullest = shown + measured[: len(some)], fullest + measured[-len(some) :]
@@ -62,7 +63,7 @@ def sweep(
     evaluator.require_text(first := shown[0])
 
     def figures(of_side: Sequence[Measurement]) -> list[SizeFigures]:
-        return curve.reencoded_figures(of_side, chosen) if why else curve.unwound_figures(bpe, of_side[0], chosen)
+        return curve.reencoded_figures(of_side, chosen) if why else curve.staged_figures(stages, of_side, chosen)
 
     rows = figures(shown)
     if with_train:
@@ -83,7 +84,7 @@ def sweep(
         measurements=keys,
         skipped=first.skipped,
         settings=options.record(),
-        cut_note=curve.cut_note(full.name, full.training.get("kind", "imported")),
+        cut_note=curve.cut_note(full.name, full.training),
         warnings=[
             *_warnings(full, why, first),
             *evaluator.familiarity(full, first)[1],
@@ -92,7 +93,7 @@ def sweep(
     )
     if options.model_params and width:
         model = adviser.Model(options.model_params, width, options.token_budget)
-        offered = rows if why else curve.unwound_figures(bpe, first, _sizes(full, bpe, None, adviser.STEP))
+        offered = rows if why else curve.staged_figures(stages, shown, _sizes(full, bpe, None, adviser.STEP))
         result.advice = SizeReader(result, full, fullest).advise(model, offered)
     first.skipped.announce()
     if result.cut_note:

@@ -16,9 +16,11 @@ def train(corpus: "tok.Corpus", options: Keywords, saving: SavingOptions, json: 
 
     \b
       tok train sample --vocab-size 8192 --name first
+      tok train sample --vocab-size 8192 --method superbpe
+      tok train languages/ --method parity --dev translations/
       tok train data/ --pattern gpt2 --weight pl=3 -o tokenizer/
     """
-    destination = _destination(saving, corpus.description[0], "-bpe")
+    destination = _destination(saving, corpus.description[0], f"-{options.get('method', 'bpe')}")
     return _saved(tok.train(corpus, **options), destination, json)
 
 
@@ -133,6 +135,7 @@ def _destination(saving: SavingOptions, source: str, suffix: str = "") -> Any:
 
 def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | bytes:
     from tok.analysis.metrics import WEIGHED
+    from tok.training.summaries import PARITY_COLUMNS, about_parity, about_stages, parity_rows
 
     record, folder = tokenizer.training, destination.write(tokenizer.files())
     if json:
@@ -159,6 +162,10 @@ def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | by
         )
         if weighted := record.get("weighted_bytes_per_token"):
             figures += f"\nHeld out: {weighted:.3f} bytes a token, {WEIGHED}."
+    if first := record.get("first_stage"):
+        figures += f"\n{about_stages(first)}"
+    if parity := record.get("parity"):
+        figures += f"\n\n{table(PARITY_COLUMNS, parity_rows(parity))}\n{about_parity(parity)}"
     ids = tokenizer.encode(sentence := "Once upon a time, there was a little fox.")
     example = f"{sentence}\n{ids}\n{tokenizer.decode(ids)}"
     return paragraphs(f"Saved {tokenizer.vocab_size:,} entries to {folder}", figures, example)

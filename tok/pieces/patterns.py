@@ -12,7 +12,6 @@ _PREFIX = r"[^\r\n\p{L}\p{N}]?"
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}]"
 _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
-_NUMBER = r"( \?)?(\\p\{N\}(\+|\?|\{1,\d\})?)+(\(\?=.*\))?"  # a pattern's alternative for digits
 
 
 def _llama(number: str) -> str:
@@ -55,20 +54,21 @@ def of_phrases(expression: str) -> str:
 
     The paper's counts marks as punctuation, which cuts Hindi and Thai words wherever two stand together.
     """
-    number = next((each for each in expression.split("|") if re.fullmatch(_NUMBER, each)), r"\p{N}{1,3}")
-    number = DIGIT_RUNS["3-right"] if DIGIT_RUNS["3-right"] in expression else number
+    number = next((each for each in NUMBERS.values() if f"|{each}|" in f"|{expression}|"), DIGIT_RUNS["3"])
     return number + r"| ?[^\s\p{L}\p{M}\p{N}]{2,}[\r\n/]*| +(?!\S)"
 
 
-PHRASES = {f"{name} phrases": of_phrases(NAMED[name]) for name in ("o200k", "gpt2", "qwen2", "nanochat")}
-PHRASES["3-right phrases"] = of_phrases(DIGIT_RUNS["3-right"])
+# The ways in which the named patterns take a number, by its digits and by whether a space may lead it.
+NUMBERS = {
+    (digits, bool(lead)): lead + run for digits, run in {**DIGIT_RUNS, "0": r"\p{N}+"}.items() for lead in ("", " ?")
+}
+PHRASES = {f"phrases/{digits}{'/led' * is_led}": of_phrases(number) for (digits, is_led), number in NUMBERS.items()}
 
 # Other ways to split that have a scanner, each as the expressions that it applies in turn.
 Split = str | int
 DIGITS = 1  # the library's own step that sets each digit apart
 UNNAMED: dict[str, tuple[Split, ...]] = {
     "tekken": (NAMED["o200k"].replace(_CONTRACTION + "?", "").replace("{1,3}", ""),),
-    **{name: (expression,) for name, expression in PHRASES.items()},
     "smollm2": (DIGITS, NAMED["gpt2"]),
     "deepseek3": (
         r"\p{N}{1,3}",
@@ -80,6 +80,7 @@ UNNAMED: dict[str, tuple[Split, ...]] = {
 
 _SCANNER_OF: dict[tuple[Split, ...], str] = {
     **{(each,): f"{name}/{digits}" for (name, digits), each in WITH_DIGITS.items()},
+    **{(each,): name for name, each in PHRASES.items()},
     **{splits: name for name, splits in UNNAMED.items()},
     **{(each,): name for name, each in NAMED.items()},
 }

@@ -35,10 +35,9 @@ from tok.pieces.jit import (
     put,
     word_at,
 )
-from tok.pieces.patterns import WITH_DIGITS
+from tok.pieces.patterns import NUMBERS, WITH_DIGITS
 
 GPT2, LLAMA, O200K, DEEPSEEK, PHRASES = range(5)
-WHOLE_NUMBERS = 1 << 40  # as a number of digits. A space may lead them too
 PUNCTUATION = SYMBOL | MARK | OTHER  # [^\s\p{L}\p{N}]
 END = 0xFF  # follows each text. UTF-8 never holds it, and it has no class, so every run stops there
 BLOCK_PIECES = 1 << 18
@@ -61,6 +60,7 @@ class Rules(NamedTuple):
     final_space_whole: bool = False
     contractions: bool = True
     walls: int = 0  # the classes that an earlier step has set apart, before which a text seems to end
+    led_numbers: bool = False  # among phrases, a number takes the space before it
 
 
 RULES = {
@@ -73,15 +73,14 @@ RULES = {
     "tekken": Rules(O200K, digits=1, contractions=False),
     "smollm2": Rules(GPT2, digits=0, walls=NUMBER),
     "deepseek3": Rules(DEEPSEEK, walls=NUMBER | _CJK),
-    "o200k phrases": Rules(PHRASES),
-    "gpt2 phrases": Rules(PHRASES, digits=WHOLE_NUMBERS),
-    "qwen2 phrases": Rules(PHRASES, digits=1),
-    "nanochat phrases": Rules(PHRASES, digits=2),
-    "3-right phrases": Rules(PHRASES, from_right=True),
 }
 RULES |= {
     f"{name}/{digits}": RULES[name]._replace(digits=int(digits[0]), from_right=digits.endswith("right"))
     for name, digits in WITH_DIGITS
+}
+RULES |= {
+    f"phrases/{digits}{'/led' * is_led}": Rules(PHRASES, int(digits[0]), digits.endswith("right"), led_numbers=is_led)
+    for digits, is_led in NUMBERS
 }
 
 
@@ -218,6 +217,8 @@ def _follows_digit(data: Bytes, start: int, table: Classes) -> bool:
 @inlined
 def _digits_end(data: Bytes, start: int, after: int, table: Classes, rules: Rules) -> int:
     """`after` follows the digit at `start`."""
+    if not rules.digits:
+        return _run_end(data, after, table, NUMBER)
     more = rules.digits - 1
     if rules.from_right and not _follows_digit(data, start, table):
         more = 0
@@ -333,8 +334,8 @@ def _phrase_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
         at = _letters_end(data, at, table, LETTER | MARK)
         is_led = item_at(data, at) == _SPACE_BYTE
         kind, after = character_at(data, at + is_led, table)
-        if kind == NUMBER and is_led and rules.digits == WHOLE_NUMBERS:
-            return at if at > start else _run_end(data, after, table, NUMBER)
+        if kind == NUMBER and is_led and rules.led_numbers:
+            return at if at > start else _digits_end(data, at + 1, after, table, rules)
         if kind & (SYMBOL | OTHER) and character_at(data, after, table)[0] & (SYMBOL | OTHER):
             if at > start:
                 return at

@@ -33,6 +33,7 @@ from tok.training import memory
 LARGEST_SIZES = [2**power for power in range(12, 19)]
 
 # Fitted to the benchmark corpus on two cores (docs/performance.md).
+_PHRASE_BYTES_A_BYTE = 3  # phrases seldom repeat, so their memory follows the text
 _START_SECONDS = 1.5
 _COUNTED_BYTES_A_SECOND = 30e6  # a thread
 _MERGED_BYTES_A_SECOND = 4e6
@@ -97,7 +98,7 @@ class TrainingEstimate:
     proposed_sample: int | None  # bytes, for a corpus so large that more text would change little
 
 
-def estimate_training(looked: Survey, text_bytes: int | None = None) -> TrainingEstimate:
+def estimate_training(looked: Survey, text_bytes: int | None = None, method: str = "bpe") -> TrainingEstimate:
     """Distinct pieces grow as a power of the text's length (Heaps' law), whose exponent two sample sizes give."""
     size = min(text_bytes or looked.preview.text_bytes, looked.preview.text_bytes)
     halves = [[piece for text in looked.texts[start::2] for piece in _ROUGH_PIECE.findall(text)] for start in (0, 1)]
@@ -108,6 +109,10 @@ def estimate_training(looked: Survey, text_bytes: int | None = None) -> Training
     threads = min(thread_count(None), _MOST_USEFUL_THREADS)
     seconds = _START_SECONDS + size / _COUNTED_BYTES_A_SECOND / threads + piece_bytes / _MERGED_BYTES_A_SECOND
     needed = memory.training_bytes(pieces, piece_bytes)
+    if method != "bpe":
+        seconds *= 2  # a second stage, or plain BPE to compare with
+    if method == "superbpe":
+        needed += _PHRASE_BYTES_A_BYTE * size
     is_too_large = size > _SAMPLE_ABOVE_BYTES or needed > memory.default_limit()
     return TrainingEstimate(seconds, needed, min(_SAMPLE_BYTES, size // 4 // 10**6 * 10**6) if is_too_large else None)
 

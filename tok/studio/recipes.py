@@ -13,12 +13,13 @@ from tok.corpus.corpus import Corpus
 from tok.corpus.split.default_rule import own_split
 from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Seen
-from tok.options.groups import ExtensionOptions, PruningOptions, SplitOptions, VocabularyOptions
+from tok.options.groups import ExtensionOptions, MergingOptions, PruningOptions, SplitOptions, VocabularyOptions
 from tok.shards.output_folder import in_the_way, kept_files
 from tok.studio import freshness, library
 from tok.studio.command_lines import command
 from tok.training import additions
 from tok.training.blank import blank_tokenizer
+from tok.training.methods import chosen_method
 from tok.training.methods.pruning import check_prunable
 from tok.workspace import refs
 
@@ -85,15 +86,17 @@ def training(
     made = refs.promise(name)
     commands = [command(verb, *filter(None, [source]), corpus=picked.ref, **options, name=made)]
     if not source:
-        blank_tokenizer(VocabularyOptions.from_words(options))
+        chosen_method(MergingOptions.from_words(options)).check(*blank_tokenizer(VocabularyOptions.from_words(options)))
     elif verb == "prune":
         check_prunable(library.opened(source), PruningOptions.from_words(options).vocab_size)
     else:
-        library.opened(source).as_bpe("be extended", byte_level=True)
-        additions.wanted(library.opened(source), ExtensionOptions.from_words(options))
+        (old := library.opened(source)).as_bpe("be extended", byte_level=True)
+        additions.wanted(old, extension := ExtensionOptions.from_words(options))
+        if extension.add:
+            chosen_method(MergingOptions.from_words(options)).check(old, old.vocab_size + extension.add)
     if source and second:
         commands.append(command("compare", corpus=second, tokenizers=[source, made]))
-    context = {"name": made, "corpus": picked.ref, "source": source, "second": second}
+    context = {"name": made, "corpus": picked.ref, "source": source, "second": second, "dev": options.get("dev")}
     return Recipe("train", f"Making {made}", commands, context)
 
 

@@ -153,8 +153,9 @@ def as_typed(command: list[str]) -> str:
 
 def spelled(command: list[str], references: Collection[str]) -> list[str]:
     """With these references as the names and paths that they stand for today."""
+    by_name = ("--name", "--dev")  # a saved corpus's name brings its reading options along
     return [
-        word if word not in references else refs.last_name(word) if before == "--name" else refs.argument(word)
+        word if word not in references else refs.last_name(word) if before in by_name else refs.argument(word)
         for before, word in pairwise(["", *command])
     ]
 

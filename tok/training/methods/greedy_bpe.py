@@ -6,6 +6,9 @@ from tok.training.methods.method import Learned, Method
 
 
 class GreedyBpe(Method):
+    title = "Plain BPE"
+    explanation = "The most frequent pair wins, and no token crosses a space. Every library runs it."
+
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
         from tok.training.counting import count_pieces  # these load Numba
         from tok.training.merges import count_tokens, with_more_merges

@@ -45,6 +45,8 @@ class Method(ABC):
     dev: Plan | None = None  # the corpus that `options.dev` names
     # The pieces under the start's pattern, if trainings share them. Counted by group, they serve any method.
     counted: "Counted | None" = None
+    title: ClassVar[str]
+    explanation: ClassVar[str]
     own_options: ClassVar[tuple[str, ...]] = ()  # which the other methods refuse
 
     def check(self, start: Tokenizer, size: int) -> None:  # noqa: B027

@@ -13,6 +13,8 @@ _HOW_TO_GROUP = "A group is a folder, a file, or a value of --group-column."
 
 
 class ParityBpe(Method):
+    title = "Parity-aware BPE: fair to each language"
+    explanation = "The group that is worst off chooses each merge. Small languages get cheaper, and large ones pay."
     own_options = ("dev",)
 
     def check(self, start: Tokenizer, size: int) -> None:

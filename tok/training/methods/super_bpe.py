@@ -12,6 +12,8 @@ USUAL_TRANSITION = 0.9  # of the size. The paper's best model changes at 180,000
 
 
 class SuperBpe(Method):
+    title = "SuperBPE: fewer tokens"
+    explanation = "The last tokens may span up to four words. Text takes about a tenth fewer, and encodes more slowly."
     own_options = ("transition",)
 
     def transition(self, start: Tokenizer, size: int) -> int:
@@ -19,7 +21,8 @@ class SuperBpe(Method):
 
     def check(self, start: Tokenizer, size: int) -> None:
         family, least = start.as_json("be extended"), start.vocab_size
-        if not family.pattern or family.bpe.ignore_merges or family.missing_bytes or "first_stage" in start.training:
+        has_phrases = family.pattern == patterns.of_phrases(family.pattern or "")
+        if not family.pattern or family.bpe.ignore_merges or family.missing_bytes or has_phrases:
             needs = "a plain BPE with one split pattern, all 256 bytes and no ignore_merges"
             raise OptionError("method", f"superbpe starts from {needs}, and {start.name} is not one. Use bpe.")
         if size == least:

@@ -13,8 +13,9 @@ from tok.studio import estimates
 from tok.studio.held_out import Percentage, as_percentage
 from tok.studio.recipes import PickedCorpus, Typed
 from tok.tokenizer.presets import TRAINING_PRESETS
+from tok.training.methods import METHODS
 from tok.ui import view
-from tok.ui.widgets import show
+from tok.ui.widgets import pickers, show
 from tok.ui.widgets.form import Form
 
 _AS_IN_TRAINING = "As in the tokenizer's training on this corpus, so that it has not seen this text."
@@ -43,6 +44,21 @@ def extension(form: Form) -> None:
     form.draw("special")
 
 
+def method(form: Form) -> None:
+    """Its own options come with it, and no other method's."""
+    titles = {name: each.title for name, each in METHODS.items()}
+    with form.place("method"):
+        name = view.choice(st.selectbox, "Method", "method", list(METHODS), "bpe", format_func=titles.get)
+        show.small(METHODS[name].explanation)
+    form.typed |= {option: None for each in METHODS.values() for option in each.own_options} | {"method": name}
+    for option in METHODS[name].own_options:
+        if option == "dev":
+            with form.place("dev"):
+                form.typed["dev"] = pickers.other_corpus("Parallel text", "dev", "none: even out bytes a token")
+        else:
+            form.draw(option)
+
+
 def held_out(form: Form, picked: PickedCorpus | None, tokenizers: list[str]) -> dict[str, str]:
     """The share, as a percentage. It returns what the split's other fields mean when they are empty."""
     own = picked.own_split(*tokenizers) if picked else None
@@ -59,13 +75,13 @@ def held_out(form: Form, picked: PickedCorpus | None, tokenizers: list[str]) -> 
     return {"seed": str(own.seed if own else USUAL_SEED), "split_by": own.by if own else "group"}
 
 
-def estimate(picked: PickedCorpus) -> Typed:
+def estimate(picked: PickedCorpus, method: str = "bpe") -> Typed:
     """Shows roughly what training will take, and for a very large corpus proposes a sample."""
-    expected, sample = estimates.estimate_training(picked.survey), None
+    expected, sample = estimates.estimate_training(picked.survey, method=method), None
     if proposed := expected.proposed_sample:
         advice = "This corpus is very large, and more text would change few merges. Export always takes everything."
         if view.field(st.checkbox, f"Train on a seeded sample of {short(proposed, 'B')}", "sampled", True, help=advice):
-            expected, sample = estimates.estimate_training(picked.survey, proposed), proposed
+            expected, sample = estimates.estimate_training(picked.survey, proposed, method), proposed
     memory = short(float(f"{expected.memory_bytes:.1g}"), "B")
     show.small(f"Roughly {duration(expected.seconds)} and {memory} of memory.")
     return {"max_bytes": sample}

@@ -9,6 +9,8 @@ from tok.analysis.metrics import DEFINITIONS, WEIGHED
 from tok.base.units import change, duration
 from tok.corpus.documents import Skipped
 from tok.studio import library
+from tok.tokenizer.record import Parity
+from tok.training import summaries
 from tok.ui.widgets import job_status, show
 from tok.ui.widgets.links import link
 from tok.workspace import refs, store
@@ -25,6 +27,10 @@ def result(job: Job) -> None:
         _effect(record, job)
     else:
         _figures(record)
+    if "first_stage" in record:
+        show.small(summaries.about_stages(record["first_stage"]))
+    if "parity" in record:
+        _parity(record["parity"])
     show.reading(Skipped(**record["skipped"]))
     if not refs.is_gone(made):
         _next_steps(made, job.context["corpus"], source)
@@ -54,6 +60,14 @@ def _figures(record: dict[str, Any]) -> None:
     rows = [{"text": label, **record[side]} for side, label in (("train", "training"), ("val", "held out"))]
     show.table(rows, column_config=show.numbers("documents", "bytes", "tokens"))
     show.small(f"Split pattern: {record['settings']['pattern']}")
+
+
+def _parity(parity: Parity) -> None:
+    st.subheader("Each group's premium", anchor=False)
+    rows = [dict(zip(summaries.PARITY_COLUMNS, row, strict=True)) for row in summaries.parity_rows(parity)]
+    premiums = dict.fromkeys(("premium, plain BPE", "premium"), st.column_config.NumberColumn(format="%.2f×"))
+    show.table(rows, column_config=premiums | show.numbers("tokens, plain BPE", "tokens"))
+    show.small(summaries.about_parity(parity))
 
 
 def _effect(record: dict[str, Any], job: Job) -> None:

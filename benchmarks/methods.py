@@ -1,0 +1,34 @@
+"""SuperBPE beside plain training, and parity-aware BPE beside the trainer of tokenizers 0.23."""
+
+import json
+
+import orjson
+
+from benchmarks.timing import CORPUS, WORK, Job, by_turns, peer, require, row, tok
+
+_PARITY_BYTES = 100_000_000
+
+
+def _train(*arguments: object) -> Job:
+    return tok("train", *arguments, "--group-column", "group", "-o", WORK / "trained", "--force", "--json")
+
+
+def superbpe(rounds: int) -> None:
+    runs = by_turns({method: _train(CORPUS, "--method", method) for method in ("superbpe", "bpe")}, rounds)
+    ours, plain = (json.loads(run.output)["val"]["tokens"] for run in runs.values())
+    job = f"train SuperBPE of 32,768: {1 - ours / plain:.1%} fewer held-out tokens"
+    row(job, runs["superbpe"], "Tok, plain BPE", runs["bpe"])
+
+
+def parity(rounds: int) -> None:
+    corpus, size = WORK / "groups.jsonl", 0
+    with CORPUS.open("rb") as lines, corpus.open("wb") as out:
+        while size < _PARITY_BYTES:
+            out.write(line := next(lines))
+            size += len(orjson.loads(line)["text"].encode())
+    job = _train(corpus, "--method", "parity", "--pattern", "gpt2", "--val-frac", 0)
+    ours, theirs = by_turns({"tok": job}, rounds)["tok"], peer("train_parity", corpus, saved := WORK / "parity.json")()
+    row("train parity-aware BPE of 32,768 on 100 MB in 8 groups", ours, "tokenizers 0.23", theirs)
+    groups = json.loads(ours.output)["parity"]["groups"].values()
+    worst = min(group["bytes"] / group["tokens"] for group in groups)
+    require(abs(worst / float(peer("worst_group", corpus, saved)().output) - 1) < 0.02, "its worst group, within 2%")

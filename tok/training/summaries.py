@@ -1,0 +1,33 @@
+"""What a method's record says, in the words that the command line and the app share."""
+
+from tok.base.errors import listed
+from tok.tokenizer.record import FirstStage, Parity
+
+PARITY_COLUMNS = ("group", "premium, plain BPE", "premium", "tokens, plain BPE", "tokens", "change")
+_TEXTS = {"dev": "the parallel text that steered the merges", "val": "held-out text", "train": "training text"}
+
+
+def about_stages(first: FirstStage) -> str:
+    return (
+        f"The first {first['vocab_size']:,} entries lie inside words, and later ones may span up to four. "
+        "Cut to that size or less, it is plain BPE."
+    )
+
+
+def parity_rows(parity: Parity) -> list[tuple[str, float, float, int, int, str]]:
+    """The group that plain BPE serves worst comes first."""
+    return [
+        (name, each["plain_premium"], each["premium"], each["plain_tokens"], each["tokens"], f"{each['change']:+.1%}")
+        for name, each in sorted(parity["groups"].items(), key=lambda group: -group[1]["plain_premium"])
+    ]
+
+
+def about_parity(parity: Parity) -> str:
+    price = "tokens for the same text" if parity["on"] == "dev" else "tokens a byte"
+    changes = sorted(((each["change"], name) for name, each in parity["groups"].items()), reverse=True)
+    payers = listed((f"{name} ({change:+.1%})" for change, name in changes if change > 0), most=5)
+    return (
+        f"A premium is a group's {price} over those of {parity['reference']}, which plain BPE of this size serves "
+        f"best. It is measured on {_TEXTS[parity['on']]}. "
+        + (f"Who pays, in more tokens than under plain BPE: {payers}." if payers else "No group needs more tokens.")
+    )
