@@ -193,7 +193,7 @@ def _sentence(text: HeldCorpus) -> str:
     starts = (
         line if len(line) <= _SENTENCE_CHARACTERS else line[:_SENTENCE_CHARACTERS].rsplit(" ", 1)[0] for line in lines
     )
-    return max(starts, key=lambda line: sum(map(str.isalpha, line)), default="")
+    return max(starts, key=lambda line: sum(len(word) for word in line.split() if word.isalpha()), default="")
 
 
 def _describe(text: HeldCorpus, census: Census, figures: Figures) -> str:

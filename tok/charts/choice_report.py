@@ -34,7 +34,7 @@ def given_up(choice: Choice) -> str:
 
 def sentences(choice: Choice) -> str:
     return "".join(
-        f'<p class="small">{escape(each.tokenizer)}, {len(each.sentence)} tokens</p>'
+        f'<div class="small split-by">{escape(each.tokenizer)}, {len(each.sentence)} tokens</div>'
         f'<div class="chips">{"".join(f"<bdi>{escape(token)}</bdi>" for token in each.sentence)}</div>'
         for each in choice.candidates
     )
@@ -56,7 +56,7 @@ def as_html(choice: Choice) -> bytes:
         "choice",
         f"Use {choice.choice}, with {choice.chosen.vocab_size:,} entries.",
         f"<p>The corpus is <code>{escape(', '.join(choice.corpus['sources']))}</code>: {escape(choice.text)}</p>",
-        *report.caveats(choice.warnings, choice.skipped),
+        *report.caveats(choice.warnings, choice.skipped.lines()),
         *(f"<h2>{title}</h2>{body}" for title, body in sections.items()),
     )
 

@@ -13,7 +13,6 @@ from tok.base.ownership import not_written_by_tok
 from tok.base.paths import permitted
 from tok.charts import tables
 from tok.charts.palette import Palette
-from tok.corpus.documents import Skipped
 
 FIGURES_CSS = Path(__file__).with_name("figures.css")
 _PAGE_HEAD = '<!doctype html><html lang="en"><meta charset="utf-8">\n<title>Tokenizer '
@@ -26,7 +25,7 @@ _BEGINNINGS = (
 _PAGE_CSS = (
     "body{font:15px/1.5 system-ui,sans-serif;color:#1b1f2a;max-width:64rem;margin:2rem auto;padding:0 1rem}"
     ".verdict{font-size:1.2rem;font-weight:600}.warning{border-left:4px solid #e69f00;padding-left:.8rem}"
-    "code,li{overflow-wrap:anywhere}pre{white-space:pre-wrap}.small{margin:.8rem 0 .2rem}"
+    "code,li{overflow-wrap:anywhere}pre{white-space:pre-wrap}"
     ".chips bdi{display:inline-block;white-space:pre;background:#e8ecf8;border-radius:3px;margin:1px;padding:0 2px}"
 )
 
@@ -58,9 +57,9 @@ def chart_html(chart: Any, title: str) -> str:
     return chart.to_html(full_html=False, include_plotlyjs=False, config=config(title))
 
 
-def caveats(warnings: list[str], skipped: Skipped) -> Iterator[str]:
+def caveats(warnings: list[str], reading: list[str]) -> Iterator[str]:
     yield from (f'<p class="warning">{escape(warning)}</p>' for warning in warnings)
-    yield from (f"<p>{escape(line)}</p>" for line in skipped.lines())
+    yield from (f"<p>{escape(line)}</p>" for line in reading)
 
 
 def as_html(comparison: Comparison) -> bytes:
@@ -78,7 +77,7 @@ def as_html(comparison: Comparison) -> bytes:
     parts = [
         f"<p>Measured on {side} of <code>{sources}</code>: {first.documents:,} documents, {first.bytes:,} bytes. "
         f"{CAVEAT}</p>",
-        *caveats(comparison.warnings, comparison.skipped),
+        *caveats(comparison.warnings, comparison.skipped.lines()),
         tables.figures_html(comparison, palette),
         *charts,
         *_details(comparison),

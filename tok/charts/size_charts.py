@@ -59,15 +59,16 @@ def cost(advice: Advice, colour: str) -> go.Figure:
 def costs(choice: Choice, palette: Palette) -> go.Figure:
     """Each candidate's curve, with a marker at the size that it competes at."""
     traces, least = [], choice.chosen.cost
+    smallest = choice.chosen.vocab_size / 8  # far below it, the costs would dwarf the differences that matter
     for each in choice.candidates:
         style = series(each.tokenizer, palette) | {"legendgroup": plain(each.tokenizer)}
-        above = [choice.model.cost(*at) / least - 1 for at in each.curve]
-        traces.append(line((size for size, _ in each.curve), above, showlegend=False, **style))
+        near = {size: choice.model.cost(size, rate) / least - 1 for size, rate in each.curve if size >= smallest}
+        traces.append(line(near, near.values(), showlegend=False, **style))
         dot = point(each.vocab_size, each.cost / least - 1, **style)
         traces.append(dot.update(marker_size=16 if each is choice.chosen else 10))
     spread = [each.cost / least - 1 for each in choice.candidates]
     chart = _over_sizes(traces, "cost, against the choice", max(each.curve[-1][0] for each in choice.candidates))
-    return chart.update_yaxes(tickformat="+.0%", range=[min(spread) - 0.03, max(0.3, max(spread) * 1.15)])
+    return chart.update_yaxes(tickformat="+.0%", range=[min(spread) - 0.05, max(0.3, max(spread) * 1.15)])
 
 
 def gain(points: Sequence[Mapping[str, float]], colour: str) -> go.Figure:
