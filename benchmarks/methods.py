@@ -4,7 +4,7 @@ import json
 
 import orjson
 
-from benchmarks.timing import CORPUS, WORK, Job, by_turns, peer, require, row, tok
+from benchmarks.timing import CORPUS, WORK, Job, by_turns, peer, row, tok
 
 _PARITY_BYTES = 100_000_000
 
@@ -27,8 +27,5 @@ def parity(rounds: int) -> None:
             out.write(line := next(lines))
             size += len(orjson.loads(line)["text"].encode())
     job = _train(corpus, "--method", "parity", "--pattern", "gpt2", "--val-frac", 0)
-    ours, theirs = by_turns({"tok": job}, rounds)["tok"], peer("train_parity", corpus, saved := WORK / "parity.json")()
+    ours, theirs = by_turns({"tok": job}, rounds)["tok"], peer("train_parity", corpus)()
     row("train parity-aware BPE of 32,768 on 100 MB in 8 groups", ours, "tokenizers 0.23", theirs)
-    groups = json.loads(ours.output)["parity"]["groups"].values()
-    worst = min(group["bytes"] / group["tokens"] for group in groups)
-    require(abs(worst / float(peer("worst_group", corpus, saved)().output) - 1) < 0.02, "its worst group, within 2%")

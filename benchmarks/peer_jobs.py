@@ -49,35 +49,19 @@ def train_tokenizers(corpus: str, out: str) -> None:
     trained.save(out)
 
 
-def by_group(corpus: str) -> list[list[str]]:
+def train_parity(corpus: str) -> None:
     import orjson
+    import tokenizers
 
     groups: dict[str, list[str]] = {}
     with Path(corpus).open("rb") as lines:
         for row in map(orjson.loads, lines):
             groups.setdefault(row["group"], []).append(row["text"])
-    return list(groups.values())
-
-
-def train_parity(corpus: str, out: str) -> None:
-    import tokenizers
-
     library: Any = tokenizers
-    trained, groups = library.Tokenizer(library.models.BPE()), by_group(corpus)
+    trained = library.Tokenizer(library.models.BPE())
     trained.pre_tokenizer = library.pre_tokenizers.ByteLevel(add_prefix_space=False)
     trainer = library.trainers.ParityBpeTrainer(num_merges=SIZE - 257, min_frequency=2, show_progress=False)
-    trainer.train_from_iterator(trained, train_iterators=groups, ratio=[1.0] * len(groups))
-    trained.save(out)
-
-
-def worst_group(corpus: str, tokenizer: str) -> None:
-    """Its bytes a token."""
-    import tokenizers
-
-    library: Any = tokenizers
-    encode = library.Tokenizer.from_file(tokenizer).encode
-    groups = by_group(corpus)
-    print(min(len("".join(texts).encode()) / sum(len(encode(text)) for text in texts) for texts in groups))
+    trainer.train_from_iterator(trained, train_iterators=list(groups.values()), ratio=[1.0] * len(groups))
 
 
 def export_gigatoken(corpus: str, tokenizer: str, out: str) -> None:

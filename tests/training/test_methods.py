@@ -146,10 +146,10 @@ def test_parity_goes_on_from_a_tokenizer():
 def test_parity_reports_each_premium_beside_plain_bpes():
     groups = {name: text.splitlines() * (9 if name == "eng_Latn" else 1) for name, text in LANGUAGES.items()}
     corpus = tok.Corpus(rows(groups), group_column="lang")
-    fair = tok.train(corpus, 1200, method="parity", dev="parallel-sample", val_frac=0)
+    fair = tok.train(corpus, 1200, method="parity", dev="parallel-sample", min_frequency=1, val_frac=0)
     parity = fair.training["parity"]
     assert (parity["on"], parity["reference"], fair.training["warnings"]) == ("dev", "eng_Latn", [])
-    for tokenizer, key in ((fair, "premium"), (tok.train(corpus, 1200, val_frac=0), "plain_premium")):
+    for tokenizer, key in ((fair, "premium"), (tok.train(corpus, 1200, min_frequency=1, val_frac=0), "plain_premium")):
         tokens = {name: len(tokenizer.encode(text)) for name, text in LANGUAGES.items()}
         premiums = {name: count / tokens["eng_Latn"] for name, count in tokens.items()}
         assert {name: group[key] for name, group in parity["groups"].items()} == premiums
@@ -170,7 +170,7 @@ def test_parity_says_what_it_cannot_even_out(tmp_path):
 
 def test_the_command_shows_who_pays(tmp_path):
     command = ["train", "parallel-sample", "--vocab-size", 600, "--method", "parity", "--dev", "parallel-sample"]
-    output = helpers.run(*command, "-o", tmp_path / "fair").stdout
+    output = helpers.run(*command, "-o", tmp_path / "fair").stdout.decode()
     assert "premium, plain BPE" in output
     assert "Who pays" in output
 
