@@ -10,6 +10,7 @@ from hypothesis import given, settings, strategies
 import tok
 from tests.helpers import TRICKY
 from tok.pieces import patterns, scanner
+from tok.pieces.characters import count_characters_and_words
 from tok.pieces.frequencies import PieceCounts
 from tok.pieces.jit import WORD
 from tok.pieces.piece_table import PieceTable
@@ -69,7 +70,7 @@ def test_scanner_and_engine_agree_on_every_assigned_code_point(name):
 
 @given(strategies.text("ab \t\n\x0b\r\x08\x0e!é\xa0", max_size=60))
 def test_characters_and_words(text):
-    assert scanner.count_characters_and_words(text.encode()) == (len(text), len(text.split()))
+    assert count_characters_and_words(text.encode()) == (len(text), len(text.split()))
 
 
 def test_a_text_longer_than_a_block_splits_the_same(monkeypatch):

@@ -38,7 +38,6 @@ def superbpe():
     return tok.train(DOCUMENTS, 1200, method="superbpe", transition=800, val_frac=0)
 
 
-@pytest.mark.engine
 @pytest.mark.parametrize("seed", range(14))
 def test_superbpe_equals_the_plain_reference(seed, tmp_path, monkeypatch):
     monkeypatch.setattr("tok.corpus.plan.PART_BYTES", 300)
@@ -68,7 +67,6 @@ def test_superbpe_cuts_numbers_as_its_first_stage_does(pattern, digits):
     assert trained.family.abilities.scanner in patterns.PHRASES
 
 
-@pytest.mark.engine
 @pytest.mark.parametrize("name", patterns.PHRASES)
 def test_the_scanner_finds_the_librarys_phrases(name, tiny):
     dice, family = random.Random(name), rewriting.with_pattern(tiny.family, patterns.PHRASES[name])
@@ -77,7 +75,6 @@ def test_the_scanner_finds_the_librarys_phrases(name, tiny):
             assert scanned([text], name) == family.pieces(text), ascii(text)
 
 
-@pytest.mark.engine
 @pytest.mark.parametrize("weight", [None, {"pol_Latn": 2.5}])
 def test_superbpes_counts_are_the_librarys(weight):
     groups = {name: text.splitlines() for name, text in LANGUAGES.items()}
@@ -88,7 +85,6 @@ def test_superbpes_counts_are_the_librarys(weight):
     assert counted[1] == tok.compare(corpus, trained, on="val", val_frac=0.2).results[0].tokens
 
 
-@pytest.mark.engine
 def test_a_long_phrase_is_encoded_in_small_pieces(superbpe):
     text = " ".join(word for word in LANGUAGES["eng_Latn"].split() if word.isalpha()) * 20
     encoder = TextEncoder(superbpe.family, superbpe.family.outline, allow_special=False)
@@ -162,7 +158,7 @@ def test_parity_says_what_it_cannot_even_out(tmp_path):
     record = tok.train(corpus, 300, method="parity", val_frac=0.2).training
     assert record["parity"]["on"] == "val"
     assert "cannot even out the price of the same meaning" in record["warnings"][0]
-    table(dev := tmp_path / "dev.jsonl", {"a": ["one"], "b": ["one", "two"], "c": ["one"]})
+    dev = tok.Corpus(rows({"a": ["one"], "b": ["one", "two"], "c": ["one"]}), group_column="lang")
     unused, uneven = tok.train(corpus, 300, method="parity", dev=dev, val_frac=0).training["warnings"]
     assert unused.endswith("left out: c.")
     assert "b has 2 lines and a has 1" in uneven

@@ -14,8 +14,8 @@ from tok.corpus.parts import Part
 from tok.corpus.plan import WHOLE_PART
 from tok.corpus.split.census import Census
 from tok.corpus.tasks import SplitCorpus
+from tok.pieces.characters import count_characters_and_words
 from tok.pieces.jit import Int32s, Int64s, item_at, leaf
-from tok.pieces.scanner import count_characters_and_words
 from tok.tokenizer.chats.encoder import ChatEncoder
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer

@@ -6,7 +6,7 @@ from tok.api.names import CorpusLike, dev_plan, split_corpus
 from tok.base import limits
 from tok.base.arguments import checked
 from tok.base.errors import OptionError
-from tok.corpus.corpus import Location
+from tok.corpus.corpus import Corpus, Location
 from tok.options.groups import ExtensionOptions, MergingOptions
 from tok.pieces import patterns
 from tok.tokenizer.tokenizer import Tokenizer
@@ -24,7 +24,7 @@ def extend(
     special: Sequence[str] | None = None,
     method: str = MergingOptions.method,
     transition: int | str | None = None,
-    dev: Location | None = None,
+    dev: Corpus | Location | None = None,
     min_frequency: int = MergingOptions.min_frequency,
     max_piece_bytes: int = MergingOptions.max_piece_bytes,
     weight: Mapping[str, float] | None = None,
@@ -55,7 +55,7 @@ def extend(
     settings = extension.record() | merging.record() | {"pattern": patterns.name_of(old.pattern) or old.pattern}
     text = None if corpus is None else split_corpus(corpus, keywords, [old.training])
     if text and extension.add:
-        made = driver.make("extended", chosen_method(merging, dev_plan(merging.dev, text)), old, size, text, settings)
+        made = driver.make("extended", chosen_method(merging, dev_plan(dev, text)), old, size, text, settings)
     else:
         made = additions.unchanged(old, settings)
     return given.added_to(made, old, text) if given else made

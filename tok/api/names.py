@@ -59,13 +59,14 @@ def split_corpus(
 
 
 @blamed_on("dev")
-def dev_plan(dev: str | None, corpus: SplitCorpus) -> Plan | None:
-    """Parallel text for a corpus. Its tables have the corpus's columns, unless it was saved with options of its own."""
+def dev_plan(dev: Corpus | Location | None, corpus: SplitCorpus) -> Plan | None:
+    """Parallel text for a corpus. Its tables have the corpus's columns, unless it has reading options of its own."""
     if dev is None:
         return None
     own, reading = as_corpus(dev), corpus.plan.corpus.options
-    options = own.options.changed() or {"text_column": reading.text_column, "group_column": reading.group_column}
-    return make_plan(Corpus(*own.locations, **options))
+    if own.locations and not own.options.changed():
+        own = Corpus(*own.locations, text_column=reading.text_column, group_column=reading.group_column)
+    return make_plan(own)
 
 
 def saved_corpus(name: str) -> store.SavedCorpus:

@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 
 from tok.api.names import CorpusLike, dev_plan, split_corpus
 from tok.base.arguments import checked
-from tok.corpus.corpus import Location
+from tok.corpus.corpus import Corpus, Location
 from tok.options.groups import MergingOptions, VocabularyOptions
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import driver
@@ -27,7 +27,7 @@ def train(
     chat_template: Location | None = None,
     method: str = MergingOptions.method,
     transition: int | str | None = None,
-    dev: Location | None = None,
+    dev: Corpus | Location | None = None,
     min_frequency: int = MergingOptions.min_frequency,
     max_piece_bytes: int = MergingOptions.max_piece_bytes,
     weight: Mapping[str, float] | None = None,
@@ -47,4 +47,4 @@ def train(
     vocabulary, merging = VocabularyOptions.among(keywords), MergingOptions.among(keywords)
     (blank, size), text = blank_tokenizer(vocabulary), split_corpus(corpus, keywords)
     settings = vocabulary.record() | merging.record() | {"pattern": chosen_pattern(vocabulary)}
-    return driver.make("trained", chosen_method(merging, dev_plan(merging.dev, text)), blank, size, text, settings)
+    return driver.make("trained", chosen_method(merging, dev_plan(dev, text)), blank, size, text, settings)

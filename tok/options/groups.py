@@ -38,6 +38,10 @@ def _delimiter(typed: Any) -> Any:
     return "\t" if typed in (r"\t", "tab") else typed
 
 
+def _corpus_name(given: Any) -> Any:
+    return ", ".join(given.description) if hasattr(given, "description") else os.fspath(given)
+
+
 def _sizes(typed: Any) -> Any:
     listed = typed.split(",") if isinstance(typed, str) else typed
     return list(map(quantity, listed)) if isinstance(listed, Iterable) else listed
@@ -173,7 +177,7 @@ class MergingOptions(OptionGroup):
         None,
         "For parity: the same text in each of the corpus's groups.",
         label="Parallel text",
-        parse=os.fspath,
+        parse=_corpus_name,
         metavar="CORPUS",
         unset="none: bytes a token are evened",
     )

@@ -1,8 +1,8 @@
 """Unicode's quick check for NFC."""
 
 from tok.pieces.character_classes import UNSTABLE, Classes
+from tok.pieces.characters import character_at
 from tok.pieces.jit import LANES, Bytes, bits_between, inlined, item_at, lowest_bit
-from tok.pieces.scanner import character_at
 
 _FIRST_LEAD = 0xCC  # of U+0300. NFC leaves all that comes before it alone
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from tok.pieces.characters import END
 from tok.pieces.jit import WORD, Bytes, Int32s, Int64s, item_at, leaf
 from tok.pieces.piece_table import PieceTable, with_room
-from tok.pieces.scanner import END, Block
+from tok.pieces.scanner import Block
 
 
 class PieceCounts:

@@ -21,11 +21,11 @@ from tok.pieces.character_classes import (
     UPPER,
     Classes,
 )
+from tok.pieces.characters import END, HIGH_BITS, character_at, letters_end, run_end
 from tok.pieces.jit import (
     LANES,
     WORD,
     Bytes,
-    Int32s,
     Int64s,
     bits_between,
     inlined,
@@ -39,7 +39,6 @@ from tok.pieces.patterns import NUMBERS, WITH_DIGITS
 
 GPT2, LLAMA, O200K, DEEPSEEK, PHRASES = range(5)
 PUNCTUATION = SYMBOL | MARK | OTHER  # [^\s\p{L}\p{N}]
-END = 0xFF  # follows each text. UTF-8 never holds it, and it has no class, so every run stops there
 BLOCK_PIECES = 1 << 18
 PADDING = LANES + WORD  # after the last text, for kernels that read ahead
 
@@ -50,7 +49,6 @@ _SPACE_BYTE, _APOSTROPHE, _SLASH, _TAB, _LF, _CR = b" '/\t\n\r"
 _A, _D, _E, _L, _M, _R, _S, _T, _V, _Z = b"adelmrstvz"
 _CAPITAL_A, _CAPITAL_Z, _ZERO, _NINE = b"AZ09"
 _TOP_BIT = np.uint64(1 << 63)
-_EACH_BYTE, _HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
 
 
 class Rules(NamedTuple):
@@ -122,57 +120,6 @@ def _table_with_cjk_apart() -> Classes:
     return table
 
 
-def count_characters_and_words(text: bytes) -> tuple[int, int]:
-    """Code points, and runs of anything but whitespace."""
-    return _count_characters_and_words(np.frombuffer(text, np.uint8), character_classes.table())
-
-
-@inlined
-def character_at(data: Bytes, at: int, table: Classes | Int32s) -> tuple[int, int]:
-    """The table's entry for the character at `at`, and where the next one starts."""
-    lead = item_at(data, at)
-    if lead < 0x80:
-        return item_at(table, lead), at + 1
-    if lead == END:
-        return 0, at + 1
-    code = lead << 6 | item_at(data, at + 1) & 0x3F
-    if lead < 0xE0:
-        return item_at(table, code & 0x7FF), at + 2
-    code = code << 6 | item_at(data, at + 2) & 0x3F
-    if lead < 0xF0:
-        return item_at(table, code & 0xFFFF), at + 3
-    return item_at(table, (code << 6 | item_at(data, at + 3) & 0x3F) & 0x1FFFFF), at + 4
-
-
-@inlined
-def _bytes_between(word: np.uint64, first: int, last: int) -> np.uint64:
-    """The high bit of each of a word's eight bytes that is ASCII and in the range."""
-    low = word & ~_HIGH_BITS
-    from_first, past_last = low + _EACH_BYTE * np.uint64(0x80 - first), low + _EACH_BYTE * np.uint64(0x7F - last)
-    return from_first & ~past_last & ~word & _HIGH_BITS
-
-
-@inlined
-def _letters_end(data: Bytes, at: int, table: Classes, mask: int) -> int:
-    """For masks that hold the lower-case letters. ASCII goes eight at a time: a branch on each is mispredicted."""
-    to_lower = _EACH_BYTE * np.uint64(0x20 if mask & UPPER else 0)
-    while True:
-        others = ~_bytes_between(word_at(data, at) | to_lower, _A, _Z) & _HIGH_BITS
-        if others:
-            end = at + (lowest_bit(others) >> 3)
-            return end if item_at(data, end) < 0x80 else _run_end(data, end, table, mask)
-        at += WORD
-
-
-@inlined
-def _run_end(data: Bytes, at: int, table: Classes, mask: int) -> int:
-    while True:
-        kind, after = character_at(data, at, table)
-        if not kind & mask:
-            return at
-        at = after
-
-
 @inlined
 def _contraction_end(data: Bytes, start: int, any_case: bool) -> int:
     """`start` itself where there is none."""
@@ -218,7 +165,7 @@ def _follows_digit(data: Bytes, start: int, table: Classes) -> bool:
 def _digits_end(data: Bytes, start: int, after: int, table: Classes, rules: Rules) -> int:
     """`after` follows the digit at `start`."""
     if not rules.digits:
-        return _run_end(data, after, table, NUMBER)
+        return run_end(data, after, table, NUMBER)
     more = rules.digits - 1
     if rules.from_right and not _follows_digit(data, start, table):
         more = 0
@@ -243,13 +190,13 @@ def _gpt2_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
     first = start + (item_at(data, start) == _SPACE_BYTE)
     kind, after = character_at(data, first, table)
     if kind & LETTER:
-        return _letters_end(data, after, table, LETTER)
+        return letters_end(data, after, table, LETTER)
     if kind & rules.walls:
         return start + 1 if item_at(data, start) == _SPACE_BYTE else after
     if kind == NUMBER and rules.digits:
         return _digits_end(data, first, after, table, rules)
     if kind & (NUMBER | PUNCTUATION):
-        return _run_end(data, after, table, NUMBER if kind == NUMBER else PUNCTUATION)
+        return run_end(data, after, table, NUMBER if kind == NUMBER else PUNCTUATION)
     return _space_end(data, start, table, rules)
 
 
@@ -276,7 +223,7 @@ def _cased_word_end(data: Bytes, start: int, table: Classes) -> tuple[int, bool]
     while True:
         kind, after = character_at(data, at, table)
         if kind == LOWER:
-            return _letters_end(data, after, table, LOWER | CASELESS | MARK), True
+            return letters_end(data, after, table, LOWER | CASELESS | MARK), True
         if not kind & (UPPER | CASELESS | MARK):
             return (last_lower_end, True) if last_lower_end > start else (at, False)
         at = after
@@ -292,7 +239,7 @@ def _word_end(data: Bytes, start: int, kind: int, after: int, table: Classes, ru
         end = _contraction_end(data, start, True)
         if end > start:
             return end
-        end = _letters_end(data, first, table, LETTER)
+        end = letters_end(data, first, table, LETTER)
         return end if end > first else start
     end, has_lower = _cased_word_end(data, first, table)
     if kind == MARK and not has_lower:
@@ -312,11 +259,11 @@ def _deepseek_end(data: Bytes, start: int, kind: int, after: int, table: Classes
             after += 1
         return after
     if kind & word or (kind & (BLANK | other) and character_at(data, after, table)[0] & word):
-        return _run_end(data, after, table, word) if shift else _letters_end(data, after, table, word)
+        return run_end(data, after, table, word) if shift else letters_end(data, after, table, word)
     first = start + (item_at(data, start) == _SPACE_BYTE)
-    end = _run_end(data, first, table, symbol)
+    end = run_end(data, first, table, symbol)
     if end > first:
-        return end if shift else _run_end(data, end, table, NEWLINE)
+        return end if shift else run_end(data, end, table, NEWLINE)
     if kind & SPACE:
         return _space_end(data, start, table, rules)
     while True:
@@ -331,7 +278,7 @@ def _phrase_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
     """For all but numbers. A phrase is what lies between the pattern's matches."""
     at = start
     while True:
-        at = _letters_end(data, at, table, LETTER | MARK)
+        at = letters_end(data, at, table, LETTER | MARK)
         is_led = item_at(data, at) == _SPACE_BYTE
         kind, after = character_at(data, at + is_led, table)
         if kind == NUMBER and is_led and rules.led_numbers:
@@ -339,7 +286,7 @@ def _phrase_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
         if kind & (SYMBOL | OTHER) and character_at(data, after, table)[0] & (SYMBOL | OTHER):
             if at > start:
                 return at
-            at = _run_end(data, after, table, SYMBOL | OTHER)
+            at = run_end(data, after, table, SYMBOL | OTHER)
             while item_at(data, at) in (_LF, _CR, _SLASH):
                 at += 1
             return at
@@ -367,7 +314,7 @@ def _modern_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
     if end > start:
         return end
     first = start + (item_at(data, start) == _SPACE_BYTE)
-    end = _run_end(data, first, table, PUNCTUATION)
+    end = run_end(data, first, table, PUNCTUATION)
     if end == first:
         return _space_end(data, start, table, rules)
     while item_at(data, end) in (_LF, _CR) or (rules.family == O200K and item_at(data, end) == _SLASH):
@@ -380,7 +327,7 @@ def _scan(data: Bytes, at: int, stop: int, table: Classes, rules: Rules, bounds:
     bounds[0], pieces, family = at, 0, rules.family
     while at < stop and pieces + 1 < len(bounds):
         may_go_wide = family == GPT2 and at + LANES <= stop and pieces + LANES < len(bounds)
-        ends = _gpt2_ends_ahead(data, at, rules) if may_go_wide and not word_at(data, at) & _HIGH_BITS else np.uint64(0)
+        ends = _gpt2_ends_ahead(data, at, rules) if may_go_wide and not word_at(data, at) & HIGH_BITS else np.uint64(0)
         if ends:
             while ends:
                 pieces += 1
@@ -397,23 +344,3 @@ def _scan(data: Bytes, at: int, stop: int, table: Classes, rules: Rules, bounds:
         pieces += 1
         bounds[pieces] = at
     return pieces
-
-
-@leaf
-def _count_characters_and_words(data: Bytes, table: Classes) -> tuple[int, int]:
-    at = characters = words = 0
-    was_space = True
-    while at < len(data):
-        if at + WORD <= len(data) and not word_at(data, at) & _HIGH_BITS:  # eight ASCII characters at once
-            word = word_at(data, at)
-            spaces = _bytes_between(word, _SPACE_BYTE, _SPACE_BYTE) | _bytes_between(word, _TAB, _CR)
-            starts = ~spaces & (spaces << np.uint64(8) | np.uint64(0x80 * was_space)) & _HIGH_BITS
-            words += int(np.int64((starts >> np.uint64(7)) * _EACH_BYTE >> np.uint64(56)))
-            at, characters, was_space = at + WORD, characters + WORD, spaces >> np.uint64(63) != 0
-            continue
-        kind, at = character_at(data, at, table)
-        is_space = kind & SPACE != 0
-        characters += 1
-        words += was_space & (not is_space)
-        was_space = is_space
-    return characters, words

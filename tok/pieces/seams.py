@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from tok.pieces.characters import END
 from tok.pieces.jit import Bytes, Int64s, item_at, leaf, put
-from tok.pieces.scanner import END, Block, blocks
+from tok.pieces.scanner import Block, blocks
 
 _BYTES_AT_ONCE = 1 << 20
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.pieces.character_classes import CODE_POINTS
+from tok.pieces.characters import character_at
 from tok.pieces.jit import WORD, Bytes, Int32s, Int64s, inlined, item_at, leaf, prefetch, put
 from tok.pieces.piece_table import home_slot
-from tok.pieces.scanner import character_at
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.families.outline import SPACE_MARK, CharacterBpe
 from tok.tokenizer.hf.alphabet import CHARACTERS

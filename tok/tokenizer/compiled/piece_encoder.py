@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tok.pieces.characters import END
 from tok.pieces.jit import WORD, Bytes, Int32s, Int64s, copy_eight, item_at, leaf, prefetch, put
 from tok.pieces.piece_table import PieceTable, with_room
-from tok.pieces.scanner import END, Block
+from tok.pieces.scanner import Block
 from tok.tokenizer.compiled.merge_kernel import Merges
 from tok.tokenizer.compiled.sieve import NO_TOKEN
 from tok.tokenizer.families.json_family import JsonFamily

@@ -7,6 +7,7 @@ import numpy as np
 
 from tok.pieces import character_classes
 from tok.pieces.character_classes import Classes
+from tok.pieces.characters import END
 from tok.pieces.composed import is_surely_composed
 from tok.pieces.jit import (
     LANES,
@@ -21,7 +22,7 @@ from tok.pieces.jit import (
     leaf,
     lowest_bit,
 )
-from tok.pieces.scanner import END, PADDING, packed
+from tok.pieces.scanner import PADDING, packed
 from tok.tokenizer.families.outline import Outline, Prefix, Role
 
 NO_TOKEN = -1

@@ -18,12 +18,13 @@ from tok.training.kernel.learner import MERGES_A_REPORT, apply, indexed, propose
 from tok.training.kernel.state import Pairs, State, Tally, Tokens
 from tok.training.kernel.symbols import Text
 
+_ROOM_A_SLOT = 3  # for pairs, positions and the heap
+
 
 class _Lanes(NamedTuple):
     joined: State  # each array but those of the tokens and the tally holds the lanes' own, end to end
     slots: Int64s  # lane n has slots[n] to slots[n + 1] of the symbols
     runs: Int64s
-    room: Int64s  # of the pairs, the positions and the heap
 
 
 class _Standing(NamedTuple):
@@ -58,19 +59,19 @@ def _lanes(texts: Sequence[Text], tokens: Tokens) -> _Lanes:
     size, tally = len(tokens.widths), Tally.empty(len(tokens.widths))
     slots = np.cumsum([0, *(len(text.symbols) for text in texts)])
     runs = np.cumsum([0, *(len(text.run_ends) for text in texts)])
-    room = 3 * slots + (len(tally.touched) + 2) * np.arange(len(slots))  # indexing asks for a tally's worth to spare
-    codes, positions = np.zeros(room[-1], np.int32), np.zeros(room[-1], np.int32)
-    counts, starts, heap_counts, keys = (np.zeros(room[-1], np.int64) for _ in range(4))
+    room = _ROOM_A_SLOT * slots[-1] + len(tally.touched) + 1  # indexing asks for a tally's worth to spare
+    codes, positions = np.zeros(room, np.int32), np.zeros(room, np.int32)
+    counts, starts, heap_counts, keys = (np.zeros(room, np.int64) for _ in range(4))
     pairs = Pairs(np.zeros(len(texts) * (size + 1), np.int64), codes, counts, starts, positions)
     text, heap = Text(*map(np.concatenate, zip(*texts, strict=True))), Heap(heap_counts, keys, np.zeros_like(slots))
-    return _Lanes(State(text, tokens, pairs, tally, heap, 1), slots, runs, room)
+    return _Lanes(State(text, tokens, pairs, tally, heap, 1), slots, runs)
 
 
 @inlined
 def _lane(lanes: _Lanes, lane: int) -> State:
     text, tokens, pairs, tally, heap, min_count = lanes.joined
     slots, runs = slice(lanes.slots[lane], lanes.slots[lane + 1]), slice(lanes.runs[lane], lanes.runs[lane + 1])
-    room, owners = slice(lanes.room[lane], lanes.room[lane + 1]), len(tokens.widths) + 1
+    room, owners = slice(_ROOM_A_SLOT * lanes.slots[lane], len(pairs.codes)), len(tokens.widths) + 1
     first_of = pairs.first_of[lane * owners : (lane + 1) * owners]
     return State(
         Text(text.symbols[slots], text.run_ends[runs], text.run_weights[runs]),
@@ -89,7 +90,7 @@ def _worst_off(lanes: _Lanes, standing: _Standing, min_count: int) -> int:
     worst, highest = -1, -1.0
     for group in range(len(judged)):
         cost = judged[group] / standing.scales[group]
-        if cost > highest and heap.size[group] and heap.counts[lanes.room[group]] >= min_count:
+        if cost > highest and heap.size[group] and heap.counts[_ROOM_A_SLOT * lanes.slots[group]] >= min_count:
             worst, highest = group, cost
     return worst
 
