@@ -134,8 +134,8 @@ def _destination(saving: SavingOptions, source: str, suffix: str = "") -> Any:
 
 
 def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | bytes:
+    from tok.analysis.method_summaries import PARITY_COLUMNS, about_parity, about_stages, parity_rows
     from tok.analysis.metrics import WEIGHED
-    from tok.training.summaries import PARITY_COLUMNS, about_parity, about_stages, parity_rows
 
     record, folder = tokenizer.training, destination.write(tokenizer.files())
     if json:

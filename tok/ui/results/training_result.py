@@ -5,12 +5,12 @@ from typing import Any
 import streamlit as st
 
 import tok
+from tok.analysis import method_summaries
 from tok.analysis.metrics import DEFINITIONS, WEIGHED
 from tok.base.units import change, duration
 from tok.corpus.documents import Skipped
 from tok.studio import library
 from tok.tokenizer.record import Parity
-from tok.training import summaries
 from tok.ui.widgets import job_status, show
 from tok.ui.widgets.links import link
 from tok.workspace import refs, store
@@ -28,7 +28,7 @@ def result(job: Job) -> None:
     else:
         _figures(record)
     if "first_stage" in record:
-        show.small(summaries.about_stages(record["first_stage"]))
+        show.small(method_summaries.about_stages(record["first_stage"]))
     if "parity" in record:
         _parity(record["parity"])
     show.reading(Skipped(**record["skipped"]))
@@ -64,10 +64,12 @@ def _figures(record: dict[str, Any]) -> None:
 
 def _parity(parity: Parity) -> None:
     st.subheader("Each group's premium", anchor=False)
-    rows = [dict(zip(summaries.PARITY_COLUMNS, row, strict=True)) for row in summaries.parity_rows(parity)]
+    rows = [
+        dict(zip(method_summaries.PARITY_COLUMNS, row, strict=True)) for row in method_summaries.parity_rows(parity)
+    ]
     premiums = dict.fromkeys(("premium, plain BPE", "premium"), st.column_config.NumberColumn(format="%.2f×"))
     show.table(rows, column_config=premiums | show.numbers("tokens, plain BPE", "tokens"))
-    show.small(summaries.about_parity(parity))
+    show.small(method_summaries.about_parity(parity))
 
 
 def _effect(record: dict[str, Any], job: Job) -> None:
