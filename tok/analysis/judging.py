@@ -70,10 +70,11 @@ def reasons(candidates: Sequence[Candidate], chosen: Candidate, model: Model) ->
         yield f"At {chosen.vocab_size:,} entries it is cheapest: more would cost more to predict than they save."
     if len(chosen.groups) > 1:
         best = max(chosen.groups, key=chosen.groups.__getitem__)
+        scripts = " Some scripts take more bytes to say the same, which only parallel text can show."
         yield (
             f"It serves {chosen.worst_group} worst, at {_worst(chosen):.2f} bytes a token, "
             f"against {chosen.groups[best]:.2f} for {best}."
-        )
+        ) + scripts * any(each.method == "parity" for each in candidates)
     yield from (f"{each.tokenizer} cannot win: {each.why_excluded}" for each in candidates if each.why_excluded)
     yield NOT_QUALITY
 

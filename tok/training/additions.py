@@ -105,7 +105,7 @@ def _with_words(family: JsonFamily, words: list[str]) -> tuple[JsonFamily, list[
     words = [word for word in words if word not in family.added]
     if family.pattern and (cut := [word for word in words if not _stands_apart(family, word)]):
         word = f"(?<!{_IN_A_WORD}){_any_of(sorted(cut))}(?!{_IN_A_WORD})"
-        family = rewriting.with_pattern(family, rf" ?{word}|[^ \r\n\p{{L}}\p{{N}}](?={word})|{family.pattern}")
+        family = rewriting.with_pattern(family, rf" ?{word}| ?[^ \r\n\p{{L}}\p{{N}}](?={word})|{family.pattern}")
         warnings.append(
             f"The split pattern would cut {listed(cut, 3)}, or join a bracket or an ending on, so it now names such "
             "words. Exports with it are slower, and llama.cpp does not know it."
