@@ -75,11 +75,11 @@ def test_the_scanner_finds_the_librarys_phrases(name, tiny):
             assert scanned([text], name) == family.pieces(text), ascii(text)
 
 
-@pytest.mark.parametrize("weight", [None, {"pol_Latn": 2.5}])
-def test_superbpes_counts_are_the_librarys(weight):
+@pytest.mark.parametrize("options", [{}, {"weight": {"pol_Latn": 2.5}}, {"mix": {"pol_Latn": 3, "eng_Latn": 1}}])
+def test_superbpes_counts_are_the_librarys(options):
     groups = {name: text.splitlines() for name, text in LANGUAGES.items()}
     corpus = tok.Corpus(rows(groups), group_column="lang")
-    trained = tok.train(corpus, 1500, method="superbpe", weight=weight, val_frac=0.2)
+    trained = tok.train(corpus, 1500, method="superbpe", val_frac=0.2, **options)
     counted = trained.training["train"]["tokens"], trained.training["val"]["tokens"]
     assert sum(counted) == sum(map(len, trained.encode_batch(DOCUMENTS)))
     assert counted[1] == tok.compare(corpus, trained, on="val", val_frac=0.2).results[0].tokens
@@ -180,6 +180,7 @@ def test_the_command_shows_who_pays(tmp_path):
         ({"method": "superbpe", "dev": "sample"}, "--dev is only for --method parity"),
         ({"method": "parity", "dev": "parallel-sample"}, "has none for xx. Its groups are: arb_Arab"),
         ({"method": "parity", "weight": {"xx": 2}}, "--weight cannot go with --method parity"),
+        ({"method": "parity", "mix": {"xx": 1}}, "--mix cannot go with --method parity"),
         ({"method": "parity", "corpus": DOCUMENTS}, "at least two groups"),
     ],
 )

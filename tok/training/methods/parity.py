@@ -18,8 +18,9 @@ class ParityBpe(Method):
     own_options = ("dev",)
 
     def check(self, start: Tokenizer, size: int) -> None:
-        if self.options.weight:
-            raise OptionError("weight", "cannot go with --method parity, which settles each group's share itself.")
+        for name in ("weight", "mix"):
+            if getattr(self.options, name):
+                raise OptionError(name, "cannot go with --method parity, which settles each group's share itself.")
 
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
         from tok.training import merges  # these load Numba
