@@ -92,11 +92,14 @@ def would_change(candidates: Sequence[Candidate], chosen: Candidate, model: Mode
     if len(chosen.groups) > 1 and _worst(fairest) >= _worst(chosen) * _FAIRER:
         gain = f"Its worst is {_worst(fairest):.2f} bytes a token, not {_worst(chosen):.2f}."
         yield f"If the worst-served group matters most: {instead(fairest)}. {gain}"
-    for word, scales in (("larger", _OTHER_SCALES), ("smaller", [1 / scale for scale in _OTHER_SCALES])):
-        models = (_scaled(model, scale) for scale in scales)
-        yield next(filter(None, (_winner_for(other, eligible, chosen) for other in models)), None) or (
-            f"A model up to {_OTHER_SCALES[-1]} times {word} would not change it, among the sizes tried."
+    larger, smaller = (
+        next(
+            filter(None, (_winner_for(_scaled(model, scale**sign), eligible, chosen) for scale in _OTHER_SCALES)), None
         )
+        for sign in (1, -1)
+    )
+    yield larger or "A much larger model would favour larger sizes than were tried here."
+    yield from filter(None, [smaller])
     if chosen.method and chosen.vocab_size == chosen.curve[-1][0]:
         yield "More text would allow a larger vocabulary, which may cost less."
     yield "To go on training an existing model, keep its tokenizer whatever it costs, or extend it."

@@ -17,6 +17,7 @@ from tok.charts.style import GREY, bold, figure, line, look, plain, point, serie
 
 _POINTS_DRAWN = 160
 _GROUPS_DRAWN = 20
+_MOST_COST_DRAWN = 0.6
 _SIDES = {"all": "all text", "train": "training text", "val": "held-out text"}
 
 
@@ -64,9 +65,11 @@ def costs(choice: Choice, palette: Palette) -> go.Figure:
         style = series(each.tokenizer, palette) | {"legendgroup": plain(each.tokenizer)}
         near = {size: choice.model.cost(size, rate) / least - 1 for size, rate in each.curve if size >= smallest}
         traces.append(line(near, near.values(), showlegend=False, **style))
-        dot = point(each.vocab_size, each.cost / least - 1, **style)
+        dot = point(each.vocab_size, min(above := each.cost / least - 1, _MOST_COST_DRAWN), **style)
+        if above > _MOST_COST_DRAWN:  # at the edge, so that it does not flatten the others
+            dot.update(mode="markers+text", text=[f"↑ {above:+.0%}"], textposition="middle left", hoverinfo="text+name")
         traces.append(dot.update(marker_size=16 if each is choice.chosen else 10))
-    spread = [each.cost / least - 1 for each in choice.candidates]
+    spread = [min(each.cost / least - 1, _MOST_COST_DRAWN) for each in choice.candidates]
     chart = _over_sizes(traces, "cost, against the choice", max(each.curve[-1][0] for each in choice.candidates))
     return chart.update_yaxes(tickformat="+.0%", range=[min(spread) - 0.05, max(0.3, max(spread) * 1.15)])
 
