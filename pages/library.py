@@ -77,7 +77,7 @@ def job_list() -> None:
             show.errors(),
         ):
             if st.button("Open", key=f"open job {job.id}", disabled=is_damaged):
-                navigation.go("export" if job.kind == "inspect" else job.kind, job=job.id)
+                navigation.go({"inspect": "export", "check": "vocabulary"}.get(job.kind, job.kind), job=job.id)
             with st.popover("Log", key=f"log {job.id}"):
                 job_status.details(job)
             label, end = ("Cancel", job.cancel) if job.is_active else ("Delete", job.delete)

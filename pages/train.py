@@ -40,7 +40,8 @@ with left, st.container(border=True, gap="xsmall"), show.errors():
             training_form.new_tokenizer(form, more)
         else:
             source = pickers.tokenizer("Start from")
-            form.draw("add", default="4000") if mode.verb == "extend" else form.draw("vocab_size", default="16384")
+            size = None if view.get("remove") or view.get("remove_ids") else "16384"
+            form.draw("add", default="4000") if mode.verb == "extend" else form.draw("vocab_size", default=size)
             second = pickers.other_corpus("Also measure on", "second", "a corpus that should not get worse")
     with form.folded(more):
         form.draw_the_rest(2, training_form.held_out(form, picked, [source] if source else []))

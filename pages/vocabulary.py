@@ -1,17 +1,23 @@
 from functools import partial
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
+from tok.analysis.listing import RARE_BELOW, Listing
+from tok.options import OF_VERB
 from tok.studio import library, recipes
 from tok.studio.recipes import PickedCorpus
-from tok.studio.vocabulary_views import RARE_BELOW, Listing
+from tok.studio.vocabulary_views import stored_uses
 from tok.ui.forms.corpus_form import corpus_picker
+from tok.ui.results import health_result
 from tok.ui.widgets import job_status, pickers, show, token_search
-from tok.ui.widgets.form import Form
+from tok.ui.widgets.form import Form, more_options
 
 
 def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None:
-    listing = Listing(pickers.load(ref), picked.survey.plan if picked else None, pickers.load(other) if other else None)
+    tokenizer = pickers.load(ref)
+    uses = stored_uses(tokenizer, picked.survey.plan) if picked else None
+    listing = Listing(tokenizer, uses, pickers.load(other) if other else None)
     job = job_status.named("vocabulary")
     if not (job and picked and (job.context["name"], job.context["corpus"]) == (ref, picked.ref)):
         job = None
@@ -30,13 +36,32 @@ def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None
         show.command(job.shown)
 
 
-show.heading("Vocabulary", "Search a tokenizer's tokens, and see which ones your corpus uses.")
+def findings(ref: str | None, picked: PickedCorpus | None, beside_pickers: DeltaGenerator) -> None:
+    form = Form(OF_VERB["check"])
+    with beside_pickers:
+        form.draw("model", unset="optional: a Hub id or a safetensors path")
+    left, right = st.columns([1, 2], gap="medium")
+    with right, form.folded(more_options()):
+        form.draw_the_rest()
+    form.say_what_is_folded()
+    if ref and picked:
+        with left:
+            form.button("Check", partial(recipes.checking, picked, ref, form.typed))
+    advice = "Check finds tokens that the corpus never uses, that may leak text, or that a model hardly learned."
+    job_status.outcome("check", health_result.result, "Nothing checked yet", advice)
+
+
+show.heading("Vocabulary", "Search a tokenizer's tokens, and find what is wrong with them.")
+is_listing = pickers.mode("What to do", ["Tokens", "Findings"]) == "Tokens"
 first, second, third = st.columns(3, gap="medium")
 with first:
     chosen = pickers.tokenizer()
 with second:
-    corpus = corpus_picker("Count uses in")
-with third:
-    beside = pickers.other_tokenizer("Set beside", "beside", "another tokenizer")
-if chosen:
-    vocabulary(chosen, corpus, None if beside and library.why_not_usable(beside) else beside)
+    corpus = corpus_picker("Count uses in" if is_listing else "Corpus")
+if is_listing:
+    with third:
+        beside = pickers.other_tokenizer("Set beside", "beside", "another tokenizer")
+    if chosen:
+        vocabulary(chosen, corpus, None if beside and library.why_not_usable(beside) else beside)
+else:
+    findings(chosen, corpus, third)

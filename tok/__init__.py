@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tok.analysis.comparison import Comparison
     from tok.analysis.curve import Sweep
-    from tok.analysis.health import Health
+    from tok.analysis.health.findings import Health
+    from tok.analysis.listing import Vocabulary
     from tok.api.check import check
     from tok.api.compare import compare
     from tok.api.convert import convert
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from tok.api.sweep import sweep
     from tok.api.train import train
     from tok.api.verify import verify
+    from tok.api.vocab import vocab
     from tok.base.errors import TokError, TokWarning
     from tok.corpus.corpus import Corpus
     from tok.shards.inspection import Inspection
@@ -44,6 +46,7 @@ __all__ = [
     "Token",
     "Tokenizer",
     "Verification",
+    "Vocabulary",
     "check",
     "compare",
     "convert",
@@ -56,6 +59,7 @@ __all__ = [
     "sweep",
     "train",
     "verify",
+    "vocab",
 ]
 
 # Imported on first use, so that `import tok` and `tok --help` are instant. A verb lies in the module of its name.
@@ -63,7 +67,7 @@ _HOMES = {
     "Comparison": "analysis.comparison",
     "Corpus": "corpus.corpus",
     "Forecast": "shards.mixing.forecast",
-    "Health": "analysis.health",
+    "Health": "analysis.health.findings",
     "Inspection": "shards.inspection",
     "Manifest": "shards.manifest",
     "PaddedBatch": "tokenizer.tokenizer",
@@ -74,6 +78,7 @@ _HOMES = {
     "Token": "tokenizer.offsets.spans",
     "Tokenizer": "tokenizer.tokenizer",
     "Verification": "shards.verification",
+    "Vocabulary": "analysis.listing",
 }
 
 

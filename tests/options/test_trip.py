@@ -15,7 +15,7 @@ from tests.helpers import DOCUMENTS
 from tok.base.errors import flag
 from tok.base.paths import app_folder
 from tok.corpus.tasks import SplitCorpus
-from tok.options import OF_VERB, groups
+from tok.options import OF_VERB, groups, looking
 from tok.pieces import patterns
 from tok.studio import command_lines, library
 from tok.training.methods import METHODS
@@ -68,7 +68,10 @@ VALUES = {
         "method": "other",
     },
     groups.ExtensionOptions: {"add": 20},
-    groups.PruningOptions: {"vocab_size": 300},
+    groups.PruningOptions: {"vocab_size": 300, "remove": ["the"], "remove_ids": [498, 499]},
+    looking.CheckOptions: {"model": "someone/model"},
+    looking.ListingOptions: {"search": "^t", "search_by": "regex", "show": "longest", "kind": ["word"]}
+    | {"script": ["Latin"], "shortest": 2, "longest": 4},
     groups.ComparisonOptions: MEASURING | {"parallel": "pol_Latn"},
     groups.SweepOptions: MEASURING
     | {"model_params": 10**6, "width": 64, "sizes": [300, 400], "step": 100, "with_train": True},
@@ -271,6 +274,11 @@ def test_comparing(corpus, reading, press, workers):
     workers.clear()
     values = values_of(*OF_VERB["compare"], but=but) | (reading if corpus == "table" else {})
     assert_kept(values, command, helpers.run_json(*command), workers)
+
+
+def test_checking(reading, press):
+    command = press(fill(page("vocabulary", "Findings", corpus="table", t="mine"), OF_VERB["check"]))
+    assert {flag(name) for name in values_of(*OF_VERB["check"]) | reading} <= set(command)
 
 
 def test_inspecting(press, tmp_path):

@@ -58,6 +58,11 @@ def split_corpus(
     return SplitCorpus(plan, choose_split(plan, options, list(map(Seen.in_record, records))), workers)
 
 
+def whole_corpus(corpus: CorpusLike, keywords: Mapping[str, Any]) -> SplitCorpus:
+    """For a verb that holds nothing out."""
+    return SplitCorpus(make_plan(as_corpus(corpus)), workers=WorkerOptions.among(keywords))
+
+
 def saved_corpus(name: str) -> store.SavedCorpus:
     return store.SavedCorpus([str(SAMPLES[name]())]) if name in SAMPLES else store.corpus(name)
 

@@ -1,26 +1,46 @@
+from collections.abc import Sequence
+
 from tok.api.load import TokenizerLike, load
 from tok.api.names import CorpusLike, split_corpus
 from tok.base.arguments import checked
+from tok.base.errors import OptionError
 from tok.options.groups import PruningOptions
+from tok.tokenizer.families import rewriting
+from tok.tokenizer.folders import ID_MAP_FILE
+from tok.tokenizer.record import after_cutting
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import driver
-from tok.training.methods.pruning import Pruning, check_prunable
+from tok.training.id_map import id_map
+from tok.training.methods.pruning import Pruning, plan_pruning
 
 
 @checked
 def prune(
     tokenizer: TokenizerLike,
-    corpus: CorpusLike,
-    vocab_size: int | str,
+    corpus: CorpusLike | None = None,
+    vocab_size: int | str | None = None,
     *,
+    remove: Sequence[str] = (),
+    remove_ids: Sequence[int] | None = None,
     val_frac: float | None = None,
     seed: int | None = None,
     split_by: str | None = None,
     threads: int | None = None,
     cluster: str | None = None,
 ) -> Tokenizer:
-    """Remove the tokens that the corpus needs least. Bytes, added tokens and every kept token's parts stay."""
+    """Remove the tokens that the corpus needs least. Bytes, added tokens and every kept token's parts stay.
+
+    Tokens in `remove` and `remove_ids` go first, with all that is built from them. They alone need no corpus.
+    """
     keywords = locals()
     options, old = PruningOptions.among(keywords), load(tokenizer)
-    check_prunable(old, size := options.vocab_size)
-    return driver.make("pruned", Pruning(), old, size, split_corpus(corpus, keywords, [old.training]), options.record())
+    named, size = plan_pruning(old, options)
+    if corpus is not None:
+        text = split_corpus(corpus, keywords, [old.training])
+        return driver.make("pruned", Pruning(named=named), old, size, text, options.record())
+    if options.vocab_size is not None:
+        raise OptionError("vocab_size", "needs a corpus, which tells what tokens are needed least.")
+    smaller = rewriting.without(family := old.as_json("be pruned"), named)
+    record = after_cutting(old.training, old.name)
+    record |= {"kind": "pruned", "source_vocab_size": old.vocab_size, "settings": options.record()}
+    return Tokenizer(smaller, old.config, f"{old.name}-pruned", record, {ID_MAP_FILE: id_map(family, smaller)})

@@ -13,6 +13,7 @@ from tok.cli import measuring_commands as measuring
 from tok.cli import shard_commands as shards
 from tok.cli import text_commands as text
 from tok.cli import tokenizer_commands as making
+from tok.cli import vocabulary_commands as vocabulary
 from tok.cli.manners import HeadedCommand, HeadedGroup, command
 
 app = typer.Typer(cls=HeadedGroup, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -20,8 +21,9 @@ app = typer.Typer(cls=HeadedGroup, add_completion=False, pretty_exceptions_enabl
 _COMMANDS: dict[str, list[Any]] = {
     "Start here": [launch.app],
     "Make a tokenizer": [making.train, making.extend, making.prune, making.convert],
-    "Choose one": [measuring.compare, measuring.sweep, making.check],
+    "Choose one": [measuring.compare, measuring.sweep],
     "Try it on a text": [text.encode, text.decode],
+    "Look into one": [vocabulary.vocab, vocabulary.check],
     "Write shards for a trainer": [shards.export, shards.verify, shards.inspect, shards.prepare],
 }
 for heading, functions in _COMMANDS.items():

@@ -24,6 +24,9 @@ Threads = Annotated[int | None, Option(help="[default: every core]", rich_help_p
 _SOURCES_HELP = "Files, folders, globs, URLs, a saved name, `sample`, or - for standard input."
 _Sources = Annotated[list[str] | None, Argument(metavar="CORPUS", help=_SOURCES_HELP)]
 SOURCES = inspect.Parameter("sources", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_Sources)
+SOURCES_AS_FLAG = SOURCES.replace(
+    annotation=Annotated[list[str] | None, Option("--corpus", metavar="CORPUS", help=_SOURCES_HELP)]
+)
 
 
 def only(tokenizers: list[str]) -> str:

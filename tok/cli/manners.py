@@ -36,7 +36,9 @@ def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
 
     def outcome(given: dict[str, Any]) -> str | bytes:
         if "corpus" in own:
-            given["corpus"] = tok.Corpus(*given["sources"] or (), **ReadingOptions.from_words(given).changed())
+            sources, reading = given["sources"] or (), ReadingOptions.from_words(given).changed()
+            is_left_out = not (sources or reading) and own["corpus"].annotation == "tok.Corpus | None"
+            given["corpus"] = None if is_left_out else tok.Corpus(*sources, **reading)
         given["saving"] = SavingOptions.from_words(given)
         given["options"] = {name: value for g in groups["options"] for name, value in vars(g.from_words(given)).items()}
         if given.get("threads"):  # the tokenizers library has a pool of its own, and this process is the job
@@ -64,7 +66,7 @@ def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
 
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for name, each in own.items() if name not in groups]
     if "corpus" in own:
-        parameters.append(flags.SOURCES)
+        parameters.append(flags.SOURCES_AS_FLAG if own["corpus"].default is None else flags.SOURCES)
     for group in (group for name in groups if name in own for group in groups[name]):
         parameters += [flags.parameter(option, group.heading) for option in group.declared()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

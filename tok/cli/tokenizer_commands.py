@@ -1,4 +1,4 @@
-"""Commands that make or examine a tokenizer."""
+"""Commands that make a tokenizer."""
 
 from typing import Any
 
@@ -33,12 +33,17 @@ def extend(
 
 
 def prune(
-    tokenizer: TokenizerArgument, corpus: "tok.Corpus", options: Keywords, saving: SavingOptions, json: Json = False
+    tokenizer: TokenizerArgument,
+    corpus: "tok.Corpus | None",
+    options: Keywords,
+    saving: SavingOptions,
+    json: Json = False,
 ) -> str | bytes:
-    """Remove the tokens that a corpus needs least.
+    """Remove the tokens that a corpus needs least, or those that you name.
 
     \b
       tok prune gpt2 english/ --vocab-size 16384 --name gpt2-small
+      tok prune gpt2 --remove rawdownload --remove-ids 37574,30212 -o mended/
     """
     destination = _destination(saving, tokenizer, "-pruned")
     return _saved(tok.prune(tokenizer, corpus, **options), destination, json)
@@ -62,22 +67,6 @@ def convert(tokenizer: TokenizerArgument, options: Keywords, saving: SavingOptio
     return paragraphs(f"Saved a {written.kind} tokenizer of {written.vocab_size:,} entries to {folder}")
 
 
-def check(tokenizer: TokenizerArgument, json: Json = False) -> str | bytes:
-    """Report what could go wrong with a tokenizer.
-
-    \b
-      tok check HuggingFaceTB/SmolLM2-135M-Instruct
-    """
-    health = tok.check(tokenizer)
-    if json:
-        return as_json(health)
-    rows = [(finding.severity, finding.code, finding.message) for finding in health.findings]
-    return paragraphs(
-        f"{health.tokenizer}: {health.kind}, {health.vocab_size:,} entries",
-        table(("severity", "code", "finding"), rows, text_columns=3),
-    )
-
-
 def _destination(saving: SavingOptions, source: str, suffix: str = "") -> Any:
     from tok.api.names import Destination, short_name
 
@@ -98,6 +87,8 @@ def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | by
         figures = table((f"{effect['on']} text", "tokens before", "tokens after", "change"), rows)
         if len(rows) > 1:
             figures += f"\nIn all: {effect['change']:+.1%}" + (f", {WEIGHED}." if effect["weighted"] else ".")
+    elif record["kind"] == "pruned":
+        figures = ""
     else:
         sides: list[Any] = [
             (side, *counts.values())

@@ -1,6 +1,6 @@
 """Options, declared once for Python, the command line, the app and the stored records."""
 
-from tok.options import groups
+from tok.options import groups, looking
 from tok.options.declaration import OptionGroup
 
 _RUN = groups.SplitOptions, groups.WorkerOptions
@@ -13,6 +13,8 @@ OF_VERB: dict[str, tuple[type[OptionGroup], ...]] = {
     "compare": (groups.ComparisonOptions, groups.ChatOptions, *_RUN),
     "sweep": (groups.SweepOptions, *_RUN),
     "export": (groups.ShardOptions, groups.MixOptions, groups.ChatShardOptions, *_RUN),
+    "check": (looking.CheckOptions, groups.WorkerOptions),
+    "vocab": (looking.ListingOptions, groups.WorkerOptions),
     "inspect": (groups.InspectionOptions,),
     "convert": (groups.ConversionOptions, groups.RankFileOptions),
     "prepare": (groups.PreparationOptions,),

@@ -1,4 +1,4 @@
-"""Every option of every verb. Within a group, those that matter most come first."""
+"""The options of most verbs. Within a group, those that matter most come first."""
 
 import math
 import os
@@ -190,7 +190,18 @@ class ExtensionOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class PruningOptions(OptionGroup):
-    vocab_size: int = _count("The size to reach.", MISSING, label="Vocabulary size")
+    vocab_size: int | None = _count("The size to reach.", label="Vocabulary size", unset="all but those named")
+    remove: tuple[str, ...] = option(
+        (), "A token to remove, as text or as Tok shows it.", label="Tokens to remove", metavar="TOKEN"
+    )
+    remove_ids: tuple[int, ...] | None = option(
+        None, "The ids of tokens to remove, such as 300,412.", label="Ids to remove", parse=_sizes, metavar="IDS"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.vocab_size is None and not (self.remove or self.remove_ids):
+            raise OptionError("vocab_size", "is needed, unless --remove or --remove-ids names tokens.")
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,22 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from tok.pieces.bursts import Burst, Tracer
 from tok.pieces.jit import WORD, Bytes, Int32s, Int64s, item_at, leaf
 from tok.pieces.piece_table import PieceTable, with_room
 from tok.pieces.scanner import END, Block
 
+_MOST_BURSTS = 20_000
+
 
 class PieceCounts:
     def __init__(self, blocks: Iterable[Block] = ()) -> None:
-        self.table = PieceTable()
+        """The blocks are of one array."""
+        self.table, tracer = PieceTable(), Tracer()
         self._counts = np.zeros(0, np.int64)
         for block in blocks:
-            self.add(block.data, block.bounds, np.ones(1, np.int64))
+            tracer.follow(block, self.add(block.data, block.bounds, np.ones(1, np.int64)), len(self))
+        self._bursts = tracer.bursts(self.counts, np.diff(self.table.bounds))
 
     def __len__(self) -> int:
         return self.table.size
@@ -26,14 +31,25 @@ class PieceCounts:
         counts[self.table.data[self.table.bounds[:-1]] == END] = 0
         return counts
 
-    def add(self, data: Bytes, bounds: Int64s, counts: Int64s) -> None:
-        """Add pieces with a count each, or one count for all."""
+    def add(self, data: Bytes, bounds: Int64s, counts: Int64s) -> Int32s:
+        """Add pieces with a count each, or one count for all, and give their numbers."""
         numbers = self.table.number(data, bounds)
         self._counts = with_room(self._counts, len(self))
         _add_at(self._counts, numbers, counts)
+        return numbers
 
     def update(self, other: "PieceCounts", weight: int = 1) -> None:
-        self.add(other.table.data, other.table.bounds, other.counts * weight)
+        numbers = self.add(other.table.data, other.table.bounds, other.counts * weight)
+        for number, burst in zip(numbers[list(other._bursts)].tolist(), other._bursts.values(), strict=True):
+            later = burst if weight == 1 else burst._replace(uses=burst.uses * weight)
+            self._bursts[number] = self._bursts[number].then(later) if number in self._bursts else later
+        if len(self._bursts) > 2 * _MOST_BURSTS:
+            self._bursts = self.lasting_bursts()
+
+    def lasting_bursts(self) -> dict[int, Burst]:
+        """Those that hold nearly all of their piece's uses, the largest first."""
+        lasting = [(n, burst) for n, burst in self._bursts.items() if burst.uses > 0.9 * self._counts.item(n)]
+        return dict(sorted(lasting, key=lambda item: -item[1].uses)[:_MOST_BURSTS])
 
     def rarest_last(self) -> Int64s:
         """Piece numbers by falling count. Ties go by hash, so that any prefix is a fair sample of them."""
@@ -45,6 +61,8 @@ class PieceCounts:
         _copy_pieces(self.table.data, self.table.bounds, numbers, data)
         kept = PieceCounts()
         kept.add(data, bounds, self.counts[numbers])
+        places = np.flatnonzero(np.isin(numbers, list(self._bursts))).tolist()
+        kept._bursts = {place: self._bursts[numbers[place]] for place in places}
         return kept
 
 

@@ -44,13 +44,11 @@ def encoding(tokenizer: str, text: str, allow_special: bool) -> str:
     return line("encode", "FILE", **options) if len(text) > _LONGEST_TEXT else line("encode", **options, text=text)
 
 
-def corpus_arguments(ref: str) -> list[str]:
+def corpus_arguments(ref: str, *before_each: str) -> list[str]:
     """Only uploaded files move when their corpus is renamed."""
     corpus = library.corpus(ref)
-    return [
-        *([ref] if refs.is_reference(ref) and library.is_uploaded(ref) else corpus.locations),
-        *_flags(corpus.options),
-    ]
+    sources = [ref] if refs.is_reference(ref) and library.is_uploaded(ref) else corpus.locations
+    return [*(word for source in sources for word in (*before_each, source)), *_flags(corpus.options)]
 
 
 def _flags(group: OptionGroup) -> list[str]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tok.analysis.adviser import STEP
 from tok.api import names
 from tok.base.errors import TokError, blamed_on
-from tok.base.paths import permitted
+from tok.base.paths import exists, permitted
 from tok.base.placement import check_replaceable
 from tok.corpus.corpus import Corpus
 from tok.corpus.split.default_rule import own_split
@@ -16,9 +16,9 @@ from tok.corpus.split.seen import Seen
 from tok.options.groups import PruningOptions, SplitOptions, VocabularyOptions
 from tok.shards.output_folder import in_the_way, kept_files
 from tok.studio import freshness, library
-from tok.studio.command_lines import command
+from tok.studio.command_lines import command, corpus_arguments
 from tok.training.blank import blank_tokenizer
-from tok.training.methods.pruning import check_prunable
+from tok.training.methods.pruning import plan_pruning
 from tok.workspace import refs
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def training(
     if not source:
         blank_tokenizer(VocabularyOptions.from_words(options))
     elif verb == "prune":
-        check_prunable(library.opened(source), PruningOptions.from_words(options).vocab_size)
+        plan_pruning(library.opened(source), PruningOptions.from_words(options))
     else:
         library.opened(source).as_bpe("be extended", byte_level=True)
     if source and second:
@@ -126,6 +126,13 @@ def comparing(picked: PickedCorpus, tokenizers: list[str], baseline: str, option
 def counting(picked: PickedCorpus, ref: str) -> Recipe:
     count = command("compare", corpus=picked.ref, tokenizers=[ref])
     return Recipe("vocabulary", f"Counting {ref} on {picked.ref}", [count], {"name": ref, "corpus": picked.ref})
+
+
+def checking(picked: PickedCorpus, ref: str, options: Typed) -> Recipe:
+    model = library.unquoted(options["model"] or "") or None
+    options = options | {"model": str(permitted(model)) if model and exists(model) else model}
+    check = [*command("check", ref, **options), *corpus_arguments(picked.ref, "--corpus")]
+    return Recipe("check", f"Checking {ref}", [check], {"tokenizer": ref, "corpus": picked.ref, "model": model})
 
 
 def output_folder(typed: str) -> Path:

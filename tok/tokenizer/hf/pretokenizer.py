@@ -34,8 +34,13 @@ class Splitter:
         self._engine = Engine({**spec, "model": model, "added_tokens": renumbered, "pre_tokenizer": splits})
 
     def packed(self, texts: Sequence[str]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
-        """The bytes and bounds of the pieces that reach the merges, which leaves added tokens out."""
-        ids = np.concatenate([np.zeros(0, np.int32), *self._engine.encode(texts)])
+        """The bytes and bounds of the pieces that reach the merges, which leaves added tokens out.
+
+        Between texts stands the piece that a scanner puts there.
+        """
+        end = np.array([_LAST_BYTES + 0xFF], np.int32)  # UTF-8 never has this byte
+        rows = [each for row in self._engine.encode(texts) for each in (row, end)]
+        ids = np.concatenate([np.zeros(0, np.int32), *rows[:-1]])
         ids = ids[ids < _ADDED]
         return ids.astype(np.uint8), np.append(0, np.flatnonzero(ids >= _LAST_BYTES) + 1)
 

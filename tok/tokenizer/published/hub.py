@@ -1,4 +1,4 @@
-"""Tokenizers from the Hugging Face Hub. Only tokenizer files are fetched, and no code of theirs is run."""
+"""Files from the Hugging Face Hub. Only the files that are needed are fetched, and no code of theirs is run."""
 
 import os
 import re
@@ -32,6 +32,27 @@ _ANSWER_SECONDS = 10
 def load_hub(name: str, hints: RankFileOptions | None = None) -> Tokenizer:
     progress.report("Fetching the tokenizer")
     return load_path(_snapshot(name), name, hints, trusted=True)
+
+
+def model_files(name: str) -> tuple[list[str], Callable[[str], Path]]:
+    """The files of a model's folder on the Hub, or the one that is named, and a way to fetch each."""
+    import huggingface_hub as hub
+
+    def asking(ask: Callable[[], Result]) -> Result:
+        try:
+            return ask()
+        except Exception as error:
+            cause = _cause(error).replace("its tokenizer.json", "its safetensors")
+            raise TokError(f"The model {name} {cause}.") from None
+
+    repository, inner, commit, sizes = asking(partial(_listing, name))
+    folder = inner.parent if inner in sizes else inner
+
+    def fetch(file: str) -> Path:
+        progress.report("Fetching the model")
+        return Path(asking(partial(hub.hf_hub_download, repository, str(folder / file), revision=commit)))
+
+    return [inner.name] if inner in sizes else [path.name for path in sizes if path.parent == inner], fetch
 
 
 def with_timeout(seconds: float, fetch: Callable[[], Result]) -> Result:
@@ -69,8 +90,8 @@ def _snapshot(name: str) -> Path:
     return path
 
 
-def _fetch(name: str) -> tuple[Path, list[str]]:
-    """The folder or the file that is named, and all that was downloaded for it, from one commit."""
+def _listing(name: str) -> tuple[str, PurePosixPath, str | None, dict[PurePosixPath, int]]:
+    """The repository, the path that is named in it, its commit, and the sizes of its files."""
     import huggingface_hub as hub
 
     place, _, revision = name.partition(":")
@@ -79,6 +100,14 @@ def _fetch(name: str) -> tuple[Path, list[str]]:
     ask = partial(hub.model_info, repository, revision=revision or None, timeout=_ANSWER_SECONDS, files_metadata=True)
     entries = with_timeout(2 * _ANSWER_SECONDS, ask)
     sizes = {PurePosixPath(entry.rfilename): entry.size or 0 for entry in entries.siblings or ()}
+    return repository, inner, entries.sha, sizes
+
+
+def _fetch(name: str) -> tuple[Path, list[str]]:
+    """The folder or the file that is named, and all that was downloaded for it, from one commit."""
+    import huggingface_hub as hub
+
+    repository, inner, commit, sizes = _listing(name)
     folder = inner.parent if inner in sizes else inner
     mains = [inner] if inner in sizes else [folder / main for main in MAIN_FILES if folder / main in sizes]
     models = with_vocabulary(str(path) for path in sizes if path.is_relative_to(inner))
@@ -93,7 +122,7 @@ def _fetch(name: str) -> tuple[Path, list[str]]:
     wanted += [folder / side for side in SIDE_FILES if folder / side in sizes]
     if max(sizes[path] for path in wanted) > (limit := limits.TOKENIZER_FILE_BYTES):
         raise TokError(f"{name} has a tokenizer file over {short(limit, 'B')}, the limit.")
-    download = partial(hub.hf_hub_download, repository, revision=entries.sha, etag_timeout=_ANSWER_SECONDS)
+    download = partial(hub.hf_hub_download, repository, revision=commit, etag_timeout=_ANSWER_SECONDS)
     try:
         files = [str(download(str(path))) for path in wanted]
     except hub.errors.GatedRepoError:

@@ -11,6 +11,7 @@ from tok.training.methods.method import Learned, Method
 class GreedyBpe(Method):
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
         from tok.training.counting import count_pieces  # these load Numba
+        from tok.training.leaks import leak_warnings
         from tok.training.merges import count_tokens, with_more_merges
 
         family, least, most_memory = start.as_json("be extended"), self.options.min_frequency, self.options.max_memory
@@ -18,6 +19,7 @@ class GreedyBpe(Method):
         larger = with_more_merges(family, counted, wanted, least, self.options.max_piece_bytes, corpus.threads)
         dropped = counted.dropped_pieces
         learned = Learned(larger, counted.census, counted.skipped, counted.totals, dropped_pieces=dropped)
+        learned.warnings += leak_warnings(larger, family.vocab_size, counted)
         if larger.vocab_size < size:
             learned.warnings.append(
                 f"The corpus ran out of pairs that occur at least {max(1, least)} times, so the vocabulary "

@@ -1,59 +1,110 @@
-"""Removing the tokens that a corpus would miss least."""
+"""Removing the tokens that a corpus would miss least, or that are named."""
 
 import heapq
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tok.analysis.evaluator import Evaluator
-from tok.base.errors import OptionError
+from tok.analysis.token_spelling import shown
+from tok.base import progress
+from tok.base.errors import OptionError, excerpt, listed
+from tok.base.units import counted
 from tok.corpus.tasks import SplitCorpus
+from tok.options.groups import PruningOptions
 from tok.tokenizer.families import rewriting
 from tok.tokenizer.hf.bpe import Bpe
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.methods.method import Learned, Method
 
 
+@dataclass(frozen=True)
 class Pruning(Method):
+    named: frozenset[int] = frozenset()  # these go first
+
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
         bpe, evaluator = start.as_bpe("be pruned"), Evaluator(corpus)
         [uses] = evaluator.measure([(start, "train")], keep=False)
         evaluator.require_text(uses)
-        removed = _least_useful(bpe, uses.histogram(), bpe.largest_size - size)
+        removed = _least_useful(bpe, uses.histogram(), bpe.largest_size - size, self.named)
         learned = Learned(rewriting.without(start.as_json("be pruned"), removed), uses.census, uses.skipped)
         if (reached := learned.family.vocab_size) > size:
             learned.warnings.append(f"Added tokens are built from others, so only {reached} entries could be reached.")
         return learned
 
 
-def check_prunable(old: Tokenizer, size: int) -> None:
+def plan_pruning(old: Tokenizer, options: PruningOptions) -> tuple[frozenset[int], int]:
+    """The tokens that must go, and the size to reach."""
     bpe = old.as_bpe("be pruned", byte_level=True)
-    if not bpe.smallest_size <= size <= bpe.largest_size:
-        sizes = f"from {bpe.smallest_size} to {bpe.largest_size}"
+    named = _with_dependants(old, bpe, _named(old, options))
+    largest = bpe.largest_size - len(named)
+    if not bpe.smallest_size <= (size := options.vocab_size or largest) <= largest:
+        sizes = f"from {bpe.smallest_size} to {largest}"
         raise OptionError("vocab_size", f"cannot be {size}: {old.name} can be pruned to sizes {sizes}.")
+    return named, size
 
 
-def _least_useful(bpe: Bpe, counts: NDArray[np.int64], how_many: int) -> list[int]:
-    """Leaves first, so that what builds a kept token is kept.
+def _named(old: Tokenizer, options: PruningOptions) -> set[int]:
+    family, ids = old.family, set(options.remove_ids or ())
+    if strangers := sorted(ids.difference(family.vocab.values())):
+        raise OptionError("remove_ids", f"names ids that {old.name} lacks: {listed(strangers, 8)}.")
+    if options.remove:
+        by_text = {shown(family, i).encode(): i for i in family.vocab.values()}
+        by_text |= {family.surfaces[i]: i for i in family.vocab.values()}
+        for text in options.remove:
+            if (found := by_text.get(text.encode(errors="surrogateescape"), family.vocab.get(text))) is None:
+                raise OptionError("remove", f"names {excerpt(text)}, which is no token. Write a first space as ␣.")
+            ids.add(found)
+    return ids
 
-    Removing a token costs one more token at each of its uses, and hands those uses to its parts.
-    """
-    uses, removable = counts.tolist(), set(bpe.order.tolist())
+
+def _with_dependants(old: Tokenizer, bpe: Bpe, named: set[int]) -> frozenset[int]:
+    """No token can be built once a part of it is gone. Bytes and added tokens stay, with their parts."""
+    if not named:
+        return frozenset()
+    parts, removable = _parts(bpe), set(bpe.order.tolist())
+    staying = {token for token in parts if token not in removable}
+    while more := {part for token in staying for part in parts[token]} - staying:
+        staying |= more
+    if kept := sorted(named & staying):
+        progress.warn(f"Bytes, added tokens and their parts cannot be removed, so these ids stay: {listed(kept, 8)}.")
+    going = named - staying
+    while more := {token for token, own in parts.items() if not going.isdisjoint(own)} - going:
+        going |= more
+    if built := sorted(going - named):
+        examples = listed((shown(old.family, token) for token in built), 5)
+        progress.note(f"What is built from the named tokens goes too, {counted(len(built), 'token')}: {examples}.")
+    return frozenset(going)
+
+
+def _parts(bpe: Bpe) -> dict[int, list[int]]:
     parts = {token: [part for part in pair if part >= 0] for token, pair in enumerate(bpe.parts.tolist())}
     if len(bpe.irregular):
         spellings = {token_id: spelling for spelling, token_id in bpe.vocab.items()}
         for token in bpe.irregular.tolist():
             parts[token] = [part.id for part in bpe.tree(token, spellings[token]).parts]
+    return parts
+
+
+def _least_useful(bpe: Bpe, counts: NDArray[np.int64], how_many: int, named: frozenset[int]) -> list[int]:
+    """Leaves first, so that what builds a kept token is kept.
+
+    Removing a token costs one more token at each of its uses, and hands those uses to its parts.
+    """
+    uses, removable, parts = counts.tolist(), set(bpe.order.tolist()), _parts(bpe)
     dependants = np.bincount([part for pair in parts.values() for part in pair], minlength=bpe.size).tolist()
-    leaves = [(uses[token], -token) for token in removable if not dependants[token]]  # of equals, the latest goes
+    leaves = [
+        (token not in named, uses[token], -token) for token in removable if not dependants[token]
+    ]  # of equals, the latest goes
     heapq.heapify(leaves)
     removed: list[int] = []
     while len(removed) < how_many and leaves:
-        token = -heapq.heappop(leaves)[1]
+        token = -heapq.heappop(leaves)[-1]
         removed.append(token)
         for part in parts[token]:
             uses[part] += uses[token]
             dependants[part] -= 1
             if not dependants[part] and part in removable:
-                heapq.heappush(leaves, (uses[part], -part))
+                heapq.heappush(leaves, (part not in named, uses[part], -part))
     return removed

@@ -16,6 +16,7 @@ from tok.tokenizer.formats.conversion import TARGETS
 from tok.tokenizer.presets import RANK_PRESETS
 from tok.ui import navigation
 from tok.ui.forms import corpus_form
+from tok.ui.results import health_result
 from tok.ui.widgets import pickers, show
 from tok.ui.widgets.form import Form
 from tok.ui.widgets.links import link
@@ -53,7 +54,7 @@ def examine(ref: str) -> None:
         st.subheader("Health", anchor=False)
         with st.container(gap="xxsmall"):
             for finding in _health(tokenizer.sha256, tokenizer).findings:
-                show.notice(finding.severity, finding.message)  # type: ignore[arg-type]
+                health_result.notice(finding)
         show.command(command_lines.line("check", ref))
 
 

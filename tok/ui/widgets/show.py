@@ -133,9 +133,16 @@ def chart(figure: Any, name: str) -> None:
     st.plotly_chart(figure, config=config(name), key=f"chart {name}", alt=name)
 
 
-def download(label: str, data: bytes | Callable[[], bytes | str], file_name: str, *, primary: bool = False) -> None:
+def download(
+    label: str,
+    data: bytes | Callable[[], bytes | str],
+    file_name: str,
+    *,
+    primary: bool = False,
+    key: str | None = None,
+) -> None:
     look: Any = "primary" if primary else "secondary"
-    st.download_button(label, data, file_name, type=look, on_click="ignore", icon=":material/download:")
+    st.download_button(label, data, file_name, key=key, type=look, on_click="ignore", icon=":material/download:")
 
 
 def command(lines: str, *, only_when_open: bool = False) -> None:

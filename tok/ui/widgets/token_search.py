@@ -5,8 +5,9 @@ import streamlit as st
 
 import tok
 from tok.analysis import token_table
+from tok.analysis.listing import Listing
 from tok.base.units import counted
-from tok.studio.vocabulary_views import Listing, as_csv
+from tok.studio.vocabulary_views import as_csv
 from tok.ui import view
 from tok.ui.widgets import explore_parts, show
 

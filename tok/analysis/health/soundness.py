@@ -1,11 +1,9 @@
-"""`tok check`: what could go wrong with a tokenizer, found before a training run does."""
+"""What a tokenizer's own file shows: lost text, clashing ids and stored settings."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from tok.analysis.adviser import UINT16_SIZE
-from tok.analysis.token_spelling import shown
+from tok.analysis.health.findings import Finding, examples
 from tok.base.errors import listed
 from tok.tokenizer import chat
 from tok.tokenizer.families.json_family import JsonFamily
@@ -14,40 +12,14 @@ from tok.tokenizer.formats.gguf import pretokenizers
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.tokenizer import Tokenizer
 
-if TYPE_CHECKING:
-    import pandas
-
-_NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
-_SEVERITIES = ("error", "warning", "info")
+NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
 
 
-@dataclass(frozen=True)
-class Finding:
-    code: str
-    severity: str  # error: text is lost or ids clash. warning: a trap. info: a fact
-    message: str
-
-
-@dataclass
-class Health:
-    tokenizer: str
-    kind: str
-    vocab_size: int
-    findings: list[Finding]
-
-    def to_frame(self) -> "pandas.DataFrame":
-        import pandas
-
-        return pandas.DataFrame([vars(finding) for finding in self.findings])
-
-
-def check(tokenizer: Tokenizer) -> Health:
-    findings = [*_round_trip(tokenizer), *_ids(tokenizer), *_producible_specials(tokenizer), *_splitting(tokenizer)]
-    findings += _template(tokenizer)
+def findings(tokenizer: Tokenizer) -> list[Finding]:
+    found = [*_round_trip(tokenizer), *_ids(tokenizer), *_producible_specials(tokenizer), *_template(tokenizer)]
     if isinstance(tokenizer.family, JsonFamily):
-        findings += [*_bpe(tokenizer.family), *_stored_settings(tokenizer.family)]
-    findings.sort(key=lambda finding: _SEVERITIES.index(finding.severity))
-    return Health(tokenizer.name, tokenizer.kind, tokenizer.vocab_size, findings)
+        found += [*_bpe(tokenizer.family), *_stored_settings(tokenizer.family)]
+    return found
 
 
 def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
@@ -89,12 +61,6 @@ def _producible_specials(tokenizer: Tokenizer) -> Iterator[Finding]:
         yield Finding("special-in-text", "warning", f"Ordinary text can produce special tokens: {listed(produced, 3)}.")
 
 
-def _splitting(tokenizer: Tokenizer) -> Iterator[Finding]:
-    for code, text in (("digits", "1234567 2024"), ("whitespace", "a    b\n\n\tc")):
-        tokens = " | ".join(shown(tokenizer.family, token_id) for token_id in tokenizer.encode(text))
-        yield Finding(code, "info", f"{text!r} splits as: {tokens}")
-
-
 def _template(tokenizer: Tokenizer) -> Iterator[Finding]:
     if tokenizer.config.chat_template and (markers := chat.foreign_markers(tokenizer)):
         message = f"Its chat template prints markers that are not tokens of their own: {listed(markers, 6)}."
@@ -103,13 +69,13 @@ def _template(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 def _bpe(family: JsonFamily) -> Iterator[Finding]:
     if missing := family.missing_bytes:
-        in_text = [f"0x{byte:02X}" for byte in missing if byte not in _NEVER_IN_UTF8]
+        in_text = [f"0x{byte:02X}" for byte in missing if byte not in NEVER_IN_UTF8]
         effect = f"Text loses these: {listed(in_text, 12)}" if in_text else "None of them occurs in UTF-8"
         message = f"{len(missing)} of the 256 bytes have no token. {effect}."
         yield Finding("missing-bytes", "error" if in_text else "info", message)
     if family.has_merges and (unreachable := family.bpe.unreachable()):
-        examples = listed((f"{shown(family, token_id)} ({token_id})" for token_id in unreachable), 5)
-        yield Finding("unreachable", "warning", f"No text encodes to {len(unreachable):,} of the tokens: {examples}.")
+        message = f"No text encodes to {len(unreachable):,} of the tokens: {examples(family, unreachable)}."
+        yield Finding("unreachable", "warning", message, unreachable)
     if family.is_byte_level:
         yield Finding("llama-cpp", *pretokenizers.verdict(family))
 

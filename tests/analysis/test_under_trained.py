@@ -1,0 +1,90 @@
+import json
+
+import numpy as np
+import pytest
+
+import tok
+from tests import helpers
+
+PLANTED = [400, 555, 899]
+
+
+def write(path, tensors, dtype="F32"):
+    header, data = {"__metadata__": {"format": "pt"}}, b""
+    for name, matrix in tensors.items():
+        halves = matrix.astype("<f4").view("<u2")[..., 1::2]
+        own = (halves if dtype == "BF16" else matrix.astype("<f2" if dtype == "F16" else "<f4")).tobytes()
+        header[name] = {"dtype": dtype, "shape": matrix.shape, "data_offsets": [len(data), len(data) + len(own)]}
+        data += own
+    text = json.dumps(header).encode()
+    path.write_bytes(len(text).to_bytes(8, "little") + text + data)
+    return path
+
+
+@pytest.fixture
+def matrix(tiny):
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(960, 64))
+    unseen = [i for i in range(900) if tiny.token_bytes(i) in [bytes([b]) for b in (0xC0, 0xC1, *range(0xF5, 256))]]
+    rows[unseen + PLANTED] = 0.05 * rows[unseen + PLANTED] + random.normal(size=64)
+    return rows
+
+
+def flagged(tokenizer, model):
+    return sorted(next(each.ids for each in tok.check(tokenizer, model=model).findings if each.code == "under-trained"))
+
+
+@pytest.mark.parametrize("dtype", ["F32", "F16", "BF16"])
+def test_planted_rows_are_found(dtype, tiny, matrix, tmp_path):
+    path = write(tmp_path / "m.safetensors", {"wpe.weight": matrix[::-1], "wte.weight": matrix}, dtype)
+    assert flagged(tiny, path) == flagged(tiny, tmp_path) == PLANTED
+
+
+def test_of_shards_only_that_of_the_output_matrix_is_needed(tiny, matrix, tmp_path):
+    homes = {"model.embed_tokens.weight": "absent.safetensors", "lm_head.weight": "2.safetensors"}
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": homes}))
+    write(tmp_path / "2.safetensors", {"lm_head.weight": matrix})
+    assert flagged(tiny, tmp_path) == PLANTED
+    assert b"log scale" in helpers.run("check", tiny.save(tmp_path / "tiny"), "--model", tmp_path).stdout
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda rows: rows[:899], "does not fit"),
+        (lambda rows: np.tile(rows, (2, 1)), "does not fit"),
+        (lambda rows: rows[::-1], "do not lie together"),
+        (lambda rows: rows * np.nan, "NaN"),
+        (lambda rows: rows.ravel(), "no matrix"),
+    ],
+)
+def test_a_matrix_that_cannot_be_judged_is_refused(change, message, tiny, matrix, tmp_path):
+    with pytest.raises(tok.TokError, match=message):
+        tok.check(tiny, model=write(tmp_path / "m.safetensors", {"wte.weight": change(matrix)}))
+
+
+def test_a_model_with_another_vocabulary_of_the_same_size_is_refused(tiny, matrix, tmp_path):
+    tok.train(helpers.DOCUMENTS, 900, pattern="gpt2", val_frac=0).save(folder := tmp_path / "model")
+    with pytest.raises(tok.TokError, match="its own tokenizer"):
+        tok.check(tiny, model=write(folder / "model.safetensors", {"wte.weight": matrix}).parent)
+
+
+def test_pickles_and_damaged_files_are_refused(tiny, matrix, tmp_path):
+    (pickle := tmp_path / "pytorch_model.bin").write_bytes(b"never opened")
+    for model in (pickle, tmp_path):
+        with pytest.raises(tok.TokError, match="only a pickle"):
+            tok.check(tiny, model=model)
+    whole = write(path := tmp_path / "m.safetensors", {"wte.weight": matrix}).read_bytes()
+    for length in (0, 20, len(whole) - 1):
+        path.write_bytes(whole[:length])
+        with pytest.raises(tok.TokError, match=r"m\.safetensors"):
+            tok.check(tiny, model=path)
+
+
+@pytest.mark.slow
+def test_distilgpt2():
+    helpers.hub_file(name := "distilbert/distilgpt2", "model.safetensors")
+    tokenizer = tok.load(name)
+    tokens = [tokenizer.decode([token_id]) for token_id in flagged(tokenizer, name)]
+    assert {"rawdownload", " externalToEVA", "StreamerBot"} <= set(tokens)
+    assert len(tokens) < 500

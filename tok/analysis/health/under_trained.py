@@ -1,0 +1,81 @@
+"""Tokens that a model hardly saw lie close to those that it cannot have seen (arXiv 2405.05417)."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tok.analysis.health.embeddings import Embeddings
+from tok.analysis.health.findings import Distances, Finding, examples
+from tok.analysis.health.soundness import NEVER_IN_UTF8
+from tok.base import progress
+from tok.base.errors import OptionError
+from tok.base.units import counted
+from tok.tokenizer.tokenizer import Tokenizer
+
+_SHARE_OF_MEDIAN = 0.25
+_SPARE = re.compile(r"[<\[]\|?(unused|reserved)\w*\|?[>\]]")
+_ROWS_AT_ONCE = 2048
+_BINS = 50
+
+
+def check_fit(tokenizer: Tokenizer, embeddings: Embeddings, own: Tokenizer | None) -> None:
+    """`own` is the tokenizer that comes with the model, since two vocabularies can be of one size."""
+    rows, size = len(embeddings.stored), tokenizer.vocab_size
+    way_out = "Check the tokenizer that the model was trained with."
+    if not size <= rows <= 1.03 * size + 128:  # matrices are padded to a round size
+        problem = f"{embeddings.name} has {rows:,} rows, and {tokenizer.name} has {size:,} entries"
+        raise OptionError("model", f"does not fit the vocabulary: {problem}. {way_out}")
+    if own:
+        added = {*own.family.added.values(), *tokenizer.family.added.values()}
+        pairs = enumerate(zip(own.family.surfaces, tokenizer.family.surfaces, strict=False))
+        if differing := sum(theirs != ours and token_id not in added for token_id, (theirs, ours) in pairs):
+            problem = f"its own tokenizer and {tokenizer.name} differ at {counted(differing, 'id')}"
+            raise OptionError("model", f"does not fit the vocabulary: {problem}. {way_out}")
+
+
+def judge(tokenizer: Tokenizer, embeddings: Embeddings) -> tuple[Finding, Distances]:
+    family, unseen = tokenizer.family, _unseen(tokenizer, len(embeddings.stored))
+    if not unseen:
+        problem = f"{tokenizer.name} has no token that cannot occur, and the matrix no spare row, to compare with"
+        raise OptionError("model", f"cannot be judged: {problem}. Look for unused tokens with its corpus.")
+    distances = _distances(embeddings, embeddings.rows(unseen).mean(axis=0))
+    ordinary = np.array(sorted(set(family.vocab.values()).difference(unseen, family.specials.values())))
+    median = float(np.median(distances[ordinary]))
+    threshold = _SHARE_OF_MEDIAN * median
+    if not np.median(distances[unseen]) < threshold:
+        problem = f"in {embeddings.name}, tokens that cannot occur do not lie together"
+        raise OptionError("model", f"cannot be judged: {problem}. Is it trained, and with this tokenizer?")
+    nearest = ordinary[np.argsort(distances[ordinary], kind="stable")]
+    ids = nearest[distances[nearest] < threshold].tolist()
+    counts, edges = np.histogram(distances[ordinary], _BINS, (0, float(distances[ordinary].max())))
+    spread = Distances(embeddings.name, threshold, median, edges.tolist(), counts.tolist())
+    where = f"within a cosine distance of {threshold:.2g} of tokens that never occur, where the median is {median:.2g}"
+    if not ids:
+        return Finding("under-trained", "info", f"No embedding lies {where}."), spread
+    words = sorted(ids, key=lambda token_id: len(family.surfaces[token_id]) == 1)
+    message = f"The model hardly learned {counted(len(ids), 'token')}, {where}: {examples(family, words)}."
+    advice = (
+        "They can derail it. Keep them out of prompts, train on text that uses them, or prune them with --remove-ids."
+    )
+    return Finding("under-trained", "warning", message, ids, advice), spread
+
+
+def _unseen(tokenizer: Tokenizer, rows: int) -> list[int]:
+    """The rows that no text reaches, of the surest kind that there is."""
+    family = tokenizer.family
+    impossible = [i for i, surface in enumerate(family.surfaces) if len(surface) == 1 and surface[0] in NEVER_IN_UTF8]
+    spare = [token_id for spelling, token_id in family.vocab.items() if _SPARE.fullmatch(spelling)]
+    return next((ids for ids in (impossible, spare, list(range(family.vocab_size, rows))) if len(ids) > 1), [])
+
+
+def _distances(embeddings: Embeddings, centre: NDArray[np.float32]) -> NDArray[np.float32]:
+    distances = np.empty(total := len(embeddings.stored), np.float32)
+    for first in range(0, total, _ROWS_AT_ONCE):
+        progress.report("Reading the embeddings", first, total)
+        rows = embeddings.rows(some := slice(first, first + _ROWS_AT_ONCE))
+        if not np.isfinite(rows).all():
+            raise OptionError("model", f"has NaN or infinity in {embeddings.name}. Try an earlier checkpoint.")
+        lengths = np.linalg.norm(rows, axis=1) * np.linalg.norm(centre)
+        distances[some] = 1 - np.divide(rows @ centre, lengths, out=np.ones_like(lengths), where=lengths > 0)
+    return distances.clip(0)
