@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tok.pieces.jit import Bytes, Int32s, Int64s, item_at, leaf
+from tok.pieces.jit import WORD, Bytes, Int32s, Int64s, item_at, leaf
 from tok.pieces.piece_table import with_room
 from tok.pieces.scanner import END, Block
 
 FEW_DOCUMENTS, LEAST_USES = 2, 5
 _MOST_NOTED = 1000  # of one batch. Rarer ones are unlikely to become tokens
-_REACH, _ALIKE = 64, 6  # bytes on each side of a use: those that are kept, and those that are compared
-_ENDS = "first", "last"
+_REACH = 64  # bytes on each side of a use
 _TRACE = np.dtype([("first", np.uint32), ("last", np.uint32), ("documents", np.int32), ("latest", np.int32)])
 
 
@@ -44,7 +43,7 @@ class Tracer:
     """Follows the blocks of one batch."""
 
     def __init__(self) -> None:
-        self._traces, self._document, self._data = np.zeros(0, _TRACE), 1, np.zeros(1, np.uint8)
+        self._traces, self._document, self._data = np.zeros(0, _TRACE), 1, np.zeros(WORD, np.uint8)
 
     def follow(self, block: Block, numbers: Int32s, distinct: int) -> None:
         self._traces, self._data = with_room(self._traces, distinct), block.data
@@ -53,17 +52,27 @@ class Tracer:
     def bursts(self, counts: Int64s, lengths: Int64s) -> dict[int, Burst]:
         """By piece number."""
         numbers = np.flatnonzero((counts >= LEAST_USES) & (lengths > 1))
-        traces, is_alike = self._traces[numbers], np.zeros(len(numbers), bool)
-        for steps in (np.arange(-_ALIKE, 0), np.arange(_ALIKE) + lengths[numbers, None]):
-            first, last = (self._data.take(traces[end][:, None] + steps, mode="clip") for end in _ENDS)
-            is_alike |= (first == last).all(axis=1)
-        numbers = numbers[is_alike | (traces["documents"] <= FEW_DOCUMENTS)]
-        numbers = numbers[np.argsort(-counts[numbers], kind="stable")[:_MOST_NOTED]]
-        traces, text = self._traces[numbers], bytes(_REACH).join([b"", self._data.data, b""])
-        sizes = (lengths[numbers] + 2 * _REACH).tolist()
-        amid = ([text[at : at + size] for at, size in zip(traces[end].tolist(), sizes, strict=True)] for end in _ENDS)
-        bursts = map(Burst, counts[numbers].tolist(), traces["documents"].tolist(), *amid)
-        return dict(zip(numbers.tolist(), bursts, strict=True))
+        words = np.ndarray(len(self._data) - WORD + 1, np.uint64, self._data, strides=(1,))  # one at every byte
+        first, last, documents = (
+            self._traces[name][numbers].astype(np.int64) for name in ("first", "last", "documents")
+        )
+        length = lengths[numbers]
+        is_alike = (words[first + length] == words[last + length]) | (
+            words[(first - WORD).clip(0)] == words[(last - WORD).clip(0)]
+        )
+        rows = np.flatnonzero(is_alike | (documents <= FEW_DOCUMENTS))
+        rows = rows[np.argsort(-counts[numbers[rows]], kind="stable")[:_MOST_NOTED]]
+        amid = (self._amid(starts[rows], length[rows]) for starts in (first, last))
+        bursts = map(Burst, counts[numbers[rows]].tolist(), documents[rows].tolist(), *amid)
+        return dict(zip(numbers[rows].tolist(), bursts, strict=True))
+
+    def _amid(self, starts: Int64s, lengths: Int64s) -> list[bytes]:
+        """Padded with spaces, where the text ends within reach."""
+        text, spans = (
+            self._data.data,
+            zip((starts - _REACH).tolist(), (starts + lengths + _REACH).tolist(), strict=True),
+        )
+        return [(b" " * -start + text[max(start, 0) : end]).ljust(end - start) for start, end in spans]
 
 
 @leaf
