@@ -48,4 +48,4 @@ def vocab(
     found = token_table.search(
         tokens, options.search or "", options.search_by, scripts=options.script, kinds=options.kind, lengths=lengths
     )
-    return Vocabulary(owner.name, owner.vocab_size, found.to_dict("records"))  # type: ignore[arg-type]
+    return Vocabulary(owner.name, owner.vocab_size, found.to_dict("records"))

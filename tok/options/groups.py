@@ -38,6 +38,11 @@ def _delimiter(typed: Any) -> Any:
     return "\t" if typed in (r"\t", "tab") else typed
 
 
+def _ids(typed: Any) -> Any:
+    """As they are pasted: between commas, spaces or lines, and perhaps in brackets."""
+    return _sizes(typed.strip("[] \n").replace(",", " ").split() if isinstance(typed, str) else typed)
+
+
 def _sizes(typed: Any) -> Any:
     listed = typed.split(",") if isinstance(typed, str) else typed
     return list(map(quantity, listed)) if isinstance(listed, Iterable) else listed
@@ -195,7 +200,7 @@ class PruningOptions(OptionGroup):
         (), "A token to remove, as text or as Tok shows it.", label="Tokens to remove", metavar="TOKEN"
     )
     remove_ids: tuple[int, ...] | None = option(
-        None, "The ids of tokens to remove, such as 300,412.", label="Ids to remove", parse=_sizes, metavar="IDS"
+        None, "The ids of tokens to remove, such as 300,412.", label="Ids to remove", parse=_ids, metavar="IDS"
     )
 
     def __post_init__(self) -> None:
