@@ -40,7 +40,7 @@ def test_adapting_and_converting(tiny, corpus_file, tmp_path):
         == 300
     )
     assert run("encode", "-t", tmp_path / "r", "--text", "<e>", "--allow-special").stdout == b"0\n"
-    assert {"code", "severity", "message"} == run_json("check", "less")["findings"][0].keys()
+    assert {"code", "severity", "message", "ids", "advice"} == run_json("check", "less")["findings"][0].keys()
 
 
 def test_encode_and_decode_pipe_exactly(tiny, tmp_path):

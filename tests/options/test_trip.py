@@ -68,7 +68,7 @@ VALUES = {
         "method": "other",
     },
     groups.ExtensionOptions: {"add": 20},
-    groups.PruningOptions: {"vocab_size": 300, "remove": ["the"], "remove_ids": [498, 499]},
+    groups.PruningOptions: {"vocab_size": 300, "remove": ["he"], "remove_ids": [498, 499]},
     looking.CheckOptions: {"model": "someone/model"},
     looking.ListingOptions: {"search": "^t", "search_by": "regex", "show": "longest", "kind": ["word"]}
     | {"script": ["Latin"], "shortest": 2, "longest": 4},

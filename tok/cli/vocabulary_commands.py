@@ -69,9 +69,9 @@ def check(
 
 
 def _histogram(distances: "Distances") -> str:
-    rows, scale = [], _LONGEST_BAR / log1p(sum(distances.counts))
+    rows, limit, scale = [], distances.threshold, _LONGEST_BAR / log1p(sum(distances.counts))
     for first, end in pairwise(range(0, len(distances.edges), _BINS_A_ROW)):
         low, high, count = distances.edges[first], distances.edges[end], sum(distances.counts[first:end])
-        mark = "" if low >= distances.threshold else "all" if high <= distances.threshold else "some"
+        mark = "" if low >= limit else "all" if high <= limit else f"below {limit:.3f}"
         rows.append((f"{low:.3f} to {high:.3f}", "#" * ceil(scale * log1p(count)), mark, count))
     return table(("distance", "log scale", "flagged", "tokens"), rows, text_columns=3)
