@@ -7,7 +7,8 @@ if TYPE_CHECKING:
     from tok.analysis.choice import Choice
     from tok.analysis.comparison import Comparison
     from tok.analysis.curve import Sweep
-    from tok.analysis.health import Health
+    from tok.analysis.health.findings import Health
+    from tok.analysis.listing import Vocabulary
     from tok.api.check import check
     from tok.api.choose import choose
     from tok.api.compare import compare
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from tok.api.sweep import sweep
     from tok.api.train import train
     from tok.api.verify import verify
+    from tok.api.vocab import vocab
     from tok.base.errors import TokError, TokWarning
     from tok.corpus.corpus import Corpus
     from tok.shards.inspection import Inspection
@@ -47,6 +49,7 @@ __all__ = [
     "Token",
     "Tokenizer",
     "Verification",
+    "Vocabulary",
     "check",
     "choose",
     "compare",
@@ -60,6 +63,7 @@ __all__ = [
     "sweep",
     "train",
     "verify",
+    "vocab",
 ]
 
 # Imported on first use, so that `import tok` and `tok --help` are instant. A verb lies in the module of its name.
@@ -68,7 +72,7 @@ _HOMES = {
     "Comparison": "analysis.comparison",
     "Corpus": "corpus.corpus",
     "Forecast": "shards.mixing.forecast",
-    "Health": "analysis.health",
+    "Health": "analysis.health.findings",
     "Inspection": "shards.inspection",
     "Manifest": "shards.manifest",
     "PaddedBatch": "tokenizer.tokenizer",
@@ -79,6 +83,7 @@ _HOMES = {
     "Token": "tokenizer.offsets.spans",
     "Tokenizer": "tokenizer.tokenizer",
     "Verification": "shards.verification",
+    "Vocabulary": "analysis.listing",
 }
 
 

@@ -69,6 +69,11 @@ def dev_plan(dev: Corpus | Location | None, corpus: SplitCorpus) -> Plan | None:
     return make_plan(own)
 
 
+def whole_corpus(corpus: CorpusLike, keywords: Mapping[str, Any]) -> SplitCorpus:
+    """For a verb that holds nothing out."""
+    return SplitCorpus(make_plan(as_corpus(corpus)), workers=WorkerOptions.among(keywords))
+
+
 def saved_corpus(name: str) -> store.SavedCorpus:
     return store.SavedCorpus([str(SAMPLES[name]())]) if name in SAMPLES else store.corpus(name)
 

@@ -30,15 +30,18 @@ class Failure(TokError):
 
 
 def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
-    """Expands the parameters `options`, `saving` and `corpus` into flags, shows progress, and prints the outcome."""
+    """Expands the parameters `options`, `saving` and `corpus` into flags, shows progress, and prints the outcome.
+
+    A corpus that may be None may be left out. One that is None by default is given as --corpus.
+    """
     own = inspect.signature(function).parameters
     groups = {"options": OF_VERB.get(function.__name__, ()), **_SHARED_GROUPS}
 
     def outcome(given: dict[str, Any]) -> str | bytes:
         if "corpus" in own:
             sources, reading = given["sources"] or (), ReadingOptions.from_words(given).changed()
-            if sources or reading or own["corpus"].default is not None:
-                given["corpus"] = tok.Corpus(*sources, **reading)
+            is_left_out = not (sources or reading) and own["corpus"].annotation == "tok.Corpus | None"
+            given["corpus"] = None if is_left_out else tok.Corpus(*sources, **reading)
         given["saving"] = SavingOptions.from_words(given)
         given["options"] = {name: value for g in groups["options"] for name, value in vars(g.from_words(given)).items()}
         if given.get("threads"):  # the tokenizers library has a pool of its own, and this process is the job
@@ -66,7 +69,7 @@ def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
 
     parameters = [each.replace(kind=each.KEYWORD_ONLY) for name, each in own.items() if name not in groups]
     if "corpus" in own:
-        parameters.append(flags.SOURCES)
+        parameters.append(flags.SOURCES_AS_FLAG if own["corpus"].default is None else flags.SOURCES)
     for group in (group for name in groups if name in own for group in groups[name]):
         parameters += [flags.parameter(option, group.heading) for option in group.declared()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

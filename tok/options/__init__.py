@@ -1,6 +1,6 @@
 """Options, declared once for Python, the command line, the app and the stored records."""
 
-from tok.options import groups
+from tok.options import groups, looking
 from tok.options.declaration import OptionGroup
 
 _RUN = groups.SplitOptions, groups.WorkerOptions
@@ -14,6 +14,8 @@ OF_VERB: dict[str, tuple[type[OptionGroup], ...]] = {
     "sweep": (groups.SweepOptions, *_RUN),
     "choose": (groups.ChoiceOptions, *_RUN),
     "export": (groups.ShardOptions, groups.MixOptions, groups.ChatShardOptions, *_RUN),
+    "check": (looking.CheckOptions, groups.WorkerOptions),
+    "vocab": (looking.ListingOptions, groups.WorkerOptions),
     "inspect": (groups.InspectionOptions,),
     "convert": (groups.ConversionOptions, groups.RankFileOptions),
     "prepare": (groups.PreparationOptions,),

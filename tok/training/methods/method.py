@@ -56,10 +56,15 @@ class Method(ABC):
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
         """From `start` to a vocabulary of `size` entries, or as near as the corpus's training side allows."""
 
-    def _learned(self, family: JsonFamily, size: int, counted: "Counted", also_dropped: int = 0) -> Learned:
+    def _learned(
+        self, start: Tokenizer, family: JsonFamily, size: int, counted: "Counted", also_dropped: int = 0
+    ) -> Learned:
+        from tok.training.leaks import leak_warnings  # it loads Numba
+
         least, most_memory = max(1, self.options.min_frequency), self.options.max_memory
         dropped = counted.dropped_pieces + also_dropped
         learned = Learned(family, counted.census, counted.skipped, counted.totals, dropped_pieces=dropped)
+        learned.warnings += leak_warnings(family, start.vocab_size, counted)
         if family.vocab_size < size:
             learned.warnings.append(
                 f"The corpus ran out of pairs that occur at least {least} times, so the vocabulary "

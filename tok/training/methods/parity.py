@@ -35,7 +35,7 @@ class ParityBpe(Method):
         fair = merges.with_fair_merges(family, groups, dev, wanted, least, cap, threads)
         plain = merges.with_more_merges(family, counted, fair.vocab_size - family.vocab_size, least, cap, threads)
 
-        learned = self._learned(fair, size, counted)
+        learned = self._learned(start, fair, size, counted)
         learned.warnings += _doubts(texts, groups)
         if learned.is_countable:
             learned.tokens = merges.count_tokens(fair, counted, threads)

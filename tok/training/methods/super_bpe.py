@@ -53,7 +53,7 @@ class SuperBpe(Method):
         del words
         opened = rewriting.with_pattern(plain, patterns.of_phrases(pattern))
         larger, tokens = with_phrase_merges(opened, phrases, size - plain.vocab_size, least, cap, threads)
-        learned = self._learned(larger, size, phrases, dropped_words)
+        learned = self._learned(start, larger, size, phrases, dropped_words)
         learned.record["first_stage"] = {"vocab_size": plain.vocab_size, "pattern": pattern}
         if learned.is_countable and tokens is not None:
             learned.tokens = {"train": {"": tokens}, **count_tokens(larger, phrases, threads, ["val"])}
