@@ -41,6 +41,6 @@ def prune(
     if options.vocab_size is not None:
         raise OptionError("vocab_size", "needs a corpus, which tells what tokens are needed least.")
     smaller = rewriting.without(family := old.as_json("be pruned"), named)
-    record = after_cutting(old.training, old.name)
+    record = after_cutting(old.training, old.name, 0)  # renumbered, so no cut of it is a first stage
     record |= {"kind": "pruned", "source_vocab_size": old.vocab_size, "settings": options.record()}
     return Tokenizer(smaller, old.config, f"{old.name}-pruned", record, {ID_MAP_FILE: id_map(family, smaller)})
