@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import browser, layouts, methods, mixing, paths, scaling, sharing, speed
+from benchmarks import browser, counting, layouts, methods, mixing, paths, scaling, sharing, speed
 from benchmarks.timing import process
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
@@ -21,6 +21,7 @@ SECTIONS = {
         paths.other_tokenizers,
         paths.ten_tokenizers,
         speed.starting,
+        counting.counting,
         browser.app,
         scaling.tenfold,
         mixing.mixing,

@@ -9,10 +9,14 @@ if TYPE_CHECKING:
     from tok.analysis.curve import Sweep
     from tok.analysis.health.findings import Health
     from tok.analysis.listing import Vocabulary
+    from tok.analysis.token_count import Count
+    from tok.analysis.tokenizer_diff import Diff
     from tok.api.check import check
     from tok.api.choose import choose
     from tok.api.compare import compare
     from tok.api.convert import convert
+    from tok.api.count import count
+    from tok.api.diff import diff
     from tok.api.export import export
     from tok.api.extend import extend
     from tok.api.inspect import inspect
@@ -37,6 +41,8 @@ __all__ = [
     "Choice",
     "Comparison",
     "Corpus",
+    "Count",
+    "Diff",
     "Forecast",
     "Health",
     "Inspection",
@@ -54,6 +60,8 @@ __all__ = [
     "choose",
     "compare",
     "convert",
+    "count",
+    "diff",
     "export",
     "extend",
     "inspect",
@@ -71,6 +79,8 @@ _HOMES = {
     "Choice": "analysis.choice",
     "Comparison": "analysis.comparison",
     "Corpus": "corpus.corpus",
+    "Count": "analysis.token_count",
+    "Diff": "analysis.tokenizer_diff",
     "Forecast": "shards.mixing.forecast",
     "Health": "analysis.health.findings",
     "Inspection": "shards.inspection",

@@ -76,7 +76,9 @@ VALUES = {
     looking.CheckOptions: {"model": "someone/model"},
     looking.ListingOptions: {"search": "^t", "search_by": "regex", "show": "longest", "kind": ["word"]}
     | {"script": ["Latin"], "shortest": 2, "longest": 4},
-    groups.ComparisonOptions: MEASURING | {"parallel": "pol_Latn"},
+    groups.ComparisonOptions: MEASURING | {"parallel": "pol_Latn", "seq_len": 64},
+    groups.CountOptions: {"by": "group", "limit": 9, "seq_len": 64, "no_gitignore": True, "allow_special": True},
+    groups.DiffOptions: {"pieces": 3},
     groups.SweepOptions: MEASURING
     | {"model_params": 10**6, "width": 64, "sizes": [300, 400], "step": 100, "with_train": True},
     groups.ChoiceOptions: {"model_params": 10**6, "width": 64},

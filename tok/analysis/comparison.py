@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from tok.analysis.lengths import Fit, Lengths
 from tok.analysis.metrics import Interval
 from tok.base.encoding_path import EncodingPath
 from tok.corpus.documents import Skipped
@@ -74,6 +75,8 @@ class Figures:
     may_have_seen_text: bool = False
     tokens_for_rare_share: int = 0
     encoding_path: EncodingPath | None = None
+    lengths: Lengths | None = None  # of documents. A result may have been stored without them
+    fit: Fit | None = None
 
     @property
     def fair_bytes_per_token(self) -> float:

@@ -109,6 +109,7 @@ class _Measuring:
 def _measure(side: _Side, encoder: Encoder, vocab_size: int) -> Measurement:
     encoded, measurement = encoder.encode(side.documents), Measurement(vocab_size, sample=side.rows.copy())
     measurement.sample["tokens"] = encoded.lengths
+    measurement.lengths.update(encoded.lengths.tolist())
     bounds = np.concatenate([[0], np.cumsum(encoded.lengths)])
     for name, members in side.members.items():
         counts = np.zeros(vocab_size, np.int64)

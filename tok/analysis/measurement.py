@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
+from tok.analysis.lengths import Tally
 from tok.analysis.metrics import ratio
 from tok.base import limits
 from tok.base.errors import TokError
@@ -16,7 +17,7 @@ from tok.base.files import check_version
 from tok.corpus.documents import Place, Skipped
 from tok.corpus.split.census import Census
 
-VERSION = 2
+VERSION = 3
 SAMPLED_DOCUMENTS = 10_000
 _WIDE_COLUMNS = ("position", "line", "bytes", "tokens")
 SAMPLE_ROW = np.dtype([("key", "u4"), ("group", "i4"), ("part", "i4"), *((name, "i8") for name in _WIDE_COLUMNS)])
@@ -75,6 +76,7 @@ class Measurement:
     skipped: Skipped = field(default_factory=Skipped)
     census: Census = field(default_factory=Census)  # of the whole corpus
     side: str = "all"
+    lengths: Tally = field(default_factory=Tally)
 
     @property
     def weights(self) -> dict[str, float] | None:
@@ -124,6 +126,7 @@ class Measurement:
         self.first_normalised = self.first_normalised or other.first_normalised
         self.skipped.update(other.skipped)
         self.census.update(other.census)
+        self.lengths.update(other.lengths)
         return self
 
     def to_bytes(self) -> bytes:
@@ -138,6 +141,7 @@ class Measurement:
             "skipped": self.skipped,
             "census": [self.census.group_bytes, self.census.held_out_bytes, list(self.census.marks.items())],
             "side": self.side,
+            "lengths": sorted(self.lengths.items()),
         }
         file, groups = io.BytesIO(), self.groups.values()
         np.savez(
@@ -163,4 +167,5 @@ class Measurement:
         skipped = Skipped(**header["skipped"])
         census = Census(*map(dict, header.get("census", ())))  # version 1 has neither census nor side
         changes = lost, normalised, first_lost, first_normalised
-        return cls(header["vocab_size"], groups, stored["sample"], *changes, skipped, census, header.get("side", "all"))
+        side, lengths = header.get("side", "all"), Tally(dict(header.get("lengths", ())))  # version 3 has lengths
+        return cls(header["vocab_size"], groups, stored["sample"], *changes, skipped, census, side, lengths)

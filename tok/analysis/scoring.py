@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from tok.analysis import metrics
 from tok.analysis.comparison import DifferingDocument, Figures, GroupFigures, TextChange
+from tok.analysis.lengths import Fit, Lengths
 from tok.analysis.measurement import Counts, Group, Measurement
 from tok.analysis.metrics import ratio
 from tok.analysis.token_table import ordinary_tokens
@@ -20,7 +21,7 @@ _DIFFERING_SHOWN = 5
 _LEAST_BYTES_TO_DIFFER = 200  # the ratio of a short document's counts is mostly noise
 
 
-def figures(tokenizer: Tokenizer, measured: Measurement, token_budget: int) -> Figures:
+def figures(tokenizer: Tokenizer, measured: Measurement, token_budget: int, seq_len: int | None = None) -> Figures:
     groups = {name: _group_figures(measured.groups[name]) for name in sorted(measured.groups)}
     counts = measured.histogram()
     documents, size, tokens = measured.total("documents"), measured.total("bytes"), int(counts.sum())
@@ -58,6 +59,8 @@ def figures(tokenizer: Tokenizer, measured: Measurement, token_budget: int) -> F
         tokens_for_rare_share=metrics.tokens_for_rare_share(tokenizer.vocab_size, token_budget),
         weighted_bytes_per_token=measured.weighted_bytes_per_token(measured.group_tokens),
         encoding_path=tokenizer.family.encoding_path,
+        lengths=Lengths.of(measured.lengths),
+        fit=Fit.of(measured.lengths, seq_len) if seq_len else None,
     )
 
 

@@ -1,5 +1,4 @@
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from tok.analysis import scoring
 from tok.analysis.comparison import Comparison
 from tok.analysis.evaluator import TOKENIZERS_A_PASS, Evaluator
 from tok.analysis.measurement import Measurement
-from tok.api.load import TokenizerLike, load, with_size_spelled_out
+from tok.api.load import TokenizerLike, distinct_name, load, one_or_more, with_size_spelled_out
 from tok.api.names import CorpusLike, split_corpus
 from tok.base import progress
 from tok.base.arguments import checked
@@ -31,6 +30,7 @@ def compare(
     on: str = ComparisonOptions.on,
     baseline: TokenizerLike | None = None,
     parallel: str | None = None,
+    seq_len: int | str | None = None,
     token_budget: int | str = ComparisonOptions.token_budget,
     allow_special: bool = False,
     chat: bool = False,
@@ -44,17 +44,14 @@ def compare(
     """Measure each tokenizer on the corpus. The baseline is the first, unless another of them is named."""
     keywords = locals()
     options, seed = ComparisonOptions.among(keywords), SplitOptions.among(keywords).seed_or_usual
-    given = [tokenizers] if isinstance(tokenizers, str | os.PathLike | Tokenizer) else list(tokenizers)
-    if not given:
-        raise TokError("Name at least one tokenizer to compare.")
     chatting = ChatOptions.among(keywords)
-    entrants = _entrants(given, chatting)
+    entrants = _entrants(one_or_more(tokenizers), chatting)
     base, text = _baseline_index(baseline, entrants), split_corpus(corpus, keywords, [e.record for e in entrants])
     evaluator = Evaluator(text, parallel is not None, allow_special)
     results, samples, vocabularies, warnings = [], [], [], []
     for tokenizer, measured in _measured(evaluator, entrants, on):
         progress.report("Working out the figures")
-        result = scoring.figures(tokenizer, measured, options.token_budget)
+        result = scoring.figures(tokenizer, measured, options.token_budget, options.seq_len)
         result.trained_on_corpus, flattery = evaluator.familiarity(tokenizer, measured)
         result.encoding_path = CHAT_PATH if chat else result.encoding_path
         result.may_have_seen_text = bool(flattery)
@@ -108,11 +105,10 @@ class _Entrant:
 
 
 def _entrants(given: Sequence[TokenizerLike], chatting: ChatOptions) -> list[_Entrant]:
-    entrants, names = [], Counter[str]()
+    entrants: list[_Entrant] = []
     for index, each in enumerate(given):
         loaded = with_template(load(each), chatting)
-        names[loaded.name] += 1
-        name = loaded.name if names[loaded.name] == 1 else f"{loaded.name} ({names[loaded.name]})"
+        name = distinct_name(loaded.name, [entrant.name for entrant in entrants])
         opened = loaded if index < TOKENIZERS_A_PASS else None
         entrants.append(_Entrant(each, name, loaded.vocab_size, loaded.training, opened, chatting))
     return entrants

@@ -2,14 +2,16 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
+from copy import copy
 from difflib import get_close_matches
 from pathlib import Path
 
 from tok.base.arguments import checked
 from tok.base.errors import TokError
 from tok.base.paths import exists, permitted
+from tok.base.spelling import printable
 from tok.base.units import quantity
 from tok.corpus.corpus import Location
 from tok.options.groups import RankFileOptions
@@ -22,6 +24,7 @@ from tok.workspace import store
 
 TokenizerLike = Tokenizer | Location
 
+_LABELLED = re.compile(r"([^=/\\]+)=(.+)")
 _CUT = re.compile(r"(.+)@(-?\d[\w.]*)")
 
 
@@ -36,7 +39,8 @@ def load(
     """Open a reserved name, a file, folder or zip, a name in the workspace, or OWNER/NAME on the Hub, in that order.
 
     On the Hub, OWNER/NAME/SUBFOLDER:REVISION names a subfolder and a revision; either may be left out.
-    `TOKENIZER@N` cuts a BPE to N entries. `preset`, `pattern` and `special` say what a rank file does not.
+    `TOKENIZER@N` cuts a BPE to N entries, and `NAME=TOKENIZER` names it in results.
+    `preset`, `pattern` and `special` say what a rank file does not.
     """
     hints = RankFileOptions.among(locals())
     if isinstance(tokenizer, Tokenizer):
@@ -50,7 +54,12 @@ def load(
         return (load_zip if is_zip(path := permitted(name)) else load_path)(path, name, hints)
     if store.has("tokenizers", name):
         return load_path(store.folder("tokenizers", name), name, hints)
-    if cut := _CUT.fullmatch(name):
+    cut = _CUT.fullmatch(name)
+    if (labelled := _LABELLED.fullmatch(name)) and not (cut and exists(cut[1])):
+        named = copy(load(labelled[2], **vars(hints)))
+        named.name = printable(labelled[1])
+        return named
+    if cut:
         return load(cut[1], **vars(hints)).at_size(quantity(cut[2]))
     if hub.HUB_ID.fullmatch(name) and not _is_mistyped_path(name):
         return hub.load_hub(name, hints)
@@ -58,6 +67,18 @@ def load(
     if close := get_close_matches(name, [*reserved.NAMES, *store.names("tokenizers")], 1):
         advice = f"Did you mean {close[0]}?"
     raise TokError(f"There is no tokenizer {name!r}. {advice}")
+
+
+def one_or_more(tokenizers: TokenizerLike | Iterable[TokenizerLike]) -> list[TokenizerLike]:
+    given = [tokenizers] if isinstance(tokenizers, str | os.PathLike | Tokenizer) else list(tokenizers)
+    if not given:
+        raise TokError("Name at least one tokenizer.")
+    return given
+
+
+def distinct_name(name: str, taken: Collection[str]) -> str:
+    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
+    return next(each for each in (name, *numbered) if each not in taken)
 
 
 def with_size_spelled_out(name: str) -> str:

@@ -8,6 +8,7 @@ from tok.charts.palette import Palette
 from tok.charts.style import SCALE, figure, line, plain, series
 
 EXPLAINED = {"Premium": "premium", "Vocabulary overlap": "overlap", "By group": "bytes_per_token"}  # in DEFINITIONS
+_HATCHES = ("", "/", ".", "x", "-")
 _ROWS = {"type": "category", "autorange": "reversed"}
 
 
@@ -20,6 +21,8 @@ def figures(comparison: Comparison, palette: Palette) -> dict[str, go.Figure]:
         charts["By group"] = by_group(comparison)
     charts["Token lengths"] = token_lengths(comparison, palette)
     charts["Rank and frequency"] = rank_frequency(comparison, palette)
+    if first.lengths:
+        charts["Document lengths"] = document_lengths(comparison, palette)
     if len(comparison.results) > 1:
         charts["Vocabulary overlap"] = overlap(comparison)
     return charts
@@ -96,6 +99,21 @@ def token_lengths(comparison: Comparison, palette: Palette) -> go.Figure:
     ]
     lengths = "bytes (the last point holds all longer tokens)"
     return figure(traces, lengths, "share of tokens", yaxis_tickformat=".0%", showlegend=True)
+
+
+def document_lengths(comparison: Comparison, palette: Palette) -> go.Figure:
+    bins = {r.tokenizer: {b.most: b.documents for b in r.lengths.histogram} for r in comparison.results if r.lengths}
+    ends = sorted(set().union(*bins.values()))
+    traces = [
+        go.Bar(
+            x=[f"≤ {end:,}" for end in ends],
+            y=[own.get(end, 0) for end in ends],
+            name=plain(name),
+            marker={"color": palette.colour(name), "pattern_shape": _HATCHES[palette.slot(name) % len(_HATCHES)]},
+        )
+        for name, own in bins.items()
+    ]
+    return figure(traces, "tokens (each bar starts where the last ends)", "documents", showlegend=True)
 
 
 def rank_frequency(comparison: Comparison, palette: Palette) -> go.Figure:

@@ -4,6 +4,7 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from tok.analysis.comparison import Comparison, Figures
+from tok.analysis.lengths import length_rows
 from tok.analysis.metrics import DEFINITIONS
 from tok.base.units import short
 from tok.charts.palette import Palette
@@ -67,9 +68,19 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
 
 
 def figures_html(comparison: Comparison, palette: Palette) -> str:
+    return _html(comparison, palette, figure_rows(comparison))
+
+
+def lengths_html(comparison: Comparison, palette: Palette) -> str:
+    columns = (length_rows(each.lengths, each.fit) for each in comparison.results if each.lengths)
+    rows = [(row[0][0], row[0][1], [value for _, _, value in row]) for row in zip(*columns, strict=True)]
+    return _html(comparison, palette, rows)
+
+
+def _html(comparison: Comparison, palette: Palette, figures: list[tuple[str, str, list[str]]]) -> str:
     heads = (_column_head(result, palette) for result in comparison.results)
     rows = [["<th></th>", *heads, '<th class="definition">Definition</th>']]
-    for name, definition, values in figure_rows(comparison):
+    for name, definition, values in figures:
         cells = (f"<td>{value}</td>" for value in values)
         rows.append([f"<th>{name}</th>", *cells, f'<td class="definition">{escape(definition)}</td>'])
     body = "".join(f"<tr>{''.join(row)}</tr>" for row in rows)

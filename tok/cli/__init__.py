@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import tok
+from tok.cli import everyday_commands as everyday
 from tok.cli import launch
 from tok.cli import measuring_commands as measuring
 from tok.cli import shard_commands as shards
@@ -22,8 +23,8 @@ _COMMANDS: dict[str, list[Any]] = {
     "Start here": [launch.app],
     "Make a tokenizer": [making.train, making.extend, making.prune, making.convert],
     "Choose one": [making.choose, measuring.compare, measuring.sweep],
-    "Try it on a text": [text.encode, text.decode],
-    "Look into one": [vocabulary.vocab, vocabulary.check],
+    "Try it on a text": [everyday.count, text.encode, text.decode],
+    "Look into one": [vocabulary.vocab, vocabulary.check, everyday.diff],
     "Write shards for a trainer": [shards.export, shards.verify, shards.inspect, shards.prepare],
 }
 for heading, functions in _COMMANDS.items():

@@ -1,11 +1,13 @@
 """Commands that measure."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from typer import Option
 
 import tok
 from tok.base import encoding_path
+from tok.base.units import counted
 from tok.cli.flags import Force, Json, Keywords, Report, TokenizerOption, only
 from tok.cli.output import as_json, paragraphs, table
 
@@ -33,7 +35,19 @@ def compare(
     if report is not None:
         write_report(result, path)
     paths = encoding_path.describe((each.tokenizer, each.encoding_path) for each in result.results)
-    return as_json(result) if json else paragraphs(_overall(result), _by_group(result), paths, result.verdict)
+    if json:
+        return as_json(result)
+    lengths = lengths_table(result.results) if options["seq_len"] else None
+    return paragraphs(_overall(result), _by_group(result), lengths, paths, result.verdict)
+
+
+def lengths_table(results: Sequence[Any]) -> str:
+    """For the results of a count or a comparison."""
+    from tok.analysis.lengths import length_rows
+
+    columns = (length_rows(each.lengths, each.fit) for each in results)
+    rows = [(row[0][0].lower(), *(value for _, _, value in row)) for row in zip(*columns, strict=True)]
+    return table((counted(results[0].documents, "document"), *(each.tokenizer for each in results)), rows)
 
 
 def _overall(comparison: "tok.Comparison") -> str:

@@ -1,14 +1,18 @@
 """Commands between one text and its ids."""
 
+import os
 import sys
+from itertools import cycle
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, style
 
 import tok
 from tok.base.errors import TokError
 from tok.cli.flags import Json, TokenizerOption, only
 from tok.cli.output import as_json
+
+_BACKGROUNDS = (153, 223, 157, 218, 189)  # pale ones of a terminal's 256, under black
 
 
 def encode(
@@ -18,12 +22,13 @@ def encode(
     bos: Annotated[bool, Option("--bos", help="Put the BOS token before the text.")] = False,
     eos: Annotated[bool, Option("--eos", help="Put the EOS token after the text.")] = False,
     allow_special: Annotated[bool, Option("--allow-special", help="Read specials in the text as special.")] = False,
+    tokens: Annotated[bool, Option("--tokens", help="Show each token's text beside its id.")] = False,
     json: Annotated[bool, Option("--json", help="Print each token with its byte and character spans.")] = False,
 ) -> str | bytes:
     """Print the ids of a file, a string or standard input.
 
     \b
-      tok encode -t gpt2 --text "Hello, world"
+      tok encode -t gpt2 --text "Hello, world" --tokens
       tok encode -t mine story.txt | tok decode -t mine
     """
     from tok.api.texts import read_exactly
@@ -34,7 +39,21 @@ def encode(
     text = read_exactly(file) if text is None else text
     if json:
         return as_json({"tokens": loaded.offsets(text, bos=bos, eos=eos, allow_special=allow_special)})
-    return " ".join(map(str, loaded.encode(text, bos=bos, eos=eos, allow_special=allow_special)))
+    ids = loaded.encode(text, bos=bos, eos=eos, allow_special=allow_special)
+    return _beside_their_texts(loaded, ids) if tokens else " ".join(map(str, ids))
+
+
+def _beside_their_texts(tokenizer: "tok.Tokenizer", ids: list[int]) -> str:
+    """A line a token for a pipe. A terminal gets them in colours, running on as the text does."""
+    from tok.analysis.token_spelling import shown
+
+    texts = {token_id: shown(tokenizer.family, token_id) for token_id in set(ids)}
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
+        return "\n".join(f"{token_id}\t{texts[token_id]}" for token_id in ids)
+    return "".join(
+        style(texts[i], fg=16, bg=colour) + style(str(i), dim=True) + ("\n" if texts[i].endswith("↵") else " ")
+        for i, colour in zip(ids, cycle(_BACKGROUNDS))
+    )
 
 
 def decode(

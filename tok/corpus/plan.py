@@ -81,9 +81,11 @@ class Plan:
         return TokError(f"The corpus is empty: {', '.join(self.corpus.description)} holds no text.{detail}")
 
 
-def make_plan(corpus: Corpus, *, seed: int = USUAL_SEED, parallel: str | None = None, chat: bool = False) -> Plan:
+def make_plan(
+    corpus: Corpus, *, seed: int = USUAL_SEED, parallel: str | None = None, chat: bool = False, gitignore: bool = False
+) -> Plan:
     options, skipped = ChatReading(**vars(corpus.options)) if chat else corpus.options, Skipped()
-    files = list_files(corpus.locations, options, skipped)
+    files = list_files(corpus.locations, options, skipped, gitignore=gitignore)
     if parallel is not None:
         parts = parts_by_group(files, parallel, options, skipped)
     elif options.dataset:

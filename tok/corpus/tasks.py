@@ -42,6 +42,7 @@ class SplitCorpus:
     plan: Plan
     split: Split = NO_SPLIT
     workers: WorkerOptions = field(default_factory=WorkerOptions)
+    compiled: bool = True  # whether readers may load their kernels
 
     @property
     def threads(self) -> int:
@@ -57,13 +58,13 @@ class SplitCorpus:
             permit_remote(self.workers.cluster)
             if self.plan.is_stream:
                 raise TokError("--cluster needs files that every worker can open, not a stream.")
-            results = self.map(partial(_run_part, task, self.split, map, lambda _: None), parts)
+            results = self.map(partial(_run_part, task, self.split, self.compiled, map, lambda _: None), parts)
         elif len(parts) == 1:  # read here, since a Python iterable may belong to this thread
             share = partial(ordered_map, threads=self.threads)
-            results = (_run_part(task, self.split, share, meter.read, part) for part in parts)
+            results = (_run_part(task, self.split, self.compiled, share, meter.read, part) for part in parts)
         else:
             crew = Crew(self.threads, most_parts)
-            results = crew.map(partial(_run_part, task, self.split, crew.share, meter.read), parts)
+            results = crew.map(partial(_run_part, task, self.split, self.compiled, crew.share, meter.read), parts)
         with closing(results):
             for result, part in zip(results, parts, strict=True):
                 meter.finish(part.size)
@@ -105,9 +106,14 @@ class _Meter:
 
 
 def _run_part(
-    task: Task[Any, Result], split: Split, share: Callable[..., Iterator[Any]], on_read: OnRead, part: Part
+    task: Task[Any, Result],
+    split: Split,
+    compiled: bool,
+    share: Callable[..., Iterator[Any]],
+    on_read: OnRead,
+    part: Part,
 ) -> Result:
     def work(batch: Batch) -> Any:
         return task.work(batch._replace(cuts=split.cuts(batch.documents)))
 
-    return task.combine(part, share(work, part.batches(task.batch_bytes, on_read, compiled=True)))
+    return task.combine(part, share(work, part.batches(task.batch_bytes, on_read, compiled=compiled)))

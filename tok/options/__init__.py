@@ -13,6 +13,8 @@ OF_VERB: dict[str, tuple[type[OptionGroup], ...]] = {
     "compare": (groups.ComparisonOptions, groups.ChatOptions, *_RUN),
     "sweep": (groups.SweepOptions, *_RUN),
     "choose": (groups.ChoiceOptions, *_RUN),
+    "count": (groups.CountOptions, groups.ChatOptions, groups.WorkerOptions),
+    "diff": (groups.DiffOptions, groups.WorkerOptions),
     "export": (groups.ShardOptions, groups.MixOptions, groups.ChatShardOptions, *_RUN),
     "check": (looking.CheckOptions, groups.WorkerOptions),
     "vocab": (looking.ListingOptions, groups.WorkerOptions),

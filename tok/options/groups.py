@@ -22,6 +22,10 @@ def _allow_special() -> Any:
     return option(False, "Read special-token strings in text as special.", label="Match special tokens")
 
 
+def _seq_len() -> Any:
+    return _count("Show what this length would cut, and lose to padding.", label="Sequence length")
+
+
 def _mix(help: str) -> Any:
     return option(None, f"{help} A group that is not named is left out.", label="Shares", metavar="GROUP=NUMBER")
 
@@ -250,11 +254,26 @@ class ComparisonOptions(MeasuringOptions):
     parallel: str | None = option(
         None, "Parallel text, and its reference group.", label="Parallel text, against", metavar="GROUP"
     )
+    seq_len: int | None = _seq_len()
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.parallel is not None and self.on != "all":
             raise OptionError("parallel", "compares the same lines in every group, so it measures on all of the text.")
+
+
+@dataclass(frozen=True)
+class CountOptions(OptionGroup):
+    by: str = option("file", "What the table's rows are.", choices=("file", "group"))
+    limit: int | None = _count("Exit with 1 if there are more tokens in all, such as 128k.", least=0)
+    seq_len: int | None = _seq_len()
+    no_gitignore: bool = option(False, "Count what .gitignore lists too.")
+    allow_special: bool = _allow_special()
+
+
+@dataclass(frozen=True)
+class DiffOptions(OptionGroup):
+    pieces: int = option(20, "How many of a corpus's pieces to list.", least=1)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from tok.base.errors import TokError, listed
 from tok.base.files import digest, to_record
 from tok.base.ownership import MANIFEST_FILE
 from tok.base.paths import permitted
-from tok.corpus.plan import make_plan
+from tok.corpus.plan import Plan, make_plan
 from tok.shards.manifest import Manifest, read_manifest
 from tok.studio import library
 from tok.tokenizer.tokenizer import Tokenizer
@@ -56,12 +56,16 @@ def unchanged(ref: str, sha256: str) -> Tokenizer:
     return tokenizer
 
 
-def measured_text(result: Comparison, corpus: str, part: int, position: int) -> str:
-    """Of one of a comparison's `differing` documents."""
+def measured_plan(result: Comparison, corpus: str) -> Plan:
     plan = make_plan(library.corpus_as_read(corpus, result.corpus), seed=result.seed, parallel=result.parallel)
     # Uploads never change, though their paths, and so their fingerprint, do with the name.
     if not library.is_uploaded(corpus) and (not plan.fingerprint or plan.fingerprint != result.corpus["fingerprint"]):
         raise TokError("The corpus has changed since it was measured. Compare again.")
-    document = plan.document(part, position)
+    return plan
+
+
+def measured_text(result: Comparison, corpus: str, part: int, position: int) -> str:
+    """Of one of a comparison's `differing` documents."""
+    document = measured_plan(result, corpus).document(part, position)
     cut = result.split.held_out_from(document) if result.split else len(document.data)
     return (document.data[cut:] if result.on == "val" else document.data[:cut]).decode()

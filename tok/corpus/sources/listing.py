@@ -7,7 +7,7 @@ import stat
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -18,6 +18,7 @@ from tok.base.paths import data_root, permit_remote, permitted
 from tok.base.spelling import printable, shown, unspelled
 from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.documents import Place, Skip, Skipped, note
+from tok.corpus.sources.gitignore import GitIgnore
 from tok.corpus.sources.streams import changed_file_error
 from tok.options.groups import ReadingOptions
 
@@ -67,11 +68,13 @@ def is_web(location: str) -> bool:
     return location.startswith(("http://", "https://"))
 
 
-def list_files(locations: list[str], options: ReadingOptions, skipped: Skipped) -> list[File]:
+def list_files(
+    locations: list[str], options: ReadingOptions, skipped: Skipped, *, gitignore: bool = False
+) -> list[File]:
     files: dict[str, File] = {}
     with explain_os_errors():
         for location in locations:
-            lister = _web if is_web(location) else _remote if is_url(location) else _local
+            lister = _web if is_web(location) else _remote if is_url(location) else partial(_local, gitignore=gitignore)
             for found in lister(location, options):
                 if isinstance(found, Skip):
                     skipped.add(found)
@@ -113,7 +116,7 @@ def _found(path: str, below: Below, size: int | None, stamp: str | None) -> File
     return File(path, size, stamp, group_of(below), was_named=False, is_loose=len(below) == 1)
 
 
-def _local(location: str, options: ReadingOptions) -> Iterator[File | Skip]:
+def _local(location: str, options: ReadingOptions, gitignore: bool) -> Iterator[File | Skip]:
     if location == STANDARD_INPUT:
         yield File(STANDARD_INPUT, None, None, "stdin")
         return
@@ -121,7 +124,7 @@ def _local(location: str, options: ReadingOptions) -> Iterator[File | Skip]:
     if not os.path.lexists(path):
         path = permitted(unspelled(location))
     if path.is_dir():
-        yield from _walk(_entries(str(path), ()), options, {path.resolve()})
+        yield from _walk(_entries(str(path), ()), options, {path.resolve()}, GitIgnore(path) if gitignore else None)
     elif path.exists():
         status, group = path.stat(), group_of((path.name,))
         size, stamp = (status.st_size, str(status.st_mtime_ns)) if stat.S_ISREG(status.st_mode) else (None, None)
@@ -129,7 +132,8 @@ def _local(location: str, options: ReadingOptions) -> Iterator[File | Skip]:
     elif matches := _matches(path, top := next(parent for parent in path.parents if parent.is_dir())):
         if "**" in location:  # the glob has already descended
             matches = [match for match in matches if not match.is_dir()]
-        yield from _walk(((str(match), match.relative_to(top).parts) for match in matches), options, set())
+        entries = ((str(match), match.relative_to(top).parts) for match in matches)
+        yield from _walk(entries, options, set(), GitIgnore(top) if gitignore else None)
     else:
         raise TokError(f"No file, folder or saved corpus matches {location!r}. Check the path, or try `sample`.")
 
@@ -144,7 +148,9 @@ def _entries(folder: str, below: Below) -> list[tuple[str, Below]]:
         return sorted((entry.path, (*below, entry.name)) for entry in entries)
 
 
-def _walk(entries: Iterable[tuple[str, Below]], options: ReadingOptions, ancestors: set[Path]) -> Iterator[File | Skip]:
+def _walk(
+    entries: Iterable[tuple[str, Below]], options: ReadingOptions, ancestors: set[Path], git: GitIgnore | None
+) -> Iterator[File | Skip]:
     written, is_confined = cache(lambda folder: names_written_in(Path(folder))), data_root()
     for path, below in entries:
         if is_confined:
@@ -153,10 +159,12 @@ def _walk(entries: Iterable[tuple[str, Below]], options: ReadingOptions, ancesto
         is_folder = status and stat.S_ISDIR(status.st_mode)
         if reason := reason_to_skip(below, replace(options, include=()) if is_folder else options):
             yield Skip(reason, Place(printable(path)))
+        elif git and git.ignores(below, bool(is_folder)):
+            yield Skip("file or folder in .gitignore", Place(printable(path)))
         elif below[-1] in written(path.removesuffix(below[-1])):  # a result may be saved inside its corpus
             yield Skip("file of an export or a tokenizer", Place(printable(path)))
         elif is_folder and (real := Path(path).resolve()) not in ancestors:
-            yield from _walk(_entries(path, below), options, {*ancestors, real})
+            yield from _walk(_entries(path, below), options, {*ancestors, real}, git)
         elif status and stat.S_ISREG(status.st_mode):
             yield _found(path, below, status.st_size, str(status.st_mtime_ns))
         else:

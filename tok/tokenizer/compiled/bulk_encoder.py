@@ -28,10 +28,10 @@ class Encoded(NamedTuple):
 class BulkEncoder:
     """Uses Tok's compiled scanners and merges where they give the same ids, and otherwise the family's own library."""
 
-    def __init__(self, family: Family, allow_special: bool = False) -> None:
+    def __init__(self, family: Family, allow_special: bool = False, *, compiled: bool = True) -> None:
         self._family, self._allow_special = family, allow_special
         self._compiled = None
-        if not isinstance(family.outline, str):
+        if compiled and not isinstance(family.outline, str):
             from tok.tokenizer.compiled.text_encoder import TextEncoder
 
             self._compiled = TextEncoder(family, family.outline, allow_special)

@@ -30,6 +30,7 @@ class Family(ABC):
     is_byte_level = False
     specials_are_bytes = False  # each shares its id with one
     why_no_json: str | None = None  # a sentence, for a family that no tokenizer.json of format 1.0 equals
+    states_wrapping = False  # its file can say which ids other libraries put around a text
     decodes_by_joining = False  # its tokens' surfaces, and nothing more
 
     @cached_property

@@ -21,6 +21,7 @@ from tok.tokenizer.hf.pretokenizer import Splitter
 
 class JsonFamily(Family):
     file_name = "tokenizer.json"
+    states_wrapping = True
 
     def __init__(self, data: bytes, spec: specs.Spec | None = None) -> None:
         self.data = data

@@ -35,6 +35,7 @@ def load_path(path: Path, name: str, hints: RankFileOptions | None = None, *, tr
         if not kind.takes_hints:
             refuse_hints(hints, kind.description)
         family, config = model_folder.read(kind, file, hints, name, is_bare=not names_folder)
+        family.states_wrapping &= not kind.takes_hints
         record: Any = folder.json(RECORD_FILE)
     except TokError as error:
         raise TokError(f"Cannot open the tokenizer {path}. {error}") from None

@@ -11,7 +11,7 @@ from tok.base.units import counted, short
 from tok.charts import report, tables
 from tok.charts.comparison_charts import EXPLAINED, figures
 from tok.studio import freshness
-from tok.ui import navigation, view
+from tok.ui.results import pair_result
 from tok.ui.widgets import job_status, show
 from tok.ui.widgets.links import link
 from tok.workspace import refs
@@ -41,7 +41,8 @@ def result(job: Job) -> None:
     if len(first.groups) > 1:
         with st.expander("Every figure by group", icon=":material/table:"):
             show.table(comparison.to_frame(by_group=True))
-    _differing(comparison, job)
+    _lengths(comparison)
+    pair_result.differences(comparison, job)
     with st.container(horizontal=True):
         for suffix, label in _DOWNLOADS.items():
             show.download(label, partial(report.WRITERS[suffix], comparison), f"comparison{suffix}")
@@ -64,34 +65,9 @@ def _charts(charts: list[tuple[str, object]]) -> None:
                 show.chart(figure, title)
 
 
-def _differing(comparison: "tok.Comparison", job: Job) -> None:
-    pairs = list(dict.fromkeys((each.tokenizer, each.against) for each in comparison.differing))
-    if not pairs:
-        return
-    st.subheader(
-        "Documents on which they differ most",
-        anchor=False,
-        help="By the ratio of token counts, either way, among up to 10,000 sampled documents.",
-    )
-    named = {" and ".join(pair): pair for pair in pairs}
-    pair = (
-        named[view.choice(st.selectbox, "Between", "between", list(named), next(iter(named)))]
-        if pairs[1:]
-        else pairs[0]
-    )
-    documents = [each for each in comparison.differing if (each.tokenizer, each.against) == pair]
-    with st.container(gap="xxsmall"):
-        for index, each in enumerate(sorted(documents, key=lambda each: each.tokens / max(1, each.tokens_against))):
-            with st.container(horizontal=True, vertical_alignment="center"):
-                opened = st.button(
-                    "Open in Explore", key=f"differing {index}", type="tertiary", icon=":material/open_in_new:"
-                )
-                st.text(
-                    f"{each.group}, {short(each.bytes, 'B')}: {each.tokens:,} tokens with {each.tokenizer}, "
-                    f"{each.tokens_against:,} with {each.against}",
-                    width="stretch",
-                )
-            if opened:
-                with show.errors():
-                    text = freshness.measured_text(comparison, job.context["corpus"], each.part, each.position)
-                    navigation.go("explore", mode="Text", text=text, t=[_picked_name(comparison, job, n) for n in pair])
+def _lengths(comparison: "tok.Comparison") -> None:
+    if (first := comparison.results[0]).lengths:
+        st.subheader("Will it fit?", anchor=False, help="Exact, over every document, with no special tokens added.")
+        st.html(tables.lengths_html(comparison, show.palette()))
+        if not first.fit:
+            show.small("Give a sequence length under More options to see what it would cut, and lose to padding.")

@@ -117,7 +117,11 @@ def _known_pieces(patterns: tuple[str, ...]) -> tuple[bytes, ...]:
     return _pieces({"version": "1.0", "added_tokens": [], "pre_tokenizer": splitting(patterns)})
 
 
-def _pieces(spec: specs.Spec) -> tuple[bytes, ...]:
+def trial_texts() -> list[str]:
+    """Those that tell patterns apart."""
     choose = random.Random(0).choices
-    texts = [*AWKWARD, *("".join(choose(_TRIAL_UNITS, k=60)) for _ in range(100))]
-    return tuple(array.tobytes() for array in Splitter(spec).packed(texts))
+    return [*AWKWARD, *("".join(choose(_TRIAL_UNITS, k=60)) for _ in range(100))]
+
+
+def _pieces(spec: specs.Spec) -> tuple[bytes, ...]:
+    return tuple(array.tobytes() for array in Splitter(spec).packed(trial_texts()))

@@ -1,0 +1,18 @@
+"""Counting one small file, where starting is all of the work."""
+
+import json
+
+from benchmarks.timing import HERE, by_turns, process, require, row, tok
+
+_FILE = HERE.parent / "README.md"
+
+
+def counting(rounds: int) -> None:
+    jobs = {
+        "tok": tok("count", _FILE, "-t", "cl100k_base", "--json"),
+        "ttok": process(HERE.parent / ".venv-peers" / "bin" / "ttok", "--input", _FILE, "--model", "gpt-4"),
+    }
+    by_turns(jobs, 1)  # each fetches the vocabulary once
+    runs = by_turns(jobs, 3 * rounds)
+    require(json.loads(runs["tok"].output)["results"][0]["tokens"] == int(runs["ttok"].output), "ttok's count")
+    row("count one small file with cl100k_base", runs["tok"], "ttok", runs["ttok"])

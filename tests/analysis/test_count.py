@@ -1,0 +1,123 @@
+import json
+import math
+import random
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import astuple
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tokenizers
+
+import tok
+from tests import helpers
+from tests.helpers import DOCUMENTS
+from tok.analysis.lengths import Fit, Lengths
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+
+
+def counted_files(folder, *sources, **options):
+    [result] = tok.count(tok.Corpus(*sources or [folder]), "bytes", **options).results
+    return {Path(each.path).relative_to(folder).as_posix(): each.tokens for each in result.files}
+
+
+@pytest.mark.parametrize("small_bytes", [0, 10**6])
+def test_counts_and_lengths_are_the_librarys(tiny, corpus_file, small_parts, small_bytes, monkeypatch):
+    monkeypatch.setattr("tok.tokenizer.compiled.thrifty_encoder.SMALL_BYTES", small_bytes)
+    library = tokenizers.Tokenizer.from_str(tiny.family.data.decode())
+    library = library.compile() if hasattr(library, "compile") else library
+    lengths = [len(library.encode(text).ids) for text in DOCUMENTS]
+    [counted] = tok.count(corpus_file, tiny, seq_len=20).results
+    assert (counted.tokens, counted.documents) == (sum(lengths), len(lengths))
+    assert list(astuple(counted.lengths)[:4]) == list(np.percentile(lengths, [50, 90, 99, 100], method="inverted_cdf"))
+    assert counted.fit.tokens_cut == sum(max(0, length - 20) for length in lengths) > 0
+    for _ in ("measured", "stored"):
+        [compared] = tok.compare(corpus_file, tiny, seq_len=20).results
+        assert (compared.lengths, compared.fit) == (counted.lengths, counted.fit)
+
+
+def test_counts_are_tiktokens():
+    import tiktoken
+
+    [result] = tok.count("parallel-sample", helpers.real("cl100k_base")).results
+    encode = tiktoken.get_encoding("cl100k_base").encode_ordinary
+    expected = Counter({name: len(encode(text)) for name, text in helpers.LANGUAGES.items()})
+    assert [(Path(each.path).stem, each.tokens) for each in result.files] == expected.most_common()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_fit_and_histogram_are_those_of_one_document_at_a_time(seed):
+    chance = random.Random(seed)
+    lengths, size = [chance.randint(1, 5 + 4 * seed) for _ in range(200)], chance.randint(8, 64)
+    kept, rooms = sorted((min(length, size) for length in lengths), reverse=True), []
+    for length in kept:
+        if fitting := [room for room in rooms if room >= length]:
+            rooms[rooms.index(min(fitting))] -= length
+        else:
+            rooms.append(size - length)
+    fit = Fit.of(Counter(lengths), size)
+    assert (fit.documents_cut, fit.sequences_packed) == (sum(length > size for length in lengths), len(rooms))
+    assert math.isclose(fit.padding, sum(size - length for length in kept) / (200 * size))
+    assert math.isclose(fit.padding_packed, sum(rooms) / (len(rooms) * size), abs_tol=1e-12)
+    bins = Lengths.of(Counter(lengths)).histogram
+    assert [each.documents for each in bins] == [sum(b.least <= n <= b.most for n in lengths) for b in bins]
+    assert sum(each.documents for each in bins) == 200
+
+
+@pytest.mark.skipif(not shutil.which("git"), reason="git is the oracle")
+def test_gitignore_is_read_as_git_reads_it(tmp_path):
+    names = "a.py a.log keep.log top.txt src/top.txt src/b.log src/c.tmp src/deep/c.tmp build/x.py build/keep.log"
+    write(tmp_path, dict.fromkeys([*names.split(), "logs/a.txt", "logs/b.txt", "src/build"], "text"))
+    rules = "*.log\n!keep.log\n/top.txt\nbuild/\nlogs/**\n!logs/b.txt\n"
+    write(tmp_path, {".gitignore": rules, "src/.gitignore": "!b.log\n/c.tmp\n"})
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    listed = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=tmp_path, text=True)
+    wanted = {name for name in listed.split() if ".gitignore" not in name}
+    assert counted_files(tmp_path).keys() == counted_files(tmp_path, tmp_path / "**").keys() == wanted
+    assert counted_files(tmp_path, tmp_path / "src").keys() == {name for name in wanted if name.startswith("src")}
+    assert "build/x.py" in counted_files(tmp_path, tmp_path / "build")
+    assert len(counted_files(tmp_path, no_gitignore=True)) == 13
+
+
+def test_a_repositorys_settings_are_text_and_its_tables_are_rows(tmp_path):
+    write(tmp_path, {"a.py": "pass", "package.json": '{"name": "x"}', "rows.csv": "id,text\n1,hello\n"})
+    assert counted_files(tmp_path) == {"package.json": 13, "rows.csv": 5, "a.py": 4}
+
+
+def test_a_chat_is_counted_as_its_template_prints_it(tmp_path):
+    write(tmp_path, {"chat.jinja": "{% for m in messages %}{{ m.role }}: {{ m.content }};{% endfor %}"})
+    rows = [{"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]}]
+    [result] = tok.count(rows, "bytes", chat=True, chat_template=tmp_path / "chat.jinja").results
+    assert result.tokens == len("user: Hi;assistant: Hello;")
+
+
+def test_the_limit_decides_the_exit_status(tmp_path):
+    write(tmp_path, {"a.txt": "12345"})
+    assert helpers.cli("count", tmp_path, "-t", "bytes", "--limit", 5)[0] == 0
+    failed = helpers.run("count", tmp_path, "-t", "b=bytes", "--limit", 4, "--json", ok=False)
+    assert json.loads(failed.stdout)["over_limit"] == ["b"]
+
+
+def test_a_small_input_loads_no_kernels(tiny, tmp_path):
+    rows, folder = helpers.write_jsonl(tmp_path / "rows.jsonl", DOCUMENTS * 4), tiny.save(tmp_path / "tiny")
+    script = "import sys, tok; tok.count(*sys.argv[1:]); assert 'numba' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script, rows, folder], check=True)
+
+
+def test_a_short_name_yields_to_a_path(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tiny.save("lr=bytes")
+    assert [tok.load(name).vocab_size for name in ("lr=bytes", "lr=bytes@300", "a=lr=bytes@300")] == [900, 300, 300]
+    assert [each.tokenizer for each in tok.compare(DOCUMENTS, ["a=lr=bytes", "b=bytes"]).results] == ["a", "b"]
+
+
+def test_encode_shows_each_tokens_text():
+    assert helpers.run("encode", "-t", "bytes", "--text", "a b", "--tokens").stdout.decode() == "97\ta\n32\t␣\n98\tb\n"

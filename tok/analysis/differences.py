@@ -1,0 +1,222 @@
+"""What differs between two tokenizers, part by part, and which texts are likely to show it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import unified_diff
+from itertools import groupby, islice, product
+from typing import Any, NamedTuple
+
+from tok.analysis.token_spelling import readable
+from tok.base.errors import listed
+from tok.base.units import counted
+from tok.pieces import patterns
+from tok.tokenizer.config import ALL_ROLES
+from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.families.outline import SPACE_MARK
+from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
+from tok.tokenizer.formats.gguf.pretokenizers import trial_texts
+from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.tokenizer import Tokenizer
+
+Pair = Sequence[Tokenizer]
+Merge = tuple[bytes, bytes]
+
+_TRIED, _NAMED, _LONGEST_SETTING = 300, 5, 300
+_MODEL_SETTINGS = ("unk_token", "unk_id", "fuse_unk", "byte_fallback", "ignore_merges", "max_input_chars_per_word")
+_AFFIXES = ("continuing_subword_prefix", "end_of_word_suffix")
+
+
+class Lead(NamedTuple):
+    part: str
+    message: str
+    probes: Sequence[bytes] = ()
+    is_certain: bool = True  # otherwise an exact conversion may differ so, and only a text can show that it matters
+
+
+def leads(pair: Pair) -> list[Lead]:
+    return [lead for find in (_vocabulary, _merges, _specials, _settings, _templates) for lead in find(pair)]
+
+
+def _tokens(family: Family) -> list[bytes]:
+    """By id, spelled alike in every family."""
+    if family.is_byte_level:
+        return family.surfaces
+    return [(spelling or "").replace(SPACE_MARK, " ").encode() for spelling in family.spellings]
+
+
+def _named(tokens: Sequence[bytes]) -> str:
+    return listed(map(readable, tokens), _NAMED)
+
+
+def _changed(first: Mapping[Any, Any], second: Mapping[Any, Any]) -> list[Any]:
+    return [key for key, value in first.items() if second.get(key, value) != value]
+
+
+def _tables(part: str, noun: str, pair: Pair, tables: Sequence[dict[bytes, int]]) -> Iterator[Lead]:
+    for tokenizer, own, other in zip(pair, tables, reversed(tables), strict=True):
+        if only := [token for token in own if token not in other]:
+            yield Lead(part, f"{counted(len(only), noun)} only in {tokenizer.name}: {_named(only)}", only[:_TRIED])
+    first, second = tables
+    if moved := _changed(first, second):
+        example = f"The first is {first[moved[0]]} and {second[moved[0]]}."
+        yield Lead(part, f"{counted(len(moved), noun)} with another id: {_named(moved)}. {example}", moved[:_TRIED])
+
+
+def _vocabulary(pair: Pair) -> Iterator[Lead]:
+    tables = []
+    for family in (tokenizer.family for tokenizer in pair):
+        added = () if family.specials_are_bytes else set(family.added.values())
+        tables.append({token: i for i, token in enumerate(_tokens(family)) if token and i not in added})
+    return _tables("vocabulary", "token", pair, tables)
+
+
+def _merges(pair: Pair) -> Iterator[Lead]:
+    if not all(tokenizer.family.has_merges for tokenizer in pair):
+        return
+    lists: list[list[Merge]] = []
+    for tokenizer in pair:
+        tokens, rows = _tokens(tokenizer.family), tokenizer.as_bpe("be compared").merges.tolist()
+        lists.append([(tokens[left], tokens[right]) for left, right, _ in rows])
+    if lists[0] == lists[1]:
+        return
+    # A rank file lists every way to build a token, or only the one that is taken.
+    built = [[token for token, _ in groupby(map(b"".join, merges))] for merges in lists]
+    is_certain, sets = built[0] != built[1], list(map(set, lists))
+    for tokenizer, own, other in zip(pair, lists, reversed(sets), strict=True):
+        if only := [merge for merge in own if merge not in other]:
+            message = f"{counted(len(only), 'merge')} only in {tokenizer.name}, such as {_merge(only[0])}"
+            yield Lead("merges", message, list(map(b"".join, only[:_TRIED])), is_certain)
+    both = sets[0] & sets[1]
+    shared = ([merge for merge in dict.fromkeys(merges) if merge in both] for merges in lists)
+    if moved := [places for places in zip(*shared, strict=True) if places[0] != places[1]]:
+        message = f"Shared merges come in another order, first {_merge(moved[0][0])} against {_merge(moved[0][1])}"
+        rivals = [text for merge in {*moved[0], *moved[-1]} for text in islice(_contests(merge, lists[0]), _TRIED)]
+        yield Lead("merges", message, sorted(rivals), is_certain)
+
+
+def _merge(merge: Merge) -> str:
+    return " + ".join(map(readable, merge))
+
+
+def _contests(merge: Merge, merges: list[Merge]) -> Iterator[bytes]:
+    """Texts in which another merge wants one of this one's parts."""
+    for left, right in merges:
+        if left == merge[1]:
+            yield b"".join((*merge, right))
+        if right == merge[0]:
+            yield b"".join((left, *merge))
+
+
+def _specials(pair: Pair) -> Iterator[Lead]:
+    added = [{token.encode(): i for token, i in tokenizer.family.added.items()} for tokenizer in pair]
+    yield from _tables("specials", "added token", pair, added)
+    normalises = any(isinstance(each.family, JsonFamily) and each.family.normalizers for each in pair)
+    flags = [flag for flag in specs.ADDED_FLAGS if flag != "normalized" or normalises]
+    first, second = (_matching(tokenizer.family, flags) for tokenizer in pair)
+    if changed := [token.encode() for token in _changed(first, second)]:
+        probes = [text for token in changed[:_TRIED] for text in (token, b"a %s b" % token, b"a%sb" % token)]
+        message = f"{counted(len(changed), 'added token')} matched by other rules: {_named(changed)}"
+        yield Lead("specials", message, [*probes, *map(bytes.swapcase, probes)], is_certain=False)
+    for role in ALL_ROLES:
+        one, other = (getattr(tokenizer.config, role) for tokenizer in pair)
+        if one != other:
+            yield Lead("specials", _against(role, pair, one, other), is_certain=bool(one and other))
+
+
+def _matching(family: Family, flags: list[str]) -> dict[str, list[str]]:
+    entries = family.spec["added_tokens"] if isinstance(family, JsonFamily) else []
+    return {entry["content"]: list(filter(entry.get, flags)) for entry in entries}
+
+
+def _settings(pair: Pair) -> Iterator[Lead]:
+    first, second = (_settings_of(tokenizer.family) for tokenizer in pair)
+    for (part, name), value in first.items():
+        if (other := second.get((part, name), value)) == value:
+            continue
+        if name == "scores":
+            if changed := [piece.replace(SPACE_MARK, " ").encode() for piece in _changed(value, other)]:
+                yield Lead(
+                    part, f"{counted(len(changed), 'token')} with another score: {_named(changed)}", changed[:_TRIED]
+                )
+        elif part == "pattern":  # GGUF can only name one, whose spelling may be another
+            is_certain = not all(tokenizer.family.is_byte_level for tokenizer in pair)
+            yield Lead(part, _against(name, pair, value, other), list(map(str.encode, trial_texts())), is_certain)
+        else:
+            yield Lead(part, _against(name, pair, value, other), is_certain=part != "merges")
+
+
+def _settings_of(family: Family) -> dict[tuple[str, str], Any]:
+    """By part and name. Only those that both tokenizers have are compared."""
+    settings: dict[tuple[str, str], Any] = {("merges", "The model"): family.kind}
+    if isinstance(family, JsonFamily):
+        spec, model = family.spec, family.spec["model"]
+        settings |= {("merges", key): model.get(key) or None for key in (*_MODEL_SETTINGS, *_AFFIXES)}
+        settings["merges", "scores"] = dict(model["vocab"]) if isinstance(model["vocab"], list) else {}
+        settings["normalizer", "The normalizer"] = list(specs.steps(spec.get("normalizer")))
+        settings["pattern", "The split"] = _split(spec)
+    elif isinstance(family, SentencePieceFamily):
+        from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
+
+        stored = ModelProto.FromString(family.data)
+        settings["merges", "scores"] = {piece.piece: piece.score for piece in stored.pieces}
+        for key in ("precompiled_charsmap", "add_dummy_prefix", "remove_extra_whitespaces", "escape_whitespaces"):
+            settings["normalizer", key] = getattr(stored.normalizer_spec, key)
+    return settings
+
+
+def _split(spec: specs.Spec) -> object:
+    if not (splits := specs.splits_of(spec)):
+        return [step | {"trim_offsets": None} for step in specs.steps(spec.get("pre_tokenizer"))]
+    return (patterns.scanner_of(splits[0]) or " then ".join(map(str, splits[0]))) + " after a first space" * splits[1]
+
+
+def _templates(pair: Pair) -> Iterator[Lead]:
+    one, other = (tokenizer.config.chat_template or "" for tokenizer in pair)
+    if one != other:
+        lines = [line for line in unified_diff(one.splitlines(), other.splitlines(), n=0) if line[0] in "+-"][2:]
+        detail = f", first at {_brief(lines[0][1:])}" if lines else " in their line ends"
+        owner = pair[0] if one else pair[1]
+        yield Lead(
+            "template",
+            f"The chat templates differ{detail}" if one and other else f"Only {owner.name} has a chat template",
+        )
+    first, second = (_wrapping(tokenizer.family) for tokenizer in pair)
+    if first != second:
+        is_stated = all(tokenizer.family.states_wrapping for tokenizer in pair)
+        yield Lead("template", _against("What other libraries put around a text", pair, first, second), (), is_stated)
+
+
+def _wrapping(family: Family) -> str:
+    """The post-processor's template for one text, in ids. Tok itself adds nothing unasked."""
+    words: list[object] = ["TEXT"]
+    for step in specs.steps(family.spec.get("post_processor") if isinstance(family, JsonFamily) else None):
+        if "cls" in step:
+            words = [step["cls"][1], *words, step["sep"][1]]
+        elif "special_tokens" in step:
+            marks = (item.get("SpecialToken") for item in step["single"])
+            words = [word for mark in marks for word in (step["special_tokens"][mark["id"]]["ids"] if mark else words)]
+        elif step["type"] != "ByteLevel":
+            words.append(step)
+    return " ".join(map(str, words))
+
+
+def _against(what: str, pair: Pair, *values: object) -> str:
+    return f"{what} is " + ", and ".join(f"{_brief(v)} in {t.name}" for t, v in zip(pair, values, strict=True))
+
+
+def _brief(value: object) -> str:
+    text = "none" if value in (None, [], "") else str(value)
+    return text if len(text) <= _LONGEST_SETTING else f"{text[:_LONGEST_SETTING]}…"
+
+
+def texts_around(probe: bytes) -> list[str]:
+    """A token as text, with its broken characters completed, and as the start and the end of a word."""
+    heads, tails = (
+        (b"", b"\xc3", b"\xe4", b"\xf0", b"\xe4\xb8", b"\xf0\x9f"),
+        (b"", b"\xa0", b"\x9f\x98", b"\x9f\x98\x80"),
+    )
+    for head, tail in product(heads, tails):
+        whole = head + probe + tail
+        if (text := whole.decode(errors="ignore")).encode() == whole:
+            return [text, text.removeprefix(" "), f"a{text.removeprefix('##')}"]
+    return []

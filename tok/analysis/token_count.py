@@ -1,0 +1,117 @@
+"""What `tok.count` returns, and the pass that counts. Its fields are the keys of `tok count --json`."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+from tok.analysis.lengths import Fit, Lengths, Tally, tokens_in
+from tok.corpus.documents import Batch, Document, Skipped
+from tok.corpus.parts import Part
+from tok.corpus.plan import WHOLE_PART
+from tok.tokenizer.compiled.bulk_encoder import Encoded
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass
+class FileTokens:
+    path: str
+    tokens: int
+
+
+@dataclass
+class GroupTokens:
+    group: str
+    tokens: int
+
+
+@dataclass
+class TokenCount:
+    tokenizer: str
+    tokens: int
+    documents: int
+    files: list[FileTokens]  # largest first, as the groups are
+    groups: list[GroupTokens]
+    lengths: Lengths
+    fit: Fit | None
+
+
+@dataclass
+class Count:
+    results: list[TokenCount]
+    by: str
+    limit: int | None
+    over_limit: list[str]  # the tokenizers that give more
+    corpus: dict[str, Any]
+    skipped: Skipped
+
+    def rows(self) -> dict[str, list[int]]:
+        """Each tokenizer's tokens by file or group, in the first one's order."""
+        rows: dict[str, list[int]] = {}
+        for result in self.results:
+            for each in result.files if self.by == "file" else result.groups:
+                rows.setdefault(each.path if isinstance(each, FileTokens) else each.group, []).append(each.tokens)
+        return rows
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each file or group, and a column for each tokenizer."""
+        import pandas
+
+        columns = [self.by, *(result.tokenizer for result in self.results)]
+        return pandas.DataFrame([(name, *tokens) for name, tokens in self.rows().items()], columns=columns)
+
+
+@dataclass
+class Tallies:
+    """For one tokenizer."""
+
+    files: Counter[str] = field(default_factory=Counter)
+    groups: Counter[str] = field(default_factory=Counter)
+    lengths: Tally = field(default_factory=Tally)
+
+    def result(self, tokenizer: str, seq_len: int | None) -> TokenCount:
+        return TokenCount(
+            tokenizer,
+            tokens_in(self.lengths),
+            self.lengths.total(),
+            [FileTokens(*each) for each in self.files.most_common()],
+            [GroupTokens(*each) for each in self.groups.most_common()],
+            Lengths.of(self.lengths),
+            Fit.of(self.lengths, seq_len) if seq_len else None,
+        )
+
+
+class Encoder(Protocol):
+    def encode(self, documents: Sequence[Document]) -> Encoded: ...
+
+
+Counted = tuple[list[Tallies], Skipped]
+
+
+@dataclass
+class Counting:
+    encoders: list[Encoder]
+    batch_bytes: ClassVar[int] = WHOLE_PART
+
+    def work(self, batch: Batch) -> Counted:
+        tallies = [Tallies() for _ in self.encoders]
+        for own, encoder in zip(tallies, self.encoders, strict=True):
+            own.lengths.update(lengths := encoder.encode(batch.documents).lengths.tolist())
+            for document, length in zip(batch.documents, lengths, strict=True):
+                own.files[document.place.file] += length
+                own.groups[document.group] += length
+        return tallies, batch.skipped
+
+    def combine(self, part: Part, partials: Iterator[Counted]) -> Counted:
+        return reduce(self.add, partials)
+
+    def add(self, total: Counted, more: Counted) -> Counted:
+        for own, other in zip(total[0], more[0], strict=True):
+            own.files.update(other.files)
+            own.groups.update(other.groups)
+            own.lengths.update(other.lengths)
+        total[1].update(more[1])
+        return total

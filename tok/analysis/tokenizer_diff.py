@@ -1,0 +1,94 @@
+"""What `tok.diff` returns, and the search for a text that tells two tokenizers apart."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tok.analysis.differences import Pair, leads, texts_around
+from tok.analysis.piece_gaps import PieceGap
+from tok.base.errors import TokError, listed
+from tok.tokenizer.families.family import Family
+from tok.tokenizer.formats.proof import varied_texts
+from tok.tokenizer.hf.engine import Ids
+
+_SHORT_ENOUGH = 12
+
+
+@dataclass
+class Difference:
+    part: str  # vocabulary, merges, specials, pattern, normalizer or template
+    message: str
+
+
+@dataclass
+class Example:
+    text: str
+    ids: list[list[int] | None]  # with each tokenizer; None where it cannot encode the text
+    allow_special: bool
+
+
+@dataclass
+class Diff:
+    """Its fields are the keys of `tok diff --json`."""
+
+    tokenizers: list[str]
+    same_ids: bool
+    verdict: str
+    differences: list[Difference]
+    remarks: list[Difference]  # differences in the files that changed no id in any text tried
+    example: Example | None
+    tokens: tuple[int, int] | None = None  # of the corpus
+    pieces: list[PieceGap] = field(default_factory=list)
+
+
+def compared(pair: Pair, corpus_texts: Sequence[str] = (), *, differ_on_corpus: bool = False) -> Diff:
+    found, families = leads(pair), [tokenizer.family for tokenizer in pair]
+    aimed = (text for lead in found for probe in lead.probes for text in texts_around(probe))
+    example = _example(families, aimed) or _example(families, [*varied_texts(families[0]), *corpus_texts])
+    if found and not example:
+        example = _example(families, (text for token in families[0].surfaces for text in texts_around(token)[:1]))
+    is_shown = bool(example) or differ_on_corpus
+    differences = [Difference(lead.part, lead.message) for lead in found if is_shown or lead.is_certain]
+    remarks = [Difference(lead.part, lead.message) for lead in found if not (is_shown or lead.is_certain)]
+    names, parts = [tokenizer.name for tokenizer in pair], list(dict.fromkeys(each.part for each in differences))
+    both = " and ".join(names)
+    if is_shown:
+        verdict = f"{both} give different ids." + (f" They differ in: {listed(parts)}." if parts else "")
+    elif parts:
+        verdict = (
+            f"{both} differ in: {listed(parts)}. That can change ids, though no plain text that was tried shows it."
+        )
+    else:
+        verdict = f"{both} give the same ids{' on every text tried' if remarks else ''}."
+    return Diff(names, not (is_shown or parts), verdict, differences, remarks, example)
+
+
+def _example(families: list[Family], texts: Iterable[str]) -> Example | None:
+    tried = list(dict.fromkeys(texts))
+    for allow_special in (False, True):
+        if differing := _differing(families, tried, allow_special):
+            text = min(differing, key=lambda text: (not text.isprintable(), len(text)))
+            while len(text) > _SHORT_ENOUGH and (shorter := _differing(families, _stretches(text), allow_special)):
+                text = shorter[0]
+            ids = [_encoded(family, [text], allow_special)[0] for family in families]
+            return Example(text, [None if own is None else own.tolist() for own in ids], allow_special)
+    return None
+
+
+def _stretches(text: str) -> list[str]:
+    """Shorter ones, the shortest first."""
+    sizes = len(text) // 2, len(text) * 3 // 4, len(text) - 1
+    return [text[at : at + size] for size in sizes for at in (0, (len(text) - size) // 2, len(text) - size)]
+
+
+def _differing(families: list[Family], texts: list[str], allow_special: bool) -> list[str]:
+    rows = zip(texts, *(_encoded(family, texts, allow_special) for family in families), strict=True)
+    return [text for text, one, other in rows if not np.array_equal(one, other)]
+
+
+def _encoded(family: Family, texts: list[str], allow_special: bool) -> Sequence[Ids | None]:
+    try:
+        return family.encode(texts, allow_special=allow_special)
+    except TokError:  # one with no unknown token refuses what it cannot spell
+        return [_encoded(family, [text], allow_special)[0] for text in texts] if texts[1:] else [None]
