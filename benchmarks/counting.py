@@ -8,11 +8,12 @@ _FILE = HERE.parent / "README.md"
 
 
 def counting(rounds: int) -> None:
-    jobs = {
-        "tok": tok("count", _FILE, "-t", "cl100k_base", "--json"),
-        "ttok": process(HERE.parent / ".venv-peers" / "bin" / "ttok", "--input", _FILE, "--model", "gpt-4"),
-    }
-    by_turns(jobs, 1)  # each fetches the vocabulary once
-    runs = by_turns(jobs, 3 * rounds)
-    require(json.loads(runs["tok"].output)["results"][0]["tokens"] == int(runs["ttok"].output), "ttok's count")
-    row("count one small file with cl100k_base", runs["tok"], "ttok", runs["ttok"])
+    for model in ("gpt-4o", "gpt-4"):  # the first has ttok's default vocabulary
+        jobs = {
+            "tok": tok("count", _FILE, "-t", model, "--json"),
+            "ttok": process(HERE.parent / ".venv-peers" / "bin" / "ttok", "--input", _FILE, "--model", model),
+        }
+        by_turns(jobs, 1)  # each fetches the vocabulary once
+        runs = by_turns(jobs, 3 * rounds)
+        require(json.loads(runs["tok"].output)["results"][0]["tokens"] == int(runs["ttok"].output), "ttok's count")
+        row(f"count one small file for {model}", runs["tok"], "ttok", runs["ttok"])

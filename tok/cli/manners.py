@@ -6,7 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, get_args
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -18,6 +18,7 @@ from tok.options import OF_VERB
 from tok.options.groups import ReadingOptions, SavingOptions
 
 _SHARED_GROUPS: dict[str, Any] = {"saving": [SavingOptions], "corpus": [ReadingOptions]}
+_TEXTS = (str, str | None, list[str], list[str] | None)
 _LAST_HEADINGS = ["Output", "Reading", "Split", "Workers"]
 
 
@@ -86,7 +87,24 @@ def _print(data: bytes) -> None:
         sys.exit(f"Error: the result could not be printed. {error}")
 
 
-class HeadedCommand(TyperCommand):
+def _processed(parameter: Any, is_text: bool, ctx: Any, value: Any) -> Any:
+    if (is_text and value and isinstance(value, str | list | tuple)) or (value is None and not parameter.required):
+        return value
+    return type(parameter).process_value(parameter, ctx, value)
+
+
+class _Unchecked:
+    """Typer would import pydantic to learn that text is text, which is a sixth of a small job's time."""
+
+    def get_params(self: Any, ctx: Any) -> list[Any]:
+        parameters: list[Any] = super().get_params(ctx)  # type: ignore[misc]
+        for each in parameters:
+            kind = get_args(getattr(self.callback, "__annotations__", {}).get(each.name))[:1]
+            each.process_value = functools.partial(_processed, each, any(map(_TEXTS.__contains__, kind)))
+        return parameters
+
+
+class HeadedCommand(_Unchecked, TyperCommand):
     """Typer shows headings only through Rich, which takes longer to import than all the rest of --help."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
@@ -100,7 +118,7 @@ class HeadedCommand(TyperCommand):
         _write_sections(formatter, sorted(rows, key=lambda row: order.get(row[0], 1)))
 
 
-class HeadedGroup(TyperGroup):
+class HeadedGroup(_Unchecked, TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         commands: dict[str, Any] = dict(self.commands)
         rows = ((each.rich_help_panel, (name, each.get_short_help_str(70))) for name, each in commands.items())
