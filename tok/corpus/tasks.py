@@ -42,7 +42,7 @@ class SplitCorpus:
     plan: Plan
     split: Split = NO_SPLIT
     workers: WorkerOptions = field(default_factory=WorkerOptions)
-    compiled: bool = True  # whether readers may load their kernels
+    compiled: bool = field(default=True, kw_only=True)  # whether readers may load their kernels
 
     @property
     def threads(self) -> int:
