@@ -15,7 +15,7 @@ from tests.helpers import DOCUMENTS
 from tok.base.errors import flag
 from tok.base.paths import app_folder
 from tok.corpus.tasks import SplitCorpus
-from tok.options import OF_VERB, groups, looking
+from tok.options import OF_VERB, exporting, groups, looking, measuring, training
 from tok.pieces import patterns
 from tok.studio import command_lines, library
 from tok.training.methods import METHODS
@@ -48,7 +48,7 @@ VALUES = {
     },
     groups.SplitOptions: {"val_frac": 0.25, "seed": 0, "split_by": "hash"},
     groups.WorkerOptions: {"threads": 3, "cluster": "mock"},
-    groups.VocabularyOptions: {
+    training.VocabularyOptions: {
         "vocab_size": 320,
         "pattern": "qwen2",
         "digits": "3-right",
@@ -61,7 +61,7 @@ VALUES = {
         "pad_token": "<p>",
         "chat_template": "chat.jinja",
     },
-    groups.MergingOptions: {
+    training.MergingOptions: {
         "weight": {"pl": 2.5},
         "mix": {"en": 1.0, "pl": 3.0},
         "min_frequency": 3,
@@ -71,18 +71,18 @@ VALUES = {
         "transition": 300,
         "dev": "parallel-sample",
     },
-    groups.ExtensionOptions: {"add": 20, "words": "words.txt", "special": ["<new>"]},
-    groups.PruningOptions: {"vocab_size": 300, "remove": ["he"], "remove_ids": [498, 499]},
+    training.ExtensionOptions: {"add": 20, "words": "words.txt", "special": ["<new>"]},
+    training.PruningOptions: {"vocab_size": 300, "remove": ["he"], "remove_ids": [498, 499]},
     looking.CheckOptions: {"model": "someone/model"},
     looking.ListingOptions: {"search": "^t", "search_by": "regex", "show": "longest", "kind": ["word"]}
     | {"script": ["Latin"], "shortest": 2, "longest": 4},
-    groups.ComparisonOptions: MEASURING | {"parallel": "pol_Latn", "seq_len": 64},
-    groups.CountOptions: {"by": "group", "limit": 9, "seq_len": 64, "no_gitignore": True, "allow_special": True},
-    groups.DiffOptions: {"pieces": 3},
-    groups.SweepOptions: MEASURING
+    measuring.ComparisonOptions: MEASURING | {"parallel": "pol_Latn", "seq_len": 64},
+    measuring.CountOptions: {"by": "group", "limit": 9, "seq_len": 64, "no_gitignore": True, "allow_special": True},
+    measuring.DiffOptions: {"pieces": 3},
+    measuring.SweepOptions: MEASURING
     | {"model_params": 10**6, "width": 64, "sizes": [300, 400], "step": 100, "with_train": True},
-    groups.ChoiceOptions: {"model_params": 10**6, "width": 64},
-    groups.ShardOptions: {
+    measuring.ChoiceOptions: {"model_params": 10**6, "width": 64},
+    exporting.ShardOptions: {
         "format": "npy",
         "shuffle": True,
         "shard_tokens": 9000,
@@ -92,13 +92,19 @@ VALUES = {
         "eos": True,
         "allow_special": True,
     },
-    groups.MixOptions: {"mix": {"en": 1.0, "pl": 3.0}, "mix_temperature": 2.5, "tokens": 20_000, "by_group": True},
-    groups.ChatOptions: CHATTING,
-    groups.ChatShardOptions: CHATTING | {"seq_len": 64, "too_long": "truncate", "pack": True},
+    exporting.MixOptions: {"mix": {"en": 1.0, "pl": 3.0}, "mix_temperature": 2.5, "tokens": 20_000, "by_group": True},
+    exporting.ChatOptions: CHATTING,
+    exporting.ChatShardOptions: CHATTING | {"seq_len": 64, "too_long": "truncate", "pack": True},
     groups.RankFileOptions: {"preset": "llama3", "pattern": "gpt2", "special": {"<old>": 1000}},
     groups.ConversionOptions: {"to": "tiktoken", "rename": {"<old>": "<new>"}},
-    groups.InspectionOptions: {"doc": 1, "dtype": "uint32"},
-    groups.PreparationOptions: {"vocab_size": 300, "val_frac": 0.2, "seed": 3, "train_tokenizer": True, "prefix": "p"},
+    exporting.InspectionOptions: {"doc": 1, "dtype": "uint32"},
+    training.PreparationOptions: {
+        "vocab_size": 300,
+        "val_frac": 0.2,
+        "seed": 3,
+        "train_tokenizer": True,
+        "prefix": "p",
+    },
 }
 DATA_SET = {"dataset", "dataset_config", "dataset_split"}
 LABELS = {"val_frac": "Held out, %", "format": "Which trainer will read it?"}  # fields that a form draws itself
@@ -262,14 +268,16 @@ def test_choosing(press, workers, tmp_path, monkeypatch):
 def test_exporting(but, reading, press, workers):
     form = page("export", corpus="table", t="mine")
     labelled(form, "Output folder").set_value("out")
-    but = but | VALUES[groups.ChatShardOptions].keys()
+    but = but | VALUES[exporting.ChatShardOptions].keys()
     command = press(fill(form, OF_VERB["export"], but))
     workers.clear()
     helpers.run(*command)
     assert_kept(values_of(*OF_VERB["export"], but=but) | reading, command, stored("out/manifest.json"), workers)
 
 
-@pytest.mark.parametrize(("verb", "group"), [("export", groups.ChatShardOptions), ("compare", groups.ChatOptions)])
+@pytest.mark.parametrize(
+    ("verb", "group"), [("export", exporting.ChatShardOptions), ("compare", exporting.ChatOptions)]
+)
 def test_conversations(verb, group, reading, press, workers):
     Path("chat.jinja").write_text("{% for m in messages %}{{ m.role }}: {{ m.content }}<eos>{% endfor %}")
     Path("chats.csv").write_text("prompt,completion\nHi,Hello\n")
@@ -303,7 +311,7 @@ def test_inspecting(press, tmp_path):
     labelled(form, "An export, a folder of shards or one shard").set_value(str(path))
     labelled(form, "Decode with").set_value("bytes")
     command = press(fill(rerun(form), OF_VERB["inspect"], but={"doc"}), "inspect")  # the result turns to any document
-    found = helpers.run_json(*command, "--doc", VALUES[groups.InspectionOptions]["doc"])
+    found = helpers.run_json(*command, "--doc", VALUES[exporting.InspectionOptions]["doc"])
     assert {"dtype": found["dtype"], "doc": "ab".index(found["document"]["text"])} == values_of(*OF_VERB["inspect"])
 
 

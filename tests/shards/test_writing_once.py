@@ -9,7 +9,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import shard_bytes
-from tok.options.groups import ShardOptions
+from tok.options.exporting import ShardOptions
 from tok.shards import writer
 from tok.shards.formats import FORMATS
 from tok.shards.growing_shards import GrowingShards

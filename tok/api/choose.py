@@ -31,7 +31,8 @@ from tok.corpus.split.default_rule import choose_split, own_split
 from tok.corpus.split.seen import Seen, Sighting
 from tok.corpus.tasks import SplitCorpus
 from tok.options.declaration import OptionGroup
-from tok.options.groups import ChoiceOptions, MeasuringOptions, SplitOptions, WorkerOptions
+from tok.options.groups import SplitOptions, WorkerOptions
+from tok.options.measuring import ChoiceOptions, MeasuringOptions
 from tok.tokenizer.published import hub, reserved
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.candidates import SMALLEST_SIZE, Entrant, train_candidates

@@ -15,7 +15,9 @@ from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import OptionError, TokError, listed
 from tok.corpus.corpus import Location
-from tok.options.groups import ChatOptions, ComparisonOptions, SplitOptions
+from tok.options.exporting import ChatOptions
+from tok.options.groups import SplitOptions
+from tok.options.measuring import ComparisonOptions
 from tok.tokenizer.chat import with_template
 from tok.tokenizer.chats.encoder import CHAT_PATH
 from tok.tokenizer.record import TrainingRecord

@@ -10,7 +10,9 @@ from tok.corpus.corpus import Location
 from tok.corpus.plan import make_plan
 from tok.corpus.repository import with_other_tables_as_text
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import ChatOptions, CountOptions, WorkerOptions
+from tok.options.exporting import ChatOptions
+from tok.options.groups import WorkerOptions
+from tok.options.measuring import CountOptions
 from tok.tokenizer.compiled.thrifty_encoder import SMALL_BYTES, ThriftyEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 

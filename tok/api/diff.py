@@ -9,7 +9,8 @@ from tok.base import progress
 from tok.base.arguments import checked
 from tok.corpus.plan import make_plan
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import DiffOptions, WorkerOptions
+from tok.options.groups import WorkerOptions
+from tok.options.measuring import DiffOptions
 from tok.tokenizer.compiled.thrifty_encoder import ThriftyEncoder
 
 

@@ -13,7 +13,7 @@ from tok.base.errors import TokError
 from tok.base.paths import permitted
 from tok.corpus.corpus import Location
 from tok.corpus.split.rules import SIDES
-from tok.options.groups import ChatShardOptions, MixOptions, ShardOptions
+from tok.options.exporting import ChatShardOptions, MixOptions, ShardOptions
 from tok.shards import writer
 from tok.shards.contents import group_folder
 from tok.shards.formats import FORMATS, Export, Format

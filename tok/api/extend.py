@@ -7,7 +7,7 @@ from tok.base import limits
 from tok.base.arguments import checked
 from tok.base.errors import OptionError
 from tok.corpus.corpus import Corpus, Location
-from tok.options.groups import ExtensionOptions, MergingOptions
+from tok.options.training import ExtensionOptions, MergingOptions
 from tok.pieces import patterns
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import additions, driver

@@ -4,7 +4,7 @@ from tok.base.arguments import checked
 from tok.base.errors import explain_os_errors
 from tok.base.paths import permitted
 from tok.corpus.corpus import Location
-from tok.options.groups import InspectionOptions
+from tok.options.exporting import InspectionOptions
 from tok.shards import inspection
 from tok.shards.opening import open_shards
 

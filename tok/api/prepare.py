@@ -13,7 +13,9 @@ from tok.base.placement import settle
 from tok.corpus.corpus import Location
 from tok.corpus.slayer import SplitByFile, plan_by_file
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import MergingOptions, PreparationOptions, ShardOptions, VocabularyOptions, WorkerOptions
+from tok.options.exporting import ShardOptions
+from tok.options.groups import WorkerOptions
+from tok.options.training import MergingOptions, PreparationOptions, VocabularyOptions
 from tok.shards import writer
 from tok.shards.layout import choose_layout
 from tok.shards.manifest import read_manifest

@@ -4,7 +4,7 @@ from tok.api.load import TokenizerLike, load
 from tok.api.names import CorpusLike, split_corpus
 from tok.base.arguments import checked
 from tok.base.errors import OptionError
-from tok.options.groups import PruningOptions
+from tok.options.training import PruningOptions
 from tok.tokenizer.families import rewriting
 from tok.tokenizer.folders import ID_MAP_FILE
 from tok.tokenizer.record import after_cutting

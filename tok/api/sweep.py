@@ -10,7 +10,7 @@ from tok.api.names import CorpusLike, split_corpus
 from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import TokError
-from tok.options.groups import SweepOptions
+from tok.options.measuring import SweepOptions
 from tok.tokenizer.hf.bpe import Bpe
 from tok.tokenizer.tokenizer import Tokenizer
 

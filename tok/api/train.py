@@ -3,7 +3,7 @@ from collections.abc import Mapping, Sequence
 from tok.api.names import CorpusLike, dev_plan, split_corpus
 from tok.base.arguments import checked
 from tok.corpus.corpus import Corpus, Location
-from tok.options.groups import MergingOptions, VocabularyOptions
+from tok.options.training import MergingOptions, VocabularyOptions
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import driver
 from tok.training.blank import blank_tokenizer, chosen_pattern

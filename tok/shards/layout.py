@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tok.base.errors import OptionError, TokError, listed
-from tok.options.groups import ChatShardOptions, ShardOptions
+from tok.options.exporting import ChatShardOptions, ShardOptions
 from tok.shards.formats import FORMATS, Format
 from tok.shards.formats.base import narrowing_advice
 from tok.shards.formats.chats import CHAT_FORMATS

@@ -11,7 +11,7 @@ from tok.base.ownership import MANIFEST_FILE
 from tok.base.placement import settle
 from tok.corpus.documents import Skipped, Totals
 from tok.corpus.split.rules import AnySplit
-from tok.options.groups import MixOptions
+from tok.options.exporting import MixOptions
 from tok.shards.chat_rows import ChatTotals
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from tok.corpus.plan import Plan
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import MixOptions
+from tok.options.exporting import MixOptions
 from tok.shards import chat_parts, chat_rows
 from tok.shards.contents import Contents, everything_once, group_folder
 from tok.shards.cutting import MOST_SHARDS, Shard, cut

@@ -21,7 +21,7 @@ from tok.corpus.readers import conversations
 from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Sighting
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import ChatShardOptions, ShardOptions
+from tok.options.exporting import ChatShardOptions, ShardOptions
 from tok.shards.layout import Layout, choose_layout
 from tok.shards.mixing.forecast import Supply, estimate_supply
 from tok.studio import chat_views

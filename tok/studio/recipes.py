@@ -13,7 +13,8 @@ from tok.corpus.corpus import Corpus
 from tok.corpus.split.default_rule import own_split
 from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Seen
-from tok.options.groups import ExtensionOptions, MergingOptions, PruningOptions, SplitOptions, VocabularyOptions
+from tok.options.groups import SplitOptions
+from tok.options.training import ExtensionOptions, MergingOptions, PruningOptions, VocabularyOptions
 from tok.shards.output_folder import in_the_way, kept_files
 from tok.studio import freshness, library
 from tok.studio.command_lines import command, corpus_arguments

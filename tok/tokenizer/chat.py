@@ -20,7 +20,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from tok.base import limits
 from tok.base.errors import OptionError, TokError, blamed_on, explain_os_errors
 from tok.base.paths import permitted
-from tok.options.groups import ChatOptions
+from tok.options.exporting import ChatOptions
 from tok.tokenizer import config as configs
 from tok.tokenizer.families.family import split_at
 from tok.tokenizer.tokenizer import Tokenizer

@@ -16,7 +16,7 @@ from tok.base.errors import OptionError, TokError, blamed_on, excerpt, explain_o
 from tok.base.paths import permitted
 from tok.corpus.documents import Skipped
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import ExtensionOptions
+from tok.options.training import ExtensionOptions
 from tok.tokenizer import record as records
 from tok.tokenizer.families import rewriting
 from tok.tokenizer.families.json_family import JsonFamily

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tok.base import limits
 from tok.base.errors import OptionError, TokError, blamed_on, utf8
-from tok.options.groups import VocabularyOptions
+from tok.options.training import VocabularyOptions
 from tok.pieces import patterns
 from tok.tokenizer import config as configs
 from tok.tokenizer import presets

@@ -12,7 +12,7 @@ from tok.analysis.adviser import STEP, Model
 from tok.analysis.evaluator import Evaluator
 from tok.base import progress
 from tok.corpus.held import HeldCorpus
-from tok.options.groups import MergingOptions, VocabularyOptions
+from tok.options.training import MergingOptions, VocabularyOptions
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import driver
 from tok.training.blank import blank_tokenizer

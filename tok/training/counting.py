@@ -17,7 +17,7 @@ from tok.corpus.shares import check_named, left_out, shares_of
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES, Split
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import MergingOptions
+from tok.options.training import MergingOptions
 from tok.pieces.frequencies import PieceCounts
 from tok.pieces.jit import WORD
 from tok.pieces.scanner import Block, scan

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tok.options.groups import ChatShardOptions
+from tok.options.exporting import ChatShardOptions
 from tok.shards.chat_rows import FIRST, bare, learned
 from tok.shards.cutting import Shard
 from tok.shards.formats import olmo, parquet

@@ -13,7 +13,7 @@ from tok.corpus.shares import check_named, left_out
 from tok.corpus.split.default_rule import groups_of
 from tok.corpus.split.rules import SIDES, Split
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import MixOptions
+from tok.options.exporting import MixOptions
 from tok.shards.layout import Layout
 from tok.shards.mixing.quotas import quotas, repetition_warnings
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder

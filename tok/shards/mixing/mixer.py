@@ -17,7 +17,7 @@ from tok.corpus.shares import left_out
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import MixOptions
+from tok.options.exporting import MixOptions
 from tok.shards.contents import Contents, by_side
 from tok.shards.layout import Layout
 from tok.shards.mixing.drawing import Draw, round_off, woven

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from tok.base.errors import TokError, listed
 from tok.corpus.shares import shares_of
-from tok.options.groups import MixOptions
+from tok.options.exporting import MixOptions
 
 _MOST_EPOCHS = 4  # up to which repeated text is nearly as good as new (Muennighoff et al. 2023)
 

@@ -2,7 +2,7 @@
 
 from tok.base.errors import OptionError, listed
 from tok.corpus.plan import Plan
-from tok.options.groups import MergingOptions
+from tok.options.training import MergingOptions
 from tok.training.methods.greedy_bpe import GreedyBpe
 from tok.training.methods.method import Method
 from tok.training.methods.parity import ParityBpe

@@ -11,7 +11,7 @@ from tok.corpus.plan import Plan
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE, HUGE_DOCUMENT_BYTES
 from tok.corpus.split.census import Census
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import MergingOptions
+from tok.options.training import MergingOptions
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer

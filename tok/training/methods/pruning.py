@@ -12,7 +12,7 @@ from tok.base import progress
 from tok.base.errors import OptionError, excerpt, listed
 from tok.base.units import counted
 from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import PruningOptions
+from tok.options.training import PruningOptions
 from tok.tokenizer.families import rewriting
 from tok.tokenizer.hf.bpe import Bpe
 from tok.tokenizer.tokenizer import Tokenizer

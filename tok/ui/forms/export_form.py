@@ -8,7 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from tok.base.units import short
 from tok.options import OF_VERB
-from tok.options.groups import ChatShardOptions, MixOptions, ShardOptions
+from tok.options.exporting import ChatShardOptions, MixOptions, ShardOptions
 from tok.shards.formats import FORMATS
 from tok.shards.formats.chats import CHAT_FORMATS
 from tok.shards.layout import choose_layout

@@ -4,7 +4,8 @@ import heapq
 
 import streamlit as st
 
-from tok.options.groups import USUAL_VAL_FRAC, MixOptions
+from tok.options.exporting import MixOptions
+from tok.options.groups import USUAL_VAL_FRAC
 from tok.shards.layout import Layout
 from tok.shards.mixing.forecast import Forecast, Supply, forecast
 from tok.studio import estimates

@@ -11,7 +11,7 @@ from tok.base import encoding_path
 from tok.base.units import counted, short
 from tok.charts import size_charts as charts
 from tok.charts.tables import to_csv
-from tok.options.groups import SweepOptions
+from tok.options.measuring import SweepOptions
 from tok.studio import command_lines, freshness, library
 from tok.ui import view
 from tok.ui.results import training_result

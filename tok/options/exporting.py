@@ -1,0 +1,106 @@
+"""The options of writing and reading shards, of text or of chats."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from tok.base.errors import OptionError
+from tok.options.declaration import OptionGroup, option
+from tok.options.shared import (
+    allow_special_option,
+    check_mix,
+    count_option,
+    mix_option,
+)
+
+
+@dataclass(frozen=True)
+class ShardOptions(OptionGroup):
+    format: str = option("raw", "raw, nanogpt, llmc, megatron, datatrove, npy, olmo or parquet.", label="Trainer")
+    shuffle: bool = option(
+        False, "Shuffle the documents of the whole corpus, by --seed.", label="Shuffle the documents"
+    )
+    shard_tokens: int | None = count_option("Such as 100M.", label="Tokens a shard", unset="the trainer's usual")
+    prefix: str = option("corpus", "How the shards' names begin.", label="File name prefix")
+    boundary: str | None = option(None, "The token between documents.", label="Boundary token", unset="end of text")
+    bos: bool = option(False, "Put the BOS token before each document.", label="BOS before each document")
+    eos: bool = option(False, "Put the boundary after each document.", label="Boundary after each document")
+    allow_special: bool = allow_special_option()
+
+
+@dataclass(frozen=True)
+class MixOptions(OptionGroup):
+    heading = "Mix"
+
+    mix: Mapping[str, float] | None = mix_option("A group's share of the training tokens, such as web=60.")
+    mix_temperature: float | None = option(
+        None, "Shares follow the groups' tokens to the power 1/T: above 1 evens them.", label="Temperature", metavar="T"
+    )
+    tokens: int | None = count_option(
+        "The size of the training side, such as 10B.", label="Training tokens", unset="the most with no repeats"
+    )
+    by_group: bool = option(
+        False, "A set of shards for each group, and the trainer's blend line.", label="Shards for each group"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_mix(self.mix)
+        if self.mix_temperature is not None and not 0 < self.mix_temperature < math.inf:
+            raise OptionError("mix_temperature", f"must be a positive number, not {self.mix_temperature:g}.")
+        if self.mix and self.mix_temperature:
+            raise OptionError("mix_temperature", "and --mix both set the shares. Give one of them.")
+
+    @property
+    def draws(self) -> bool:
+        """Whether the training side is drawn to quotas, and not simply all of the text."""
+        return bool(self.mix or self.mix_temperature or self.tokens)
+
+
+@dataclass(frozen=True)
+class ChatOptions(OptionGroup):
+    heading = "Chats"
+
+    chat: bool = option(False, "Put each conversation through the chat template.", label="Apply the chat template")
+    chat_template: str | None = option(
+        None, "A Jinja template.", label="Chat template file", parse=os.fspath, metavar="FILE", unset="the tokenizer's"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.chat and (given := self.changed()):
+            raise OptionError(next(iter(given)), "is for conversations, so it needs --chat.")
+
+
+@dataclass(frozen=True)
+class ChatShardOptions(ChatOptions):
+    seq_len: int | None = count_option(
+        "The most tokens in a sequence.", least=2, label="Sequence length", unset="no limit"
+    )
+    too_long: str = option(
+        "stop", "What to do with a longer conversation.", label="If too long", choices=("stop", "skip", "truncate")
+    )
+    pack: bool = option(False, "Fill each sequence with whole conversations.", label="Pack conversations together")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.seq_len is None and (self.pack or self.too_long != "stop"):
+            raise OptionError("seq_len", f"is needed for {'--pack' if self.pack else '--too-long'}: give your model's.")
+
+    def refuse(self, given: Iterable[str]) -> None:
+        """Those of a mix, which are for plain text."""
+        for name in given if self.chat else ():
+            raise OptionError(name, "cannot go with --chat, which exports every conversation once. Leave it out.")
+
+
+@dataclass(frozen=True)
+class InspectionOptions(OptionGroup):
+    doc: int | None = option(None, "Decode this document, counted from 0.", label="Document")
+    dtype: str | None = option(
+        None,
+        "Needed only for bare ids with no header.",
+        label="Width of the ids",
+        choices=("uint16", "uint32", "uint8", "int32", "int64"),
+        unset="from the file",
+    )

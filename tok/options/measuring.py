@@ -1,0 +1,65 @@
+"""The options of the verbs that measure."""
+
+from dataclasses import MISSING, dataclass
+
+from tok.base.errors import OptionError
+from tok.options.declaration import OptionGroup, option
+from tok.options.shared import allow_special_option, count_option, quantities, seq_len_option
+
+
+@dataclass(frozen=True)
+class MeasuringOptions(OptionGroup):
+    on: str = option("all", "Which text to measure.", label="Measure on", choices=("all", "train", "val"))
+    token_budget: int = count_option("Training tokens, for the rare share.", 10**10)
+    allow_special: bool = allow_special_option()
+
+
+@dataclass(frozen=True)
+class ComparisonOptions(MeasuringOptions):
+    parallel: str | None = option(
+        None, "Parallel text, and its reference group.", label="Parallel text, against", metavar="GROUP"
+    )
+    seq_len: int | None = seq_len_option()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.parallel is not None and self.on != "all":
+            raise OptionError("parallel", "compares the same lines in every group, so it measures on all of the text.")
+
+
+@dataclass(frozen=True)
+class CountOptions(OptionGroup):
+    by: str = option("file", "What the table's rows are.", choices=("file", "group"))
+    limit: int | None = count_option("Exit with 1 if there are more tokens in all, such as 128k.", least=0)
+    seq_len: int | None = seq_len_option()
+    no_gitignore: bool = option(False, "Count what .gitignore lists too.")
+    allow_special: bool = allow_special_option()
+
+
+@dataclass(frozen=True)
+class DiffOptions(OptionGroup):
+    pieces: int = option(20, "How many of a corpus's pieces to list.", least=1)
+
+
+@dataclass(frozen=True)
+class SweepOptions(MeasuringOptions):
+    model_params: int | None = count_option("Non-vocabulary parameters, such as 124M, for advice.", label="Parameters")
+    width: int | None = option(None, "The model's width, for advice.", least=1)
+    sizes: tuple[int, ...] | None = option(None, "Such as 1024,4096.", parse=quantities, unset="the powers of two")
+    step: int | None = option(None, "Every multiple of this, where one pass is exact.", least=1)
+    with_train: bool = option(False, "With --on val, show the training text too.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if (self.model_params is None) != (self.width is None):
+            raise OptionError("model_params", "and --width are both needed for advice on a size.")
+        if self.with_train and self.on != "val":
+            raise OptionError("with_train", "adds the training text to held-out figures, so it needs --on val.")
+
+
+@dataclass(frozen=True)
+class ChoiceOptions(OptionGroup):
+    model_params: int = count_option(
+        "The model's size apart from its vocabulary, such as 124M.", MISSING, label="Parameters"
+    )
+    width: int | None = option(None, "The model's width.", least=1, unset="usual for that size")

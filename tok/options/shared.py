@@ -1,0 +1,40 @@
+"""Options, and ways to read them, that several groups have."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tok.base.errors import OptionError
+from tok.base.units import quantity
+from tok.options.declaration import option
+
+PATTERN_HELP = "How text is cut into pieces: gpt2, llama3, cl100k, qwen2, nanochat, o200k or a regular expression."
+
+
+def count_option(help: str, default: Any = None, least: int = 1, **details: Any) -> Any:
+    return option(default, help, **{"parse": quantity, "least": least, "metavar": "N", **details})
+
+
+def allow_special_option() -> Any:
+    return option(False, "Read special-token strings in text as special.", label="Match special tokens")
+
+
+def seq_len_option() -> Any:
+    return count_option("Show what this length would cut, and lose to padding.", label="Sequence length")
+
+
+def mix_option(help: str) -> Any:
+    return option(None, f"{help} A group that is not named is left out.", label="Shares", metavar="GROUP=NUMBER")
+
+
+def check_mix(mix: Mapping[str, float] | None) -> None:
+    if mix is not None and not mix:
+        raise OptionError("mix", "names no group. Give at least one a share.")
+    for group, weight in (mix or {}).items():
+        if not 0 < weight < math.inf:
+            raise OptionError("mix", f"gives {group!r} the weight {weight:g}, which is not a positive number.")
+
+
+def quantities(typed: Any) -> Any:
+    listed = typed.split(",") if isinstance(typed, str) else typed
+    return list(map(quantity, listed)) if isinstance(listed, Iterable) else listed

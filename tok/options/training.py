@@ -1,0 +1,131 @@
+"""The options of the verbs that make a tokenizer."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from tok.base.errors import OptionError
+from tok.base.units import byte_count
+from tok.options.declaration import OptionGroup, option
+from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
+from tok.options.shared import (
+    PATTERN_HELP,
+    check_mix,
+    count_option,
+    mix_option,
+    quantities,
+)
+
+
+def _corpus_name(given: Any) -> Any:
+    return ", ".join(given.description) if hasattr(given, "description") else os.fspath(given)
+
+
+def _ids(typed: Any) -> Any:
+    """As they are pasted: between commas, spaces or lines, and perhaps in brackets."""
+    return quantities(typed.strip("[] \n").replace(",", " ").split() if isinstance(typed, str) else typed)
+
+
+@dataclass(frozen=True)
+class VocabularyOptions(OptionGroup):
+    vocab_size: int | None = count_option("Entries in all, specials included.", label="Vocabulary size", unset="32768")
+    pattern: str | None = option(None, PATTERN_HELP, label="Split pattern", unset="o200k")
+    digits: str | None = option(
+        None,
+        "The most digits in a piece; 3-right counts from a number's end.",
+        choices=("1", "2", "3", "3-right"),
+        parse=str,
+        unset="the pattern's",
+    )
+    normalize: str | None = option(
+        None, "Compose accents first. Such text decodes in that form.", label="Normalise", choices=("nfc",), unset="no"
+    )
+    special: tuple[str, ...] | None = option(
+        None, "They take the first ids.", label="Special tokens", metavar="TOKEN", unset="<|endoftext|>"
+    )
+    preset: str | None = option(None, "chatml, fim, nanochat or bos-eos: specials, their roles and more.")
+    reserve: int = option(0, "Spare special tokens, to rename later.", label="Reserved special tokens", least=0)
+    bos_token: str | None = option(None, "The special token that begins a text.", label="BOS token")
+    eos_token: str | None = option(None, "The special token that ends a text.", label="EOS token")
+    pad_token: str | None = option(None, "The special token that pads a batch.", label="Padding token")
+    chat_template: str | None = option(
+        None, "A Jinja chat template to store.", label="Chat template file", parse=os.fspath, metavar="FILE"
+    )
+
+
+@dataclass(frozen=True)
+class MergingOptions(OptionGroup):
+    heading = "Merging"
+
+    method: str = option("bpe", "bpe; superbpe, whose tokens may span words; or parity, which evens out the groups.")
+    transition: int | None = count_option(
+        "For superbpe: the entries learned inside words, before merges may cross spaces.", unset="9/10 of the size"
+    )
+    dev: str | None = option(
+        None,
+        "For parity: the same text in each of the corpus's groups.",
+        label="Parallel text",
+        parse=_corpus_name,
+        metavar="CORPUS",
+        unset="none: bytes a token are evened",
+    )
+    weight: Mapping[str, float] | None = option(
+        None, "Scale a group's counts.", label="Weights", metavar="GROUP=NUMBER"
+    )
+    mix: Mapping[str, float] | None = mix_option("Scale the counts so that a group has this share of the bytes.")
+    min_frequency: int = option(2, "Merge no pair that is rarer.", label="Minimum frequency", least=0, below=2**40)
+    max_piece_bytes: int = option(
+        256, "Cut longer pieces for merging; 0 for no cap.", label="Longest piece", least=0, below=2**40
+    )
+    max_memory: int | None = count_option(
+        "Drop the rarest pieces to stay within this, such as 8G.",
+        label="Most memory",
+        parse=byte_count,
+        unset="3/4 of the machine's",
+    )
+
+    def record(self) -> dict[str, Any]:
+        return super().record() | {"weight": self.weight or {}}
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_mix(self.mix)
+        if self.mix and self.weight:
+            raise OptionError("mix", "and --weight both scale the groups. Give one of them.")
+        if self.max_piece_bytes == 1:
+            raise OptionError("max_piece_bytes", "is 0 for no cap, or at least 2.")
+
+
+@dataclass(frozen=True)
+class ExtensionOptions(OptionGroup):
+    add: int | None = count_option("How many tokens to learn from the corpus.", label="Tokens to add")
+    words: str | None = option(
+        None, "Words that become one token each, one a line.", label="File of words", parse=os.fspath, metavar="FILE"
+    )
+    special: tuple[str, ...] | None = option(None, "A new special token.", label="Special tokens", metavar="TOKEN")
+
+
+@dataclass(frozen=True)
+class PruningOptions(OptionGroup):
+    vocab_size: int | None = count_option("The size to reach.", label="Vocabulary size", unset="all but those named")
+    remove: tuple[str, ...] = option(
+        (), "A token to remove, as text or as Tok shows it.", label="Tokens to remove", metavar="TOKEN"
+    )
+    remove_ids: tuple[int, ...] | None = option(
+        None, "The ids of tokens to remove, such as 300,412.", label="Ids to remove", parse=_ids, metavar="IDS"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.vocab_size is None and not (self.remove or self.remove_ids):
+            raise OptionError("vocab_size", "is needed, unless --remove or --remove-ids names tokens.")
+
+
+@dataclass(frozen=True)
+class PreparationOptions(OptionGroup):
+    vocab_size: int = option(32768, "At most 65536, since the shards are uint16.")
+    val_frac: float = option(USUAL_VAL_FRAC, "The share of files to hold out; at least one is.", least=0, below=1)
+    seed: int = option(USUAL_SEED, "For choosing them.", least=0, below=2**64)
+    train_tokenizer: bool = option(False, "Train even if --out-dir has one.")
+    prefix: str = option("polish", "How the shards' names begin.")
