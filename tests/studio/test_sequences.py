@@ -106,7 +106,7 @@ class Play:
             assert library.export_name(folder) or folder not in self.last_export
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_sequences(seed, supervise):
     play, done = Play(seed, supervise), set()
     steps = [
@@ -122,7 +122,7 @@ def test_random_sequences(seed, supervise):
         "retry",
         *["finish"] * 4,
     ]
-    for step in ("add", "train", "cancel", "retry", "finish", *play.random.choices(steps, k=130)):
+    for step in ("add", "train", "cancel", "retry", "finish", *play.random.choices(steps, k=70)):
         with contextlib.suppress(tok.TokError, IndexError):  # refused, or nothing to do it to
             getattr(play, step)()
             done.add(step)

@@ -19,4 +19,4 @@ def leak_warnings(family: JsonFamily, first_new_id: int, counted: Counted) -> li
     ]
     if any(len(family.surfaces[token_id]) > _TOO_SHORT_TO_TELL for token_id in few):
         found.append(in_corpus.few_documents(family, few, counted.totals["train"].documents))
-    return [f"{each.message} {each.advice} `tok check` with the corpus lists them all." for each in found if each.ids]
+    return [f"{each.message} {each.advice} A check against the corpus lists them all." for each in found if each.ids]
