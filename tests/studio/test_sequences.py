@@ -122,7 +122,8 @@ def test_random_sequences(seed, supervise):
         "retry",
         *["finish"] * 4,
     ]
-    for step in ("add", "train", "cancel", "retry", "finish", *play.random.choices(steps, k=70)):
+    opening = ["add", "train", "cancel", "retry", "finish", "compare", "finish", "export", "finish"]
+    for step in (*opening, *play.random.choices(steps, k=70)):
         with contextlib.suppress(tok.TokError, IndexError):  # refused, or nothing to do it to
             getattr(play, step)()
             done.add(step)
