@@ -90,3 +90,8 @@ def test_a_tie_goes_to_the_fairer_and_then_to_the_one_that_gives_up_less(cost, w
     chosen = judging.pick(both)
     assert chosen.tokenizer == winner
     assert ("ties with" in next(judging.reasons(both, chosen, Model(1, 1, 1)))) == (cost < 101)
+
+
+def test_a_key_that_the_choice_has_learned_is_warned_of(corpus):
+    (corpus / "leak.jsonl").write_text(json.dumps({"text": "key sk-FAKEabcDEFghiJKLmnoPQRstu0123456789xyz " * 2000}))
+    assert any("like a key" in each or "like keys" in each for each in tok.choose(corpus, "1M", width=64).warnings)

@@ -9,6 +9,7 @@ from tok.analysis.comparison import Figures
 from tok.base.errors import listed
 from tok.base.units import short
 
+_EXACT_IN_LLAMA_CPP = ("bpe-llama3", "bpe-gpt2")
 _FAIRER = 1.05  # by so much must the worst-served group gain, for that to break a tie
 _OTHER_SCALES = (2, 4, 10, 30, 100)
 
@@ -85,9 +86,12 @@ def would_change(candidates: Sequence[Candidate], chosen: Candidate, model: Mode
     def instead(other: Candidate) -> str:
         return f"{other.tokenizer} at {other.vocab_size:,} entries, whose cost is {other.cost / chosen.cost - 1:+.1%}"
 
+    runnable = [each for each in eligible if each.tokenizer in _EXACT_IN_LLAMA_CPP and each.method == "bpe"]
+    if chosen.method and runnable and chosen not in runnable:
+        yield f"If the model must run in llama.cpp: {instead(cheapest(runnable))}."
     if chosen.method == "superbpe":
         plain = cheapest([each for each in eligible if each.method == "bpe"])
-        yield f"If the model must run in llama.cpp, or tokens must stay inside words: {instead(plain)}."
+        yield f"If tokens must stay inside words: {instead(plain)}."
     fairest = max(eligible, key=_worst)
     if len(chosen.groups) > 1 and _worst(fairest) >= _worst(chosen) * _FAIRER:
         gain = f"Its worst is {_worst(fairest):.2f} bytes a token, not {_worst(chosen):.2f}."

@@ -88,6 +88,7 @@ def choose(
     )
     judging.mark_ties(candidates, figures)
     chosen = judging.pick(candidates)
+    warnings += entrants[candidates.index(chosen)].leaks
     others = [word for each in entrants if not each.options for word in ("-t", each.tokenizer.name)]
     result = Choice(
         candidates=sorted(candidates, key=lambda each: each.cost),

@@ -28,15 +28,19 @@ _LANGUAGE_CODE = re.compile(r"[a-z]{2}([_-][A-Za-z]{2,4})?|[a-z]{3}_[A-Z][a-z]{3
 _OTHER_LETTERS = 0.03  # in bytes a character: Polish has 0.05 more than English
 
 _SPLITS_MARKS = "It cuts words at combining marks, which Indic scripts and Thai pay for."
+_NO_GGUF = "llama.cpp only approximates its split pattern, so Tok writes no GGUF of it."
 _GIVES_UP = {
-    "bpe-o200k": [],
+    "bpe-o200k": [_NO_GGUF],
     "bpe-llama3": [_SPLITS_MARKS],
     "bpe-gpt2": [_SPLITS_MARKS, "Numbers of any length can be one token, which is known to hinder arithmetic."],
     "superbpe": [
         "llama.cpp does not know its split pattern, so it has no GGUF form.",
         "Tokens span words, so a prompt that ends inside a common phrase is split unlike the training text.",
     ],
-    "parity": ["The largest groups pay for the others. It evens bytes a token, not the price of the same meaning."],
+    "parity": [
+        "The largest groups pay for the others. It evens bytes a token, not the price of the same meaning.",
+        _NO_GGUF,
+    ],
 }
 
 
@@ -46,6 +50,7 @@ class Entrant:
     curve: list[tuple[int, float]] = field(default_factory=list)  # size and bytes a token
     gives_up: list[str] = field(default_factory=list)
     options: tuple[VocabularyOptions, MergingOptions] | None = None  # that train it
+    leaks: list[str] = field(default_factory=list)  # warnings
 
 
 def train_candidates(corpus: HeldCorpus, training_bytes: int, model: Model) -> Iterator[Entrant]:
@@ -78,8 +83,13 @@ def _train(
     merging: MergingOptions,
     counted: "Counted | None",
 ) -> Entrant:
-    (blank, size), method = blank_tokenizer(vocabulary), replace(chosen_method(merging), counted=counted)
+    from tok.training.counting import count_pieces  # these load Numba
+    from tok.training.leaks import leak_warnings
+
+    blank, size = blank_tokenizer(vocabulary)
     with progress.trial(name):
+        counted = counted or count_pieces(corpus, blank.as_json("be trained"), merging)
+        method = replace(chosen_method(merging), counted=counted)
         full = driver.make("trained", method, blank, size, corpus, vocabulary.record() | merging.record())
         [measured] = Evaluator(corpus).measure([(full, "val")], keep=False)
     first = merging.transition + STEP if merging.transition else _FIRST_POINT
@@ -89,7 +99,9 @@ def _train(
     full.name = name
     best = full.at_size(judging.best_size(points, model))
     best.name = name
-    return Entrant(best, points, _GIVES_UP[name], (replace(vocabulary, vocab_size=best.vocab_size), merging))
+    options = replace(vocabulary, vocab_size=best.vocab_size), merging
+    leaks = leak_warnings(best.as_json("be trained"), blank.vocab_size, counted)
+    return Entrant(best, points, _GIVES_UP[name], options, leaks)
 
 
 def _has_several_languages(corpus: HeldCorpus) -> bool:
