@@ -10,7 +10,7 @@ from tests import helpers
 from tests.helpers import real
 from tok.analysis import token_table
 from tok.analysis.token_spelling import readable, unescaped
-from tok.api.texts import parse_ids
+from tok.base.pasted_ids import parse_ids
 from tok.studio import token_views, vocabulary_views
 
 GPT2, BERT, T5 = "openai-community/gpt2", "google-bert/bert-base-uncased", "google-t5/t5-small"

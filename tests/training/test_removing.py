@@ -2,6 +2,7 @@ import pytest
 
 import tok
 from tests.helpers import DOCUMENTS, codes
+from tok.options.training import PruningOptions
 
 
 def tokens(tokenizer):
@@ -22,6 +23,12 @@ def test_a_named_token_goes_with_what_is_built_from_it(more, tiny):
 def test_bytes_and_specials_stay(tiny):
     with pytest.warns(tok.TokWarning, match="these ids stay: 0, 70"):
         assert tokens(tiny) - tokens(tok.prune(tiny, remove_ids=[0, 70, 899])) == {tiny.token_bytes(899)}
+
+
+def test_ids_are_pasted_as_they_are_for_decode():
+    assert PruningOptions.from_words({"remove_ids": "tensor([[300, 412]])"}).remove_ids == (300, 412)
+    with pytest.raises(tok.TokError, match="not a token id"):
+        PruningOptions.from_words({"remove_ids": "1k"})
 
 
 @pytest.mark.parametrize("options", [{}, {"remove": ["no such"]}, {"remove_ids": [900]}, {"vocab_size": 500}])

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from tok.analysis.pasted_ids import id_words
 from tok.analysis.token_spelling import shown, unescaped, without_signs
 from tok.base.errors import TokError
+from tok.base.pasted_ids import id_words
 from tok.pieces.patterns import find_matching
 from tok.tokenizer.tokenizer import Tokenizer
 

@@ -1,11 +1,9 @@
-"""One text, or one list of ids, as a user hands it over."""
+"""One text, as a user hands it over."""
 
-import re
 import sys
 
-from tok.analysis.pasted_ids import id_words
 from tok.base import limits
-from tok.base.errors import TokError, excerpt
+from tok.base.errors import TokError
 from tok.base.paths import exists, permitted
 from tok.base.units import short
 
@@ -23,10 +21,3 @@ def read_exactly(file: str | None) -> str:
         return data.decode()
     except UnicodeDecodeError as error:
         raise TokError(f"{name} is not UTF-8 (byte {error.start}). Convert it first, for example with iconv.") from None
-
-
-def parse_ids(typed: str) -> list[int]:
-    words = id_words(typed)
-    if strangers := [word for word in words if not re.fullmatch(r"-?[0-9]{1,18}", word)]:
-        raise TokError(f"{excerpt(strangers[0])} is not a token id. Ids are whole numbers, between spaces or commas.")
-    return list(map(int, words))

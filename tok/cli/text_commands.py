@@ -67,7 +67,7 @@ def decode(
     \b
       tok decode -t gpt2 15496 11 995
     """
-    from tok.api.texts import parse_ids
+    from tok.base.pasted_ids import parse_ids
 
     typed = " ".join(ids) if ids else sys.stdin.buffer.read().decode(errors="replace")
     data = tok.load(only(tokenizer)).decode_bytes(parse_ids(typed), skip_special=skip_special)

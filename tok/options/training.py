@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tok.base.errors import OptionError
+from tok.base.pasted_ids import parse_ids
 from tok.base.units import byte_count
 from tok.options.declaration import OptionGroup, option
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
@@ -23,8 +24,7 @@ def _corpus_name(given: Any) -> Any:
 
 
 def _ids(typed: Any) -> Any:
-    """As they are pasted: between commas, spaces or lines, and perhaps in brackets."""
-    return quantities(typed.strip("[] \n").replace(",", " ").split() if isinstance(typed, str) else typed)
+    return parse_ids(typed) if isinstance(typed, str) else quantities(typed)
 
 
 @dataclass(frozen=True)

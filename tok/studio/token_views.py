@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tok.analysis.token_spelling import shown
-from tok.api.texts import parse_ids
 from tok.base.errors import TokError
+from tok.base.pasted_ids import parse_ids
 from tok.tokenizer.hf.bpe import Node
 from tok.tokenizer.offsets import spans as offsets
 from tok.tokenizer.offsets.spans import Spans

@@ -2,7 +2,7 @@
 
 import re
 
-from tok.base.errors import TokError
+from tok.base.errors import TokError, excerpt
 
 _IDS_OF_A_DICT = re.compile(r"""(?s)['"](?:input_|token_)?ids['"]\s*:(.*?)(?=['"]\w+['"]\s*:|\}|\Z)""")
 _SETTING = r"""\b(?:device|dtype|shape|size)\s*=\s*(?:'[^']*'|"[^"]*"|\([\d, ]*\)|[\w.:]+)"""
@@ -20,3 +20,10 @@ def id_words(typed: str) -> list[str]:
     if "..." in words:
         raise TokError("These ids were printed with some left out (...). Print them whole, with .tolist().")
     return words
+
+
+def parse_ids(typed: str) -> list[int]:
+    words = id_words(typed)
+    if strangers := [word for word in words if not re.fullmatch(r"-?[0-9]{1,18}", word)]:
+        raise TokError(f"{excerpt(strangers[0])} is not a token id. Ids are whole numbers, between spaces or commas.")
+    return list(map(int, words))
