@@ -251,3 +251,10 @@ def test_gaps_added_tokens_and_the_template_are_written(tmp_path):
 def test_what_the_file_cannot_say_is_refused(edit, said, tiny, tmp_path):
     path = helpers.edited(tiny, tmp_path / "t.json", edit)
     assert said in refusal(path, tmp_path / "out", to="gguf", verb=tok.convert)
+
+
+@pytest.mark.filterwarnings("ignore::tok.TokWarning")
+def test_a_pattern_that_names_words_is_not_llama_cpps():
+    plain = tok.train(["Some plain text."] * 9, 260, pattern=f"(?:{patterns.NAMED['llama3']})", val_frac=0)
+    assert finding(plain).severity == "info"
+    assert finding(tok.extend(plain, words=["Zyxwort"])).severity == "warning"

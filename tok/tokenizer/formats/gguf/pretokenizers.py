@@ -87,11 +87,13 @@ def splitting(patterns: tuple[str, ...]) -> dict[str, Any]:
 
 def alike(family: JsonFamily) -> list[PreTokenizer]:
     """Those that split as a byte-level BPE does, the closest first. Spellings vary, so it is decided by trial."""
-    if family.pattern == NAMED["cl100k"]:
-        pieces = _known_pieces((_LLAMA3,))  # but for _ENDING_CAVEAT
-    else:
-        pieces = _pieces({**family.spec, "normalizer": None, "added_tokens": []})
+    is_cl100k = family.pattern == NAMED["cl100k"]  # which is llama3, but for _ENDING_CAVEAT
+    pieces = _known_pieces((_LLAMA3,)) if is_cl100k else _pieces(_bare(family), trial_texts())
     found = [known for known in KNOWN if _known_pieces(known.patterns) == pieces]
+    if found and family.pattern not in (None, *NAMED.values(), *(known.patterns[0] for known in found)):
+        texts = _tokens_in_context(family)  # a pattern of its own may name words, which no other trial holds
+        pieces = _pieces(_bare(family), texts)
+        found = [known for known in found if _pieces(_spec_of(known.patterns), texts) == pieces]
     return sorted(found, key=lambda known: known.ignore_merges != family.bpe.ignore_merges)
 
 
@@ -114,7 +116,15 @@ def verdict(family: JsonFamily) -> tuple[str, str]:
 
 @cache
 def _known_pieces(patterns: tuple[str, ...]) -> tuple[bytes, ...]:
-    return _pieces({"version": "1.0", "added_tokens": [], "pre_tokenizer": splitting(patterns)})
+    return _pieces(_spec_of(patterns), trial_texts())
+
+
+def _spec_of(patterns: tuple[str, ...]) -> specs.Spec:
+    return {"version": "1.0", "added_tokens": [], "pre_tokenizer": splitting(patterns)}
+
+
+def _bare(family: JsonFamily) -> specs.Spec:
+    return {**family.spec, "normalizer": None, "added_tokens": []}
 
 
 def trial_texts() -> list[str]:
@@ -123,5 +133,10 @@ def trial_texts() -> list[str]:
     return [*AWKWARD, *("".join(choose(_TRIAL_UNITS, k=60)) for _ in range(100))]
 
 
-def _pieces(spec: specs.Spec) -> tuple[bytes, ...]:
-    return tuple(array.tobytes() for array in Splitter(spec).packed(trial_texts()))
+def _tokens_in_context(family: JsonFamily) -> list[str]:
+    words = dict.fromkeys(surface.decode(errors="ignore").strip() for surface in family.surfaces)
+    return [f"a({word}) {word}'s" for word in words if word]
+
+
+def _pieces(spec: specs.Spec, texts: list[str]) -> tuple[bytes, ...]:
+    return tuple(array.tobytes() for array in Splitter(spec).packed(texts))
