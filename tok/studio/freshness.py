@@ -57,7 +57,8 @@ def unchanged(ref: str, sha256: str) -> Tokenizer:
 
 
 def measured_plan(result: Comparison, corpus: str) -> Plan:
-    plan = make_plan(library.corpus_as_read(corpus, result.corpus), seed=result.seed, parallel=result.parallel)
+    as_read, chat = library.corpus_as_read(corpus, result.corpus), result.settings.get("chat", False)
+    plan = make_plan(as_read, seed=result.seed, parallel=result.parallel, chat=chat)
     # Uploads never change, though their paths, and so their fingerprint, do with the name.
     if not library.is_uploaded(corpus) and (not plan.fingerprint or plan.fingerprint != result.corpus["fingerprint"]):
         raise TokError("The corpus has changed since it was measured. Compare again.")

@@ -37,7 +37,8 @@ def own_split(sighting: Sighting, options: SplitOptions, seen: Sequence[Seen]) -
     """Of the splits that these tokenizers were made with on this corpus, the one whose text the most have not seen."""
     exposures = (exposure for one in seen for exposure in one.exposures)
     splits = [each.split for each in exposures if _admits(options, each.split) and each.is_of(sighting)]
-    usable = [split for split in splits if split.val_frac and split.by != "file"]
+    unusable = ("file", "tail") if sighting.plan.keeps_conversations else ("file",)  # a conversation is never cut
+    usable = [split for split in splits if split.val_frac and split.by not in unusable]
     return max(usable, key=lambda split: sum(map(split.is_within, splits)), default=None)
 
 
