@@ -5,7 +5,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from itertools import count, islice
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from tok.analysis.choice import Candidate, Choice
 from tok.analysis.comparison import Figures
 from tok.analysis.evaluator import Evaluator
 from tok.analysis.token_spelling import shown
-from tok.api.load import TokenizerLike, load
+from tok.api.load import TokenizerLike, distinct_name, load
 from tok.api.names import CorpusLike, as_corpus
 from tok.base import progress
 from tok.base.arguments import checked
@@ -70,7 +70,7 @@ def choose(
     text, split_options = _held(source, keywords, own)
     census = text.census()
     entrants = list(train_candidates(text, _training_bytes(census), model))
-    entrants += _ready_made([*own, *_well_known(own)], entrants)
+    entrants += _ready_made([*own, *(well_known := list(_well_known(own)))], entrants)
 
     evaluator, sentence = Evaluator(text), _sentence(text)
     measured = evaluator.measure([(each.tokenizer, "val") for each in entrants], keep=False)
@@ -89,7 +89,8 @@ def choose(
     judging.mark_ties(candidates, figures)
     chosen = judging.pick(candidates)
     warnings += entrants[candidates.index(chosen)].leaks
-    others = [word for each in entrants if not each.options for word in ("-t", each.tokenizer.name)]
+    named = (each.name if isinstance(each, Tokenizer) else os.fspath(each) for each in (*given, *well_known))
+    others = [word for name in named for word in ("-t", name)]
     result = Choice(
         candidates=sorted(candidates, key=lambda each: each.cost),
         choice=chosen.tokenizer,
@@ -157,8 +158,7 @@ def _well_known(own: list[Tokenizer]) -> Iterator[Tokenizer]:
 def _ready_made(tokenizers: list[Tokenizer], trained: list[Entrant]) -> list[Entrant]:
     taken, entrants = {each.tokenizer.name for each in trained}, []
     for each in map(copy, tokenizers):
-        names = (each.name if number == 1 else f"{each.name} ({number})" for number in count(1))
-        each.name = next(name for name in names if name not in taken)
+        each.name = distinct_name(each.name, taken)
         taken.add(each.name)
         entrants.append(Entrant(each, gives_up=["Its size and its tokens were not fitted here."]))
     return entrants
