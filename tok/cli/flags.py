@@ -20,7 +20,7 @@ Report = Annotated[
 ]
 TokenizerArgument = Annotated[str, Argument(metavar="TOKENIZER", help="A name, a path or OWNER/NAME on the Hub.")]
 TokenizerOption = Annotated[list[str], Option("--tokenizer", "-t", help="A name, a path or OWNER/NAME; @N cuts it.")]
-Threads = Annotated[int | None, Option(help="[default: every core]", rich_help_panel="Workers")]
+Threads = Annotated[int | None, Option(help="How many to use. [default: every core]", rich_help_panel="Workers")]
 _SOURCES_HELP = "Files, folders, globs, URLs, a saved name, `sample`, or - for standard input."
 _Sources = Annotated[list[str] | None, Argument(metavar="CORPUS", help=_SOURCES_HELP)]
 SOURCES = inspect.Parameter("sources", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_Sources)

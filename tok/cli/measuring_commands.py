@@ -16,7 +16,7 @@ def compare(
     corpus: "tok.Corpus",
     options: Keywords,
     tokenizers: Annotated[list[str], Option("--tokenizer", "-t", help="Once for each tokenizer.")],
-    baseline: Annotated[str | None, Option(help="[default: the first tokenizer]")] = None,
+    baseline: Annotated[str | None, Option(help="Differences are from this tokenizer. [default: the first]")] = None,
     report: Report = None,
     force: Force = False,
     json: Json = False,

@@ -95,7 +95,9 @@ def verify(
 def inspect(
     path: Annotated[str, Argument(help="An export, a folder of shards, or one shard.")],
     options: Keywords,
-    tokenizer: Annotated[list[str] | None, Option("--tokenizer", "-t", help="[default: the export's own]")] = None,
+    tokenizer: Annotated[
+        list[str] | None, Option("--tokenizer", "-t", help="Decode with this. [default: the export's own]")
+    ] = None,
     json: Json = False,
 ) -> str | bytes:
     """Describe and decode shards, Tok's or anyone's.

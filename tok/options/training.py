@@ -42,7 +42,7 @@ class VocabularyOptions(OptionGroup):
         None, "Compose accents first. Such text decodes in that form.", label="Normalise", choices=("nfc",), unset="no"
     )
     special: tuple[str, ...] | None = option(
-        None, "They take the first ids.", label="Special tokens", metavar="TOKEN", unset="<|endoftext|>"
+        None, "Special tokens take the first ids.", label="Special tokens", metavar="TOKEN", unset="<|endoftext|>"
     )
     preset: str | None = option(None, "chatml, fim, nanochat or bos-eos: specials, their roles and more.")
     reserve: int = option(0, "Spare special tokens, to rename later.", label="Reserved special tokens", least=0)
