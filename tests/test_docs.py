@@ -1,5 +1,6 @@
-"""The docs' `sh` and `python` examples run, in order. Those that need a reader's own data are unmarked."""
+"""The docs' `sh` and `python` examples run, in order, and their links resolve. Other examples are unmarked."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -9,17 +10,41 @@ import pytest
 from tests import helpers
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = {
     page.name: examples
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in PAGES
     if (examples := re.findall(r"```(sh|python)\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
 }
 
 
+def write_readers_files(folder):
+    (folder / "raw").mkdir()
+    for number in range(4):
+        (folder / "raw" / f"{number}.txt").write_text(f"This is story {number}.\n" * 30)
+    chat = {"messages": [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "Good day"}]}
+    (folder / "chats.jsonl").write_text(json.dumps(chat))
+    (folder / "chatml.jinja").write_text(
+        "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>\n{% endfor %}"
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_resolve(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", EXAMPLES)
 def test_examples_run(page, tmp_path, monkeypatch):
-    if any("gpt" in code for _, code in EXAMPLES[page]):
-        helpers.real("gpt2")
+    for name in ("gpt2", "smollm2"):
+        if any(name in code for _, code in EXAMPLES[page]):
+            helpers.real(name)
+    write_readers_files(tmp_path)
     monkeypatch.chdir(tmp_path)
     for language, code in EXAMPLES[page]:
         if language == "python" and "torch" not in code:
