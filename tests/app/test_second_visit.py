@@ -50,8 +50,12 @@ def test_a_form_runs_what_is_on_screen_once_or_says_why_not(app, page, docs):
     assert list(jobs.every()) == []
 
     field(page, "Held out, %").fill("30")
+    expect(page.locator(".fault")).to_have_count(0)  # its going moves the button
+    settle(page)
     picker(page, "Split pattern").click()
     picker(page, "Split pattern").fill(pattern := r"\s*\S+|\s+")
+    button.scroll_into_view_if_needed()
+    settle(page)
     button.dblclick()
     expect(page.get_by_text(f"Split pattern: {pattern}")).to_be_in_viewport()
     [job] = jobs.every()

@@ -12,8 +12,8 @@ function commit(event) {
   const box = typedIn;
   if (!box?.value || box !== document.activeElement || event.target.closest("[role=listbox]")) return;
   if (event.type === "pointerdown" && box.closest(".stSelectbox, .stMultiSelect").contains(event.target)) return;
-  const choices = [...document.querySelectorAll("[role=listbox] [role=option]")];
-  if (choices.some((choice) => choice.dataset.key)) {
+  const list = document.querySelector("[role=listbox]"); // scrolling to a button closes it
+  if (!list || list.querySelector("[role=option][data-key]")) {
     for (const type of ["keydown", "keyup"]) box.dispatchEvent(new KeyboardEvent(type, { key: "Enter", bubbles: true }));
   } else if (event.type === "pointerdown" && event.target.closest(".stButton")) {
     swallow(event); // the picker stays open, and says that nothing matches
