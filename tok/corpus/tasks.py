@@ -114,6 +114,6 @@ def _run_part(
     part: Part,
 ) -> Result:
     def work(batch: Batch) -> Any:
-        return task.work(batch._replace(cuts=split.cuts(batch.documents)))
+        return task.work(split.divided(batch))
 
     return task.combine(part, share(work, part.batches(task.batch_bytes, on_read, compiled=compiled)))

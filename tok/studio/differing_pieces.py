@@ -26,7 +26,7 @@ def _sample(result: Comparison, corpus: str) -> Iterator[Document]:
     parts, documents = freshness.measured_plan(result, corpus).parts, list[Document]()
     for part in parts[:: -(-len(parts) // _PARTS_READ)]:
         batch = next(part.batches(WHOLE_PART))
-        documents += batch._replace(cuts=(result.split or NO_SPLIT).cuts(batch.documents)).side(result.on).values()
+        documents += (result.split or NO_SPLIT).divided(batch).side(result.on).values()
     share = min(1.0, _SAMPLE_BYTES / max(1, sum(len(document.data) for document in documents)))
     owed = 0.0
     for document in documents:

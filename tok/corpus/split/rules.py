@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any
 
-from tok.corpus.documents import Document
+from tok.corpus.documents import Batch, Document
 from tok.corpus.kernels import LEAST_COMPILED_BYTES
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
 
@@ -32,6 +32,9 @@ class Split:
 
     def held_out_from(self, document: Document) -> int:
         return self.cuts([document])[0]
+
+    def divided(self, batch: Batch) -> Batch:
+        return batch._replace(cuts=self.cuts(batch.documents))
 
     def cuts(self, documents: list[Document]) -> list[int]:
         """For each, the byte at which its held-out text starts."""

@@ -140,7 +140,7 @@ def _look(encoder: BulkEncoder, split: Split, marks: int, whole: bool, part: Par
         if size >= _BYTES_A_PART and read and part.size and not whole:  # a slice of a file says nothing until it ends
             return _Look(supply, min(part.size, sum(read) * size // (size + _size(batch.documents))))
         size += _size(batch.documents)
-        batch = batch._replace(cuts=split.cuts(batch.documents))
+        batch = split.divided(batch)
         rates = {name: _tokens_a_byte(encoder, own) for name, own in _by_group(batch.documents).items()}
         found = Supply(dict.fromkeys(rates, 0), dict.fromkeys(rates, 0))
         for side, tokens in zip(SIDES, (found.train, found.val), strict=True):
