@@ -45,12 +45,15 @@ def test_scanner_follows_a_pattern_with_other_digits(expression):
         assert scanned(texts, name) == [*splitter.pieces(texts[0]), *splitter.pieces(texts[1])], ascii(texts)
 
 
-def test_the_gpt2_scanner_follows_its_pattern_64_bytes_at_a_time():
-    dice, splitter = random.Random(0), engine("gpt2")
-    characters = [*map(chr, range(128)), *"   \n\n\tas1.é\xa0"]
-    for _ in range(500):
-        texts = ["".join(dice.choices(dice.sample(characters, 40) + [" "] * 9, k=dice.randint(1, 300))) for _ in "ab"]
-        assert scanned(texts, "gpt2") == [*splitter.pieces(texts[0]), *splitter.pieces(texts[1])], ascii(texts)
+@pytest.mark.parametrize("expression", [*patterns.NAMED.values(), *patterns.WITH_DIGITS.values(), *patterns.UNNAMED["tekken"]])
+def test_scanner_follows_its_pattern_64_bytes_at_a_time(expression):
+    dice = random.Random(0)
+    splitter, name = Splitter(blank_spec(expression, [])), patterns.scanner_of([expression])
+    for _ in range(200):
+        characters = [*map(chr, dice.sample(range(128), 4)), *dice.sample("   \n\n\r\t//.asAB12'é\xa0\u0301٣", 6)]
+        weights = [dice.random() ** 4 for _ in characters]  # uneven, for long runs
+        texts = ["".join(dice.choices(characters, weights, k=dice.randint(1, 300))) for _ in "ab"]
+        assert scanned(texts, name) == [*splitter.pieces(texts[0]), *splitter.pieces(texts[1])], ascii(texts)
 
 
 @pytest.mark.parametrize("name", patterns.NAMED)

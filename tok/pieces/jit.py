@@ -153,6 +153,20 @@ def bits_between(_: Any, data: Any, index: Any, first: Any, last: Any) -> Any:
 
 
 @intrinsic
+def least_of_lanes(_: Any, array: Any, index: Any) -> Any:
+    """`min(array[index : index + 64])`, for an array of int32."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        row = ir.VectorType(ir.IntType(32), LANES)
+        kind = ir.FunctionType(row.element, [row])
+        function = builder.module.declare_intrinsic(f"llvm.vector.reduce.smin.v{LANES}i32", [], kind)
+        address = builder.bitcast(_address(context, builder, signature, arguments), row.as_pointer())
+        return builder.sext(builder.call(function, [builder.load(address, align=4)]), ir.IntType(64))
+
+    return types.int64(array, index), generate
+
+
+@intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]`, so that the cache miss overlaps other work."""
 

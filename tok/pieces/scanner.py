@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.pieces import character_classes
+from tok.pieces.ascii_ends import ends_ahead
 from tok.pieces.character_classes import (
     BLANK,
     CASELESS,
@@ -27,7 +28,6 @@ from tok.pieces.jit import (
     WORD,
     Bytes,
     Int64s,
-    bits_between,
     inlined,
     item_at,
     leaf,
@@ -35,51 +35,14 @@ from tok.pieces.jit import (
     put,
     word_at,
 )
-from tok.pieces.patterns import NUMBERS, WITH_DIGITS
+from tok.pieces.scan_rules import CJK, CJK_SHIFT, DEEPSEEK, GPT2, LLAMA, O200K, PHRASES, RULES, Rules
 
-GPT2, LLAMA, O200K, DEEPSEEK, PHRASES = range(5)
 PUNCTUATION = SYMBOL | MARK | OTHER  # [^\s\p{L}\p{N}]
 BLOCK_PIECES = 1 << 18
 PADDING = LANES + WORD  # after the last text, for kernels that read ahead
 
-_CJK_SHIFT = 7  # DeepSeek sets CJK apart first, so its table moves those characters' classes to bits of their own
-_CJK = (CASELESS | MARK | SYMBOL | OTHER) << _CJK_SHIFT
-
-_SPACE_BYTE, _APOSTROPHE, _SLASH, _TAB, _LF, _CR = b" '/\t\n\r"
+_SPACE_BYTE, _APOSTROPHE, _SLASH, _LF, _CR = b" '/\n\r"
 _A, _D, _E, _L, _M, _R, _S, _T, _V, _Z = b"adelmrstvz"
-_CAPITAL_A, _CAPITAL_Z, _ZERO, _NINE = b"AZ09"
-_TOP_BIT = np.uint64(1 << 63)
-
-
-class Rules(NamedTuple):
-    family: int
-    digits: int = 3  # the most in a piece; 0 for any number
-    from_right: bool = False  # a number's first piece is its short one
-    final_space_whole: bool = False
-    contractions: bool = True
-    walls: int = 0  # the classes that an earlier step has set apart, before which a text seems to end
-    led_numbers: bool = False  # among phrases, a number takes the space before it
-
-
-RULES = {
-    "gpt2": Rules(GPT2, digits=0),
-    "llama3": Rules(LLAMA),
-    "cl100k": Rules(LLAMA, final_space_whole=True),
-    "qwen2": Rules(LLAMA, digits=1),
-    "nanochat": Rules(LLAMA, digits=2),
-    "o200k": Rules(O200K),
-    "tekken": Rules(O200K, digits=1, contractions=False),
-    "smollm2": Rules(GPT2, digits=0, walls=NUMBER),
-    "deepseek3": Rules(DEEPSEEK, walls=NUMBER | _CJK),
-}
-RULES |= {
-    f"{name}/{digits}": RULES[name]._replace(digits=int(digits[0]), from_right=digits.endswith("right"))
-    for name, digits in WITH_DIGITS
-}
-RULES |= {
-    f"phrases/{digits}{'/led' * is_led}": Rules(PHRASES, int(digits[0]), digits.endswith("right"), led_numbers=is_led)
-    for digits, is_led in NUMBERS
-}
 
 
 class Block(NamedTuple):
@@ -116,7 +79,7 @@ def blocks(data: Bytes, fill_bounds: Callable[[int, int, Int64s], int]) -> Itera
 @cache
 def _table_with_cjk_apart() -> Classes:
     table = character_classes.table().copy()
-    table[np.r_[0x3040:0x3100, 0x4E00:0x9FA6]] <<= _CJK_SHIFT
+    table[np.r_[0x3040:0x3100, 0x4E00:0x9FA6]] <<= CJK_SHIFT
     return table
 
 
@@ -201,22 +164,6 @@ def _gpt2_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
 
 
 @inlined
-def _gpt2_ends_ahead(data: Bytes, start: int, rules: Rules) -> np.uint64:
-    """Bit i is set where a piece ends at `start + i`, as far as the next 64 bytes are ASCII with no apostrophe."""
-    one = np.uint64(1)
-    letters = bits_between(data, start, _A, _Z) | bits_between(data, start, _CAPITAL_A, _CAPITAL_Z)
-    digits, blanks = bits_between(data, start, _ZERO, _NINE), bits_between(data, start, _SPACE_BYTE, _SPACE_BYTE)
-    spaces = blanks | bits_between(data, start, _TAB, _CR)
-    changes = letters ^ letters << one | digits ^ digits << one | spaces ^ spaces << one
-    walls = digits if rules.walls else np.uint64(0)
-    last_spaces = spaces & ~((spaces | walls) >> one)
-    hard = bits_between(data, start, 0x80, 0xFF) | bits_between(data, start, _APOSTROPHE, _APOSTROPHE) | _TOP_BIT
-    hard |= digits if rules.digits else np.uint64(0)
-    certain = ((hard & ~(hard - one)) - one) >> one  # whether a space is the last depends on the byte after it
-    return (changes & ~(blanks << one) | last_spaces | walls) & certain & ~one
-
-
-@inlined
 def _cased_word_end(data: Bytes, start: int, table: Classes) -> tuple[int, bool]:
     """The end of o200k's U*W+ and True, else of its U+ and False. Caseless letters and marks are both U and W."""
     at = last_lower_end = start
@@ -252,7 +199,7 @@ def _word_end(data: Bytes, start: int, kind: int, after: int, table: Classes, ru
 @inlined
 def _deepseek_end(data: Bytes, start: int, kind: int, after: int, table: Classes, rules: Rules) -> int:
     """For all but numbers. What the pattern does not match is a piece too."""
-    shift = _CJK_SHIFT if kind & _CJK else 0
+    shift = CJK_SHIFT if kind & CJK else 0
     word, symbol, other = (CASELESS | MARK) << shift if shift else LETTER | MARK, SYMBOL << shift, OTHER << shift
     if kind == SYMBOL and after == start + 1 and _A <= item_at(data, after) | 0x20 <= _Z:
         while _A <= item_at(data, after) | 0x20 <= _Z:
@@ -326,8 +273,8 @@ def _modern_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
 def _scan(data: Bytes, at: int, stop: int, table: Classes, rules: Rules, bounds: Int64s) -> int:
     bounds[0], pieces, family = at, 0, rules.family
     while at < stop and pieces + 1 < len(bounds):
-        may_go_wide = family == GPT2 and at + LANES <= stop and pieces + LANES < len(bounds)
-        ends = _gpt2_ends_ahead(data, at, rules) if may_go_wide and not word_at(data, at) & HIGH_BITS else np.uint64(0)
+        may_go_wide = family <= O200K and at + LANES <= stop and pieces + LANES < len(bounds)
+        ends = ends_ahead(data, at, rules) if may_go_wide and not word_at(data, at) & HIGH_BITS else np.uint64(0)
         if ends:
             while ends:
                 pieces += 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from tok.pieces.character_classes import CODE_POINTS
 from tok.pieces.characters import character_at
-from tok.pieces.jit import WORD, Bytes, Int32s, Int64s, inlined, item_at, leaf, prefetch, put
+from tok.pieces.jit import LANES, WORD, Bytes, Int32s, Int64s, inlined, item_at, leaf, least_of_lanes, prefetch, put
 from tok.pieces.piece_table import home_slot
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.families.outline import SPACE_MARK, CharacterBpe
@@ -14,14 +14,16 @@ from tok.tokenizer.hf.alphabet import CHARACTERS
 
 _ID_BITS = 21  # two ids and a rank fit one slot, with the sign bit to spare
 _NO_RANK = (1 << _ID_BITS) - 1
-_NO_MERGE = _NO_RANK << 32
+_LANE_BITS, _LANE = LANES.bit_length() - 1, LANES - 1
+_NO_MERGE = _NO_RANK << _LANE_BITS
 _EMPTY_SLOT = (1 << 63) - 1
 _PASSED_OVER = -1 << 63  # marks a slot that some pair had to go beyond
 _OUTSIDE = _NO_RANK - 1  # the symbol on each side of a piece, which no merge names
 _TIED = -1  # as the result of a rank that merges into several tokens share
-_CHILDREN = 8
+_INNER = -1  # as the symbol of a node that is no leaf
+_NO_PARENT = -1
 _ABREAST = 32  # pieces at once: each merge waits on memory, and those of different pieces can wait together
-_NODES_ABREAST = 64 * _ABREAST
+_NODES_ABREAST = 2 * LANES * _ABREAST
 
 
 class Merges(NamedTuple):
@@ -58,30 +60,31 @@ class Merges(NamedTuple):
     def apply(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
         """The ids of all the pieces, and the bounds of each piece's among them. `copy_eight` may read past the ids."""
         longest = int(np.diff(bounds).max(initial=0))
-        size = _NODES_ABREAST + longest + longest // (_CHILDREN - 1) + 3 * _CHILDREN
-        nodes = _Nodes(np.empty(size, np.int64), *np.empty((3, size), np.int32))
+        size = _NODES_ABREAST + longest + longest // _LANE + 8 * LANES  # each level may end in a row of padding
+        nodes = _Nodes(*np.empty((len(_Nodes._fields), size), np.int32))
         ids, id_bounds = np.empty(bounds[-1] - bounds[0] + WORD, np.int32), np.zeros(len(bounds), np.int64)
         _merge_pieces(data, bounds, self, nodes, _Round(*np.empty((4, _ABREAST), np.int64)), ids, id_bounds)
         return ids[: id_bounds[-1]], id_bounds
 
 
 class _Nodes(NamedTuple):
-    """A tournament for each piece. Counted from the piece's base, node n holds the least of nodes 8n to 8n + 7.
+    """A tournament for each piece, in rows of LANES nodes. Most pieces fit one row, and have no other.
 
-    The leaves are the piece's symbols, linked. Each holds the rank of merging it with the next, and then its own place,
-    so the least of the first eight nodes is the lowest rank, and of those the leftmost.
+    The leaves are the piece's symbols, linked. Each holds the rank of merging it with the next, and an inner node the
+    lowest rank in the row below. Beside it each holds its own lane, so a row's least is also the leftmost of its rank.
     """
 
-    tree: Int64s
+    tree: Int32s
     symbols: Int32s
-    following: Int32s
+    following: Int32s  # of an inner node, where the row below starts
     preceding: Int32s
+    parents: Int32s  # by row
 
 
 class _Round(NamedTuple):
     bases: Int64s  # of all the pieces abreast
-    busy: Int64s  # the bases of those that have a merge left
-    best: Int64s  # that merge, as its leaf holds it
+    busy: Int64s  # the top rows of those that have a merge left
+    best: Int64s  # that merge, as the top row holds it, and then its leaf
     absorbed: Int64s  # its right symbol's leaf
 
 
@@ -92,18 +95,19 @@ def _home(slots: Int64s, left: int, right: int) -> int:
 
 @inlined
 def _rank(slots: Int64s, left: int, right: int) -> int:
+    """Half of all pairs have none, so it does not branch on that."""
     at = _home(slots, left, right)
     while True:
         slot = item_at(slots, at)
-        is_match = (slot & ~_PASSED_OVER) >> _ID_BITS == left << _ID_BITS | right
-        if is_match or not slot & _PASSED_OVER:
-            return slot & _NO_RANK if is_match else _NO_RANK
+        rank = min(slot & ~_PASSED_OVER ^ (left << _ID_BITS | right) << _ID_BITS, _NO_RANK)
+        if not slot & _PASSED_OVER & _NO_RANK - 1 - rank:  # found, or no pair went beyond
+            return rank
         at = at + 1 & len(slots) - 1
 
 
 def _slots(rows: Int32s) -> Int64s:
     """From rows of left, right and what `_rank` is to find for them."""
-    slots = np.full(2 << len(rows).bit_length(), _EMPTY_SLOT, np.int64)
+    slots = np.full(4 << len(rows).bit_length(), _EMPTY_SLOT, np.int64)
     _fill_slots(np.ascontiguousarray(rows), slots)
     return slots
 
@@ -127,25 +131,24 @@ def _fill_byte_ranks(merges: Merges) -> None:
 
 
 @inlined
-def _least_child(tree: Int64s, base: int, node: int) -> int:
-    least = item_at(tree, base + _CHILDREN * node)
-    for child in range(1, _CHILDREN):
-        least = min(least, item_at(tree, base + _CHILDREN * node + child))
-    return least
+def _enter(tree: Int32s, node: int, rank: int) -> None:
+    put(tree, node, rank << _LANE_BITS | node & _LANE)
 
 
 @inlined
-def _replay(tree: Int64s, base: int, changed: int) -> None:
-    node = np.uint64(changed - base)
-    while node >= _CHILDREN:
-        node //= np.uint64(_CHILDREN)
-        parent = int(np.int64(node))
-        put(tree, base + parent, _least_child(tree, base, parent))
+def _replay(nodes: _Nodes, node: int) -> None:
+    while item_at(nodes.parents, node >> _LANE_BITS) != _NO_PARENT:
+        parent = item_at(nodes.parents, node >> _LANE_BITS)
+        _enter(nodes.tree, parent, least_of_lanes(nodes.tree, node & ~_LANE) >> _LANE_BITS)
+        node = parent
 
 
 @inlined
-def _first_leaf(length: int) -> int:
-    return max(_CHILDREN, length // (_CHILDREN - 1) + 2)
+def _end_of_level(tree: Int32s, last: int) -> int:
+    """No merge starts at `last` or in the rest of its row."""
+    for spare in range(LANES):
+        put(tree, last + spare, _NO_MERGE)
+    return (last | _LANE) + 1
 
 
 @inlined
@@ -153,7 +156,7 @@ def _append(nodes: _Nodes, node: int, symbol: int, rank_with_previous: int) -> N
     put(nodes.symbols, node, symbol)
     put(nodes.following, node, node + 1)
     put(nodes.preceding, node, node - 1)
-    put(nodes.tree, node - 1, rank_with_previous << 32 | node - 1)
+    _enter(nodes.tree, node - 1, rank_with_previous)
 
 
 @inlined
@@ -183,35 +186,41 @@ def _append_characters(data: Bytes, at: int, end: int, merges: Merges, nodes: _N
 
 @inlined
 def _lay_out(data: Bytes, start: int, end: int, merges: Merges, nodes: _Nodes, base: int) -> int:
-    """Returns the next piece's base."""
-    tree, symbols, first = nodes.tree, nodes.symbols, base + _first_leaf(end - start)
+    """Returns its top row, which is its last."""
     if len(merges.character_ids):
-        node = _append_characters(data, start, end, merges, nodes, first)
+        node = _append_characters(data, start, end, merges, nodes, base + 1)
     else:
-        node = _append_bytes(data, start, end, merges, nodes, first)
-    put(symbols, first - 1, _OUTSIDE)
-    put(symbols, node, _OUTSIDE)
-    for spare in range(_CHILDREN):
-        put(tree, base + spare, _NO_MERGE)
-        put(tree, node - 1 + spare, _NO_MERGE)
-    last_parent = (node - 1 - base) // _CHILDREN
-    for childless in range(max(_CHILDREN - 1, last_parent + 1), first - base):
-        put(tree, base + childless, _NO_MERGE)
-    for parent in range(last_parent, 0, -1):
-        put(tree, base + parent, _least_child(tree, base, parent))
-    return node + _CHILDREN
+        node = _append_bytes(data, start, end, merges, nodes, base + 1)
+    put(nodes.symbols, base, _OUTSIDE)
+    put(nodes.symbols, node, _OUTSIDE)
+    put(nodes.tree, base, _NO_MERGE)
+    put(nodes.tree, node - 1, _NO_MERGE)
+    level, above = base, _end_of_level(nodes.tree, node)
+    while above - level > LANES:
+        node = above
+        for row in range(level, above, LANES):
+            nodes.parents[row >> _LANE_BITS], nodes.symbols[node], nodes.following[node] = node, _INNER, row
+            _enter(nodes.tree, node, least_of_lanes(nodes.tree, row) >> _LANE_BITS)
+            node += 1
+        level, above = above, _end_of_level(nodes.tree, node)
+    put(nodes.parents, level >> _LANE_BITS, _NO_PARENT)
+    return level
 
 
 @inlined
 def _merge_round(busy: int, merges: Merges, nodes: _Nodes, round: _Round) -> int:
     """One merge in each piece that has one left, in stages, so that no step waits for the one before."""
-    (tree, symbols, following, preceding), slots, count = nodes, merges.slots, 0
+    (tree, symbols, following, preceding, _), slots, count = nodes, merges.slots, 0
     for index in range(busy):
         put(round.busy, count, item_at(round.busy, index))
-        put(round.best, count, _least_child(tree, item_at(round.busy, index), 0))
+        put(round.best, count, least_of_lanes(tree, item_at(round.busy, index)))
+        prefetch(merges.results, item_at(round.best, count) >> _LANE_BITS)
         count += item_at(round.best, count) < _NO_MERGE
     for index in range(count):
-        at, merged = item_at(round.best, index) & 0xFFFFFFFF, item_at(merges.results, item_at(round.best, index) >> 32)
+        best = item_at(round.best, index)
+        at, merged = item_at(round.busy, index) + (best & _LANE), item_at(merges.results, best >> _LANE_BITS)
+        while item_at(symbols, at) == _INNER:
+            at = item_at(following, at) + (least_of_lanes(tree, item_at(following, at)) & _LANE)
         absorbed = item_at(following, at)
         after = item_at(following, absorbed)
         if merged == _TIED:
@@ -220,18 +229,19 @@ def _merge_round(busy: int, merges: Merges, nodes: _Nodes, round: _Round) -> int
         put(following, at, after)
         put(preceding, after, at)
         put(tree, absorbed, _NO_MERGE)
+        put(round.best, index, at)
         put(round.absorbed, index, absorbed)
         prefetch(slots, _home(slots, item_at(symbols, item_at(preceding, at)), merged))
         prefetch(slots, _home(slots, merged, item_at(symbols, after)))
     for index in range(count):
-        base, at = item_at(round.busy, index), item_at(round.best, index) & 0xFFFFFFFF
-        before, merged, absorbed = item_at(preceding, at), item_at(symbols, at), item_at(round.absorbed, index)
-        put(tree, before, _rank(slots, item_at(symbols, before), merged) << 32 | before)
-        put(tree, at, _rank(slots, merged, item_at(symbols, item_at(following, at))) << 32 | at)
-        _replay(tree, base, before)
-        _replay(tree, base, absorbed)
-        if absorbed - before > _CHILDREN:  # else it has the parent of one of those
-            _replay(tree, base, at)
+        at, absorbed = item_at(round.best, index), item_at(round.absorbed, index)
+        before, merged = item_at(preceding, at), item_at(symbols, at)
+        _enter(tree, before, _rank(slots, item_at(symbols, before), merged))
+        _enter(tree, at, _rank(slots, merged, item_at(symbols, item_at(following, at))))
+        _replay(nodes, at)
+        if before ^ absorbed > _LANE:  # they lie in more than one row
+            _replay(nodes, before)
+            _replay(nodes, absorbed)
     return count
 
 
@@ -243,14 +253,14 @@ def _merge_pieces(
     while last < len(bounds) - 1:
         first, base = last, 0
         while last < min(first + _ABREAST, len(bounds) - 1) and base < _NODES_ABREAST:
-            round.bases[last - first] = round.busy[last - first] = base
-            base = _lay_out(data, bounds[last], bounds[last + 1], merges, nodes, base)
-            last += 1
+            top = _lay_out(data, bounds[last], bounds[last + 1], merges, nodes, base)
+            round.bases[last - first], round.busy[last - first] = base, top
+            base, last = top + LANES, last + 1
         busy = last - first
         while busy:
             busy = _merge_round(busy, merges, nodes, round)
         for piece in range(first, last):
-            at = round.bases[piece - first] + _first_leaf(bounds[piece + 1] - bounds[piece])
+            at = round.bases[piece - first] + 1
             while item_at(nodes.symbols, at) != _OUTSIDE:
                 put(ids, free, item_at(nodes.symbols, at))
                 free, at = free + 1, item_at(nodes.following, at)
