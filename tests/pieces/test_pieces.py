@@ -45,7 +45,9 @@ def test_scanner_follows_a_pattern_with_other_digits(expression):
         assert scanned(texts, name) == [*splitter.pieces(texts[0]), *splitter.pieces(texts[1])], ascii(texts)
 
 
-@pytest.mark.parametrize("expression", [*patterns.NAMED.values(), *patterns.WITH_DIGITS.values(), *patterns.UNNAMED["tekken"]])
+@pytest.mark.parametrize(
+    "expression", [*patterns.NAMED.values(), *patterns.WITH_DIGITS.values(), *patterns.UNNAMED["tekken"]]
+)
 def test_scanner_follows_its_pattern_64_bytes_at_a_time(expression):
     dice = random.Random(0)
     splitter, name = Splitter(blank_spec(expression, [])), patterns.scanner_of([expression])

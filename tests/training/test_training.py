@@ -106,7 +106,7 @@ def test_each_kernel_has_one_signature(tiny):
 
 def test_counts_do_not_wrap_at_32_bits():
     ids, bounds = np.array([0, 1, 1, 0], np.int32), np.array([0, 2, 4])
-    assert learn_merges(lay_out(ids, bounds, np.array([5, 2**32 + 1]), 0), "ab", 2, 2)[0] == [(1, 0), (0, 1)]
+    assert learn_merges(lay_out(ids, bounds, np.array([5, 2**32 + 1])), "ab", 2, 2)[0] == [(1, 0), (0, 1)]
 
 
 @pytest.mark.parametrize(("unit", "token"), [("a\n\n", "\n\n"), ("किताब\n", "किताब")])

@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tok.pieces.characters import END
-from tok.pieces.jit import WORD, Bytes, Int32s, Int64s, item_at, leaf
+from tok.pieces.jit import WORD, Bytes, Int32s, Int64s, item_at, leaf, prefetch
 from tok.pieces.piece_table import with_room
 from tok.pieces.scanner import Block
 
 FEW_DOCUMENTS, LEAST_USES = 2, 5
 _MOST_NOTED = 1000  # of one batch. Rarer ones are unlikely to become tokens
 _REACH = 64  # bytes on each side of a use
-_TRACE = np.dtype([("first", np.uint32), ("last", np.uint32), ("documents", np.int32), ("latest", np.int32)])
+_TRACE = np.dtype([(name, np.uint32) for name in ("first", "last", "uses", "documents")])
+_LOOK_AHEAD = 24
 
 
 class Context(NamedTuple):
@@ -41,14 +42,17 @@ class Burst(NamedTuple):
 
 
 class Tracer:
-    """Follows the blocks of one batch."""
+    """Follows the blocks of one batch. It counts uses too, since that needs the same trip to memory."""
 
-    def __init__(self) -> None:
-        self._traces, self._document, self._data = np.zeros(0, _TRACE), 1, np.zeros(WORD, np.uint8)
+    def __init__(self, room: int) -> None:
+        self._traces, self._document_start, self._data = np.zeros(room, _TRACE), 0, np.zeros(WORD, np.uint8)
 
     def follow(self, block: Block, numbers: Int32s, distinct: int) -> None:
         self._traces, self._data = with_room(self._traces, distinct), block.data
-        self._document = _trace(block.data, block.bounds, numbers, self._document, self._traces)
+        self._document_start = _trace(block.data, block.bounds, numbers, self._document_start, self._traces)
+
+    def uses(self, distinct: int) -> Int64s:
+        return self._traces["uses"][:distinct].astype(np.int64)
 
     def bursts(self, counts: Int64s, lengths: Int64s) -> dict[int, Burst]:
         """By piece number."""
@@ -77,12 +81,12 @@ class Tracer:
 
 
 @leaf
-def _trace(data: Bytes, bounds: Int64s, numbers: Int32s, document: int, traces: NDArray[Any]) -> int:
+def _trace(data: Bytes, bounds: Int64s, numbers: Int32s, document_start: int, traces: NDArray[Any]) -> int:
     for index in range(len(numbers)):
-        at, trace = bounds[index], traces[np.uint32(numbers[index])]
-        document += item_at(data, at) == END
-        if not trace.documents:
-            trace.first = at
-        trace.documents += trace.latest != document
-        trace.last, trace.latest = at, document
-    return document
+        prefetch(traces, item_at(numbers, min(index + _LOOK_AHEAD, len(numbers) - 1)))
+        at, trace = item_at(bounds, index), traces[np.uint32(item_at(numbers, index))]
+        document_start = at if item_at(data, at) == END else document_start
+        trace.first |= at & -int(trace.uses == 0)  # with no branch to mispredict
+        trace.documents += (trace.uses == 0) | (trace.last < document_start)
+        trace.last, trace.uses = at, trace.uses + 1
+    return document_start

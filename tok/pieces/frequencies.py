@@ -11,15 +11,17 @@ from tok.pieces.piece_table import PieceTable, with_room
 from tok.pieces.scanner import Block
 
 _MOST_BURSTS = 20_000
+_BYTES_A_NEW_PIECE, _MOST_ROOM = 40, 150_000  # about what a batch of mixed text needs
 
 
 class PieceCounts:
-    def __init__(self, blocks: Iterable[Block] = ()) -> None:
+    def __init__(self, blocks: Iterable[Block] = (), text_bytes: int = 0) -> None:
         """The blocks are of one array."""
-        self.table, tracer = PieceTable(), Tracer()
-        self._counts = np.zeros(0, np.int64)
+        room = min(1 + text_bytes // _BYTES_A_NEW_PIECE, _MOST_ROOM)
+        self.table, tracer = PieceTable(room), Tracer(room)
         for block in blocks:
-            tracer.follow(block, self.add(block.data, block.bounds, np.ones(1, np.int64)), len(self))
+            tracer.follow(block, self.table.number(*block), len(self))
+        self._counts = tracer.uses(len(self))
         self._bursts = tracer.bursts(self.counts, np.diff(self.table.bounds))
 
     def __len__(self) -> int:
@@ -33,7 +35,7 @@ class PieceCounts:
         return counts
 
     def add(self, data: Bytes, bounds: Int64s, counts: Int64s) -> Int32s:
-        """Add pieces with a count each, or one count for all, and give their numbers."""
+        """Add pieces with a count each, and give their numbers."""
         numbers = self.table.number(data, bounds)
         self._counts = with_room(self._counts, len(self))
         _add_at(self._counts, numbers, counts)
@@ -69,9 +71,8 @@ class PieceCounts:
 
 @leaf
 def _add_at(totals: Int64s, numbers: Int32s, counts: Int64s) -> None:
-    step = int(len(counts) > 1)
     for index in range(len(numbers)):
-        totals[np.uint32(numbers[index])] += item_at(counts, index * step)
+        totals[np.uint32(numbers[index])] += item_at(counts, index)
 
 
 @leaf

@@ -16,6 +16,7 @@ _SHORT_BYTES = 2 * WORD - 1
 _LENGTH_BITS, _IS_HASHED = np.uint64(0xFF), np.uint64(0x80)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _KEYS_AT_ONCE = 128  # their slots are all on their way from memory before the first is needed
+_LEAST_SLOTS = 4 * _KEYS_AT_ONCE  # or those keys might fill what is left of a table that is 70% full
 
 
 def with_room(array: Array, length: int) -> Array:
@@ -27,6 +28,11 @@ def with_room(array: Array, length: int) -> Array:
     return grown  # type: ignore[return-value]
 
 
+def _empty_slots(count: int) -> Slots:
+    """Written at once, since a page of `np.zeros` that is read first takes two faults."""
+    return np.full(count * _SLOT.itemsize, 0, np.uint8).view(_SLOT)
+
+
 class _Stored(NamedTuple):
     slots: Slots
     data: Bytes
@@ -36,9 +42,9 @@ class _Stored(NamedTuple):
 class PieceTable:
     """Piece `n` is `data[bounds[n]:bounds[n + 1]]`."""
 
-    def __init__(self, room: int = 2000) -> None:
+    def __init__(self, room: int = 1) -> None:
         """It grows past `room` pieces, but growing holds two copies for a while."""
-        slots = np.zeros(1 << (10 * room // 7).bit_length(), _SLOT)
+        slots = _empty_slots(max(_LEAST_SLOTS, 1 << (10 * room // 7).bit_length()))
         self._stored = _Stored(slots, np.zeros(32 * room, np.uint8), np.zeros(2 * room, np.int64))
         self.size = 0
 
@@ -77,7 +83,7 @@ class PieceTable:
             if done == len(numbers):
                 return numbers
             slots = self._stored.slots
-            self._stored = self._stored._replace(slots=np.zeros((4 if len(slots) < 1 << 18 else 2) * len(slots), _SLOT))
+            self._stored = self._stored._replace(slots=_empty_slots((4 if len(slots) < 1 << 18 else 2) * len(slots)))
             _move_slots(slots, self._stored.slots)
 
     def hashes(self) -> Int64s:

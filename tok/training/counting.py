@@ -148,9 +148,9 @@ class _Pass:
 
 def pieces_of(family: JsonFamily, texts: Sequence[bytes]) -> PieceCounts:
     if scanner := family.abilities.scanner:
-        return PieceCounts(scan(texts, scanner))
+        return PieceCounts(scan(texts, scanner), sum(map(len, texts)))
     data, bounds = family.splitter.packed([text.decode() for text in texts])
-    return PieceCounts([Block(np.append(data, np.zeros(WORD, np.uint8)), bounds)])
+    return PieceCounts([Block(np.append(data, np.zeros(WORD, np.uint8)), bounds)], len(data))
 
 
 def count_pieces(corpus: SplitCorpus, family: JsonFamily, options: MergingOptions, by_group: bool = False) -> Counted:

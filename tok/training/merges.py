@@ -1,13 +1,13 @@
 """From counted pieces to more merges, and to the tokens that those pieces then take."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from tok.base import progress
 from tok.base.threads import ordered_map
-from tok.corpus.split.rules import SIDES
 from tok.pieces.frequencies import PieceCounts
 from tok.pieces.jit import Int32s, Int64s
 from tok.pieces.scanner import Block
@@ -18,32 +18,41 @@ from tok.tokenizer.families.json_family import JsonFamily
 from tok.training.counting import Counted
 from tok.training.kernel.learner import learn_merges
 from tok.training.kernel.state import Cap
-from tok.training.kernel.symbols import Text, capped, lay_out
+from tok.training.kernel.symbols import Text, capped, lay_out, lay_out_bytes, longer_than
 from tok.training.kernel.turns import learn_in_turns
 
 ByGroup = Mapping[str, PieceCounts]
 
 
+class Merged(NamedTuple):
+    family: JsonFamily
+    training_tokens: int | None  # with it, where merging tells them
+
+
 def with_more_merges(
     family: JsonFamily, counted: Counted, wanted: int, min_frequency: int, cap: int, threads: int
-) -> JsonFamily:
+) -> Merged:
     """`family` with up to `wanted` more merges."""
     progress.report("Merging", 0, wanted)
     pieces, unit = counted.for_training()
-    text, _ = _current_tokens(family, pieces, cap, threads)
-    merges, _ = learn_merges(text, _spellings(family), wanted, max(1, min_frequency * unit))
-    return rewriting.with_merges(family, merges)
+    text, tokens = _current_tokens(family, pieces, cap, threads)
+    merges, saved = learn_merges(text, _spellings(family), wanted, max(1, min_frequency * unit))
+    del text
+    larger = rewriting.with_merges(family, merges)
+    if unit > 1 or family.bpe.ignore_merges:  # weights hide them, and a piece that is looked up skips the merges
+        return Merged(larger, None)
+    return Merged(larger, tokens - saved - _cost_of_capping(larger, pieces, cap, threads))
 
 
 def with_phrase_merges(
     family: JsonFamily, counted: Counted, wanted: int, min_frequency: int, cap: Cap, threads: int
-) -> tuple[JsonFamily, int | None]:
-    """Likewise from whole phrases. It also gives the training side's tokens, unless weights hide them."""
+) -> Merged:
+    """Likewise from whole phrases."""
     progress.report("Merging", 0, wanted)
     pieces, unit = counted.for_training()
     text, tokens = _laid_out(_encoded_phrases(family, pieces, threads), pieces.counts)
     merges, saved = learn_merges(text, _spellings(family), wanted, max(1, min_frequency * unit), cap)
-    return rewriting.with_merges(family, merges), tokens - saved if unit == 1 else None
+    return Merged(rewriting.with_merges(family, merges), tokens - saved if unit == 1 else None)
 
 
 def with_fair_merges(
@@ -58,22 +67,20 @@ def with_fair_merges(
     return rewriting.with_merges(family, merges)
 
 
-def count_tokens(
-    family: JsonFamily, counted: Counted, threads: int, sides: Sequence[str] = SIDES
-) -> dict[str, dict[str, int]]:
+def count_tokens(merged: Merged, counted: Counted, threads: int) -> dict[str, dict[str, int]]:
     """Tokens by side and by the piles' groups, from distinct pieces, whole even where they were cut for merging."""
     progress.report("Counting tokens")
-    vocabulary = Vocabulary.of(family)
-    tokens: dict[str, dict[str, int]] = {side: {} for side in sides}
+    vocabulary, is_told = Vocabulary.of(merged.family), merged.training_tokens is not None
+    tokens: dict[str, dict[str, int]] = {"train": {"": merged.training_tokens or 0}, "val": {}}
     for (side, _, group), pieces in counted.pieces.items():
-        if len(pieces) and side in sides:
-            tokens[side][group] = tokens[side].get(group, 0) + _token_count(vocabulary, pieces, threads)
+        if len(pieces) and not (side == "train" and is_told):
+            tokens[side][group] = tokens[side].get(group, 0) + _token_count(vocabulary, pieces, 0, threads)
     return tokens
 
 
 def tokens_by_group(family: JsonFamily, groups: ByGroup, threads: int) -> dict[str, int]:
     vocabulary = Vocabulary.of(family)
-    return {name: _token_count(vocabulary, pieces, threads) for name, pieces in groups.items()}
+    return {name: _token_count(vocabulary, pieces, 0, threads) for name, pieces in groups.items()}
 
 
 def byte_count(pieces: PieceCounts) -> int:
@@ -84,24 +91,30 @@ def _spellings(family: JsonFamily) -> list[str]:
     return [spelling or "" for spelling in family.spellings]
 
 
-def _token_count(vocabulary: Vocabulary, pieces: PieceCounts, threads: int) -> int:
-    encoded = _encoded(vocabulary, Block(pieces.table.data, pieces.table.bounds), threads)
-    return int(np.concatenate([np.zeros(0, np.int64), *(lengths for _, lengths in encoded)]) @ pieces.counts)
+def _token_count(vocabulary: Vocabulary, pieces: PieceCounts, cap: int, threads: int) -> int:
+    bounds, counts = capped(pieces.table.bounds, pieces.counts, cap)
+    encoded = _encoded(vocabulary, Block(pieces.table.data, bounds), threads)
+    return int(np.concatenate([np.zeros(0, np.int64), *(lengths for _, lengths in encoded)]) @ counts)
+
+
+def _cost_of_capping(family: JsonFamily, pieces: PieceCounts, cap: int, threads: int) -> int:
+    """The tokens that long pieces take when they are cut, over those that they take whole."""
+    long, vocabulary = pieces.only(longer_than(cap, pieces.table.bounds)), Vocabulary.of(family)
+    return _token_count(vocabulary, long, cap, threads) - _token_count(vocabulary, long, 0, threads)
 
 
 def _current_tokens(family: JsonFamily, pieces: PieceCounts, cap: int, threads: int) -> tuple[Text, int]:
     """And how many they are."""
-    table = pieces.table
-    vocabulary = Vocabulary.of(family)
-    if not (len(vocabulary.merges.results) or vocabulary.whole_tokens or family.missing_bytes):
-        return lay_out(vocabulary.merges.byte_ids[table.data], table.bounds, pieces.counts, cap), byte_count(pieces)
-    bounds, counts = capped(table.bounds, pieces.counts, cap)  # the cap is in bytes, so cut before encoding
-    return _laid_out(_encoded(vocabulary, Block(table.data, bounds), threads), counts)
+    data, vocabulary = pieces.table.data, Vocabulary.of(family)
+    bounds, counts = capped(pieces.table.bounds, pieces.counts, cap)  # the cap is in bytes, so cut before encoding
+    if len(vocabulary.merges.results) or vocabulary.whole_tokens or family.missing_bytes:
+        return _laid_out(_encoded(vocabulary, Block(data, bounds), threads), counts)
+    return lay_out_bytes(data, bounds, counts, vocabulary.merges.byte_ids), byte_count(pieces)
 
 
 def _laid_out(encoded: Iterable[tuple[Int32s, Int64s]], counts: Int64s) -> tuple[Text, int]:
     ids, lengths = map(np.concatenate, zip((np.zeros(0, np.int32), np.zeros(0, np.int64)), *encoded, strict=True))
-    return lay_out(ids, np.append(0, np.cumsum(lengths)), counts, cap=0), int(lengths @ counts)
+    return lay_out(ids, np.append(0, np.cumsum(lengths)), counts), int(lengths @ counts)
 
 
 def _encoded(vocabulary: Vocabulary, pieces: Block, threads: int) -> Iterable[tuple[Int32s, Int64s]]:

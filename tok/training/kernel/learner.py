@@ -36,13 +36,14 @@ def learn_merges(
     first, last, slots = len(spellings), len(spellings) + wanted, len(text.symbols)
     tidy_above = slots + slots // 2
     positions = np.empty(tidy_above + slots, np.int32)  # a merge adds at most `slots`; untouched pages cost nothing
-    codes, counts, starts = np.zeros(0, np.int32), np.zeros(0, np.int64), np.zeros(1, np.int64)
+    room = slots // 4 + 1  # for pairs. Usually enough, and growing means copying
+    codes, (counts, starts, heap_counts, keys) = np.zeros(room, np.int32), np.zeros((4, room), np.int64)
     state = State(
         text,
         Tokens.starting(spellings, last, cap),
         Pairs(np.zeros(last + 1, np.int64), codes, counts, starts, positions),
         Tally.empty(last),
-        Heap(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(1, np.int64)),
+        Heap(heap_counts, keys, np.zeros(1, np.int64)),
         min_count,
     )
     state, token, saved = indexed(state, first), first, np.zeros(1, np.int64)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.base.errors import TokError
-from tok.pieces.jit import Int32s, Int64s, leaf, prefetch
+from tok.pieces.jit import Bytes, Int32s, Int64s, inlined, item_at, leaf, prefetch, put
 
 GAP = -1  # between pieces, and inside a token
 _LOOK_AHEAD = 8
@@ -20,19 +20,36 @@ class Text(NamedTuple):
     run_weights: Int64s
 
 
+def longer_than(cap: int, bounds: Int64s) -> Int64s:
+    """The numbers of those pieces. A cap of 0 is none."""
+    return np.flatnonzero(np.diff(bounds) > (cap or bounds[-1]))
+
+
 def capped(bounds: Int64s, counts: Int64s, cap: int) -> tuple[Int64s, Int64s]:
-    """The bounds and counts of pieces, with those longer than `cap` cut. A cap of 0 is none."""
-    long = np.flatnonzero(np.diff(bounds) > (cap or bounds[-1]))
-    if not len(long):
+    """The bounds and counts of pieces, with those longer than `cap` cut."""
+    if not len(long := longer_than(cap, bounds)):
         return bounds, counts
     owners = np.repeat(long, (bounds[long + 1] - bounds[long] - 1) // cap)
     cuts = bounds[owners] + cap * (1 + np.arange(len(owners)) - np.searchsorted(owners, owners))
     return np.insert(bounds, owners + 1, cuts), np.insert(counts, owners, counts[owners])
 
 
-def lay_out(ids: Int32s, bounds: Int64s, counts: Int64s, cap: int) -> Text:
-    """Piece `n` is `ids[bounds[n]:bounds[n + 1]]`, in parts of at most `cap` ids."""
-    bounds, counts = capped(bounds, counts, cap)
+def lay_out(ids: Int32s, bounds: Int64s, counts: Int64s) -> Text:
+    """Piece `n` is `ids[bounds[n]:bounds[n + 1]]`."""
+    text, order = _blank(bounds, counts)
+    _copy_ids(ids, bounds, order, text.symbols)
+    return text
+
+
+def lay_out_bytes(data: Bytes, bounds: Int64s, counts: Int64s, byte_ids: Int32s) -> Text:
+    """As `lay_out` of `byte_ids[data]`, which would take four times the memory."""
+    text, order = _blank(bounds, counts)
+    _copy_bytes(data, bounds, order, text.symbols, byte_ids)
+    return text
+
+
+def _blank(bounds: Int64s, counts: Int64s) -> tuple[Text, Int64s]:
+    """And the pieces in the order in which they are to fill it."""
     lengths = np.diff(bounds)
     order = np.flatnonzero((lengths > 1) & (counts > 0))
     order = order[np.argsort(counts[order], kind="stable")]
@@ -42,20 +59,31 @@ def lay_out(ids: Int32s, bounds: Int64s, counts: Int64s, cap: int) -> Text:
         raise TokError(
             "The corpus has over 2 GB of distinct pieces. Train on a sample (--max-bytes), or set --max-memory."
         )
-    symbols = np.empty(slots, np.int32)
-    _copy(ids, bounds, order, symbols)
     last_of_run = np.flatnonzero(np.diff(counts[order], append=-1))
-    return Text(symbols, ends[last_of_run], counts[order][last_of_run])
+    return Text(np.empty(slots, np.int32), ends[last_of_run], counts[order[last_of_run]]), order
 
 
-@leaf
-def _copy(ids: Int32s, bounds: Int64s, order: Int64s, symbols: Int32s) -> None:
+@inlined
+def _copy(ids: Int32s | Bytes, bounds: Int64s, order: Int64s, symbols: Int32s) -> None:
     symbols[0], free = GAP, 1
     for index, piece in enumerate(order):
         prefetch(bounds, order[min(index + 2 * _LOOK_AHEAD, len(order) - 1)])
         prefetch(ids, bounds[order[min(index + _LOOK_AHEAD, len(order) - 1)]])
         for at in range(bounds[piece], bounds[piece + 1]):
-            symbols[free] = ids[at]
+            put(symbols, free, item_at(ids, at))
             free += 1
         symbols[free] = GAP
         free += 1
+
+
+@leaf
+def _copy_ids(ids: Int32s, bounds: Int64s, order: Int64s, symbols: Int32s) -> None:
+    _copy(ids, bounds, order, symbols)
+
+
+@leaf
+def _copy_bytes(data: Bytes, bounds: Int64s, order: Int64s, symbols: Int32s, byte_ids: Int32s) -> None:
+    _copy(data, bounds, order, symbols)
+    for at in range(len(symbols)):
+        byte = item_at(symbols, at)
+        put(symbols, at, item_at(byte_ids, byte & 0xFF) | byte >> 8)  # a GAP has every bit set, and so stays

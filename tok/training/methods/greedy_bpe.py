@@ -15,8 +15,8 @@ class GreedyBpe(Method):
 
         family, least, cap = start.as_json("be extended"), self.options.min_frequency, self.options.max_piece_bytes
         counted = self.counted or count_pieces(corpus, family, self.options)
-        larger = with_more_merges(family, counted, size - family.vocab_size, least, cap, corpus.threads)
-        learned = self._learned(start, larger, size, counted)
+        merged = with_more_merges(family, counted, size - family.vocab_size, least, cap, corpus.threads)
+        learned = self._learned(start, merged.family, size, counted)
         if learned.is_countable:
-            learned.tokens = count_tokens(larger, counted, corpus.threads)
+            learned.tokens = count_tokens(merged, counted, corpus.threads)
         return learned

@@ -33,12 +33,12 @@ class ParityBpe(Method):
         dev = {name: pieces_of(family, texts[name]) for name in groups if texts}
         wanted, least, cap = size - family.vocab_size, self.options.min_frequency, self.options.max_piece_bytes
         fair = merges.with_fair_merges(family, groups, dev, wanted, least, cap, threads)
-        plain = merges.with_more_merges(family, counted, fair.vocab_size - family.vocab_size, least, cap, threads)
+        plain, _ = merges.with_more_merges(family, counted, fair.vocab_size - family.vocab_size, least, cap, threads)
 
         learned = self._learned(start, fair, size, counted)
         learned.warnings += _doubts(texts, groups)
         if learned.is_countable:
-            learned.tokens = merges.count_tokens(fair, counted, threads)
+            learned.tokens = merges.count_tokens(merges.Merged(fair, None), counted, threads)
         is_held_out = held_out.keys() == groups.keys() and all(map(merges.byte_count, held_out.values()))
         on, judged = ("dev", dev) if dev else ("val", held_out) if is_held_out else ("train", groups)
         sizes = {name: merges.byte_count(pieces) for name, pieces in judged.items()}

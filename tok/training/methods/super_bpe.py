@@ -46,17 +46,15 @@ class SuperBpe(Method):
             words, phrases = self.counted, count_pieces(corpus, of_phrases, options)
         else:
             words, phrases = count_words_and_phrases(corpus, family, of_phrases, options)
-        plain = with_more_merges(
+        plain, _ = with_more_merges(
             family, words, self.transition(start, size) - family.vocab_size, least, longest, threads
         )
         dropped_words, cap = words.dropped_pieces, Cap(MOST_WORDS, longest or NO_CAP.bytes)
         del words
         opened = rewriting.with_pattern(plain, patterns.of_phrases(pattern))
-        larger, tokens = with_phrase_merges(opened, phrases, size - plain.vocab_size, least, cap, threads)
-        learned = self._learned(start, larger, size, phrases, dropped_words)
+        merged = with_phrase_merges(opened, phrases, size - plain.vocab_size, least, cap, threads)
+        learned = self._learned(start, merged.family, size, phrases, dropped_words)
         learned.record["first_stage"] = {"vocab_size": plain.vocab_size, "pattern": pattern}
-        if learned.is_countable and tokens is not None:
-            learned.tokens = {"train": {"": tokens}, **count_tokens(larger, phrases, threads, ["val"])}
-        elif learned.is_countable:
-            learned.tokens = count_tokens(larger, phrases, threads)
+        if learned.is_countable:
+            learned.tokens = count_tokens(merged, phrases, threads)
         return learned
