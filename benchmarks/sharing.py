@@ -62,7 +62,7 @@ def _measure(verb: str, rounds: int) -> list[list[float]]:
     from tok.shards.growing_shards import GrowingShards
 
     (ticks, _handler), starts, turns = counting_ticks(), list[float](), [0.0]
-    gc.set_threshold(200_000)  # as the command line does
+    gc.set_threshold(1_000_000)  # as the command line does
 
     class Starter(progress.Listener):
         def report(self, phase: str, done: float, total: float | None) -> None:

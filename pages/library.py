@@ -57,7 +57,7 @@ def exports() -> None:
             job, ref = made_by.get(library.export_folder(name)), refs.pin("exports", name)
             if st.button("Open", key=f"open export {name}", disabled=not (job or is_whole)):
                 if job and (not is_whole or freshness.is_work_of(job)):
-                    navigation.go("export", job=job.id)
+                    navigation.open_job(job)
                 navigation.go("export", export=ref, mode="Write shards")
             st.link_button("Download", downloads.url("exports", name), disabled=not is_whole)
             library_rows.manage("exports", name, ref)
@@ -77,7 +77,7 @@ def job_list() -> None:
             show.errors(),
         ):
             if st.button("Open", key=f"open job {job.id}", disabled=is_damaged):
-                navigation.go({"inspect": "export", "check": "vocabulary"}.get(job.kind, job.kind), job=job.id)
+                navigation.open_job(job)
             with st.popover("Log", key=f"log {job.id}"):
                 job_status.details(job)
             label, end = ("Cancel", job.cancel) if job.is_active else ("Delete", job.delete)

@@ -10,7 +10,7 @@ from tok.studio.recipes import PickedCorpus
 from tok.studio.vocabulary_views import stored_uses
 from tok.ui.forms.corpus_form import corpus_picker
 from tok.ui.results import health_result
-from tok.ui.widgets import job_status, pickers, show, token_search
+from tok.ui.widgets import job_status, pickers, show, token_search, tokenizer_diff
 from tok.ui.widgets.form import Form, more_options
 
 
@@ -27,10 +27,12 @@ def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None
         show.metrics(figures, {"Rare": f"Used in this corpus, but fewer than {RARE_BELOW} times."})
         if picked and listing.counts is None and not is_counting:
             advice = "One pass over the corpus, then kept."
-            Form().button("Count uses", partial(recipes.counting, picked, ref), help=advice, width="content")
+            Form().button("Count uses", partial(recipes.counting_uses, picked, ref), help=advice, width="content")
     if job and is_counting:
         with st.container(key="outcome"):
             job_status.status(job)
+    if other:
+        tokenizer_diff.draw([ref, other], lambda: [tokenizer, pickers.load(other)])
     token_search.draw(listing)
     if job and not is_counting:
         show.command(job.shown)

@@ -25,7 +25,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     helpers.skips_published = config.getoption("--no-published")
-    gc.set_threshold(200_000)  # as the command line does: a vocabulary is a great many objects
+    gc.set_threshold(1_000_000)  # as the command line does: a vocabulary is a great many objects
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses

@@ -19,7 +19,7 @@ from typer.testing import CliRunner
 
 import tok
 from tok.api.names import as_corpus
-from tok.cli import app
+from tok.cli import command_line
 from tok.corpus.plan import make_plan
 from tok.corpus.sample import PARALLEL_SAMPLE
 from tok.studio import estimates, library, recipes
@@ -159,7 +159,7 @@ def command(*arguments):
 
 def _invoke(arguments):
     restored = {"RAYON_NUM_THREADS": None}  # --threads sets it
-    return CliRunner().invoke(app, list(map(str, arguments)), env=restored, catch_exceptions=False)
+    return CliRunner().invoke(command_line(), list(map(str, arguments)), env=restored, catch_exceptions=False)
 
 
 def cli(*arguments):

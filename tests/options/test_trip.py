@@ -300,6 +300,12 @@ def test_comparing(corpus, reading, press, workers):
     assert_kept(values, command, helpers.run_json(*command), workers)
 
 
+def test_counting(reading, press):
+    but = {"limit", *CHATTING}  # the result takes any limit
+    command = press(fill(page("compare", "Count tokens", corpus="table", t=["mine"]), OF_VERB["count"], but))
+    assert {flag(name) for name in values_of(*OF_VERB["count"], but=but) | reading} <= set(command)
+
+
 def test_checking(reading, press):
     command = press(fill(page("vocabulary", "Findings", corpus="table", t="mine"), OF_VERB["check"]))
     assert {flag(name) for name in values_of(*OF_VERB["check"]) | reading} <= set(command)

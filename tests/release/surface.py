@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import tok
 from tests import helpers
-from tok.cli import app
+from tok.cli import command_line
 
 SESSION = {
     "train": "train docs.jsonl --vocab-size 400 --val-frac 0.2 -o first",
@@ -56,7 +56,7 @@ def python():
 
 
 def flags():
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(command_line()).commands
     return {
         name: [f"{flag}{'*' * each.required}" for each in command.params for flag in each.opts if flag[0] == "-"]
         for name, command in commands.items()
@@ -78,7 +78,7 @@ def json_keys():
         for name, text in helpers.LANGUAGES.items():
             Path("raw", f"{name}.txt").write_text(text, encoding="utf-8")
         for name, line in SESSION.items():
-            keys[name] = key_paths(json.loads(CliRunner().invoke(app, [*line.split(), "--json"]).stdout))
+            keys[name] = key_paths(json.loads(CliRunner().invoke(command_line(), [*line.split(), "--json"]).stdout))
     return keys
 
 

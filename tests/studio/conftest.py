@@ -13,7 +13,7 @@ def supervise(monkeypatch):
     def command(arguments, stdout, env):
         if not (jobs.home() / stdout.name).with_name("cancel").exists():
             monkeypatch.setenv(jobs.PROGRESS_VARIABLE, env[jobs.PROGRESS_VARIABLE])
-            result = helpers.CliRunner().invoke(helpers.app, arguments[4:], catch_exceptions=False)
+            result = helpers.CliRunner().invoke(helpers.command_line(), arguments[4:], catch_exceptions=False)
             stdout.write(result.stdout_bytes)
             status = result.exit_code
             return SimpleNamespace(poll=lambda: status, returncode=status)

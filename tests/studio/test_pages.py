@@ -154,3 +154,26 @@ def test_the_first_releases_jobs_open_with_their_own_forms():
     labels = "What to do", "Start from", "Also measure on"
     assert [field(page, label).value for label in labels] == ["Extend", "first", "uploaded"]
     assert field(drawn("sizes", job=jobs.newest("sizes").id), "Tokenizer").value == "first"
+
+
+def test_a_count_lists_files_and_is_held_against_a_limit(supervise, tmp_path):
+    (folder := tmp_path / "code" / "src").mkdir(parents=True)
+    for name, text in {"a.py": "pass", "src/b.py": "import this", "old.py": "x", ".gitignore": "old.py"}.items():
+        (folder.parent / name).write_text(text)
+    library.add_corpus("code", tok.Corpus(folder.parent), {})
+    again(drawn("compare", mode="Count tokens", corpus="code", t="bytes").button(key="start").click())
+    job = supervise(jobs.newest("count")).id
+    page = drawn("compare", job=job, limit="14")
+    assert list(page.dataframe[0].value["bytes"].items()) == [("src/b.py", 11), ("a.py", 4)]
+    assert "Over the limit of 14: 15 tokens with bytes." in words(page)
+    assert "Within the limit of 15." in words(drawn("compare", job=job, limit="15"))
+
+
+def test_what_differs_is_shown_beside_a_vocabulary_and_a_comparison(mine, supervise, tiny):
+    library.add_tokenizer("twin", tiny)
+    assert "mine and twin give the same ids." in words(drawn("vocabulary", t="mine", beside="twin", diff="True"))
+    job = finished(supervise, recipes.comparing(helpers.picked("texts"), [mine, f"{mine}@899"], mine, {}))
+    assert "different ids" not in words(drawn("compare", job=job))
+    page = drawn("compare", job=job, diff="True")
+    assert "They differ in: vocabulary, merges." in words(page)
+    assert [text for text in page.text if text.value.startswith("vocabulary: 1 token only in mine")]

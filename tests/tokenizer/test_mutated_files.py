@@ -10,8 +10,11 @@ import tok
 from tests import helpers
 from tests.tokenizer import mutations
 from tests.tokenizer.mutations import MUTATIONS, NAMES, TEXTS, Library, cut_down, written
+from tok.charts.tables import figure_rows
 from tok.corpus.documents import Document, Place
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.tokenizer import Tokenizer
 
 DOCUMENTS = [Document(text.encode(), "", Place("")) for text in TEXTS]
 each_mutation = pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutation: mutation.__name__)
@@ -132,3 +135,10 @@ def test_a_damaged_file_is_refused_by_every_verb(damage, tmp_path):
 def test_a_file_with_no_decoder_keeps_its_text_and_is_warned_of(tmp_path):
     tokenizer = tok.load(written(cut_down("gpt2") | {"decoder": None}, tmp_path))
     assert {"lossless", "no-decoder"} <= {finding.code for finding in tok.check(tokenizer).findings}
+
+
+def test_one_changed_document_among_many_is_not_rounded_away(tiny):
+    lowering = JsonFamily.of(json.loads(tiny.family.data) | {"normalizer": {"type": "Lowercase"}})
+    comparison = tok.compare(["a"] * 30_000 + ["A"], Tokenizer(lowering, tiny.config, "lower"))
+    assert "it changes 1 of 30,001 documents" in comparison.warnings[0]
+    assert [values for name, _, values in figure_rows(comparison) if "intact" in name] == [["over 99.99%"]]

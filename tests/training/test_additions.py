@@ -58,6 +58,7 @@ def test_a_word_is_one_token_and_only_where_it_is_a_word(pattern, learning):
         assert (found.count(word), found.count(f" {word}"), "".join(found)) == (2, 2, text)
     assert max(new.encode("Kubernetesque unKubed Kubes źdźbłom New Yorker")) < first_word
     assert new.encode("<|tool|>", allow_special=True) == [first_word + 2 * len(WORDS)]
+    assert new.training["settings"]["pattern"] == new.pattern != old.pattern
     assert ("effect" in new.training) == bool(learning)
     if "add" not in learning:
         assert new.encode_batch(DOCUMENTS) == old.encode_batch(DOCUMENTS)

@@ -13,6 +13,7 @@ from tok.analysis.lengths import Fit, Lengths
 from tok.analysis.measurement import Counts, Group, Measurement
 from tok.analysis.metrics import ratio
 from tok.analysis.token_table import ordinary_tokens
+from tok.base.units import counted
 from tok.tokenizer.tokenizer import Tokenizer
 
 _LONGEST_LENGTH_SHOWN = 16
@@ -203,8 +204,10 @@ def change_warnings(result: Figures) -> list[str]:
     if not (change := result.first_change):
         return []
     what = "loses text" if result.loses_text else "normalises text (NFC) but loses none"
-    share = 1 - result.lossless_share
-    extent = f": {share:.1%} of documents change" if share else " of this corpus, though none that is held out"
+    changed = round((1 - result.lossless_share) * result.documents)
+    extent = " of this corpus, though none that is held out"
+    if changed:
+        extent = f": it changes {changed:,} of {counted(result.documents, 'document')}"
     return [
         f"{result.tokenizer} {what}{extent}. In {change.place}, {change.original!r} comes back as {change.decoded!r}."
     ]

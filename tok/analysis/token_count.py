@@ -56,6 +56,11 @@ class Count:
                 rows.setdefault(each.path if isinstance(each, FileTokens) else each.group, []).append(each.tokens)
         return rows
 
+    def excess(self, limit: int) -> str | None:
+        """A sentence on the tokenizers that give more, if any does."""
+        over = [f"{each.tokens:,} tokens with {each.tokenizer}" for each in self.results if each.tokens > limit]
+        return f"Over the limit of {limit:,}: {'; '.join(over)}." if over else None
+
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each file or group, and a column for each tokenizer."""
         import pandas

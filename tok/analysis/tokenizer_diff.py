@@ -27,6 +27,9 @@ class Example:
     ids: list[list[int] | None]  # with each tokenizer; None where it cannot encode the text
     allow_special: bool
 
+    def lines(self, tokenizers: Sequence[str]) -> list[str]:
+        return [f"{name}: {'refused' if own is None else own}" for name, own in zip(tokenizers, self.ids, strict=True)]
+
 
 @dataclass
 class Diff:
@@ -40,6 +43,10 @@ class Diff:
     example: Example | None
     tokens: tuple[int, int] | None = None  # of the corpus
     pieces: list[PieceGap] = field(default_factory=list)
+
+    def lines(self) -> list[str]:
+        remarks = [f"{each.part} (no effect found): {each.message}" for each in self.remarks]
+        return [*(f"{each.part}: {each.message}" for each in self.differences), *remarks]
 
 
 def compared(pair: Pair, corpus_texts: Sequence[str] = (), *, differ_on_corpus: bool = False) -> Diff:
@@ -68,7 +75,7 @@ def _example(families: list[Family], texts: Iterable[str]) -> Example | None:
     tried = list(dict.fromkeys(texts))
     for allow_special in (False, True):
         if differing := _differing(families, tried, allow_special):
-            text = min(differing, key=lambda text: (not text.isprintable(), len(text)))
+            text = min(differing, key=lambda text: (not text.isprintable(), not text.isascii(), len(text)))
             while len(text) > _SHORT_ENOUGH and (shorter := _differing(families, _stretches(text), allow_special)):
                 text = shorter[0]
             ids = [_encoded(family, [text], allow_special)[0] for family in families]

@@ -4,12 +4,9 @@ from functools import reduce
 from tok.analysis.piece_gaps import GapFinding, Gaps
 from tok.analysis.tokenizer_diff import Diff, compared
 from tok.api.load import TokenizerLike, distinct_name, load
-from tok.api.names import CorpusLike, as_corpus
+from tok.api.names import CorpusLike, whole_corpus
 from tok.base import progress
 from tok.base.arguments import checked
-from tok.corpus.plan import make_plan
-from tok.corpus.tasks import SplitCorpus
-from tok.options.groups import WorkerOptions
 from tok.options.measuring import DiffOptions
 from tok.tokenizer.compiled.thrifty_encoder import ThriftyEncoder
 
@@ -26,17 +23,15 @@ def diff(
 ) -> Diff:
     """Whether two tokenizers give the same ids, and why not. With a corpus, the pieces that differ most."""
     keywords = locals()
-    options, workers = DiffOptions.among(keywords), WorkerOptions.among(keywords)
-    pair = load(first), copy(load(second))
+    options, pair = DiffOptions.among(keywords), (load(first), copy(load(second)))
     pair[1].name = distinct_name(pair[1].name, [pair[0].name])
     if corpus is None:
         return compared(pair)
-    plan = make_plan(as_corpus(corpus))
-    task = GapFinding([ThriftyEncoder(tokenizer.family, False, plan.size) for tokenizer in pair])
-    parts = SplitCorpus(plan, workers=workers).run(task, "Encoding")
-    gaps = reduce(Gaps.add, parts, Gaps(skipped=deepcopy(plan.skipped)))
+    text = whole_corpus(corpus, keywords)
+    task = GapFinding([ThriftyEncoder(tokenizer.family, False, text.plan.size) for tokenizer in pair])
+    gaps = reduce(Gaps.add, text.run(task, "Encoding"), Gaps(skipped=deepcopy(text.plan.skipped)))
     if not any(gaps.tokens):
-        raise plan.nothing_to_read(gaps.skipped)
+        raise text.plan.nothing_to_read(gaps.skipped)
     gaps.skipped.announce()
     if not gaps.is_exact:
         progress.note("Rare pieces were dropped on the way, so a piece's figures may be a little low.")

@@ -46,7 +46,7 @@ def excerpt(text: str, length: int = 60) -> str:
 
 def listed(names: Iterable[object], most: int = 20) -> str:
     shown = [str(name) for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
 
 
 def utf8(text: str, what: str = "The text") -> bytes:

@@ -57,6 +57,13 @@ def duration(seconds: float) -> str:
     return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+def percent(share: float) -> str:
+    """Only none is 0% and only all is 100%, since rounding must not hide a loss."""
+    if 0 < share < 0.0001 or 0.9999 < share < 1:
+        return "under 0.01%" if share < 0.5 else "over 99.99%"
+    return f"{share:.2%}"
+
+
 def change(before: int, after: int) -> str:
     return f"{after / max(1, before) - 1:+.1%}"
 

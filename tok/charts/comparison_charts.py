@@ -6,6 +6,7 @@ import plotly.graph_objects as go
 from tok.analysis.comparison import Comparison
 from tok.charts.palette import Palette
 from tok.charts.style import SCALE, figure, line, plain, series
+from tok.charts.tables import Results
 
 EXPLAINED = {"Premium": "premium", "Vocabulary overlap": "overlap", "By group": "bytes_per_token"}  # in DEFINITIONS
 _HATCHES = ("", "/", ".", "x", "-")
@@ -22,7 +23,7 @@ def figures(comparison: Comparison, palette: Palette) -> dict[str, go.Figure]:
     charts["Token lengths"] = token_lengths(comparison, palette)
     charts["Rank and frequency"] = rank_frequency(comparison, palette)
     if first.lengths:
-        charts["Document lengths"] = document_lengths(comparison, palette)
+        charts["Document lengths"] = document_lengths(comparison.results, palette)
     if len(comparison.results) > 1:
         charts["Vocabulary overlap"] = overlap(comparison)
     return charts
@@ -101,8 +102,8 @@ def token_lengths(comparison: Comparison, palette: Palette) -> go.Figure:
     return figure(traces, lengths, "share of tokens", yaxis_tickformat=".0%", showlegend=True)
 
 
-def document_lengths(comparison: Comparison, palette: Palette) -> go.Figure:
-    bins = {r.tokenizer: {b.most: b.documents for b in r.lengths.histogram} for r in comparison.results if r.lengths}
+def document_lengths(results: Results, palette: Palette) -> go.Figure:
+    bins = {r.tokenizer: {b.most: b.documents for b in r.lengths.histogram} for r in results if r.lengths}
     ends = sorted(set().union(*bins.values()))
     traces = [
         go.Bar(

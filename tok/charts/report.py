@@ -80,7 +80,7 @@ def as_html(comparison: Comparison) -> bytes:
         *caveats(comparison.warnings, comparison.skipped.lines()),
         tables.figures_html(comparison, palette),
         *charts,
-        *([f"<h2>Will it fit?</h2>{tables.lengths_html(comparison, palette)}"] if first.lengths else []),
+        *([f"<h2>Will it fit?</h2>{tables.lengths_html(comparison.results, palette)}"] if first.lengths else []),
         *_details(comparison),
         "<h2>SHA-256 of each tokenizer's file</h2>",
         *(f"<p>{escape(result.tokenizer)}: <code>{result.sha256}</code></p>" for result in comparison.results),

@@ -1,16 +1,20 @@
 """Results as tables for people and for spreadsheets."""
 
+from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
 
 from tok.analysis.comparison import Comparison, Figures
 from tok.analysis.lengths import length_rows
 from tok.analysis.metrics import DEFINITIONS
-from tok.base.units import short
+from tok.analysis.token_count import TokenCount
+from tok.base.units import percent, short
 from tok.charts.palette import Palette
 
 if TYPE_CHECKING:
     import pandas
+
+Results = Sequence[Figures | TokenCount]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -52,9 +56,9 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
         ("Characters a token", DEFINITIONS["chars_per_token"], lambda r: f"{r.chars_per_token:.3f}"),
         ("Fertility", DEFINITIONS["fertility"], fertility),
         ("Text", DEFINITIONS["lossless"], lambda r: r.fidelity),
-        ("Documents intact", DEFINITIONS["lossless_share"], lambda r: f"{r.lossless_share:.2%}"),
-        ("Unknown rate", DEFINITIONS["unknown_rate"], lambda r: f"{r.unknown_rate:.2%}"),
-        ("Fragment rate", DEFINITIONS["fragment_rate"], lambda r: f"{r.fragment_rate:.2%}"),
+        ("Documents intact", DEFINITIONS["lossless_share"], lambda r: percent(r.lossless_share)),
+        ("Unknown rate", DEFINITIONS["unknown_rate"], lambda r: percent(r.unknown_rate)),
+        ("Fragment rate", DEFINITIONS["fragment_rate"], lambda r: percent(r.fragment_rate)),
         ("Rényi efficiency", DEFINITIONS["renyi_efficiency"], lambda r: f"{r.renyi_efficiency:.3f}"),
         ("Utilisation", DEFINITIONS["utilisation"], lambda r: f"{r.utilisation:.1%}"),
         ("Rare share", f"{DEFINITIONS['rare_share']} The budget is {comparison.token_budget:,}.", rare_share),
@@ -68,17 +72,17 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
 
 
 def figures_html(comparison: Comparison, palette: Palette) -> str:
-    return _html(comparison, palette, figure_rows(comparison))
+    return _html(comparison.results, palette, figure_rows(comparison))
 
 
-def lengths_html(comparison: Comparison, palette: Palette) -> str:
-    columns = (length_rows(each.lengths, each.fit) for each in comparison.results if each.lengths)
+def lengths_html(results: Results, palette: Palette) -> str:
+    columns = (length_rows(each.lengths, each.fit) for each in results if each.lengths)
     rows = [(row[0][0], row[0][1], [value for _, _, value in row]) for row in zip(*columns, strict=True)]
-    return _html(comparison, palette, rows)
+    return _html(results, palette, rows)
 
 
-def _html(comparison: Comparison, palette: Palette, figures: list[tuple[str, str, list[str]]]) -> str:
-    heads = (_column_head(result, palette) for result in comparison.results)
+def _html(results: Results, palette: Palette, figures: list[tuple[str, str, list[str]]]) -> str:
+    heads = (_column_head(result.tokenizer, palette) for result in results)
     rows = [["<th></th>", *heads, '<th class="definition">Definition</th>']]
     for name, definition, values in figures:
         cells = (f"<td>{value}</td>" for value in values)
@@ -87,6 +91,6 @@ def _html(comparison: Comparison, palette: Palette, figures: list[tuple[str, str
     return f'<div class="figures"><table>{body}</table></div>'
 
 
-def _column_head(result: Figures, palette: Palette) -> str:
-    swatch = f'<span class="swatch" style="background:{palette.colour(result.tokenizer)}"></span>'
-    return f"<th>{swatch}{escape(result.tokenizer)}</th>"
+def _column_head(tokenizer: str, palette: Palette) -> str:
+    swatch = f'<span class="swatch" style="background:{palette.colour(tokenizer)}"></span>'
+    return f"<th>{swatch}{escape(tokenizer)}</th>"

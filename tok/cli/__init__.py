@@ -17,8 +17,6 @@ from tok.cli import tokenizer_commands as making
 from tok.cli import vocabulary_commands as vocabulary
 from tok.cli.manners import HeadedCommand, HeadedGroup, command
 
-app = typer.Typer(cls=HeadedGroup, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-
 _COMMANDS: dict[str, list[Any]] = {
     "Start here": [launch.app],
     "Make a tokenizer": [making.train, making.extend, making.prune, making.convert],
@@ -27,12 +25,18 @@ _COMMANDS: dict[str, list[Any]] = {
     "Look into one": [vocabulary.vocab, vocabulary.check, everyday.diff],
     "Write shards for a trainer": [shards.export, shards.verify, shards.inspect, shards.prepare],
 }
-for heading, functions in _COMMANDS.items():
-    for function in functions:
+
+
+def command_line(first_word: str = "") -> typer.Typer:
+    """With only the command that the word names, if any: building every flag takes a tenth of a small job's time."""
+    app = typer.Typer(cls=HeadedGroup, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(invoke_without_command=True)(root)
+    every = [(heading, function) for heading, functions in _COMMANDS.items() for function in functions]
+    for heading, function in [each for each in every if each[1].__name__ == first_word] or every:
         app.command(cls=HeadedCommand, rich_help_panel=heading)(command(function))
+    return app
 
 
-@app.callback(invoke_without_command=True)
 def root(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
 ) -> None:
@@ -53,11 +57,11 @@ def root(
 def main() -> None:
     # No job here multiplies large matrices, and starting BLAS's threads costs a tenth of a second.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(200_000)  # the default spends a fifth of start-up looking for cycles among fresh modules
+    gc.set_threshold(1_000_000)  # the default spends a fifth of start-up looking for cycles in modules and vocabularies
     arguments = sys.argv[1:]
     if arguments and arguments[0].startswith(("--port", "--host", "--allow-host", "--data-root", "--no-browser")):
         arguments.insert(0, "app")
     try:
-        app(arguments, prog_name="tok")
+        command_line(*arguments[:1])(arguments, prog_name="tok")
     finally:
         gc.freeze()  # or the interpreter walks all of Numba again on its way out

@@ -29,9 +29,8 @@ def count(
     """
     result = tok.count(corpus, tokenizers, **options)
     output = as_json(result) if json else paragraphs(_by_place(result), *_lengths(result))
-    if over := [each for each in result.results if each.tokenizer in result.over_limit]:
-        counts = "; ".join(f"{each.tokens:,} tokens with {each.tokenizer}" for each in over)
-        raise Failure(f"Over the limit of {result.limit:,}: {counts}.", output)
+    if result.limit is not None and (excess := result.excess(result.limit)):
+        raise Failure(excess, output)
     return output
 
 
@@ -75,16 +74,10 @@ def diff(
     result = tok.diff(first, second, corpus, **options)
     if json:
         return as_json(result)
-    lines = [f"{each.part}: {each.message}" for each in result.differences]
-    lines += [f"{each.part} (no effect found): {each.message}" for each in result.remarks]
-    sections = [result.verdict, "\n".join(lines)]
+    sections = [result.verdict, "\n".join(result.lines())]
     if example := result.example:
         heading = f"For example{', with --allow-special' * example.allow_special}: {example.text!r}"
-        ids = (
-            f"  {name}: {'refused' if own is None else own}"
-            for name, own in zip(result.tokenizers, example.ids, strict=True)
-        )
-        sections.append("\n".join([heading, *ids]))
+        sections.append("\n  ".join([heading, *example.lines(result.tokenizers)]))
     if tokens := result.tokens:
         rows = [(readable(p.text.encode()), p.occurrences, *p.tokens, f"{p.difference:+,}") for p in result.pieces]
         whole = ("(the whole corpus)", None, *tokens, f"{tokens[1] - tokens[0]:+,}")

@@ -29,10 +29,10 @@ class ComparisonOptions(MeasuringOptions):
 
 @dataclass(frozen=True)
 class CountOptions(OptionGroup):
-    by: str = option("file", "What the table's rows are.", choices=("file", "group"))
+    by: str = option("file", "What the table's rows are.", label="A row for each", choices=("file", "group"))
     limit: int | None = count_option("Exit with 1 if there are more tokens in all, such as 128k.", least=0)
     seq_len: int | None = seq_len_option()
-    no_gitignore: bool = option(False, "Count what .gitignore lists too.")
+    no_gitignore: bool = option(False, "Count what .gitignore lists too.", label="Count what .gitignore lists")
     allow_special: bool = allow_special_option()
 
 

@@ -139,7 +139,13 @@ def comparing(picked: PickedCorpus, tokenizers: list[str], baseline: str, option
     return Recipe("compare", f"Comparing on {picked.ref}", [compare], context)
 
 
-def counting(picked: PickedCorpus, ref: str) -> Recipe:
+def counting_tokens(picked: PickedCorpus, tokenizers: list[str], options: Typed) -> Recipe:
+    _usable(*tokenizers)
+    count = command("count", corpus=picked.ref, tokenizers=tokenizers, **options)
+    return Recipe("count", f"Counting {picked.ref}", [count], {"corpus": picked.ref, "tokenizers": tokenizers})
+
+
+def counting_uses(picked: PickedCorpus, ref: str) -> Recipe:
     count = command("compare", corpus=picked.ref, tokenizers=[ref])
     return Recipe("vocabulary", f"Counting {ref} on {picked.ref}", [count], {"name": ref, "corpus": picked.ref})
 

@@ -17,6 +17,7 @@ from tok.base.paths import permitted
 from tok.corpus.documents import Skipped
 from tok.corpus.tasks import SplitCorpus
 from tok.options.training import ExtensionOptions
+from tok.pieces import patterns
 from tok.tokenizer import record as records
 from tok.tokenizer.families import rewriting
 from tok.tokenizer.families.json_family import JsonFamily
@@ -45,7 +46,8 @@ class Additions:
         family = rewriting.with_specials(family, self.specials)
         files = {ID_MAP_FILE: id_map(old.as_json("be extended"), family)}
         result = Tokenizer(family, made.config, made.name, record, files)
-        record["settings"] = record["settings"] | {"vocab_size": result.vocab_size}
+        pattern = patterns.name_of(result.pattern) or result.pattern
+        record["settings"] = record["settings"] | {"vocab_size": result.vocab_size, "pattern": pattern}
         record["warnings"] = [*record["warnings"], *warnings]
         is_unread = "train" not in record
         if corpus and (is_unread or "effect" in record):

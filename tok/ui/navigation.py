@@ -8,8 +8,10 @@ import streamlit as st
 from tok.base.paths import app_folder
 from tok.ui import view
 from tok.workspace import refs
+from tok.workspace.jobs import Job
 
 PAGES = ("explore", "choose", "train", "sizes", "compare", "vocabulary", "export", "library")
+_PAGE_OF_JOB = {"inspect": "export", "check": "vocabulary", "count": "compare"}  # other kinds have a page's name
 LOGO = Path(__file__).with_name("logo.svg")
 
 
@@ -34,3 +36,7 @@ def go(name: str, **values: Any) -> NoReturn:
         refs.current_name(ref)  # nothing is put in the place of what is gone
     st.session_state["next view"] = asked
     st.switch_page(page(name))
+
+
+def open_job(job: Job) -> NoReturn:
+    go(_PAGE_OF_JOB.get(job.kind, job.kind), job=job.id)

@@ -27,7 +27,7 @@ Below = tuple[str, ...]  # the names on the way down from a folder. A Path for e
 MOST_FILE_GROUPS = 250
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class File:
     path: str  # absolute, or a URL
     size: int | None  # None for a pipe, or where a server does not say
@@ -80,7 +80,7 @@ def list_files(
                     skipped.add(found)
                 elif files.setdefault(found.path, found) is not found:
                     skipped.add(Skip("file named twice", Place(shown(found.path))))
-    ordered = sorted(files.values(), key=lambda file: file.path.split(os.sep))  # noqa: PTH206
+    ordered = sorted(files.values(), key=lambda file: file.path.replace(os.sep, "\0"))  # folder by folder
     loose = [file for file in ordered if file.is_loose]
     if len(loose) > MOST_FILE_GROUPS:
         one_of_each_folder = {file.path.rpartition(os.sep)[0]: file.path for file in loose}.values()

@@ -8,6 +8,7 @@ import numpy as np
 
 from tok.base import limits
 from tok.base.errors import listed
+from tok.base.units import percent
 from tok.corpus.documents import Batch, Document
 from tok.corpus.split.rules import Split
 
@@ -69,7 +70,8 @@ class Census:
         unmeasured = {name: size for name, size in sizes if not self.held_out_bytes[name]}
         untrained = {name: size for name, size in sizes if self.held_out_bytes[name] == size}
         return [
-            f"No {side} text comes from {listed(groups)} ({sum(groups.values()) / total:.2%} of the corpus). {advice}"
+            f"No {side} text comes from {listed(groups)} ({percent(sum(groups.values()) / total)} of the corpus). "
+            + advice
             for side, groups, advice in (
                 ("held-out", unmeasured, "Held-out figures leave that out: raise --val-frac, or use --split-by tail."),
                 ("training", untrained, "Lower --val-frac, or use --split-by tail."),

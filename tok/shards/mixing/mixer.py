@@ -53,19 +53,9 @@ def _worthwhile(rates: Mapping[str, float]) -> dict[str, float]:
 def mixed(
     options: MixOptions, selection: Selection, encode: Callable[[Selection], list[EncodedPart]], scratch: Path
 ) -> Contents:
-    while True:
-        parts = encode(selection)
-        encoded, available = _sizes(parts, selection)
-        wanted = quotas(options, available)
-        rates = selection.rates
-        sampled = [name for name in wanted if name in rates and available[name]]
-        if not (lacking := [name for name in sampled if encoded[name]["train"].tokens < max(1, wanted[name])]):
-            break
-        progress.note(f"The sample of {listed(lacking)} fell short, so more is encoded.")
-        more = {
-            name: rates[name] * max(3, 2 * wanted[name] / max(1, encoded[name]["train"].tokens)) for name in lacking
-        }
-        selection = replace(selection, rates=_worthwhile(rates | more))
+    selection, parts = _enough_encoded(options, selection, encode)
+    encoded, available = _sizes(parts, selection)
+    wanted = quotas(options, available)
     for note in left_out(options.mix, available):
         progress.note(note)
     groups = {name: encoded[name] for name in wanted}
@@ -101,6 +91,21 @@ def mixed(
         warnings.append(f"Nothing is drawn from {listed(missing)}: the share is less than a document. Raise --tokens.")
     unnamed = sorted(available.keys() - wanted.keys())
     return Contents(parts, sets, totals, {} if selection.is_pooled else groups, epochs, warnings, unnamed)
+
+
+def _enough_encoded(
+    options: MixOptions, selection: Selection, encode: Callable[[Selection], list[EncodedPart]]
+) -> tuple[Selection, list[EncodedPart]]:
+    while True:
+        parts, rates = encode(selection), selection.rates
+        encoded, available = _sizes(parts, selection)
+        wanted = quotas(options, available)
+        sampled = {name: encoded[name]["train"].tokens for name in wanted if name in rates and available[name]}
+        if not (lacking := [name for name, tokens in sampled.items() if tokens < max(1, wanted[name])]):
+            return selection, parts
+        progress.note(f"The sample of {listed(lacking)} fell short, so more is encoded.")
+        more = {name: rates[name] * max(3, 2 * wanted[name] / max(1, sampled[name])) for name in lacking}
+        selection = replace(selection, rates=_worthwhile(rates | more))
 
 
 def _check_room(tokens: int, dtype: str, scratch: Path) -> None:

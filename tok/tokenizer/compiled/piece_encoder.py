@@ -14,7 +14,7 @@ from tok.tokenizer.compiled.sieve import NO_TOKEN
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf.alphabet import unspell
 
-_CACHED_PIECES, _CACHED_IDS = 330_000, 3_000_000  # then it starts afresh, which bounds a thread's memory
+_CACHED_PIECES, _CACHED_IDS = 300_000, 3_000_000  # then it starts afresh, which bounds a thread's memory
 _ROW = 8  # a piece's ids and, last, their count. Where they are too many, it says where they lie among the spilled
 _COUNT = _ROW - 1
 _IS_END = -1  # as a count

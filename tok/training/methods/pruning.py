@@ -94,9 +94,8 @@ def _least_useful(bpe: Bpe, counts: NDArray[np.int64], how_many: int, named: fro
     """
     uses, removable, parts = counts.tolist(), set(bpe.order.tolist()), _parts(bpe)
     dependants = np.bincount([part for pair in parts.values() for part in pair], minlength=bpe.size).tolist()
-    leaves = [
-        (token not in named, uses[token], -token) for token in removable if not dependants[token]
-    ]  # of equals, the latest goes
+    # Of equals, the latest goes.
+    leaves = [(token not in named, uses[token], -token) for token in removable if not dependants[token]]
     heapq.heapify(leaves)
     removed: list[int] = []
     while len(removed) < how_many and leaves:

@@ -47,5 +47,4 @@ def _export(corpus: str, made: str) -> None:
     if st.button("Export with it", type="primary", help="Writes and verifies raw shards of the whole corpus."):
         with show.errors():
             asked = {"mode": ["Write shards"], "t": [made], "corpus": [corpus]}
-            job = pressing.start("export", asked, lambda: recipes.plain_export(corpus, made))
-            navigation.go("export", job=job.id)
+            navigation.open_job(pressing.start("export", asked, lambda: recipes.plain_export(corpus, made)))

@@ -68,6 +68,6 @@ def _charts(charts: list[tuple[str, object]]) -> None:
 def _lengths(comparison: "tok.Comparison") -> None:
     if (first := comparison.results[0]).lengths:
         st.subheader("Will it fit?", anchor=False, help="Exact, over every document, with no special tokens added.")
-        st.html(tables.lengths_html(comparison, show.palette()))
+        st.html(tables.lengths_html(comparison.results, show.palette()))
         if not first.fit:
             show.small("Give a sequence length under More options to see what it would cut, and lose to padding.")

@@ -12,10 +12,11 @@ from tok.base.units import counted, short
 from tok.studio import freshness
 from tok.studio.differing_pieces import differing_pieces
 from tok.ui import navigation, view
-from tok.ui.widgets import show
+from tok.ui.widgets import show, tokenizer_diff
 from tok.workspace.jobs import Job
 
 Pair = tuple[str, str]
+Measured = tuple[str, str]  # a reference, and the SHA-256 that it had then
 
 
 def differences(comparison: "tok.Comparison", job: Job) -> None:
@@ -25,8 +26,11 @@ def differences(comparison: "tok.Comparison", job: Job) -> None:
     chosen = next(iter(pairs))
     pair = pairs[view.choice(st.selectbox, "Between", "between", list(pairs), chosen) if len(pairs) > 1 else chosen]
     refs = [picked[name] for name in pair]
+    hashes = {each.tokenizer: each.sha256 for each in comparison.results}
+    measured = [(picked[name], hashes[name]) for name in pair]
+    tokenizer_diff.draw(refs, lambda: [freshness.unchanged(*each) for each in measured])
     _documents(comparison, job, pair, refs)
-    _pieces(comparison, job, pair, refs)
+    _pieces(comparison, job, pair, measured)
 
 
 def _documents(comparison: "tok.Comparison", job: Job, pair: Pair, refs: list[str]) -> None:
@@ -43,11 +47,11 @@ def _documents(comparison: "tok.Comparison", job: Job, pair: Pair, refs: list[st
                     navigation.go("explore", mode="Text", text=text, t=refs)
 
 
-def _pieces(comparison: "tok.Comparison", job: Job, pair: Pair, refs: list[str]) -> None:
+def _pieces(comparison: "tok.Comparison", job: Job, pair: Pair, measured: list[Measured]) -> None:
     how = "Text is cut wherever both end a token. These pieces add most to the difference in tokens, either way."
     st.subheader("Pieces that account for the difference", anchor=False, help=how)
     try:
-        pieces, size = _found(job.id, pair, comparison, job.context["corpus"], refs)
+        pieces, size = _found(job.id, pair, comparison, job.context["corpus"], measured)
     except TokError as error:  # the comparison itself still stands
         show.small(str(error))
         return
@@ -55,7 +59,7 @@ def _pieces(comparison: "tok.Comparison", job: Job, pair: Pair, refs: list[str])
         for index, each in enumerate(pieces):
             counts = f"{counted(each.occurrences, 'time')}: {_counts(pair, each.tokens)} ({each.difference:+,})"
             if _is_opened(f"piece {index}", counts, readable(each.text.encode())):
-                navigation.go("explore", mode="Text", text=each.text, t=refs)
+                navigation.go("explore", mode="Text", text=each.text, t=[ref for ref, _ in measured])
     what = "the messages' own text" if comparison.settings.get("chat") else "the text"
     scope = f"In {short(size, 'B')} of {what}" + ("" if pieces else ", no piece takes more tokens with either")
     show.small(
@@ -65,10 +69,9 @@ def _pieces(comparison: "tok.Comparison", job: Job, pair: Pair, refs: list[str])
 
 @st.cache_data(max_entries=32, show_spinner="Looking for the pieces")
 def _found(
-    job_id: str, pair: Pair, _result: "tok.Comparison", _corpus: str, _refs: list[str]
+    job_id: str, pair: Pair, _result: "tok.Comparison", _corpus: str, _measured: list[Measured]
 ) -> tuple[list[PieceGap], int]:
-    hashes = {each.tokenizer: each.sha256 for each in _result.results}
-    return differing_pieces(_result, _corpus, [(ref, hashes[name]) for ref, name in zip(_refs, pair, strict=True)])
+    return differing_pieces(_result, _corpus, _measured)
 
 
 def _counts(pair: Pair, tokens: tuple[int, int]) -> str:

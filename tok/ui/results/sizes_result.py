@@ -105,7 +105,7 @@ def _keep(full: "tok.Tokenizer", ref: str, size: int, corpus: str) -> None:
             library.add_tokenizer(saved, full.at_size(size))
             kept[cut] = refs.pin("tokenizers", saved)
             view.reveal("saved")
-        link("Compare it", "compare", t=[saved or cut, ref], corpus=corpus)
+        link("Compare it", "compare", mode="Every figure", t=[saved or cut, ref], corpus=corpus)
         link("Export with it", "export", mode="Write shards", t=saved or cut, corpus=corpus)
     if saved:
         with st.container(key="saved"):

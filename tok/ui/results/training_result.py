@@ -39,7 +39,7 @@ def result(job: Job) -> None:
 def _next_steps(made: str, corpus: str, source: str | None) -> None:
     st.subheader("Next", anchor=False)
     with st.container(horizontal=True):
-        link("Compare it", "compare", primary=True, t=[made, source or "gpt2"], corpus=corpus)
+        link("Compare it", "compare", primary=True, mode="Every figure", t=[made, source or "gpt2"], corpus=corpus)
         link("See it split text", "explore", t=[made, *([source] if source else library.at_hand("gpt2"))])
         link("Try smaller sizes", "sizes", start="existing", t=made, corpus=corpus)
         link("Export shards", "export", mode="Write shards", t=made, corpus=corpus)

@@ -118,8 +118,8 @@ def document(text: str, label: str, length: int = 400, learned: Iterable[tuple[i
     )
 
 
-def table(frame: Any, **options: Any) -> None:
-    st.dataframe(frame, hide_index=True, placeholder="", **options)
+def table(frame: Any, *, hide_index: bool = True, **options: Any) -> None:
+    st.dataframe(frame, hide_index=hide_index, placeholder="", **options)
 
 
 def numbers(*columns: str) -> dict[str, Any]:

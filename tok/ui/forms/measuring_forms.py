@@ -1,0 +1,57 @@
+"""The forms of a comparison and of a count, which start from the same corpus and tokenizers."""
+
+from functools import partial
+
+import streamlit as st
+
+from tok.options import OF_VERB
+from tok.studio import recipes
+from tok.studio.recipes import PickedCorpus
+from tok.ui import view
+from tok.ui.forms import training_form
+from tok.ui.widgets import show
+from tok.ui.widgets.form import Form, more_options
+from tok.workspace import refs
+
+_SIDES = {"all": "All text", "val": "Held out", "train": "Training"}
+
+
+def comparison(picked: PickedCorpus | None, chosen: list[str]) -> None:
+    form = Form(OF_VERB["compare"])
+    trained = picked.first_trained(chosen) if picked else None
+    languages = picked.survey.languages if picked else []
+    with (row := st.container(horizontal=True, vertical_alignment="bottom")):
+        advice = "For translations of the same lines, a file a language, as in FLORES or `parallel-sample`."
+        look = {"placeholder": "not parallel", "help": advice, "clearable": True}
+        english = "eng_Latn" if "eng_Latn" in languages else None
+        parallel = view.choice(st.selectbox, "Parallel text, against", "parallel", languages, english, **look)
+        usual = "val" if picked and picked.own_split(*chosen) and not parallel else "all"
+        look = {"format_func": _SIDES.get, "required": True, "disabled": bool(parallel)}
+        on = view.choice(st.segmented_control, "Measure on", "on", ["all"] if parallel else list(_SIDES), usual, **look)
+        rival = next((ref for ref in chosen if ref != trained), trained)
+        baseline = view.choice(st.selectbox, "Baseline", "baseline", chosen, rival, format_func=refs.label)
+    form.typed |= {"parallel": parallel, "on": on}
+    if picked and picked.survey.holds_conversations:
+        form.draw("chat")
+    with form.folded(more_options()):
+        form.draw_the_rest(3, training_form.held_out(form, picked, chosen))
+    form.say_what_is_folded()
+    if trained and on == "val":
+        flattered = refs.label(trained)
+        show.small(f"{flattered} was trained on this corpus, so the held-out text is measured: the rest flatters it.")
+    if row.button("Compare", type="primary", disabled=not (picked and chosen), width=160, key="start") and picked:
+        form.start(partial(recipes.comparing, picked, chosen, baseline, form.typed))
+
+
+def count(picked: PickedCorpus | None, chosen: list[str]) -> None:
+    form = Form(OF_VERB["count"], limit=None)  # the result holds any limit against its counts
+    with (row := st.container(horizontal=True, vertical_alignment="bottom")):
+        form.draw("by", default="file")
+        form.draw("seq_len")
+    if picked and picked.survey.holds_conversations:
+        form.draw("chat")
+    with form.folded(more_options()):
+        form.draw_the_rest(3)
+    form.say_what_is_folded()
+    if row.button("Count", type="primary", disabled=not (picked and chosen), width=160, key="start") and picked:
+        form.start(partial(recipes.counting_tokens, picked, chosen, form.typed))

@@ -1,0 +1,36 @@
+"""Whether two tokenizers give the same ids, and why not."""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+import tok
+from tok.analysis.token_spelling import readable
+from tok.studio import command_lines
+from tok.ui import navigation, view
+from tok.ui.widgets import show
+
+
+def draw(refs: Sequence[str], open_both: Callable[[], Sequence["tok.Tokenizer"]]) -> None:
+    """Worked out only once it is unfolded, since large vocabularies take seconds."""
+    is_open = view.get("diff", False)
+    with st.expander("What differs between them", is_open, **view.showing("diff", is_open)), show.errors():
+        if not is_open:
+            return
+        pair = open_both()
+        diff = _diff(repr([(each.name, each.sha256, each.config) for each in pair]), pair)
+        show.notice("success" if diff.same_ids else "info", diff.verdict)
+        with st.container(gap="xxsmall"):
+            for line in diff.lines():
+                st.text(line)
+        if example := diff.example:
+            heading = f"For example{', with special tokens matched' * example.allow_special}"
+            show.document("\n".join([readable(example.text.encode()), *example.lines(diff.tokenizers)]), heading)
+            if st.button("Open in Explore", key="example", type="tertiary", icon=":material/open_in_new:"):
+                navigation.go("explore", mode="Text", text=example.text, t=refs, special=example.allow_special)
+        st.code(command_lines.line("diff", *refs), language="bash", wrap_lines=True)
+
+
+@st.cache_resource(max_entries=8, show_spinner="Looking for differences…")
+def _diff(identity: str, _pair: Sequence["tok.Tokenizer"]) -> "tok.Diff":
+    return tok.diff(_pair[0], _pair[1])
