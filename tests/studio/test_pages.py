@@ -145,6 +145,7 @@ def test_the_first_training_is_announced_after_a_reload(supervise, monkeypatch):
     job = finished(supervise, recipes.first_tokenizer())
     page = drawn("explore", "from tok.ui.widgets import explore_parts\nexplore_parts.first_steps()", job=job)
     assert "sample-bpe is trained" in words(page)
+    assert page.session_state["views"]["explore"]["t"] == [jobs.get(job).made]
 
 
 @pytest.mark.usefixtures("stored")

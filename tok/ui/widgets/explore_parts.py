@@ -25,7 +25,6 @@ def first_steps() -> None:
         _first_result(job.made)
     elif job and not job.made:
         view.put("job", job.id)
-        view.put("awaited", True)
         job_status.status(job)
     if not (store.names("tokenizers") or (job and job.is_active)):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -39,8 +38,8 @@ def first_steps() -> None:
 
 
 def _first_result(made: str) -> None:
-    if view.get("awaited", False):
-        view.drop("awaited")
+    if not view.get("announced", False):  # once, so that it can be taken out again
+        view.put("announced", True)
         view.put("t", [made, *view.get("t", [])][:4])
     with st.container(horizontal=True, vertical_alignment="center"):
         show.notice("success", f"{refs.label(made)} is trained, and saved in the Library.")
