@@ -107,3 +107,11 @@ def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
     assert "--read-as jsonl" in said("compare", "-", "-t", out, input=corpus_file.read_bytes())
     [*_, caveat] = tok.sweep(corpus_file, tiny, model_params=10**3, width=128).advice.limits
     assert "rare share is overstated" in caveat
+
+
+def test_count_says_which_files_it_did_not_count_whole(tmp_path):
+    (folder := tmp_path / "code").mkdir()
+    (folder / "a.py").write_text("pass")
+    (folder / "en.json").write_text('{"text": "Text", "save": "Save"}')
+    notes = tok.count(folder, "bytes").skipped.first_noted
+    assert [place for note, place in notes.items() if "text alone" in note] == [str(folder / "en.json")]

@@ -14,21 +14,27 @@ from tok.options.groups import ReadingOptions
 
 _SAY_NOTHING_OF_TABLES = {"include", "exclude", "on_error", "keep_newlines"}
 _READ_AS_TEXT = "Files counted as text, since they have no text column"
+_READ_AS_ROWS = "Files counted as tables, by their rows' text alone (--read-as text counts all of a file)"
+
+
+def tables_among_text(plan: Plan) -> list[File]:
+    """The JSON, CSV and TSV files that were found beside text files."""
+    formats = {file: kind_of(file.name, plan.corpus.options).format for file in plan.files if not file.was_named}
+    return [file for file in formats if formats[file] in ("json", "csv", "tsv")] if "text" in formats.values() else []
 
 
 def with_other_tables_as_text(plan: Plan) -> Plan:
-    """JSON, CSV and TSV files that were found among text files and give no document are read as text."""
+    """Of the tables among text files, those that give no document are read as text. Notes say which is which."""
     options = plan.corpus.options
-    formats = {file: kind_of(file.name, options).format for file in plan.files if not file.was_named}
-    if "text" not in formats.values() or options.changed().keys() - _SAY_NOTHING_OF_TABLES:
+    if options.changed().keys() - _SAY_NOTHING_OF_TABLES or not (tables := tables_among_text(plan)):
         return plan
-    others = {file for file in formats if formats[file] in ("json", "csv", "tsv") and not _gives_a_document(file)}
-    if not others:
-        return plan
+    others = {file for file in tables if not _gives_a_document(file)}
     skipped = deepcopy(plan.skipped)
-    skipped.add(note(_READ_AS_TEXT, Place(shown(min(file.path for file in others))), len(others)))
+    for how, files in ((_READ_AS_TEXT, others), (_READ_AS_ROWS, set(tables) - others)):
+        if files:
+            skipped.add(note(how, Place(shown(min(file.path for file in files))), len(files)))
     parts = [
-        Part(Files((file,)), replace(options, read_as="text"), file.size or 0) for file in formats if file in others
+        Part(Files((file,)), replace(options, read_as="text"), file.size or 0) for file in tables if file in others
     ]
     for part in plan.parts:
         if others.isdisjoint(part.source.files):
