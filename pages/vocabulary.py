@@ -13,6 +13,12 @@ from tok.ui.results import health_result
 from tok.ui.widgets import job_status, pickers, show, token_search, tokenizer_diff
 from tok.ui.widgets.form import Form, more_options
 
+MEANINGS = {
+    "Rare": f"Used in this corpus, but fewer than {RARE_BELOW} times.",
+    "Shared": "Specials aside, by the text that a token stands for, so BERT's `##ing` is GPT-2's `ing`. "
+    "“What differs between them” goes by spelling, and may count fewer.",
+}
+
 
 def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None:
     tokenizer = pickers.load(ref)
@@ -24,7 +30,7 @@ def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None
     is_counting = job and job.state != "done"
     with st.container(horizontal=True, vertical_alignment="center"):
         figures = {label: f"{number:,}" for label, number in listing.figures.items()}
-        show.metrics(figures, {"Rare": f"Used in this corpus, but fewer than {RARE_BELOW} times."})
+        show.metrics(figures, MEANINGS)
         if picked and listing.counts is None and not is_counting:
             advice = "One pass over the corpus, then kept."
             Form().button("Count uses", partial(recipes.counting_uses, picked, ref), help=advice, width="content")

@@ -2,6 +2,7 @@
 
 import html
 import re
+import shutil
 
 import pytest
 from streamlit.testing.v1 import AppTest
@@ -100,6 +101,19 @@ def test_messages_name_fields_and_not_flags(tmp_path):
     page = drawn("library", "from tok.ui.forms import corpus_form\ncorpus_form.add_corpus()")
     page = again(field(page, "File, folder, glob or URL").set_value(str(folder)))
     assert "where “Text column” has no effect" in words(page)
+
+
+@pytest.mark.parametrize(("settings", "is_zipped"), [('{"name": "x"}', False), ("{} // a", False), ('{"a": 1}', True)])
+def test_a_code_repository_can_be_added(settings, is_zipped, tmp_path):
+    (folder := tmp_path / "code").mkdir()
+    (folder / "a.js").write_text("let a")
+    (folder / "package.json").write_text(settings)
+    path = shutil.make_archive(folder, "zip", folder) if is_zipped else str(folder)
+    page = drawn("library", "from tok.ui.forms import corpus_form\ncorpus_form.add_corpus()")
+    page = again(field(page, "File, folder, glob or URL").set_value(path))
+    page = again(field(page, "Text column").set_value("None: read every file as text"))
+    again(field(page, "Add corpus").click())
+    assert tok.count("code", "bytes").results[0].tokens == len("let a" + settings)
 
 
 def test_the_other_vocabulary_is_filtered_by_its_own_scripts(mine):

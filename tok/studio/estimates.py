@@ -18,6 +18,7 @@ from tok.corpus.corpus import Corpus
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.preview import Preview
 from tok.corpus.readers import conversations
+from tok.corpus.repository import tables_among_text
 from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Sighting
 from tok.corpus.tasks import SplitCorpus
@@ -83,6 +84,10 @@ def survey(corpus: Corpus) -> Survey:
 
 def columns(corpus: Corpus) -> list[str]:
     return previews.columns(make_plan(as_corpus(corpus)))
+
+
+def may_be_code(corpus: Corpus) -> bool:
+    return bool(tables_among_text(make_plan(as_corpus(corpus))))
 
 
 def largest_size(looked: Survey) -> int:

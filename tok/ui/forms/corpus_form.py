@@ -31,6 +31,7 @@ Files = dict[str, bytes]
 _WHAT_IS_READ = "Text, Markdown, code, JSON Lines, JSON, CSV, TSV, Parquet, Arrow or FASTA; compressed or archived too."
 _USUAL_TEXT_COLUMNS = ("text", "content", "body", "document")
 _CONVERSATION = "The whole conversation"
+_WHOLE_FILES = "None: read every file as text"
 
 
 def corpus_picker(label: str = "Corpus") -> PickedCorpus | None:
@@ -56,7 +57,7 @@ def add_corpus() -> None:
         whole = tok.Corpus(location, **options | {"max_bytes": None, "max_docs": None})  # to sample needs the columns
         if (columns := _columns(whole)) is None:
             return
-        corpus = tok.Corpus(location, **options, **columns)
+        corpus = tok.Corpus(location, **options | columns)
         looked = pickers.survey(corpus)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input("Name", names.free_name("corpora", names.short_name(next(iter(uploads), location))))
@@ -100,15 +101,21 @@ def _reading_options() -> dict[str, Any]:
 
 def _columns(corpus: "tok.Corpus") -> dict[str, str | None] | None:
     """None until the text column is chosen."""
-    if not (present := estimates.columns(corpus)):
+    present, may_be_code = estimates.columns(corpus), estimates.may_be_code(corpus)
+    if not (present or may_be_code):
         return {}
     plain = [name.strip().lower() for name in present]
-    usual = next((plain.index(wanted) for wanted in _USUAL_TEXT_COLUMNS if wanted in plain), None)
+    usual = next((present[plain.index(wanted)] for wanted in _USUAL_TEXT_COLUMNS if wanted in plain), None)
     left, right = st.columns(2)
-    choices = present
+    choices = [*present, _WHOLE_FILES]
     if reads_conversations(present, ReadingOptions()):
-        choices, usual = [_CONVERSATION, *present], 0
-    text = left.selectbox("Text column", choices, usual, placeholder="Which column holds the text?")
+        choices, usual = [_CONVERSATION, *choices], _CONVERSATION
+    if may_be_code:
+        show.small(f"JSON or CSV files lie among text files here. For a code repository, choose “{_WHOLE_FILES}”.")
+    index = choices.index(usual) if usual else None
+    text = left.selectbox("Text column", choices, index, placeholder="Which column holds the text?")
+    if text == _WHOLE_FILES:
+        return {"read_as": "text"}
     group = right.selectbox("Group column", present, None, placeholder="none: by folder or file name")
     return None if text is None else {"text_column": None if text == _CONVERSATION else text, "group_column": group}
 

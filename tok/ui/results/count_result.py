@@ -31,7 +31,7 @@ def result(job: Job) -> None:
         for each in count.results:
             show.subtitle(f"{each.tokens:,}", f"with {each.tokenizer}", show.palette().colour(each.tokenizer))
         _against_a_limit(count)
-    if first.documents:
+    if first.documents > 1 or (first.documents and first.fit):
         st.subheader("Will it fit?", anchor=False)
         st.html(tables.lengths_html(count.results, show.palette()))
         show.chart(document_lengths(count.results, show.palette()), "Document lengths")
