@@ -90,6 +90,9 @@ def test_gitignore_is_read_as_git_reads_it(tmp_path):
 def test_a_repositorys_settings_are_text_and_its_tables_are_rows(tmp_path):
     write(tmp_path, {"a.py": "pass", "package.json": '{"name": "x"}', "rows.csv": "id,text\n1,hello\n"})
     assert counted_files(tmp_path) == {"package.json": 13, "rows.csv": 5, "a.py": 4}
+    write(tmp_path, {"events.jsonl": '{"body": "x"}\n'})
+    with pytest.raises(tok.TokError, match="--read-as text"):
+        counted_files(tmp_path)
 
 
 def test_a_chat_is_counted_as_its_template_prints_it(tmp_path):

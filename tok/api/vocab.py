@@ -7,7 +7,7 @@ from tok.api.load import TokenizerLike, load
 from tok.api.names import CorpusLike, whole_corpus
 from tok.base.arguments import checked
 from tok.base.errors import OptionError, listed
-from tok.options.looking import TOKEN_LISTS, ListingOptions
+from tok.options.looking import LISTS_BESIDE, TOKEN_LISTS, ListingOptions
 
 
 @checked
@@ -29,6 +29,8 @@ def vocab(
     """List or search a tokenizer's tokens, with their uses in a corpus if one is given."""
     keywords = locals()
     options, opened, counts = ListingOptions.among(keywords), load(tokenizer), None
+    if beside is not None and options.show not in LISTS_BESIDE:
+        raise OptionError("beside", f"needs --show with one of {listed(LISTS_BESIDE)}.")
     if corpus is not None:
         evaluator = Evaluator(whole_corpus(corpus, keywords))
         [measurement] = evaluator.measure([(opened, "all")])
@@ -37,7 +39,7 @@ def vocab(
         counts = measurement.histogram()
     listing = Listing(opened, counts, None if beside is None else load(beside))
     if (view := TOKEN_LISTS[options.show]) not in listing.views:
-        needed = "--corpus" if options.show in ("most-used", "rare", "unused") else "--beside"
+        needed = "--beside" if options.show in LISTS_BESIDE else "--corpus"
         raise OptionError("show", f"{options.show} needs {needed}.")
     owner, tokens = listing.view(view)
     known = {"kind": token_table.KINDS, "script": sorted(set(listing.tokens["script"]) | set(tokens["script"]))}

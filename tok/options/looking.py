@@ -17,6 +17,7 @@ TOKEN_LISTS = {
     name.lower().replace(" ", "-"): name
     for name in ("All", "Longest", "Most used", "Rare", "Unused", "Shared", "Only here", "Only in the other")
 }
+LISTS_BESIDE = ("shared", "only-here", "only-in-the-other")
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ from tok.pieces.jit import (
 from tok.pieces.scan_rules import CJK, CJK_SHIFT, DEEPSEEK, GPT2, LLAMA, O200K, PHRASES, RULES, Rules
 
 PUNCTUATION = SYMBOL | MARK | OTHER  # [^\s\p{L}\p{N}]
-BLOCK_PIECES = 1 << 17
+BLOCK_PIECES = 1 << 18
 PADDING = LANES + WORD  # after the last text, for kernels that read ahead
 
 _SPACE_BYTE, _APOSTROPHE, _SLASH, _LF, _CR = b" '/\n\r"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tok.pieces.jit import LANES, WORD, Bytes, Int64s, bits_between, copy_eight, inlined, item_at, leaf, lowest_bit, put
+from tok.pieces.jit import LANES, WORD, Bytes, Int32s, bits_between, copy_eight, inlined, item_at, leaf, lowest_bit, put
 
 _UNUSUAL = -1
 _MARGIN = 2 * LANES  # reading and copying run ahead
@@ -28,7 +28,7 @@ def cells(block: bytes, text_column: bytes, group_column: bytes) -> Iterator[tup
     text_key, group_key = np.frombuffer(text_column, np.uint8), np.frombuffer(group_column, np.uint8)
     data, strings = np.empty((2, len(block) + _MARGIN), np.uint8)
     data[:-_MARGIN], data[-_MARGIN:] = np.frombuffer(block, np.uint8), 0
-    rows = np.empty(len(block) // 8 * _ROW, np.int64)
+    rows = np.empty(len(block) // 8 * _ROW, np.int32)
     count, view = _read_lines(data, text_key, group_key, strings, rows), strings.data
     for end, text, text_end, group, group_end in rows[: count * _ROW].reshape(-1, _ROW).tolist():
         yield end, view[text:text_end].tobytes(), view[group:group_end].tobytes() if group_column else b""
@@ -153,7 +153,7 @@ def _after_spaces(data: Bytes, at: int, stop: int) -> int:
 
 
 @inlined
-def _record(data: Bytes, at: int, stop: int, text_key: Bytes, group_key: Bytes, out: Bytes, row: Int64s) -> int:
+def _record(data: Bytes, at: int, stop: int, text_key: Bytes, group_key: Bytes, out: Bytes, row: Int32s) -> int:
     """Where the object at `at` ends. Strings are copied to where they lie in `data`, so that none overlap."""
     depth = objects = 0
     while at < stop:  # at a value, or in an object at its key
@@ -199,7 +199,7 @@ def _record(data: Bytes, at: int, stop: int, text_key: Bytes, group_key: Bytes, 
 
 
 @leaf
-def _read_lines(data: Bytes, text_key: Bytes, group_key: Bytes, out: Bytes, rows: Int64s) -> int:
+def _read_lines(data: Bytes, text_key: Bytes, group_key: Bytes, out: Bytes, rows: Int32s) -> int:
     stop, at, count = _valid_utf8_before(data, len(data) - _MARGIN), 0, 0
     while at < stop and count * _ROW < len(rows):
         row = rows[count * _ROW :]

@@ -23,6 +23,7 @@ Row = Document | Skip
 CHUNK_BYTES = 1 << 20
 ENCODING_ADVICE = "Name the file's encoding with --encoding, such as cp1250, cp1252 or shift_jis."
 NO_GROUP = "(none)"
+_CODE_ADVICE = " For a folder of code, --read-as text takes every file whole."
 _FOR_TABLES = ("delimiter", "skip_rows", "quoting")
 _NOT_FOR_TEXT = ("text_column", "group_column", *_FOR_TABLES)
 _UNUSED_OPTIONS = {
@@ -203,7 +204,7 @@ def _words(column: str) -> list[str]:
 def missing_column(wanted: str | None, option: str, present: Iterable[str], advice: str = "") -> MissingColumn:
     present = list(present)
     message = f"there is no column {wanted!r}. Choose with {flag(option)} from: {listed(present)}.{advice}"
-    return MissingColumn(message, present)
+    return MissingColumn(message + _CODE_ADVICE * (option == "text_column"), present)
 
 
 def cell(record: Mapping[str, Any], column: str | None, option: str) -> Any:

@@ -1,5 +1,6 @@
 """What comes before splitting: cutting out added tokens, adding a prefix space, and setting unusual texts aside."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -77,6 +78,7 @@ class Sieve:
             ids = {key: token_id for key, token_id in ids.items() if key[0] != Role.IGNORED}
         self._strings, self._prefix = _Strings.of(ids), int(outline.prefix)
         self._combining = character_classes.combining_classes() if outline.composes else np.zeros(0, np.uint16)
+        self._shortest = min((len(token.content.encode()) for token in outline.added), default=sys.maxsize)
         self.is_idle = not (ids or outline.prefix or outline.composes)
 
     def sift(self, texts: Sequence[bytes]) -> Sifted:
@@ -84,7 +86,8 @@ class Sieve:
         if self.is_idle:
             return Sifted(data, np.full(len(texts), NO_TOKEN, np.int32), [])
         ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) - 1
-        out, marks = np.empty(2 * len(data), np.uint8), np.empty(len(data), np.int32)
+        out = np.empty((2 if self._prefix else 1) * len(data), np.uint8)
+        marks = np.empty(len(texts) + len(data) // self._shortest, np.int32)
         is_unusual = np.empty(len(texts), np.uint8)
         size, count = _sift(data, ends, self._strings, self._combining, self._prefix, out, marks, is_unusual)
         return Sifted(out[: size + PADDING], marks[:count], np.flatnonzero(is_unusual).tolist())
