@@ -53,6 +53,8 @@ def test_clips_pair_is_known_by_its_word_ends(tmp_path):
     (tmp_path / "merges.txt").write_text("#version: 0.2\nd a\nda y</w>\n")
     clip = tok.load(tmp_path / "merges.txt")
     assert [(t.id, t.chars) for t in clip.offsets("A  Day", eos=True)] == [(353, (0, 1)), (513, (3, 6)), (515, (6, 6))]
+    assert clip.decode(clip.encode("A  Day, é")) == "a day , é"
+    assert [token.chars for token in clip.offsets_of_ids([353, 513])] == [(0, 1), (2, 5)]
 
 
 def test_wav2vec2s_delimiter_stands_for_a_space(tmp_path):

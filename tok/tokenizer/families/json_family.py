@@ -88,7 +88,12 @@ class JsonFamily(Family):
         return self.splitter.pieces(text) if self.is_byte_level else None
 
     def decode(self, ids: list[int]) -> bytes:
-        return super().decode(ids) if self.decodes_by_joining else self.engine.decode(ids).encode()
+        if self.decodes_by_joining:
+            return super().decode(ids)
+        text, suffix = self.engine.decode(ids), self.spec["model"].get("end_of_word_suffix")
+        if suffix and specs.step_types(self.spec.get("decoder")) == ["ByteLevel"]:  # CLIP's leaves this to its class
+            text = text.replace(suffix, " ").strip()
+        return text.encode()
 
     def _ordinary_surfaces(self) -> list[bytes]:
         spellings = ["" if spelling in self.added else spelling or "" for spelling in self.spellings]
