@@ -244,3 +244,8 @@ def test_a_folder_from_a_later_version_is_refused(tiny, tmp_path):
     record.write_text(json.dumps({**json.loads(record.read_text()), "version": 99}))
     with pytest.raises(tok.TokError, match="Upgrade Tok"):
         tok.load(tmp_path)
+
+
+def test_an_open_tokenizer_takes_no_settings_of_a_rank_file(tiny, tmp_path):
+    with pytest.raises(tok.TokError, match="are for rank files"):
+        tok.convert(tiny, tmp_path, special={"<|tool|>": tiny.vocab_size})

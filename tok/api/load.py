@@ -44,6 +44,7 @@ def load(
     """
     hints = RankFileOptions.among(locals())
     if isinstance(tokenizer, Tokenizer):
+        refuse_hints(hints, tokenizer.name)
         return tokenizer
     if not (name := os.fspath(tokenizer)):
         raise TokError("The tokenizer's name is empty.")
