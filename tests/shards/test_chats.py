@@ -176,3 +176,22 @@ def test_what_a_template_leaves_out_is_counted(record, tmp_path):
     template = CHATML.replace("m.content", "m.content.split('</think>')[-1]")
     [warning] = export(tmp_path, [row("a", "c"), record], template).warnings
     assert "of 1 conversations; first in text, row 2" in warning
+
+
+def test_an_interrupted_export_resumes_and_a_cluster_gives_the_same(tmp_path, monkeypatch, small_parts, cluster):
+    def interrupt(self, part):
+        if part.index == 2:
+            raise KeyboardInterrupt
+
+    (path := tmp_path / "rows.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in ROWS[:30]))
+    options = {"seq_len": 300, "too_long": "truncate", "pack": True, "shuffle": True, "val_frac": 0.2, "threads": 1}
+    clean = export(tmp_path / "clean", path, **options)
+    for name, template in (("resumed", CHATML), ("changed", CHATML.replace("m.role", "m.role | upper"))):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr("tok.shards.part_runs.PartRuns.commit", interrupt)
+            export(tmp_path / name, path, template, **options)
+    notes = []
+    monkeypatch.setattr("tok.base.progress.Listener.note", lambda self, message: notes.append(message))
+    for name, more in (("resumed", {}), ("changed", {}), ("cluster", {"cluster": cluster.scheduler_address})):
+        assert export(tmp_path / name, path, **options, **more) == clean  # with each file's SHA-256
+    assert [note[:14] for note in notes if note.startswith("Resuming")] == ["Resuming: 3 of"]
