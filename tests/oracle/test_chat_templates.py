@@ -7,7 +7,7 @@ import pytest
 from transformers import AutoTokenizer
 
 import tok
-from tok.tokenizer.chat import apply_template
+from tok.tokenizer.chat import apply_template, renderer
 from tok.tokenizer.config import Config
 
 if not (TRL := importlib.util.find_spec("trl")):  # importing it would need torch
@@ -45,3 +45,15 @@ def test_a_template_renders_as_in_transformers(path, tiny, theirs):
         assert (chat.text, chat.ids) == (text, theirs.encode(text, add_special_tokens=False))
         for start, end in chat.contents:
             assert any(chat.text[start:end] in message["content"] for message in messages)
+
+
+@pytest.mark.parametrize("path", TEMPLATES, ids=lambda path: path.stem)
+def test_joining_a_template_to_another_changes_no_text(path, tiny, theirs):
+    named = dict.fromkeys(("default", "tool_use"), path.read_text(encoding="utf-8"))
+    config = Config.read({**ROLES, "chat_template": named}, tiny.family.vocab, tiny.family.specials)
+    for tools in (None, [{"type": "function", "function": {"name": "f", "description": "g", "parameters": {}}}]):
+        try:
+            text = theirs.apply_chat_template(MESSAGES[1:3], tools, chat_template=named["default"], tokenize=False)
+        except Exception:
+            continue
+        assert renderer(tok.Tokenizer(tiny.family, config, "chat"))(MESSAGES[1:3], tools=tools) == text

@@ -1,7 +1,11 @@
+import json
+import zipfile
+
 import pytest
 
 import tok
-from tok.tokenizer.chat import apply_template
+from tests.tokenizer.test_gguf import bpe_gguf
+from tok.tokenizer.chat import apply_template, renderer
 from tok.tokenizer.config import Config
 
 
@@ -30,3 +34,20 @@ def test_chat_templates_run_in_a_bounded_sandbox(template, tiny, monkeypatch):
     monkeypatch.setattr("tok.base.limits.TEMPLATE_SECONDS", 0.1)
     with pytest.raises(tok.TokError, match="failed"):
         apply_template(with_template(tiny, template), [{"role": "user", "content": "hi"}], add_generation_prompt=True)
+
+
+def test_a_conversation_with_tools_gets_the_template_for_them(tiny, tmp_path):
+    plain, with_tools = "\nplain\n  \n", "  {% macro f() %}{{ tools[0] }}{% endmacro %}\n{{ f() }}\n\n"
+    listed, files = tiny.save(tmp_path / "listed"), tiny.save(tmp_path / "files")
+    named = [{"name": "tool_use", "template": with_tools}, {"name": "default", "template": plain}]
+    (listed / "tokenizer_config.json").write_text(json.dumps({"chat_template": named}))
+    (files / "chat_template.jinja").write_text(plain)
+    (files / "additional_chat_templates").mkdir()
+    (files / "additional_chat_templates" / "tool_use.jinja").write_text(with_tools)
+    with zipfile.ZipFile(tmp_path / "files.zip", "w") as archive:
+        for path in files.rglob("*"):
+            archive.write(path, path.relative_to(tmp_path))
+    gguf = bpe_gguf(tmp_path / "a.gguf", tiny, template=plain, tool_template=with_tools)
+    for source in (listed, files, tmp_path / "files.zip", gguf, tok.load(files).save(tmp_path / "saved")):
+        render = renderer(tok.load(source))
+        assert (render([]), render([], tools=["search"])) == ("\nplain\n  ", "search\n")

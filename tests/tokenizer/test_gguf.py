@@ -31,7 +31,7 @@ def llama_cpp(path, text, *, allow_special=False):
     return json.loads(done.stdout)
 
 
-def write_gguf(path, order="<", template=None, **keys):
+def write_gguf(path, order="<", template=None, tool_template=None, **keys):
     def encoded(value):
         if isinstance(value, list):
             items = list(map(encoded, value))
@@ -42,6 +42,7 @@ def write_gguf(path, order="<", template=None, **keys):
         return kind, struct.pack(order + code, value)
 
     entries = {"general.architecture": "llama", "tokenizer.chat_template": template}
+    entries["tokenizer.chat_template.tool_use"] = tool_template
     entries |= {f"tokenizer.ggml.{key}": value for key, value in keys.items()}
     entries = {key: encoded(value) for key, value in entries.items() if value is not None}
     data = b"GGUF" + struct.pack(f"{order}IQQ", 3, 0, len(entries))

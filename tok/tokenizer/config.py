@@ -1,5 +1,6 @@
 """What `tokenizer_config.json` says: the roles of special tokens, and the chat template."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from tok.base.files import to_json
 
 FILE_NAME = "tokenizer_config.json"
+TEMPLATE_FILES = {"default": "chat_template.jinja", "tool_use": "additional_chat_templates/tool_use.jinja"}
 END_OF_TEXT_NAMES = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>")
 
 # Older models leave their roles to a Python class. These are the names that those classes assume.
@@ -46,12 +48,10 @@ class Config:
             roles[role] = name if name in vocab else None
         if "eos_token" not in stored and list(specials) == ["<|endoftext|>"]:
             roles["bos_token"] = roles["eos_token"]  # as GPT-2 has it
-        template, length = stored.get("chat_template"), stored.get("model_max_length")
-        if isinstance(template, list):
-            template = next((entry.get("template") for entry in template if entry.get("name") == "default"), None)
+        length = stored.get("model_max_length")
         return cls(
             **roles,
-            chat_template=template if isinstance(template, str) else None,
+            chat_template=_one_template(stored.get("chat_template")),
             model_max_length=length if isinstance(length, int) and length < 2**40 else None,
         )
 
@@ -59,6 +59,20 @@ class Config:
         """A configuration that transformers 4 and 5 open with no custom code, and without changing the pattern."""
         settings = {name: value for name, value in asdict(self).items() if value is not None or name in ROLES}
         return to_json(_GENERIC | settings)
+
+
+def _one_template(stored: Any) -> str | None:
+    """Named templates become one that chooses as transformers does, and that every kind of file can hold."""
+    if isinstance(stored, list):
+        stored = {entry.get("name"): entry.get("template") for entry in stored}
+    default, tool_use = map(stored.get, TEMPLATE_FILES) if isinstance(stored, dict) else (stored, None)
+    if not isinstance(default, str):
+        return None
+    if not tool_use:
+        return default
+    # Jinja drops a template's last line end, the line end after a tag, and spaces that only a tag follows.
+    first, second = (re.sub(r"\r?\n\Z", "", template) + "{{ '' }}" for template in (tool_use, default))
+    return "{% if tools is defined and tools is not none %}\n" + first + "{% else %}\n" + second + "{% endif %}"
 
 
 def is_own(stored: Mapping[str, Any]) -> bool:

@@ -53,8 +53,9 @@ class Folder:
         stored, roles = self.json(configs.FILE_NAME), self.json("special_tokens_map.json")
         is_newer = "added_tokens_decoder" in stored  # transformers then prefers it to the older map
         settings = self.json(RANK_SETTINGS_FILE) | (roles | stored if is_newer else stored | roles)
-        if self.has_side_files and self.has("chat_template.jinja"):
-            settings["chat_template"] = self.read("chat_template.jinja").decode()
+        files = configs.TEMPLATE_FILES
+        if self.has_side_files and self.has(files["default"]):
+            settings["chat_template"] = {use: self.read(name).decode() for use, name in files.items() if self.has(name)}
         return settings
 
 

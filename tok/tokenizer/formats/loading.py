@@ -17,7 +17,8 @@ from tok.tokenizer.tokenizer import Tokenizer
 
 MAIN_FILES = tuple(name for kind in KINDS for name in kind.main_files)
 SIDE_FILES = (
-    *(configs.FILE_NAME, side_files.ROLES_FILE, side_files.ADDED_FILE, side_files.MODEL_FILE, "chat_template.jinja"),
+    *(configs.FILE_NAME, side_files.ROLES_FILE, side_files.ADDED_FILE, side_files.MODEL_FILE),
+    *configs.TEMPLATE_FILES.values(),
     *(name for kind in KINDS for name in kind.side_files),
 )
 

@@ -9,8 +9,10 @@ from pathlib import Path, PurePosixPath
 
 from tok.base import limits
 from tok.base.errors import TokError, explain_os_errors, listed
+from tok.base.files import write_file
 from tok.base.units import short
 from tok.options.groups import RankFileOptions
+from tok.tokenizer.config import TEMPLATE_FILES
 from tok.tokenizer.formats import gguf_metadata
 from tok.tokenizer.formats.gguf.file import with_vocabulary
 from tok.tokenizer.formats.loading import MAIN_FILES, load_path
@@ -64,7 +66,7 @@ def _unpack(archive: zipfile.ZipFile, folder: Path) -> list[str]:
         with archive.open(member) as stream:
             data = gguf_metadata.head(stream) if is_model else stream.read(member.file_size)
         room -= len(data)
-        (folder / name).write_bytes(data)
+        write_file(folder / name, data)
     return list(files)
 
 
@@ -83,4 +85,7 @@ def _tokenizer_files(archive: zipfile.ZipFile) -> _Files:
         raise TokError(f"It holds several folders: {listed(uppermost, 4)}. Zip only that of one tokenizer.")
     if len(files := folders[uppermost[0]]) > _MOST_FILES:
         raise TokError(f"Its folder holds over {_MOST_FILES:,} files, the limit. Zip only the tokenizer's.")
+    below = PurePosixPath(TEMPLATE_FILES["tool_use"])  # the one side file in a folder of its own
+    if template := folders.get(uppermost[0] / below.parent, {}).get(below.name):
+        files[str(below)] = template
     return files

@@ -48,7 +48,8 @@ class Gguf(FileKind):
         found = Vocabulary(file.gguf)
         ids = {role: found.token(key) for role, key in _ROLES.items()}
         roles = {role: family.spellings[i] for role, i in ids.items() if i is not None and i < family.vocab_size}
-        return Config.read(roles | {"chat_template": file.gguf.get(_TEMPLATE)}, family.vocab, family.specials)
+        templates = {"default": file.gguf.get(_TEMPLATE), "tool_use": file.gguf.get(f"{_TEMPLATE}.tool_use")}
+        return Config.read({**roles, "chat_template": templates}, family.vocab, family.specials)
 
     def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
         known = _pretokenizer_for(family)
