@@ -95,10 +95,12 @@ GEMMA = ModelClass(
     _BYTE_FALLBACK | {"unk_token": ""}, steps.gemma,
     _roles(bos="<bos>", eos="<eos>", unk="<unk>", pad="<pad>", mask="<mask>"),
 )
+_KNOWN = (
+    GPT2, ROBERTA, WHISPER, NEOX, QWEN2, CLIP, WAV2VEC2, BERT, MPNET, T5, XLM_ROBERTA, CAMEMBERT, ALBERT, LLAMA, GEMMA,
+)
 # fmt: on
-_KNOWN = (GPT2, ROBERTA, WHISPER, NEOX, QWEN2, CLIP, WAV2VEC2, BERT, MPNET, T5, XLM_ROBERTA, CAMEMBERT, ALBERT, LLAMA)
-_BY_NAME = {f"{name}Tokenizer": known for known in (*_KNOWN, GEMMA) for name in known.names.split()}
-_BY_TYPE = {name: known for known in (*_KNOWN, GEMMA) for name in known.model_types.split()}
+_BY_NAME = {f"{name}Tokenizer": known for known in _KNOWN for name in known.names.split()}
+_BY_TYPE = {name: known for known in _KNOWN for name in known.model_types.split()}
 
 # transformers takes these models' files as they are, whatever class they name.
 _GENERIC_TYPES = ("mistral", "mixtral", "phi3", "phimoe", "jamba", "llava", "llava_next", "gpt_bigcode", "modernbert")

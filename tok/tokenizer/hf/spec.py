@@ -58,9 +58,9 @@ def byte_level_spec(
     }
 
 
-def splitting_by(pattern: str) -> Spec:
-    split = {"type": "Split", "pattern": {"Regex": pattern}, "behavior": "Isolated", "invert": False}
-    return {"type": "Sequence", "pretokenizers": [split, BYTE_LEVEL]}
+def splitting_by(*expressions: str) -> Spec:
+    splits = [{"type": "Split", "pattern": {"Regex": e}, "behavior": "Isolated", "invert": False} for e in expressions]
+    return {"type": "Sequence", "pretokenizers": [*splits, BYTE_LEVEL]}
 
 
 def assembled(model: Spec, normalizers: list[Spec], splits: list[Spec], decoders: list[Spec]) -> Spec:

@@ -13,8 +13,9 @@ from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import gguf_metadata, proof
 from tok.tokenizer.formats.file_kind import FileKind, Folder, Inexact, MainFile
 from tok.tokenizer.formats.gguf import pretokenizers, vocabularies
-from tok.tokenizer.formats.gguf.vocabularies import CONTROL, NORMAL, PREFIX, UNUSED, USER_DEFINED, Vocabulary
+from tok.tokenizer.formats.gguf.vocabularies import PREFIX, Vocabulary
 from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.hf.scored_pieces import CONTROL, NORMAL, UNUSED, USER_DEFINED
 from tok.tokenizer.tokenizer import Tokenizer
 
 _ROLES = {"bos_token": "bos", "eos_token": "eos", "pad_token": "padding", "unk_token": "unknown"}

@@ -2,7 +2,7 @@
 
 import random
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tok.base.errors import listed
 from tok.pieces.patterns import NAMED, UNNAMED
@@ -79,12 +79,6 @@ _TRIAL_UNITS = (
 )
 
 
-def splitting(patterns: tuple[str, ...]) -> dict[str, Any]:
-    """As a tokenizer.json has it."""
-    splits = [{"type": "Split", "pattern": {"Regex": p}, "behavior": "Isolated", "invert": False} for p in patterns]
-    return {"type": "Sequence", "pretokenizers": [*splits, specs.BYTE_LEVEL]}
-
-
 def alike(family: JsonFamily) -> list[PreTokenizer]:
     """Those that split as a byte-level BPE does, the closest first. Spellings vary, so it is decided by trial."""
     is_cl100k = family.pattern == NAMED["cl100k"]  # which is llama3, but for _ENDING_CAVEAT
@@ -120,7 +114,7 @@ def _known_pieces(patterns: tuple[str, ...]) -> tuple[bytes, ...]:
 
 
 def _spec_of(patterns: tuple[str, ...]) -> specs.Spec:
-    return {"version": "1.0", "added_tokens": [], "pre_tokenizer": splitting(patterns)}
+    return {"version": "1.0", "added_tokens": [], "pre_tokenizer": specs.splitting_by(*patterns)}
 
 
 def _bare(family: JsonFamily) -> specs.Spec:

@@ -14,14 +14,14 @@ from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
 from tok.tokenizer.formats.gguf import pretokenizers
 from tok.tokenizer.formats.gguf_metadata import Metadata
+from tok.tokenizer.hf import scored_pieces
 from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.hf.scored_pieces import BYTE, CONTROL, NORMAL, SPACE, UNKNOWN, UNUSED, USER_DEFINED
 
 PREFIX = "tokenizer.ggml."
-NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # SentencePiece numbers them alike
 BYTE_LEVEL = "gpt2"
 _ADDED = (UNKNOWN, CONTROL, USER_DEFINED)
 _BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
-_SPACE = "▁"
 
 
 class Vocabulary:
@@ -77,19 +77,15 @@ def _byte_level(found: Vocabulary, pattern: str | None) -> JsonFamily:
         found.tokens,
         {"type": "BPE", "ignore_merges": bool(known and known.ignore_merges), "merges": _merges(found)},
         normalizer={"type": "NFC"} if found.get("normalizer.nfc") else None,
-        pre_tokenizer=pretokenizers.splitting(splits),
+        pre_tokenizer=specs.splitting_by(*splits),
         decoder=specs.BYTE_LEVEL,
     )
 
 
 def _gemma4(found: Vocabulary) -> JsonFamily:
-    def replace(old: str, new: str) -> dict[str, Any]:
-        return {"type": "Replace", "pattern": {"String": old}, "content": new}
-
-    decoders = [replace(_SPACE, " "), {"type": "ByteFallback"}, {"type": "Fuse"}]
     model = {"type": "BPE", "byte_fallback": True, "merges": _merges(found)}
-    decoder = {"type": "Sequence", "decoders": decoders}
-    return _json(found, found.tokens, model, normalizer=replace(" ", _SPACE), decoder=decoder)
+    decoder = {"type": "Sequence", "decoders": scored_pieces.decoders(has_prefix=False)}
+    return _json(found, found.tokens, model, normalizer=scored_pieces.replacing(" ", SPACE), decoder=decoder)
 
 
 def _merges(found: Vocabulary) -> list[list[str]]:
@@ -101,7 +97,7 @@ def _merges(found: Vocabulary) -> list[list[str]]:
 def _word_piece(found: Vocabulary) -> JsonFamily:
     def respelled(token: str, kind: int) -> str:
         """GGUF marks the pieces that start a word, and WordPiece those that do not."""
-        if token.startswith(_SPACE) and token != _SPACE:
+        if token.startswith(SPACE) and token != SPACE:
             return token[1:]
         return token if kind in _ADDED or re.fullmatch(r"\[.+\]", token) else f"##{token}"
 
@@ -144,7 +140,7 @@ def _json(found: Vocabulary, tokens: list[str], model: dict[str, Any], **steps: 
 def _sentencepiece(found: Vocabulary) -> SentencePieceFamily:
     """The model file is put together again, since only its library breaks ties between scores as llama.cpp does."""
     is_bpe = found.model == "llama"
-    tokens = [token.replace(" ", _SPACE) for token in found.tokens]  # converters spell user-defined ones with spaces
+    tokens = [token.replace(" ", SPACE) for token in found.tokens]  # converters spell user-defined ones with spaces
     _check_distinct(tokens)
     if len(scores := found.get("scores", ())) != len(tokens):
         raise TokError("It is damaged: it does not list one score for each token.")
