@@ -14,6 +14,6 @@ def counting(rounds: int) -> None:
             "ttok": process(HERE.parent / ".venv-peers" / "bin" / "ttok", "--input", _FILE, "--model", model),
         }
         by_turns(jobs, 1)  # each fetches the vocabulary once
-        runs = by_turns(jobs, 3 * rounds)
+        runs = by_turns(jobs, 5 * rounds)
         require(json.loads(runs["tok"].output)["results"][0]["tokens"] == int(runs["ttok"].output), "ttok's count")
         row(f"count one small file for {model}", runs["tok"], "ttok", runs["ttok"])

@@ -22,6 +22,9 @@ SESSION = {
     "check": "check first",
     "compare": "compare docs.jsonl -t first -t bytes --on val --val-frac 0.2",
     "sweep": "sweep docs.jsonl -t first --on val --val-frac 0.2 --with-train --model-params 1k --width 8",
+    "count": "count docs.jsonl -t first --seq-len 64",
+    "diff": "diff first less docs.jsonl",
+    "vocab": "vocab first --corpus docs.jsonl",
     "encode": "encode -t first --text fox",
     "decode": "decode -t first 70",
     "export": "export docs.jsonl -t first -o out --format megatron",
@@ -66,7 +69,7 @@ def flags():
 def key_paths(value, above=""):
     if isinstance(value, list):
         return key_paths(value[0], f"{above}[]") if value else []
-    items = value.items() if isinstance(value, dict) else ()
+    items = value.items() if isinstance(value, dict) and not above.endswith("seen[].files") else ()  # opaque keys
     return [path for key, inner in items for path in (f"{above}.{key}", *key_paths(inner, f"{above}.{key}"))]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.release.surface import PARTS
 
-RELEASED = json.loads((Path(__file__).parent / "first" / "surface.json").read_text(encoding="utf-8"))
+RELEASES = sorted(Path(__file__).parent.glob("*/surface.json"))
 
 
 def required(items):
@@ -17,8 +17,9 @@ def required(items):
 @pytest.mark.parametrize("part", PARTS)
 def test_nothing_is_gone_and_nothing_new_is_required(part):
     today = PARTS[part]()
-    released = {key.split()[1]: items for key, items in RELEASED.items() if key.startswith(f"{part} ")}
+    pinned = (entry for path in RELEASES for entry in json.loads(path.read_text(encoding="utf-8")).items())
+    released = [(key.split()[1], items) for key, items in pinned if key.startswith(f"{part} ")]
     assert released
-    for name, items in released.items():
+    for name, items in released:
         assert {item.rstrip("*") for item in items} <= {item.rstrip("*") for item in today[name]}, name
         assert required(today[name]) <= required(items), name

@@ -93,6 +93,13 @@ def test_splitting_agrees_on_every_character_and_on_long_ascii(name, tiny):
             assert scanned([text], name) == family.pieces(text), ascii(text)
 
 
+def test_pieces_that_fill_a_row_of_the_tournament_or_pass_it():
+    dice = random.Random(0)
+    texts = ["".join(dice.choices("\0!?", k=edge + off)) for edge in (64, 128, 64**2) for off in range(-3, 3)]
+    family = tok.train(texts, 400, val_frac=0).family
+    assert compiled_share(family, [*texts, "".join(dice.choices("\0!?", k=64**3)), "?" * 64**2], False) == 1
+
+
 def test_nfc_is_left_to_the_library_wherever_it_changes_a_text(tiny):
     dice, family = random.Random(0), JsonFamily.of(json.loads(tiny.family.data) | {"normalizer": {"type": "NFC"}})
     marks = [*map(chr, range(0x300, 0x370)), *"\u05b0\u0651\u064e\u093c\u094d\u0e38\u0e48\u1161\u11a8\u3099"]

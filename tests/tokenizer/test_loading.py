@@ -249,3 +249,11 @@ def test_a_folder_from_a_later_version_is_refused(tiny, tmp_path):
 def test_an_open_tokenizer_takes_no_settings_of_a_rank_file(tiny, tmp_path):
     with pytest.raises(tok.TokError, match="are for rank files"):
         tok.convert(tiny, tmp_path, special={"<|tool|>": tiny.vocab_size})
+
+
+def test_each_vocabulary_of_a_folder_takes_its_own_merges(tmp_path):
+    vocab = json.dumps({**tok.train(["a"], 257, val_frac=0).family.vocab, "ab": 257, "bc": 258})
+    for name, text in {"vocab.json": vocab, "merges.txt": "a b", "encoder.json": vocab, "vocab.bpe": "b c"}.items():
+        (tmp_path / name).write_text(text)
+    assert 257 in tok.load(tmp_path / "vocab.json").encode("abc")
+    assert 258 in tok.load(tmp_path / "encoder.json").encode("abc")

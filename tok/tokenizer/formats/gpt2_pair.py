@@ -70,7 +70,8 @@ def contents(file: MainFile) -> tuple[dict[str, int], str]:
     """The vocabulary and the merges, given either file."""
     folder = file.folder
     if file.json:
-        return file.json, folder.read(next(filter(folder.has, _VOCABULARY_OF), "merges.txt")).decode()
+        own_first = sorted(_VOCABULARY_OF, key=lambda merges: _VOCABULARY_OF[merges] != file.name)
+        return file.json, folder.read(next(filter(folder.has, own_first), own_first[0])).decode()
     return parse_json(folder.read(_VOCABULARY_OF.get(file.name, "vocab.json")), "vocab.json"), file.data.decode()
 
 
