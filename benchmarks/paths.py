@@ -36,7 +36,7 @@ def other_tokenizers(rounds: int) -> None:
     jobs["GPT-2 and `--allow-special`"] = _export(folders["GPT-2"], "--allow-special")
     jobs["Mistral's SentencePiece BPE"] = _export(_packaged("mistral_common", "data/tokenizer.model.v1"))
     gigatoken = peer("export_gigatoken", CORPUS, folders["Pythia"] / "tokenizer.json", WORK / "peer.bin")
-    runs = by_turns({**jobs, "gigatoken": gigatoken}, rounds)
+    runs = by_turns({**jobs, "gigatoken": gigatoken}, rounds + 4)
     row("export `raw` with Pythia", runs["Pythia"], "gigatoken", runs["gigatoken"])
     for name in list(jobs)[1:]:
         row(f"export with {name}", runs[name], "Tok with GPT-2", runs["GPT-2"])

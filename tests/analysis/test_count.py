@@ -124,3 +124,12 @@ def test_a_short_name_yields_to_a_path(tiny, tmp_path, monkeypatch):
 
 def test_encode_shows_each_tokens_text():
     assert helpers.run("encode", "-t", "bytes", "--text", "a b", "--tokens").stdout.decode() == "97\ta\n32\t␣\n98\tb\n"
+
+
+@pytest.mark.parametrize("merge", [5, ["a", "b", "c"]])
+def test_a_malformed_merge_is_refused_in_a_small_count_too(merge, tiny, tmp_path):
+    spec = json.loads(tiny.family.data)
+    spec["model"]["merges"].append(merge)
+    write(tmp_path, {"broken.json": json.dumps(spec)})
+    with pytest.raises(tok.TokError, match="cannot load"):
+        tok.count(["the cat"], tmp_path / "broken.json")

@@ -12,6 +12,7 @@ import numpy as np
 from tok.analysis.token_spelling import shown
 from tok.base.errors import TokError
 from tok.base.pasted_ids import parse_ids
+from tok.tokenizer.chat import apply_template
 from tok.tokenizer.hf.bpe import Node
 from tok.tokenizer.offsets import spans as offsets
 from tok.tokenizer.offsets.spans import Spans
@@ -103,7 +104,6 @@ def of_text(tokenizer: Tokenizer, text: str, allow_special: bool = False) -> Tok
 
 
 def of_chat(tokenizer: Tokenizer, messages: Sequence[Mapping[str, str]], *, add_generation_prompt: bool) -> Tokenized:
-    from tok.tokenizer.chat import apply_template
     from tok.tokenizer.chats.encoder import ChatEncoder, overlapping, stretches
 
     chat = apply_template(tokenizer, messages, add_generation_prompt=add_generation_prompt)

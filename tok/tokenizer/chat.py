@@ -1,23 +1,15 @@
-"""A tokenizer's own chat template, run in a sandbox, with the messages' text told from the template's."""
+"""A tokenizer's own chat template, with the messages' text told from the template's."""
 
-import json
 import re
-import threading
-import time
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
-from datetime import datetime
-from functools import lru_cache, partial
+from functools import partial
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
-from jinja2 import TemplateError, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
-
-from tok.base import limits
 from tok.base.errors import OptionError, TokError, blamed_on, explain_os_errors
 from tok.base.paths import permitted
 from tok.options.exporting import ChatOptions
@@ -30,10 +22,7 @@ Spans = list[tuple[int, int]]
 Render = Callable[..., str]
 
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"  # noncharacters, which no real text holds
-_LONGEST_OUTPUT = 5_000_000
 _MARKER = re.compile(r"<[|｜][^\s<>]{1,60}>|<<?/?[A-Za-z_]{1,60}[|]?>>?|\[/?[A-Z_]{3,60}\]")
-_GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")
-_clock = threading.local()  # threads share a compiled template
 
 
 class Chat(NamedTuple):
@@ -63,13 +52,13 @@ def foreign_markers(tokenizer: Tokenizer) -> list[str]:
 @blamed_on("chat_template")
 @explain_os_errors()
 def read_template(path: str) -> str:
+    from tok.tokenizer.chats import sandbox
+
     try:
         template = permitted(path).read_text(encoding="utf-8-sig")
-        _Sandbox().from_string(template)
     except UnicodeDecodeError as error:
         raise TokError(f"The chat template {path} is not UTF-8 (byte {error.start}).") from None
-    except TemplateError as error:
-        raise TokError(f"The chat template is not valid Jinja: {error}") from None
+    sandbox.check(template)
     return template
 
 
@@ -84,66 +73,17 @@ def with_template(tokenizer: Tokenizer, options: ChatOptions) -> Tokenizer:
     return tokenizer
 
 
-class _Sandbox(ImmutableSandboxedEnvironment):
-    """Set up as transformers does, and bounded in time and size."""
-
-    intercepted_binops = frozenset(("*", "**", "+"))
-
-    def __init__(self, marks_tags: bool = False) -> None:
-        super().__init__(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
-        self.filters["generated"] = lambda text: f"{_OPEN}{text}{_CLOSE}" if marks_tags else text
-        self.globals |= {"raise_exception": _refuse, "strftime_now": lambda layout: datetime.now().strftime(layout)}
-        self.filters["tojson"] = lambda value, **options: json.dumps(value, **{"ensure_ascii": False, **options})
-
-    def from_string(self, source: Any, *arguments: Any, **options: Any) -> Any:
-        # transformers' own tags only mark the assistant's text.
-        source = _GENERATION_TAG.sub(
-            lambda tag: f"{tag[1]}{'endfilter' if tag[2] else 'filter generated'}{tag[3]}", source
-        )
-        return super().from_string(_with_timed_loops(self.parse(source)), *arguments, **options)
-
-    def call(self, context: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
-        if time.thread_time() > _clock.deadline:
-            raise TemplateError(f"it ran for more than {limits.TEMPLATE_SECONDS:g} seconds")
-        return super().call(context, function, *arguments, **options)
-
-    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        first, second = _size(left), _size(right)
-        if {"+": first + second, "*": first * second, "**": first * second * 10_000}[operator] > _LONGEST_OUTPUT:
-            raise TemplateError("it builds too large a value")
-        return super().call_binop(context, operator, left, right)
-
-
-def _size(value: Any) -> int:
-    return abs(value) if isinstance(value, int) else len(value) if hasattr(value, "__len__") else 1
-
-
-def _with_timed_loops(tree: Any) -> Any:
-    """A call in every loop, since calls are where the sandbox looks at the clock."""
-    for loop in list(tree.find_all(nodes.For)):
-        call = nodes.Call(nodes.Name("dict", "load"), [], [], None, None)
-        loop.body.insert(0, nodes.ExprStmt(call).set_lineno(loop.lineno))
-    return tree
-
-
-def _refuse(message: str) -> NoReturn:
-    raise TemplateError(message)
-
-
 def template_of(tokenizer: Tokenizer) -> str:
     if not tokenizer.config.chat_template:
         raise TokError(f"{tokenizer.name} has no chat template. Instruction-tuned models have one: try smollm2.")
     return tokenizer.config.chat_template
 
 
-@lru_cache(16)
-def _compiled(template: str, marks_tags: bool) -> Any:
-    return _Sandbox(marks_tags).from_string(template)
-
-
 def tagged_spans(tokenizer: Tokenizer, messages: Sequence[Message], tools: Any, text: str) -> Spans:
     """The characters inside the template's own `generation` tags."""
-    if not _GENERATION_TAG.search(template_of(tokenizer)):
+    from tok.tokenizer.chats import sandbox
+
+    if not sandbox.has_generation_tags(template_of(tokenizer)):
         return []
     return _between_marks(renderer(tokenizer, marks_tags=True)(messages, tools=tools), text) or []
 
@@ -156,22 +96,17 @@ def _between_marks(marked: str, text: str) -> Spans | None:
 
 
 def renderer(tokenizer: Tokenizer, *, marks_tags: bool = False) -> Render:
+    from tok.tokenizer.chats import sandbox
+
     source, roles = template_of(tokenizer), {role: getattr(tokenizer.config, role) or "" for role in configs.ALL_ROLES}
 
     def render(messages: Sequence[Message], *, tools: Any = None, add_generation_prompt: bool = False) -> str:
         # Templates test `tools is not none`, which an undefined name passes.
         given = {"add_generation_prompt": add_generation_prompt, "tools": tools, "documents": None, **roles}
-        parts, length = [], 0
         try:
-            template = _compiled(source, marks_tags)
-            _clock.deadline = time.thread_time() + limits.TEMPLATE_SECONDS  # a busy machine must not end a long export
-            for part in template.generate(messages=messages, **given):
-                parts.append(part)
-                if (length := length + len(part)) > _LONGEST_OUTPUT:
-                    raise TemplateError("it prints too much")
+            return sandbox.run(source, (_OPEN, _CLOSE) if marks_tags else ("", ""), messages=messages, **given)
         except Exception as error:  # a template can raise anything that Python can
             raise TokError(f"The chat template of {tokenizer.name} failed: {error}") from None
-        return "".join(parts)
 
     return render
 

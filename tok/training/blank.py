@@ -8,6 +8,7 @@ from tok.options.training import VocabularyOptions
 from tok.pieces import patterns
 from tok.tokenizer import config as configs
 from tok.tokenizer import presets
+from tok.tokenizer.chat import read_template
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf import spec as specs
@@ -44,7 +45,7 @@ def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
     if preset.wraps_texts and config.bos_token and config.eos_token:
         bos, eos = config.bos_token, config.eos_token
         spec["post_processor"] = specs.wrapping_processor(bos, ids[bos], eos, ids[eos])
-    template = preset.config.chat_template if options.chat_template is None else _read_template(options.chat_template)
+    template = preset.config.chat_template if options.chat_template is None else read_template(options.chat_template)
     return Tokenizer(JsonFamily.of(spec), replace(config, chat_template=template), "blank"), size
 
 
@@ -65,9 +66,3 @@ def _expression(pattern: str, digits: str | None) -> str:
     if pattern not in patterns.NAMED:
         raise OptionError("digits", "changes a named pattern. In an expression of your own, write the digits' run.")
     return patterns.WITH_DIGITS[pattern, digits]
-
-
-def _read_template(path: str) -> str:
-    from tok.tokenizer.chat import read_template
-
-    return read_template(path)

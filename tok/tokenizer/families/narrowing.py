@@ -23,8 +23,11 @@ def narrowed(family: Family, text: bytes) -> tuple[Family, Ids] | None:
     kept = [token for token in model["vocab"] if token[:_END] in found and token[-_END:] in found]
     kept += [token for token in (*family.added, model.get("unk_token")) if token in model["vocab"]]
     vocab = {token: index for index, token in enumerate(dict.fromkeys(kept))}
-    pairs = specs.merge_pairs(family.spec)
-    merges = [(left, right) for left, right in pairs if left in vocab and right in vocab and left + right in vocab]
+    pairs = specs.as_pairs(model["merges"])
+    try:
+        merges = [(left, right) for left, right in pairs if right in vocab and left in vocab and left + right in vocab]
+    except (TypeError, ValueError):  # the library says what is wrong with them
+        return None
     ids = {token: index for index, token in enumerate({**vocab, **family.added})}
     added = [entry | {"id": ids[entry["content"]]} for entry in family.spec["added_tokens"]]
     spec = specs.with_model(family.spec, vocab=vocab, merges=merges) | {"added_tokens": added}

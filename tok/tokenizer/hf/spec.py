@@ -130,11 +130,11 @@ def model_vocab(spec: Spec) -> dict[str, int]:
 
 
 def merge_pairs(spec: Spec) -> list[Sequence[str]]:
-    return as_pairs(spec["model"]["merges"])
+    return list(as_pairs(spec["model"]["merges"]))
 
 
-def as_pairs(merges: Sequence[Sequence[str]]) -> list[Sequence[str]]:
-    return [merge.split(" ") if isinstance(merge, str) else merge for merge in merges]
+def as_pairs(merges: Sequence[Sequence[str]]) -> Iterator[Sequence[str]]:
+    return (merge.split(" ") if isinstance(merge, str) else merge for merge in merges)
 
 
 def steps(component: Any) -> Iterator[dict[str, Any]]:
