@@ -7,7 +7,7 @@ import pytest
 from transformers import AutoTokenizer
 
 import tok
-from tok.tokenizer.chat import apply_template, renderer
+from tok.tokenizer.chats.template import apply_template, renderer
 from tok.tokenizer.config import Config
 
 if not (TRL := importlib.util.find_spec("trl")):  # importing it would need torch

@@ -9,7 +9,7 @@ from transformers import AutoTokenizer
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, VARIED, real
-from tok.tokenizer.chat import apply_template
+from tok.tokenizer.chats.template import apply_template
 
 
 def talkie(folder):

@@ -5,7 +5,7 @@ import pytest
 
 import tok
 from tests.tokenizer.test_gguf import bpe_gguf
-from tok.tokenizer.chat import apply_template, renderer
+from tok.tokenizer.chats.template import apply_template, renderer
 from tok.tokenizer.config import Config
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 import tok
-from tok.tokenizer.chat import apply_template
+from tok.tokenizer.chats.template import apply_template
 from tok.tokenizer.config import Config
 
 

@@ -7,7 +7,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
-from tok.tokenizer.chat import apply_template
+from tok.tokenizer.chats.template import apply_template
 
 WORDS = ["Kubernetes", "Kube", "PyTorch", "COVID-19", "C++", "źdźbło", "New York"]
 pytestmark = [pytest.mark.engine, pytest.mark.filterwarnings("ignore::tok.TokWarning")]

@@ -18,8 +18,8 @@ from tok.corpus.corpus import Location
 from tok.options.exporting import ChatOptions
 from tok.options.groups import SplitOptions
 from tok.options.measuring import ComparisonOptions
-from tok.tokenizer.chat import with_template
 from tok.tokenizer.chats.encoder import CHAT_PATH
+from tok.tokenizer.chats.template import with_template
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 

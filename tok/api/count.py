@@ -54,7 +54,7 @@ def count(
 def _encoder(tokenizer: Tokenizer, chatting: ChatOptions, allow_special: bool, corpus_bytes: int) -> Encoder:
     if not chatting.chat:
         return ThriftyEncoder(tokenizer.family, allow_special, corpus_bytes)
-    from tok.tokenizer.chat import with_template  # a small count has no time to import these
     from tok.tokenizer.chats.encoder import ChatEncoder
+    from tok.tokenizer.chats.template import with_template  # a small count has no time to import these
 
     return ChatEncoder(with_template(tokenizer, chatting), allow_special)

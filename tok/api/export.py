@@ -22,7 +22,7 @@ from tok.shards.formats.chats import CHAT_FORMATS
 from tok.shards.layout import choose_layout
 from tok.shards.manifest import Manifest, ShardFile
 from tok.shards.mixing.forecast import Forecast, estimate_supply, forecast
-from tok.tokenizer.chat import with_template
+from tok.tokenizer.chats.template import with_template
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 
 

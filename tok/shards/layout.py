@@ -12,8 +12,8 @@ from tok.shards.formats import FORMATS, Format
 from tok.shards.formats.base import narrowing_advice
 from tok.shards.formats.chats import CHAT_FORMATS
 from tok.shards.part_encoder import Marks
-from tok.tokenizer.chat import foreign_markers
 from tok.tokenizer.chats.encoder import ChatEncoder
+from tok.tokenizer.chats.template import foreign_markers
 from tok.tokenizer.config import END_OF_TEXT_NAMES
 from tok.tokenizer.tokenizer import Tokenizer
 

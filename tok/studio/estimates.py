@@ -26,7 +26,7 @@ from tok.options.exporting import ChatShardOptions, ShardOptions
 from tok.shards.layout import Layout, choose_layout
 from tok.shards.mixing.forecast import Supply, estimate_supply
 from tok.studio import chat_views
-from tok.tokenizer.chat import with_template
+from tok.tokenizer.chats.template import with_template
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import memory

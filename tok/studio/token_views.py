@@ -12,7 +12,7 @@ import numpy as np
 from tok.analysis.token_spelling import shown
 from tok.base.errors import TokError
 from tok.base.pasted_ids import parse_ids
-from tok.tokenizer.chat import apply_template
+from tok.tokenizer.chats.template import apply_template
 from tok.tokenizer.hf.bpe import Node
 from tok.tokenizer.offsets import spans as offsets
 from tok.tokenizer.offsets.spans import Spans

@@ -8,7 +8,7 @@ from tok.options.training import VocabularyOptions
 from tok.pieces import patterns
 from tok.tokenizer import config as configs
 from tok.tokenizer import presets
-from tok.tokenizer.chat import read_template
+from tok.tokenizer.chats.template import read_template
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf import spec as specs

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tok.analysis.adviser import UINT16_SIZE
 from tok.analysis.health.findings import Finding, examples
 from tok.base.errors import listed
-from tok.tokenizer import chat
+from tok.tokenizer.chats import template
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
 from tok.tokenizer.formats.gguf import pretokenizers
@@ -62,7 +62,7 @@ def _producible_specials(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 def _template(tokenizer: Tokenizer) -> Iterator[Finding]:
-    if tokenizer.config.chat_template and (markers := chat.foreign_markers(tokenizer)):
+    if tokenizer.config.chat_template and (markers := template.foreign_markers(tokenizer)):
         message = f"Its chat template prints markers that are not tokens of their own: {listed(markers, 6)}."
         yield Finding("template-markers", "warning", f"{message} They split as text, which a message can imitate.")
 

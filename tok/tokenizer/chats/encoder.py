@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError
 from tok.base.files import digest
-from tok.tokenizer import chat
-from tok.tokenizer.chat import Message, Spans
+from tok.tokenizer.chats import template
+from tok.tokenizer.chats.template import Message, Spans
 from tok.tokenizer.chats.tracing import Tracing
 from tok.tokenizer.chats.turns import Turns
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder, Encoded
@@ -48,7 +48,7 @@ class ChatEncoder:
     may_lose_text = True
 
     def __post_init__(self) -> None:
-        chat.template_of(self.tokenizer)
+        template.template_of(self.tokenizer)
 
     @property
     def fingerprint(self) -> str:
@@ -65,18 +65,18 @@ class ChatEncoder:
         return BulkEncoder(self.tokenizer.family)
 
     def labelled(self, messages: Sequence[Message], tools: Any = None) -> Labelled:
-        tracing = Tracing(chat.renderer(self.tokenizer), messages, tools, self._specials)
+        tracing = Tracing(template.renderer(self.tokenizer), messages, tools, self._specials)
         ids, quoted = self._ids(tracing)
         chars = locate(self.tokenizer.family, tracing.text, ids).chars
         learned = overlapping(chars, self._spans(tracing, messages, tools))
         printed = {number for _, number in tracing.places}
         is_whole = all(number in printed or tracing.marks[number].quoted for number in tracing.kept)
-        is_whole &= not tools or "tools" in chat.template_of(self.tokenizer)
+        is_whole &= not tools or "tools" in template.template_of(self.tokenizer)
         return Labelled(tracing.text, ids, learned, chars, quoted, is_whole)
 
     def _spans(self, tracing: Tracing, messages: Sequence[Message], tools: Any) -> Spans:
-        has_prompt = "add_generation_prompt" in chat.template_of(self.tokenizer)
-        return chat.tagged_spans(self.tokenizer, messages, tools, tracing.text) or (
+        has_prompt = "add_generation_prompt" in template.template_of(self.tokenizer)
+        return template.tagged_spans(self.tokenizer, messages, tools, tracing.text) or (
             Turns(tracing, self._specials, has_prompt=has_prompt).spans()
         )
 
@@ -85,17 +85,17 @@ class ChatEncoder:
         if self.allow_special:
             return self.tokenizer.encode(tracing.text, allow_special=True), None
         for number, mark in enumerate(tracing.marks):  # one that the template names, it reads as markup
-            if number not in tracing.kept and mark.quoted not in chat.template_of(self.tokenizer):
+            if number not in tracing.kept and mark.quoted not in template.template_of(self.tokenizer):
                 raise TokError(f"A message holds {mark.quoted}, and the chat template hides where it puts that.")
         if not quoted:
             return self.tokenizer.encode(tracing.text, allow_special=True), None
-        return chat.encode(self.tokenizer, tracing.text, [(at - 1, at) for at, _ in quoted]), quoted[0][1]
+        return template.encode(self.tokenizer, tracing.text, [(at - 1, at) for at, _ in quoted]), quoted[0][1]
 
     def encode(self, documents: Sequence["Document"]) -> Encoded:
         rows = []
         for document in documents:
             try:
-                tracing = Tracing(chat.renderer(self.tokenizer), *conversation_of(document), self._specials)
+                tracing = Tracing(template.renderer(self.tokenizer), *conversation_of(document), self._specials)
                 rows.append(np.array(self._ids(tracing)[0], np.int32))
             except TokError as error:
                 raise TokError(f"{document.place}: {error}") from None

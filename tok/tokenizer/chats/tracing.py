@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 from tok.base.errors import TokError
-from tok.tokenizer.chat import Message, Render
+from tok.tokenizer.chats.template import Message, Render
 
 _MARK = re.compile("\ufdd2([0-9]+)\ufdd3")  # noncharacters, which no real text holds
 _TAG = re.compile(r"</?\w+>")

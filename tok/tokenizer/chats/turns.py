@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import takewhile
 
 from tok.base.errors import TokError
-from tok.tokenizer.chat import Spans
+from tok.tokenizer.chats.template import Spans
 from tok.tokenizer.chats.tracing import Traced, Tracing
 
 _ATOM = re.compile(r"<[^<>\s]+>|\[[^\[\]\s]+\]|\w+|.", re.DOTALL)
