@@ -9,7 +9,6 @@ import pytest
 
 import tok
 from tests import helpers
-from tests.corpus.conftest import cluster  # noqa: F401
 from tests.helpers import raw_documents, shard_bytes
 from tok.api.export import instructions
 from tok.shards.formats import FORMATS
@@ -144,7 +143,7 @@ def test_a_small_budget_encodes_little_and_still_gets_its_shares(margin, corpus,
 
 
 @pytest.mark.parametrize("by_group", [False, True])
-def test_the_same_bytes_on_threads_on_dask_and_after_a_resume(by_group, corpus, tmp_path, cluster, monkeypatch):  # noqa: F811
+def test_the_same_bytes_on_threads_on_dask_and_after_a_resume(by_group, corpus, tmp_path, cluster, monkeypatch):
     def shards(name, **more):
         tok.export(corpus, "bytes", tmp_path / name, mix=MIX, tokens=90_000, by_group=by_group, **SPLIT | more)
         return shard_bytes(tmp_path / name)
