@@ -6,7 +6,6 @@ import shutil
 
 import pytest
 import sentencepiece
-from huggingface_hub import snapshot_download
 from transformers import AutoTokenizer
 
 import tok
@@ -14,6 +13,7 @@ from tests.helpers import DOCUMENTS, VARIED, real
 from tok.tokenizer.formats.loading import MAIN_FILES, SIDE_FILES
 from tok.tokenizer.formats.proof import varied_texts
 from tok.tokenizer.hf.alphabet import CHARACTERS
+from tok.tokenizer.published.hub import model_files
 
 TEXTS = [*varied_texts(), *VARIED, "Good day", " Good  day ", "a zorbl, Zorbls<x> b <x>c", "``Straße'' 中文 <turn>hi"]
 ROLES = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]
@@ -52,11 +52,10 @@ def configure(folder, added=(), **settings):
 
 def published(repository, folder, *, without=("tokenizer.json",)):
     real(repository)
-    names = [*MAIN_FILES, *SIDE_FILES]
-    source = snapshot_download(repository, allow_patterns=names)
-    return shutil.copytree(
-        source, folder / "model", ignore=lambda _, found: [n for n in found if n not in names or n in without]
-    )
+    names, fetch = model_files(repository)  # from one commit, where the client's cache may hold parts of several
+    for name in {*MAIN_FILES, *SIDE_FILES}.intersection(names).difference(without):
+        shutil.copyfile(fetch(name), folder / name)
+    return folder
 
 
 @pytest.mark.parametrize(
