@@ -1,5 +1,6 @@
 import csv
-from urllib.parse import urlencode
+import re
+from urllib.parse import quote, urlencode
 
 import pytest
 from playwright.sync_api import expect
@@ -45,6 +46,7 @@ def test_fast_typing_and_composing_lose_nothing(explore, page, tiny):
     keyboard.send("Input.insertText", {"text": "狐"})
     expect(page.locator(".ids span")).to_have_text(list(map(str, tiny.encode(text + "狐"))))
     expect(box).to_have_value(text + "狐")
+    expect(page).to_have_url(re.compile(quote("狐")))  # the address is written after the tokens
     page.reload()
     expect(page.locator(".tokens").first).to_have_text(text + "狐")
 
