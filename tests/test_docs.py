@@ -40,6 +40,7 @@ def test_links_resolve(page):
 
 
 @pytest.mark.parametrize("page", EXAMPLES)
+@pytest.mark.slow
 def test_examples_run(page, tmp_path, monkeypatch):
     for name in ("gpt2", "smollm2"):
         if any(name in code for _, code in EXAMPLES[page]):

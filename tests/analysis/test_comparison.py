@@ -50,6 +50,7 @@ def test_figures_equal_a_direct_count(tiny, small_parts, tmp_path):
 
 
 @pytest.mark.parametrize("sampled", [10_000, 60])
+@pytest.mark.slow
 def test_the_interval_covers_a_known_difference(sampled, monkeypatch):
     monkeypatch.setattr("tok.analysis.measurement.SAMPLED_DOCUMENTS", sampled)
     pairs, plain, dice, covered = tok.train(["ab"] * 2, 258, val_frac=0), tok.load("bytes"), random.Random(0), 0

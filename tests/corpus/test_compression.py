@@ -75,6 +75,7 @@ def outcome(path, data):
 
 
 @pytest.mark.parametrize("name", FORMS)
+@pytest.mark.slow
 def test_a_cut_or_a_flipped_byte_gives_every_document_or_an_error(name, tmp_path, monkeypatch):
     dice, path, whole = random.Random(name), tmp_path / name, b"".join(FORMS[name])
     between = len(FORMS[name][0])

@@ -39,6 +39,7 @@ SAVED_FORMS = {
 }
 
 
+@pytest.mark.slow
 def test_every_format_and_saved_form_gives_the_same_tokenizer_and_shards(tmp_path, small_parts):
     paths = [
         saving.save(tmp_path, name, wrapper, to(SOME))

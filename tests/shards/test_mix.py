@@ -143,6 +143,7 @@ def test_a_small_budget_encodes_little_and_still_gets_its_shares(margin, corpus,
 
 
 @pytest.mark.parametrize("by_group", [False, True])
+@pytest.mark.slow
 def test_the_same_bytes_on_threads_on_dask_and_after_a_resume(by_group, corpus, tmp_path, cluster, monkeypatch):
     def shards(name, **more):
         tok.export(corpus, "bytes", tmp_path / name, mix=MIX, tokens=90_000, by_group=by_group, **SPLIT | more)
@@ -166,6 +167,7 @@ def test_the_same_bytes_on_threads_on_dask_and_after_a_resume(by_group, corpus, 
 
 
 @pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.slow
 def test_every_format_takes_a_mix_together_and_by_group(format, corpus, tmp_path):
     options = {"format": format, "mix": MIX, "tokens": 50_000, **SPLIT}
     together = tok.export(corpus, "bytes", tmp_path / "together", **options)

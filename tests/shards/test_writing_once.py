@@ -39,6 +39,7 @@ def export(corpus, out, format="raw", threads=3):
 
 
 @pytest.mark.parametrize("format", GROWING)
+@pytest.mark.slow
 def test_they_are_the_same_on_any_threads(format, corpus, tmp_path, monkeypatch):
     grown = [export(corpus, tmp_path / "out", format, threads) for threads in (1, 3, 40)]
     monkeypatch.setattr(FORMATS[format], "holds_bare_ids", False)
@@ -66,6 +67,7 @@ def test_a_file_system_without_links_gets_copies(corpus, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("format", ["raw", "llmc", "megatron"])
+@pytest.mark.slow
 def test_they_resume_after_a_full_disk_and_damage(format, corpus, tmp_path, monkeypatch):
     clean, dice, write = export(corpus, tmp_path / "clean", format)[0], random.Random(1), GrowingShards._write
 

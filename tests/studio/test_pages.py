@@ -145,6 +145,7 @@ def test_an_export_opens_without_its_job(mine, supervise):
     assert "Lines to paste" in words(drawn("export", export=refs.pin("exports", "out")))
 
 
+@pytest.mark.slow
 def test_sizes_count_tokens_and_lead_on_after_a_rename(mine, supervise):
     job = finished(supervise, recipes.sizes_of_existing(helpers.picked("texts"), mine, []))
     managing.rename("tokenizers", "mine", "other")

@@ -107,6 +107,7 @@ class Play:
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_random_sequences(seed, supervise):
     play, done = Play(seed, supervise), set()
     steps = [
