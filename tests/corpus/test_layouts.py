@@ -1,8 +1,11 @@
 """Corpora of several kinds of file, and the layouts of parallel text."""
 
+import gzip
+
 import pytest
 
 import tok
+from tests import saving
 from tok.studio import estimates
 
 
@@ -60,3 +63,40 @@ def test_parallel_layouts(layout, tmp_path):
 def test_unclear_layouts_are_refused(names, message, tmp_path):
     with pytest.raises(tok.TokError, match=message):
         tok.compare(write(tmp_path, dict.fromkeys(names, "a\n")), "bytes", parallel="en")
+
+
+SENTENCES = {"en": ["One.", 'He said "two".', "Three."], "ru": ["Один.", "Он сказал «два».", "Три."]}
+
+
+def save_sentences(path, sentences):
+    path.parent.mkdir(exist_ok=True)
+    format = path.name.split(".")[1]
+    data = saving.FORMATS[f"a.{format}"](sentences) if format not in ("txt", "fa") else "\n".join(sentences).encode()
+    path.write_bytes(gzip.compress(data) if path.suffix == ".gz" else data)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        *((f"en.{kind}", f"ru.{kind}") for kind in ("txt", "jsonl", "jsonl.gz", "parquet", "arrow", "csv", "fa")),
+        ("en.txt", "ru.parquet"),
+        ("en/test.jsonl.gz", "ru/test.txt"),
+    ],
+    ids=" ".join,
+)
+def test_premiums_do_not_depend_on_the_format(names, tmp_path):
+    for name, sentences in zip(names, SENTENCES.values(), strict=True):
+        save_sentences(tmp_path / name, sentences)
+    (tmp_path / "metadata.tsv").write_text("topic\ncounting\n")
+    [result] = tok.compare(tmp_path, "bytes", parallel="en").results
+    english, russian = (len("".join(sentences).encode()) for sentences in SENTENCES.values())
+    assert (result.documents, result.groups["ru"].premium) == (6, russian / english)
+
+
+def test_parallel_tables_are_read_by_their_text_column(tmp_path):
+    write(tmp_path, {"en.csv": 'line,topic\n"a\nb",x\nc,y\n', "de.csv": "line,topic\naaaaaa,x\ncc,y\n"})
+    result = tok.compare(tok.Corpus(tmp_path, text_column="line", group_column="topic"), "bytes", parallel="en")
+    assert {name: group.premium for name, group in result.results[0].groups.items()} == {"de": 2, "en": 1}
+    assert "--group-column has no effect" in result.skipped.lines()[0]
+    with pytest.raises(tok.TokError, match="--text-column from: line, topic"):
+        tok.compare(tmp_path, "bytes", parallel="en")

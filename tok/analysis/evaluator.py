@@ -33,9 +33,9 @@ class Evaluator:
             return None
         split = None if side == "all" else self.corpus.split
         chat = [tokenizer.config] if self.corpus.plan.keeps_conversations else []
-        return digest(
-            measurements.VERSION, self.corpus.plan.fingerprint, side, split, tokenizer.sha256, self.allow_special, *chat
-        )
+        # Under the plain key, a stored measurement of parallel tables may have counted their syntax.
+        version = f"{measurements.VERSION}, by row" if self.by_line else measurements.VERSION
+        return digest(version, self.corpus.plan.fingerprint, side, split, tokenizer.sha256, self.allow_special, *chat)
 
     def passes(self, tokenizers: Sequence[Item], vocab_size: Callable[[Item], int]) -> list[list[Item]]:
         """Those to open and measure together. A stream allows one pass only."""

@@ -14,7 +14,8 @@ from tok.corpus.readers import EXTENSIONS
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.unpacking import COMPRESSIONS
 
-_NO_LANGUAGES = {"txt", "md", "zip", "tar", *EXTENSIONS, *COMPRESSIONS} - {"fa", "fas"}  # those two are Persian too
+_FORMATS = {"txt", *EXTENSIONS} - {"fa", "fas"}  # those two are Persian too
+_NO_LANGUAGES = {"md", "zip", "tar", *_FORMATS, *COMPRESSIONS}
 _LANGUAGE_CODE = re.compile(r"(?!dev$|val$)[a-z]{2,3}([_-]\w+)?")
 
 
@@ -42,7 +43,7 @@ def files_by_group(files: list[File], reference: str) -> dict[str, list[File]]:
         rests = {member.rest for member in members if member.group == reference}
         groups: dict[str, list[File]] = {}
         for member in members:
-            if member.rest in rests:
+            if member.rest in rests and member.file not in groups.get(member.group, [])[-1:]:
                 groups.setdefault(member.group, []).append(member.file)
         if groups and groups not in readings.values():
             readings[place] = groups
@@ -68,14 +69,26 @@ def _layouts(files: list[File]) -> dict[str, list[Member]]:
         *folders, name = map(printable, path[top:])
         stem, _, extension = name.partition(".")
         layouts["file name"].append(Member(stem, (extension,), file))
+        if _LANGUAGE_CODE.fullmatch(stem):  # `en.txt` goes with `de.jsonl`, and not with `metadata.tsv`
+            layouts["file name"].append(Member(stem, (_as_text_file(name).partition(".")[2],), file))
         for place, group in _other_places(folders, name):
-            rest = tuple("" if word == group else word for word in (*folders, *name.split(".")))
+            rest = tuple("" if word == group else word for word in (*folders, *_as_text_file(name).split(".")))
             layouts.setdefault(place, []).append(Member(group, rest, file))
     # In each group the same texts must come in the same order, wherever its name sorts.
     return {
         place: members if place == "file name" else sorted(members, key=lambda member: member[:2])
         for place, members in layouts.items()
     }
+
+
+def _as_text_file(name: str) -> str:
+    """The name that a file would have as plain text, since each language may be stored in its own format."""
+    words = name.split(".")
+    if len(words) > 1 and words[-1].lower() in COMPRESSIONS:
+        words.pop()
+    if len(words) > 1 and words[-1].lower() in _FORMATS:
+        words[-1] = "txt"
+    return ".".join(words)
 
 
 def _other_places(folders: list[str], name: str) -> Iterator[tuple[str, str]]:
