@@ -2,6 +2,7 @@
 
 import gzip
 import threading
+import time
 import zlib
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -26,7 +27,9 @@ class Site:
     headers: dict = field(default_factory=dict)
     ranges: bool = False
     head: bool = True
-    refusals: list = field(default_factory=list)  # statuses of the next GETs
+    refusals: list = field(default_factory=list)  # statuses of the next GETs; None hangs up
+    refusal_headers: dict = field(default_factory=dict)
+    head_refusal: int = 403
     seen: list = field(default_factory=list)
 
     def set(self, **settings):
@@ -47,12 +50,15 @@ def site():
             self.end_headers()
 
         def do_HEAD(self):
-            self.start(200 if site.head else 403, {"Content-Length": len(site.body), **site.headers})
+            self.start(200 if site.head else site.head_refusal, {"Content-Length": len(site.body), **site.headers})
 
         def do_GET(self):
             site.seen.append((self.path, self.headers["Authorization"]))
             if site.refusals:
-                return self.start(site.refusals.pop(), {"Retry-After": 0, "Content-Length": 0})
+                if (status := site.refusals.pop()) is None:
+                    self.close_connection = True
+                    return None
+                return self.start(status, {"Content-Length": 0, **site.refusal_headers})
             body, status, headers = site.body, 200, dict(site.headers)
             if site.ranges and self.headers["Range"]:
                 first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
@@ -133,12 +139,39 @@ def test_a_plain_query_is_kept_and_a_space_is_quoted(site):
     assert site.seen == [("/%C5%BC%20b.jsonl?download=true", None)]
 
 
-def test_a_busy_server_is_asked_again_but_not_for_ever(site):
-    site.refusals = [429, 503, 429]
+@pytest.fixture
+def waits(monkeypatch):
+    seconds = []
+    monkeypatch.setattr(time, "sleep", seconds.append)
+    return seconds
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+@pytest.mark.parametrize("head", [True, False])
+@pytest.mark.parametrize("status", [408, 429, 500, 502, 503, 504, None])
+def test_a_server_that_fails_for_a_while_is_asked_again(site, waits, status, head, name):
+    site.set(body=saving.FORMATS[name](DOCUMENTS), ranges=True, refusals=[status] * 3, head=head, head_refusal=500)
+    assert read(f"{site.url}/{name}") == DOCUMENTS
+    assert waits == [2, 4]
+
+
+@pytest.mark.parametrize("head", [True, False])
+@pytest.mark.parametrize(
+    ("status", "cause", "requests"), [(500, "500 Internal Server Error, after 6 tries", 6), (404, "404 Not Found", 1)]
+)
+def test_a_lasting_failure_is_given_its_true_cause(site, waits, status, cause, requests, head):
+    site.set(refusals=[status] * 20, head=head)
+    with pytest.raises(tok.TokError) as failure:
+        read(f"{site.url}/a.jsonl?sig=SECRET", on_error="skip")
+    assert str(failure.value).endswith(f"/a.jsonl?…: the server answered {cause}.")
+    assert len(site.seen) == requests
+
+
+@pytest.mark.parametrize(("asked", "expected"), [(7, [7, 7]), (86400, [300, 300]), ("soon", [2])])
+def test_the_server_says_how_long_to_wait(site, waits, asked, expected):
+    site.set(refusals=[429, 503], refusal_headers={"retry-after": asked})
     assert read(f"{site.url}/a.jsonl") == DOCUMENTS
-    site.refusals = [429] * 20
-    with pytest.raises(tok.TokError, match="429"):
-        read(f"{site.url}/a.jsonl")
+    assert waits == expected
 
 
 @pytest.mark.parametrize("ranges", [True, False])

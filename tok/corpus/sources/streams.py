@@ -14,6 +14,10 @@ OnRead = Callable[[int], None]
 GZIP_MAGIC = b"\x1f\x8b"
 
 
+class ServerRefusal(Exception):
+    """An HTTP error status. Whoever catches it names the file."""
+
+
 class _Metered(RawReader):
     def __init__(self, stream: IO[bytes], listeners: tuple[OnRead, ...]) -> None:
         self._stream, self._listeners = stream, listeners

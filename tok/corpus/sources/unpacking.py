@@ -18,7 +18,7 @@ from tok.corpus.readers.records import FileReading, Row
 from tok.corpus.sources.archives import ARCHIVES, Archive
 from tok.corpus.sources.listing import MOST_FILE_GROUPS, File, group_of, is_url, reason_to_skip
 from tok.corpus.sources.storage import opened
-from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, OnRead, metered, read_to_end
+from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, OnRead, ServerRefusal, metered, read_to_end
 from tok.options.groups import ReadingOptions
 
 BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
@@ -89,6 +89,8 @@ def naming_faults(rows: Iterator[Row], reading: FileReading) -> Iterator[Row]:
         yield reading.fault(Place(reading.file), error, UNREADABLE_FILE)
     except (TokError, MemoryError):
         raise
+    except ServerRefusal as error:
+        raise TokError(f"Cannot read {reading.file}: {error}") from None
     except Exception as error:  # every decompressor, archive, table and transport library has its own
         cause = f"it is damaged, cut short or cannot be opened ({type(error).__name__}: {error})."
         if is_url(reading.file):  # it may be the connection, and then the file is fine

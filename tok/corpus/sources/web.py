@@ -1,7 +1,8 @@
 """Downloads over HTTP, whole or not at all.
 
 urllib sends a URL as it was typed and hands over the body as it came. aiohttp, which fsspec uses, re-quotes a signed
-URL and takes a compressed body that breaks off for a whole one.
+URL and takes a compressed body that breaks off for a whole one. urllib3 respells a URL's escapes too, so it only
+decides when to ask again and how long to wait.
 """
 
 import base64
@@ -11,26 +12,26 @@ import os
 import shutil
 import string
 import tempfile
-import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from http.client import HTTPResponse
+from http.client import HTTPResponse, responses
 from typing import IO, Any, NamedTuple
-from urllib.error import HTTPError
+from urllib.error import HTTPError, URLError
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 from urllib.request import HTTPCookieProcessor, Request, build_opener
+
+import urllib3
 
 from tok.base.errors import TokError
 from tok.base.files import RawReader
 from tok.base.spelling import HIDDEN_QUERY, shown
 from tok.corpus.sources.decompression import DECOMPRESSORS
-from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, changed_file_error, metered
+from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, ServerRefusal, changed_file_error, metered
 
 _SILENT_SECONDS = 120
-_BUSY = (429, 502, 503, 504)
-_WAITS = (1, 2, 4, 8, 16)  # seconds, where a busy server does not say how long
-_LONGEST_WAIT = 300
+# Half a minute in all, unless the server says how long to wait.
+_RETRIES = urllib3.Retry(5, status_forcelist=(408, 429, 500, 502, 503, 504), backoff_factor=1, retry_after_max=300)
 _RANGE_BYTES = 4_000_000
 
 
@@ -44,13 +45,10 @@ class Resource(NamedTuple):
 def look_up(url: str) -> Resource:
     if url.endswith(HIDDEN_QUERY):
         raise TokError("its query was not stored, since it may be a secret. Run this again with the whole URL.")
-    try:
-        with _request(url, method="HEAD") as response:
-            if size := _size(response):
-                return Resource(url, size, _stamp(response))
-    except HTTPError as error:  # a URL that is signed for GET refuses HEAD
-        if error.code in _BUSY:
-            raise
+    # Some servers fail at HEAD, and a URL that is signed for GET refuses it. Then GET finds the true cause.
+    with suppress(HTTPError, ConnectionResetError), _send(url, "HEAD", {"Accept-Encoding": "identity"}) as response:
+        if size := _size(response):
+            return Resource(url, size, _stamp(response))
     with _request(url) as response:
         marks_its_end = response.length is not None or response.chunked or bool(_encoding(response))
         return Resource(url, _size(response), _stamp(response), marks_its_end)
@@ -129,24 +127,40 @@ class _Ranges(RawReader):
         return len(data)
 
 
-def _request(url: str, *, method: str = "GET", span: str = "", accept: str = "identity") -> HTTPResponse:
+def _request(url: str, *, span: str = "", accept: str = "identity") -> HTTPResponse:
+    """A GET, which is sent again while the server is busy, fails or hangs up."""
+    headers = {"Accept-Encoding": accept} | ({"Range": f"bytes={span}"} if span else {})
+    retries = _RETRIES
+    while True:
+        try:
+            return _send(url, "GET", headers)
+        except HTTPError as error:
+            error.close()
+            answer = urllib3.HTTPResponse(status=error.code, headers=dict(error.headers))
+            if not (retries.total and retries.is_retry("GET", error.code)):
+                tries = f", after {len(retries.history) + 1} tries" if retries.history else ""
+                raise ServerRefusal(
+                    f"the server answered {error.code} {responses.get(error.code, 'Error')}{tries}."
+                ) from None
+        except (ConnectionResetError, URLError) as error:
+            if not (retries.total and isinstance(getattr(error, "reason", error), ConnectionResetError)):
+                raise
+            answer = urllib3.HTTPResponse()
+        retries = retries.increment("GET", response=answer)
+        try:
+            retries.sleep(answer)
+        except urllib3.exceptions.InvalidHeader:
+            retries.sleep()
+
+
+def _send(url: str, method: str, headers: dict[str, str]) -> HTTPResponse:
     address = urlsplit(url)
     path, query = (quote(os.fsencode(text), string.punctuation) for text in (address.path, address.query))
     target = address._replace(netloc=address.netloc.rpartition("@")[2], path=path, query=query).geturl()
-    headers = {"User-Agent": "tok", "Accept-Encoding": accept} | ({"Range": f"bytes={span}"} if span else {})
-    waits = iter(_WAITS)
-    while True:
-        request = Request(target, headers=headers, method=method)
-        if login := _login(address):
-            request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login.encode()).decode()}")
-        try:
-            return build_opener(HTTPCookieProcessor).open(request, timeout=_SILENT_SECONDS)
-        except HTTPError as error:
-            error.close()
-            if error.code not in _BUSY or (wait := next(waits, None)) is None:
-                raise
-            asked = error.headers.get("Retry-After", "")
-            time.sleep(min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else wait)
+    request = Request(target, headers={"User-Agent": "tok", **headers}, method=method)
+    if login := _login(address):
+        request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login.encode()).decode()}")
+    return build_opener(HTTPCookieProcessor).open(request, timeout=_SILENT_SECONDS)
 
 
 def _login(address: SplitResult) -> str | None:
