@@ -134,7 +134,9 @@ def test_megatron_does_not_validate_on_nothing(tiny, tmp_path):
 @pytest.mark.parametrize(("kind", "size"), [("chat", 400), ("gapped", 1001), ("bytes", 512)])
 def test_megatron_is_told_what_it_would_misread_from_the_tokenizer(kind, size, request, tmp_path):
     tokenizer = kind if kind == "bytes" else request.getfixturevalue(kind)
-    given = flags(exported(tokenizer, out := tmp_path / "out", "megatron")[0])
+    lines, edits, _ = exported(tokenizer, out := tmp_path / "out", "megatron")
+    assert "--null-tokenizer-eod-id needs Megatron Core 0.18" in edits
+    given = flags(lines)
     assert (given["--tokenizer-type"], given["--vocab-size"]) == (["NullTokenizer"], [str(size)])
     assert given["--null-tokenizer-eod-id"] == [str(np.fromfile(shards(out, "train")[0], "<u2")[-1])]
 

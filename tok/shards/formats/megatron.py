@@ -18,6 +18,7 @@ _MAGIC = b"MMIDIDX\0\0"
 _DTYPES = {1: "u1", 2: "i1", 3: "<i2", 4: "<i4", 5: "<i8", 8: "<u2"}
 _MOST_PAIRS = 64  # it builds a sample index for each pair at start-up
 _LEAST_TOKENS = 1_000_000_000
+_EOD_FLAG_SINCE = "Megatron Core 0.18 or later"
 
 
 class Megatron(Format):
@@ -26,7 +27,7 @@ class Megatron(Format):
     summary = "A few large .bin and .idx pairs of whole documents, each followed by the boundary token."
     boundary_after = whole_documents = blends = True
     wide_dtype = "<i4"  # it has no uint32
-    eos_advice = "give Megatron --tokenizer-type NullTokenizer with --null-tokenizer-eod-id {id}"
+    eos_advice = f"give {_EOD_FLAG_SINCE} --tokenizer-type NullTokenizer with --null-tokenizer-eod-id {{id}}"
 
     def shard_size(self, shard_tokens: int | None) -> int:
         return shard_tokens or base.UNCUT
@@ -42,24 +43,30 @@ class Megatron(Format):
         return [(f"{stem}.bin", base.id_chunks(shard)), (f"{stem}.idx", index(shard.lengths(), export.dtype))]
 
     def edits(self, export: Export, written: ShardSizes) -> list[str]:
-        return [
+        edits = [
             "These flags replace --data-path and --split. Megatron caches its sample index by path, not content: "
             "after exporting again, delete its cache folder."
         ]
+        if _needs_null_tokenizer(export):
+            edits.append(
+                f"--null-tokenizer-eod-id needs {_EOD_FLAG_SINCE}. With an earlier one, leave it out, and do not use "
+                "--eod-mask-loss, --reset-position-ids or --reset-attention-mask, which may look for another id."
+            )
+        return edits
 
     def configuration(self, export: Export, written: ShardSizes) -> str:
         lines = [
             f"--train-data-path {_blend(written['train'])}",
             f"--valid-data-path {_blend(written['val'])}" if written["val"] else "--eval-iters 0",
         ]
-        if export.has_tokenizer_json and not export.has_gaps and export.tokenizer.eos_id == export.boundary_id:
-            lines += ["--tokenizer-type HuggingFaceTokenizer", f"--tokenizer-model {shlex.quote(str(export.folder))}"]
-        else:  # training needs only these two numbers, and it would get them wrong
+        if _needs_null_tokenizer(export):
             lines += [
                 "--tokenizer-type NullTokenizer",
                 f"--vocab-size {export.vocab_size}",
                 f"--null-tokenizer-eod-id {export.boundary_id}",
             ]
+        else:
+            lines += ["--tokenizer-type HuggingFaceTokenizer", f"--tokenizer-model {shlex.quote(str(export.folder))}"]
         return " \\\n".join(lines)
 
     def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
@@ -74,6 +81,11 @@ class Megatron(Format):
         firsts = np.fromfile(index_path, "<i8", documents, offset=_HEADER.size + 12 * sequences)
         lengths = np.diff(ends[firsts.clip(0, sequences)])
         return base.open_ids(self.name, path.with_suffix(".bin"), np.dtype(_DTYPES[code]), lengths=lengths)
+
+
+def _needs_null_tokenizer(export: Export) -> bool:
+    """Training needs only the vocabulary size and the boundary's id, which Megatron may misread from a tokenizer."""
+    return not export.has_tokenizer_json or export.has_gaps or export.tokenizer.eos_id != export.boundary_id
 
 
 def _blend(shards: dict[Path, int]) -> str:
