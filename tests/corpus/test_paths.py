@@ -1,12 +1,18 @@
-"""Links, and names that are not UTF-8."""
+"""Links, URLs other than the web's, and names that are not UTF-8."""
 
 import os
+import stat
+import zipfile
+from urllib.parse import urlsplit
 
+import fsspec
 import pytest
+from fsspec.implementations.memory import MemoryFileSystem
 
 import tok
 from tests import helpers, saving
 from tests.helpers import DOCUMENTS, read
+from tok.corpus.plan import make_plan
 from tok.studio.freshness import measured_text
 
 ODD = os.fsdecode(b"caf\xe9")
@@ -57,3 +63,69 @@ def test_such_a_name_in_a_message_and_in_the_other_readers(tmp_path, small_parts
     assert tok.compare(tmp_path, "bytes", parallel="en").skipped.summary().isascii()
     assert tok.prepare(tmp_path, tmp_path / "out", vocab_size=260)
     helpers.run("train", tmp_path / f"{ODD}.txt", "--vocab-size", 260, env=helpers.environment())
+
+
+@pytest.mark.parametrize(("link", "target"), [("a.txt", "real/x.txt"), ("z.txt", "real/x.txt"), ("latest", "real")])
+def test_a_linked_file_is_read_once_under_its_own_name(link, target, tmp_path):
+    (tmp_path / "real").mkdir()
+    for name in ("x.txt", "twin.txt"):
+        (tmp_path / "real" / name).write_text("the same")
+        os.utime(tmp_path / "real" / name, (1, 1))
+    (tmp_path / link).symlink_to(target)
+    for sources in ([tmp_path], [tmp_path / "**"], [tmp_path / link, tmp_path / "real"]):
+        plan = make_plan(tok.Corpus(*sources))
+        assert [file.path for file in plan.files] == [f"{tmp_path}/real/twin.txt", f"{tmp_path}/real/x.txt"]
+        assert list(plan.skipped.counts) == ["link to a file that is read already"]
+
+
+def test_a_file_that_only_links_lead_to_is_read_once(tmp_path):
+    (tmp_path / ".blob").write_text("text")
+    for name in ("a.txt", "b.txt"):
+        (tmp_path / name).symlink_to(".blob")
+    assert read(tmp_path) == ["text"]
+
+
+def test_a_link_in_a_zip_is_not_text(tmp_path):
+    link = zipfile.ZipInfo("link.txt")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("a.txt", "text")
+        archive.writestr(link, "a.txt")
+    assert read(tmp_path / "a.zip") == ["text"]
+
+
+class Hosted(MemoryFileSystem):
+    """As with FTP, the host and the login choose the connection, and are no part of a file's name."""
+
+    protocol = "hosted"
+
+    def __init__(self, authority):
+        super().__init__()
+        if authority != "ann:SECRET@host:2121":
+            raise ConnectionError("no such host")
+
+    @classmethod
+    def _strip_protocol(cls, path):
+        return urlsplit(path).path.rstrip("/")
+
+    @staticmethod
+    def _get_kwargs_from_urls(path):
+        return {"authority": urlsplit(path).netloc}
+
+
+@pytest.mark.parametrize("path", ["d", "d/", "d/*/*.txt", "d/**", "d/en/a.txt"])
+def test_files_keep_the_host_and_login_of_their_folder(path):
+    fsspec.register_implementation("hosted", Hosted, clobber=True)
+    fsspec.filesystem("memory").pipe("/d/en/a.txt", b"one")
+    [document] = helpers.rows(f"hosted://ann:SECRET@host:2121/{path}")
+    assert document.data == b"one"
+    assert document.place.file.endswith("host:2121/d/en/a.txt")
+    assert "SECRET" not in document.place.file
+
+
+@pytest.mark.parametrize("chain", ["zip://d/*.txt::file://{}", "zip://d/a.txt::{}", "simplecache::file://{}"])
+def test_a_chain_of_urls_is_refused_with_a_way_that_works(chain, tmp_path):
+    (path := tmp_path / "z.zip").write_bytes(saving.zipped({"d/a.txt": b"one", "d/b.md": b"two"}))
+    with pytest.raises(tok.TokError, match=r"not supported.*--include"):
+        read(chain.format(path))
+    assert read(path, include="*.txt") == ["one"]

@@ -1,6 +1,7 @@
 """The members of zip and tar files, in the order of their sorted paths."""
 
 import io
+import stat
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
@@ -25,8 +26,12 @@ def open_zip(stream: IO[bytes], _: str) -> Archive:
     archive = zipfile.ZipFile(stream)
     _check_directory(archive, stream)
     entries = [entry for entry in archive.infolist() if entry.file_size or not entry.is_dir()]
-    paths = (PurePosixPath(entry.filename.replace("\\", "/")) for entry in entries)
-    return _sorted((path, partial(archive.open, entry)) for path, entry in zip(paths, entries, strict=True))
+    return _sorted(_zip_member(archive, entry) for entry in entries)
+
+
+def _zip_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Member:
+    is_link = stat.S_ISLNK(entry.external_attr >> 16)
+    return PurePosixPath(entry.filename.replace("\\", "/")), None if is_link else partial(archive.open, entry)
 
 
 def _check_directory(archive: zipfile.ZipFile, stream: IO[bytes]) -> None:

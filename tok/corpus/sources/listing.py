@@ -3,11 +3,14 @@
 import errno
 import glob
 import os
+import re
 import stat
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import cache, partial
+from functools import cache
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -17,7 +20,7 @@ from tok.base.ownership import names_written_in
 from tok.base.paths import data_root, permit_remote, permitted
 from tok.base.spelling import printable, shown, unspelled
 from tok.corpus.corpus import STANDARD_INPUT
-from tok.corpus.documents import Place, Skip, Skipped, note
+from tok.corpus.documents import UNREADABLE_FILE, Place, Skip, Skipped, note
 from tok.corpus.sources.gitignore import GitIgnore
 from tok.corpus.sources.streams import changed_file_error
 from tok.options.groups import ReadingOptions
@@ -25,6 +28,7 @@ from tok.options.groups import ReadingOptions
 Below = tuple[str, ...]  # the names on the way down from a folder. A Path for each file would cost more than reading it
 
 MOST_FILE_GROUPS = 250
+_CHAINED = re.compile(r"::(?![0-9a-fA-F:.]*\])")  # as fsspec joins URLs, and not as in an IPv6 address
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,14 +76,15 @@ def list_files(
     locations: list[str], options: ReadingOptions, skipped: Skipped, *, gitignore: bool = False
 ) -> list[File]:
     files: dict[str, File] = {}
-    with explain_os_errors():
-        for location in locations:
-            lister = _web if is_web(location) else _remote if is_url(location) else partial(_local, gitignore=gitignore)
-            for found in lister(location, options):
-                if isinstance(found, Skip):
-                    skipped.add(found)
-                elif files.setdefault(found.path, found) is not found:
-                    skipped.add(Skip("file named twice", Place(shown(found.path))))
+    for location in locations:
+        for found in found_at(location, options, gitignore=gitignore):
+            if isinstance(found, Skip):
+                skipped.add(found)
+            elif files.setdefault(found.path, found) is not found:
+                skipped.add(Skip("file named twice", Place(shown(found.path))))
+    for link, original in _links(files.values()):
+        del files[link.path]
+        skipped.add(Skip("link to a file that is read already", Place(shown(link.path)), shown(original.path)))
     ordered = sorted(files.values(), key=lambda file: file.path.replace(os.sep, "\0"))  # folder by folder
     loose = [file for file in ordered if file.is_loose]
     if len(loose) > MOST_FILE_GROUPS:
@@ -88,6 +93,37 @@ def list_files(
         shared = printable(folder.name) or "files"
         return [replace(file, group=shared) if file.is_loose else file for file in ordered]
     return ordered
+
+
+def found_at(location: str, options: ReadingOptions, *, gitignore: bool = False) -> Iterator[File | Skip]:
+    """The files of one location and what is passed over there, as they are met."""
+    with explain_os_errors():
+        if is_web(location):
+            yield from _web(location)
+        elif is_url(location):
+            yield from _remote(location, options)
+        else:
+            yield from _local(location, options, gitignore)
+
+
+def _links(files: Iterable[File]) -> list[tuple[File, File]]:
+    """Each file that is another of these, reached through a symbolic link, together with that other."""
+    alike = defaultdict(list)  # resolving every path would take longer than listing it
+    for file in files:
+        if file.stamp and not file.is_remote:
+            alike[file.size, file.stamp].append(file)
+    same = defaultdict(list)
+    for file in chain.from_iterable(each for each in alike.values() if len(each) > 1):
+        same[os.path.realpath(file.path)].append(file)
+    links = []
+    for names in (each for each in same.values() if len(each) > 1):
+        original, *others = sorted(names, key=lambda file: (_links_on_the_way(Path(file.path)), file.path))
+        links += [(other, original) for other in others]
+    return links
+
+
+def _links_on_the_way(path: Path) -> int:
+    return sum(step.is_symlink() for step in (path, *path.parents))
 
 
 def reason_to_skip(below: Below, options: ReadingOptions) -> str | None:
@@ -164,7 +200,10 @@ def _walk(
         elif below[-1] in written(path.removesuffix(below[-1])):  # a result may be saved inside its corpus
             yield Skip("file of an export or a tokenizer", Place(printable(path)))
         elif is_folder and (real := Path(path).resolve()) not in ancestors:
-            yield from _walk(_entries(path, below), options, {*ancestors, real}, git)
+            if options.on_error == "skip" and not os.access(path, os.R_OK | os.X_OK):
+                yield Skip(UNREADABLE_FILE, Place(printable(path)), "you have no permission to open this folder.")
+            else:
+                yield from _walk(_entries(path, below), options, {*ancestors, real}, git)
         elif status and stat.S_ISREG(status.st_mode):
             yield _found(path, below, status.st_size, str(status.st_mtime_ns))
         else:
@@ -180,7 +219,7 @@ def _status(path: str) -> os.stat_result | None:
         raise
 
 
-def _web(url: str, _: ReadingOptions) -> Iterator[File | Skip]:
+def _web(url: str) -> Iterator[File | Skip]:
     from tok.corpus.sources import web
 
     permit_remote(shown(url))
@@ -202,6 +241,11 @@ def _remote(url: str, options: ReadingOptions) -> Iterator[File | Skip]:
     import fsspec
 
     permit_remote(shown(url))
+    if _CHAINED.search(url):
+        raise TokError(
+            f"{shown(url)} is a chain of URLs, which is not supported. Name the file itself: a zip or tar is read in "
+            "place, and --include chooses among its members."
+        )
     try:
         system, path = fsspec.core.url_to_fs(url)
         if not (glob.has_magic(path) or system.isdir(path)):
@@ -209,17 +253,22 @@ def _remote(url: str, options: ReadingOptions) -> Iterator[File | Skip]:
             yield _named_remote(url, info.get("size"), remote_stamp(info))
             return
         entries = system.glob(path, detail=True) if glob.has_magic(path) else system.find(path, detail=True)
+    except FileNotFoundError as error:
+        raise TokError(f"Cannot open {shown(url)}: {error.__cause__ or 'there is no such file or folder.'}") from error
     except Exception as error:  # each file system has its own
         raise TokError(f"Cannot open {shown(url)}: {error.__cause__ or error}") from error
     pattern = PurePosixPath(path)
     top = next(folder for folder in (pattern, *pattern.parents) if not glob.has_magic(str(folder)))
+    # Built on the URL as it was typed, since fsspec's names lack the host, the port and the login.
+    top_url = url.removesuffix("/").rsplit("/", len(pattern.parts) - len(top.parts))[0]
     for name, info in entries.items():
         if info["type"] == "file":
-            below, address = PurePosixPath(name).relative_to(top).parts, system.unstrip_protocol(name)
+            below = PurePosixPath(name).relative_to(top).parts
+            address = "/".join((top_url, *below))
             reason, place = reason_to_skip(below, options), Place(shown(address))
             yield Skip(reason, place) if reason else _found(address, below, info["size"], remote_stamp(info))
 
 
 def remote_stamp(info: dict[str, Any]) -> str | None:
-    keys = ("ETag", "etag", "blob_id", "Last-Modified", "LastModified", "mtime")
+    keys = ("ETag", "etag", "blob_id", "Last-Modified", "LastModified", "mtime", "modify")
     return next((str(info[key]) for key in keys if info.get(key)), None)
