@@ -1,5 +1,6 @@
 """The app's two waits: for the first page, and for tokens after a keystroke."""
 
+import secrets
 import shutil
 import socket
 import statistics
@@ -33,10 +34,12 @@ _KEYSTROKE = """async (box) => {
 
 @contextmanager
 def opened(browser: Browser, which: str, query: str = "") -> Iterator[Page]:
+    token = secrets.token_hex()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", *COMMANDS[which], str(port)]
-    with subprocess.Popen(command, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    environment = {**ENVIRONMENT, "TOK_TOKEN": token}
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
         try:
             page = browser.new_page()
             while server.poll() is None:
@@ -44,7 +47,7 @@ def opened(browser: Browser, which: str, query: str = "") -> Iterator[Page]:
                     if probe.connect_ex(("127.0.0.1", port)) == 0:
                         break
                 time.sleep(0.02)
-            page.goto(f"http://127.0.0.1:{port}/{query}")
+            page.goto(f"http://127.0.0.1:{port}/?token={token}&{query}")
             yield page
             page.close()
         finally:
@@ -60,7 +63,7 @@ def launch(browser: Browser, which: str) -> Run:
 
 def keystroke(browser: Browser, which: str) -> Run:
     text = ((PARALLEL_SAMPLE / "eng_Latn.txt").read_text() * 6)[:5000]
-    with opened(browser, which, "?t=gpt2" if which == "tok" else "?echo=1") as page:
+    with opened(browser, which, "t=gpt2" if which == "tok" else "echo=1") as page:
         (box := page.locator("textarea")).fill(text)
         page.wait_for_timeout(15_000)  # for the app's warm-up to pass
         return Run(statistics.median(box.evaluate(_KEYSTROKE) for _ in range(25)))

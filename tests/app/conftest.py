@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import urllib.error
@@ -10,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests import helpers
 
 expect.set_options(timeout=90_000)
+TOKEN = "the-token-of-these-tests"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 
 
@@ -33,14 +35,24 @@ def answer(url, **headers):
 
 
 @contextmanager
-def serving(*options):
-    port = helpers.free_port()
-    with subprocess.Popen(helpers.command("app", "--port", port, "--no-browser", *options)) as process:
+def started(*options, port=None, output=None, **variables):
+    """The address of a running `tok app`, and its process."""
+    port = port or helpers.free_port()
+    command, url = helpers.command("app", "--port", port, *options), f"http://127.0.0.1:{port}"
+    with subprocess.Popen(command, env={**os.environ, **variables}, stdout=output, stderr=output) as process:
         try:
-            helpers.wait_for(lambda: answer(f"http://127.0.0.1:{port}/_stcore/health") == 200)
-            yield f"http://127.0.0.1:{port}"
+            helpers.wait_for(lambda: answer(f"{url}/_stcore/health") or process.poll() is not None)
+            assert process.poll() is None
+            yield url, process
         finally:
             process.kill()
+
+
+@contextmanager
+def serving(*options):
+    """The address of an app that `visit` can enter."""
+    with started("--no-browser", *options, TOK_TOKEN=TOKEN) as (url, _):
+        yield url
 
 
 @pytest.fixture
@@ -76,6 +88,9 @@ def settle(page):
 
 
 def visit(page, url):
+    """A browser's first visit shows the token, as the printed address does. Later ones rely on the cookie."""
+    if not page.context.cookies() and "token=" not in url:
+        url += f"{'&' if '?' in url else '?'}token={TOKEN}"
     page.goto(url)
     page.wait_for_selector(".heading")
     settle(page)

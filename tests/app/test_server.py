@@ -4,7 +4,7 @@ from urllib.parse import urlsplit
 from playwright.sync_api import expect
 
 import tok
-from tests.app.conftest import answer, press, serving, visit
+from tests.app.conftest import TOKEN, answer, press, serving, visit
 from tok.base import limits
 from tok.workspace import store
 
@@ -13,7 +13,7 @@ def test_the_host_header_is_checked(tmp_path):
     tok.export(["a"], "bytes", tmp_path)
     store.save_export("mine", tmp_path)
     with serving("--allow-host", "tok.lab") as url:
-        for path in ("", "/download/exports/mine"):
+        for path in (f"/?token={TOKEN}", f"/download/exports/mine?token={TOKEN}"):
             statuses = {
                 host: answer(url + path, Host=host) for host in ("localhost:9", "[::1]", "tok.lab:80", "evil.example")
             }
@@ -26,9 +26,10 @@ def test_the_host_header_is_checked(tmp_path):
                 "Sec-WebSocket-Version": "13",
                 "Sec-WebSocket-Key": "A" * 22 + "==",
             }
-            connection.request("GET", "/_stcore/stream", headers={"Host": host, **upgrade})
+            connection.request("GET", f"/_stcore/stream?token={TOKEN}", headers={"Host": host, **upgrade})
             assert connection.getresponse().status == status
-        assert answer(f"{url}/download/exports/{tmp_path.name}") == answer(f"{url}/download/jobs/mine") == 404
+        for missing in (f"exports/{tmp_path.name}", "jobs/mine"):
+            assert answer(f"{url}/download/{missing}?token={TOKEN}") == 404
 
 
 def test_the_data_root_and_the_upload_limit(page, tmp_path, corpus_file):

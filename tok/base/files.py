@@ -17,11 +17,13 @@ Record = TypeVar("Record")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """Write under a temporary name, and rename once the block has finished."""
+def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
+    """Write under a temporary name, and rename once the block has finished. Only its owner reads a private file."""
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
+        if private:
+            temporary.touch(0o600)
         with temporary.open("wb") as file:
             yield file
         temporary.replace(path)
@@ -29,8 +31,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         temporary.unlink(missing_ok=True)
 
 
-def write_file(path: Path, data: bytes) -> None:
-    with replacing(path) as file:
+def write_file(path: Path, data: bytes, *, private: bool = False) -> None:
+    with replacing(path, private=private) as file:
         file.write(data)
 
 

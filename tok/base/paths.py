@@ -5,11 +5,17 @@ import sys
 from pathlib import Path
 
 from tok.base.errors import TokError
+from tok.base.privacy import protect
 
 DATA_ROOT_VARIABLE = "TOK_DATA_ROOT"  # in the environment, so that jobs inherit it
 ALLOWED_HOSTS_VARIABLE = "TOK_ALLOWED_HOSTS"
 PACKAGE = Path(__file__).resolve().parents[1]
 SHIPPED_TEXTS = PACKAGE / "corpus" / "texts"
+
+APP_FOLDER = ".app"  # in the workspace, for the app's token
+UPLOADS_FOLDER = ".uploads"  # in the workspace, for files that are not saved yet
+_IN_WORKSPACE = (APP_FOLDER, UPLOADS_FOLDER, "corpora", "exports", "jobs", "measurements", "shards", "tokenizers")
+_IN_CACHE = ("hub", "samples", "surveys", "tokenizers", "views")
 
 
 def app_folder() -> Path:
@@ -27,21 +33,23 @@ def is_loopback(host: str) -> bool:
 
 
 def home() -> Path:
-    """The workspace: what users make."""
-    return _folder("TOK_HOME", "user_data_dir")
+    """The workspace: what users make. It is private to its owner."""
+    return _folder("TOK_HOME", "user_data_dir", _IN_WORKSPACE)
 
 
 def cache() -> Path:
-    """What can be fetched or made again."""
-    return _folder("TOK_CACHE", "user_cache_dir")
+    """What can be fetched or made again. It is private to its owner."""
+    return _folder("TOK_CACHE", "user_cache_dir", _IN_CACHE)
 
 
-def _folder(variable: str, platform_default: str) -> Path:
+def _folder(variable: str, platform_default: str, subfolders: tuple[str, ...]) -> Path:
     if not (folder := os.environ.get(variable)):
         import platformdirs
 
         folder = getattr(platformdirs, platform_default)("tok")
-    return Path(folder).expanduser().resolve()
+    root = Path(folder).expanduser().resolve()
+    protect(root, subfolders)  # each time, since the folder may have been deleted while the app runs
+    return root
 
 
 def data_root() -> Path | None:
@@ -58,6 +66,8 @@ def permitted(path: str | os.PathLike[str]) -> Path:
     absolute = _without_dots((root or Path.cwd()) / typed)
     if root and not any(map(_real(absolute).is_relative_to, (root, home(), cache(), SHIPPED_TEXTS))):
         raise TokError(f"{path} is outside the data root. This server reads and writes only below {root}.")
+    if root and _real(absolute).is_relative_to(home() / APP_FOLDER):
+        raise TokError(f"{path} holds the app's token. This server reads and writes only below {root}.")
     return absolute
 
 

@@ -59,7 +59,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(1_000_000)  # the default spends a fifth of start-up looking for cycles in modules and vocabularies
     arguments = sys.argv[1:]
-    if arguments and arguments[0].startswith(("--port", "--host", "--allow-host", "--data-root", "--no-browser")):
+    if arguments and arguments[0].startswith(("--port", "--host", "--allow-host", "--data-root", "--no-")):
         arguments.insert(0, "app")
     try:
         command_line(*arguments[:1])(arguments, prog_name="tok")

@@ -6,7 +6,7 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from tok.base.errors import TokError, explain_os_errors
-from tok.base.paths import exists, home, permitted
+from tok.base.paths import UPLOADS_FOLDER, exists, home, permitted
 from tok.tokenizer.formats import gguf_metadata, zipped
 from tok.tokenizer.formats.gguf.vocabularies import Vocabulary
 from tok.tokenizer.formats.tiktoken_ranks import looks_like_ranks
@@ -15,8 +15,9 @@ from tok.tokenizer.formats.tiktoken_ranks import looks_like_ranks
 @explain_os_errors()
 def scratch_folder(uploads: Mapping[str, bytes]) -> "tempfile.TemporaryDirectory[str]":
     """On disk for as long as the result is referred to."""
-    home().mkdir(parents=True, exist_ok=True)
-    scratch = tempfile.TemporaryDirectory(prefix=".upload-", dir=home())
+    parent = home() / UPLOADS_FOLDER
+    parent.mkdir(exist_ok=True)
+    scratch = tempfile.TemporaryDirectory(prefix=".upload-", dir=parent)
     for name, data in uploads.items():
         Path(scratch.name, Path(name).name).write_bytes(data)
     return scratch

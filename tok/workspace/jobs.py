@@ -134,7 +134,7 @@ class Job:
             raise TokError(f"{DELETED}.") from None
 
     def save(self) -> None:
-        write_file(self.folder / "job.json", to_json(self))
+        write_file(self.folder / "job.json", to_json(self), private=True)  # a URL may hold a password
 
     def lock(self) -> Any:
         from filelock import FileLock

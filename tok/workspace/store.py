@@ -110,7 +110,7 @@ def save_corpus(name: str, corpus: SavedCorpus, uploads: Mapping[str, bytes] | N
     remove(own)
     for file_name, data in (uploads or {}).items():
         write_file(own / UPLOADS / Path(file_name).name, data)
-    write_file(own / _MARKERS["corpora"], to_json(corpus))
+    write_file(own / _MARKERS["corpora"], to_json(corpus), private=True)  # a URL may hold a password
 
 
 def corpus(name: str) -> SavedCorpus:

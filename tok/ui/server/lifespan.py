@@ -1,19 +1,24 @@
-"""Work that the server does ahead of need, while it would be idle."""
+"""What the server does as it starts: it opens the browser, and works ahead of need while it would be idle."""
 
+import os
 import subprocess
 import sys
 import threading
+import webbrowser
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from tok.base.errors import TokError
+from tok.workspace.app_token import START_PAGE_VARIABLE
 
 _COMPILE_AFTER_SECONDS = 8  # once the first page is up
 
 
 @asynccontextmanager
 async def lifespan(_: Any) -> AsyncIterator[None]:
+    if page := os.environ.pop(START_PAGE_VARIABLE, ""):  # by now the port is this server's, and requests wait for it
+        threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
     command = [sys.executable, "-P", "-m", "tok.studio.warm_up"]
     compiling = threading.Timer(_COMPILE_AFTER_SECONDS, subprocess.run, [command], {"check": False})
     compiling.daemon = True

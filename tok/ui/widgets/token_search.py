@@ -57,13 +57,13 @@ def _found(tokens: pandas.DataFrame) -> pandas.DataFrame:
 def _table(owner: "tok.Tokenizer", found: pandas.DataFrame) -> None:
     ids, listed = found["id"].tolist(), found.drop(columns=token_table.UNSHOWN_COLUMNS)
     first_word = 0 if view.get("search") else int(((found["kind"] == "word") & (found["bytes"] > 3)).argmax())
-    selected = ids.index(view.get("token", -1)) if view.get("token", -1) in ids else None
+    selected = ids.index(view.get("token_id", -1)) if view.get("token_id", -1) in ids else None
     key = f"tokens {hash((owner.sha256, *ids))}"  # a new list drops the selection
 
     def select() -> None:
         selection = st.session_state[key].selection
         if rows := [row for row, _ in selection.cells] or selection.rows:
-            view.put("token", ids[rows[0]])
+            view.put("token_id", ids[rows[0]])
             st.session_state[key] = {"selection": {"rows": rows[:1]}}
             view.reveal("token")
 

@@ -26,13 +26,13 @@ def _sources() -> dict[str, str]:
 
 def picked() -> tuple[str, int]:
     """The name of the tokenizer, and the id, last clicked."""
-    return refs.label(view.get("token_of", "")), view.get("token", -1)
+    return refs.label(view.get("token_of", "")), view.get("token_id", -1)
 
 
 def _on_picking() -> None:
     if pick := st.session_state[_KEY]["picked"]:
         view.put("token_of", refs.pin("tokenizers", str(pick["name"])))
-        view.put("token", pick["id"])
+        view.put("token_id", pick["id"])
         view.reveal("explored-token")
 
 
