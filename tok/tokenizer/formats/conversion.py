@@ -1,14 +1,10 @@
 """A tokenizer as the files of another library. A conversion is exact, and shown to be, or it is refused."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any
 
 from tok.base.errors import OptionError, TokError, listed
-from tok.tokenizer import config as configs
 from tok.tokenizer import folders
 from tok.tokenizer.families import rewriting
-from tok.tokenizer.families.family import split_at
 from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
 from tok.tokenizer.formats import KINDS, sentencepiece_model
 from tok.tokenizer.formats.file_kind import Inexact
@@ -38,11 +34,5 @@ def converted(tokenizer: Tokenizer, to: str | None) -> dict[str, bytes]:
 
 def renamed(tokenizer: Tokenizer, names: Mapping[str, str]) -> Tokenizer:
     family = rewriting.renamed(tokenizer.as_json("have its tokens renamed"), names)
-    old_roles = {role: getattr(tokenizer.config, role) for role in configs.ALL_ROLES}
-    roles: dict[str, Any] = {role: names.get(name, name) for role, name in old_roles.items()}
-    config = replace(tokenizer.config, **roles)
-    if config.chat_template:
-        parts = split_at(dict.fromkeys(names, 0), config.chat_template)
-        config = replace(config, chat_template="".join(names[p] if i % 2 else p for i, p in enumerate(parts)))
     record = tokenizer.training | {"renamed": dict(names)}
-    return Tokenizer(family, config, tokenizer.name, record, tokenizer.extra_files)
+    return Tokenizer(family, tokenizer.config.renamed(names), tokenizer.name, record, tokenizer.extra_files)

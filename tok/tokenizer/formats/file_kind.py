@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ from tok.tokenizer.formats import gguf_metadata
 from tok.tokenizer.tokenizer import Tokenizer
 
 RANK_SETTINGS_FILE = "tiktoken.json"
+MODEL_FILE = "config.json"
 _CACHE_LAYOUT = 1
 
 
@@ -53,10 +55,24 @@ class Folder:
         stored, roles = self.json(configs.FILE_NAME), self.json("special_tokens_map.json")
         is_newer = "added_tokens_decoder" in stored  # transformers then prefers it to the older map
         settings = self.json(RANK_SETTINGS_FILE) | (roles | stored if is_newer else stored | roles)
-        files = configs.TEMPLATE_FILES
-        if self.has_side_files and self.has(files["default"]):
-            settings["chat_template"] = {use: self.read(name).decode() for use, name in files.items() if self.has(name)}
-        return settings
+        if templates := self._templates():
+            settings["chat_template"] = templates
+        model = self.model_settings()  # which names the class where the tokenizer's own files do not
+        return {key: model[key] for key in ("model_type", "tokenizer_class") if key in model} | settings
+
+    def model_settings(self) -> dict[str, Any]:
+        if not (self.has_side_files and self.has(MODEL_FILE)):
+            return {}
+        content = json.loads(self.read(MODEL_FILE))  # some hold Infinity, which only Python's own parser takes
+        return content if isinstance(content, dict) else {}
+
+    def _templates(self) -> dict[str, str]:
+        files = {"default": configs.TEMPLATE_FILES["default"]}
+        if not (self.has_side_files and self.has(files["default"])):
+            return {}
+        for path in sorted((self.path / configs.TEMPLATE_FOLDER).glob("[!.]*.jinja")):
+            files[path.stem] = f"{configs.TEMPLATE_FOLDER}/{path.name}"
+        return {name: self.read(file).decode() for name, file in files.items()}
 
 
 @dataclass
