@@ -10,3 +10,5 @@ VOCAB_SIZE = 2_000_000
 GROUPS = 1_000
 REGEX_SECONDS = 2.0
 TEMPLATE_SECONDS = 2.0
+THREADS = 512
+SEQ_LEN = 1 << 24  # the longest context of a published model is 10M tokens

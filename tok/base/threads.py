@@ -12,12 +12,14 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_MOST_THREADS_PER_CORE = 4  # enough to hide a slow disk or network; each one more holds a part in memory
 _SPARE_ITEMS = 4  # so that a thread finds work while the caller waits for a slower one
 
 
 def thread_count(threads: int | None) -> int:
-    """The number asked for, else the cores that this process may use."""
-    return threads or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    """The number asked for, up to a few for each core; by default the cores that this process may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(threads or cores, _MOST_THREADS_PER_CORE * cores)
 
 
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Generator[Result]:

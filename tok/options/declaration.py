@@ -19,6 +19,7 @@ class Option:
     choices: tuple[str, ...] = ()
     least: int | None = None
     below: int | None = None
+    limit: int | None = None  # the most that Tok takes, from base/limits.py
     parse: Callable[[Any], Any] | None = None  # for values with a spelling of their own, such as 100M
     metavar: str | None = None
     aliases: tuple[str, ...] = ()
@@ -49,6 +50,8 @@ class Option:
         if (self.least is not None and not value >= self.least) or (self.below is not None and value >= self.below):
             upper = "" if self.below is None else f" and below {self.below:,}"
             raise OptionError(self.name, f"must be at least {self.least}{upper}, not {value}.")
+        if self.limit is not None and value > self.limit:
+            raise OptionError(self.name, f"has a limit of {self.limit:,}, and {value:,} is more.")
         return value
 
     def from_words(self, typed: Any) -> Any:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from tok.base import limits
 from tok.base.errors import OptionError
 from tok.options.declaration import OptionGroup, option
 from tok.options.shared import (
@@ -76,7 +77,7 @@ class ChatOptions(OptionGroup):
 @dataclass(frozen=True)
 class ChatShardOptions(ChatOptions):
     seq_len: int | None = count_option(
-        "The most tokens in a sequence.", least=2, label="Sequence length", unset="no limit"
+        "The most tokens in a sequence.", least=2, limit=limits.SEQ_LEN, label="Sequence length", unset="no limit"
     )
     too_long: str = option(
         "stop", "What to do with a longer conversation.", label="If too long", choices=("stop", "skip", "truncate")

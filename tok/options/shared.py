@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from tok.base import limits
 from tok.base.errors import OptionError
 from tok.base.units import quantity
 from tok.options.declaration import option
@@ -20,7 +21,8 @@ def allow_special_option() -> Any:
 
 
 def seq_len_option() -> Any:
-    return count_option("Show what this length would cut, and lose to padding.", label="Sequence length")
+    help = "Show what this length would cut, and lose to padding."
+    return count_option(help, label="Sequence length", limit=limits.SEQ_LEN)
 
 
 def mix_option(help: str) -> Any:
