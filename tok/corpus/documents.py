@@ -1,15 +1,17 @@
 """What reading yields: documents, and an account of everything that is not one."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from tok.base import progress
 from tok.base.errors import TokError
+from tok.corpus.line_numbers import line_counter
 
 EXAMPLES_KEPT = 20
+UNREADABLE_FILES_KEPT = 1000
 # Reasons to skip that lose text which its user may have wanted.
 UNREADABLE_ROW, UNREADABLE_LINE, UNREADABLE_FILE = "unreadable row", "unreadable line", "unreadable file, or its rest"
+UNREADABLE = (UNREADABLE_FILE, UNREADABLE_ROW, UNREADABLE_LINE)
 FALSE_BOUNDARY = "boundary id inside the document"
 TOO_LONG, NO_LABEL = "conversation longer than --seq-len", "conversation with no token to learn"
 
@@ -22,19 +24,25 @@ class Place(NamedTuple):
     path: str = ""  # where to count them, since `file` is spelled to be shown
 
     def __str__(self) -> str:
-        if not self.unit:
-            return self.file
-        return f"{self.file}, {self.unit} {self.number + (self._earlier_lines() if self.after_byte else 0)}"
+        return self._spelled(at_any_cost=True)
 
     @property
     def brief(self) -> str:
-        """Counting the earlier lines for every range of a file would take quadratic time."""
-        return f"{self.file}, {self.unit} {self.number} after byte {self.after_byte}" if self.after_byte else str(self)
+        """For examples, which are not worth reading gigabytes for. There a line is counted from a stated byte."""
+        return self._spelled(at_any_cost=False)
 
-    def _earlier_lines(self) -> int:
-        step = 1 << 22
-        with Path(self.path).open("rb") as file:
-            return sum(file.read(min(step, left)).count(b"\n") for left in range(self.after_byte, 0, -step))
+    def _spelled(self, *, at_any_cost: bool) -> str:
+        if not self.unit:
+            return self.file
+        earlier: int | None = 0
+        if self.after_byte:
+            try:
+                earlier = line_counter(self.path).lines_before(self.after_byte, at_any_cost=at_any_cost)
+            except OSError:  # the file is gone, or was read on another machine
+                earlier = None
+        if earlier is None:
+            return f"{self.file}, {self.unit} {self.number} after byte {self.after_byte}"
+        return f"{self.file}, {self.unit} {earlier + self.number}"
 
 
 class Document(NamedTuple):
@@ -72,10 +80,10 @@ class Skipped:
 
     def add(self, skip: Skip) -> None:
         if skip.noted:
-            self._note(skip.reason, skip.noted, skip.place.brief)
+            self._note(skip.reason, skip.noted, self.first_noted.get(skip.reason) or skip.place.brief)
             return
         self.counts[skip.reason] = self.counts.get(skip.reason, 0) + 1
-        if len(examples := self.examples.setdefault(skip.reason, [])) < EXAMPLES_KEPT:
+        if len(examples := self.examples.setdefault(skip.reason, [])) < _examples_kept(skip.reason):
             examples.append(f"{skip.place.brief}: {skip.detail}" if skip.detail else skip.place.brief)
 
     def _note(self, what: str, count: int, where: str) -> None:
@@ -85,9 +93,14 @@ class Skipped:
     def update(self, other: "Skipped") -> None:
         for reason, count in other.counts.items():
             self.counts[reason] = self.counts.get(reason, 0) + count
-            self.examples[reason] = [*self.examples.get(reason, []), *other.examples[reason]][:EXAMPLES_KEPT]
+            self.examples[reason] = [*self.examples.get(reason, []), *other.examples[reason]][: _examples_kept(reason)]
         for what, count in other.notes.items():
             self._note(what, count, other.first_noted[what])
+
+    @property
+    def unreadable(self) -> int:
+        """How many files, rows and lines could not be read."""
+        return sum(self.counts.get(reason, 0) for reason in UNREADABLE)
 
     def lines(self) -> list[str]:
         """All that a result should say of its reading."""
@@ -96,7 +109,7 @@ class Skipped:
 
     def announce(self) -> None:
         """Nothing is left out in silence."""
-        is_loss = self.counts.keys() & {UNREADABLE_ROW, UNREADABLE_LINE, UNREADABLE_FILE, FALSE_BOUNDARY, NO_LABEL}
+        is_loss = self.counts.keys() & {*UNREADABLE, FALSE_BOUNDARY, NO_LABEL}
         for index, line in enumerate(self.lines()):
             (progress.warn if is_loss and not index else progress.note)(line)
 
@@ -104,6 +117,10 @@ class Skipped:
         return "; ".join(
             f"{reason}: {count:,} (first: {self.examples[reason][0]})" for reason, count in self.counts.items()
         )
+
+
+def _examples_kept(reason: str) -> int:
+    return UNREADABLE_FILES_KEPT if reason == UNREADABLE_FILE else EXAMPLES_KEPT
 
 
 class Batch(NamedTuple):

@@ -10,6 +10,7 @@ from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.spelling import shown
 from tok.corpus.documents import Batch, Document, Place, Skip, Skipped
+from tok.corpus.line_numbers import line_counter
 from tok.corpus.readers import arrow, jsons
 from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, needed_columns
 from tok.corpus.sources.listing import File
@@ -114,11 +115,15 @@ class LineRange(_Slice):
             yield from jsons.read_lines(lines, reading, first, self.file.path)
 
     def _blocks(self, stream: IO[bytes], reading: FileReading) -> Iterator[list[jsons.Line]]:
+        first, count, counter = stream.tell(), 0, line_counter(self.file.path)
         while (at := stream.tell()) < self.end and (data := stream.read(min(CHUNK_BYTES, self.end - at))):
             if not data.endswith(b"\n"):
                 data = b"".join([data, rest := stream.readline(limits.DOCUMENT_BYTES + 1)])
                 reading.check_size(len(rest))
-            yield jsons.lines_of(data if at else data.removeprefix(b"\xef\xbb\xbf"), reading)
+            lines = jsons.lines_of(data if at else data.removeprefix(b"\xef\xbb\xbf"), reading)
+            count += len(lines)
+            yield lines
+        counter.add_range(first, stream.tell(), count)
 
 
 @dataclass(frozen=True)
