@@ -13,7 +13,7 @@ import pytest
 import tokenizers
 
 import tok
-from tests import helpers
+from tests import helpers, saving
 from tests.helpers import DOCUMENTS
 from tok.analysis.lengths import Fit, Lengths
 
@@ -76,7 +76,7 @@ def test_fit_and_histogram_are_those_of_one_document_at_a_time(seed):
 def test_gitignore_is_read_as_git_reads_it(tmp_path):
     names = "a.py a.log keep.log top.txt src/top.txt src/b.log src/c.tmp src/deep/c.tmp build/x.py build/keep.log"
     write(tmp_path, dict.fromkeys([*names.split(), "logs/a.txt", "logs/b.txt", "src/build"], "text"))
-    rules = "*.log\n!keep.log\n/top.txt\nbuild/\nlogs/**\n!logs/b.txt\n"
+    rules = "*.log\n!keep.log\n/top.txt\nbuild/\nlogs/**\n!logs/b.txt\na.py\\\n!\n[z-a]\n[\nx\fa.py\n"
     write(tmp_path, {".gitignore": rules, "src/.gitignore": "!b.log\n/c.tmp\n"})
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     listed = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=tmp_path, text=True)
@@ -90,9 +90,70 @@ def test_gitignore_is_read_as_git_reads_it(tmp_path):
 def test_a_repositorys_settings_are_text_and_its_tables_are_rows(tmp_path):
     write(tmp_path, {"a.py": "pass", "package.json": '{"name": "x"}', "rows.csv": "id,text\n1,hello\n"})
     assert counted_files(tmp_path) == {"package.json": 13, "rows.csv": 5, "a.py": 4}
-    write(tmp_path, {"events.jsonl": '{"body": "x"}\n'})
-    with pytest.raises(tok.TokError, match="--read-as text"):
-        counted_files(tmp_path)
+    write(tmp_path, {"labels.json": '{"text": "Text", "save": "Save"}'})
+    assert counted_files(tmp_path)["labels.json"] == 32
+    assert counted_files(tmp_path, tmp_path / "a.py", tmp_path / "package.json") == {"package.json": 13, "a.py": 4}
+
+
+UNREADABLE = {
+    "old.c": ("/* café */".encode("latin-1"), "byte 6 is not valid utf-8"),
+    "events.jsonl": (b'{"body": "x"}\n' * 500, "no column 'text'"),
+    "table.parquet": (b"PAR1 cut short", "damaged"),
+    "broken.zip": (b"PK cut short", "damaged"),
+    "broken.txt.gz": (b"not gzip", "damaged"),
+    "windows.txt": ("some text".encode("utf-16-le"), "--encoding utf-16-le"),
+    "rows.jsonl": (b'{"text": ""}\n{"text": \n', "line 2"),
+}
+
+
+@pytest.mark.parametrize("name", UNREADABLE)
+def test_an_unreadable_file_is_listed_and_fails_a_limit(name, tmp_path, small_parts):
+    data, cause = UNREADABLE[name]
+    write(tmp_path, {"a.py": "pass"})
+    (tmp_path / name).write_bytes(data)
+    count = tok.count(tmp_path, "bytes", limit=100)
+    assert (count.results[0].tokens, count.is_complete, count.over_limit) == (4, False, ["bytes"])
+    [line] = count.unread(10)
+    assert line.startswith(str(tmp_path / name))
+    assert cause in line
+    assert line in helpers.run("count", tmp_path, "-t", "bytes").stdout.decode()
+    assert b"could not be read" in helpers.run("count", tmp_path, "-t", "bytes", "--limit", 100, ok=False).stderr
+    helpers.run("count", tmp_path, "-t", "bytes", "--limit", 100, "--exclude", name)
+    with pytest.raises(tok.TokError):
+        tok.count(tmp_path / name, "bytes")
+
+
+def test_every_unreadable_file_is_listed_also_in_an_archive(tmp_path):
+    files = {f"{number}.c": b"caf\xe9" for number in range(30)}
+    (path := tmp_path / "code.zip").write_bytes(saving.zipped(files | {"a.py": b"pass"}))
+    count = tok.count(path, "bytes")
+    assert (count.results[0].tokens, len(count.unread(100)), count.unread(10)[-1]) == (4, 30, "and 20 more")
+
+
+def test_a_folder_of_tables_or_of_nothing_readable_stops_the_count(tmp_path):
+    write(tmp_path, {"data/a.jsonl": '{"text": "x"}\n', "data/b.jsonl": '{"body": "x"}\n', "old/.keep": ""})
+    with pytest.raises(tok.TokError, match="--text-column"):
+        tok.count(tmp_path / "data", "bytes")
+    (tmp_path / "old" / "a.txt").write_bytes(b"caf\xe9")
+    with pytest.raises(tok.TokError, match="--encoding"):
+        tok.count(tmp_path / "old", "bytes")
+
+
+@pytest.mark.parametrize("body", [b"%\xe2\xe3\xcf\xd3\n", b"1 0 obj\n"])
+def test_a_pdf_is_binary_even_with_no_nul(body, tmp_path):
+    write(tmp_path, {"a.py": "pass"})
+    (tmp_path / "paper.pdf").write_bytes(b"%PDF-1.4\n" + body * 2000)
+    count = tok.count(tmp_path, "bytes", limit=4)
+    assert (count.results[0].tokens, count.over_limit, count.skipped.counts) == (4, [], {"binary file": 1})
+    with pytest.raises(tok.TokError, match="is a PDF"):
+        tok.count(tmp_path / "paper.pdf", "bytes")
+
+
+@pytest.mark.parametrize("rows", [[{"text": "hello"}] * 2, [{"id": 1, "text": "long " * 9000}]], ids=["short", "long"])
+def test_piped_json_lines_count_as_their_file_does(rows):
+    data = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
+    for options, tokens in (([], sum(len(row["text"]) for row in rows)), (["--read-as", "text"], len(data))):
+        assert helpers.run_json("count", "-", "-t", "bytes", *options, input=data)["results"][0]["tokens"] == tokens
 
 
 def test_a_chat_is_counted_as_its_template_prints_it(tmp_path):

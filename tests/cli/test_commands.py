@@ -104,7 +104,7 @@ def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
     assert "Export again" in said(*train)
     assert "the folder above it" in said("verify", out / "shards", ok=False)
     assert "--text" in said("encode", "-t", out, "hello world", ok=False)
-    assert "--read-as jsonl" in said("compare", "-", "-t", out, input=corpus_file.read_bytes())
+    assert "--read-as jsonl" in said("compare", "-", "-t", out, input=b'{"body": "one"}\n{"body": "two"}\n')
     [*_, caveat] = tok.sweep(corpus_file, tiny, model_params=10**3, width=128).advice.limits
     assert "rare share is overstated" in caveat
 

@@ -7,7 +7,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from tok.analysis.lengths import Fit, Lengths, Tally, tokens_in
-from tok.corpus.documents import Batch, Document, Skipped
+from tok.corpus.documents import UNREADABLE, Batch, Document, Skipped
 from tok.corpus.parts import Part
 from tok.corpus.plan import WHOLE_PART
 from tok.tokenizer.compiled.bulk_encoder import Encoded
@@ -44,9 +44,10 @@ class Count:
     results: list[TokenCount]
     by: str
     limit: int | None
-    over_limit: list[str]  # the tokenizers that give more
+    over_limit: list[str]  # the tokenizers that give more; all of them where some text could not be read
     corpus: dict[str, Any]
     skipped: Skipped
+    is_complete: bool = True  # False where some text could not be read
 
     def rows(self) -> dict[str, list[int]]:
         """Each tokenizer's tokens by file or group, in the first one's order."""
@@ -56,10 +57,27 @@ class Count:
                 rows.setdefault(each.path if isinstance(each, FileTokens) else each.group, []).append(each.tokens)
         return rows
 
+    def failing(self, limit: int) -> list[str]:
+        """The tokenizers that are not known to stay within a limit."""
+        return [each.tokenizer for each in self.results if each.tokens > limit or not self.is_complete]
+
     def excess(self, limit: int) -> str | None:
-        """A sentence on the tokenizers that give more, if any does."""
-        over = [f"{each.tokens:,} tokens with {each.tokenizer}" for each in self.results if each.tokens > limit]
-        return f"Over the limit of {limit:,}: {'; '.join(over)}." if over else None
+        """A sentence on why the count fails a limit, if it does."""
+        if over := [f"{each.tokens:,} tokens with {each.tokenizer}" for each in self.results if each.tokens > limit]:
+            return f"Over the limit of {limit:,}: {'; '.join(over)}."
+        if not self.is_complete:
+            return (
+                f"The total may be over the limit of {limit:,}, since some text could not be read. "
+                "Mend those files, or leave them out with --exclude."
+            )
+        return None
+
+    def unread(self, most: int) -> list[str]:
+        """A line for each file or row that could not be read, with the cause, and one for any beyond `most`."""
+        lines = [line for reason in UNREADABLE for line in self.skipped.examples.get(reason, [])][:most]
+        if more := self.skipped.unreadable - len(lines):
+            lines.append(f"and {more:,} more")
+        return lines
 
     def to_frame(self) -> "pandas.DataFrame":
         """A row for each file or group, and a column for each tokenizer."""

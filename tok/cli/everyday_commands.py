@@ -12,6 +12,7 @@ from tok.cli.manners import Failure
 from tok.cli.output import as_json, paragraphs, table
 
 _BAR_WIDTH = 30
+_UNREAD_SHOWN = 50
 
 
 def count(
@@ -28,7 +29,7 @@ def count(
       tok count data.jsonl -t mine --by group --seq-len 2048
     """
     result = tok.count(corpus, tokenizers, **options)
-    output = as_json(result) if json else paragraphs(_by_place(result), *_lengths(result))
+    output = as_json(result) if json else paragraphs(_by_place(result), *_lengths(result), _unread(result))
     if result.limit is not None and (excess := result.excess(result.limit)):
         raise Failure(excess, output)
     return output
@@ -39,6 +40,14 @@ def _by_place(result: "tok.Count") -> str:
     rows = [(name.removeprefix(here), *tokens) for name, tokens in result.rows().items()]
     total = [("(total)", *(each.tokens for each in result.results))] if len(rows) != 1 else []
     return table((result.by, *(each.tokenizer for each in result.results)), [*rows, *total])
+
+
+def _unread(result: "tok.Count") -> str | None:
+    if result.is_complete:
+        return None
+    here = f"{Path.cwd()}{os.sep}"
+    lines = [f"  {line.removeprefix(here)}" for line in result.unread(_UNREAD_SHOWN)]
+    return "\n".join(["Left out of the total, since they could not be read:", *lines])
 
 
 def _lengths(result: "tok.Count") -> list[str | None]:

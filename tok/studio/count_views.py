@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas
 
 from tok.analysis.token_count import Count
+from tok.corpus.documents import UNREADABLE
 
 
 def by_place(count: Count) -> tuple[str, pandas.DataFrame]:
@@ -15,3 +16,14 @@ def by_place(count: Count) -> tuple[str, pandas.DataFrame]:
     folder = os.path.commonpath([Path(name).parent for name in rows]).rstrip(os.sep) if is_on_disk else ""
     names = pandas.Index([name.removeprefix(f"{folder}{os.sep}") if folder else name for name in rows], name=count.by)
     return folder, pandas.DataFrame(list(rows.values()), names, [each.tokenizer for each in count.results])
+
+
+def left_out(count: Count, folder: str) -> pandas.DataFrame:
+    """A row for each thing that was skipped, by its name below `folder`. What could not be read comes first."""
+    rows = []
+    for reason in sorted(count.skipped.counts, key=lambda reason: reason not in UNREADABLE):
+        examples = count.skipped.examples[reason]
+        rows += [(reason, example.replace(f"{folder}{os.sep}", "") if folder else example) for example in examples]
+        if more := count.skipped.counts[reason] - len(examples):
+            rows.append((reason, f"and {more:,} more"))
+    return pandas.DataFrame(rows, columns=["Why", "What"])

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from io import IncrementalNewlineDecoder
 from typing import IO
 
@@ -18,6 +19,9 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "\\": "\\"}
 
 def read_text(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
     options, notes = reading.options, Counter[str]()
+    is_one_document = options.separator is None and not options.window
+    if is_one_document and options.on_error == "skip":  # a bad byte is then the fault of the file, which is skipped
+        reading = replace(reading, options=replace(options, on_error="stop"))
     chunks = reading.text(stream) if options.keep_newlines else _counting_returns(reading.text(stream), notes)
     if options.separator is None:
         rows = _documents(chunks, reading, "window" if options.window else "")

@@ -1,9 +1,8 @@
 """Which files below a folder git would ignore."""
 
+import re
 from pathlib import Path
 from typing import Any
-
-from tok.base.errors import TokError
 
 
 class GitIgnore:
@@ -38,10 +37,19 @@ class GitIgnore:
 def _parsed(file: Path) -> Any:
     from pathspec import GitIgnoreSpec
 
+    lines = file.read_text("utf-8-sig", "surrogateescape").split("\n")
+    return GitIgnoreSpec.from_lines(filter(_is_valid, lines))
+
+
+def _is_valid(line: str) -> bool:
+    """To git, a malformed pattern is one that matches nothing."""
+    from pathspec import GitIgnoreSpec
+
     try:
-        return GitIgnoreSpec.from_lines(file.read_text("utf-8-sig", "surrogateescape").splitlines())
-    except ValueError as error:
-        raise TokError(f"{file} cannot be read: {error}. Mend it, or use --no-gitignore.") from None
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def _verdict(folder: Path, rules: Any, path: Path, is_folder: bool) -> bool | None:

@@ -8,13 +8,15 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 
+import orjson
+
 from tok.base import limits, progress
 from tok.base.errors import TokError
 from tok.base.spelling import printable, shown
 from tok.corpus.corpus import STANDARD_INPUT
-from tok.corpus.documents import UNREADABLE_FILE, Document, Place, Skip, Unreadable
+from tok.corpus.documents import UNREADABLE_FILE, Document, Place, Skip, Unreadable, note
 from tok.corpus.readers import BINARY_FORMATS, EXTENSIONS, READERS
-from tok.corpus.readers.records import FileReading, Row
+from tok.corpus.readers.records import FileReading, Row, matching_column, reads_conversations
 from tok.corpus.sources.archives import ARCHIVES, Archive
 from tok.corpus.sources.listing import MOST_FILE_GROUPS, File, group_of, is_url, reason_to_skip
 from tok.corpus.sources.storage import opened
@@ -24,6 +26,7 @@ from tok.options.groups import ReadingOptions
 BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 SNIFFED_BYTES = 8000
 COMPRESSIONS = {"gz": "gzip", "bgz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zstd": "zstd"}
+_PDF_MAGIC = b"%PDF-"  # a PDF need not have a NUL near its start
 _SMALL_BYTES, _TEXT, _CR = 1 << 18, ("text", None), ord("\r")
 _LEAVE_TEXT_ALONE = {"include", "exclude", "max_docs", "max_bytes", "on_error", "read_as", "keep_newlines"}
 
@@ -71,7 +74,8 @@ def _small_plain_text(file: File, options: ReadingOptions) -> bytes | None:
         data.decode()
     except (OSError, UnicodeDecodeError):
         return None
-    return data if len(data) == size and not (0 in data or _CR in data or data.startswith(BYTE_ORDER_MARKS)) else None
+    is_unusual = 0 in data or _CR in data or data.startswith((*BYTE_ORDER_MARKS, _PDF_MAGIC))
+    return data if len(data) == size and not is_unusual else None
 
 
 def read_file(file: File, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
@@ -104,6 +108,9 @@ def _open_and_read(file: File, kind: Kind, reading: FileReading, on_read: OnRead
     with opened(file, seekable=seeks, compression=kind.compression) as stream:
         if not seeks:
             stream = expansion.decompressed(metered(stream, on_read, expansion.count_stored), kind.compression)
+        if file.is_stream and kind == _TEXT and _is_piped_json_lines(stream, reading.options):
+            yield note("Pipes read as JSON Lines (--read-as text takes one whole)", Place(reading.file))
+            kind = Kind("jsonl", None)
         if kind.format in ARCHIVES:
             yield from _read_archive(ARCHIVES[kind.format](stream, reading.file), file, reading, expansion)
         else:
@@ -116,19 +123,49 @@ def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_na
     encoding = codecs.lookup(reading.options.encoding).name
     if format not in BINARY_FORMATS and not encoding.startswith(("utf-16", "utf-32")):
         head = stream.peek(SNIFFED_BYTES)[:SNIFFED_BYTES]  # type: ignore[attr-defined]
+        has_nul = b"\0" in head and not head.startswith(BYTE_ORDER_MARKS)
         if head.startswith(b"\xff\xfe\0\0"):  # it would pass for UTF-16 with a NUL after every character
             raise Unreadable("it is UTF-32. Say so with --encoding utf-32.")
-        if head.startswith(GZIP_MAGIC) and was_named:
+        if has_nul and (was_named or _is_named_as_text(reading.file)):
+            _refuse_utf16(head)
+        if not was_named and (has_nul or head.startswith(_PDF_MAGIC)):
+            yield Skip("binary file", Place(reading.file), is_row=False)
+            return
+        if head.startswith(GZIP_MAGIC):
             raise Unreadable("it is compressed. Give it the extension .gz, or pipe it through zcat.")
-        if b"\0" in head and not head.startswith(BYTE_ORDER_MARKS):
-            if not was_named:
-                yield Skip("binary file", Place(reading.file), is_row=False)
-                return
-            progress.warn(f"{reading.file} holds NUL bytes. If it is UTF-16, say so with --encoding utf-16-le.")
-        if reading.file == STANDARD_INPUT and reading.options.read_as is None and head.startswith(b'{"'):
+        if head.startswith(_PDF_MAGIC):
+            raise Unreadable("it is a PDF. Extract its text first, as pdftotext does.")
+        if reading.file == STANDARD_INPUT and format == "text" and not reading.options.read_as and head[:2] == b'{"':
             progress.warn("Standard input is read as plain text. If it is JSON Lines, say so with --read-as jsonl.")
+        if has_nul:
+            progress.warn(f"{reading.file} holds NUL bytes, which are read as text.")
     yield from reading.unused_options(format)
     yield from READERS[format](stream, reading)
+
+
+def _is_named_as_text(path: str) -> bool:
+    return path.lower().endswith(".txt") or kind_of(PurePosixPath(path).name, ReadingOptions()).format != "text"
+
+
+def _refuse_utf16(head: bytes) -> None:
+    """With no byte-order mark it can pass for UTF-8. Its spaces and Latin letters put NULs in every other place."""
+    even, odd = head[0::2].count(0), head[1::2].count(0)
+    if max(even, odd) > max(2, len(head) // 100, 10 * min(even, odd)):
+        encoding = "utf-16-le" if odd > even else "utf-16-be"
+        raise Unreadable(f"it looks like UTF-16 with no byte-order mark. Say so with --encoding {encoding}.")
+
+
+def _is_piped_json_lines(stream: IO[bytes], options: ReadingOptions) -> bool:
+    """A pipe has no extension to say so, and read as text its JSON would be learned and counted."""
+    first_line = stream.peek(SNIFFED_BYTES).removeprefix(codecs.BOM_UTF8).partition(b"\n")[0]  # type: ignore[attr-defined]
+    if options.read_as or options.separator or not first_line.startswith(b'{"'):
+        return False
+    try:
+        names = list(orjson.loads(first_line))
+    except orjson.JSONDecodeError:  # the line may go on past what can be seen
+        names = re.findall(r'[{,] ?"([^"\\]+)":', first_line.decode(errors="replace"))
+    column = (options.text_column or "").partition(".")[0]
+    return matching_column(set(names), column) is not None or reads_conversations(names, options)
 
 
 def _read_archive(archive: Archive, file: File, outer: FileReading, expansion: Expansion) -> Iterator[Row]:

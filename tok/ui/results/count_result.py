@@ -1,5 +1,8 @@
 """A finished count."""
 
+import os
+from dataclasses import replace
+
 import streamlit as st
 
 import tok
@@ -7,11 +10,13 @@ from tok.base.units import counted
 from tok.charts import tables
 from tok.charts.comparison_charts import document_lengths
 from tok.options.measuring import CountOptions
-from tok.studio.count_views import by_place
+from tok.studio.count_views import by_place, left_out
 from tok.ui import view
 from tok.ui.widgets import job_status, show
 from tok.workspace import refs
 from tok.workspace.jobs import Job
+
+_UNREAD_SHOWN = 3
 
 
 def result(job: Job) -> None:
@@ -19,22 +24,34 @@ def result(job: Job) -> None:
     first = count.results[0]
     detail = f"{counted(first.documents, 'document')} in {counted(len(first.files), 'file')}"
     show.subtitle(f"Tokens in {refs.last_name(job.context['corpus'])}", detail)
-    show.reading(count.skipped)
+    folder, rows = by_place(count)
+    _what_was_left_out(count, folder)
     left, right = st.columns([3, 2], gap="large")
     with left:
-        folder, rows = by_place(count)
         show.table(rows, hide_index=False, column_config=show.numbers(*rows.columns))
         with st.container(horizontal=True, vertical_alignment="center"):
             show.small(f"Largest first{f', below {folder}' if folder else ''}.")
             show.download("CSV", lambda: tables.to_csv(count.to_frame()), "counts.csv")
     with right, show.errors():
         for each in count.results:
-            show.subtitle(f"{each.tokens:,}", f"with {each.tokenizer}", show.palette().colour(each.tokenizer))
+            total = f"{each.tokens:,}" if count.is_complete else f"At least {each.tokens:,}"
+            show.subtitle(total, f"with {each.tokenizer}", show.palette().colour(each.tokenizer))
         _against_a_limit(count)
     if first.documents > 1 or (first.documents and first.fit):
         st.subheader("Will it fit?", anchor=False)
         st.html(tables.lengths_html(count.results, show.palette()))
         show.chart(document_lengths(count.results, show.palette()), "Document lengths")
+
+
+def _what_was_left_out(count: "tok.Count", folder: str) -> None:
+    skipped = count.skipped
+    if not count.is_complete:
+        lines = [line.removeprefix(f"{folder}{os.sep}") if folder else line for line in count.unread(_UNREAD_SHOWN)]
+        show.notice("warning", "\n".join(lines), "Some text could not be read, and is not in the total")
+    if skipped.counts:
+        with st.expander(f"Everything that was left out ({sum(skipped.counts.values()):,})"):
+            show.table(left_out(count, folder))
+    show.reading(replace(skipped, counts={}))  # only its notes
 
 
 def _against_a_limit(count: "tok.Count") -> None:
