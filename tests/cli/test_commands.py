@@ -112,6 +112,6 @@ def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
 def test_count_says_which_files_it_did_not_count_whole(tmp_path):
     (folder := tmp_path / "code").mkdir()
     (folder / "a.py").write_text("pass")
-    (folder / "en.json").write_text('{"text": "Text", "save": "Save"}')
+    (folder / "en.json").write_text('[{"text": "Text", "save": "Save"}, {"text": "More"}]')
     notes = tok.count(folder, "bytes").skipped.first_noted
     assert [place for note, place in notes.items() if "text alone" in note] == [str(folder / "en.json")]

@@ -84,7 +84,8 @@ def list_files(
                 skipped.add(Skip("file named twice", Place(shown(found.path))))
     for link, original in _links(files.values()):
         del files[link.path]
-        skipped.add(Skip("link to a file that is read already", Place(shown(link.path)), shown(original.path)))
+        detail = f"it is {shown(original.path)}"
+        skipped.add(Skip("link to a file that is read already", Place(shown(link.path)), detail))
     ordered = sorted(files.values(), key=lambda file: file.path.replace(os.sep, "\0"))  # folder by folder
     loose = [file for file in ordered if file.is_loose]
     if len(loose) > MOST_FILE_GROUPS:

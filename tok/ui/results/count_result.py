@@ -25,7 +25,7 @@ def result(job: Job) -> None:
     detail = f"{counted(first.documents, 'document')} in {counted(len(first.files), 'file')}"
     show.subtitle(f"Tokens in {refs.last_name(job.context['corpus'])}", detail)
     folder, rows = by_place(count)
-    _what_was_left_out(count, folder)
+    _what_is_missing(count, folder)
     left, right = st.columns([3, 2], gap="large")
     with left:
         show.table(rows, hide_index=False, column_config=show.numbers(*rows.columns))
@@ -37,21 +37,24 @@ def result(job: Job) -> None:
             total = f"{each.tokens:,}" if count.is_complete else f"At least {each.tokens:,}"
             show.subtitle(total, f"with {each.tokenizer}", show.palette().colour(each.tokenizer))
         _against_a_limit(count)
+    _all_that_was_left_out(count, folder)
     if first.documents > 1 or (first.documents and first.fit):
         st.subheader("Will it fit?", anchor=False)
         st.html(tables.lengths_html(count.results, show.palette()))
         show.chart(document_lengths(count.results, show.palette()), "Document lengths")
 
 
-def _what_was_left_out(count: "tok.Count", folder: str) -> None:
-    skipped = count.skipped
+def _what_is_missing(count: "tok.Count", folder: str) -> None:
     if not count.is_complete:
         lines = [line.removeprefix(f"{folder}{os.sep}") if folder else line for line in count.unread(_UNREAD_SHOWN)]
         show.notice("warning", "\n".join(lines), "Some text could not be read, and is not in the total")
-    if skipped.counts:
-        with st.expander(f"Everything that was left out ({sum(skipped.counts.values()):,})"):
+
+
+def _all_that_was_left_out(count: "tok.Count", folder: str) -> None:
+    if count.skipped.counts:
+        with st.expander(f"Everything that was left out ({sum(count.skipped.counts.values()):,})"):
             show.table(left_out(count, folder))
-    show.reading(replace(skipped, counts={}))  # only its notes
+    show.reading(replace(count.skipped, counts={}))  # only its notes
 
 
 def _against_a_limit(count: "tok.Count") -> None:
