@@ -5,9 +5,9 @@ import pytest
 
 
 @pytest.fixture
-def stored(tmp_path, monkeypatch):
-    """A copy of what the first release stored, with its workspace in use."""
-    root = shutil.copytree(Path(__file__).parent / "first" / "data", tmp_path / "data")
+def stored(request, tmp_path, monkeypatch):
+    """A copy of what the test module's RELEASE stored, with its workspace in use."""
+    root = shutil.copytree(Path(__file__).parent / request.module.RELEASE / "data", tmp_path / "data")
     for path in (root / "tok").rglob("*.json"):
         if "shards" not in path.relative_to(root).parts[:2]:  # an export's files are under checksums
             path.write_bytes(path.read_bytes().replace(b"/data/", f"{root}/".encode()))

@@ -1,11 +1,13 @@
-"""The public surface as plain data. To pin a release, run `python -m tests.release.surface` in a checkout of it."""
+"""The public interface as plain data. To pin a release, run `python -m tests.release.surface` in a checkout of it."""
 
 import dataclasses
 import inspect
 import json
+import re
 import tempfile
 from contextlib import chdir
 from pathlib import Path
+from unittest import mock
 
 import typer.main
 from typer.testing import CliRunner
@@ -14,6 +16,7 @@ import tok
 from tests import helpers
 from tok.cli import command_line
 
+DOCS = Path(__file__).parents[2] / "docs"
 SESSION = {
     "train": "train docs.jsonl --vocab-size 400 --val-frac 0.2 -o first",
     "extend": "extend first docs.jsonl --add 20 --val-frac 0.2 -o more",
@@ -30,6 +33,7 @@ SESSION = {
     "export": "export docs.jsonl -t first -o out --format megatron",
     "verify": "verify out",
     "inspect": "inspect out --doc 0",
+    "choose": "choose phrases --model-params 20k --width 64 -o chosen",
     "prepare": "prepare --raw-dir raw --out-dir prepared --vocab-size 300",
 }
 
@@ -52,7 +56,7 @@ def python():
             continue
         fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
         surface[name] = [*fields, *(member for member in vars(value) if member == "to_frame")]
-    documented = Path(__file__).parents[2].joinpath("docs", "python.md").read_text(encoding="utf-8")
+    documented = (DOCS / "python.md").read_text(encoding="utf-8").partition("| `Tokenizer` members")[2]
     surface["Tokenizer"] = [member for member in dir(instance) if f"`{member}`" in documented]
     methods = [member for member in surface["Tokenizer"] if inspect.ismethod(getattr(instance, member))]
     return surface | {f"Tokenizer.{method}": parameters(getattr(instance, method)) for method in methods}
@@ -75,7 +79,9 @@ def key_paths(value, above=""):
 
 def json_keys():
     keys = {}
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+    offline = mock.patch("tok.api.choose._WELL_KNOWN", ("bytes",))
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), offline:
+        helpers.write_phrases(Path("phrases"))
         helpers.write_jsonl(Path("docs.jsonl"), helpers.DOCUMENTS)
         Path("raw").mkdir()
         for name, text in helpers.LANGUAGES.items():
@@ -87,10 +93,30 @@ def json_keys():
 
 PARTS = {"python": python, "flags": flags, "json": json_keys}
 
+
+def names_in(docs):
+    """Every word that the user docs set as code."""
+    pages = [path.read_text(encoding="utf-8") for path in docs.glob("*.md") if path.name != "architecture.md"]
+    code = re.findall(r"```.*?```|`[^`]+`", "\n".join(pages), re.DOTALL)
+    return set(re.findall(r"\w+", " ".join(code).replace("-", "_").replace("__", " ")))
+
+
+def promised(surface, docs):
+    """Flags and keywords are all in `--help`. Of results' fields and JSON keys, those that the docs name are promised."""
+    names = names_in(docs)
+
+    def is_promised(item):
+        is_flag_or_keyword = item.startswith("-") or ":" in item
+        return is_flag_or_keyword or names.issuperset(re.findall(r"\w+", item))
+
+    return {key: list(filter(is_promised, items)) for key, items in surface.items()}
+
+
+def as_file(surface):
+    lines = (f" {json.dumps(key)}: {json.dumps(items)}" for key, items in surface.items())
+    return "{\n" + ",\n".join(lines) + "\n}"
+
+
 if __name__ == "__main__":
-    lines = (
-        f" {json.dumps(f'{part} {name}')}: {json.dumps(items)}"
-        for part, describe in PARTS.items()
-        for name, items in describe().items()
-    )
-    print("{\n" + ",\n".join(lines) + "\n}")
+    today = {f"{part} {name}": items for part, describe in PARTS.items() for name, items in describe().items()}
+    print(as_file(promised(today, DOCS)))

@@ -1,4 +1,4 @@
-"""What a release stored opens whole."""
+"""What the first release stored opens whole."""
 
 import json
 import shlex
@@ -13,6 +13,7 @@ from tok.base.files import to_record
 from tok.studio import library, managing
 from tok.workspace import jobs, refs, store
 
+RELEASE = "first"
 ROWS = [line for name in ("eng_Latn", "pol_Latn") for line in helpers.LANGUAGES[name].splitlines()]
 SIZES = {"first": 300, "by-tail": 270, "extended": 305, "pruned": 280, "ranks": 300, "cut": 280}
 FORMATS = ["raw", "nanogpt", "llmc", "megatron", "datatrove", "npy", "olmo", "parquet"]
