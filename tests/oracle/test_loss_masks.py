@@ -67,18 +67,21 @@ def differences(found, mask):
     return {sign + found.text[start:end] for sign, own in sides.items() for start, end in stretches(found.chars, own)}
 
 
+HEADER = r"<assistant>|<\|(im_)?start\|>(assistant)?|assistant"
 # Tok learns all that follows the template's own prompt, to the end of the turn. Where tags differ from that:
 EXPLAINED = [
     # They take in some of the prompt, which the model is given and never writes.
-    (r"laguna|muse_spark$|lfm2_2_5_v3|nemotron|qwen3_[68]_v2", r"-(<assistant>|<\|start\|>assistant|</?think>|\n)+"),
+    (r"laguna|muse_spark$|lfm2_2_5_v3|lfm3|nemotron|qwen3_[68]_v2|smollm3", rf"-({HEADER}|</?think>|\n)+"),
     # The prompt opens reasoning and the turn has none, so its closing tag stands in the prompt's place.
     (r"glm", r"-</think>"),
     # They leave out reasoning, or its closing tag, that follows the prompt.
-    (r"deepseekv4_1|laguna|qwen3_5_nothink", r"\+(<think>\n)?(Hm\n|So\n)?</think>\n*"),
+    (r"deepseekv4_1|laguna|minicpmv4_7|qwen3_5_nothink", r"\+(<think>\n)?(Hm\n|So\n)?</think>\n*"),
     # After a tool's result it prints a header that its prompt lacks, so the model has to write it.
     (r"diffusion_gemma", r"\+<\|turn>model\n"),
-    # Whitespace between the prompt and the turn, or after the turn, falls on the other side.
-    (r"mistral_training|olmo3_think|qwen3_([568]|thinking)", r"[-+]\s"),
+    # They leave out the space after the prompt, which the model has to write.
+    (r"mistral_v2", r"\+ "),
+    # A line end between the prompt and the turn, or after the turn, falls on the other side.
+    (r"minicpmv4_7|olmo3_think|qwen3_([568]|thinking)|tinyllama", r"[-+]\n"),
 ]
 
 

@@ -69,7 +69,8 @@ class Turns:
         is_near = anchor is None or self._tracing.marks[anchor].message == turn - 1
         if not found or not (is_near or gap.startswith(header)):
             raise _unknown(turn, "it does not show where it starts")
-        return max(_shared(header, gap), _shared(prompt or "", gap))
+        # A space before the answer, as after Mistral's [/INST], is not in the prompt, so the model has to write it.
+        return max(len(gap[: _shared(header, gap)].rstrip(" ")), _shared(prompt or "", gap))
 
     def _end(self, turn: int, last: int, before: str) -> int:
         at, anchor = self._places[last]
