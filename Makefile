@@ -2,7 +2,7 @@ PYTHON ?= python3
 PARALLEL = -q -n auto --maxprocesses 8 --dist worksteal
 TRAINERS ?= .venv-trainers
 
-.PHONY: app quick test test-trainers lint bench
+.PHONY: app quick test test-lowest test-trainers lint bench
 
 app: .venv/app.stamp
 	.venv/bin/tok app $(ARGS)
@@ -14,6 +14,10 @@ quick: lint
 test: .venv/dev.stamp .venv-oracle/dev.stamp
 	.venv/bin/pytest $(PARALLEL) --ignore tests/oracle
 	.venv-oracle/bin/pytest $(PARALLEL) --ignore tests/app -m engine
+
+# Every dependency at the lowest version that pyproject.toml allows.
+test-lowest: .venv-lowest/lowest.stamp
+	.venv-lowest/bin/pytest $(PARALLEL) --ignore tests/oracle
 
 # Real trainers read what Tok writes. They bring torch, so no other target needs them.
 test-trainers: $(TRAINERS)/trainers.stamp
@@ -47,7 +51,12 @@ benchmarks/work/corpus.jsonl:
 
 .venv-oracle/dev.stamp: pyproject.toml Makefile | .venv-oracle/bin/python
 	.venv-oracle/bin/python -m pip install --quiet -e '.[oracle]'
-	.venv-oracle/bin/python -m pip install --quiet --no-deps trl  # for its chat templates; it would bring torch
+	.venv-oracle/bin/python -m pip install --quiet --no-deps trl==1.21.0  # for its chat templates; it would bring torch
+	touch $@
+
+.venv-lowest/lowest.stamp: pyproject.toml | .venv-lowest/bin/python
+	.venv-lowest/bin/python tests/lowest_versions.py > .venv-lowest/lowest.txt
+	.venv-lowest/bin/python -m pip install --quiet -c .venv-lowest/lowest.txt -e '.[test]' playwright
 	touch $@
 
 $(TRAINERS)/trainers.stamp: pyproject.toml | $(TRAINERS)/bin/python
