@@ -51,7 +51,7 @@ def test_of_shards_only_that_of_the_output_matrix_is_needed(tiny, matrix, tmp_pa
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda rows: rows[:899], "does not fit"),
+        (lambda rows: rows[:890], "does not fit"),
         (lambda rows: np.tile(rows, (2, 1)), "does not fit"),
         (lambda rows: rows[::-1], "do not lie together"),
         (lambda rows: rows * np.nan, "NaN"),
@@ -88,3 +88,57 @@ def test_distilgpt2():
     tokens = [tokenizer.decode([token_id]) for token_id in flagged(tokenizer, name)]
     assert {"rawdownload", " externalToEVA", "StreamerBot"} <= set(tokens)
     assert len(tokens) < 500
+
+
+def measured_in(tokenizer, model):
+    health = tok.check(tokenizer, model=model)
+    [finding] = (each for each in health.findings if each.code == "under-trained")
+    assert sorted(finding.ids) == PLANTED
+    assert health.distances.tensor in finding.message
+    return finding.message.partition("Measured in ")[2]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "head.weight",
+        "language_model.output.weight",
+        "lm_head.w_out.weight",
+        "cls.predictions.decoder.weight",
+        "transformer.output_layer.weight",
+        "a_name_of_its_own",
+    ],
+)
+def test_the_output_matrix_is_found_and_named(name, tiny, matrix, tmp_path):
+    others = ("model.embed_tokens.weight", "layers.0.output.weight", "audio.head.weight", "wpe.weight")
+    tensors = dict.fromkeys(others, matrix[::-1]) | {"output.weight": matrix[:2], name: matrix}
+    assert measured_in(tiny, write(tmp_path / "m.safetensors", tensors)) == f"the output matrix, {name}."
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        "model.language_model.embed_tokens.weight model.embed_audio.embedding.weight"
+        " model.embed_vision.embedding.weight model.language_model.embed_tokens_per_layer.weight",
+        "text_model.embeddings.token_embedding.weight text_model.embeddings.position_embedding.weight"
+        " vision_model.embeddings.patch_embedding.weight",
+    ],
+    ids=["Gemma 3n", "CLIP"],
+)
+def test_of_several_input_matrices_that_of_text_is_used(names, tiny, matrix, tmp_path):
+    name, *others = names.split()
+    path = write(tmp_path / "m.safetensors", dict.fromkeys(others, matrix[::-1]) | {name: matrix})
+    assert measured_in(tiny, path).startswith(f"the input matrix, {name}, as ")
+
+
+def test_the_input_matrix_does_not_stand_in_for_a_missing_shard(tiny, matrix, tmp_path):
+    homes = {"embed_tokens.weight": "1.safetensors", "head.weight": "2.safetensors"}
+    (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": homes}))
+    write(tmp_path / "1.safetensors", {"embed_tokens.weight": matrix})
+    with pytest.raises(tok.TokError, match=r"lacks 2\.safetensors"):
+        tok.check(tiny, model=tmp_path)
+
+
+def test_the_last_added_tokens_need_no_rows(tiny, matrix, tmp_path):
+    (tiny.save(tmp_path / "model") / "added_tokens.json").write_text('{"<image>": 900}')
+    assert flagged(tmp_path / "model", write(tmp_path / "m.safetensors", {"wte.weight": matrix[:900]})) == PLANTED

@@ -6,12 +6,15 @@ import shutil
 
 import pytest
 import sentencepiece
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, PreTrainedTokenizerFast
+from transformers.models.auto import tokenization_auto
 
 import tok
-from tests.helpers import DOCUMENTS, VARIED, real
+from tests.helpers import DOCUMENTS, VARIED, codes, real, write_ranks
+from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats.loading import MAIN_FILES, SIDE_FILES
 from tok.tokenizer.formats.proof import varied_texts
+from tok.tokenizer.hf import classes
 from tok.tokenizer.hf.alphabet import CHARACTERS
 from tok.tokenizer.published.hub import model_files
 
@@ -157,7 +160,7 @@ def test_small_folders_of_each_class(files, name, settings, vocabularies, tmp_pa
 
 
 @pytest.mark.parametrize("legacy", [True, False])
-@pytest.mark.parametrize("model_type", ["llama", "mistral", "phi3"])
+@pytest.mark.parametrize("model_type", ["llama", "mistral", "phi3", "olmo2", "granite", "stablelm"])
 def test_the_models_type_can_overrule_its_class(model_type, legacy, vocabularies, tmp_path):
     (tmp_path / "tokenizer.model").write_bytes(vocabularies["bpe"]["tokenizer.model"])
     (tmp_path / "config.json").write_text(json.dumps({"model_type": model_type}))
@@ -172,3 +175,46 @@ def test_a_sentencepiece_model_leaves_as_a_folder_for_transformers(files, vocabu
     tok.convert(tmp_path / "any.model", tmp_path / "out", to="hf")
     theirs = AutoTokenizer.from_pretrained(tmp_path / "out", split_special_tokens=True)
     assert theirs(TEXTS).input_ids == sentencepiece.SentencePieceProcessor(model_proto=data).encode(TEXTS)
+
+
+def test_the_types_that_overrule_a_class_are_those_of_transformers():
+    registered = tokenization_auto.TOKENIZER_MAPPING_NAMES
+    assert {registered[name] for name in classes.GENERIC_TYPES} <= {"TokenizersBackend", "MistralCommonBackend"}
+    for name in classes.OVERRULING_TYPES:
+        assert name in tokenization_auto.MODELS_WITH_INCORRECT_HUB_TOKENIZER_CLASS
+        assert classes.class_of("LlamaTokenizer", name).name == registered[name]
+
+
+@pytest.mark.parametrize(
+    ("model_type", "name", "is_replaced"),
+    [
+        ("qwen2", None, True),
+        ("qwen3_5", None, True),
+        ("qwen3", None, False),
+        ("gpt2", None, False),
+        ("gpt2", "GPT2Tokenizer", True),
+        ("granite", "GPT2Tokenizer", False),
+        ("llama", "LlamaTokenizerFast", False),
+    ],
+)
+def test_check_finds_where_transformers_replaces_the_pattern(model_type, name, is_replaced, tiny, tmp_path):
+    (tiny.save(tmp_path) / "config.json").write_text(json.dumps({"model_type": model_type}))
+    if name:
+        configure(tmp_path, tokenizer_class=name)
+    texts = varied_texts()
+    theirs = AutoTokenizer.from_pretrained(tmp_path)(texts, add_special_tokens=False).input_ids
+    assert (theirs != tiny.encode_batch(texts)) == ("transformers-class" in codes(tmp_path)) == is_replaced
+    if is_replaced:
+        _, spec = tok.load(tmp_path).family.rebuilt_by_transformers()
+        assert JsonFamily.of(spec).plain_ids(texts) == theirs
+    assert PreTrainedTokenizerFast.from_pretrained(tmp_path)(texts).input_ids == tiny.encode_batch(texts)
+
+
+def test_a_rank_folder_gives_the_ids_of_transformers(tiny, tmp_path):
+    merged = [tiny.token_bytes(token_id) for token_id in range(300, 900)]
+    folder = write_ranks(tmp_path / "tiktoken.model", *merged).parent
+    decoder = {i: {"content": content, **ADDED[content]} for i, content in enumerate(ADDED, 256 + len(merged))}
+    configure(folder, tokenizer_class="PreTrainedTokenizerFast", added_tokens_decoder=decoder, pad_token="[PAD]")
+    theirs, ours = AutoTokenizer.from_pretrained(folder), tok.load(folder, pattern="llama3")
+    texts = [*TEXTS, "a[PAD]"]
+    assert ours.encode_batch(texts, allow_special=True) == theirs(texts, add_special_tokens=False).input_ids

@@ -172,3 +172,36 @@ def test_an_export_never_takes_a_folders_other_ids_for_its_own(tiny, tmp_path):
         bare = tok.load(folder / "tokenizer.json")
     with pytest.raises(tok.TokError, match="did not write"):
         tok.export(["a text"], bare, folder, val_frac=0)
+
+
+def rank_folder(folder, name="tiktoken.model", **settings):
+    helpers.write_ranks(folder / name, b"ab")
+    added = {257: ("[BOS]", True), 258: ("[EOS]", True), 262: ("<think>", False)}
+    decoder = {i: {"content": content, "special": special} for i, (content, special) in added.items()}
+    stored = {"added_tokens_decoder": decoder, "bos_token": "[BOS]", "eos_token": "[EOS]", "chat_template": "x"}
+    (folder / "tokenizer_config.json").write_text(json.dumps(stored | settings))
+    return folder
+
+
+@pytest.mark.parametrize("name", ["tiktoken.model", "tokenizer.model", "qwen.tiktoken"])
+def test_a_rank_file_keeps_its_folders_added_tokens(name, tmp_path):
+    for path in (rank_folder(tmp_path, name), tmp_path / name):
+        loaded = tok.load(path, pattern="gpt2")
+        assert loaded.special_tokens == {"[BOS]": 257, "[EOS]": 258}
+        assert loaded.encode("ab<think>", bos=True, eos=True) == [257, 256, 262, 258]
+        assert loaded.config.chat_template == "x"
+    assert tok.load(loaded.save(tmp_path / "saved")).encode("<think>[EOS]", allow_special=True) == [262, 258]
+
+
+def test_a_folders_added_tokens_rename_a_presets_slots(tmp_path):
+    loaded = tok.load(rank_folder(tmp_path), preset="llama3")
+    names = [loaded.id_to_token(i) for i in (257, 259, 262)]
+    assert names == ["[BOS]", "<|reserved_special_token_0|>", "<think>"]
+    assert (loaded.vocab_size, loaded.eos_id, loaded.pad_id) == (257 + 256, 258, 261)
+
+
+def test_ids_that_only_a_models_code_has_are_not_guessed(tmp_path):
+    rank_folder(tmp_path, pad_token="[PAD]", auto_map={"AutoTokenizer": ["own.Tokenizer", None]})
+    with pytest.raises(tok.TokError, match=r"ids of \[PAD\]"):
+        tok.load(tmp_path, pattern="gpt2")
+    assert tok.load(tmp_path, pattern="gpt2", special={"[PAD]": 300}).pad_id == 300

@@ -1,4 +1,5 @@
 from contextlib import suppress
+from functools import partial
 
 from tok.analysis.health import soundness, splitting, under_trained
 from tok.analysis.health.embeddings import open_embeddings
@@ -28,10 +29,12 @@ def check(
     keywords = locals()
     options, opened = CheckOptions.among(keywords), load(tokenizer)
     health = Health(opened.name, opened.kind, opened.vocab_size, [])
+    own = None
     if options.model is not None:
         with blamed_on("model"), explain_os_errors():
-            embeddings = open_embeddings(options.model)
-        under_trained.check_fit(opened, embeddings, _tokenizer_of(options.model))
+            embeddings = open_embeddings(options.model, partial(under_trained.fits, opened))
+        own = _tokenizer_of(options.model)
+        under_trained.check_fit(opened, embeddings, own)
         finding, health.distances = under_trained.judge(opened, embeddings)
         health.findings.append(finding)
     if corpus is not None:
@@ -39,6 +42,8 @@ def check(
 
         health.findings += in_corpus.findings(opened.family, whole_corpus(corpus, keywords))
     health.findings += [*soundness.findings(opened), *splitting.findings(opened)]
+    if own and not any(finding.code == "transformers-class" for finding in health.findings):
+        health.findings += soundness.in_transformers(own)
     health.findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     return health
 

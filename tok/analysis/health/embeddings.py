@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,14 @@ from tok.base.files import parse_json
 from tok.base.paths import exists, permit_remote, permitted
 from tok.tokenizer.published import hub
 
-# The output matrix comes first: every step of training pushes its unseen rows the same way, tied to the input or not.
-_NAMES = (
-    re.compile(r"(^|\.)(lm_head|embed_out)\.weight$|^output\.weight$"),
-    re.compile(r"(^|\.)(wte|embed_tokens|tok_embeddings|word_embeddings|embed_in|shared|embeddings?)\.weight$"),
+_OUTPUT = re.compile(
+    r"(^|\.)(\w*lm_head(\.\w+)?|head|output|output_layer|output_projection|embed_out|unembed\w*|proj_out|ff_out"
+    r"|predictions\.decoder|vocab_projector)\.weight$"
+)
+_INPUT = re.compile(r"(^|\.)(wte|shared|embed|emb|embed_in|embed_tokens|(\w+_)?embeddings?)\.weight$")
+# A layer's own tensors, and the tables of what is not text. Some have the same names, or the same shape.
+_UNRELATED = re.compile(
+    r"\.\d+\.|^\d+\.|audio|speech|codec|vision|visual|image|patch|position|pos_emb|wpe|type_emb|per_layer|(^|\.)mtp"
 )
 _DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _PICKLES = (".bin", ".pt", ".pth", ".ckpt", ".pkl")
@@ -29,6 +34,13 @@ _LARGEST_HEADER = 100_000_000  # the format's own limit
 class Embeddings:
     name: str
     stored: NDArray[Any]
+    is_output: bool
+
+    @property
+    def description(self) -> str:
+        if self.is_output:
+            return f"the output matrix, {self.name}"
+        return f"the input matrix, {self.name}, as the model has no separate output matrix that Tok knows"
 
     def rows(self, which: slice | list[int]) -> NDArray[np.float32]:
         rows = np.asarray(self.stored[which])
@@ -36,41 +48,85 @@ class Embeddings:
         return (rows.astype(np.uint32) << 16).view(np.float32) if is_bfloat16 else rows.astype(np.float32)
 
 
-def open_embeddings(model: str) -> Embeddings:
-    """From a file, a folder or a Hub id. Of a sharded model on the Hub, one shard is fetched."""
+def open_embeddings(model: str, fits: Callable[[int], bool]) -> Embeddings:
+    """From a file, a folder or a Hub id. `fits` says whether a number of rows is that of the vocabulary.
+
+    The output matrix comes first, since every step of training pushes its unseen rows the same way. Of a sharded
+    model on the Hub, only the shard that holds it is fetched.
+    """
+    files, fetch = _files(model)
+    homes = _homes(model, files, fetch)
+    related = sorted((name for name in homes if not _UNRELATED.search(name)), key=len)
+    outputs = [name for name in related if _OUTPUT.search(name)]
+    inputs = [name for name in related if _INPUT.search(name) and name not in outputs]
+    if len(homes) == 1 and not outputs:
+        inputs = list(homes)
+    if not outputs and not inputs:
+        way_out = "Give the model's whole folder, or a file that holds that matrix alone"
+        raise OptionError(
+            "model", f"{model} has no embedding matrix among {listed(homes, 3) or 'its tensors'}. {way_out}."
+        )
+
+    @cache
+    def shard(file: str) -> Path:
+        if not (path := fetch(file)).is_file():
+            raise OptionError("model", f"{model} lacks {file}, which may hold its output matrix. Fetch that too.")
+        return path
+
+    def shape(name: str) -> list[int]:
+        return _shape(shard(homes[name]), name)
+
+    def first_that_fits(names: list[str]) -> str | None:
+        return next((name for name in names if len(shape(name)) == 2 and fits(shape(name)[0])), None)
+
+    if name := first_that_fits(outputs):
+        return Embeddings(name, _mapped(shard(homes[name]), name), is_output=True)
+    # Where none fits, the caller says so of the likeliest.
+    name = first_that_fits(inputs) or [*inputs, *outputs][0]
+    # An output matrix of an unknown name is told by its shape, where that takes no download.
+    at_hand = files if exists(model) else [homes[name]]
+    others = (other for other in related if other not in inputs and homes[other] in at_hand)
+    twins = [other for other in others if other != name and shape(other) == shape(name)]
+    if len(twins) == 1:
+        return Embeddings(twins[0], _mapped(shard(homes[twins[0]]), twins[0]), is_output=True)
+    return Embeddings(name, _mapped(shard(homes[name]), name), is_output=name in outputs)
+
+
+def _files(model: str) -> tuple[list[str], Callable[[str], Path]]:
+    """The names of the model's files, and a way to get the path of each."""
     if exists(model):
         path = permitted(model)
         folder, names = (path, [each.name for each in path.iterdir()]) if path.is_dir() else (path.parent, [path.name])
-        return _among(model, names, lambda name: permitted(folder / name))
+        return names, lambda name: permitted(folder / name)
     if not hub.HUB_ID.fullmatch(model):
         raise OptionError("model", f"{model} is no file or folder, and no Hub id such as distilbert/distilgpt2.")
     permit_remote(model)
-    return _among(model, *hub.model_files(model))
+    return hub.model_files(model)
 
 
-def _among(model: str, files: Collection[str], fetch: Callable[[str], Path]) -> Embeddings:
+def _homes(model: str, files: Collection[str], fetch: Callable[[str], Path]) -> dict[str, str]:
+    """The file that holds each tensor."""
     if indexes := sorted((name for name in files if name.endswith(_INDEX)), key=len):
         index = parse_json(fetch(indexes[0]).read_bytes(), indexes[0])
         if not isinstance(index, dict) or not isinstance(homes := index.get("weight_map"), dict):
             raise OptionError(
                 "model", f"{model} has an index without a weight_map. Give the shard with the embeddings."
             )
-    elif shards := sorted(name for name in files if name.endswith(".safetensors")):
+        return {tensor: str(shard) for tensor, shard in homes.items()}
+    if shards := sorted(name for name in files if name.endswith(".safetensors")):
         shards = ["model.safetensors"] if "model.safetensors" in shards else shards
-        homes = {tensor: shard for shard in shards for tensor in _header(fetch(shard))[0]}
-    elif any(name.endswith(_PICKLES) for name in files):
+        return {tensor: shard for shard in shards for tensor in _header(fetch(shard))[0]}
+    if any(name.endswith(_PICKLES) for name in files):
         way_out = "Save it as safetensors, as transformers' save_pretrained does"
         raise OptionError("model", f"{model} is only a pickle, which can run code, so Tok does not open it. {way_out}.")
-    else:
-        raise OptionError("model", f"{model} has no safetensors file. Give one, its folder, or a Hub id that has one.")
-    named = [name for pattern in _NAMES for name in sorted(filter(pattern.search, homes), key=len)]
-    if not named and len(homes) != 1:
-        way_out = "Give the model's whole folder, or a file that holds that matrix alone"
-        raise OptionError(
-            "model", f"{model} has no embedding matrix among {listed(homes, 3) or 'its tensors'}. {way_out}."
-        )
-    name = next(iter(named or homes))
-    return _mapped(fetch(str(homes[name])), name)
+    raise OptionError("model", f"{model} has no safetensors file. Give one, its folder, or a Hub id that has one.")
+
+
+def _shape(path: Path, name: str) -> list[int]:
+    try:
+        return [int(length) for length in _header(path)[0][name]["shape"]]
+    except (KeyError, TypeError, ValueError):
+        raise OptionError("model", f"{path.name} does not hold {name}. Fetch it again.") from None
 
 
 def _header(path: Path) -> tuple[dict[str, Any], int]:
@@ -83,7 +139,7 @@ def _header(path: Path) -> tuple[dict[str, Any], int]:
     return {name: entry for name, entry in header.items() if name != "__metadata__"}, 8 + length
 
 
-def _mapped(path: Path, name: str) -> Embeddings:
+def _mapped(path: Path, name: str) -> NDArray[Any]:
     tensors, start = _header(path)
     try:
         dtype, (rows, width), (first, end) = (tensors[name][key] for key in ("dtype", "shape", "data_offsets"))
@@ -91,7 +147,6 @@ def _mapped(path: Path, name: str) -> Embeddings:
             raise OptionError(
                 "model", f"has {name} as {dtype}. Give weights that are not quantized: {listed(_DTYPES)}."
             )
-        stored = np.memmap(path, np.uint8, "r", start + first, end - first).view(_DTYPES[dtype]).reshape(rows, width)
+        return np.memmap(path, np.uint8, "r", start + first, end - first).view(_DTYPES[dtype]).reshape(rows, width)
     except (KeyError, TypeError, ValueError, OverflowError):
         raise OptionError("model", f"{path.name} is cut short, or its {name} is no matrix. Fetch it again.") from None
-    return Embeddings(name, stored)

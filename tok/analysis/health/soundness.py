@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tok.analysis.adviser import UINT16_SIZE
 from tok.analysis.health.findings import Finding, examples
-from tok.base.errors import listed
+from tok.base.errors import TokError, listed
 from tok.tokenizer.chats import template
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
@@ -18,8 +18,29 @@ NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
 def findings(tokenizer: Tokenizer) -> list[Finding]:
     found = [*_round_trip(tokenizer), *_ids(tokenizer), *_producible_specials(tokenizer), *_template(tokenizer)]
     if isinstance(tokenizer.family, JsonFamily):
-        found += [*_bpe(tokenizer.family), *_stored_settings(tokenizer.family)]
+        found += [*_bpe(tokenizer.family), *_stored_settings(tokenizer.family), *in_transformers(tokenizer)]
     return found
+
+
+def in_transformers(tokenizer: Tokenizer) -> Iterator[Finding]:
+    """Whether AutoTokenizer gives other ids from the tokenizer's folder, as its class has steps of its own."""
+    family = tokenizer.family
+    if not isinstance(family, JsonFamily) or not family.rebuilt_by_transformers:
+        return
+    try:
+        if not (rebuilt := family.rebuilt_by_transformers()):
+            return
+        name, spec = rebuilt
+        effect = proof.first_difference(family, JsonFamily.of(spec).plain_ids)
+    except TokError:
+        name, effect = "class", f"That class is not made for a {family.kind} tokenizer."
+    if effect:
+        message = (
+            f"In the folder of {tokenizer.name}, config.json or tokenizer_config.json makes transformers use its "
+            f"{name}, which replaces the file's pattern and normalizer, and so gives other ids. {effect}"
+        )
+        advice = "Open it with PreTrainedTokenizerFast.from_pretrained, or from a folder of its own that Tok writes."
+        yield Finding("transformers-class", "warning", message, advice=advice)
 
 
 def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
@@ -52,13 +73,23 @@ def _ids(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 def _producible_specials(tokenizer: Tokenizer) -> Iterator[Finding]:
-    produced = []
+    family, produced, is_only_elsewhere = tokenizer.family, [], True
     for name, token_id in tokenizer.special_tokens.items():
-        texts = [name, f"9{name} now", *([chr(token_id)] if tokenizer.family.specials_are_bytes else [])]
-        if token_id != tokenizer.family.unknown_id:
-            produced += [f"{name} (from {text!r})" for text in texts if token_id in tokenizer.encode(text)][:1]
+        if token_id == family.unknown_id:
+            continue
+        texts = [name, f"9{name} now", *([chr(token_id)] if family.specials_are_bytes else [])]
+        if isinstance(family, JsonFamily):
+            rows = family.engine.encode_as_library(texts)
+        else:
+            rows = family.encode(texts, allow_special=False)
+        if text := next((text for text, ids in zip(texts, rows, strict=True) if token_id in ids), None):
+            produced.append(f"{name} (from {text!r})")
+            is_only_elsewhere &= token_id not in tokenizer.encode(text)
     if produced:
-        yield Finding("special-in-text", "warning", f"Ordinary text can produce special tokens: {listed(produced, 3)}.")
+        message = f"Ordinary text can produce special tokens: {listed(produced, 3)}."
+        if is_only_elsewhere:
+            message += " Tok prevents that, but transformers does not, even with split_special_tokens."
+        yield Finding("special-in-text", "warning", message)
 
 
 def _template(tokenizer: Tokenizer) -> Iterator[Finding]:

@@ -19,11 +19,17 @@ _ROWS_AT_ONCE = 2048
 _BINS = 50
 
 
+def fits(tokenizer: Tokenizer, rows: int) -> bool:
+    """A matrix is padded to a round size, and may have no rows for the last added tokens, as Gemma 3 1B's has not."""
+    size, added = tokenizer.vocab_size, set(tokenizer.family.added.values())
+    return added.issuperset(range(rows, size)) and rows <= 1.03 * size + 128
+
+
 def check_fit(tokenizer: Tokenizer, embeddings: Embeddings, own: Tokenizer | None) -> None:
     """`own` is the tokenizer that comes with the model, since two vocabularies can be of one size."""
     rows, size = len(embeddings.stored), tokenizer.vocab_size
     way_out = "Check the tokenizer that the model was trained with."
-    if not size <= rows <= 1.03 * size + 128:  # matrices are padded to a round size
+    if not fits(tokenizer, rows):
         problem = f"{embeddings.name} has {rows:,} rows, and {tokenizer.name} has {size:,} entries"
         raise OptionError("model", f"does not fit the vocabulary: {problem}. {way_out}")
     if own:
@@ -40,7 +46,8 @@ def judge(tokenizer: Tokenizer, embeddings: Embeddings) -> tuple[Finding, Distan
         problem = f"{tokenizer.name} has no token that cannot occur, and the matrix no spare row, to compare with"
         raise OptionError("model", f"cannot be judged: {problem}. Look for unused tokens with its corpus.")
     distances = _distances(embeddings, embeddings.rows(unseen).mean(axis=0))
-    ordinary = np.array(sorted(set(family.vocab.values()).difference(unseen, family.specials.values())))
+    with_rows = {token_id for token_id in family.vocab.values() if token_id < len(distances)}
+    ordinary = np.array(sorted(with_rows.difference(unseen, family.specials.values())))
     median = float(np.median(distances[ordinary]))
     threshold = _SHARE_OF_MEDIAN * median
     if not np.median(distances[unseen]) < threshold:
@@ -51,21 +58,22 @@ def judge(tokenizer: Tokenizer, embeddings: Embeddings) -> tuple[Finding, Distan
     counts, edges = np.histogram(distances[ordinary], _BINS, (0, float(distances[ordinary].max())))
     spread = Distances(embeddings.name, threshold, median, edges.tolist(), counts.tolist())
     where = f"within a cosine distance of {threshold:.2g} of tokens that never occur, where the median is {median:.2g}"
+    source = f"Measured in {embeddings.description}."
     if not ids:
-        return Finding("under-trained", "info", f"No embedding lies {where}."), spread
+        return Finding("under-trained", "info", f"No embedding lies {where}. {source}"), spread
     words = sorted(ids, key=lambda token_id: len(family.surfaces[token_id]) == 1)
     message = f"The model hardly learned {counted(len(ids), 'token')}, {where}: {examples(family, words)}."
     advice = (
         "They can derail it. Keep them out of prompts, train on text that uses them, or prune them with --remove-ids."
     )
-    return Finding("under-trained", "warning", message, ids, advice), spread
+    return Finding("under-trained", "warning", f"{message} {source}", ids, advice), spread
 
 
 def _unseen(tokenizer: Tokenizer, rows: int) -> list[int]:
     """The rows that no text reaches, of the surest kind that there is."""
     family = tokenizer.family
     impossible = [i for i, surface in enumerate(family.surfaces) if len(surface) == 1 and surface[0] in NEVER_IN_UTF8]
-    spare = [token_id for spelling, token_id in family.vocab.items() if _SPARE.fullmatch(spelling)]
+    spare = [token_id for spelling, token_id in family.vocab.items() if _SPARE.fullmatch(spelling) and token_id < rows]
     return next((ids for ids in (impossible, spare, list(range(family.vocab_size, rows))) if len(ids) > 1), [])
 
 

@@ -1,6 +1,6 @@
 """A `tokenizer.json`, run by the tokenizers library."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -22,6 +22,8 @@ from tok.tokenizer.hf.pretokenizer import Splitter
 class JsonFamily(Family):
     file_name = "tokenizer.json"
     states_wrapping = True
+    # For one from a model's folder: gives the class that transformers picks there, and what that makes of the file.
+    rebuilt_by_transformers: Callable[[], tuple[str, specs.Spec] | None] | None = None
 
     def __init__(self, data: bytes, spec: specs.Spec | None = None) -> None:
         self.data = data

@@ -69,8 +69,27 @@ def with_stated_settings(spec: specs.Spec, owner: ModelClass, sides: SideFiles) 
     stated = [key for key in owner.settings if key in shown and sides.settings.get(key) is not None]
     if all(settings[key] == shown[key] for key in stated):
         return spec
+    return _with_steps_of(owner, spec, settings)
+
+
+def rebuilt(spec: specs.Spec, sides: SideFiles) -> tuple[str, specs.Spec] | None:
+    """The name of the folder's class and what it makes of a `tokenizer.json`, of which it keeps only the vocabulary."""
+    owner = sides.transformers_class
+    if not isinstance(owner, ModelClass) or owner is classes.WAV2VEC2 or sides.names_own_code:
+        return None
+    if owner is classes.LLAMA and specs.is_byte_level(spec):  # transformers makes an exception of these
+        return None
+    kept = {key: value for key, value in spec["model"].items() if key in ("vocab", "merges", "unk_id")}
+    model = {**owner.model, **kept}
+    settings = sides.settings_for(owner)
+    if "unk_token" in model:
+        model["unk_token"] = token_name(settings["unk_token"]) or spec["model"].get("unk_token")
+    return owner.name, _with_steps_of(owner, spec, settings) | {"model": model}
+
+
+def _with_steps_of(owner: ModelClass, spec: specs.Spec, settings: Settings) -> specs.Spec:
     charsmap = [step for step in specs.steps(spec.get("normalizer")) if step["type"] == "Precompiled"]
-    parts = specs.assembled({}, *owner.steps(settings | {"charsmap": charsmap, "vocab": specs.model_vocab(spec)}))
+    parts = specs.assembled({}, *owner.steps({**settings, "charsmap": charsmap, "vocab": specs.model_vocab(spec)}))
     return spec | {key: parts[key] for key in ("normalizer", "pre_tokenizer", "decoder")}
 
 

@@ -1,5 +1,7 @@
 """Opens a tokenizer file or folder, as whichever kind recognises its content."""
 
+from collections.abc import Collection
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +23,15 @@ SIDE_FILES = (
     *configs.TEMPLATE_FILES.values(),
     *(name for kind in KINDS for name in kind.side_files),
 )
+_OTHER_MAIN_FILES = ("*.tiktoken", "*tekken*.json", "*.model*")
+
+
+def main_files_among(names: Collection[str]) -> list[str]:
+    """Those of a folder's files that may be its tokenizer: any of the usual names, or else the only likely one."""
+    if usual := [name for name in MAIN_FILES if name in names]:
+        return usual
+    likely = [name for name in names if any(fnmatchcase(name, pattern) for pattern in _OTHER_MAIN_FILES)]
+    return likely if len(likely) == 1 else []
 
 
 @explain_os_errors()
@@ -31,7 +42,7 @@ def load_path(path: Path, name: str, hints: RankFileOptions | None = None, *, tr
         names_folder = path.is_dir() or path.name in (configs.FILE_NAME, RANK_SETTINGS_FILE)
         main = _main_file(folder) if names_folder else path.name
         # Beside a file of any other name, they would describe some other tokenizer.
-        folder.has_side_files = path.is_dir() or main in (*MAIN_FILES, *SIDE_FILES)
+        folder.has_side_files = names_folder or main in (*MAIN_FILES, *SIDE_FILES) or _is_only_ranks(path)
         kind = _kind_of(file := MainFile(folder, main, folder.read(main)))
         if not kind.takes_hints:
             refuse_hints(hints, kind.description)
@@ -49,13 +60,21 @@ def load_path(path: Path, name: str, hints: RankFileOptions | None = None, *, tr
     return Tokenizer(family, config, name, record, extras)
 
 
+def _is_only_ranks(path: Path) -> bool:
+    """Whether this is a rank file, such as qwen.tiktoken, with no other tokenizer in its folder."""
+    return path.suffix == ".tiktoken" and main_files_among(_file_names(path.parent)) == [path.name]
+
+
+def _file_names(folder: Path) -> list[str]:
+    return [path.name for path in folder.iterdir() if path.is_file()]
+
+
 def _main_file(folder: Folder) -> str:
     if found := list(filter(None, (kind.main_file(folder) for kind in KINDS))):
         # Tok writes beside files of names that it never uses, such as spiece.model. Those are then the older.
         written = tokenizer_receipts(folder.path)
         return next((name for name in found if written and (name in written or name in FILE_NAMES)), found[0])
-    others = [path.name for glob in ("*.tiktoken", "*tekken*.json", "*.model*") for path in folder.path.glob(glob)]
-    if len(others) == 1:
+    if others := main_files_among(_file_names(folder.path)):
         return others[0]
     raise TokError(f"The folder has none of {listed(MAIN_FILES)}. Give the path of the tokenizer's file.")
 

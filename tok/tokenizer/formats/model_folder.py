@@ -1,7 +1,8 @@
 """A model's folder means what transformers makes of it. A file that is named alone keeps its own library's meaning."""
 
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import partial
 
 from tok.base import progress
 from tok.base.errors import TokError, listed
@@ -13,6 +14,7 @@ from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import class_files, gpt2_pair, sentencepiece_model, word_pieces
 from tok.tokenizer.formats.file_kind import FileKind, MainFile
 from tok.tokenizer.formats.side_files import NotFollowed, SideFiles
+from tok.tokenizer.formats.tiktoken_ranks import TiktokenRanks
 from tok.tokenizer.formats.tokenizer_json import TokenizerJson
 from tok.tokenizer.hf import class_steps, classes
 from tok.tokenizer.hf import spec as specs
@@ -26,6 +28,8 @@ _NO_HINTS = RankFileOptions()
 
 
 def read(kind: FileKind, file: MainFile, hints: RankFileOptions, name: str, *, is_bare: bool) -> Opened:
+    if isinstance(kind, TiktokenRanks):
+        return _ranks(kind, file, hints)
     if not isinstance(kind, _OF_TRANSFORMERS) or any(vars(hints).values()):
         return _by_itself(kind, file, hints)
     sides = SideFiles(file.folder)
@@ -38,6 +42,22 @@ def read(kind: FileKind, file: MainFile, hints: RankFileOptions, name: str, *, i
         bare = f"{place.removesuffix(configs.FILE_NAME).rstrip('/') or '.'}/{file.name}{colon}{revision}"
         advice = f"{bare} with --pattern" if kind.takes_hints else bare
         raise TokError(f"{reason} To open the bare file, whose ids may not be the model's, give {advice}.") from None
+
+
+def _ranks(kind: TiktokenRanks, file: MainFile, hints: RankFileOptions) -> Opened:
+    """A rank file holds no added tokens, so it follows its folder even where it is named alone."""
+    family, sides = kind.read(file, hints), SideFiles(file.folder)
+    config = kind.config(file, hints, family)
+    if not sides.names:
+        return family, config
+    unplaced = [token for token in sides.named_without_ids() if token not in family.vocab]
+    if unplaced and sides.names_own_code:
+        raise TokError(
+            f"Only its own code, which Tok does not run, has the ids of {listed(unplaced, 4)}. "
+            "Give each as --special TOKEN=ID."
+        )
+    defaults = asdict(config) if hints.preset else {}
+    return _configured(JsonFamily.of(sides.with_added_tokens(family.spec, sides.settings)), defaults | sides.settings)
 
 
 def _bare(kind: FileKind, file: MainFile, sides: SideFiles) -> Opened:
@@ -59,7 +79,9 @@ def _bare(kind: FileKind, file: MainFile, sides: SideFiles) -> Opened:
 
 def _with_side_files(kind: FileKind, file: MainFile, sides: SideFiles) -> Opened:
     if isinstance(kind, TokenizerJson):
-        return _completed(kind.read(file, _NO_HINTS), sides, sides.owner)
+        family, config = _completed(kind.read(file, _NO_HINTS), sides, sides.owner)
+        family.rebuilt_by_transformers = partial(class_files.rebuilt, family.spec, sides)
+        return family, config
     sides.check_followed()
     if isinstance(owner := sides.owner or _class_by_look(kind, file), ModelClass):
         if file.name != owner.file and file.folder.has(owner.file):
@@ -88,7 +110,7 @@ def _alone(file: MainFile) -> MainFile:
     return MainFile(replace(file.folder, has_side_files=False), file.name, file.data)
 
 
-def _completed(family: JsonFamily, sides: SideFiles, owner: ModelClass | str | None) -> Opened:
+def _completed(family: JsonFamily, sides: SideFiles, owner: ModelClass | str | None) -> tuple[JsonFamily, Config]:
     """With what only the side files say. Where that is nothing, the file stays as it is, byte for byte."""
     spec, settings = family.spec, sides.settings
     # Byte-level models often name Llama's class, and transformers then ignores it too.
@@ -96,7 +118,9 @@ def _completed(family: JsonFamily, sides: SideFiles, owner: ModelClass | str | N
         spec, settings = class_files.with_stated_settings(spec, owner, sides), sides.settings_for(owner)
     if sides.names:
         spec = sides.with_added_tokens(spec, settings)
-    return _configured(family if spec is family.spec else JsonFamily.of(spec), settings)
+    if spec is not family.spec:
+        family = JsonFamily.of(spec)
+    return family, Config.read(settings, family.vocab, family.specials)
 
 
 def _is_of(owner: ModelClass, family: JsonFamily) -> bool:

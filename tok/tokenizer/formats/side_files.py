@@ -25,7 +25,8 @@ class SideFiles:
         self.folder, self.settings, self.stored = folder, folder.settings(), folder.json(configs.FILE_NAME)
         model = _model_settings(folder)
         name = self.stored.get("tokenizer_class") or model.get("tokenizer_class")
-        self.owner = classes.class_of(name, model.get("model_type"))
+        self.model_type = model.get("model_type")
+        self.transformers_class = self.owner = classes.class_of(name, self.model_type)
         found = {name: folder.json(name) for name in (configs.FILE_NAME, ADDED_FILE, ROLES_FILE)}
         self.names = [name for name, content in found.items() if content]
         if self.names == [configs.FILE_NAME] and configs.is_own(self.stored):
@@ -33,10 +34,26 @@ class SideFiles:
         elif model.get("model_type") or model.get("tokenizer_class"):
             self.names.append(MODEL_FILE)
 
+    @property
+    def names_own_code(self) -> bool:
+        code = self.settings.get("auto_map") or {}
+        return isinstance(code, list) or "AutoTokenizer" in code
+
+    def stated_ids(self) -> dict[str, int]:
+        """The added tokens whose ids the folder gives."""
+        if "added_tokens_decoder" in self.settings:
+            return {token["content"]: int(key) for key, token in self.settings["added_tokens_decoder"].items()}
+        return self.folder.json(ADDED_FILE)
+
+    def named_without_ids(self) -> list[str]:
+        """The tokens that the settings name, and whose ids they leave to the tokenizer's class."""
+        stated = self.stated_ids()
+        named = dict.fromkeys(token["content"] for token in _named_tokens(self.settings))
+        return [content for content in named if content and content not in stated]
+
     def check_followed(self) -> None:
         """For a folder with no tokenizer.json."""
-        code = self.settings.get("auto_map") or {}
-        if isinstance(code, list) or "AutoTokenizer" in code:
+        if self.names_own_code:
             raise NotFollowed("Its tokenizer is code of its own, which Tok does not run.")
         if isinstance(self.owner, str):
             raise NotFollowed(f"It has no tokenizer.json, and Tok does not know how a {self.owner} reads its files.")
@@ -88,7 +105,7 @@ class SideFiles:
             pinned = specs.with_added_ids_pinned(spec | {"added_tokens": in_order})
         except TokError as error:
             raise NotFollowed(str(error)) from None
-        if pinned["model"] is not spec["model"]:
+        if pinned["model"] is not spec["model"] and not self.names_own_code:
             progress.warn("The folder's added tokens skip ids. Tok keeps the stated ids; transformers renumbers them.")
         return pinned
 

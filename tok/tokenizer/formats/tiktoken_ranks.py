@@ -18,6 +18,7 @@ from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
 from tok.tokenizer.formats.file_kind import RANK_SETTINGS_FILE, FileKind, Inexact, MainFile, cached_family
+from tok.tokenizer.formats.side_files import SideFiles
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.hf.alphabet import spell, unspell
 from tok.tokenizer.tokenizer import Tokenizer
@@ -32,7 +33,7 @@ _LONGEST_TOKEN = 4096
 
 class TiktokenRanks(FileKind):
     description = "a tiktoken rank file"
-    main_files = ("tokenizer.tiktoken",)
+    main_files = ("tokenizer.tiktoken", "tiktoken.model")
     side_files = (RANK_SETTINGS_FILE,)
     target = "tiktoken"
     takes_hints = True
@@ -40,7 +41,7 @@ class TiktokenRanks(FileKind):
     def recognises(self, file: MainFile) -> bool:
         return looks_like_ranks(file.data)
 
-    def read(self, file: MainFile, hints: RankFileOptions) -> Family:
+    def read(self, file: MainFile, hints: RankFileOptions) -> JsonFamily:
         stored = file.folder.json(RANK_SETTINGS_FILE, always=True)
         check_version({"version": 1, **stored}, records.VERSION, RANK_SETTINGS_FILE)
         preset = presets.choose(presets.RANK_PRESETS, hints.preset) if hints.preset else None
@@ -52,14 +53,19 @@ class TiktokenRanks(FileKind):
                 f"or --pattern ({listed(patterns.NAMED)} or a regular expression)."
             )
 
+        stated = SideFiles(file.folder).stated_ids()
+
         def build() -> JsonFamily:
             parsed = parse_ranks(file.data)
             if preset and preset.rank_limit:
                 parsed = {token: rank for token, rank in parsed.items() if rank < preset.rank_limit}
             specials = preset.specials(len(parsed)) if preset else stored.get("special_tokens", {})
+            if preset:  # a model may rename the slots that its preset has
+                taken = set(stated.values())
+                specials = {name: i for name, i in specials.items() if name not in stated and i not in taken}
             return from_ranks(parsed, patterns.resolve(pattern), {**specials, **(hints.special or {})})
 
-        return cached_family((hashlib.sha256(file.data).hexdigest(), hints, stored), build)
+        return cached_family((hashlib.sha256(file.data).hexdigest(), hints, stored, stated), build)
 
     def config(self, file: MainFile, hints: RankFileOptions, family: Family) -> Config:
         return presets.RANK_PRESETS[hints.preset].config if hints.preset else super().config(file, hints, family)

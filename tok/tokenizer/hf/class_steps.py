@@ -12,6 +12,8 @@ Steps = tuple[list[Step], list[Step], list[Step]]  # normalizers, pre-tokenizers
 
 END_OF_WORD = "</w>"
 _CLIP_PATTERN = r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
+# Qwen2's, with combining marks counted as letters.
+_QWEN3_5_PATTERN = patterns.NAMED["qwen2"].replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"\s\p{L}", r"\s\p{L}\p{M}")
 
 
 def gpt2(settings: Settings) -> Steps:
@@ -24,6 +26,11 @@ def neox(settings: Settings) -> Steps:
 
 def qwen2(settings: Settings) -> Steps:
     splits = [split(patterns.NAMED["qwen2"], "Isolated"), _byte_level(settings, use_regex=False)]
+    return _named("NFC"), splits, [specs.BYTE_LEVEL]
+
+
+def qwen3_5(settings: Settings) -> Steps:
+    splits = [split(_QWEN3_5_PATTERN, "Isolated"), _byte_level(settings, use_regex=False)]
     return _named("NFC"), splits, [specs.BYTE_LEVEL]
 
 

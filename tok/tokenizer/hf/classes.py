@@ -20,6 +20,10 @@ class ModelClass:
     # Where ids are not the SentencePiece model's own: how many first pieces go, and what comes before and after.
     layout: tuple[int, str, str] = (0, "", "")
 
+    @property
+    def name(self) -> str:
+        return f"{self.names.split()[0]}Tokenizer"
+
 
 def _roles(**tokens: str) -> dict[str, str]:
     return {f"{role}_token": token for role, token in tokens.items()}
@@ -36,8 +40,8 @@ _AS_BERT, _AS_ROBERTA = ("cls A sep", "cls A sep B sep"), ("cls A sep", "cls A s
 
 # fmt: off
 GPT2 = ModelClass(
-    "GPT2 CodeGen", "gpt2 gpt_neo gptj opt phi codegen starcoder2", "vocab.json", _BPE, steps.gpt2,
-    _roles(bos=_END, eos=_END, unk=_END), {"add_prefix_space": False},
+    "GPT2 CodeGen", "gpt2 gpt_neo gptj opt phi codegen starcoder2 dbrx jais2 hyperclovax_vision_v2", "vocab.json",
+    _BPE, steps.gpt2, _roles(bos=_END, eos=_END, unk=_END), {"add_prefix_space": False},
 )
 ROBERTA = replace(
     GPT2, names="Roberta Bart Longformer LED", model_types="roberta bart longformer data2vec-text clap",
@@ -45,12 +49,15 @@ ROBERTA = replace(
 )
 WHISPER = replace(GPT2, names="Whisper", model_types="whisper")
 NEOX = replace(
-    GPT2, names="GPTNeoX", model_types="gpt_neox mamba mamba2 mpt olmo olmoe", steps=steps.neox,
+    GPT2, names="GPTNeoX", model_types="gpt_neox mamba mamba2 mpt olmo olmoe falcon_mamba rwkv xlstm", steps=steps.neox,
     roles={**GPT2.roles, "pad_token": "<|padding|>"},
 )
 QWEN2 = replace(
     GPT2, names="Qwen2", model_types="qwen2 qwen2_moe qwen2_vl qwen2_5_vl qwen2_audio qwen3 qwen3_moe qwen3_vl",
     steps=steps.qwen2, roles=_roles(eos=_END, unk=_END, pad=_END),
+)
+QWEN3_5 = replace(
+    QWEN2, names="Qwen3_5", model_types="qwen3_5 qwen3_5_moe qwen3_5_moe_text qwen4_exp", steps=steps.qwen3_5,
 )
 CLIP = ModelClass(
     "CLIP", "clip clipseg owlvit owlv2 xclip", "vocab.json",
@@ -96,14 +103,28 @@ GEMMA = ModelClass(
     _roles(bos="<bos>", eos="<eos>", unk="<unk>", pad="<pad>", mask="<mask>"),
 )
 _KNOWN = (
-    GPT2, ROBERTA, WHISPER, NEOX, QWEN2, CLIP, WAV2VEC2, BERT, MPNET, T5, XLM_ROBERTA, CAMEMBERT, ALBERT, LLAMA, GEMMA,
+    GPT2, ROBERTA, WHISPER, NEOX, QWEN2, QWEN3_5, CLIP, WAV2VEC2, BERT, MPNET, T5, XLM_ROBERTA, CAMEMBERT, ALBERT,
+    LLAMA, GEMMA,
 )
 # fmt: on
 _BY_NAME = {f"{name}Tokenizer": known for known in _KNOWN for name in known.names.split()}
 _BY_TYPE = {name: known for known in _KNOWN for name in known.model_types.split()}
 
+# transformers gives these models the class of their type, whatever class they name.
+OVERRULING_TYPES = ("qwen2", "hyperclovax_vision_v2", *QWEN3_5.model_types.split())
 # transformers takes these models' files as they are, whatever class they name.
-_GENERIC_TYPES = ("mistral", "mixtral", "phi3", "phimoe", "jamba", "llava", "llava_next", "gpt_bigcode", "modernbert")
+GENERIC_TYPES = frozenset(
+    """
+    arctic aria beam bigbird_pegasus canary chatlm cohere_asr ernie4_5 ernie4_5_moe flex_olmo fuyu glm glm4 glm4_moe
+    glm4_moe_lite glm4v glm4v_moe glm_image glmasr got_ocr2 gpt_bigcode gradium_phonon_tts granite granitemoe
+    granitemoehybrid granitemoeshared h2ovl_chat hyperclovax hyperclovax_vlm internlm2 internlm3 iquestcoder jamba
+    kimi_k25 kimi_linear kosmos-2 llava llava_next mimo_v2_flash minicpm3 minicpm_ocr minicpmv minicpmv4_6 minicpmv4_7
+    minimax_m2 ministral ministral3 mistral mistral3 mistral_large4 mixtral modernbert modernbert-decoder molmo molmo2
+    nemo_speechlm nemotron nvfp4 nystromformer olmo2 olmo3 olmo_hybrid omniasr opencua openvla paddleocr_vl pegasus_x
+    persimmon phi3 phi3_v phimoe pix2struct pixtral pocket_tts smolvlm stablelm step3_vl umt5 vipllava voxtral
+    voxtral_realtime xlm-roberta-xl
+    """.split()  # noqa: SIM905
+)
 _GENERIC_NAMES = ("PreTrainedTokenizer", "TokenizersBackend")
 
 # Settings that change ids in some version of transformers, with the values that do not.
@@ -120,9 +141,9 @@ UNFOLLOWED: dict[str, tuple[object, ...]] = {
 def class_of(name: str | None, model_type: str | None) -> ModelClass | str | None:
     """None where the files are taken as they are, and its name where the class is not known."""
     name = name and name.removesuffix("Fast")
-    if model_type == "qwen2":  # whatever class it names
-        return QWEN2
-    if model_type in _GENERIC_TYPES or name in _GENERIC_NAMES:
+    if model_type in OVERRULING_TYPES:
+        return _BY_TYPE[model_type]
+    if model_type in GENERIC_TYPES or name in _GENERIC_NAMES:
         return None
     if name:
         return _BY_NAME.get(name, name)
