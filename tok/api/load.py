@@ -8,15 +8,16 @@ from copy import copy
 from difflib import get_close_matches
 from pathlib import Path
 
+from tok.base import progress
 from tok.base.arguments import checked
-from tok.base.errors import TokError
+from tok.base.errors import TokError, explain_os_errors
 from tok.base.paths import exists, permitted
 from tok.base.spelling import printable
 from tok.base.units import quantity
 from tok.corpus.corpus import Location
 from tok.options.groups import RankFileOptions
 from tok.tokenizer.formats.file_kind import refuse_hints
-from tok.tokenizer.formats.loading import MAIN_FILES, load_path
+from tok.tokenizer.formats.loading import MAIN_FILES, load_path, main_files_among
 from tok.tokenizer.formats.zipped import is_zip, load_zip
 from tok.tokenizer.published import hub, reserved
 from tok.tokenizer.tokenizer import Tokenizer
@@ -38,6 +39,7 @@ def load(
 ) -> Tokenizer:
     """Open a reserved name, a file, folder or zip, a name in the workspace, or OWNER/NAME on the Hub, in that order.
 
+    Any other name may be a model that tiktoken knows, such as gpt-5.
     On the Hub, OWNER/NAME/SUBFOLDER:REVISION names a subfolder and a revision; either may be left out.
     `TOKENIZER@N` cuts a BPE to N entries, and `NAME=TOKENIZER` names it in results.
     `preset`, `pattern` and `special` say what a rank file does not.
@@ -51,7 +53,7 @@ def load(
     if isinstance(tokenizer, str) and name in reserved.NAMES:
         refuse_hints(hints, name)
         return reserved.load_reserved(name)
-    if exists(name) and not (store.has("tokenizers", name) and _is_unrelated_folder(permitted(name))):
+    if exists(name) and not (_is_unrelated_folder(permitted(name)) and _has_other_meaning(name)):
         return (load_zip if is_zip(path := permitted(name)) else load_path)(path, name, hints)
     if store.has("tokenizers", name):
         return load_path(store.folder("tokenizers", name), name, hints)
@@ -64,10 +66,11 @@ def load(
         return load(cut[1], **vars(hints)).at_size(quantity(cut[2]))
     if hub.HUB_ID.fullmatch(name) and not _is_mistyped_path(name):
         return hub.load_hub(name, hints)
-    advice = "Give a path, a saved name, a name such as gpt2, or OWNER/NAME on the Hub."
-    if close := get_close_matches(name, [*reserved.NAMES, *store.names("tokenizers")], 1):
-        advice = f"Did you mean {close[0]}?"
-    raise TokError(f"There is no tokenizer {name!r}. {advice}")
+    if isinstance(tokenizer, str) and (encoding := reserved.for_openai_model(name)):
+        refuse_hints(hints, name)
+        progress.note(f"{name} is taken for a model of OpenAI's, whose encoding in tiktoken is {encoding}.")
+        return load(f"{name}={encoding}")
+    raise TokError(f"There is no tokenizer {name!r}. {_advice_for_unknown(name)}")
 
 
 def one_or_more(tokenizers: TokenizerLike | Iterable[TokenizerLike]) -> list[TokenizerLike]:
@@ -90,10 +93,30 @@ def with_size_spelled_out(name: str) -> str:
     return name
 
 
+def _advice_for_unknown(name: str) -> str:
+    """Another version of a model has another tokenizer, so `llama-4` is no misspelling of `llama-3`."""
+    published = [*reserved.NAMES, *reserved.openai_models()]
+    same_version = [each for each in published if _digits(name) in (_digits(each), set())]
+    if close := get_close_matches(name.lower(), same_version, 1) + get_close_matches(
+        name, store.names("tokenizers"), 1
+    ):
+        return f"Did you mean {' or '.join(close)}?"
+    return "Give a path, a saved name, a name such as gpt2, or OWNER/NAME on the Hub."
+
+
+def _digits(name: str) -> set[str]:
+    return set(filter(str.isdigit, name))
+
+
+def _has_other_meaning(name: str) -> bool:
+    return store.has("tokenizers", name) or reserved.for_openai_model(name) is not None
+
+
 def _is_mistyped_path(name: str) -> bool:
     first, second, *below = name.partition(":")[0].split("/")
     return second in MAIN_FILES or bool(below and exists(first))
 
 
+@explain_os_errors()
 def _is_unrelated_folder(path: Path) -> bool:
-    return path.is_dir() and not any((path / name).exists() for name in MAIN_FILES)
+    return path.is_dir() and not main_files_among([each.name for each in path.iterdir()])

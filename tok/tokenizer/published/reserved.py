@@ -1,5 +1,6 @@
 """The reserved names: `bytes`, tiktoken's encodings and well-known models, none of which needs a login."""
 
+import re
 from pathlib import Path
 
 from tok.base import progress
@@ -35,6 +36,27 @@ MODELS = {
 NAMES = (*MODELS, *ENCODINGS, "bytes")
 
 _DOWNLOAD_SECONDS = 60
+_LIKE_A_PATH = re.compile(r"[/\\]|\.[a-z]+$")
+
+
+def openai_models() -> list[str]:
+    """The models that tiktoken lists by their whole name. It knows others by how their names begin."""
+    from tiktoken.model import MODEL_TO_ENCODING
+
+    return list(MODEL_TO_ENCODING)
+
+
+def for_openai_model(model: str) -> str | None:
+    """The reserved name of the encoding that tiktoken gives a model, such as `o200k_base` for `gpt-4o-mini`."""
+    from tiktoken.model import encoding_name_for_model
+
+    if _LIKE_A_PATH.search(model):  # tiktoken would take a mistyped gpt-4-mine.json for gpt-4
+        return None
+    try:
+        encoding = encoding_name_for_model(model)
+    except KeyError:
+        return None
+    return encoding if encoding in NAMES else None
 
 
 def is_at_hand(name: str) -> bool:

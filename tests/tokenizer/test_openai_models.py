@@ -1,0 +1,43 @@
+"""The names of OpenAI's models, which stand for their encodings in tiktoken."""
+
+import pytest
+from tiktoken.model import MODEL_PREFIX_TO_ENCODING, MODEL_TO_ENCODING, encoding_name_for_model
+
+import tok
+from tests import helpers
+from tok.tokenizer.published import reserved
+
+
+def test_every_model_of_tiktokens_has_its_encoding():
+    for model in (*MODEL_TO_ENCODING, *(f"{prefix}2025-01-31" for prefix in MODEL_PREFIX_TO_ENCODING)):
+        assert reserved.for_openai_model(model) == encoding_name_for_model(model)
+
+
+@pytest.mark.parametrize("model", ["gpt-5", "gpt-4.1", "gpt-4o-mini", "ft:gpt-4o-mini:team::a1"])
+def test_a_model_opens_under_its_own_name(model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "gpt-5").mkdir()  # such as a folder of its answers
+    expected, loaded = helpers.real("o200k_base"), tok.load(model)
+    assert (loaded.name, loaded.sha256) == (model, expected.sha256)
+
+
+def test_a_users_own_names_come_first(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tiny.save("gpt-4o-pruned")
+    helpers.cli("convert", "gpt-4o-pruned", "--name", "ada")
+    assert [tok.load(name).vocab_size for name in ("gpt-4o-pruned", "ada", "gpt-4o-pruned@500")] == [900, 900, 500]
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("gpt5", r"Did you mean gpt-5\?"),
+        ("GPT-4.1", r"Did you mean gpt-4\.1\?"),
+        ("llama-4", "Give a path"),
+        ("qwen3.5", "Give a path"),
+        ("gpt-4-mine.json", "There is no tokenizer"),
+    ],
+)
+def test_another_version_of_a_model_is_not_suggested(name, advice):
+    with pytest.raises(tok.TokError, match=advice):
+        tok.load(name)
