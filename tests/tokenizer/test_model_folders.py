@@ -198,6 +198,7 @@ def test_a_folders_added_tokens_rename_a_presets_slots(tmp_path):
     names = [loaded.id_to_token(i) for i in (257, 259, 262)]
     assert names == ["[BOS]", "<|reserved_special_token_0|>", "<think>"]
     assert (loaded.vocab_size, loaded.eos_id, loaded.pad_id) == (257 + 256, 258, 261)
+    assert not loaded.config.settings
 
 
 def test_ids_that_only_a_models_code_has_are_not_guessed(tmp_path):

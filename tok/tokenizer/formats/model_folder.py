@@ -1,7 +1,7 @@
 """A model's folder means what transformers makes of it. A file that is named alone keeps its own library's meaning."""
 
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 
 from tok.base import progress
@@ -56,7 +56,7 @@ def _ranks(kind: TiktokenRanks, file: MainFile, hints: RankFileOptions) -> Opene
             f"Only its own code, which Tok does not run, has the ids of {listed(unplaced, 4)}. "
             "Give each as --special TOKEN=ID."
         )
-    defaults = asdict(config) if hints.preset else {}
+    defaults = config.to_dict() if hints.preset else {}
     return _configured(JsonFamily.of(sides.with_added_tokens(family.spec, sides.settings)), defaults | sides.settings)
 
 
