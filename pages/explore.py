@@ -7,10 +7,13 @@ from tok.ui import view
 from tok.ui.widgets import explore_parts as parts
 from tok.ui.widgets import pickers, show, token_panels
 
+# How the keys of each input begin. A link holds only the input that is shown.
+KEYS_OF_INPUT = {"Text": ("text",), "Chat": ("message", "role", "prompt"), "Ids": ("ids",)}
+
 
 def controls() -> tuple[str, list[str], bool]:
     with st.container(horizontal=True, vertical_alignment="center"):
-        mode = pickers.mode("Input", ["Text", "Chat", "Ids"])
+        mode = pickers.mode("Input", list(KEYS_OF_INPUT))
         if example := st.menu_button("Examples", list(examples.EXAMPLES), disabled=mode != "Text"):
             view.put("text", examples.EXAMPLES[example])
         advice = "Otherwise `<|endoftext|>` in the text is plain text."
@@ -39,6 +42,10 @@ def tokens(chosen: list[str]) -> None:
         ids = view.text("Token ids", "ids", placeholder="Paste ids, such as 72, 105, 33", live=True)
         panels = parts.tokenized(chosen, partial(token_views.of_ids, typed=ids))
         lines = [command_lines.line("decode", ids, tokenizers=[name]) for name in chosen]
+    hidden = [key for other, keys in KEYS_OF_INPUT.items() if other != mode for key in keys]
+    if not parts.picked_panel(panels):  # a token may be a whole word of a hidden text
+        hidden += ["token_id", "token_of"]
+    view.hide(*hidden)
     shown, pager = st.container(), st.container()
     with pager:
         page = parts.page_number(panels)

@@ -84,6 +84,30 @@ def test_a_link_restores_text_and_tokenizers_and_markup_stays_text(explore, page
     assert {"'=", "'+", "'-"} <= {row["token"] for row in rows}
 
 
+def test_a_link_holds_only_the_input_that_is_shown(explore, page):
+    def copied():
+        press(page, "Copy link")
+        expect(page.get_by_role("button", name="Copied")).to_be_visible()
+        return page.evaluate("navigator.clipboard.readText()")
+
+    explore("", "bytes").fill("Qprivate")
+    expect(page.locator(".tokens")).to_have_text("Qprivate")
+    page.locator(".token").first.click()
+    expect(page).to_have_url(re.compile("token_id=81"))
+    page.get_by_text("Chat", exact=True).click()
+    page.get_by_label("Message 1").fill("confidential")
+    expect(page).to_have_url(re.compile("confidential"))
+    link = copied()
+    assert "confidential" in link
+    assert not re.search("private|token_id", link + page.url)
+    page.get_by_text("Text", exact=True).click()
+    expect(page.get_by_role("textbox", name="Text to tokenize")).to_have_value("Qprivate")
+    link = copied()
+    assert "confidential" not in link
+    visit(page, link)
+    expect(page.get_by_text("How token 81 was built")).to_be_visible()
+
+
 def test_chat_ids_and_long_text(explore, page):
     explore("", "chatty", "bytes").fill("ab " * 9000)
     expect(page.locator(".total").last).to_have_text("27,000 tokens")

@@ -1,6 +1,6 @@
 """What a page shows is one value, its view: read from the address before the page is drawn, and written back after.
 
-A key that starts with a dot belongs to a dialog, and stays out of the address.
+A key that starts with a dot belongs to a dialog, and stays out of the address. So does what the page says it is hiding.
 """
 
 import functools
@@ -51,7 +51,14 @@ def _all() -> View:
 
 
 def whole() -> View:
-    return {key: values for key, values in _all().items() if not key.startswith(".")}
+    """All that the page shows."""
+    left_out = (".", *st.session_state.get(f"hidden on {page()}", ()))
+    return {key: values for key, values in _all().items() if not key.startswith(left_out)}
+
+
+def hide(*prefixes: str) -> None:
+    """Keys that start so are out of sight, until the next call. They stay in the session, and out of links."""
+    st.session_state[f"hidden on {page()}"] = prefixes
 
 
 def get(key: str, default: Any = None) -> Any:
@@ -82,7 +89,7 @@ def drop(*keys: str) -> None:
 
 
 def clear_dialogs() -> None:
-    drop(*(_all().keys() - whole().keys()))
+    drop(*(key for key in _all() if key.startswith(".")))
 
 
 def showing(key: str, shown: Any, on_change: Callable[[Any], None] | None = None) -> dict[str, Any]:

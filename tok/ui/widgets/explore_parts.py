@@ -92,11 +92,17 @@ def page_number(panels: Mapping[str, Tokenized | str]) -> int:
     return page - 1
 
 
-def picked_token(panels: Mapping[str, Tokenized | str]) -> None:
+def picked_panel(panels: Mapping[str, Tokenized | str]) -> Tokenized | None:
+    """The panel of the token that was last clicked, while it still has that token."""
     name, token_id = token_panels.picked()
-    if isinstance(panel := panels.get(name), Tokenized) and token_id in panel.spans.ids:
+    panel = panels.get(name)
+    return panel if isinstance(panel, Tokenized) and token_id in panel.spans.ids else None
+
+
+def picked_token(panels: Mapping[str, Tokenized | str]) -> None:
+    if panel := picked_panel(panels):
         with st.container(border=True, key="explored-token"):
-            token(panel.tokenizer, token_id)
+            token(panel.tokenizer, token_panels.picked()[1])
 
 
 def token(tokenizer: "tok.Tokenizer", token_id: int) -> None:
