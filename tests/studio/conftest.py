@@ -1,8 +1,12 @@
+import os
+import sys
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
 from tests import helpers
+from tok.base.secret_arguments import own_arguments
 from tok.workspace import jobs, supervisor
 
 
@@ -13,7 +17,9 @@ def supervise(monkeypatch):
     def command(arguments, stdout, env):
         if not (jobs.home() / stdout.name).with_name("cancel").exists():
             monkeypatch.setenv(jobs.PROGRESS_VARIABLE, env[jobs.PROGRESS_VARIABLE])
-            result = helpers.CliRunner().invoke(helpers.command_line(), arguments[4:], catch_exceptions=False)
+            with mock.patch.dict(os.environ, env), mock.patch.object(sys, "argv", arguments[3:]):
+                arguments = own_arguments()
+            result = helpers.CliRunner().invoke(helpers.command_line(), arguments, catch_exceptions=False)
             stdout.write(result.stdout_bytes)
             status = result.exit_code
             return SimpleNamespace(poll=lambda: status, returncode=status)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tok.base.errors import TokError
 from tok.base.privacy import protect
+from tok.base.spelling import shown, starts_as_url
 
 DATA_ROOT_VARIABLE = "TOK_DATA_ROOT"  # in the environment, so that jobs inherit it
 ALLOWED_HOSTS_VARIABLE = "TOK_ALLOWED_HOSTS"
@@ -62,6 +63,8 @@ def permitted(path: str | os.PathLike[str]) -> Path:
     root = data_root()
     if "\0" in os.fspath(path) or not os.fspath(path):
         raise TokError("A path cannot be empty or hold a NUL character.")
+    if starts_as_url(os.fspath(path)):
+        raise TokError(f"{shown(os.fspath(path))} is a URL, and only a corpus can be one. Give a path on this machine.")
     typed = os.path.expanduser(path)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
     absolute = _without_dots((root or Path.cwd()) / typed)
     if root and not any(map(_real(absolute).is_relative_to, (root, home(), cache(), SHIPPED_TEXTS))):

@@ -2,12 +2,12 @@
 
 import gc
 import os
-import sys
 from typing import Annotated, Any
 
 import typer
 
 import tok
+from tok.base.secret_arguments import own_arguments
 from tok.cli import everyday_commands as everyday
 from tok.cli import launch
 from tok.cli import measuring_commands as measuring
@@ -58,7 +58,7 @@ def main() -> None:
     # No job here multiplies large matrices, and starting BLAS's threads costs a tenth of a second.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(1_000_000)  # the default spends a fifth of start-up looking for cycles in modules and vocabularies
-    arguments = sys.argv[1:]
+    arguments = own_arguments()
     if arguments and arguments[0].startswith(("--port", "--host", "--allow-host", "--data-root", "--no-")):
         arguments.insert(0, "app")
     try:

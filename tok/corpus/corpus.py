@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+from urllib.parse import urlsplit
 
 from tok.base.errors import TokError, excerpt, listed
-from tok.base.spelling import printable, shown
+from tok.base.spelling import printable, shown, starts_as_url
 from tok.options.groups import ReadingOptions
 
 STANDARD_INPUT = "-"
@@ -46,6 +47,8 @@ class Corpus:
             raise TokError("Name either a corpus (files, folders, globs or `sample`) or a --dataset.")
         if "" in self.locations:
             raise TokError("The corpus's path is empty.")
+        for location in self.locations:
+            _refuse_broken_login(location)
 
     @property
     def description(self) -> list[str]:
@@ -66,6 +69,18 @@ def _reading_options(given: dict[str, Any]) -> ReadingOptions:
         for globs in (options.include, options.exclude)
     )
     return replace(options, include=include, exclude=exclude)
+
+
+def _refuse_broken_login(location: str) -> None:
+    """A library would take part of the password for the port, and quote it in its error."""
+    if starts_as_url(location) and "@" in location and "::" not in location.partition("@")[0]:
+        try:
+            urlsplit(location).port  # noqa: B018 (reading it checks it)
+        except ValueError:
+            raise TokError(
+                f"The login or port of {shown(location)} cannot be read. In a password, write / as %2F, ? as %3F, "
+                "# as %23, [ as %5B and ] as %5D."
+            ) from None
 
 
 def _refuse_file_names(texts: Iterable[Any]) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from tok.base.errors import OptionError
 from tok.base.pasted_ids import parse_ids
+from tok.base.spelling import shown
 from tok.base.units import byte_count
 from tok.options.declaration import OptionGroup, option
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
@@ -86,7 +87,7 @@ class MergingOptions(OptionGroup):
     )
 
     def record(self) -> dict[str, Any]:
-        return super().record() | {"weight": self.weight or {}}
+        return super().record() | {"weight": self.weight or {}, "dev": self.dev and shown(self.dev)}
 
     def __post_init__(self) -> None:
         super().__post_init__()

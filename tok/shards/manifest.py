@@ -5,10 +5,11 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from tok.base.encoding_path import EncodingPath
-from tok.base.errors import TokError
-from tok.base.files import read_record
+from tok.base.errors import TokError, explain_os_errors
+from tok.base.files import check_version, parse_json, to_record
 from tok.base.ownership import MANIFEST_FILE
 from tok.base.placement import settle
+from tok.base.spelling import redacted_record
 from tok.corpus.documents import Skipped, Totals
 from tok.corpus.split.rules import AnySplit
 from tok.options.exporting import MixOptions
@@ -101,6 +102,7 @@ class Manifest:
         return pandas.DataFrame([vars(file) for file in self.files])
 
 
+@explain_os_errors()
 def read_manifest(folder: Path) -> Manifest:
     settle(folder)
     if not (folder / MANIFEST_FILE).is_file():
@@ -109,10 +111,13 @@ def read_manifest(folder: Path) -> Manifest:
         raise TokError(
             f"{folder} has no {MANIFEST_FILE}: it is not an export, or the export did not finish. Run it again."
         )
-    manifest = read_record(Manifest, folder / MANIFEST_FILE)
+    path = folder / MANIFEST_FILE
+    content = parse_json(path.read_bytes(), path)
+    check_version(content, Manifest.version, path)
+    manifest = to_record(Manifest, redacted_record(content), path)
     for file in manifest.every_file:
         if PurePosixPath(file.path).is_absolute() or ".." in PurePosixPath(file.path).parts:
-            raise TokError(f"{folder / MANIFEST_FILE} is damaged: it lists {file.path}, which is outside the folder.")
+            raise TokError(f"{path} is damaged: it lists {file.path}, which is outside the folder.")
     return manifest
 
 

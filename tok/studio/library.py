@@ -13,6 +13,7 @@ from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json
 from tok.base.ownership import MANIFEST_FILE, RECORD_FILE
 from tok.base.paths import exists, permitted
+from tok.base.spelling import redacted_record, shown
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.sources.listing import is_url
 from tok.shards.manifest import read_manifest
@@ -85,7 +86,7 @@ def tokenizer_record(ref: str) -> Mapping[str, Any]:
     if not store.has("tokenizers", base := refs.current_name(ref).partition("@")[0]):
         return opened(ref).training if _is_path(ref) else {}
     path = store.folder("tokenizers", base) / RECORD_FILE
-    return parse_json(path.read_bytes(), path)
+    return redacted_record(parse_json(path.read_bytes(), path))
 
 
 def corpus(ref: str) -> Corpus:
@@ -99,8 +100,11 @@ def corpus(ref: str) -> Corpus:
 
 
 def corpus_as_read(ref: str, record: Mapping[str, Any]) -> Corpus:
-    """As a result recorded it, but for uploads, which move with the name."""
-    return Corpus(*corpus(ref).locations if is_uploaded(ref) else record["sources"], **record["options"])
+    """As a result recorded it, but for uploads, which move with the name, and for URLs, whose secrets it left out."""
+    saved = corpus(ref).locations
+    whole = {shown(location): location for location in saved}
+    sources = saved if is_uploaded(ref) else [whole.get(source, source) for source in record["sources"]]
+    return Corpus(*sources, **record["options"])
 
 
 def is_uploaded(ref: str) -> bool:
@@ -179,7 +183,7 @@ def describe(kind: store.Kind, name: str) -> tuple[str, bool]:
     try:
         if kind == "corpora":
             sources = store.corpus(name).sources
-            return "uploaded" if is_uploaded(name) else ", ".join(sources), True
+            return "uploaded" if is_uploaded(name) else ", ".join(map(shown, sources)), True
         if kind == "tokenizers":
             record = tokenizer_record(name)
             origin = f" from {record['source']}" if "source" in record else ""
@@ -197,7 +201,7 @@ def downloadable(kind: str, name: str) -> dict[str, Path]:
     if kind == "exports" and store.has("exports", name):
         folder = permitted(store.export_path(name))
         paths = [folder / MANIFEST_FILE, *(folder / file.path for file in read_manifest(folder).every_file)]
-    elif kind == "corpora" and store.has("corpora", name):
+    elif kind == "corpora" and store.has("corpora", name) and is_uploaded(name):  # another's entry may hold a password
         folder = store.folder("corpora", name)
         paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != store.IDENTITY_FILE)
     else:

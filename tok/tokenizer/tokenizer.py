@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from tok.base.arguments import checked
 from tok.base.errors import TokError, excerpt, utf8
-from tok.base.spelling import printable
+from tok.base.spelling import printable, redacted_record
 from tok.tokenizer import config as configs
 from tok.tokenizer import folders
 from tok.tokenizer import record as records
@@ -50,7 +50,7 @@ class Tokenizer:
         extra_files: Mapping[str, bytes] | None = None,
     ) -> None:
         self.family, self.config, self.name = family, config, printable(name)
-        self.training: TrainingRecord = training or {"kind": "imported", "source": self.name}
+        self.training: TrainingRecord = redacted_record(training) or {"kind": "imported", "source": self.name}
         self.extra_files = dict(extra_files or {})
 
     def __repr__(self) -> str:

@@ -10,13 +10,14 @@ import sys
 import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any, Literal
 
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json, read_record, remove, to_json, write_file
 from tok.base.paths import data_root, home
+from tok.base.spelling import Json, redacted, without_secret
 from tok.workspace import refs
 
 State = Literal["starting", "running", "done", "failed", "cancelled", "interrupted", "damaged"]
@@ -95,6 +96,10 @@ class Job:
     def shown(self) -> str:
         return "\n".join(as_typed(spelled(command, self.references)) for command in self.commands)
 
+    def without_secrets(self, value: Json) -> Json:
+        """A traceback, or what an earlier release wrote, may quote one of the job's URLs whole."""
+        return redacted(value, chain.from_iterable(self.commands))
+
     def keep_promise(self, name: str) -> None:
         """From now on, it refers to the tokenizer that it has made."""
         old, new = refs.promise(name), refs.pin("tokenizers", name)
@@ -116,16 +121,17 @@ class Job:
             return Progress()
 
     def warnings(self) -> list[str]:
-        return list(dict.fromkeys(warning for step in range(self.step + 1) for warning in self.progress(step).warnings))
+        warnings = (warning for step in range(self.step + 1) for warning in self.progress(step).warnings)
+        return self.without_secrets(list(dict.fromkeys(warnings)))
 
     @explain_os_errors()
     def result(self, step: int = -1) -> Any:
         path = self.path("result", step % len(self.commands))
-        return parse_json(path.read_bytes(), path)
+        return self.without_secrets(parse_json(path.read_bytes(), path))
 
     def log(self) -> str:
         path = self.folder / "log.txt"
-        return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+        return self.without_secrets(path.read_text(encoding="utf-8", errors="replace")) if path.exists() else ""
 
     def cancel(self) -> None:
         try:
@@ -148,7 +154,7 @@ class Job:
 
 
 def as_typed(command: list[str]) -> str:
-    return shlex.join(["tok", *command])
+    return shlex.join(["tok", *map(without_secret, command)])
 
 
 def spelled(command: list[str], references: Collection[str]) -> list[str]:
@@ -185,7 +191,9 @@ def run(job: Job) -> Job:
 
 
 def stored(job_id: str) -> Job:
-    return read_record(Job, home() / "jobs" / job_id / "job.json")
+    job = read_record(Job, home() / "jobs" / job_id / "job.json")
+    job.error = job.without_secrets(job.error)
+    return job
 
 
 def get(job_id: str) -> Job | None:

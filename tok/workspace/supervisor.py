@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+from tok.base.secret_arguments import concealed
 from tok.workspace import jobs, refs
 from tok.workspace.jobs import Job, State
 
@@ -29,11 +30,10 @@ def _run_step(job: Job) -> State:
         job.error = refs.what_became_of(gone)
         return "failed"
     command = jobs.spelled(job.commands[job.step], job.references)
-    environment = {**os.environ, jobs.PROGRESS_VARIABLE: str(job.path("progress", job.step))}
+    arguments, variables = concealed([command[0], "--json", *command[1:]])
+    environment = {**os.environ, **variables, jobs.PROGRESS_VARIABLE: str(job.path("progress", job.step))}
     with job.path("result", job.step).open("wb") as result:
-        child = subprocess.Popen(
-            [sys.executable, "-P", "-m", "tok", command[0], "--json", *command[1:]], stdout=result, env=environment
-        )
+        child = subprocess.Popen([sys.executable, "-P", "-m", "tok", *arguments], stdout=result, env=environment)
     while child.poll() is None:
         if (job.folder / "cancel").exists():
             child.kill()  # every command is safe to kill: results appear by renaming

@@ -10,6 +10,7 @@ import tok
 from tok.api import names
 from tok.base import limits
 from tok.base.paths import data_root
+from tok.base.spelling import bare, without_secret
 from tok.base.units import counted, short
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
 from tok.corpus.readers.records import reads_conversations
@@ -60,7 +61,9 @@ def add_corpus() -> None:
         corpus = tok.Corpus(location, **options | columns)
         looked = pickers.survey(corpus)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.text_input("Name", names.free_name("corpora", names.short_name(next(iter(uploads), location))))
+            name = st.text_input(
+                "Name", names.free_name("corpora", names.short_name(next(iter(uploads), bare(location))))
+            )
             save = st.button("Add corpus", type="primary")
         if save:
             library.add_corpus(name, corpus, uploads)
@@ -73,7 +76,8 @@ def add_corpus() -> None:
 @st.dialog("Corpus", width="large")
 def open_corpus(ref: str) -> None:
     with show.errors():
-        show.subtitle(refs.label(ref), shlex.join(map(refs.argument, command_lines.corpus_arguments(ref))))
+        arguments = map(refs.argument, command_lines.corpus_arguments(ref))
+        show.subtitle(refs.label(ref), shlex.join(map(without_secret, arguments)))
         _preview(pickers.survey(library.corpus(ref), ref))
         link("Train on it", "train", primary=True, corpus=ref)
 
