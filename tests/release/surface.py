@@ -102,7 +102,7 @@ def names_in(docs):
 
 
 def promised(surface, docs):
-    """Flags and keywords are all in `--help`. Of results' fields and JSON keys, those that the docs name are promised."""
+    """Every flag and keyword, since `--help` shows them, and those fields and JSON keys that the docs name."""
     names = names_in(docs)
 
     def is_promised(item):
