@@ -170,10 +170,10 @@ def export_jobs() -> dict[Path | None, jobs.Job]:
     return {Path(job.context["folder"]): job for job in exports}
 
 
-def zipped(tokenizer: Tokenizer, to: str | None) -> bytes:
+def zipped(files: dict[str, bytes]) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, data in conversion.converted(tokenizer, to).items():
+        for name, data in files.items():
             archive.writestr(name, data)
     return file.getvalue()
 

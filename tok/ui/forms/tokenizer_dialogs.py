@@ -12,6 +12,7 @@ from tok.base.units import counted
 from tok.options.groups import RankFileOptions
 from tok.pieces import patterns
 from tok.studio import command_lines, library, uploads
+from tok.tokenizer.formats import conversion
 from tok.tokenizer.formats.conversion import TARGETS
 from tok.tokenizer.presets import RANK_PRESETS
 from tok.ui import navigation
@@ -61,7 +62,7 @@ def examine(ref: str) -> None:
 @st.cache_resource(max_entries=2, show_spinner="Converting, and comparing the ids…")
 def _zipped(sha256: str, name: str, to: str | None, _tokenizer: "tok.Tokenizer") -> tuple[bytes, list[str]]:
     with progress.listening(heard := _Warnings()):
-        return library.zipped(_tokenizer, to), heard.messages
+        return library.zipped(conversion.converted(_tokenizer, to)), heard.messages
 
 
 @st.dialog("Download a tokenizer")
