@@ -156,7 +156,6 @@ def _download(repository: str, path: PurePosixPath, commit: str | None) -> Path:
 
 def _retried(ask: Callable[[], Result]) -> Result:
     """The client retries only some of its requests. For the others, its backoff waits until the Hub answers again."""
-    from huggingface_hub.errors import HfHubHTTPError
     from huggingface_hub.utils import http_stream_backoff  # type: ignore[attr-defined,unused-ignore]
 
     def wait(request: Any) -> None:
@@ -166,11 +165,12 @@ def _retried(ask: Callable[[], Result]) -> Result:
 
     try:
         return ask()
-    except HfHubHTTPError as error:
-        if error.response.status_code not in _BUSY:
+    except Exception as error:
+        answer = _answer(error)
+        if answer is None or answer.response.status_code not in _BUSY:
             raise
         with suppress(TimeoutError):  # a rate limit can last for minutes, and the last try then reports it
-            with_timeout(_RETRY_SECONDS, partial(wait, error.response.request))
+            with_timeout(_RETRY_SECONDS, partial(wait, answer.response.request))
     return ask()
 
 
