@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 import tok
 from tests import helpers
 from tests.app.conftest import download, pick, press, settle, visit
+from tok.base.paths import cache
 from tok.studio import library
 
 
@@ -86,7 +87,7 @@ def test_a_link_restores_text_and_tokenizers_and_markup_stays_text(explore, page
 
 def test_a_link_holds_only_the_input_that_is_shown(explore, page):
     def copied():
-        press(page, "Copy link")
+        page.get_by_role("button", name="Copy link").click()
         expect(page.get_by_role("button", name="Copied")).to_be_visible()
         return page.evaluate("navigator.clipboard.readText()")
 
@@ -95,13 +96,17 @@ def test_a_link_holds_only_the_input_that_is_shown(explore, page):
     page.locator(".token").first.click()
     expect(page).to_have_url(re.compile("token_id=81"))
     page.get_by_text("Chat", exact=True).click()
+    page.get_by_label("Message 1").fill("deleted")
+    expect(page).to_have_url(re.compile("deleted"))
+    settle(page)
     page.get_by_label("Message 1").fill("confidential")
-    expect(page).to_have_url(re.compile("confidential"))
     link = copied()
     assert "confidential" in link
-    assert not re.search("private|token_id", link + page.url)
+    assert not re.search("private|token_id|deleted", link)
+    assert not re.search("private|token_id", page.url)
     page.get_by_text("Text", exact=True).click()
     expect(page.get_by_role("textbox", name="Text to tokenize")).to_have_value("Qprivate")
+    settle(page)
     link = copied()
     assert "confidential" not in link
     visit(page, link)
@@ -111,6 +116,8 @@ def test_a_link_holds_only_the_input_that_is_shown(explore, page):
 def test_chat_ids_and_long_text(explore, page):
     explore("", "chatty", "bytes").fill("ab " * 9000)
     expect(page.locator(".total").last).to_have_text("27,000 tokens")
+    press(page, "Copy link")
+    helpers.wait_for(lambda: [path.read_text() for path in cache().glob("links/[!.]*")].count("ab " * 9000))
     assert len(page.locator(".tokens").last.text_content()) == 10_000
     page.get_by_text("Chat", exact=True).click()
     expect(page.locator(".tokens").last).to_contain_text("bytes has no chat template")

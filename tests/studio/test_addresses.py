@@ -19,6 +19,15 @@ def test_a_view_comes_back_from_its_address(names, text, times):
     assert len(query) < 8000
 
 
+def test_a_copied_link_outlasts_any_amount_of_typing():
+    copied, passing = (addresses.query_of({"text": [letter * 7000]}) for letter in "ab")
+    addresses.keep(copied)
+    for keystroke in range(400):
+        addresses.query_of({"text": ["c" * (7000 + keystroke)]})
+    assert reopened(copied) == ({"text": ["a" * 7000]}, True)
+    assert reopened(passing) == ({}, False)
+
+
 def test_a_text_that_is_no_longer_kept_is_missed():
     query = addresses.query_of({"t": ["bytes"], "text": ["x" * 40_000]})
     shutil.rmtree(cache() / "views")

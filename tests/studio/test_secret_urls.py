@@ -58,6 +58,10 @@ def test_what_is_shown_of_a_location(location, expected):
     assert shown(location) == expected
 
 
+def test_a_printed_corpus_holds_no_secret():
+    assert repr(tok.Corpus(OLD_URL)) == "Corpus('https://host.example/a b.jsonl?…')"
+
+
 @pytest.mark.parametrize("end", ["?download=true", "?sig=A/SECRET", "#SECRET"])
 def test_a_proposed_name_is_the_files(server, end):
     page = drawn("library", "from tok.ui.forms import corpus_form\ncorpus_form.add_corpus()")

@@ -16,7 +16,7 @@ SHIPPED_TEXTS = PACKAGE / "corpus" / "texts"
 APP_FOLDER = ".app"  # in the workspace, for the app's token
 UPLOADS_FOLDER = ".uploads"  # in the workspace, for files that are not saved yet
 _IN_WORKSPACE = (APP_FOLDER, UPLOADS_FOLDER, "corpora", "exports", "jobs", "measurements", "shards", "tokenizers")
-_IN_CACHE = ("hub", "samples", "surveys", "tokenizers", "views")
+_IN_CACHE = ("hub", "links", "samples", "surveys", "tokenizers", "views")
 
 
 def app_folder() -> Path:

@@ -56,7 +56,7 @@ class Corpus:
 
     def __repr__(self) -> str:
         options = [f"{name}={value!r}" for name, value in self.options.changed().items()]
-        return f"Corpus({', '.join([*map(repr, self.locations or self.description), *options])})"
+        return f"Corpus({', '.join([*map(repr, self.description), *options])})"
 
 
 def _reading_options(given: dict[str, Any]) -> ReadingOptions:

@@ -1,8 +1,12 @@
-"""A page's view as the query of its address. A value too long for one lies in the cache, under its digest."""
+"""A page's view as the query of its address. A value too long for one lies in the cache, under its digest.
+
+Every keystroke in a long text stores a value, so only the latest are kept, along with those of copied links.
+"""
 
 import re
 from collections.abc import Mapping
-from urllib.parse import quote, urlencode
+from pathlib import Path
+from urllib.parse import parse_qsl, quote, urlencode
 
 from tok.base.errors import explain_os_errors
 from tok.base.files import digest, write_file
@@ -34,11 +38,25 @@ def view_of(query: Mapping[str, list[str]]) -> tuple[View, bool]:
         for value in values:
             if not key.endswith(_STORED):
                 view.setdefault(key, []).append(value)
-            elif re.fullmatch("[0-9a-f]{24}", value) and (path := cache() / "views" / value).is_file():
+            elif path := _stored(value):
                 view.setdefault(key.removesuffix(_STORED), []).append(path.read_bytes().decode())
             else:
                 is_whole = False
     return view, is_whole
+
+
+@explain_os_errors()
+def keep(query: str) -> None:
+    """From now on, the long values of this address do not expire."""
+    for key, value in parse_qsl(query):
+        if key.endswith(_STORED) and (path := _stored(value)):
+            write_file(cache() / "links" / value, path.read_bytes())
+
+
+def _stored(name: str) -> Path | None:
+    if not re.fullmatch("[0-9a-f]{24}", name):
+        return None
+    return next((path for folder in ("links", "views") if (path := cache() / folder / name).is_file()), None)
 
 
 def _store(value: str) -> str:

@@ -59,7 +59,7 @@ def add_corpus() -> None:
         if (columns := _columns(whole)) is None:
             return
         corpus = tok.Corpus(location, **options | columns)
-        looked = pickers.survey(corpus)
+        looked = pickers.survey(corpus, location)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input(
                 "Name", names.free_name("corpora", names.short_name(next(iter(uploads), bare(location))))

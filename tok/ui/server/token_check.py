@@ -19,8 +19,11 @@ _REFUSAL = (
 
 
 class TokenCheck:
-    """A browser sends a host's cookies to every port of that host. So the cookie does not reveal the token, and
-    servers with different tokens give their cookies different names."""
+    """Refuses every request that has neither the token nor its cookie.
+
+    A browser sends a host's cookies to every port of that host. So the cookie does not reveal the token, and servers
+    with different tokens give their cookies different names.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -54,13 +57,14 @@ class TokenCheck:
 
     def _setting_cookie(self, send: Send, request: HTTPConnection) -> Send:
         # Lax, since a browser holds back a Strict cookie when it arrives from the start page or from a link.
-        cookie = f"{self._cookie_name}={self._cookie_value}; Max-Age={_COOKIE_SECONDS}; Path=/; HttpOnly; SameSite=Lax"
-        if request.scope["scheme"] == "https":
-            cookie += "; Secure"
+        carrier, secure = Response(), request.scope["scheme"] == "https"
+        carrier.set_cookie(
+            self._cookie_name, self._cookie_value, _COOKIE_SECONDS, secure=secure, httponly=True, samesite="lax"
+        )
 
         async def send_with_cookie(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).append("Set-Cookie", cookie)
+                MutableHeaders(scope=message).append("Set-Cookie", carrier.headers["Set-Cookie"])
             await send(message)
 
         return send_with_cookie

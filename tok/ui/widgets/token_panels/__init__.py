@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from tok.studio import addresses
 from tok.studio.token_views import Tokenized
 from tok.ui import view
 from tok.ui.widgets import show
@@ -54,13 +55,20 @@ def draw(panels: Mapping[str, Tokenized | str], *, typed: str | None, layers: Co
         shown = {"error": content} if isinstance(content, str) else content.page(page, with_pieces="Pieces" in layers)
         return {"name": name, "colour": show.palette().colour(name), **shown}
 
+    query, link_asked_at = view.query(), state.get(_KEY, {}).get("link")
+    if link_asked_at != state.get("explorer link"):
+        state["explorer link"] = link_asked_at
+        addresses.keep(query)
     data = {
         "text": typed,
-        "query": view.query(),
+        "query": query,
+        "linkAskedAt": link_asked_at,
         "picked": picked(),
         "revision": state.get("explorer revision", 0),
         "layers": [layer.lower() for layer in layers],
         "panels": [panel(*entry) for entry in panels.items()],
     }
     component = st.components.v2.component("tok_explorer", **_sources())  # type: ignore[arg-type]
-    component(key=_KEY, data=data, on_typed_change=_on_typing, on_picked_change=_on_picking)
+    component(
+        key=_KEY, data=data, on_typed_change=_on_typing, on_picked_change=_on_picking, on_link_change=lambda: None
+    )

@@ -257,17 +257,20 @@ function mount(root) {
   box.onblur = () => state.timer && send();
   root.querySelector(".share").onclick = () => {
     state.wantsLink = true;
+    state.send("link", (state.linkAskedAt = Date.now()));
     share(state);
   };
+  addEventListener("input", ({ target }) => (state.isFieldEdited ||= !!target.closest(".stTextArea, .stTextInput")));
   return state;
 }
 
-// The link is the server's, so it waits until the server has the text that is in the box.
+// The link is the server's, so it waits until the server has what was typed: in the box, or in the page's own fields.
+// Those are sent when they lose the focus, so the server has them once it has heard of the click.
 function share(state) {
   const { root, data } = state;
   const isBehind = state.isEditable && state.isTyped && data.text !== root.querySelector("textarea").value.toWellFormed();
-  if (!state.wantsLink || isBehind) return;
-  state.wantsLink = false;
+  if (!state.wantsLink || isBehind || (state.isFieldEdited && data.linkAskedAt !== state.linkAskedAt)) return;
+  state.wantsLink = state.isFieldEdited = false;
   copy(root.querySelector(".share"), `${location.origin}${location.pathname}?${data.query}`);
 }
 
