@@ -6,6 +6,8 @@ import pytest
 
 import tok
 from tests import saving
+from tests.helpers import read
+from tok.corpus.plan import make_plan
 from tok.studio import estimates
 
 
@@ -100,3 +102,25 @@ def test_parallel_tables_are_read_by_their_text_column(tmp_path):
     assert "--group-column has no effect" in result.skipped.lines()[0]
     with pytest.raises(tok.TokError, match="--text-column from: line, topic"):
         tok.compare(tmp_path, "bytes", parallel="en")
+
+
+@pytest.mark.parametrize("ending", ["", "\n", "\n\n\n", "\n  \n", "\r\n\r\n"])
+def test_blank_lines_at_the_end_do_not_shift_the_next_file(ending, tmp_path):
+    files = {"en/a.txt": "a\nb\n", "en/b.txt": "c\n", "de/a.txt": f"aa\nbb{ending}", "de/b.txt": "cc\n"}
+    plan = make_plan(tok.Corpus(write(tmp_path, files)), parallel="en")
+    assert [(row.place.number, row.data) for row in plan.documents()][:3] == [(1, b"aa"), (2, b"bb"), (3, b"cc")]
+
+
+@pytest.mark.parametrize("missing", ["null", '""'])
+def test_a_sentence_that_one_language_lacks_is_left_out_of_all(missing, tmp_path):
+    files = {"en/a.txt": "a\n", "en/b.txt": "a long one\nc\n", "de/a.txt": "aa\n"}
+    files["de/b.jsonl"] = f'{{"text": {missing}}}\n{{"text": "cc"}}\n'
+    result = tok.compare(write(tmp_path, files), "bytes", parallel="en")
+    assert result.results[0].groups["de"].premium == 2
+    assert result.skipped.examples["line that another group lacks"] == ["group en, line 2"]
+
+
+def test_a_stray_nul_does_not_make_a_text_file_binary(tmp_path):
+    text = "A sentence that a database exported.\0"
+    write(tmp_path, {"a.txt": text, "b.csv": f"text\n{text}\n", "c.bin": text, "d.txt": "\0" * 100})
+    assert read(tmp_path) == [text, text]

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import NamedTuple
 
 from tok.base.errors import TokError
 from tok.base.spelling import shown
@@ -22,28 +24,43 @@ class ParallelLines:
     """One group. Lines are numbered on through its files, so that a number means the same sentence in each group."""
 
     files: tuple[File, ...]
+    lengths: tuple[int, ...]  # the lines of each file that are aligned; only blank ones follow
+    gaps: frozenset[int]  # the lines that some group lacks, which would make that group look cheaper
 
     def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
         number = 0
-        for file in self.files:
-            for row in read_file(file, _by_sentence(file, options), on_read, compiled):
-                number += is_row(row)
-                place = Place(f"group {file.group}", "line", number)
-                if isinstance(row, Document):
-                    yield row._replace(place=place)
-                elif row.reason != NO_SEPARATOR:  # a file of one line, and not the user's separator
+        for file, length in zip(self.files, self.lengths, strict=True):
+            last = number + length
+            for row in _sentences(file, options, on_read, compiled):
+                if not is_row(row):
                     yield row
+                elif number < last:
+                    number += 1
+                    yield self._numbered(row, Place(f"group {file.group}", "line", number))
+
+    def _numbered(self, row: Row, place: Place) -> Row:
+        if isinstance(row, Skip):
+            return row
+        return Skip("line that another group lacks", place) if place.number in self.gaps else row._replace(place=place)
 
 
-def _by_sentence(file: File, options: ReadingOptions) -> ReadingOptions:
-    """The options under which each of a file's sentences is one document, in the file's own group."""
+class _Shape(NamedTuple):
+    lines: int
+    last_with_text: int
+    missing: list[int]  # the lines that are empty, null or unreadable
+
+
+def _sentences(file: File, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
+    """A file's lines, or a table's rows, in the file's own group."""
     options = replace(options, group_column=None)
     format = kind_of(file.name, options).format
     if format == "fasta":  # here `.fa` and `.fas` stand for Persian
-        return replace(options, read_as="text", separator="\n")
-    if format == "text" or format in ARCHIVES:
-        return replace(options, separator="\n")
-    return options
+        options = replace(options, read_as="text", separator="\n")
+    elif format == "text" or format in ARCHIVES:
+        options = replace(options, separator="\n")
+    for row in read_file(file, options, on_read, compiled):
+        if isinstance(row, Document) or row.reason != NO_SEPARATOR:  # a file of one line, and not the user's separator
+            yield row
 
 
 def parts_by_group(files: list[File], reference: str, options: ReadingOptions, skipped: Skipped) -> list[Part]:
@@ -58,19 +75,52 @@ def parts_by_group(files: list[File], reference: str, options: ReadingOptions, s
     if options.group_column is not None:
         ignored = "Files whose language is in their path, where --group-column has no effect"
         skipped.add(note(ignored, Place(shown(min(taken))), len(taken)))
-    counts = {group: [_line_count(file, options) for file in members] for group, members in groups.items()}
-    for group, count in counts.items():
-        if count != counts[reference]:
-            raise TokError(
-                f"Parallel text needs the same number of lines or rows in every group, but {group} has "
-                f"{' + '.join(map(str, count))} and {reference} has {' + '.join(map(str, counts[reference]))}. "
-                "Leave out files that are not translations of each other with --include or --exclude."
-            )
+    shapes = {group: [_shape(file, options) for file in members] for group, members in groups.items()}
+    lengths = _aligned_lengths(shapes, reference)
+    gaps = _gaps(shapes, lengths)
     return [
-        Part(ParallelLines(tuple(members)), options, sum(file.size or 0 for file in members), max_rows=options.max_docs)
+        Part(
+            ParallelLines(tuple(members), lengths, gaps),
+            options,
+            sum(file.size or 0 for file in members),
+            max_rows=options.max_docs,
+        )
         for members in groups.values()
     ]
 
 
-def _line_count(file: File, options: ReadingOptions) -> int:
-    return sum(map(is_row, ParallelLines((file,)).rows(options, lambda _: None, compiled=False)))
+def _shape(file: File, options: ReadingOptions) -> _Shape:
+    number, last_with_text, missing = 0, 0, []
+    for number, row in enumerate(filter(is_row, _sentences(file, options, lambda _: None, compiled=False)), 1):
+        if isinstance(row, Skip):
+            missing.append(number)
+        elif not row.data.isspace():
+            last_with_text = number
+    return _Shape(number, last_with_text, missing)
+
+
+def _aligned_lengths(shapes: dict[str, list[_Shape]], reference: str) -> tuple[int, ...]:
+    """The lines that each file shares with its translations. They may differ in blank lines at the end."""
+    for group, own in shapes.items():
+        if len(own) != len(shapes[reference]) or not all(map(_are_aligned, own, shapes[reference])):
+            counts = {name: " + ".join(str(shape.lines) for shape in shapes[name]) for name in (group, reference)}
+            raise TokError(
+                f"Parallel text needs the same number of lines in every group, but {group} has {counts[group]} and "
+                f"{reference} has {counts[reference]}. "
+                "Leave out files that are not translations of each other with --include or --exclude."
+            )
+    return tuple(min(shape.lines for shape in translations) for translations in zip(*shapes.values(), strict=True))
+
+
+def _are_aligned(one: _Shape, other: _Shape) -> bool:
+    return one.lines == other.lines or one.last_with_text == other.last_with_text
+
+
+def _gaps(shapes: dict[str, list[_Shape]], lengths: tuple[int, ...]) -> frozenset[int]:
+    """A group with no text at all is not measured, so it costs the others no line."""
+    gaps: set[int] = set()
+    for own in shapes.values():
+        if any(shape.last_with_text for shape in own):
+            for shape, length, end in zip(own, lengths, accumulate(lengths), strict=True):
+                gaps.update(end - length + number for number in shape.missing if number <= length)
+    return frozenset(gaps)

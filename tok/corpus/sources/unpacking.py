@@ -126,9 +126,11 @@ def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_na
         has_nul = b"\0" in head and not head.startswith(BYTE_ORDER_MARKS)
         if head.startswith(b"\xff\xfe\0\0"):  # it would pass for UTF-16 with a NUL after every character
             raise Unreadable("it is UTF-32. Say so with --encoding utf-32.")
+        is_binary = has_nul or head.startswith(_PDF_MAGIC)
         if has_nul and (was_named or _is_named_as_text(reading.file)):
             _refuse_utf16(head)
-        if not was_named and (has_nul or head.startswith(_PDF_MAGIC)):
+            is_binary = _has_more_than_stray_nuls(head)
+        if is_binary and not was_named:
             yield Skip("binary file", Place(reading.file), is_row=False)
             return
         if head.startswith(GZIP_MAGIC):
@@ -145,6 +147,12 @@ def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_na
 
 def _is_named_as_text(path: str) -> bool:
     return path.lower().endswith(".txt") or kind_of(PurePosixPath(path).name, ReadingOptions()).format != "text"
+
+
+def _has_more_than_stray_nuls(head: bytes) -> bool:
+    """Exports from databases leave a few in text, and one must not cost the whole file."""
+    controls = sum(byte < 0x20 and byte not in b"\t\n\r" for byte in head)
+    return controls > len(head) // 20  # random bytes have over twice as many
 
 
 def _refuse_utf16(head: bytes) -> None:
