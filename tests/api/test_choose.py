@@ -8,7 +8,6 @@ from tests import helpers
 from tok.analysis import judging
 from tok.analysis.adviser import Model
 from tok.analysis.choice import Candidate
-from tok.corpus.parts import Part
 
 pytestmark = pytest.mark.filterwarnings("ignore::tok.TokWarning")
 
@@ -40,13 +39,15 @@ def test_its_figures_are_those_of_the_tokenizers_that_its_commands_train(corpus,
     assert helpers.run_json(*shlex.split(result["command"])[1:])["candidates"] == result["candidates"]
 
 
-def test_a_large_corpus_is_sampled_and_read_once(corpus, monkeypatch):
-    read, batches = [], Part.batches
-    monkeypatch.setattr(Part, "batches", lambda part, *a, **k: read.append(part.index) or batches(part, *a, **k))
+def test_a_large_corpus_is_sampled_and_its_figures_weigh_each_group_as_the_corpus_does(corpus, monkeypatch):
+    helpers.write_jsonl(corpus / "ru.jsonl", helpers.LANGUAGES["rus_Cyrl"].splitlines())
     monkeypatch.setattr("tok.api.choose.SAMPLE_BYTES", 300_000)
     result = tok.choose(corpus, "1M")
     assert result.corpus["options"] == {"max_bytes": 300_000}
-    assert sorted(read) == list(range(len(read))) != []
+    sizes = {name: group.bytes for name, group in tok.compare(corpus, "bytes").results[0].groups.items()}
+    for candidate in result.candidates:
+        tokens = sum(size / candidate.groups[name] for name, size in sizes.items())
+        assert candidate.bytes_per_token == pytest.approx(sum(sizes.values()) / tokens)
 
 
 def test_a_stream_of_one_group_gets_no_parity(corpus):

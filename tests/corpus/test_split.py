@@ -11,6 +11,7 @@ from hypothesis import given, strategies
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, LANGUAGES, raw_documents
+from tok.corpus import hashing
 from tok.corpus.documents import Document, Place
 from tok.corpus.split.rules import GroupSplit, Split
 
@@ -107,17 +108,16 @@ def test_each_group_lies_on_both_sides_and_duplicates_on_one(tmp_path, drawn):
 def test_a_large_corpus_is_not_read_twice_and_small_files_still_get_their_share(tmp_path, monkeypatch, small_parts):
     for name, count in (("eng_Latn", 5000), ("pol_Latn", 30)):
         helpers.write_jsonl(tmp_path / f"{name}.jsonl", rows_of({name: count}))
-    hashed, digest = [], Split.digest
-    monkeypatch.setattr(Split, "digest", lambda self, data: hashed.append(data) or digest(self, data))
+    hashed, digest = [], hashing.digest
+    monkeypatch.setattr(hashing, "digest", lambda seed, data: hashed.append(data) or digest(seed, data))
     monkeypatch.setattr("tok.corpus.split.default_rule.ENOUGH_BYTES", 200)
     assert tok.compare(tmp_path, "bytes", on="val").results[0].groups.keys() == {"eng_Latn", "pol_Latn"}
     assert len(hashed) < 1.3 * 5030
 
 
-@pytest.mark.parametrize("kind", ["stream", "large", "hash"])
-def test_where_groups_stay_missing_every_verb_names_them(kind, tiny, tmp_path, monkeypatch):
+@pytest.mark.parametrize("kind", ["stream", "hash"])
+def test_where_groups_stay_missing_every_verb_names_them(kind, tiny, tmp_path):
     rows = rows_of({"eng_Latn": 1200, "pol_Latn": 2})
-    monkeypatch.setattr("tok.corpus.split.default_rule.QUICK_READ_BYTES", 1000 if kind == "large" else 10**9)
     options = {"seed": 1, "split_by": "hash" if kind == "hash" else None}
 
     def corpus():

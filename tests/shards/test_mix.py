@@ -131,7 +131,7 @@ def test_a_small_budget_encodes_little_and_still_gets_its_shares(margin, corpus,
     encoded, encode = set(), BulkEncoder.encode
     monkeypatch.setattr(mixer, "SPARE_TOKENS", 0)
     monkeypatch.setattr(mixer, "_MARGIN", margin)
-    monkeypatch.setattr("tok.shards.mixing.forecast._PARTS_READ", 3)
+    monkeypatch.setattr("tok.corpus.survey.groups._MOST_EXCERPTS", 30)
     monkeypatch.setattr(BulkEncoder, "encode", lambda self, some: encoded.update(some) or encode(self, some))
     manifest, train, val = export(corpus, mix={"web": 3, "code": 1}, tokens=4000, split_by="tail")
     assert abs(tokens_of(train)["web"] - 3000) < LONGEST > abs(tokens_of(train)["code"] - 1000)
@@ -267,3 +267,42 @@ def test_training_takes_shares_of_bytes():
     assert (merged(ab=51, cd=49), merged(ab=49, cd=51)) == ("ab", "cd")
     with pytest.raises(tok.TokError, match="'dc', which is not one of the groups"):
         merged(dc=1)
+
+
+@pytest.mark.parametrize("format", ["raw", "megatron"])
+@pytest.mark.parametrize(("ending", "tokens"), [(".\n", 200_000), (". ", 40_000), (" ", 9000), ("", 700)])
+def test_a_document_larger_than_its_quota_is_cut_at_the_best_place_nearby(ending, tokens, format, tmp_path):
+    books = {name: "".join(f"{name}żółw{number}{ending}" for number in range(7000)) for name in ("a", "b")}
+    for name, text in books.items():
+        (tmp_path / f"{name}.txt").write_text(text, encoding="utf-8")
+    corpus, out = tok.Corpus(tmp_path / "a.txt", tmp_path / "b.txt"), tmp_path / "out"
+    manifest = tok.export(corpus, "bytes", out, format=format, mix={"a": 70, "b": 30}, tokens=tokens, val_frac=0)
+    assert tok.verify(out)
+    [shard] = manifest.files
+    texts = tok.load("bytes").decode(np.fromfile(out / shard.path, "<u2")).split("\0")
+    assert texts.pop(0 if format == "raw" else -1) == ""
+    assert len(texts) == manifest.splits["train"].documents
+    assert manifest.splits["train"].bytes == sum(len(text.encode()) for text in texts)
+    for name, share in (("a", 0.7), ("b", 0.3)):
+        own = [text for text in texts if text[0] == name]
+        assert sum(len(text.encode()) + 1 for text in own) == pytest.approx(share * tokens, rel=0.005)
+        [cut] = [text for text in own if text != books[name]]
+        assert books[name].startswith(cut)
+        assert cut.endswith(ending.rstrip(" "))
+        assert ending != " " or books[name][len(cut)] == " "
+
+
+@pytest.mark.parametrize("tokens", [200_000, 250_000])
+def test_one_file_for_each_language_meets_the_shares_and_the_budget(tokens, reference, tmp_path):
+    gpt2, mix = helpers.real("gpt2"), {"eng_Latn": 70, "deu_Latn": 30}
+    tok.export(reference / "flores", gpt2, tmp_path, mix=mix, tokens=tokens)
+    english, found = (reference / "flores" / "eng_Latn.txt").read_text(encoding="utf-8"), Counter()
+    for text in raw_documents(tmp_path, gpt2, "train"):
+        found["eng_Latn" if english.startswith(text) else "deu_Latn"] += len(gpt2.encode(text)) + 1
+    assert found == pytest.approx({name: tokens * share / 100 for name, share in mix.items()}, rel=0.005)
+
+
+def test_a_share_too_small_to_meet_is_refused_before_any_encoding(corpus, tmp_path, monkeypatch):
+    monkeypatch.delattr(PartRuns, "add")
+    with pytest.raises(tok.TokError, match=r"50 tokens of pl.*within 1%"):
+        tok.export(corpus, "bytes", tmp_path / "out", mix={"web": 999, "pl": 1}, tokens=50_000)

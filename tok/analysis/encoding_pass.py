@@ -40,6 +40,8 @@ def measure(
     totals = [Measurement(each.vocab_size, side=side) for each, side in wanted]
     for measurement in totals:
         measurement.skipped.update(corpus.plan.skipped)
+        if corpus.plan.sample:
+            measurement.census.corpus_bytes = corpus.plan.sample.corpus_bytes
     return reduce(task.add, corpus.run(task, "Encoding"), totals)
 
 

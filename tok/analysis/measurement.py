@@ -80,8 +80,8 @@ class Measurement:
 
     @property
     def weights(self) -> dict[str, float] | None:
-        """Held-out text has more of a small group than the corpus does, and these undo that."""
-        return self.census.weights() if self.side == "val" else None
+        """Held-out text and samples have more of a small group than the corpus does, and these undo that."""
+        return self.census.weights(self.side)
 
     def weighed(self, by_group: Mapping[str, Any]) -> Any:
         """The sum of a count, or of arrays of them, with each group at its share of the corpus."""
@@ -130,6 +130,7 @@ class Measurement:
         return self
 
     def to_bytes(self) -> bytes:
+        census = self.census
         header = {
             "version": VERSION,
             "vocab_size": self.vocab_size,
@@ -139,7 +140,7 @@ class Measurement:
                 first and [str(first.place), *first[1:]] for first in (self.first_lost, self.first_normalised)
             ],
             "skipped": self.skipped,
-            "census": [self.census.group_bytes, self.census.held_out_bytes, list(self.census.marks.items())],
+            "census": [census.group_bytes, census.held_out_bytes, list(census.marks.items()), census.corpus_bytes],
             "side": self.side,
             "lengths": sorted(self.lengths.items()),
         }

@@ -25,7 +25,6 @@ from tok.base.units import short
 from tok.corpus.corpus import Corpus
 from tok.corpus.held import HeldCorpus
 from tok.corpus.plan import Plan, make_plan
-from tok.corpus.preview import preview
 from tok.corpus.split.census import Census
 from tok.corpus.split.default_rule import choose_split, own_split
 from tok.corpus.split.seen import Seen, Sighting
@@ -114,21 +113,31 @@ def choose(
 
 def _held(corpus: Corpus, keywords: Mapping[str, Any], own: list[Tokenizer]) -> tuple[HeldCorpus, SplitOptions]:
     """Sampled if it is large, and split so that the user's tokenizers have not seen what they are measured on."""
-    options = SplitOptions.among(keywords)
-    plan = make_plan(corpus, seed=options.seed_or_usual)
-    size = preview(plan).text_bytes if plan.can_be_reread else None
-    if not corpus.options.max_bytes and (size is None or (size > SAMPLE_BYTES and not plan.is_stream)):
-        progress.note(f"Choosing on at most {short(SAMPLE_BYTES, 'B')} of the text. --max-bytes changes that.")
-        corpus = copy(corpus)
-        corpus.options = replace(corpus.options, max_bytes=SAMPLE_BYTES)
-        plan = make_plan(corpus, seed=options.seed_or_usual)
+    options, workers = SplitOptions.among(keywords), WorkerOptions.among(keywords)
+    plan = _sampled(corpus, options.seed_or_usual, workers)
     seen = [Seen.in_record(each.training) for each in own]
-    is_small = min(size or 0, corpus.options.max_bytes or SAMPLE_BYTES) < _SMALL_CORPUS_BYTES
+    if plan.sample:
+        is_small = (plan.corpus.options.max_bytes or 0) < _SMALL_CORPUS_BYTES
+    else:
+        is_small = not plan.can_be_reread or plan.survey(options.seed_or_usual).bytes_read < _SMALL_CORPUS_BYTES
     if options.val_frac is None and is_small and not own_split(Sighting(plan), options, seen):
         options = replace(options, val_frac=_SMALL_VAL_FRAC)
-    split = choose_split(plan, options, seen)
+    split = choose_split(plan, options, workers, seen)
     repeated = SplitOptions(split.val_frac, split.seed, None if split.by == "group" else split.by)
-    return HeldCorpus.of(SplitCorpus(plan, split, WorkerOptions.among(keywords))), repeated
+    return HeldCorpus.of(SplitCorpus(plan, split, workers)), repeated
+
+
+def _sampled(corpus: Corpus, seed: int, workers: WorkerOptions) -> Plan:
+    """Plan to read at most SAMPLE_BYTES, unless the corpus has a limit of its own."""
+    if corpus.options.max_bytes:
+        return make_plan(corpus, seed=seed, workers=workers)
+    limited = copy(corpus)
+    limited.options = replace(corpus.options, max_bytes=SAMPLE_BYTES)
+    plan = make_plan(limited, seed=seed, workers=workers)
+    if plan.can_be_reread and not plan.sample:
+        return make_plan(corpus)
+    progress.note(f"Choosing on at most {short(SAMPLE_BYTES, 'B')} of the text. --max-bytes changes that.")
+    return plan
 
 
 def _training_bytes(census: Census) -> int:
@@ -199,8 +208,11 @@ def _sentence(text: HeldCorpus) -> str:
 
 
 def _describe(text: HeldCorpus, census: Census, figures: Figures) -> str:
-    size, most = short(sum(census.group_bytes.values()), "B"), text.plan.corpus.options.max_bytes
-    sample = f", a sample of at most {short(most, 'B')}" if most else ""
+    size, sample = short(sum(census.group_bytes.values()), "B"), ""
+    if text.plan.sample:
+        sample = f", sampled from all through a corpus of {short(sum(text.plan.sample.corpus_bytes.values()), 'B')}"
+    elif not text.plan.can_be_reread:
+        sample = ", from the start of a stream"
     return (
         f"{size} of text{sample}. All were measured on the same {short(figures.bytes, 'B')} of it, from "
         f"{figures.documents:,} documents, held out by {text.split.by} with seed {text.split.seed}."

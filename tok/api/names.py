@@ -52,10 +52,10 @@ def split_corpus(
     parallel, chat = keywords.get("parallel"), keywords.get("chat", False)
     if chat and parallel is not None:
         raise OptionError("chat", "takes conversations, and --parallel takes lines of text. Choose one.")
-    plan = make_plan(as_corpus(corpus), seed=options.seed_or_usual, parallel=parallel, chat=chat)
+    plan = make_plan(as_corpus(corpus), seed=options.seed_or_usual, parallel=parallel, chat=chat, workers=workers)
     if keywords.get("on") == "all":
         return SplitCorpus(plan, workers=workers)
-    return SplitCorpus(plan, choose_split(plan, options, list(map(Seen.in_record, records))), workers)
+    return SplitCorpus(plan, choose_split(plan, options, workers, list(map(Seen.in_record, records))), workers)
 
 
 @blamed_on("dev")
@@ -71,7 +71,8 @@ def dev_plan(dev: Corpus | Location | None, corpus: SplitCorpus) -> Plan | None:
 
 def whole_corpus(corpus: CorpusLike, keywords: Mapping[str, Any]) -> SplitCorpus:
     """For a verb that holds nothing out."""
-    return SplitCorpus(make_plan(as_corpus(corpus)), workers=WorkerOptions.among(keywords))
+    workers = WorkerOptions.among(keywords)
+    return SplitCorpus(make_plan(as_corpus(corpus), workers=workers), workers=workers)
 
 
 def saved_corpus(name: str) -> store.SavedCorpus:

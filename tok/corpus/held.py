@@ -11,8 +11,9 @@ from tok.base import progress
 from tok.corpus.documents import Batch, Document
 from tok.corpus.parts import Part
 from tok.corpus.plan import WHOLE_PART
+from tok.corpus.running import Result, Task
 from tok.corpus.split.census import Census
-from tok.corpus.tasks import Result, SplitCorpus, Task
+from tok.corpus.tasks import SplitCorpus
 
 
 class _Holding:

@@ -36,16 +36,10 @@ class Part:
     size: int  # stored bytes, for progress; 0 where unknown
     index: int = 0
     max_rows: int | None = None
-    max_bytes: int | None = None
 
     def rows(self, on_read: OnRead = lambda _: None, *, compiled: bool = False) -> Iterator[Row]:
-        rows = size = 0
+        rows = 0
         for row in self.source.rows(self.options, on_read, compiled):
-            if isinstance(row, Document) and self.options.max_bytes:
-                if len(row.data) > self.options.max_bytes:
-                    row = Skip("document larger than --max-bytes", row.place)
-                elif (size := size + len(row.data)) > (self.max_bytes or self.options.max_bytes):
-                    return
             yield row
             rows += is_row(row)
             if rows == self.max_rows:

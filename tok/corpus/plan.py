@@ -1,9 +1,9 @@
 """A corpus as an ordered list of parts, whose bounds never depend on the number of threads."""
 
 import codecs
-import random
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
@@ -19,7 +19,9 @@ from tok.corpus.readers import arrow, jsons
 from tok.corpus.sources.listing import File, is_url, list_files
 from tok.corpus.sources.storage import can_be_sliced, opened
 from tok.corpus.sources.unpacking import SNIFFED_BYTES, kind_of
-from tok.options.groups import USUAL_SEED, ChatReading, ReadingOptions
+from tok.corpus.survey import reading, sampling
+from tok.corpus.survey.groups import Survey
+from tok.options.groups import USUAL_SEED, ChatReading, ReadingOptions, WorkerOptions
 
 PART_BYTES = 4_000_000
 WHOLE_PART = 5_000_000  # as `batch_bytes`, for tasks whose results are costly to combine
@@ -27,6 +29,7 @@ QUICK_READ_BYTES = 50_000_000  # so much may be read ahead of a job, in about ha
 _LARGEST_PART_BYTES = 64_000_000
 _PARTS_BEFORE_THEY_GROW = 4096  # an export keeps a few files for each
 _PARTS_IN_A_SAMPLE = 64
+_LOCAL_THREADS = WorkerOptions()
 _ALWAYS_FINGERPRINTED = (
     *("text_column", "group_column", "separator", "encoding", "keep_newlines", "read_as", "max_docs", "max_bytes"),
     *("include", "exclude", "uppercase", "window", "on_error", "dataset", "dataset_config", "dataset_split"),
@@ -40,6 +43,16 @@ class Plan:
     parts: list[Part]
     skipped: Skipped  # while listing; reading finds more
     fingerprint: str | None  # of the files and how they are read; None for a stream
+    sample: sampling.Sample | None = None  # where --max-bytes leaves out some of the files' text
+    _surveys: dict[tuple[int, float], Survey] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def survey(self, seed: int, workers: WorkerOptions = _LOCAL_THREADS, enough_bytes: float = math.inf) -> Survey:
+        """Survey the corpus. Where its paths tell its groups, only about `enough_bytes` of it are read."""
+        if self.size <= enough_bytes or not reading.paths_tell_groups(self.parts):
+            enough_bytes = math.inf
+        if (seed, enough_bytes) not in self._surveys:
+            self._surveys[seed, enough_bytes] = reading.survey(self.parts, seed, workers, enough_bytes)
+        return self._surveys[seed, enough_bytes]
 
     @property
     def size(self) -> int:
@@ -69,12 +82,15 @@ class Plan:
 
     def record(self) -> dict[str, Any]:
         """What a result stores of its corpus."""
-        return {
+        record: dict[str, Any] = {
             "sources": [shown(_absolute(source)) for source in self.corpus.locations] or self.corpus.description,
             "options": self.corpus.options.changed(),
             "fingerprint": self.fingerprint,
             "files_fingerprint": self.files_fingerprint,
         }
+        if self.sample:
+            record["sample"] = {"cuts_documents": self.sample.cuts_documents}
+        return record
 
     def nothing_to_read(self, skipped: Skipped) -> TokError:
         detail = f" Skipped: {skipped.summary()}" if skipped.counts else ""
@@ -82,27 +98,46 @@ class Plan:
 
 
 def make_plan(
-    corpus: Corpus, *, seed: int = USUAL_SEED, parallel: str | None = None, chat: bool = False, gitignore: bool = False
+    corpus: Corpus,
+    *,
+    seed: int = USUAL_SEED,
+    parallel: str | None = None,
+    chat: bool = False,
+    gitignore: bool = False,
+    workers: WorkerOptions = _LOCAL_THREADS,
 ) -> Plan:
     options, skipped = ChatReading(**vars(corpus.options)) if chat else corpus.options, Skipped()
     files = list_files(corpus.locations, options, skipped, gitignore=gitignore)
+    budget, unsampled = options.max_bytes, replace(options, max_bytes=None)
     if parallel is not None:
         parts = parts_by_group(files, parallel, options, skipped)
     elif options.dataset:
         permit_remote(options.dataset)
-        parts = [_stream(Dataset(options.dataset), options)]
+        parts = [_stream(Dataset(options.dataset), unsampled)]
     elif corpus.texts is not None:
-        parts = [_stream(Records(corpus.texts), options)]
+        parts = [_stream(Records(corpus.texts), unsampled)]
     elif any(file.is_stream for file in files):
-        parts = [_stream(Files(tuple(files)), options)]
+        parts = [_stream(Files(tuple(files)), unsampled)]
     else:
-        parts = _sampled(_first_rows(list(_cut(files, options)), options.max_docs), options.max_bytes, seed)
-    reading = [file.group for file in files], _fingerprinted(options), options.max_bytes and seed, parallel
-    fingerprint = (of_files := _fingerprint(files)) and digest(of_files, *reading)
-    plan = Plan(corpus, files, [replace(part, index=index) for index, part in enumerate(parts)], skipped, fingerprint)
+        parts = _first_rows(list(_cut(files, unsampled, budget)), options.max_docs)
+    how_read = [file.group for file in files], _fingerprinted(options), budget and ("surveyed", seed), parallel
+    fingerprint = (of_files := _fingerprint(files)) and digest(of_files, *how_read)
+    plan = Plan(corpus, files, _numbered(parts), skipped, fingerprint)
     if not parts:
         raise plan.nothing_to_read(skipped)
+    return _sampled(plan, budget, seed, workers) if budget else plan
+
+
+def _sampled(plan: Plan, budget: int, seed: int, workers: WorkerOptions) -> Plan:
+    if not plan.can_be_reread:
+        return replace(plan, parts=[Part(sampling.Beginning(part, budget), part.options, 0) for part in plan.parts])
+    if sample := sampling.sample(plan.parts, budget, seed, workers):
+        return replace(plan, parts=_numbered(sample.parts), sample=sample)
     return plan
+
+
+def _numbered(parts: list[Part]) -> list[Part]:
+    return [replace(part, index=index) for index, part in enumerate(parts)]
 
 
 def _fingerprinted(options: ReadingOptions) -> dict[str, Any]:
@@ -121,14 +156,14 @@ def _fingerprint(files: list[File]) -> str | None:
 
 
 def _stream(source: Source, options: ReadingOptions) -> Part:
-    return Part(source, options, 0, max_rows=options.max_docs, max_bytes=options.max_bytes)
+    return Part(source, options, 0, max_rows=options.max_docs)
 
 
-def _cut(files: list[File], options: ReadingOptions) -> Iterator[Part]:
+def _cut(files: list[File], options: ReadingOptions, sample_bytes: int | None) -> Iterator[Part]:
     total = sum(file.size or 0 for file in files)
     target = min(max(PART_BYTES, total // _PARTS_BEFORE_THEY_GROW), _LARGEST_PART_BYTES)
-    if options.max_bytes:  # many small parts make a fairer sample
-        target = min(target, max(options.max_bytes // _PARTS_IN_A_SAMPLE, total // 100_000, 1))
+    if sample_bytes:  # many small parts make a fairer sample
+        target = min(target, max(sample_bytes // _PARTS_IN_A_SAMPLE, total // 100_000, PART_BYTES))
     small: list[File] = []
     size = 0
     for file in files:
@@ -188,22 +223,3 @@ def _first_rows(parts: list[Part], wanted: int | None) -> list[Part]:
         if wanted == 0:
             return [*parts[:index], limited]
     return parts
-
-
-def _sampled(parts: list[Part], budget: int | None, seed: int) -> list[Part]:
-    """Whole documents up to the budget, from parts in seeded order. The chosen parts keep their order."""
-    if budget is None:
-        return parts
-    order = list(range(len(parts)))
-    random.Random(seed).shuffle(order)
-    chosen, left, misses = {}, budget, 0
-    for index in order:
-        part = replace(parts[index], max_bytes=left)
-        if taken := sum(len(document.data) for document in part.documents()):
-            chosen[index], left = part, left - taken
-        misses += not taken and any(parts[index].documents())
-        if left <= budget // 100 or (chosen and misses > _PARTS_IN_A_SAMPLE // 8):
-            break
-    if parts and not chosen:
-        raise TokError(f"--max-bytes takes whole documents, and none fits in {budget:,}. Raise it, or use --separator.")
-    return [chosen[index] for index in sorted(chosen)]

@@ -82,7 +82,7 @@ def _examples(plan: Plan, documents: list[Document], first_of_file: dict[str, Do
         by_kind.setdefault(kind_of(name.partition("?")[0], plan.corpus.options).format, document)
     tried = set(by_kind)
     for kind, part in _single_files(plan):
-        if kind not in tried and not (part.max_rows or part.max_bytes):  # or the file may lie outside the sample
+        if kind not in tried and not (part.max_rows or plan.sample):  # or the file may lie outside the sample
             tried.add(kind)
             if first := next(part.documents(), None):
                 by_kind[kind] = first
@@ -108,7 +108,7 @@ def columns(plan: Plan) -> list[str]:
 
 def _columns(part: Part) -> list[str]:
     """A reader that is given no text column lists them. In an archive, text files may come first."""
-    options, size = replace(part.options, text_column=None, on_error="stop", max_bytes=None), 0
+    options, size = replace(part.options, text_column=None, on_error="stop"), 0
     try:
         for row in islice(replace(part, options=options, max_rows=None).rows(), 10 * _ROWS_A_PART):
             if isinstance(row, Document) and (size := size + len(row.data)) > 4 * _BYTES_A_PART:

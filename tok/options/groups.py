@@ -35,7 +35,7 @@ class ReadingOptions(OptionGroup):
     exclude: tuple[str, ...] = option((), "Leave out files and folders that match this glob.", metavar="GLOB")
     max_docs: int | None = count_option("Only the first N rows.", label="Most rows", aliases=("--num-samples",))
     max_bytes: int | None = count_option(
-        "A seeded sample of whole documents, such as 2G.", label="Sample", parse=byte_count
+        "A seeded sample with some of every group, such as 2G.", label="Sample", parse=byte_count
     )
     on_error: str = option("stop", "With skip, what cannot be read is counted.", choices=("stop", "skip"))
     delimiter: str | None = option(

@@ -30,6 +30,7 @@ from tok.shards.layout import Layout
 from tok.shards.manifest import SHARDS_FOLDER, Manifest, OtherFile, ShardFile
 from tok.shards.mixing.group_encoder import GroupEncoder, Selection
 from tok.shards.mixing.mixer import first_selection, mixed
+from tok.shards.mixing.shortening import Shortener
 from tok.shards.output_folder import in_the_way, kept_files, new_tokenizer_files
 from tok.shards.part_encoder import HOLDS_SPECIAL, LOST, NORMALISED, SPELLS_SPECIAL, EncodedPart, PartEncoder, Store
 from tok.shards.part_runs import PartRuns
@@ -91,7 +92,8 @@ def _contents(request: ExportRequest, work: Path) -> Contents:
             remove(too_small)
         return _encode_parts(request, encoder, _open_store(request, work, selection), selection)
 
-    return mixed(request.mix, first, encode, work / _SCRATCH)
+    shortener = Shortener(request.tokenizer, request.layout.marks)
+    return mixed(request.mix, first, encode, shortener, work / _SCRATCH)
 
 
 def _open_store(request: ExportRequest, work: Path, selection: Selection | None = None) -> Store:

@@ -3,7 +3,6 @@
 import math
 import re
 import shutil
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,10 +18,11 @@ from tok.corpus.plan import Plan, make_plan
 from tok.corpus.preview import Preview
 from tok.corpus.readers import conversations
 from tok.corpus.repository import tables_among_text
-from tok.corpus.split.rules import Split
+from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split.seen import Sighting
 from tok.corpus.tasks import SplitCorpus
 from tok.options.exporting import ChatShardOptions, ShardOptions
+from tok.options.groups import SplitOptions, WorkerOptions
 from tok.shards.layout import Layout, choose_layout
 from tok.shards.mixing.forecast import Supply, estimate_supply
 from tok.studio import chat_views
@@ -132,11 +132,9 @@ class ExportEstimate:
     chats: chat_views.ChatSample | None
 
 
-def estimate_groups(
-    looked: Survey, tokenizer: Tokenizer, val_frac: float, marks: int, named: Collection[str]
-) -> Supply:
-    corpus = SplitCorpus(looked.plan, Split(val_frac=val_frac))
-    return estimate_supply(corpus, BulkEncoder(tokenizer.family), marks, named)
+def estimate_groups(looked: Survey, tokenizer: Tokenizer, val_frac: float, marks: int) -> Supply:
+    corpus = SplitCorpus(looked.plan, choose_split(looked.plan, SplitOptions(val_frac), WorkerOptions()))
+    return estimate_supply(corpus, BulkEncoder(tokenizer.family), marks)
 
 
 def estimate_export(

@@ -62,6 +62,8 @@ def measured_plan(result: Comparison, corpus: str) -> Plan:
     # Uploads never change, though their paths, and so their fingerprint, do with the name.
     if not library.is_uploaded(corpus) and (not plan.fingerprint or plan.fingerprint != result.corpus["fingerprint"]):
         raise TokError("The corpus has changed since it was measured. Compare again.")
+    if plan.sample and "sample" not in result.corpus:
+        raise TokError("This was measured on another sample than --max-bytes draws. Compare again.")
     return plan
 
 

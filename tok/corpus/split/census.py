@@ -1,20 +1,15 @@
 """What a pass learns of the text itself: each group's size on both sides, and enough of it to know it again."""
 
-import zlib
 from dataclasses import dataclass, field
 from typing import Self
-
-import numpy as np
 
 from tok.base import limits
 from tok.base.errors import listed
 from tok.base.units import percent
-from tok.corpus.documents import Batch, Document
+from tok.corpus.documents import Batch
+from tok.corpus.hashing import MARKS_KEPT, marks
 from tok.corpus.split.rules import Split
-
-MARKS_KEPT = 128
-_BYTES_MARKED = 256
-_SCATTER = 0x9E3779B1
+from tok.corpus.survey.groups import Survey
 
 
 @dataclass
@@ -23,6 +18,8 @@ class Census:
     held_out_bytes: dict[str, int] = field(default_factory=dict)
     # The lowest marks of all documents, a fair sample that two corpora can compare; and whether each is trained on.
     marks: dict[int, bool] = field(default_factory=dict)
+    # Where the text is a sample, each group's bytes in the corpus that it was drawn from.
+    corpus_bytes: dict[str, int] = field(default_factory=dict)
 
     @classmethod
     def of(cls, batch: Batch) -> Self:
@@ -30,16 +27,21 @@ class Census:
         for document, size, cut in zip(batch.documents, sizes, batch.cuts, strict=True):
             census.group_bytes[document.group] = census.group_bytes.get(document.group, 0) + size
             census.held_out_bytes[document.group] = census.held_out_bytes.get(document.group, 0) + size - cut
-        census.marks = dict(zip(_marks(batch.documents, sizes), map(bool, batch.cuts), strict=True))
+        census.marks = dict(zip(marks(batch.documents, sizes), map(bool, batch.cuts), strict=True))
         return cls().update(census)
+
+    @classmethod
+    def of_survey(cls, survey: Survey) -> Self:
+        """Return the census of a corpus that is not yet split."""
+        return cls(survey.group_bytes, dict.fromkeys(survey.groups, 0), dict.fromkeys(survey.marks, True))
 
     def update(self, other: Self) -> Self:
         for group, size in other.group_bytes.items():
             if group in self.group_bytes or not self._has_too_many_groups:
                 self.group_bytes[group] = self.group_bytes.get(group, 0) + size
                 self.held_out_bytes[group] = self.held_out_bytes.get(group, 0) + other.held_out_bytes[group]
-        marks = self.marks | other.marks
-        self.marks = {mark: marks[mark] for mark in sorted(marks)[:MARKS_KEPT]}
+        both = self.marks | other.marks
+        self.marks = {mark: both[mark] for mark in sorted(both)[:MARKS_KEPT]}
         return self
 
     @property
@@ -55,10 +57,21 @@ class Census:
         """Every document with a mark up to this one is among `marks`."""
         return max(self.marks) if len(self.marks) == MARKS_KEPT else 2**64 - 1
 
-    def weights(self) -> dict[str, float] | None:
-        """The bytes of the corpus that one held-out byte of each group stands for. None for a single group."""
-        weights = {group: self.group_bytes[group] / held for group, held in self.held_out_bytes.items() if held}
-        return weights if len(weights) > 1 and not self._has_too_many_groups else None
+    def weights(self, side: str = "val") -> dict[str, float] | None:
+        """Return what one byte of each group on a side counts for, so that the groups have their shares of the corpus.
+
+        Held-out text and samples both have more of a small group than the corpus does. None means that all count alike.
+        """
+        is_sample = self.corpus_bytes.keys() >= self.group_bytes.keys()
+        if self._has_too_many_groups or not (side == "val" or is_sample):
+            return None
+        training = {name: size - self.held_out_bytes[name] for name, size in self.group_bytes.items()}
+        on_side = {"all": self.group_bytes, "train": training, "val": self.held_out_bytes}[side]
+        if len(names := [name for name, size in on_side.items() if size]) < 2:
+            return None
+        whole = self.corpus_bytes if is_sample else self.group_bytes
+        scale = sum(self.group_bytes[name] for name in names) / sum(whole[name] for name in names)
+        return {name: scale * whole[name] / on_side[name] for name in names}
 
     def missing_groups(self, split: Split | None) -> list[str]:
         """Warnings of the groups that lie on one side only."""
@@ -78,12 +91,3 @@ class Census:
             )
             if groups
         ]
-
-
-def _marks(documents: list[Document], sizes: list[int]) -> list[int]:
-    """Its length and its middle tell a document well enough, in a time that does not grow with it."""
-    lengths = np.array(sizes, np.int64)
-    starts = ((lengths - _BYTES_MARKED) // 2).clip(0).tolist()
-    middles = [document.data[at : at + _BYTES_MARKED] for document, at in zip(documents, starts, strict=True)]
-    scattered = np.fromiter(map(zlib.crc32, middles, sizes), np.uint32, len(sizes)) * np.uint32(_SCATTER)
-    return (scattered.astype(np.uint64) << np.uint64(32) | lengths.astype(np.uint64)).tolist()

@@ -1,11 +1,10 @@
 """The rules for which text is held out. Each looks at a document's content alone, so duplicates fall together."""
 
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from typing import Any
 
+from tok.corpus import hashing
 from tok.corpus.documents import Batch, Document
-from tok.corpus.kernels import LEAST_COMPILED_BYTES
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
 
 SIDES = ("train", "val")
@@ -22,9 +21,7 @@ class Split:
         return f"--split-by {self.by} --val-frac {self.val_frac:g} --seed {self.seed}"
 
     def digest(self, data: bytes) -> int:
-        hasher = blake2b(self.seed.to_bytes(8, "little"), digest_size=8)
-        hasher.update(data)
-        return int.from_bytes(hasher.digest(), "little")
+        return hashing.digest(self.seed, data)
 
     def share_of(self, digest: int) -> float:
         """How much of the document with this digest is held out, from its end."""
@@ -39,21 +36,11 @@ class Split:
     def cuts(self, documents: list[Document]) -> list[int]:
         """For each, the byte at which its held-out text starts."""
         texts, is_even = [document.data for document in documents], self.by == "tail" or not self.val_frac
-        shares = [self.val_frac] * len(texts) if is_even else map(self.share_of, self._digests(texts))
+        shares = [self.val_frac] * len(texts) if is_even else map(self.share_of, hashing.digests(self.seed, texts))
         return [  # a conversation is never cut
             0 if share == 1 else len(each.data) if share == 0 or each.conversation else _tail_start(each.data, share)
             for each, share in zip(documents, shares, strict=True)
         ]
-
-    def _digests(self, texts: list[bytes]) -> list[int]:
-        longest = sum(map(len, texts)) // 4  # a longer one would leave the kernel's other lanes idle
-        short = [data for data in texts if len(data) <= longest]
-        if sum(map(len, short)) < LEAST_COMPILED_BYTES:
-            return list(map(self.digest, texts))
-        from tok.corpus.kernels.digests import digests
-
-        found = iter(digests(self.seed.to_bytes(8, "little"), short))
-        return [next(found) if len(data) <= longest else self.digest(data) for data in texts]
 
     @property
     def excepted_digests(self) -> list[int]:

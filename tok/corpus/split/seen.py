@@ -9,10 +9,11 @@ from typing import Any, Self
 
 from tok.base.errors import TokError
 from tok.base.files import digest
-from tok.corpus.plan import QUICK_READ_BYTES, WHOLE_PART, Plan
+from tok.corpus.plan import QUICK_READ_BYTES, Plan
 from tok.corpus.sources.listing import File
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import Split, stored_split
+from tok.options.groups import USUAL_SEED
 
 _FILES_KEPT, _HEAD_BYTES = 32, 16_000
 _LEAST_SHARED = 0.05  # of either corpus. Unrelated ones share less: a licence, some boilerplate
@@ -22,7 +23,7 @@ _ONLY_SELECT = {"group_column", "max_docs", "max_bytes", "include", "exclude", "
 
 @dataclass
 class Sighting:
-    """A corpus, to be recognised. Before any pass over it, a small one is read for its census."""
+    """A corpus, to be recognised. Before any pass over it, a small one is surveyed."""
 
     plan: Plan
     known_census: Census | None = None
@@ -36,12 +37,9 @@ class Sighting:
 
     @cached_property
     def census(self) -> Census:
-        census = self.known_census or Census()
         if self.known_census is None and self.plan.can_be_reread and self.plan.size <= QUICK_READ_BYTES:
-            for part in self.plan.parts:
-                for batch in part.batches(WHOLE_PART):
-                    census.update(Census.of(batch._replace(cuts=[0] * len(batch.documents))))
-        return census
+            return Census.of_survey(self.plan.survey(USUAL_SEED))
+        return self.known_census or Census()
 
 
 def _beginning(file: File) -> object:
@@ -77,6 +75,8 @@ class Exposure:
 
     def spares(self, sighting: Sighting, split: Split) -> bool:
         """Whether it is sure to have been kept from what `split` holds out of the corpus."""
+        if _is_cut(self.corpus) or _is_cut(sighting.plan.record()):  # an excerpt has another digest than its document
+            return split.is_within(self.split) and self.corpus["fingerprint"] == sighting.plan.fingerprint
         own, given = self.corpus["options"], sighting.plan.corpus.options.changed()
         reads_alike = all(own.get(name) == given.get(name) for name in {*own, *given} - _ONLY_SELECT)
         return split.is_within(self.split) and (reads_alike or self._has_its_documents(sighting))
@@ -103,6 +103,10 @@ class Exposure:
         own = {mark for mark in (int(mark, 16) for mark in self.marks.split()) if mark <= highest}
         theirs = {mark for mark in census.marks if mark <= highest}
         return len(own & theirs) > _LEAST_SHARED * min(len(own), len(theirs))
+
+
+def _is_cut(corpus: Mapping[str, Any]) -> bool:
+    return bool(corpus.get("sample", {}).get("cuts_documents"))
 
 
 @dataclass(frozen=True)

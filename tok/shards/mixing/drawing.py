@@ -11,10 +11,21 @@ import numpy as np
 
 from tok.base import progress
 from tok.corpus.documents import Totals
+from tok.shards.mixing.shortening import Shortener
 from tok.shards.runs import CHUNK_TOKENS, Array, EncodedDocuments, Run
 from tok.shards.shuffle import shuffled
 
 _BINS = 1 << 14
+_TOLERANCE = 0.005  # of each quota, so that no group's share of the total is out by more than 1%
+
+
+class _Candidate(NamedTuple):
+    """A document that may be drawn."""
+
+    lot: float
+    length: int
+    run: int
+    position: int
 
 
 class Draw:
@@ -23,35 +34,50 @@ class Draw:
     def __init__(self, runs: list[Run], sizes: list[Run], quota: int, seed: tuple[int, ...]) -> None:
         self._runs, self._sizes, self._seed = runs, sizes, seed
         self._epochs, rest = divmod(quota, max(1, sum(run.tokens for run in runs)))
-        self._below, self.lacking, self.next_length = self._first_lot_beyond(rest) if rest else (0.0, 0, 0)
+        self.next, self.lacking = self._first_beyond(rest) if rest else (_Candidate(0.0, 0, 0, 0), 0)
+        self.tolerance = int(_TOLERANCE * quota)
+        self._below = self.next.lot
+        self._shortened: list[Run] = []
+        self._shortened_totals = Totals()
 
     def _lots(self) -> Iterator[tuple[Run, Array]]:
         """Made afresh each time, so that only one run's are ever in memory."""
         random = np.random.default_rng([*self._seed, 0])
         return ((run, random.random(run.documents)) for run in self._runs)
 
-    def _first_lot_beyond(self, tokens: int) -> tuple[float, int, int]:
-        """The lot of the first document that does not fit, the tokens that are then lacking, and its length."""
+    def _first_beyond(self, tokens: int) -> tuple[_Candidate, int]:
+        """Return the first document that does not fit, and the tokens that are lacking without it."""
         bins = np.zeros(_BINS)
         for run, lots in self._lots():
             np.add.at(bins, (lots * _BINS).astype(int), run.lengths(0, run.documents))
         last = int(np.searchsorted(np.cumsum(bins), tokens, "right"))
         tokens -= int(bins[:last].sum())
         within = [
-            (float(lots[index]), int(run.lengths(index, index + 1)[0]))
-            for run, lots in self._lots()
+            _Candidate(float(lots[index]), int(run.lengths(index, index + 1)[0]), number, index)
+            for number, (run, lots) in enumerate(self._lots())
             for index in np.flatnonzero((lots * _BINS).astype(int) == last).tolist()
         ]
         within.sort()
-        ends = np.cumsum([length for _, length in within])
-        lot, length = within[fitting := int(np.searchsorted(ends, tokens, "right"))]
-        return lot, tokens - int(ends[fitting]) + length, length
+        ends = np.cumsum([each.length for each in within])
+        beyond = within[fitting := int(np.searchsorted(ends, tokens, "right"))]
+        return beyond, tokens - int(ends[fitting]) + beyond.length
 
     def take_next(self) -> None:
         self._below = float(np.nextafter(self._below, 1))
+        self.lacking -= self.next.length
+
+    def take_start_of_next(self, shortener: Shortener, stem: Path) -> None:
+        run = self._runs[self.next.run]
+        start = int(run.lengths(0, self.next.position).sum())
+        ids = shortener.shortened(run.ids(start, start + self.next.length), self.lacking, self.tolerance)
+        if len(ids):
+            self._shortened = [Run(str(stem), run.dtype)]
+            self._shortened[0].append(EncodedDocuments(ids, np.array([len(ids)])))
+            self._shortened_totals = Totals(1, shortener.text_bytes(ids), len(ids))
+            self.lacking -= len(ids)
 
     def totals(self) -> Totals:
-        total = Totals()
+        total = self._shortened_totals
         for (run, lots), sizes in zip(self._lots(), self._sizes, strict=True):
             copies = self._epochs + (lots < self._below)
             size, tokens = (int(copies @ each.lengths(0, run.documents)) for each in (sizes, run))
@@ -61,7 +87,7 @@ class Draw:
     def piles(self, stem: Path) -> Iterator[Run]:
         """Each epoch in an order of its own. A pile is deleted when the next is asked for."""
         random = np.random.default_rng([*self._seed, 1])
-        rest = [_Subset.of(run, lots < self._below) for run, lots in self._lots()]
+        rest = [_Subset.of(run, lots < self._below) for run, lots in self._lots()] + self._shortened
         for epoch in range(self._epochs + any(run.documents for run in rest)):
             for pile in list(shuffled(self._runs if epoch < self._epochs else rest, stem, random)):
                 if pile.documents:
@@ -88,14 +114,22 @@ class _Subset(Run):
             first += len(chunk.lengths)
 
 
-def round_off(draws: Mapping[str, Draw]) -> None:
-    """Each group ends just short of its quota or just beyond, so that the total too is right to within a document."""
-    short = [draw for draw in draws.values() if draw.lacking]
-    lacking = sum(draw.lacking for draw in short)
-    for draw in sorted(short, key=lambda draw: -draw.lacking / draw.next_length):
-        if 2 * lacking >= draw.next_length:
+def round_off(draws: Mapping[str, Draw], shortener: Shortener, scratch: Path) -> None:
+    """Bring each group within its tolerance: with its next document or without it if either will do, else by a cut."""
+    undecided = []
+    for number, draw in enumerate(draws.values()):
+        may_stop, may_go_on = draw.lacking <= draw.tolerance, draw.next.length - draw.lacking <= draw.tolerance
+        if may_stop and may_go_on and draw.lacking:
+            undecided.append(draw)
+        elif may_go_on and not may_stop:
             draw.take_next()
-            lacking -= draw.next_length
+        elif not may_stop:
+            draw.take_start_of_next(shortener, scratch / f"shortened-{number}")
+    lacking = sum(draw.lacking for draw in draws.values())  # the groups that have a choice bring the total closest
+    for draw in sorted(undecided, key=lambda draw: -draw.lacking / draw.next.length):
+        if 2 * lacking >= draw.next.length:
+            draw.take_next()
+            lacking -= draw.next.length
 
 
 class _Stretch(NamedTuple):

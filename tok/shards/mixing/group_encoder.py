@@ -8,10 +8,10 @@ import numpy as np
 from tok.base.files import digest
 from tok.corpus.documents import Batch, Document
 from tok.corpus.split.census import Census
+from tok.corpus.survey.groups import POOL
 from tok.shards.part_encoder import EncodedBatch, EncodedPart, PartEncoder
 from tok.shards.runs import LENGTH, EncodedDocuments, Run
 
-POOL = ""  # the one group, where all documents are drawn alike
 SIZES = "sizes"  # beside the sides: runs with no ids, whose lengths are the training documents' bytes
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tok.base import limits, progress
+from tok.base import progress
 from tok.base.errors import TokError, listed
 from tok.base.files import digest
 from tok.base.units import short
@@ -16,14 +16,16 @@ from tok.corpus.documents import Totals
 from tok.corpus.shares import left_out
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES
+from tok.corpus.survey.groups import POOL
 from tok.corpus.tasks import SplitCorpus
 from tok.options.exporting import MixOptions
 from tok.shards.contents import Contents, by_side
 from tok.shards.layout import Layout
 from tok.shards.mixing.drawing import Draw, round_off, woven
 from tok.shards.mixing.forecast import estimate_supply
-from tok.shards.mixing.group_encoder import POOL, SIZES, Selection, runs_of
-from tok.shards.mixing.quotas import quotas, repetition_warnings
+from tok.shards.mixing.group_encoder import SIZES, Selection, runs_of
+from tok.shards.mixing.quotas import quotas, repetition_warnings, too_many_groups
+from tok.shards.mixing.shortening import Shortener
 from tok.shards.part_encoder import EncodedPart
 from tok.shards.runs import Run
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
@@ -38,8 +40,10 @@ def first_selection(corpus: SplitCorpus, options: MixOptions, encoder: BulkEncod
     if not corpus.plan.can_be_reread or not (options.mix or options.tokens):
         return selection
     supply = estimate_supply(corpus, encoder, layout.marks_a_document, options.mix or ()).train
-    if len(supply) > limits.GROUPS and not (options.mix or options.mix_temperature or options.by_group):
-        selection, supply = replace(selection, is_pooled=True), {POOL: sum(supply.values())}
+    if POOL in supply:
+        if options.mix_temperature or options.by_group:
+            raise too_many_groups()
+        selection = replace(selection, is_pooled=True)
     wanted = quotas(options, {name: round(tokens) for name, tokens in supply.items()})
     rates = {name: (_MARGIN * tokens + SPARE_TOKENS) / max(1, supply[name]) for name, tokens in wanted.items()}
     return replace(selection, rates=_worthwhile(rates))
@@ -51,7 +55,11 @@ def _worthwhile(rates: Mapping[str, float]) -> dict[str, float]:
 
 
 def mixed(
-    options: MixOptions, selection: Selection, encode: Callable[[Selection], list[EncodedPart]], scratch: Path
+    options: MixOptions,
+    selection: Selection,
+    encode: Callable[[Selection], list[EncodedPart]],
+    shortener: Shortener,
+    scratch: Path,
 ) -> Contents:
     selection, parts = _enough_encoded(options, selection, encode)
     encoded, available = _sizes(parts, selection)
@@ -68,11 +76,13 @@ def mixed(
         name: Draw(sets[name]["train"], runs_of(parts, SIZES, name), quota, (selection.seed, int(digest(name), 16)))
         for name, quota in wanted.items()
     }
-    round_off(draws)
+    round_off(draws, shortener, scratch)
     for name, draw in draws.items():
         groups[name]["train"] = draw.totals()
     if not (drawn := [name for name in wanted if groups[name]["train"].tokens]):
-        raise TokError("The mix is smaller than one document. Raise --tokens, or cut documents with --separator.")
+        raise TokError("No group's share has room for any text. Raise --tokens.")
+    if missing := [name for name in options.mix or () if name not in drawn]:
+        raise TokError(f"The share of {listed(missing)} has no room for any text. Raise it, or give --tokens.")
 
     totals, dtype = by_side(groups.values()), sets[drawn[0]]["train"][0].dtype
     _check_room(totals["train"].tokens, dtype, scratch)
@@ -87,8 +97,6 @@ def mixed(
         sets = {None: {"train": weave(drawn), "val": [run for own in sets.values() for run in own["val"]]}}
     epochs = {name: groups[name]["train"].tokens / max(1, available[name]) for name in wanted}
     warnings = repetition_warnings(epochs)
-    if missing := [name for name in options.mix or () if name not in drawn]:
-        warnings.append(f"Nothing is drawn from {listed(missing)}: the share is less than a document. Raise --tokens.")
     unnamed = sorted(available.keys() - wanted.keys())
     return Contents(parts, sets, totals, {} if selection.is_pooled else groups, epochs, warnings, unnamed)
 
@@ -121,10 +129,7 @@ def _sizes(parts: list[EncodedPart], selection: Selection) -> tuple[dict[str, di
     """What was encoded of each group, and its training tokens. Of a sampled group, they follow from its bytes."""
     census = reduce(Census.update, (part.census for part in parts), Census())
     if census.bytes is None:
-        raise TokError(
-            f"The corpus has more than {limits.GROUPS:,} groups, which is too many to keep apart. "
-            "Put its files into a folder for each group, or choose another --group-column."
-        )
+        raise too_many_groups()
     encoded, available = {}, {}
     for name, size in census.group_bytes.items():
         encoded[name] = by_side(part.groups[name] for part in parts if name in part.groups)

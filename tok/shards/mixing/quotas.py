@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 
-from tok.base.errors import TokError, listed
+from tok.base import limits
+from tok.base.errors import OptionError, TokError, listed
+from tok.base.units import counted
 from tok.corpus.shares import shares_of
 from tok.options.exporting import MixOptions
 
 _MOST_EPOCHS = 4  # up to which repeated text is nearly as good as new (Muennighoff et al. 2023)
+_LEAST_TOKENS = 100  # of fewer, one token is more than 1%
 
 
 def quotas(options: MixOptions, available: Mapping[str, int]) -> dict[str, int]:
@@ -19,7 +22,27 @@ def quotas(options: MixOptions, available: Mapping[str, int]) -> dict[str, int]:
     weights = options.mix or {name: (tokens / most) ** power for name, tokens in available.items() if tokens}
     shares = shares_of(weights, available)
     total = options.tokens or min(available[name] / share for name, share in shares.items() if share)
-    return {name: round(shares.get(name, 0) * total) for name in sorted(options.mix or available)}
+    wanted = {name: round(shares.get(name, 0) * total) for name in sorted(options.mix or available)}
+    if options.tokens:
+        _check_large_enough(wanted if options.mix else {"the corpus": options.tokens})
+    return wanted
+
+
+def _check_large_enough(wanted: Mapping[str, int]) -> None:
+    name = min(wanted, key=wanted.__getitem__)
+    if wanted[name] < _LEAST_TOKENS:
+        raise OptionError(
+            "tokens",
+            f"asks for {counted(wanted[name], 'token')} of {name}. A share of under {_LEAST_TOKENS} is smaller than "
+            "one document of most corpora, and cannot be met to within 1%. Raise the total, or that share.",
+        )
+
+
+def too_many_groups() -> TokError:
+    return TokError(
+        f"The corpus has more than {limits.GROUPS:,} groups, which is too many to keep apart. "
+        "Put its files into a folder for each group, or choose another --group-column."
+    )
 
 
 def repetition_warnings(epochs: Mapping[str, float]) -> list[str]:

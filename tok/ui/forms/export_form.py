@@ -32,13 +32,14 @@ def draw(beside: DeltaGenerator) -> None:
     with st.container(horizontal=True):
         form.draw("shuffle")
         is_mixing = not is_chat and mix_form.switch()
-    if is_mixing and picked and ref:
-        mix_form.shares(form, picked, ref)
+    has_groups = is_mixing and picked and ref and mix_form.shares(form, picked, ref)
     with form.folded(more_options()):
         form.draw_the_rest(2, split)
         with form.place("force"):
             form.typed["force"] = view.field(st.checkbox, "Replace an earlier export", "force", False)
     form.say_what_is_folded()
+    if has_groups:
+        mix_form.keep_own_shares(form)
     if not (picked and ref):
         return
     with form.errors():

@@ -4,6 +4,8 @@ import heapq
 
 import streamlit as st
 
+from tok.base import limits
+from tok.corpus.survey.groups import POOL
 from tok.options.exporting import MixOptions
 from tok.options.groups import USUAL_VAL_FRAC
 from tok.shards.layout import Layout
@@ -13,6 +15,7 @@ from tok.studio.recipes import PickedCorpus
 from tok.ui import view
 from tok.ui.widgets import pickers, show
 from tok.ui.widgets.form import Form
+from tok.ui.widgets.progress_bar import progress_bar
 
 _MOST_ROWS = 20
 
@@ -22,22 +25,38 @@ def switch() -> bool:
     return view.field(st.checkbox, "Mix the groups", "mixing", False, help=advice)
 
 
-def shares(form: Form, picked: PickedCorpus, ref: str) -> None:
-    """A row a group, which starts at the share that it has in the corpus."""
+def shares(form: Form, picked: PickedCorpus, ref: str) -> bool:
+    """Draw a row for each group, which starts at its share of the corpus. Return whether there are groups to mix."""
+    tokens: dict[str, float] = {}
     with form.place("mix"), show.errors():
-        tokens = _supply(picked.ref, pickers.load(ref).sha256, USUAL_VAL_FRAC, 1, (), picked, ref).train
-        if len(tokens) == 1:
+        tokens = _supply(picked.ref, pickers.load(ref).sha256, USUAL_VAL_FRAC, 1, picked, ref).train
+        if POOL in tokens:
+            show.small(f"This corpus has more than {limits.GROUPS:,} groups, which is too many to give shares to.")
+        elif len(tokens) == 1:
             show.small("This corpus is one group. Groups are its folders or files, or come from a group column.")
         elif view.get("mix_temperature"):
             show.small("The temperature, under More options, sets the shares.")
         elif len(tokens) <= _MOST_ROWS and not view.get("mix"):
-            show.small("Shares of the training tokens, in percent. 0 leaves a group out.")
-            total = sum(tokens.values()) or 1
-            typed = {name: _row(name, f"{100 * tokens[name] / total:.3g}") for name in sorted(tokens)}
-            form.typed["mix"] = [f"{name}={share}" for name, share in typed.items() if share.strip("0.")]
-    if "mix" not in form.typed and not view.get("mix_temperature") and len(picked.survey.preview.groups) > 1:
+            form.typed["mix"] = _rows(tokens)
+    if "mix" not in form.typed and not view.get("mix_temperature") and len(tokens) > 1:
         form.draw("mix")
     form.draw("tokens")
+    return len(tokens) > 1
+
+
+def _rows(tokens: dict[str, float]) -> list[str] | None:
+    """Return the shares as typed, or None while all are as they were prefilled."""
+    show.small("Shares of the training tokens, in percent. Unchanged, they keep all the text. 0 leaves a group out.")
+    total = sum(tokens.values()) or 1
+    prefilled = {name: f"{100 * tokens[name] / total:.3g}" for name in sorted(tokens)}
+    typed = {name: _row(name, share) for name, share in prefilled.items()}
+    return None if typed == prefilled else [f"{name}={share}" for name, share in typed.items() if share.strip("0.")]
+
+
+def keep_own_shares(form: Form) -> None:
+    """Where no share is set, ask for the corpus's own. Rounded estimates of them would leave out some of its text."""
+    if form.typed.get("mix") is None and not (form.typed.get("mix_temperature") or form.typed.get("tokens")):
+        form.typed["mix_temperature"] = "1"
 
 
 def _row(name: str, usual: str) -> str:
@@ -54,18 +73,13 @@ def expected(form: Form, picked: PickedCorpus, ref: str, layout: Layout) -> Fore
         return None
     held_out, marks = form.typed["val_frac"], layout.marks_a_document
     val_frac = held_out.usual if (asked := held_out.share()) is None else asked
-    facts = picked.ref, pickers.load(ref).sha256, val_frac, marks
-    supply = _supply(*facts, (), picked, ref)
-    if unseen := tuple(name for name in options.mix or () if name not in supply.train):
-        supply = _supply(*facts, unseen, picked, ref)
-    return forecast(supply, options, layout)
+    return forecast(_supply(picked.ref, pickers.load(ref).sha256, val_frac, marks, picked, ref), options, layout)
 
 
-@st.cache_resource(ttl=600, max_entries=8, show_spinner="Sampling the groups…")
-def _supply(
-    corpus: str, sha256: str, val_frac: float, marks: int, named: tuple[str, ...], _picked: PickedCorpus, _ref: str
-) -> Supply:
-    return estimates.estimate_groups(_picked.survey, pickers.load(_ref), val_frac, marks, named)
+@st.cache_resource(ttl=600, max_entries=8, show_spinner="Finding the groups…")
+def _supply(corpus: str, sha256: str, val_frac: float, marks: int, _picked: PickedCorpus, _ref: str) -> Supply:
+    with progress_bar():
+        return estimates.estimate_groups(_picked.survey, pickers.load(_ref), val_frac, marks)
 
 
 def chart(mix: Forecast) -> None:

@@ -10,6 +10,7 @@ from tok.studio import library
 from tok.studio.recipes import PickedCorpus
 from tok.ui import navigation, view
 from tok.ui.widgets import show
+from tok.ui.widgets.progress_bar import progress_bar
 from tok.workspace import jobs, refs, store
 
 if TYPE_CHECKING:
@@ -31,7 +32,8 @@ def load(ref: str) -> "tok.Tokenizer":
 def _survey(description: str, _corpus: "tok.Corpus") -> "Survey":
     from tok.studio.estimates import survey
 
-    return survey(_corpus)
+    with progress_bar():  # a sample is drawn by a survey
+        return survey(_corpus)
 
 
 def survey(corpus: "tok.Corpus", identity: str = "") -> "Survey":

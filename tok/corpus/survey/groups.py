@@ -1,0 +1,161 @@
+"""What a survey knows of each group. Its memory depends on the number of groups, and not on their size."""
+
+import heapq
+import random
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from tok.base import limits
+from tok.corpus import hashing
+from tok.corpus.documents import Batch
+
+POOL = ""  # the one group of a corpus that has too many to keep apart
+
+# The lowest digests are kept until their documents fill twice what the split wants held out. A document counts for
+# at most 80 bytes of that, so there are at least 256 of them.
+_LOWEST_BYTES, _MOST_BYTES_COUNTED = 20_480, 80
+_LARGEST_KEPT = 10  # no more documents than this can each hold a tenth of a group
+_DISTINCT_MARGIN = 1.25  # four standard errors of a count that is estimated from 256 digests
+_EXCERPT_BYTES = 2000
+_EXCERPTS_IN_ALL, _MOST_EXCERPTS = 16_384, 512
+_BINS_PER_DOUBLING, _DOUBLINGS = 64, 40
+
+_Row = tuple[bytes, int, int]  # a document's text, digest and bin
+
+
+def sample_bins(seed: int, part: int, first: int, count: int) -> list[int]:
+    """Return a random bin for each of `count` documents of a part, from position `first` on.
+
+    Each bin gets about 1% more documents than the one before. So the lowest bins make a random sample of any size,
+    however small a part of the corpus that is.
+    """
+    generator = np.random.PCG64([seed, part]).advance(first)
+    chances = np.random.Generator(generator).random(count).clip(2.0**-_DOUBLINGS)
+    bins: list[int] = ((np.log2(chances) + _DOUBLINGS) * _BINS_PER_DOUBLING).astype(int).tolist()
+    return bins
+
+
+@dataclass
+class GroupSurvey:
+    documents: int = 0
+    bytes: int = 0
+    # The sizes of distinct documents by the split's digest: of those with the lowest digests, and of the largest.
+    lowest: dict[int, int] = field(default_factory=dict)
+    largest: dict[int, int] = field(default_factory=dict)
+    lists_every_document: bool = True  # in `lowest`
+    bins: dict[int, int] = field(default_factory=dict)  # the bytes in each of `sample_bins`
+    # Stretches of text, under random keys of which the lowest are kept. Every byte has the same chance.
+    excerpts: list[tuple[float, str]] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, rows: list[_Row], dice: random.Random, most_excerpts: int) -> Self:
+        """Survey documents of one group."""
+        sizes, bins = {digest: len(data) for data, digest, _ in rows}, Counter[int]()
+        for data, _, number in rows:
+            bins[number] += len(data)
+        starts = ((dice.random(), at, data) for data, _, _ in rows for at in range(0, len(data), _EXCERPT_BYTES))
+        excerpts = [
+            (key, data[at : at + _EXCERPT_BYTES].decode(errors="ignore"))
+            for key, at, data in heapq.nsmallest(most_excerpts, starts)
+        ]
+        group = cls(len(rows), sum(bins.values()), bins=dict(bins), excerpts=excerpts)
+        group._add_sizes(sizes, sizes)
+        return group
+
+    def update(self, other: "GroupSurvey") -> None:
+        self.documents += other.documents
+        self.bytes += other.bytes
+        self.lists_every_document &= other.lists_every_document
+        self._add_sizes(other.lowest, other.largest)
+        for number, size in other.bins.items():
+            self.bins[number] = self.bins.get(number, 0) + size
+        self.excerpts = sorted(self.excerpts + other.excerpts)
+
+    def _add_sizes(self, low: dict[int, int], large: dict[int, int]) -> None:
+        by_size = ((size, digest) for digest, size in (self.largest | large).items())
+        self.largest = {digest: size for size, digest in heapq.nlargest(_LARGEST_KEPT, by_size)}
+        sizes, counted = self.lowest | low, 0
+        self.lowest = {}
+        for digest in sorted(sizes):
+            if counted >= _LOWEST_BYTES:
+                self.lists_every_document = False
+                break
+            self.lowest[digest] = sizes[digest]
+            counted += min(sizes[digest], _MOST_BYTES_COUNTED)
+
+    @property
+    def distinct_documents(self) -> int:
+        """In a large group with many duplicates, this is estimated from how closely the lowest digests lie."""
+        if self.lists_every_document:
+            return len(self.lowest)
+        return min(self.documents, round(_DISTINCT_MARGIN * len(self.lowest) * 2**64 / max(self.lowest)))
+
+    @property
+    def distinct_bytes(self) -> int:
+        if self.lists_every_document:
+            return sum(self.lowest.values())
+        return self.bytes * self.distinct_documents // self.documents
+
+
+@dataclass
+class Survey:
+    groups: dict[str, GroupSurvey] = field(default_factory=dict)
+    marks: list[int] = field(default_factory=list)  # the lowest, by which a tokenizer's training corpus is recognised
+    # Where only some parts were read, how many times larger each group is than what was read of it.
+    scales: dict[str, float] = field(default_factory=dict)
+    unread_parts: list[int] = field(default_factory=list)
+    version: int = 1
+
+    @classmethod
+    def of(cls, batch: Batch, seed: int, *, compiled: bool) -> Self:
+        texts = [document.data for document in batch.documents]
+        digests = hashing.digests(seed, texts, compiled=compiled)
+        bins = sample_bins(seed, batch.part, batch.first, len(texts))
+        names = [document.group for document in batch.documents]
+        if len(set(names)) > limits.GROUPS:
+            names = [POOL] * len(names)
+        rows = defaultdict(list)
+        for name, row in zip(names, zip(texts, digests, bins, strict=True), strict=True):
+            rows[name].append(row)
+        dice, most_excerpts = random.Random(f"{seed} {batch.part} {batch.first}"), _most_excerpts(len(rows))
+        groups = {name: GroupSurvey.of(own, dice, most_excerpts) for name, own in rows.items()}
+        marks = set(hashing.marks(batch.documents, list(map(len, texts))))
+        return cls(groups, heapq.nsmallest(hashing.MARKS_KEPT, marks))
+
+    def update(self, other: "Survey") -> Self:
+        for name, group in other.groups.items():
+            self.groups.setdefault(name, GroupSurvey()).update(group)
+        if len(self.groups) > limits.GROUPS or (self.is_pooled and len(self.groups) > 1):
+            pool = self.groups.pop(POOL, GroupSurvey())
+            for group in self.groups.values():
+                pool.update(group)
+            self.groups = {POOL: pool}
+        for group in self.groups.values():
+            del group.excerpts[_most_excerpts(len(self.groups)) :]
+        self.marks = sorted({*self.marks, *other.marks})[: hashing.MARKS_KEPT]
+        return self
+
+    @property
+    def is_pooled(self) -> bool:
+        return POOL in self.groups
+
+    @property
+    def bytes_read(self) -> int:
+        return sum(group.bytes for group in self.groups.values())
+
+    def scaled(self) -> Iterator[tuple[str, GroupSurvey, float]]:
+        """Yield each group in order of name, with the factor from what was read of it to all of it."""
+        return ((name, self.groups[name], self.scales.get(name, 1)) for name in sorted(self.groups))
+
+    @property
+    def group_bytes(self) -> dict[str, int]:
+        """Each group's text in the whole corpus."""
+        return {name: round(group.bytes * scale) for name, group, scale in self.scaled()}
+
+
+def _most_excerpts(groups: int) -> int:
+    return min(_MOST_EXCERPTS, _EXCERPTS_IN_ALL // max(1, groups))

@@ -1,0 +1,35 @@
+"""Progress of work that a page waits for, such as the survey of a corpus."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from tok.base import progress
+
+
+class _Bar(progress.Listener):
+    def __init__(self) -> None:
+        self.place = st.empty()
+        self._thread = threading.get_ident()
+        self._shown: tuple[str, int] | None = None
+
+    def report(self, phase: str, done: float, total: float | None) -> None:
+        if threading.get_ident() != self._thread:  # only the page's own thread may draw
+            return
+        percent = int(100 * done / total) if total else 0
+        if (phase, percent) != self._shown:
+            self._shown = phase, percent
+            self.place.progress(percent, f"{phase}… {percent}%")
+
+
+@contextmanager
+def progress_bar() -> Iterator[None]:
+    """Show a bar from the block's first report of progress until its end."""
+    bar = _Bar()
+    try:
+        with progress.listening(bar):
+            yield
+    finally:
+        bar.place.empty()
