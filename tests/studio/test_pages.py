@@ -185,6 +185,21 @@ def test_a_count_lists_files_and_is_held_against_a_limit(supervise, tmp_path):
     assert "Within the limit of 15." in words(drawn("compare", job=job, limit="15"))
 
 
+def test_a_count_shows_what_it_left_out(supervise, tmp_path):
+    (folder := tmp_path / "code").mkdir()
+    for name, data in {"a.py": b"pass", "old.c": b"caf\xe9", "logo.png": b"\0"}.items():
+        (folder / name).write_bytes(data)
+    dialog = drawn("library", "from tok.ui.forms import corpus_form\ncorpus_form.add_corpus()")
+    dialog = again(field(dialog, "File, folder, glob or URL").set_value(str(folder)))
+    assert "old.c: byte 3 is not valid utf-8" in words(dialog)
+    again(field(dialog, "Add corpus").click())
+    again(drawn("compare", mode="Count tokens", corpus="code", t="bytes").button(key="start").click())
+    page = drawn("compare", job=supervise(jobs.newest("count")).id, limit="100")
+    assert "old.c: byte 3 is not valid utf-8" in words(page)
+    assert "may be over the limit of 100" in words(page)
+    assert [what.partition(":")[0] for what in page.dataframe[1].value["What"]] == ["old.c", "logo.png"]
+
+
 def test_what_differs_is_shown_beside_a_vocabulary_and_a_comparison(mine, supervise, tiny):
     library.add_tokenizer("twin", tiny)
     assert "mine and twin give the same ids." in words(drawn("vocabulary", t="mine", beside="twin", diff="True"))

@@ -29,7 +29,7 @@ _READ_AS_ROWS = "Files counted as tables, by their rows' text alone (--read-as t
 
 def plan_for_counting(corpus: Corpus, *, gitignore: bool) -> Plan:
     """In a repository, what cannot be read is skipped and listed. Any other corpus is read as every command does."""
-    if not _is_repository(corpus, gitignore):
+    if not is_repository(corpus, gitignore=gitignore):
         return make_plan(corpus, gitignore=gitignore)
     lenient = copy(corpus)
     lenient.options = replace(corpus.options, on_error="skip")
@@ -44,7 +44,7 @@ def tables_among_text(plan: Plan) -> list[File]:
     return [file for file in formats if formats[file] in _MAY_BE_SETTINGS] if "text" in formats.values() else []
 
 
-def _is_repository(corpus: Corpus, gitignore: bool) -> bool:
+def is_repository(corpus: Corpus, *, gitignore: bool = False) -> bool:
     """Whether it is a collection of files with text files among them, and not one file or a set of tables."""
     options = replace(corpus.options, on_error="skip")
     archives = []

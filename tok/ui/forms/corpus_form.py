@@ -12,6 +12,7 @@ from tok.base import limits
 from tok.base.paths import data_root
 from tok.base.spelling import bare, without_secret
 from tok.base.units import counted, short
+from tok.corpus.documents import UNREADABLE
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
 from tok.corpus.readers.records import reads_conversations
 from tok.options.groups import ReadingOptions
@@ -58,8 +59,7 @@ def add_corpus() -> None:
         whole = tok.Corpus(location, **options | {"max_bytes": None, "max_docs": None})  # to sample needs the columns
         if (columns := _columns(whole)) is None:
             return
-        corpus = tok.Corpus(location, **options | columns)
-        looked = pickers.survey(corpus, location)
+        corpus, looked = _surveyed(location, options | columns)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input(
                 "Name", names.free_name("corpora", names.short_name(next(iter(uploads), bare(location))))
@@ -103,6 +103,22 @@ def _reading_options() -> dict[str, Any]:
     return ReadingOptions.from_words(form.typed).changed()
 
 
+def _surveyed(location: str, options: dict[str, Any]) -> tuple["tok.Corpus", "Survey"]:
+    """A repository often holds a file that cannot be read, which must not keep it from being added and counted."""
+    from tok.corpus.repository import is_repository
+
+    corpus = tok.Corpus(location, **options)
+    try:
+        return corpus, pickers.survey(corpus, location)
+    except tok.TokError:
+        if corpus.options.on_error == "skip" or not is_repository(corpus):
+            raise
+        if not st.checkbox("Skip what cannot be read. It is listed below, and in every result.", True):
+            raise
+    corpus = tok.Corpus(location, **options | {"on_error": "skip"})
+    return corpus, pickers.survey(corpus, location)
+
+
 def _columns(corpus: "tok.Corpus") -> dict[str, str | None] | None:
     """None until the text column is chosen."""
     present, may_be_code = estimates.columns(corpus), estimates.may_be_code(corpus)
@@ -132,11 +148,12 @@ def _preview(looked: "Survey") -> None:
     show.tokens(f"{name}: {count:,}" for name, count in seen.groups.most_common(30))
     if seen.has_huge_documents:
         show.notice("warning", HUGE_DOCUMENT_ADVICE)
-    for reason, count in seen.skipped.counts.items():
+    for reason, count in sorted(seen.skipped.counts.items(), key=lambda each: each[0] not in UNREADABLE):
         examples = seen.skipped.examples[reason][:5]
         if count > len(examples):
             examples.append("…")
-        show.notice("info", "\n".join(examples), f"Skipped, {reason}: {count:,}{so_far}")
+        tone: show.Tone = "warning" if reason in UNREADABLE else "info"
+        show.notice(tone, "\n".join(examples), f"Skipped, {reason}: {count:,}{so_far}")
     for what, count in seen.skipped.notes.items():
         show.notice("info", seen.skipped.first_noted[what], f"{what}: {count:,}{so_far}")
     for label, document in seen.examples:

@@ -52,7 +52,7 @@ def _what_is_missing(count: "tok.Count", folder: str) -> None:
 
 def _all_that_was_left_out(count: "tok.Count", folder: str) -> None:
     if count.skipped.counts:
-        with st.expander(f"Everything that was left out ({sum(count.skipped.counts.values()):,})"):
+        with st.expander(f"What was left out ({sum(count.skipped.counts.values()):,})"):
             show.table(left_out(count, folder))
     show.reading(replace(count.skipped, counts={}))  # only its notes
 
