@@ -19,6 +19,7 @@ from tok.base.spelling import shown
 from tok.studio import freshness, library, pressing, recipes
 from tok.workspace import jobs, refs
 
+RELEASE = "first"
 TARGET = "/d.jsonl?sig=A/SECRET"
 OLD_URL = "https://ann:SECRET@host.example/a b.jsonl?X-Amz-Signature=SECRET"
 
@@ -71,6 +72,12 @@ def test_a_proposed_name_is_the_files(server, end):
     assert "SECRET" not in words(page)
 
 
+def test_a_tokenizer_is_named_after_the_file_at_its_url(url, home):
+    helpers.run("train", url, "--vocab-size", 300)
+    assert [path.name for path in (home / "tokenizers").iterdir()] == ["d-bpe"]
+    assert not holders(home)
+
+
 def test_a_job_and_its_retry_fetch_the_url_that_no_page_shows(server, url, supervise, home):
     library.add_corpus("remote", tok.Corpus(url), {})
     ref = refs.pin("corpora", "remote")
@@ -87,8 +94,9 @@ def test_a_job_and_its_retry_fetch_the_url_that_no_page_shows(server, url, super
     assert set(server.seen) == {(TARGET, "Basic YW5uOlNFQ1JFVA==")}
     assert freshness.measured_plan(to_record(Comparison, job.result(), "it"), ref).corpus.locations == [url]
     opening = f"from tok.ui.forms import corpus_form\ncorpus_form.open_corpus({ref!r})"
-    pages = [drawn("compare", job=job.id), drawn("library", opening), drawn("library", mode="Corpora")]
-    assert "SECRET" not in failed + "".join(map(all_text, pages)) + library.describe("corpora", "remote")[0]
+    pages = [drawn("compare", job=job.id), drawn("library", opening), drawn("library", shelf="Corpora")]
+    assert "SECRET" not in failed + "".join(map(all_text, pages))
+    assert f"{server.url}/d.jsonl?…" in all_text(pages[-1])
     modes = {path.name: path.stat().st_mode & 0o777 for path in holders(home)}
     assert modes == {"corpus.json": 0o600, "job.json": 0o600}
     with pytest.raises(tok.TokError):

@@ -10,6 +10,7 @@ from typing import Any
 from tok.base import placement
 from tok.base.errors import OptionError, TokError, blamed_on
 from tok.base.paths import exists
+from tok.base.spelling import bare
 from tok.corpus.corpus import Corpus, Location
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.sample import PARALLEL_SAMPLE, sample_folder
@@ -124,7 +125,8 @@ class Destination:
 
 
 def short_name(location: str) -> str:
-    """A word for a path, a glob or a Hub id, to build names from."""
-    words = [part for part in re.split(r"[/\\]", location) if part not in ("", ".", "..", store.UPLOADS, *MAIN_FILES)]
+    """A word for a path, a glob, a URL or a Hub id, to build names from."""
+    parts = re.split(r"[/\\]", bare(location))
+    words = [part for part in parts if part not in ("", ".", "..", store.UPLOADS, *MAIN_FILES)]
     word = next((word for word in reversed(words) if not re.search(r"[*?\[]", word)), "corpus")
     return re.sub(r"(\.[A-Za-z]\w*)+$", "", word) or word
