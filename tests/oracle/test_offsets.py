@@ -24,6 +24,9 @@ def texts_for(tokenizer, count=150):
 
 
 def oracle_for(spec, allow_special):
+    if not allow_special and isinstance(pieces := spec["model"]["vocab"], list):  # a Unigram would still find them
+        for token in spec["added_tokens"]:
+            pieces[token["id"]][0] = token["content"] = f"never in a text {token['id']}"
     oracle = tokenizers.Tokenizer.from_str(json.dumps({**spec, "post_processor": None}))
     oracle.encode_special_tokens = not allow_special
     return oracle

@@ -14,8 +14,9 @@ def covered(tokenizer, text, **options):
 def test_an_unknown_character_beside_the_unknown_tokens_name():
     bert = covered(helpers.real("bert-base-uncased"), "Hello 🦊 world, BERT prints [UNK] for it", allow_special=True)
     assert bert == ["Hello", "🦊", "world", ",", "BERT", "prints", "[UNK]", "for", "it"]
-    t5 = covered(helpers.real("t5-small"), "the <unk> fox 🦊 jumps")
-    assert list(filter(None, t5)) == ["the", "<unk>", "fox", "🦊", "jump", "s"]
+    for allow_special, name in ((True, ["<unk>"]), (False, ["<", "unk", ">"])):
+        t5 = covered(helpers.real("t5-small"), "the <unk> fox 🦊 jumps", allow_special=allow_special)
+        assert list(filter(None, t5)) == ["the", *name, "fox", "🦊", "jump", "s"]
 
 
 @pytest.mark.parametrize("unknown", [None, "<|endoftext|>"])

@@ -17,7 +17,7 @@ def place_in_pieces(family: JsonFamily, text: str, ids: list[int]) -> tuple[byte
     pieces = family.splitter.pieces(text, allow_special=matched_specials)
     if not family.is_byte_level:
         pieces = [piece.replace("▁".encode(), b" ") for piece in pieces]
-    walk, bounds = _Walk(family, pieces), []
+    walk, bounds = _Walk(family, pieces, matched_specials=matched_specials), []
     for token_id, following in zip(ids, [*ids[1:], None], strict=False):
         span = walk.over_unknown(following) if token_id == family.unknown_id else walk.over(token_id)
         if span is None:
@@ -27,9 +27,12 @@ def place_in_pieces(family: JsonFamily, text: str, ids: list[int]) -> tuple[byte
 
 
 class _Walk:
-    def __init__(self, family: JsonFamily, pieces: list[bytes]) -> None:
+    def __init__(self, family: JsonFamily, pieces: list[bytes], *, matched_specials: bool) -> None:
         self._family, self._dropped = family, bytes(family.missing_bytes)
         self._added = set(family.added.values())
+        # The unknown token can stand for its own name, except where that is a special token read as plain text.
+        is_plain = family.model_type == "Unigram" and family.unknown_id in family.specials.values()
+        self._unknown_name = b"" if is_plain and not matched_specials else family.surfaces[family.unknown_id or 0]
         self.data, self._piece_ends, self._at = b"".join(pieces), list(accumulate(map(len, pieces))), 0
 
     def over(self, token_id: int) -> tuple[int, int] | None:
@@ -50,11 +53,11 @@ class _Walk:
         if start == len(self.data):
             return None
         piece_end = self._piece_ends[bisect(self._piece_ends, start)]
-        own = family.surfaces[family.unknown_id or 0]
+        own = self._unknown_name
         stop = b"" if following in (None, family.unknown_id) else family.surfaces[following or 0]
         self._at = piece_end if family.model_type in ("WordPiece", "WordLevel") else self._after_one(own)
         if family.model_type == "Unigram" or family.spec["model"].get("fuse_unk"):
-            while self._at < piece_end and not (stop and self._sees(stop) and not self._sees(own)):
+            while self._at < piece_end and not (stop and self._sees(stop) and not (own and self._sees(own))):
                 self._at = self._after_one(own)
         return start, self._at
 
