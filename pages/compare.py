@@ -12,7 +12,7 @@ is_counting = pickers.mode("What to do", [MEASURE, COUNT], COUNT if job_status.n
 with st.container(border=True), show.errors():
     left, right = st.columns([2, 3], gap="medium")
     with left:
-        picked = corpus_picker()
+        picked = corpus_picker(for_counting=is_counting)
     with right:
         chosen = pickers.tokenizers("Tokenizers", ["bytes" if pickers.leading_tokenizer() == "gpt2" else "gpt2"])
     (measuring_forms.count if is_counting else measuring_forms.comparison)(picked, chosen)

@@ -185,14 +185,18 @@ def test_a_count_lists_files_and_is_held_against_a_limit(supervise, tmp_path):
     assert "Within the limit of 15." in words(drawn("compare", job=job, limit="15"))
 
 
-def test_a_count_shows_what_it_left_out(supervise, tmp_path):
+@pytest.mark.parametrize("in_the_dialog", [True, False])
+def test_a_count_shows_what_it_left_out(in_the_dialog, supervise, tmp_path):
     (folder := tmp_path / "code").mkdir()
     for name, data in {"a.py": b"pass", "old.c": b"caf\xe9", "logo.png": b"\0"}.items():
         (folder / name).write_bytes(data)
-    dialog = drawn("library", "from tok.ui.forms import corpus_form\ncorpus_form.add_corpus()")
-    dialog = again(field(dialog, "File, folder, glob or URL").set_value(str(folder)))
-    assert "old.c: byte 3 is not valid utf-8" in words(dialog)
-    again(field(dialog, "Add corpus").click())
+    if in_the_dialog:
+        dialog = drawn("library", "from tok.ui.forms import corpus_form\ncorpus_form.add_corpus()")
+        dialog = again(field(dialog, "File, folder, glob or URL").set_value(str(folder)))
+        assert "old.c: byte 3 is not valid utf-8" in words(dialog)
+        again(field(dialog, "Add corpus").click())
+    else:  # as when the file came later
+        library.add_corpus("code", tok.Corpus(folder), {})
     again(drawn("compare", mode="Count tokens", corpus="code", t="bytes").button(key="start").click())
     page = drawn("compare", job=supervise(jobs.newest("count")).id, limit="100")
     assert "old.c: byte 3 is not valid utf-8" in words(page)

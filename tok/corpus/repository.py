@@ -31,11 +31,16 @@ def plan_for_counting(corpus: Corpus, *, gitignore: bool) -> Plan:
     """In a repository, what cannot be read is skipped and listed. Any other corpus is read as every command does."""
     if not is_repository(corpus, gitignore=gitignore):
         return make_plan(corpus, gitignore=gitignore)
-    lenient = copy(corpus)
-    lenient.options = replace(corpus.options, on_error="skip")
-    plan = make_plan(lenient, gitignore=gitignore)
+    plan = make_plan(skipping_faults(corpus), gitignore=gitignore)
     is_whole = not (plan.is_stream or corpus.options.max_docs or corpus.options.max_bytes)
     return replace(_with_tables_sorted_out(plan) if is_whole else plan, corpus=corpus)
+
+
+def skipping_faults(corpus: Corpus) -> Corpus:
+    """The same corpus under `--on-error skip`."""
+    lenient = copy(corpus)
+    lenient.options = replace(corpus.options, on_error="skip")
+    return lenient
 
 
 def tables_among_text(plan: Plan) -> list[File]:

@@ -36,8 +36,8 @@ _CONVERSATION = "The whole conversation"
 _WHOLE_FILES = "None: read every file as text"
 
 
-def corpus_picker(label: str = "Corpus") -> PickedCorpus | None:
-    return pickers.corpus(label, add_corpus)
+def corpus_picker(label: str = "Corpus", *, for_counting: bool = False) -> PickedCorpus | None:
+    return pickers.corpus(label, add_corpus, for_counting=for_counting)
 
 
 @st.dialog("Add a corpus", width="large")
@@ -105,7 +105,7 @@ def _reading_options() -> dict[str, Any]:
 
 def _surveyed(location: str, options: dict[str, Any]) -> tuple["tok.Corpus", "Survey"]:
     """A repository often holds a file that cannot be read, which must not keep it from being added and counted."""
-    from tok.corpus.repository import is_repository
+    from tok.corpus.repository import is_repository, skipping_faults
 
     corpus = tok.Corpus(location, **options)
     try:
@@ -115,7 +115,7 @@ def _surveyed(location: str, options: dict[str, Any]) -> tuple["tok.Corpus", "Su
             raise
         if not st.checkbox("Skip what cannot be read. It is listed below, and in every result.", True):
             raise
-    corpus = tok.Corpus(location, **options | {"on_error": "skip"})
+    corpus = skipping_faults(corpus)
     return corpus, pickers.survey(corpus, location)
 
 

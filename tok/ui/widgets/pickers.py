@@ -40,6 +40,18 @@ def survey(corpus: "tok.Corpus", identity: str = "") -> "Survey":
     return _survey(identity + repr(corpus), corpus)
 
 
+def _survey_for_counting(corpus: "tok.Corpus", identity: str) -> "Survey":
+    """A count goes on past the files of a repository that cannot be read, so these must not block its form."""
+    from tok.corpus.repository import is_repository, skipping_faults
+
+    try:
+        return survey(corpus, identity)
+    except tok.TokError:
+        if not is_repository(corpus):
+            raise
+    return survey(skipping_faults(corpus), identity)
+
+
 def mode(label: str, modes: Sequence[str], default: str | None = None, key: str = "mode") -> str:
     """One of a few ways to use a page or a dialog."""
     look = {"required": True, "label_visibility": "collapsed"}
@@ -121,7 +133,7 @@ def other_corpus(label: str, key: str, placeholder: str) -> str | None:
     return next(iter(_pick(st.selectbox, label, "corpora", key, [], index=None, placeholder=placeholder)), None)
 
 
-def corpus(label: str, add_corpus: Callable[[], None]) -> PickedCorpus | None:
+def corpus(label: str, add_corpus: Callable[[], None], *, for_counting: bool = False) -> PickedCorpus | None:
     """None, with the reason shown, where the corpus cannot be read."""
     default = navigation.followed("corpus") or library.corpus_names()[:1]
     with st.container(gap="xsmall"):
@@ -131,7 +143,8 @@ def corpus(label: str, add_corpus: Callable[[], None]) -> PickedCorpus | None:
                 view.clear_dialogs()
                 add_corpus()
         with show.errors():
-            picked = PickedCorpus(ref := chosen[0], source := library.corpus(ref), survey(source, ref))
+            source = library.corpus(ref := chosen[0])
+            picked = PickedCorpus(ref, source, (_survey_for_counting if for_counting else survey)(source, ref))
             show.small(picked.survey.description + _ABOUT_SAMPLES.get(ref, ""))
             navigation.follow("corpus", ref)
             return picked
