@@ -101,7 +101,7 @@ def corpus(ref: str) -> Corpus:
 
 def corpus_as_read(ref: str, record: Mapping[str, Any]) -> Corpus:
     """As a result recorded it, but for uploads, which move with the name, and for URLs, whose secrets it left out."""
-    saved = corpus(ref).locations
+    saved = corpus(ref).locations if store.has("corpora", refs.current_name(ref)) else []
     whole = {shown(location): location for location in saved}
     sources = saved if is_uploaded(ref) else [whole.get(source, source) for source in record["sources"]]
     return Corpus(*sources, **record["options"])
