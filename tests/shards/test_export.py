@@ -1,5 +1,6 @@
 import csv
 import gzip
+import json
 import pickle
 import struct
 
@@ -11,6 +12,7 @@ import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, raw_documents, real, shard_bytes
 from tok.shards.formats import FORMATS, megatron
+from tok.tokenizer.hf.spec import added_token
 
 
 def read_llmc(path, dtype):
@@ -170,10 +172,17 @@ def test_marks(tmp_path):
 
 @pytest.mark.engine
 def test_a_boundary_id_inside_a_document_is_caught(tmp_path):
+    tokens = [*"fine9 ow</s>", "</", "</s", "</s>", "<unk>"]
+    merges = [["<", "/"], ["</", "s"], ["</s", ">"]]  # by which plain text becomes the EOS
+    vocab = {token: i for i, token in enumerate(tokens)}
+    model = {"type": "BPE", "unk_token": "<unk>", "vocab": vocab, "merges": merges}
+    added = [added_token(name, vocab[name]) for name in ("</s>", "<unk>")]
+    spec = {"version": "1.0", "model": model, "added_tokens": added, "decoder": {"type": "Fuse"}}
+    (tokenizer := tmp_path / "merging.json").write_text(json.dumps(spec))
     documents = ["fine", "9</s> now", "狐"]
     with pytest.raises(tok.TokError, match=r"row 2: .*--on-error skip"):
-        tok.export(documents, real("t5-small"), tmp_path)
-    manifest = tok.export(tok.Corpus(documents, on_error="skip"), real("t5-small"), tmp_path, val_frac=0)
+        tok.export(documents, tokenizer, tmp_path / "out")
+    manifest = tok.export(tok.Corpus(documents, on_error="skip"), tokenizer, tmp_path / "out", val_frac=0)
     assert (manifest.skipped.counts, manifest.splits["train"].documents) == ({"boundary id inside the document": 1}, 2)
     assert manifest.warnings[0].startswith("The tokenizer loses text in 1")
 
