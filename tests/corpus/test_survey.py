@@ -169,6 +169,7 @@ def test_a_document_larger_than_the_sample_gives_lines_from_all_through_it(tmp_p
     # Its excerpts may lie on either side of another split.
     assert tok.compare(corpus, tok.train(path, 260), on="val").results[0].may_have_seen_text
     assert not tok.compare(corpus, tok.train(corpus, 260), on="val").results[0].may_have_seen_text
+    assert tok.export(path, tok.train(corpus, 260), tmp_path / "out").splits["val"].tokens
 
 
 @pytest.mark.parametrize("on", ["all", "val"])

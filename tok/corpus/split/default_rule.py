@@ -34,7 +34,7 @@ def choose_split(plan: Plan, options: SplitOptions, workers: WorkerOptions, seen
 
 def own_split(sighting: Sighting, options: SplitOptions, seen: Sequence[Seen]) -> Split | None:
     """Of the splits that these tokenizers were made with on this corpus, the one whose text the most have not seen."""
-    exposures = (exposure for one in seen for exposure in one.exposures)
+    exposures = (exposure for one in seen for exposure in one.exposures if exposure.is_cut_alike(sighting))
     splits = [each.split for each in exposures if _admits(options, each.split) and each.is_of(sighting)]
     unusable = ("file", "tail") if sighting.plan.keeps_conversations else ("file",)  # a conversation is never cut
     usable = [split for split in splits if split.val_frac and split.by not in unusable]

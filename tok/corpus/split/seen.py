@@ -73,10 +73,18 @@ class Exposure:
     def is_of(self, sighting: Sighting) -> bool:
         return self._has_its_files(sighting) or self._has_its_documents(sighting)
 
+    def is_cut_alike(self, sighting: Sighting) -> bool:
+        """False where a sample cut documents on one occasion only. An excerpt is not split as its document is."""
+        own, given = self.corpus, sighting.plan.record()
+        if not any(each.get("sample", {}).get("cuts_documents") for each in (own, given)):
+            return True
+        is_same_sample = own["fingerprint"] == given["fingerprint"]
+        return is_same_sample and own["options"].get("max_bytes") == given["options"].get("max_bytes")
+
     def spares(self, sighting: Sighting, split: Split) -> bool:
         """Whether it is sure to have been kept from what `split` holds out of the corpus."""
-        if _is_cut(self.corpus) or _is_cut(sighting.plan.record()):  # an excerpt has another digest than its document
-            return split.is_within(self.split) and self.corpus["fingerprint"] == sighting.plan.fingerprint
+        if not self.is_cut_alike(sighting):
+            return False
         own, given = self.corpus["options"], sighting.plan.corpus.options.changed()
         reads_alike = all(own.get(name) == given.get(name) for name in {*own, *given} - _ONLY_SELECT)
         return split.is_within(self.split) and (reads_alike or self._has_its_documents(sighting))
@@ -103,10 +111,6 @@ class Exposure:
         own = {mark for mark in (int(mark, 16) for mark in self.marks.split()) if mark <= highest}
         theirs = {mark for mark in census.marks if mark <= highest}
         return len(own & theirs) > _LEAST_SHARED * min(len(own), len(theirs))
-
-
-def _is_cut(corpus: Mapping[str, Any]) -> bool:
-    return bool(corpus.get("sample", {}).get("cuts_documents"))
 
 
 @dataclass(frozen=True)

@@ -2,9 +2,10 @@
 
 import heapq
 import random
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -54,31 +55,37 @@ class GroupSurvey:
     @classmethod
     def of(cls, rows: list[_Row], dice: random.Random, most_excerpts: int) -> Self:
         """Survey documents of one group."""
-        sizes, bins = {digest: len(data) for data, digest, _ in rows}, Counter[int]()
+        sizes, bins = {digest: len(data) for data, digest, _ in rows}, defaultdict[int, int](int)
         for data, _, number in rows:
             bins[number] += len(data)
         starts = ((dice.random(), at, data) for data, _, _ in rows for at in range(0, len(data), _EXCERPT_BYTES))
         excerpts = [
             (key, data[at : at + _EXCERPT_BYTES].decode(errors="ignore"))
-            for key, at, data in heapq.nsmallest(most_excerpts, starts)
+            for key, at, data in sorted(starts, key=itemgetter(0))[:most_excerpts]
         ]
         group = cls(len(rows), sum(bins.values()), bins=dict(bins), excerpts=excerpts)
-        group._add_sizes(sizes, sizes)
+        group._add_largest(sizes)
+        group._add_lowest(sizes)
         return group
 
     def update(self, other: "GroupSurvey") -> None:
         self.documents += other.documents
         self.bytes += other.bytes
+        self._add_largest(other.largest)
+        self._add_lowest(other.lowest)
         self.lists_every_document &= other.lists_every_document
-        self._add_sizes(other.lowest, other.largest)
         for number, size in other.bins.items():
             self.bins[number] = self.bins.get(number, 0) + size
         self.excerpts = sorted(self.excerpts + other.excerpts)
 
-    def _add_sizes(self, low: dict[int, int], large: dict[int, int]) -> None:
-        by_size = ((size, digest) for digest, size in (self.largest | large).items())
-        self.largest = {digest: size for size, digest in heapq.nlargest(_LARGEST_KEPT, by_size)}
-        sizes, counted = self.lowest | low, 0
+    def _add_largest(self, more: dict[int, int]) -> None:
+        by_size = sorted((size, digest) for digest, size in (self.largest | more).items())
+        self.largest = {digest: size for size, digest in by_size[-_LARGEST_KEPT:]}
+
+    def _add_lowest(self, more: dict[int, int]) -> None:
+        if not self.lists_every_document and min(more) > max(self.lowest):  # as most are, late in a large corpus
+            return
+        sizes, counted = self.lowest | more, 0
         self.lowest = {}
         for digest in sorted(sizes):
             if counted >= _LOWEST_BYTES:

@@ -76,9 +76,9 @@ def expected(form: Form, picked: PickedCorpus, ref: str, layout: Layout) -> Fore
     return forecast(_supply(picked.ref, pickers.load(ref).sha256, val_frac, marks, picked, ref), options, layout)
 
 
-@st.cache_resource(ttl=600, max_entries=8, show_spinner="Finding the groups…")
+@st.cache_resource(ttl=600, max_entries=8, show_spinner=False)
 def _supply(corpus: str, sha256: str, val_frac: float, marks: int, _picked: PickedCorpus, _ref: str) -> Supply:
-    with progress_bar():
+    with progress_bar("Finding the groups…"):
         return estimates.estimate_groups(_picked.survey, pickers.load(_ref), val_frac, marks)
 
 

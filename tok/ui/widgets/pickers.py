@@ -28,11 +28,11 @@ def load(ref: str) -> "tok.Tokenizer":
         return library.opened(ref)
 
 
-@st.cache_resource(ttl=60, max_entries=8, show_spinner="Looking at the corpus…")
+@st.cache_resource(ttl=60, max_entries=8, show_spinner=False)
 def _survey(description: str, _corpus: "tok.Corpus") -> "Survey":
     from tok.studio.estimates import survey
 
-    with progress_bar():  # a sample is drawn by a survey
+    with progress_bar("Looking at the corpus…"):  # a sample is drawn by a survey
         return survey(_corpus)
 
 

@@ -25,11 +25,11 @@ class _Bar(progress.Listener):
 
 
 @contextmanager
-def progress_bar() -> Iterator[None]:
-    """Show a bar from the block's first report of progress until its end."""
+def progress_bar(label: str) -> Iterator[None]:
+    """Show a spinner, and a bar while the block reports progress. A cache's own spinner would cover the bar."""
     bar = _Bar()
     try:
-        with progress.listening(bar):
+        with st.spinner(label), progress.listening(bar):
             yield
     finally:
         bar.place.empty()
