@@ -168,9 +168,9 @@ def test_the_models_type_can_overrule_its_class(model_type, legacy, vocabularies
     assert_as_transformers(configure(tmp_path, tokenizer_class="LlamaTokenizer", legacy=legacy))
 
 
-@pytest.mark.parametrize("files", ["t5", "bpe"])
-def test_a_sentencepiece_model_leaves_as_a_folder_for_transformers(files, vocabularies, tmp_path):
-    [data] = vocabularies[files].values()
+@pytest.mark.parametrize("model_type", ["unigram", "bpe"])
+def test_a_sentencepiece_model_leaves_as_a_folder_for_transformers(model_type, tmp_path):
+    data = trained(model_type=model_type, normalization_rule_name="identity")
     (tmp_path / "any.model").write_bytes(data)
     tok.convert(tmp_path / "any.model", tmp_path / "out", to="hf")
     theirs = AutoTokenizer.from_pretrained(tmp_path / "out", split_special_tokens=True)

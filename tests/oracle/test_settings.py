@@ -57,9 +57,19 @@ def folder(request, trained, tmp_path):
     return tmp_path
 
 
+def through(to):
+    def there_and_back(folder, out):
+        tok.convert(folder, folder / to, to=to)
+        tok.convert(folder / to, out)
+
+    return there_and_back
+
+
 CHANGES = {
     "convert": tok.convert,
     "gpt2": lambda folder, out: tok.convert(folder, out, to="gpt2"),
+    "tiktoken": through("tiktoken"),
+    "gguf": through("gguf"),
     "extend": lambda folder, out: tok.extend(folder, words=["Zyxwort"]).save(out),
     "prune": lambda folder, out: tok.prune(folder, remove_ids=[399]).save(out),
     "cut": lambda folder, out: tok.load(folder).at_size(399).save(out),
@@ -70,6 +80,13 @@ CHANGES = {
 def test_stated_settings_are_kept(change, folder):
     CHANGES[change](folder, folder / "out")
     assert reported(folder / "out") == reported(folder)
+
+
+def test_gpt2s_pair_of_files_puts_the_same_tokens_around_a_text(tmp_path):
+    tok.train(DOCUMENTS, 300, pattern="gpt2", preset="bos-eos", val_frac=0).save(tmp_path)
+    tok.convert(tmp_path, tmp_path / "out", to="gpt2")
+    assert reported(tmp_path / "out") == reported(tmp_path)
+    assert reported(tmp_path)["input_ids"][0] == "<bos>"
 
 
 def test_chat_templates_are_offered_every_token_that_transformers_offers(folder):

@@ -31,7 +31,7 @@ def llama_cpp(path, text, *, allow_special=False):
     return json.loads(done.stdout)
 
 
-def write_gguf(path, order="<", template=None, tool_template=None, **keys):
+def write_gguf(path, order="<", template=None, tool_template=None, name=None, **keys):
     def encoded(value):
         if isinstance(value, list):
             items = list(map(encoded, value))
@@ -41,7 +41,7 @@ def write_gguf(path, order="<", template=None, tool_template=None, **keys):
         kind, code = {bool: (7, "?"), int: (5, "i"), float: (6, "f")}[type(value)]
         return kind, struct.pack(order + code, value)
 
-    entries = {"general.architecture": "llama", "tokenizer.chat_template": template}
+    entries = {"general.architecture": "llama", "general.name": name, "tokenizer.chat_template": template}
     entries["tokenizer.chat_template.tool_use"] = tool_template
     entries |= {f"tokenizer.ggml.{key}": value for key, value in keys.items()}
     entries = {key: encoded(value) for key, value in entries.items() if value is not None}
@@ -128,6 +128,21 @@ def test_sentencepiece(kind, tmp_path):
     loaded = tok.load(path)
     assert (loaded.encode(TEXT), loaded.bos_id, loaded.eos_id) == (model.encode(TEXT), 1, 2)
     assert loaded.encode(TEXT + "</s>a", allow_special=True) == llama_cpp(path, TEXT + "</s>a", allow_special=True)
+
+
+@pytest.mark.parametrize("name", ["Mistral", "Phi-3 mini"])
+def test_spaces_after_added_tokens_are_as_in_llama_cpp(name, tmp_path):
+    model = sentencepiece.SentencePieceProcessor(str(helpers.packaged("mistral_common", "data/tokenizer.model.v1")))
+    ids = list(range(len(model)))
+    keys = {
+        "tokens": [*model.id_to_piece(ids), "<|endoftext|>", "<|user|>", "<tool>"],
+        "scores": [*map(model.get_score, ids), 0.0, 0.0, 0.0],
+        "token_type": [2, 3, 3, *(6 if model.is_byte(i) else 1 for i in ids[3:]), 3, 3, 4],
+    }
+    path = write_gguf(tmp_path / "a.gguf", name=name, model="llama", **keys)
+    loaded, text = tok.load(path), f"<s> a<|user|>\n b<tool>c<tool>  d<|endoftext|> e</s> {TEXT}"
+    for allow in (False, True):
+        assert loaded.encode(text, allow_special=allow) == llama_cpp(path, text, allow_special=allow)
 
 
 @pytest.mark.parametrize("name", ["google-bert/bert-base-uncased", "google-bert/bert-base-cased"])

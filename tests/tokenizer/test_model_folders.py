@@ -126,10 +126,8 @@ def test_converting_keeps_berts_roles(tmp_path):
     assert [settings[f"{role}_token"] for role in ("mask", "cls", "sep")] == ["[GAP]", "[CLS]", "[SEP]"]
 
 
-@pytest.mark.parametrize("name", ["t5", "mistral"])
-def test_sentencepiece_becomes_a_tokenizer_json(name, tmp_path):
-    mistral = helpers.packaged("mistral_common", "data/mistral_instruct_tokenizer_240323.model.v3")
-    path = helpers.hub_file(T5, "spiece.model") if name == "t5" else mistral
+def test_sentencepiece_becomes_a_tokenizer_json(tmp_path):
+    path = helpers.packaged("mistral_common", "data/mistral_instruct_tokenizer_240323.model.v3")
     tok.convert(path, tmp_path, to="hf")
     texts = [*VARIED, "a </s><0x41> [REFERENCE_DOC_1]b"]
     own = sentencepiece.SentencePieceProcessor(model_file=str(path))

@@ -15,6 +15,7 @@ from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.families.outline import SPACE_MARK
 from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
 from tok.tokenizer.formats.gguf.pretokenizers import trial_texts
+from tok.tokenizer.formats.wrapping import Wrapping
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -34,7 +35,8 @@ class Lead(NamedTuple):
 
 
 def leads(pair: Pair) -> list[Lead]:
-    return [lead for find in (_vocabulary, _merges, _specials, _settings, _templates) for lead in find(pair)]
+    finders = (_vocabulary, _merges, _specials, _settings, _templates, _settings_for_others)
+    return [lead for find in finders for lead in find(pair)]
 
 
 def _tokens(family: Family) -> list[bytes]:
@@ -117,8 +119,9 @@ def _specials(pair: Pair) -> Iterator[Lead]:
         probes = [text for token in changed[:_TRIED] for text in (token, b"a %s b" % token, b"a%sb" % token)]
         message = f"{counted(len(changed), 'added token')} matched by other rules: {_named(changed)}"
         yield Lead("specials", message, [*probes, *map(bytes.swapcase, probes)], is_certain=False)
-    for role in ALL_ROLES:
-        one, other = (getattr(tokenizer.config, role) for tokenizer in pair)
+    roles = [{role: getattr(each.config, role) for role in ALL_ROLES} | dict(each.config.other_roles) for each in pair]
+    for role in roles[0] | roles[1]:
+        one, other = (own.get(role) for own in roles)
         if one != other:
             yield Lead("specials", _against(role, pair, one, other), is_certain=bool(one and other))
 
@@ -180,24 +183,16 @@ def _templates(pair: Pair) -> Iterator[Lead]:
             "template",
             f"The chat templates differ{detail}" if one and other else f"Only {owner.name} has a chat template",
         )
-    first, second = (_wrapping(tokenizer.family) for tokenizer in pair)
+    first, second = (Wrapping.of(tokenizer.family, tokenizer.config) for tokenizer in pair)
     if first != second:
         is_stated = all(tokenizer.family.states_wrapping for tokenizer in pair)
         yield Lead("template", _against("What other libraries put around a text", pair, first, second), (), is_stated)
 
 
-def _wrapping(family: Family) -> str:
-    """The post-processor's template for one text, in ids. Tok itself adds nothing unasked."""
-    words: list[object] = ["TEXT"]
-    for step in specs.steps(family.spec.get("post_processor") if isinstance(family, JsonFamily) else None):
-        if "cls" in step:
-            words = [step["cls"][1], *words, step["sep"][1]]
-        elif "special_tokens" in step:
-            marks = (item.get("SpecialToken") for item in step["single"])
-            words = [word for mark in marks for word in (step["special_tokens"][mark["id"]]["ids"] if mark else words)]
-        elif step["type"] != "ByteLevel":
-            words.append(step)
-    return " ".join(map(str, words))
+def _settings_for_others(pair: Pair) -> Iterator[Lead]:
+    first, second = (tokenizer.config.settings for tokenizer in pair)
+    if keys := [key for key in {**first, **second} if first.get(key) != second.get(key)]:
+        yield Lead("settings", f"Settings for other libraries differ: {listed(keys, _NAMED)}", is_certain=False)
 
 
 def _against(what: str, pair: Pair, *values: object) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -9,15 +10,13 @@ from tok.analysis.differences import Pair, leads, texts_around
 from tok.analysis.piece_gaps import PieceGap
 from tok.base.errors import TokError, listed
 from tok.tokenizer.families.family import Family
-from tok.tokenizer.formats.proof import varied_texts
+from tok.tokenizer.formats.proof import proof_texts, shortest
 from tok.tokenizer.hf.engine import Ids
-
-_SHORT_ENOUGH = 12
 
 
 @dataclass
 class Difference:
-    part: str  # vocabulary, merges, specials, pattern, normalizer or template
+    part: str  # vocabulary, merges, specials, pattern, normalizer, template or settings
     message: str
 
 
@@ -52,7 +51,8 @@ class Diff:
 def compared(pair: Pair, corpus_texts: Sequence[str] = (), *, differ_on_corpus: bool = False) -> Diff:
     found, families = leads(pair), [tokenizer.family for tokenizer in pair]
     aimed = (text for lead in found for probe in lead.probes for text in texts_around(probe))
-    example = _example(families, aimed) or _example(families, [*varied_texts(families[0]), *corpus_texts])
+    usual = (text for family in families for text in proof_texts(family))
+    example = _example(families, aimed) or _example(families, [*usual, *corpus_texts])
     if found and not example:
         example = _example(families, (text for token in families[0].surfaces for text in texts_around(token)[:1]))
     is_shown = bool(example) or differ_on_corpus
@@ -74,19 +74,11 @@ def compared(pair: Pair, corpus_texts: Sequence[str] = (), *, differ_on_corpus: 
 def _example(families: list[Family], texts: Iterable[str]) -> Example | None:
     tried = list(dict.fromkeys(texts))
     for allow_special in (False, True):
-        if differing := _differing(families, tried, allow_special):
-            text = min(differing, key=lambda text: (not text.isprintable(), not text.isascii(), len(text)))
-            while len(text) > _SHORT_ENOUGH and (shorter := _differing(families, _stretches(text), allow_special)):
-                text = shorter[0]
+        text = shortest(tried, partial(_differing, families, allow_special=allow_special))
+        if text is not None:
             ids = [_encoded(family, [text], allow_special)[0] for family in families]
             return Example(text, [None if own is None else own.tolist() for own in ids], allow_special)
     return None
-
-
-def _stretches(text: str) -> list[str]:
-    """Shorter ones, the shortest first."""
-    sizes = len(text) // 2, len(text) * 3 // 4, len(text) - 1
-    return [text[at : at + size] for size in sizes for at in (0, (len(text) - size) // 2, len(text) - size)]
 
 
 def _differing(families: list[Family], texts: list[str], allow_special: bool) -> list[str]:

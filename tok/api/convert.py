@@ -7,6 +7,7 @@ from tok.corpus.corpus import Location
 from tok.options.groups import ConversionOptions, RankFileOptions
 from tok.tokenizer import folders
 from tok.tokenizer.formats import conversion
+from tok.tokenizer.formats.loading import load_path
 from tok.tokenizer.tokenizer import Tokenizer
 
 
@@ -20,19 +21,21 @@ def convert(
     pattern: str | None = None,
     special: Mapping[str, int] | None = None,
     rename: Mapping[str, str] | None = None,
+    eos_token: str | None = None,
+    allow_changes: bool = False,
     force: bool = False,
 ) -> Tokenizer:
     """Write a tokenizer for transformers (`hf`), for `tiktoken`, for llama.cpp (`gguf`) or as GPT-2's pair (`gpt2`).
 
-    Returns the tokenizer. A conversion that would change any id is refused.
+    Returns the tokenizer. A conversion that would give some text other ids is refused. With `allow_changes` it is
+    written, and a warning shows that text.
     """
     folders.check_free(output_dir, force=force)
-    written, files = converted(tokenizer, locals())
-    folders.write(output_dir, files, force=force)
-    return written
+    source, files = converted(tokenizer, locals())
+    folder = folders.write(output_dir, files, force=force)
+    return load_path(folder, source.name) if allow_changes else source
 
 
 def converted(tokenizer: TokenizerLike, keywords: Mapping[str, Any]) -> tuple[Tokenizer, dict[str, bytes]]:
-    options, loaded = ConversionOptions.among(keywords), load(tokenizer, **vars(RankFileOptions.among(keywords)))
-    renamed = conversion.renamed(loaded, options.rename) if options.rename else loaded
-    return renamed, conversion.converted(renamed, options.to)
+    loaded = load(tokenizer, **vars(RankFileOptions.among(keywords)))
+    return conversion.with_options(loaded, ConversionOptions.among(keywords))

@@ -124,6 +124,8 @@ class RankFileOptions(OptionGroup):
 class ConversionOptions(OptionGroup):
     to: str | None = option(None, "hf, tiktoken, gpt2 or gguf.", label="As", unset="hf, where there is such a form")
     rename: Mapping[str, str] | None = option(None, "Rename a special token; its id stays.", metavar="OLD=NEW")
+    eos_token: str | None = option(None, "The special token that ends a text.", label="EOS token", metavar="TOKEN")
+    allow_changes: bool = option(False, "Write it even if some text gets other ids, and show that text.")
 
 
 @dataclass(frozen=True)

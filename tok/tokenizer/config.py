@@ -116,6 +116,8 @@ class Config:
         """The settings as `read` takes them, less those that have their usual values."""
         values = {key: getattr(self, key) for key in _FIELDS if key not in self.guessed_roles}
         stored = {key: value for key, value in values.items() if value is not None or key in ROLES}
+        if self.guessed_roles:  # by which `read` knows them for guesses again
+            stored["tokenizer_class"] = _GENERIC["tokenizer_class"]
         if list(self.templates) not in ([], ["default"]):
             stored["chat_template"] = [{"name": name, "template": text} for name, text in self.templates.items()]
         if self.other_roles:  # transformers 4 finds them only under this key, and other programs only by their own

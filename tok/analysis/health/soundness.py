@@ -31,7 +31,7 @@ def in_transformers(tokenizer: Tokenizer) -> Iterator[Finding]:
         if not (rebuilt := family.rebuilt_by_transformers()):
             return
         name, spec = rebuilt
-        effect = proof.first_difference(family, JsonFamily.of(spec).plain_ids)
+        effect = proof.changed_ids(family, JsonFamily.of(spec).encode)
     except TokError:
         name, effect = "class", f"That class is not made for a {family.kind} tokenizer."
     if effect:

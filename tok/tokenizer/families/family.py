@@ -117,14 +117,22 @@ class Family(ABC):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.data,)
 
+    @cached_property
+    def _split_at_specials(self) -> Callable[[str], list[str]]:
+        return _splitter(self.specials)
+
     def _around_specials(self, text: str, encode: Callable[[str], Sequence[int]]) -> Ids:
         ids: list[int] = []
-        for index, part in enumerate(split_at(self.specials, text)):
+        for index, part in enumerate(self._split_at_specials(text)):
             ids += [self.specials[part]] if index % 2 else encode(part)
         return np.array(ids, np.int32)
 
 
 def split_at(strings: Mapping[str, int], text: str) -> list[str]:
     """Text and matches by turns, the longest match first."""
+    return _splitter(strings)(text)
+
+
+def _splitter(strings: Mapping[str, int]) -> Callable[[str], list[str]]:
     choices = "|".join(map(re.escape, sorted(strings, key=len, reverse=True)))
-    return re.split(f"({choices})", text) if strings else [text]
+    return re.compile(f"({choices})" if strings else "(?!)").split

@@ -1,35 +1,70 @@
-"""A tokenizer as the files of another library. A conversion is exact, and shown to be, or it is refused."""
+"""A tokenizer as the files of another library. A conversion is shown to be exact, or it is refused by default."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
+from tok.base import progress
 from tok.base.errors import OptionError, TokError, listed
+from tok.options.groups import ConversionOptions
 from tok.tokenizer import folders
 from tok.tokenizer.families import rewriting
 from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
 from tok.tokenizer.formats import KINDS, sentencepiece_model
-from tok.tokenizer.formats.file_kind import Inexact
+from tok.tokenizer.formats.file_kind import FileKind, Inexact, Written
 from tok.tokenizer.tokenizer import Tokenizer
 
 TARGETS = {kind.target: kind for kind in KINDS if kind.target}
 
 
-def converted(tokenizer: Tokenizer, to: str | None) -> dict[str, bytes]:
+def with_options(tokenizer: Tokenizer, options: ConversionOptions) -> tuple[Tokenizer, dict[str, bytes]]:
+    """The tokenizer with the names and the role that the options give, and its files."""
+    if options.rename:
+        tokenizer = renamed(tokenizer, options.rename)
+    if options.eos_token is not None:
+        tokenizer = _with_eos(tokenizer, options.eos_token)
+    return tokenizer, converted(tokenizer, options.to, allow_changes=options.allow_changes)
+
+
+def converted(tokenizer: Tokenizer, to: str | None, *, allow_changes: bool = False) -> dict[str, bytes]:
     """The files, by name. With no target: a transformers folder where there can be one, else the tokenizer's own."""
     if to not in (None, *TARGETS):
         raise OptionError("to", f"is one of {listed(TARGETS)}, not {to!r}.")
-    kind, why_not = TARGETS[to or "hf"], tokenizer.family.why_no_json
-    if to is None and why_not:
+    if to is None and tokenizer.family.why_no_json:
         return tokenizer.files()
+    kind = TARGETS[to or "hf"]
+    refusal = f"{tokenizer.name} cannot become {kind.description} with the same ids"
     try:
-        if isinstance(tokenizer.family, SentencePieceFamily):
-            family = sentencepiece_model.as_json(tokenizer.family)
-            tokenizer = Tokenizer(family, tokenizer.config, tokenizer.name, tokenizer.training)
-        elif why_not:
-            raise Inexact(f"{why_not} Without --to, Tok saves it as it is.")
-        files = kind.write(tokenizer, tokenizer.as_json("be converted"))
+        files, reasons = _written(tokenizer, kind)
     except Inexact as reason:
-        raise TokError(f"{tokenizer.name} cannot become {kind.description} with the same ids: {reason}") from None
-    return folders.with_record(files | tokenizer.extra_files, tokenizer.record())
+        raise TokError(f"{refusal}: {reason}") from None
+    if reasons and not allow_changes:
+        raise TokError(f"{refusal}: {' Also, '.join(reasons)} To write it all the same, give --allow-changes.")
+    changes = [f"As {kind.description}, {tokenizer.name} gives some text other ids: {reason}" for reason in reasons]
+    record = tokenizer.record()
+    if changes:
+        record["warnings"] = [*record.get("warnings", []), *changes]
+        progress.warn(*changes)
+    return folders.with_record(files | tokenizer.extra_files, record)
+
+
+def _written(tokenizer: Tokenizer, kind: FileKind) -> Written:
+    earlier_changes: list[str] = []
+    if isinstance(tokenizer.family, SentencePieceFamily):
+        family, earlier_changes = sentencepiece_model.as_json(tokenizer.family, tokenizer.config)
+        tokenizer = Tokenizer(family, tokenizer.config, tokenizer.name, tokenizer.training)
+    elif why_not := tokenizer.family.why_no_json:
+        raise Inexact(f"{why_not} Without --to, Tok saves it as it is.")
+    files, changes = kind.write(tokenizer, tokenizer.as_json("be converted"))
+    return Written(files, earlier_changes + changes)
+
+
+def _with_eos(tokenizer: Tokenizer, token: str) -> Tokenizer:
+    if token not in tokenizer.family.specials:
+        specials = listed(tokenizer.family.specials, 8) or "it has none"
+        raise OptionError("eos_token", f"is one of the special tokens of {tokenizer.name} ({specials}), not {token!r}.")
+    guessed = tuple(role for role in tokenizer.config.guessed_roles if role != "eos_token")
+    config = replace(tokenizer.config, eos_token=token, guessed_roles=guessed)
+    return Tokenizer(tokenizer.family, config, tokenizer.name, tokenizer.training, tokenizer.extra_files)
 
 
 def renamed(tokenizer: Tokenizer, names: Mapping[str, str]) -> Tokenizer:

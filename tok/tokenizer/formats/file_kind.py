@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tok.base import limits, progress
 from tok.base.errors import TokError
@@ -92,7 +92,12 @@ class MainFile:
 
 
 class Inexact(Exception):
-    """Why the written files would give other ids: a sentence that starts in lower case, with an example."""
+    """Why a kind of file cannot hold a tokenizer at all: a sentence that starts in lower case, with an example."""
+
+
+class Written(NamedTuple):
+    files: dict[str, bytes]  # by name
+    changes: list[str]  # how their ids differ from the tokenizer's, in sentences that start in lower case
 
 
 class FileKind(ABC):
@@ -114,8 +119,8 @@ class FileKind(ABC):
     def config(self, file: MainFile, hints: RankFileOptions, family: Family) -> Config:
         return Config.read(file.folder.settings(), family.vocab, family.specials)
 
-    def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
-        """The files, by name, once they have been shown to give the same ids. Otherwise it raises `Inexact`."""
+    def write(self, tokenizer: Tokenizer, family: JsonFamily) -> Written:
+        """The files, once they have been compared with the tokenizer. It raises `Inexact` if there can be none."""
         raise NotImplementedError
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 
 import orjson
 
@@ -12,7 +13,9 @@ from tok.pieces import patterns
 from tok.tokenizer import config as configs
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
-from tok.tokenizer.formats.file_kind import FileKind, Inexact, MainFile
+from tok.tokenizer.formats.file_kind import FileKind, MainFile, Written
+from tok.tokenizer.formats.wrapping import Wrapping
+from tok.tokenizer.hf import classes
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -42,28 +45,36 @@ class Gpt2Pair(FileKind):
         specials = {**folder.json("added_tokens.json"), **added, **(hints.special or {})}
         return _from_pair(vocab, merges, patterns.resolve(hints.pattern or "gpt2"), specials)
 
-    def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
-        pattern, gpt2 = proof.plain_pattern(family), patterns.NAMED["gpt2"]
-        spellings = family.spellings
+    def write(self, tokenizer: Tokenizer, family: JsonFamily) -> Written:
+        proof.require_byte_level(family)
+        spellings, gpt2 = family.spellings, patterns.NAMED["gpt2"]
         lines = (f"{spellings[left]} {spellings[right]}\n" for left, right, _ in family.bpe.merges.tolist())
         merges = "".join(("#version: 0.2\n", *lines))
         vocab = orjson.dumps(family.vocab)
-        encoder = _from_pair(orjson.loads(vocab), merges, gpt2, family.specials).plain_ids
-        if pattern != gpt2:
-            usual = "For example, the two split '1234567' or 'a\\n\\n' differently."
-            example = proof.first_difference(family, encoder) or usual
-            raise Inexact(f"readers of those files assume GPT-2's pattern, and it has another. {example}")
+        added = family.spec["added_tokens"]
+        reloaded = _from_pair(orjson.loads(vocab), merges, gpt2, family.specials).spec | {"added_tokens": added}
+
+        reasons = proof.beyond_merges(family)
+        if family.pattern != gpt2:
+            reasons.append("readers of those files assume GPT-2's pattern, and it has another.")
         if family.bpe.ignore_merges and len(family.bpe.irregular):
-            raise Inexact(f"some tokens are found only whole, for example {spellings[family.bpe.irregular[0]]!r}.")
-        proof.prove(family, encoder)
-        settings = orjson.loads(tokenizer.config.to_file()) | {
+            reasons.append(f"some tokens are found only whole, for example {spellings[family.bpe.irregular[0]]!r}.")
+        wrapping = Wrapping.of(family, tokenizer.config)
+        changes = proof.changes(family, JsonFamily.of(reloaded).encode, reasons)
+        changes += wrapping.changes_as_flags(family, tokenizer.config)
+
+        # A role that the file left out would go to GPT-2's own token, which transformers would add.
+        unwritten = tuple(role for role in tokenizer.config.guessed_roles if role not in classes.GPT2.roles)
+        settings = orjson.loads(replace(tokenizer.config, guessed_roles=unwritten).to_file()) | wrapping.flags
+        settings |= {
             "tokenizer_class": "GPT2Tokenizer",
+            "add_prefix_space": False,
             "added_tokens_decoder": {
-                str(token["id"]): {key: value for key, value in token.items() if key != "id"}
-                for token in family.spec["added_tokens"]
+                str(token["id"]): {key: value for key, value in token.items() if key != "id"} for token in added
             },
         }
-        return {"vocab.json": vocab, "merges.txt": merges.encode(), configs.FILE_NAME: to_json(settings)}
+        files = {"vocab.json": vocab, "merges.txt": merges.encode(), configs.FILE_NAME: to_json(settings)}
+        return Written(files, changes)
 
 
 def contents(file: MainFile) -> tuple[dict[str, int], str]:

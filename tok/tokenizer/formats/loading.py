@@ -14,12 +14,12 @@ from tok.tokenizer import config as configs
 from tok.tokenizer import record as records
 from tok.tokenizer.folders import FILE_NAMES, ID_MAP_FILE
 from tok.tokenizer.formats import KINDS, model_folder, side_files
-from tok.tokenizer.formats.file_kind import RANK_SETTINGS_FILE, FileKind, Folder, MainFile, refuse_hints
+from tok.tokenizer.formats.file_kind import MODEL_FILE, RANK_SETTINGS_FILE, FileKind, Folder, MainFile, refuse_hints
 from tok.tokenizer.tokenizer import Tokenizer
 
 MAIN_FILES = tuple(name for kind in KINDS for name in kind.main_files)
 SIDE_FILES = (
-    *(configs.FILE_NAME, side_files.ROLES_FILE, side_files.ADDED_FILE, side_files.MODEL_FILE),
+    *(configs.FILE_NAME, side_files.ROLES_FILE, side_files.ADDED_FILE, MODEL_FILE),
     *configs.TEMPLATE_FILES.values(),
     *(name for kind in KINDS for name in kind.side_files),
 )

@@ -1,15 +1,26 @@
 """Comparing two encoders on text that is chosen to tell them apart."""
 
-from collections.abc import Callable, Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
 
 from tok.base.errors import excerpt, explain_library_errors
 from tok.base.paths import SHIPPED_TEXTS
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats.file_kind import Inexact
+from tok.tokenizer.formats.seeded_texts import seeded_texts
+from tok.tokenizer.hf.engine import Ids
 
-Encode = Callable[[list[str]], Sequence[Sequence[int]]]
 
+class Encode(Protocol):
+    def __call__(self, texts: list[str], *, allow_special: bool) -> Sequence[Sequence[int] | Ids]: ...
+
+
+_SHORT_ENOUGH = 12
+_IDS_SHOWN = 12
 _TOKENS_TRIED = 4000
 AWKWARD = (
     "Hello, world! It's 1234567 o'clock; THEY'LL say I'VE paid $3.50.",
@@ -31,42 +42,84 @@ def varied_texts(family: Family | None = None) -> list[str]:
     return [*AWKWARD, *languages, *tokens, *("".join(tokens[at : at + 3]) for at in range(0, len(tokens), 3))]
 
 
-def first_difference(family: Family, other: Encode, *, extra: Sequence[str] = ()) -> str | None:
-    """A sentence that shows the shortest text on which the two give other ids."""
-    texts = [*extra, *varied_texts(family)]
-    ours = family.plain_ids(texts)
-    differing = [row for row in zip(texts, ours, map(list, other(texts)), strict=True) if row[1] != row[2]]
-    if not differing:
+def proof_texts(family: Family) -> list[str]:
+    """Every text on which a conversion is tried, and on which `diff` compares two tokenizers."""
+    return [*varied_texts(family), *seeded_texts(family)]
+
+
+def changed_ids(family: Family, other: Encode, *, extra: Iterable[str] = ()) -> str | None:
+    """A sentence that shows a text to which the two give other ids, with special tokens matched or not."""
+    texts = list(dict.fromkeys((*extra, *proof_texts(family))))
+    return first_difference(family, other, texts) or first_difference(family, other, texts, allow_special=True)
+
+
+def first_difference(family: Family, other: Encode, texts: list[str], *, allow_special: bool = False) -> str | None:
+    """A sentence that shows a short text, from among these, to which the two give other ids."""
+
+    def differing(tried: list[str]) -> list[str]:
+        ours, theirs = family.encode(tried, allow_special=allow_special), other(tried, allow_special=allow_special)
+        return [text for text, one, two in zip(tried, ours, theirs, strict=True) if not np.array_equal(one, two)]
+
+    if (text := shortest(texts, differing)) is None:
         return None
-    text, own, theirs = min(differing, key=lambda row: len(row[0]))
-    return f"For example, {excerpt(text)} gives {own[:12]} in one and {[int(i) for i in theirs[:12]]} in the other."
+    before, after = ([int(i) for i in run([text], allow_special=allow_special)[0]] for run in (family.encode, other))
+    alike = next((at for at, (one, two) in enumerate(zip(before, after, strict=False)) if one != two), len(before))
+    start = max(0, alike - _IDS_SHOWN // 2) if len(before) > _IDS_SHOWN else 0
+    shown = slice(start, start + _IDS_SHOWN)
+    quoted = excerpt(text) if unicodedata.is_normalized("NFC", text) else ascii(text)  # else it would look composed
+    condition = "with special tokens matched, " if allow_special else ""
+    place = f", from token {start + 1} on" if start else ""
+    return f"For example, {condition}{quoted} gives {before[shown]} in one and {after[shown]} in the other{place}."
+
+
+def shortest(texts: list[str], differing: Callable[[list[str]], list[str]]) -> str | None:
+    """The plainest of the texts that `differing` picks, cut down for as long as it is still picked."""
+    if not (found := differing(texts)):
+        return None
+    text = min(found, key=lambda text: (not text.isprintable(), not text.isascii(), len(text)))
+    while len(text) > _SHORT_ENOUGH and (shorter := differing(_stretches(text))):
+        text = shorter[0]
+    return text
+
+
+def _stretches(text: str) -> list[str]:
+    """Shorter parts of a text, the shortest first."""
+    sizes = len(text) // 2, len(text) * 3 // 4, len(text) - 1
+    return [text[at : at + size] for size in sizes for at in (0, (len(text) - size) // 2, len(text) - size)]
 
 
 def tiktoken_encoder(ranks: dict[bytes, int], pattern: str, specials: Mapping[str, int]) -> Encode:
     import tiktoken
 
-    @explain_library_errors("tiktoken cannot encode with this pattern and these ranks")
-    def encode(texts: list[str]) -> list[list[int]]:
+    problem = "tiktoken cannot encode with this pattern and these ranks"
+    with explain_library_errors(problem):
         encoding = tiktoken.Encoding("proof", pat_str=pattern, mergeable_ranks=ranks, special_tokens=dict(specials))
-        return [encoding.encode_ordinary(text) for text in texts]
+
+    def encode(texts: list[str], *, allow_special: bool) -> list[list[int]]:
+        with explain_library_errors(problem):
+            if allow_special:
+                return [encoding.encode(text, allowed_special="all", disallowed_special=()) for text in texts]
+            return [encoding.encode_ordinary(text) for text in texts]
 
     return encode
 
 
-def prove(family: JsonFamily, encoder: Encode) -> None:
-    if example := first_difference(family, encoder):
-        raise Inexact(f"the written files, loaded again, encode differently. {example}")
+def changes(family: Family, written: Encode, reasons: Sequence[str] = (), *, extra: Iterable[str] = ()) -> list[str]:
+    """What a conversion changes: the first of the reasons that are known beforehand, and a text that shows it."""
+    example = changed_ids(family, written, extra=extra)
+    if reasons:
+        return [f"{reasons[0]} {example}" if example else reasons[0]]
+    return [f"the written files, loaded again, encode differently. {example}"] if example else []
 
 
-def plain_pattern(family: JsonFamily) -> str:
-    """The pattern of a tokenizer that is nothing but a pattern and byte-level merges."""
+def require_byte_level(family: JsonFamily) -> None:
     if not family.is_byte_level:
         tokens = [family.spellings[i] for i in family.plain_ids(["Hello, worlds"])[0]]
         raise Inexact(f"it is a {family.kind} and not a byte-level BPE. For example, 'Hello, worlds' gives {tokens}.")
+
+
+def beyond_merges(family: JsonFamily) -> list[str]:
+    """Why a byte-level BPE is more than a pattern and merges, if it is."""
     if family.spec["model"].get("dropout"):
-        raise Inexact("it drops merges at random, so for example the same word gives other ids each time.")
-    if reason := family.abilities.why_not_plain:
-        texts = ("e\u0301", *AWKWARD) if family.normalizers else ()
-        changed = (text for text in texts if family.change(text.encode(), family.plain_ids([text])[0]))
-        raise Inexact(next((f"{reason} For example, it changes {text!a}." for text in changed), reason))
-    return family.pattern or ""
+        return ["it drops merges at random, so for example the same word gives other ids each time."]
+    return [family.abilities.why_not_plain] if family.abilities.why_not_plain else []

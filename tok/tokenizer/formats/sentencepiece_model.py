@@ -2,10 +2,12 @@
 
 from tok.base.errors import TokError
 from tok.options.groups import RankFileOptions
+from tok.tokenizer.config import Config
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
 from tok.tokenizer.formats import proof
-from tok.tokenizer.formats.file_kind import FileKind, Inexact, MainFile
+from tok.tokenizer.formats.file_kind import FileKind, MainFile
+from tok.tokenizer.formats.wrapping import Wrapping
 from tok.tokenizer.hf.scored_pieces import ScoredPieces, spec_of
 
 
@@ -42,9 +44,8 @@ def pieces_of(family: SentencePieceFamily) -> ScoredPieces:
     )
 
 
-def as_json(family: SentencePieceFamily) -> JsonFamily:
-    """Once it has been shown to give the same ids. Otherwise it raises `Inexact`."""
-    written = JsonFamily.of(spec_of(pieces_of(family)))
-    if example := proof.first_difference(family, written.plain_ids, extra=list(family.specials)):
-        raise Inexact(f"SentencePiece and tokenizers would encode differently. {example}")
-    return written
+def as_json(family: SentencePieceFamily, config: Config) -> tuple[JsonFamily, list[str]]:
+    """The model as a tokenizer.json, and how that changes its ids."""
+    written = Wrapping.of(family, config).applied_to(JsonFamily.of(spec_of(pieces_of(family))))
+    example = proof.changed_ids(family, written.encode)
+    return written, [f"SentencePiece and tokenizers encode differently. {example}"] if example else []

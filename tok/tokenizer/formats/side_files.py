@@ -1,17 +1,16 @@
 """What a model's folder says beside its vocabulary: a class, its settings, and added tokens."""
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.tokenizer import config as configs
-from tok.tokenizer.formats.file_kind import Folder
+from tok.tokenizer.formats.file_kind import MODEL_FILE, Folder
 from tok.tokenizer.hf import classes
 from tok.tokenizer.hf import spec as specs
 
-MODEL_FILE, ADDED_FILE, ROLES_FILE = "config.json", "added_tokens.json", "special_tokens_map.json"
+ADDED_FILE, ROLES_FILE = "added_tokens.json", "special_tokens_map.json"
 LISTS = ("additional_special_tokens", "extra_special_tokens")
 _IN_ORDER = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]  # as new ones get ids
 
@@ -23,7 +22,7 @@ class NotFollowed(TokError):
 class SideFiles:
     def __init__(self, folder: Folder) -> None:
         self.folder, self.settings, self.stored = folder, folder.settings(), folder.json(configs.FILE_NAME)
-        model = _model_settings(folder)
+        model = folder.model_settings()
         name = self.stored.get("tokenizer_class") or model.get("tokenizer_class")
         self.model_type = model.get("model_type")
         self.transformers_class = self.owner = classes.class_of(name, self.model_type)
@@ -108,13 +107,6 @@ class SideFiles:
         if pinned["model"] is not spec["model"] and not self.names_own_code:
             progress.warn("The folder's added tokens skip ids. Tok keeps the stated ids; transformers renumbers them.")
         return pinned
-
-
-def _model_settings(folder: Folder) -> dict[str, Any]:
-    if not (folder.has_side_files and folder.has(MODEL_FILE)):
-        return {}
-    content = json.loads(folder.read(MODEL_FILE))  # some hold Infinity, which only Python's own parser takes
-    return content if isinstance(content, dict) else {}
 
 
 def _named_tokens(settings: Mapping[str, Any]) -> Iterator[dict[str, Any]]:

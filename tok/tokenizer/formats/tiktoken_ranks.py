@@ -4,21 +4,21 @@ import base64
 import hashlib
 import re
 from collections.abc import Mapping
-from dataclasses import asdict
+from itertools import pairwise
 
 from tok.base.errors import TokError, excerpt, listed
 from tok.base.files import check_version, to_json
 from tok.options.groups import RankFileOptions
 from tok.pieces import patterns
-from tok.tokenizer import config as configs
 from tok.tokenizer import presets
 from tok.tokenizer import record as records
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
-from tok.tokenizer.formats.file_kind import RANK_SETTINGS_FILE, FileKind, Inexact, MainFile, cached_family
+from tok.tokenizer.formats.file_kind import RANK_SETTINGS_FILE, FileKind, Inexact, MainFile, Written, cached_family
 from tok.tokenizer.formats.side_files import SideFiles
+from tok.tokenizer.formats.wrapping import Wrapping
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.hf.alphabet import spell, unspell
 from tok.tokenizer.tokenizer import Tokenizer
@@ -63,35 +63,49 @@ class TiktokenRanks(FileKind):
             if preset:  # a model may rename the slots that its preset has
                 taken = set(stated.values())
                 specials = {name: i for name, i in specials.items() if name not in stated and i not in taken}
-            return from_ranks(parsed, patterns.resolve(pattern), {**specials, **(hints.special or {})})
+            family = from_ranks(parsed, patterns.resolve(pattern), {**specials, **(hints.special or {})})
+            if processor := stored.get("post_processor"):
+                return JsonFamily.of(family.spec | {"post_processor": processor})
+            return family
 
         return cached_family((hashlib.sha256(file.data).hexdigest(), hints, stored, stated), build)
 
     def config(self, file: MainFile, hints: RankFileOptions, family: Family) -> Config:
         return presets.RANK_PRESETS[hints.preset].config if hints.preset else super().config(file, hints, family)
 
-    def write(self, tokenizer: Tokenizer, family: JsonFamily) -> dict[str, bytes]:
-        pattern = proof.plain_pattern(family)
+    def write(self, tokenizer: Tokenizer, family: JsonFamily) -> Written:
+        proof.require_byte_level(family)
+        reasons = proof.beyond_merges(family)
+        if family.pattern is None or family.shared_ids:
+            raise Inexact(f"{reasons[0]} tiktoken needs one pattern, and an id for each token.")
+        if missing := family.missing_bytes:
+            raise Inexact(f"{reasons[0]} tiktoken needs every byte, for example 0x{missing[0]:02X}.")
         ordinary = {unspell(token): token_id for token, token_id in family.vocab.items() if token not in family.added}
         written = write_ranks({token: rank for token, rank in ordinary.items() if token})
         reloaded = parse_ranks(written)
-        encoder = proof.tiktoken_encoder(reloaded, pattern, family.specials)
-        if fault := _first_misbuilt(family, reloaded):
-            text = fault.decode(errors="ignore")
-            example = proof.first_difference(family, encoder, extra=[text]) or ""
-            raise Inexact(
-                f"tiktoken joins by lowest id, and would build {excerpt(text)} otherwise than its merges do. {example}"
+        misbuilt = []
+        if (fault := _first_misbuilt(family, reloaded)) is not None:
+            misbuilt.append(text := fault.decode(errors="ignore"))
+            reasons.append(
+                f"tiktoken joins by lowest id, and would build {excerpt(text)} otherwise than its merges do."
             )
-        proof.prove(family, encoder)
-        roles = {role: name for role, name in asdict(tokenizer.config).items() if name or role in configs.ROLES}
-        settings = {"version": records.VERSION, "pattern": pattern, "special_tokens": family.specials, **roles}
-        return {"tokenizer.tiktoken": written, RANK_SETTINGS_FILE: to_json(settings)}
+        reasons += [
+            f"tiktoken finds special tokens in no fixed order, and for example {longer!r} starts with {shorter!r}."
+            for shorter, longer in pairwise(sorted(family.added))
+            if longer.startswith(shorter)
+        ]
+        encoder = proof.tiktoken_encoder(reloaded, family.pattern, family.added)
+        settings = {"version": records.VERSION, "pattern": family.pattern, "special_tokens": family.added}
+        if Wrapping.of(family, tokenizer.config) != Wrapping():  # kept for a later conversion
+            settings["post_processor"] = family.spec["post_processor"]
+        files = {"tokenizer.tiktoken": written, RANK_SETTINGS_FILE: to_json(settings | tokenizer.config.to_dict())}
+        return Written(files, proof.changes(family, encoder, reasons, extra=misbuilt))
 
 
 def from_ranks(ranks: Ranks, pattern: str, specials: Mapping[str, int]) -> JsonFamily:
     family = JsonFamily.of(spec_from_ranks(ranks, pattern, specials))
     encoder = proof.tiktoken_encoder(ranks, pattern, specials)
-    if example := proof.first_difference(family, encoder, extra=list(specials)):
+    if example := proof.first_difference(family, encoder, [*specials, *proof.varied_texts(family)]):
         raise TokError(
             f"With this pattern and these specials, tiktoken and tokenizers disagree. {example} "
             "The pattern must match every character, and no special may be a single piece."

@@ -1,5 +1,6 @@
 """Adding, examining and downloading a tokenizer."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,9 @@ import streamlit as st
 import tok
 from tok.api import names
 from tok.base import progress
+from tok.base.files import digest
 from tok.base.units import counted
-from tok.options.groups import RankFileOptions
+from tok.options.groups import ConversionOptions, RankFileOptions
 from tok.pieces import patterns
 from tok.studio import command_lines, library, uploads
 from tok.tokenizer.formats import conversion
@@ -60,26 +62,41 @@ def examine(ref: str) -> None:
 
 
 @st.cache_resource(max_entries=2, show_spinner="Converting, and comparing the ids…")
-def _zipped(sha256: str, name: str, to: str | None, _tokenizer: "tok.Tokenizer") -> tuple[bytes, list[str]]:
+def _zipped(identity: str, options: ConversionOptions, _tokenizer: "tok.Tokenizer") -> tuple[bytes, list[str]]:
     with progress.listening(heard := _Warnings()):
-        return library.zipped(conversion.converted(_tokenizer, to)), heard.messages
+        _, files = conversion.with_options(_tokenizer, options)
+    return library.zipped(files), heard.messages
 
 
 @st.dialog("Download a tokenizer")
 def download(ref: str) -> None:
     with show.errors():
         tokenizer, name = pickers.load(ref), refs.label(ref)
-        to = None  # bytes has no other exact form
-        if tokenizer.kind == "SentencePiece":
-            to = "hf" if st.toggle("Convert it to a transformers folder") else None
-        elif tokenizer.kind != "bytes":
-            to = st.selectbox("As", list(TARGETS), format_func=lambda key: TARGETS[key].description)
-        data, warnings = _zipped(tokenizer.sha256, name, to, tokenizer)
-        if to:
+        options = _conversion_options(tokenizer)
+        # The files are made in any case, so that what they would change is shown before it is allowed.
+        identity = repr((tokenizer.name, tokenizer.sha256, tokenizer.config))
+        data, changes = _zipped(identity, replace(options, allow_changes=True), tokenizer)
+        show.warnings(changes)
+        if changes:
+            allowed = st.checkbox("Allow these changes", key=f"allow-changes-{digest(identity, options)}")
+            options = replace(options, allow_changes=allowed)
+        elif options.to:
             show.notice("success", "The converted files were loaded again, and gave the same ids on a varied text.")
-        show.warnings(warnings)
-        show.download("Download zip", data, f"{name}.zip", primary=True)
-        show.command(command_lines.line("convert", ref, to=to, output_dir="DIR"))
+        if options.allow_changes or not changes:
+            show.download("Download zip", data, f"{name}.zip", primary=True)
+            show.command(command_lines.line("convert", ref, **vars(options), output_dir="DIR"))
+
+
+def _conversion_options(tokenizer: "tok.Tokenizer") -> ConversionOptions:
+    if tokenizer.kind == "bytes":  # which has no other exact form
+        return ConversionOptions()
+    if tokenizer.kind == "SentencePiece":
+        return ConversionOptions(to="hf" if st.toggle("Convert it to a transformers folder") else None)
+    to = st.selectbox("As", list(TARGETS), format_func=lambda key: TARGETS[key].description)
+    if to == "gguf" and tokenizer.eos_id is None and tokenizer.special_tokens:
+        eos = st.selectbox("EOS token", list(tokenizer.special_tokens), index=None, placeholder="Choose a token")
+        return ConversionOptions(to=to, eos_token=eos)
+    return ConversionOptions(to=to)
 
 
 @st.dialog("Add a tokenizer", width="medium", on_dismiss="rerun")

@@ -91,6 +91,20 @@ def alike(family: JsonFamily) -> list[PreTokenizer]:
     return sorted(found, key=lambda known: known.ignore_merges != family.bpe.ignore_merges)
 
 
+def nearest(family: JsonFamily) -> PreTokenizer:
+    """For a byte-level BPE that none is like: the exact one that splits the most short texts as it does."""
+    texts = [text[at : at + 8] for text in trial_texts() for at in (0, 8, 16)]
+    splitter = Splitter(_bare(family))
+    own = list(map(splitter.pieces, texts))
+
+    def likeness(known: PreTokenizer) -> tuple[int, bool]:
+        other = Splitter(_spec_of(known.patterns))
+        agreeing = sum(other.pieces(text) == pieces for text, pieces in zip(texts, own, strict=True))
+        return agreeing, known.ignore_merges == family.bpe.ignore_merges
+
+    return max((known for known in KNOWN if not known.flaw), key=likeness)
+
+
 def verdict(family: JsonFamily) -> tuple[str, str]:
     """Whether llama.cpp splits text as a byte-level BPE does: a severity and a message."""
     if not (found := alike(family)):

@@ -4,6 +4,7 @@ import re
 import struct
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from tok.base import progress
@@ -16,11 +17,12 @@ from tok.tokenizer.formats.gguf import pretokenizers
 from tok.tokenizer.formats.gguf_metadata import Metadata
 from tok.tokenizer.hf import scored_pieces
 from tok.tokenizer.hf import spec as specs
-from tok.tokenizer.hf.scored_pieces import BYTE, CONTROL, NORMAL, SPACE, UNKNOWN, UNUSED, USER_DEFINED
+from tok.tokenizer.hf.scored_pieces import BYTE, CONTROL, NORMAL, SPACE, UNKNOWN, UNUSED, USER_DEFINED, ScoredPieces
 
 PREFIX = "tokenizer.ggml."
 BYTE_LEVEL = "gpt2"
 _ADDED = (UNKNOWN, CONTROL, USER_DEFINED)
+_NOT_STRIPPING = ("<unk>", "<s>", "<|endoftext|>")  # Phi-3's other added tokens take the spaces after them
 _BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
 
 
@@ -137,7 +139,7 @@ def _json(found: Vocabulary, tokens: list[str], model: dict[str, Any], **steps: 
     return family
 
 
-def _sentencepiece(found: Vocabulary) -> SentencePieceFamily:
+def _sentencepiece(found: Vocabulary) -> Family:
     """The model file is put together again, since only its library breaks ties between scores as llama.cpp does."""
     is_bpe = found.model == "llama"
     tokens = [token.replace(" ", SPACE) for token in found.tokens]  # converters spell user-defined ones with spaces
@@ -151,11 +153,13 @@ def _sentencepiece(found: Vocabulary) -> SentencePieceFamily:
     usual = found.types.index(UNKNOWN) if UNKNOWN in found.types else 0 if is_bpe else 2
     types[found.token("unknown", usual) or 0] = UNKNOWN  # the library takes exactly one
     adds_space = found.get("add_space_prefix", is_bpe)
-    strips_space = re.search("phi-?3", found.metadata.get("general.name", ""), re.IGNORECASE)
-    if strips_space or (adds_space and USER_DEFINED in types):
-        progress.warn("Right after a special or added token, Tok's ids can differ from llama.cpp's by a space.")
+    strips_space = bool(re.search("phi-?3", found.metadata.get("general.name", ""), re.IGNORECASE))
     if is_bpe and len({score for score, kind in zip(scores, types, strict=True) if kind == NORMAL}) == 1:
         progress.warn("This GGUF file has lost its tokens' scores, so its ids are llama.cpp's and not the model's.")
+    if is_bpe and (strips_space or (adds_space and USER_DEFINED in types)):
+        return _with_added_tokens(ScoredPieces(found.tokens, scores, types, True, adds_space), strips_space)
+    if adds_space and USER_DEFINED in types:
+        progress.warn("Right after an added token, Tok gives SentencePiece's ids, and llama.cpp adds a space.")
     pieces = (
         _field(1, _field(1, token.encode()) + _field(2, float(score)) + _field(3, kind))
         for token, score, kind in zip(tokens, scores, types, strict=True)
@@ -168,6 +172,17 @@ def _sentencepiece(found: Vocabulary) -> SentencePieceFamily:
         return SentencePieceFamily(b"".join((*pieces, _field(2, trainer), _field(3, normalizer))))
     except RuntimeError as error:
         raise TokError(f"SentencePiece cannot load its vocabulary: {error}") from None
+
+
+def _with_added_tokens(model: ScoredPieces, strips_space: bool) -> JsonFamily:
+    """SentencePiece cannot add a space after an added token, or strip one there, as these models and llama.cpp do."""
+    user_defined = model.of_type(USER_DEFINED)
+    as_specials = [CONTROL if kind == USER_DEFINED else kind for kind in model.types]
+    spec = scored_pieces.spec_of(replace(model, types=as_specials))
+    for token in spec["added_tokens"]:
+        token["special"] = token["content"] not in user_defined
+        token["rstrip"] = strips_space and token["content"] not in _NOT_STRIPPING
+    return JsonFamily.of(spec)
 
 
 def _field(number: int, value: bytes | int | float) -> bytes:
