@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from tok.base import limits
 from tok.base.errors import OptionError
 from tok.base.units import byte_count
 from tok.options.declaration import OptionGroup, option
@@ -105,7 +106,13 @@ class SplitOptions(OptionGroup):
 class WorkerOptions(OptionGroup):
     heading = "Workers"
 
-    threads: int | None = option(None, "The result does not depend on it.", least=1, unset="every core")
+    threads: int | None = option(
+        None,
+        "Up to four per core. The result does not depend on it.",
+        least=1,
+        limit=limits.THREADS,
+        unset="every core",
+    )
     cluster: str | None = option(None, "The address of a Dask scheduler.", metavar="ADDRESS")
 
 
