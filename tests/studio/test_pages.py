@@ -15,6 +15,8 @@ from tok.studio import library, managing, pressing, recipes, upgrade
 from tok.studio.field_names import in_app_words
 from tok.workspace import jobs, refs
 
+RELEASE = "first"
+
 
 @pytest.fixture(autouse=True)
 def no_scripts(monkeypatch):

@@ -10,7 +10,7 @@ import tok
 from tok.api import names
 from tok.base import limits
 from tok.base.paths import data_root
-from tok.base.spelling import bare, without_secret
+from tok.base.spelling import without_secret
 from tok.base.units import counted, short
 from tok.corpus.documents import UNREADABLE
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
@@ -61,9 +61,7 @@ def add_corpus() -> None:
             return
         corpus, looked = _surveyed(location, options | columns)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.text_input(
-                "Name", names.free_name("corpora", names.short_name(next(iter(uploads), bare(location))))
-            )
+            name = st.text_input("Name", names.free_name("corpora", names.short_name(next(iter(uploads), location))))
             save = st.button("Add corpus", type="primary")
         if save:
             library.add_corpus(name, corpus, uploads)
