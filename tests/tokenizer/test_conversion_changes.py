@@ -190,7 +190,8 @@ def test_added_tokens_that_only_contain_each_other_convert(plain, tmp_path):
 @pytest.mark.parametrize("pattern", ["gpt2", "llama3", "qwen2"])
 def test_llama_cpp_agrees_on_the_seeded_texts(pattern, plain, tmp_path):
     texts = seeded_texts(plain.family)
-    unsplit = tok.train(texts * 2, 4000, pattern=r"[\s\S]{1,7}", val_frac=0)  # so a wrong cut shows in the ids
+    # Its tokens span every cut that a pattern might make, so a wrong cut shows in the ids.
+    unsplit = tok.train(texts * 2, 4000, pattern=r"[\s\S]{1,7}", special=list(plain.special_tokens), val_frac=0)
     source = tok.Tokenizer(rewriting.with_pattern(unsplit.family, patterns.NAMED[pattern]), unsplit.config, pattern)
     tok.convert(source, tmp_path, to="gguf")
     text = END.join(texts)

@@ -109,7 +109,7 @@ def changes(family: Family, written: Encode, reasons: Sequence[str] = (), *, ext
     example = changed_ids(family, written, extra=extra)
     if reasons:
         return [f"{reasons[0]} {example}" if example else reasons[0]]
-    return [f"the written files, loaded again, encode differently. {example}"] if example else []
+    return [f"the library that reads those files would encode differently. {example}"] if example else []
 
 
 def require_byte_level(family: JsonFamily) -> None:
