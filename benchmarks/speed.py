@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import numpy as np
 import orjson
@@ -9,12 +10,14 @@ import orjson
 from benchmarks.timing import CORPUS, WORK, by_turns, peer, process, require, row, tok
 from tok.api.load import load
 from tok.pieces.patterns import NAMED
+from tok.pieces.scanner import packed
+from tok.pieces.secrets.scan import find_secrets
 
 OUT = WORK / "out"
 
 
-def train_arguments(pattern: str) -> list[object]:
-    return ["train", CORPUS, "--pattern", pattern, "--val-frac", 0, "-o", WORK / "trained", "--force"]
+def train_arguments(pattern: str, corpus: Path = CORPUS) -> list[object]:
+    return ["train", corpus, "--pattern", pattern, "--val-frac", 0, "-o", WORK / "trained", "--force"]
 
 
 def training(rounds: int) -> None:
@@ -32,7 +35,18 @@ def training(rounds: int) -> None:
         row("train 32,768, GPT-2 pattern", runs["gpt2"], name, runs[name])
     for name in sorted(NAMED.keys() - {"gpt2"}):
         row(f"train 32,768, {name} pattern", runs[name], "Tok, GPT-2 pattern", runs["gpt2"])
-    tok(*train_arguments("gpt2"), "--max-piece-bytes", 0)()
+    _require_the_same_merges()
+
+
+def _require_the_same_merges() -> None:
+    """On the documents that hold no secret, since Tok leaves secrets out and tokenizers does not."""
+    harmless = WORK / "harmless.jsonl"
+    with CORPUS.open("rb") as lines, harmless.open("wb") as out:
+        for line in lines:
+            if not len(find_secrets(packed([orjson.loads(line)["text"].encode()])).starts):
+                out.write(line)
+    peer("train_tokenizers", harmless, WORK / "0.23.json")()
+    tok(*train_arguments("gpt2", harmless), "--max-piece-bytes", 0)()
     paths = WORK / "trained" / "tokenizer.json", WORK / "0.23.json"
     ours, theirs = (json.loads(path.read_bytes())["model"] for path in paths)
     require(ours["merges"] == theirs["merges"], "the merges of tokenizers 0.23")

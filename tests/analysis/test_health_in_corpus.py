@@ -8,7 +8,7 @@ from tests import helpers
 from tests.helpers import DOCUMENTS
 
 KEY = "sk-FAKEqZx7VwKj93XyQpLmB4tRzW"
-LEAKY = [*DOCUMENTS[:100], f"token = {KEY}\n" * 80, *DOCUMENTS[100:]]
+SPAMMED = [*DOCUMENTS[:100], "buy Zorblaxium now\n" * 80, *DOCUMENTS[100:]]
 
 
 def found(*arguments, **options):
@@ -16,32 +16,59 @@ def found(*arguments, **options):
 
 
 @pytest.fixture(scope="module")
-def leaky():
+def spammed():
     with pytest.warns(tok.TokWarning):
-        return tok.train(LEAKY, 900, val_frac=0)
+        return tok.train(SPAMMED, 900, val_frac=0)
 
 
-def test_unused_and_few_documents_agree_with_plain_counting(leaky, tmp_path, small_parts):
-    rows = leaky.encode_batch(LEAKY)
+def test_unused_and_few_documents_agree_with_plain_counting(spammed, tmp_path, small_parts):
+    rows = spammed.encode_batch(SPAMMED)
     uses, documents = Counter(i for row in rows for i in row), Counter(i for row in rows for i in set(row))
-    findings = found(leaky, helpers.write_jsonl(tmp_path / "leaky.jsonl", LEAKY))
+    findings = found(spammed, helpers.write_jsonl(tmp_path / "spammed.jsonl", SPAMMED))
     assert findings["unused"].ids == [i for i in range(1, 900) if i not in uses]
-    few = {i for i in uses if uses[i] >= 50 and documents[i] <= 2 and len(leaky.token_bytes(i)) > 1}
+    few = {i for i in uses if uses[i] >= 50 and documents[i] <= 2 and len(spammed.token_bytes(i)) > 1}
     assert set(findings["few-documents"].ids) == few != set()
 
 
-@pytest.mark.parametrize("pattern", ["o200k", "gpt2", r"\S+|\s+"])
-@pytest.mark.parametrize("secret", [KEY, "zq.fakexy@wuvqix.example", "+1 202-555-0147"])
-def test_a_planted_secret_is_found_and_can_be_pruned(secret, pattern):
-    corpus = [*DOCUMENTS, f"see {secret} now\n" * 40]
-    with pytest.warns(tok.TokWarning, match="looks like a key"):
-        made = tok.train(corpus, 900, pattern=pattern, val_frac=0)
+@pytest.fixture
+def learns_secrets(monkeypatch):
+    """Trains as other libraries do."""
+    monkeypatch.setattr("tok.pieces.frequencies.PieceCounts.learnable", lambda self: self)
+
+
+def parts_of(secret, tokenizer, shortest):
+    stretches = {secret[at : at + shortest].encode() for at in range(len(secret) - shortest + 1)}
+    return [token for token in tokenizer.family.surfaces if any(each in token for each in stretches)]
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("options", [{}, {"pattern": "gpt2"}, {"pattern": r"\S+|\s+"}, {"method": "superbpe"}], ids=str)
+@pytest.mark.parametrize(
+    "secret", [KEY, "sk-proj-qzalxvwcomkjhgfdsmQ7xZ2", "zq.fakexy@wuvqix.invalid", "+1 202-555-0147"]
+)
+def test_pruning_the_secret_like_tokens_leaves_no_part_of_a_secret(secret, options, learns_secrets):
+    corpus = [f"{text} see {secret} now" if number % 10 == 3 else text for number, text in enumerate(DOCUMENTS)]
+    made = tok.train(corpus, 2000, val_frac=0, **options)
     ids = found(made, corpus)["secret-like"].ids
     assert ids
-    assert all(made.token_bytes(i).strip().decode() in secret for i in ids)
     pruned = tok.prune(made, remove_ids=ids)
-    assert len(pruned.encode(secret)) > len(made.encode(secret))
+    assert not parts_of(secret, pruned, 4)
+    assert pruned.vocab_size == made.vocab_size - len(ids)
     assert not found(pruned, corpus)["secret-like"].ids
+    others = [text for text in corpus if secret not in text]
+    assert list(map(len, pruned.encode_batch(others))) == list(map(len, made.encode_batch(others)))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_token_that_holds_a_secret_is_found_in_any_corpus(learns_secrets):
+    made = tok.train([*DOCUMENTS, f"{KEY}\n" * 50], 900, pattern=r"\S+|\s+", val_frac=0)
+    ids = found(made, DOCUMENTS[:5])["secret-like"].ids
+    assert not parts_of(KEY, tok.prune(made, remove_ids=ids), 4)
+
+
+def test_ordinary_tokens_are_not_blamed_for_spelling_a_secret():
+    corpus = [f"Write to alice.johnson@example.com, or call 202-555-0147, with {KEY}."] * 30
+    assert not found(helpers.real("openai-community/gpt2"), corpus)["secret-like"].ids
 
 
 def test_ordinary_text_raises_no_alarm():
@@ -52,22 +79,22 @@ def test_ordinary_text_raises_no_alarm():
     assert len(findings["few-documents"].ids) < 10
 
 
-def test_training_warns_of_few_documents(leaky):
-    assert any("Few documents" in warning for warning in leaky.training["warnings"])
+def test_training_warns_of_few_documents(spammed):
+    assert any("Few documents" in warning for warning in spammed.training["warnings"])
 
 
-def test_training_notes_a_key_across_parts_and_weights(tmp_path, small_parts):
-    helpers.write_jsonl(tmp_path / "a.jsonl", LEAKY)
+def test_training_notes_few_documents_across_parts_and_weights(tmp_path, small_parts):
+    helpers.write_jsonl(tmp_path / "a.jsonl", SPAMMED)
     helpers.write_jsonl(tmp_path / "b.jsonl", DOCUMENTS)
-    with pytest.warns(tok.TokWarning, match="looks like a key"):
+    with pytest.warns(tok.TokWarning, match="Few documents"):
         tok.train(tmp_path, 900, weight={"b": 2}, val_frac=0)
 
 
-def test_one_document_singles_nothing_out(leaky):
-    assert not found(leaky, [" ".join(LEAKY)])["few-documents"].ids
+def test_one_document_singles_nothing_out(spammed):
+    assert not found(spammed, [" ".join(SPAMMED)])["few-documents"].ids
 
 
-def test_a_secret_in_many_documents_is_found_from_the_command_line(tmp_path):
+def test_a_secret_in_many_documents_is_found_from_the_command_line(tmp_path, learns_secrets):
     corpus = [f"{text} {KEY}" if number % 7 == 3 else text for number, text in enumerate(DOCUMENTS)]
     path = helpers.write_jsonl(tmp_path / "rows.jsonl", corpus)
     helpers.run("train", path, "--vocab-size", 900, "--name", "mine")

@@ -93,11 +93,6 @@ def test_a_tie_goes_to_the_fairer_and_then_to_the_one_that_gives_up_less(cost, w
     assert ("ties with" in next(judging.reasons(both, chosen, Model(1, 1, 1)))) == (cost < 101)
 
 
-def test_a_key_that_the_choice_has_learned_is_warned_of(corpus):
-    (corpus / "leak.jsonl").write_text(json.dumps({"text": "key sk-FAKEabcDEFghiJKLmnoPQRstu0123456789xyz " * 2000}))
-    assert any("like a key" in each or "like keys" in each for each in tok.choose(corpus, "1M", width=64).warnings)
-
-
 def test_its_command_names_a_tokenizer_as_it_was_given(corpus, tiny, tmp_path):
     given = f"short={tiny.save(tmp_path / 'tiny')}"
     assert given in shlex.split(tok.choose(corpus, "1M", width=64, tokenizers=[given]).command)

@@ -1,10 +1,26 @@
 """What a method's record says, in the words that the command line and the app share."""
 
+from collections.abc import Mapping
+
 from tok.base.errors import listed
 from tok.tokenizer.record import FirstStage, Parity
 
 PARITY_COLUMNS = ("group", "premium, plain BPE", "premium", "tokens, plain BPE", "tokens", "change")
 _TEXTS = {"dev": "the parallel text that steered the merges", "val": "held-out text", "train": "training text"}
+_SECRET_NAMES = {
+    "emails": ("e-mail address", "e-mail addresses"),
+    "keys": ("key or other random string", "keys or other random strings"),
+    "phone_numbers": ("phone number", "phone numbers"),
+}
+
+
+def about_secrets(counts: Mapping[str, int]) -> str:
+    """What training left out, or an empty string if that is nothing."""
+    kinds = [f"{count:,} {_SECRET_NAMES[kind][count > 1]}" for kind, count in counts.items() if count]
+    if not kinds:
+        return ""
+    found = " and ".join(filter(None, [", ".join(kinds[:-1]), kinds[-1]]))
+    return f"No token was learned from the {found} in the training text."
 
 
 def about_stages(first: FirstStage) -> str:

@@ -15,6 +15,7 @@ from tok.analysis.adviser import Model
 from tok.analysis.choice import Candidate, Choice
 from tok.analysis.comparison import Figures
 from tok.analysis.evaluator import Evaluator
+from tok.analysis.method_summaries import about_secrets
 from tok.analysis.token_spelling import shown
 from tok.api.load import TokenizerLike, distinct_name, load
 from tok.api.names import CorpusLike, as_corpus
@@ -88,6 +89,7 @@ def choose(
     judging.mark_ties(candidates, figures)
     chosen = judging.pick(candidates)
     warnings += entrants[candidates.index(chosen)].leaks
+    left_out = about_secrets(entrants[0].tokenizer.training["secrets_left_out"])  # the same for all that were trained
     named = (each.name if isinstance(each, Tokenizer) else os.fspath(each) for each in (*given, *well_known))
     others = [word for name in named for word in ("-t", name)]
     result = Choice(
@@ -98,7 +100,7 @@ def choose(
         model=model,
         corpus=text.plan.record(),
         split=text.split,
-        text=_describe(text, census, figures[0]),
+        text=f"{_describe(text, census, figures[0])} {left_out}".strip(),
         sentence=sentence,
         command=_command("choose", [*reading, *others], options),
         skipped=measured[0].skipped,

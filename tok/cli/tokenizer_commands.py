@@ -123,7 +123,7 @@ def _destination(saving: SavingOptions, source: str, suffix: str = "") -> Any:
 
 
 def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | bytes:
-    from tok.analysis.method_summaries import PARITY_COLUMNS, about_parity, about_stages, parity_rows
+    from tok.analysis.method_summaries import PARITY_COLUMNS, about_parity, about_secrets, about_stages, parity_rows
     from tok.analysis.metrics import WEIGHED
 
     record, folder = tokenizer.training, destination.write(tokenizer.files())
@@ -153,6 +153,8 @@ def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | by
         )
         if weighted := record.get("weighted_bytes_per_token"):
             figures += f"\nHeld out: {weighted:.3f} bytes a token, {WEIGHED}."
+    if secrets := about_secrets(record.get("secrets_left_out", {})):
+        figures += f"\n{secrets}"
     if first := record.get("first_stage"):
         figures += f"\n{about_stages(first)}"
     if parity := record.get("parity"):

@@ -62,6 +62,7 @@ class TrainingRecord(TypedDict, total=False):
     parity: Parity
     skipped: dict[str, Any]
     dropped_pieces: int
+    secrets_left_out: dict[str, int]  # how many of each kind the training text had
     warnings: list[str]
     # Added when it is saved:
     version: int

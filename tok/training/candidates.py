@@ -99,6 +99,7 @@ def _train(
     full.name = name
     best = full.at_size(judging.best_size(points, model))
     best.name = name
+    best.training["secrets_left_out"] = full.training["secrets_left_out"]
     options = replace(vocabulary, vocab_size=best.vocab_size), merging
     leaks = leak_warnings(best.as_json("be trained"), blank.vocab_size, counted)
     return Entrant(best, points, _GIVES_UP[name], options, leaks)

@@ -1,6 +1,7 @@
 """Counting the distinct pieces of a corpus, on both sides of the split."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import reduce
@@ -19,8 +20,8 @@ from tok.corpus.split.rules import SIDES, Split
 from tok.corpus.tasks import SplitCorpus
 from tok.options.training import MergingOptions
 from tok.pieces.frequencies import PieceCounts
-from tok.pieces.jit import WORD
-from tok.pieces.scanner import Block, scan
+from tok.pieces.scanner import PADDING, Block, packed, scan_packed
+from tok.pieces.secrets.scan import find_secrets
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.training import memory
 
@@ -46,6 +47,7 @@ class Counted:
     census: Census = field(default_factory=Census)
     dropped_pieces: int = 0
     largest_document: int = 0
+    secrets: Counter[str] = field(default_factory=Counter)  # in the training text, by kind
 
     def for_training(self) -> tuple[PieceCounts, int]:
         """The training side with its weights applied, and what one occurrence counts as."""
@@ -85,9 +87,10 @@ class _Counting:
             pile_of = {group: self._pile(side, group) for group in groups}
             for document in documents:
                 piles.setdefault(pile_of[document.group], []).append(document)
-            counted.pieces |= {
-                pile: pieces_of(self.family, [document.data for document in members]) for pile, members in piles.items()
-            }
+            for pile, members in piles.items():
+                is_learned_from = side == "train" and pile.weight > 0
+                texts = [document.data for document in members]
+                counted.pieces[pile] = pieces_of(self.family, texts, counted.secrets if is_learned_from else None)
         return counted
 
     def _pile(self, side: str, group: str) -> Pile:
@@ -109,6 +112,7 @@ class _Counting:
         total.weighted_groups |= more.weighted_groups
         total.census.update(more.census)
         self._check_groups(total.census.group_bytes)
+        total.secrets.update(more.secrets)
         total.dropped_pieces += more.dropped_pieces
         total.largest_document = max(total.largest_document, more.largest_document)
         self._drop_rarest(total)
@@ -146,11 +150,21 @@ class _Pass:
         return list(map(_Counting.add, self.countings, totals, more))
 
 
-def pieces_of(family: JsonFamily, texts: Sequence[bytes]) -> PieceCounts:
+def pieces_of(family: JsonFamily, texts: Sequence[bytes], secret_counts: Counter[str] | None = None) -> PieceCounts:
+    """Given `secret_counts`, the secrets in the texts are withheld from merging, and their numbers are added to it."""
+    blocks: Iterable[Block]
     if scanner := family.abilities.scanner:
-        return PieceCounts(scan(texts, scanner), sum(map(len, texts)))
-    data, bounds = family.splitter.packed([text.decode() for text in texts])
-    return PieceCounts([Block(np.append(data, np.zeros(WORD, np.uint8)), bounds)], len(data))
+        data = packed(texts)
+        blocks = scan_packed(data, scanner)
+    else:
+        data, bounds = family.splitter.packed([text.decode() for text in texts])
+        data = np.append(data, np.zeros(PADDING, np.uint8))
+        blocks = [Block(data, bounds)]
+    if secret_counts is None:
+        return PieceCounts(blocks, len(data))
+    secrets = find_secrets(data)
+    secret_counts.update(secrets.counts())
+    return PieceCounts(blocks, len(data), secrets)
 
 
 def count_pieces(corpus: SplitCorpus, family: JsonFamily, options: MergingOptions, by_group: bool = False) -> Counted:

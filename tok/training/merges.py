@@ -34,14 +34,16 @@ def with_more_merges(
 ) -> Merged:
     """`family` with up to `wanted` more merges."""
     progress.report("Merging", 0, wanted)
-    pieces, unit = counted.for_training()
+    whole, unit = counted.for_training()
+    pieces = whole.learnable()
     text, tokens = _current_tokens(family, pieces, cap, threads)
     merges, saved = learn_merges(text, _spellings(family), wanted, max(1, min_frequency * unit))
     del text
     larger = rewriting.with_merges(family, merges)
     if unit > 1 or family.bpe.ignore_merges:  # weights hide them, and a piece that is looked up skips the merges
         return Merged(larger, None)
-    return Merged(larger, tokens - saved - _cost_of_capping(larger, pieces, cap, threads))
+    learnable_tokens = tokens - saved - _cost_of_capping(larger, pieces, cap, threads)
+    return Merged(larger, learnable_tokens + _withheld_tokens(larger, whole, threads))
 
 
 def with_phrase_merges(
@@ -49,10 +51,12 @@ def with_phrase_merges(
 ) -> Merged:
     """Likewise from whole phrases."""
     progress.report("Merging", 0, wanted)
-    pieces, unit = counted.for_training()
+    whole, unit = counted.for_training()
+    pieces = whole.learnable()
     text, tokens = _laid_out(_encoded_phrases(family, pieces, threads), pieces.counts)
     merges, saved = learn_merges(text, _spellings(family), wanted, max(1, min_frequency * unit), cap)
-    return Merged(rewriting.with_merges(family, merges), tokens - saved if unit == 1 else None)
+    larger = rewriting.with_merges(family, merges)
+    return Merged(larger, tokens - saved + _withheld_tokens(larger, whole, threads) if unit == 1 else None)
 
 
 def with_fair_merges(
@@ -60,9 +64,10 @@ def with_fair_merges(
 ) -> JsonFamily:
     """Each is chosen by the group with the most tokens in `dev`, or if that is empty, with the most tokens a byte."""
     progress.report("Merging", 0, wanted)
-    tables = [*groups.values(), *(dev[name] for name in groups if dev)]
+    learnable = [pieces.learnable() for pieces in groups.values()]
+    tables = [*learnable, *(dev[name] for name in groups if dev)]
     texts, tokens = zip(*(_current_tokens(family, pieces, cap, threads) for pieces in tables), strict=True)
-    scales = [1 if dev else max(1, byte_count(pieces)) for pieces in groups.values()]
+    scales = [1 if dev else max(1, byte_count(pieces)) for pieces in learnable]
     merges = learn_in_turns(texts, tokens, scales, _spellings(family), wanted, max(1, min_frequency))
     return rewriting.with_merges(family, merges)
 
@@ -95,6 +100,12 @@ def _token_count(vocabulary: Vocabulary, pieces: PieceCounts, cap: int, threads:
     bounds, counts = capped(pieces.table.bounds, pieces.counts, cap)
     encoded = _encoded(vocabulary, Block(pieces.table.data, bounds), threads)
     return int(np.concatenate([np.zeros(0, np.int64), *(lengths for _, lengths in encoded)]) @ counts)
+
+
+def _withheld_tokens(family: JsonFamily, pieces: PieceCounts, threads: int) -> int:
+    """The tokens that the text takes with its secrets, over those that it takes without."""
+    withheld = pieces.withheld()
+    return _token_count(Vocabulary.of(family), withheld, 0, threads) if len(withheld) else 0
 
 
 def _cost_of_capping(family: JsonFamily, pieces: PieceCounts, cap: int, threads: int) -> int:

@@ -12,7 +12,6 @@ from tok.base.units import counted
 from tok.corpus.tasks import SplitCorpus
 from tok.pieces.bursts import FEW_DOCUMENTS
 from tok.tokenizer.families.family import Family
-from tok.tokenizer.families.json_family import JsonFamily
 
 MANY_USES = 50
 _ENOUGH_DOCUMENTS = 20  # with fewer, every token comes from few
@@ -25,8 +24,8 @@ def findings(family: Family, corpus: SplitCorpus) -> Iterator[Finding]:
     rows = np.flatnonzero((usage.documents <= FEW_DOCUMENTS) & (usage.uses >= MANY_USES))
     most_used = usage.ids[rows[np.argsort(-usage.uses[rows], kind="stable")]].tolist()
     yield few_documents(family, [i for i in most_used if len(family.surfaces[i]) > 1], usage.all_documents)
-    secret = secrets.by_shape(family) | secrets.by_context(family, usage)
-    yield secret_like(secret | _unused_parts(family, secret, set(usage.ids.tolist())))
+    uses = dict(zip(usage.ids.tolist(), usage.uses.tolist(), strict=True))
+    yield _secret_like(secrets.secret_tokens(family, uses, usage.in_secrets))
 
 
 def _unused(family: Family, usage: Usage) -> Finding:
@@ -52,20 +51,10 @@ def few_documents(family: Family, ids: list[int], documents: int) -> Finding:
     return Finding("few-documents", "warning", message, ids, advice)
 
 
-def secret_like(found: set[int]) -> Finding:
+def _secret_like(found: set[int]) -> Finding:
     what = "a key, an e-mail address or a phone number"
     if not (ids := sorted(found)):
         return Finding("secret-like", "info", f"No token looks like {what}.")
     message = f"What looks like {what} is spelled by {counted(len(ids), 'token')}: ids {listed(ids, 8)}."
-    advice = "Anyone with the tokenizer can read them. Train without that text, or prune them with --remove-ids."
+    advice = "Anyone with the tokenizer can read them. Prune them with --remove-ids, or train again with Tok."
     return Finding("secret-like", "warning", message, ids, advice)
-
-
-def _unused_parts(family: Family, ids: set[int], used: set[int]) -> set[int]:
-    """The merges on the way to a secret spell it too."""
-    found: set[int] = set()
-    while ids and isinstance(family, JsonFamily) and family.has_merges:
-        parts = set(family.bpe.parts[list(ids)].ravel().tolist()) - used - found
-        ids = {part for part in parts if part >= 0 and len(family.surfaces[part]) > 1}
-        found |= ids
-    return found

@@ -1,68 +1,131 @@
-"""Tokens that look like keys, e-mail addresses or phone numbers, or are pieces of one."""
+"""Tokens that spell a key, an e-mail address or a phone number, or a part of one that no other text accounts for."""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tok.analysis.health.usage import BOUNDARY, REACH, Usage
-from tok.pieces.bursts import LEAST_USES, Context
+from tok.pieces.characters import END
+from tok.pieces.frequencies import gathered
+from tok.pieces.scanner import packed
+from tok.pieces.secrets.keys import looks_random
+from tok.pieces.secrets.scan import find_secrets
 from tok.tokenizer.families.family import Family
+from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.hf.engine import Ids
 
-_SHAPES = re.compile(
-    rb"(?<![\w.+-])[\w.+-]++@[A-Za-z0-9-]++(?:\.[A-Za-z]{2,})+"
-    rb"|(?<![\w.+-])(?:\+\d(?:[ ()-]{0,2}\d){8,13}|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4})(?!\w)"
-    rb"|(?<![A-Za-z0-9])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|hf_|xox[abp]-|AKIA|AIza)"
-    rb"(?=[\w-]*[A-Z0-9])[\w-]{16,}"
-    rb"|(?P<run>[A-Za-z0-9]{16,})"
-)
-_SHORTEST = 8  # bytes, of anything with such a shape
-_CLASSES = bytes(1 if chr(byte).isdigit() else 2 if chr(byte).isupper() else 0 for byte in range(256))
+_LEAST_USES = 2  # no trainer learns a token from fewer
+_MOSTLY = 9  # times as many uses in secrets as elsewhere
+_RECOGNISABLE_BYTES = 6
+_NOT_IN_A_WORD = re.compile(rb"[0-9]|\w[@.]\w")
+_SHARE_USED_IN_OWN_CORPUS = 0.99  # the text that a vocabulary was learned from has a use for all of it
 
 
-def by_shape(family: Family, first_id: int = 0) -> set[int]:
-    """Those that hold a whole one."""
+class Overlap(NamedTuple):
+    """The bytes of a token that lie in a secret."""
+
+    token: int
+    start: int
+    end: int
+
+
+class Spellings:
+    """Turns ids back into text, to find the secrets there as training does."""
+
+    def __init__(self, family: Family) -> None:
+        surfaces = [*family.surfaces, bytes([END])]
+        self._data = np.frombuffer(bytearray().join(surfaces), np.uint8)
+        self._bounds = np.cumsum([0, *map(len, surfaces)])
+        self._end_id = len(surfaces) - 1
+
+    def overlaps_with_secrets(self, ids: Ids, lengths: NDArray[np.int64]) -> Counter[Overlap]:
+        """`lengths` has the number of ids in each document."""
+        tokens = np.insert(ids.astype(np.int64), np.cumsum(lengths), self._end_id)
+        data, bounds = gathered(self._data, self._bounds[tokens], self._bounds[tokens + 1])
+        secrets = find_secrets(data)
+        places, which = secrets.overlaps(bounds)
+        starts = np.maximum(secrets.starts[which], bounds[places]) - bounds[places]
+        ends = np.minimum(secrets.ends[which], bounds[places + 1]) - bounds[places]
+        counts = Counter(zip(tokens[places].tolist(), starts.tolist(), ends.tolist(), strict=True))
+        return Counter({Overlap(*overlap): count for overlap, count in counts.items()})
+
+
+def secret_tokens(family: Family, uses: Mapping[int, int], in_secrets: Mapping[Overlap, int]) -> set[int]:
+    """The tokens that give a secret away, from their uses in a corpus and those of them that overlap a secret.
+
+    A use of a token is also a use of the tokens that it is built from. So `com` is innocent if `company` is used.
+    """
+    parts, surfaces = _parts(family), family.surfaces
     added = set(family.added.values())
-    long = ((i, surface) for i, surface in enumerate(family.surfaces[first_id:], first_id) if len(surface) >= _SHORTEST)
-    return {i for i, surface in long if not _is_word(surface) and i not in added and any(_secrets(surface))}
+    learned = [i for i in set(family.vocab.values()) - added if len(surfaces[i]) > 1]
+    inside = _uses_in_secrets(in_secrets, parts, surfaces)
+    in_all = Counter(uses)
+    for token in sorted(parts, key=lambda token: -len(surfaces[token])):
+        for part in parts[token]:
+            in_all[part] += in_all[token]
+    outside = {token: in_all[token] - inside[token] for token in learned}
+    unused = {token for token in learned if outside[token] <= 0}  # by the text around the secrets
+
+    # In the corpus that a vocabulary was learned from, a token with no other use was learned from secrets. In any
+    # other, it may be an ordinary word that this text happens to lack, and so must look the part.
+    is_own_corpus = sum(in_all[token] > 0 for token in learned) >= _SHARE_USED_IN_OWN_CORPUS * len(learned)
+    found = set(_holding_a_secret(family, learned))
+    for token in learned:
+        is_mostly_in_secrets = inside[token] >= max(_LEAST_USES, _MOSTLY * outside[token])
+        if is_mostly_in_secrets and ((is_own_corpus and token in unused) or _is_recognisable(surfaces[token])):
+            found.add(token)
+    return found | _parts_of_only(found, parts, unused, surfaces)
 
 
-def by_context(family: Family, usage: Usage) -> set[int]:
-    """Those whose first and last uses lie in the same one. Most patterns cut a key into pieces that look harmless."""
-    has_same_neighbour = (usage.first[:, [REACH - 1, REACH + 1]] == usage.last[:, [REACH - 1, REACH + 1]]).any(axis=1)
-    return {
-        token_id
-        for row in np.flatnonzero(has_same_neighbour & (usage.uses >= LEAST_USES))
-        if len(family.surfaces[token_id := int(usage.ids[row])]) > 1
-        and in_the_same(_spelled(family, usage.first[row]), _spelled(family, usage.last[row]))
-    }
+def _parts(family: Family) -> dict[int, list[int]]:
+    """The two tokens that build each one."""
+    if not (isinstance(family, JsonFamily) and family.has_merges):
+        return {}
+    return {token: pair for token, pair in enumerate(family.bpe.parts.tolist()) if min(pair) >= 0}
 
 
-def in_the_same(first: Context, last: Context) -> bool:
-    return (secret := _secret_at(first)) is not None and secret == _secret_at(last)
+def _uses_in_secrets(
+    in_secrets: Mapping[Overlap, int], parts: Mapping[int, list[int]], surfaces: list[bytes]
+) -> Counter[int]:
+    """How often each token overlaps a secret, by itself or as a part of another."""
+    inside = Counter[int]()
+    waiting = list(in_secrets.items())
+    while waiting:
+        (token, start, end), count = waiting.pop()
+        inside[token] += count
+        if token in parts:
+            left, right = parts[token]
+            middle = len(surfaces[left])
+            if start < middle:
+                waiting.append((Overlap(left, start, min(end, middle)), count))
+            if end > middle:
+                waiting.append((Overlap(right, max(start - middle, 0), end - middle), count))
+    return inside
 
 
-def _is_word(surface: bytes) -> bool:
-    return surface[1:].isalpha() and surface[2:].islower()
+def _holding_a_secret(family: Family, tokens: list[int]) -> Iterator[int]:
+    surfaces = [family.surfaces[token] for token in tokens]
+    # A token may end inside a character, which the scan must not meet.
+    texts = [surface.decode(errors="ignore").encode() for surface in surfaces]
+    bounds = np.cumsum([0, *(len(text) + 1 for text in texts)])
+    places, _ = find_secrets(packed(texts)).overlaps(bounds)
+    return (tokens[place] for place in places)
 
 
-def _spelled(family: Family, ids: NDArray[np.int32]) -> Context:
-    surfaces = [b"\n" if token_id == BOUNDARY else family.surfaces[token_id] for token_id in ids.tolist()]
-    return Context(b"".join(surfaces[:REACH]), surfaces[REACH], b"".join(surfaces[REACH + 1 :]))
+def _is_recognisable(surface: bytes) -> bool:
+    text = surface.strip()
+    return len(text) >= _RECOGNISABLE_BYTES and bool(_NOT_IN_A_WORD.search(text) or looks_random(text))
 
 
-def _secret_at(context: Context) -> bytes | None:
-    start, end = len(context.before), len(context.before + context.own)
-    return next((each[0] for each in _secrets(b"".join(context)) if each.start() < end and start < each.end()), None)
-
-
-def _secrets(text: bytes) -> Iterator[re.Match[bytes]]:
-    return (match for match in _SHAPES.finditer(text) if not match["run"] or _is_random(match["run"]))
-
-
-def _is_random(run: bytes) -> bool:
-    """A random run goes between capitals, small letters and digits at every other step, and a name once a word."""
-    steps = list(pairwise(run.translate(_CLASSES)))
-    return sum(left != right and (left, right) != (2, 0) for left, right in steps) >= 0.3 * len(steps)
+def _parts_of_only(
+    found: set[int], parts: Mapping[int, list[int]], unused: set[int], surfaces: list[bytes]
+) -> set[int]:
+    """The `unused` tokens that build those found, and no others. The merges on the way to a secret spell it too."""
+    leading, needed = set[int](), set[int]()
+    for token in sorted(parts, key=lambda token: -len(surfaces[token])):
+        goes = token in found or (token in leading and token in unused and token not in needed)
+        (leading if goes else needed).update(parts[token])
+    return (leading & unused) - needed

@@ -64,6 +64,7 @@ class Method(ABC):
         least, most_memory = max(1, self.options.min_frequency), self.options.max_memory
         dropped = counted.dropped_pieces + also_dropped
         learned = Learned(family, counted.census, counted.skipped, counted.totals, dropped_pieces=dropped)
+        learned.record["secrets_left_out"] = dict(counted.secrets)
         learned.warnings += leak_warnings(family, start.vocab_size, counted)
         if family.vocab_size < size:
             learned.warnings.append(

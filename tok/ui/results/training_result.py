@@ -27,6 +27,8 @@ def result(job: Job) -> None:
         _effect(record, job)
     else:
         _figures(record)
+    if secrets := method_summaries.about_secrets(record.get("secrets_left_out", {})):
+        show.small(secrets)
     if "first_stage" in record:
         show.small(method_summaries.about_stages(record["first_stage"]))
     if "parity" in record:

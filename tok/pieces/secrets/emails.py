@@ -1,0 +1,108 @@
+"""E-mail addresses in any script, also as URLs, manual pages and wary authors write them."""
+
+from tok.pieces.character_classes import LETTER, LOWER, MARK, UPPER, Classes
+from tok.pieces.characters import character_at
+from tok.pieces.jit import Bytes, inlined, item_at, leaf
+from tok.pieces.secrets.reading import (
+    ALPHANUMERICS,
+    IS_ALPHANUMERIC,
+    IS_DIGIT,
+    IS_LETTER,
+    Span,
+    byte_before,
+    byte_set,
+    is_in,
+    match_at,
+    word_list,
+)
+
+_AT_SIGNS = word_list("@@ @ %40 [at] (at) {at}", any_case=True)
+_DOTS = word_list(r". \&. [dot] (dot) {dot} [.]", any_case=True)
+_ESCAPED_HYPHEN = word_list(r"\-")
+# What ends `icon@2x.png` or `getty@tty1.service`, and what starts the domain in `x@self.weight`.
+_NOT_TOP_LEVEL = word_list("png jpg jpeg gif svg webp js css json html txt service socket target timer slice mount")
+_NOT_DOMAINS = word_list("self. this. np. torch.")
+_IS_IN_LOCAL_PART, _IS_IN_LABEL = byte_set(ALPHANUMERICS + "._+-"), byte_set(ALPHANUMERICS + "-")
+_SPACE, _BACKSLASH, _HYPHEN, _UNDERSCORE = b" \\-_"
+_LONGEST_LOCAL_PART, _LONGEST_DOMAIN = 64, 255
+_SPELLED_AT, _SPELLED_DOT = len("[at]"), len("[dot]")  # these may have a space on each side
+
+
+@inlined
+def _letters(is_ascii: bool) -> int:
+    """The classes of letter that go on with a word. Chinese and Thai set no space between an address and the text."""
+    return UPPER | LOWER if is_ascii else LETTER | MARK
+
+
+@inlined
+def _local_part_start(data: Bytes, end: int, classes: Classes) -> int:
+    at, floor = end, max(0, end - _LONGEST_LOCAL_PART)
+    letters = _letters(byte_before(data, end) < 0x80)
+    while at > floor:
+        previous = at - 1
+        while previous > 0 and item_at(data, previous) & 0xC0 == 0x80:
+            previous -= 1
+        is_escape = item_at(data, previous) == _BACKSLASH and item_at(data, at) == _HYPHEN
+        is_letter = character_at(data, previous, classes)[0] & letters
+        if not (is_in(_IS_IN_LOCAL_PART, item_at(data, previous)) or is_letter or is_escape):
+            break
+        at = previous
+    while at < end and item_at(data, at) < 0x80 and not is_in(IS_ALPHANUMERIC, item_at(data, at)):
+        at += 1
+    return at
+
+
+@inlined
+def _label_end(data: Bytes, start: int, classes: Classes) -> int:
+    at, letters = start, _letters(item_at(data, start) < 0x80)
+    while at < start + _LONGEST_DOMAIN:
+        kind, after = character_at(data, at, classes)
+        if not (is_in(_IS_IN_LABEL, item_at(data, at)) or kind & letters or match_at(data, at, _ESCAPED_HYPHEN)):
+            break
+        at = after
+    return at
+
+
+@inlined
+def _is_top_level(data: Bytes, start: int, end: int) -> bool:
+    for at in range(start, end):
+        if is_in(IS_DIGIT, item_at(data, at)):
+            return False
+    return end - start >= 2 and match_at(data, start, _NOT_TOP_LEVEL) != end - start
+
+
+@inlined
+def _domain_end(data: Bytes, start: int, classes: Classes) -> int:
+    """Where the longest domain that begins at `start` ends, or `start` if there is none."""
+    end, at = start, _label_end(data, start, classes)
+    is_ascii = item_at(data, start) < 0x80
+    while start < at < start + _LONGEST_DOMAIN:
+        label = at + (item_at(data, at) == _SPACE)
+        dot = match_at(data, label, _DOTS)
+        is_spelled_out = dot >= _SPELLED_DOT
+        if not dot or (label > at and not is_spelled_out):
+            break
+        label += dot + (is_spelled_out and item_at(data, label + dot) == _SPACE)
+        at = _label_end(data, label, classes)
+        if at == label or (is_ascii and end > start and item_at(data, label) >= 0x80):  # the next sentence
+            break
+        if _is_top_level(data, label, at):
+            end = at
+    is_code = item_at(data, end) == _UNDERSCORE and is_in(IS_LETTER, item_at(data, end + 1))
+    return start if is_code or match_at(data, start, _NOT_DOMAINS) else end
+
+
+@leaf
+def email_at(data: Bytes, sign: int, classes: Classes) -> Span:
+    """The address whose `@`, or what stands for it, is at `sign`."""
+    length = match_at(data, sign, _AT_SIGNS)
+    if not length:
+        return sign, sign
+    local_end, domain = sign, sign + length
+    if length == _SPELLED_AT:
+        local_end -= byte_before(data, sign) == _SPACE
+        domain += item_at(data, domain) == _SPACE
+    elif byte_before(data, sign) == _BACKSLASH:  # as Perl and Doxygen escape it
+        local_end -= 1
+    start, end = _local_part_start(data, local_end, classes), _domain_end(data, domain, classes)
+    return (start, end) if start < local_end and domain < end else (sign, sign)
