@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-ENGINE = {"corpus", "pieces", "tokenizer"}
+ENGINE = {"corpus", "pieces", "tokenizer", "chat"}
 CORE = {*ENGINE, "training", "analysis", "shards", "workspace"}
 FRONT = {"tok", "api", "charts", "workspace"}
 MAY_IMPORT = {
@@ -18,6 +18,7 @@ MAY_IMPORT = {
     "workspace": set(),
     "corpus": {"options", "pieces"},
     "tokenizer": {"options", "pieces"},
+    "chat": {"options", "corpus", "tokenizer"},
     "analysis": {"options", *ENGINE},
     "training": {"options", *ENGINE, "analysis"},
     "shards": {"options", *ENGINE},

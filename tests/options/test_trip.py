@@ -15,7 +15,7 @@ from tests.helpers import DOCUMENTS
 from tok.base.errors import flag
 from tok.base.paths import app_folder
 from tok.corpus.tasks import SplitCorpus
-from tok.options import OF_VERB, exporting, groups, looking, measuring, training
+from tok.options import OF_VERB, chats, exporting, groups, looking, measuring, training
 from tok.pieces import patterns
 from tok.studio import command_lines, library
 from tok.training.methods import METHODS
@@ -23,7 +23,15 @@ from tok.workspace import jobs
 
 # A value for each option, other than its default. A new option needs one here.
 MEASURING = {"on": "val", "token_budget": 5 * 10**6, "allow_special": True}
-CHATTING = {"chat": True, "chat_template": "chat.jinja"}
+CHATTING = {
+    "chat": True,
+    "chat_template": "chat.jinja",
+    "train_on": "last",
+    "role": {"bot": "assistant"},
+    "template_var": {"style": "a=b"},
+    "template_date": "2030-01-02",
+    "allow_omissions": True,
+}
 VALUES = {
     groups.ReadingOptions: {
         "text_column": "story",
@@ -93,10 +101,15 @@ VALUES = {
         "allow_special": True,
     },
     exporting.MixOptions: {"mix": {"en": 1.0, "pl": 3.0}, "mix_temperature": 2.5, "tokens": 20_000, "by_group": True},
-    exporting.ChatOptions: CHATTING,
+    chats.ChatOptions: CHATTING,
     exporting.ChatShardOptions: CHATTING | {"seq_len": 64, "too_long": "truncate", "pack": True},
     groups.RankFileOptions: {"preset": "llama3", "pattern": "gpt2", "special": {"<old>": 1000}},
-    groups.ConversionOptions: {"to": "tiktoken", "rename": {"<old>": "<new>"}},
+    groups.ConversionOptions: {
+        "to": "tiktoken",
+        "rename": {"<old>": "<new>"},
+        "eos_token": "<new>",
+        "allow_changes": True,
+    },
     exporting.InspectionOptions: {"doc": 1, "dtype": "uint32"},
     training.PreparationOptions: {
         "vocab_size": 300,
@@ -185,7 +198,7 @@ def workers(monkeypatch, tmp_path):
     monkeypatch.setattr(
         SplitCorpus, "run", lambda self, *task, **more: used.add(self.workers) or run(self, *task, **more)
     )
-    monkeypatch.setattr("tok.corpus.tasks.cluster_map", lambda work, parts, address: (work(part) for part in parts))
+    monkeypatch.setattr("tok.corpus.running.cluster_map", lambda work, parts, address: (work(part) for part in parts))
     monkeypatch.setitem(METHODS, "other", type("Other", (METHODS["bpe"],), {"own_options": ("transition", "dev")}))
     monkeypatch.chdir(tmp_path)
     Path("words.txt").write_text("Kubernetes")
@@ -275,18 +288,17 @@ def test_exporting(but, reading, press, workers):
     assert_kept(values_of(*OF_VERB["export"], but=but) | reading, command, stored("out/manifest.json"), workers)
 
 
-@pytest.mark.parametrize(
-    ("verb", "group"), [("export", exporting.ChatShardOptions), ("compare", exporting.ChatOptions)]
-)
+@pytest.mark.parametrize(("verb", "group"), [("export", exporting.ChatShardOptions), ("compare", chats.ChatOptions)])
 def test_conversations(verb, group, reading, press, workers):
     Path("chat.jinja").write_text("{% for m in messages %}{{ m.role }}: {{ m.content }}<eos>{% endfor %}")
     Path("chats.csv").write_text("prompt,completion\nHi,Hello\n")
     library.add_corpus("chats", tok.Corpus(Path("chats.csv").resolve()), {})
+    but = {"train_on"} if verb == "compare" else ()  # which changes no count
     command = press(
-        fill(page(verb, corpus="chats", t="mine", chat_template="chat.jinja", chat="True", seq_len="9"), [group])
+        fill(page(verb, corpus="chats", t="mine", chat_template="chat.jinja", chat="True", seq_len="9"), [group], but)
     )
     workers.clear()
-    assert_kept(values_of(group), command, helpers.run_json(*command), workers)
+    assert_kept(values_of(group, but=but), command, helpers.run_json(*command), workers)
 
 
 @pytest.mark.parametrize("corpus", ["table", "parallel-sample"])
@@ -367,7 +379,9 @@ def test_converting(ranks):
     settings = stored("out/tiktoken.json")
     assert (patterns.name_of(settings["pattern"]), settings["special_tokens"]["<new>"]) == ("gpt2", 1000)
     assert "<|eot_id|>" in settings["special_tokens"]  # the preset's
-    assert values.keys() == {"to", "pattern", "special", "rename", "preset"}, "check the new one above"
+    assert values.keys() == {"to", "pattern", "special", "rename", "preset", "eos_token", "allow_changes"}, (
+        "check the new one above"
+    )
 
 
 def test_preparing():

@@ -7,7 +7,8 @@ import pytest
 from transformers import AutoTokenizer
 
 import tok
-from tok.tokenizer.chats.template import apply_template, renderer
+from tok.chat.template import ChatTemplate
+from tok.studio.token_views import of_chat
 from tok.tokenizer.config import Config
 
 if not (TRL := importlib.util.find_spec("trl")):  # importing it would need torch
@@ -32,17 +33,24 @@ def test_there_are_templates_of_five_families():
 def test_a_template_renders_as_in_transformers(path, tiny, theirs):
     template = path.read_text(encoding="utf-8")
     ours = tok.Tokenizer(tiny.family, Config(**ROLES, chat_template=template), "chat")
+    in_parts = ChatTemplate.of(ours).dialect.content == "parts"
     for messages, prompt in ((MESSAGES, True), (MESSAGES[1:3], False)):
+        given = (
+            [each | {"content": [{"type": "text", "text": each["content"]}]} for each in messages]
+            if in_parts
+            else messages
+        )
         try:
             text = theirs.apply_chat_template(
-                messages, chat_template=template, add_generation_prompt=prompt, tokenize=False
+                given, chat_template=template, add_generation_prompt=prompt, tokenize=False
             )
-        except Exception:  # some refuse a system message, or want content in parts
+        except Exception:  # some refuse a system message
             with pytest.raises(tok.TokError):
-                apply_template(ours, messages, add_generation_prompt=prompt)
+                of_chat(ours, messages, add_generation_prompt=prompt)
             continue
-        chat = apply_template(ours, messages, add_generation_prompt=prompt)
-        assert (chat.text, chat.ids) == (text, theirs.encode(text, add_special_tokens=False))
+        chat = of_chat(ours, messages, add_generation_prompt=prompt)
+        assert (chat.text, chat.spans.ids) == (text, theirs.encode(text, add_special_tokens=False))
+        assert chat.contents
         for start, end in chat.contents:
             assert any(chat.text[start:end] in message["content"] for message in messages)
 
@@ -56,4 +64,4 @@ def test_joining_a_template_to_another_changes_no_text(path, tiny, theirs):
             text = theirs.apply_chat_template(MESSAGES[1:3], tools, chat_template=named["default"], tokenize=False)
         except Exception:
             continue
-        assert renderer(tok.Tokenizer(tiny.family, config, "chat"))(MESSAGES[1:3], tools=tools) == text
+        assert ChatTemplate.of(tok.Tokenizer(tiny.family, config, "chat")).run(MESSAGES[1:3], tools=tools) == text

@@ -7,9 +7,10 @@ import pytest
 from transformers import AutoTokenizer
 
 import tok
+from tests import chats
 from tests.helpers import DOCUMENTS
 from tests.oracle.test_chat_templates import ROLES, TEMPLATES
-from tok.tokenizer.chats.encoder import ChatEncoder, stretches
+from tok.chat.loss import stretches
 from tok.tokenizer.config import Config
 
 TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")
@@ -50,7 +51,7 @@ def pair(tmp_path_factory):
 
 def labelled(tokenizer, template, messages, tools):
     chatty = tok.Tokenizer(tokenizer.family, Config(**ROLES, chat_template=template), "chat")
-    return ChatEncoder(chatty).labelled(messages, tools)
+    return chats.labelled(chatty, {"messages": messages, "tools": tools}, allow_omissions=True)
 
 
 def expected(theirs, template, messages, tools):
@@ -96,9 +97,7 @@ def test_masks_are_those_of_the_tags(name, pair):
         if not (wanted := expected(theirs, template, messages, tools)):
             continue
         mask, text = np.array(wanted["assistant_masks"], bool), theirs.decode(wanted["input_ids"])
-        if ("Łódź" if tools else "Because") not in text:  # it prints no tool calls, or only content in parts
-            with pytest.raises(tok.TokError, match="leaves out"):
-                labelled(ours, untagged, messages, tools)
+        if ("Łódź" if tools else "Because") not in text:  # it prints no tool calls, or takes another form
             continue
         tagged, found = (labelled(ours, each, messages, tools) for each in (template, untagged))
         assert tagged.ids == found.ids == wanted["input_ids"]

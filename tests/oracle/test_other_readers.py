@@ -9,7 +9,7 @@ from transformers import AutoTokenizer
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, VARIED, real
-from tok.tokenizer.chats.template import apply_template
+from tok.studio.token_views import of_chat
 
 
 def talkie(folder):
@@ -63,7 +63,7 @@ def test_chat_equals_transformers(tmp_path):
     theirs = AutoTokenizer.from_pretrained(ours.save(tmp_path)).apply_chat_template(
         messages, add_generation_prompt=True, return_dict=True
     )
-    assert apply_template(ours, messages, add_generation_prompt=True).ids == theirs["input_ids"]
+    assert of_chat(ours, messages, add_generation_prompt=True).spans.ids == theirs["input_ids"]
 
 
 def test_renyi_efficiency_equals_tokenization_scorer(tiny):

@@ -1,29 +1,16 @@
 """Chat exports, read back with pyarrow and NumPy."""
 
 import json
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pandas
-import pyarrow.parquet
 import pytest
 
 import tok
 from tests import helpers
-from tests.chats import CHATML, ROWS, chatty, row
-
-
-def export(folder, rows=ROWS, template=CHATML, **options):
-    return tok.export(rows, chatty(template), folder, **{"chat": True, "format": "parquet", "val_frac": 0, **options})
-
-
-def table(folder, side="train"):
-    paths = sorted(folder.glob(f"shards/{side}-*"))
-    return [each for path in paths for each in pyarrow.parquet.read_table(path).to_pylist()]
-
-
-def learned(labels):
-    return [chatty().decode(run) for is_on, run in groupby(labels, lambda label: label != -100) if is_on]
+from tests.chats import CHATML, ROWS, chatty, export, learned, row, table
+from tok.api.export import instructions
 
 
 def conversations(rows):
@@ -75,7 +62,7 @@ def test_a_special_in_a_message_stays_text_and_is_counted(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"rows": [ROWS[0], {"messages": [{"role": "robot", "content": "x"}]}]}, "row 2: message 1 .* role 'robot'"),
+        ({"rows": [ROWS[0], {"messages": [{"role": "robot", "content": "x"}]}]}, "row 2: Message 1 .* role 'robot'"),
         ({"rows": [{"text": "x"}]}, "row 1: --chat needs the columns"),
         ({"rows": ["x"]}, "row 1: This is plain text"),
         ({"template": None}, "chatty has no chat template"),
@@ -118,7 +105,7 @@ def test_packing_keeps_each_conversation_whole_and_on_one_side(tmp_path, monkeyp
     assert manifest.chat["train"].fill == sum(lengths) / (1000 * len(train)) > 0.85
 
 
-@pytest.mark.parametrize("options", [{"eos": True}, {"seq_len": 1000, "pack": True, "shuffle": True}])
+@pytest.mark.parametrize("options", [{}, {"eos": True}, {"seq_len": 1000, "pack": True, "shuffle": True}])
 def test_olmo_has_the_same_labels_as_masks(options, tmp_path):
     export(tmp_path / "parquet", **options)
     olmo = tmp_path / "olmo"
@@ -171,13 +158,6 @@ def test_a_stored_measurement_is_of_one_template(tmp_path):
     assert len({tok.compare(path, chatty(), **options).results[0].tokens for options in asked}) == 3
 
 
-@pytest.mark.parametrize("record", [row("a", "<think>b</think>c"), row("a", "c") | {"tools": [{"name": "f"}]}])
-def test_what_a_template_leaves_out_is_counted(record, tmp_path):
-    template = CHATML.replace("m.content", "m.content.split('</think>')[-1]")
-    [warning] = export(tmp_path, [row("a", "c"), record], template).warnings
-    assert "of 1 conversations; first in text, row 2" in warning
-
-
 def test_an_interrupted_export_resumes_and_a_cluster_gives_the_same(tmp_path, monkeypatch, small_parts, cluster):
     def interrupt(self, part):
         if part.index == 2:
@@ -195,3 +175,14 @@ def test_an_interrupted_export_resumes_and_a_cluster_gives_the_same(tmp_path, mo
     for name, more in (("resumed", {}), ("changed", {}), ("cluster", {"cluster": cluster.scheduler_address})):
         assert export(tmp_path / name, path, **options, **more) == clean  # with each file's SHA-256
     assert [note[:14] for note in notes if note.startswith("Resuming")] == ["Resuming: 3 of"]
+
+
+def test_the_printed_lines_keep_conversations_whole_and_apart(tmp_path):
+    def lines(name, **options):
+        return instructions(export(tmp_path / name, **options), tmp_path / name).configuration
+
+    assert "padding_free=True" in lines("packed", seq_len=1000, pack=True)
+    longest = max(length for each in table(tmp_path / "packed") for length in each["seq_lengths"])
+    olmo = lines("olmo", format="olmo")
+    assert "use_array_if_local=False" in olmo
+    assert f"sequence_length={min(2**power for power in range(20) if 2**power >= longest)}," in olmo

@@ -7,7 +7,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
-from tok.tokenizer.chats.template import apply_template
+from tok.studio.token_views import of_chat
 
 WORDS = ["Kubernetes", "Kube", "PyTorch", "COVID-19", "C++", "źdźbło", "New York"]
 pytestmark = [pytest.mark.engine, pytest.mark.filterwarnings("ignore::tok.TokWarning")]
@@ -40,9 +40,9 @@ def test_nfc_learns_one_spelling():
 
 def test_presets_keep_their_specials_beside_those_given():
     chatml = tok.train(DOCUMENTS, 300, preset="chatml", special=["<|tool|>"])
-    chat = apply_template(chatml, [{"role": "user", "content": "Hi"}], add_generation_prompt=True)
+    chat = of_chat(chatml, [{"role": "user", "content": "Hi"}], add_generation_prompt=True)
     assert chat.text == "<|im_start|>user\nHi<|im_end|>\n<|im_start|>assistant\n"
-    assert (chat.ids[0], chatml.eos_id, chatml.pad_id, chatml.special_tokens["<|tool|>"]) == (1, 2, 0, 3)
+    assert (chat.spans.ids[0], chatml.eos_id, chatml.pad_id, chatml.special_tokens["<|tool|>"]) == (1, 2, 0, 3)
     fim = tok.train(DOCUMENTS, 300, preset="fim")
     assert (fim.eos_id, fim.encode("<|fim_prefix|><|fim_suffix|>", allow_special=True)) == (0, [1, 3])
 

@@ -9,6 +9,8 @@ from typing import ClassVar
 import numpy as np
 
 from tok.analysis.measurement import SAMPLE_ROW, Example, Group, Measurement, sparse
+from tok.chat.encoder import ChatEncoder
+from tok.chat.screening import Screen
 from tok.corpus.documents import Batch, Document
 from tok.corpus.parts import Part
 from tok.corpus.plan import WHOLE_PART
@@ -16,7 +18,6 @@ from tok.corpus.split.census import Census
 from tok.corpus.tasks import SplitCorpus
 from tok.pieces.characters import count_characters_and_words
 from tok.pieces.jit import Int32s, Int64s, item_at, leaf
-from tok.tokenizer.chats.encoder import ChatEncoder
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -27,16 +28,22 @@ _SCATTER = np.uint32(0x9E3779B1)  # so that the lowest keys are not just the fir
 
 
 def measure(
-    corpus: SplitCorpus, wanted: Sequence[tuple[Tokenizer, str]], *, by_line: bool, allow_special: bool
+    corpus: SplitCorpus,
+    wanted: Sequence[tuple[Tokenizer, str]],
+    screen: Screen | None,
+    *,
+    by_line: bool,
+    allow_special: bool,
 ) -> list[Measurement]:
     """One for each tokenizer and side (all, train or val), from a single reading. `by_line` is for parallel text."""
-    tokenizers, is_chat = dict.fromkeys(each for each, _ in wanted), corpus.plan.keeps_conversations
-    encoders: dict[Tokenizer, Encoder] = {
-        each: ChatEncoder(each, allow_special) if is_chat else BulkEncoder(each.family, allow_special)
-        for each in tokenizers
-    }
+    encoders: dict[Tokenizer, Encoder] = {}
+    for each in dict.fromkeys(tokenizer for tokenizer, _ in wanted):
+        if screen:
+            encoders[each] = ChatEncoder(each, screen.template_of(each.name), allow_special)
+        else:
+            encoders[each] = BulkEncoder(each.family, allow_special)
     encodings = [(encoders[each], each.vocab_size, side) for each, side in wanted]
-    task = _Measuring(encodings, by_line, corpus.plan.size)
+    task = _Measuring(encodings, by_line, corpus.plan.size, screen)
     totals = [Measurement(each.vocab_size, side=side) for each, side in wanted]
     for measurement in totals:
         measurement.skipped.update(corpus.plan.skipped)
@@ -48,8 +55,10 @@ def measure(
 class _Side:
     """The documents of a batch on one side, and what is known of them without a tokenizer."""
 
-    def __init__(self, batch: Batch, side: str, by_line: bool) -> None:
+    def __init__(self, batch: Batch, side: str, by_line: bool, rejected: set[int]) -> None:
         by_position = batch.side(side)
+        for position in rejected:
+            by_position.pop(position, None)
         self.documents = list(by_position.values())
         self.members: dict[str, list[int]] = {}
         for index, document in enumerate(self.documents):
@@ -72,12 +81,12 @@ class _Side:
         return len(members), len(joined) - spaces, characters - spaces, words
 
 
-def _trial_documents(batch: Batch, census: Census, corpus_bytes: int) -> list[Document]:
+def _trial_documents(batch: Batch, census: Census, corpus_bytes: int, rejected: set[int]) -> list[Document]:
     """Some training text of each group. Held-out text is too little to show that a tokenizer loses none."""
     share = _TRIAL_BYTES / corpus_bytes if corpus_bytes else float(batch.first == 0)  # of a stream, its beginning
     room, chosen = {group: share * size for group, size in census.group_bytes.items()}, []
-    for document, cut in zip(batch.documents, batch.cuts, strict=True):
-        if room[document.group] > 0 and cut == len(document.data) <= _TRIAL_BYTES:
+    for position, (document, cut) in enumerate(zip(batch.documents, batch.cuts, strict=True), batch.first):
+        if position not in rejected and room[document.group] > 0 and cut == len(document.data) <= _TRIAL_BYTES:
             room[document.group] -= cut
             chosen.append(document)
     return chosen
@@ -88,13 +97,15 @@ class _Measuring:
     wanted: list[tuple[Encoder, int, str]]
     by_line: bool
     corpus_bytes: int
+    screen: Screen | None
     batch_bytes: ClassVar[int] = WHOLE_PART
 
     def work(self, batch: Batch) -> list[Measurement]:
-        sides = {side: _Side(batch, side, self.by_line) for side in {side for _, _, side in self.wanted}}
+        rejected = self.screen.rejected(batch) if self.screen else set()
+        sides = {side: _Side(batch, side, self.by_line, rejected) for side in {side for _, _, side in self.wanted}}
         census = Census.of(batch)
         if "val" in sides:
-            sides["val"].trial = _trial_documents(batch, census, self.corpus_bytes)
+            sides["val"].trial = _trial_documents(batch, census, self.corpus_bytes, rejected)
         measurements = [_measure(sides[side], encoder, size) for encoder, size, side in self.wanted]
         for measurement in measurements:
             measurement.skipped.update(batch.skipped)

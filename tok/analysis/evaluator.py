@@ -12,6 +12,7 @@ from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import digest, write_file
 from tok.base.paths import home
+from tok.chat.screening import Screen
 from tok.corpus.split.seen import Seen, Sighting
 from tok.corpus.tasks import SplitCorpus
 from tok.tokenizer.tokenizer import Tokenizer
@@ -27,12 +28,13 @@ class Evaluator:
     corpus: SplitCorpus
     by_line: bool = False
     allow_special: bool = False
+    screen: Screen | None = None  # for conversations, with the template of each tokenizer
 
     def key(self, tokenizer: Tokenizer, side: str) -> str | None:
         if self.corpus.plan.fingerprint is None:
             return None
         split = None if side == "all" else self.corpus.split
-        chat = [tokenizer.config] if self.corpus.plan.keeps_conversations else []
+        chat = [self.screen.fingerprint, tokenizer.name] if self.screen else []
         # Under the plain key, a stored measurement of parallel tables may have counted their syntax.
         version = f"{measurements.VERSION}, by row" if self.by_line else measurements.VERSION
         return digest(version, self.corpus.plan.fingerprint, side, split, tokenizer.sha256, self.allow_special, *chat)
@@ -57,7 +59,7 @@ class Evaluator:
             from tok.analysis.encoding_pass import measure
 
             unknown = [wanted[index] for index in missing]
-            made = measure(self.corpus, unknown, by_line=self.by_line, allow_special=self.allow_special)
+            made = measure(self.corpus, unknown, self.screen, by_line=self.by_line, allow_special=self.allow_special)
             for index, measurement in zip(missing, made, strict=True):
                 found[index] = measurement
                 if keep and (key := keys[index]):
@@ -67,7 +69,7 @@ class Evaluator:
     def require_text(self, measurement: Measurement) -> None:
         if measurement.groups:
             return
-        if not measurement.census.group_bytes:
+        if not measurement.census.group_bytes or (measurement.side == "all" and measurement.skipped.counts):
             raise self.corpus.plan.nothing_to_read(measurement.skipped)
         raise TokError(
             f"The {measurement.side} side of the split is empty. Change --val-frac, or use --split-by tail or --on all."

@@ -1,7 +1,7 @@
 """What `tok.count` returns, and the pass that counts. Its fields are the keys of `tok count --json`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
@@ -117,13 +117,16 @@ Counted = tuple[list[Tallies], Skipped]
 @dataclass
 class Counting:
     encoders: list[Encoder]
+    rejected: Callable[[Batch], set[int]] | None = None  # the positions of conversations that a template cannot print
     batch_bytes: ClassVar[int] = WHOLE_PART
 
     def work(self, batch: Batch) -> Counted:
-        tallies = [Tallies() for _ in self.encoders]
+        tallies, documents = [Tallies() for _ in self.encoders], batch.documents
+        if self.rejected and (rejected := self.rejected(batch)):
+            documents = [each for position, each in enumerate(documents, batch.first) if position not in rejected]
         for own, encoder in zip(tallies, self.encoders, strict=True):
-            own.lengths.update(lengths := encoder.encode(batch.documents).lengths.tolist())
-            for document, length in zip(batch.documents, lengths, strict=True):
+            own.lengths.update(lengths := encoder.encode(documents).lengths.tolist())
+            for document, length in zip(documents, lengths, strict=True):
                 own.files[document.place.file] += length
                 own.groups[document.group] += length
         return tallies, batch.skipped

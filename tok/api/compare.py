@@ -1,7 +1,8 @@
+import datetime
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,12 +15,13 @@ from tok.api.names import CorpusLike, split_corpus
 from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import OptionError, TokError, listed
+from tok.chat.encoder import CHAT_PATH
+from tok.chat.screening import Screen
+from tok.chat.template import ChatTemplate, with_template
 from tok.corpus.corpus import Location
-from tok.options.exporting import ChatOptions
+from tok.options.chats import ChatOptions
 from tok.options.groups import SplitOptions
 from tok.options.measuring import ComparisonOptions
-from tok.tokenizer.chats.encoder import CHAT_PATH
-from tok.tokenizer.chats.template import with_template
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -37,6 +39,11 @@ def compare(
     allow_special: bool = False,
     chat: bool = False,
     chat_template: Location | None = None,
+    train_on: str = ChatOptions.train_on,
+    role: Mapping[str, str] | None = None,
+    template_var: Mapping[str, object] | None = None,
+    template_date: str | datetime.date | None = None,
+    allow_omissions: bool = False,
     val_frac: float | None = None,
     seed: int | None = None,
     split_by: str | None = None,
@@ -49,7 +56,9 @@ def compare(
     chatting = ChatOptions.among(keywords)
     entrants = _entrants(one_or_more(tokenizers), chatting)
     base, text = _baseline_index(baseline, entrants), split_corpus(corpus, keywords, [e.record for e in entrants])
-    evaluator = Evaluator(text, parallel is not None, allow_special)
+    templates = [entrant.template for entrant in entrants if entrant.template]
+    screen = Screen.of(templates, text.plan, allow_special=allow_special) if chat else None
+    evaluator = Evaluator(text, parallel is not None, allow_special, screen)
     results, samples, vocabularies, warnings = [], [], [], []
     for tokenizer, measured in _measured(evaluator, entrants, on):
         progress.report("Working out the figures")
@@ -98,10 +107,10 @@ class _Entrant:
     vocab_size: int
     record: TrainingRecord
     opened: Tokenizer | None
-    chatting: ChatOptions
+    template: ChatTemplate | None
 
     def take(self) -> Tokenizer:
-        tokenizer, self.opened = copy(self.opened or with_template(load(self.given), self.chatting)), None
+        tokenizer, self.opened = copy(self.opened or load(self.given)), None
         tokenizer.name = self.name
         return tokenizer
 
@@ -112,7 +121,8 @@ def _entrants(given: Sequence[TokenizerLike], chatting: ChatOptions) -> list[_En
         loaded = with_template(load(each), chatting)
         name = distinct_name(loaded.name, [entrant.name for entrant in entrants])
         opened = loaded if index < TOKENIZERS_A_PASS else None
-        entrants.append(_Entrant(each, name, loaded.vocab_size, loaded.training, opened, chatting))
+        template = replace(ChatTemplate.of(loaded, chatting), tokenizer_name=name) if chatting.chat else None
+        entrants.append(_Entrant(each, name, loaded.vocab_size, loaded.training, opened, template))
     return entrants
 
 

@@ -1,18 +1,19 @@
-from collections.abc import Iterable
+import datetime
+from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from functools import reduce
 
-from tok.analysis.token_count import Count, Counting, Encoder, Tallies
+from tok.analysis.token_count import Count, Counting, Tallies
 from tok.api.load import TokenizerLike, distinct_name, load, one_or_more
 from tok.api.names import CorpusLike, as_corpus
 from tok.base.arguments import checked
 from tok.base.errors import TokError
 from tok.corpus.corpus import Location
-from tok.corpus.plan import make_plan
+from tok.corpus.plan import Plan, make_plan
 from tok.corpus.repository import plan_for_counting
 from tok.corpus.tasks import SplitCorpus
-from tok.options.exporting import ChatOptions
+from tok.options.chats import ChatOptions
 from tok.options.groups import WorkerOptions
 from tok.options.measuring import CountOptions
 from tok.tokenizer.compiled.thrifty_encoder import SMALL_BYTES, ThriftyEncoder
@@ -31,6 +32,11 @@ def count(
     allow_special: bool = False,
     chat: bool = False,
     chat_template: Location | None = None,
+    train_on: str = ChatOptions.train_on,
+    role: Mapping[str, str] | None = None,
+    template_var: Mapping[str, object] | None = None,
+    template_date: str | datetime.date | None = None,
+    allow_omissions: bool = False,
     threads: int | None = None,
     cluster: str | None = None,
 ) -> Count:
@@ -43,7 +49,7 @@ def count(
     else:
         plan = plan_for_counting(as_corpus(corpus), gitignore=not no_gitignore)
     loaded = list(map(load, one_or_more(tokenizers)))
-    task = Counting([_encoder(tokenizer, chatting, allow_special, plan.size) for tokenizer in loaded])
+    task = _counting(loaded, plan, chatting, allow_special)
     parts = SplitCorpus(plan, workers=workers, compiled=plan.size > SMALL_BYTES).run(task, "Counting")
     tallies, skipped = reduce(task.add, parts, ([Tallies() for _ in loaded], deepcopy(plan.skipped)))
     if skipped.unreadable and not any(own.lengths for own in tallies):
@@ -57,10 +63,14 @@ def count(
     return result if options.limit is None else replace(result, over_limit=result.failing(options.limit))
 
 
-def _encoder(tokenizer: Tokenizer, chatting: ChatOptions, allow_special: bool, corpus_bytes: int) -> Encoder:
+def _counting(tokenizers: list[Tokenizer], plan: Plan, chatting: ChatOptions, allow_special: bool) -> Counting:
     if not chatting.chat:
-        return ThriftyEncoder(tokenizer.family, allow_special, corpus_bytes)
-    from tok.tokenizer.chats.encoder import ChatEncoder
-    from tok.tokenizer.chats.template import with_template  # a small count has no time to import these
+        return Counting([ThriftyEncoder(tokenizer.family, allow_special, plan.size) for tokenizer in tokenizers])
+    from tok.chat.encoder import ChatEncoder  # a small count of text has no time to import these
+    from tok.chat.screening import Screen
+    from tok.chat.template import ChatTemplate, with_template
 
-    return ChatEncoder(with_template(tokenizer, chatting), allow_special)
+    templates = [ChatTemplate.of(with_template(tokenizer, chatting), chatting) for tokenizer in tokenizers]
+    screen = Screen.of(templates, plan, allow_special=allow_special)
+    pairs = zip(tokenizers, templates, strict=True)
+    return Counting([ChatEncoder(tokenizer, template, allow_special) for tokenizer, template in pairs], screen.rejected)

@@ -1,3 +1,4 @@
+import datetime
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -11,8 +12,10 @@ from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import TokError
 from tok.base.paths import permitted
+from tok.chat.template import with_template
 from tok.corpus.corpus import Location
 from tok.corpus.split.rules import SIDES
+from tok.options.chats import ChatOptions
 from tok.options.exporting import ChatShardOptions, MixOptions, ShardOptions
 from tok.shards import writer
 from tok.shards.contents import group_folder
@@ -22,7 +25,6 @@ from tok.shards.formats.chats import CHAT_FORMATS
 from tok.shards.layout import choose_layout
 from tok.shards.manifest import Manifest, ShardFile
 from tok.shards.mixing.forecast import Forecast, estimate_supply, forecast
-from tok.tokenizer.chats.template import with_template
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 
 
@@ -46,6 +48,11 @@ def export(
     by_group: bool = False,
     chat: bool = False,
     chat_template: Location | None = None,
+    train_on: str = ChatOptions.train_on,
+    role: Mapping[str, str] | None = None,
+    template_var: Mapping[str, object] | None = None,
+    template_date: str | datetime.date | None = None,
+    allow_omissions: bool = False,
     seq_len: int | str | None = None,
     too_long: str = ChatShardOptions.too_long,
     pack: bool = False,

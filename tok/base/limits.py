@@ -9,6 +9,12 @@ GGUF_METADATA_BYTES = 100_000_000  # Gemma 4's is 16 MB
 VOCAB_SIZE = 2_000_000
 GROUPS = 1_000
 REGEX_SECONDS = 2.0
-TEMPLATE_SECONDS = 2.0
+TEMPLATE_SECONDS = 2.0  # for a short conversation
+TEMPLATE_CHARACTERS = 20_000_000  # about 5M tokens
 THREADS = 512
 SEQ_LEN = 1 << 24  # the longest context of a published model is 10M tokens
+
+
+def template_seconds(messages: int) -> float:
+    """Some templates, such as Gemma 4's, look through all the later messages for each one."""
+    return TEMPLATE_SECONDS * (1 + (messages / 200) ** 2)

@@ -28,13 +28,15 @@ def byte_count(value: int | str) -> int:
     return quantity(value)
 
 
-def pairs(given: Iterable[str], option: str, shape: str, convert: Callable[[str], Value]) -> dict[str, Value]:
-    """`KEY=VALUE` options. The last = divides them, so a key may hold one."""
+def pairs(
+    given: Iterable[str], option: str, shape: str, convert: Callable[[str], Value], *, at_first: bool = False
+) -> dict[str, Value]:
+    """`KEY=VALUE` options. The last = divides them, so that a key may hold one; `at_first`, a value may."""
     found = {}
     for item in given:
-        key, _, value = item.rpartition("=")
+        key, equals, value = item.partition("=") if at_first else item.rpartition("=")
         try:
-            if not key or key in found:
+            if not (key and equals) or key in found:
                 raise ValueError
             found[key] = convert(value)
         except ValueError:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tok.base import progress
 from tok.base.errors import TokError
+from tok.corpus.conversations.conversation import Conversation
 from tok.corpus.line_numbers import line_counter
 
 EXAMPLES_KEPT = 20
@@ -14,6 +15,7 @@ UNREADABLE_ROW, UNREADABLE_LINE, UNREADABLE_FILE = "unreadable row", "unreadable
 UNREADABLE = (UNREADABLE_FILE, UNREADABLE_ROW, UNREADABLE_LINE)
 FALSE_BOUNDARY = "boundary id inside the document"
 TOO_LONG, NO_LABEL = "conversation longer than --seq-len", "conversation with no token to learn"
+BAD_EXAMPLE = "answer labelled as bad"
 
 
 class Place(NamedTuple):
@@ -49,7 +51,7 @@ class Document(NamedTuple):
     data: bytes  # valid UTF-8
     group: str
     place: Place
-    conversation: bytes | None = None  # under --chat, its messages and tools as JSON
+    conversation: Conversation | None = None  # under --chat
 
 
 class Skip(NamedTuple):

@@ -142,8 +142,18 @@ class Records:
     def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
         reading = FileReading(self.name, self.name, options)
         yield from reading.unused_options("records")
+        if _is_data_set(self.records) and reading.reads_conversations(
+            getattr(self.records, "column_names", None) or ()
+        ):
+            yield from arrow.read_data_set(self.records, reading)
+            return
         for number, record in enumerate(self.records, 1):
             yield from reading.record(record, Place(self.name, "row", number))
+
+
+def _is_data_set(records: Iterable[Any]) -> bool:
+    """One of the datasets library, with no transform of its user's that reading it as Arrow would drop."""
+    return hasattr(records, "with_format") and getattr(records, "format", {}).get("type") != "custom"
 
 
 @dataclass(frozen=True)

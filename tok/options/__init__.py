@@ -1,6 +1,6 @@
 """Options, declared once for Python, the command line, the app and the stored records."""
 
-from tok.options import exporting, groups, looking, measuring, training
+from tok.options import chats, exporting, groups, looking, measuring, training
 from tok.options.declaration import OptionGroup
 
 _RUN = groups.SplitOptions, groups.WorkerOptions
@@ -10,10 +10,10 @@ OF_VERB: dict[str, tuple[type[OptionGroup], ...]] = {
     "train": (training.VocabularyOptions, training.MergingOptions, *_RUN),
     "extend": (training.ExtensionOptions, training.MergingOptions, *_RUN),
     "prune": (training.PruningOptions, *_RUN),
-    "compare": (measuring.ComparisonOptions, exporting.ChatOptions, *_RUN),
+    "compare": (measuring.ComparisonOptions, chats.ChatOptions, *_RUN),
     "sweep": (measuring.SweepOptions, *_RUN),
     "choose": (measuring.ChoiceOptions, *_RUN),
-    "count": (measuring.CountOptions, exporting.ChatOptions, groups.WorkerOptions),
+    "count": (measuring.CountOptions, chats.ChatOptions, groups.WorkerOptions),
     "diff": (measuring.DiffOptions, groups.WorkerOptions),
     "export": (exporting.ShardOptions, exporting.MixOptions, exporting.ChatShardOptions, *_RUN),
     "check": (looking.CheckOptions, groups.WorkerOptions),

@@ -1,5 +1,6 @@
 """An option is declared once, as a field of a frozen dataclass. Its flag, help, form field and checks follow."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cache
@@ -38,6 +39,10 @@ class Option:
     def is_repeated(self) -> bool:
         return get_origin(self.kind) in (tuple, Mapping) and not self.parse
 
+    @property
+    def _holds_json(self) -> bool:
+        return self.kind == Mapping[str, object]
+
     def checked(self, value: Any) -> Any:
         try:
             value = self.parse(value) if self.parse and value is not None else value
@@ -57,6 +62,8 @@ class Option:
     def from_words(self, typed: Any) -> Any:
         """From what a command line or a form holds: a string, or a list of them for a repeated option."""
         if get_origin(self.kind) is Mapping and isinstance(typed, list | tuple):
+            if self._holds_json:
+                return pairs(typed, self.name, self.metavar or "", _json_or_text, at_first=True)
             return pairs(typed, self.name, self.metavar or "", get_args(self.kind)[1])
         if self.kind in (int, float) and isinstance(typed, str) and not self.parse:
             try:
@@ -67,10 +74,21 @@ class Option:
 
     def to_words(self, value: Any) -> list[str]:
         if isinstance(value, Mapping):
-            return [f"{key}={item}" for key, item in value.items()]
+            return [f"{key}={_json_words(item) if self._holds_json else item}" for key, item in value.items()]
         if isinstance(value, tuple):
             return list(value) if self.is_repeated else [",".join(map(str, value))]
         return [_briefly(value) if self.parse and isinstance(value, int) else str(value)]
+
+
+def _json_or_text(typed: str) -> Any:
+    try:
+        return json.loads(typed)
+    except ValueError:
+        return typed
+
+
+def _json_words(value: Any) -> str:
+    return value if isinstance(value, str) and _json_or_text(value) == value else json.dumps(value, ensure_ascii=False)
 
 
 def _briefly(number: int) -> str:

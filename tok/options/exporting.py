@@ -1,12 +1,12 @@
 """The options of writing and reading shards, of text or of chats."""
 
 import math
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from tok.base import limits
 from tok.base.errors import OptionError
+from tok.options.chats import ChatOptions
 from tok.options.declaration import OptionGroup, option
 from tok.options.shared import (
     allow_special_option,
@@ -57,21 +57,6 @@ class MixOptions(OptionGroup):
     def draws(self) -> bool:
         """Whether the training side is drawn to quotas, and not simply all of the text."""
         return bool(self.mix or self.mix_temperature or self.tokens)
-
-
-@dataclass(frozen=True)
-class ChatOptions(OptionGroup):
-    heading = "Chats"
-
-    chat: bool = option(False, "Put each conversation through the chat template.", label="Apply the chat template")
-    chat_template: str | None = option(
-        None, "A Jinja template.", label="Chat template file", parse=os.fspath, metavar="FILE", unset="the tokenizer's"
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if not self.chat and (given := self.changed()):
-            raise OptionError(next(iter(given)), "is for conversations, so it needs --chat.")
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tok.base.errors import TokError
-from tok.corpus.documents import NO_LABEL, TOO_LONG, UNREADABLE_ROW, Batch, Document, Skip, Skipped, Totals
+from tok.base.errors import TokError, listed
+from tok.chat.encoder import Labelled, conversation_of
+from tok.chat.screening import faults_of, note_unused_fields
+from tok.corpus.documents import NO_LABEL, TOO_LONG, Batch, Document, Skip, Skipped, Totals
 from tok.corpus.split.census import Census
 from tok.corpus.split.rules import SIDES
 from tok.shards.chat_rows import DTYPE, FIRST, LEARNED, ChatTotals, bare, learned
@@ -13,16 +15,14 @@ from tok.shards.cutting import Shard
 from tok.shards.layout import ChatLayout
 from tok.shards.part_encoder import LOST, NORMALISED, EncodedBatch, Marks, StoringTask
 from tok.shards.runs import Array, EncodedDocuments
-from tok.tokenizer.chats.encoder import conversation_of
 from tok.tokenizer.compiled.bulk_encoder import Encoded
 
-_QUOTES, _TRUNCATED, _NOT_WHOLE, _NO_BOUNDARY = "quotes a special", "truncated", "not all printed", "ends otherwise"
+_QUOTES, _TRUNCATED, _LEFT_OUT, _TRIMMED = "quotes a special", "truncated", "not all printed", "trimmed by the template"
 FLAWS = {
     _QUOTES: "Special tokens in a message stay plain text in {count:,} conversations (--allow-special gives their ids)",
     _TRUNCATED: "--too-long truncate cut the end off {count:,} conversations",
-    _NOT_WHOLE: "The template leaves out some text, such as tools or earlier reasoning, of {count:,} conversations",
-    _NO_BOUNDARY: "OLMo-core cuts at the boundary token, and {count:,} conversations do not end with it, or hold it "
-    "earlier (--eos adds it, and --boundary chooses another)",
+    _LEFT_OUT: "The template leaves out a message, a call, a tool or reasoning of {count:,} conversations",
+    _TRIMMED: "The template drops some text, such as earlier turns' reasoning, of {count:,} conversations",
 }
 
 
@@ -44,17 +44,17 @@ class ChatPartEncoder(StoringTask):
             result.written[side] = documents
         return result
 
+    def _labelled(self, document: Document, result: EncodedBatch) -> Labelled | None:
+        with faults_of(document, result.skipped, skips_faults=self.skips_faults):
+            labelled = self.chat.encoder.labelled(conversation_of(document))
+            note_unused_fields([self.chat.encoder.template], document, result.skipped)
+            return labelled
+        return None
+
     def _row(self, document: Document, result: EncodedBatch) -> Array:
         """Empty for one that is skipped."""
         options, place, nothing = self.chat.options, document.place, np.zeros(0, DTYPE)
-        try:
-            labelled = self.chat.encoder.labelled(*conversation_of(document))
-        except TokError as error:
-            if not self.skips_faults:
-                raise TokError(
-                    f"{place}: {error} To pass over such rows and count them, use --on-error skip."
-                ) from None
-            result.skipped.add(Skip(UNREADABLE_ROW, place, str(error)))
+        if (labelled := self._labelled(document, result)) is None:
             return nothing
         row = self._marked(np.array(labelled.ids, DTYPE) | labelled.learned * LEARNED)
         length, is_long = f"{len(row):,} tokens", len(row) > (options.seq_len or len(row))
@@ -71,16 +71,15 @@ class ChatPartEncoder(StoringTask):
         if not learned(row).any():
             result.skipped.add(Skip(NO_LABEL, place, f"cut from {length}" if is_long else ""))
             return nothing
-        boundaries = np.flatnonzero(bare(row) == self.marks.boundary_id).tolist()
         flaws = {
             _QUOTES: labelled.quoted,
-            _TRUNCATED: is_long and length,
-            _NOT_WHOLE: not labelled.is_whole,
-            _NO_BOUNDARY: self.chat.needs_boundaries and boundaries != [len(row) - 1],
+            _TRUNCATED: length if is_long else None,
+            _LEFT_OUT: listed(labelled.omissions.lost, 3),
+            _TRIMMED: listed(labelled.omissions.trimmed, 3),
         }
         for flaw, detail in flaws.items():
             if detail:
-                result.flaws.add(Skip(flaw, place, detail if isinstance(detail, str) else ""))
+                result.flaws.add(Skip(flaw, place, detail))
         return row
 
     def _marked(self, row: Array) -> Array:

@@ -13,6 +13,7 @@ from tok.shards.runs import CHUNK_TOKENS, Array, EncodedDocuments, Run
 DTYPE = "<u4"
 LEARNED, FIRST = np.uint32(1 << 31), np.uint32(1 << 30)
 _SEQUENCES_A_WINDOW = 128  # so that its last, part-filled one costs under 1%
+_LARGEST_WINDOW = 1 << 26  # tokens, which bounds the memory for very long sequences
 
 
 @dataclass
@@ -33,7 +34,7 @@ def learned(flagged: Array) -> Array:
 def packed(runs: list[Run], stem: Path, seq_len: int, padding_id: int | None) -> Run:
     """Its documents are sequences of whole conversations. Only a window of them is in memory."""
     result = Run(str(stem), DTYPE)
-    for window in _windows(runs, max(CHUNK_TOKENS, _SEQUENCES_A_WINDOW * seq_len)):
+    for window in _windows(runs, max(CHUNK_TOKENS, min(_SEQUENCES_A_WINDOW * seq_len, _LARGEST_WINDOW))):
         bins = _best_fit(window.lengths.tolist(), seq_len)
         ids, lengths = window.take(np.concatenate(bins)).ids, np.array([window.lengths[own].sum() for own in bins])
         if padding_id is not None:

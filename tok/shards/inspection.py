@@ -10,10 +10,10 @@ import numpy as np
 
 from tok.base import progress
 from tok.base.errors import TokError
+from tok.chat.loss import stretches
 from tok.shards.layout import default_boundary
 from tok.shards.opening import Shards
 from tok.shards.runs import CHUNK_TOKENS, Array
-from tok.tokenizer.chats.encoder import stretches
 from tok.tokenizer.tokenizer import Tokenizer
 
 

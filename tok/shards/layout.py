@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tok.base.errors import OptionError, TokError, listed
+from tok.chat.encoder import ChatEncoder
+from tok.chat.template import ChatTemplate, foreign_markers
 from tok.options.exporting import ChatShardOptions, ShardOptions
 from tok.shards.formats import FORMATS, Format
 from tok.shards.formats.base import narrowing_advice
 from tok.shards.formats.chats import CHAT_FORMATS
 from tok.shards.part_encoder import Marks
-from tok.tokenizer.chats.encoder import ChatEncoder
-from tok.tokenizer.chats.template import foreign_markers
 from tok.tokenizer.config import END_OF_TEXT_NAMES
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -23,7 +23,6 @@ class ChatLayout:
     options: ChatShardOptions
     encoder: ChatEncoder
     padding_id: int | None  # where packed sequences are padded
-    needs_boundaries: bool  # its trainer finds conversations by them
 
 
 @dataclass(frozen=True)
@@ -91,15 +90,15 @@ def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShar
         raise OptionError(
             "format", f"must be {choices} with --chat: {options.format} cannot say which tokens carry loss."
         )
-    format, encoder = CHAT_FORMATS[options.format](chatting), ChatEncoder(tokenizer, options.allow_special)
+    format, template = CHAT_FORMATS[options.format](chatting), ChatTemplate.of(tokenizer, chatting)
+    encoder = ChatEncoder(tokenizer, template, options.allow_special)
     marks = _marks(tokenizer, format, options.boundary, options.bos, eos=True)
     marks = marks if options.eos else marks._replace(after=())  # the template's ids are all there is, unless asked
-    chat = ChatLayout(chatting, encoder, marks.boundary_id if format.pads else None, format.pads and not chatting.pack)
-    markers = listed(foreign_markers(tokenizer), 6)
-    warnings = (f"The chat template prints markers that {tokenizer.name} has no tokens for: {markers}.",) * bool(
-        markers
-    )
-    return Layout(options, format, format.dtype(tokenizer.vocab_size), marks, warnings, chat)
+    chat = ChatLayout(chatting, encoder, marks.boundary_id if format.pads else None)
+    warnings = template.warnings()
+    if markers := listed(foreign_markers(tokenizer), 6):
+        warnings.append(f"The chat template prints markers that {tokenizer.name} has no tokens for: {markers}.")
+    return Layout(options, format, format.dtype(tokenizer.vocab_size), marks, tuple(warnings), chat)
 
 
 def default_boundary(tokenizer: Tokenizer) -> str | None:

@@ -15,6 +15,7 @@ from tok.base import placement, progress
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import digest, remove, sha256_of, to_json
 from tok.base.ownership import MANIFEST_FILE
+from tok.chat.encoder import CHAT_PATH
 from tok.corpus.documents import Place, Skipped, note
 from tok.corpus.plan import Plan
 from tok.corpus.split.census import Census
@@ -22,6 +23,7 @@ from tok.corpus.split.rules import SIDES
 from tok.corpus.tasks import SplitCorpus
 from tok.options.exporting import MixOptions
 from tok.shards import chat_parts, chat_rows
+from tok.shards.chat_date import DATE_FILES, with_start_date
 from tok.shards.contents import Contents, everything_once, group_folder
 from tok.shards.cutting import MOST_SHARDS, Shard, cut
 from tok.shards.formats import Chunk, Export, Format
@@ -36,7 +38,6 @@ from tok.shards.part_encoder import HOLDS_SPECIAL, LOST, NORMALISED, SPELLS_SPEC
 from tok.shards.part_runs import PartRuns
 from tok.shards.runs import Run
 from tok.shards.shuffle import shuffled
-from tok.tokenizer.chats.encoder import CHAT_PATH
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -65,6 +66,7 @@ def export(request: ExportRequest, *, force: bool) -> Manifest:
     placement.check_replaceable(folder, in_the_way(folder, kept_files(folder, request.tokenizer)), force=force)
     with placement.writing(folder) as staged:
         work, kept = staged.parent, kept_files(folder, request.tokenizer)
+        request = replace(request, layout=with_start_date(request.layout, work, request.corpus.plan.fingerprint))
         remove(work / _SCRATCH)
         (work / _SCRATCH).mkdir()
         manifest = _assemble(request, _contents(request, work), staged)
@@ -73,7 +75,7 @@ def export(request: ExportRequest, *, force: bool) -> Manifest:
         manifest.tokenizer_files = sorted([*added, *found], key=lambda file: file.path)
         (staged / MANIFEST_FILE).write_bytes(to_json(manifest))
         placement.place(staged, folder, in_the_way(folder, kept), force=force)
-        for leftover in (work / _SCRATCH, *work.glob("parts-*")):
+        for leftover in (work / _SCRATCH, *work.glob("parts-*"), *work.glob(DATE_FILES)):
             remove(leftover)
     manifest.skipped.announce()
     progress.warn(*manifest.warnings)
@@ -102,7 +104,7 @@ def _open_store(request: ExportRequest, work: Path, selection: Selection | None 
     corpus = plan.fingerprint, len(plan.parts), request.corpus.split
     encoding = request.tokenizer.sha256, layout.marks, layout.dtype.str, layout.options.allow_special
     cutting = in_order and (layout.format.name, layout.options.shard_tokens)
-    chat = layout.chat and (layout.chat.options, layout.chat.encoder.fingerprint, layout.format.name)
+    chat = layout.chat and (layout.chat.options, layout.chat.encoder.template.fingerprint, layout.format.name)
     folder = work / f"parts-{digest(corpus, *encoding, cutting, selection, chat, str(work))}"
     for earlier in work.glob("parts-*"):
         if earlier != folder or plan.fingerprint is None:

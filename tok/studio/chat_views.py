@@ -2,31 +2,72 @@
 
 from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from tok.base.errors import TokError
+from tok.chat.encoder import ChatEncoder, Labelled, conversation_of
+from tok.chat.screening import faults_of, note_unused_fields
+from tok.corpus.conversations.conversation import Conversation, usual_role
+from tok.corpus.documents import Skipped
 from tok.corpus.plan import Plan, make_plan
-from tok.tokenizer.chats.encoder import ChatEncoder, Labelled, conversation_of
 
-_LOOKED_AT = 50
+_RENDERED = 50
+_SEARCHED_FOR_ROLES = 2_000
+_MOST_ROLES = 8
+
+
+class ChatExample(NamedTuple):
+    place: str
+    labelled: Labelled
+    features: list[str]  # what it has beyond plain turns, in words
 
 
 @dataclass(frozen=True)
 class ChatSample:
-    first: Labelled
-    lengths: list[int]  # in tokens
+    examples: list[ChatExample]
     tokens_a_byte: float
+    notes: list[str]  # of what was skipped or is not used
+
+    @property
+    def lengths(self) -> list[int]:
+        return [len(example.labelled.ids) for example in self.examples]
+
+    @property
+    def most_telling(self) -> int:
+        """The first of the examples with the most features."""
+        return max(range(len(self.examples)), key=lambda index: len(self.examples[index].features))
 
 
 def sample(plan: Plan, encoder: ChatEncoder) -> ChatSample:
-    rows, size = [], 0
-    for document in islice(make_plan(plan.corpus, chat=True).documents(), _LOOKED_AT):
-        try:
-            rows.append(encoder.labelled(*conversation_of(document)))
+    examples, size, skipped = [], 0, Skipped()
+    skips_faults = plan.corpus.options.on_error == "skip"
+    for document in islice(make_plan(plan.corpus, chat=True).documents(), _RENDERED):
+        with faults_of(document, skipped, skips_faults=skips_faults):
+            conversation = conversation_of(document)
+            examples.append(ChatExample(str(document.place), encoder.labelled(conversation), _features(conversation)))
+            note_unused_fields([encoder.template], document, skipped)
             size += len(document.data)
-        except TokError as error:
-            if plan.corpus.options.on_error == "stop":
-                raise TokError(f"{document.place}: {error}") from None
-    if not rows:
-        raise TokError("The chat template can render none of the first conversations.")
-    lengths = [len(row.ids) for row in rows]
-    return ChatSample(rows[0], lengths, sum(lengths) / size)
+    if not examples:
+        raise TokError(f"None of the first conversations can be used. {' '.join(skipped.lines())}")
+    return ChatSample(examples, sum(len(example.labelled.ids) for example in examples) / size, skipped.lines())
+
+
+def _features(conversation: Conversation) -> list[str]:
+    answers = [message for message in conversation.messages if usual_role(message.role) == "assistant"]
+    features = {
+        "tools": conversation.tools or any(answer.tool_calls for answer in answers),
+        "reasoning": any(answer.reasoning for answer in answers),
+        "a turn without loss": any(answer.train is False or answer.masked for answer in answers),
+    }
+    return [name for name, is_there in features.items() if is_there]
+
+
+def unknown_roles(plan: Plan) -> list[str]:
+    """Those among the first conversations."""
+    roles: dict[str, None] = {}
+    try:
+        for document in islice(make_plan(plan.corpus, chat=True).documents(), _SEARCHED_FOR_ROLES):
+            roles |= dict.fromkeys(message.role for message in conversation_of(document).messages)
+    except TokError:  # the preview says what is wrong with the row
+        pass
+    return [role for role in roles if usual_role(role) is None][:_MOST_ROLES]

@@ -11,12 +11,13 @@ from tok.analysis.adviser import BYTES_A_TOKEN_LEARNED
 from tok.api.names import as_corpus
 from tok.base.threads import thread_count
 from tok.base.units import counted, short
+from tok.chat.template import with_template
 from tok.corpus import parallel_layouts
 from tok.corpus import preview as previews
+from tok.corpus.conversations.rows import hold_conversations
 from tok.corpus.corpus import Corpus
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.preview import Preview
-from tok.corpus.readers import conversations
 from tok.corpus.repository import tables_among_text
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split.seen import Sighting
@@ -26,7 +27,6 @@ from tok.options.groups import SplitOptions, WorkerOptions
 from tok.shards.layout import Layout, choose_layout
 from tok.shards.mixing.forecast import Supply, estimate_supply
 from tok.studio import chat_views
-from tok.tokenizer.chats.template import with_template
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import memory
@@ -62,7 +62,7 @@ class Survey:
 
     @cached_property
     def holds_conversations(self) -> bool:
-        return conversations.are_among(previews.columns(self.plan))
+        return hold_conversations(previews.columns(self.plan))
 
     @property
     def description(self) -> str:

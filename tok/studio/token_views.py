@@ -1,6 +1,5 @@
 """What the Explore page shows of a text or a token."""
 
-import os
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tok.analysis.token_spelling import shown
-from tok.base.errors import TokError
+from tok.base.errors import TokError, listed
 from tok.base.pasted_ids import parse_ids
-from tok.tokenizer.chats.template import apply_template
+from tok.corpus.conversations.conversation import Conversation, Message
 from tok.tokenizer.hf.bpe import Node
 from tok.tokenizer.offsets import spans as offsets
 from tok.tokenizer.offsets.spans import Spans
@@ -104,18 +103,24 @@ def of_text(tokenizer: Tokenizer, text: str, allow_special: bool = False) -> Tok
 
 
 def of_chat(tokenizer: Tokenizer, messages: Sequence[Mapping[str, str]], *, add_generation_prompt: bool) -> Tokenized:
-    from tok.tokenizer.chats.encoder import ChatEncoder, overlapping, stretches
+    """As an export would write it. What an export would refuse is still shown, with the reason."""
+    from tok.chat import checking
+    from tok.chat.encoder import ChatEncoder
+    from tok.chat.loss import loss_mask, stretches
+    from tok.chat.template import ChatTemplate
+    from tok.chat.tracing import Tracing
 
-    chat = apply_template(tokenizer, messages, add_generation_prompt=add_generation_prompt)
-    located = _located(tokenizer, chat.text, chat.ids, chat.contents)
+    template = ChatTemplate.of(tokenizer)
+    typed = Conversation(tuple(Message(message["role"], message["content"]) for message in messages))
+    tracing = Tracing(template, checking.prepared(template, typed), prompt=add_generation_prompt, whitespace=True)
+    located = _located(tokenizer, tracing.text, ChatEncoder(tokenizer, template).ids(tracing), tracing.message_spans())
     try:
-        trained = ChatEncoder(tokenizer).labelled(messages)
+        learned = loss_mask(tracing, located.spans.chars)
     except TokError as error:
         return replace(located, loss=str(error))
-    same = len(os.path.commonprefix([trained.text, chat.text]))  # noqa: RUF071 (a prompt may replace the last marks)
-    spans = [(start, min(end, same)) for start, end in stretches(trained.chars, trained.learned)]
-    learned = overlapping(located.spans.chars, spans)
-    loss = f"{learned.sum():,} carry loss" if spans else "only an assistant's message carries loss"
+    loss = f"{learned.sum():,} carry loss" if learned.any() else "only an assistant's message carries loss"
+    if lost := checking.omissions_of(tracing).lost:
+        loss += f"; the template leaves out {listed(lost, 3)}"
     return replace(located, learned=stretches(located.spans.chars, learned), loss=loss)
 
 

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 from tok.base import limits
 from tok.base.errors import OptionError, TokError, blamed_on, utf8
+from tok.chat.template import read_template
 from tok.options.training import VocabularyOptions
 from tok.pieces import patterns
 from tok.tokenizer import config as configs
 from tok.tokenizer import presets
-from tok.tokenizer.chats.template import read_template
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf import spec as specs

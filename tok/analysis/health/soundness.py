@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tok.analysis.adviser import UINT16_SIZE
 from tok.analysis.health.findings import Finding, examples
 from tok.base.errors import TokError, listed
-from tok.tokenizer.chats import template
+from tok.chat import template
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
 from tok.tokenizer.formats.gguf import pretokenizers

@@ -7,6 +7,7 @@ from typing import IO, Any
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.units import short
+from tok.corpus.conversations.rows import conversation_columns
 from tok.corpus.documents import Document, Place
 from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, needed_columns
 
@@ -68,7 +69,7 @@ def _rows(batches: Iterable[Any], reading: FileReading, number: int) -> Iterator
         batch.validate(full=True)
         for start in range(0, len(batch), _MOST_ROWS):
             some = batch.slice(start, _MOST_ROWS)
-            for text in _plain_texts(some, reading) or some.to_pylist():
+            for text in _plain_texts(some, reading) or _records(some, reading):
                 number += 1
                 place = Place(reading.file, "row", number)
                 if text and isinstance(text, bytes):
@@ -76,6 +77,24 @@ def _rows(batches: Iterable[Any], reading: FileReading, number: int) -> Iterator
                     yield Document(text, reading.group, place)
                 else:
                     yield from reading.record("" if text == b"" else text, place)
+
+
+def read_data_set(data_set: Any, reading: FileReading) -> Iterator[Row]:
+    """One of the datasets library, as Arrow, since only its types tell JSON from text and a null from a missing key."""
+    tables = data_set.with_format("arrow").iter(_MOST_ROWS)
+    return _rows((batch for table in tables for batch in table.to_batches()), reading, 0)
+
+
+def _records(batch: Any, reading: FileReading) -> list[dict[str, Any]]:
+    records = batch.to_pylist()
+    if reading.reads_conversations(batch.schema.names):
+        from tok.corpus.readers.arrow_values import json_value
+
+        for name in conversation_columns(batch.schema.names):
+            kind = batch.schema.field(name).type
+            for record in records:
+                record[name] = json_value(record[name], kind)
+    return records
 
 
 def _plain_texts(batch: Any, reading: FileReading) -> list[bytes | None]:

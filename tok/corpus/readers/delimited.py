@@ -8,8 +8,9 @@ from typing import IO, Any, NamedTuple
 
 from tok.base import limits
 from tok.base.errors import TokError
+from tok.corpus.columns import matching_column
 from tok.corpus.documents import UNREADABLE_LINE, Place, Skip, Unreadable, note
-from tok.corpus.readers.records import FileReading, Row, matching_column, missing_column, reads_conversations
+from tok.corpus.readers.records import FileReading, Row, missing_column, reads_conversations
 from tok.options.groups import ReadingOptions
 
 _DELIMITERS = ",;\t|"

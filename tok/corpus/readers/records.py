@@ -14,8 +14,10 @@ from tok.base import limits
 from tok.base.errors import TokError, flag, listed
 from tok.base.spelling import printable
 from tok.base.units import short
-from tok.corpus.documents import UNREADABLE_ROW, Document, Place, Skip, Unreadable, note
-from tok.corpus.readers import conversations
+from tok.corpus.columns import matching_column
+from tok.corpus.conversations import rows as conversations
+from tok.corpus.conversations.conversation import Conversation
+from tok.corpus.documents import BAD_EXAMPLE, UNREADABLE_ROW, Document, Place, Skip, Unreadable, note
 from tok.options.groups import ReadingOptions
 
 Row = Document | Skip
@@ -52,6 +54,9 @@ class FileReading:
     @property
     def takes_cells_as_they_are(self) -> bool:
         return not (self.options.window or self.options.uppercase or self.options.keeps_conversations)
+
+    def reads_conversations(self, columns: Iterable[str]) -> bool:
+        return self.options.keeps_conversations or reads_conversations(columns, self.options)
 
     def unused_options(self, format: str) -> Iterator[Skip]:
         for name in _UNUSED_OPTIONS.get(format, ("separator", *_FOR_TABLES)):
@@ -109,7 +114,9 @@ class FileReading:
             return Skip(reason, place, str(error))
         raise TokError(f"{place}: {error} To pass over such faults and count them, use --on-error skip.") from error
 
-    def document(self, text: str, place: Place, group: str | None = None, conversation: bytes | None = None) -> Row:
+    def document(
+        self, text: str, place: Place, group: str | None = None, conversation: Conversation | None = None
+    ) -> Row:
         if not text:
             return Skip("empty document", place)
         try:
@@ -132,12 +139,14 @@ class FileReading:
             yield note("Rows that are bare strings, where --group-column has no effect", place)
         if text is None:
             yield Skip("null cell", place)
+        elif conversation and conversation.is_bad_example:
+            yield Skip(BAD_EXAMPLE, place)
         elif text and (window := self.options.window):
             yield from (self.document(text[at : at + window], place, group) for at in range(0, len(text), window))
         else:
             yield self.document(text, place, group, conversation)
 
-    def _cells(self, record: Any) -> tuple[str | None, str | None, bytes | None]:
+    def _cells(self, record: Any) -> tuple[str | None, str | None, Conversation | None]:
         if not isinstance(record, Mapping):
             raise Unreadable(f"the row is of type {type(record).__name__}, not a record or a string.")
         text, conversation = self._text_and_conversation(record)
@@ -150,55 +159,39 @@ class FileReading:
         group = cell(record, self.options.group_column, "group_column")
         return text, NO_GROUP if group in (None, "") else printable(str(group)), conversation
 
-    def _text_and_conversation(self, record: Mapping[str, Any]) -> tuple[Any, bytes | None]:
-        column, keeps = self.options.text_column, self.options.keeps_conversations
+    def _text_and_conversation(self, record: Mapping[str, Any]) -> tuple[Any, Conversation | None]:
+        column = self.options.text_column
         is_its_text = column not in record and reads_conversations(record, self.options)
-        if not (keeps or is_its_text):
-            return cell(record, column, "text_column"), None
-        if not conversations.are_among(record):
-            raise Unreadable(f"--chat needs the columns {conversations.KINDS}. The row has: {listed(record)}.")
-        if (found := conversations.conversation_in(record)) is None:
+        if not self.options.keeps_conversations:
+            return conversations.conversation_text(record) if is_its_text else cell(record, column, "text_column"), None
+        if not conversations.hold_conversations(record):
+            raise Unreadable(f"--chat needs the columns {conversations.FORMS}. The row has: {listed(record)}.")
+        group_column = matching_column(record, self.options.group_column)
+        if (found := conversations.read_conversation(record, in_use=group_column)) is None:
             return None, None
-        text = found.text if is_its_text else cell(record, column, "text_column") or found.text
-        return text, found.for_template() if keeps else None
+        return found.text if is_its_text else cell(record, column, "text_column") or found.text, found
 
 
 def reads_conversations(columns: Iterable[str], options: ReadingOptions) -> bool:
     """Whether a row's text is its conversation's: no text column was named, and there is none."""
     names = list(columns)
-    is_unnamed = options.text_column == ReadingOptions.text_column
-    return is_unnamed and conversations.are_among(names) and matching_column(names, options.text_column) is None
-
-
-def matching_column(present: Iterable[str], wanted: str | None) -> str | None:
-    """The column of that name, else the only one that differs just in case and spaces."""
-    if wanted is None:
-        return None
-    names = list(present)
-    matches = [name for name in names if name == wanted] or [name for name in names if _words(name) == _words(wanted)]
-    if len(matches) > 1:
-        raise Unreadable(f"more than one column could be {wanted!r}: {listed(map(repr, matches))}.")
-    return matches[0] if matches else None
+    if options.text_column != ReadingOptions.text_column or matching_column(names, options.text_column) is not None:
+        return False
+    return conversations.hold_conversations(names)
 
 
 def needed_columns(names: list[str], options: ReadingOptions) -> list[str]:
     """The columns to load; all where one is missing, so that the error can list them."""
-    is_their_text = reads_conversations(names, options)
-    if options.keeps_conversations and not conversations.are_among(names):
+    if options.keeps_conversations:  # any column may bear on the loss, or must be named as unused
         return names
-    needed = {
-        name for name in names if name in conversations.COLUMNS and (is_their_text or options.keeps_conversations)
-    }
+    is_their_text = reads_conversations(names, options)
+    needed = set(conversations.conversation_columns(names) if is_their_text else ())
     for wanted in (*([] if is_their_text else [options.text_column]), *filter(None, [options.group_column])):
         name = matching_column(names, wanted) or matching_column(names, wanted and wanted.partition(".")[0])
         if name is None:
             return names
         needed.add(name)
     return sorted(needed)
-
-
-def _words(column: str) -> list[str]:
-    return str(column).replace("_", " ").casefold().split()
 
 
 def missing_column(wanted: str | None, option: str, present: Iterable[str], advice: str = "") -> MissingColumn:

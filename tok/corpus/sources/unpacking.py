@@ -13,10 +13,11 @@ import orjson
 from tok.base import limits, progress
 from tok.base.errors import TokError
 from tok.base.spelling import printable, shown
+from tok.corpus.columns import matching_column
 from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.documents import UNREADABLE_FILE, Document, Place, Skip, Unreadable, note
 from tok.corpus.readers import BINARY_FORMATS, EXTENSIONS, READERS
-from tok.corpus.readers.records import FileReading, Row, matching_column, reads_conversations
+from tok.corpus.readers.records import FileReading, Row, reads_conversations
 from tok.corpus.sources.archives import ARCHIVES, Archive
 from tok.corpus.sources.listing import MOST_FILE_GROUPS, File, group_of, is_url, reason_to_skip
 from tok.corpus.sources.storage import opened

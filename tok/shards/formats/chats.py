@@ -12,6 +12,8 @@ from tok.shards.formats import olmo, parquet
 from tok.shards.formats.base import Export, Files, Format, ShardSizes
 from tok.shards.runs import Array
 
+OLDEST_TRL, OLDEST_OLMO_CORE = "1.0", "3.0"  # with which the printed lines work
+
 
 @dataclass
 class ChatFormat(Format):
@@ -33,12 +35,18 @@ class ChatParquet(ChatFormat, parquet.Parquet):
         return columns
 
     def edits(self, export: Export, written: ShardSizes) -> list[str]:
-        edits = ["Give it your `model`. With max_length=None it cuts nothing; by default it cuts at 1,024 tokens."]
-        return edits + ["Leave its own packing off: it keeps conversations apart by seq_lengths."] * self.options.pack
+        edits = [
+            f"These lines are for TRL {OLDEST_TRL} or later. Give it your `model`.",
+            "With max_length=None it cuts nothing; by default it cuts at 1,024 tokens.",
+        ]
+        if self.options.pack:
+            edits.append("Keep padding_free on and its own packing off, or packed conversations may see each other.")
+        return edits
 
     def configuration(self, export: Export, written: ShardSizes) -> str:
         lines = ["import datasets, trl", parquet.loading_line(export, written)]
-        arguments: dict[str, Any] = {"args": "trl.SFTConfig(max_length=None)", "train_dataset": "dataset['train']"}
+        settings = "max_length=None, padding_free=True" if self.options.pack else "max_length=None"
+        arguments: dict[str, Any] = {"args": f"trl.SFTConfig({settings})", "train_dataset": "dataset['train']"}
         if written["val"]:
             arguments["eval_dataset"] = "dataset['validation']"
         if export.has_tokenizer_json:
@@ -59,12 +67,27 @@ class ChatOlmo(ChatFormat, olmo.Olmo):
         return [(name, ids), spans, (olmo.mask_of(name), (learned(chunk).data for chunk in shard.ids()))]
 
     def edits(self, export: Export, written: ShardSizes) -> list[str]:
-        return [f"These are arguments of OLMo-core's Numpy{'' if self.options.pack else 'Packed'}FSLDatasetConfig."]
+        if self.options.pack:
+            return ["These are arguments of OLMo-core's NumpyFSLDatasetConfig."]
+        return [
+            f"These are arguments of NumpyPackedFSLDatasetConfig, in OLMo-core {OLDEST_OLMO_CORE} or later.",
+            "Its sequence_length must be a power of two, and this one holds the longest conversation.",
+        ]
 
     def configuration(self, export: Export, written: ShardSizes) -> str:
         masks = [olmo.mask_of(str(path)) for path in written["train"]]
-        length = f"\nsequence_length={self.options.seq_len}," if self.options.seq_len else ""
-        return f"{super().configuration(export, written)}\nlabel_mask_paths={masks!r},{length}"
+        lines = [super().configuration(export, written), f"label_mask_paths={masks!r},"]
+        lines.append(f"sequence_length={self._sequence_length(written)},")
+        if not self.options.pack:  # it would otherwise cut at each boundary token, wherever the template puts those
+            lines.append("use_array_if_local=False,")
+        return "\n".join(lines)
+
+    def _sequence_length(self, written: ShardSizes) -> int:
+        """OLMo-core cuts longer conversations, and its own packing needs a power of two."""
+        if (asked := self.options.seq_len) and (self.options.pack or asked.bit_count() == 1):
+            return asked
+        longest = max((int(np.diff(olmo.document_ends(path), prepend=0).max()) for path in written["train"]), default=1)
+        return 1 << (longest - 1).bit_length()
 
 
 CHAT_FORMATS: dict[str, type[ChatParquet | ChatOlmo]] = {"parquet": ChatParquet, "olmo": ChatOlmo}

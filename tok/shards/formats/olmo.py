@@ -17,6 +17,11 @@ def mask_of(shard: str) -> str:
     return shard.removesuffix(".npy") + MASK_ENDING
 
 
+def document_ends(shard: Path) -> np.ndarray:
+    with gzip.open(shard.with_suffix(".csv.gz"), "rt") as rows:
+        return np.array([int(row.split(",")[1]) for row in rows], np.int64)
+
+
 class Olmo(Format):
     name = "olmo"
     trainer = "OLMo or OLMo-core"
@@ -40,11 +45,9 @@ class Olmo(Format):
         )
 
     def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
-        spans = path.with_suffix(".csv.gz")
-        if path.suffix != ".npy" or not spans.is_file():
+        if path.suffix != ".npy" or not path.with_suffix(".csv.gz").is_file():
             return None
-        with gzip.open(spans, "rt") as rows:
-            ends = np.array([int(row.split(",")[1]) for row in rows], np.int64)
+        ends = document_ends(path)
         width = path.stat().st_size // max(1, ends[-1]) if len(ends) else 2
         stored = base.open_ids(self.name, path, dtype or np.dtype(f"<u{width}"), lengths=np.diff(ends, prepend=0))
         if not (mask := Path(mask_of(str(path)))).is_file():

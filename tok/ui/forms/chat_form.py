@@ -1,32 +1,87 @@
-"""The part of a form that is for conversations. With any other corpus, its fields lie under More options."""
+"""The part of a form that is for conversations. Where the chat template is not applied, it has no effect."""
 
 import streamlit as st
 
+from tok.base.errors import listed
+from tok.chat.loss import stretches
+from tok.options.chats import ROLES, ChatOptions
+from tok.options.exporting import ChatShardOptions
+from tok.studio import chat_views
 from tok.studio.chat_views import ChatSample
 from tok.studio.recipes import PickedCorpus
-from tok.tokenizer.chats.encoder import stretches
+from tok.ui import view
 from tok.ui.widgets import show
 from tok.ui.widgets.form import Form
 
+_SHOWN_CHARACTERS = 20_000
 
-def draw(form: Form, picked: PickedCorpus | None) -> bool:
+
+def for_export(form: Form, picked: PickedCorpus | None) -> bool:
     """Whether this is a chat export."""
-    if not (picked and picked.survey.holds_conversations):
-        return False
-    if not form.draw("chat", default=True):
-        show.small("The messages are exported as plain text, with no roles and no loss mask.")
-        form.typed |= dict.fromkeys(("chat_template", "seq_len", "too_long", "pack"))
+    if not _switch(form, picked, ChatShardOptions, default=True):
+        if picked and picked.survey.holds_conversations:
+            show.small("The messages are exported as plain text, with no roles and no loss mask.")
         return False
     form.draw("chat_template")
-    for column, name in zip(st.columns(2), ("seq_len", "too_long"), strict=True):
+    for column, name in zip(st.columns(3), ("train_on", "seq_len", "too_long"), strict=True):
         with column:
             form.draw(name)
     form.draw("pack")
     return True
 
 
+def for_measuring(form: Form, picked: PickedCorpus | None) -> None:
+    _switch(form, picked, ChatOptions, default=False)
+    form.typed["train_on"] = None  # a count is the same either way
+
+
+def _switch(form: Form, picked: PickedCorpus | None, group: type[ChatOptions], *, default: bool) -> bool:
+    if picked and picked.survey.holds_conversations and form.draw("chat", default=default):
+        _roles(form, picked)
+        return True
+    form.typed |= dict.fromkeys(option.name for option in group.declared())
+    return False
+
+
+def _roles(form: Form, picked: PickedCorpus) -> None:
+    """A choice for each unknown role. Where none is found, the option has its usual field under More options."""
+    if not (unknown := _unknown_roles(picked.ref, picked.survey.plan.fingerprint, picked)):
+        return
+    pairs = []
+    with form.place("role"):
+        for name in unknown:
+            show.small(f"Some messages have the role {name!r}, which Tok does not know.")
+            choices = [*ROLES, name]
+            labels = {name: "a role that the template knows by this name"}
+            role = view.choice(
+                st.selectbox,
+                "It stands for",
+                f"role {name}",
+                choices,
+                None,
+                format_func=lambda choice, labels=labels: labels.get(choice, choice),
+                placeholder="Choose a role",
+            )
+            pairs += [f"{name}={role}"] if role else []
+    form.typed["role"] = pairs or None
+
+
+@st.cache_resource(ttl=60, max_entries=8, show_spinner=False)
+def _unknown_roles(ref: str, fingerprint: str | None, _picked: PickedCorpus) -> list[str]:
+    return chat_views.unknown_roles(_picked.survey.plan)
+
+
 def preview(sample: ChatSample) -> None:
-    first, lengths = sample.first, sample.lengths
+    lengths = sample.lengths
     show.small(f"The first {len(lengths):,} conversations have {min(lengths):,} to {max(lengths):,} tokens.")
-    label = f"The first conversation, with loss on {first.learned.sum():,} of its {len(first.ids):,} tokens"
-    show.document(first.text, label, 5000, stretches(first.chars, first.learned))
+    number = min(max(1, view.get("conversation", sample.most_telling + 1)), len(lengths))
+    if len(lengths) > 1:
+        st.number_input("Conversation to show", 1, len(lengths), **view.showing("conversation", number))
+    place, shown, features = sample.examples[number - 1]
+    label = f"{place}, with {listed(features)}" if features else place
+    label += f": {shown.learned.sum():,} of {len(shown.ids):,} tokens carry loss"
+    show.document(shown.text, label, _SHOWN_CHARACTERS, stretches(shown.chars, shown.learned))
+    if left_out := [*shown.omissions.lost, *shown.omissions.trimmed]:
+        show.small(f"The template leaves out {listed(left_out, 5)}.")
+    for note in sample.notes:
+        show.small(note)

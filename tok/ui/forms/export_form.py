@@ -23,7 +23,7 @@ from tok.ui.widgets.form import Form, more_options
 
 def draw(beside: DeltaGenerator) -> None:
     picked, ref, form = corpus_picker(), pickers.tokenizer(), Form(OF_VERB["export"])
-    is_chat = chat_form.draw(form, picked)
+    is_chat = chat_form.for_export(form, picked)
     form.typed["format"] = format = _format(is_chat=is_chat)
     fresh = library.fresh_export_folder(f"{picked.name[:18] if picked else 'my'}-{format}")
     with form.place("output_dir"):

@@ -8,7 +8,7 @@ from tok.options import OF_VERB
 from tok.studio import recipes
 from tok.studio.recipes import PickedCorpus
 from tok.ui import view
-from tok.ui.forms import training_form
+from tok.ui.forms import chat_form, training_form
 from tok.ui.widgets import show
 from tok.ui.widgets.form import Form, more_options
 from tok.workspace import refs
@@ -31,8 +31,7 @@ def comparison(picked: PickedCorpus | None, chosen: list[str]) -> None:
         rival = next((ref for ref in chosen if ref != trained), trained)
         baseline = view.choice(st.selectbox, "Baseline", "baseline", chosen, rival, format_func=refs.label)
     form.typed |= {"parallel": parallel, "on": on}
-    if picked and picked.survey.holds_conversations:
-        form.draw("chat")
+    chat_form.for_measuring(form, picked)
     with form.folded(more_options()):
         form.draw_the_rest(3, training_form.held_out(form, picked, chosen))
     form.say_what_is_folded()
@@ -48,8 +47,7 @@ def count(picked: PickedCorpus | None, chosen: list[str]) -> None:
     with (row := st.container(horizontal=True, vertical_alignment="bottom")):
         form.draw("by", default="file")
         form.draw("seq_len")
-    if picked and picked.survey.holds_conversations:
-        form.draw("chat")
+    chat_form.for_measuring(form, picked)
     with form.folded(more_options()):
         form.draw_the_rest(3)
     form.say_what_is_folded()

@@ -1,0 +1,101 @@
+"""A conversation's ids, as transformers' `apply_chat_template` gives them, and the ones that carry loss."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tok.base.encoding_path import EncodingPath
+from tok.base.errors import TokError
+from tok.chat import checking
+from tok.chat.checking import Omissions
+from tok.chat.loss import Mask, loss_mask
+from tok.chat.template import ChatTemplate
+from tok.chat.tracing import Tracing
+from tok.corpus.conversations.conversation import Conversation, Span
+from tok.corpus.documents import Document
+from tok.tokenizer.compiled.bulk_encoder import BulkEncoder, Encoded
+from tok.tokenizer.families.changes import Change
+from tok.tokenizer.offsets.spans import Positions, locate
+from tok.tokenizer.tokenizer import Tokenizer
+
+CHAT_PATH = EncodingPath(False, "a chat template prints special tokens.")
+
+
+class Labelled(NamedTuple):
+    text: str
+    ids: list[int]
+    learned: Mask
+    chars: Positions  # of each token
+    quoted: str | None  # the first special token whose string is in a message
+    omissions: Omissions
+
+
+@dataclass
+class ChatEncoder:
+    """It can stand in for a `BulkEncoder`, over documents that were read as conversations."""
+
+    tokenizer: Tokenizer
+    template: ChatTemplate
+    allow_special: bool = False
+    may_lose_text = True
+
+    @cached_property
+    def _plain(self) -> BulkEncoder:
+        return BulkEncoder(self.tokenizer.family)
+
+    def labelled(self, conversation: Conversation) -> Labelled:
+        tracing = Tracing(self.template, checking.prepared(self.template, conversation))
+        omissions, ids = checking.check(tracing), self.ids(tracing)
+        chars = locate(self.tokenizer.family, tracing.text, ids).chars
+        quoted = next((tracing.text[start:end] for start, end in self._quotes(tracing)), None)
+        return Labelled(tracing.text, ids, loss_mask(tracing, chars), chars, quoted, omissions)
+
+    def ids(self, tracing: Tracing) -> list[int]:
+        """The template's special tokens are special. Their strings inside a message are plain text."""
+        bounds = [0, *(edge for span in self._quotes(tracing) for edge in span), len(tracing.text)]
+        pieces = [tracing.text[start:end] for start, end in pairwise(bounds)]
+        ids = self.tokenizer.encode(pieces[0], allow_special=True)
+        for index, piece in enumerate(pieces[1:]):  # quoted strings and what follows them, by turns
+            ids += self._continued(piece, allow_special=index % 2 == 1)
+        return ids
+
+    def _continued(self, text: str, *, allow_special: bool) -> list[int]:
+        """SentencePiece puts a space at the start of a text, so the middle of one is encoded after a line end."""
+        lead = self.tokenizer.encode("\n")
+        ids = self.tokenizer.encode(f"\n{text}", allow_special=allow_special)
+        return (
+            ids[len(lead) :] if ids[: len(lead)] == lead else self.tokenizer.encode(text, allow_special=allow_special)
+        )
+
+    def _quotes(self, tracing: Tracing) -> list[Span]:
+        if self.allow_special or not any(mark.part == "quoted" for mark in tracing.marks):
+            return []
+        checking.refuse_hidden_quotes(tracing)
+        marks = ((position, tracing.marks[number]) for position, number in tracing.places)
+        return [(at - 1, at - 1 + len(mark.name)) for at, mark in marks if mark.part == "quoted"]
+
+    def encode(self, documents: Sequence[Document]) -> Encoded:
+        """Of documents that `screening` has let through."""
+        rows = []
+        for document in documents:
+            try:
+                tracing = Tracing(self.template, checking.prepared(self.template, conversation_of(document)))
+                rows.append(np.array(self.ids(tracing), np.int32))
+            except TokError as error:
+                raise TokError(f"{document.place}: {error}") from None
+        return Encoded(np.concatenate([np.zeros(0, np.int32), *rows]), np.array([len(row) for row in rows], np.int64))
+
+    def changes(self, documents: Sequence[Document], encoded: Encoded) -> Iterator[tuple[Document, Change]]:
+        """Of the messages' own text, since decoders put spaces around a template's specials."""
+        if self._plain.may_lose_text:
+            yield from self._plain.changes(documents, self._plain.encode(documents))
+
+
+def conversation_of(document: Document) -> Conversation:
+    if document.conversation is None:
+        raise TokError("This is plain text, and --chat takes only conversations.")
+    return document.conversation

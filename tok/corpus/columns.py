@@ -1,0 +1,21 @@
+"""Finding a table's column by its name."""
+
+from collections.abc import Iterable
+
+from tok.base.errors import listed
+from tok.corpus.documents import Unreadable
+
+
+def matching_column(present: Iterable[str], wanted: str | None) -> str | None:
+    """The column of that name, else the only one that differs just in case and spaces."""
+    if wanted is None:
+        return None
+    names = list(present)
+    matches = [name for name in names if name == wanted] or [name for name in names if _words(name) == _words(wanted)]
+    if len(matches) > 1:
+        raise Unreadable(f"more than one column could be {wanted!r}: {listed(map(repr, matches))}.")
+    return matches[0] if matches else None
+
+
+def _words(column: str) -> list[str]:
+    return str(column).replace("_", " ").casefold().split()

@@ -1,0 +1,1 @@
+"""Rows of fine-tuning files, in all their forms, as one typed conversation."""

@@ -1,0 +1,64 @@
+"""What a message says about its own loss, in the words of OpenAI, axolotl, LLaMA-Factory, torchtune and others."""
+
+from dataclasses import replace
+from typing import Any
+
+from tok.base.errors import excerpt
+from tok.corpus.conversations.cells import as_list, as_number
+from tok.corpus.conversations.conversation import Message, Span, usual_role
+from tok.corpus.documents import Unreadable
+
+_TRAINS_IF_ONE = ("weight", "train", "training", "loss_weight", "loss", "loss_mask", "step_loss_mask")
+_TRAINS_IF_ZERO = ("masked", "mask")
+# The projects that have these read them on the assistant's messages only, and 1 is their default.
+_FOR_THE_ASSISTANT = ("loss_weight", "loss", "step_loss_mask")
+
+
+def with_loss_marks(message: Message, number: int) -> Message:
+    """Moves the marks out of `fields`, into `train` and `masked`. Any mark against loss wins."""
+    fields, is_assistant = dict(message.fields), usual_role(message.role) == "assistant"
+    marks = {name: fields.pop(name) for name in (*_TRAINS_IF_ONE, *_TRAINS_IF_ZERO) if name in fields}
+    if not is_assistant:
+        marks = {name: value for name, value in marks.items() if name not in _FOR_THE_ASSISTANT}
+    votes = [_is_on(value, name, number) == (name in _TRAINS_IF_ONE) for name, value in marks.items()]
+    if message.train is not None:
+        votes.append(message.train)
+
+    if _masked_spans(message.reasoning or "", fields.pop("reasoning_train_detail", []), number, unmarked=True):
+        raise Unreadable(f"message {number} keeps some of its reasoning from the loss, which Tok cannot do.")
+    content = message.content or ""
+    detail = fields.pop("train_detail", None) or fields.pop("training_detail", None)
+    masked = _masked_spans(content, detail or [], number, unmarked=is_assistant or any(votes))
+    if detail:
+        has_more = bool(message.reasoning or message.tool_calls)
+        votes.append(has_more or masked != [(0, len(content))])
+    return replace(message, train=all(votes) if votes else None, masked=tuple(masked), fields=fields)
+
+
+def _is_on(value: Any, name: str, number: int) -> bool:
+    if (weight := as_number(value)) not in (0, 1):
+        raise Unreadable(f"message {number} has `{name}` {value!r}. A token carries loss or not, so it must be 0 or 1.")
+    return weight == 1
+
+
+def _masked_spans(text: str, detail: Any, number: int, *, unmarked: bool) -> list[Span]:
+    """All that axolotl's `train_detail` does not train on. Its `end_offset` is a span's last character."""
+    entries = as_list(detail, f"`train_detail` of message {number}")
+    trained = []
+    for entry in entries:
+        start, last = (entry.get(key) if isinstance(entry, dict) else None for key in ("begin_offset", "end_offset"))
+        if not (isinstance(start, int) and isinstance(last, int)):
+            raise Unreadable(
+                f"`train_detail` of message {number} needs `begin_offset`, `end_offset` and `train`, "
+                f"and has {excerpt(str(entry))}."
+            )
+        if unmarked if entry.get("train") is None else _is_on(entry["train"], "train", number):
+            trained.append((start, last + 1))
+    if not entries:
+        return []
+    masked, position = [], 0
+    for start, end in [*sorted(trained), (len(text), len(text))]:
+        if position < min(start, len(text)):
+            masked.append((position, min(start, len(text))))
+        position = max(position, end)
+    return masked
