@@ -24,7 +24,7 @@ with st.container(border=True), show.errors():
         ref = None if is_new else pickers.tokenizer()
         if is_new:
             sizes = estimates.LARGEST_SIZES
-            fitting = estimates.largest_size(picked.survey) if picked else sizes[0]
+            fitting = estimates.largest_size(picked.overview) if picked else sizes[0]
             with form.place("pattern"), st.container(horizontal=True):
                 largest = view.choice(
                     st.selectbox, "Largest size", "largest", sizes, fitting, format_func="{:,}".format

@@ -22,7 +22,7 @@ MEANINGS = {
 
 def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None:
     tokenizer = pickers.load(ref)
-    uses = stored_uses(tokenizer, picked.survey.plan) if picked else None
+    uses = stored_uses(tokenizer, picked.overview.plan) if picked else None
     listing = Listing(tokenizer, uses, pickers.load(other) if other else None)
     job = job_status.named("vocabulary")
     if not (job and picked and (job.context["name"], job.context["corpus"]) == (ref, picked.ref)):

@@ -120,7 +120,7 @@ def codes(tokenizer):
 def picked(name):
     """A saved corpus, as the app's picker gives it."""
     ref = refs.pin("corpora", name)
-    return recipes.PickedCorpus(ref, library.corpus(ref), estimates.survey(library.corpus(ref)))
+    return recipes.PickedCorpus(ref, library.corpus(ref), estimates.overview(library.corpus(ref)))
 
 
 def write_jsonl(path, documents):

@@ -46,7 +46,9 @@ _ROUGH_PIECE = re.compile(r" ?[^\W\d]+|\d{1,3}| ?[^\w\s]+|\s+")
 
 
 @dataclass(frozen=True)
-class Survey:
+class Overview:
+    """A quick look at a corpus, from its first documents."""
+
     plan: Plan
     preview: Preview
     texts: list[str]  # about a megabyte, from all over what was previewed
@@ -71,7 +73,7 @@ class Survey:
         return f"{text} in {counted(files, 'file')}" if files else text
 
 
-def survey(corpus: Corpus) -> Survey:
+def overview(corpus: Corpus) -> Overview:
     plan = make_plan(as_corpus(corpus))
     seen = previews.preview(plan)
     share = min(1.0, _LOOKED_AT_BYTES / max(1, sum(len(document.data) for document in seen.documents)))
@@ -79,7 +81,7 @@ def survey(corpus: Corpus) -> Survey:
         document.data[: max(200, int(share * len(document.data)))].decode(errors="ignore")
         for document in seen.documents
     ]
-    return Survey(plan, seen, texts[:: max(1, sum(map(len, texts)) // _LOOKED_AT_BYTES)])
+    return Overview(plan, seen, texts[:: max(1, sum(map(len, texts)) // _LOOKED_AT_BYTES)])
 
 
 def columns(corpus: Corpus) -> list[str]:
@@ -90,7 +92,7 @@ def may_be_code(corpus: Corpus) -> bool:
     return bool(tables_among_text(make_plan(as_corpus(corpus))))
 
 
-def largest_size(looked: Survey) -> int:
+def largest_size(looked: Overview) -> int:
     """The one of LARGEST_SIZES to propose for a curve. The last is left for those who ask."""
     most = looked.preview.text_bytes // BYTES_A_TOKEN_LEARNED
     return max((size for size in LARGEST_SIZES[:-1] if size <= most), default=LARGEST_SIZES[0])
@@ -103,7 +105,7 @@ class TrainingEstimate:
     proposed_sample: int | None  # bytes, for a corpus so large that more text would change little
 
 
-def estimate_training(looked: Survey, text_bytes: int | None = None, method: str = "bpe") -> TrainingEstimate:
+def estimate_training(looked: Overview, text_bytes: int | None = None, method: str = "bpe") -> TrainingEstimate:
     """Distinct pieces grow as a power of the text's length (Heaps' law), whose exponent two sample sizes give."""
     size = min(text_bytes or looked.preview.text_bytes, looked.preview.text_bytes)
     halves = [[piece for text in looked.texts[start::2] for piece in _ROUGH_PIECE.findall(text)] for start in (0, 1)]
@@ -132,13 +134,13 @@ class ExportEstimate:
     chats: chat_views.ChatSample | None
 
 
-def estimate_groups(looked: Survey, tokenizer: Tokenizer, val_frac: float, marks: int) -> Supply:
+def estimate_groups(looked: Overview, tokenizer: Tokenizer, val_frac: float, marks: int) -> Supply:
     corpus = SplitCorpus(looked.plan, choose_split(looked.plan, SplitOptions(val_frac), WorkerOptions()))
     return estimate_supply(corpus, BulkEncoder(tokenizer.family), marks)
 
 
 def estimate_export(
-    looked: Survey,
+    looked: Overview,
     tokenizer: Tokenizer,
     folder: Path,
     options: ShardOptions,

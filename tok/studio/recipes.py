@@ -25,7 +25,7 @@ from tok.training.methods.pruning import plan_pruning
 from tok.workspace import refs
 
 if TYPE_CHECKING:
-    from tok.studio.estimates import Survey
+    from tok.studio.estimates import Overview
 
 Typed = dict[str, Any]  # options by name, as a form holds them
 
@@ -43,21 +43,21 @@ class Recipe(NamedTuple):
 class PickedCorpus:
     ref: str
     corpus: Corpus
-    survey: "Survey"
+    overview: "Overview"
 
     @property
     def name(self) -> str:
         return refs.current_name(self.ref)
 
     def has_trained(self, tokenizer: str) -> bool:
-        return _seen_by(tokenizer).has_seen(self.survey.sighting)
+        return _seen_by(tokenizer).has_seen(self.overview.sighting)
 
     def first_trained(self, tokenizers: list[str]) -> str | None:
         return next(filter(self.has_trained, tokenizers), None)
 
     def own_split(self, *tokenizers: str, asked: SplitOptions | None = None) -> Split | None:
         """The split that held some of this corpus out from the tokenizers, which commands then use unasked."""
-        return own_split(self.survey.sighting, asked or SplitOptions(), list(map(_seen_by, tokenizers)))
+        return own_split(self.overview.sighting, asked or SplitOptions(), list(map(_seen_by, tokenizers)))
 
 
 def _seen_by(tokenizer: str) -> Seen:

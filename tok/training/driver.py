@@ -30,6 +30,8 @@ def make(
     """`kind` is trained, where `start` is blank; else extended or pruned, and the result is set beside `start`."""
     method.check(start, size)
     learned, evaluator = method.learn(start, size, corpus), Evaluator(corpus)
+    if corpus.plan.sample:  # so that held-out figures weigh each group as the whole corpus does
+        learned.census.corpus_bytes = corpus.plan.sample.corpus_bytes
     made = Tokenizer(learned.family, start.config, kind if kind == "trained" else f"{start.name}-{kind}")
     exposure = Exposure.to(Sighting(corpus.plan, learned.census), kind, corpus.split)
     record: TrainingRecord = {

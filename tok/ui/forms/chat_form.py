@@ -19,7 +19,7 @@ _SHOWN_CHARACTERS = 20_000
 def for_export(form: Form, picked: PickedCorpus | None) -> bool:
     """Whether this is a chat export."""
     if not _switch(form, picked, ChatShardOptions, default=True):
-        if picked and picked.survey.holds_conversations:
+        if picked and picked.overview.holds_conversations:
             show.small("The messages are exported as plain text, with no roles and no loss mask.")
         return False
     form.draw("chat_template")
@@ -36,7 +36,7 @@ def for_measuring(form: Form, picked: PickedCorpus | None) -> None:
 
 
 def _switch(form: Form, picked: PickedCorpus | None, group: type[ChatOptions], *, default: bool) -> bool:
-    if picked and picked.survey.holds_conversations and form.draw("chat", default=default):
+    if picked and picked.overview.holds_conversations and form.draw("chat", default=default):
         _roles(form, picked)
         return True
     form.typed |= dict.fromkeys(option.name for option in group.declared())
@@ -45,7 +45,7 @@ def _switch(form: Form, picked: PickedCorpus | None, group: type[ChatOptions], *
 
 def _roles(form: Form, picked: PickedCorpus) -> None:
     """A choice for each unknown role. Where none is found, the option has its usual field under More options."""
-    if not (unknown := _unknown_roles(picked.ref, picked.survey.plan.fingerprint, picked)):
+    if not (unknown := _unknown_roles(picked.ref, picked.overview.plan.fingerprint, picked)):
         return
     pairs = []
     with form.place("role"):
@@ -68,7 +68,7 @@ def _roles(form: Form, picked: PickedCorpus) -> None:
 
 @st.cache_resource(ttl=60, max_entries=8, show_spinner=False)
 def _unknown_roles(ref: str, fingerprint: str | None, _picked: PickedCorpus) -> list[str]:
-    return chat_views.unknown_roles(_picked.survey.plan)
+    return chat_views.unknown_roles(_picked.overview.plan)
 
 
 def preview(sample: ChatSample) -> None:

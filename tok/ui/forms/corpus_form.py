@@ -26,7 +26,7 @@ from tok.ui.widgets.links import link
 from tok.workspace import refs
 
 if TYPE_CHECKING:
-    from tok.studio.estimates import Survey
+    from tok.studio.estimates import Overview
 
 Files = dict[str, bytes]
 
@@ -59,7 +59,7 @@ def add_corpus() -> None:
         whole = tok.Corpus(location, **options | {"max_bytes": None, "max_docs": None})  # to sample needs the columns
         if (columns := _columns(whole)) is None:
             return
-        corpus, looked = _surveyed(location, options | columns)
+        corpus, looked = _looked_at(location, options | columns)
         with st.container(horizontal=True, vertical_alignment="bottom"):
             name = st.text_input("Name", names.free_name("corpora", names.short_name(next(iter(uploads), location))))
             save = st.button("Add corpus", type="primary")
@@ -76,7 +76,7 @@ def open_corpus(ref: str) -> None:
     with show.errors():
         arguments = map(refs.argument, command_lines.corpus_arguments(ref))
         show.subtitle(refs.label(ref), shlex.join(map(without_secret, arguments)))
-        _preview(pickers.survey(library.corpus(ref), ref))
+        _preview(pickers.overview(library.corpus(ref), ref))
         link("Train on it", "train", primary=True, corpus=ref)
 
 
@@ -101,20 +101,20 @@ def _reading_options() -> dict[str, Any]:
     return ReadingOptions.from_words(form.typed).changed()
 
 
-def _surveyed(location: str, options: dict[str, Any]) -> tuple["tok.Corpus", "Survey"]:
+def _looked_at(location: str, options: dict[str, Any]) -> tuple["tok.Corpus", "Overview"]:
     """A repository often holds a file that cannot be read, which must not keep it from being added and counted."""
     from tok.corpus.repository import is_repository, skipping_faults
 
     corpus = tok.Corpus(location, **options)
     try:
-        return corpus, pickers.survey(corpus, location)
+        return corpus, pickers.overview(corpus, location)
     except tok.TokError:
         if corpus.options.on_error == "skip" or not is_repository(corpus):
             raise
         if not st.checkbox("Skip what cannot be read. It is listed below, and in every result.", True):
             raise
     corpus = skipping_faults(corpus)
-    return corpus, pickers.survey(corpus, location)
+    return corpus, pickers.overview(corpus, location)
 
 
 def _columns(corpus: "tok.Corpus") -> dict[str, str | None] | None:
@@ -138,7 +138,7 @@ def _columns(corpus: "tok.Corpus") -> dict[str, str | None] | None:
     return None if text is None else {"text_column": None if text == _CONVERSATION else text, "group_column": group}
 
 
-def _preview(looked: "Survey") -> None:
+def _preview(looked: "Overview") -> None:
     seen = looked.preview
     so_far = "" if seen.is_whole else " in the parts looked at"
     counts = f"{counted(seen.groups.total(), 'document')} and {counted(len(seen.groups), 'group')}"

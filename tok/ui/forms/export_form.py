@@ -78,7 +78,7 @@ def _estimate(
     mixed_tokens: int,
     _picked: PickedCorpus,
 ) -> estimates.ExportEstimate:
-    return estimates.estimate_export(_picked.survey, pickers.load(ref), folder, options, chatting, mixed_tokens)
+    return estimates.estimate_export(_picked.overview, pickers.load(ref), folder, options, chatting, mixed_tokens)
 
 
 def _show(expected: estimates.ExportEstimate) -> None:

@@ -19,7 +19,7 @@ _SIDES = {"all": "All text", "val": "Held out", "train": "Training"}
 def comparison(picked: PickedCorpus | None, chosen: list[str]) -> None:
     form = Form(OF_VERB["compare"])
     trained = picked.first_trained(chosen) if picked else None
-    languages = picked.survey.languages if picked else []
+    languages = picked.overview.languages if picked else []
     with (row := st.container(horizontal=True, vertical_alignment="bottom")):
         advice = "For translations of the same lines, a file a language, as in FLORES or `parallel-sample`."
         look = {"placeholder": "not parallel", "help": advice, "clearable": True}

@@ -79,7 +79,7 @@ def expected(form: Form, picked: PickedCorpus, ref: str, layout: Layout) -> Fore
 @st.cache_resource(ttl=600, max_entries=8, show_spinner=False)
 def _supply(corpus: str, sha256: str, val_frac: float, marks: int, _picked: PickedCorpus, _ref: str) -> Supply:
     with progress_bar("Finding the groups…"):
-        return estimates.estimate_groups(_picked.survey, pickers.load(_ref), val_frac, marks)
+        return estimates.estimate_groups(_picked.overview, pickers.load(_ref), val_frac, marks)
 
 
 def chart(mix: Forecast) -> None:

@@ -77,11 +77,11 @@ def held_out(form: Form, picked: PickedCorpus | None, tokenizers: list[str]) -> 
 
 def estimate(picked: PickedCorpus, method: str = "bpe") -> Typed:
     """Shows roughly what training will take, and for a very large corpus proposes a sample."""
-    expected, sample = estimates.estimate_training(picked.survey, method=method), None
+    expected, sample = estimates.estimate_training(picked.overview, method=method), None
     if proposed := expected.proposed_sample:
         advice = "This corpus is very large, and more text would change few merges. Export always takes everything."
         if view.field(st.checkbox, f"Train on a seeded sample of {short(proposed, 'B')}", "sampled", True, help=advice):
-            expected, sample = estimates.estimate_training(picked.survey, proposed, method), proposed
+            expected, sample = estimates.estimate_training(picked.overview, proposed, method), proposed
     memory = short(float(f"{expected.memory_bytes:.1g}"), "B")
     show.small(f"Roughly {duration(expected.seconds)} and {memory} of memory.")
     return {"max_bytes": sample}

@@ -14,7 +14,7 @@ from tok.ui.widgets.progress_bar import progress_bar
 from tok.workspace import jobs, refs, store
 
 if TYPE_CHECKING:
-    from tok.studio.estimates import Survey
+    from tok.studio.estimates import Overview
 
 _TOKENIZER_HELP = (
     "Yours come first, then well-known ones, which are downloaded once, when first used. You can also type a path, "
@@ -29,27 +29,27 @@ def load(ref: str) -> "tok.Tokenizer":
 
 
 @st.cache_resource(ttl=60, max_entries=8, show_spinner=False)
-def _survey(description: str, _corpus: "tok.Corpus") -> "Survey":
-    from tok.studio.estimates import survey
+def _overview(description: str, _corpus: "tok.Corpus") -> "Overview":
+    from tok.studio.estimates import overview
 
     with progress_bar("Looking at the corpus…"):  # a sample is drawn by a survey
-        return survey(_corpus)
+        return overview(_corpus)
 
 
-def survey(corpus: "tok.Corpus", identity: str = "") -> "Survey":
-    return _survey(identity + repr(corpus), corpus)
+def overview(corpus: "tok.Corpus", identity: str = "") -> "Overview":
+    return _overview(identity + repr(corpus), corpus)
 
 
-def _survey_for_counting(corpus: "tok.Corpus", identity: str) -> "Survey":
+def _overview_for_counting(corpus: "tok.Corpus", identity: str) -> "Overview":
     """A count goes on past the files of a repository that cannot be read, so these must not block its form."""
     from tok.corpus.repository import is_repository, skipping_faults
 
     try:
-        return survey(corpus, identity)
+        return overview(corpus, identity)
     except tok.TokError:
         if not is_repository(corpus):
             raise
-    return survey(skipping_faults(corpus), identity)
+    return overview(skipping_faults(corpus), identity)
 
 
 def mode(label: str, modes: Sequence[str], default: str | None = None, key: str = "mode") -> str:
@@ -144,8 +144,8 @@ def corpus(label: str, add_corpus: Callable[[], None], *, for_counting: bool = F
                 add_corpus()
         with show.errors():
             source = library.corpus(ref := chosen[0])
-            picked = PickedCorpus(ref, source, (_survey_for_counting if for_counting else survey)(source, ref))
-            show.small(picked.survey.description + _ABOUT_SAMPLES.get(ref, ""))
+            picked = PickedCorpus(ref, source, (_overview_for_counting if for_counting else overview)(source, ref))
+            show.small(picked.overview.description + _ABOUT_SAMPLES.get(ref, ""))
             navigation.follow("corpus", ref)
             return picked
     return None
