@@ -4,64 +4,83 @@ import streamlit as st
 
 from tok.studio import command_lines, examples, library, token_views
 from tok.ui import view
+from tok.ui.widgets import explore_inputs as inputs
 from tok.ui.widgets import explore_parts as parts
 from tok.ui.widgets import pickers, show, token_panels
 
 # How the keys of each input begin. A link holds only the input that is shown.
 KEYS_OF_INPUT = {"Text": ("text",), "Chat": ("message", "role", "prompt"), "Ids": ("ids",)}
+COLUMNS = [1, 2]  # the input, and its tokens
 
 
-def controls() -> tuple[str, list[str], bool]:
+def display_options(mode: str) -> tuple[list[str], bool]:
+    """The layers to draw, and whether special tokens are matched."""
     with st.container(horizontal=True, vertical_alignment="center"):
-        mode = pickers.mode("Input", list(KEYS_OF_INPUT))
-        if example := st.menu_button("Examples", list(examples.EXAMPLES), disabled=mode != "Text"):
-            view.put("text", examples.EXAMPLES[example])
-        advice = "Otherwise `<|endoftext|>` in the text is plain text."
-        allow_special = view.field(
-            st.toggle, "Match special tokens", "special", False, disabled=mode != "Text", help=advice
-        )
-        st.space("stretch")
-        look = {"selection_mode": "multi", "label_visibility": "collapsed"}
-        layers = view.choice(st.pills, "Show", "show", token_panels.LAYERS, [], **look)
-    return mode, layers, allow_special
+        look = {"selection_mode": "multi", "label_visibility": "collapsed", "format_func": token_panels.LAYERS.get}
+        layers = view.choice(st.pills, "Show", "show", list(token_panels.LAYERS), [], **look)
+        advice = "Read `<|endoftext|>` and the like as one special token each. Otherwise they are plain text."
+        allow_special = mode == "Text" and view.field(st.toggle, "Match special tokens", "special", False, help=advice)
+    return layers, allow_special
 
 
 @view.fragment  # a keystroke reruns only this
-def tokens(chosen: list[str]) -> None:
-    mode, layers, allow_special = controls()
+def tokens(chosen: list[str], failures: dict[str, str]) -> None:
+    left, right = st.columns(COLUMNS, vertical_alignment="center")
+    with left, st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        mode = pickers.mode("Input", list(KEYS_OF_INPUT))
+        if mode == "Text":
+            inputs.example_menu()
+    with right:
+        inputs.well_known(chosen)
+
+    # The text box is part of the token component. The other inputs stand beside it.
+    fields, result = (st.container(), st.container()) if mode == "Text" else st.columns(COLUMNS)
+    shown, below = result.container(), result.container()
+    with below:
+        layers, allow_special = display_options(mode)
     text = None
     if mode == "Text":
         text = view.get("text", examples.WELCOME)
-        panels = parts.tokenized(chosen, partial(token_views.of_text, text=text, allow_special=allow_special))
+        tokenize = partial(token_views.of_text, text=text, allow_special=allow_special)
         lines = [command_lines.encoding(name, text, allow_special) for name in chosen]
     elif mode == "Chat":
-        messages, prompt = parts.chat()
-        panels = parts.tokenized(chosen, partial(token_views.of_chat, messages=messages, add_generation_prompt=prompt))
+        with fields:
+            messages, prompt = inputs.chat()
+        tokenize = partial(token_views.of_chat, messages=messages, add_generation_prompt=prompt)
         lines = []
     else:
-        ids = view.text("Token ids", "ids", placeholder="Paste ids, such as 72, 105, 33", live=True)
-        panels = parts.tokenized(chosen, partial(token_views.of_ids, typed=ids))
+        with fields:
+            ids = view.text("Token ids", "ids", placeholder="Paste ids, such as 72, 105, 33", live=True)
+        tokenize = partial(token_views.of_ids, typed=ids)
         lines = [command_lines.line("decode", ids, tokenizers=[name]) for name in chosen]
+    panels = parts.tokenized(chosen, failures, tokenize)
+
     hidden = [key for other, keys in KEYS_OF_INPUT.items() if other != mode for key in keys]
     if not parts.picked_panel(panels):  # a token may be a whole word of a hidden text
         hidden += ["token_id", "token_of"]
     view.hide(*hidden)
-    shown, pager = st.container(), st.container()
-    with pager:
+    with below:
         page = parts.page_number(panels)
     with shown:
         token_panels.draw(panels, typed=text, layers=layers, page=page)
     if not chosen:
-        show.empty("No tokenizer is chosen", "Pick up to four above to see them side by side.")
+        show.empty("No tokenizer is chosen", f"Pick up to {inputs.MOST_TOKENIZERS} above to see them side by side.")
     parts.picked_token(panels)
-    parts.offsets_table(panels)
+    offsets, command = st.columns([3, 2])
+    with offsets:
+        parts.offsets_table(panels)
     if lines:
-        show.command("\n".join(lines), only_when_open=True)
+        with command:
+            show.command("\n".join(lines), only_when_open=True)
 
 
-show.heading("Explore", "See where tokenizers split a text, and why.")
-with st.container():
-    parts.first_steps()
-
-chosen = pickers.tokenizers("Tokenizers, up to four", library.at_hand("gpt2"), most=4)
-tokens(chosen)
+title, picker = st.columns(COLUMNS, vertical_alignment="bottom")
+with title:
+    show.heading("Explore", "See how tokenizers split your text.")
+explorer = st.container()
+parts.first_steps()  # it may add a tokenizer, so it runs before the picker
+with picker:
+    chosen = pickers.tokenizers("Tokenizers, up to four", library.at_hand("gpt2"), most=inputs.MOST_TOKENIZERS)
+    failures = parts.open_all(chosen)
+with explorer:
+    tokens(chosen, failures)

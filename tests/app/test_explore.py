@@ -61,7 +61,7 @@ def test_linked_highlight_keyboard_and_merge_tree(explore, page, tiny):
     page.mouse.move(0, 0)
     second.locator(".tokens").press("End")
     expect(first.locator(".token.lit")).to_have_text(["🦊"])
-    expect(page.locator(".status")).to_contain_text("id 240 [f0] bytes 6–7, characters 6–7")
+    expect(page.locator(".status")).to_contain_text("id 240 (hex f0) at bytes 6–7, characters 6–7")
     first.locator(".token").nth(1).click()
     expect(page.locator(".tree .node").first).to_have_text(f"␣theid {the} · merge {the - 256}")
     expect(page.locator(".tree .node:only-child bdi")).to_have_text(["␣", "t", "h", "e"])
@@ -142,3 +142,36 @@ def test_vocabulary_search(app, page, tiny):
     expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()  # it would not guard against formulas
     page.get_by_role("textbox", name="Search").fill("(")
     expect(page.get_by_role("alert")).to_contain_text("not a valid regular expression")
+
+
+def test_tokens_lead_the_page_and_stay_in_view_while_a_text_or_a_chat_is_typed(app, page):
+    visit(page, f"{app}/?t=tok-demo")
+    first = page.locator(".tokens .token").first
+    assert first.bounding_box()["y"] < 800 * 0.35
+    assert first.evaluate("token => parseFloat(getComputedStyle(token).fontSize)") >= 20
+    page.get_by_label("Text to tokenize").fill("a line\n" * 60)
+    expect(page.locator(".total")).to_have_text("180 tokens")
+    expect(page.locator(".panel")).to_be_in_viewport(ratio=1)
+    visit(page, f"{app}/?t=tok-demo&mode=Chat&messages=12")
+    page.get_by_label("Message 12").fill("the last word")
+    expect(page.locator(".tokens")).to_contain_text("the last word")
+    expect(page.locator(".panel")).to_be_in_viewport(ratio=1)
+
+
+def test_a_deep_merge_tree_is_not_clipped(explore, page):
+    explore(" implementation", "tok-demo")
+    page.locator(".token").first.click()
+    expect(page.locator(".tree .node:only-child")).to_have_count(len(" implementation"))
+    assert page.locator(".tree").evaluate("tree => tree.scrollHeight <= tree.clientHeight")
+
+
+def test_pasted_windows_line_ends_are_said_to_change(explore, page):
+    box, note = explore("", "bytes"), page.get_by_text("Windows line ends")
+    for pasted, expectation in (("a\nb", expect(note).to_be_hidden), ("a\r\nb", expect(note).to_be_visible)):
+        box.clear()
+        page.evaluate("text => navigator.clipboard.writeText(text)", pasted)
+        box.press("ControlOrMeta+v")
+        expect(box).to_have_value("a\nb")
+        expectation()
+    box.clear()
+    expect(note).to_be_hidden()

@@ -19,7 +19,7 @@ from tok.options.groups import RankFileOptions
 from tok.tokenizer.formats.file_kind import refuse_hints
 from tok.tokenizer.formats.loading import MAIN_FILES, load_path, main_files_among
 from tok.tokenizer.formats.zipped import is_zip, load_zip
-from tok.tokenizer.published import hub, reserved
+from tok.tokenizer.published import hub, reserved, shipped
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import store
 
@@ -39,7 +39,7 @@ def load(
 ) -> Tokenizer:
     """Open a reserved name, a file, folder or zip, a name in the workspace, or OWNER/NAME on the Hub, in that order.
 
-    Any other name may be a model that tiktoken knows, such as gpt-5.
+    Any other name may be `tok-demo`, which comes with Tok, or a model that tiktoken knows, such as gpt-5.
     On the Hub, OWNER/NAME/SUBFOLDER:REVISION names a subfolder and a revision; either may be left out.
     `TOKENIZER@N` cuts a BPE to N entries, and `NAME=TOKENIZER` names it in results.
     `preset`, `pattern` and `special` say what a rank file does not.
@@ -57,6 +57,9 @@ def load(
         return (load_zip if is_zip(path := permitted(name)) else load_path)(path, name, hints)
     if store.has("tokenizers", name):
         return load_path(store.folder("tokenizers", name), name, hints)
+    if isinstance(tokenizer, str) and name == shipped.DEMO:
+        refuse_hints(hints, name)
+        return shipped.load_demo()
     cut = _CUT.fullmatch(name)
     if (labelled := _LABELLED.fullmatch(name)) and not (cut and exists(cut[1])):
         named = copy(load(labelled[2], **vars(hints)))
@@ -95,7 +98,7 @@ def with_size_spelled_out(name: str) -> str:
 
 def _advice_for_unknown(name: str) -> str:
     """Another version of a model has another tokenizer, so `llama-4` is no misspelling of `llama-3`."""
-    published = [*reserved.NAMES, *reserved.openai_models()]
+    published = [*reserved.NAMES, shipped.DEMO, *reserved.openai_models()]
     same_version = [each for each in published if _digits(name) in (_digits(each), set())]
     if close := get_close_matches(name.lower(), same_version, 1) + get_close_matches(
         name, store.names("tokenizers"), 1
@@ -109,7 +112,7 @@ def _digits(name: str) -> set[str]:
 
 
 def _has_other_meaning(name: str) -> bool:
-    return store.has("tokenizers", name) or reserved.for_openai_model(name) is not None
+    return store.has("tokenizers", name) or name == shipped.DEMO or reserved.for_openai_model(name) is not None
 
 
 def _is_mistyped_path(name: str) -> bool:

@@ -1,8 +1,9 @@
 """Texts that each teach something about tokenizers. All are model-written."""
 
 WELCOME = (
-    "Tokenizers cut text into pieces that a model can count: 1234567 of them, perhaps.\n"
-    "Zażółć gęślą jaźń 🦊 · 狐は速い · الثعلب سريع · लोमड़ी तेज़ है\n"
+    "Tokenizers cut text into pieces: common words are one token each, while unfamiliar words and numbers like "
+    "1234567 take more.\n"
+    "Dzieci bawią się. Дети играют. 🦊\n"
     'def greet(name):\n    return f"Hello, {name}!"'
 )
 EXAMPLES = {

@@ -20,7 +20,7 @@ from tok.shards.manifest import read_manifest
 from tok.tokenizer import folders
 from tok.tokenizer.formats import conversion
 from tok.tokenizer.formats.loading import MAIN_FILES, SIDE_FILES
-from tok.tokenizer.published import reserved
+from tok.tokenizer.published import reserved, shipped
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import jobs, refs, store
 
@@ -30,12 +30,12 @@ def corpus_names() -> list[str]:
 
 
 def tokenizer_names() -> list[str]:
-    return [*store.names("tokenizers"), *reserved.NAMES]
+    return list(dict.fromkeys([*store.names("tokenizers"), shipped.DEMO, *reserved.NAMES]))
 
 
 def tokenizers_at_hand() -> list[str]:
     """Those that open with no network, the user's newest first."""
-    return [*store.names("tokenizers"), *at_hand(*reserved.NAMES)]
+    return [*store.names("tokenizers"), *at_hand(*reserved.MODELS, *reserved.ENCODINGS), shipped.DEMO, "bytes"]
 
 
 def at_hand(*wanted: str) -> list[str]:

@@ -47,6 +47,7 @@ class Tokenized:
         text = self.text[start : max(end, int(chars[last - 1, 1]) if last else 0)]
         surfaces = {token_id: self.tokenizer.family.surfaces[token_id] for token_id in set(ids[first:last])}
         return {
+            "about": f"{self.tokenizer.kind}, vocabulary size {self.tokenizer.vocab_size:,}",
             "text": text,
             "start": start,
             "first": first,
@@ -118,7 +119,7 @@ def of_chat(tokenizer: Tokenizer, messages: Sequence[Mapping[str, str]], *, add_
         learned = loss_mask(tracing, located.spans.chars)
     except TokError as error:
         return replace(located, loss=str(error))
-    loss = f"{learned.sum():,} carry loss" if learned.any() else "only an assistant's message carries loss"
+    loss = f"Tokens with loss: {learned.sum():,}" if learned.any() else "Only an assistant's message carries loss"
     if lost := checking.omissions_of(tracing).lost:
         loss += f"; the template leaves out {listed(lost, 3)}"
     return replace(located, learned=stretches(located.spans.chars, learned), loss=loss)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import streamlit as st
 
 import tok
-from tok.studio import examples, recipes, token_views
+from tok.studio import library, recipes, token_views
 from tok.studio.token_views import Tokenized
 from tok.ui import view
 from tok.ui.widgets import job_status, pickers, show, token_panels
@@ -13,12 +13,9 @@ from tok.ui.widgets.form import Form
 from tok.ui.widgets.links import link
 from tok.workspace import jobs, refs, store
 
-_MOST_MESSAGES = 100
-_ROLES = ("system", "user", "assistant")
-
 
 def first_steps() -> None:
-    """For an empty workspace: one button to a real tokenizer, with no network."""
+    """For an empty workspace: the ways to a first tokenizer of one's own."""
     newest = jobs.newest("train")
     job = job_status.named("train") or (newest if newest and newest.is_active and newest.context.get("first") else None)
     if job and job.made and not refs.is_gone(job.made):
@@ -46,38 +43,28 @@ def _first_result(made: str) -> None:
         link("Train on your own text", "train")
 
 
-def tokenized(chosen: Sequence[str], tokenize: Callable[["tok.Tokenizer"], Tokenized]) -> dict[str, Tokenized | str]:
+def open_all(chosen: Sequence[str]) -> dict[str, str]:
+    """Why each tokenizer that does not open fails. It is found once, so that no keystroke waits for a download."""
+    failures = {}
+    for ref in chosen:
+        try:
+            pickers.load(ref)
+        except tok.TokError as error:
+            failures[ref] = str(error)
+    return failures
+
+
+def tokenized(
+    chosen: Sequence[str], failures: Mapping[str, str], tokenize: Callable[["tok.Tokenizer"], Tokenized]
+) -> dict[str, Tokenized | str]:
     """One tokenizer's failure is shown in its own panel."""
     panels: dict[str, Tokenized | str] = {}
     for ref in chosen:
         try:
-            panels[refs.label(ref)] = tokenize(pickers.load(ref))
+            panels[refs.label(ref)] = failures.get(ref) or tokenize(library.opened(ref))
         except tok.TokError as error:
             panels[refs.label(ref)] = str(error)
     return panels
-
-
-def chat() -> tuple[list[dict[str, str]], bool]:
-    """The messages, and whether the assistant's prompt follows them."""
-    messages: list[dict[str, str]] = []
-    for index in range(count := min(max(1, view.get("messages", len(examples.CHAT))), _MOST_MESSAGES)):
-        next_role = "assistant" if messages and messages[-1]["role"] == "user" else "user"
-        usual = examples.CHAT[index] if index < len(examples.CHAT) else {"role": next_role, "content": ""}
-        left, right = st.columns([1, 6])
-        role = view.choice(left.selectbox, "Role", f"role{index}", _ROLES, usual["role"], label_visibility="collapsed")
-        with right:
-            label = f"Message {index + 1}"
-            content = view.text(label, f"message{index}", usual["content"], lines=True, label_visibility="collapsed")
-        messages.append({"role": role, "content": content})
-
-    def resize(new_count: int) -> None:
-        view.put("messages", new_count)
-        view.drop(f"role{new_count}", f"message{new_count}")
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Add a message", on_click=resize, args=[count + 1], icon=":material/add:")
-        st.button("Remove the last", on_click=resize, args=[count - 1], disabled=count == 1, icon=":material/remove:")
-        return messages, view.field(st.toggle, "End with the assistant's prompt", "prompt", True)
 
 
 def page_number(panels: Mapping[str, Tokenized | str]) -> int:
@@ -107,7 +94,7 @@ def picked_token(panels: Mapping[str, Tokenized | str]) -> None:
 
 def token(tokenizer: "tok.Tokenizer", token_id: int) -> None:
     spelling, data = tokenizer.id_to_token(token_id), tokenizer.token_bytes(token_id)
-    detail = f"{tokenizer.name} spells it {spelling} · bytes {data.hex(' ')}"
+    detail = f"written {spelling} in the vocabulary of {tokenizer.name} · bytes in hex: {data.hex(' ')}"
     show.subtitle(f"How token {token_id} was built", detail, show.palette().colour(tokenizer.name))
     if tree := token_views.merge_tree(tokenizer, token_id):
         show.merge_tree(tree)

@@ -13,7 +13,8 @@ from tok.ui import view
 from tok.ui.widgets import show
 from tok.workspace import refs
 
-LAYERS = ("Whitespace", "Differences", "Pieces")
+# By their names in an address.
+LAYERS = {"Whitespace": "Show spaces", "Differences": "Highlight differences", "Pieces": "Show pre-tokens"}
 _KEY = "explorer"
 
 

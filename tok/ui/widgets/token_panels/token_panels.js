@@ -1,16 +1,21 @@
 // Users' text is only ever set as textContent. Positions are code points, as in Python.
 
 const DEBOUNCE_MS = 150;
-const HINT = "Point at a token to light the same text everywhere, and click to see how it was built. Arrow keys and Enter work too.";
+const LONG_TEXT = 400; // characters, from which tokens are drawn smaller
+const LONGEST_UNBROKEN = 20; // characters of a token that is never broken across lines
+const HINT = "Each coloured block is a token. Point at one for its id, or click it to see how it was built. Arrow keys and Enter work too.";
 const LEGEND = {
-  several: "several tokens share these characters",
+  several: "one character that takes several tokens",
   changed: "the tokenizer changes this text",
   dropped: "no token covers this text",
-  piece: "a piece of the pattern starts here",
-  agreed: "all split this alike",
-  template: "from the chat template",
-  learned: "carries loss in a chat export",
+  piece: "a pre-token starts here: no merge crosses this line",
+  agreed: "all the tokenizers split this the same way",
+  template: "added by the chat template",
+  learned: "has loss: a model is trained to write it",
 };
+const FIDELITY = { normalises: "normalises text", "loses text": "loses text" };
+// Arabic, Syriac, N'Ko, the Indic scripts and Mongolian, whose letters join across tokens.
+const JOINING = /[\u0600-\u0dff\u1800-\u18af\ufb50-\ufdff\ufe70-\ufefc]/;
 const WHITESPACE = { "\n": "newline", " ": "space", "\t": "tab" };
 const graphemes = new Intl.Segmenter();
 const mounted = new WeakMap();
@@ -88,6 +93,11 @@ function patch(box, parts) {
   return [...box.children];
 }
 
+function shapeOf(text) {
+  if (JOINING.test(text)) return ["joined"];
+  return text.length <= LONGEST_UNBROKEN && !text.includes("\n") ? ["whole"] : [];
+}
+
 function drawTokens(view, layers, agreed, used) {
   const { panel, node } = view;
   const characters = [...panel.text];
@@ -109,7 +119,8 @@ function drawTokens(view, layers, agreed, used) {
     const marks = Object.entries(marksOf(view, group, agreed)).flatMap(([mark, applies]) => (applies ? [mark] : []));
     marks.forEach((mark) => used.add(mark));
     group.part = parts.length;
-    add(["token", `t${index % 5}`, ...marks].join(" "), group.start, group.end);
+    const shape = shapeOf(characters.slice(group.start, group.end).join(""));
+    add(["token", `t${index % 5}`, ...shape, ...marks].join(" "), group.start, group.end);
     at = group.end;
   });
   gap(at, characters.length);
@@ -124,7 +135,7 @@ function drawTokens(view, layers, agreed, used) {
 function describe(panel, group) {
   const lines = group.tokens.slice(0, 6).map((token) => {
     const [id, span] = [panel.ids[token], (spans) => `${spans[2 * token]}–${spans[2 * token + 1]}`];
-    return `id ${id} [${panel.hex[id]}] bytes ${span(panel.bytes)}, characters ${span(panel.chars)}`;
+    return `id ${id} (hex ${panel.hex[id]}) at bytes ${span(panel.bytes)}, characters ${span(panel.chars)}`;
   });
   return `${panel.name}: ${lines.join("  ·  ")}${group.tokens.length > 6 ? "  …" : ""}`;
 }
@@ -196,15 +207,20 @@ function drawPanel(state, view, layers, agreed, used) {
   const set = (selector, text) => (node.querySelector(selector).textContent = text);
   node.style.setProperty("--colour", panel.colour);
   set(".name", panel.name);
-  set(".fidelity", panel.error ? "" : panel.fidelity.replace("lossless", ""));
+  set(".about", panel.about ?? "");
+  set(".fidelity", FIDELITY[panel.fidelity] ?? "");
   set(".total", panel.error ? "" : count(panel.totals.tokens, "token"));
   node.querySelector(".tokens").classList.toggle("error", Boolean(panel.error));
   node.querySelector(".tokens").ariaLabel = `Tokens of ${panel.name}`;
-  node.querySelector(".ids").hidden = node.querySelector(".bar").hidden = Boolean(panel.error);
-  if (panel.error) return node.querySelector(".tokens").replaceChildren(element("span", "", panel.error));
+  node.querySelector("footer").hidden = Boolean(panel.error);
+  if (panel.error) {
+    set(".ratio", "");
+    set(".loss", "");
+    return node.querySelector(".tokens").replaceChildren(element("strong", "", "No tokens to show"), element("span", "", panel.error));
+  }
   const { tokens, bytes } = panel.totals;
-  const noPieces = layers.includes("pieces") && !panel.pieces ? " · no pieces to show" : "";
-  set(".ratio", tokens ? `${(bytes / tokens).toFixed(2)} bytes a token${noPieces}${panel.loss && ` · ${panel.loss}`}` : "");
+  set(".ratio", tokens ? `${(bytes / tokens).toFixed(2)} bytes per token` : "");
+  set(".loss", panel.loss || (layers.includes("pieces") && !panel.pieces ? "This tokenizer has no pre-tokens to show here." : ""));
   set(".copy", panel.ids.length < tokens ? "Copy this page's ids" : "Copy ids");
   Object.assign(view, { changed: new Set(panel.changed), pieces: new Set(panel.pieces) });
   drawTokens(view, layers, agreed, used);
@@ -219,6 +235,7 @@ function drawPanels(state, { panels, layers }) {
   const drawn = JSON.stringify([panels, layers], (key, value) => (key === "characters" ? undefined : value));
   if (drawn === state.drawn) return; // a click reruns the page, and must not cost the reader their place
   state.drawn = drawn;
+  state.root.querySelector(".panels").classList.toggle("long", panels.some((panel) => panel.text?.length > LONG_TEXT));
   state.views.splice(panels.length).forEach((view) => view.node.remove());
   const [agreed, used] = [layers.includes("differences") ? agreedSpans(panels) : null, new Set()];
   panels.forEach((panel, index) => {
@@ -251,9 +268,14 @@ function mount(root) {
   // A throttle and not a reset on each key, so that tokens follow while one is still typing. The box is never
   // written to in return, which is what keeps keystrokes and half-composed characters safe.
   box.oninput = () => {
+    // A text box holds no carriage returns, so those of a pasted text, or of one that the page set, are gone by now.
+    if (state.hadReturns || !box.value) root.querySelector(".line-ends").hidden = !box.value;
+    state.hadReturns = false;
     state.isTyped = true;
     state.timer ??= setTimeout(send, DEBOUNCE_MS);
   };
+  box.onpaste = ({ clipboardData }) => (state.hadReturns ||= clipboardData.getData("text").includes("\r"));
+  box.ondrop = ({ dataTransfer }) => (state.hadReturns ||= dataTransfer.getData("text").includes("\r"));
   box.onblur = () => state.timer && send();
   root.querySelector(".share").onclick = () => {
     state.wantsLink = true;
@@ -287,9 +309,11 @@ function markPicked(state, [name, id]) {
 export default function ({ parentElement: root, data, setStateValue }) {
   if (!mounted.has(root)) mounted.set(root, mount(root));
   const state = Object.assign(mounted.get(root), { data, send: setStateValue, isEditable: data.text !== null });
+  root.querySelector(".explorer").classList.toggle("editable", state.isEditable);
   root.querySelector("textarea").hidden = !state.isEditable;
   if (state.isEditable && state.revision !== data.revision) {
-    Object.assign(state, { revision: data.revision, isTyped: false });
+    Object.assign(state, { revision: data.revision, isTyped: false, hadReturns: data.text.includes("\r") });
+    root.querySelector(".line-ends").hidden = true;
     root.querySelector("textarea").value = data.text;
   }
   const totals = data.panels.find((panel) => !panel.error)?.totals;
