@@ -1,8 +1,9 @@
-"""E-mail addresses in any script, also as URLs, manual pages and wary authors write them."""
+"""E-mail addresses in any script, also as URLs, manual pages, list archives and wary authors write them."""
 
 from tok.pieces.character_classes import LETTER, LOWER, MARK, UPPER, Classes
 from tok.pieces.characters import character_at
-from tok.pieces.jit import Bytes, inlined, item_at, leaf
+from tok.pieces.jit import Bytes, Words, inlined, item_at, leaf
+from tok.pieces.secrets.address_clues import reads_as_address
 from tok.pieces.secrets.reading import (
     ALPHANUMERICS,
     IS_ALPHANUMERIC,
@@ -16,8 +17,9 @@ from tok.pieces.secrets.reading import (
     word_list,
 )
 
-_AT_SIGNS = word_list("@@ @ %40 [at] (at) {at}", any_case=True)
-_DOTS = word_list(r". \&. [dot] (dot) {dot} [.]", any_case=True)
+_AT_SIGNS = word_list("@@,@,\uff20,%40,&#64;,&#x40;,[at],(at),{at}, at , @ ", any_case=True, between=",")
+_DOTS = word_list(r".,\&.,[dot],(dot),{dot},[.], dot ", any_case=True, between=",")
+_IS_BRACKET = byte_set("[({")  # a sign or a dot in brackets may have a space on each side
 _ESCAPED_HYPHEN = word_list(r"\-")
 # What ends `icon@2x.png` or `getty@tty1.service`, and what starts the domain in `x@self.weight`.
 _NOT_TOP_LEVEL = word_list("png jpg jpeg gif svg webp js css json html txt service socket target timer slice mount")
@@ -25,7 +27,6 @@ _NOT_DOMAINS = word_list("self. this. np. torch.")
 _IS_IN_LOCAL_PART, _IS_IN_LABEL = byte_set(ALPHANUMERICS + "._+-"), byte_set(ALPHANUMERICS + "-")
 _SPACE, _BACKSLASH, _HYPHEN, _UNDERSCORE = b" \\-_"
 _LONGEST_LOCAL_PART, _LONGEST_DOMAIN = 64, 255
-_SPELLED_AT, _SPELLED_DOT = len("[at]"), len("[dot]")  # these may have a space on each side
 
 
 @inlined
@@ -72,17 +73,22 @@ def _is_top_level(data: Bytes, start: int, end: int) -> bool:
 
 
 @inlined
+def _end_of_mark(data: Bytes, at: int, marks: Words) -> int:
+    """Where the sign or the dot at `at` ends, or `at` if there is none."""
+    end = at + match_at(data, at, marks)
+    return end + (is_in(_IS_BRACKET, item_at(data, at)) and item_at(data, end) == _SPACE)
+
+
+@inlined
 def _domain_end(data: Bytes, start: int, classes: Classes) -> int:
     """Where the longest domain that begins at `start` ends, or `start` if there is none."""
     end, at = start, _label_end(data, start, classes)
     is_ascii = item_at(data, start) < 0x80
     while start < at < start + _LONGEST_DOMAIN:
-        label = at + (item_at(data, at) == _SPACE)
-        dot = match_at(data, label, _DOTS)
-        is_spelled_out = dot >= _SPELLED_DOT
-        if not dot or (label > at and not is_spelled_out):
+        dot = at + (item_at(data, at) == _SPACE and is_in(_IS_BRACKET, item_at(data, at + 1)))
+        label = _end_of_mark(data, dot, _DOTS)
+        if label == dot:
             break
-        label += dot + (is_spelled_out and item_at(data, label + dot) == _SPACE)
         at = _label_end(data, label, classes)
         if at == label or (is_ascii and end > start and item_at(data, label) >= 0x80):  # the next sentence
             break
@@ -95,14 +101,17 @@ def _domain_end(data: Bytes, start: int, classes: Classes) -> int:
 @leaf
 def email_at(data: Bytes, sign: int, classes: Classes) -> Span:
     """The address whose `@`, or what stands for it, is at `sign`."""
-    length = match_at(data, sign, _AT_SIGNS)
-    if not length:
+    local_end, domain = sign, _end_of_mark(data, sign, _AT_SIGNS)
+    if domain == sign:
         return sign, sign
-    local_end, domain = sign, sign + length
-    if length == _SPELLED_AT:
+    if is_in(_IS_BRACKET, item_at(data, sign)):
         local_end -= byte_before(data, sign) == _SPACE
-        domain += item_at(data, domain) == _SPACE
     elif byte_before(data, sign) == _BACKSLASH:  # as Perl and Doxygen escape it
         local_end -= 1
     start, end = _local_part_start(data, local_end, classes), _domain_end(data, domain, classes)
-    return (start, end) if start < local_end and domain < end else (sign, sign)
+    if start == local_end or domain == end:
+        return sign, sign
+    may_be_a_phrase = item_at(data, sign) == _SPACE
+    if may_be_a_phrase and not reads_as_address(data, start, sign, domain, end):
+        return sign, sign
+    return start, end

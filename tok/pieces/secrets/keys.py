@@ -10,6 +10,7 @@ from tok.pieces.secrets.reading import (
     Span,
     byte_before,
     byte_set,
+    ends_with,
     is_in,
     match_at,
     skip_back,
@@ -31,7 +32,7 @@ _PREFIXES = word_list(
     "sm_sat_ npm_ pypi-Ag gsk_ pplx- FLWSECK NRAK- NRJS- NRII- LTAI A3-"
 )
 _AWS_PREFIXES, _AWS_LENGTH = word_list("AKIA ASIA ABIA ACCA A3T"), 20
-_NAMES = word_list("key token secret password passwd pwd pass auth", any_case=True)
+_NAMES = word_list("key token secret password passwd pwd pass auth rization", any_case=True)  # Authorization
 _SCHEMES = word_list("bearer basic token", any_case=True)  # of an Authorization header
 
 _IS_HEX, _SHORTEST_HEX, _FEWEST_HEX_CHANGES = byte_set("0123456789abcdefABCDEF"), 24, 5
@@ -39,6 +40,7 @@ _IS_CAPITAL_OR_DIGIT = byte_set("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")
 _IS_IN_COMPOUND_KEY = byte_set(ALPHANUMERICS + "_-+/.~:%")  # as in a JWT, or a key in a URL
 _IS_IN_KEY_TAIL = byte_set(ALPHANUMERICS + "_-+/.~:%=")
 _IS_IN_VALUE = byte_set(ALPHANUMERICS + "_-+/.~%!#$*?@^=")
+_IS_QUOTE, _IS_IN_QUOTED_VALUE = byte_set("\"'"), byte_set(ALPHANUMERICS + "_-+/.~%!#$*?@^=&();|<>")
 _IS_IN_USER, _SCHEME_END = byte_set(ALPHANUMERICS + "_-.%"), word_list("://")
 _IS_AROUND_SIGN, _IS_PADDING = byte_set(" \t\"'`\\>]="), byte_set("=")
 _LF, _CR, _BACKSLASH, _N, _SPACE, _COLON, _OPENING = b"\n\r\\n :("
@@ -124,27 +126,29 @@ def key_at(data: Bytes, start: int) -> Span:
 
 
 @inlined
-def _is_secret_name(data: Bytes, end: int) -> bool:
-    """Whether the name that ends there ends in a word such as `key`, as `apiKey` and `DB_PASSWORD` do."""
-    for length in range(3, min(WORD, end) + 1):  # noqa: SIM110 (Numba has no generators)
-        if match_at(data, end - length, _NAMES) == length:
-            return True
-    return False
-
-
-@inlined
-def _value_end(data: Bytes, start: int) -> int:
+def _run_end(data: Bytes, start: int, members: Bytes) -> int:
     end = start
-    while end < start + _LONGEST_VALUE and is_in(_IS_IN_VALUE, item_at(data, end)):
+    while end < start + _LONGEST_VALUE and is_in(members, item_at(data, end)):
         end += 1
     return end
 
 
+@inlined
+def _value_end(data: Bytes, start: int) -> int:
+    """Between quotes, a value may hold punctuation that would end it elsewhere."""
+    opening = byte_before(data, start)
+    if is_in(_IS_QUOTE, opening):
+        closing = _run_end(data, start, _IS_IN_QUOTED_VALUE)
+        if item_at(data, closing) == opening:
+            return closing
+    return _run_end(data, start, _IS_IN_VALUE)
+
+
 @leaf
 def assigned_key_at(data: Bytes, sign: int) -> Span:
-    """The key that the `=` or `:` at `sign` gives to a name such as `password`."""
+    """The key that the `=` or `:` at `sign` gives to a name that ends as `apiKey` or `DB_PASSWORD` does."""
     name_end = skip_back(data, sign, _IS_AROUND_SIGN, 4)
-    if not _is_secret_name(data, name_end):
+    if not ends_with(data, name_end, _NAMES):
         return sign, sign
     start = sign + 1
     while start < sign + _LONGEST_NAME and is_in(_IS_AROUND_SIGN, item_at(data, start)):
@@ -163,5 +167,4 @@ def url_password_at(data: Bytes, at_sign: int) -> Span:
     if not 0 < colon < at_sign - 1 or item_at(data, colon) != _COLON:
         return at_sign, at_sign
     start = skip_back(data, colon, _IS_IN_USER, _LONGEST_NAME)
-    follows_scheme = start >= 3 and match_at(data, start - 3, _SCHEME_END) > 0
-    return (start, at_sign) if follows_scheme else (at_sign, at_sign)
+    return (start, at_sign) if ends_with(data, start, _SCHEME_END) else (at_sign, at_sign)

@@ -11,6 +11,7 @@ from tok.pieces.secrets.reading import (
     Span,
     byte_before,
     byte_set,
+    ends_with,
     is_in,
     match_at,
     skip_back,
@@ -23,12 +24,15 @@ _FEWEST_DIGITS, _MOST_DIGITS = 7, 15
 _SPACES, _HYPHENS, _DOTS, _SLASHES, _BRACKETS = (1 << bit for bit in range(5))
 _WIDE_SPACES = word_list("\u00a0 \u2009 \u202f")
 _EXIT_CODE = word_list("00")  # which stands for + in most countries
-_DASHES = word_list("- \\- \u2010 \u2011 \u2012 \u2013 \uff0d")
+_DASHES = word_list("- \\- \u2010 \u2011 \u2012 \u2013 \u2212 \u30fc \uff0d")
 # A shape has a hexadecimal digit for the length of each group, so 202-555-0147 is 0x334.
 _NORTH_AMERICAN, _CHINESE, _FRENCH, _THREE_THREES = 0x334, 0x344, 0x22222, 0x333
-_SHAPES = (_NORTH_AMERICAN, _CHINESE, 0x1334, 0x13322)  # the last is Russian
-_SHAPES_AFTER_BRACKETS = (0x254, 0x244, 0x3322, 0x37, 0x2322)  # as in Brazil, Russia and Poland
-_SHORT_SHAPES_WITH_ZERO = (0x234, 0x2322, 0x3222)  # of nine digits, as in Israel and Belgium
+_SHAPES = (_NORTH_AMERICAN, _CHINESE, 0x1334, 0x13322, 0x3222, 0x2322, 0x234)  # Russia, Spain, Poland, Portugal
+_SHAPES_AFTER_BRACKETS = (0x254, 0x244, 0x3322, 0x37)  # as in Brazil and Russia
+_SHORT_SHAPES_WITH_ZERO = (0x234, 0x2322, 0x3222, 0x333, 0x36, 0x27)  # of nine digits, as in Israel and Belgium
+_INDIAN_WITH_ZERO = 0x65
+_INTEGER_LIMITS = word_list("+2147483 +4294967")  # of 32 bits. No country has these codes
+_ESCAPED_SPACES = word_list(r"\n \r \t")
 _LABEL_WORDS = word_list("tel tél tlf ph fax cell call mob handy sms", any_case=True)
 _LABEL_STARTS = word_list("phone telep telef teléf télép mobil móvil celular whatsapp contact hotline", any_case=True)
 _LABELS_IN_OTHER_SCRIPTS = word_list("тел Тел 电话 電話 手机 携帯 전화 هاتف")
@@ -125,18 +129,21 @@ def _starts_with_date(number: _Number) -> bool:
 
 
 @inlined
-def _is_international(number: _Number) -> bool:
-    if number.groups == 1:
-        return number.digits >= 11  # more than a 32-bit integer has
+def _is_international(data: Bytes, start: int, number: _Number) -> bool:
+    if number.first_digit == _ONE:
+        is_whole = number.digits == 11
+    elif number.groups == 1:
+        is_whole = number.digits >= 10 and not match_at(data, start, _INTEGER_LIMITS)
+    else:
+        is_whole = number.digits >= 9 and number.shape != _THREE_THREES  # which is an amount
     is_decimal = number.groups == 2 and number.separators == _DOTS and number.shape != 0x1A  # +1.2025550147
-    is_whole = number.digits == 11 if number.first_digit == _ONE else number.digits >= 10
-    return is_whole and not is_decimal and (number.first_group <= 3 or number.groups == 2)
+    return is_whole and not is_decimal and (number.first_group <= 3 or number.groups <= 2)
 
 
 @inlined
 def _has_trunk_prefix(number: _Number) -> bool:
     """Whether a number that starts with 0 is as long, and as grouped, as those that most countries dial at home."""
-    if number.shape == _FRENCH or number.shape in _SHORT_SHAPES_WITH_ZERO:
+    if number.shape in (_FRENCH, _INDIAN_WITH_ZERO) or number.shape in _SHORT_SHAPES_WITH_ZERO:
         return True
     is_ip_address = number.separators == _DOTS and number.groups == 4
     most_digits = 12 if number.groups <= 3 else 11
@@ -173,7 +180,7 @@ def _is_phone(data: Bytes, start: int, end: int, number: _Number) -> bool:
     if number.digits < _FEWEST_DIGITS or _continues_at(data, end):
         return False
     if number.has_plus:
-        if number.first_digit != _ZERO and _is_international(number):
+        if number.first_digit != _ZERO and _is_international(data, start, number):
             return True
     elif _starts_with_date(number):
         return False
@@ -193,7 +200,8 @@ def phone_at(data: Bytes, first: int) -> Span:
         start, in_brackets = start - 1, True
     before = byte_before(data, start)
     is_joined = before != _COMMA and is_in(_JOINS_NUMBERS, before) and is_in(IS_DIGIT, byte_before(data, start - 1))
-    if is_joined or before == _UNDERSCORE or is_in(IS_ALPHANUMERIC, before):
+    is_in_a_word = is_in(IS_ALPHANUMERIC, before) and not ends_with(data, start, _ESCAPED_SPACES)
+    if is_joined or before == _UNDERSCORE or is_in_a_word:
         return first, first
     found, at, digits, groups, first_group, shape = start, first, 0, 0, 0, 0
     while is_in(IS_DIGIT, item_at(data, at)):

@@ -22,10 +22,10 @@ IS_DIGIT, IS_LETTER = byte_set(digits), byte_set(ascii_lowercase + ascii_upperca
 IS_ALPHANUMERIC = byte_set(ALPHANUMERICS)
 
 
-def word_list(words: str, *, any_case: bool = False) -> Words:
-    """The space-separated words, of up to eight bytes each, in the form that `match_at` takes."""
+def word_list(words: str, *, any_case: bool = False, between: str = " ") -> Words:
+    """The words, of up to eight bytes each, in the form that `match_at` takes."""
     rows = []
-    for word in map(str.encode, words.split(" ")):
+    for word in map(str.encode, words.split(between)):
         mask = b"".join(b"\xdf" if any_case and IS_LETTER[byte] else b"\xff" for byte in word)
         mask_bits = int.from_bytes(mask, "little")
         rows.append((int.from_bytes(word, "little") & mask_bits, mask_bits, len(word)))
@@ -40,6 +40,16 @@ def match_at(data: Bytes, at: int, words: Words) -> int:
         if text & words[row, 1] == words[row, 0]:
             return int(np.int64(words[row, 2]))
     return 0
+
+
+@inlined
+def ends_with(data: Bytes, end: int, words: Words) -> bool:
+    """Whether one of the words ends at `end`."""
+    for row in range(len(words)):
+        start = end - int(np.int64(words[row, 2]))
+        if start >= 0 and word_at(data, start) & words[row, 1] == words[row, 0]:
+            return True
+    return False
 
 
 @inlined

@@ -26,6 +26,7 @@ _MOST_SPANS_A_STEP = 4 * _STEP
 _A, _T, _Z, _CAPITAL_A, _CAPITAL_T, _CAPITAL_Z, _ZERO, _NINE = np.array([*b"atzATZ09"])
 _HYPHEN, _PLUS, _SLASH, _UNDERSCORE, _AT, _PERCENT, _EQUALS, _COLON = np.array([*b"-+/_@%=:"])
 _ROUND, _SQUARE, _CURLY, _SPACE, _BACKSLASH, _FIRST_VISIBLE, _LAST_VISIBLE = np.array([*b"([{ \\!~"])
+_AMPERSAND, _HASH, _WIDE_AT_FIRST, _WIDE_AT_LAST = np.array([*b"&#\xef\xa0"])
 
 
 class Secrets(NamedTuple):
@@ -69,6 +70,14 @@ def find_secrets(data: Bytes) -> Secrets:
     return _joined(np.concatenate(found))
 
 
+def find_secrets_with_gaps(data: Bytes, missing: Bytes, places: Int64s) -> Secrets:
+    """Likewise where `data` lacks some bytes of its texts. Each of the `missing` belongs before its place in `data`."""
+    secrets = find_secrets(np.insert(data, places, missing))
+    inserted_at = places + np.arange(len(places))
+    starts, ends = (edges - np.searchsorted(inserted_at, edges) for edges in (secrets.starts, secrets.ends))
+    return Secrets(starts, ends, secrets.kinds)
+
+
 def _joined(spans: Int64s) -> Secrets:
     """Spans that overlap become one, of the kind of the first."""
     starts, ends, kinds = spans[np.argsort(spans[:, 0], kind="stable")].T
@@ -91,6 +100,21 @@ def _starts_of_runs(members: Bits, doublings: int) -> Bits:
 
 
 @inlined
+def _signs(data: Bytes, at: int, digits: Bits) -> Bits:
+    """Where there may be an `@`, or something that stands for it."""
+    at_signs, spaces = _bits_of(data, at, _AT), _bits_of(data, at, _SPACE)
+    a_then_t = _bits_of(data, at, _A) & _bits_of(data, at, _T) >> _ONE
+    a_then_t |= _bits_of(data, at, _CAPITAL_A) & _bits_of(data, at, _CAPITAL_T) >> _ONE
+    brackets = _bits_of(data, at, _ROUND) | _bits_of(data, at, _SQUARE) | _bits_of(data, at, _CURLY)
+    in_brackets = brackets & a_then_t >> _ONE
+    between_spaces = spaces & (a_then_t >> _ONE & spaces >> Bits(3) | at_signs >> _ONE & spaces >> Bits(2))
+    in_url = _bits_of(data, at, _PERCENT) & digits >> _ONE
+    in_html = _bits_of(data, at, _AMPERSAND) & _bits_of(data, at, _HASH) >> _ONE
+    full_width = _bits_of(data, at, _WIDE_AT_FIRST) & _bits_of(data, at, _WIDE_AT_LAST) >> Bits(2)
+    return at_signs | in_brackets | between_spaces | in_url | in_html | full_width
+
+
+@inlined
 def _places_to_look(data: Bytes, at: int) -> tuple[Bits, Bits, Bits, Bits]:
     """Where there may be the sign of an address, the start of a key, an assignment, and the start of a number."""
     digits = bits_between(data, at, _ZERO, _NINE)
@@ -98,11 +122,6 @@ def _places_to_look(data: Bytes, at: int) -> tuple[Bits, Bits, Bits, Bits]:
     hyphens_plus_slash = _bits_of(data, at, _HYPHEN) | _bits_of(data, at, _PLUS) | _bits_of(data, at, _SLASH)
     in_key = letters | digits | hyphens_plus_slash | _bits_of(data, at, _UNDERSCORE)
     keys = _starts_of_runs(in_key, 4) & ~(in_key << _ONE)
-
-    a_then_t = _bits_of(data, at, _A) & _bits_of(data, at, _T) >> _ONE
-    a_then_t |= _bits_of(data, at, _CAPITAL_A) & _bits_of(data, at, _CAPITAL_T) >> _ONE
-    brackets = _bits_of(data, at, _ROUND) | _bits_of(data, at, _SQUARE) | _bits_of(data, at, _CURLY)
-    signs = _bits_of(data, at, _AT) | _bits_of(data, at, _PERCENT) & digits >> _ONE | brackets & a_then_t >> _ONE
 
     values = _starts_of_runs(bits_between(data, at, _FIRST_VISIBLE, _LAST_VISIBLE), 3)
     assignments = _bits_of(data, at, _EQUALS) | _bits_of(data, at, _COLON)
@@ -116,7 +135,7 @@ def _places_to_look(data: Bytes, at: int) -> tuple[Bits, Bits, Bits, Bits]:
     pairs = _starts_of_runs(digits, 1)
     has_more_digits = pairs >> Bits(3) | pairs >> Bits(4) | pairs >> Bits(5) | pairs >> Bits(6) | pairs >> Bits(7)
     numbers = digits & ~(digits << _ONE) & seven_long & has_more_digits
-    return signs & _IN_STEP, keys & _IN_STEP, assignments & _IN_STEP, numbers & _IN_STEP
+    return _signs(data, at, digits) & _IN_STEP, keys & _IN_STEP, assignments & _IN_STEP, numbers & _IN_STEP
 
 
 @inlined

@@ -5,6 +5,7 @@ byte, and says whether that byte ends a piece.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,13 @@ from tok.tokenizer.hf.engine import Engine
 
 _SUFFIX = "</piece>"
 _LAST_BYTES, _ADDED = 256, 512  # where those ids start
+
+
+class SplitTexts(NamedTuple):
+    data: NDArray[np.uint8]
+    bounds: NDArray[np.int64]
+    added_bytes: NDArray[np.uint8]  # of the added tokens, which are no pieces
+    added_places: NDArray[np.int64]  # for each of those bytes, the place in `data` before which it stood
 
 
 class Splitter:
@@ -38,11 +46,20 @@ class Splitter:
 
         Between texts stands the piece that a scanner puts there.
         """
+        split = self.split(texts)
+        return split.data, split.bounds
+
+    def split(self, texts: Sequence[str]) -> SplitTexts:
+        """What `packed` gives, and the added tokens that it leaves out."""
         end = np.array([_LAST_BYTES + 0xFF], np.int32)  # UTF-8 never has this byte
         rows = [each for row in self._engine.encode(texts) for each in (row, end)]
         ids = np.concatenate([np.zeros(0, np.int32), *rows[:-1]])
-        ids = ids[ids < _ADDED]
-        return ids.astype(np.uint8), np.append(0, np.flatnonzero(ids >= _LAST_BYTES) + 1)
+        added = np.flatnonzero(ids >= _ADDED)
+        contents = [self._added[index] for index in (ids[added] - _ADDED).tolist()]
+        places = np.repeat(added - np.arange(len(added)), np.array(list(map(len, contents)), np.int64))
+        ids = np.delete(ids, added)
+        bounds = np.append(0, np.flatnonzero(ids >= _LAST_BYTES) + 1)
+        return SplitTexts(ids.astype(np.uint8), bounds, np.frombuffer(b"".join(contents), np.uint8), places)
 
     def pieces(self, text: str, *, allow_special: bool = False) -> list[bytes]:
         pieces, current = [], bytearray()
