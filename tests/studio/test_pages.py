@@ -12,7 +12,6 @@ from tests import helpers
 from tests.release.conftest import stored  # noqa: F401
 from tok.base.paths import app_folder
 from tok.studio import library, managing, pressing, recipes, upgrade
-from tok.studio.field_names import in_app_words
 from tok.workspace import jobs, refs
 
 RELEASE = "first"
@@ -96,7 +95,6 @@ def test_parallel_text_can_be_measured_as_any_other(mine, supervise):
 
 
 def test_messages_name_fields_and_not_flags(tmp_path):
-    assert in_app_words("Use --dtype uint32, not x--dtype.") == "Use “Width of the ids: uint32”, not x--dtype."
     (folder := tmp_path / "mixed").mkdir()
     (folder / "a.txt").write_text("Some text.")
     (folder / "b.csv").write_text("id,body\n1,More text.\n")

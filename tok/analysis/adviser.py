@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tok.analysis import metrics
 from tok.analysis.measurement import Counts
+from tok.base.messages import Wording, opt
 from tok.base.units import short
 
 STEP = 128  # embedding matrices are fastest at multiples of this
@@ -78,9 +79,9 @@ def advise(
 
 def _why_withheld(text_bytes: int, cheapest: int, largest: int) -> str | None:
     if text_bytes < LEAST_BYTES:
-        return (
+        return Wording(
             f"No size is advised from {short(text_bytes, 'B')} of text: it needs at least {short(LEAST_BYTES, 'B')}. "
-            "Use a larger corpus, or train with a larger --val-frac."
+            f"Use a larger corpus, or train with a larger {opt('val_frac')}."
         )
     if cheapest == largest:
         needed = short(BYTES_A_TOKEN_LEARNED * 2 * largest, "B")

@@ -11,6 +11,7 @@ from tok.analysis.measurement import Measurement
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import digest, write_file
+from tok.base.messages import Wording, opt, quoted
 from tok.base.paths import home
 from tok.chat.screening import Screen
 from tok.corpus.split.seen import Seen, Sighting
@@ -72,7 +73,8 @@ class Evaluator:
         if not measurement.census.group_bytes or (measurement.side == "all" and measurement.skipped.counts):
             raise self.corpus.plan.nothing_to_read(measurement.skipped)
         raise TokError(
-            f"The {measurement.side} side of the split is empty. Change --val-frac, or use --split-by tail or --on all."
+            f"The {measurement.side} split is empty. "
+            f"Change {opt('val_frac')}, or use {opt('split_by', 'tail')} or {opt('on', 'all')}."
         )
 
     def familiarity(self, tokenizer: Tokenizer, measured: Measurement) -> tuple[bool, list[str]]:
@@ -81,16 +83,20 @@ class Evaluator:
         if not seen.has_seen(sighting):
             return False, []
         if measured.side != "val":
-            return True, [
-                f"{tokenizer.name} was trained on this corpus, which flatters it. Use --on val for held-out text."
-            ]
+            warning = Wording(
+                f"{tokenizer.name} was trained on this corpus, so it looks better here than it will on new text. "
+                f"Use {opt('on', 'val')} to measure held-out text."
+            )
+            return True, [warning]
         if not seen.has_seen(sighting, self.corpus.split):
             return True, []
-        splits = " and ".join(dict.fromkeys(str(each.split) for each in seen.exposures if each.is_of(sighting)))
-        return True, [
-            f"{tokenizer.name} was trained on this corpus with another split or other reading options ({splits}), "
-            "so it may have seen this held-out text, which flatters it."
-        ]
+        splits = dict.fromkeys(each.split.as_options for each in seen.exposures if each.is_of(sighting))
+        warning = Wording(
+            f"{tokenizer.name} was trained on this corpus with another split or other reading options "
+            f"({'; '.join(quoted(split) for split in splits)}), so it may have seen this held-out text and look better "
+            "than it is."
+        )
+        return True, [warning]
 
 
 def _path(key: str) -> Path:

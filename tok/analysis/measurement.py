@@ -13,7 +13,8 @@ from tok.analysis.lengths import Tally
 from tok.analysis.metrics import ratio
 from tok.base import limits
 from tok.base.errors import TokError
-from tok.base.files import check_version
+from tok.base.files import check_version, restored, storable, to_json
+from tok.base.messages import opt
 from tok.corpus.documents import Place, Skipped
 from tok.corpus.split.census import Census
 
@@ -110,7 +111,7 @@ class Measurement:
             self.groups[name] = self.groups[name].plus(group, self.vocab_size) if name in self.groups else group
         if len(self.groups) > limits.GROUPS:
             raise TokError(
-                f"The corpus has more than {limits.GROUPS:,} groups, the limit. Choose a coarser --group-column."
+                f"The corpus has more than {limits.GROUPS:,} groups, the limit. Choose a coarser {opt('group_column')}."
             )
         index, more = {name: number for number, name in enumerate(self.groups)}, other.sample.copy()
         more["group"] = np.array([index[name] for name in other.groups], np.int32)[more["group"]]
@@ -147,7 +148,7 @@ class Measurement:
         file, groups = io.BytesIO(), self.groups.values()
         np.savez(
             file,
-            header=np.frombuffer(orjson.dumps(header), np.uint8),
+            header=np.frombuffer(to_json(storable(header)), np.uint8),
             ids=np.concatenate([np.zeros(0, np.int32), *(group.ids for group in groups)]),
             counts=np.concatenate([np.zeros(0, np.int64), *(group.counts for group in groups)]),
             sample=self.sample,
@@ -157,7 +158,7 @@ class Measurement:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Measurement":
         stored = np.load(io.BytesIO(data), allow_pickle=False)
-        header, ids, counts = orjson.loads(stored["header"].tobytes()), stored["ids"], stored["counts"]
+        header, ids, counts = restored(orjson.loads(stored["header"].tobytes())), stored["ids"], stored["counts"]
         check_version(header, VERSION, "The measurement")
         groups, at = {}, 0
         for name, (length, *totals) in header["groups"].items():

@@ -7,6 +7,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from tok.analysis.lengths import Fit, Lengths, Tally, tokens_in
+from tok.base.messages import Wording, opt
 from tok.corpus.documents import UNREADABLE, Batch, Document, Skipped
 from tok.corpus.parts import Part
 from tok.corpus.plan import WHOLE_PART
@@ -66,9 +67,9 @@ class Count:
         if over := [f"{each.tokens:,} tokens with {each.tokenizer}" for each in self.results if each.tokens > limit]:
             return f"Over the limit of {limit:,}: {'; '.join(over)}."
         if not self.is_complete:
-            return (
+            return Wording(
                 f"The total may be over the limit of {limit:,}, since some text could not be read. "
-                "Mend those files, or leave them out with --exclude."
+                f"Mend those files, or leave them out with {opt('exclude')}."
             )
         return None
 

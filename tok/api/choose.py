@@ -22,6 +22,7 @@ from tok.api.names import CorpusLike, as_corpus
 from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import TokError
+from tok.base.messages import Wording, opt, quoted
 from tok.base.units import short
 from tok.corpus.corpus import Corpus
 from tok.corpus.held import HeldCorpus
@@ -138,7 +139,7 @@ def _sampled(corpus: Corpus, seed: int, workers: WorkerOptions) -> Plan:
     plan = make_plan(limited, seed=seed, workers=workers)
     if plan.can_be_reread and not plan.sample:
         return make_plan(corpus)
-    progress.note(f"Choosing on at most {short(SAMPLE_BYTES, 'B')} of the text. --max-bytes changes that.")
+    progress.note(f"Choosing on at most {short(SAMPLE_BYTES, 'B')} of the text. {opt('max_bytes')} changes that.")
     return plan
 
 
@@ -146,10 +147,12 @@ def _training_bytes(census: Census) -> int:
     held_out = sum(census.held_out_bytes.values())
     training, least = sum(census.group_bytes.values()) - held_out, SMALLEST_SIZE * adviser.BYTES_A_TOKEN_LEARNED
     if training < least or held_out < adviser.LEAST_BYTES:
-        advice = "Change --val-frac." if training + held_out > least + adviser.LEAST_BYTES else "Use a larger corpus."
+        is_enough_in_all = training + held_out > least + adviser.LEAST_BYTES
+        advice = Wording(f"Change {opt('val_frac')}." if is_enough_in_all else "Use a larger corpus.")
         raise TokError(
             f"There is too little text to choose on: {short(training, 'B')} to train on and {short(held_out, 'B')} "
-            f"held out, where it takes at least {short(least, 'B')} and {short(adviser.LEAST_BYTES, 'B')}. {advice}"
+            f"held out, where it takes at least {short(least, 'B')} and {short(adviser.LEAST_BYTES, 'B')}. "
+            f"{quoted(advice)}"
         )
     return training
 

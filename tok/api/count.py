@@ -9,6 +9,7 @@ from tok.api.load import TokenizerLike, distinct_name, load, one_or_more
 from tok.api.names import CorpusLike, as_corpus
 from tok.base.arguments import checked
 from tok.base.errors import TokError
+from tok.base.messages import quoted
 from tok.corpus.corpus import Location
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.repository import plan_for_counting
@@ -53,7 +54,7 @@ def count(
     parts = SplitCorpus(plan, workers=workers, compiled=plan.size > SMALL_BYTES).run(task, "Counting")
     tallies, skipped = reduce(task.add, parts, ([Tallies() for _ in loaded], deepcopy(plan.skipped)))
     if skipped.unreadable and not any(own.lengths for own in tallies):
-        raise TokError(f"No text could be read. Skipped {skipped.summary()}")
+        raise TokError(f"No text could be read. Skipped {quoted(skipped.summary())}")
     skipped.announce()
     names: list[str] = []
     for tokenizer in loaded:

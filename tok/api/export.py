@@ -11,6 +11,7 @@ from tok.api.names import CorpusLike, split_corpus
 from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import TokError
+from tok.base.messages import Wording, opt
 from tok.base.paths import permitted
 from tok.chat.template import with_template
 from tok.corpus.corpus import Location
@@ -70,7 +71,7 @@ def export(
     """
     keywords, loaded = locals(), load(tokenizer)
     if output_dir is None and not dry_run:
-        raise TokError("The shards need a folder. Give --output-dir, or `output_dir` in Python.")
+        raise TokError(f"The shards need a folder. Give {opt('output_dir')}.")
     chatting, mixing = ChatShardOptions.among(keywords), MixOptions.among(keywords)
     chatting.refuse([*mixing.changed(), *["dry_run"] * dry_run])
     loaded = with_template(loaded, chatting)
@@ -113,8 +114,9 @@ def instructions(manifest: Manifest, folder: Path) -> Instructions:
         if written["train"]:
             lines.append(f"# {own.shards.name}\n{format.configuration(own, written)}")
             edits += format.edits(own, written)
-    advice = (
-        "These lines read one group each. For a trainer that blends the groups, use --format megatron or datatrove."
+    advice = Wording(
+        "These lines read one group each. "
+        f"For a trainer that blends the groups, use {opt('format', 'megatron')} or {opt('format', 'datatrove')}."
     )
     return Instructions("\n\n".join(lines), [advice, *dict.fromkeys(edits)])
 

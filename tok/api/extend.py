@@ -6,6 +6,7 @@ from tok.api.names import CorpusLike, dev_plan, split_corpus
 from tok.base import limits
 from tok.base.arguments import checked
 from tok.base.errors import OptionError
+from tok.base.messages import opt
 from tok.corpus.corpus import Corpus, Location
 from tok.options.training import ExtensionOptions, MergingOptions
 from tok.pieces import patterns
@@ -49,7 +50,7 @@ def extend(
     if extension.add and corpus is None:
         raise OptionError("add", "learns tokens from a corpus, so name one.")
     if not extension.add and (unused := next(iter(merging.changed()), None)):
-        raise OptionError(unused, "is for learning tokens from a corpus, so it needs --add.")
+        raise OptionError(unused, f"is for learning tokens from a corpus, so it needs {opt('add')}.")
     if (size := old.vocab_size + (extension.add or 0)) > limits.VOCAB_SIZE:
         raise OptionError("add", f"can be up to {limits.VOCAB_SIZE - old.vocab_size:,}, not {extension.add}.")
     settings = extension.record() | merging.record() | {"pattern": patterns.name_of(old.pattern) or old.pattern}

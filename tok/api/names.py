@@ -9,6 +9,7 @@ from typing import Any
 
 from tok.base import placement
 from tok.base.errors import OptionError, TokError, blamed_on
+from tok.base.messages import opt
 from tok.base.paths import exists
 from tok.base.spelling import bare
 from tok.corpus.corpus import Corpus, Location
@@ -52,7 +53,7 @@ def split_corpus(
     options, workers = SplitOptions.among(keywords), WorkerOptions.among(keywords)
     parallel, chat = keywords.get("parallel"), keywords.get("chat", False)
     if chat and parallel is not None:
-        raise OptionError("chat", "takes conversations, and --parallel takes lines of text. Choose one.")
+        raise OptionError("chat", f"takes conversations, and {opt('parallel')} takes lines of text. Choose one.")
     plan = make_plan(as_corpus(corpus), seed=options.seed_or_usual, parallel=parallel, chat=chat, workers=workers)
     if keywords.get("on") == "all":
         return SplitCorpus(plan, workers=workers)
@@ -108,7 +109,9 @@ class Destination:
 
     def __init__(self, output_dir: Location | None, name: str | None, suggestion: str, *, force: bool) -> None:
         if output_dir is not None and name is not None:
-            raise TokError("Give either -o for a folder or --name for the workspace, not both.")
+            raise TokError(
+                f"Give either {opt('output_dir')} for a folder or {opt('name')} for the workspace, not both."
+            )
         folder = check_name("tokenizers", name) if name else output_dir
         self._folder = None if folder is None else folders.check_free(folder, force=force)
         self._suggestion, self._force = suggestion, force

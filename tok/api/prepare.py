@@ -7,6 +7,7 @@ from tok.api.load import load
 from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import OptionError, TokError, explain_os_errors
+from tok.base.messages import opt
 from tok.base.ownership import MANIFEST_FILE, receipts
 from tok.base.paths import permitted
 from tok.base.placement import settle
@@ -61,18 +62,20 @@ def prepare(
     corpus = SplitCorpus(plan, split, WorkerOptions(threads))
     settle(folder)
     if MANIFEST_FILE in receipts(folder) and read_manifest(folder).split.by != split.by:
-        raise TokError(f"{folder} holds an export that `tok prepare` did not make. Choose another --out-dir.")
+        raise TokError(f"{folder} holds an export that `tok prepare` did not make. Choose another {opt('out_dir')}.")
     if train_tokenizer or not (folder / path.name).exists():
         folders.check_free(folder, force=True)
         settings = {"pattern": "gpt2", **MergingOptions().record(), **options.record()}
         tokenizer = driver.make("trained", GreedyBpe(), blank, size, corpus, settings)
     else:
         tokenizer = load(folder / path.name)
-        progress.note(f"Reusing {path}, of {tokenizer.vocab_size:,} entries. --train-tokenizer trains a new one.")
+        progress.note(
+            f"Reusing {path}, of {tokenizer.vocab_size:,} entries. {opt('train_tokenizer', True)} trains a new one."
+        )
     if tokenizer.vocab_size > _LARGEST_SIZE or _END_OF_TEXT not in tokenizer.family.vocab:
         raise TokError(
             f"{path} has {tokenizer.vocab_size} entries, and must have at most {_LARGEST_SIZE} for uint16, "
-            f"{_END_OF_TEXT} among them. Use --train-tokenizer for a new one."
+            f"{_END_OF_TEXT} among them. Use {opt('train_tokenizer', True)} for a new one."
         )
     layout = choose_layout(tokenizer, ShardOptions(prefix=prefix, shard_tokens=_ONE_FILE, boundary=_END_OF_TEXT))
     manifest = writer.export(writer.ExportRequest(corpus, tokenizer, layout, folder), force=True)

@@ -7,6 +7,7 @@ from tok.api.load import TokenizerLike, load
 from tok.api.names import CorpusLike, whole_corpus
 from tok.base.arguments import checked
 from tok.base.errors import OptionError, listed
+from tok.base.messages import opt
 from tok.options.looking import LISTS_BESIDE, TOKEN_LISTS, ListingOptions
 
 
@@ -30,7 +31,7 @@ def vocab(
     keywords = locals()
     options, opened, counts = ListingOptions.among(keywords), load(tokenizer), None
     if beside is not None and options.show not in LISTS_BESIDE:
-        raise OptionError("beside", f"needs --show with one of {listed(LISTS_BESIDE)}.")
+        raise OptionError("beside", f"needs {opt('show')} with one of {listed(LISTS_BESIDE)}.")
     if corpus is not None:
         evaluator = Evaluator(whole_corpus(corpus, keywords))
         [measurement] = evaluator.measure([(opened, "all")])
@@ -39,8 +40,8 @@ def vocab(
         counts = measurement.histogram()
     listing = Listing(opened, counts, None if beside is None else load(beside))
     if (view := TOKEN_LISTS[options.show]) not in listing.views:
-        needed = "--beside" if options.show in LISTS_BESIDE else "--corpus"
-        raise OptionError("show", f"{options.show} needs {needed}.")
+        needed = "beside" if options.show in LISTS_BESIDE else "corpus"
+        raise OptionError("show", f"{options.show} needs {opt(needed)}.")
     owner, tokens = listing.view(view)
     known = {"kind": token_table.KINDS, "script": sorted(set(listing.tokens["script"]) | set(tokens["script"]))}
     for name, choices in known.items():

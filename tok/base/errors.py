@@ -1,8 +1,10 @@
-"""The exceptions and the warning that Tok raises. Messages spell an option as its flag, and the app respells it."""
+"""The exceptions and the warning that Tok raises."""
 
 import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+from tok.base.messages import Wording, opt, quoted
 
 
 class TokError(Exception):
@@ -10,24 +12,25 @@ class TokError(Exception):
 
     option: str | None = None  # the one at fault, so that a form can say so at its field
 
+    def __init__(self, message: str) -> None:
+        self.message = Wording(message)
+        super().__init__(self.message)
+
+    def __str__(self) -> str:
+        return str(self.message)
+
 
 class OptionError(TokError):
     """Its message begins with the option."""
 
     def __init__(self, option: str, problem: str) -> None:
-        super().__init__(option, problem)
+        super().__init__(f"{opt(option)} {quoted(problem)}")
         self.option = option
-
-    def __str__(self) -> str:
-        return f"{flag(self.args[0])} {self.args[1]}"
+        self.args = option, Wording(problem)  # pickle makes the error again from these
 
 
 class TokWarning(UserWarning):
     """The work went on, but the result has a flaw or a limit that its user should know."""
-
-
-def flag(option: str) -> str:
-    return f"--{option.replace('_', '-')}"
 
 
 @contextmanager
@@ -63,7 +66,7 @@ def explain_library_errors(what: str) -> Iterator[None]:
     except (KeyboardInterrupt, SystemExit, MemoryError, GeneratorExit):
         raise
     except BaseException as error:  # a Rust panic is no Exception
-        raise TokError(f"{what}: {error}") from None
+        raise TokError(f"{what}: {quoted(error)}") from None
 
 
 @contextmanager

@@ -12,8 +12,11 @@ from typing import Any, BinaryIO, TypeVar
 import orjson
 
 from tok.base.errors import TokError, explain_os_errors
+from tok.base.messages import Wording, messages_in, with_messages
 
 Record = TypeVar("Record")
+
+_MESSAGE_PARTS = "message_parts"
 
 
 @contextmanager
@@ -78,6 +81,27 @@ def to_json(value: object) -> bytes:
         ) from None
 
 
+def storable(record: Any) -> Any:
+    """A dataclass or a dict, with one more key if its messages name options. `restored` reads that key."""
+    parts = {str(message): message.parts for message in messages_in(record)}
+    if not parts:
+        return record
+    as_lists = [[part if isinstance(part, str) else list(part) for part in each] for each in parts.values()]
+    return {**orjson.loads(to_json(record)), _MESSAGE_PARTS: as_lists}
+
+
+def restored(content: Any) -> Any:
+    """Parsed JSON that `storable` prepared, with its messages' options as data again."""
+    if not isinstance(content, dict) or _MESSAGE_PARTS not in content:
+        return content
+    record = dict(content)
+    try:
+        messages = [Wording.from_parts(parts) for parts in record.pop(_MESSAGE_PARTS)]
+    except (TypeError, AttributeError):  # the key is damaged, and the messages still read as the command line's
+        return record
+    return with_messages(record, messages)
+
+
 def parse_json(data: bytes, name: object) -> Any:
     try:
         return orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
@@ -98,16 +122,17 @@ def to_record(kind: type[Record], content: Any, name: object) -> Record:
     import pydantic  # slow to import, and jobs that only write never need it
 
     try:
-        return pydantic.TypeAdapter(kind).validate_python(content)
+        record = pydantic.TypeAdapter(kind).validate_python(content)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         raise TokError(f"{name} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
+    return with_messages(record, messages_in(content))  # pydantic makes plain strings of them
 
 
 @explain_os_errors()
 def read_record(kind: type[Record], path: Path) -> Record:
     """Read a stored dataclass, whose `version` field defaults to the newest format."""
-    content = parse_json(path.read_bytes(), path)
+    content = restored(parse_json(path.read_bytes(), path))
     check_version(content, vars(kind)["version"], path)
     return to_record(kind, content, path)
 

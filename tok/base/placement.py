@@ -13,6 +13,7 @@ from pathlib import Path
 
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json, remove, to_json
+from tok.base.messages import opt
 from tok.base.ownership import MANIFEST_FILE, RECORD_FILE, check_own
 
 WORK_FOLDER = ".tok-work"
@@ -40,7 +41,9 @@ def _check(folder: Path, in_the_way: list[str], *, force: bool) -> None:
     check_own(folder, in_the_way)
     if in_the_way and not force:
         what = "an export" if MANIFEST_FILE in in_the_way else "a tokenizer"
-        raise Occupied(f"{folder} already holds {what}. Choose another name or folder, or replace it with --force.")
+        raise Occupied(
+            f"{folder} already holds {what}. Choose another name or folder, or replace it with {opt('force', True)}."
+        )
 
 
 def present(folder: Path, names: Iterable[str]) -> list[str]:

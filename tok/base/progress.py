@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
 from tok.base.errors import TokWarning
+from tok.base.messages import Wording
 
 
 class Listener:
@@ -18,7 +19,10 @@ class Listener:
         pass
 
     def warn(self, message: str) -> None:
-        warnings.warn(message, TokWarning, stacklevel=3)
+        warnings.warn(Wording(message).in_python_words, TokWarning, stacklevel=3)
+
+    def result(self, value: object) -> None:
+        """A command is about to print this as JSON."""
 
 
 _DEFAULT = Listener()
@@ -55,9 +59,13 @@ def report(phase: str, done: float = 0, total: float | None = None) -> None:
 
 
 def note(message: str) -> None:
-    _listener.get().note(message)
+    _listener.get().note(Wording(message))
+
+
+def result(value: object) -> None:
+    _listener.get().result(value)
 
 
 def warn(*messages: str) -> None:
     for message in messages:
-        _listener.get().warn(message)
+        _listener.get().warn(Wording(message))

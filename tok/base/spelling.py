@@ -70,7 +70,8 @@ def redacted(value: Json, urls: Iterable[str]) -> Json:
             return [clean(each) for each in part]
         if isinstance(part, str):
             for url in secret:
-                part = part.replace(url, without_secret(url))
+                if url in part:  # so that any other message keeps its options
+                    part = part.replace(url, without_secret(url))
         return part
 
     return clean(value) if secret else value

@@ -9,6 +9,7 @@ from tok.analysis.comparison import Comparison
 from tok.analysis.metrics import CAVEAT, DEFINITIONS
 from tok.base.errors import TokError
 from tok.base.files import to_json, write_file
+from tok.base.messages import opt
 from tok.base.ownership import not_written_by_tok
 from tok.base.paths import permitted
 from tok.charts import tables
@@ -106,13 +107,13 @@ WRITERS: dict[str, Callable[[Comparison], bytes]] = {".html": as_html, ".csv": a
 def report_path(name: str, endings: Collection[str] = WRITERS, *, force: bool) -> Path:
     path = permitted(name)
     if path.suffix.lower() not in endings:
-        raise TokError(f"--report {name} must end in {', '.join(endings)}.")
+        raise TokError(f"{opt('report', str(name))} must end in {', '.join(endings)}.")
     if path.exists():
         with path.open("rb") as file:
             if not file.read(200).startswith(_BEGINNINGS):
                 raise not_written_by_tok(path.parent, [path.name])
         if not force:
-            raise TokError(f"{path} exists. Choose another name, or replace it with --force.")
+            raise TokError(f"{path} exists. Choose another name, or replace it with {opt('force', True)}.")
     return path
 
 

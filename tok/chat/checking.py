@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from tok.base.errors import TokError, listed
+from tok.base.messages import opt
 from tok.chat.template import ChatTemplate
 from tok.chat.tracing import Mark, Tracing
 from tok.corpus.conversations.conversation import RESULT_ROLES, Conversation, Message, ToolCall, usual_role
@@ -30,7 +31,7 @@ def prepared(template: ChatTemplate, conversation: Conversation) -> Conversation
         if role is None:  # a template would pass over the message, or take it for another's
             raise TokError(
                 f"Message {number} has the unknown role {message.role!r}. "
-                f"Say which it is with --role {message.role}=ROLE, where ROLE is one of {listed(ROLES)}."
+                f"Say which it is with {opt('role', {message.role: 'ROLE'})}, where ROLE is one of {listed(ROLES)}."
             )
         if message.fields.get("function_calls") and not (message.tool_calls or template.dialect.has_own_calls(message)):
             raise TokError(f"`function_calls` of message {number} should be calls such as add(a=1), one a line.")
@@ -51,7 +52,7 @@ def check(tracing: Tracing) -> Omissions:
     if omissions.lost and not tracing.template.options.allow_omissions:
         raise TokError(
             f"The chat template of {tracing.template.tokenizer_name} leaves out {listed(omissions.lost, 3)}. "
-            "Give a --chat-template that prints it, or go on without it with --allow-omissions."
+            f"Give a {opt('chat_template')} that prints it, or go on without it with {opt('allow_omissions', True)}."
         )
     return omissions
 
@@ -139,7 +140,9 @@ def refuse_hidden_quotes(tracing: Tracing) -> None:
 
 
 def _garbled(tracing: Tracing, problem: str) -> TokError:
-    return TokError(f"The chat template of {tracing.template.tokenizer_name} {problem}. Give another --chat-template.")
+    return TokError(
+        f"The chat template of {tracing.template.tokenizer_name} {problem}. Give another {opt('chat_template')}."
+    )
 
 
 def unused_fields(template: ChatTemplate, conversation: Conversation) -> list[str]:

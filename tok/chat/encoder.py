@@ -10,6 +10,7 @@ import numpy as np
 
 from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError
+from tok.base.messages import opt, quoted
 from tok.chat import checking
 from tok.chat.checking import Omissions
 from tok.chat.loss import Mask, loss_mask
@@ -86,7 +87,7 @@ class ChatEncoder:
                 tracing = Tracing(self.template, checking.prepared(self.template, conversation_of(document)))
                 rows.append(np.array(self.ids(tracing), np.int32))
             except TokError as error:
-                raise TokError(f"{document.place}: {error}") from None
+                raise TokError(f"{document.place}: {quoted(error)}") from None
         return Encoded(np.concatenate([np.zeros(0, np.int32), *rows]), np.array([len(row) for row in rows], np.int64))
 
     def changes(self, documents: Sequence[Document], encoded: Encoded) -> Iterator[tuple[Document, Change]]:
@@ -97,5 +98,5 @@ class ChatEncoder:
 
 def conversation_of(document: Document) -> Conversation:
     if document.conversation is None:
-        raise TokError("This is plain text, and --chat takes only conversations.")
+        raise TokError(f"This is plain text, and {opt('chat', True)} takes only conversations.")
     return document.conversation

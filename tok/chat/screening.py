@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import digest
+from tok.base.messages import Wording, opt, quoted
 from tok.chat import checking
 from tok.chat.encoder import conversation_of
 from tok.chat.template import ChatTemplate
@@ -22,9 +23,9 @@ def faults_of(document: Document, skipped: Skipped, *, skips_faults: bool) -> It
         yield
     except TokError as error:
         if not skips_faults:
-            advice = "To pass over such rows and count them, use --on-error skip."
-            raise TokError(f"{document.place}: {error} {advice}") from None
-        skipped.add(Skip(UNREADABLE_ROW, document.place, str(error)))
+            advice = Wording(f"To pass over such rows and count them, use {opt('on_error', 'skip')}.")
+            raise TokError(f"{document.place}: {quoted(error)} {quoted(advice)}") from None
+        skipped.add(Skip(UNREADABLE_ROW, document.place, error.message))
 
 
 def note_unused_fields(templates: Sequence[ChatTemplate], document: Document, skipped: Skipped) -> None:

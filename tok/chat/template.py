@@ -13,6 +13,7 @@ from typing import Any
 from tok.base import limits
 from tok.base.errors import OptionError, TokError, blamed_on, explain_os_errors, listed
 from tok.base.files import digest
+from tok.base.messages import Wording, opt, quoted
 from tok.base.paths import permitted
 from tok.chat.dialect import Dialect, find_dialect
 from tok.corpus.conversations.conversation import Conversation, Message
@@ -79,7 +80,8 @@ class ChatTemplate:
 
     def warnings(self) -> list[str]:
         if unread := [name for name in self.options.template_var or {} if name not in self.variables]:
-            return [f"The chat template of {self.tokenizer_name} does not read --template-var {listed(unread)}."]
+            given = Wording(opt("template_var", listed(unread)))
+            return [Wording(f"The chat template of {self.tokenizer_name} does not read {quoted(given)}.")]
         return []
 
     def reads_field(self, role: str, name: str) -> bool:
@@ -176,6 +178,8 @@ def with_template(tokenizer: Tokenizer, options: ChatOptions) -> Tokenizer:
         tokenizer = copy(tokenizer)
         tokenizer.config = replace(tokenizer.config, chat_template=read_template(options.chat_template))
     if options.chat and not tokenizer.config.chat_template:
-        advice = "Choose an instruction-tuned model's tokenizer, such as smollm2, or give one with --chat-template."
-        raise OptionError("chat", f"cannot work: {tokenizer.name} has no chat template. {advice}")
+        advice = Wording(
+            f"Choose an instruction-tuned model's tokenizer, such as smollm2, or give one with {opt('chat_template')}."
+        )
+        raise OptionError("chat", f"cannot work: {tokenizer.name} has no chat template. {quoted(advice)}")
     return tokenizer

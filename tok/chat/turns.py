@@ -11,6 +11,7 @@ from contextlib import suppress
 from itertools import pairwise, takewhile
 
 from tok.base.errors import TokError
+from tok.base.messages import opt
 from tok.chat.tracing import NO_MESSAGE, Traced, Tracing
 from tok.corpus.conversations.conversation import Message, Span
 
@@ -158,5 +159,5 @@ def _shared(one: str, other: str) -> int:
 def _unknown(turn: int, why: str) -> TokError:
     return TokError(
         f"The chat template hides which tokens of message {turn + 1} are the assistant's: {why}. "
-        "Give a --chat-template that prints them between {% generation %} tags."
+        f"Give a {opt('chat_template')} that prints them between {{% generation %}} tags."
     )

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 import tok
+from tok.base.messages import flag
 from tok.cli.flags import Json, Keywords, TokenizerArgument
 from tok.cli.manners import Failure
 from tok.cli.output import as_json, paragraphs, table
@@ -85,7 +86,8 @@ def diff(
         return as_json(result)
     sections = [result.verdict, "\n".join(result.lines())]
     if example := result.example:
-        heading = f"For example{', with --allow-special' * example.allow_special}: {example.text!r}"
+        condition = f", with {flag('allow_special')}" if example.allow_special else ""
+        heading = f"For example{condition}: {example.text!r}"
         sections.append("\n  ".join([heading, *example.lines(result.tokenizers)]))
     if tokens := result.tokens:
         rows = [(readable(p.text.encode()), p.occurrences, *p.tokens, f"{p.difference:+,}") for p in result.pieces]

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from tok.base.errors import TokError, flag
+from tok.base.errors import TokError
+from tok.base.messages import flag
 from tok.options import declaration
 
 Keywords = dict[str, Any]

@@ -13,13 +13,16 @@ from urllib.parse import quote
 from typer import Option
 
 from tok.base.errors import TokError
+from tok.base.messages import flag, opt
 
 _DEFAULT_PORTS = range(8501, 8600)
 
 
 def app(
     port: Annotated[int | None, Option(min=1, max=65535, help="[default: the first free one from 8501]")] = None,
-    host: Annotated[str, Option(help="The address to listen on. Beyond loopback it needs --data-root.")] = "127.0.0.1",
+    host: Annotated[
+        str, Option(help=f"The address to listen on. For other machines it needs {flag('data_root')}.")
+    ] = "127.0.0.1",
     allow_host: Annotated[list[str] | None, Option(help="A host name that browsers may use, besides loopback.")] = None,
     data_root: Annotated[str | None, Option(help="Read and write only below this folder and the workspace.")] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Do not open a browser.")] = False,
@@ -38,9 +41,11 @@ def app(
 
     is_local = is_loopback(host)
     if not is_local and data_root is None:
-        raise TokError(f"Other machines can reach {host}. Confine the app to one folder with --data-root DIR.")
+        raise TokError(
+            f"Other machines can reach {host}. Confine the app to one folder with {opt('data_root', 'DIR')}."
+        )
     if data_root is not None and not Path(data_root).expanduser().is_dir():
-        raise TokError(f"--data-root {data_root} is not a folder.")
+        raise TokError(f"{opt('data_root', str(data_root))} is not a folder.")
     port = _free_port(host, [port] if port else list(_DEFAULT_PORTS))
     token = app_token.take_token()
     environment = {
@@ -89,4 +94,4 @@ def _free_port(host: str, ports: list[int]) -> int:
             return port
         except OSError as error:
             cause = error.strerror
-    raise TokError(f"Cannot listen on {host}:{ports[0]}: {cause}. Choose another --port.")
+    raise TokError(f"Cannot listen on {host}:{ports[0]}: {cause}. Choose another {opt('port')}.")

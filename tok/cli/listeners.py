@@ -11,7 +11,8 @@ from typing import Any
 
 from tok.base import progress
 from tok.base.errors import TokError
-from tok.base.files import to_json, write_file
+from tok.base.files import storable, to_json, write_file
+from tok.base.messages import messages_in
 from tok.cli.output import safe
 from tok.workspace.jobs import PROGRESS_VARIABLE, Progress
 
@@ -38,8 +39,8 @@ class Lines(progress.Listener):
             self._say(f"Warning: {message}")
 
     def fail(self, error: TokError) -> None:
-        self.state.error = str(error)
-        self._say(f"Error: {error}")
+        self.state.error = error.message
+        self._say(f"Error: {error.message}")
 
     def close(self) -> None:
         pass
@@ -85,16 +86,19 @@ class _JobFile(Lines):
         self._saver = threading.Thread(target=self._keep_saving, args=(os.getppid(),), daemon=True)
         self._saver.start()
 
+    def result(self, value: object) -> None:
+        self.state.in_result = list(messages_in(value))
+
     def _keep_saving(self, supervisor: int) -> None:
         while not self._closed.wait(_SAVE_SECONDS):
             if os.getppid() != supervisor:  # the job already reads as interrupted, and nobody could cancel it
                 os._exit(1)
-            write_file(self._path, to_json(self.state))
+            write_file(self._path, to_json(storable(self.state)))
 
     def close(self) -> None:
         self._closed.set()
         self._saver.join()
-        write_file(self._path, to_json(self.state))
+        write_file(self._path, to_json(storable(self.state)))
 
     def _say(self, line: str) -> None:
         super()._say(f"{time.strftime('%H:%M:%S')} {line}")

@@ -13,6 +13,7 @@ from typer.core import TyperCommand, TyperGroup
 
 import tok
 from tok.base.errors import TokError, explain_os_errors
+from tok.base.messages import Wording, opt, quoted
 from tok.cli import flags
 from tok.options import OF_VERB
 from tok.options.groups import ReadingOptions, SavingOptions
@@ -61,8 +62,10 @@ def command(function: Callable[..., str | bytes]) -> Callable[..., None]:
                 heard.fail(error)
                 result = error.output if isinstance(error, Failure) else b""
             except MemoryError:
-                advice = "Use a sample (--max-bytes), smaller documents (--window), or --max-memory."
-                heard.fail(TokError(f"Out of memory. {advice}"))
+                advice = Wording(
+                    f"Use a sample ({opt('max_bytes')}), smaller documents ({opt('window')}), or {opt('max_memory')}."
+                )
+                heard.fail(TokError(f"Out of memory. {quoted(advice)}"))
                 result = b""
         _print(result if isinstance(result, bytes) else f"{result}\n".encode(errors="backslashreplace"))
         if heard.state.error:
@@ -84,7 +87,7 @@ def _print(data: bytes) -> None:
             sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
     except TokError as error:
-        sys.exit(f"Error: the result could not be printed. {error}")
+        sys.exit(f"Error: the result could not be printed. {error.message}")
 
 
 def _processed(parameter: Any, is_text: bool, ctx: Any, value: Any) -> Any:

@@ -4,12 +4,15 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from tok.base import progress
+
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def as_json(value: object) -> bytes:
     from tok.base.files import to_json
 
+    progress.result(value)
     return to_json(value)
 
 

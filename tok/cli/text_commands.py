@@ -9,6 +9,7 @@ from typer import Argument, Option, style
 
 import tok
 from tok.base.errors import TokError
+from tok.base.messages import opt
 from tok.cli.flags import Json, TokenizerOption, only
 from tok.cli.output import as_json
 
@@ -34,7 +35,7 @@ def encode(
     from tok.api.texts import read_exactly
 
     if text is not None and file is not None:
-        raise TokError("Give either a FILE or --text, not both.")
+        raise TokError(f"Give either a FILE or {opt('text')}, not both.")
     loaded = tok.load(only(tokenizer))
     text = read_exactly(file) if text is None else text
     if json:

@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 import tok
+from tok.base.messages import flag
 from tok.cli.flags import Json, Keywords, TokenizerArgument
 from tok.cli.output import as_json, paragraphs, table
 
 if TYPE_CHECKING:
     from tok.analysis.health.findings import Distances
 
-_Beside = Annotated[str | None, Option(metavar="TOKENIZER", help="Another, for --show shared and the like.")]
+_Beside = Annotated[
+    str | None, Option(metavar="TOKENIZER", help=f"A second tokenizer, for {flag('show')} shared and the like.")
+]
 _BINS_A_ROW, _LONGEST_BAR = 5, 30
 
 
@@ -64,7 +67,7 @@ def check(
         f"{health.tokenizer}: {health.kind}, {health.vocab_size:,} entries",
         table(("severity", "code", "finding"), rows, text_columns=3),
         _histogram(health.distances) if health.distances else None,
-        "--json lists every id of a finding." if corpus or health.distances else None,
+        f"{flag('json')} lists every id of a finding." if corpus or health.distances else None,
     )
 
 

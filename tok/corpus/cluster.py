@@ -8,6 +8,7 @@ from types import SimpleNamespace
 from typing import Any, TypeVar
 
 from tok.base.errors import TokError
+from tok.base.messages import opt
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -21,7 +22,7 @@ def cluster_map(work: Callable[[Item], Result], items: Iterable[Item], address: 
     try:
         import distributed
     except ImportError:
-        raise TokError("--cluster needs the extra `cluster`: run `pip install 'dask[distributed]'`.") from None
+        raise TokError(f"{opt('cluster')} needs the extra `cluster`: run `pip install 'dask[distributed]'`.") from None
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

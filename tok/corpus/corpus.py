@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tok.base.errors import TokError, excerpt, listed
+from tok.base.messages import opt
 from tok.base.spelling import printable, shown, starts_as_url
 from tok.options.groups import ReadingOptions
 
@@ -44,7 +45,7 @@ class Corpus:
                     "A corpus is any number of paths, or else one DataFrame or iterable of strings or dicts."
                 )
         if bool(sources) == bool(self.options.dataset):
-            raise TokError("Name either a corpus (files, folders, globs or `sample`) or a --dataset.")
+            raise TokError(f"Name either a corpus (files, folders, globs or `sample`) or a {opt('dataset')}.")
         if "" in self.locations:
             raise TokError("The corpus's path is empty.")
         for location in self.locations:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tok.base import progress
 from tok.base.errors import TokError
+from tok.base.messages import Wording, opt, quoted
 from tok.corpus.conversations.conversation import Conversation
 from tok.corpus.line_numbers import line_counter
 
@@ -14,7 +15,7 @@ UNREADABLE_FILES_KEPT = 1000
 UNREADABLE_ROW, UNREADABLE_LINE, UNREADABLE_FILE = "unreadable row", "unreadable line", "unreadable file, or its rest"
 UNREADABLE = (UNREADABLE_FILE, UNREADABLE_ROW, UNREADABLE_LINE)
 FALSE_BOUNDARY = "boundary id inside the document"
-TOO_LONG, NO_LABEL = "conversation longer than --seq-len", "conversation with no token to learn"
+TOO_LONG, NO_LABEL = Wording(f"conversation longer than {opt('seq_len')}"), "conversation with no token to learn"
 BAD_EXAMPLE = "answer labelled as bad"
 
 
@@ -68,7 +69,7 @@ def note(what: str, place: Place, count: int = 1) -> Skip:
 
 
 class Unreadable(TokError):
-    """A fault of one row or file, which `--on-error skip` may pass over."""
+    """A fault of one row or file, which `on_error="skip"` may pass over."""
 
 
 @dataclass
@@ -86,7 +87,7 @@ class Skipped:
             return
         self.counts[skip.reason] = self.counts.get(skip.reason, 0) + 1
         if len(examples := self.examples.setdefault(skip.reason, [])) < _examples_kept(skip.reason):
-            examples.append(f"{skip.place.brief}: {skip.detail}" if skip.detail else skip.place.brief)
+            examples.append(Wording(f"{skip.place.brief}: {quoted(skip.detail)}") if skip.detail else skip.place.brief)
 
     def _note(self, what: str, count: int, where: str) -> None:
         self.notes[what] = self.notes.get(what, 0) + count
@@ -106,8 +107,8 @@ class Skipped:
 
     def lines(self) -> list[str]:
         """All that a result should say of its reading."""
-        notes = [f"{what}: {count:,} (first: {self.first_noted[what]})" for what, count in self.notes.items()]
-        return [f"Skipped {self.summary()}", *notes] if self.counts else notes
+        notes = [_line(what, count, self.first_noted[what]) for what, count in self.notes.items()]
+        return [Wording(f"Skipped {quoted(self.summary())}"), *notes] if self.counts else notes
 
     def announce(self) -> None:
         """Nothing is left out in silence."""
@@ -116,9 +117,12 @@ class Skipped:
             (progress.warn if is_loss and not index else progress.note)(line)
 
     def summary(self) -> str:
-        return "; ".join(
-            f"{reason}: {count:,} (first: {self.examples[reason][0]})" for reason, count in self.counts.items()
-        )
+        lines = [_line(reason, count, self.examples[reason][0]) for reason, count in self.counts.items()]
+        return Wording("; ".join(quoted(line) for line in lines))
+
+
+def _line(what: str, count: int, first: str) -> str:
+    return Wording(f"{quoted(what)}: {count:,} (first: {quoted(first)})")
 
 
 def _examples_kept(reason: str) -> int:

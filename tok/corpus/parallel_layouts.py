@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from tok.base.errors import TokError, listed
+from tok.base.messages import opt
 from tok.base.spelling import printable
 from tok.corpus.readers import EXTENSIONS
 from tok.corpus.sources.listing import File
@@ -50,14 +51,18 @@ def files_by_group(files: list[File], reference: str) -> dict[str, list[File]]:
     translated = {place: groups for place, groups in readings.items() if len(groups) > 1}
     if len(translated) > 1:
         ways = " or ".join(f"by {place} ({listed(groups, 4)})" for place, groups in translated.items())
-        raise TokError(f"These files can be read as parallel text {ways}. Narrow them to one way with --include.")
+        raise TokError(
+            f"These files can be read as parallel text {ways}. Narrow them to one way with {opt('include')}."
+        )
     if groups := next(iter(translated.values()), readings.get("file name", {})):
         return groups
     layouts = "Files are laid out as en.txt and de.txt, en/test.txt and de/test.txt, or europarl.en and europarl.de."
     if readings:
         raise TokError(f"No other group has files named like those of {reference!r}. {layouts}")
     present = listed(languages(files)) or "none"
-    raise TokError(f"--parallel names the reference group, and {reference!r} is not one of: {present}. {layouts}")
+    raise TokError(
+        f"{opt('parallel')} names the reference group, and {reference!r} is not one of: {present}. {layouts}"
+    )
 
 
 def _layouts(files: list[File]) -> dict[str, list[Member]]:

@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tok.base.errors import TokError
+from tok.base.messages import Wording, opt
 from tok.base.spelling import shown
 from tok.corpus.documents import Document, Place, Skip, Skipped, note
 from tok.corpus.parallel_layouts import files_by_group
@@ -65,7 +66,9 @@ def _sentences(file: File, options: ReadingOptions, on_read: OnRead, compiled: b
 
 def parts_by_group(files: list[File], reference: str, options: ReadingOptions, skipped: Skipped) -> list[Part]:
     if options.max_bytes or options.window or not files or any(file.is_stream for file in files):
-        raise TokError("--parallel needs files whose lines stay aligned: no stream, --max-bytes or --window.")
+        raise TokError(
+            f"{opt('parallel')} needs files whose lines stay aligned: no stream, {opt('max_bytes')} or {opt('window')}."
+        )
     found = files_by_group(files, reference)
     groups = {group: [replace(file, group=group) for file in members] for group, members in found.items()}
     taken = {file.path for members in groups.values() for file in members}
@@ -73,7 +76,7 @@ def parts_by_group(files: list[File], reference: str, options: ReadingOptions, s
         if file.path not in taken:  # FLORES comes with a README and metadata tables
             skipped.add(Skip(f"file not named like {reference}'s", Place(shown(file.path))))
     if options.group_column is not None:
-        ignored = "Files whose language is in their path, where --group-column has no effect"
+        ignored = Wording(f"Files whose language is in their path, where {opt('group_column')} has no effect")
         skipped.add(note(ignored, Place(shown(min(taken))), len(taken)))
     shapes = {group: [_shape(file, options) for file in members] for group, members in groups.items()}
     lengths = _aligned_lengths(shapes, reference)
@@ -107,7 +110,7 @@ def _aligned_lengths(shapes: dict[str, list[_Shape]], reference: str) -> tuple[i
             raise TokError(
                 f"Parallel text needs the same number of lines in every group, but {group} has {counts[group]} and "
                 f"{reference} has {counts[reference]}. "
-                "Leave out files that are not translations of each other with --include or --exclude."
+                f"Leave out files that are not translations of each other with {opt('include')} or {opt('exclude')}."
             )
     return tuple(min(shape.lines for shape in translations) for translations in zip(*shapes.values(), strict=True))
 

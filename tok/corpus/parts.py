@@ -8,6 +8,7 @@ from typing import IO, Any, Protocol
 
 from tok.base import limits
 from tok.base.errors import TokError
+from tok.base.messages import opt
 from tok.base.spelling import shown
 from tok.corpus.documents import Batch, Document, Place, Skip, Skipped
 from tok.corpus.line_numbers import line_counter
@@ -167,7 +168,7 @@ class Dataset:
         try:
             import datasets
         except ImportError:
-            raise TokError("--dataset needs the extra `datasets`: run `pip install datasets`.") from None
+            raise TokError(f"{opt('dataset')} needs the extra `datasets`: run `pip install datasets`.") from None
         try:
             rows = datasets.load_dataset(self.name, options.dataset_config, split=options.dataset_split, streaming=True)
             if rows.features:  # images and sound are slow to decode, and need libraries of their own

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tok.base.errors import TokError
+from tok.base.messages import Wording, opt
 from tok.base.spelling import shown
 from tok.corpus.documents import Document, Skip, Skipped
 from tok.corpus.parts import Files, Part
@@ -21,9 +22,10 @@ _ROWS_A_PART = 2000
 _TABLES_READ = 32
 _EXAMPLES = 3
 HUGE_DOCUMENT_BYTES = 20_000_000
-HUGE_DOCUMENT_ADVICE = (
-    "Some documents are huge. If a file holds many, cut it with --separator (such as '\\n\\n' or '<|endoftext|>'), "
-    "or with --window for DNA."
+HUGE_DOCUMENT_ADVICE = Wording(
+    f"Some documents are huge. If a file holds many, cut it with {opt('separator')} (such as '\\n\\n' or "
+    "'<|endoftext|>'), "
+    f"or with {opt('window')} for DNA."
 )
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from itertools import islice
 
 from tok.base.errors import TokError
+from tok.base.messages import Wording, opt
 from tok.base.spelling import shown
 from tok.corpus.corpus import Corpus
 from tok.corpus.documents import UNREADABLE_FILE, Document, Place, Skip, note
@@ -24,7 +25,9 @@ _TABLES = (*_MAY_BE_SETTINGS, "jsonl", "parquet", "arrow")
 _SAY_NOTHING_OF_TABLES = {"include", "exclude", "on_error", "keep_newlines", "encoding"}
 _ARCHIVE_ROWS_TRIED = 1000
 _READ_AS_TEXT = "Files counted as text, since they have no text column"
-_READ_AS_ROWS = "Files counted as tables, by their rows' text alone (--read-as text counts all of a file)"
+_READ_AS_ROWS = Wording(
+    f"Files counted as tables, by their rows' text alone ({opt('read_as', 'text')} counts all of a file)"
+)
 
 
 def plan_for_counting(corpus: Corpus, *, gitignore: bool) -> Plan:
@@ -37,7 +40,7 @@ def plan_for_counting(corpus: Corpus, *, gitignore: bool) -> Plan:
 
 
 def skipping_faults(corpus: Corpus) -> Corpus:
-    """The same corpus under `--on-error skip`."""
+    """The same corpus under `on_error="skip"`."""
     lenient = copy(corpus)
     lenient.options = replace(corpus.options, on_error="skip")
     return lenient

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 
 from tok.base import progress
 from tok.base.errors import TokError
+from tok.base.messages import opt
 from tok.base.paths import permit_remote
 from tok.base.threads import Crew, ordered_map, thread_count
 from tok.corpus.cluster import cluster_map
@@ -48,7 +49,7 @@ def run_task(
     if workers.cluster:
         permit_remote(workers.cluster)
         if any(not part.source.files or any(file.is_stream for file in part.source.files) for part in parts):
-            raise TokError("--cluster needs files that every worker can open, not a stream.")
+            raise TokError(f"{opt('cluster')} needs files that every worker can open, not a stream.")
         results = map_on(workers, partial(run_part, map, lambda _: None), parts)
     elif len(parts) == 1:  # read here, since a Python iterable may belong to this thread
         results = (run_part(partial(ordered_map, threads=threads), meter.read, part) for part in parts)

@@ -4,21 +4,25 @@ import difflib
 from collections.abc import Collection, Mapping
 
 from tok.base.errors import OptionError, listed
+from tok.base.messages import Wording, opt, quoted
 
 
 def check_named(named: Collection[str], groups: Collection[str], option: str = "mix") -> None:
     if unknown := sorted(set(named) - set(groups)):
-        guess = "".join(f" Did you mean {name!r}?" for name in difflib.get_close_matches(unknown[0], groups, 1))
-        advice = " Groups are folders or files, or come from --group-column." if len(groups) == 1 else ""
+        advice = "".join(f" Did you mean {name!r}?" for name in difflib.get_close_matches(unknown[0], groups, 1))
+        if not advice and len(groups) == 1:
+            advice = Wording(f" Groups are folders or files, or come from {opt('group_column')}.")
         problem = f"names {unknown[0]!r}, which is not one of the groups: {listed(sorted(groups))}."
-        raise OptionError(option, problem + (guess or advice))
+        raise OptionError(option, f"{problem}{quoted(advice)}")
 
 
 def shares_of(mix: Mapping[str, float], sizes: Mapping[str, float]) -> dict[str, float]:
     """They add up to 1. `sizes` says how much training text each group of the corpus has."""
     check_named(mix, sizes)
     if empty := [name for name in mix if not sizes[name]]:
-        raise OptionError("mix", f"names {empty[0]!r}, which has no training text. Leave it out, or lower --val-frac.")
+        raise OptionError(
+            "mix", f"names {empty[0]!r}, which has no training text. Leave it out, or lower {opt('val_frac')}."
+        )
     scaled = {name: mix[name] / max(mix.values()) for name in sorted(mix)}  # so that the sum cannot overflow
     total = sum(scaled.values())
     return {name: weight / total for name, weight in scaled.items()}

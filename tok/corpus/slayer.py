@@ -8,6 +8,7 @@ from pathlib import Path
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import digest
+from tok.base.messages import opt
 from tok.base.paths import permitted
 from tok.base.spelling import printable
 from tok.corpus.corpus import Corpus
@@ -56,7 +57,7 @@ class StrippedFiles:
 
 def plan_by_file(folder: Path, split: SplitByFile) -> Plan:
     if not folder.is_dir():
-        raise TokError(f"--raw-dir {folder} is not a folder.")
+        raise TokError(f"{opt('raw_dir', str(folder))} is not a folder.")
     paths = sorted(permitted(path) for path in folder.rglob("*.txt") if path.is_file())
     if len(paths) < 2:
         raise TokError(f"{folder} has {len(paths)} *.txt files, and it takes two: one to train on and one to hold out.")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tok.base.errors import OptionError, TokError, listed
+from tok.base.messages import opt
 from tok.options.declaration import OptionGroup, option
 
 ROLES = ("system", "developer", "user", "assistant", "tool", "ipython")
@@ -66,7 +67,7 @@ class ChatOptions(OptionGroup):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not self.chat and (given := self.changed()):
-            raise OptionError(next(iter(given)), "is for conversations, so it needs --chat.")
+            raise OptionError(next(iter(given)), f"is for conversations, so it needs {opt('chat', True)}.")
         for name, role in (self.role or {}).items():
             if role not in (*ROLES, name):
                 raise OptionError(

@@ -8,7 +8,8 @@ from types import NoneType, UnionType
 from typing import Any, ClassVar, Self, get_args, get_origin, get_type_hints
 
 from tok.base.arguments import conformed
-from tok.base.errors import OptionError, TokError, flag, listed
+from tok.base.errors import OptionError, TokError, listed
+from tok.base.messages import Wording, flag, quoted
 from tok.base.units import pairs, quantity, short
 
 
@@ -47,7 +48,7 @@ class Option:
         try:
             value = self.parse(value) if self.parse and value is not None else value
         except TokError as error:
-            raise OptionError(self.name, f"cannot be read: {error}") from None
+            raise OptionError(self.name, f"cannot be read: {quoted(error)}") from None
         if (value := conformed(value, self.annotation, self.name)) is None:
             return None
         if self.choices and value not in self.choices:
@@ -97,7 +98,7 @@ def _briefly(number: int) -> str:
 
 def option(default: Any, help: str, **details: Any) -> Any:
     """A field of an option group. The default of one that must be given is MISSING."""
-    return field(default=default, metadata={"option": Option(help, **details)})
+    return field(default=default, metadata={"option": Option(Wording(help), **details)})
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tok.base import limits
 from tok.base.errors import OptionError
+from tok.base.messages import opt
 from tok.options.chats import ChatOptions
 from tok.options.declaration import OptionGroup, option
 from tok.options.shared import (
@@ -20,7 +21,7 @@ from tok.options.shared import (
 class ShardOptions(OptionGroup):
     format: str = option("raw", "raw, nanogpt, llmc, megatron, datatrove, npy, olmo or parquet.", label="Trainer")
     shuffle: bool = option(
-        False, "Shuffle the documents of the whole corpus, by --seed.", label="Shuffle the documents"
+        False, f"Shuffle the documents of the whole corpus, by {opt('seed')}.", label="Shuffle the documents"
     )
     shard_tokens: int | None = count_option("Such as 100M.", label="Tokens a shard", unset="the trainer's usual")
     prefix: str = option("corpus", "How the shards' names begin.", label="File name prefix")
@@ -51,7 +52,7 @@ class MixOptions(OptionGroup):
         if self.mix_temperature is not None and not 0 < self.mix_temperature < math.inf:
             raise OptionError("mix_temperature", f"must be a positive number, not {self.mix_temperature:g}.")
         if self.mix and self.mix_temperature:
-            raise OptionError("mix_temperature", "and --mix both set the shares. Give one of them.")
+            raise OptionError("mix_temperature", f"and {opt('mix')} both set the shares. Give one of them.")
 
     @property
     def draws(self) -> bool:
@@ -72,12 +73,15 @@ class ChatShardOptions(ChatOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.seq_len is None and (self.pack or self.too_long != "stop"):
-            raise OptionError("seq_len", f"is needed for {'--pack' if self.pack else '--too-long'}: give your model's.")
+            needing = "pack" if self.pack else "too_long"
+            raise OptionError("seq_len", f"is needed for {opt(needing)}: give your model's.")
 
     def refuse(self, given: Iterable[str]) -> None:
         """Those of a mix, which are for plain text."""
         for name in given if self.chat else ():
-            raise OptionError(name, "cannot go with --chat, which exports every conversation once. Leave it out.")
+            raise OptionError(
+                name, f"cannot go with {opt('chat', True)}, which exports every conversation once. Leave it out."
+            )
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,12 @@
 """The options of reading, splitting, workers and tokenizer files. In any group, those that matter most come first."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 from tok.base import limits
 from tok.base.errors import OptionError
+from tok.base.messages import CORPUS_KEYWORDS, opt
 from tok.base.units import byte_count
 from tok.options.declaration import OptionGroup, option
 from tok.options.shared import PATTERN_HELP, count_option
@@ -67,6 +68,9 @@ class ReadingOptions(OptionGroup):
             raise OptionError("delimiter", rf"is one character, such as ; or \t, and no quote: not {self.delimiter!r}.")
 
 
+CORPUS_KEYWORDS.update(each.name for each in fields(ReadingOptions))
+
+
 class ChatReading(ReadingOptions):
     """Under --chat. The documents, and so their split, are the same, and each brings its messages along."""
 
@@ -75,7 +79,10 @@ class ChatReading(ReadingOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.window or self.uppercase:
-            raise OptionError("chat", "takes conversations as they are, so it cannot go with --window or --uppercase.")
+            raise OptionError(
+                "chat",
+                f"takes conversations as they are, so it cannot go with {opt('window')} or {opt('uppercase', True)}.",
+            )
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from dataclasses import MISSING, dataclass
 
 from tok.base.errors import OptionError
+from tok.base.messages import opt
 from tok.options.declaration import OptionGroup, option
 from tok.options.shared import allow_special_option, count_option, quantities, seq_len_option
 
@@ -47,14 +48,16 @@ class SweepOptions(MeasuringOptions):
     width: int | None = option(None, "The model's width, for advice.", least=1)
     sizes: tuple[int, ...] | None = option(None, "Such as 1024,4096.", parse=quantities, unset="the powers of two")
     step: int | None = option(None, "Every multiple of this, where one pass is exact.", least=1)
-    with_train: bool = option(False, "With --on val, show the training text too.")
+    with_train: bool = option(False, f"With {opt('on', 'val')}, show the training text too.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if (self.model_params is None) != (self.width is None):
-            raise OptionError("model_params", "and --width are both needed for advice on a size.")
+            raise OptionError("model_params", f"and {opt('width')} are both needed for advice on a size.")
         if self.with_train and self.on != "val":
-            raise OptionError("with_train", "adds the training text to held-out figures, so it needs --on val.")
+            raise OptionError(
+                "with_train", f"adds the training text to held-out figures, so it needs {opt('on', 'val')}."
+            )
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tok.base.errors import OptionError
+from tok.base.messages import opt
 from tok.base.pasted_ids import parse_ids
 from tok.base.spelling import shown
 from tok.base.units import byte_count
@@ -93,7 +94,7 @@ class MergingOptions(OptionGroup):
         super().__post_init__()
         check_mix(self.mix)
         if self.mix and self.weight:
-            raise OptionError("mix", "and --weight both scale the groups. Give one of them.")
+            raise OptionError("mix", f"and {opt('weight')} both scale the groups. Give one of them.")
         if self.max_piece_bytes == 1:
             raise OptionError("max_piece_bytes", "is 0 for no cap, or at least 2.")
 
@@ -120,7 +121,7 @@ class PruningOptions(OptionGroup):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.vocab_size is None and not (self.remove or self.remove_ids):
-            raise OptionError("vocab_size", "is needed, unless --remove or --remove-ids names tokens.")
+            raise OptionError("vocab_size", f"is needed, unless {opt('remove')} or {opt('remove_ids')} names tokens.")
 
 
 @dataclass(frozen=True)
@@ -128,5 +129,5 @@ class PreparationOptions(OptionGroup):
     vocab_size: int = option(32768, "At most 65536, since the shards are uint16.")
     val_frac: float = option(USUAL_VAL_FRAC, "The share of files to hold out; at least one is.", least=0, below=1)
     seed: int = option(USUAL_SEED, "For choosing them.", least=0, below=2**64)
-    train_tokenizer: bool = option(False, "Train even if --out-dir has one.")
+    train_tokenizer: bool = option(False, f"Train even if {opt('out_dir')} has one.")
     prefix: str = option("polish", "How the shards' names begin.")

@@ -1,10 +1,13 @@
 """Encoding the parts of a chat export."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from tok.base.errors import TokError, listed
+from tok.base.messages import Wording, opt
+from tok.base.units import counted
 from tok.chat.encoder import Labelled, conversation_of
 from tok.chat.screening import faults_of, note_unused_fields
 from tok.corpus.documents import NO_LABEL, TOO_LONG, Batch, Document, Skip, Skipped, Totals
@@ -18,11 +21,21 @@ from tok.shards.runs import Array, EncodedDocuments
 from tok.tokenizer.compiled.bulk_encoder import Encoded
 
 _QUOTES, _TRUNCATED, _LEFT_OUT, _TRIMMED = "quotes a special", "truncated", "not all printed", "trimmed by the template"
-FLAWS = {
-    _QUOTES: "Special tokens in a message stay plain text in {count:,} conversations (--allow-special gives their ids)",
-    _TRUNCATED: "--too-long truncate cut the end off {count:,} conversations",
-    _LEFT_OUT: "The template leaves out a message, a call, a tool or reasoning of {count:,} conversations",
-    _TRIMMED: "The template drops some text, such as earlier turns' reasoning, of {count:,} conversations",
+# The warning for each flaw, given how many conversations have it.
+FLAWS: dict[str, Callable[[int], str]] = {
+    _QUOTES: lambda count: Wording(
+        f"Special tokens in a message stay plain text in {counted(count, 'conversation')} "
+        f"({opt('allow_special', True)} gives their ids)"
+    ),
+    _TRUNCATED: lambda count: Wording(
+        f"{opt('too_long', 'truncate')} cut the end off {counted(count, 'conversation')}"
+    ),
+    _LEFT_OUT: lambda count: (
+        f"The template leaves out a message, a call, a tool or reasoning of {counted(count, 'conversation')}"
+    ),
+    _TRIMMED: lambda count: (
+        f"The template drops some text, such as earlier turns' reasoning, of {counted(count, 'conversation')}"
+    ),
 }
 
 
@@ -60,8 +73,8 @@ class ChatPartEncoder(StoringTask):
         length, is_long = f"{len(row):,} tokens", len(row) > (options.seq_len or len(row))
         if is_long and options.too_long == "stop":
             raise TokError(
-                f"{place}: the conversation has {length}, and --seq-len is {options.seq_len:,}. "
-                "Raise it, or use --too-long skip or --too-long truncate."
+                f"{place}: the conversation has {length}, and {opt('seq_len')} is {options.seq_len:,}. "
+                f"Raise it, or use {opt('too_long', 'skip')} or {opt('too_long', 'truncate')}."
             )
         if is_long and options.too_long == "skip":
             result.skipped.add(Skip(TOO_LONG, place, length))

@@ -1,12 +1,12 @@
 """What an export will be, settled and checked before any work starts."""
 
 import re
-import shlex
 from dataclasses import dataclass
 
 import numpy as np
 
 from tok.base.errors import OptionError, TokError, listed
+from tok.base.messages import Wording, opt, quoted
 from tok.chat.encoder import ChatEncoder
 from tok.chat.template import ChatTemplate, foreign_markers
 from tok.options.exporting import ChatShardOptions, ShardOptions
@@ -88,7 +88,8 @@ def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShar
     if options.format not in CHAT_FORMATS:
         choices = " or ".join(CHAT_FORMATS)
         raise OptionError(
-            "format", f"must be {choices} with --chat: {options.format} cannot say which tokens carry loss."
+            "format",
+            f"must be {choices} with {opt('chat', True)}: {options.format} cannot say which tokens carry loss.",
         )
     format, template = CHAT_FORMATS[options.format](chatting), ChatTemplate.of(tokenizer, chatting)
     encoder = ChatEncoder(tokenizer, template, options.allow_special)
@@ -114,8 +115,12 @@ def _marks(tokenizer: Tokenizer, format: Format, boundary: str | None, bos: bool
     before = tuple(tokenizer.marks(bos=bos and (eos or boundary is None), eos=False)[0])
     if name is None or name not in tokenizer.family.vocab:
         problem = "has no end-of-text token" if name is None else f"has no token {name!r}"
-        choices = f" Its specials are {listed(tokenizer.family.specials, 8)}." if tokenizer.family.specials else ""
-        raise TokError(f"{tokenizer.name} {problem}. Name the token that separates documents with --boundary.{choices}")
+        choices = (
+            f" Its special tokens are {listed(tokenizer.family.specials, 8)}." if tokenizer.family.specials else ""
+        )
+        raise TokError(
+            f"{tokenizer.name} {problem}. Name the token that separates documents with {opt('boundary')}.{choices}"
+        )
     mark, specials = (tokenizer.family.vocab[name],), tuple(tokenizer.family.specials)
     if eos or (format.boundary_after and not bos):
         return Marks(before, mark, mark[0], name, specials)
@@ -126,11 +131,11 @@ def _eos_warnings(tokenizer: Tokenizer, format: Format, marks: Marks, *, expects
     eos = tokenizer.config.eos_token
     if eos is None or tokenizer.eos_id == marks.boundary_id or not (expects_eos or format.eos_advice):
         return ()
-    warning = (
-        f"The tokenizer's EOS is {eos} (id {tokenizer.eos_id}), but the boundary in the shards is "
-        f"{marks.boundary_token} (id {marks.boundary_id}). To use EOS, export with --boundary {shlex.quote(eos)}."
+    warning = Wording(
+        f"The tokenizer's EOS is {eos} (id {tokenizer.eos_id}), but the document separator in the shards is "
+        f"{marks.boundary_token} (id {marks.boundary_id}). To use EOS, export with {opt('boundary', eos)}."
     )
     if format.eos_advice:
         advice = format.eos_advice.format(id=marks.boundary_id)
-        warning += f" Otherwise {advice}, or the trainer will take EOS for the boundary."
+        warning = Wording(f"{quoted(warning)} Otherwise {advice}, or the trainer will take EOS for the separator.")
     return (warning,)

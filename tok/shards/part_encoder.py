@@ -14,7 +14,8 @@ import numpy as np
 
 from tok.base import limits
 from tok.base.errors import TokError
-from tok.base.files import read_record, to_json, write_file
+from tok.base.files import read_record, storable, to_json, write_file
+from tok.base.messages import opt
 from tok.corpus.documents import FALSE_BOUNDARY, Batch, Document, Place, Skip, Skipped, Totals
 from tok.corpus.parts import Part
 from tok.corpus.split.census import Census
@@ -55,7 +56,7 @@ class EncodedPart:
         return folder / f"{index}.json"
 
     def mark_in(self, folder: Path) -> None:
-        write_file(self.marker(folder, self.index), to_json(self))
+        write_file(self.marker(folder, self.index), to_json(storable(self)))
 
     @classmethod
     def marked_in(cls, folder: Path, index: int) -> Self | None:
@@ -184,8 +185,10 @@ class PartEncoder(StoringTask):
         if not self.skips_false_boundaries:
             raise TokError(
                 f"{place}: the document's own text encodes to an id that marks documents "
-                f"({self.marks.boundary_token} is {self.marks.boundary_id}), so a trainer would see a boundary in it. "
-                "Choose another --boundary, or use --on-error skip to leave such documents out and count them."
+                f"({self.marks.boundary_token} is {self.marks.boundary_id}), so a trainer would see the end of a "
+                "document there. "
+                f"Choose another {opt('boundary')}, or use {opt('on_error', 'skip')} to leave such documents out and "
+                "count them."
             )
         skipped.add(Skip(FALSE_BOUNDARY, place))
 

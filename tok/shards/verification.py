@@ -28,7 +28,7 @@ def verify(folder: Path, threads: int) -> Verification:
     try:
         manifest = read_manifest(folder)
     except TokError as error:
-        return Verification(False, [str(error)])
+        return Verification(False, [error.message])
     files, problems, done = manifest.every_file, _inconsistencies(manifest), 0
     total = sum(file.size for file in files)
     for file, problem in zip(files, ordered_map(lambda file: _damage(folder, file), files, threads), strict=True):

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -14,7 +14,9 @@ import numpy as np
 from tok.base import placement, progress
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import digest, remove, sha256_of, to_json
+from tok.base.messages import Wording, opt, quoted
 from tok.base.ownership import MANIFEST_FILE
+from tok.base.units import counted
 from tok.chat.encoder import CHAT_PATH
 from tok.corpus.documents import Place, Skipped, note
 from tok.corpus.plan import Plan
@@ -42,11 +44,14 @@ from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 
 _SCRATCH = "scratch"
-_FLAWS = {
-    LOST: "The tokenizer loses text in {count:,} documents",
-    NORMALISED: "The tokenizer normalises {count:,} documents to NFC",
-    HOLDS_SPECIAL: "The text of {count:,} documents encodes to the id of a special token",
-    SPELLS_SPECIAL: "Special tokens are written as plain text in {count:,} documents (--allow-special gives their ids)",
+_FLAWS: dict[str, Callable[[int], str]] = {
+    LOST: lambda count: f"The tokenizer loses text in {counted(count, 'document')}",
+    NORMALISED: lambda count: f"The tokenizer normalises {counted(count, 'document')} to NFC",
+    HOLDS_SPECIAL: lambda count: f"The text of {counted(count, 'document')} encodes to the id of a special token",
+    SPELLS_SPECIAL: lambda count: Wording(
+        f"Special tokens are written as plain text in {counted(count, 'document')} "
+        f"({opt('allow_special', True)} gives their ids)"
+    ),
     **chat_parts.FLAWS,
 }
 
@@ -166,7 +171,9 @@ def _assemble(request: ExportRequest, contents: Contents, staged: Path) -> Manif
     facts = Export(request.folder, prefix, layout.dtype, vocab_size, marks.boundary_id, totals, lambda: tokenizer)
     files, side_files = _write_shards(request, shards, facts, staged)
     if empty := [side for side in SIDES if split.val_frac and not totals[side].documents]:
-        warnings.append(f"No text fell on the {empty[0]} side of the split, so it has no file. Change --val-frac.")
+        warnings.append(
+            Wording(f"No text fell into the {empty[0]} split, so it has no file. Change {opt('val_frac')}.")
+        )
     else:
         warnings += reduce(Census.update, (part.census for part in parts), Census()).missing_groups(split)
     return Manifest(
@@ -237,8 +244,10 @@ def _account(plan: Plan, parts: list[EncodedPart]) -> tuple[Skipped, list[str]]:
     for part in parts:
         skipped.update(part.skipped)
         flaws.update(part.flaws)
-    summaries = {flaw: _FLAWS[flaw].format(count=count) for flaw, count in flaws.counts.items()}
-    return skipped, [f"{summary}; first in {flaws.examples[flaw][0]}." for flaw, summary in summaries.items()]
+    return skipped, [
+        Wording(f"{quoted(_FLAWS[flaw](count))}; first in {flaws.examples[flaw][0]}.")
+        for flaw, count in flaws.counts.items()
+    ]
 
 
 def _shards(request: ExportRequest, side: str, runs: list[Run], stem: Path) -> list[Shard]:
@@ -253,7 +262,9 @@ def _shards(request: ExportRequest, side: str, runs: list[Run], stem: Path) -> l
         tokens = runs[0].tokens
     targets = format.cuts(tokens, request.layout.options.shard_tokens)
     if (count := len(targets) + 1) > MOST_SHARDS:
-        raise TokError(f"That would make {count:,} shards, and the limit is {MOST_SHARDS:,}. Raise --shard-tokens.")
+        raise TokError(
+            f"That would make {count:,} shards, and the limit is {MOST_SHARDS:,}. Raise {opt('shard_tokens')}."
+        )
     return cut(side, runs, list(targets), whole_documents=format.whole_documents)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from tok.base.errors import flag
+from tok.base.messages import flag
 from tok.options import OF_VERB
 from tok.options.declaration import OptionGroup
 from tok.studio import library

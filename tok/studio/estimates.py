@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tok.analysis.adviser import BYTES_A_TOKEN_LEARNED
 from tok.api.names import as_corpus
+from tok.base.messages import Wording, opt
 from tok.base.threads import thread_count
 from tok.base.units import counted, short
 from tok.chat.template import with_template
@@ -158,7 +159,10 @@ def estimate_export(
     warnings = list(layout.warnings)
     if chats and chatting.seq_len and chatting.too_long == "stop" and max(chats.lengths) > chatting.seq_len:
         warnings.append(
-            "A conversation is longer than --seq-len, so the export will stop. Raise it, or set --too-long."
+            Wording(
+                f"A conversation is longer than {opt('seq_len')}, so the export will stop. "
+                f"Raise it, or set {opt('too_long')}."
+            )
         )
     changes = filter(None, map(tokenizer.family.change, map(str.encode, looked.texts), rows))
     if lost := next((change for change in changes if not change.only_normalised), None):

@@ -6,6 +6,7 @@ from tok.analysis.comparison import Comparison
 from tok.api.verify import verify
 from tok.base.errors import TokError, listed
 from tok.base.files import digest, to_record
+from tok.base.messages import opt
 from tok.base.ownership import MANIFEST_FILE
 from tok.base.paths import permitted
 from tok.corpus.plan import Plan, make_plan
@@ -63,7 +64,7 @@ def measured_plan(result: Comparison, corpus: str) -> Plan:
     if not library.is_uploaded(corpus) and (not plan.fingerprint or plan.fingerprint != result.corpus["fingerprint"]):
         raise TokError("The corpus has changed since it was measured. Compare again.")
     if plan.sample and "sample" not in result.corpus:
-        raise TokError("This was measured on another sample than --max-bytes draws. Compare again.")
+        raise TokError(f"This was measured on another sample than {opt('max_bytes')} draws. Compare again.")
     return plan
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from tok.analysis.evaluator import Evaluator
 from tok.base import progress
 from tok.base.errors import OptionError, TokError, blamed_on, excerpt, explain_os_errors, listed, utf8
+from tok.base.messages import opt
 from tok.base.paths import permitted
 from tok.corpus.documents import Skipped
 from tok.corpus.tasks import SplitCorpus
@@ -70,7 +71,7 @@ def wanted(old: Tokenizer, options: ExtensionOptions, words: Sequence[str] = ())
     if options.words and not given.words:
         raise OptionError("words", f"names {options.words}, which holds no words. Write one a line.")
     if not (options.add or given):
-        raise OptionError("add", "is needed, or else --words or --special.")
+        raise OptionError("add", f"is needed, or else {opt('words')} or {opt('special')}.")
     for word in given.words:
         if len(utf8(word, "A word").decode()) > _LONGEST_WORD or "\n" in word:
             raise OptionError("words", f"takes one a line, of up to {_LONGEST_WORD} characters: not {excerpt(word)}.")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from tok.base import limits
 from tok.base.errors import OptionError, TokError, blamed_on, utf8
+from tok.base.messages import opt
 from tok.chat.template import read_template
 from tok.options.training import VocabularyOptions
 from tok.pieces import patterns
@@ -20,7 +21,7 @@ def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
     preset = _preset(options)
     size = options.vocab_size or preset.vocab_size
     if not options.reserve <= size <= limits.VOCAB_SIZE:
-        raise OptionError("vocab_size", f"can be up to {limits.VOCAB_SIZE:,}, and --reserve from 0 to the size.")
+        raise OptionError("vocab_size", f"can be up to {limits.VOCAB_SIZE:,}, and {opt('reserve')} from 0 to the size.")
     names = list(preset.specials if options.special is None else options.special)
     if preset.keeps_specials:
         names = [*preset.specials, *(name for name in names if name not in preset.specials)]

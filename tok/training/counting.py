@@ -11,6 +11,7 @@ import numpy as np
 
 from tok.base import limits, progress
 from tok.base.errors import OptionError, TokError
+from tok.base.messages import opt
 from tok.corpus.documents import Batch, Document, Skipped, Totals
 from tok.corpus.parts import Part
 from tok.corpus.plan import WHOLE_PART
@@ -101,7 +102,9 @@ class _Counting:
 
     def _check_groups(self, groups: Collection[str]) -> None:
         if self.by_group and len(groups) > limits.GROUPS:
-            raise TokError(f"At most {limits.GROUPS:,} groups can be evened out. Name languages with --group-column.")
+            raise TokError(
+                f"At most {limits.GROUPS:,} groups can be evened out. Name languages with {opt('group_column')}."
+            )
 
     def add(self, total: Counted, more: Counted) -> Counted:
         for key, counts in more.pieces.items():
@@ -203,7 +206,7 @@ def _count(corpus: SplitCorpus, countings: Sequence[_Counting]) -> list[Counted]
     total, *_ = totals = reduce(task.add, corpus.run(task, "Counting pieces", most_parts=most_parts), totals)
     if not total.totals["train"].documents:
         if total.totals["val"].documents:
-            raise TokError("Every document was held out, so there is nothing to train on. Lower --val-frac.")
+            raise TokError(f"Every document was held out, so there is nothing to train on. Lower {opt('val_frac')}.")
         raise plan.nothing_to_read(total.skipped)
     check_named(weights, total.weighted_groups | total.census.group_bytes.keys(), "weight")
     mixed = _weights_of(mix, total.census) if mix else None

@@ -1,6 +1,7 @@
 """The warning of new tokens that come from a few documents, from what counting noted on its way."""
 
 from tok.analysis.health import in_corpus
+from tok.base.messages import Wording, quoted
 from tok.pieces.bursts import FEW_DOCUMENTS
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.training.counting import Counted
@@ -21,4 +22,6 @@ def leak_warnings(family: JsonFamily, first_new_id: int, counted: Counted) -> li
     if all(len(family.surfaces[token_id]) <= _TOO_SHORT_TO_TELL for token_id in few):
         return []
     finding = in_corpus.few_documents(family, few, counted.totals["train"].documents)
-    return [f"{finding.message} {finding.advice} A check against the corpus lists them all."] if finding.ids else []
+    if not finding.ids:
+        return []
+    return [Wording(f"{finding.message} {quoted(finding.advice)} A check against the corpus lists them all.")]

@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from tok.base.errors import TokError, explain_os_errors
-from tok.base.files import parse_json, read_record, remove, to_json, write_file
+from tok.base.files import parse_json, read_record, remove, storable, to_json, write_file
+from tok.base.messages import Wording, with_messages
 from tok.base.paths import data_root, home
 from tok.base.spelling import Json, redacted, without_secret
 from tok.workspace import refs
@@ -37,6 +38,7 @@ class Progress:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: str | None = None
+    in_result: list[str] = field(default_factory=list)  # its messages that name options, which the JSON only spells
     version: int = 1
 
 
@@ -126,8 +128,10 @@ class Job:
 
     @explain_os_errors()
     def result(self, step: int = -1) -> Any:
-        path = self.path("result", step % len(self.commands))
-        return self.without_secrets(parse_json(path.read_bytes(), path))
+        step %= len(self.commands)
+        path = self.path("result", step)
+        content = self.without_secrets(parse_json(path.read_bytes(), path))
+        return with_messages(content, map(Wording, self.progress(step).in_result))
 
     def log(self) -> str:
         path = self.folder / "log.txt"
@@ -140,7 +144,7 @@ class Job:
             raise TokError(f"{DELETED}.") from None
 
     def save(self) -> None:
-        write_file(self.folder / "job.json", to_json(self), private=True)  # a URL may hold a password
+        write_file(self.folder / "job.json", to_json(storable(self)), private=True)  # a URL may hold a password
 
     def lock(self) -> Any:
         from filelock import FileLock
@@ -203,7 +207,9 @@ def get(job_id: str) -> Job | None:
         job = stored(job_id)
     except TokError as error:  # it must still be listed, to be deleted
         changed = path.stat().st_mtime
-        return Job(job_id, "damaged", "A job that cannot be read", [], {}, changed, "damaged", 0, changed, str(error))
+        return Job(
+            job_id, "damaged", "A job that cannot be read", [], {}, changed, "damaged", 0, changed, error.message
+        )
     if job.state == "running" or (job.state == "starting" and job.seconds > _START_SECONDS):
         try:
             with job.lock().acquire(blocking=False):

@@ -79,7 +79,7 @@ def what_became_of(ref: str) -> str | None:
     try:
         old, new = first_name(ref), current_name(ref)
     except Gone as gone:
-        return str(gone)
+        return gone.message
     return None if old == new else f"The {_NOUNS[ref[1]]} {old} is now called {new}."
 
 

@@ -8,6 +8,7 @@ from tok.analysis.health import secrets
 from tok.analysis.health.findings import Finding, examples
 from tok.analysis.health.usage import Usage, usage_in
 from tok.base.errors import listed
+from tok.base.messages import Wording, opt
 from tok.base.units import counted
 from tok.corpus.tasks import SplitCorpus
 from tok.pieces.bursts import FEW_DOCUMENTS
@@ -42,12 +43,15 @@ def _unused(family: Family, usage: Usage) -> Finding:
 def few_documents(family: Family, ids: list[int], documents: int) -> Finding:
     if documents < _ENOUGH_DOCUMENTS:
         message = f"With {counted(documents, 'document')}, every token comes from few, so none is singled out."
-        return Finding("few-documents", "info", message, advice="Cut the text into documents, with --separator.")
+        advice = Wording(f"Cut the text into documents, with {opt('separator')}.")
+        return Finding("few-documents", "info", message, advice=advice)
     what = f"{MANY_USES} times or more, in at most {FEW_DOCUMENTS} of {documents:,} documents"
     if not ids:
         return Finding("few-documents", "info", f"No token is used {what}.")
     message = f"Few documents account for {counted(len(ids), 'token')}, used {what}: {examples(family, ids)}."
-    advice = "Look for logs, tables or spam, and train without them; or prune these tokens with --remove-ids."
+    advice = Wording(
+        f"Look for logs, tables or spam, and train without them; or prune these tokens with {opt('remove_ids')}."
+    )
     return Finding("few-documents", "warning", message, ids, advice)
 
 
@@ -56,5 +60,7 @@ def _secret_like(found: set[int]) -> Finding:
     if not (ids := sorted(found)):
         return Finding("secret-like", "info", f"No token looks like {what}.")
     message = f"What looks like {what} is spelled by {counted(len(ids), 'token')}: ids {listed(ids, 8)}."
-    advice = "Anyone with the tokenizer can read them. Prune them with --remove-ids, or train again with Tok."
+    advice = Wording(
+        f"Anyone with the tokenizer can read them. Prune them with {opt('remove_ids')}, or train again with Tok."
+    )
     return Finding("secret-like", "warning", message, ids, advice)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tok.analysis.health.findings import Finding
 from tok.analysis.token_spelling import shown
 from tok.base.errors import listed
+from tok.base.messages import Wording, opt
 from tok.tokenizer.tokenizer import Tokenizer
 
 # Of seven digits, with every group of three at the start, and at the end.
@@ -48,7 +49,9 @@ def _digits(tokenizer: Tokenizer) -> Finding:
         verdict = "It has no tokens for digits."
     else:
         verdict = _EVEN_SPLITS.get(shape, "Numbers of one length all split alike.")
-    advice = "If arithmetic matters, train with --digits 1 or 3-right." * (len(shapes) > 1 or shape == (3, 3, 1))
+    advice = ""
+    if len(shapes) > 1 or shape == (3, 3, 1):
+        advice = Wording(f"If arithmetic matters, train with {opt('digits', '1')} or {opt('digits', '3-right')}.")
     return Finding("digits", "info", f"{verdict} {example}", advice=advice)
 
 

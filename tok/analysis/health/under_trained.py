@@ -10,6 +10,7 @@ from tok.analysis.health.findings import Distances, Finding, examples
 from tok.analysis.health.soundness import NEVER_IN_UTF8
 from tok.base import progress
 from tok.base.errors import OptionError
+from tok.base.messages import Wording, opt
 from tok.base.units import counted
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -63,8 +64,9 @@ def judge(tokenizer: Tokenizer, embeddings: Embeddings) -> tuple[Finding, Distan
         return Finding("under-trained", "info", f"No embedding lies {where}. {source}"), spread
     words = sorted(ids, key=lambda token_id: len(family.surfaces[token_id]) == 1)
     message = f"The model hardly learned {counted(len(ids), 'token')}, {where}: {examples(family, words)}."
-    advice = (
-        "They can derail it. Keep them out of prompts, train on text that uses them, or prune them with --remove-ids."
+    advice = Wording(
+        "They can derail it. Keep them out of prompts, train on text that uses them, or prune them with "
+        f"{opt('remove_ids')}."
     )
     return Finding("under-trained", "warning", f"{message} {source}", ids, advice), spread
 

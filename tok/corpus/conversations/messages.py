@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tok.base.errors import excerpt
+from tok.base.messages import quoted
 from tok.corpus.conversations import tools
 from tok.corpus.conversations.cells import as_json, is_blank, without_nulls
 from tok.corpus.conversations.conversation import RESULT_ROLES, Message, ToolCall, usual_role
@@ -35,7 +36,7 @@ def read_message(entry: Any, number: int) -> Message:
     try:
         return _message(entry)
     except Unreadable as error:
-        raise Unreadable(f"in message {number}, {error}") from None
+        raise Unreadable(f"in message {number}, {quoted(error)}") from None
 
 
 def _message(entry: dict[str, Any]) -> Message:

@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import Any
 
 from tok.base.errors import excerpt
+from tok.base.messages import opt, quoted
 from tok.corpus.columns import matching_column
 from tok.corpus.conversations import tools
 from tok.corpus.conversations.cells import as_list, as_number, as_truth, is_blank, json_row, parsed, without_nulls
@@ -166,7 +167,7 @@ def _answered(row: _Row, prompt: list[Message], column: str, *, is_listed: bool)
     if not (listed or prompt):
         raise Unreadable(
             f"column {column!r} is text, and there is no prompt beside it. Write it as a list of messages, "
-            "or read it as plain text with --text-column."
+            f"or read it as plain text with {opt('text_column')}."
         )
     if not listed:
         listed = [_said("assistant", cell, column)]
@@ -200,7 +201,7 @@ def _said(role: str, cell: Any, column: str) -> Message:
     try:
         return read_message({"role": role, "content": cell}, 1)
     except Unreadable as error:
-        raise Unreadable(str(error).replace("message 1", f"column {column!r}", 1)) from None
+        raise Unreadable(quoted(error).replace("message 1", f"column {column!r}", 1)) from None
 
 
 def _as_context(messages: list[Message]) -> list[Message]:

@@ -8,6 +8,7 @@ from typing import IO, Any, NamedTuple
 
 from tok.base import limits
 from tok.base.errors import TokError
+from tok.base.messages import Wording, opt, quoted
 from tok.corpus.columns import matching_column
 from tok.corpus.documents import UNREADABLE_LINE, Place, Skip, Unreadable, note
 from tok.corpus.readers.records import FileReading, Row, missing_column, reads_conversations
@@ -17,8 +18,16 @@ _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\ufdd0"  # a noncharacter: in a table of one column, commas are text
 _LINES_LOOKED_AT = 200
 _MOST_TITLE_ROWS = 10
-_HEADER_ADVICE = " If that is not the header, say where it is with --skip-rows, or how it is divided with --delimiter."
-_QUOTING_ADVICE = 'If quotes are text, say --quoting none. Otherwise close each one, and write a " in a cell as "".'
+_HEADER_ADVICE = Wording(
+    f" If that is not the header, say where it is with {opt('skip_rows')}, or how it is divided with "
+    f"{opt('delimiter')}."
+)
+_QUOTES_ENCLOSE = Wording(
+    f"Tab-separated rows with quotes that were taken to enclose a cell ({opt('quoting', 'none')} keeps them)"
+)
+_QUOTING_ADVICE = Wording(
+    f'If quotes are text, say {opt("quoting", "none")}. Otherwise close each one, and write a " in a cell as "".'
+)
 
 
 class _Header(NamedTuple):
@@ -58,7 +67,7 @@ def read_table(stream: IO[bytes], reading: FileReading, *, is_tsv: bool = False)
         except StopIteration:
             return
         except csv.Error:
-            cause = f"the quoting is broken, from here to line {last + len(source)}. {_QUOTING_ADVICE}"
+            cause = Wording(f"the quoting is broken, from here to line {last + len(source)}. {quoted(_QUOTING_ADVICE)}")
             yield from [reading.fault(place, Unreadable(cause), UNREADABLE_LINE)] * len(source)
             continue
         if quotes_may_be_text and (source[0].startswith('"') or '\t"' in source[0]):
@@ -95,9 +104,10 @@ def _doubtful_quotes(source: list[str], cells: list[str], width: int, header_lin
     if could_be_apart and not is_escaped:
         raise TokError(
             f"{place}: a quote opens here, and what it encloses could be one cell or several rows or cells. "
-            "Say which: --quoting none if quotes are text, or --quoting double if they enclose cells."
+            f"Say which: {opt('quoting', 'none')} if quotes are text, or {opt('quoting', 'double')} if they enclose "
+            "cells."
         )
-    yield note("Tab-separated rows with quotes that were taken to enclose a cell (--quoting none keeps them)", place)
+    yield note(_QUOTES_ENCLOSE, place)
 
 
 def _row(cells: list[str], names: list[str], reading: FileReading, place: Place) -> Iterator[Row]:

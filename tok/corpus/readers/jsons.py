@@ -11,6 +11,7 @@ from typing import IO, Any
 import orjson
 
 from tok.base import limits
+from tok.base.messages import quoted
 from tok.corpus.documents import Document, Place, Unreadable
 from tok.corpus.kernels import LEAST_COMPILED_BYTES
 from tok.corpus.readers.records import CHUNK_BYTES, ENCODING_ADVICE, FileReading, Row
@@ -114,7 +115,7 @@ def _parse(line: str | bytes) -> Any:
     try:
         return json.loads(line.decode() if isinstance(line, bytes) else line)
     except UnicodeDecodeError as error:
-        raise Unreadable(f"byte {error.start} of the line is not valid utf-8. {ENCODING_ADVICE}") from None
+        raise Unreadable(f"byte {error.start} of the line is not valid utf-8. {quoted(ENCODING_ADVICE)}") from None
     except ValueError as error:
         raise Unreadable(f"this is not valid JSON ({str(error).replace('line 1 ', '')}).") from None
     except RecursionError:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from io import IncrementalNewlineDecoder
 from typing import IO
 
+from tok.base.messages import Wording, opt
 from tok.corpus.documents import Place, Unreadable, note
 from tok.corpus.readers.records import FileReading, Row
 
 Fragments = Iterator[str | None]  # None ends a document
 
 CR_AS_LF = "Line ends in CRLF or CR that were read as LF"
-NO_SEPARATOR = "Files in which --separator never matches"
+NO_SEPARATOR = Wording(f"Files in which {opt('separator')} never matches")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "f": "\f", "\\": "\\"}
 
 

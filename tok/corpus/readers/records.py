@@ -11,7 +11,8 @@ from typing import IO, Any
 import webencodings
 
 from tok.base import limits
-from tok.base.errors import TokError, flag, listed
+from tok.base.errors import TokError, listed
+from tok.base.messages import Wording, opt, quoted
 from tok.base.spelling import printable
 from tok.base.units import short
 from tok.corpus.columns import matching_column
@@ -23,9 +24,8 @@ from tok.options.groups import ReadingOptions
 Row = Document | Skip
 
 CHUNK_BYTES = 1 << 20
-ENCODING_ADVICE = "Name the file's encoding with --encoding, such as cp1250, cp1252 or shift_jis."
+ENCODING_ADVICE = Wording(f"Name the file's encoding with {opt('encoding')}, such as cp1250, cp1252 or shift_jis.")
 NO_GROUP = "(none)"
-_CODE_ADVICE = " For a folder of code, --read-as text takes every file whole."
 _FOR_TABLES = ("delimiter", "skip_rows", "quoting")
 _NOT_FOR_TEXT = ("text_column", "group_column", *_FOR_TABLES)
 _UNUSED_OPTIONS = {
@@ -61,7 +61,7 @@ class FileReading:
     def unused_options(self, format: str) -> Iterator[Skip]:
         for name in _UNUSED_OPTIONS.get(format, ("separator", *_FOR_TABLES)):
             if getattr(self.options, name) != getattr(ReadingOptions, name):
-                yield note(f"Files read as {format}, where {flag(name)} has no effect", Place(self.file))
+                yield note(Wording(f"Files read as {format}, where {opt(name)} has no effect"), Place(self.file))
 
     def chunks(self, stream: IO[bytes]) -> Iterator[bytes]:
         return iter(partial(stream.read, CHUNK_BYTES), b"")
@@ -85,7 +85,7 @@ class FileReading:
             except UnicodeDecodeError as error:
                 at = position - len(error.object) + error.start
                 encoding = getattr(decoder, "encoding", codec).name
-                raise Unreadable(f"byte {at} is not valid {encoding}. {ENCODING_ADVICE}") from None
+                raise Unreadable(f"byte {at} is not valid {encoding}. {quoted(ENCODING_ADVICE)}") from None
             if text:
                 yield text
 
@@ -106,13 +106,15 @@ class FileReading:
         if size > limits.DOCUMENT_BYTES:
             raise TokError(
                 f"{self.file} holds a document of more than {short(limits.DOCUMENT_BYTES, 'B')}, which is the limit. "
-                "Cut a text file into documents with --separator or --window."
+                f"Cut a text file into documents with {opt('separator')} or {opt('window')}."
             )
 
     def fault(self, place: Place, error: Unreadable, reason: str = UNREADABLE_ROW) -> Skip:
         if self.options.on_error == "skip":
-            return Skip(reason, place, str(error))
-        raise TokError(f"{place}: {error} To pass over such faults and count them, use --on-error skip.") from error
+            return Skip(reason, place, error.message)
+        raise TokError(
+            f"{place}: {quoted(error)} To pass over such faults and count them, use {opt('on_error', 'skip')}."
+        ) from error
 
     def document(
         self, text: str, place: Place, group: str | None = None, conversation: Conversation | None = None
@@ -136,7 +138,7 @@ class FileReading:
             yield self.fault(place, error)
             return
         if text and group is None and self.options.group_column is not None:
-            yield note("Rows that are bare strings, where --group-column has no effect", place)
+            yield note(Wording(f"Rows that are bare strings, where {opt('group_column')} has no effect"), place)
         if text is None:
             yield Skip("null cell", place)
         elif conversation and conversation.is_bad_example:
@@ -165,7 +167,9 @@ class FileReading:
         if not self.options.keeps_conversations:
             return conversations.conversation_text(record) if is_its_text else cell(record, column, "text_column"), None
         if not conversations.hold_conversations(record):
-            raise Unreadable(f"--chat needs the columns {conversations.FORMS}. The row has: {listed(record)}.")
+            raise Unreadable(
+                f"{opt('chat', True)} needs the columns {conversations.FORMS}. The row has: {listed(record)}."
+            )
         group_column = matching_column(record, self.options.group_column)
         if (found := conversations.read_conversation(record, in_use=group_column)) is None:
             return None, None
@@ -196,8 +200,10 @@ def needed_columns(names: list[str], options: ReadingOptions) -> list[str]:
 
 def missing_column(wanted: str | None, option: str, present: Iterable[str], advice: str = "") -> MissingColumn:
     present = list(present)
-    message = f"there is no column {wanted!r}. Choose with {flag(option)} from: {listed(present)}.{advice}"
-    return MissingColumn(message + _CODE_ADVICE * (option == "text_column"), present)
+    if option == "text_column":
+        advice = Wording(f"{quoted(advice)} For a folder of code, {opt('read_as', 'text')} takes every file whole.")
+    problem = Wording(f"there is no column {wanted!r}. Choose with {opt(option)} from: {listed(present)}.")
+    return MissingColumn(f"{quoted(problem)}{quoted(advice)}", present)
 
 
 def cell(record: Mapping[str, Any], column: str | None, option: str) -> Any:

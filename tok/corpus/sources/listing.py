@@ -16,6 +16,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from tok.base.errors import TokError, explain_os_errors
+from tok.base.messages import Wording, opt
 from tok.base.ownership import names_written_in
 from tok.base.paths import data_root, permit_remote, permitted
 from tok.base.spelling import printable, shown, unspelled
@@ -137,11 +138,13 @@ def reason_to_skip(below: Below, options: ReadingOptions) -> str | None:
     path = PurePosixPath(*below)
     names = list(map(printable, [str(path), f"/{path}", *below]))
     if any(fnmatchcase(name, pattern) for name in names for pattern in options.exclude):
-        return "file left out by --exclude"
+        return Wording(f"file left out by {opt('exclude')}")
     # Archives are opened, and the globs then choose among their members.
     may_hold_matches = ".tar" in path.suffixes or path.suffix.lower() in (".zip", ".tgz", ".txz", ".tbz2", ".tzst")
     included = any(fnmatchcase(name, pattern) for name in names for pattern in options.include)
-    return "file not matched by --include" if options.include and not (included or may_hold_matches) else None
+    if options.include and not (included or may_hold_matches):
+        return Wording(f"file not matched by {opt('include')}")
+    return None
 
 
 def group_of(below: Below) -> str:
@@ -245,7 +248,7 @@ def _remote(url: str, options: ReadingOptions) -> Iterator[File | Skip]:
     if _CHAINED.search(url):
         raise TokError(
             f"{shown(url)} is a chain of URLs, which is not supported. Name the file itself: a zip or tar is read in "
-            "place, and --include chooses among its members."
+            f"place, and {opt('include')} chooses among its members."
         )
     try:
         system, path = fsspec.core.url_to_fs(url)

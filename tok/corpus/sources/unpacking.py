@@ -12,6 +12,7 @@ import orjson
 
 from tok.base import limits, progress
 from tok.base.errors import TokError
+from tok.base.messages import Wording, opt
 from tok.base.spelling import printable, shown
 from tok.corpus.columns import matching_column
 from tok.corpus.corpus import STANDARD_INPUT
@@ -110,7 +111,9 @@ def _open_and_read(file: File, kind: Kind, reading: FileReading, on_read: OnRead
         if not seeks:
             stream = expansion.decompressed(metered(stream, on_read, expansion.count_stored), kind.compression)
         if file.is_stream and kind == _TEXT and _is_piped_json_lines(stream, reading.options):
-            yield note("Pipes read as JSON Lines (--read-as text takes one whole)", Place(reading.file))
+            yield note(
+                Wording(f"Pipes read as JSON Lines ({opt('read_as', 'text')} takes one whole)"), Place(reading.file)
+            )
             kind = Kind("jsonl", None)
         if kind.format in ARCHIVES:
             yield from _read_archive(ARCHIVES[kind.format](stream, reading.file), file, reading, expansion)
@@ -126,7 +129,7 @@ def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_na
         head = stream.peek(SNIFFED_BYTES)[:SNIFFED_BYTES]  # type: ignore[attr-defined]
         has_nul = b"\0" in head and not head.startswith(BYTE_ORDER_MARKS)
         if head.startswith(b"\xff\xfe\0\0"):  # it would pass for UTF-16 with a NUL after every character
-            raise Unreadable("it is UTF-32. Say so with --encoding utf-32.")
+            raise Unreadable(f"it is UTF-32. Say so with {opt('encoding', 'utf-32')}.")
         is_binary = has_nul or head.startswith(_PDF_MAGIC)
         if has_nul and (was_named or _is_named_as_text(reading.file)):
             _refuse_utf16(head)
@@ -139,7 +142,9 @@ def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_na
         if head.startswith(_PDF_MAGIC):
             raise Unreadable("it is a PDF. Extract its text first, as pdftotext does.")
         if reading.file == STANDARD_INPUT and format == "text" and not reading.options.read_as and head[:2] == b'{"':
-            progress.warn("Standard input is read as plain text. If it is JSON Lines, say so with --read-as jsonl.")
+            progress.warn(
+                f"Standard input is read as plain text. If it is JSON Lines, say so with {opt('read_as', 'jsonl')}."
+            )
         if has_nul:
             progress.warn(f"{reading.file} holds NUL bytes, which are read as text.")
     yield from reading.unused_options(format)
@@ -161,7 +166,7 @@ def _refuse_utf16(head: bytes) -> None:
     even, odd = head[0::2].count(0), head[1::2].count(0)
     if max(even, odd) > max(2, len(head) // 100, 10 * min(even, odd)):
         encoding = "utf-16-le" if odd > even else "utf-16-be"
-        raise Unreadable(f"it looks like UTF-16 with no byte-order mark. Say so with --encoding {encoding}.")
+        raise Unreadable(f"it looks like UTF-16 with no byte-order mark. Say so with {opt('encoding', encoding)}.")
 
 
 def _is_piped_json_lines(stream: IO[bytes], options: ReadingOptions) -> bool:

@@ -5,6 +5,7 @@ from typing import Self
 
 from tok.base import limits
 from tok.base.errors import listed
+from tok.base.messages import Wording, opt
 from tok.base.units import percent
 from tok.corpus.documents import Batch
 from tok.corpus.hashing import MARKS_KEPT, marks
@@ -82,12 +83,23 @@ class Census:
         sizes = sorted(self.group_bytes.items(), key=lambda group: (-group[1], group[0]))
         unmeasured = {name: size for name, size in sizes if not self.held_out_bytes[name]}
         untrained = {name: size for name, size in sizes if self.held_out_bytes[name] == size}
-        return [
-            f"No {side} text comes from {listed(groups)} ({percent(sum(groups.values()) / total)} of the corpus). "
-            + advice
-            for side, groups, advice in (
-                ("held-out", unmeasured, "Held-out figures leave that out: raise --val-frac, or use --split-by tail."),
-                ("training", untrained, "Lower --val-frac, or use --split-by tail."),
+
+        def named(groups: dict[str, int]) -> str:
+            return f"{listed(groups)} ({percent(sum(groups.values()) / total)} of the corpus)"
+
+        warnings: list[str] = []
+        if unmeasured:
+            warnings.append(
+                Wording(
+                    f"No held-out text comes from {named(unmeasured)}. "
+                    f"Held-out figures leave that out: raise {opt('val_frac')}, or use {opt('split_by', 'tail')}."
+                )
             )
-            if groups
-        ]
+        if untrained:
+            warnings.append(
+                Wording(
+                    f"No training text comes from {named(untrained)}. "
+                    f"Lower {opt('val_frac')}, or use {opt('split_by', 'tail')}."
+                )
+            )
+        return warnings

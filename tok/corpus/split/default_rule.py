@@ -5,6 +5,7 @@ from functools import partial
 
 from tok.base import progress
 from tok.base.errors import OptionError
+from tok.base.messages import opt, quoted
 from tok.base.units import counted
 from tok.corpus.plan import QUICK_READ_BYTES, Plan
 from tok.corpus.split.census import Census
@@ -23,11 +24,11 @@ def choose_split(plan: Plan, options: SplitOptions, workers: WorkerOptions, seen
     val_frac = Split.val_frac if options.val_frac is None else options.val_frac
     asked = Split("tail" if options.split_by == "tail" else "hash", val_frac, options.seed_or_usual)
     if options.split_by == "tail" and plan.keeps_conversations:
-        raise OptionError("split_by", "cannot be tail with --chat, which holds out whole conversations.")
+        raise OptionError("split_by", f"cannot be tail with {opt('chat', True)}, which holds out whole conversations.")
     if options.split_by in ("hash", "tail") or not val_frac:
         return asked
     if own := own_split(Sighting(plan), options, seen) or _own_split_by_content(plan, options, asked, workers, seen):
-        progress.note(f"Holding out what the tokenizer's training did: {own}.")
+        progress.note(f"Holding out the same text as the tokenizer's training did: {quoted(own.as_options)}.")
         return own
     return _fair_split(plan, asked, workers) if plan.can_be_reread else asked
 

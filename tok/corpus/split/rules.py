@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from tok.base.messages import Wording, opt
 from tok.corpus import hashing
 from tok.corpus.documents import Batch, Document
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
@@ -17,8 +18,10 @@ class Split:
     val_frac: float = USUAL_VAL_FRAC
     seed: int = USUAL_SEED
 
-    def __str__(self) -> str:
-        return f"--split-by {self.by} --val-frac {self.val_frac:g} --seed {self.seed}"
+    @property
+    def as_options(self) -> str:
+        """The options that give this split."""
+        return Wording(f"{opt('split_by', self.by)}, {opt('val_frac', self.val_frac)} and {opt('seed', self.seed)}")
 
     def digest(self, data: bytes) -> int:
         return hashing.digest(self.seed, data)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tok.base.errors import TokError
-from tok.base.files import digest, read_record, to_json, write_file
+from tok.base.files import digest, read_record, storable, to_json, write_file
 from tok.base.paths import cache
 from tok.corpus.parts import Part
 from tok.corpus.survey.groups import Survey
@@ -28,7 +28,7 @@ def keep(parts: list[Part], seed: int, survey: Survey) -> None:
         with suppress(OSError):  # a job needs no cache
             cache().mkdir(parents=True, exist_ok=True)
             path.parent.mkdir(mode=0o700, exist_ok=True)  # a survey quotes its corpus
-            write_file(path, to_json(survey))
+            write_file(path, to_json(storable(survey)))
             for old in sorted(path.parent.glob("*.json"), key=lambda each: each.stat().st_mtime)[:-_MOST_KEPT]:
                 old.unlink()
 

@@ -7,6 +7,7 @@ from itertools import chain, count
 
 from tok.base import limits, progress
 from tok.base.errors import TokError, listed
+from tok.base.messages import Wording, opt
 from tok.base.units import short
 from tok.corpus.documents import Document, Skip, note
 from tok.corpus.parts import Part
@@ -44,7 +45,7 @@ def sample(parts: list[Part], budget: int, seed: int, workers: WorkerOptions) ->
     may_cut = not parts[0].options.keeps_conversations
     picks = {name: _pick(survey.groups[name], quota, may_cut) for name, quota in _quotas(survey, budget).items()}
     if missing := [name or "the corpus" for name, pick in picks.items() if not (pick.whole or pick.cut)]:
-        raise TokError(f"--max-bytes {budget:,} has no room for a document of {listed(missing)}. Raise it.")
+        raise TokError(f"{opt('max_bytes', budget)} has no room for a document of {listed(missing)}. Raise it.")
     unread = set(survey.unread_parts)
     sampled = [
         Part(_Sampled(part, seed, budget, picks), part.options, part.size) for part in parts if part.index not in unread
@@ -156,7 +157,7 @@ class Beginning:
             if not isinstance(row, Document):
                 yield row
             elif len(row.data) > self.budget:
-                yield Skip("document larger than --max-bytes", row.place)
+                yield Skip(Wording(f"document larger than {opt('max_bytes')}"), row.place)
             elif len(row.data) <= room:
                 room -= len(row.data)
                 if len(groups) <= limits.GROUPS:
@@ -172,4 +173,7 @@ class Beginning:
             f"A stream cannot be sampled, so only its first {short(self.budget, 'B')} were read, which hold "
             f"{listed(sorted(groups))}. {missed} any other group that starts later. To sample all of it, save it first."
         )
-        return f"Streams that were read only up to --max-bytes, and may have other groups than {listed(sorted(groups))}"
+        return Wording(
+            f"Streams that were read only up to {opt('max_bytes')}, and may have other groups than "
+            f"{listed(sorted(groups))}"
+        )

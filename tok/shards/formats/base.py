@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.base.errors import TokError
+from tok.base.messages import Wording, opt
 from tok.corpus.documents import Totals
 from tok.shards.cutting import Shard
 from tok.shards.manifest import SHARDS_FOLDER
@@ -139,7 +140,9 @@ def numbered_name(shard: Shard, export: Export, extension: str) -> str:
 
 
 def no_validation_warning(export: Export, consequence: str) -> list[str]:
-    return [] if export.totals["val"].tokens else [f"Nothing is held out, {consequence}. Set --val-frac."]
+    if export.totals["val"].tokens:
+        return []
+    return [Wording(f"Nothing is held out, {consequence}. Set {opt('val_frac')}.")]
 
 
 def small_shard_warning(shards: list[Shard], needed: int, what: str) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from tok.base.errors import TokError
+from tok.base.messages import Wording, opt
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
 from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
@@ -28,7 +29,7 @@ class LlmC(Format):
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:
         most = (2**31 - _HEADER_BYTES) // 2  # its C loader seeks with 32 bits
         if (shard_tokens or 0) > most:
-            raise TokError(f"llm.c cannot read a shard of more than {most:,} tokens. Lower --shard-tokens.")
+            raise TokError(f"llm.c cannot read a shard of more than {most:,} tokens. Lower {opt('shard_tokens')}.")
 
     def header(self, tokens: int, dtype: np.dtype) -> bytes:
         return np.array([*_MAGIC_AND_VERSION[dtype.itemsize], tokens], "<i4").tobytes().ljust(_HEADER_BYTES, b"\0")
@@ -96,8 +97,11 @@ def _modded_edits(export: Export, written: ShardSizes) -> list[str]:
     batch = next((size for size in _MODDED_VAL_BATCHES if size + 1 < min(sizes, default=0)), None)
     if batch is None:
         return [
-            f"modded-nanogpt cannot use this export: it needs more than {_MODDED_VAL_BATCHES[-1] + 1:,} tokens in each "
-            "validation shard. Raise --val-frac or --shard-tokens."
+            Wording(
+                "modded-nanogpt cannot use this export: "
+                f"it needs more than {_MODDED_VAL_BATCHES[-1] + 1:,} tokens in each "
+                f"validation shard. Raise {opt('val_frac')} or {opt('shard_tokens')}."
+            )
         ]
     val_tokens = min(_MODDED_VAL_TOKENS, sum((size - 2) // batch * batch for size in sizes))
     edits = [  # it opens two training shards at once, and its warm-up alone can run out of validation text

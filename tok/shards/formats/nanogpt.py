@@ -6,6 +6,7 @@ import shlex
 import numpy as np
 
 from tok.base.errors import TokError
+from tok.base.messages import Wording, opt
 from tok.shards.cutting import Shard
 from tok.shards.formats.base import UNCUT, Export, Files, Format, ShardSizes, id_chunks, small_shard_warning
 
@@ -19,7 +20,7 @@ class NanoGpt(Format):
 
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:
         if shard_tokens is not None:
-            raise TokError("nanoGPT reads one file a split, so --shard-tokens does not apply.")
+            raise TokError(f"nanoGPT reads one file a split, so {opt('shard_tokens')} does not apply.")
 
     def shard_size(self, shard_tokens: int | None) -> int:
         return UNCUT
@@ -32,7 +33,11 @@ class NanoGpt(Format):
 
     def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
         if len(shards) < 2:
-            return ["nanoGPT opens both train.bin and val.bin, and this export has only one. Set --val-frac."]
+            return [
+                Wording(
+                    f"nanoGPT opens both train.bin and val.bin, and this export has only one. Set {opt('val_frac')}."
+                )
+            ]
         return small_shard_warning(shards, 1024, "nanoGPT needs more than its block_size (1,024 by default)")
 
     def edits(self, export: Export, written: ShardSizes) -> list[str]:

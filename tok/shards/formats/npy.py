@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tok.base.errors import TokError
+from tok.base.messages import opt
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
 from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
@@ -22,7 +23,7 @@ class Npy(Format):
         if "train" in prefix or "val" in prefix:
             raise TokError(
                 "build-nanogpt picks files by `train` or `val` anywhere in the name, "
-                f"so --prefix {prefix} would mix them."
+                f"so {opt('prefix', prefix)} would mix them."
             )
 
     def header(self, tokens: int, dtype: np.dtype) -> bytes:

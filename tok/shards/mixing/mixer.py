@@ -11,6 +11,7 @@ import numpy as np
 from tok.base import progress
 from tok.base.errors import TokError, listed
 from tok.base.files import digest
+from tok.base.messages import opt
 from tok.base.units import short
 from tok.corpus.documents import Totals
 from tok.corpus.shares import left_out
@@ -80,9 +81,9 @@ def mixed(
     for name, draw in draws.items():
         groups[name]["train"] = draw.totals()
     if not (drawn := [name for name in wanted if groups[name]["train"].tokens]):
-        raise TokError("No group's share has room for any text. Raise --tokens.")
+        raise TokError(f"No group's share has room for any text. Raise {opt('tokens')}.")
     if missing := [name for name in options.mix or () if name not in drawn]:
-        raise TokError(f"The share of {listed(missing)} has no room for any text. Raise it, or give --tokens.")
+        raise TokError(f"The share of {listed(missing)} has no room for any text. Raise it, or give {opt('tokens')}.")
 
     totals, dtype = by_side(groups.values()), sets[drawn[0]]["train"][0].dtype
     _check_room(totals["train"].tokens, dtype, scratch)
@@ -121,7 +122,7 @@ def _check_room(tokens: int, dtype: str, scratch: Path) -> None:
     if (needed := 2 * tokens * np.dtype(dtype).itemsize) > (free := shutil.disk_usage(scratch).free):
         raise TokError(
             f"A mix of {short(tokens)} tokens needs {short(needed, 'B')} while it is written, and the disk has "
-            f"{short(free, 'B')} free. Lower --tokens, or choose another folder."
+            f"{short(free, 'B')} free. Lower {opt('tokens')}, or choose another folder."
         )
 
 

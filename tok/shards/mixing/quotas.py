@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from tok.base import limits
 from tok.base.errors import OptionError, TokError, listed
+from tok.base.messages import Wording, opt
 from tok.base.units import counted
 from tok.corpus.shares import shares_of
 from tok.options.exporting import MixOptions
@@ -17,7 +18,7 @@ def quotas(options: MixOptions, available: Mapping[str, int]) -> dict[str, int]:
     if not options.draws:
         return dict(sorted(available.items()))
     if not (most := max(available.values(), default=0)):
-        raise TokError("Every document was held out, so there is nothing to mix. Lower --val-frac.")
+        raise TokError(f"Every document was held out, so there is nothing to mix. Lower {opt('val_frac')}.")
     power = 1 / (options.mix_temperature or 1)
     weights = options.mix or {name: (tokens / most) ** power for name, tokens in available.items() if tokens}
     shares = shares_of(weights, available)
@@ -41,7 +42,7 @@ def _check_large_enough(wanted: Mapping[str, int]) -> None:
 def too_many_groups() -> TokError:
     return TokError(
         f"The corpus has more than {limits.GROUPS:,} groups, which is too many to keep apart. "
-        "Put its files into a folder for each group, or choose another --group-column."
+        f"Put its files into a folder for each group, or choose another {opt('group_column')}."
     )
 
 
@@ -49,6 +50,8 @@ def repetition_warnings(epochs: Mapping[str, float]) -> list[str]:
     if not (over := [f"{name or 'the corpus'} ({n:,.2f})" for name, n in epochs.items() if round(n, 2) > _MOST_EPOCHS]):
         return []
     return [
-        f"More than {_MOST_EPOCHS} epochs of {listed(over)}. Further repeats teach a model less and less "
-        "(Muennighoff et al. 2023): lower the share or --tokens, or add text."
+        Wording(
+            f"More than {_MOST_EPOCHS} epochs of {listed(over)}. Further repeats teach a model less and less "
+            f"(Muennighoff et al. 2023): lower the share or {opt('tokens')}, or add text."
+        )
     ]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tok.base.errors import TokError
+from tok.base.messages import quoted
 from tok.tokenizer.families.changes import Change
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.hf.engine import Ids
@@ -59,7 +60,7 @@ class BulkEncoder:
             return self._family.encode(texts, allow_special=self._allow_special)
         except TokError as error:
             if len(documents) == 1:
-                raise TokError(f"{documents[0].place}: {error}") from None
+                raise TokError(f"{documents[0].place}: {quoted(error)}") from None
             return [self._with_library([document])[0] for document in documents]  # to name the one at fault
 
     def changes(self, documents: Sequence["Document"], encoded: Encoded) -> Iterator[tuple["Document", Change]]:

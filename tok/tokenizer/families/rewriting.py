@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tok.base.errors import TokError, listed
+from tok.base.messages import opt
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.hf.alphabet import spell, unspell
@@ -62,7 +63,7 @@ def _refuse_whole_pieces(family: JsonFamily, joining: Iterable[str]) -> None:
         if len(family.splitter.packed([text])[1]) == 2:
             raise TokError(
                 f"With more tokens after it, the added token {content!r} would be found in ordinary text. "
-                "Give it a name of several pieces first, such as <|name|>: convert it with --rename."
+                f"Give it a name of several pieces first, such as <|name|>: convert it with {opt('rename')}."
             )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tok.base import progress
 from tok.base.errors import OptionError, TokError, listed
+from tok.base.messages import opt, quoted
 from tok.options.groups import ConversionOptions
 from tok.tokenizer import folders
 from tok.tokenizer.families import rewriting
@@ -36,9 +37,11 @@ def converted(tokenizer: Tokenizer, to: str | None, *, allow_changes: bool = Fal
     try:
         files, reasons = _written(tokenizer, kind)
     except Inexact as reason:
-        raise TokError(f"{refusal}: {reason}") from None
+        raise TokError(f"{refusal}: {quoted(reason)}") from None
     if reasons and not allow_changes:
-        raise TokError(f"{refusal}: {' Also, '.join(reasons)} To write it all the same, give --allow-changes.")
+        raise TokError(
+            f"{refusal}: {' Also, '.join(reasons)} To write it all the same, give {opt('allow_changes', True)}."
+        )
     changes = [f"As {kind.description}, {tokenizer.name} gives some text other ids: {reason}" for reason in reasons]
     record = tokenizer.record()
     if changes:
@@ -53,7 +56,7 @@ def _written(tokenizer: Tokenizer, kind: FileKind) -> Written:
         family, earlier_changes = sentencepiece_model.as_json(tokenizer.family, tokenizer.config)
         tokenizer = Tokenizer(family, tokenizer.config, tokenizer.name, tokenizer.training)
     elif why_not := tokenizer.family.why_no_json:
-        raise Inexact(f"{why_not} Without --to, Tok saves it as it is.")
+        raise Inexact(f"{why_not} Without {opt('to')}, Tok saves it as it is.")
     files, changes = kind.write(tokenizer, tokenizer.as_json("be converted"))
     return Written(files, earlier_changes + changes)
 

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from tok.base import limits, progress
 from tok.base.errors import TokError
 from tok.base.files import digest, parse_json, write_file
+from tok.base.messages import opt
 from tok.base.paths import cache, permitted
 from tok.base.units import short
 from tok.options.groups import RankFileOptions
@@ -91,7 +92,7 @@ class MainFile:
         return gguf_metadata.parse(io.BytesIO(self.data))
 
 
-class Inexact(Exception):
+class Inexact(TokError):
     """Why a kind of file cannot hold a tokenizer at all: a sentence that starts in lower case, with an example."""
 
 
@@ -126,7 +127,9 @@ class FileKind(ABC):
 
 def refuse_hints(hints: RankFileOptions, what: str) -> None:
     if any(vars(hints).values()):
-        raise TokError(f"--preset, --pattern and --special are for rank files, and {what} has its own.")
+        raise TokError(
+            f"{opt('preset')}, {opt('pattern')} and {opt('special')} are for rank files, and {what} has its own."
+        )
 
 
 def cached_family(key: object, build: Callable[[], JsonFamily]) -> JsonFamily:

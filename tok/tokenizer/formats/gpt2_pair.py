@@ -8,6 +8,7 @@ import orjson
 
 from tok.base.errors import TokError
 from tok.base.files import parse_json, to_json
+from tok.base.messages import opt
 from tok.options.groups import RankFileOptions
 from tok.pieces import patterns
 from tok.tokenizer import config as configs
@@ -40,7 +41,7 @@ class Gpt2Pair(FileKind):
         vocab, merges = contents(file)
         owner = settings.get("tokenizer_class") or "GPT2"
         if hints.preset or not (hints.pattern or owner.startswith(_GPT2_CLASSES)):
-            raise TokError(f"vocab.json and merges.txt take no preset, and those of a {owner} need a --pattern.")
+            raise TokError(f"vocab.json and merges.txt take no preset, and those of a {owner} need a {opt('pattern')}.")
         added = {entry["content"]: int(key) for key, entry in settings.get("added_tokens_decoder", {}).items()}
         specials = {**folder.json("added_tokens.json"), **added, **(hints.special or {})}
         return _from_pair(vocab, merges, patterns.resolve(hints.pattern or "gpt2"), specials)

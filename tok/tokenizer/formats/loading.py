@@ -7,6 +7,7 @@ from typing import Any
 
 from tok.base.errors import TokError, explain_os_errors, listed
 from tok.base.files import check_version
+from tok.base.messages import quoted
 from tok.base.ownership import RECORD_FILE, tokenizer_receipts
 from tok.base.placement import settle
 from tok.options.groups import RankFileOptions
@@ -50,7 +51,7 @@ def load_path(path: Path, name: str, hints: RankFileOptions | None = None, *, tr
         family.states_wrapping &= not kind.takes_hints
         record: Any = folder.json(RECORD_FILE)
     except TokError as error:
-        raise TokError(f"Cannot open the tokenizer {path}. {error}") from None
+        raise TokError(f"Cannot open the tokenizer {path}. {quoted(error)}") from None
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise TokError(f"Cannot open the tokenizer {path}. It is damaged ({type(error).__name__}: {error}).") from None
     if "special_ids" not in record:  # some other program's training.json

@@ -6,6 +6,7 @@ from functools import partial
 
 from tok.base import progress
 from tok.base.errors import TokError, listed
+from tok.base.messages import Wording, opt, quoted
 from tok.options.groups import RankFileOptions
 from tok.tokenizer import config as configs
 from tok.tokenizer.config import Config
@@ -40,8 +41,10 @@ def read(kind: FileKind, file: MainFile, hints: RankFileOptions, name: str, *, i
     except NotFollowed as reason:
         place, colon, revision = name.partition(":") if file.folder.trusted else (name, "", "")
         bare = f"{place.removesuffix(configs.FILE_NAME).rstrip('/') or '.'}/{file.name}{colon}{revision}"
-        advice = f"{bare} with --pattern" if kind.takes_hints else bare
-        raise TokError(f"{reason} To open the bare file, whose ids may not be the model's, give {advice}.") from None
+        advice = Wording(f"{bare} with {opt('pattern')}") if kind.takes_hints else bare
+        raise TokError(
+            f"{quoted(reason)} To open the bare file, whose ids may not be the model's, give {quoted(advice)}."
+        ) from None
 
 
 def _ranks(kind: TiktokenRanks, file: MainFile, hints: RankFileOptions) -> Opened:
@@ -54,7 +57,7 @@ def _ranks(kind: TiktokenRanks, file: MainFile, hints: RankFileOptions) -> Opene
     if unplaced and sides.names_own_code:
         raise TokError(
             f"Only its own code, which Tok does not run, has the ids of {listed(unplaced, 4)}. "
-            "Give each as --special TOKEN=ID."
+            f"Give each as {opt('special', {'TOKEN': 'ID'})}."
         )
     defaults = config.to_dict() if hints.preset else {}
     return _configured(JsonFamily.of(sides.with_added_tokens(family.spec, sides.settings)), defaults | sides.settings)

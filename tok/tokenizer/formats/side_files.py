@@ -103,7 +103,7 @@ class SideFiles:
         try:
             pinned = specs.with_added_ids_pinned(spec | {"added_tokens": in_order})
         except TokError as error:
-            raise NotFollowed(str(error)) from None
+            raise NotFollowed(error.message) from None
         if pinned["model"] is not spec["model"] and not self.names_own_code:
             progress.warn("The folder's added tokens skip ids. Tok keeps the stated ids; transformers renumbers them.")
         return pinned

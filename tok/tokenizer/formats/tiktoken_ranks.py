@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from tok.base.errors import TokError, excerpt, listed
 from tok.base.files import check_version, to_json
+from tok.base.messages import opt
 from tok.options.groups import RankFileOptions
 from tok.pieces import patterns
 from tok.tokenizer import presets
@@ -49,8 +50,8 @@ class TiktokenRanks(FileKind):
         if not pattern:
             raise TokError(
                 "A rank file does not say how to split text, and a guess would give wrong ids. "
-                f"Convert it, or add it in the app, with --preset ({listed(presets.RANK_PRESETS)}) "
-                f"or --pattern ({listed(patterns.NAMED)} or a regular expression)."
+                f"Convert it, or add it in the app, with {opt('preset')} ({listed(presets.RANK_PRESETS)}) "
+                f"or {opt('pattern')} ({listed(patterns.NAMED)} or a regular expression)."
             )
 
         stated = SideFiles(file.folder).stated_ids()

@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 from tok.base import limits
 from tok.base.errors import TokError, explain_os_errors, listed
 from tok.base.files import write_file
+from tok.base.messages import quoted
 from tok.base.units import short
 from tok.options.groups import RankFileOptions
 from tok.tokenizer.config import TEMPLATE_FILES
@@ -47,11 +48,11 @@ def unpacked(path: Path) -> Iterator[Path]:
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
             raise TokError(f"{path.name} cannot be unpacked: it is damaged, cut short or locked ({error}).") from None
         except TokError as error:
-            raise TokError(f"Cannot open the tokenizer {path.name}. {error}") from None
+            raise TokError(f"Cannot open the tokenizer {path.name}. {quoted(error)}") from None
         try:
             yield Path(scratch, *names) if len(names) == 1 else Path(scratch)
         except TokError as error:
-            raise TokError(str(error).replace(scratch, path.name)) from None
+            raise TokError(quoted(error).replace(scratch, path.name)) from None
 
 
 def _unpack(archive: zipfile.ZipFile, folder: Path) -> list[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.base.errors import TokError
+from tok.base.messages import opt
 from tok.pieces.jit import Bytes, Int32s, Int64s, inlined, item_at, leaf, prefetch, put
 
 GAP = -1  # between pieces, and inside a token
@@ -57,7 +58,8 @@ def _blank(bounds: Int64s, counts: Int64s) -> tuple[Text, Int64s]:
     slots = int(ends[-1]) if len(ends) else 1
     if slots > _MOST_SLOTS:
         raise TokError(
-            "The corpus has over 2 GB of distinct pieces. Train on a sample (--max-bytes), or set --max-memory."
+            "The corpus has over 2 GB of distinct pieces. "
+            f"Train on a sample ({opt('max_bytes')}), or set {opt('max_memory')}."
         )
     last_of_run = np.flatnonzero(np.diff(counts[order], append=-1))
     return Text(np.empty(slots, np.int32), ends[last_of_run], counts[order[last_of_run]]), order

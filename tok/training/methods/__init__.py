@@ -1,6 +1,7 @@
 """The ways to add merges, by the name that --method gives them."""
 
 from tok.base.errors import OptionError, listed
+from tok.base.messages import opt
 from tok.corpus.plan import Plan
 from tok.options.training import MergingOptions
 from tok.training.methods.greedy_bpe import GreedyBpe
@@ -17,5 +18,5 @@ def chosen_method(options: MergingOptions, dev: Plan | None = None) -> Method:
     for name, method in METHODS.items():
         for option in method.own_options:
             if option in options.changed() and option not in chosen.own_options:
-                raise OptionError(option, f"is only for --method {name}.")
+                raise OptionError(option, f"is only for {opt('method', name)}.")
     return chosen(options, dev)

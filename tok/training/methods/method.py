@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
 from tok.base import progress
+from tok.base.messages import Wording, opt, quoted
 from tok.base.units import short
 from tok.corpus.documents import Skipped, Totals
 from tok.corpus.plan import Plan
@@ -68,12 +69,20 @@ class Method(ABC):
         learned.warnings += leak_warnings(family, start.vocab_size, counted)
         if family.vocab_size < size:
             learned.warnings.append(
-                f"The corpus ran out of pairs that occur at least {least} times, so the vocabulary "
-                f"has {family.vocab_size} entries and not {size}. Use more text, or a lower --min-frequency."
+                Wording(
+                    f"The corpus ran out of pairs that occur at least {least} times, so the vocabulary "
+                    f"has {family.vocab_size} entries and not {size}. Use more text, or a lower {opt('min_frequency')}."
+                )
             )
         if dropped:
-            limit = "the machine's memory" if most_memory is None else f"--max-memory {short(most_memory, 'B')}"
-            learned.warnings.append(f"To stay within {limit}, the rarest pieces were dropped: {dropped:,} in all.")
+            limit = Wording(
+                "the machine's memory"
+                if most_memory is None
+                else opt("max_memory", short(most_memory, "B").replace(" ", ""))
+            )
+            learned.warnings.append(
+                Wording(f"To stay within {quoted(limit)}, the rarest pre-tokens were dropped: {dropped:,} in all.")
+            )
         if counted.largest_document > HUGE_DOCUMENT_BYTES:
             progress.note(HUGE_DOCUMENT_ADVICE)
         return learned

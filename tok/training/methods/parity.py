@@ -3,13 +3,14 @@
 from collections.abc import Collection, Mapping
 
 from tok.base.errors import OptionError, blamed_on, listed
+from tok.base.messages import Wording, opt, quoted
 from tok.corpus.plan import Plan
 from tok.corpus.tasks import SplitCorpus
 from tok.tokenizer.record import Parity, Share
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.methods.method import Learned, Method
 
-_HOW_TO_GROUP = "A group is a folder, a file, or a value of --group-column."
+_HOW_TO_GROUP = Wording(f"A group is a folder, a file, or a value of {opt('group_column')}.")
 
 
 class ParityBpe(Method):
@@ -20,7 +21,9 @@ class ParityBpe(Method):
     def check(self, start: Tokenizer, size: int) -> None:
         for name in ("weight", "mix"):
             if getattr(self.options, name):
-                raise OptionError(name, "cannot go with --method parity, which settles each group's share itself.")
+                raise OptionError(
+                    name, f"cannot go with {opt('method', 'parity')}, which settles each group's share itself."
+                )
 
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
         from tok.training import merges  # these load Numba
@@ -60,31 +63,41 @@ def _check_groups(groups: Collection[str], in_dev: Collection[str] | None) -> No
         raise OptionError(
             "method",
             "parity needs training text in at least two groups, such as languages, and this corpus has only one: "
-            f"{listed(groups)}. {_HOW_TO_GROUP}",
+            f"{listed(groups)}. {quoted(_HOW_TO_GROUP)}",
         )
     if in_dev is not None and (lacking := [name for name in groups if name not in in_dev]):
         raise OptionError(
             "dev",
             f"needs the same text in each of the corpus's groups, and has none for {listed(lacking)}. "
-            f"Its groups are: {listed(sorted(in_dev)) or 'none'}. {_HOW_TO_GROUP}",
+            f"Its groups are: {listed(sorted(in_dev)) or 'none'}. {quoted(_HOW_TO_GROUP)}",
         )
 
 
 def _doubts(dev: Mapping[str, list[bytes]], groups: Collection[str]) -> list[str]:
     if not dev:
         return [
-            "With no parallel text (--dev), bytes a token were evened out. That cannot even out the price of the same "
-            "meaning, for which some scripts need two or three times the bytes."
+            Wording(
+                f"With no parallel text ({opt('dev')}), bytes a token were evened out. "
+                "That cannot even out the price of the same "
+                "meaning, for which some scripts need two or three times the bytes."
+            )
         ]
-    doubts = []
+    doubts: list[str] = []
     if unused := sorted(dev.keys() - set(groups)):
-        doubts.append(f"There is no training text for some groups of --dev, so they were left out: {listed(unused)}.")
+        doubts.append(
+            Wording(
+                f"There is no training text for some groups of {opt('dev')}, so they were left out: {listed(unused)}."
+            )
+        )
     lines = {name: sum(bool(line.strip()) for text in dev[name] for line in text.splitlines()) for name in groups}
     fewest, most = min(lines, key=lines.__getitem__), max(lines, key=lines.__getitem__)
     if fewest != most:
         doubts.append(
-            f"--dev may not be parallel: {most} has {lines[most]:,} lines and {fewest} has {lines[fewest]:,}. "
-            "A group with more to say is taken to be worse off, and gets more merges."
+            Wording(
+                f"{opt('dev')} may not be parallel: "
+                f"{most} has {lines[most]:,} lines and {fewest} has {lines[fewest]:,}. "
+                "A group with more to say is taken to be worse off, and gets more merges."
+            )
         )
     return doubts
 

@@ -9,6 +9,7 @@ import streamlit as st
 import tok
 from tok.api import names
 from tok.base import limits
+from tok.base.messages import Wording, quoted
 from tok.base.paths import data_root
 from tok.base.spelling import without_secret
 from tok.base.units import counted, short
@@ -151,8 +152,12 @@ def _preview(looked: "Overview") -> None:
         if count > len(examples):
             examples.append("…")
         tone: show.Tone = "warning" if reason in UNREADABLE else "info"
-        show.notice(tone, "\n".join(examples), f"Skipped, {reason}: {count:,}{so_far}")
+        show.notice(
+            tone,
+            Wording("\n".join(quoted(each) for each in examples)),
+            Wording(f"Skipped, {quoted(reason)}: {count:,}{so_far}"),
+        )
     for what, count in seen.skipped.notes.items():
-        show.notice("info", seen.skipped.first_noted[what], f"{what}: {count:,}{so_far}")
+        show.notice("info", seen.skipped.first_noted[what], Wording(f"{quoted(what)}: {count:,}{so_far}"))
     for label, document in seen.examples:
         show.document(document.data.decode(), f"{label} · group {document.group}")

@@ -53,7 +53,7 @@ def _pieces(comparison: "tok.Comparison", job: Job, pair: Pair, measured: list[M
     try:
         pieces, size = _found(job.id, pair, comparison, job.context["corpus"], measured)
     except TokError as error:  # the comparison itself still stands
-        show.small(str(error))
+        show.small(error.message)
         return
     with st.container(gap="xxsmall"):
         for index, each in enumerate(pieces):

@@ -11,6 +11,7 @@ from starlette.routing import Route
 
 from tok.base.errors import TokError
 from tok.base.files import Collector
+from tok.studio.field_names import in_app_words
 
 
 def url(kind: str, name: str) -> str:
@@ -24,7 +25,7 @@ def _download(request: Request) -> Response:
     try:
         files = downloadable(request.path_params["kind"], name)
     except TokError as error:
-        return PlainTextResponse(str(error), 404)
+        return PlainTextResponse(in_app_words(error.message), 404)
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}.zip",
         "Content-Encoding": "identity",  # or Streamlit's middleware would gzip gigabytes of ids

@@ -7,6 +7,7 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from tok.base.messages import flag
 from tok.base.paths import ALLOWED_HOSTS_VARIABLE, is_loopback
 
 
@@ -22,7 +23,8 @@ class HostCheck:
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:
-            refusal = PlainTextResponse("Tok does not answer to this host name. Start it with --allow-host NAME.", 403)
+            advice = f"Start it with {flag('allow_host')} NAME."
+            refusal = PlainTextResponse(f"Tok does not answer to this host name. {advice}", 403)
             await refusal(scope, receive, send)
 
 

@@ -8,10 +8,10 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tok.base.errors import TokError, explain_os_errors, flag
+from tok.base.errors import TokError, explain_os_errors
 from tok.options.declaration import Option, OptionGroup
 from tok.studio import pressing
-from tok.studio.field_names import in_app_words
+from tok.studio.field_names import field_name, in_app_words
 from tok.studio.recipes import Recipe
 from tok.ui import view
 from tok.ui.widgets import show
@@ -49,7 +49,7 @@ class Form:
     def say_what_is_folded(self) -> None:
         """Such values also come from a link, an old job or an earlier visit, and would run unseen."""
         if self._folded_and_set and not view.get("more", False):
-            show.small(f"Set under More options: {in_app_words(', '.join(map(flag, self._folded_and_set)))}")
+            show.small(f"Set under More options: {', '.join(map(field_name, self._folded_and_set))}")
 
     def draw_the_rest(self, columns: int = 2, unset: Mapping[str, str] | None = None) -> None:
         """Every option that the form has not placed itself, so that a new one appears unasked."""
@@ -69,9 +69,9 @@ class Form:
             place, is_folded = self._places.get(error.option or "", (None, True))
             if place:
                 with place:
-                    show.fault(str(error))
+                    show.fault(error.message)
             if is_folded:
-                show.notice("error", str(error), title)
+                show.notice("error", error.message, title)
 
     def button(self, label: str, make: Callable[[], Recipe], **look: Any) -> None:
         if st.button(label, **{"type": "primary", "width": "stretch", "key": "start", **look}):

@@ -74,7 +74,7 @@ def errors() -> Iterator[None]:
         with explain_os_errors():
             yield
     except TokError as failure:
-        notice("error", str(failure))
+        notice("error", failure.message)
 
 
 def subtitle(text: str, detail: str = "", colour: str | None = None) -> None:
@@ -83,12 +83,12 @@ def subtitle(text: str, detail: str = "", colour: str | None = None) -> None:
 
 
 def small(text: str) -> None:
-    st.html(f'<div class="small">{escape(text)}</div>')
+    st.html(f'<div class="small">{escape(in_app_words(text))}</div>')
 
 
 def reading(skipped: "Skipped") -> None:
     for line in skipped.lines():
-        small(in_app_words(line))
+        small(line)
 
 
 def empty(title: str, advice: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from tok.base import progress
 from tok.base.errors import TokError, listed
+from tok.base.messages import opt
 from tok.options.groups import RankFileOptions
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.family import Family
@@ -39,7 +40,7 @@ class Gguf(FileKind):
 
     def read(self, file: MainFile, hints: RankFileOptions) -> Family:
         if hints.preset or hints.special:
-            raise TokError("A GGUF file takes no --preset or --special, only a --pattern.")
+            raise TokError(f"A GGUF file takes no {opt('preset')} or {opt('special')}, only a {opt('pattern')}.")
         was_picked = file.folder.has_side_files and file.name not in self.main_files  # by Tok, from a folder
         if was_picked and len({_VARIANT.sub("", name.lower()) for name in _models_in(file.folder)}) > 1:
             names = listed(_models_in(file.folder), 4)

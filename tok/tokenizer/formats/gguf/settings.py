@@ -5,6 +5,7 @@ from typing import Any
 
 from tok.base.errors import TokError, listed
 from tok.base.files import parse_json, to_json
+from tok.base.messages import Wording, opt, quoted
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
@@ -68,10 +69,10 @@ def with_required_roles(tokenizer: Tokenizer, wrapping: Wrapping) -> Config:
         config = replace(config, eos_token=family.spellings[wrapping.after[-1]])
     if config.eos_token:
         return config
-    advice = f"Name one of its special tokens with --eos-token: {listed(family.specials, 8)}."
+    advice = Wording(f"Name one of its special tokens with {opt('eos_token')}: {listed(family.specials, 8)}.")
     if not family.specials:
-        advice = "Add a special token with `tok extend --special`, and name it with --eos-token."
-    raise TokError(f"{tokenizer.name} has no EOS token, so llama.cpp would end generation at id 11. {advice}")
+        advice = Wording(f"Extend it with a special token, and name it with {opt('eos_token')}.")
+    raise TokError(f"{tokenizer.name} has no EOS token, so llama.cpp would end generation at id 11. {quoted(advice)}")
 
 
 def described(family: JsonFamily, config: Config, wrapping: Wrapping) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from tok.base import progress
 from tok.base.errors import TokError, excerpt, listed
+from tok.base.messages import opt
 from tok.pieces import patterns
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
@@ -55,7 +56,7 @@ class Vocabulary:
             kinds = listed([BYTE_LEVEL, *_OTHERS])
             raise TokError(f"Its vocabulary is of the kind {self.model!r}, and Tok reads {kinds}.")
         if pattern:
-            raise TokError("--pattern is for a byte-level BPE, which it is not.")
+            raise TokError(f"{opt('pattern')} is for a byte-level BPE, which it is not.")
         return _OTHERS[self.model](self)
 
 
@@ -70,7 +71,7 @@ def _byte_level(found: Vocabulary, pattern: str | None) -> JsonFamily:
         cause = f"Tok does not know its pre-tokenizer, {name!r}" if name else "It does not name its pre-tokenizer"
         raise TokError(
             f"{cause}, and a guess would give wrong ids. Convert it, or add it in the app, "
-            f"with --pattern ({listed(patterns.NAMED)} or a regular expression)."
+            f"with {opt('pattern')} ({listed(patterns.NAMED)} or a regular expression)."
         )
     known = pretokenizers.BY_NAME.get(found.get("pre"))
     splits = known.patterns if known and not pattern else (patterns.resolve(pattern or ""),)
