@@ -12,7 +12,10 @@ from tok.ui.results import choice_result
 from tok.ui.widgets import job_status, pickers, show
 from tok.ui.widgets.form import Form, more_options
 
-show.heading("Choose", "Which tokenizer should I use? Tok trains the likely ones on your text, and picks the cheapest.")
+show.heading(
+    "Choose",
+    "Which tokenizer should I use? Tok trains several on your text, and picks the one that needs the least compute.",
+)
 left, outcome = st.columns([1, 2], gap="large")
 
 with left, st.container(border=True, gap="xsmall"), show.errors():

@@ -12,7 +12,7 @@ from tok.ui.widgets.form import Form
 
 STARTS = {"new": "A new tokenizer", "existing": "An existing BPE"}
 
-show.heading("Sizes", "Every vocabulary size from one run, exactly, and the one that suits your model.")
+show.heading("Sizes", "See how compression grows with vocabulary size, and which size suits your model.")
 form = Form()
 with st.container(border=True), show.errors():
     first, second, third = st.columns(3, gap="medium")

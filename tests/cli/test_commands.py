@@ -106,7 +106,7 @@ def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
     assert "--text" in said("encode", "-t", out, "hello world", ok=False)
     assert "--read-as jsonl" in said("compare", "-", "-t", out, input=b'{"body": "one"}\n{"body": "two"}\n')
     [*_, caveat] = tok.sweep(corpus_file, tiny, model_params=10**3, width=128).advice.limits
-    assert "rare share is overstated" in caveat
+    assert "share of rare tokens is overstated" in caveat
 
 
 def test_count_says_which_files_it_did_not_count_whole(tmp_path):

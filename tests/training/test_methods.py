@@ -157,7 +157,7 @@ def test_parity_says_what_it_cannot_even_out(tmp_path):
     corpus = table(tmp_path / "a.jsonl", {"a": DOCUMENTS[:20], "b": DOCUMENTS[30:50]})
     record = tok.train(corpus, 300, method="parity", val_frac=0.2).training
     assert record["parity"]["on"] == "val"
-    assert "cannot even out the price of the same meaning" in record["warnings"][0]
+    assert "The same sentence may still take more tokens" in record["warnings"][0]
     dev = tok.Corpus(rows({"a": ["one"], "b": ["one", "two"], "c": ["one"]}), group_column="lang")
     unused, uneven = tok.train(corpus, 300, method="parity", dev=dev, val_frac=0).training["warnings"]
     assert unused.endswith("left out: c.")

@@ -55,7 +55,7 @@ def test_unseen_bytes_round_trip():
 
 
 def test_a_corpus_that_runs_out_says_so():
-    with pytest.warns(tok.TokWarning, match="ran out of pairs .* 261 entries and not 5000"):
+    with pytest.warns(tok.TokWarning, match="ran out of pairs .* 261 tokens and not 5,000"):
         assert tok.train(["abcd abcd abcd"], 5000, val_frac=0).vocab_size == 261
 
 

@@ -66,14 +66,14 @@ def advise(
     advice.embedding_parameters_tied, advice.embedding_parameters_untied = size * model.width, 2 * size * model.width
     advice.rare_share, tokens = metrics.rare_share(counts, size, model.token_budget), int(counts.sum())
     if cheapest == min(costs):
-        limits.append("The least cost lies at the curve's start: this model is too small to pay for more tokens.")
+        limits.append("The smallest size is the cheapest: this model is too small to gain from a larger vocabulary.")
     if not advice.fits_uint16:
-        limits.append(f"Above {UINT16_SIZE:,} entries, ids need 32 bits, which doubles the shards.")
+        limits.append(f"Above {UINT16_SIZE:,} tokens, ids need 32 bits, which doubles the size of shards.")
     if advice.rare_share is None:
         needed = metrics.tokens_for_rare_share(size, model.token_budget)
-        limits.append(f"The rare share is withheld: it needs {needed:,} tokens of text, and this has {tokens:,}.")
+        limits.append(f"Rare tokens are not counted: that needs {needed:,} tokens of text, and this has {tokens:,}.")
     elif tokens < _TOKENS_AN_ENTRY * size:
-        limits.append(f"The rare share is overstated: it rests on only {tokens:,} tokens, and unseen ones count.")
+        limits.append(f"The share of rare tokens is overstated: a text of only {tokens:,} tokens misses many.")
     return advice
 
 
@@ -86,7 +86,7 @@ def _why_withheld(text_bytes: int, cheapest: int, largest: int) -> str | None:
     if cheapest == largest:
         needed = short(BYTES_A_TOKEN_LEARNED * 2 * largest, "B")
         return (
-            f"No size is advised: the cost still falls at the curve's end, {largest:,}. Train a vocabulary of twice "
-            f"that or more, which needs at least {needed} of text, and sweep it."
+            f"No size is advised: the cost still falls at the largest size, {largest:,}. Train a vocabulary of twice "
+            f"that or more, which needs at least {needed} of text, and measure its sizes."
         )
     return None

@@ -177,7 +177,7 @@ def cut_note(name: str, record: TrainingRecord) -> str | None:
     meaning = {
         "pruned": "was pruned. Pruning to that size would keep the most used instead, and training would learn others",
         "extended": "was extended, so the added tokens are lost first. Pruning or training to that size gives others",
-    }.get(kind, "came ready-made. Pruning or training to that size on this corpus can give other tokens")
+    }.get(kind, "was not trained here. Pruning or training to that size on this corpus can give other tokens")
     return f"A smaller size keeps the earliest merges of {name}, which {meaning}."
 
 

@@ -73,7 +73,7 @@ def reasons(candidates: Sequence[Candidate], chosen: Candidate, model: Model) ->
         best = max(chosen.groups, key=chosen.groups.__getitem__)
         scripts = " Some scripts take more bytes to say the same, which only parallel text can show."
         yield (
-            f"It serves {chosen.worst_group} worst, at {_worst(chosen):.2f} bytes a token, "
+            f"It serves {chosen.worst_group} worst, at {_worst(chosen):.2f} bytes per token, "
             f"against {chosen.groups[best]:.2f} for {best}."
         ) + scripts * any(each.method == "parity" for each in candidates)
     yield from (f"{each.tokenizer} cannot win: {each.why_excluded}" for each in candidates if each.why_excluded)
@@ -94,7 +94,7 @@ def would_change(candidates: Sequence[Candidate], chosen: Candidate, model: Mode
         yield f"If tokens must stay inside words: {instead(plain)}."
     fairest = max(eligible, key=_worst)
     if len(chosen.groups) > 1 and _worst(fairest) >= _worst(chosen) * _FAIRER:
-        gain = f"Its worst is {_worst(fairest):.2f} bytes a token, not {_worst(chosen):.2f}."
+        gain = f"Its worst is {_worst(fairest):.2f} bytes per token, not {_worst(chosen):.2f}."
         yield f"If the worst-served group matters most: {instead(fairest)}. {gain}"
     larger, smaller = (
         next(

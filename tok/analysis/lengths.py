@@ -95,5 +95,5 @@ def length_rows(lengths: Lengths, fit: Fit | None) -> list[tuple[str, str, str]]
         (f"Documents over {fit.seq_len:,}", "Those that this sequence length would cut.", f"{fit.documents_cut:,}"),
         ("Tokens cut", "What lies past the sequence length in them.", f"{fit.tokens_cut:,}"),
         ("Padding", "The share of positions left empty, with one document in each sequence.", f"{fit.padding:.1%}"),
-        ("Padding, packed", "The same, when documents share sequences, by best fit.", f"{fit.padding_packed:.1%}"),
+        ("Padding, packed", "The same, when several documents share a sequence.", f"{fit.padding_packed:.1%}"),
     ]

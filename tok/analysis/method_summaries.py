@@ -6,7 +6,11 @@ from tok.base.errors import listed
 from tok.tokenizer.record import FirstStage, Parity
 
 PARITY_COLUMNS = ("group", "premium, plain BPE", "premium", "tokens, plain BPE", "tokens", "change")
-_TEXTS = {"dev": "the parallel text that steered the merges", "val": "held-out text", "train": "training text"}
+_TEXTS = {
+    "dev": "the parallel text that was used to choose the merges",
+    "val": "held-out text",
+    "train": "training text",
+}
 _SECRET_NAMES = {
     "emails": ("e-mail address", "e-mail addresses"),
     "keys": ("key or other random string", "keys or other random strings"),
@@ -25,7 +29,7 @@ def about_secrets(counts: Mapping[str, int]) -> str:
 
 def about_stages(first: FirstStage) -> str:
     return (
-        f"The first {first['vocab_size']:,} entries lie inside words, and later ones may span up to four. "
+        f"The first {first['vocab_size']:,} tokens lie inside words, and later ones may span up to four words. "
         "Cut to that size or less, it is plain BPE."
     )
 
@@ -39,11 +43,12 @@ def parity_rows(parity: Parity) -> list[tuple[str, float, float, int, int, str]]
 
 
 def about_parity(parity: Parity) -> str:
-    price = "tokens for the same text" if parity["on"] == "dev" else "tokens a byte"
+    price = "tokens for the same text" if parity["on"] == "dev" else "tokens per byte"
     changes = sorted(((each["change"], name) for name, each in parity["groups"].items()), reverse=True)
     payers = listed((f"{name} ({change:+.1%})" for change, name in changes if change > 0), most=5)
     return (
-        f"A premium is a group's {price} over those of {parity['reference']}, which plain BPE of this size serves "
+        f"A group's premium is its {price} divided by those of {parity['reference']}, the group that plain BPE "
+        "compresses "
         f"best. It is measured on {_TEXTS[parity['on']]}. "
-        + (f"Who pays, in more tokens than under plain BPE: {payers}." if payers else "No group needs more tokens.")
+        + (f"These groups need more tokens than with plain BPE: {payers}." if payers else "No group needs more tokens.")
     )

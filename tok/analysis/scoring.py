@@ -185,15 +185,21 @@ def verdict(results: Sequence[Figures]) -> str:
         why = f"the {gap:.1%} between them is within chance" if gap else "they need the same number of tokens"
         sentence = f"{names} tie: {why}"
     elif others:
-        saving = _saving(best, others[0])
-        sentence = f"{best.tokenizer} needs the fewest tokens, {saving:.1%} fewer than {others[0].tokenizer}"
+        sentence = f"{best.tokenizer} needs the fewest tokens{_lead(best, others[0])}"
     else:
-        sentence = f"{best.tokenizer} packs {best.fair_bytes_per_token:.2f} bytes into a token"
+        sentence = f"{best.tokenizer} gives {best.fair_bytes_per_token:.2f} bytes per token"
     if best.weighted_bytes_per_token:
         sentence += f", {metrics.WEIGHED}"
     if best.may_have_seen_text:
         sentence += f", though {best.tokenizer if tied else 'it'} was trained on this text"
     return f"{sentence}; {lose} and cannot win." if losers else f"{sentence}."
+
+
+def _lead(best: Figures, second: Figures) -> str:
+    """The gap as the table of differences shows it, which is against the baseline."""
+    if best.difference == 0 and second.difference > 0:
+        return f": {second.tokenizer} needs {second.difference:.1%} more"
+    return f", {_saving(best, second):.1%} fewer than {second.tokenizer}"
 
 
 def _saving(best: Figures, other: Figures) -> float:

@@ -53,5 +53,5 @@ class SizeReader:
         figures = {row.vocab_size: row.fair_bytes_per_token for row in rows or self._result.sizes}
         advice = adviser.advise(figures, self._result.bytes, model, self.histogram)
         if self._result.sizes[0].weighted_bytes_per_token:
-            advice.limits.append(f"It rests on held-out text, {metrics.WEIGHED}.")
+            advice.limits.append(f"It is based on held-out text, {metrics.WEIGHED}.")
         return advice

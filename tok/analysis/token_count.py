@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from tok.analysis.lengths import Fit, Lengths, Tally, tokens_in
 from tok.base.messages import Wording, opt
+from tok.base.units import counted
 from tok.corpus.documents import UNREADABLE, Batch, Document, Skipped
 from tok.corpus.parts import Part
 from tok.corpus.plan import WHOLE_PART
@@ -64,12 +65,14 @@ class Count:
 
     def excess(self, limit: int) -> str | None:
         """A sentence on why the count fails a limit, if it does."""
-        if over := [f"{each.tokens:,} tokens with {each.tokenizer}" for each in self.results if each.tokens > limit]:
+        if over := [
+            f"{counted(each.tokens, 'token')} with {each.tokenizer}" for each in self.results if each.tokens > limit
+        ]:
             return f"Over the limit of {limit:,}: {'; '.join(over)}."
         if not self.is_complete:
             return Wording(
                 f"The total may be over the limit of {limit:,}, since some text could not be read. "
-                f"Mend those files, or leave them out with {opt('exclude')}."
+                f"Fix those files, or leave them out with {opt('exclude')}."
             )
         return None
 

@@ -23,7 +23,7 @@ from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt, quoted
-from tok.base.units import short
+from tok.base.units import counted, short
 from tok.corpus.corpus import Corpus
 from tok.corpus.held import HeldCorpus
 from tok.corpus.plan import Plan, make_plan
@@ -164,7 +164,7 @@ def _well_known(own: list[Tokenizer]) -> Iterator[Tokenizer]:
         if not any(map(reserved.is_at_hand, _WELL_KNOWN)):
             hub.with_timeout(_FETCH_SECONDS, partial(load, _WELL_KNOWN[0]))
     if not (names := list(filter(reserved.is_at_hand, _WELL_KNOWN))):
-        progress.note("No well-known tokenizer is at hand or within reach, so none is measured.")
+        progress.note("No well-known tokenizer is cached or can be downloaded, so none is measured.")
     known = {each.sha256 for each in own}
     return (each for each in map(load, names) if each.sha256 not in known)
 
@@ -174,7 +174,7 @@ def _ready_made(tokenizers: list[Tokenizer], trained: list[Entrant]) -> list[Ent
     for each in map(copy, tokenizers):
         each.name = distinct_name(each.name, taken)
         taken.add(each.name)
-        entrants.append(Entrant(each, gives_up=["Its size and its tokens were not fitted here."]))
+        entrants.append(Entrant(each, gives_up=["It was not trained on this text, nor sized for this model."]))
     return entrants
 
 
@@ -220,7 +220,8 @@ def _describe(text: HeldCorpus, census: Census, figures: Figures) -> str:
         sample = ", from the start of a stream"
     return (
         f"{size} of text{sample}. All were measured on the same {short(figures.bytes, 'B')} of it, from "
-        f"{figures.documents:,} documents, held out by {text.split.by} with seed {text.split.seed}."
+        f"{counted(figures.documents, 'document')} held out from training (split by {text.split.by}, seed "
+        f"{text.split.seed})."
     )
 
 

@@ -34,7 +34,7 @@ def diff(
         raise text.plan.nothing_to_read(gaps.skipped)
     gaps.skipped.announce()
     if not gaps.is_exact:
-        progress.note("Rare pieces were dropped on the way, so a piece's figures may be a little low.")
+        progress.note("Rare words were dropped to save memory, so a word's figures may be a little low.")
     largest = gaps.largest(options.pieces)
     result = compared(pair, [piece.text for piece in largest], differ_on_corpus=gaps.differ)
     result.tokens, result.pieces = gaps.tokens, largest

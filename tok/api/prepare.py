@@ -70,11 +70,11 @@ def prepare(
     else:
         tokenizer = load(folder / path.name)
         progress.note(
-            f"Reusing {path}, of {tokenizer.vocab_size:,} entries. {opt('train_tokenizer', True)} trains a new one."
+            f"Reusing {path}, of {tokenizer.vocab_size:,} tokens. {opt('train_tokenizer', True)} trains a new one."
         )
     if tokenizer.vocab_size > _LARGEST_SIZE or _END_OF_TEXT not in tokenizer.family.vocab:
         raise TokError(
-            f"{path} has {tokenizer.vocab_size} entries, and must have at most {_LARGEST_SIZE} for uint16, "
+            f"{path} has {tokenizer.vocab_size:,} tokens, and must have at most {_LARGEST_SIZE} for uint16, "
             f"{_END_OF_TEXT} among them. Use {opt('train_tokenizer', True)} for a new one."
         )
     layout = choose_layout(tokenizer, ShardOptions(prefix=prefix, shard_tokens=_ONE_FILE, boundary=_END_OF_TEXT))

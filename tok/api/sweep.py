@@ -10,6 +10,7 @@ from tok.api.names import CorpusLike, split_corpus
 from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import TokError
+from tok.base.units import counted
 from tok.options.measuring import SweepOptions
 from tok.tokenizer.hf.bpe import Bpe
 from tok.tokenizer.tokenizer import Tokenizer
@@ -105,7 +106,9 @@ def sweep(
 def _warnings(full: Tokenizer, why_reencoded: str | None, measured: Measurement) -> list[str]:
     warnings = [f"{full.name}: {why_reencoded} Each size was encoded again."] if why_reencoded else []
     if measured.lost_documents:
-        warnings.append(f"{full.name} loses text in {measured.lost_documents:,} documents, which flatters it.")
+        warnings.append(
+            f"{full.name} loses text in {counted(measured.lost_documents, 'document')}, so it looks too good."
+        )
     return warnings
 
 

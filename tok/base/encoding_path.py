@@ -13,6 +13,12 @@ class EncodingPath:
 def describe(paths: Iterable[tuple[str, EncodingPath | None]]) -> str:
     """For tokenizers by name. A result that was stored without its path has None."""
     known = [(name, path) for name, path in paths if path]
-    compiled = ", ".join(name for name, path in known if path.compiled)
-    slow = [f"{name} was encoded by its library, since {path.why_not}" for name, path in known if not path.compiled]
-    return " ".join([f"Encoded on the compiled path: {compiled}.", *slow] if compiled else slow)
+    sentences = []
+    if fast := [name for name, path in known if path.compiled]:
+        sentences.append(
+            f"Tok's fast encoder was used for {', '.join(fast)}; it gives the same ids as the tokenizer's library."
+        )
+    for name, path in known:
+        if not path.compiled:
+            sentences.append(f"{name} was encoded by its library, which is slower, since {path.why_not}")
+    return " ".join(sentences)

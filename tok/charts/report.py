@@ -12,6 +12,7 @@ from tok.base.files import to_json, write_file
 from tok.base.messages import opt
 from tok.base.ownership import not_written_by_tok
 from tok.base.paths import permitted
+from tok.base.units import counted
 from tok.charts import tables
 from tok.charts.palette import Palette
 
@@ -69,14 +70,15 @@ def as_html(comparison: Comparison) -> bytes:
     first, split, palette = comparison.results[0], comparison.split, Palette()
     side = "all text"
     if split:
-        side = f"the {comparison.on} side of a {split.by} split ({split.val_frac}, seed {split.seed})"
+        side = f"the {comparison.on} split (by {split.by}, {split.val_frac} held out, seed {split.seed})"
     sources = escape(", ".join(comparison.corpus["sources"]))
     charts = (
         f"<h2>{title}</h2><p>{escape(DEFINITIONS.get(EXPLAINED.get(title, ''), ''))}</p>" + chart_html(chart, title)
         for title, chart in figures(comparison, palette).items()
     )
     parts = [
-        f"<p>Measured on {side} of <code>{sources}</code>: {first.documents:,} documents, {first.bytes:,} bytes. "
+        f"<p>Measured on {side} of <code>{sources}</code>: "
+        f"{counted(first.documents, 'document')}, {counted(first.bytes, 'byte')}. "
         f"{CAVEAT}</p>",
         *caveats(comparison.warnings, comparison.skipped.lines()),
         tables.figures_html(comparison, palette),

@@ -33,7 +33,7 @@ def curve(sweep: Sweep, others: Sequence[Figures], chosen: SizeFigures, palette:
         traces.append(dot)
     ring = {"size": 16, "symbol": "circle-open-dot", "color": colour, "line_width": 3}
     traces.append(point(chosen.vocab_size, chosen.fair_bytes_per_token, name="chosen size", marker=ring))
-    return _over_sizes(traces, "bytes a token", max(sizes[-1], *(other.vocab_size for other in others), 0))
+    return _over_sizes(traces, "bytes per token", max(sizes[-1], *(other.vocab_size for other in others), 0))
 
 
 def curves_by_group(sweep: Sweep, chosen: SizeFigures) -> go.Figure:
@@ -42,7 +42,7 @@ def curves_by_group(sweep: Sweep, chosen: SizeFigures) -> go.Figure:
     for slot, name in enumerate(sorted(largest)):
         values = (ratio(sweep.group_bytes[name], row.groups[name]) for row in rows)
         traces.append(line((row.vocab_size for row in rows), values, name=plain(name), **look(slot)))
-    chart = _over_sizes(traces, "bytes a token", rows[-1].vocab_size)
+    chart = _over_sizes(traces, "bytes per token", rows[-1].vocab_size)
     return chart.add_vline(chosen.vocab_size, line={"color": GREY, "width": 1})
 
 
@@ -53,7 +53,7 @@ def cost(advice: Advice, colour: str) -> go.Figure:
     if advice.recommended is not None:
         for size, name, symbol in (advice.recommended, "recommended", "star"), (advice.cheapest, "least compute", "x"):
             traces.append(point(size, extra[size], name=name, marker={"size": 13, "symbol": symbol, "color": GREY}))
-    chart = _over_sizes(traces, "compute a byte, above the least", max(costs), height=320)
+    chart = _over_sizes(traces, "extra training compute", max(costs), height=320)
     return chart.update_yaxes(tickformat="+.0%", range=[-0.02, min(0.5, max(extra.values()) + 0.02)])
 
 

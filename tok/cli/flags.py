@@ -20,7 +20,9 @@ Report = Annotated[
     str | None, Option(metavar="FILE", help="Also write a .html, .csv or .json report.", rich_help_panel=_OUTPUT)
 ]
 TokenizerArgument = Annotated[str, Argument(metavar="TOKENIZER", help="A name, a path or OWNER/NAME on the Hub.")]
-TokenizerOption = Annotated[list[str], Option("--tokenizer", "-t", help="A name, a path or OWNER/NAME; @N cuts it.")]
+TokenizerOption = Annotated[
+    list[str], Option("--tokenizer", "-t", help="A name, a path or OWNER/NAME; NAME@N is its first N tokens.")
+]
 Threads = Annotated[int | None, Option(help="How many to use. [default: every core]", rich_help_panel="Workers")]
 _SOURCES_HELP = "Files, folders, globs, URLs, a saved name, `sample`, or - for standard input."
 _Sources = Annotated[list[str] | None, Argument(metavar="CORPUS", help=_SOURCES_HELP)]

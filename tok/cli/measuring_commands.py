@@ -51,7 +51,10 @@ def lengths_table(results: Sequence[Any]) -> str:
 
 
 def _overall(comparison: "tok.Comparison") -> str:
-    header, rows = ("tokenizer", "text", "size", "tokens", "bytes a token", "tokens against the baseline"), []
+    header, rows = (
+        ("tokenizer", "round trip", "vocabulary", "tokens", "bytes per token", "tokens against the baseline"),
+        [],
+    )
     for each in comparison.results:
         difference = each.difference_text(comparison.baseline)
         rows.append(
@@ -66,17 +69,17 @@ def _by_group(comparison: "tok.Comparison") -> str | None:
         return None
     rows: list[tuple[object, ...]]
     if comparison.parallel is None:
-        title = "bytes a token"
+        title = "bytes per token"
         rows = [(group, *(each.groups[group].bytes_per_token for each in results)) for group in groups]
     else:
-        title = f"premium over {comparison.parallel}"
+        title = f"tokens ÷ those of {comparison.parallel}"
         rows = [(group, *(each.groups[group].premium for each in results)) for group in groups]
         rows.append(("(Gini)", *(each.gini for each in results)))
     return table((title, *(each.tokenizer for each in results)), rows)
 
 
 def sweep(corpus: "tok.Corpus", options: Keywords, tokenizer: TokenizerOption, json: Json = False) -> str | bytes:
-    """Show every smaller size of a BPE, from one pass.
+    """Measure a BPE at every smaller vocabulary size, in one pass.
 
     \b
       tok sweep data/ -t mine --on val --model-params 300M --width 1024
@@ -90,18 +93,22 @@ def sweep(corpus: "tok.Corpus", options: Keywords, tokenizer: TokenizerOption, j
         (row.vocab_size, row.tokens, row.fair_bytes_per_token, row.train_bytes_per_token)[:columns]
         for row in result.sizes
     ]
-    curve = table(("size", "tokens", "bytes a token", "on training text")[:columns], rows, text_columns=0)
+    curve = table(("vocabulary", "tokens", "bytes per token", "on training text")[:columns], rows, text_columns=0)
     if result.sizes[0].weighted_bytes_per_token:
         from tok.analysis.metrics import WEIGHED
 
-        curve += f"\nBytes a token are of held-out text, {WEIGHED}."
+        curve += f"\nBytes per token are of held-out text, {WEIGHED}."
     curve = paragraphs(curve, encoding_path.describe([(result.tokenizer, result.encoding_path)]))
     if not (advice := result.advice) or advice.withheld:
         return paragraphs(curve, advice.withheld if advice else None)
     lines = [
-        f"Recommended: {advice.recommended:,}, the smallest size within 1% of the least compute ({advice.cheapest:,}).",
+        f"Recommended: {advice.recommended:,}, the smallest size whose training compute is within 1% of the lowest (at "
+        f"{advice.cheapest:,}).",
         f"Embedding parameters: {advice.embedding_parameters_tied:,} tied, twice that untied.",
-        *([] if advice.rare_share is None else [f"Rare share: {advice.rare_share:.1%}."]),
-        f"Tao et al. 2024, fitted on English, estimate {advice.published_estimate:,}.",
+        f"A published scaling law for English (Tao et al. 2024) suggests {advice.published_estimate:,}.",
     ]
+    if advice.rare_share is not None:
+        lines.append(
+            f"Rare tokens, which training would see under 100 times: {advice.rare_share:.1%} of the vocabulary."
+        )
     return paragraphs(curve, "\n".join(lines), "\n".join(advice.limits))

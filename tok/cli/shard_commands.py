@@ -16,7 +16,7 @@ def export(
     options: Keywords,
     tokenizer: TokenizerOption,
     output_dir: Annotated[str | None, Option("--output-dir", "-o", help="The folder to write.")] = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only estimate each group's tokens, epochs and disk.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only estimate each group's tokens, epochs and size.")] = False,
     force: Force = False,
     json: Json = False,
 ) -> str | bytes:
@@ -73,7 +73,7 @@ def _chat_counts(manifest: "tok.Manifest") -> str | None:
         (side, each.sequences, each.learned_tokens, each.fill and f"{each.fill:.1%}")
         for side, each in (manifest.chat or {}).items()
     ]
-    return table(("", "sequences", "tokens with loss", "fill"), rows) if rows else None
+    return table(("", "sequences", "tokens with loss", "not padding"), rows) if rows else None
 
 
 def verify(
@@ -111,7 +111,7 @@ def inspect(
         return as_json(found)
     lengths = found.lengths and f"{found.lengths.min:,} to {found.lengths.max:,}, median {found.lengths.median:,}"
     rows = [("width", found.dtype), ("files", found.files), ("tokens", found.tokens), ("documents", found.documents)]
-    rows += [("tokens a document", lengths), ("highest id", found.highest_id), ("decoded with", found.tokenizer)]
+    rows += [("tokens per document", lengths), ("highest id", found.highest_id), ("decoded with", found.tokenizer)]
     document = found.document.text or " ".join(map(str, found.document.ids)) if found.document else None
     if found.learned_tokens is not None:
         rows.append(("tokens with loss", found.learned_tokens))

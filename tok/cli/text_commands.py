@@ -22,7 +22,9 @@ def encode(
     text: Annotated[str | None, Option(help="Encode this string.")] = None,
     bos: Annotated[bool, Option("--bos", help="Put the BOS token before the text.")] = False,
     eos: Annotated[bool, Option("--eos", help="Put the EOS token after the text.")] = False,
-    allow_special: Annotated[bool, Option("--allow-special", help="Read specials in the text as special.")] = False,
+    allow_special: Annotated[
+        bool, Option("--allow-special", help="Give special tokens in the text their ids.")
+    ] = False,
     tokens: Annotated[bool, Option("--tokens", help="Show each token's text beside its id.")] = False,
     json: Annotated[bool, Option("--json", help="Print each token with its byte and character spans.")] = False,
 ) -> str | bytes:

@@ -68,7 +68,7 @@ def choose(
     ] = None,
     json: Json = False,
 ) -> str | bytes:
-    """Train the likely tokenizers, and save the cheapest for a model.
+    """Train candidates, and save the one that needs the least compute.
 
     \b
       tok choose sample --model-params 124M
@@ -94,7 +94,7 @@ def choose(
         "\n".join(result.reasons),
         "\n  ".join(["What would change the choice:", *result.would_change]),
         "\n  ".join(["What it gives up:", *result.chosen.gives_up]) if result.chosen.gives_up else None,
-        f"Saved {result.choice}, with {result.chosen.vocab_size:,} entries, to {folder}",
+        f"Saved {result.choice}, with a vocabulary of {result.chosen.vocab_size:,}, to {folder}",
     )
 
 
@@ -113,7 +113,7 @@ def convert(tokenizer: TokenizerArgument, options: Keywords, saving: SavingOptio
     folder = destination.write(files)
     if json:
         return as_json({"path": folder, "vocab_size": written.vocab_size, "kind": written.kind})
-    return paragraphs(f"Saved a {written.kind} tokenizer of {written.vocab_size:,} entries to {folder}")
+    return paragraphs(f"Saved a {written.kind} tokenizer of {written.vocab_size:,} tokens to {folder}")
 
 
 def _destination(saving: SavingOptions, source: str, suffix: str = "") -> Any:
@@ -138,7 +138,7 @@ def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | by
         if len(rows) > 1:
             figures += f"\nIn all: {effect['change']:+.1%}" + (f", {WEIGHED}." if effect["weighted"] else ".")
     elif record["kind"] == "extended" and "train" not in record:
-        figures = f"New: {tokenizer.vocab_size - record['source_vocab_size']:,}, which id_map.json lists."
+        figures = f"New tokens: {tokenizer.vocab_size - record['source_vocab_size']:,}, which id_map.json lists."
     elif record["kind"] == "pruned":
         figures = ""
     else:
@@ -148,11 +148,11 @@ def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | by
             if counts
         ]
         figures = table(
-            ("", "documents", "bytes", "tokens", "bytes a token"),
+            ("", "documents", "bytes", "tokens", "bytes per token"),
             [(*row, row[2] / row[3] if row[3] else None) for row in sides],
         )
         if weighted := record.get("weighted_bytes_per_token"):
-            figures += f"\nHeld out: {weighted:.3f} bytes a token, {WEIGHED}."
+            figures += f"\nHeld out: {weighted:.3f} bytes per token, {WEIGHED}."
     if secrets := about_secrets(record.get("secrets_left_out", {})):
         figures += f"\n{secrets}"
     if first := record.get("first_stage"):
@@ -161,4 +161,4 @@ def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | by
         figures += f"\n\n{table(PARITY_COLUMNS, parity_rows(parity))}\n{about_parity(parity)}"
     ids = tokenizer.encode(sentence := "Once upon a time, there was a little fox.")
     example = f"{sentence}\n{ids}\n{tokenizer.decode(ids)}"
-    return paragraphs(f"Saved {tokenizer.vocab_size:,} entries to {folder}", figures, example)
+    return paragraphs(f"Saved a tokenizer of {tokenizer.vocab_size:,} tokens to {folder}", figures, example)

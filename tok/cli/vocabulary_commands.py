@@ -64,7 +64,7 @@ def check(
     for finding in health.findings:
         rows += [(finding.severity, finding.code, finding.message), *[("", "", finding.advice)] * bool(finding.advice)]
     return paragraphs(
-        f"{health.tokenizer}: {health.kind}, {health.vocab_size:,} entries",
+        f"{health.tokenizer}: {health.kind}, {health.vocab_size:,} tokens",
         table(("severity", "code", "finding"), rows, text_columns=3),
         _histogram(health.distances) if health.distances else None,
         f"{flag('json')} lists every id of a finding." if corpus or health.distances else None,

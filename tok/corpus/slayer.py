@@ -11,6 +11,7 @@ from tok.base.files import digest
 from tok.base.messages import opt
 from tok.base.paths import permitted
 from tok.base.spelling import printable
+from tok.base.units import counted
 from tok.corpus.corpus import Corpus
 from tok.corpus.documents import Document, Place, Skipped, note
 from tok.corpus.parts import Part
@@ -48,7 +49,9 @@ class StrippedFiles:
                 data = stream.read()
             text = data.decode(errors="replace")
             if "\ufffd" in text and (replaced := text.count("\ufffd") - data.count("\ufffd".encode())):
-                progress.warn(f"{reading.file} is not valid UTF-8: {replaced:,} bad sequences were replaced by U+FFFD.")
+                progress.warn(
+                    f"{reading.file} is not valid UTF-8: U+FFFD replaces {counted(replaced, 'bad sequence')}."
+                )
             on_read(file.size or 0)
             if returns := text.count("\r"):
                 yield note(CR_AS_LF, Place(reading.file), returns)

@@ -39,7 +39,7 @@ class ChatOptions(OptionGroup):
     )
     train_on: str = option(
         "all",
-        "Which of the assistant's turns carry loss. A row's own marks still exclude turns.",
+        "Which of the assistant's turns the model is trained on. Turns that a row marks as untrained stay out.",
         label="Turns with loss",
         choices=("all", "last"),
     )

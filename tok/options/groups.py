@@ -23,10 +23,14 @@ class ReadingOptions(OptionGroup):
     heading = "Reading"
     keeps_conversations: ClassVar[bool] = False
 
-    text_column: str | None = option("text", "In tables; dots lead into nested fields.")
-    group_column: str | None = option(None, "The column that names a row's group.", unset="the folder or file")
-    separator: str | None = option(None, r"Cut text files into documents here; \n is understood.", unset="whole files")
-    encoding: str = option("utf-8", "Any Python codec. A byte-order mark overrides it.")
+    text_column: str | None = option("text", "The column that holds the text. Write a.b for a nested field.")
+    group_column: str | None = option(
+        None, "The column that names a row's group, such as its language.", unset="the folder or file"
+    )
+    separator: str | None = option(
+        None, r"Split text files into documents at this string; \n is a newline.", unset="whole files"
+    )
+    encoding: str = option("utf-8", "The files' text encoding, such as cp1252. A byte-order mark overrides it.")
     read_as: str | None = option(
         None,
         "The files' format.",
@@ -35,24 +39,31 @@ class ReadingOptions(OptionGroup):
     )
     include: tuple[str, ...] = option((), "In folders and archives, only files that match this glob.", metavar="GLOB")
     exclude: tuple[str, ...] = option((), "Leave out files and folders that match this glob.", metavar="GLOB")
-    max_docs: int | None = count_option("Only the first N rows.", label="Most rows", aliases=("--num-samples",))
+    max_docs: int | None = count_option("Read only the first N rows.", label="Maximum rows", aliases=("--num-samples",))
     max_bytes: int | None = count_option(
-        "A seeded sample with some of every group, such as 2G.", label="Sample", parse=byte_count
+        "Read a random sample of this many bytes, such as 2G, with some of every group.",
+        label="Sample size",
+        parse=byte_count,
     )
-    on_error: str = option("stop", "With skip, what cannot be read is counted.", choices=("stop", "skip"))
+    on_error: str = option(
+        "stop", "Stop at a row or file that cannot be read, or skip and count it.", choices=("stop", "skip")
+    )
     delimiter: str | None = option(
-        None, r"Between a table's cells; \t is understood.", parse=_delimiter, unset="by the header"
+        None, r"The character between a table's cells; \t is a tab.", parse=_delimiter, unset="by the header"
     )
     skip_rows: int | None = count_option("The number of lines above a table's header.", least=0, unset="titles only")
     quoting: str | None = option(
-        None, "With none, a table's quotes are text.", choices=("none", "double"), unset="double, where that is clear"
+        None,
+        "Whether quotes enclose a table's cells (double) or are text (none).",
+        choices=("none", "double"),
+        unset="double, where that is clear",
     )
     window: int | None = count_option("Cut records into documents of N characters.", unset="whole records")
     keep_newlines: bool = option(False, "Keep CRLF and CR in text files.", label="Keep CRLF and CR")
     uppercase: bool = option(False, "Upper-case the text, to undo soft-masking of DNA.", label="Upper-case the text")
     dataset: str | None = option(None, "Stream this Hub data set, in place of CORPUS.", label="Data set")
     dataset_config: str | None = option(None, "The data set's configuration.", label="Configuration")
-    dataset_split: str = option("train", "The data set's split.", label="Its split")
+    dataset_split: str = option("train", "The data set's split.", label="Data set split")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -91,17 +102,24 @@ class SplitOptions(OptionGroup):
 
     val_frac: float | None = option(
         None,
-        "The share to hold out; 0 for none.",
+        "The share of the text that is kept out of training, for validation; 0 for none.",
         label="Held out",
         least=0,
         below=1,
         unset="the tokenizer's, else 0.01",
     )
     seed: int | None = option(
-        None, "For the split, samples and shuffles.", least=0, below=2**64, unset="the tokenizer's, else 42"
+        None,
+        "The random seed for the split, samples and shuffles.",
+        least=0,
+        below=2**64,
+        unset="the tokenizer's, else 42",
     )
     split_by: str | None = option(
-        None, "Which text is held out.", choices=("group", "hash", "tail"), unset="the tokenizer's, else group"
+        None,
+        "Hold out documents from every group (group), from anywhere (hash), or the end of each document (tail).",
+        choices=("group", "hash", "tail"),
+        unset="the tokenizer's, else group",
     )
 
     @property
@@ -115,7 +133,7 @@ class WorkerOptions(OptionGroup):
 
     threads: int | None = option(
         None,
-        "Up to four per core. The result does not depend on it.",
+        "How many threads to use, up to four per core. The result does not depend on it.",
         least=1,
         limit=limits.THREADS,
         unset="every core",
@@ -129,14 +147,20 @@ class RankFileOptions(OptionGroup):
 
     heading = "For a rank file"
 
-    preset: str | None = option(None, "talkie, talkie-chat, blt or llama3.")
+    preset: str | None = option(
+        None, "A known model's split pattern and special tokens: talkie, talkie-chat, blt or llama3."
+    )
     pattern: str | None = option(None, PATTERN_HELP, label="Split pattern", unset="the preset's")
-    special: Mapping[str, int] | None = option(None, "Its special tokens.", label="Special tokens", metavar="TOKEN=ID")
+    special: Mapping[str, int] | None = option(
+        None, "A special token and its id.", label="Special tokens", metavar="TOKEN=ID"
+    )
 
 
 @dataclass(frozen=True)
 class ConversionOptions(OptionGroup):
-    to: str | None = option(None, "hf, tiktoken, gpt2 or gguf.", label="As", unset="hf, where there is such a form")
+    to: str | None = option(
+        None, "The format to write: hf, tiktoken, gpt2 or gguf.", label="As", unset="hf, where there is such a form"
+    )
     rename: Mapping[str, str] | None = option(None, "Rename a special token; its id stays.", metavar="OLD=NEW")
     eos_token: str | None = option(None, "The special token that ends a text.", label="EOS token", metavar="TOKEN")
     allow_changes: bool = option(False, "Write it even if some text gets other ids, and show that text.")

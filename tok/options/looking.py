@@ -9,7 +9,10 @@ from tok.options.declaration import OptionGroup, option
 @dataclass(frozen=True)
 class CheckOptions(OptionGroup):
     model: str | None = option(
-        None, "A Hub id, or a safetensors file or folder, for under-trained tokens.", parse=os.fspath, metavar="MODEL"
+        None,
+        "Find tokens that this model hardly learned: a Hub id, or a safetensors file or folder.",
+        parse=os.fspath,
+        metavar="MODEL",
     )
 
 
@@ -22,10 +25,12 @@ LISTS_BESIDE = ("shared", "only-here", "only-in-the-other")
 
 @dataclass(frozen=True)
 class ListingOptions(OptionGroup):
-    search: str | None = option(None, "Only the tokens that hold this.")
-    search_by: str = option("text", "An id may be a range, such as 100-200.", choices=("text", "id", "regex"))
+    search: str | None = option(None, "List only the tokens that contain this.")
+    search_by: str = option(
+        "text", "How to read the search. An id may be a range, such as 100-200.", choices=("text", "id", "regex")
+    )
     show: str = option("all", "Which tokens, in what order.", choices=tuple(TOKEN_LISTS))
-    kind: tuple[str, ...] = option((), "Such as word, number or fragment.", metavar="KIND")
-    script: tuple[str, ...] = option((), "Such as Latin or Han.", metavar="SCRIPT")
-    shortest: int | None = option(None, "The fewest bytes.", least=0)
-    longest: int | None = option(None, "The most bytes.", least=1)
+    kind: tuple[str, ...] = option((), "Only tokens of this kind, such as word, number or fragment.", metavar="KIND")
+    script: tuple[str, ...] = option((), "Only tokens in this script, such as Latin or Han.", metavar="SCRIPT")
+    shortest: int | None = option(None, "Only tokens of at least this many bytes.", least=0)
+    longest: int | None = option(None, "Only tokens of at most this many bytes.", least=1)

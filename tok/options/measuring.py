@@ -10,15 +10,25 @@ from tok.options.shared import allow_special_option, count_option, quantities, s
 
 @dataclass(frozen=True)
 class MeasuringOptions(OptionGroup):
-    on: str = option("all", "Which text to measure.", label="Measure on", choices=("all", "train", "val"))
-    token_budget: int = count_option("Training tokens, for the rare share.", 10**10)
+    on: str = option(
+        "all",
+        "Measure all the text, the training split or the held-out (val) split.",
+        label="Measure on",
+        choices=("all", "train", "val"),
+    )
+    token_budget: int = count_option(
+        "How many tokens the model will train on, to tell which tokens will be rare.", 10**10
+    )
     allow_special: bool = allow_special_option()
 
 
 @dataclass(frozen=True)
 class ComparisonOptions(MeasuringOptions):
     parallel: str | None = option(
-        None, "Parallel text, and its reference group.", label="Parallel text, against", metavar="GROUP"
+        None,
+        "Treat the groups as line-by-line translations, and compare each with this one.",
+        label="Parallel text, against",
+        metavar="GROUP",
     )
     seq_len: int | None = seq_len_option()
 
@@ -39,15 +49,23 @@ class CountOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class DiffOptions(OptionGroup):
-    pieces: int = option(20, "How many of a corpus's pieces to list.", least=1)
+    pieces: int = option(20, "How many of the words that differ most to list.", least=1)
 
 
 @dataclass(frozen=True)
 class SweepOptions(MeasuringOptions):
-    model_params: int | None = count_option("Non-vocabulary parameters, such as 124M, for advice.", label="Parameters")
-    width: int | None = option(None, "The model's width, for advice.", least=1)
-    sizes: tuple[int, ...] | None = option(None, "Such as 1024,4096.", parse=quantities, unset="the powers of two")
-    step: int | None = option(None, "Every multiple of this, where one pass is exact.", least=1)
+    model_params: int | None = count_option(
+        "The model's parameters without embeddings, such as 124M, for advice on a size.", label="Parameters"
+    )
+    width: int | None = option(
+        None, "The model's hidden size (d_model), for advice on a size.", label="Hidden size", least=1
+    )
+    sizes: tuple[int, ...] | None = option(
+        None, "The vocabulary sizes to measure, such as 1024,4096.", parse=quantities, unset="the powers of two"
+    )
+    step: int | None = option(
+        None, "Measure every multiple of this size, if one pass over the text can give them all.", least=1
+    )
     with_train: bool = option(False, f"With {opt('on', 'val')}, show the training text too.")
 
     def __post_init__(self) -> None:
@@ -63,6 +81,8 @@ class SweepOptions(MeasuringOptions):
 @dataclass(frozen=True)
 class ChoiceOptions(OptionGroup):
     model_params: int = count_option(
-        "The model's size apart from its vocabulary, such as 124M.", MISSING, label="Parameters"
+        "The model's parameters without embeddings, such as 124M.", MISSING, label="Parameters"
     )
-    width: int | None = option(None, "The model's width.", least=1, unset="usual for that size")
+    width: int | None = option(
+        None, "The model's hidden size (d_model).", label="Hidden size", least=1, unset="usual for that size"
+    )

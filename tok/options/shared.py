@@ -9,7 +9,10 @@ from tok.base.errors import OptionError
 from tok.base.units import quantity
 from tok.options.declaration import option
 
-PATTERN_HELP = "How text is cut into pieces: gpt2, llama3, cl100k, qwen2, nanochat, o200k or a regular expression."
+PATTERN_HELP = (
+    "How text is split into pre-tokens, roughly words, which no token crosses: "
+    "gpt2, llama3, cl100k, qwen2, nanochat, o200k or a regular expression."
+)
 
 
 def count_option(help: str, default: Any = None, least: int = 1, **details: Any) -> Any:
@@ -17,11 +20,15 @@ def count_option(help: str, default: Any = None, least: int = 1, **details: Any)
 
 
 def allow_special_option() -> Any:
-    return option(False, "Read special-token strings in text as special.", label="Match special tokens")
+    return option(
+        False,
+        "Give text such as <|endoftext|> its special id. Otherwise it is plain text.",
+        label="Match special tokens",
+    )
 
 
 def seq_len_option() -> Any:
-    help = "Show what this length would cut, and lose to padding."
+    help = "Your model's context length. Shows what it would truncate, and how much would be padding."
     return count_option(help, label="Sequence length", limit=limits.SEQ_LEN)
 
 

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from tok.base.errors import TokError
+from tok.base.messages import quoted
 from tok.chat.encoder import ChatEncoder, Labelled, conversation_of
 from tok.chat.screening import faults_of, note_unused_fields
 from tok.corpus.conversations.conversation import Conversation, usual_role
@@ -48,7 +49,9 @@ def sample(plan: Plan, encoder: ChatEncoder) -> ChatSample:
             note_unused_fields([encoder.template], document, skipped)
             size += len(document.data)
     if not examples:
-        raise TokError(f"None of the first conversations can be used. {' '.join(skipped.lines())}")
+        raise TokError(
+            f"None of the first conversations can be used. {' '.join(quoted(line) for line in skipped.lines())}"
+        )
     return ChatSample(examples, sum(len(example.labelled.ids) for example in examples) / size, skipped.lines())
 
 

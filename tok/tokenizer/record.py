@@ -33,7 +33,7 @@ class Share(TypedDict):
     bytes: int
     tokens: int
     plain_tokens: int
-    premium: float  # against the reference group: in tokens on parallel text, else in tokens a byte
+    premium: float  # against the reference group: in tokens on parallel text, else in tokens per byte
     plain_premium: float
     change: float  # in its tokens, from plain BPE's
 

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from tok.base.arguments import checked
 from tok.base.errors import TokError, excerpt, utf8
+from tok.base.messages import opt
 from tok.base.spelling import printable, redacted_record
 from tok.tokenizer import config as configs
 from tok.tokenizer import folders
@@ -54,7 +55,7 @@ class Tokenizer:
         self.extra_files = dict(extra_files or {})
 
     def __repr__(self) -> str:
-        return f"<Tokenizer {self.name!r}: {self.kind}, {self.vocab_size:,} entries>"
+        return f"<Tokenizer {self.name!r}: {self.kind}, {self.vocab_size:,} tokens>"
 
     @property
     def kind(self) -> str:
@@ -210,7 +211,9 @@ class Tokenizer:
         """The ids that `bos` and `eos` put before and after a text."""
         for wanted, token_id, role in ((bos, self.bos_id, "bos"), (eos, self.eos_id, "eos")):
             if wanted and token_id is None:
-                raise TokError(f"{self.name} has no {role.upper()} token. Training takes one as --{role}-token.")
+                raise TokError(
+                    f"{self.name} has no {role.upper()} token. Training takes one as {opt(role + '_token')}."
+                )
         return [self.bos_id or 0] if bos else [], [self.eos_id or 0] if eos else []
 
     def as_json(self, purpose: str) -> JsonFamily:

@@ -15,6 +15,7 @@ from tok.base import progress
 from tok.base.errors import OptionError, TokError, blamed_on, excerpt, explain_os_errors, listed, utf8
 from tok.base.messages import opt
 from tok.base.paths import permitted
+from tok.base.units import counted
 from tok.corpus.documents import Skipped
 from tok.corpus.tasks import SplitCorpus
 from tok.options.training import ExtensionOptions
@@ -114,9 +115,13 @@ def _with_words(family: JsonFamily, words: list[str]) -> tuple[JsonFamily, list[
             "words. Exports with it are slower, and llama.cpp does not know it."
         )
     if cut := [word for word in words if not _stands_apart(family, word, bracketed=False)]:
-        raise OptionError("words", f"holds {listed(cut, 5)}, which this tokenizer's splitting cuts. Leave such out.")
+        raise OptionError(
+            "words", f"holds {listed(cut, 5)}, which this tokenizer's split pattern cuts. Leave them out."
+        )
     if woken := family.bpe.unreachable():
-        warnings.append(f"{len(woken):,} old tokens that no text gave, such as id {woken[0]}, can now be found whole.")
+        warnings.append(
+            f"Text can now encode to {counted(len(woken), 'old token')} that it never gave, such as id {woken[0]}."
+        )
     return rewriting.with_whole_pieces(family, (form for word in words for form in (word, f" {word}"))), warnings
 
 

@@ -29,7 +29,9 @@ def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
     names += dict.fromkeys(name for name in given_roles.values() if name not in names)
     names += [f"<|reserved_{number}|>" for number in range(options.reserve)]
     if size < (least := 256 + len(names)):
-        raise OptionError("vocab_size", f"must be at least {least}, not {size}: the bytes and specials come first.")
+        raise OptionError(
+            "vocab_size", f"must be at least {least}, not {size}: the 256 bytes and the special tokens come first."
+        )
     seen = set()
     for name in names:
         if not utf8(name, "A special token") or name in seen:
@@ -65,5 +67,5 @@ def _expression(pattern: str, digits: str | None) -> str:
     if digits is None:
         return patterns.NAMED.get(pattern, pattern)
     if pattern not in patterns.NAMED:
-        raise OptionError("digits", "changes a named pattern. In an expression of your own, write the digits' run.")
+        raise OptionError("digits", "changes a named pattern. In your own expression, write the digits as \\p{N}{1,3}.")
     return patterns.WITH_DIGITS[pattern, digits]

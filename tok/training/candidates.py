@@ -27,7 +27,7 @@ _MOST_LANGUAGES, _BYTES_LOOKED_AT = 200, 100_000
 _LANGUAGE_CODE = re.compile(r"[a-z]{2}([_-][A-Za-z]{2,4})?|[a-z]{3}_[A-Z][a-z]{3}")
 _OTHER_LETTERS = 0.03  # in bytes a character: Polish has 0.05 more than English
 
-_SPLITS_MARKS = "It cuts words at combining marks, which Indic scripts and Thai pay for."
+_SPLITS_MARKS = "It splits words at combining marks, so Indic scripts and Thai need more tokens."
 _NO_GGUF = "llama.cpp only approximates its split pattern, so Tok writes no GGUF of it."
 _GIVES_UP = {
     "bpe-o200k": [_NO_GGUF],
@@ -38,7 +38,7 @@ _GIVES_UP = {
         "Tokens span words, so a prompt that ends inside a common phrase is split unlike the training text.",
     ],
     "parity": [
-        "The largest groups pay for the others. It evens bytes a token, not the price of the same meaning.",
+        "The largest groups need more tokens. It evens out bytes per token, not tokens per sentence.",
         _NO_GGUF,
     ],
 }
@@ -47,7 +47,7 @@ _GIVES_UP = {
 @dataclass
 class Entrant:
     tokenizer: Tokenizer
-    curve: list[tuple[int, float]] = field(default_factory=list)  # size and bytes a token
+    curve: list[tuple[int, float]] = field(default_factory=list)  # size and bytes per token
     gives_up: list[str] = field(default_factory=list)
     options: tuple[VocabularyOptions, MergingOptions] | None = None  # that train it
     leaks: list[str] = field(default_factory=list)  # warnings

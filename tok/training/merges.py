@@ -62,7 +62,7 @@ def with_phrase_merges(
 def with_fair_merges(
     family: JsonFamily, groups: ByGroup, dev: ByGroup, wanted: int, min_frequency: int, cap: int, threads: int
 ) -> JsonFamily:
-    """Each is chosen by the group with the most tokens in `dev`, or if that is empty, with the most tokens a byte."""
+    """Each is chosen by the group with the most tokens in `dev`, or if that is empty, with the most tokens per byte."""
     progress.report("Merging", 0, wanted)
     learnable = [pieces.learnable() for pieces in groups.values()]
     tables = [*learnable, *(dev[name] for name in groups if dev)]

@@ -42,7 +42,7 @@ def _unused(family: Family, usage: Usage) -> Finding:
 
 def few_documents(family: Family, ids: list[int], documents: int) -> Finding:
     if documents < _ENOUGH_DOCUMENTS:
-        message = f"With {counted(documents, 'document')}, every token comes from few, so none is singled out."
+        message = f"With {counted(documents, 'document')}, Tok cannot tell which tokens come from only a few documents."
         advice = Wording(f"Cut the text into documents, with {opt('separator')}.")
         return Finding("few-documents", "info", message, advice=advice)
     what = f"{MANY_USES} times or more, in at most {FEW_DOCUMENTS} of {documents:,} documents"

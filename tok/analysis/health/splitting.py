@@ -13,7 +13,11 @@ _NUMBERS = [f"{group:03}{group % 9 + 1}{group:03}" for group in range(1000)]
 _EVEN_SPLITS = {
     (1,) * 7: "Every digit is a token, which suits arithmetic best, and takes the most tokens.",
     (1, 3, 3): "Digits go in threes from the right, so a token keeps its place value, which suits arithmetic.",
-    (3, 3, 1): "Digits go in threes from the left, which is short, but a token's place value depends on what follows.",
+    (
+        3,
+        3,
+        1,
+    ): "Digits go in threes from the left, which takes few tokens, but a token's place value depends on what follows.",
 }
 _JOINS = {
     "a space": ("The answer is ", "yes"),
@@ -62,7 +66,7 @@ def _prompt_endings(tokenizer: Tokenizer) -> Finding:
         if joined[: len(alone)] != alone:
             changed[f"{ending} ({prompt!r} + {completion!r})"] = alone[-1]
     if not changed:
-        return Finding("prompt-endings", "info", f"All {len(_JOINS)} trial prompts keep their ids before a completion.")
+        return Finding("prompt-endings", "info", f"All {len(_JOINS)} test prompts keep their ids before a completion.")
     message = f"A prompt's last ids can change once a completion is joined, if it ends in {listed(changed)}."
-    advice = "End prompts elsewhere, give a last space to the completion, and encode the two as one text for training."
+    advice = "Do not end a prompt there: move a last space into the completion. For training, encode both as one text."
     return Finding("prompt-endings", "info", message, sorted(set(changed.values())), advice)

@@ -18,7 +18,7 @@ from tok.corpus.survey import cache
 from tok.corpus.survey.groups import POOL, GroupSurvey, Survey
 from tok.options.groups import WorkerOptions
 
-PHASE = "Surveying the corpus"
+PHASE = "Scanning the corpus"
 FAIR_SAMPLE_BYTES = 256_000_000  # 64 parts of the usual size
 _LEAST_COMPILED_BYTES = 20_000_000  # less is read before Numba has loaded
 _FOR_SMALL_GROUPS = 0.5  # the most that is read besides, as a share of what is enough

@@ -16,7 +16,7 @@ from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredSha
 class Datatrove(Format):
     name = "datatrove"
     trainer = "nanotron or datatrove"
-    summary = "A folder of .ds files a split, with their indexes, and the boundary token after each document."
+    summary = "A folder of .ds files per split, with their indexes, and the separator token after each document."
     boundary_after = whole_documents = blends = True
     eos_advice = "pass eos_token_id={id} to get_tb_datasets in nanotron's run_train.py"
 

@@ -24,7 +24,7 @@ _EOD_FLAG_SINCE = "Megatron Core 0.18 or later"
 class Megatron(Format):
     name = "megatron"
     trainer = "Megatron-LM"
-    summary = "A few large .bin and .idx pairs of whole documents, each followed by the boundary token."
+    summary = "A few large .bin and .idx pairs of whole documents, each followed by the separator token."
     boundary_after = whole_documents = blends = True
     wide_dtype = "<i4"  # it has no uint32
     eos_advice = f"give {_EOD_FLAG_SINCE} --tokenizer-type NullTokenizer with --null-tokenizer-eod-id {{id}}"

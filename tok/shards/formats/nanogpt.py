@@ -20,7 +20,7 @@ class NanoGpt(Format):
 
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:
         if shard_tokens is not None:
-            raise TokError(f"nanoGPT reads one file a split, so {opt('shard_tokens')} does not apply.")
+            raise TokError(f"nanoGPT reads one file per split, so {opt('shard_tokens')} does not apply.")
 
     def shard_size(self, shard_tokens: int | None) -> int:
         return UNCUT

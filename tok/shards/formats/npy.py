@@ -16,7 +16,7 @@ from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredSha
 class Npy(Format):
     name = "npy"
     trainer = "build-nanogpt"
-    summary = "Numbered NumPy .npy files, with the boundary token before each document."
+    summary = "Numbered NumPy .npy files, with the separator token before each document."
     evens_last_shards = True
 
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:

@@ -25,7 +25,7 @@ def document_ends(shard: Path) -> np.ndarray:
 class Olmo(Format):
     name = "olmo"
     trainer = "OLMo or OLMo-core"
-    summary = "Headerless .npy files of whole documents, each followed by the boundary token, with spans in .csv.gz."
+    summary = "Headerless .npy files of whole documents, each followed by the separator token, with spans in .csv.gz."
     boundary_after = whole_documents = True
 
     def files(self, shard: Shard, export: Export) -> Files:

@@ -21,7 +21,7 @@ _SPLIT_NAMES = {"train": "train", "val": "validation"}
 class Parquet(Format):
     name = "parquet"
     trainer = "Hugging Face datasets or Trainer"
-    summary = "Parquet files with a row of input_ids for each document, ending in the boundary token."
+    summary = "Parquet files with a row of input_ids for each document, ending in the separator token."
     boundary_after = whole_documents = True
     holds_bare_ids = False
     eos_advice = "make the token with id {id} the eos_token when you open the tokenizer"
@@ -54,7 +54,7 @@ class Parquet(Format):
 
     def edits(self, export: Export, written: ShardSizes) -> list[str]:
         return [
-            "transformers' collator masks labels equal to the pad id. If that is the boundary, it is never learned."
+            "transformers' collator masks labels equal to the pad id. If that is the separator, it is never learned."
         ]
 
     def configuration(self, export: Export, written: ShardSizes) -> str:

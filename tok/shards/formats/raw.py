@@ -7,7 +7,7 @@ from tok.shards.formats.base import Export, Files, Format, ShardSizes, id_chunks
 class Raw(Format):
     name = "raw"
     trainer = "My own loader"
-    summary = "Bare little-endian ids in numbered .bin files, with the boundary token before each document."
+    summary = "Bare little-endian ids in numbered .bin files, with the separator token before each document."
 
     def files(self, shard: Shard, export: Export) -> Files:
         return [(numbered_name(shard, export, "bin"), id_chunks(shard))]

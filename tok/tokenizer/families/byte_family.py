@@ -21,7 +21,7 @@ class ByteFamily(Family):
     file_name = "tokenizer_config.json"
     kind = "bytes"
     is_byte_level = decodes_by_joining = specials_are_bytes = True
-    why_no_json = "its specials share ids with bytes. For example, id 0 is both <eos> and NUL."
+    why_no_json = "its special tokens share ids with bytes. For example, id 0 is both <eos> and NUL."
     encoding_path = EncodingPath(True)  # it has no library
     CLASS_NAME = "CENOCharLevelTokenizer"
 
@@ -40,7 +40,7 @@ class ByteFamily(Family):
         names = (self.settings[f"{role}_token"] for role in ("eos", "pad", "unk"))
         self.specials = self.added = dict(zip(names, ids, strict=True))
         self.vocab = {chr(byte): byte for byte in range(256)} | self.specials
-        self.shared_ids = {}  # its specials share ids by design
+        self.shared_ids = {}  # its special tokens share ids by design
 
     @cached_property
     def surfaces(self) -> list[bytes]:

@@ -63,7 +63,7 @@ def _refuse_whole_pieces(family: JsonFamily, joining: Iterable[str]) -> None:
         if len(family.splitter.packed([text])[1]) == 2:
             raise TokError(
                 f"With more tokens after it, the added token {content!r} would be found in ordinary text. "
-                f"Give it a name of several pieces first, such as <|name|>: convert it with {opt('rename')}."
+                f"Give it a name that the split pattern cuts, such as <|name|>: convert it with {opt('rename')}."
             )
 
 

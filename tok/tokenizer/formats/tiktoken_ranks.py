@@ -108,8 +108,8 @@ def from_ranks(ranks: Ranks, pattern: str, specials: Mapping[str, int]) -> JsonF
     encoder = proof.tiktoken_encoder(ranks, pattern, specials)
     if example := proof.first_difference(family, encoder, [*specials, *proof.varied_texts(family)]):
         raise TokError(
-            f"With this pattern and these specials, tiktoken and tokenizers disagree. {example} "
-            "The pattern must match every character, and no special may be a single piece."
+            f"With this pattern and these special tokens, tiktoken and tokenizers disagree. {example} "
+            "The pattern must match every character, and no special token may be a single pre-token."
         )
     return family
 

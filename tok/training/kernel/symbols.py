@@ -58,7 +58,7 @@ def _blank(bounds: Int64s, counts: Int64s) -> tuple[Text, Int64s]:
     slots = int(ends[-1]) if len(ends) else 1
     if slots > _MOST_SLOTS:
         raise TokError(
-            "The corpus has over 2 GB of distinct pieces. "
+            "The corpus has over 2 GB of distinct pre-tokens. "
             f"Train on a sample ({opt('max_bytes')}), or set {opt('max_memory')}."
         )
     last_of_run = np.flatnonzero(np.diff(counts[order], append=-1))

@@ -7,7 +7,7 @@ from tok.training.methods.method import Learned, Method
 
 class GreedyBpe(Method):
     title = "Plain BPE"
-    explanation = "The most frequent pair wins, and no token crosses a space. Every library runs it."
+    explanation = "Merges the most frequent pair of tokens again and again, within words. Every library runs it."
 
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
         from tok.training.counting import count_pieces  # these load Numba

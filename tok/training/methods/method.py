@@ -71,7 +71,8 @@ class Method(ABC):
             learned.warnings.append(
                 Wording(
                     f"The corpus ran out of pairs that occur at least {least} times, so the vocabulary "
-                    f"has {family.vocab_size} entries and not {size}. Use more text, or a lower {opt('min_frequency')}."
+                    f"has {family.vocab_size:,} tokens and not {size:,}. "
+                    f"Use more text, or a lower {opt('min_frequency')}."
                 )
             )
         if dropped:

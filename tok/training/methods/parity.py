@@ -15,7 +15,7 @@ _HOW_TO_GROUP = Wording(f"A group is a folder, a file, or a value of {opt('group
 
 class ParityBpe(Method):
     title = "Parity-aware BPE: fair to each language"
-    explanation = "The group that is worst off chooses each merge. Small languages get cheaper, and large ones pay."
+    explanation = "Each merge helps the language that compresses worst. Small ones need fewer tokens, large ones more."
     own_options = ("dev",)
 
     def check(self, start: Tokenizer, size: int) -> None:
@@ -77,9 +77,8 @@ def _doubts(dev: Mapping[str, list[bytes]], groups: Collection[str]) -> list[str
     if not dev:
         return [
             Wording(
-                f"With no parallel text ({opt('dev')}), bytes a token were evened out. "
-                "That cannot even out the price of the same "
-                "meaning, for which some scripts need two or three times the bytes."
+                f"With no parallel text ({opt('dev')}), bytes per token were evened out. "
+                "The same sentence may still take more tokens in some scripts, which need two or three times the bytes."
             )
         ]
     doubts: list[str] = []
@@ -96,7 +95,7 @@ def _doubts(dev: Mapping[str, list[bytes]], groups: Collection[str]) -> list[str
             Wording(
                 f"{opt('dev')} may not be parallel: "
                 f"{most} has {lines[most]:,} lines and {fewest} has {lines[fewest]:,}. "
-                "A group with more to say is taken to be worse off, and gets more merges."
+                "A group with more text seems to compress worse, and gets more merges."
             )
         )
     return doubts

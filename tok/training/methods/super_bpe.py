@@ -13,7 +13,7 @@ USUAL_TRANSITION = 0.9  # of the size. The paper's best model changes at 180,000
 
 class SuperBpe(Method):
     title = "SuperBPE: fewer tokens"
-    explanation = "The last tokens may span up to four words. Text takes about a tenth fewer, and encodes more slowly."
+    explanation = "BPE whose last tokens may span up to four words. Text needs about 10% fewer, but encodes slower."
     own_options = ("transition",)
 
     def transition(self, start: Tokenizer, size: int) -> int:
@@ -31,7 +31,7 @@ class SuperBpe(Method):
             raise OptionError(
                 "transition",
                 f"must be from {least:,} to {size - 1:,}, not {transition:,}: it is the size at which merges start to "
-                f"cross spaces, on the way to {size:,} entries.",
+                f"cross spaces, on the way to a vocabulary of {size:,}.",
             )
 
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:

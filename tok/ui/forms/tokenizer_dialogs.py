@@ -46,7 +46,7 @@ def examine(ref: str) -> None:
     with show.errors():
         tokenizer, name = pickers.load(ref), refs.label(ref)
         specials = list(tokenizer.special_tokens.items())
-        facts = f"{tokenizer.kind} · {tokenizer.vocab_size:,} entries · {counted(len(specials), 'special token')}"
+        facts = f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens · {counted(len(specials), 'special token')}"
         show.subtitle(name, facts, show.palette().colour(name))
         show.tokens(f"{special} {token_id}" for special, token_id in specials[:_SPECIALS_SHOWN])
         pattern = patterns.name_of(tokenizer.pattern) or tokenizer.pattern or "none"

@@ -30,7 +30,9 @@ def result(job: Job) -> None:
         figures["Tokens with loss"] = f"{found.learned_tokens:,}"
     show.metrics(figures)
     if not found.documents:
-        show.notice("info", "Bare ids do not say where documents end. Choose a tokenizer, and its boundary token will.")
+        show.notice(
+            "info", "Bare ids do not say where documents end. Choose a tokenizer, and its separator token will."
+        )
         return
     index = min(view.get("doc", 0), found.documents - 1)
     st.number_input("Document, counted from 0", 0, found.documents - 1, **view.showing("doc", index))
