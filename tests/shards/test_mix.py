@@ -142,6 +142,26 @@ def test_a_small_budget_encodes_little_and_still_gets_its_shares(margin, corpus,
     assert manifest.groups["web"].train.epochs == pytest.approx(tokens_of(train)["web"] / whole, rel=0.01)
 
 
+@pytest.mark.parametrize("temperature", [None, 2])
+@pytest.mark.parametrize("seed", range(3))
+def test_shares_that_follow_from_sizes_are_met_where_documents_differ_widely(temperature, seed, tmp_path, monkeypatch):
+    """Half of the books take a token for each byte, so a few of them say little of how many tokens all have."""
+    monkeypatch.setattr(mixer, "SPARE_TOKENS", 20_000)
+    tokenizer = tok.train(["the cat sat on a mat " * 5], 280, val_frac=0)
+    books = [f"{number} " + ("жук " * 1400 if number % 2 else "the cat " * 1200) for number in range(60)]
+    (corpus := tmp_path / "corpus").mkdir()
+    helpers.write_jsonl(corpus / "books.jsonl", books)
+    helpers.write_jsonl(corpus / "web.jsonl", [f"{number} " + "the dog sat " * 20 for number in range(2500)])
+
+    def tokens(name, **options):
+        manifest = tok.export(corpus, tokenizer, tmp_path / name, val_frac=0, seed=seed, **options)
+        return np.array([group.train.tokens for group in manifest.groups.values()])
+
+    weights = tokens("whole") ** (1 / (temperature or 1))
+    drawn = tokens("mixed", tokens=10_000, mix_temperature=temperature)
+    assert drawn / drawn.sum() == pytest.approx(weights / weights.sum(), abs=0.01)
+
+
 @pytest.mark.parametrize("by_group", [False, True])
 @pytest.mark.slow
 def test_the_same_bytes_on_threads_on_dask_and_after_a_resume(by_group, corpus, tmp_path, cluster, monkeypatch):

@@ -1,5 +1,6 @@
 """From a corpus to the runs of a mix: encode enough of each group, draw its quota, and weave the groups."""
 
+import math
 import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -22,6 +23,7 @@ from tok.corpus.tasks import SplitCorpus
 from tok.options.exporting import MixOptions
 from tok.shards.contents import Contents, by_side
 from tok.shards.layout import Layout
+from tok.shards.mixing import precision
 from tok.shards.mixing.drawing import Draw, round_off, woven
 from tok.shards.mixing.forecast import estimate_supply
 from tok.shards.mixing.group_encoder import SIZES, Selection, runs_of
@@ -107,14 +109,30 @@ def _enough_encoded(
 ) -> tuple[Selection, list[EncodedPart]]:
     while True:
         parts, rates = encode(selection), selection.rates
-        encoded, available = _sizes(parts, selection)
-        wanted = quotas(options, available)
-        sampled = {name: encoded[name]["train"].tokens for name in wanted if name in rates and available[name]}
-        if not (lacking := [name for name, tokens in sampled.items() if tokens < max(1, wanted[name])]):
+        lacking = {name: times for name, times in _shortfalls(options, selection, parts).items() if times > 1}
+        if not lacking:
             return selection, parts
         progress.note(f"The sample of {listed(lacking)} fell short, so more is encoded.")
-        more = {name: rates[name] * max(3, 2 * wanted[name] / max(1, sampled[name])) for name in lacking}
+        more = {name: rates[name] * max(3, 2 * times) for name, times in lacking.items()}
         selection = replace(selection, rates=_worthwhile(rates | more))
+
+
+def _shortfalls(options: MixOptions, selection: Selection, parts: list[EncodedPart]) -> dict[str, float]:
+    """Return how many times as large each group's sample must be, to fill its quota and to tell the group's size."""
+    encoded, available = _sizes(parts, selection)
+    wanted = quotas(options, available)
+    shares_follow_from_sizes = not options.mix and len(wanted) > 1
+    shortfalls = {}
+    for name, quota in wanted.items():
+        if name not in selection.rates or not available[name]:
+            continue
+        tokens = encoded[name]["train"].tokens
+        shortfalls[name] = max(1, quota) / tokens if tokens else math.inf
+        if shares_follow_from_sizes:
+            runs, sizes = runs_of(parts, "train", name), runs_of(parts, SIZES, name)
+            share, temperature = quota / sum(wanted.values()), options.mix_temperature or 1
+            shortfalls[name] = max(shortfalls[name], precision.shortfall(runs, sizes, share, temperature))
+    return shortfalls
 
 
 def _check_room(tokens: int, dtype: str, scratch: Path) -> None:
