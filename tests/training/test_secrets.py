@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -60,6 +61,23 @@ def test_extending_learns_none(corpus, method):
     made = tok.extend(tok.train(DOCUMENTS, 500, val_frac=0), corpus, 800, method=method, val_frac=0)
     assert learned_parts(made) == []
     assert made.training["train"]["tokens"] == sum(map(len, made.encode_batch(TEXTS)))
+
+
+@pytest.mark.parametrize("line", ["Ann Lee    202-555-0147", "zq.fakexy@wuvqix.invalid"])
+def test_extending_finds_secrets_beside_and_across_added_tokens(tmp_path, line):
+    """Pythia has added tokens for runs of spaces."""
+    tok.train(DOCUMENTS, 300, pattern="gpt2", val_frac=0).save(tmp_path / "old")
+    spec = json.loads((tmp_path / "old" / "tokenizer.json").read_text())
+    plain = spec["added_tokens"][0] | {"special": False}
+    spec["added_tokens"] += [plain | {"id": 300, "content": "    "}, plain | {"id": 301, "content": ".invalid"}]
+    (tmp_path / "tokenizer.json").write_text(json.dumps(spec))
+    texts = [f"{line}\nthen    more"] * 20
+    made = tok.extend(tmp_path / "tokenizer.json", texts, 50, val_frac=0)
+    assert sum(made.training["secrets_left_out"].values()) == len(texts)
+    new_tokens = made.family.surfaces[302:]
+    assert b"more" in new_tokens
+    assert not [token for token in new_tokens if re.search(rb"[0-9qxz]", token)]
+    assert made.training["train"]["tokens"] == sum(map(len, made.encode_batch(texts)))
 
 
 def test_the_text_around_a_secret_counts_as_the_reference_counts_it():

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ from tok.corpus.tasks import SplitCorpus
 from tok.options.training import MergingOptions
 from tok.pieces.frequencies import PieceCounts
 from tok.pieces.scanner import PADDING, Block, packed, scan_packed
-from tok.pieces.secrets.scan import find_secrets
+from tok.pieces.secrets.scan import find_secrets, find_secrets_with_gaps
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.training import memory
 
@@ -159,13 +159,15 @@ def pieces_of(family: JsonFamily, texts: Sequence[bytes], secret_counts: Counter
     if scanner := family.abilities.scanner:
         data = packed(texts)
         blocks = scan_packed(data, scanner)
+        find = partial(find_secrets, data)
     else:
-        data, bounds = family.splitter.packed([text.decode() for text in texts])
-        data = np.append(data, np.zeros(PADDING, np.uint8))
-        blocks = [Block(data, bounds)]
+        split = family.splitter.split([text.decode() for text in texts])
+        data = np.append(split.data, np.zeros(PADDING, np.uint8))
+        blocks = [Block(data, split.bounds)]
+        find = partial(find_secrets_with_gaps, data, split.added_bytes, split.added_places)
     if secret_counts is None:
         return PieceCounts(blocks, len(data))
-    secrets = find_secrets(data)
+    secrets = find()
     secret_counts.update(secrets.counts())
     return PieceCounts(blocks, len(data), secrets)
 
