@@ -56,7 +56,7 @@ def test_a_special_in_a_message_stays_text_and_is_counted(tmp_path):
     [written] = table(tmp_path)
     assert [written["input_ids"].count(chatty().token_to_id(name)) for name in ("<|im_start|>", "<|im_end|>")] == [2, 2]
     assert learned(written["labels"]) == ["<|im_start|>b<|im_end|>\n"]
-    assert "plain text in 1 conversations" in manifest.warnings[0]
+    assert "plain text in 1 conversation (" in manifest.warnings[0]
 
 
 @pytest.mark.parametrize(

@@ -205,7 +205,7 @@ def _count(corpus: SplitCorpus, countings: Sequence[_Counting]) -> list[Counted]
     # Each part is counted apart, and a large one's table may be large too.
     room_a_part = _ROOM_A_STORED_BYTE * max(1, *(part.size for part in plan.parts))
     most_parts = max(1, (countings[0].max_memory - memory.BASE_BYTES) // room_a_part)
-    total, *_ = totals = reduce(task.add, corpus.run(task, "Counting pieces", most_parts=most_parts), totals)
+    total, *_ = totals = reduce(task.add, corpus.run(task, "Counting pre-tokens", most_parts=most_parts), totals)
     if not total.totals["train"].documents:
         if total.totals["val"].documents:
             raise TokError(f"Every document was held out, so there is nothing to train on. Lower {opt('val_frac')}.")

@@ -15,7 +15,7 @@ from tok.corpus.survey.groups import GroupSurvey
 from tok.corpus.survey.reading import paths_tell_groups, survey_until
 from tok.options.groups import SplitOptions, WorkerOptions
 
-ENOUGH_BYTES = 10_000  # some 2,500 tokens, which tell a group's bytes a token to within a few percent
+ENOUGH_BYTES = 10_000  # some 2,500 tokens, which tell a group's bytes per token to within a few percent
 _MOST_SPARED = 0.1  # of a group, unless more is asked for
 _MANY_DOCUMENTS = 1000
 
