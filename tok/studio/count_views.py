@@ -7,6 +7,7 @@ import pandas
 
 from tok.analysis.token_count import Count
 from tok.corpus.documents import UNREADABLE
+from tok.studio.field_names import in_app_words
 
 
 def by_place(count: Count) -> tuple[str, pandas.DataFrame]:
@@ -22,8 +23,8 @@ def left_out(count: Count, folder: str) -> pandas.DataFrame:
     """A row for each thing that was skipped, by its name below `folder`. What could not be read comes first."""
     rows = []
     for reason in sorted(count.skipped.counts, key=lambda reason: reason not in UNREADABLE):
-        examples = count.skipped.examples[reason]
-        rows += [(reason, example.replace(f"{folder}{os.sep}", "") if folder else example) for example in examples]
+        why, examples = in_app_words(reason), [in_app_words(each) for each in count.skipped.examples[reason]]
+        rows += [(why, example.replace(f"{folder}{os.sep}", "") if folder else example) for example in examples]
         if more := count.skipped.counts[reason] - len(examples):
-            rows.append((reason, f"and {more:,} more"))
+            rows.append((why, f"and {more:,} more"))
     return pandas.DataFrame(rows, columns=["Why", "What"])
