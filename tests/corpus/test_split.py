@@ -136,6 +136,36 @@ def test_where_groups_stay_missing_every_verb_names_them(kind, tiny, tmp_path):
         assert any(warning.startswith("No held-out text comes from pol_Latn (0.") for warning in warnings)
 
 
+def test_conversations_are_not_advised_a_split_that_would_cut_them(tmp_path):
+    rows = [
+        {
+            "messages": [{"role": "user", "content": f"{name} {n}"}, {"role": "assistant", "content": "Yes"}],
+            "lang": name,
+        }
+        for name, count in (("many", 50), ("few", 3))
+        for n in range(count)
+    ]
+    corpus, tokenizer = by_language(tmp_path / "a.jsonl", rows), tok.train(DOCUMENTS, 300, preset="chatml", val_frac=0)
+    for result in (
+        tok.compare(corpus, tokenizer, chat=True, on="val"),
+        tok.export(corpus, tokenizer, tmp_path / "out", chat=True, format="parquet"),
+    ):
+        (warning,) = [each for each in result.warnings if each.startswith("No held-out text comes from few")]
+        assert "tail" not in warning
+    advised = tok.export(corpus, tokenizer, tmp_path / "more", chat=True, format="parquet", val_frac=0.4)
+    assert advised.groups["few"].val.documents
+    with pytest.raises(tok.TokError, match="split is empty") as refusal:
+        tok.compare(by_language(tmp_path / "few.jsonl", rows[-3:]), tokenizer, chat=True, on="val")
+    assert "tail" not in str(refusal.value)
+
+
+def test_groups_that_a_mix_leaves_out_are_not_missed_in_the_held_out_text(tiny, tmp_path):
+    corpus = by_language(tmp_path / "a.jsonl", rows_of({"eng_Latn": 900, "rus_Cyrl": 900, "hin_Deva": 2}))
+    assert "hin_Deva" in tok.export(corpus, tiny, tmp_path / "all", split_by="hash").warnings[0]
+    mix = {"eng_Latn": 1, "rus_Cyrl": 1}
+    assert not tok.export(corpus, tiny, tmp_path / "out", mix=mix, split_by="hash").warnings
+
+
 def test_held_out_figures_weigh_each_group_by_its_share_of_the_corpus(tmp_path, monkeypatch):
     """Each group's documents all cost the same, so the weighed figures must be those of the whole corpus."""
     monkeypatch.setattr("tok.corpus.split.default_rule.ENOUGH_BYTES", 500)

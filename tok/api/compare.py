@@ -78,7 +78,7 @@ def compare(
     table = np.column_stack(samples)
     scoring.add_differences(results, measured, table, base, seed)
     scoring.add_overlap(results, vocabularies)
-    warnings += measured.census.missing_groups(text.split)
+    warnings += measured.census.missing_groups(text.split, are_conversations=text.plan.keeps_conversations)
     measured.skipped.announce()
     progress.warn(*warnings)
     return Comparison(

@@ -175,7 +175,8 @@ def _assemble(request: ExportRequest, contents: Contents, staged: Path) -> Manif
             Wording(f"No text fell into the {empty[0]} split, so it has no file. Change {opt('val_frac')}.")
         )
     else:
-        warnings += reduce(Census.update, (part.census for part in parts), Census()).missing_groups(split)
+        census = reduce(Census.update, (part.census for part in parts), Census())
+        warnings += census.missing_groups(split, are_conversations=plan.keeps_conversations, left_out=contents.left_out)
     return Manifest(
         format=format.name,
         dtype=layout.dtype.name,  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
 """What a pass learns of the text itself: each group's size on both sides, and enough of it to know it again."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -74,32 +75,29 @@ class Census:
         scale = sum(self.group_bytes[name] for name in names) / sum(whole[name] for name in names)
         return {name: scale * whole[name] / on_side[name] for name in names}
 
-    def missing_groups(self, split: Split | None) -> list[str]:
-        """Warnings of the groups that lie on one side only."""
+    def missing_groups(
+        self, split: Split | None, *, are_conversations: bool = False, left_out: Collection[str] = ()
+    ) -> list[str]:
+        """Warnings of the groups that lie on one side only, but for those that were `left_out` on purpose."""
         if not (split and split.val_frac and split.by != "file" and len(self.group_bytes) > 1):
             return []
         if (total := self.bytes) is None:
             return [f"The corpus has more than {limits.GROUPS:,} groups, so some may have no held-out text."]
-        sizes = sorted(self.group_bytes.items(), key=lambda group: (-group[1], group[0]))
+        kept = {name: size for name, size in self.group_bytes.items() if name not in left_out}
+        sizes = sorted(kept.items(), key=lambda group: (-group[1], group[0]))
         unmeasured = {name: size for name, size in sizes if not self.held_out_bytes[name]}
         untrained = {name: size for name, size in sizes if self.held_out_bytes[name] == size}
 
         def named(groups: dict[str, int]) -> str:
             return f"{listed(groups)} ({percent(sum(groups.values()) / total)} of the corpus)"
 
+        or_tail = "" if are_conversations else f", or use {opt('split_by', 'tail')}"  # a conversation is never cut
         warnings: list[str] = []
         if unmeasured:
-            warnings.append(
-                Wording(
-                    f"No held-out text comes from {named(unmeasured)}. "
-                    f"Held-out figures leave that out: raise {opt('val_frac')}, or use {opt('split_by', 'tail')}."
-                )
-            )
+            advice = f"Held-out figures leave that out: raise {opt('val_frac')}{or_tail}."
+            warnings.append(Wording(f"No held-out text comes from {named(unmeasured)}. {advice}"))
         if untrained:
             warnings.append(
-                Wording(
-                    f"No training text comes from {named(untrained)}. "
-                    f"Lower {opt('val_frac')}, or use {opt('split_by', 'tail')}."
-                )
+                Wording(f"No training text comes from {named(untrained)}. Lower {opt('val_frac')}{or_tail}.")
             )
         return warnings
