@@ -11,6 +11,7 @@ from tok.api import names
 from tok.api.load import load
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json
+from tok.base.messages import Wording, quoted
 from tok.base.ownership import MANIFEST_FILE, RECORD_FILE
 from tok.base.paths import exists, permitted
 from tok.base.spelling import redacted_record, shown
@@ -76,7 +77,7 @@ def why_not_usable(ref: str) -> str | None:
         if ref not in reserved.NAMES and refs.current_name(ref) not in store.names("tokenizers"):
             opened(ref)
     except TokError as error:
-        return str(error)
+        return error.message
     return None
 
 
@@ -187,13 +188,13 @@ def describe(kind: store.Kind, name: str) -> tuple[str, bool]:
         if kind == "tokenizers":
             record = tokenizer_record(name)
             origin = f" from {record['source']}" if "source" in record else ""
-            return f"{record['vocab_size']:,} entries · {record['kind']}{origin}", True
+            return f"{record['vocab_size']:,} tokens · {record['kind']}{origin}", True
         if not ((path := store.export_path(name)) / MANIFEST_FILE).exists():
             return f"not finished, or moved · {path}", False
         manifest = read_manifest(path)
         return f"{manifest.format} · {sum(side.tokens for side in manifest.splits.values()):,} tokens · {path}", True
     except (TokError, KeyError, TypeError) as error:
-        return f"damaged: {error}", False
+        return Wording(f"damaged: {quoted(error)}"), False
 
 
 def downloadable(kind: str, name: str) -> dict[str, Path]:
