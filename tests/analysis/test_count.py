@@ -102,6 +102,9 @@ UNREADABLE = {
     "broken.zip": (b"PK cut short", "damaged"),
     "broken.txt.gz": (b"not gzip", "damaged"),
     "windows.txt": ("some text".encode("utf-16-le"), "--encoding utf-16-le"),
+    "page.html": ("<p>Привет, мир</p>".encode("utf-16-be"), "--encoding utf-16-be"),
+    "wide.c": ("int a;".encode("utf-32-le"), "--encoding utf-32-le"),
+    "marked.srt": ("\ufeffsome text".encode("utf-32-be"), "--encoding utf-32"),
     "rows.jsonl": (b'{"text": ""}\n{"text": \n', "line 2"),
 }
 
@@ -121,6 +124,22 @@ def test_an_unreadable_file_is_listed_and_fails_a_limit(name, tmp_path, small_pa
     helpers.run("count", tmp_path, "-t", "bytes", "--limit", 100, "--exclude", name)
     with pytest.raises(tok.TokError):
         tok.count(tmp_path / name, "bytes")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        pytest.param(bytes.fromhex("789c4bcac94f523065c8c9cc4b05141e0b"), id="compressed, with no NUL"),
+        pytest.param(bytes(number for low in range(256) for number in (low, 0)), id="16-bit numbers"),
+        pytest.param(bytes(number for low in range(256) for number in (low, 0, 0, 0)), id="32-bit numbers"),
+        pytest.param(bytes(64), id="zeros"),
+    ],
+)
+def test_a_binary_file_does_not_fail_a_limit(data, tmp_path):
+    write(tmp_path, {"a.py": "pass"})
+    (tmp_path / "object").write_bytes(data)
+    count = tok.count(tmp_path, "bytes", limit=100)
+    assert (count.skipped.counts, count.over_limit) == ({"binary file": 1}, [])
 
 
 def test_every_unreadable_file_is_listed_also_in_an_archive(tmp_path):

@@ -21,14 +21,13 @@ from tok.corpus.readers import BINARY_FORMATS, EXTENSIONS, READERS
 from tok.corpus.readers.records import FileReading, Row, reads_conversations
 from tok.corpus.sources.archives import ARCHIVES, Archive
 from tok.corpus.sources.listing import MOST_FILE_GROUPS, File, group_of, is_url, reason_to_skip
+from tok.corpus.sources.sniffing import BYTE_ORDER_MARKS, PDF_MAGIC, is_binary, refuse_wide_text
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, OnRead, ServerRefusal, metered, read_to_end
 from tok.options.groups import ReadingOptions
 
-BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
 SNIFFED_BYTES = 8000
 COMPRESSIONS = {"gz": "gzip", "bgz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zstd": "zstd"}
-_PDF_MAGIC = b"%PDF-"  # a PDF need not have a NUL near its start
 _SMALL_BYTES, _TEXT, _CR = 1 << 18, ("text", None), ord("\r")
 _LEAVE_TEXT_ALONE = {"include", "exclude", "max_docs", "max_bytes", "on_error", "read_as", "keep_newlines"}
 
@@ -76,7 +75,7 @@ def _small_plain_text(file: File, options: ReadingOptions) -> bytes | None:
         data.decode()
     except (OSError, UnicodeDecodeError):
         return None
-    is_unusual = 0 in data or _CR in data or data.startswith((*BYTE_ORDER_MARKS, _PDF_MAGIC))
+    is_unusual = 0 in data or _CR in data or data.startswith((*BYTE_ORDER_MARKS, PDF_MAGIC))
     return data if len(data) == size and not is_unusual else None
 
 
@@ -128,18 +127,14 @@ def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_na
     if format not in BINARY_FORMATS and not encoding.startswith(("utf-16", "utf-32")):
         head = stream.peek(SNIFFED_BYTES)[:SNIFFED_BYTES]  # type: ignore[attr-defined]
         has_nul = b"\0" in head and not head.startswith(BYTE_ORDER_MARKS)
-        if head.startswith(b"\xff\xfe\0\0"):  # it would pass for UTF-16 with a NUL after every character
-            raise Unreadable(f"it is UTF-32. Say so with {opt('encoding', 'utf-32')}.")
-        is_binary = has_nul or head.startswith(_PDF_MAGIC)
-        if has_nul and (was_named or _is_named_as_text(reading.file)):
-            _refuse_utf16(head)
-            is_binary = _has_more_than_stray_nuls(head)
-        if is_binary and not was_named:
+        expects_text = was_named or _is_named_as_text(reading.file)
+        refuse_wide_text(head, expects_text=expects_text)
+        if not was_named and is_binary(head, encoding, expects_text=expects_text):
             yield Skip("binary file", Place(reading.file), is_row=False)
             return
         if head.startswith(GZIP_MAGIC):
             raise Unreadable("it is compressed. Give it the extension .gz, or pipe it through zcat.")
-        if head.startswith(_PDF_MAGIC):
+        if head.startswith(PDF_MAGIC):
             raise Unreadable("it is a PDF. Extract its text first, as pdftotext does.")
         if reading.file == STANDARD_INPUT and format == "text" and not reading.options.read_as and head[:2] == b'{"':
             progress.warn(
@@ -153,20 +148,6 @@ def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_na
 
 def _is_named_as_text(path: str) -> bool:
     return path.lower().endswith(".txt") or kind_of(PurePosixPath(path).name, ReadingOptions()).format != "text"
-
-
-def _has_more_than_stray_nuls(head: bytes) -> bool:
-    """Exports from databases leave a few in text, and one must not cost the whole file."""
-    controls = sum(byte < 0x20 and byte not in b"\t\n\r" for byte in head)
-    return controls > len(head) // 20  # random bytes have over twice as many
-
-
-def _refuse_utf16(head: bytes) -> None:
-    """With no byte-order mark it can pass for UTF-8. Its spaces and Latin letters put NULs in every other place."""
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(2, len(head) // 100, 10 * min(even, odd)):
-        encoding = "utf-16-le" if odd > even else "utf-16-be"
-        raise Unreadable(f"it looks like UTF-16 with no byte-order mark. Say so with {opt('encoding', encoding)}.")
 
 
 def _is_piped_json_lines(stream: IO[bytes], options: ReadingOptions) -> bool:
