@@ -9,7 +9,8 @@ from tok.tokenizer.published import reserved
 
 
 def test_every_model_of_tiktokens_has_its_encoding():
-    for model in (*MODEL_TO_ENCODING, *(f"{prefix}2025-01-31" for prefix in MODEL_PREFIX_TO_ENCODING)):
+    dated = [f"{prefix.removesuffix('-')}-2025-01-31" for prefix in MODEL_PREFIX_TO_ENCODING]
+    for model in (*MODEL_TO_ENCODING, *dated):
         assert reserved.for_openai_model(model) == encoding_name_for_model(model)
 
 
@@ -40,4 +41,21 @@ def test_a_users_own_names_come_first(tiny, tmp_path, monkeypatch):
 )
 def test_another_version_of_a_model_is_not_suggested(name, advice):
     with pytest.raises(tok.TokError, match=advice):
+        tok.load(name)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *("gpt-4-0613", "gpt-4-32k-0314", "gpt-4-1106-vision-preview", "gpt-3.5-turbo-instruct-0914", "gpt-oss-120b"),
+        *("gpt-4o-mini-search-preview-2025-03-11", "chatgpt-4o-latest", "o4-mini-deep-research", "gpt-5.1-codex-max"),
+    ],
+)
+def test_releases_of_a_model_have_its_encoding(model):
+    assert reserved.for_openai_model(model) == encoding_name_for_model(model)
+
+
+@pytest.mark.parametrize("name", ["gpt-4o-prunde", "gpt-4-mine", "gpt-4o-8192", "gpt-4o-mini-2", "gpt-50k", "o3-hindi"])
+def test_a_mistyped_or_deleted_name_is_not_taken_for_a_model(name):
+    with pytest.raises(tok.TokError, match="There is no tokenizer"):
         tok.load(name)

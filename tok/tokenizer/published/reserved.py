@@ -36,7 +36,12 @@ MODELS = {
 NAMES = (*MODELS, *ENCODINGS, "bytes")
 
 _DOWNLOAD_SECONDS = 60
-_LIKE_A_PATH = re.compile(r"[/\\]|\.[a-z]+$")
+# What OpenAI puts after a model's name: a date, a size, or a word for the variant.
+_RELEASE = (
+    r"\d{4}-\d\d-\d\d|(0[1-9]|1[0-2])[0-3]\d|16k|32k|20b|120b|api|audio|chat|codex|deep-research|diarize|high|instruct"
+    r"|latest|max|mini|nano|preview|pro|realtime|safeguard|search|spark|transcribe|tts|turbo|vision"
+)
+_MODEL_NAME = re.compile(rf"ft:[^/\\]+|((chat)?gpt-(\d(\.\d+|o)?|35|oss)|o\d)(-({_RELEASE}))*")
 
 
 def openai_models() -> list[str]:
@@ -47,13 +52,21 @@ def openai_models() -> list[str]:
 
 
 def for_openai_model(model: str) -> str | None:
-    """The reserved name of the encoding that tiktoken gives a model, such as `o200k_base` for `gpt-4o-mini`."""
+    """The reserved name of a model's encoding, such as `o200k_base` for `gpt-4o-mini`.
+
+    tiktoken looks only at how a name begins, so it would take a mistyped `gpt-4o-pruned` for a model too.
+    """
+    if model in openai_models() or _MODEL_NAME.fullmatch(model):
+        return tiktokens_guess(model)
+    return None
+
+
+def tiktokens_guess(name: str) -> str | None:
+    """The reserved name of the encoding that tiktoken gives to any name that begins as a model's does."""
     from tiktoken.model import encoding_name_for_model
 
-    if _LIKE_A_PATH.search(model):  # tiktoken would take a mistyped gpt-4-mine.json for gpt-4
-        return None
     try:
-        encoding = encoding_name_for_model(model)
+        encoding = encoding_name_for_model(name)
     except KeyError:
         return None
     return encoding if encoding in NAMES else None
