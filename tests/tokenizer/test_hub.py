@@ -93,6 +93,14 @@ def test_a_subfolder_a_file_a_revision_and_a_cut(hub):
         assert {rest: tok.load(f"some/model{rest}").vocab_size for rest in sizes} == sizes
 
 
+@pytest.mark.parametrize("names", [("default", "tool_use", "rag"), ("rag",)])
+def test_every_chat_template_is_fetched(hub, names):
+    for name in names:
+        file = "chat_template.jinja" if name == "default" else f"additional_chat_templates/{name}.jinja"
+        hub.tagged[file] = name.encode()
+    assert tok.load("some/model:v1").config.templates == {name: name for name in names}
+
+
 def test_a_wrong_subfolder_or_revision_says_so(hub):
     with pytest.raises(tok.TokError, match="Try some/model/text/encoder"):
         tok.load("some/model:refs/pr/1")

@@ -62,3 +62,16 @@ def test_a_damaged_zip_is_refused(tiny, tmp_path):
         path.write_bytes(damaged)
         assert "a.zip cannot be unpacked" in refusal(path)
     assert "Unpack the zip" in refusal(write_zip(path, tiny.files(), zipfile.ZIP_BZIP2))
+
+
+def test_every_chat_template_is_unpacked(tiny, tmp_path):
+    files = {"tokenizer.json": tiny.family.data, "chat_template.jinja": b"a"}
+    files |= {"additional_chat_templates/rag.jinja": b"b", "additional_chat_templates/tool_use.jinja": b"c"}
+    path = write_zip(tmp_path / "a.zip", {f"model/{name}": data for name, data in files.items()})
+    assert tok.load(path).config.templates == {"default": "a", "rag": "b", "tool_use": "c"}
+
+
+def test_a_tokenizer_is_not_saved_beside_a_template_that_would_be_read_as_its_own(tiny, tmp_path):
+    (tmp_path / "additional_chat_templates").mkdir()
+    (tmp_path / "additional_chat_templates" / "rag.jinja").write_text("another model's")
+    assert "rag.jinja" in refusal(tiny, tmp_path, verb=tok.convert, force=True)

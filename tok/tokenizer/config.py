@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from tok.base.files import to_json
@@ -10,8 +11,8 @@ from tok.tokenizer.families.family import split_at
 from tok.tokenizer.hf import class_defaults
 
 FILE_NAME = "tokenizer_config.json"
-TEMPLATE_FOLDER = "additional_chat_templates"
-TEMPLATE_FILES = {"default": "chat_template.jinja", "tool_use": f"{TEMPLATE_FOLDER}/tool_use.jinja"}
+TEMPLATE_FILE = "chat_template.jinja"
+NAMED_TEMPLATE_FILES = "additional_chat_templates/[!.]*.jinja"  # a glob, below the tokenizer's folder
 END_OF_TEXT_NAMES = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>")
 
 # Older models leave their roles to a Python class. These are the names that those classes assume.
@@ -181,6 +182,11 @@ def _one_template(templates: Mapping[str, str]) -> str | None:
     # Jinja drops a template's last line end, the line end after a tag, and spaces that only a tag follows.
     first, second = (re.sub(r"\r?\n\Z", "", template) + "{{ '' }}" for template in (tool_use, default))
     return "{% if tools is defined and tools is not none %}\n" + first + "{% else %}\n" + second + "{% endif %}"
+
+
+def is_named_template(path: PurePosixPath, folder: PurePosixPath) -> bool:
+    """Whether a file of a repository or a zip is a named chat template of the tokenizer in `folder`."""
+    return path.parent.parent == folder and path.match(NAMED_TEMPLATE_FILES)
 
 
 def is_own(stored: Mapping[str, Any]) -> bool:

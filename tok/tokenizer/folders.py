@@ -11,6 +11,7 @@ from tok.base.errors import explain_os_errors
 from tok.base.files import to_json
 from tok.base.ownership import MANIFEST_FILE, RECORD_FILE, receipts, tokenizer_receipts
 from tok.base.paths import permitted
+from tok.tokenizer.config import NAMED_TEMPLATE_FILES
 
 ID_MAP_FILE = "id_map.json"
 
@@ -24,7 +25,11 @@ FILE_NAMES = (
 
 def tokenizer_files_in(folder: Path) -> list[str]:
     own = (name for name in tokenizer_receipts(folder) if name == Path(name).name)
-    return placement.present(folder, dict.fromkeys((*FILE_NAMES, *own)))
+    return placement.present(folder, dict.fromkeys((*FILE_NAMES, *named_templates_in(folder), *own)))
+
+
+def named_templates_in(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.glob(NAMED_TEMPLATE_FILES))
 
 
 def with_record(files: Mapping[str, bytes], record: Mapping[str, Any]) -> dict[str, bytes]:

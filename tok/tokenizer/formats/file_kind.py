@@ -21,6 +21,7 @@ from tok.tokenizer import config as configs
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.family import Family
 from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.folders import named_templates_in
 from tok.tokenizer.formats import gguf_metadata
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -68,11 +69,10 @@ class Folder:
         return content if isinstance(content, dict) else {}
 
     def _templates(self) -> dict[str, str]:
-        files = {"default": configs.TEMPLATE_FILES["default"]}
-        if not (self.has_side_files and self.has(files["default"])):
+        if not self.has_side_files:
             return {}
-        for path in sorted((self.path / configs.TEMPLATE_FOLDER).glob("[!.]*.jinja")):
-            files[path.stem] = f"{configs.TEMPLATE_FOLDER}/{path.name}"
+        files = {"default": configs.TEMPLATE_FILE} if self.has(configs.TEMPLATE_FILE) else {}
+        files |= {Path(file).stem: file for file in named_templates_in(self.path)}
         return {name: self.read(file).decode() for name, file in files.items()}
 
 

@@ -21,7 +21,7 @@ from tok.tokenizer.tokenizer import Tokenizer
 MAIN_FILES = tuple(name for kind in KINDS for name in kind.main_files)
 SIDE_FILES = (
     *(configs.FILE_NAME, side_files.ROLES_FILE, side_files.ADDED_FILE, MODEL_FILE),
-    *configs.TEMPLATE_FILES.values(),
+    configs.TEMPLATE_FILE,
     *(name for kind in KINDS for name in kind.side_files),
 )
 _OTHER_MAIN_FILES = ("*.tiktoken", "*tekken*.json", "*.model*")

@@ -13,7 +13,7 @@ from tok.base.files import write_file
 from tok.base.messages import quoted
 from tok.base.units import short
 from tok.options.groups import RankFileOptions
-from tok.tokenizer.config import TEMPLATE_FILES
+from tok.tokenizer.config import is_named_template
 from tok.tokenizer.formats import gguf_metadata
 from tok.tokenizer.formats.gguf.file import with_vocabulary
 from tok.tokenizer.formats.loading import MAIN_FILES, load_path
@@ -84,9 +84,10 @@ def _tokenizer_files(archive: zipfile.ZipFile) -> _Files:
     depth = min(len(folder.parts) for folder in likely)
     if len(uppermost := [folder for folder in likely if len(folder.parts) == depth]) > 1:
         raise TokError(f"It holds several folders: {listed(uppermost, 4)}. Zip only that of one tokenizer.")
-    if len(files := folders[uppermost[0]]) > _MOST_FILES:
+    files = folders[top := uppermost[0]]
+    for folder, members in folders.items():
+        templates = (name for name in members if is_named_template(folder / name, top))
+        files |= {f"{folder.name}/{name}": members[name] for name in templates}
+    if len(files) > _MOST_FILES:
         raise TokError(f"Its folder holds over {_MOST_FILES:,} files, the limit. Zip only the tokenizer's.")
-    below = PurePosixPath(TEMPLATE_FILES["tool_use"])  # the one side file in a folder of its own
-    if template := folders.get(uppermost[0] / below.parent, {}).get(below.name):
-        files[str(below)] = template
     return files

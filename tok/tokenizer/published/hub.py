@@ -134,8 +134,9 @@ def _fetch(name: str) -> tuple[Path, list[Path]]:
         raise TokError(f"{name} has no tokenizer files on the Hub." + f" Try {listed(others, 4)}." * bool(others))
     if mains[0].name == "tokenizer.json":  # without one, the settings say which of the others counts
         mains = mains[:1]
+    templates = [path for path in sizes if configs.is_named_template(path, folder)]
     # The main files come last, so that a download that broke off does not leave a tokenizer without its settings.
-    wanted = [folder / side for side in SIDE_FILES if folder / side in sizes] + mains
+    wanted = [folder / side for side in SIDE_FILES if folder / side in sizes] + templates + mains
     if max(sizes[path] for path in wanted) > (limit := limits.TOKENIZER_FILE_BYTES):
         raise TokError(f"{name} has a tokenizer file over {short(limit, 'B')}, the limit.")
     files = [_download(repository, path, commit) for path in wanted]
