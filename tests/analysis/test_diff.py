@@ -78,7 +78,7 @@ def test_a_chat_template_is_a_difference(tiny):
 
 @pytest.mark.parametrize(
     ("name", "to"),
-    [("gpt2", "hf"), ("gpt2", "tiktoken"), ("gpt2", "gguf"), ("roberta-base", "gpt2"), ("smollm2", "gguf")],
+    [("gpt2", "hf"), ("gpt2", "tiktoken"), ("gpt2", "gguf"), ("roberta-base", "gpt2"), ("smollm2", "hf")],
 )
 def test_an_exact_conversion_is_the_same(name, to, tmp_path):
     helpers.real(name).at_size(3000).save(tmp_path / "real")

@@ -172,14 +172,14 @@ def test_marks(tmp_path):
 
 @pytest.mark.engine
 def test_a_boundary_id_inside_a_document_is_caught(tmp_path):
-    tokens = [*"fine9 ow</s>", "</", "</s", "</s>", "<unk>"]
-    merges = [["<", "/"], ["</", "s"], ["</s", ">"]]  # by which plain text becomes the EOS
+    tokens = [*"fine9 ow$", "<unk>"]  # the EOS is one character, so plain text has no other spelling of it
     vocab = {token: i for i, token in enumerate(tokens)}
-    model = {"type": "BPE", "unk_token": "<unk>", "vocab": vocab, "merges": merges}
-    added = [added_token(name, vocab[name]) for name in ("</s>", "<unk>")]
+    model = {"type": "BPE", "unk_token": "<unk>", "vocab": vocab, "merges": []}
+    added = [added_token(name, vocab[name]) for name in ("$", "<unk>")]
     spec = {"version": "1.0", "model": model, "added_tokens": added, "decoder": {"type": "Fuse"}}
-    (tokenizer := tmp_path / "merging.json").write_text(json.dumps(spec))
-    documents = ["fine", "9</s> now", "狐"]
+    (tokenizer := tmp_path / "tokenizer.json").write_text(json.dumps(spec))
+    (tmp_path / "tokenizer_config.json").write_text('{"eos_token": "$"}')
+    documents = ["fine", "9$ now", "狐"]
     with pytest.raises(tok.TokError, match=r"row 2: .*--on-error skip"):
         tok.export(documents, tokenizer, tmp_path / "out")
     manifest = tok.export(tok.Corpus(documents, on_error="skip"), tokenizer, tmp_path / "out", val_frac=0)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import unicodedata
 
@@ -13,7 +14,7 @@ from tests import helpers
 from tests.tokenizer.test_gguf import ENGLISH, bpe_gguf, llama_cpp, refusal, write_gguf
 from tok.pieces import patterns
 from tok.tokenizer.families import rewriting
-from tok.tokenizer.formats import gguf_metadata
+from tok.tokenizer.formats import gguf_metadata, proof
 from tok.tokenizer.formats.gguf import added_tokens
 from tok.tokenizer.formats.seeded_texts import around_added_tokens, seeded_texts
 from tok.tokenizer.hf import spec as specs
@@ -131,6 +132,15 @@ def test_a_gguf_files_bos_reaches_the_folder(keys, plain, tmp_path):
     assert json.loads(llama_cpp_run(path).stdout) == plain.encode("a", bos=True)
 
 
+def test_berts_gguf_file_gives_a_pair_of_texts_one_cls(tmp_path):
+    roles = {"unknown_token_id": 0, "cls_token_id": 1, "seperator_token_id": 2}
+    tokens = {"tokens": ["[UNK]", "[CLS]", "[SEP]", "▁a"], "token_type": [3, 3, 3, 1]}
+    tok.convert(write_gguf(tmp_path / "a.gguf", model="bert", **tokens, **roles), tmp_path / "out", to="hf")
+    pair = json.loads((tmp_path / "out" / "tokenizer.json").read_bytes())["post_processor"]["pair"]
+    parts = [(part["id"], part["type_id"]) for item in pair for part in item.values()]
+    assert parts == [("[CLS]", 0), ("A", 0), ("[SEP]", 0), ("B", 1), ("[SEP]", 1)]
+
+
 def test_a_gguf_file_of_sentencepiece_adds_bos_unless_it_says_otherwise(tmp_path):
     tokens = ["<unk>", "<s>", "</s>", "▁", "a", *(f"<0x{byte:02X}>" for byte in range(256))]
     keys = {"tokens": tokens, "scores": [-float(i) for i in range(261)], "token_type": [2, 3, 3, 1, 1, *[6] * 256]}
@@ -219,3 +229,28 @@ def test_a_pattern_that_llama_cpp_lacks_can_be_allowed(tmp_path):
     with pytest.warns(tok.TokWarning, match="The nearest is"):
         tok.convert(source, tmp_path, to="gguf", allow_changes=True)
     assert llama_cpp(tmp_path / "tokenizer.gguf", "Hello there") == source.encode("Hello there")
+
+
+def test_a_vocabulary_that_lacks_a_byte_is_refused(plain, tmp_path):
+    def without_byte_4(spec):
+        spec["model"]["vocab"]["unused"] = spec["model"]["vocab"].pop("Ą")
+
+    trained = tok.train([*ENGLISH, "... " * 200], 400, pattern="gpt2", special=[END], val_frac=0)
+    helpers.edited(trained, tmp_path / "tokenizer.json", without_byte_4)
+    source, text = tok.load(tmp_path), ".\x04."
+    assert "no token for the byte 0x04" in refusal(source, tmp_path / "out", verb=tok.convert, to="gguf")
+    with pytest.warns(tok.TokWarning, match="For example"):
+        tok.convert(source, tmp_path / "out", to="gguf", allow_changes=True)
+    [simulated] = added_tokens.encoder(source.family)([text], allow_special=False)
+    assert source.encode(text) != llama_cpp(tmp_path / "out" / "tokenizer.gguf", text) == simulated
+
+
+@pytest.mark.parametrize(("length", "change"), [(12, 1), (13, -1), (40, -1), (40, 1)])
+def test_the_example_shows_the_ids_that_differ(length, change):
+    family = tok.load("bytes").family
+
+    def other(texts, *, allow_special):
+        return [[97] * (len(text) + (change if len(text) == length else 0)) for text in texts]
+
+    one, two = re.findall(r"\[.*?\]", proof.first_difference(family, other, ["a" * length]))
+    assert one != two

@@ -128,6 +128,12 @@ def test_sentencepiece(kind, tmp_path):
     loaded = tok.load(path)
     assert (loaded.encode(TEXT), loaded.bos_id, loaded.eos_id) == (model.encode(TEXT), 1, 2)
     assert loaded.encode(TEXT + "</s>a", allow_special=True) == llama_cpp(path, TEXT + "</s>a", allow_special=True)
+    added = {"tokens": "<tool>", "scores": 0.0, "token_type": 4}
+    keys = {key: [*values, added[key]] for key, values in keys.items()}
+    path = write_gguf(tmp_path / "b.gguf", model=kind, unknown_token_id=0, **keys, **spacing)
+    text = f"<tool>the<tool> end  <tool><tool>  of</s> {TEXT}"
+    for allow in (False, True):
+        assert tok.load(path).encode(text, allow_special=allow) == llama_cpp(path, text, allow_special=allow)
 
 
 @pytest.mark.parametrize("name", ["Mistral", "Phi-3 mini"])

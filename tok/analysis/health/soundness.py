@@ -10,9 +10,8 @@ from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
 from tok.tokenizer.formats.gguf import pretokenizers
 from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.hf.alphabet import NEVER_IN_UTF8
 from tok.tokenizer.tokenizer import Tokenizer
-
-NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}
 
 
 def findings(tokenizer: Tokenizer) -> list[Finding]:

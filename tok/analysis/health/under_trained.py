@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 
 from tok.analysis.health.embeddings import Embeddings
 from tok.analysis.health.findings import Distances, Finding, examples
-from tok.analysis.health.soundness import NEVER_IN_UTF8
 from tok.base import progress
 from tok.base.errors import OptionError
 from tok.base.messages import Wording, opt
 from tok.base.units import counted
+from tok.tokenizer.hf.alphabet import NEVER_IN_UTF8
 from tok.tokenizer.tokenizer import Tokenizer
 
 _SHARE_OF_MEDIAN = 0.25

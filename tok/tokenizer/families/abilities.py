@@ -13,7 +13,7 @@ from tok.base.errors import listed
 from tok.pieces import patterns
 from tok.tokenizer.families.outline import Added, Outline, Prefix, Role
 from tok.tokenizer.hf import spec as specs
-from tok.tokenizer.hf.alphabet import unspell
+from tok.tokenizer.hf.alphabet import NEVER_IN_UTF8, unspell
 from tok.tokenizer.hf.spec import ANY, FLAG
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 NOT_A_BPE = "it is not a BPE."
 _LONGEST_ADDED = 256  # bytes. Finding added tokens may take this many steps a byte
-_NEVER_IN_TEXT = {0xC0, 0xC1, *range(0xF5, 0x100)}
 # The Digits step follows the Unicode of the library's compiler. New digits come with new scripts, which start so.
 _RARE_SCRIPTS = [bytes([0xF0, second]) for second in (*range(0x90, 0x9D), 0x9E)]
 # tokenizers 0.23 and 1.x split DeepSeek's pattern differently at the unassigned codes among the kana.
@@ -70,7 +69,7 @@ def byte_level_outline(family: "JsonFamily") -> Outline | str:
         return reason
     if normalizers and not all(unicodedata.is_normalized("NFC", content) for content in family.added):
         return "its normalizer changes some of its added tokens."
-    unusual = [bytes([byte]) for byte in family.missing_bytes if byte not in _NEVER_IN_TEXT]
+    unusual = [bytes([byte]) for byte in family.missing_bytes if byte not in NEVER_IN_UTF8]
     unusual += _RARE_SCRIPTS if patterns.DIGITS in splits else []
     unusual += _UNASSIGNED_KANA if scanner == "deepseek3" else []
     added = added_tokens(family, are_unusual=adds_space)  # a space after each is a change to report
@@ -99,6 +98,8 @@ def against_any_bpe(family: "JsonFamily") -> Iterator[str]:
     yield from _against_the_model(family)
     if len(family.added) < len(family.spec["added_tokens"]):
         yield "it lists an added token twice."
+    for name in specs.merges_into_specials(family.spec):
+        yield f"its merges spell the special token {name!r}."
 
 
 def _against_one_pattern(family: "JsonFamily") -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import takewhile
+from operator import eq
 from typing import Protocol
 
 import numpy as np
@@ -63,8 +65,8 @@ def first_difference(family: Family, other: Encode, texts: list[str], *, allow_s
     if (text := shortest(texts, differing)) is None:
         return None
     before, after = ([int(i) for i in run([text], allow_special=allow_special)[0]] for run in (family.encode, other))
-    alike = next((at for at, (one, two) in enumerate(zip(before, after, strict=False)) if one != two), len(before))
-    start = max(0, alike - _IDS_SHOWN // 2) if len(before) > _IDS_SHOWN else 0
+    alike = sum(1 for _ in takewhile(bool, map(eq, before, after)))
+    start = alike - _IDS_SHOWN // 2 if alike >= _IDS_SHOWN else 0
     shown = slice(start, start + _IDS_SHOWN)
     quoted = excerpt(text) if unicodedata.is_normalized("NFC", text) else ascii(text)  # else it would look composed
     condition = "with special tokens matched, " if allow_special else ""

@@ -62,5 +62,7 @@ class Wrapping(NamedTuple):
             return family
         marks = {str(i): (family.spellings[i] or "", i) for i in (*self.before, *self.after)}
         first, second = (str(self).replace("TEXT", text) for text in "AB")
+        if family.model_type == "WordPiece":  # BERT has one [CLS] for a pair of texts
+            second = second[second.index("B") :]
         processor = specs.template_processor(first, f"{first} {second}", marks)
         return JsonFamily.of(family.spec | {"post_processor": processor})

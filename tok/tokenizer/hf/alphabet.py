@@ -7,6 +7,7 @@ _OTHERS = [byte for byte in range(256) if byte not in _PRINTABLE]
 
 BYTE_ORDER = bytes(_PRINTABLE + _OTHERS)  # the order of GPT-2's first 256 ids
 CHARACTERS = "".join(chr(byte if byte in _PRINTABLE else 256 + _OTHERS.index(byte)) for byte in range(256))
+NEVER_IN_UTF8 = {0xC0, 0xC1, *range(0xF5, 0x100)}  # so a vocabulary may lack them
 _BYTES = codecs.charmap_build(CHARACTERS)
 
 

@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator, Mapping
 
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats.proof import Encode
+from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.hf.alphabet import CHARACTERS
 
 _ALWAYS_SPECIAL = (
     "</s> <eos> <|endoftext|> <|end_of_text|> <|im_end|> <|end|> <|eot|> <|eot_id|> <|eom_id|> <end_of_turn> <turn|> "
@@ -29,13 +31,17 @@ def matched(family: JsonFamily, *, allow_special: bool) -> dict[str, int]:
 
 def encoder(family: JsonFamily) -> Encode:
     """Encodes as llama.cpp does with this vocabulary."""
-    ordinary = JsonFamily.of(family.spec | {"added_tokens": [], "normalizer": None})
+    # tokenizers drops a byte that has no token before it merges, and llama.cpp only afterwards.
+    stand_ins = {CHARACTERS[byte]: i for i, byte in enumerate(family.missing_bytes, family.vocab_size)}
+    spec = specs.with_model(family.spec, vocab=specs.model_vocab(family.spec) | stand_ins)
+    ordinary = JsonFamily.of(spec | {"added_tokens": [], "normalizer": None})
 
     def encode(texts: list[str], *, allow_special: bool) -> list[list[int]]:
         tokens = matched(family, allow_special=allow_special)
         starts, lengths = {token[0] for token in tokens}, set(map(len, tokens))
         rows = [_split(text, set(_candidates(text, starts, lengths)) & tokens.keys(), tokens) for text in texts]
-        encoded = iter(ordinary.plain_ids([part for row in rows for part in row if isinstance(part, str)]))
+        parts = [part for row in rows for part in row if isinstance(part, str)]
+        encoded = (ids[ids < family.vocab_size].tolist() for ids in ordinary.encode(parts, allow_special=False))
         return [[i for part in row for i in (next(encoded) if isinstance(part, str) else [part])] for row in rows]
 
     return encode

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tok.base import progress
 from tok.base.errors import TokError, listed
 from tok.base.messages import opt
 from tok.options.groups import RankFileOptions
@@ -19,6 +18,7 @@ from tok.tokenizer.formats.gguf.vocabularies import PREFIX, Vocabulary
 from tok.tokenizer.formats.seeded_texts import around_added_tokens
 from tok.tokenizer.formats.wrapping import Wrapping
 from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.hf.alphabet import NEVER_IN_UTF8
 from tok.tokenizer.hf.scored_pieces import CONTROL, NORMAL, UNUSED, USER_DEFINED
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -64,8 +64,6 @@ class Gguf(FileKind):
         assert isinstance(reloaded, JsonFamily)
         reasons = list(_known_changes(family, known, splits_alike=bool(alike)))
         changes = proof.changes(family, added_tokens.encoder(reloaded), reasons, extra=_rare_texts(family, known))
-        if family.missing_bytes:
-            progress.note("Text loses the bytes that it has no tokens for, and llama.cpp merges nothing across one.")
         return Written({self.main_files[0]: data}, changes + settings.changes(family, config, wrapping))
 
 
@@ -103,6 +101,8 @@ def _known_changes(family: JsonFamily, known: pretokenizers.PreTokenizer, *, spl
         yield f"it normalises text ({listed(family.normalizers)}), and llama.cpp may not."
     if reason := family.abilities.why_not_mergeable:
         yield reason
+    if lost := _lost_bytes(family):
+        yield f"it has no token for the byte 0x{lost[0]:02X}. Both drop it, but only tokenizers merges across the gap."
     if not splits_alike:
         yield (
             "the file can only name one of llama.cpp's pre-tokenizers, and none that Tok knows splits as it does. "
@@ -116,7 +116,7 @@ def _known_changes(family: JsonFamily, known: pretokenizers.PreTokenizer, *, spl
 
 
 def _rare_texts(family: JsonFamily, known: pretokenizers.PreTokenizer) -> Iterator[str]:
-    """Texts for the few tokens that hang on a whole-piece lookup, on how a text ends, or on their names."""
+    """Texts for the few tokens that hang on a whole-piece lookup, on how a text ends, on names or on a lost byte."""
     if known.ignore_merges != family.bpe.ignore_merges:
         for token_id in (*family.bpe.irregular, *family.bpe.unreachable()):
             yield family.surfaces[token_id].decode(errors="ignore")
@@ -124,3 +124,10 @@ def _rare_texts(family: JsonFamily, known: pretokenizers.PreTokenizer) -> Iterat
         if re.match(r"\s*[\r\n]", text := token.decode(errors="replace")):
             yield text
     yield from around_added_tokens(added_tokens.matched(family, allow_special=True))
+    for character in bytes(_lost_bytes(family)).decode("ascii", "ignore"):
+        yield from (f"{sign}{character}{sign * 2}" for sign in ".-= ")
+
+
+def _lost_bytes(family: JsonFamily) -> list[int]:
+    """The bytes that a text can hold, and that have no token."""
+    return [byte for byte in family.missing_bytes if byte not in NEVER_IN_UTF8]

@@ -157,17 +157,16 @@ def _sentencepiece(found: Vocabulary) -> Family:
     strips_space = bool(re.search("phi-?3", found.metadata.get("general.name", ""), re.IGNORECASE))
     if is_bpe and len({score for score, kind in zip(scores, types, strict=True) if kind == NORMAL}) == 1:
         progress.warn("This GGUF file has lost its tokens' scores, so its ids are llama.cpp's and not the model's.")
-    if is_bpe and (strips_space or (adds_space and USER_DEFINED in types)):
-        return _with_added_tokens(ScoredPieces(found.tokens, scores, types, True, adds_space), strips_space)
-    if adds_space and USER_DEFINED in types:
-        progress.warn("Right after an added token, Tok gives SentencePiece's ids, and llama.cpp adds a space.")
+    rules = bytes(byte & 0xFF for byte in found.get("precompiled_charsmap", ()) if not is_bpe)
+    squeezes = not is_bpe and found.get("remove_extra_whitespaces", False)
+    if (is_bpe and strips_space) or (adds_space and USER_DEFINED in types):
+        model = ScoredPieces(found.tokens, scores, types, is_bpe, adds_space, squeezes, rules)
+        return _with_added_tokens(model, strips_space)
     pieces = (
         _field(1, _field(1, token.encode()) + _field(2, float(score)) + _field(3, kind))
         for token, score, kind in zip(tokens, scores, types, strict=True)
     )
     trainer = _field(3, 2 if is_bpe else 1) + _field(35, BYTE in types)  # model_type, byte_fallback
-    rules = bytes(byte & 0xFF for byte in found.get("precompiled_charsmap", ()) if not is_bpe)
-    squeezes = not is_bpe and found.get("remove_extra_whitespaces", False)
     normalizer = _field(2, rules) + _field(3, adds_space) + _field(4, squeezes)
     try:
         return SentencePieceFamily(b"".join((*pieces, _field(2, trainer), _field(3, normalizer))))
