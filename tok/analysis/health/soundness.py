@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from tok.analysis.adviser import UINT16_SIZE
 from tok.analysis.health.findings import Finding, examples
 from tok.base.errors import TokError, listed
+from tok.base.units import counted
 from tok.chat import template
 from tok.tokenizer.families.json_family import JsonFamily
 from tok.tokenizer.formats import proof
@@ -48,10 +49,10 @@ def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
     texts = [*proof.varied_texts(), *ambiguous]
     changes = list(filter(None, map(family.change, map(str.encode, texts), tokenizer.encode_batch(texts))))
     if not changes:
-        yield Finding("lossless", "info", f"All {len(texts)} trial texts, in twelve languages, decode to themselves.")
+        yield Finding("lossless", "info", f"All {len(texts)} test texts, in twelve languages, decode to themselves.")
         return
     if lost := [change for change in changes if not change.only_normalised]:
-        message = f"It loses text: {len(lost)} of {len(texts)} trial texts change. {lost[0]}."
+        message = f"It loses text: {len(lost)} of {len(texts)} test texts change. {lost[0]}."
         yield Finding("round-trip", "error", message)
     else:
         yield Finding("normalises", "warning", f"It normalises text to NFC, and loses nothing else. {changes[0]}.")
@@ -60,14 +61,16 @@ def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
 def _ids(tokenizer: Tokenizer) -> Iterator[Finding]:
     family, size = tokenizer.family, tokenizer.vocab_size
     if gaps := [token_id for token_id, spelling in enumerate(family.spellings) if spelling is None]:
-        yield Finding("id-gaps", "warning", f"{len(gaps):,} ids below {size:,} have no token: {listed(gaps, 8)}.")
+        yield Finding(
+            "id-gaps", "warning", f"No token has {counted(len(gaps), 'id')} below {size:,}: {listed(gaps, 8)}."
+        )
     for token_id, spellings in list(family.shared_ids.items())[:5]:
         names = listed(map(repr, spellings), 4)
         yield Finding("duplicate-ids", "error", f"Id {token_id} belongs to more than one token: {names}.")
     if size <= UINT16_SIZE:
         yield Finding("uint16", "info", f"Ids fit uint16: the highest is {size - 1:,}.")
     else:
-        message = f"Ids do not fit uint16: the highest is {size - 1:,}, so shards take 4 bytes a token."
+        message = f"Ids do not fit uint16: the highest is {size - 1:,}, so shards take 4 bytes per token."
         yield Finding("uint16", "warning", message)
 
 
@@ -124,7 +127,7 @@ def _stored_settings(family: JsonFamily) -> Iterator[Finding]:
         yield Finding("no-decoder", "warning", message)
     if len(specs.model_vocab(spec)) != len(specs.model_vocab(family.stored_spec)):
         message = "Its added tokens skip ids. Tok keeps the file's ids, but other libraries renumber them"
-        yield Finding("added-ids", "warning", f"{message}: converting it to a tokenizer.json mends that.")
+        yield Finding("added-ids", "warning", f"{message}: converting it to a tokenizer.json fixes that.")
     if r"\p{N}{1,3}+" in (family.pattern or ""):
         readings = "tiktoken reads that as three digits at a time, but tokenizers, and so Tok with this file, as any"
         yield Finding("possessive-digits", "warning", f"Its pattern has {{1,3}}+. {readings} number.")

@@ -31,7 +31,7 @@ def check_fit(tokenizer: Tokenizer, embeddings: Embeddings, own: Tokenizer | Non
     rows, size = len(embeddings.stored), tokenizer.vocab_size
     way_out = "Check the tokenizer that the model was trained with."
     if not fits(tokenizer, rows):
-        problem = f"{embeddings.name} has {rows:,} rows, and {tokenizer.name} has {size:,} entries"
+        problem = f"{embeddings.name} has {rows:,} rows, and {tokenizer.name} has {size:,} tokens"
         raise OptionError("model", f"does not fit the vocabulary: {problem}. {way_out}")
     if own:
         added = {*own.family.added.values(), *tokenizer.family.added.values()}
@@ -65,7 +65,8 @@ def judge(tokenizer: Tokenizer, embeddings: Embeddings) -> tuple[Finding, Distan
     words = sorted(ids, key=lambda token_id: len(family.surfaces[token_id]) == 1)
     message = f"The model hardly learned {counted(len(ids), 'token')}, {where}: {examples(family, words)}."
     advice = Wording(
-        "They can derail it. Keep them out of prompts, train on text that uses them, or prune them with "
+        "Such tokens can make it write nonsense. "
+        "Keep them out of prompts, train on text that uses them, or prune them with "
         f"{opt('remove_ids')}."
     )
     return Finding("under-trained", "warning", f"{message} {source}", ids, advice), spread

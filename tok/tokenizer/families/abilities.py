@@ -61,7 +61,7 @@ def byte_level_outline(family: "JsonFamily") -> Outline | str:
     spec = family.spec
     splits, adds_space = specs.splits_of(spec) or ([], False)
     if not (scanner := patterns.scanner_of(splits)):
-        return "Tok has no scanner for the way in which it splits text."
+        return "the fast encoder does not know its split pattern."
     normalizers = list(specs.steps(spec.get("normalizer")))
     if normalizers not in ([], [{"type": "NFC"}]):
         return f"it normalises text ({listed(family.normalizers)})."
@@ -152,7 +152,7 @@ def _against_joining(family: "JsonFamily") -> Iterator[str]:
         if unspell(content) not in (None, content.encode()) and (
             len(content) == 1 or family.bpe.ignore_merges or token_id in family.bpe.merges[:, 2]
         ):
-            yield f"some specials also stand for other text, for example {content!r}."
+            yield f"some special tokens also stand for other text, for example {content!r}."
 
 
 def _unlisted(settings: Mapping[str, Any], known: specs.Allowed) -> Iterator[str]:

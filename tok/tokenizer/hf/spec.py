@@ -111,7 +111,7 @@ def check_ids(ids: Sequence[object]) -> None:
     if not ids or set(map(type, ids)) != {int} or min(ids) < 0:  # type: ignore[type-var,operator]
         raise TokError("A vocabulary must map each token to a whole number from 0.")
     if max(ids) >= limits.VOCAB_SIZE:  # type: ignore[type-var,operator]
-        raise TokError(f"The vocabulary has id {max(ids)}, and the limit is {limits.VOCAB_SIZE:,} entries.")  # type: ignore[type-var]
+        raise TokError(f"The vocabulary has id {max(ids)}, and the limit is {limits.VOCAB_SIZE:,} tokens.")  # type: ignore[type-var]
 
 
 def model_type(spec: Spec) -> str:
