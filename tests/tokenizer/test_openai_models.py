@@ -57,5 +57,5 @@ def test_releases_of_a_model_have_its_encoding(model):
 
 @pytest.mark.parametrize("name", ["gpt-4o-prunde", "gpt-4-mine", "gpt-4o-8192", "gpt-4o-mini-2", "gpt-50k", "o3-hindi"])
 def test_a_mistyped_or_deleted_name_is_not_taken_for_a_model(name):
-    with pytest.raises(tok.TokError, match="There is no tokenizer"):
+    with pytest.raises(tok.TokError, match=f"There is no tokenizer .* {encoding_name_for_model(name)}"):
         tok.load(name)

@@ -98,11 +98,12 @@ def with_size_spelled_out(name: str) -> str:
 
 def _advice_for_unknown(name: str) -> str:
     """Another version of a model has another tokenizer, so `llama-4` is no misspelling of `llama-3`."""
+    saved = get_close_matches(name, store.names("tokenizers"), 1)
+    if not saved and (encoding := reserved.tiktokens_guess(name)):
+        return f"If it is a model of OpenAI's, give its encoding, which tiktoken takes to be {encoding}."
     published = [*reserved.NAMES, shipped.DEMO, *reserved.openai_models()]
     same_version = [each for each in published if _digits(name) in (_digits(each), set())]
-    if close := get_close_matches(name.lower(), same_version, 1) + get_close_matches(
-        name, store.names("tokenizers"), 1
-    ):
+    if close := get_close_matches(name.lower(), same_version, 1) + saved:
         return f"Did you mean {' or '.join(close)}?"
     return "Give a path, a saved name, a name such as gpt2, or OWNER/NAME on the Hub."
 
