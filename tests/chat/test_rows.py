@@ -36,6 +36,10 @@ def calling(turn, role="tool"):
     return {"messages": [user("Add."), turn, {"role": role, "content": "3"}, assistant("Three.")]}
 
 
+def tool_call(name, **fields):
+    return {"role": "tool_call", "content": json.dumps({"name": name, "arguments": {}}), **fields}
+
+
 def parts(key, *texts):
     return [{"type": "text", key: text} for text in texts]
 
@@ -45,6 +49,7 @@ READ = {
     "weight 1": (retry(weight=1), BOTH),
     "train false": (retry(train=False), LAST_ONLY),
     "loss_weight 0": (retry(loss_weight=0.0), LAST_ONLY),
+    "loss_scale 0": (retry(loss_scale=0.0), LAST_ONLY),
     "masked": (retry(masked=True), LAST_ONLY),
     "every part off": (retry(content=[{"type": "text", "text": "Five.", "train": False}]), LAST_ONLY),
     "one part off": (
@@ -80,6 +85,13 @@ READ = {
         LAST_ONLY,
     ),
     "messages, then a response": ({"messages": RETRY[:3], "response": "Four."}, LAST_ONLY),
+    "messages beside a rejected answer": ({"messages": RETRY, "rejected_response": "No."}, LAST_ONLY),
+    "messages beside rejected ones": ({"messages": RETRY, "rejected_messages": [*RETRY[:3], RETRY[1]]}, LAST_ONLY),
+    "query": ({"query": "Again.", "response": "Four.", "history": [["2+2?", "Five."]]}, BOTH),
+    "exchanges": (
+        {"conversation": [{"human": "2+2?", "assistant": "Five."}, {"human": "Again.", "assistant": "Four."}]},
+        BOTH,
+    ),
     "a good example": ({"messages": RETRY, "label": True}, LAST_ONLY),
     "history": ({"instruction": "Again.", "input": "", "output": "Four.", "history": [["2+2?", "Five."]]}, BOTH),
     "names in capitals": ({"Prompt": "2+2?", "Completion": "Four."}, ONE),
@@ -98,6 +110,26 @@ READ = {
     "arguments encoded twice": (calling(assistant("", tool_calls=[call("add", json.dumps('{"a":1,"b":2}'))])), CALLED),
     "function_call": (calling(assistant(None, function_call=ADD_AS_TEXT), "function"), CALLED),
     "function_call as a role": (calling({"from": "function_call", "value": json.dumps(ADD)}, "observation"), CALLED),
+    "tool_call as a role": (calling({"role": "tool_call", "content": json.dumps(ADD)}, "tool_response"), CALLED),
+    "a message for each call of a turn": (
+        {"messages": [user("?"), assistant("So."), tool_call("f"), tool_call("g"), user("!"), tool_call("h")]},
+        "user:?|assistant:[So.CALL f {}CALL g {}|]user:!|assistant:[CALL h {}|]",
+    ),
+    "the first call's mark is its turn's": (
+        {"messages": [user("?"), tool_call("f", loss=False), tool_call("g"), user("!"), assistant("So.")]},
+        "user:?|assistant:CALL f {}CALL g {}|user:!|assistant:[So.|]",
+    ),
+    "results as parts of the user's message": (
+        {
+            "messages": [
+                user("Add."),
+                assistant([{"type": "tool_use", "id": "c", "name": "add", "input": ADD["arguments"]}]),
+                user([{"type": "tool_result", "tool_use_id": "c", "content": parts("text", "3")}, *parts("text", "?")]),
+                assistant("Three."),
+            ]
+        },
+        CALLED.replace("tool:3|", "tool:3|user:?|"),
+    ),
     "calls in Python": (calling(assistant(None, function_calls="add(a=1, b=2)"), "environment"), CALLED),
     "a null that is meant": (
         {"messages": [user("?"), assistant("", tool_calls=[call("f", {"a": None})])]},
@@ -122,6 +154,11 @@ def test_a_row_is_trained_as_it_was_meant(row, expected, tmp_path):
 
 REFUSED = {
     "weight 0.5": (retry(weight=0.5), "message 2 has `weight` 0.5"),
+    "loss_scale 2": (retry(loss_scale=2.0), "message 2 has `loss_scale` 2.0"),
+    "loss on a turn's words and not its call": (
+        {"messages": [user("?"), assistant("So."), tool_call("f", loss=False)]},
+        "message 3 is a call in the turn before it",
+    ),
     "a row's weight": (retry() | {"weight": 0.5}, "column 'weight' is 0.5"),
     "label 0": (retry() | {"label": 0}, "may be a class"),
     "images": (retry() | {"images": ["a.png"]}, "column 'images' holds image data"),
@@ -141,6 +178,23 @@ REFUSED = {
 def test_what_cannot_be_honoured_stops_at_its_row(row, message, tmp_path):
     with pytest.raises(tok.TokError, match=f"row 2: .*{message}"):
         export(tmp_path, [retry(), row], PLAIN)
+
+
+def test_a_table_with_other_columns_is_told_which_make_a_conversation(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("ask,reply\na,b\n")
+    with pytest.raises(tok.TokError, match=r"needs the columns messages, .* has: ask, reply"):
+        export(tmp_path / "out", path, PLAIN)
+
+
+def test_a_repositorys_test_data_is_not_counted_as_conversations(tmp_path):
+    whole = {
+        "a.py": "pass",
+        "cases.json": '[{"input": "a", "output": "b", "why": "c"}, {"input": "d", "output": "e"}]',
+        "quiz.csv": "question,answer,hint\nWhy?,So.,Think.\n",
+    }
+    for name, text in {**whole, "alpaca.csv": "instruction,output\nab,cd\n"}.items():
+        (tmp_path / name).write_bytes(text.encode())
+    assert tok.count(tmp_path, "bytes").results[0].tokens == len("".join(whole.values()) + "ab\n\ncd")
 
 
 def test_those_rows_are_still_text_without_a_template():

@@ -10,11 +10,12 @@ from itertools import islice
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
 from tok.base.spelling import shown
+from tok.corpus.conversations.rows import are_named_for_training
 from tok.corpus.corpus import Corpus
 from tok.corpus.documents import UNREADABLE_FILE, Document, Place, Skip, note
 from tok.corpus.parts import Files, Part
 from tok.corpus.plan import Plan, make_plan
-from tok.corpus.readers.records import MissingColumn
+from tok.corpus.readers.records import MissingColumn, reads_conversations
 from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.listing import File, found_at, is_web
 from tok.corpus.sources.unpacking import kind_of
@@ -83,7 +84,7 @@ def _with_tables_sorted_out(plan: Plan) -> Plan:
             continue
         wanted = 2 if format == "json" else 1  # one JSON object is no table, even with a key "text"
         documents, fault = _first_documents(file, options, wanted)
-        if documents < wanted and format in _MAY_BE_SETTINGS and not expects_tables:
+        if format in _MAY_BE_SETTINGS and not expects_tables and (documents < wanted or _is_test_data(file, options)):
             as_text.append(file)
         elif not documents and isinstance(fault, MissingColumn):
             left_out.append(file)
@@ -107,6 +108,13 @@ def _first_documents(file: File, options: ReadingOptions, most: int) -> tuple[in
     except TokError as error:
         return documents, error.__cause__
     return documents, None
+
+
+def _is_test_data(file: File, options: ReadingOptions) -> bool:
+    """Whether its rows pass for conversations only by everyday names for columns, such as `input` and `output`."""
+    _, fault = _first_documents(file, replace(options, text_column=None), 1)  # which lists the columns
+    names = fault.present if isinstance(fault, MissingColumn) else []
+    return reads_conversations(names, options) and not are_named_for_training(names)
 
 
 def _without(parts: list[Part], files: set[File]) -> list[Part]:

@@ -8,9 +8,10 @@ from typing import Any
 from tok.options.chats import ROLES
 
 RESULT_ROLES = ("tool", "ipython")
+CALLING_ROLES = ("function_call", "tool_call")  # whose content is the JSON of a call
 _ALIASES = {
     **dict.fromkeys(("human", "prompter"), "user"),
-    **dict.fromkeys(("gpt", "model", "chatgpt", "function_call"), "assistant"),
+    **dict.fromkeys(("gpt", "model", "chatgpt", *CALLING_ROLES), "assistant"),
     **dict.fromkeys(("observation", "environment", "function", "function_response", "tool_response"), "tool"),
 }
 

@@ -8,10 +8,10 @@ from tok.corpus.conversations.cells import as_list, as_number
 from tok.corpus.conversations.conversation import Message, Span, usual_role
 from tok.corpus.documents import Unreadable
 
-_TRAINS_IF_ONE = ("weight", "train", "training", "loss_weight", "loss", "loss_mask", "step_loss_mask")
+_TRAINS_IF_ONE = ("weight", "train", "training", "loss_weight", "loss", "loss_scale", "loss_mask", "step_loss_mask")
 _TRAINS_IF_ZERO = ("masked", "mask")
 # The projects that have these read them on the assistant's messages only, and 1 is their default.
-_FOR_THE_ASSISTANT = ("loss_weight", "loss", "step_loss_mask")
+_FOR_THE_ASSISTANT = ("loss_weight", "loss", "loss_scale", "step_loss_mask")
 
 
 def with_loss_marks(message: Message, number: int) -> Message:

@@ -7,7 +7,7 @@ from tok.base.errors import excerpt
 from tok.base.messages import quoted
 from tok.corpus.conversations import tools
 from tok.corpus.conversations.cells import as_json, is_blank, without_nulls
-from tok.corpus.conversations.conversation import RESULT_ROLES, Message, ToolCall, usual_role
+from tok.corpus.conversations.conversation import CALLING_ROLES, RESULT_ROLES, Message, ToolCall, usual_role
 from tok.corpus.documents import Unreadable
 
 REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")  # in transformers' order of precedence
@@ -46,7 +46,7 @@ def _message(entry: dict[str, Any]) -> Message:
     if usual_role(role) in RESULT_ROLES and given is not None and not (isinstance(given, str) or _are_parts(given)):
         return Message(role, as_json(given), result=given, fields=fields)
 
-    content = _calling_turn(given) if role == "function_call" else _content(given)
+    content = _calling_turn(given) if role in CALLING_ROLES else _content(given)
     reasoning = _content(_take(fields, *REASONING_FIELDS))
     for name, parts in (("train_detail", content.parts), ("reasoning_train_detail", reasoning.parts)):
         if any(part["train"] is not None for part in parts):

@@ -11,7 +11,7 @@ from tok.base.errors import TokError
 from tok.base.messages import Wording, opt, quoted
 from tok.corpus.columns import matching_column
 from tok.corpus.documents import UNREADABLE_LINE, Place, Skip, Unreadable, note
-from tok.corpus.readers.records import FileReading, Row, missing_column, reads_conversations
+from tok.corpus.readers.records import FileReading, Row, missing_column, no_conversation, reads_conversations
 from tok.options.groups import ReadingOptions
 
 _DELIMITERS = ",;\t|"
@@ -123,7 +123,11 @@ def _find_header(lines: list[str], options: ReadingOptions) -> _Header:
     tables = {delimiter: list(_rows(lines, delimiter, options)) for delimiter in options.delimiter or _DELIMITERS}
     depth = _MOST_TITLE_ROWS if options.skip_rows is None else 1
     likely = sorted((row for rows in tables.values() for row in rows[: min(3, depth)]), key=lambda row: -len(row.names))
-    missing = missing_column(options.text_column, "text_column", likely[0].names if likely else [], _HEADER_ADVICE)
+    names = likely[0].names if likely else []
+    if options.keeps_conversations:
+        missing = no_conversation(names)
+    else:
+        missing = missing_column(options.text_column, "text_column", names, _HEADER_ADVICE)
     found = [
         row
         for rows in tables.values()

@@ -167,9 +167,7 @@ class FileReading:
         if not self.options.keeps_conversations:
             return conversations.conversation_text(record) if is_its_text else cell(record, column, "text_column"), None
         if not conversations.hold_conversations(record):
-            raise Unreadable(
-                f"{opt('chat', True)} needs the columns {conversations.FORMS}. The row has: {listed(record)}."
-            )
+            raise no_conversation(record)
         group_column = matching_column(record, self.options.group_column)
         if (found := conversations.read_conversation(record, in_use=group_column)) is None:
             return None, None
@@ -196,6 +194,12 @@ def needed_columns(names: list[str], options: ReadingOptions) -> list[str]:
             return names
         needed.add(name)
     return sorted(needed)
+
+
+def no_conversation(present: Iterable[str]) -> MissingColumn:
+    present = list(present)
+    needs = Wording(f"{opt('chat', True)} needs the columns {conversations.FORMS}.")
+    return MissingColumn(f"{quoted(needs)} The row has: {listed(present)}.", present)
 
 
 def missing_column(wanted: str | None, option: str, present: Iterable[str], advice: str = "") -> MissingColumn:
