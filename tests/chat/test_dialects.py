@@ -35,6 +35,10 @@ FORMS = {
     "calls only without content": PLAIN.replace(CONTENT, "{{ m.content or '' }}").replace(
         "or [] %}", "or [] if m.content is none %}"
     ),
+    "content in earlier turns": PLAIN.replace(CONTENT, "{{ m.content if loop.last else m.content.strip() }}"),
+    "an end only after content": PLAIN.replace(
+        "<|im_end|>{% endfor %}", "{{ '<|im_end|>' if m.content is defined }}{% endfor %}"
+    ),
     "ids of nine characters": PLAIN.replace("CALL", NEEDS_ID),
     "results as `ipython`": PLAIN.replace("in messages", "in messages if m.role != 'tool'").replace(
         "{{ m.role }}", "{{ m.role | replace('ipython', 'tool') }}"
@@ -93,6 +97,28 @@ def test_one_tagged_span_over_two_turns_is_divided(tmp_path):
     assert marked(tmp_path) == ["user:a|assistant:b|user:c|assistant:[d|]"]
 
 
+@pytest.mark.parametrize("epilogue", ["<|im_start|>assistant\n<think>", "<|im_start|>system\nBe brief.<|im_end|>"])
+def test_nothing_after_the_end_of_sequence_token_carries_loss(epilogue):
+    found = labelled(chatty(PLAIN + epilogue), row("a", "b", "c", "d"))
+    assert [found.text[start:end] for start, end in stretches(found.chars, found.learned)] == [
+        "b<|im_end|>",
+        "d<|im_end|>",
+    ]
+
+
+def test_a_turn_carries_loss_to_its_end_where_a_last_turn_is_printed_otherwise(tmp_path):
+    template = PLAIN.replace("{% for c in", "{% set is_last = loop.last %}{% for c in").replace(
+        "| tojson }}{% endfor %}", "| tojson }}{{ '.' if is_last else ' #1.' }}{% endfor %}"
+    )
+    export(tmp_path, [ADDING], template)
+    assert marked(tmp_path) == [ADDED.replace("}|]", "} #1.|]")]
+
+
+def test_tools_may_be_printed_as_python_spells_them(tmp_path):
+    export(tmp_path, [row("a", "b") | {"tools": [tool("f")]}], PLAIN.replace("tools | tojson", "tools"))
+    assert marked(tmp_path) == [f"system:Tools: {[tool('f')]}|user:a|assistant:[b|]"]
+
+
 REASONED = {"messages": [user("?"), assistant("4", reasoning="Hm")]}
 OMITTED = {
     "the tool 'f'": (row("a", "b") | {"tools": [tool("f")]}, PLAIN.replace("if tools", "if false")),
@@ -112,7 +138,7 @@ def test_an_omission_stops_the_job_unless_it_is_allowed(what, case, tmp_path):
     with pytest.raises(tok.TokError, match=f"row 2: .* leaves out {what}"):
         tok.count(rows, chatty(template), chat=True)
     [warning] = export(tmp_path, rows, template, allow_omissions=True).warnings
-    assert "of 1 conversations; first in text, row 2" in warning
+    assert "of 1 conversation; first in text, row 2" in warning
     assert list(tok.count(rows, chatty(template), chat=True, allow_omissions=True).skipped.notes.values()) == [1]
 
 

@@ -2,12 +2,13 @@
 
 import json
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from tok.base.errors import TokError, listed
 from tok.base.messages import opt
 from tok.chat.template import ChatTemplate
-from tok.chat.tracing import Mark, Tracing
+from tok.chat.tracing import Mark, Part, Tracing
 from tok.corpus.conversations.conversation import RESULT_ROLES, Conversation, Message, ToolCall, usual_role
 from tok.options.chats import ROLES
 
@@ -22,6 +23,12 @@ class Omissions:
     lost: list[str] = field(default_factory=list)
     trimmed: list[str] = field(default_factory=list)  # by design, as the model will not see it in use either
 
+    def add(self, what: str, *, is_by_design: bool = False) -> None:
+        if is_by_design:
+            self.trimmed.append(what)
+        else:
+            self.lost.append(what)
+
 
 def prepared(template: ChatTemplate, conversation: Conversation) -> Conversation:
     """With Tok's names for its roles, `train` settled for every message, and results linked to their calls."""
@@ -35,11 +42,10 @@ def prepared(template: ChatTemplate, conversation: Conversation) -> Conversation
             )
         if message.fields.get("function_calls") and not (message.tool_calls or template.dialect.has_own_calls(message)):
             raise TokError(f"`function_calls` of message {number} should be calls such as add(a=1), one a line.")
-        messages.append(
-            replace(message, role=role, train=role == "assistant" if message.train is None else message.train)
-        )
+        train = role == "assistant" if message.train is None else message.train
+        messages.append(replace(message, role=role, train=train))
     if options.train_on == "last":
-        last = max((index for index, message in enumerate(messages) if message.role == "assistant"), default=None)
+        last = _last_answer(messages)
         messages = [each if index == last else replace(each, train=False) for index, each in enumerate(messages)]
     return template.dialect.linked(replace(conversation, messages=tuple(messages)))
 
@@ -58,47 +64,54 @@ def check(tracing: Tracing) -> Omissions:
 
 
 def omissions_of(tracing: Tracing) -> Omissions:
-    conversation, dialect = tracing.conversation, tracing.template.dialect
+    messages, dialect = tracing.conversation.messages, tracing.template.dialect
+    seen, missing = _seen_and_missing(tracing)
+    last_answer = _last_answer(messages)
+    omissions = Omissions()
+    for mark in missing:
+        if mark.part == "tool":
+            if not dialect.has_own_tools(tracing.conversation):
+                omissions.add(f"the tool {mark.name!r}")
+            continue
+        message, where = messages[mark.message], f"message {mark.message + 1}"
+        is_earlier = mark.message != last_answer
+        if mark.part == "call":
+            # OLMo's rows have each call twice: as text, whose marks have no name, and parsed. A template gets one.
+            is_given_form = not mark.name if dialect.has_own_calls(message) else bool(mark.name)
+            if is_given_form:
+                omissions.add(f"the call to {mark.name!r} in {where}")
+        elif mark.part == "reasoning":
+            is_printed_when_last = dialect.prints_reasoning or not message.reasoning
+            omissions.add(f"the reasoning of {where}", is_by_design=is_earlier and is_printed_when_last)
+        elif (mark.message, "content") in seen:
+            omissions.add(f"some text of {where}", is_by_design=True)
+        elif message.tool_calls:
+            is_by_design = is_earlier and dialect.prints_text_beside_calls
+            omissions.add(f"the text beside the call in {where}", is_by_design=is_by_design)
+        else:
+            omissions.add(f"{where} ({message.role})")
+
+    if not dialect.prints_arguments:
+        for index, message in enumerate(messages):
+            if (index, "call") in seen and any(call.arguments for call in message.tool_calls):
+                omissions.add(f"the arguments of the call in message {index + 1}")
+    return Omissions(list(dict.fromkeys(omissions.lost)), list(dict.fromkeys(omissions.trimmed)))
+
+
+def _seen_and_missing(tracing: Tracing) -> tuple[set[tuple[int, Part]], list[Mark]]:
+    """Each message and part of it that the template read, and the marks at the start of words that it left out."""
     printed = {number for _, number in tracing.places}
-    seen: set[tuple[int, str]] = set()
-    missing: list[Mark] = []
+    seen, missing = set(), []
     for number, mark in enumerate(tracing.marks):
-        if number in printed or number not in tracing.kept:
+        if number in printed or number not in tracing.kept:  # a mark is dropped if it changes the text
             seen.add((mark.message, mark.part))
         elif mark.part not in ("quoted", "space") and not mark.is_end:
             missing.append(mark)
+    return seen, missing
 
-    omissions = Omissions()
-    last = max((index for index, each in enumerate(conversation.messages) if each.role == "assistant"), default=None)
-    for mark in missing:
-        if mark.part == "tool":
-            if not dialect.has_own_tools(conversation):
-                omissions.lost.append(f"the tool {mark.name!r}")
-            continue
-        message, where = conversation.messages[mark.message], f"message {mark.message + 1}"
-        if mark.part == "call":
-            is_used_form = bool(mark.name) != dialect.has_own_calls(message)
-            if is_used_form:
-                omissions.lost.append(f"the call to {mark.name!r} in {where}")
-        elif mark.part == "reasoning":
-            is_by_design = mark.message != last and (dialect.prints_reasoning or not message.reasoning)
-            (omissions.trimmed if is_by_design else omissions.lost).append(f"the reasoning of {where}")
-        elif (mark.message, "content") in seen:
-            omissions.trimmed.append(f"some text of {where}")
-        elif message.tool_calls:
-            is_by_design = mark.message != last and dialect.prints_text_beside_calls
-            (omissions.trimmed if is_by_design else omissions.lost).append(f"the text beside the call in {where}")
-        else:
-            omissions.lost.append(f"{where} ({message.role})")
 
-    for index, message in enumerate(conversation.messages):
-        if (
-            (index, "call") in seen
-            and not dialect.prints_arguments
-            and any(each.arguments for each in message.tool_calls)
-        ):
-            omissions.lost.append(f"the arguments of the call in message {index + 1}")
-    return Omissions(list(dict.fromkeys(omissions.lost)), list(dict.fromkeys(omissions.trimmed)))
+def _last_answer(messages: Sequence[Message]) -> int | None:
+    return max((index for index, message in enumerate(messages) if message.role == "assistant"), default=None)
 
 
 def _refuse_repeats(tracing: Tracing) -> None:
@@ -120,6 +133,7 @@ def _refuse_garbled_calls(tracing: Tracing) -> None:
 
 
 def _garbling(call: ToolCall, message: Message, text: str, position: int) -> str | None:
+    """How the call's arguments are garbled in the text that follows its name at `position`, if they are."""
     if not call.arguments:
         return None
     escaped = json.dumps(call.arguments_text, ensure_ascii=False)

@@ -168,6 +168,10 @@ def find_dialect(attempt: Attempt, *, reasons_in_content: bool) -> Dialect:
     if not trials.settle("Tamarind", [_QUESTION, _CALLING], **forms):
         trials.settle("Quince", [_QUESTION, _CALLING], **forms)
         trials.find(prints_arguments=False)
+    if _needs_content_to_end_a_turn(trials):
+        trials.find(no_content="empty")
+    calls_twice = [_QUESTION, _CALLING, Message("tool", "Medlar"), _CALLING]  # earlier turns may be treated otherwise
+    trials.settle("Tamarind", calls_twice, no_content=(trials.dialect.no_content, *no_content))
     trials.settle("Tamarind", [_QUESTION, replace(_CALLING, content="")], takes_empty_content=(True, False))
     if trials.dialect.call_ids == "as given" and _needs_ids_to_match_results(trials):
         trials.find(call_ids="needed")
@@ -188,6 +192,16 @@ def find_dialect(attempt: Attempt, *, reasons_in_content: bool) -> Dialect:
         if trials.prints("Medlar", [own, _QUESTION] if role == "system" else [_QUESTION, own]):
             trials.find(own_fields=(*trials.dialect.own_fields, name))
     return trials.dialect
+
+
+def _needs_content_to_end_a_turn(trials: _Trials) -> bool:
+    """Whether a turn of calls alone lacks the end that an answer has, unless it is given empty content."""
+    answered = trials.attempt(Conversation((_QUESTION, _ANSWER)), trials.dialect) or ""
+    ending = answered.rpartition("Apricot")[2]
+    calling = trials.dialect.linked(Conversation((_QUESTION, _CALLING), (_TOOL,)))
+    without = trials.attempt(calling, trials.dialect)
+    with_empty = trials.attempt(calling, replace(trials.dialect, no_content="empty"))
+    return bool(ending.strip()) and without is not None and with_empty == without + ending
 
 
 def _needs_ids_to_match_results(trials: _Trials) -> bool:

@@ -119,14 +119,35 @@ class Turns:
         gap = self._text[at : following.position if following else None]
         if (key := (gap, self._role(turn + 1))) not in self._endings:
             through = self._marks[following.number].message if following else NO_MESSAGE
-            self._endings[key] = _shared(self._ending(turn, through, anchor, gap, header), gap)
+            self._endings[key] = self._length_in(gap, self._ending(turn, through, anchor, gap, header))
         end = at + self._endings[key]
-        if any(found.start() not in self._quoted for found in self._specials.finditer(self._text, at, end)):
-            return end
+        if specials := [found for found in self._specials.finditer(self._text, at, end) if self._is_markup(found)]:
+            return self._stop(specials, end)
         # The next special then ends the turn: the next role's, or another than a last turn has.
         rest = self._text[end : at + len(gap)]
         special = self._specials.match(self._text, end + len(rest) - len(rest.lstrip()), at + len(gap))
         return special.end() if special else end
+
+    def _is_markup(self, special: re.Match[str]) -> bool:
+        return special.start() not in self._quoted
+
+    def _length_in(self, gap: str, ending: str) -> int:
+        """How much of the gap after a turn is its own, given how it ends as a last turn.
+
+        The two may differ before the end of the turn, as where only earlier calls are printed with their ids.
+        """
+        shared = _shared(ending, gap)
+        if rest := ending[shared:].rstrip():
+            position = gap.find(rest, shared)
+            if position >= 0 and not self._specials.search(gap, 0, position):
+                return position + _shared(ending[shared:], gap[position:])
+        return shared
+
+    def _stop(self, specials: list[re.Match[str]], end: int) -> int:
+        """A model stops at EOS, so words after that are the template's, such as a prompt that it always adds."""
+        eos_token = self._tracing.template.named_tokens.get("eos_token")
+        stop = next((found.end() for found in specials if found[0] == eos_token), end)
+        return stop if self._text[stop:end].strip() else end
 
     def _ending(self, turn: int, through: int, anchor: int, gap: str, header: str) -> str:
         """What follows the turn's last words in a conversation that ends with it."""
