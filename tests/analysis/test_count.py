@@ -151,10 +151,10 @@ def test_every_unreadable_file_is_listed_also_in_an_archive(tmp_path):
 
 def test_a_folder_of_tables_or_of_nothing_readable_stops_the_count(tmp_path):
     write(tmp_path, {"data/a.jsonl": '{"text": "x"}\n', "data/b.jsonl": '{"body": "x"}\n', "old/.keep": ""})
-    with pytest.raises(tok.TokError, match="--text-column"):
+    with pytest.raises(tok.TokError, match="text_column="):
         tok.count(tmp_path / "data", "bytes")
     (tmp_path / "old" / "a.txt").write_bytes(b"caf\xe9")
-    with pytest.raises(tok.TokError, match="--encoding"):
+    with pytest.raises(tok.TokError, match="encoding="):
         tok.count(tmp_path / "old", "bytes")
 
 

@@ -77,7 +77,7 @@ def test_the_report_holds_the_evidence_and_escapes_names(corpus, tmp_path):
 def test_too_little_text_says_what_is_needed(corpus):
     with pytest.raises(tok.TokError, match=r"too little text.*at least 205 ?kB.*larger corpus"):
         tok.choose(["a few words"], "1M")
-    with pytest.raises(tok.TokError, match="Change --val-frac"):
+    with pytest.raises(tok.TokError, match="Change `val_frac`"):
         tok.choose(corpus, "1M", val_frac=0)
 
 

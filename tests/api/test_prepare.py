@@ -51,5 +51,5 @@ def test_prepare_refusals(wide, tmp_path):
     with pytest.raises(tok.TokError, match="65536"):
         tok.prepare(tmp_path, tmp_path / "out", vocab_size=65537)
     for unfit in (wide, tok.train(["aa"], 257, special=["<s>"])):
-        with pytest.raises(tok.TokError, match="--train-tokenizer"):
+        with pytest.raises(tok.TokError, match="train_tokenizer=True"):
             tok.prepare(tmp_path, unfit.save(tmp_path / "out", force=True))

@@ -29,10 +29,10 @@ def test_uses_from_the_command_line(tiny, corpus_file, tmp_path):
 
 @pytest.mark.parametrize("options", [{"show": "unused"}, {"show": "shared"}, {"kind": ["verb"]}, {"script": ["latn"]}])
 def test_a_list_that_cannot_be_made_is_refused(options, tiny):
-    with pytest.raises(tok.TokError, match=f"--{next(iter(options))}"):
+    with pytest.raises(tok.TokError, match=f"`{next(iter(options))}`"):
         tok.vocab(tiny, **options)
 
 
 def test_a_second_tokenizer_is_not_ignored_in_silence(tiny):
-    with pytest.raises(tok.TokError, match="--beside needs --show"):
+    with pytest.raises(tok.TokError, match="`beside` needs `show`"):
         tok.vocab(tiny, beside="bytes")

@@ -54,8 +54,8 @@ def test_users_text_is_never_taken_for_an_option(text):
 def test_errors_keep_their_options_between_processes(travel):
     error = travel(OptionError("mix", f"cannot go with {opt('pack', True)}."))
     assert (error.option, error.message) == ("mix", "--mix cannot go with --pack.")
-    assert error.message.in_python_words == "`mix` cannot go with `pack=True`."
-    assert travel(tok.TokError(f"Use {opt('seed', 4)}.")).message.in_python_words == "Use `seed=4`."
+    assert str(error) == "`mix` cannot go with `pack=True`."
+    assert str(travel(tok.TokError(f"Use {opt('seed', 4)}."))) == "Use `seed=4`."
 
 
 def test_a_warning_in_python_names_the_keyword():

@@ -133,7 +133,7 @@ OMITTED = {
 def test_an_omission_stops_the_job_unless_it_is_allowed(what, case, tmp_path):
     record, template = case
     rows = [row("a", "b"), record]
-    with pytest.raises(tok.TokError, match=f"row 2: .* leaves out {what}.*--allow-omissions"):
+    with pytest.raises(tok.TokError, match=f"row 2: .* leaves out {what}.*allow_omissions=True"):
         export(tmp_path, rows, template)
     with pytest.raises(tok.TokError, match=f"row 2: .* leaves out {what}"):
         tok.count(rows, chatty(template), chat=True)

@@ -169,7 +169,7 @@ REFUSED = {
     "broken arguments": (retry(tool_calls=[call("f", '{"a": ')]), "call to 'f' are not a JSON object"),
     "a date in arguments": (retry(tool_calls=[call("f", {"a": datetime.date(2020, 1, 2)})]), "as JSON text"),
     "calls that are no calls": (retry(function_calls="add 1 and 2"), "should be calls such as"),
-    "an unknown role": (retry(role="bot"), "Message 2 has the unknown role 'bot'. .* --role bot=ROLE"),
+    "an unknown role": (retry(role="bot"), 'Message 2 has the unknown role \'bot\'. .* `role={"bot": "ROLE"}`'),
     "a variable of Tok's": (retry() | {"chat_template_kwargs": {"messages": [1]}}, "sets 'messages'"),
 }
 
@@ -213,7 +213,7 @@ def test_a_role_can_be_mapped_and_the_last_turn_chosen(tmp_path):
     manifest = export(tmp_path / "last", rows, PLAIN, train_on="last")
     assert (marked(tmp_path / "mapped"), marked(tmp_path / "last")) == ([BOTH], [LAST_ONLY])
     assert manifest.skipped.counts == {"conversation with no token to learn": 1}
-    with pytest.raises(tok.TokError, match="--role maps 'bot' to 'asistant'"):
+    with pytest.raises(tok.TokError, match="`role` maps 'bot' to 'asistant'"):
         export(tmp_path, [retry()], PLAIN, role={"bot": "asistant"})
 
 

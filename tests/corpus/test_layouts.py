@@ -58,7 +58,7 @@ def test_parallel_layouts(layout, tmp_path):
     [
         (["en/en.txt", "en/de.txt", "de/en.txt", "de/de.txt"], "by file name .* or by folder"),
         (["en/a.txt", "de/b.txt"], "No other group"),
-        (["x.de-en.de", "x.de-en.en", "x.fr-en.en", "x.fr-en.fr"], "--include"),
+        (["x.de-en.de", "x.de-en.en", "x.fr-en.en", "x.fr-en.fr"], "include="),
         (["x.de", "x.fr"], "not one of: de, fr"),
     ],
 )
@@ -100,7 +100,7 @@ def test_parallel_tables_are_read_by_their_text_column(tmp_path):
     result = tok.compare(tok.Corpus(tmp_path, text_column="line", group_column="topic"), "bytes", parallel="en")
     assert {name: group.premium for name, group in result.results[0].groups.items()} == {"de": 2, "en": 1}
     assert "--group-column has no effect" in result.skipped.lines()[0]
-    with pytest.raises(tok.TokError, match="--text-column from: line, topic"):
+    with pytest.raises(tok.TokError, match=r"text_column=\.\.\.\)` from: line, topic"):
         tok.compare(tmp_path, "bytes", parallel="en")
 
 

@@ -126,6 +126,6 @@ def test_files_keep_the_host_and_login_of_their_folder(path):
 @pytest.mark.parametrize("chain", ["zip://d/*.txt::file://{}", "zip://d/a.txt::{}", "simplecache::file://{}"])
 def test_a_chain_of_urls_is_refused_with_a_way_that_works(chain, tmp_path):
     (path := tmp_path / "z.zip").write_bytes(saving.zipped({"d/a.txt": b"one", "d/b.md": b"two"}))
-    with pytest.raises(tok.TokError, match=r"not supported.*--include"):
+    with pytest.raises(tok.TokError, match=r"not supported.*include="):
         read(chain.format(path))
     assert read(path, include="*.txt") == ["one"]

@@ -167,7 +167,7 @@ def test_text_is_neither_stripped_nor_otherwise_changed(tmp_path):
 
 def test_an_older_encoding_is_named_and_never_guessed(tmp_path):
     path = write(tmp_path, {"old.txt": "zażółć".encode("cp1250")}) / "old.txt"
-    with pytest.raises(tok.TokError, match=r"old\.txt: byte 2 .*--encoding"):
+    with pytest.raises(tok.TokError, match=r"old\.txt: byte 2 .*encoding="):
         read(path)
     assert read(path, encoding="cp1250") == ["zażółć"]
     path.write_bytes("zażółć".encode("utf-32"))
@@ -179,7 +179,7 @@ def test_an_older_encoding_is_named_and_never_guessed(tmp_path):
 )
 def test_a_bad_line_is_located_or_skipped_and_counted(bad, tmp_path, small_parts):
     path = write(tmp_path, {"a.jsonl": saving.jsonl(DOCUMENTS) + bad + b'\n{"text": "last", "score": NaN}'}) / "a.jsonl"
-    with pytest.raises(tok.TokError, match=r"a\.jsonl, line 289: .*--on-error skip"):
+    with pytest.raises(tok.TokError, match=r'a\.jsonl, line 289: .*tok\.Corpus\(on_error="skip"\)'):
         read(path)
     manifest = tok.export(tok.Corpus(path, on_error="skip"), "bytes", tmp_path / "out", val_frac=0)
     assert (manifest.splits["train"].documents, manifest.skipped.counts) == (289, {"unreadable row": 1})

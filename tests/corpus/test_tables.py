@@ -27,17 +27,17 @@ def table(folder, content, name="a.csv"):
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
 def test_a_tsv_whose_quotes_are_text(texts, row, end, tmp_path):
     path = table(tmp_path, "".join(row.format(text) + end for text in ["text", *texts]), "a.tsv")
-    with pytest.raises(tok.TokError, match=r"a\.tsv, line 2: .*--quoting none"):
+    with pytest.raises(tok.TokError, match=r'a\.tsv, line 2: .*quoting="none"'):
         read(path)
     assert read(path, quoting="none") == texts
 
 
 def test_quotes_that_join_rows_or_cells_are_obeyed_only_when_that_is_said(tmp_path):
     path = table(tmp_path, 'id\ttext\n1\t"a\n2\tb"\n', "a.tsv")
-    with pytest.raises(tok.TokError, match="--quoting double"):
+    with pytest.raises(tok.TokError, match='quoting="double"'):
         read(path, on_error="skip")
     assert read(path, quoting="double") == ["a\n2\tb"]
-    with pytest.raises(tok.TokError, match="--quoting double"):
+    with pytest.raises(tok.TokError, match='quoting="double"'):
         read(table(tmp_path, 'text\tgloss\n"a\tb"\n', "a.tsv"))
 
 
@@ -63,7 +63,7 @@ def test_a_tsv_that_is_plainly_quoted_needs_no_option(quoting, tmp_path):
     ],
 )
 def test_a_row_of_data_is_not_taken_for_the_header(content, tmp_path):
-    with pytest.raises(tok.TokError, match=r"no column 'text'.*--skip-rows"):
+    with pytest.raises(tok.TokError, match=r"no column 'text'.*skip_rows="):
         read(table(tmp_path, content))
 
 
@@ -92,7 +92,7 @@ def test_lines_keep_their_numbers_below_skipped_rows(tmp_path):
 
 @pytest.mark.parametrize("options", [{"delimiter": ";;"}, {"delimiter": '"'}, {"skip_rows": -1}, {"quoting": "single"}])
 def test_bad_values(options):
-    with pytest.raises(tok.TokError, match=f"--{next(iter(options)).replace('_', '-')} (is|must)"):
+    with pytest.raises(tok.TokError, match=rf"Corpus\({next(iter(options))}=\.\.\.\)` (is|must)"):
         tok.Corpus("a.csv", **options)
 
 

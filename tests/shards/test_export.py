@@ -116,7 +116,7 @@ def test_trainers_own_rules(tiny, corpus_file, tmp_path):
     assert [len(FORMATS["megatron"].cuts(tokens, None)) + 1 for tokens in (10**6, 5 * 10**9, 10**13)] == [1, 5, 64]
     assert list(FORMATS["llmc"].cuts(2003, 1000)) == [1000, 1502]
     for options, cause in (
-        ({"format": "llmc", "shard_tokens": "2G"}, "--shard-tokens"),
+        ({"format": "llmc", "shard_tokens": "2G"}, "`shard_tokens`"),
         ({"format": "npy", "prefix": "pretrain"}, "prefix"),
         ({"prefix": "../x"}, "prefix"),
         ({"format": "x"}, "format"),
@@ -166,7 +166,7 @@ def test_marks(tmp_path):
     assert ids_of(["hi", "hi"], real("gpt2"), tmp_path, bos=True, eos=True) == [50256, 5303, 50256] * 2
     assert (tok.inspect(tmp_path).documents, tok.inspect(tmp_path, doc=1).document.text) == (2, "hi")
     assert tok.export(["hi"], real("smollm2"), tmp_path, force=True).boundary_token == "<|endoftext|>"
-    with pytest.raises(tok.TokError, match="--boundary"):
+    with pytest.raises(tok.TokError, match="`boundary`"):
         tok.export(["hi"], real("bert-base-uncased"), tmp_path, force=True)
 
 
@@ -180,7 +180,7 @@ def test_a_boundary_id_inside_a_document_is_caught(tmp_path):
     (tokenizer := tmp_path / "tokenizer.json").write_text(json.dumps(spec))
     (tmp_path / "tokenizer_config.json").write_text('{"eos_token": "$"}')
     documents = ["fine", "9$ now", "狐"]
-    with pytest.raises(tok.TokError, match=r"row 2: .*--on-error skip"):
+    with pytest.raises(tok.TokError, match=r'row 2: .*on_error="skip"'):
         tok.export(documents, tokenizer, tmp_path / "out")
     manifest = tok.export(tok.Corpus(documents, on_error="skip"), tokenizer, tmp_path / "out", val_frac=0)
     assert (manifest.skipped.counts, manifest.splits["train"].documents) == ({"boundary id inside the document": 1}, 2)
@@ -249,7 +249,7 @@ def test_verify_catches(damage, problem, tiny, tmp_path):
 
 def test_inspect_asks_for_the_width_and_warns_of_foreign_ids(tiny, tmp_path):
     np.array([0, 5, 6, 60000], "<u2").tofile(tmp_path / "train.bin")
-    with pytest.raises(tok.TokError, match="--dtype"):
+    with pytest.raises(tok.TokError, match='dtype="uint16"'):
         tok.inspect(tmp_path / "train.bin")
     assert tok.inspect(tmp_path / "train.bin", dtype="uint16").documents is None
     assert tok.inspect(tmp_path / "train.bin", tiny, dtype="uint16").warnings[0].startswith("1 ids are not in")

@@ -104,7 +104,7 @@ def test_a_full_disk_is_named_and_harms_nothing(large, tmp_path):
 
 def test_a_finished_export_is_replaced_only_with_force(tmp_path):
     tok.export(["a"], "bytes", tmp_path)
-    with pytest.raises(tok.TokError, match="--force"):
+    with pytest.raises(tok.TokError, match="force=True"):
         tok.export(["b"], "bytes", tmp_path)
 
 

@@ -64,7 +64,7 @@ def sentencepiece_model(path, **options):
 
 def test_a_normalizer_that_tokenizers_runs_otherwise_is_refused_and_diff_finds_it(tmp_path):
     model = sentencepiece_model(tmp_path / "a.model")
-    assert "--allow-changes" in refusal(model, tmp_path / "out", to="hf", verb=tok.convert)
+    assert "allow_changes=True" in refusal(model, tmp_path / "out", to="hf", verb=tok.convert)
     assert not (tmp_path / "out").exists()
 
     with pytest.warns(tok.TokWarning, match="gives some text other ids.*For example"):
@@ -96,7 +96,7 @@ def test_a_sentencepiece_model_that_converts_keeps_its_ids_and_its_bos(tmp_path)
 
 def test_gguf_asks_for_an_eos_and_llama_cpp_takes_it(tmp_path):
     source = tok.train(ENGLISH, 300, pattern="gpt2", special=["<pad>", "<stop>"], val_frac=0)
-    assert "--eos-token: <pad>, <stop>" in refusal(source, tmp_path, to="gguf", allow_changes=True, verb=tok.convert)
+    assert "`eos_token`: <pad>, <stop>" in refusal(source, tmp_path, to="gguf", allow_changes=True, verb=tok.convert)
     assert "not 'a'" in refusal(source, tmp_path, to="gguf", eos_token="a", verb=tok.convert)
 
     tok.convert(source, tmp_path, to="gguf", eos_token="<stop>")

@@ -102,7 +102,7 @@ def test_each_pretokenizer_splits_as_in_llama_cpp(known, unsplit, tmp_path):
 @pytest.mark.parametrize("name", ["brand-new", None])
 def test_an_unknown_pretokenizer_needs_a_pattern(name, tiny, tmp_path):
     path = bpe_gguf(tmp_path / "a.gguf", tiny, pre=name)
-    assert "--pattern" in refusal(path) and (name or "does not name") in refusal(path)
+    assert "`pattern`" in refusal(path) and (name or "does not name") in refusal(path)
     assert uploads.needs_pattern(str(path)) and not uploads.needs_pattern(str(bpe_gguf(tmp_path / "b.gguf", tiny)))
     assert tok.load(path, pattern="o200k").encode(TEXT) == tiny.encode(TEXT)
 

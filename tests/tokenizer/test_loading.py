@@ -188,7 +188,7 @@ def test_a_rank_file_rewritten_in_place_is_read_again(tmp_path):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (None, {}, "--pattern"),
+        (None, {}, "`pattern`"),
         (None, {"pattern": r"\w+"}, "must match every character"),
         (None, {"pattern": "gpt2", "special": {"<s>": 5}}, "cannot have id 5"),
         (None, {"pattern": "gpt2", "special": {"<s>": 10**9}}, "limit is 2,000,000"),

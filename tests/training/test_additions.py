@@ -28,7 +28,7 @@ def test_digits(pattern, digits, expected):
 
 
 def test_digits_need_a_named_pattern():
-    with pytest.raises(tok.TokError, match="--digits changes a named pattern"):
+    with pytest.raises(tok.TokError, match="`digits` changes a named pattern"):
         tok.train(DOCUMENTS, 300, pattern=r"\w+", digits=1)
 
 
@@ -79,11 +79,11 @@ def test_words_that_are_pieces_leave_the_pattern_and_the_compiled_path(tmp_path)
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "--add is needed, or else"),
+        ({}, "`add` is needed, or else"),
         ({"add": 5}, "name one"),
         ({"special": ["<|endoftext|>"]}, "a token already"),
         ({"words": "absent.txt"}, "absent.txt"),
-        ({"words": ["fox"], "min_frequency": 5}, "needs --add"),
+        ({"words": ["fox"], "min_frequency": 5}, "needs `add`"),
     ],
 )
 def test_what_cannot_be_added_is_refused(options, message):

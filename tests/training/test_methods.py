@@ -174,13 +174,13 @@ def test_the_command_shows_who_pays(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"method": "superbpe", "transition": 300}, "--transition must be from 257 to 299, not 300"),
-        ({"method": "superbpe", "transition": 256}, "--transition must be from 257 to 299, not 256"),
-        ({"transition": 280}, "--transition is only for --method superbpe"),
-        ({"method": "superbpe", "dev": "sample"}, "--dev is only for --method parity"),
+        ({"method": "superbpe", "transition": 300}, "`transition` must be from 257 to 299, not 300"),
+        ({"method": "superbpe", "transition": 256}, "`transition` must be from 257 to 299, not 256"),
+        ({"transition": 280}, '`transition` is only for `method="superbpe"`'),
+        ({"method": "superbpe", "dev": "sample"}, '`dev` is only for `method="parity"`'),
         ({"method": "parity", "dev": "parallel-sample"}, "has none for xx. Its groups are: arb_Arab"),
-        ({"method": "parity", "weight": {"xx": 2}}, "--weight cannot go with --method parity"),
-        ({"method": "parity", "mix": {"xx": 1}}, "--mix cannot go with --method parity"),
+        ({"method": "parity", "weight": {"xx": 2}}, '`weight` cannot go with `method="parity"`'),
+        ({"method": "parity", "mix": {"xx": 1}}, '`mix` cannot go with `method="parity"`'),
         ({"method": "parity", "corpus": DOCUMENTS}, "at least two groups"),
     ],
 )

@@ -33,5 +33,5 @@ def test_ids_are_pasted_as_they_are_for_decode():
 
 @pytest.mark.parametrize("options", [{}, {"remove": ["no such"]}, {"remove_ids": [900]}, {"vocab_size": 500}])
 def test_what_cannot_be_done_is_refused(options, tiny):
-    with pytest.raises(tok.TokError, match=f"--{next(iter(options), 'vocab_size').replace('_', '-')}"):
+    with pytest.raises(tok.TokError, match=f"`{next(iter(options), 'vocab_size')}`"):
         tok.prune(tiny, **options)

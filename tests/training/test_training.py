@@ -69,8 +69,8 @@ def test_a_corpus_that_runs_out_says_so():
         (["text"], {"special": ["§"]}, "spelled like an ordinary token"),
         (["text"], {"special": ["<a>", "<a>"]}, "twice"),
         (["text"], {"weight": {"nobody": 2}}, "not one of the groups"),
-        (["text"], {"val_frac": 1}, "--val-frac"),
-        (["text"], {"max_memory": "1M"}, "--max-memory"),
+        (["text"], {"val_frac": 1}, "`val_frac`"),
+        (["text"], {"max_memory": "1M"}, "max_memory"),
     ],
 )
 def test_refusals(corpus, options, message):
@@ -164,5 +164,5 @@ def test_training_writes_nothing_until_saved(home, tmp_path):
     trained = tok.train(DOCUMENTS, 300)
     assert not list(home.iterdir())
     trained.save(tmp_path)
-    with pytest.raises(tok.TokError, match="--force"):
+    with pytest.raises(tok.TokError, match="force=True"):
         trained.save(tmp_path)

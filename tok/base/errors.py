@@ -17,7 +17,7 @@ class TokError(Exception):
         super().__init__(self.message)
 
     def __str__(self) -> str:
-        return str(self.message)
+        return self.message.in_python_words
 
 
 class OptionError(TokError):

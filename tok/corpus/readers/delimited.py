@@ -9,6 +9,7 @@ from typing import IO, Any, NamedTuple
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt, quoted
+from tok.base.units import counted
 from tok.corpus.columns import matching_column
 from tok.corpus.documents import UNREADABLE_LINE, Place, Skip, Unreadable, note
 from tok.corpus.readers.records import FileReading, Row, missing_column, no_conversation, reads_conversations
@@ -112,7 +113,10 @@ def _doubtful_quotes(source: list[str], cells: list[str], width: int, header_lin
 
 def _row(cells: list[str], names: list[str], reading: FileReading, place: Place) -> Iterator[Row]:
     if any(cells[len(names) :]):
-        cause = f"the row has {len(cells)} cells and the header {len(names)}. Quote cells that hold the delimiter."
+        cause = (
+            f"the row has {counted(len(cells), 'cell')} and the header {len(names)}. "
+            "Quote cells that hold the delimiter."
+        )
         yield reading.fault(place, Unreadable(cause))
     elif len(cells) >= len(names) or "".join(cells).strip():
         yield from reading.record(dict(zip(names, chain(cells, [None] * len(names)), strict=False)), place)
