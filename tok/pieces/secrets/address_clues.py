@@ -18,15 +18,18 @@ from tok.pieces.secrets.reading import (
 )
 
 _ENOUGH_CLUES = 2
-_GENERIC_TOP_LEVELS = word_list("com org net edu gov mil int info biz", any_case=True)
+_LONGEST_TOP_LEVEL = 4
+_GENERIC_TOP_LEVELS = word_list("com org net edu gov mil int info biz name", any_case=True)
 _FILE_EXTENSIONS = word_list("py rb rs go ts cc md sh so gz el hs ml")  # which look like the codes of countries
 _MAIL_PROVIDERS = word_list("gmail googlema hotmail outlook. yahoo protonma gmx yandex", any_case=True)
 _WEB_SITE = word_list("www.", any_case=True)
-_FIELD_STARTS = word_list("\n,\t,  ,: ,<,> ,| ,mailto:,From ", between=",")
-_FIELD_ENDS = word_list("\n,\r,\t,  ,>,], |, (, <, wrote", between=",")
+_ADDRESS_FIELD_STARTS = word_list("<,mailto:,From ,From: ", between=",")
+_FIELD_STARTS = word_list('\n,\t,  ,: ,>,> ,| ,"', between=",")
+_FIELD_ENDS = word_list('\n,\r,\t,  ,>,],),", |, (, <', between=",")
+_QUOTES_A_SENDER, _OPENING_BRACKET = word_list(" wrote", between=","), word_list(" (", between=",")
 _IS_LOWER, _IS_UPPER = byte_set(ascii_lowercase), byte_set(ascii_uppercase)
 _STARTS_PATH_OR_CALL, _JOINS_NAMES = byte_set("/("), byte_set("._")
-_SPACE, _AT, _CAPITAL_A, _LESS_THAN = b" @A<"
+_SPACE, _AT, _CAPITAL_A, _DOT = b" @A."
 
 
 @leaf
@@ -65,11 +68,21 @@ def _clues_in_spelling(data: Bytes, start: int, sign: int, domain: int, top_leve
 
 
 @inlined
+def _starts_address_field(data: Bytes, start: int) -> bool:
+    """After an address, the sender's name stands in brackets. Where there is no name, the address is repeated there."""
+    if ends_with(data, start, _OPENING_BRACKET):
+        top_level = skip_back(data, start - 2, IS_LETTER, _LONGEST_TOP_LEVEL)
+        return top_level < start - 2 and byte_before(data, top_level) == _DOT
+    return ends_with(data, start, _ADDRESS_FIELD_STARTS)
+
+
+@inlined
 def _clues_in_setting(data: Bytes, start: int, sign: int, end: int) -> int:
     """Headers and signatures set an address apart from the text around it. Each side that is so is a clue."""
-    before = byte_before(data, start)
+    if match_at(data, end, _QUOTES_A_SENDER):
+        return _ENOUGH_CLUES
     is_capitalised = is_in(_IS_UPPER, item_at(data, start)) and skip_forward(data, start + 1, _IS_LOWER) == sign
-    may_start_a_sentence = is_capitalised and before != _LESS_THAN
-    starts_field = (before == END or ends_with(data, start, _FIELD_STARTS)) and not may_start_a_sentence
+    is_set_apart = byte_before(data, start) == END or ends_with(data, start, _FIELD_STARTS)
+    starts_field = _starts_address_field(data, start) or (is_set_apart and not is_capitalised)  # as a sentence is
     ends_field = item_at(data, end) == END or match_at(data, end, _FIELD_ENDS) > 0
     return int(starts_field) + int(ends_field)
