@@ -3,7 +3,7 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tok.analysis.listing import RARE_BELOW, Listing
+from tok.analysis.listing import Listing
 from tok.options import OF_VERB
 from tok.studio import library, recipes
 from tok.studio.recipes import PickedCorpus
@@ -12,12 +12,6 @@ from tok.ui.forms.corpus_form import corpus_picker
 from tok.ui.results import health_result
 from tok.ui.widgets import job_status, pickers, show, token_search, tokenizer_diff
 from tok.ui.widgets.form import Form, more_options
-
-MEANINGS = {
-    "Rare": f"Used in this corpus, but fewer than {RARE_BELOW} times.",
-    "Shared": "Specials aside, by the text that a token stands for, so BERT's `##ing` is GPT-2's `ing`. "
-    "“What differs between them” goes by spelling, and may count fewer.",
-}
 
 
 def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None:
@@ -28,18 +22,24 @@ def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None
     if not (job and picked and (job.context["name"], job.context["corpus"]) == (ref, picked.ref)):
         job = None
     is_counting = job and job.state != "done"
-    with st.container(horizontal=True, vertical_alignment="center"):
-        figures = {label: f"{number:,}" for label, number in listing.figures.items()}
-        show.metrics(figures, MEANINGS)
+
+    def count_uses() -> None:
         if picked and listing.counts is None and not is_counting:
-            advice = "One pass over the corpus, then kept."
-            Form().button("Count uses", partial(recipes.counting_uses, picked, ref), help=advice, width="content")
+            advice = "Reads the corpus once, to show how often each token occurs in it."
+            Form().button(
+                "Count uses",
+                partial(recipes.counting_uses, picked, ref),
+                help=advice,
+                width="content",
+                type="secondary",
+            )
+
     if job and is_counting:
         with st.container(key="outcome"):
             job_status.status(job)
+    token_search.draw(listing, count_uses)
     if other:
         tokenizer_diff.draw([ref, other], lambda: [tokenizer, pickers.load(other)])
-    token_search.draw(listing)
     if job and not is_counting:
         show.command(job.shown)
 
@@ -59,8 +59,9 @@ def findings(ref: str | None, picked: PickedCorpus | None, beside_pickers: Delta
     job_status.outcome("check", health_result.result, "Nothing checked yet", advice)
 
 
-show.heading("Vocabulary", "Search a tokenizer's tokens, and find what is wrong with them.")
-is_listing = pickers.mode("What to do", ["Tokens", "Findings"]) == "Tokens"
+with st.container(horizontal=True, vertical_alignment="center"):
+    show.heading("Vocabulary", "Search a tokenizer's tokens, and find what is wrong with them.")
+    is_listing = pickers.mode("What to do", ["Tokens", "Findings"]) == "Tokens"
 first, second, third = st.columns(3, gap="medium")
 with first:
     chosen = pickers.tokenizer()
@@ -68,7 +69,7 @@ with second:
     corpus = corpus_picker("Count uses in" if is_listing else "Corpus")
 if is_listing:
     with third:
-        beside = pickers.other_tokenizer("Set beside", "beside", "another tokenizer")
+        beside = pickers.other_tokenizer("Compare with", "beside", "another tokenizer")
     if chosen:
         vocabulary(chosen, corpus, None if beside and library.why_not_usable(beside) else beside)
 else:

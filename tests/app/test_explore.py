@@ -130,17 +130,18 @@ def test_chat_ids_and_long_text(explore, page):
 def test_vocabulary_search(app, page, tiny):
     library.add_tokenizer("tiny", tiny)
     visit(page, f"{app}/vocabulary")
-    pick(page, "Set beside", "bytes")
-    expect(page.get_by_test_id("stMetric").filter(has_text="Shared")).to_contain_text("256")
-    page.get_by_text("Regular expression").click()
-    settle(page)
-    page.get_by_role("textbox", name="Search").fill("^ the$")
+    pick(page, "Compare with", "bytes")
+    expect(page.get_by_text("Shared 256")).to_be_visible()
+    table = page.get_by_test_id("stDataFrame").first.bounding_box()
+    assert 800 - table["y"] > 12 * 30  # rows on the first screen
+    pick(page, "Search by", "Regular expression")
+    page.get_by_role("textbox", name="Search", exact=True).fill("^ the$")
     expect(page.get_by_text("1 token matches")).to_be_visible()
     expect(page.locator(".tree .node bdi").first).to_have_text("␣the")
     settle(page)  # until then, the table of the last run is there too
     page.get_by_test_id("stDataFrame").hover()
     expect(page.get_by_role("button", name="Download as CSV")).to_be_hidden()  # it would not guard against formulas
-    page.get_by_role("textbox", name="Search").fill("(")
+    page.get_by_role("textbox", name="Search", exact=True).fill("(")
     expect(page.get_by_role("alert")).to_contain_text("not a valid regular expression")
 
 

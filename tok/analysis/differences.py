@@ -6,6 +6,7 @@ from itertools import groupby, islice, product
 from typing import Any, NamedTuple
 
 from tok.analysis.token_spelling import readable
+from tok.analysis.token_table import ordinary_tokens
 from tok.base.errors import listed
 from tok.base.units import counted
 from tok.pieces import patterns
@@ -32,6 +33,8 @@ class Lead(NamedTuple):
     message: str
     probes: Sequence[bytes] = ()
     is_certain: bool = True  # otherwise an exact conversion may differ so, and only a text can show that it matters
+    subject: str = ""  # for a table: what is compared,
+    values: Sequence[str] = ()  # and what each of the two has
 
 
 def leads(pair: Pair) -> list[Lead]:
@@ -55,21 +58,29 @@ def _changed(first: Mapping[Any, Any], second: Mapping[Any, Any]) -> list[Any]:
 
 
 def _tables(part: str, noun: str, pair: Pair, tables: Sequence[dict[bytes, int]]) -> Iterator[Lead]:
-    for tokenizer, own, other in zip(pair, tables, reversed(tables), strict=True):
-        if only := [token for token in own if token not in other]:
-            yield Lead(part, f"{counted(len(only), noun)} only in {tokenizer.name}: {_named(only)}", only[:_TRIED])
     first, second = tables
+    unshared = [token for token in first if token not in second], [token for token in second if token not in first]
+    values = [f"{len(only):,}: {_named(only)}" if only else "none" for only in unshared]
+    for tokenizer, only in zip(pair, unshared, strict=True):
+        if only:
+            message = f"{counted(len(only), noun)} only in {tokenizer.name}: {_named(only)}"
+            yield Lead(
+                part, message, only[:_TRIED], subject=f"{noun.capitalize()}s that the other lacks", values=values
+            )
     if moved := _changed(first, second):
         example = f"The first is {first[moved[0]]} and {second[moved[0]]}."
         yield Lead(part, f"{counted(len(moved), noun)} with another id: {_named(moved)}. {example}", moved[:_TRIED])
 
 
 def _vocabulary(pair: Pair) -> Iterator[Lead]:
-    tables = []
-    for family in (tokenizer.family for tokenizer in pair):
+    """Tokens are matched and counted as in a listing beside another tokenizer."""
+    tables = [ordinary_tokens(tokenizer) for tokenizer in pair]
+    learned = []
+    for table, family in zip(tables, (tokenizer.family for tokenizer in pair), strict=True):
         added = () if family.specials_are_bytes else set(family.added.values())
-        tables.append({token: i for i, token in enumerate(_tokens(family)) if token and i not in added})
-    return _tables("vocabulary", "token", pair, tables)
+        learned.append({token: token_id for token, token_id in table.items() if token_id not in added})
+    if learned[0] != learned[1]:  # added tokens alone are a difference of their own
+        yield from _tables("vocabulary", "token", pair, tables)
 
 
 def _merges(pair: Pair) -> Iterator[Lead]:
@@ -123,7 +134,7 @@ def _specials(pair: Pair) -> Iterator[Lead]:
     for role in roles[0] | roles[1]:
         one, other = (own.get(role) for own in roles)
         if one != other:
-            yield Lead("specials", _against(role, pair, one, other), is_certain=bool(one and other))
+            yield _against("specials", role, pair, (one, other), is_certain=bool(one and other))
 
 
 def _matching(family: Family, flags: list[str]) -> dict[str, list[str]]:
@@ -143,9 +154,9 @@ def _settings(pair: Pair) -> Iterator[Lead]:
                 )
         elif part == "pattern":  # GGUF can only name one, whose spelling may be another
             is_certain = not all(tokenizer.family.is_byte_level for tokenizer in pair)
-            yield Lead(part, _against(name, pair, value, other), list(map(str.encode, trial_texts())), is_certain)
+            yield _against(part, name, pair, (value, other), list(map(str.encode, trial_texts())), is_certain)
         else:
-            yield Lead(part, _against(name, pair, value, other), is_certain=part != "merges")
+            yield _against(part, name, pair, (value, other), is_certain=part != "merges")
 
 
 def _settings_of(family: Family) -> dict[tuple[str, str], Any]:
@@ -186,7 +197,13 @@ def _templates(pair: Pair) -> Iterator[Lead]:
     first, second = (Wrapping.of(tokenizer.family, tokenizer.config) for tokenizer in pair)
     if first != second:
         is_stated = all(tokenizer.family.states_wrapping for tokenizer in pair)
-        yield Lead("template", _against("What other libraries put around a text", pair, first, second), (), is_stated)
+        values = _wrapping_in_words(first), _wrapping_in_words(second)
+        yield _against("template", "What other libraries put around a text", pair, values, is_certain=is_stated)
+
+
+def _wrapping_in_words(wrapping: Wrapping) -> str:
+    sides = {"before": wrapping.before, "after": wrapping.after}
+    return " and ".join(f"id {', '.join(map(str, ids))} {side}" for side, ids in sides.items() if ids)
 
 
 def _settings_for_others(pair: Pair) -> Iterator[Lead]:
@@ -195,13 +212,36 @@ def _settings_for_others(pair: Pair) -> Iterator[Lead]:
         yield Lead("settings", f"Settings for other libraries differ: {listed(keys, _NAMED)}", is_certain=False)
 
 
-def _against(what: str, pair: Pair, *values: object) -> str:
-    return f"{what} is " + ", and ".join(f"{_brief(v)} in {t.name}" for t, v in zip(pair, values, strict=True))
+def _against(
+    part: str, what: str, pair: Pair, values: Sequence[object], probes: Sequence[bytes] = (), is_certain: bool = True
+) -> Lead:
+    words = [_brief(value) for value in values]
+    message = f"{what} is {words[0]} in {pair[0].name}, and {words[1]} in {pair[1].name}"
+    return Lead(part, message, probes, is_certain, what, words)
 
 
 def _brief(value: object) -> str:
-    text = "none" if value in (None, [], "") else str(value)
+    text = "none" if value in (None, [], "") else _in_words(value)
     return text if len(text) <= _LONGEST_SETTING else f"{text[:_LONGEST_SETTING]}…"
+
+
+def _in_words(value: object) -> str:
+    """A setting, or steps of a tokenizer.json such as `Metaspace (replacement: "▁", split: on)`."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, bytes):
+        return f"a table of {counted(len(value), 'byte')}" if value else "none"
+    if isinstance(value, list):
+        return ", then ".join(map(_in_words, value))
+    if isinstance(value, dict):
+        settings = ", ".join(
+            f'{key}: "{each}"' if isinstance(each, str) else f"{key}: {_in_words(each)}"
+            for key, each in value.items()
+            if key != "type" and each is not None
+        )
+        name = value.get("type", "")
+        return f"{name} ({settings})" if name and settings else name or settings
+    return str(value)
 
 
 def texts_around(probe: bytes) -> list[str]:

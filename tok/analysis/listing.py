@@ -61,7 +61,8 @@ class Listing:
 
     @property
     def figures(self) -> dict[str, int]:
-        return {"Entries": len(self.tokens), **{name: len(subset) for name, subset in self._subsets.items()}}
+        """How many tokens a view has, for the views that are not just another order."""
+        return {"All": len(self.tokens), **{name: len(subset) for name, subset in self._subsets.items()}}
 
     def view(self, name: str) -> tuple[Tokenizer, pandas.DataFrame]:
         """Some tokens, and whose they are."""

@@ -16,25 +16,27 @@ _RESAMPLES, _RESAMPLES_AT_ONCE = 1000, 50
 Interval = tuple[float, float]
 
 DEFINITIONS = {
-    "tokens": "Tokens of whole documents, with no special tokens added.",
-    "bytes_per_token": "UTF-8 bytes of the original text ÷ tokens. Higher is better.",
-    "weighted_bytes_per_token": "Bytes a token with each group at its share of the corpus, not of the held-out text.",
-    "chars_per_token": "Code points ÷ tokens.",
-    "fertility": "Tokens ÷ whitespace-separated words. Not meaningful for text written without spaces.",
-    "lossless": "Every document decodes to its original bytes. Text that is equal after NFC is normalised, not lost.",
-    "lossless_share": "Share of documents that decode to their original bytes.",
-    "unknown_rate": "Share of tokens that are the unknown token.",
-    "renyi_efficiency": "log₂(Σ pᵅ) ÷ (1 − α) ÷ log₂ V, with α = 2.5: how evenly the vocabulary is used.",
-    "utilisation": "Distinct ids seen ÷ vocabulary size.",
+    "tokens": "How many tokens the text takes, with no special tokens added. Fewer is better.",
+    "bytes_per_token": "How much text one token holds: UTF-8 bytes ÷ tokens. Higher is better.",
+    "weighted_bytes_per_token": "The same, with each group at its share of the whole corpus, not of the held-out text.",
+    "chars_per_token": "Characters (code points) ÷ tokens.",
+    "fertility": "Tokens ÷ words between spaces. It means nothing for text that is written without spaces.",
+    "lossless": "Whether decoding gives the text back. Text that differs only by Unicode NFC is normalised, not lost.",
+    "lossless_share": "The share of documents that decode to exactly their original bytes.",
+    "unknown_rate": "The share of tokens that are the unknown token, which stands for text that cannot be spelled.",
+    "renyi_efficiency": "How evenly the vocabulary is used, from 0 (one token does it all) to 1 (all equally often).",
+    "utilisation": "The share of the vocabulary that occurs in this text.",
     "rare_share": (
-        "Share of the vocabulary expected fewer than 100 times in the token budget. A short text overstates it, "
-        "and under 10 tokens an entry it is withheld."
+        "The share of the vocabulary that a model would see fewer than 100 times in training. A short text "
+        "overstates it, so it is withheld until the text has 10 times as many tokens as the vocabulary."
     ),
-    "fragment_rate": "Share of tokens that are not valid UTF-8 on their own.",
-    "difference": "Tokens relative to the baseline, with a seeded 95% paired bootstrap interval over documents "
-    "(none under 20 documents). An interval that holds zero is a tie.",
-    "premium": "On parallel text, a group's tokens ÷ the reference group's. Intervals resample the same lines in each.",
-    "gini": "Σ|cᵢ − cⱼ| ÷ (2 n² mean) over the groups' tokens on parallel text. 0 means that all cost the same.",
+    "fragment_rate": "The share of tokens that hold only some of a character's bytes.",
+    "difference": (
+        "How many more (+) or fewer (−) tokens than the baseline. The 95% interval in brackets needs 20 documents, "
+        "and one that includes zero is a tie."
+    ),
+    "premium": "On parallel text, a language's tokens ÷ those of the reference language for the same lines.",
+    "gini": "How unequal the languages' token counts are on parallel text. 0 means that all cost the same.",
     "overlap": "Tokens that both vocabularies have ÷ tokens that either has, compared as bytes.",
 }
 WEIGHED = "with each group weighed by its share of the corpus"

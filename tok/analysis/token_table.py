@@ -11,6 +11,7 @@ from tok.analysis.token_spelling import shown, unescaped, without_signs
 from tok.base.errors import TokError
 from tok.base.pasted_ids import id_words
 from tok.pieces.patterns import find_matching
+from tok.tokenizer.hf.alphabet import unspell
 from tok.tokenizer.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
@@ -22,18 +23,26 @@ UNSHOWN_COLUMNS = ["text", "spelling", "hex"]  # for searches and files
 
 _SCRIPT_NAMES = {"CJK": "Han", "IDEOGRAPHIC": "Han", "KATAKANA-HIRAGANA": "Katakana"}
 _MARKS_OF_A_FILE = re.compile("[▁ĠĊ]")
+_ID_OR_RANGE = re.compile(r"(\d{1,9})(?:([-–])(\d{0,9}))?")
 _MARKS_OF_A_PAGE = re.compile(r"##|</w>|0x|\\x")
 
 
 def ordinary_tokens(tokenizer: Tokenizer) -> dict[bytes, int]:
-    """Ids by what each token stands for in text. A WordPiece that starts a word stands for a space too."""
+    """Ids by what each token stands for in text. A WordPiece that starts a word stands for a space too.
+
+    Where two stand for the same, as `<0x41>` and `A` do, the earlier one is listed by its spelling.
+    """
     family = tokenizer.family
     specials = () if family.specials_are_bytes else set(family.specials.values())
-    tokens = {}
+    tokens: dict[bytes, int] = {}
     for token_id, surface in enumerate(family.surfaces):
         if surface and token_id not in specials:
             starts_word = family.kind == "WordPiece" and surface.decode() == family.spellings[token_id]
-            tokens[b" " + surface if starts_word else surface] = token_id
+            text = b" " + surface if starts_word else surface
+            if text in tokens:
+                earlier = tokens.pop(text)
+                tokens[(family.spellings[earlier] or "").encode()] = earlier
+            tokens[text] = token_id
     return tokens
 
 
@@ -60,7 +69,7 @@ def search(
     kinds: Collection[str] = (),
     lengths: tuple[int, int] | None = None,
 ) -> "pandas.DataFrame":
-    """Rows of `table`. `by` is text (in any case), id (`7`, `10-20`, or several) or regex."""
+    """Rows of `table`. `by` is text (in any case), id (`7`, `10-20`, `50000-`, or several) or regex."""
     for column, allowed in (("script", scripts), ("kind", kinds)):
         tokens = tokens[tokens[column].isin(allowed)] if allowed else tokens
     if lengths:
@@ -72,7 +81,9 @@ def search(
     plain, readings = without_signs(query), _readings(tokens, query)
     if by == "regex":
         return tokens[next(filter(any, (find_matching(plain, texts) for texts in readings)), [False] * len(tokens))]
-    is_exact = (tokens["token"] == query) | (tokens["spelling"] == query)
+    is_exact = tokens["token"] == query
+    if query.isascii() or _MARKS_OF_A_FILE.search(query) or _spells_text_as_bytes(query):
+        is_exact |= tokens["spelling"] == query
     wanted = plain.lower(), unescaped(query).lower()
 
     def holding(texts: list[str]) -> list[bool]:
@@ -92,17 +103,28 @@ def _readings(tokens: "pandas.DataFrame", query: str) -> Iterator[list[str]]:
         yield list(map(unescaped, tokens["token"].tolist()))
         return
     yield tokens["text"].tolist()
-    if not without_signs(query).isascii():  # such as Ã©, which is how a byte-level file spells é
+    if _spells_text_as_bytes(query):
         yield tokens["spelling"].tolist()
+
+
+def _spells_text_as_bytes(query: str) -> bool:
+    """A byte-level file spells é as `Ã©`. It spells a stray byte as `ł`, but whoever types that means the letter."""
+    data = None if query.isascii() else unspell(query)
+    return data is not None and data.decode(errors="ignore").encode() == data
 
 
 def _has_id(ids: "pandas.Series[int]", query: str) -> "pandas.Series[bool]":
     wanted = ids < 0
     for term in id_words(query):
-        first, _, last = term.partition("-")
-        if not all(number.isdecimal() and len(number) < 10 for number in (first, last or first)):
-            raise TokError(f"{term!r} is not an id. Type a number such as 262, or a range such as 100-200.")
-        wanted |= ids.between(int(first), int(last or first))
+        if not (asked := _ID_OR_RANGE.fullmatch(term)):
+            raise TokError(f"{term!r} is not an id. Type a number such as 262, or a range such as 100-200 or 50000-.")
+        first, dash, last = asked.groups()
+        if not dash:
+            wanted |= ids == int(first)
+        elif not last:
+            wanted |= ids >= int(first)
+        else:
+            wanted |= ids.between(*sorted((int(first), int(last))))
     return wanted
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from tok.analysis.differences import Pair, leads, texts_around
+from tok.analysis.differences import Lead, Pair, leads, texts_around
 from tok.analysis.piece_gaps import PieceGap
 from tok.base.errors import TokError, listed
 from tok.tokenizer.families.family import Family
@@ -18,6 +18,12 @@ from tok.tokenizer.hf.engine import Ids
 class Difference:
     part: str  # vocabulary, merges, specials, pattern, normalizer, template or settings
     message: str
+    subject: str = ""  # where each tokenizer has a value of its own: what is compared,
+    values: list[str] = field(default_factory=list)  # and those values
+
+    @classmethod
+    def of(cls, lead: Lead) -> "Difference":
+        return cls(lead.part, lead.message, lead.subject, list(lead.values))
 
 
 @dataclass
@@ -56,8 +62,8 @@ def compared(pair: Pair, corpus_texts: Sequence[str] = (), *, differ_on_corpus: 
     if found and not example:
         example = _example(families, (text for token in families[0].surfaces for text in texts_around(token)[:1]))
     is_shown = bool(example) or differ_on_corpus
-    differences = [Difference(lead.part, lead.message) for lead in found if is_shown or lead.is_certain]
-    remarks = [Difference(lead.part, lead.message) for lead in found if not (is_shown or lead.is_certain)]
+    differences = [Difference.of(lead) for lead in found if is_shown or lead.is_certain]
+    remarks = [Difference.of(lead) for lead in found if not (is_shown or lead.is_certain)]
     names, parts = [tokenizer.name for tokenizer in pair], list(dict.fromkeys(each.part for each in differences))
     both = " and ".join(names)
     if is_shown:

@@ -5,19 +5,32 @@ import plotly.graph_objects as go
 
 from tok.analysis.comparison import Comparison
 from tok.charts.palette import Palette
-from tok.charts.style import SCALE, figure, line, plain, series
+from tok.charts.style import GREY, SCALE, figure, line, plain, series
 from tok.charts.tables import Results
 
-EXPLAINED = {"Premium": "premium", "Vocabulary overlap": "overlap", "By group": "bytes_per_token"}  # in DEFINITIONS
+EXPLAINED = {"Cost of each language": "premium", "Vocabulary overlap": "overlap", "By group": "bytes_per_token"}
+# By a chart's title, how to read it.
+CAPTIONS = {
+    "Bytes per token": "How much text one token holds, on average. A longer bar means fewer tokens for the same text.",
+    "Cost of each language": (
+        "The tokens that a language needs, as a multiple of what the reference language needs for the same lines. "
+        "Whiskers are 95% intervals."
+    ),
+    "By group": "Bytes per token in each group of the corpus. Darker is better.",
+    "Token lengths": "The share of the text's tokens that have each length.",
+    "Rank and frequency": "How often each token is used, from the most used on the left to the least used.",
+    "Document lengths": "How many documents have each length in tokens.",
+    "Vocabulary overlap": "Of the tokens that either vocabulary has, the share that both have.",
+}
 _HATCHES = ("", "/", ".", "x", "-")
 _ROWS = {"type": "category", "autorange": "reversed"}
 
 
 def figures(comparison: Comparison, palette: Palette) -> dict[str, go.Figure]:
     """By title, all that apply."""
-    first, charts = comparison.results[0], {"Bytes a token": overall(comparison, palette)}
+    first, charts = comparison.results[0], {"Bytes per token": overall(comparison, palette)}
     if comparison.parallel is not None:
-        charts["Premium"] = premium(comparison, palette)
+        charts["Cost of each language"] = premium(comparison, palette)
     if len(first.groups) > 1:
         charts["By group"] = by_group(comparison)
     charts["Token lengths"] = token_lengths(comparison, palette)
@@ -44,13 +57,13 @@ def overall(comparison: Comparison, palette: Palette) -> go.Figure:
     )
     room = {"range": [0, 1.3 * max(result.fair_bytes_per_token for result in results)]}
     height = 130 + 46 * len(results)
-    return figure([bars], "bytes a token (higher is better)", "", height=height, xaxis=room, yaxis=_ROWS)
+    return figure([bars], "bytes per token (higher is better)", "", height=height, xaxis=room, yaxis=_ROWS)
 
 
 def by_group(comparison: Comparison) -> go.Figure:
     groups = list(comparison.results[0].groups)
     values = [[result.groups[group].bytes_per_token for result in comparison.results] for group in groups]
-    chart = _heat_map(values, groups, [result.label for result in comparison.results], ".2f", "bytes a token")
+    chart = _heat_map(values, groups, [result.label for result in comparison.results], ".2f", "bytes per token")
     # Losing text can give any figure, and must not set the scale.
     if honest := [group.bytes_per_token for r in comparison.results if not r.loses_text for group in r.groups.values()]:
         chart.update_traces(zmin=min(honest), zmax=max(honest))
@@ -87,10 +100,21 @@ def premium(comparison: Comparison, palette: Palette) -> go.Figure:
         values = np.array([group.premium or 0 for group in groups])
         low, high = np.array([group.premium_interval or (group.premium or 0,) * 2 for group in groups]).T
         errors = {"array": (high - values).tolist(), "arrayminus": (values - low).tolist()}
-        dots = go.Scatter(x=values.tolist(), y=list(map(plain, order)), **series(result.tokenizer, palette))
-        traces.append(dots.update(mode="markers", error_x=errors, marker_size=9, name=plain(result.label)))
-    title = f"tokens ÷ those of {plain(comparison.parallel or '')}"
-    return figure(traces, title, "", height=130 + 26 * len(order), yaxis=_ROWS, showlegend=True)
+        bars = go.Bar(
+            x=list(map(plain, order)),
+            y=values.tolist(),
+            error_y=errors | {"color": GREY, "thickness": 1, "width": 2},
+            name=plain(result.label),
+            marker=_bar_look(result.tokenizer, palette),
+            hovertemplate="%{x}: %{y:.2f}×",
+        )
+        traces.append(bars)
+    title = f"tokens, as a multiple of {plain(comparison.parallel or '')}"
+    return figure(traces, "", title, xaxis_type="category", yaxis_ticksuffix="×", showlegend=True)
+
+
+def _bar_look(name: str, palette: Palette) -> dict[str, str]:
+    return {"color": palette.colour(name), "pattern_shape": _HATCHES[palette.slot(name) % len(_HATCHES)]}
 
 
 def token_lengths(comparison: Comparison, palette: Palette) -> go.Figure:
@@ -98,7 +122,7 @@ def token_lengths(comparison: Comparison, palette: Palette) -> go.Figure:
         line(range(1, len(r.token_lengths) + 1), r.token_lengths, "lines+markers", **series(r.tokenizer, palette))
         for r in comparison.results
     ]
-    lengths = "bytes (the last point holds all longer tokens)"
+    lengths = "token length in bytes (the last point includes longer ones)"
     return figure(traces, lengths, "share of tokens", yaxis_tickformat=".0%", showlegend=True)
 
 
@@ -110,15 +134,17 @@ def document_lengths(results: Results, palette: Palette) -> go.Figure:
             x=[f"≤ {end:,}" for end in ends],
             y=[own.get(end, 0) for end in ends],
             name=plain(name),
-            marker={"color": palette.colour(name), "pattern_shape": _HATCHES[palette.slot(name) % len(_HATCHES)]},
+            marker=_bar_look(name, palette),
         )
         for name, own in bins.items()
     ]
-    return figure(traces, "tokens (each bar starts where the last ends)", "documents", showlegend=True)
+    return figure(traces, "document length in tokens", "documents", showlegend=True)
 
 
 def rank_frequency(comparison: Comparison, palette: Palette) -> go.Figure:
     shares = {result.tokenizer: dict(result.rank_frequency) for result in comparison.results}
     traces = [line(by_rank, by_rank.values(), **series(name, palette)) for name, by_rank in shares.items()]
     log = {"type": "log", "dtick": 1, "exponentformat": "power"}
-    return figure(traces, "rank", "share of tokens", xaxis=log, yaxis=log, showlegend=True)
+    return figure(
+        traces, "rank by use (1 is the most used token)", "share of tokens", xaxis=log, yaxis=log, showlegend=True
+    )

@@ -8,6 +8,7 @@ from tok.analysis.comparison import Comparison, Figures
 from tok.analysis.lengths import length_rows
 from tok.analysis.metrics import DEFINITIONS
 from tok.analysis.token_count import TokenCount
+from tok.analysis.tokenizer_diff import Diff
 from tok.base.units import percent, short
 from tok.charts.palette import Palette
 
@@ -16,6 +17,26 @@ if TYPE_CHECKING:
 
 Results = Sequence[Figures | TokenCount]
 
+# How a result's field is headed, where its name would not do.
+_HEADERS = {
+    "chars_per_token": "Characters per token",
+    "fertility": "Tokens per word",
+    "fertility_meaningful": "Has spaces between words",
+    "premium": "Tokens ÷ the reference language's",
+    "premium_low": "95% interval from",
+    "premium_high": "95% interval to",
+    "against": "Compared with",
+    "tokens_against": "Tokens of the other",
+}
+_KEY_FIGURES = (
+    "Tokens",
+    "Against the baseline",
+    "Bytes per token",
+    "Bytes per token, weighted",
+    "Gini",
+    "Vocabulary size",
+    "Round trip",
+)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -28,9 +49,13 @@ def to_csv(frame: "pandas.DataFrame") -> bytes:
     return frame.map(as_text).rename(columns=as_text).to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 
 
+def with_headers(frame: "pandas.DataFrame") -> "pandas.DataFrame":
+    """For people to read. Files keep the fields' names."""
+    return frame.rename(columns=lambda name: _HEADERS.get(name, name.replace("_", " ").capitalize()))
+
+
 def frame_html(frame: "pandas.DataFrame") -> str:
-    named = frame.rename(columns=lambda name: name.replace("_", " "))
-    table = named.to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format)
+    table = with_headers(frame).to_html(index=False, border=0, na_rep="", float_format="{:.3f}".format)
     return f'<div class="figures">{table}</div>'
 
 
@@ -49,23 +74,27 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
         return f"{result.fertility:.2f}{'' if result.fertility_meaningful else ' (not meaningful)'}"
 
     rows: list[tuple[str, str, Any]] = [
-        ("Vocabulary size", "The highest id plus one.", lambda r: f"{r.vocab_size:,}"),
         ("Tokens", DEFINITIONS["tokens"], lambda r: f"{r.tokens:,}"),
         ("Against the baseline", DEFINITIONS["difference"], lambda r: r.difference_text(comparison.baseline)),
-        ("Bytes a token", DEFINITIONS["bytes_per_token"], lambda r: f"{r.bytes_per_token:.3f}"),
-        ("Characters a token", DEFINITIONS["chars_per_token"], lambda r: f"{r.chars_per_token:.3f}"),
-        ("Fertility", DEFINITIONS["fertility"], fertility),
-        ("Text", DEFINITIONS["lossless"], lambda r: r.fidelity),
+        ("Bytes per token", DEFINITIONS["bytes_per_token"], lambda r: f"{r.bytes_per_token:.3f}"),
+        (
+            "Vocabulary size",
+            "How many tokens the tokenizer has: the highest id plus one.",
+            lambda r: f"{r.vocab_size:,}",
+        ),
+        ("Characters per token", DEFINITIONS["chars_per_token"], lambda r: f"{r.chars_per_token:.3f}"),
+        ("Tokens per word (fertility)", DEFINITIONS["fertility"], fertility),
+        ("Round trip", DEFINITIONS["lossless"], lambda r: r.fidelity),
         ("Documents intact", DEFINITIONS["lossless_share"], lambda r: percent(r.lossless_share)),
-        ("Unknown rate", DEFINITIONS["unknown_rate"], lambda r: percent(r.unknown_rate)),
-        ("Fragment rate", DEFINITIONS["fragment_rate"], lambda r: percent(r.fragment_rate)),
+        ("Unknown tokens", DEFINITIONS["unknown_rate"], lambda r: percent(r.unknown_rate)),
+        ("Partial characters", DEFINITIONS["fragment_rate"], lambda r: percent(r.fragment_rate)),
         ("Rényi efficiency", DEFINITIONS["renyi_efficiency"], lambda r: f"{r.renyi_efficiency:.3f}"),
-        ("Utilisation", DEFINITIONS["utilisation"], lambda r: f"{r.utilisation:.1%}"),
-        ("Rare share", f"{DEFINITIONS['rare_share']} The budget is {comparison.token_budget:,}.", rare_share),
+        ("Vocabulary used", DEFINITIONS["utilisation"], lambda r: f"{r.utilisation:.1%}"),
+        ("Rare tokens", f"{DEFINITIONS['rare_share']} The budget is {comparison.token_budget:,}.", rare_share),
     ]
     if comparison.results[0].weighted_bytes_per_token:
         weighted = DEFINITIONS["weighted_bytes_per_token"]
-        rows.insert(3, ("Bytes a token, weighed", weighted, lambda r: f"{r.fair_bytes_per_token:.3f}"))
+        rows.insert(3, ("Bytes per token, weighted", weighted, lambda r: f"{r.fair_bytes_per_token:.3f}"))
     if comparison.parallel is not None:
         rows.insert(3, ("Gini", DEFINITIONS["gini"], gini))
     return [(name, definition, list(map(value, comparison.results))) for name, definition, value in rows]
@@ -73,6 +102,23 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
 
 def figures_html(comparison: Comparison, palette: Palette) -> str:
     return _html(comparison.results, palette, figure_rows(comparison))
+
+
+def key_figures_html(comparison: Comparison, palette: Palette) -> str:
+    """The few figures on which a verdict rests."""
+    return _html(comparison.results, palette, [row for row in figure_rows(comparison) if row[0] in _KEY_FIGURES])
+
+
+def differences_html(diff: Diff) -> str:
+    """A row for each difference, with what each tokenizer has side by side."""
+    rows = ["".join(f"<th>{escape(head)}</th>" for head in ("What differs", *diff.tokenizers))]
+    for differences, note in ((diff.differences, ""), (diff.remarks, " (no effect found)")):
+        for each in differences:
+            values = "".join(f"<td>{escape(value)}</td>" for value in each.values)
+            message = f'<td colspan="2">{escape(each.message)}</td>'
+            rows.append(f"<th>{escape(each.subject or each.part.capitalize())}{note}</th>{values or message}")
+    body = "".join(f"<tr>{row}</tr>" for row in dict.fromkeys(rows))  # two differences may share a row
+    return f'<div class="figures prose"><table>{body}</table></div>'
 
 
 def lengths_html(results: Results, palette: Palette) -> str:
@@ -83,7 +129,7 @@ def lengths_html(results: Results, palette: Palette) -> str:
 
 def _html(results: Results, palette: Palette, figures: list[tuple[str, str, list[str]]]) -> str:
     heads = (_column_head(result.tokenizer, palette) for result in results)
-    rows = [["<th></th>", *heads, '<th class="definition">Definition</th>']]
+    rows = [["<th></th>", *heads, '<th class="definition">What it means</th>']]
     for name, definition, values in figures:
         cells = (f"<td>{value}</td>" for value in values)
         rows.append([f"<th>{name}</th>", *cells, f'<td class="definition">{escape(definition)}</td>'])

@@ -1,15 +1,16 @@
 """A finished comparison."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import streamlit as st
 
 import tok
-from tok.analysis.metrics import CAVEAT, DEFINITIONS
+from tok.analysis.metrics import CAVEAT
 from tok.base import encoding_path
 from tok.base.units import counted, short
 from tok.charts import report, tables
-from tok.charts.comparison_charts import EXPLAINED, figures
+from tok.charts.comparison_charts import CAPTIONS, figures
 from tok.studio import freshness
 from tok.ui.results import pair_result
 from tok.ui.widgets import job_status, show
@@ -31,43 +32,64 @@ def result(job: Job) -> None:
     has_winner = not all(each.loses_text for each in comparison.results)
     show.notice("success" if has_winner else "info", f"{scope} {CAVEAT}", comparison.verdict)
     show.warnings(comparison.warnings)
+    st.html(tables.key_figures_html(comparison, show.palette()))
+    _actions(comparison, job)
     show.reading(comparison.skipped)
-    show.small(encoding_path.describe((each.tokenizer, each.encoding_path) for each in comparison.results))
-    charts = list(figures(comparison, show.palette()).items())
-    lead = 2 if len(first.groups) > 1 else 1
-    _charts(charts[:lead])
-    st.html(tables.figures_html(comparison, show.palette()))
-    _charts(charts[lead:])
-    if len(first.groups) > 1:
-        with st.expander("Every figure by group", icon=":material/table:"):
-            show.table(comparison.to_frame(by_group=True))
-    _lengths(comparison)
+    _details(comparison)
     pair_result.differences(comparison, job)
+    show.small(encoding_path.describe((each.tokenizer, each.encoding_path) for each in comparison.results))
+
+
+def _actions(comparison: "tok.Comparison", job: Job) -> None:
     with st.container(horizontal=True):
         for suffix, label in _DOWNLOADS.items():
             show.download(label, partial(report.WRITERS[suffix], comparison), f"comparison{suffix}")
         best = _picked_name(comparison, job, comparison.best.tokenizer)
         check = partial(freshness.unchanged, best, comparison.best.sha256)
         link("Export with the best", "export", check=check, mode="Write shards", t=best, corpus=job.context["corpus"])
-    show.small("The camera on a figure saves it as SVG.")
+
+
+def _details(comparison: "tok.Comparison") -> None:
+    charts = figures(comparison, show.palette())
+    compression, metrics, lengths, vocabulary = st.tabs(
+        ["Compression", "All metrics", "Will it fit?", "Vocabulary use"]
+    )
+    with compression:
+        _charts(charts, "Cost of each language", "Bytes per token", "By group")
+    with metrics:
+        st.html(tables.figures_html(comparison, show.palette()))
+        if len(comparison.results[0].groups) > 1:
+            st.subheader("By group", anchor=False)
+            rows = tables.with_headers(comparison.to_frame(by_group=True)).round(3)
+            show.table(rows, column_config=show.numbers("Documents", "Bytes", "Tokens"))
+    with lengths:
+        _lengths(comparison)
+        _charts(charts, "Document lengths")
+    with vocabulary:
+        _charts(charts, "Token lengths", "Rank and frequency", "Vocabulary overlap")
 
 
 def _picked_name(comparison: "tok.Comparison", job: Job, name: str) -> str:
     return job.context["tokenizers"][[each.tokenizer for each in comparison.results].index(name)]
 
 
-def _charts(charts: list[tuple[str, object]]) -> None:
-    for start in range(0, len(charts), 2):
-        columns = st.columns(min(2, len(charts)), gap="large")
-        for column, (title, figure) in zip(columns, charts[start : start + 2], strict=False):
-            with column:
-                st.subheader(title, anchor=False, help=DEFINITIONS.get(EXPLAINED.get(title, "")))
-                show.chart(figure, title)
+def _charts(charts: Mapping[str, object], *wanted: str) -> None:
+    """Those that apply to this comparison, two to a row."""
+    titles = [title for title in wanted if title in charts]
+    for start in range(0, len(titles), 2):
+        columns = st.columns(min(2, len(titles)), gap="large")
+        for column, title in zip(columns, titles[start : start + 2], strict=False):
+            with column, st.container(gap="xxsmall"):
+                show.subtitle(title)
+                show.small(CAPTIONS[title])
+                show.chart(charts[title], title)
 
 
 def _lengths(comparison: "tok.Comparison") -> None:
-    if (first := comparison.results[0]).lengths:
-        st.subheader("Will it fit?", anchor=False, help="Exact, over every document, with no special tokens added.")
-        st.html(tables.lengths_html(comparison.results, show.palette()))
-        if not first.fit:
-            show.small("Give a sequence length under More options to see what it would cut, and lose to padding.")
+    if not (first := comparison.results[0]).lengths:
+        show.small("This comparison has no document lengths.")
+        return
+    show.small("The lengths of all documents in tokens, with no special tokens added.")
+    st.html(tables.lengths_html(comparison.results, show.palette()))
+    if not first.fit:
+        show.small("Give a sequence length under More options to see what it would cut, and lose to padding.")

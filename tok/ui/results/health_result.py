@@ -6,7 +6,7 @@ import streamlit as st
 
 import tok
 from tok.analysis import token_table
-from tok.analysis.health.findings import Finding
+from tok.analysis.health.findings import SEVERITIES, Finding
 from tok.analysis.listing import rows_of
 from tok.base.units import counted
 from tok.charts.health_charts import distances
@@ -17,31 +17,54 @@ from tok.workspace import refs
 from tok.workspace.jobs import Job
 
 _REMOVABLE = ("few-documents", "secret-like", "under-trained")
+_SECTIONS = {
+    "error": ("Errors", "Text is lost, or ids clash."),
+    "warning": ("Warnings", "These may cause trouble in training or in use."),
+    "info": ("Notes", "Facts about this tokenizer. They need no action."),
+}
+# A finding's heading, where its code would not do.
+_TOPICS = {
+    "few-documents": "Tokens from few documents",
+    "id-gaps": "Gaps in the ids",
+    "llama-cpp": "llama.cpp",
+    "normalises": "Normalisation",
+    "secret-like": "Possible secrets",
+    "special-in-text": "Special tokens in text",
+    "uint16": "Size of an id",
+    "under-trained": "Under-trained tokens",
+    "unreachable": "Unreachable tokens",
+    "unused": "Unused tokens",
+}
 
 
 def result(job: Job) -> None:
     health, name = job_status.result(job, tok.Health), refs.last_name(job.context["tokenizer"])
     against = [refs.last_name(job.context["corpus"]), job.context["model"]]
     colour = show.palette().colour(name)
-    show.subtitle(name, f"checked against {' and '.join(filter(None, against))}", colour)
-    if all(finding.severity == "info" for finding in health.findings):
-        show.notice("success", "No errors or warnings.")
-    for finding in health.findings:
-        with st.container(gap="xxsmall"):
-            notice(finding)
-            if finding.code == "under-trained" and health.distances:
-                show.chart(distances(health.distances, colour), "distances")
-            if finding.ids and not refs.is_gone(job.context["tokenizer"]):
-                _tokens(finding, job)
+    found = {severity: [each for each in health.findings if each.severity == severity] for severity in SEVERITIES}
+    verdict = f"{name}: {counted(len(found['error']), 'error')} and {counted(len(found['warning']), 'warning')}"
+    tone: show.Tone = "error" if found["error"] else "warning" if found["warning"] else "success"
+    show.notice(tone, f"Checked against {' and '.join(filter(None, against))}.", verdict)
+    for severity, findings in found.items():
+        if findings:
+            show.subtitle(*_SECTIONS[severity])
+            with st.container(gap="xxsmall", key=f"findings-{severity}"):
+                for finding in findings:
+                    notice(finding)
+                    if finding.code == "under-trained" and health.distances:
+                        show.chart(distances(health.distances, colour), "distances")
+                    if finding.ids and not refs.is_gone(job.context["tokenizer"]):
+                        _tokens(finding, job)
 
 
 def notice(finding: Finding) -> None:
-    show.notice(finding.severity, f"{finding.message}\n{finding.advice}".strip())  # type: ignore[arg-type]
+    topic = _TOPICS.get(finding.code, finding.code.replace("-", " ").capitalize())
+    show.notice(finding.severity, f"{finding.message}\n{finding.advice}".strip(), topic)  # type: ignore[arg-type]
 
 
 def _tokens(finding: Finding, job: Job) -> None:
-    ref, label = job.context["tokenizer"], f"{counted(len(finding.ids), 'token')}: {finding.code}"
-    with (expander := st.expander(label, on_change="rerun")):
+    ref, label = job.context["tokenizer"], f"List the {counted(len(finding.ids), 'token')}"
+    with (expander := st.expander(label, key=f"tokens-of-{finding.code}", on_change="rerun", type="compact")):
         if not expander.open:
             return
         rows = rows_of(pickers.load(ref), finding.ids)

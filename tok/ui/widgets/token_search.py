@@ -1,11 +1,14 @@
 """Searching and filtering a vocabulary, and looking at one of its tokens."""
 
+from collections.abc import Callable
+from typing import Any
+
 import pandas
 import streamlit as st
 
 import tok
 from tok.analysis import token_table
-from tok.analysis.listing import Listing
+from tok.analysis.listing import RARE_BELOW, Listing
 from tok.base.units import counted
 from tok.studio.vocabulary_views import as_csv
 from tok.ui import view
@@ -13,12 +16,37 @@ from tok.ui.widgets import explore_parts, show
 
 _SEARCHES = {"text": "Text", "id": "Id", "regex": "Regular expression"}
 _PLACEHOLDERS = {"text": "tion", "id": "262, or 100-200", "regex": r"^ [A-Z]\w{8,}$"}
+_MEANINGS = {
+    "Rare": f"Tokens that occur in this corpus, but fewer than {RARE_BELOW} times.",
+    "Unused": "Tokens that never occur in this corpus, special tokens aside.",
+    "Shared": "Tokens are matched by the text that they stand for, so BERT's ##ing is GPT-2's ing.",
+}
+_HEADERS = {
+    "id": "Id",
+    "token": "Token (␣ is a space)",
+    "bytes": "Bytes",
+    "kind": "Kind",
+    "script": "Script",
+    "uses": "Uses",
+}
+_ABOUT_KINDS = (
+    "A fragment holds only some of a character's bytes. A mixed token has letters with digits or punctuation."
+)
 
 
-def draw(listing: Listing) -> None:
-    filters = st.container(border=True)
-    look = {"required": True, "label_visibility": "collapsed"}
-    owner, tokens = listing.view(view.choice(st.pills, "View", "list", listing.views, "All", **look))
+def draw(listing: Listing, beside_views: Callable[[], None]) -> None:
+    filters, figures = st.container(), listing.figures
+
+    def with_count(name: str) -> str:
+        return f"{name} **{figures[name]:,}**" if name in figures else name
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        look = {"required": True, "label_visibility": "collapsed", "format_func": with_count}
+        name = view.choice(st.pills, "View", "list", listing.views, "All", **look)
+        beside_views()
+    if name in _MEANINGS:
+        show.small(_MEANINGS[name])
+    owner, tokens = listing.view(name)
     with filters:
         found = _found(tokens)
     if found.empty:
@@ -28,19 +56,15 @@ def draw(listing: Listing) -> None:
 
 
 def _found(tokens: pandas.DataFrame) -> pandas.DataFrame:
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        box, ways = st.container(), list(_SEARCHES)
-        by = view.choice(
-            st.segmented_control, "Search by", "by", ways, "text", format_func=_SEARCHES.get, required=True
-        )
-        with box:
-            query = view.text("Search", "search", placeholder=_PLACEHOLDERS[by], live=True, icon=":material/search:")
-    first, second, third = st.columns(3, gap="medium")
+    box, how, script, kind, length = st.columns([5, 3, 3, 3, 3])
+    by = view.choice(how.selectbox, "Search by", "by", list(_SEARCHES), "text", format_func=_SEARCHES.get)
+    with box:
+        query = view.text("Search", "search", placeholder=_PLACEHOLDERS[by], live=True, icon=":material/search:")
     look = {"placeholder": "any", "select_all": False}
     scripts = view.choice(
-        first.multiselect, "Script", "script", list(tokens["script"].value_counts().index), [], **look
+        script.multiselect, "Script", "script", list(tokens["script"].value_counts().index), [], **look
     )
-    kinds = view.choice(second.multiselect, "Kind", "kind", token_table.KINDS, [], **look)
+    kinds = view.choice(kind.multiselect, "Kind", "kind", token_table.KINDS, [], help=_ABOUT_KINDS, **look)
     longest = max(1, int(tokens["bytes"].max())) if len(tokens) else 1
     high = min(view.get("longest", longest), longest)
     lengths = min(view.get("shortest", 0), high), high
@@ -49,7 +73,7 @@ def _found(tokens: pandas.DataFrame) -> pandas.DataFrame:
         view.put("shortest", new[0])
         view.put("longest", new[1] if new[1] < longest else None)
 
-    third.slider("Length in bytes", 0, longest, **view.showing("lengths", lengths, remember))
+    length.slider("Length in bytes", 0, longest, **view.showing("lengths", lengths, remember))
     between = None if lengths == (0, longest) else lengths
     return token_table.search(tokens, query, by, scripts=scripts, kinds=kinds, lengths=between)
 
@@ -71,7 +95,8 @@ def _table(owner: "tok.Tokenizer", found: pandas.DataFrame) -> None:
     with left:
         default = {"selection": {"rows": [] if selected is None else [selected]}}
         modes = ["single-row", "single-cell"]
-        show.table(listed, on_select=select, selection_mode=modes, selection_default=default, height=430, key=key)
+        look: dict[str, Any] = {"height": 430, "row_height": 30, "column_config": _HEADERS}
+        show.table(listed, on_select=select, selection_mode=modes, selection_default=default, key=key, **look)
         with st.container(horizontal=True, vertical_alignment="center"):
             verb = "matches" if len(found) == 1 else "match"
             show.small(f"{counted(len(found), 'token')} {verb}. Click a row to see how it was built.")
