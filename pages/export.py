@@ -7,9 +7,10 @@ from tok.ui.widgets import job_status, pickers, show
 
 WRITE, INSPECT = "Write shards", "Inspect shards"
 
-show.heading("Export", "Turn a corpus into shards that your trainer reads as they are.")
 usual = INSPECT if job_status.named("inspect") else WRITE
-is_writing = pickers.mode("What to do", [WRITE, INSPECT], usual) == WRITE
+with st.container(horizontal=True, vertical_alignment="center"):
+    show.heading("Export", "Turn a corpus into shards that your trainer reads as they are.")
+    is_writing = pickers.mode("What to do", [WRITE, INSPECT], usual) == WRITE
 form, outcome = st.columns([2, 3], gap="large")
 
 with form, st.container(border=True, gap="xsmall"), show.errors():

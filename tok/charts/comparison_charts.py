@@ -8,7 +8,6 @@ from tok.charts.palette import Palette
 from tok.charts.style import GREY, SCALE, figure, line, plain, series
 from tok.charts.tables import Results
 
-EXPLAINED = {"Cost of each language": "premium", "Vocabulary overlap": "overlap", "By group": "bytes_per_token"}
 # By a chart's title, how to read it.
 CAPTIONS = {
     "Bytes per token": "How much text one token holds, on average. A longer bar means fewer tokens for the same text.",

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tok.analysis.comparison import Comparison
-from tok.analysis.metrics import CAVEAT, DEFINITIONS
+from tok.analysis.metrics import CAVEAT
 from tok.base.errors import TokError
 from tok.base.files import to_json, write_file
 from tok.base.messages import opt
@@ -65,7 +65,7 @@ def caveats(warnings: list[str], reading: list[str]) -> Iterator[str]:
 
 
 def as_html(comparison: Comparison) -> bytes:
-    from tok.charts.comparison_charts import EXPLAINED, figures
+    from tok.charts.comparison_charts import CAPTIONS, figures
 
     first, split, palette = comparison.results[0], comparison.split, Palette()
     side = "all text"
@@ -73,7 +73,7 @@ def as_html(comparison: Comparison) -> bytes:
         side = f"the {comparison.on} split (by {split.by}, {split.val_frac} held out, seed {split.seed})"
     sources = escape(", ".join(comparison.corpus["sources"]))
     charts = (
-        f"<h2>{title}</h2><p>{escape(DEFINITIONS.get(EXPLAINED.get(title, ''), ''))}</p>" + chart_html(chart, title)
+        f"<h2>{title}</h2><p>{escape(CAPTIONS[title])}</p>" + chart_html(chart, title)
         for title, chart in figures(comparison, palette).items()
     )
     parts = [

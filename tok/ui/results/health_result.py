@@ -20,7 +20,7 @@ _REMOVABLE = ("few-documents", "secret-like", "under-trained")
 _SECTIONS = {
     "error": ("Errors", "Text is lost, or ids clash."),
     "warning": ("Warnings", "These may cause trouble in training or in use."),
-    "info": ("Notes", "Facts about this tokenizer. They need no action."),
+    "info": ("Notes", "Facts about this tokenizer."),
 }
 # A finding's heading, where its code would not do.
 _TOPICS = {
@@ -63,7 +63,7 @@ def notice(finding: Finding) -> None:
 
 
 def _tokens(finding: Finding, job: Job) -> None:
-    ref, label = job.context["tokenizer"], f"List the {counted(len(finding.ids), 'token')}"
+    ref, label = job.context["tokenizer"], f"Show {counted(len(finding.ids), 'token')}"
     with (expander := st.expander(label, key=f"tokens-of-{finding.code}", on_change="rerun", type="compact")):
         if not expander.open:
             return
