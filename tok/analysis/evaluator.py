@@ -72,9 +72,10 @@ class Evaluator:
             return
         if not measurement.census.group_bytes or (measurement.side == "all" and measurement.skipped.counts):
             raise self.corpus.plan.nothing_to_read(measurement.skipped)
-        tail_or = "" if self.corpus.plan.keeps_conversations else f"{opt('split_by', 'tail')} or "
+        tail_or = Wording("" if self.corpus.plan.keeps_conversations else f"{opt('split_by', 'tail')} or ")
         raise TokError(
-            f"The {measurement.side} split is empty. Change {opt('val_frac')}, or use {tail_or}{opt('on', 'all')}."
+            f"The {measurement.side} split is empty. "
+            f"Change {opt('val_frac')}, or use {quoted(tail_or)}{opt('on', 'all')}."
         )
 
     def familiarity(self, tokenizer: Tokenizer, measured: Measurement) -> tuple[bool, list[str]]:

@@ -6,7 +6,7 @@ from typing import Self
 
 from tok.base import limits
 from tok.base.errors import listed
-from tok.base.messages import Wording, opt
+from tok.base.messages import Wording, opt, quoted
 from tok.base.units import percent
 from tok.corpus.documents import Batch
 from tok.corpus.hashing import MARKS_KEPT, marks
@@ -91,13 +91,14 @@ class Census:
         def named(groups: dict[str, int]) -> str:
             return f"{listed(groups)} ({percent(sum(groups.values()) / total)} of the corpus)"
 
-        or_tail = "" if are_conversations else f", or use {opt('split_by', 'tail')}"  # a conversation is never cut
+        # A conversation is never cut.
+        or_tail = Wording("" if are_conversations else f", or use {opt('split_by', 'tail')}")
         warnings: list[str] = []
         if unmeasured:
-            advice = f"Held-out figures leave that out: raise {opt('val_frac')}{or_tail}."
-            warnings.append(Wording(f"No held-out text comes from {named(unmeasured)}. {advice}"))
+            advice = Wording(f"Held-out figures leave that out: raise {opt('val_frac')}{quoted(or_tail)}.")
+            warnings.append(Wording(f"No held-out text comes from {named(unmeasured)}. {quoted(advice)}"))
         if untrained:
             warnings.append(
-                Wording(f"No training text comes from {named(untrained)}. Lower {opt('val_frac')}{or_tail}.")
+                Wording(f"No training text comes from {named(untrained)}. Lower {opt('val_frac')}{quoted(or_tail)}.")
             )
         return warnings
