@@ -10,7 +10,7 @@ MEASURE, COUNT = "Every figure", "Count tokens"
 with st.container(horizontal=True, vertical_alignment="center"):
     show.heading("Compare", "Measure tokenizers on your corpus, overall and by group, or count its tokens by file.")
     is_counting = pickers.mode("What to do", [MEASURE, COUNT], COUNT if job_status.named("count") else MEASURE) == COUNT
-with st.container(border=True, gap="xsmall"), show.errors():
+with st.container(border=True), show.errors():
     left, right = st.columns([2, 3], gap="medium")
     with left:
         picked = corpus_picker(for_counting=is_counting)

@@ -274,8 +274,9 @@ function mount(root) {
     state.isTyped = true;
     state.timer ??= setTimeout(send, DEBOUNCE_MS);
   };
-  box.onpaste = ({ clipboardData }) => (state.hadReturns ||= clipboardData.getData("text").includes("\r"));
-  box.ondrop = ({ dataTransfer }) => (state.hadReturns ||= dataTransfer.getData("text").includes("\r"));
+  const noteReturns = (transfer) => (state.hadReturns ||= transfer.getData("text").includes("\r"));
+  box.addEventListener("paste", (event) => noteReturns(event.clipboardData));
+  box.addEventListener("drop", (event) => noteReturns(event.dataTransfer));
   box.onblur = () => state.timer && send();
   root.querySelector(".share").onclick = () => {
     state.wantsLink = true;
