@@ -76,8 +76,8 @@ def job_list() -> None:
             ),
             show.errors(),
         ):
-            if st.button("Open", key=f"open job {job.id}", disabled=is_damaged):
-                navigation.open_job(job)
+            if not is_damaged:
+                navigation.link_to_job("Open", job)
             with st.popover("Log", key=f"log {job.id}"):
                 job_status.details(job)
             label, end = ("Cancel", job.cancel) if job.is_active else ("Delete", job.delete)

@@ -31,20 +31,21 @@ show.heading("Train", "Make a tokenizer from your corpus, or adapt an existing o
 left, outcome = st.columns([2, 3], gap="large")
 
 with left, st.container(border=True, gap="xsmall"), show.errors():
-    mode = MODES[pickers.mode("What to do", list(MODES))]
+    mode = MODES[pickers.mode_with_own_settings("What to do", list(MODES))]
     show.small(mode.explanation)
-    picked, source, second = corpus_picker(), None, None
+    picked, source, second, words = corpus_picker(), None, None, ""
     form, main, more = Form(OF_VERB[mode.verb]), st.container(gap="xsmall"), more_options()
     with main:
         if mode.verb == "train":
             training_form.new_tokenizer(form, more)
+            training_form.method(form)
         else:
             source = pickers.tokenizer("Start from")
-            size = None if view.get("remove") or view.get("remove_ids") else "16384"
-            training_form.extension(form) if mode.verb == "extend" else form.draw("vocab_size", default=size)
+            if mode.verb == "extend":
+                words = training_form.extension(form)
+            else:
+                form.draw("vocab_size", default=None if view.get("remove") or view.get("remove_ids") else "16384")
             second = pickers.other_corpus("Also measure on", "second", "a corpus that should not get worse")
-        if mode.verb != "prune":
-            training_form.method(form)
     with form.folded(more):
         form.draw_the_rest(2, training_form.held_out(form, picked, [source] if source else []))
     form.say_what_is_folded()
@@ -53,8 +54,10 @@ with left, st.container(border=True, gap="xsmall"), show.errors():
     with form.place("name"):
         name = view.text("Name", "name", names.free_name("tokenizers", f"{stem}-{suffix}"))
     if picked and (source or mode.verb == "train"):
-        options = form.typed | (training_form.estimate(picked, form.typed["method"]) if mode.verb != "prune" else {})
-        form.button(mode.verb.title(), partial(recipes.training, mode.verb, picked, name, options, source, second))
+        method = form.typed.get("method")
+        options = form.typed | (training_form.estimate(picked, method) if method else {})
+        recipe = partial(recipes.training, mode.verb, picked, name, options, source, second, words)
+        form.button(mode.verb.title(), recipe)
 
 with outcome:
     advice = "Choose a corpus and press Train. The sample takes seconds; Add points Tok at your own text."

@@ -1,18 +1,42 @@
 import os
+import re
 import shutil
 import subprocess
 import urllib.error
 import urllib.request
+import weakref
 from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests import helpers
 
 expect.set_options(timeout=90_000)
 TOKEN = "the-token-of-these-tests"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+RUNS = weakref.WeakKeyDictionary()  # by page
+
+# A field sends its text a moment after the last key.
+COUNT_TYPING_TIMERS = """{
+  const [set, clear] = [setTimeout, clearTimeout];
+  const waiting = (window.typingTimers = new Set());
+  window.setTimeout = (then, delay, ...more) => {
+    if (window.event?.type !== "input" || delay > 1000) return set(then, delay, ...more);
+    const timer = set(() => (waiting.delete(timer), then(...more)), delay);
+    waiting.add(timer);
+    return timer;
+  };
+  window.clearTimeout = (timer) => (waiting.delete(timer), clear(timer));
+}"""
+IS_DRAWN = """async () => {
+  const wasTyping = typingTimers.size;
+  for (const _ of [1, 2]) await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  const isIdle = document.querySelector("[data-testid=stApp][data-test-script-state=notRunning]");
+  return Boolean(isIdle && !wasTyping && !document.querySelector("[data-testid=stSkeleton]"));
+}"""
 
 
 @pytest.fixture(scope="package")  # its event loop must not outlive these tests
@@ -82,15 +106,45 @@ def page(browser):
     assert faults == []
 
 
+class Runs:
+    """Follows a page's messages, to tell whether the server has yet to answer something that the user did."""
+
+    def __init__(self, page):
+        self.state = "answered"
+        page.add_init_script(COUNT_TYPING_TIMERS)
+        page.on("websocket", self._listen)
+
+    def _listen(self, socket):
+        socket.on("framesent", lambda frame: self._sent(BackMsg.FromString(frame)))
+        socket.on("framereceived", lambda frame: self._received(ForwardMsg.FromString(frame)))
+
+    def _sent(self, message):
+        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+            self.state = "asked"
+
+    def _received(self, message):
+        if message.HasField("new_session") and self.state == "asked":
+            self.state = "running"
+        elif message.HasField("script_finished") and self.state == "running":
+            self.state = "running" if message.script_finished == ForwardMsg.FINISHED_EARLY_FOR_RERUN else "answered"
+
+
 def settle(page):
-    page.wait_for_timeout(400)
-    page.wait_for_selector("[data-testid=stApp][data-test-script-state=notRunning]")
+    """Wait until what was typed has been sent, the server has answered, and the answer has been drawn."""
+
+    def is_settled():
+        was_answered = RUNS[page].state == "answered"
+        return page.evaluate(IS_DRAWN) and was_answered and RUNS[page].state == "answered"
+
+    helpers.wait_for(is_settled)
 
 
 def visit(page, url):
     """A browser's first visit shows the token, as the printed address does. Later ones rely on the cookie."""
     if not page.context.cookies() and "token=" not in url:
         url += f"{'&' if '?' in url else '?'}token={TOKEN}"
+    if page not in RUNS:
+        RUNS[page] = Runs(page)
     page.goto(url)
     page.wait_for_selector(".heading")
     settle(page)
@@ -107,6 +161,26 @@ def pick(page, label, option):
     box.click()
     box.fill(option)
     page.get_by_role("option").filter(has_text=option).first.click()
+    settle(page)
+
+
+def field(page, label):
+    return page.get_by_role("textbox", name=label, exact=True)
+
+
+def picker(page, label):
+    return page.get_by_role("combobox", name=label, exact=True)
+
+
+def expect_picked(page, label, name):
+    """The choices of a picker that takes new ones end in a space."""
+    expect(picker(page, label)).to_have_value(re.compile(f"^{re.escape(name)} ?$"))
+
+
+def turn_to(page, title):
+    settle(page)
+    page.get_by_role("link", name=title, exact=True).click()
+    expect(page.locator(".heading h1")).to_have_text(title)
     settle(page)
 
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import tok
 from tests import helpers
-from tests.app.conftest import download, pick, press, settle, visit
+from tests.app.conftest import download, expect_picked, field, pick, picker, press, settle, turn_to, visit
 from tok.studio import library, managing
 from tok.workspace import jobs, store
 
@@ -18,21 +18,6 @@ def docs(corpus_file):
     """A corpus and a tokenizer of the same name, with a fifth held out."""
     library.add_corpus("books", tok.Corpus(corpus_file), {"docs.jsonl": corpus_file.read_bytes()})
     library.add_tokenizer("books", tok.train("books", 400, val_frac=0.2, seed=7))
-
-
-def field(page, label):
-    return page.get_by_role("textbox", name=label, exact=True)
-
-
-def picker(page, label):
-    return page.get_by_role("combobox", name=label, exact=True)
-
-
-def turn_to(page, title):
-    settle(page)
-    page.get_by_role("link", name=title, exact=True).click()
-    expect(page.locator(".heading h1")).to_have_text(title)
-    settle(page)
 
 
 def test_a_form_runs_what_is_on_screen_once_or_says_why_not(app, page, docs):
@@ -91,12 +76,12 @@ def test_results_follow_a_rename_and_say_what_is_gone(app, page, docs, tiny):
     expect(page.locator(".panel .name")).to_have_text(["better", "bytes"])
     page.go_back()
     press(page, "Export with the best")
-    expect(picker(page, "Tokenizer")).to_have_value("better")
-    expect(picker(page, "Corpus")).to_have_value("texts")
+    expect_picked(page, "Tokenizer", "better")
+    expect_picked(page, "Corpus", "texts")
 
     managing.delete("corpora", "texts")
     page.reload()
-    expect(picker(page, "Corpus")).to_have_value("books (gone)")
+    expect_picked(page, "Corpus", "books (gone)")
     expect(page.locator(".st-key-start")).to_have_count(0)
     visit(page, address)
     press(page, "Export with the best")
@@ -133,7 +118,7 @@ def test_a_view_survives_a_reload_back_and_a_link(app, page, docs):
     expect(page.get_by_text("Most used")).to_be_visible()
     library.add_tokenizer("newer", tok.load("books@300"))
     page.reload()
-    expect(picker(page, "Tokenizer")).to_have_value("books")
+    expect_picked(page, "Tokenizer", "books")
     expect(page.get_by_text("Most used")).to_be_visible()
     page.get_by_test_id("stDataFrame").click(position={"x": 150, "y": 90})
     expect(page.get_by_text("How token 1 was built")).to_be_visible()
@@ -141,9 +126,9 @@ def test_a_view_survives_a_reload_back_and_a_link(app, page, docs):
     pick(page, "Tokenizer", "mistyped")
     expect(page.locator(".fault")).to_contain_text("There is no tokenizer 'mistyped'")
     turn_to(page, "Export")
-    expect(picker(page, "Tokenizer")).to_have_value("books")
+    expect_picked(page, "Tokenizer", "books")
     page.go_back()
-    expect(picker(page, "Tokenizer")).to_have_value("mistyped")
+    expect_picked(page, "Tokenizer", "mistyped")
     page.go_back()
     expect(field(page, "Message 2")).to_have_value("Is it kept?")
 

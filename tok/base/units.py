@@ -11,11 +11,17 @@ Value = TypeVar("Value")
 
 _POWERS = {"": 0, "k": 3, "m": 6, "g": 9, "b": 9, "t": 12}
 _QUANTITY = re.compile(r"(\d+(?:_\d+)*(?:\.\d+)?(?:e\d{1,2})?) ?(?:([kmgt])b?|(b))?", re.IGNORECASE)
+_IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
+
+
+def without_separators(typed: str) -> str:
+    """Make 8192 of 8,192, as Tok prints it. Any other comma stays, since 70,5 or 1,500M may hold a decimal one."""
+    return typed.replace(",", "") if _IN_THOUSANDS.fullmatch(typed.strip()) else typed
 
 
 def quantity(value: int | str) -> int:
-    """Read `32768`, `100M`, `7B`, `1.5GB` or `1e9`."""
-    if match := _QUANTITY.fullmatch(str(value).strip().removeprefix("-")):
+    """Read `32768`, `32,768`, `100M`, `7B`, `1.5GB` or `1e9`."""
+    if match := _QUANTITY.fullmatch(without_separators(str(value)).strip().removeprefix("-")):
         number = Decimal(match[1]) * 10 ** _POWERS[(match[2] or match[3] or "").lower()]
         if number == int(number) and number < 2**62:
             return -int(number) if "-" in str(value) else int(number)
@@ -40,6 +46,9 @@ def pairs(
                 raise ValueError
             found[key] = convert(value)
         except ValueError:
+            if key and equals and key not in found:
+                number = "a whole number" if convert is int else "a number such as 70 or 70.5"
+                raise OptionError(option, f"needs {number} for {key!r}, not {value!r}.") from None
             raise OptionError(option, f"takes {shape}, each name once, and {item!r} is not that.") from None
     return found
 

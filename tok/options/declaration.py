@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self, get_args, get_origin, get_type_hints
 from tok.base.arguments import conformed
 from tok.base.errors import OptionError, TokError, listed
 from tok.base.messages import Wording, flag, quoted
-from tok.base.units import pairs, quantity, short
+from tok.base.units import pairs, quantity, short, without_separators
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class Option:
             return pairs(typed, self.name, self.metavar or "", get_args(self.kind)[1])
         if self.kind in (int, float) and isinstance(typed, str) and not self.parse:
             try:
-                return self.kind(typed)
+                return self.kind(without_separators(typed) if self.kind is int else typed)
             except ValueError:
                 raise OptionError(self.name, f"takes a {'whole ' * (self.kind is int)}number, not {typed!r}.") from None
         return typed

@@ -19,6 +19,8 @@ from tok.options.shared import (
 
 @dataclass(frozen=True)
 class ShardOptions(OptionGroup):
+    heading = "Shards"
+
     format: str = option("raw", "raw, nanogpt, llmc, megatron, datatrove, npy, olmo or parquet.", label="Trainer")
     shuffle: bool = option(
         False, f"Shuffle the documents of the whole corpus, by {opt('seed')}.", label="Shuffle the documents"

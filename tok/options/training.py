@@ -101,7 +101,7 @@ class MergingOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class ExtensionOptions(OptionGroup):
-    add: int | None = count_option("How many tokens to learn from the corpus.", label="Tokens to add")
+    add: int | None = count_option("How many tokens to learn from the corpus.", least=0, label="Tokens to add")
     words: str | None = option(
         None, "Words that become one token each, one a line.", label="File of words", parse=os.fspath, metavar="FILE"
     )

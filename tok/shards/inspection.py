@@ -16,6 +16,9 @@ from tok.shards.opening import Shards
 from tok.shards.runs import CHUNK_TOKENS, Array
 from tok.tokenizer.tokenizer import Tokenizer
 
+_IMPLAUSIBLE_ID = 1 << 22
+_IDS_LOOKED_AT, _FEWEST_PAIRS = 10_000, 8
+
 
 @dataclass
 class Lengths:
@@ -132,9 +135,28 @@ def inspect(finder: DocumentFinder, document: int | None) -> Inspection:
             f"{strangers:,} ids are not in {tokenizer.name}, which has {tokenizer.vocab_size:,} entries "
             f"(the highest here is {highest:,}). The tokenizer or the width is the wrong one."
         )
+    elif doubt := _doubt_about_width(shards, highest or 0):
+        result.warnings.append(doubt)
     if document is not None:
         result.document = finder.document(document)
     return result
+
+
+def _doubt_about_width(shards: Shards, highest: int) -> str | None:
+    """Bare ids can be read at any width. Read too wide they are huge, and read too narrow every second one is tiny."""
+    dtype = shards.stored[0].dtype
+    if shards.manifest:
+        return None
+    if highest >= _IMPLAUSIBLE_ID:
+        return (
+            f"The highest id is {highest:,}, which no vocabulary reaches. The ids are probably narrower than {dtype}."
+        )
+    first = np.array(shards.ids(0, _IDS_LOOKED_AT))
+    low, high = first[::2], first[1::2]
+    most_of_a_high_half = 15 if dtype.itemsize == 2 else 0  # in a vocabulary of up to a million
+    if len(high) >= _FEWEST_PAIRS and high.max() <= most_of_a_high_half < np.median(low):
+        return f"Every second id is 0 or close to it. The ids are probably wider than {dtype}."
+    return None
 
 
 def _scan_ids(shards: Shards, tokenizer: Tokenizer | None) -> tuple[int | None, int]:

@@ -81,7 +81,7 @@ def choose_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatSha
     format.check(options.prefix, options.shard_tokens, dtype)
     marks = _marks(tokenizer, format, options.boundary, options.bos, options.eos)
     warnings = _eos_warnings(tokenizer, format, marks, expects_eos=options.eos and options.boundary is None)
-    return Layout(options, format, dtype, marks, warnings)
+    return Layout(options, format, dtype, marks, (*warnings, *format.tokenizer_warnings(tokenizer)))
 
 
 def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShardOptions) -> Layout:

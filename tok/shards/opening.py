@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tok.base.errors import TokError
+from tok.base.errors import OptionError, TokError
 from tok.base.messages import opt
 from tok.base.ownership import MANIFEST_FILE, enclosing
 from tok.base.paths import permitted
@@ -115,7 +115,9 @@ def _open(path: Path, dtype: np.dtype | None, manifest: Manifest | None) -> Stor
     if dtype is None and path.suffix in _SHARD_SUFFIXES and path.stat().st_size % 4 == 2:  # so it cannot be wider
         dtype = np.dtype("<u2")
     if dtype is None:
-        raise TokError(
-            f"{path} is bare ids, and does not say how wide. Give {opt('dtype', 'uint16')} or {opt('dtype', 'uint32')}."
+        raise OptionError(
+            "dtype",
+            f"is needed, since {path} is bare ids and does not say how wide they are. "
+            f"Give {opt('dtype', 'uint16')} or {opt('dtype', 'uint32')}.",
         )
     return open_ids(manifest.format if manifest else "olmo" if path.suffix == ".npy" else "raw", path, dtype)

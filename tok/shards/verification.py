@@ -35,9 +35,14 @@ def verify(folder: Path, threads: int) -> Verification:
         problems += [f"{file.path} {problem}."] if problem else []
         done += file.size
         progress.report("Verifying", done, total)
-    extra = sorted({*shard_folder_files(folder), *present(folder, folders.FILE_NAMES)} - {file.path for file in files})
+    extra = stray_files(folder, manifest)
     problems += [f"{name} is not in the manifest, and a trainer might read it." for name in extra]
     return Verification(not problems, problems, len(files))
+
+
+def stray_files(folder: Path, manifest: Manifest) -> list[str]:
+    found = {*shard_folder_files(folder), *present(folder, folders.FILE_NAMES)}
+    return sorted(found - {file.path for file in manifest.every_file})
 
 
 def _inconsistencies(manifest: Manifest) -> list[str]:

@@ -22,9 +22,11 @@ from tok.corpus.preview import Preview
 from tok.corpus.repository import tables_among_text
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split.seen import Sighting
+from tok.corpus.survey import cache as survey_cache
+from tok.corpus.survey.reading import FAIR_SAMPLE_BYTES
 from tok.corpus.tasks import SplitCorpus
 from tok.options.exporting import ChatShardOptions, ShardOptions
-from tok.options.groups import SplitOptions, WorkerOptions
+from tok.options.groups import USUAL_SEED, SplitOptions, WorkerOptions
 from tok.shards.layout import Layout, choose_layout
 from tok.shards.mixing.forecast import Supply, estimate_supply
 from tok.studio import chat_views
@@ -140,6 +142,21 @@ def estimate_groups(looked: Overview, tokenizer: Tokenizer, val_frac: float, mar
     return estimate_supply(corpus, BulkEncoder(tokenizer.family), marks)
 
 
+def _survey_is_at_hand(plan: Plan) -> bool:
+    """Whether the exact size of each group is stored, or takes no more than a few seconds to find."""
+    if plan.is_stream:
+        return False
+    is_quick = plan.size <= FAIR_SAMPLE_BYTES and not any(file.is_remote for file in plan.files)
+    return is_quick or survey_cache.load(plan.parts, USUAL_SEED) is not None
+
+
+def _tokens_by_preview(looked: Overview, tokens_of_texts: int, marks: int) -> int:
+    seen = looked.preview
+    per_byte = tokens_of_texts / max(1, sum(len(text.encode()) for text in looked.texts))
+    per_byte += marks * len(seen.documents) / max(1, sum(len(document.data) for document in seen.documents))
+    return round(seen.text_bytes * per_byte)
+
+
 def estimate_export(
     looked: Overview,
     tokenizer: Tokenizer,
@@ -150,10 +167,16 @@ def estimate_export(
 ) -> ExportEstimate:
     layout = choose_layout(with_template(tokenizer, chatting), options, chatting)
     chats = chat_views.sample(looked.plan, layout.chat.encoder) if layout.chat else None
-    rows, seen = tokenizer.encode_batch(looked.texts), looked.preview
-    per_byte = sum(map(len, rows)) / max(1, sum(len(text.encode()) for text in looked.texts))
-    per_byte += len(seen.documents) / max(1, sum(len(document.data) for document in seen.documents))
-    tokens = mixed_tokens or round(seen.text_bytes * (chats.tokens_a_byte if chats else per_byte))
+    rows = tokenizer.encode_batch(looked.texts)
+    if mixed_tokens:
+        tokens = mixed_tokens
+    elif chats:
+        tokens = round(looked.preview.text_bytes * chats.tokens_a_byte)
+    elif not looked.preview.is_whole and _survey_is_at_hand(looked.plan):
+        supply = estimate_groups(looked, tokenizer, 0, layout.marks_a_document)
+        tokens = round(sum(supply.train.values()))
+    else:
+        tokens = _tokens_by_preview(looked, sum(map(len, rows)), layout.marks_a_document)
     disk = tokens * layout.dtype.itemsize
     free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
     warnings = list(layout.warnings)

@@ -11,6 +11,7 @@ from tok.base.ownership import MANIFEST_FILE
 from tok.base.paths import permitted
 from tok.corpus.plan import Plan, make_plan
 from tok.shards.manifest import Manifest, read_manifest
+from tok.shards.verification import stray_files
 from tok.studio import library
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import refs
@@ -30,9 +31,13 @@ def export_fault(folder: Path, made: Manifest, verified_at: float | None) -> str
         return f"{folder} has lost {listed(missing, 3)}."
     if changed := [file.path for file in made.every_file if stats[file.path].st_size != file.size]:
         return f"{listed(changed, 3)} in {folder} changed after the export."
-    if touched := [name for name, stat in stats.items() if verified_at and stat.st_mtime > verified_at]:
+    if strays := stray_files(folder, made):
+        return f"{folder} has gained {listed(strays, 3)}, which a trainer might read."
+    # A copy can keep an older file's time of modification, but not its time of change.
+    changed_at = {name: max(stat.st_mtime, stat.st_ctime) for name, stat in stats.items()}
+    if touched := [name for name, time in changed_at.items() if verified_at and time > verified_at]:
         if sum(stat.st_size for stat in stats.values()) > _HASHED_AT_ONCE_BYTES:
-            return f"{listed(touched, 3)} in {folder} was written to after it was verified."
+            return f"{listed(touched, 3)} in {folder} may have changed since it was verified."
         return " ".join(verify(folder).problems[:3]) or None
     return None
 

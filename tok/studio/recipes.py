@@ -15,8 +15,9 @@ from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Seen
 from tok.options.groups import SplitOptions
 from tok.options.training import ExtensionOptions, MergingOptions, PruningOptions, VocabularyOptions
+from tok.shards.opening import open_shards
 from tok.shards.output_folder import in_the_way, kept_files
-from tok.studio import freshness, library
+from tok.studio import freshness, library, uploads
 from tok.studio.command_lines import command, corpus_arguments
 from tok.training import additions
 from tok.training.blank import blank_tokenizer
@@ -79,9 +80,11 @@ def first_tokenizer() -> Recipe:
 
 
 def training(
-    verb: str, picked: PickedCorpus, name: str, options: Typed, source: str | None, second: str | None
+    verb: str, picked: PickedCorpus, name: str, options: Typed, source: str | None, second: str | None, words: str = ""
 ) -> Recipe:
     """`extend` and `prune` start from a `source`, and may be measured on a `second` corpus too."""
+    if words:
+        options = options | {"words": str(uploads.words_file(words))}
     with blamed_on("name"):
         library.check_new_name("tokenizers", name)
     made = refs.promise(name)
@@ -186,6 +189,7 @@ def _export(corpus: str, ref: str, path: Path, options: Typed) -> Recipe:
 def inspecting(typed_path: str, tokenizer: str | None, options: Typed) -> Recipe:
     _usable(tokenizer)
     path = library.absolute_source(typed_path)
+    open_shards(permitted(path), options.get("dtype"))  # bare ids need their width, which is asked for at its field
     inspect = command("inspect", path, tokenizers=[tokenizer] if tokenizer else [], **options)
     context = {"path": path, "tokenizer": tokenizer, "dtype": options.get("dtype"), "stamp": freshness.stamp(path)}
     return Recipe("inspect", f"Inspecting {Path(path).name}", [inspect], context)

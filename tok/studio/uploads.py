@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
-from tok.base.errors import TokError, explain_os_errors
+from tok.base.errors import OptionError, TokError, explain_os_errors
+from tok.base.files import digest, write_file
 from tok.base.paths import UPLOADS_FOLDER, exists, home, permitted
 from tok.tokenizer.formats import gguf_metadata, zipped
 from tok.tokenizer.formats.gguf.vocabularies import Vocabulary
@@ -21,6 +22,20 @@ def scratch_folder(uploads: Mapping[str, bytes]) -> "tempfile.TemporaryDirectory
     for name, data in uploads.items():
         Path(scratch.name, Path(name).name).write_bytes(data)
     return scratch
+
+
+def lines_of_words(data: bytes, name: str) -> list[str]:
+    try:
+        return data.decode("utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise OptionError("words", f"must be UTF-8 text, and {name} is not (byte {error.start}).") from None
+
+
+@explain_os_errors()
+def words_file(words: str) -> Path:
+    """Keep a typed list of words in the workspace, where a job's command can name it."""
+    write_file(path := home() / UPLOADS_FOLDER / f"words-{digest(words)}.txt", f"{words}\n".encode())
+    return path
 
 
 def needs_pattern(source: str) -> bool:

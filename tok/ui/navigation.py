@@ -40,3 +40,8 @@ def go(name: str, **values: Any) -> NoReturn:
 
 def open_job(job: Job) -> NoReturn:
     go(_PAGE_OF_JOB.get(job.kind, job.kind), job=job.id)
+
+
+def link_to_job(label: str, job: Job) -> None:
+    """For a fragment with a timer, where `go` would race it: a tick that names the old page blanks the new one."""
+    st.page_link(page(_PAGE_OF_JOB.get(job.kind, job.kind)), label=label, query_params={"job": job.id})

@@ -18,6 +18,7 @@ from tok.workspace import jobs, refs
 Value = TypeVar("Value")
 
 _FOLLOWING = ("job", "corpus", "t")  # where an address has none, they come from what the user did last
+_SHARED_BY_MODES = ("mode", "corpus", "t")
 _SCRIPT = Path(__file__).with_name("view.js").read_text(encoding="utf-8")
 
 
@@ -34,6 +35,7 @@ def arrive(name: str) -> bool:
         if list(asked) == ["job"] and (job := jobs.get(asked["job"][0])):
             asked = job.context.get("view", {}) | asked
         state["page"], views[name], state["widgets"] = name, asked, {}
+    state["fields"] = {}
     _take_changes()
     return is_whole
 
@@ -88,6 +90,23 @@ def drop(*keys: str) -> None:
         _all().pop(key, None)
 
 
+def replace(new: View) -> None:
+    st.session_state["views"][page()] = dict(new)
+
+
+def swap_settings(leaving: str, entering: str) -> None:
+    """Give each mode of a page its own settings. Only the corpus and the tokenizer go along."""
+    put_aside = st.session_state.setdefault(f"modes of {page()}", {})
+    put_aside[leaving] = {key: _all().pop(key) for key in list(_all()) if key not in _SHARED_BY_MODES}
+    _all().update(put_aside.get(entering, {}))
+
+
+def changed_since(earlier: View) -> list[str]:
+    """Return the labels of the fields drawn so far that showed something else in an earlier view."""
+    fields = st.session_state["fields"].items()
+    return [label for key, (label, default) in fields if _all().get(key, default) != earlier.get(key, default)]
+
+
 def clear_dialogs() -> None:
     drop(*(key for key in _all() if key.startswith(".")))
 
@@ -99,6 +118,34 @@ def showing(key: str, shown: Any, on_change: Callable[[Any], None] | None = None
         state[own] = shown
     state["widgets"][own] = shown, on_change or functools.partial(put, key)
     return {"key": own, "on_change": _take_changes}
+
+
+def draw(
+    widget: Callable[..., Any],
+    label: str,
+    key: str,
+    shown: Any,
+    *more: Any,
+    default: Any,
+    on_change: Callable[[Any], None] | None = None,
+    is_setting: bool = True,
+    **options: Any,
+) -> None:
+    """Draw a field, which shows `default` while the view has no value for it. A setting bears on the page's job."""
+    if is_setting and not key.startswith("."):
+        st.session_state["fields"][key] = label, words_of(default)
+    if widget == st.selectbox and options.get("accept_new_options"):
+        options["format_func"] = _label_that_is_never_typed(key, shown)
+    # A widget that was away, as a result is while its job runs, would otherwise come back blank and report that.
+    widget(label, *more, persist_state="session", **showing(key, shown, on_change), **options)
+
+
+def _label_that_is_never_typed(key: str, shown: str | None) -> Callable[[str], str]:
+    """Once typed text equals the chosen label, Streamlit starts it afresh, so gpt2-pruned would become -pruned."""
+    state, own = st.session_state, f"{page()} {key}"
+    if state.get(f"labelled {own}") != shown:  # a typed choice is its own label until the browser is given this one
+        state[own] = state[f"labelled {own}"] = shown
+    return "{} ".format
 
 
 def _take_changes() -> None:
@@ -113,7 +160,14 @@ def _take_changes() -> None:
 def field(widget: Callable[..., Any], label: str, key: str, default: Value, *more: Any, **options: Any) -> Value:
     """While it holds its default it is not in the view, so a suggestion goes on following the form."""
     value = get(key, default)
-    widget(label, *more, **showing(key, value, lambda new: drop(key) if new == default else put(key, new)), **options)
+
+    def remember(new: Value) -> None:
+        if new == default:
+            drop(key)
+        else:
+            put(key, new)
+
+    draw(widget, label, key, value, *more, default=default, on_change=remember, **options)
     return value
 
 
@@ -137,7 +191,9 @@ def choice(widget: Callable[..., Any], label: str, key: str, of: Sequence[Any], 
         options["index"] = None
     elif value is None:
         value = default
-    widget(label, of, **showing(key, value), **options)
+    if options.get("accept_new_options") and value and value not in of:
+        of = [*of, value]
+    draw(widget, label, key, value, of, default=default, **options)
     return value
 
 
@@ -158,13 +214,13 @@ def write_address(key: str, revealed: str | None = None) -> None:
         component(key=key, data={"page": page(), "query": query(), "revealed": revealed, "at": time.time()})
 
 
-def fragment(draw: Callable[..., None], run_every: float | None = None) -> Callable[..., None]:
+def fragment(part: Callable[..., None], run_every: float | None = None) -> Callable[..., None]:
     """A part of a page that is drawn again on its own."""
 
-    @functools.wraps(draw)
+    @functools.wraps(part)
     def with_address(*arguments: Any) -> None:
         _take_changes()
-        draw(*arguments)
+        part(*arguments)
         write_address("address of a fragment", st.session_state.pop("revealed", None))
 
     return st.fragment(with_address, run_every=run_every)

@@ -126,6 +126,10 @@ class Job:
         warnings = (warning for step in range(self.step + 1) for warning in self.progress(step).warnings)
         return self.without_secrets(list(dict.fromkeys(warnings)))
 
+    def notes(self) -> list[str]:
+        notes = (note for step in range(self.step + 1) for note in self.progress(step).notes)
+        return self.without_secrets(list(dict.fromkeys(notes)))
+
     @explain_os_errors()
     def result(self, step: int = -1) -> Any:
         step %= len(self.commands)

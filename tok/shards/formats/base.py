@@ -94,6 +94,10 @@ class Format(ABC):
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:  # noqa: B027 (most have no more rules)
         """Refuse what the trainer could not read."""
 
+    def tokenizer_warnings(self, tokenizer: Tokenizer) -> list[str]:
+        """What is known to be amiss before any work starts."""
+        return []
+
     def header(self, tokens: int, dtype: np.dtype) -> bytes:
         return b""
 

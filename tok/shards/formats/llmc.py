@@ -12,6 +12,7 @@ from tok.base.messages import Wording, opt
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
 from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
+from tok.tokenizer.tokenizer import Tokenizer
 
 _HEADER_BYTES = 1024
 _MAGIC_AND_VERSION = {2: (20240520, 1), 4: (20240801, 7)}  # by width: GPT-2's header and Llama 3's
@@ -43,11 +44,14 @@ class LlmC(Format):
             no_validation = "so llm.c, which always validates, is given the training shards"
             too_small = "llm.c needs more than processes × B × T in each (4,096 by default)"
             return base.no_validation_warning(export, no_validation) + base.small_shard_warning(shards, 4096, too_small)
-        if _is_llama3(export):
+        return []
+
+    def tokenizer_warnings(self, tokenizer: Tokenizer) -> list[str]:
+        if self.dtype(tokenizer.vocab_size).itemsize == 2 or _is_llama3(tokenizer):
             return []
         return [
             "In llm.c only train_llama3.py reads 32-bit shards, and it only fine-tunes Llama 3.1, whose ids are not "
-            f"these. Training from scratch needs 16-bit ids. {base.narrowing_advice(export.tokenizer)}"
+            f"these. Training from scratch needs 16-bit ids. {base.narrowing_advice(tokenizer)}"
         ]
 
     def edits(self, export: Export, written: ShardSizes) -> list[str]:
@@ -84,8 +88,8 @@ class LlmC(Format):
         return None
 
 
-def _is_llama3(export: Export) -> bool:
-    return export.vocab_size == 128256 and export.tokenizer.family.vocab.get("<|end_of_text|>") == 128001
+def _is_llama3(tokenizer: Tokenizer) -> bool:
+    return tokenizer.vocab_size == 128256 and tokenizer.family.vocab.get("<|end_of_text|>") == 128001
 
 
 def _pattern(export: Export, side: str) -> str:

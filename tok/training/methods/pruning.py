@@ -74,7 +74,7 @@ def _with_dependants(old: Tokenizer, bpe: Bpe, named: set[int]) -> frozenset[int
         going |= more
     if built := sorted(going - named):
         examples = listed((shown(old.family, token) for token in built), 5)
-        progress.note(f"What is built from the named tokens goes too, {counted(len(built), 'token')}: {examples}.")
+        progress.warn(f"What is built from the named tokens goes too, {counted(len(built), 'token')}: {examples}.")
     return frozenset(going)
 
 

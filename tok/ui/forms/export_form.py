@@ -2,22 +2,24 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from tok.base.units import short
 from tok.options import OF_VERB
-from tok.options.exporting import ChatShardOptions, MixOptions, ShardOptions
+from tok.options.exporting import ChatShardOptions, ShardOptions
 from tok.shards.formats import FORMATS
 from tok.shards.formats.chats import CHAT_FORMATS
 from tok.shards.layout import choose_layout
+from tok.shards.mixing.forecast import Forecast
 from tok.studio import estimates, library, recipes
 from tok.studio.recipes import PickedCorpus
 from tok.ui import view
 from tok.ui.forms import chat_form, mix_form, training_form
 from tok.ui.forms.corpus_form import corpus_picker
-from tok.ui.widgets import pickers, show
+from tok.ui.widgets import job_status, pickers, show
 from tok.ui.widgets.form import Form, more_options
 
 
@@ -25,36 +27,59 @@ def draw(beside: DeltaGenerator) -> None:
     picked, ref, form = corpus_picker(), pickers.tokenizer(), Form(OF_VERB["export"])
     is_chat = chat_form.for_export(form, picked)
     form.typed["format"] = format = _format(is_chat=is_chat)
-    fresh = library.fresh_export_folder(f"{picked.name[:18] if picked else 'my'}-{format}")
-    with form.place("output_dir"):
-        folder = view.text("Output folder", "output_dir", str(fresh))
+    place_of_folder = form.place("output_dir")
     split = training_form.held_out(form, picked, [ref] if ref else [])
     with st.container(horizontal=True):
         form.draw("shuffle")
         is_mixing = not is_chat and mix_form.switch()
-    has_groups = is_mixing and picked and ref and mix_form.shares(form, picked, ref)
+    if is_mixing and picked and ref:
+        mix_form.shares(form, picked, ref)
+    else:
+        mix_form.leave_out(form)
+    if is_chat:
+        form.typed["by_group"] = None
     with form.folded(more_options()):
-        form.draw_the_rest(2, split)
         with form.place("force"):
             form.typed["force"] = view.field(st.checkbox, "Replace an earlier export", "force", False)
+        form.draw_the_rest(2, split)
     form.say_what_is_folded()
-    if has_groups:
-        mix_form.keep_own_shares(form)
+    with place_of_folder:
+        folder = _folder(f"{picked.name[:18] if picked else 'my'}-{format}")
     if not (picked and ref):
         return
+    job, is_sound = job_status.current("export"), False
     with form.errors():
-        options, path = ShardOptions.from_words(form.typed), recipes.output_folder(folder)
-        chatting = ChatShardOptions.from_words(form.typed)
-        chatting.refuse(MixOptions.from_words(form.typed).changed())
-        mix = None if chatting.chat else mix_form.expected(form, picked, ref, choose_layout(pickers.load(ref), options))
-        expected = _estimate(
-            picked.ref, ref, pickers.load(ref).sha256, path, options, chatting, mix.all_tokens if mix else 0, picked
-        )
-        with beside.container(border=True):
-            _show(expected)
-            if mix:
-                mix_form.chart(mix)
-        form.button("Export", partial(recipes.exporting, picked, ref, folder, form.typed))
+        expected, mix = _forecast(form, picked, ref, recipes.output_folder(folder))
+        is_sound = True
+        if not job:  # else what became of these settings stands there
+            with beside.container(border=True):
+                _show(expected, mix)
+    look: dict[str, Any] = {"type": "primary", "width": "stretch", "key": "start"}
+    if job and job.state != "done" and not job.is_active:
+        if st.button("Resume the export", help="It goes on from the parts that it finished.", **look):
+            job_status.retry(job)
+    elif st.button("Export", **look):
+        if is_sound:
+            form.start(partial(recipes.exporting, picked, ref, folder, form.typed))
+        else:
+            view.reveal()
+
+
+def _folder(stem: str) -> str:
+    """Propose a new folder, or that of an unfinished export with these settings."""
+    job = job_status.current("export")
+    usual = job.context["folder"] if job and job.state != "done" else library.fresh_export_folder(stem)
+    return view.text("Output folder", "output_dir", str(usual))
+
+
+def _forecast(
+    form: Form, picked: PickedCorpus, ref: str, folder: Path
+) -> tuple[estimates.ExportEstimate, Forecast | None]:
+    options, chatting = ShardOptions.from_words(form.typed), ChatShardOptions.from_words(form.typed)
+    tokenizer = pickers.load(ref)
+    mix = None if chatting.chat else mix_form.expected(form, picked, ref, choose_layout(tokenizer, options))
+    mixed_tokens = mix.all_tokens if mix else 0
+    return _estimate(picked.ref, ref, tokenizer.sha256, folder, options, chatting, mixed_tokens, picked), mix
 
 
 def _format(*, is_chat: bool) -> str:
@@ -81,7 +106,7 @@ def _estimate(
     return estimates.estimate_export(_picked.overview, pickers.load(ref), folder, options, chatting, mixed_tokens)
 
 
-def _show(expected: estimates.ExportEstimate) -> None:
+def _show(expected: estimates.ExportEstimate, mix: Forecast | None) -> None:
     figures = {
         "Tokens, about": short(expected.tokens),
         "On disk, about": short(expected.disk_bytes, "B"),
@@ -93,3 +118,5 @@ def _show(expected: estimates.ExportEstimate) -> None:
     if expected.chats:
         chat_form.preview(expected.chats)
     show.warnings(expected.warnings)
+    if mix:
+        mix_form.chart(mix)

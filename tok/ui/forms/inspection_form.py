@@ -1,6 +1,7 @@
 """Pointing at anyone's shards."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -21,8 +22,9 @@ def draw() -> None:
         view.drop("decode_with", "dtype")  # they were said of other shards
 
     label, path = "An export, a folder of shards or one shard", view.get("path")
-    look = {"accept_new_options": True, "placeholder": "Type a path", **view.showing("path", path, point_at)}
-    st.selectbox(label, list(dict.fromkeys(filter(None, [*known, path]))), None, **look)
+    paths = list(dict.fromkeys(filter(None, [*known, path])))
+    look: dict[str, Any] = {"accept_new_options": True, "placeholder": "Type a path", "index": None}
+    view.draw(st.selectbox, label, "path", path, paths, default=path, on_change=point_at, **look)
     tokenizer = pickers.other_tokenizer("Decode with", "decode_with", "the export's own tokenizer")
     form = Form(OF_VERB["inspect"], doc=None)  # the result shows any document
     form.draw_the_rest(1)

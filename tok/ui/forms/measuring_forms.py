@@ -23,7 +23,7 @@ def comparison(picked: PickedCorpus | None, chosen: list[str]) -> None:
     with (row := st.container(horizontal=True, vertical_alignment="bottom")):
         advice = "For translations of the same lines, a file a language, as in FLORES or `parallel-sample`."
         look = {"placeholder": "not parallel", "help": advice, "clearable": True}
-        english = "eng_Latn" if "eng_Latn" in languages else None
+        english = "eng_Latn" if picked and picked.ref == "parallel-sample" else None  # names alone prove nothing
         parallel = view.choice(st.selectbox, "Parallel text, against", "parallel", languages, english, **look)
         usual = "val" if picked and picked.own_split(*chosen) and not parallel else "all"
         look = {"format_func": _SIDES.get, "required": True, "disabled": bool(parallel)}

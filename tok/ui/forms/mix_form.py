@@ -25,9 +25,15 @@ def switch() -> bool:
     return view.field(st.checkbox, "Mix the groups", "mixing", False, help=advice)
 
 
-def shares(form: Form, picked: PickedCorpus, ref: str) -> bool:
-    """Draw a row for each group, which starts at its share of the corpus. Return whether there are groups to mix."""
+def leave_out(form: Form) -> None:
+    form.typed |= dict.fromkeys(("mix", "mix_temperature", "tokens"))
+
+
+def shares(form: Form, picked: PickedCorpus, ref: str) -> None:
+    """Draw a row for each group, which starts at its share of the corpus."""
+    leave_out(form)
     tokens: dict[str, float] = {}
+    has_rows = False
     with form.place("mix"), show.errors():
         tokens = _supply(picked.ref, pickers.load(ref).sha256, USUAL_VAL_FRAC, 1, picked, ref).train
         if POOL in tokens:
@@ -35,13 +41,19 @@ def shares(form: Form, picked: PickedCorpus, ref: str) -> bool:
         elif len(tokens) == 1:
             show.small("This corpus is one group. Groups are its folders or files, or come from a group column.")
         elif view.get("mix_temperature"):
-            show.small("The temperature, under More options, sets the shares.")
+            show.small("The temperature sets the shares.")
         elif len(tokens) <= _MOST_ROWS and not view.get("mix"):
-            form.typed["mix"] = _rows(tokens)
-    if "mix" not in form.typed and not view.get("mix_temperature") and len(tokens) > 1:
+            form.typed["mix"], has_rows = _rows(tokens), True
+    if len(tokens) <= 1:
+        form.draw("tokens")
+        return
+    if not (has_rows or view.get("mix_temperature")):
         form.draw("mix")
-    form.draw("tokens")
-    return len(tokens) > 1
+    for column, name in zip(st.columns(2), ("tokens", "mix_temperature"), strict=True):
+        with column:
+            form.draw(name)
+    if not any(form.typed[name] for name in ("mix", "mix_temperature", "tokens")):
+        form.typed["mix_temperature"] = "1"  # the corpus's own shares; rounded estimates would leave out some text
 
 
 def _rows(tokens: dict[str, float]) -> list[str] | None:
@@ -50,13 +62,9 @@ def _rows(tokens: dict[str, float]) -> list[str] | None:
     total = sum(tokens.values()) or 1
     prefilled = {name: f"{100 * tokens[name] / total:.3g}" for name in sorted(tokens)}
     typed = {name: _row(name, share) for name, share in prefilled.items()}
-    return None if typed == prefilled else [f"{name}={share}" for name, share in typed.items() if share.strip("0.")]
-
-
-def keep_own_shares(form: Form) -> None:
-    """Where no share is set, ask for the corpus's own. Rounded estimates of them would leave out some of its text."""
-    if form.typed.get("mix") is None and not (form.typed.get("mix_temperature") or form.typed.get("tokens")):
-        form.typed["mix_temperature"] = "1"
+    if typed == prefilled:
+        return None
+    return [f"{name}={share}" for name, share in typed.items() if share.strip("0.")]
 
 
 def _row(name: str, usual: str) -> str:

@@ -8,10 +8,12 @@ from streamlit.delta_generator import DeltaGenerator
 from tok.base.errors import TokError
 from tok.base.units import duration, short
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC, SplitOptions
+from tok.options.training import MergingOptions
 from tok.pieces import patterns
 from tok.studio import estimates
 from tok.studio.held_out import Percentage, as_percentage
 from tok.studio.recipes import PickedCorpus, Typed
+from tok.studio.uploads import lines_of_words
 from tok.tokenizer.presets import TRAINING_PRESETS
 from tok.training.methods import METHODS
 from tok.ui import view
@@ -38,10 +40,31 @@ def new_tokenizer(form: Form, more: DeltaGenerator) -> None:
         form.draw("special", unset=" ".join(preset.specials) if preset else "")
 
 
-def extension(form: Form) -> None:
-    form.draw("add", default="4000", unset="none: only the words and specials")
-    form.draw("words")
+def extension(form: Form) -> str:
+    """Return the words in the box. Without tokens to learn, the options of learning are left out."""
+    add = form.draw("add", default="4000", unset="none: only the words and special tokens")
+    words = _own_words(form)
     form.draw("special")
+    if add and add.strip(" 0"):
+        method(form)
+    else:
+        form.typed |= dict.fromkeys(["add", *(option.name for option in MergingOptions.declared())])
+    return words
+
+
+def _own_words(form: Form) -> str:
+    with form.place("words"):
+        advice = "Each becomes one token, with and without a space before it."
+        words = view.text("Your own words, one a line", "own_words", lines=True, help=advice)
+        key = f"words file {view.get('.uploads', 0)}"
+        if file := st.file_uploader("Or upload a list of words", key=key, label_visibility="collapsed"):
+            with form.errors():
+                view.put("own_words", "\n".join([*words.splitlines(), *lines_of_words(file.getvalue(), file.name)]))
+                view.put(".uploads", view.get(".uploads", 0) + 1)  # a new, empty uploader: the box holds the list
+                st.rerun()
+    if words.strip():
+        form.typed["words"] = None  # which leaves out the field for a file on the server
+    return words.strip()
 
 
 def method(form: Form) -> None:
@@ -64,7 +87,7 @@ def held_out(form: Form, picked: PickedCorpus | None, tokenizers: list[str]) -> 
     own = picked.own_split(*tokenizers) if picked else None
     usual = own.val_frac if own else USUAL_VAL_FRAC
     with form.place("val_frac", "held_out"):
-        advice = "Never trained on, so that figures on it are honest."
+        advice = "Text that is set aside for measuring, and never trained on. A small group holds out more, up to 10%."
         typed = view.text("Held out, %", "held_out", as_percentage(usual), help=advice)
         form.typed["val_frac"] = shown = Percentage(typed, usual)
         if picked and own:

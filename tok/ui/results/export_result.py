@@ -1,5 +1,6 @@
 """A finished export."""
 
+from datetime import datetime
 from pathlib import Path
 
 import streamlit as st
@@ -11,7 +12,7 @@ from tok.base import encoding_path
 from tok.base.units import counted, duration, short
 from tok.shards.inspection import ShardDocument
 from tok.shards.manifest import read_manifest
-from tok.studio import freshness, library
+from tok.studio import freshness, held_out, library
 from tok.ui.server import downloads
 from tok.ui.widgets import job_status, show
 from tok.workspace import refs, store
@@ -27,7 +28,8 @@ def result(job: Job) -> None:
         return
     made_of = f"{refs.last_name(job.context['corpus'])}, with {manifest.tokenizer}."
     if is_verified:
-        checked = f"All {counted(len(manifest.every_file), 'file')} match the manifest's SHA-256."
+        files, ended = counted(len(manifest.every_file), "file"), datetime.fromtimestamp(job.created + job.seconds)
+        checked = f"On {ended:%d %b at %H:%M}, all {files} matched the manifest's SHA-256."
         show.notice("success", f"{made_of} {checked}", f"Exported and verified in {duration(job.seconds)}")
     else:
         show.notice("warning", made_of, "Exported, but not verified")
@@ -73,6 +75,8 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
         )
     elif manifest.split.cuts_documents:
         show.small("Where there are few documents, the end of each is held out, and is a document of its own.")
+    if not manifest.is_mixed and (reason := held_out.why_another_share(manifest.split, val.tokens, train.tokens)):
+        show.small(reason)
     show.reading(manifest.skipped)
     show.small(encoding_path.describe([(manifest.tokenizer, manifest.encoding_path)]))
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -9,7 +9,8 @@ from tok.analysis import method_summaries
 from tok.analysis.metrics import DEFINITIONS, WEIGHED
 from tok.base.units import change, duration
 from tok.corpus.documents import Skipped
-from tok.studio import library
+from tok.corpus.split.rules import stored_split
+from tok.studio import held_out, library
 from tok.tokenizer.record import Parity
 from tok.ui.widgets import job_status, show
 from tok.ui.widgets.links import link
@@ -27,6 +28,10 @@ def result(job: Job) -> None:
         _effect(record, job)
     else:
         _figures(record)
+    if record.get("split") and "val" in record:
+        sizes = record["val"]["bytes"], record["train"]["bytes"]
+        if reason := held_out.why_another_share(stored_split(record["split"]), *sizes):
+            show.small(reason)
     if secrets := method_summaries.about_secrets(record.get("secrets_left_out", {})):
         show.small(secrets)
     if "first_stage" in record:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import MISSING
+from itertools import groupby
 from typing import Any
 
 import streamlit as st
@@ -16,12 +17,15 @@ from tok.studio.recipes import Recipe
 from tok.ui import view
 from tok.ui.widgets import show
 
+_MOST_WITHOUT_HEADINGS = 6
+
 
 class Form:
     """Its fields are drawn from the declarations of its options. `typed` holds them as `from_words` takes them."""
 
     def __init__(self, groups: Sequence[type[OptionGroup]] = (), prefix: str = "", **given: Any) -> None:
         self._prefix, self._options = prefix, {option.name: option for group in groups for option in group.declared()}
+        self._headings = {option.name: group.heading for group in groups for option in group.declared()}
         self._places: dict[str, tuple[DeltaGenerator, bool]] = {}
         self._is_folded = False
         self._folded_and_set: list[str] = []
@@ -54,11 +58,20 @@ class Form:
     def draw_the_rest(self, columns: int = 2, unset: Mapping[str, str] | None = None) -> None:
         """Every option that the form has not placed itself, so that a new one appears unasked."""
         rest = [option for option in self._options.values() if option.name not in self.typed]
-        rest.sort(key=lambda option: (option.kind is bool, option.is_repeated))
-        for first in range(0, len(rest), columns):
-            for column, option in zip(st.columns(columns), rest[first : first + columns], strict=False):
+        if len(rest) <= _MOST_WITHOUT_HEADINGS:
+            self._draw_rows(rest, columns, unset or {})
+            return
+        for heading, options in groupby(rest, lambda option: self._headings[option.name]):
+            if heading != OptionGroup.heading and len(set(self._headings.values())) > 1:
+                st.markdown(f"**{heading}**")
+            self._draw_rows(list(options), columns, unset or {})
+
+    def _draw_rows(self, options: list[Option], columns: int, unset: Mapping[str, str]) -> None:
+        options = sorted(options, key=lambda option: (option.kind is bool, option.is_repeated))
+        for first in range(0, len(options), columns):
+            for column, option in zip(st.columns(columns), options[first : first + columns], strict=False):
                 with column:
-                    self.draw(option.name, unset=(unset or {}).get(option.name, ""))
+                    self.draw(option.name, unset=unset.get(option.name, ""))
 
     @contextmanager
     def errors(self, title: str = "") -> Iterator[None]:

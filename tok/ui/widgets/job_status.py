@@ -5,10 +5,11 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from tok.base.errors import listed
 from tok.base.files import to_record
 from tok.base.units import duration, short
 from tok.studio import pressing
-from tok.ui import view
+from tok.ui import navigation, view
 from tok.ui.widgets import show
 from tok.workspace import jobs, refs
 from tok.workspace.jobs import Job
@@ -27,6 +28,16 @@ def named(kind: str) -> Job | None:
     return job if job and job.kind == kind else None
 
 
+def current(kind: str) -> Job | None:
+    """Return the page's job, unless the fields drawn so far have changed since it started."""
+    job = named(kind) or (None if view.get("job") else jobs.newest(kind))
+    return job if job and not _changed_fields(job) else None
+
+
+def _changed_fields(job: Job) -> list[str]:
+    return view.changed_since(job.context.get("view", {}))
+
+
 def outcome(kind: str, show_result: Callable[[Job], None], empty_title: str, empty_advice: str) -> None:
     """Of the job in the view, else of the page's newest."""
     with st.container(key="outcome"):
@@ -38,14 +49,39 @@ def _outcome(kind: str, show_result: Callable[[Job], None], empty_title: str, em
         show.empty(jobs.DELETED, "The Library lists the jobs that are left.")
     elif job := named(kind) or jobs.newest(kind):
         view.put("job", job.id)
+        if changed := _changed_fields(job):
+            _mark_as_earlier(job, changed)
+        elif job.made and job.context.get("source"):  # the form goes on showing the tokenizer that it started from
+            navigation.follow("tokenizer", job.made)
         if job.finished_steps and not job.is_active:
-            with show.errors():
-                if changes := list(dict.fromkeys(filter(None, map(refs.what_became_of, job.references)))):
-                    show.notice("info", " ".join(changes))
-                show_result(job)
+            _finished(job, show_result)
         status(job)
     else:
         show.empty(empty_title, empty_advice)
+
+
+def _mark_as_earlier(job: Job, changed: list[str]) -> None:
+    title = "This job runs with earlier settings" if job.is_active else "This result is for earlier settings"
+    with st.container(horizontal=True, vertical_alignment="center", key="earlier"):
+        show.notice("warning", f"Changed since: {listed((f'“{label}”' for label in changed), 5)}.", title)
+        if "view" in job.context and st.button("Restore its settings", icon=":material/undo:"):
+            view.replace(job.context["view"] | {"job": [job.id]})
+            st.rerun()
+
+
+def _finished(job: Job, show_result: Callable[[Job], None]) -> None:
+    """Show a result, and whatever else its job said, so that nothing is only in the log."""
+    above = st.container()
+    with show.collected() as shown, show.errors():
+        if changes := list(dict.fromkeys(filter(None, map(refs.what_became_of, job.references)))):
+            show.notice("info", " ".join(changes))
+        show_result(job)
+    said = "\n".join(shown)
+    with above:
+        show.warnings(warning for warning in job.warnings() if warning not in said)
+    for note in job.notes():
+        if note not in said:
+            show.small(note)
 
 
 def status(job: Job) -> None:
@@ -61,10 +97,15 @@ def status(job: Job) -> None:
             show.notice("warning", f"{_ENDINGS[job.state]}\nNothing finished was lost.", title)
         advice = "It goes on from the parts that it finished." if job.kind == "export" else ""
         if st.button("Retry", icon=":material/replay:", help=advice):
-            with show.errors():
-                st.session_state["last job"] = pressing.retry(job.id).id
-                st.rerun()
+            retry(job)
     return details(job)
+
+
+def retry(job: Job) -> None:
+    with show.errors():
+        st.session_state["last job"] = pressing.retry(job.id).id
+        view.reveal("outcome")
+        st.rerun()
 
 
 @st.fragment(run_every=_POLL_SECONDS)

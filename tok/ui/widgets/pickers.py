@@ -55,7 +55,20 @@ def _overview_for_counting(corpus: "tok.Corpus", identity: str) -> "Overview":
 def mode(label: str, modes: Sequence[str], default: str | None = None, key: str = "mode") -> str:
     """One of a few ways to use a page or a dialog."""
     look = {"required": True, "label_visibility": "collapsed"}
-    return view.choice(st.segmented_control, label, key, modes, default or modes[0], **look)
+    return view.choice(st.segmented_control, label, key, modes, default or modes[0], is_setting=False, **look)
+
+
+def mode_with_own_settings(label: str, modes: Sequence[str]) -> str:
+    """For modes whose fields have the same names and other meanings, as the size of a new and a pruned tokenizer."""
+    current = view.get("mode") if view.get("mode") in modes else modes[0]
+
+    def switch(new: str) -> None:
+        view.swap_settings(current, new)
+        view.put("mode", new)
+
+    look = {"required": True, "label_visibility": "collapsed"}
+    view.draw(st.segmented_control, label, "mode", current, modes, default=modes[0], on_change=switch, **look)
+    return current
 
 
 def _pick(widget: Any, label: str, kind: store.Kind, key: str, default: Sequence[str], **options: Any) -> list[str]:
@@ -74,7 +87,8 @@ def _pick(widget: Any, label: str, kind: store.Kind, key: str, default: Sequence
     if kind == "tokenizers":
         options |= {"accept_new_options": True, "help": _TOKENIZER_HELP}
     value = list(shown) if widget == st.multiselect else next(iter(shown), None)
-    widget(label, list(dict.fromkeys([*names, *shown])), **view.showing(key, value, remember), **options)
+    choices = list(dict.fromkeys([*names, *shown]))
+    view.draw(widget, label, key, value, choices, default=chosen, on_change=remember, **options)
     return chosen
 
 

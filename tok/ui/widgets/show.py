@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from html import escape
 from itertools import pairwise
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 Tone = Literal["info", "success", "warning", "error"]
 
 _SIGNS = {"info": "i", "success": "✓", "warning": "!", "error": "✕"}
+_collected: ContextVar[list[str]] = ContextVar("collected")
 
 
 @cache
@@ -48,12 +50,24 @@ def _worded(message: str) -> str:
     return escape(re.sub(r"/\S*/\.upload-\w+/?", "", in_app_words(message)))
 
 
+@contextmanager
+def collected() -> Iterator[list[str]]:
+    """Give a list that fills with the notices and the small print that the block shows."""
+    messages: list[str] = []
+    token = _collected.set(messages)
+    try:
+        yield messages
+    finally:
+        _collected.reset(token)
+
+
 def fault(message: str) -> None:
     """Under the field that it is about."""
     st.html(f'<div class="fault" role="alert">{_worded(message)}</div>')
 
 
 def notice(tone: Tone, message: str, title: str = "") -> None:
+    _collected.get([]).append(message)
     role = "alert" if tone == "error" else "status"
     strong = f"<strong>{_worded(title)}</strong>" if title else ""
     st.html(
@@ -83,6 +97,7 @@ def subtitle(text: str, detail: str = "", colour: str | None = None) -> None:
 
 
 def small(text: str) -> None:
+    _collected.get([]).append(text)
     st.html(f'<div class="small">{escape(in_app_words(text))}</div>')
 
 
