@@ -12,7 +12,7 @@ from streamlit.testing.v1 import AppTest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
-from tok.base.errors import flag
+from tok.base.messages import flag
 from tok.base.paths import app_folder
 from tok.corpus.tasks import SplitCorpus
 from tok.options import OF_VERB, chats, exporting, groups, looking, measuring, training

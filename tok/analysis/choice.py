@@ -1,5 +1,6 @@
 """What `tok.choose` returns. Its fields are the keys of `tok choose --json`."""
 
+import shlex
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -83,5 +84,10 @@ class Choice:
         ]
 
     def commands(self) -> str:
-        trainings = [f"# {each.tokenizer}\n{each.command}" for each in self.candidates if each.command]
-        return "\n".join([self.command, *trainings])
+        """Return a script that chooses again, and then trains each candidate and checks that it came out the same."""
+        lines = [self.command]
+        for each in self.candidates:
+            if each.command:
+                checksum = shlex.quote(f"{each.sha256}  {each.tokenizer}/tokenizer.json")
+                lines += ["", f"{each.command} -o {shlex.quote(each.tokenizer)}", f"echo {checksum} | shasum -a 256 -c"]
+        return "\n".join(lines)

@@ -9,6 +9,10 @@ from tok.charts.palette import Palette
 from tok.charts.size_charts import costs
 
 _MOST_GROUPS = 200
+_TEXT_NEEDED = (
+    "They need the same text as the corpus named above: on another machine, put in the path of your copy. The built-in "
+    "<code>sample</code> differs between versions of Python. After each training, a check fails if the text differed."
+)
 
 
 def bullets(lines: Iterable[str]) -> str:
@@ -49,7 +53,7 @@ def as_html(choice: Choice) -> bytes:
         "What each gives up": given_up(choice),
         "Bytes a token, by group": groups_table(choice),
         "The same held-out sentence, split by each": sentences(choice),
-        "The commands that repeat it": f"<pre>{escape(choice.commands())}</pre>",
+        "The commands that repeat it": f"<p>{_TEXT_NEEDED}</p><pre>{escape(choice.commands())}</pre>",
         "SHA-256 of each tokenizer's file": bullets(f"{each.tokenizer}: {each.sha256}" for each in choice.candidates),
     }
     return report.page(

@@ -1,7 +1,10 @@
 """Whether the files and tokenizers behind a stored result are still the ones that it is about."""
 
+import shlex
+from dataclasses import replace
 from pathlib import Path
 
+from tok.analysis.choice import Choice
 from tok.analysis.comparison import Comparison
 from tok.api.verify import verify
 from tok.base.errors import TokError, listed
@@ -60,6 +63,25 @@ def unchanged(ref: str, sha256: str) -> Tokenizer:
     if (tokenizer := library.opened(ref)).sha256 != sha256:
         raise refs.Gone(f"The tokenizer {tokenizer.name} has changed since it was measured. Measure it again.")
     return tokenizer
+
+
+def with_current_names(choice: Choice, job: Job) -> Choice:
+    """Return a choice whose commands work today. Uploaded files and saved tokenizers move when they are renamed."""
+    corpus, sources = job.context["corpus"], choice.corpus["sources"]
+    if refs.is_reference(corpus) and not refs.is_gone(corpus) and library.is_uploaded(corpus):
+        sources = [refs.argument(corpus)]
+    moved = dict(zip(choice.corpus["sources"], sources, strict=True))
+
+    def respelled(command: str) -> str:
+        words = [moved.get(word, word) for word in shlex.split(command)]
+        places = (index + 1 for index, word in enumerate(words) if word == "-t")
+        for place, ref in zip(places, job.context["tokenizers"], strict=False):  # the user's own come first
+            words[place] = refs.argument(ref)
+        return shlex.join(words)
+
+    candidates = [replace(each, command=each.command and respelled(each.command)) for each in choice.candidates]
+    record = choice.corpus | {"sources": sources}
+    return replace(choice, candidates=candidates, command=respelled(choice.command), corpus=record)
 
 
 def measured_plan(result: Comparison, corpus: str) -> Plan:

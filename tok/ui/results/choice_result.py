@@ -7,7 +7,7 @@ from tok.analysis.choice import COST
 from tok.base.units import duration
 from tok.charts import choice_report as parts
 from tok.charts.size_charts import costs
-from tok.studio import library, pressing, recipes
+from tok.studio import freshness, library, pressing, recipes
 from tok.ui import navigation
 from tok.ui.widgets import job_status, show
 from tok.ui.widgets.links import link
@@ -27,7 +27,7 @@ def result(job: Job) -> None:
             _export(corpus, made)
             link("Export for a trainer", "export", mode="Write shards", t=made, corpus=corpus)
             link("Explore it", "explore", t=[made, *library.at_hand("gpt2")])
-        show.download("HTML report", lambda: parts.as_html(choice), "choice.html")
+        show.download("HTML report", lambda: parts.as_html(freshness.with_current_names(choice, job)), "choice.html")
     st.html(parts.candidates_table(choice))
     show.small(f"{choice.text} {COST}")
     show.reading(choice.skipped)

@@ -20,6 +20,7 @@ _TOKENIZER_HELP = (
     "Yours come first, then well-known ones, which are downloaded once, when first used. You can also type a path, "
     "a Hub id such as `openai-community/gpt2`, or `gpt2@16384` for a smaller cut of a BPE."
 )
+_MODE_LOOK: dict[str, Any] = {"required": True, "label_visibility": "collapsed"}
 _ABOUT_SAMPLES = {"sample": ": Python's help and library code", "parallel-sample": ": model-written, in 12 languages"}
 
 
@@ -54,8 +55,7 @@ def _overview_for_counting(corpus: "tok.Corpus", identity: str) -> "Overview":
 
 def mode(label: str, modes: Sequence[str], default: str | None = None, key: str = "mode") -> str:
     """One of a few ways to use a page or a dialog."""
-    look = {"required": True, "label_visibility": "collapsed"}
-    return view.choice(st.segmented_control, label, key, modes, default or modes[0], is_setting=False, **look)
+    return view.choice(st.segmented_control, label, key, modes, default or modes[0], is_setting=False, **_MODE_LOOK)
 
 
 def mode_with_own_settings(label: str, modes: Sequence[str]) -> str:
@@ -66,8 +66,7 @@ def mode_with_own_settings(label: str, modes: Sequence[str]) -> str:
         view.swap_settings(current, new)
         view.put("mode", new)
 
-    look = {"required": True, "label_visibility": "collapsed"}
-    view.draw(st.segmented_control, label, "mode", current, modes, default=modes[0], on_change=switch, **look)
+    view.draw(st.segmented_control, label, "mode", current, modes, default=modes[0], on_change=switch, **_MODE_LOOK)
     return current
 
 
