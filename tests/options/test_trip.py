@@ -157,7 +157,7 @@ def labelled(form, *labels):
 
 def rerun(form):
     for box in form.selectbox:  # AppTest cannot type a new option
-        box.options += [box.value] if box.proto.accept_new_options and box.value else []
+        box.options += [box.format_func(box.value)] if box.proto.accept_new_options and box.value else []
     assert not form.run(timeout=120).exception
     assert not [each.proto.body for each in form.get("html") if 'role="alert"' in each.proto.body]
     return form

@@ -81,9 +81,8 @@ def test_each_way_to_train_has_its_own_settings():
     command = start(change(page, "mode", "Extend"), "train").commands[0]
     assert command[0] == "extend"
     assert not {"--special", "--min-frequency"} & set(command)
-    assert "--vocab-size 8192 --special <|endoftext|>" in " ".join(
-        start(change(page, "mode", "New"), "train").commands[0]
-    )
+    command = start(change(page, "mode", "New"), "train").commands[0]
+    assert {"8192", "--special", "--min-frequency"} <= set(command)
 
 
 @pytest.mark.parametrize("is_uploaded", [False, True])

@@ -79,8 +79,8 @@ def preview(sample: ChatSample) -> None:
         st.number_input("Conversation to show", 1, len(lengths), **view.showing("conversation", number))
     place, shown, features = sample.examples[number - 1]
     label = f"{place}, with {listed(features)}" if features else place
-    label += f": {shown.learned.sum():,} of {len(shown.ids):,} tokens carry loss"
     show.document(shown.text, label, _SHOWN_CHARACTERS, stretches(shown.chars, shown.learned))
+    show.small(f"{shown.learned.sum():,} of its {len(shown.ids):,} tokens carry loss.")
     if left_out := [*shown.omissions.lost, *shown.omissions.trimmed]:
         show.small(f"The template leaves out {listed(left_out, 5)}.")
     for note in sample.notes:

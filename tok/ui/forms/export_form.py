@@ -48,11 +48,11 @@ def draw(beside: DeltaGenerator) -> None:
     if not (picked and ref):
         return
     job, is_sound = job_status.current("export"), False
-    with form.errors():
+    with beside, form.errors():  # a fault that no field has stands in the place of the forecast
         expected, mix = _forecast(form, picked, ref, recipes.output_folder(folder))
         is_sound = True
         if not job:  # else what became of these settings stands there
-            with beside.container(border=True):
+            with st.container(border=True):
                 _show(expected, mix)
     look: dict[str, Any] = {"type": "primary", "width": "stretch", "key": "start"}
     if job and job.state != "done" and not job.is_active:

@@ -20,6 +20,7 @@ from tok.ui import view
 from tok.ui.widgets import pickers, show
 from tok.ui.widgets.form import Form
 
+_MOST_MEGABYTES_OF_WORDS = 2
 _AS_IN_TRAINING = "As in the tokenizer's training on this corpus, so that it has not seen this text."
 _NOT_AS_IN_TRAINING = "Not the split of the tokenizer's training on this corpus, so it may have seen this text."
 
@@ -57,7 +58,7 @@ def _own_words(form: Form) -> str:
         advice = "Each becomes one token, with and without a space before it."
         words = view.text("Your own words, one a line", "own_words", lines=True, help=advice)
         key = f"words file {view.get('.uploads', 0)}"
-        if file := st.file_uploader("Or upload a list of words", key=key, label_visibility="collapsed"):
+        if file := st.file_uploader("Or upload a list of words", key=key, max_upload_size=_MOST_MEGABYTES_OF_WORDS):
             with form.errors():
                 view.put("own_words", "\n".join([*words.splitlines(), *lines_of_words(file.getvalue(), file.name)]))
                 view.put(".uploads", view.get(".uploads", 0) + 1)  # a new, empty uploader: the box holds the list
