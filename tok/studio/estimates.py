@@ -31,6 +31,7 @@ from tok.shards.layout import Layout, choose_layout
 from tok.shards.mixing.forecast import Supply, estimate_supply
 from tok.studio import chat_views
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
+from tok.tokenizer.compiled.thrifty_encoder import SMALL_BYTES
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import memory
 
@@ -139,7 +140,8 @@ class ExportEstimate:
 
 def estimate_groups(looked: Overview, tokenizer: Tokenizer, val_frac: float, marks: int) -> Supply:
     corpus = SplitCorpus(looked.plan, choose_split(looked.plan, SplitOptions(val_frac), WorkerOptions()))
-    return estimate_supply(corpus, BulkEncoder(tokenizer.family), marks)
+    encoder = BulkEncoder(tokenizer.family, compiled=looked.plan.size > SMALL_BYTES)
+    return estimate_supply(corpus, encoder, marks)
 
 
 def _survey_is_at_hand(plan: Plan) -> bool:
@@ -172,7 +174,7 @@ def estimate_export(
         tokens = mixed_tokens
     elif chats:
         tokens = round(looked.preview.text_bytes * chats.tokens_a_byte)
-    elif not looked.preview.is_whole and _survey_is_at_hand(looked.plan):
+    elif _survey_is_at_hand(looked.plan):
         supply = estimate_groups(looked, tokenizer, 0, layout.marks_a_document)
         tokens = round(sum(supply.train.values()))
     else:
