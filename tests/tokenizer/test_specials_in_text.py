@@ -50,22 +50,3 @@ def test_published_unigrams_split_them_as_sentencepiece_does(repository, file, t
     expected = [own.id_to_piece(token_id) for token_id in own.encode(text)]
     loaded = helpers.real(repository)
     assert [loaded.id_to_token(token.id) for token in loaded.offsets(text)] == expected
-
-
-@pytest.mark.engine
-def test_merges_that_spell_a_special_token_stop_short_of_it(tmp_path):
-    trained = tok.train(["a ### b\n###\n"] * 50, 262, pattern="gpt2", val_frac=0)
-    [marker] = trained.encode("###")
-
-    def make_special(spec):
-        spec["added_tokens"].append(added_token("###", marker))
-
-    helpers.edited(trained, tmp_path / "tokenizer.json", make_special)
-    loaded, text = tok.load(tmp_path), "a ### b\n###\n"
-    ids = loaded.encode(text)
-    assert marker not in ids
-    assert loaded.decode(ids) == text
-    assert len(ids) == len(trained.encode(text)) + 1
-    assert [token.id for token in loaded.offsets(text)] == ids
-    assert loaded.encode("###", allow_special=True) == [marker]
-    assert tok.count([text * 100_000], loaded).results[0].tokens == len(loaded.encode(text * 100_000))

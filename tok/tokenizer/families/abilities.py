@@ -98,8 +98,6 @@ def against_any_bpe(family: "JsonFamily") -> Iterator[str]:
     yield from _against_the_model(family)
     if len(family.added) < len(family.spec["added_tokens"]):
         yield "it lists an added token twice."
-    for name in specs.merges_into_specials(family.spec):
-        yield f"its merges spell the special token {name!r}."
 
 
 def _against_one_pattern(family: "JsonFamily") -> Iterator[str]:

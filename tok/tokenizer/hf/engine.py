@@ -46,11 +46,7 @@ class Engine:
     def encode(self, texts: Sequence[str], *, allow_special: bool = False) -> list[Ids]:
         """Unless `allow_special` is given, a special token's string is plain text."""
         encoded = self.encode_as_library(texts, allow_special=allow_special)
-        if allow_special:
-            return encoded
-        if self._built_by_merges:
-            return [self._with_specials_split(row) for row in encoded]
-        if not self._found_in_text:
+        if allow_special or not self._found_in_text:
             return encoded
         if affected := [index for index, row in enumerate(encoded) if self._has_special(texts[index], row)]:
             again = self._without_specials.encode_as_library([texts[index] for index in affected])
@@ -73,22 +69,8 @@ class Engine:
             return built.decode(ids, skip_special_tokens=False)
 
     @cached_property
-    def _built_by_merges(self) -> dict[int, list[int]]:
-        """The special tokens that a BPE's merges spell, each with the two tokens that it is made of."""
-        if specs.model_type(self._spec) != "BPE":
-            return {}
-        vocab, merges = specs.model_vocab(self._spec), specs.merges_into_specials(self._spec)
-        return {vocab[name]: [vocab[half] for half in halves] for name, halves in merges.items()}
-
-    def _with_specials_split(self, ids: Ids) -> Ids:
-        halves = self._built_by_merges
-        while not halves.keys().isdisjoint(row := ids.tolist()):  # a half may be special too
-            ids = np.array([half for token_id in row for half in halves.get(token_id, [token_id])], np.int32)
-        return ids
-
-    @cached_property
     def _found_in_text(self) -> dict[str, int]:
-        """The special tokens that the model looks up as it does any other, as a Unigram does."""
+        """The special tokens that the model looks up as it does any other, as a Unigram does. A BPE needs a merge."""
         if specs.model_type(self._spec) == "BPE":
             return {}
         vocab, unknown = specs.model_vocab(self._spec), self._spec["model"].get("unk_token")

@@ -133,16 +133,6 @@ def merge_pairs(spec: Spec) -> list[Sequence[str]]:
     return list(as_pairs(spec["model"]["merges"]))
 
 
-def merges_into_specials(spec: Spec) -> dict[str, Sequence[str]]:
-    """The special tokens that a BPE builds from plain text, each with the two tokens that it joins."""
-    vocab, prefix = model_vocab(spec), spec["model"].get("continuing_subword_prefix") or ""
-    names = [token["content"] for token in spec["added_tokens"] if token["special"] and token["content"] in vocab]
-    halves = {(name[:at], prefix + name[at:]): name for name in names for at in range(1, len(name))}
-    if not any(left in vocab and right in vocab for left, right in halves):  # as is usual, so no merge is read
-        return {}
-    return {halves[left, right]: (left, right) for left, right in merge_pairs(spec) if (left, right) in halves}
-
-
 def as_pairs(merges: Sequence[Sequence[str]]) -> Iterator[Sequence[str]]:
     return (merge.split(" ") if isinstance(merge, str) else merge for merge in merges)
 
