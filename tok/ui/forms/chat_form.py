@@ -76,7 +76,8 @@ def preview(sample: ChatSample) -> None:
     show.small(f"The first {len(lengths):,} conversations have {min(lengths):,} to {max(lengths):,} tokens.")
     number = min(max(1, view.get("conversation", sample.most_telling + 1)), len(lengths))
     if len(lengths) > 1:
-        st.number_input("Conversation to show", 1, len(lengths), **view.showing("conversation", number))
+        last = len(lengths)
+        view.draw(st.number_input, "Conversation to show", "conversation", number, 1, last, default=1, is_setting=False)
     place, shown, features = sample.examples[number - 1]
     label = f"{place}, with {listed(features)}" if features else place
     show.document(shown.text, label, _SHOWN_CHARACTERS, stretches(shown.chars, shown.learned))

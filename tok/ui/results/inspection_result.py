@@ -35,7 +35,8 @@ def result(job: Job) -> None:
         )
         return
     index = min(view.get("doc", 0), found.documents - 1)
-    st.number_input("Document, counted from 0", 0, found.documents - 1, **view.showing("doc", index))
+    last = found.documents - 1
+    view.draw(st.number_input, "Document, counted from 0", "doc", index, 0, last, default=0, is_setting=False)
     tokenizer = pickers.load(context["tokenizer"]) if context["tokenizer"] else None
     shards = finder(context["path"], tokenizer, context["dtype"])
     if shards.shards.tokens != found.tokens:
