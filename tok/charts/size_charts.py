@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -49,7 +50,7 @@ def curves_by_group(sweep: Sweep, chosen: SizeFigures) -> go.Figure:
 def cost(advice: Advice, colour: str) -> go.Figure:
     costs = dict(advice.costs)
     extra = {size: value / costs[advice.cheapest] - 1 for size, value in costs.items()}
-    traces = [line(extra, extra.values(), showlegend=False, line=bold(colour))]
+    traces = [line(extra, extra.values(), name="compute at each size", line=bold(colour))]
     if advice.recommended is not None:
         for size, name, symbol in (advice.recommended, "recommended", "star"), (advice.cheapest, "least compute", "x"):
             traces.append(point(size, extra[size], name=name, marker={"size": 13, "symbol": symbol, "color": GREY}))
@@ -59,7 +60,7 @@ def cost(advice: Advice, colour: str) -> go.Figure:
 
 def costs(choice: Choice, palette: Palette) -> go.Figure:
     """Each candidate's curve, with a marker at the size that it competes at."""
-    traces, least = [], choice.chosen.cost
+    traces, least, off_the_chart = [], choice.chosen.cost, count()
     smallest = choice.chosen.vocab_size / 8  # far below it, the costs would dwarf the differences that matter
     for each in choice.candidates:
         style = series(each.tokenizer, palette) | {"legendgroup": plain(each.tokenizer)}
@@ -67,10 +68,14 @@ def costs(choice: Choice, palette: Palette) -> go.Figure:
         traces.append(line(near, near.values(), showlegend=False, **style))
         dot = point(each.vocab_size, min(above := each.cost / least - 1, _MOST_COST_DRAWN), **style)
         if above > _MOST_COST_DRAWN:  # at the edge, so that it does not flatten the others
-            dot.update(mode="markers+text", text=[f"↑ {above:+.0%}"], textposition="middle left", hoverinfo="text+name")
+            label = f"{plain(each.tokenizer)} ↑ {above:+.0%}"
+            side = ("top left", "bottom left")[next(off_the_chart) % 2]  # they share a line
+            dot.update(mode="markers+text", text=[label], textposition=side, hoverinfo="text")
+        elif each is choice.chosen:
+            dot.update(mode="markers+text", text=["chosen"], textposition="middle left")
         traces.append(dot.update(marker_size=16 if each is choice.chosen else 10))
     spread = [min(each.cost / least - 1, _MOST_COST_DRAWN) for each in choice.candidates]
-    chart = _over_sizes(traces, "cost, against the choice", max(each.curve[-1][0] for each in choice.candidates))
+    chart = _over_sizes(traces, "extra training compute", max(each.curve[-1][0] for each in choice.candidates))
     return chart.update_yaxes(tickformat="+.0%", range=[min(spread) - 0.05, max(0.3, max(spread) * 1.15)])
 
 
@@ -80,14 +85,14 @@ def gain(points: Sequence[Mapping[str, float]], colour: str) -> go.Figure:
     return figure([trace], "tokens added", "fewer tokens needed", height=300, yaxis_tickformat=".0%")
 
 
-def _over_sizes(traces: list[Any], y: str, largest: int, height: int = 400) -> go.Figure:
+def _over_sizes(traces: list[Any], y: str, largest: int, height: int = 360) -> go.Figure:
     ticks = [1 << power for power in range(8, 22)]
     axis = {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:,}" for tick in ticks]}
     chart = figure(traces, "vocabulary size", y, height=height, xaxis=axis, showlegend=True)
     if largest > UINT16_SIZE / 4:
         chart.add_vline(UINT16_SIZE, line={"color": GREY, "dash": "dot", "width": 1})
         corner = {"x": math.log10(UINT16_SIZE), "y": 0, "yref": "paper", "xanchor": "right", "yanchor": "bottom"}
-        chart.add_annotation(text="uint16 limit", showarrow=False, **corner)
+        chart.add_annotation(text="largest size for 16-bit ids", showarrow=False, **corner)
     return chart
 
 
