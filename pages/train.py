@@ -22,7 +22,7 @@ class Mode(NamedTuple):
 
 
 MODES = {
-    "New": Mode("train", "bpe", "A byte-level BPE from nothing. It can spell any text, so it never loses any."),
+    "New": Mode("train", "bpe", "A new byte-level BPE. It can spell any text, so it never loses any."),
     "Extend": Mode("extend", "extended", "Add tokens for a new language or domain. Every old id keeps its meaning."),
     "Prune": Mode("prune", "pruned", "Remove the tokens that this corpus needs least. The result stays lossless."),
 }

@@ -31,7 +31,7 @@ def test_from_a_folder_to_downloaded_shards(app, page, tmp_path):
     helpers.wait_for(lambda: jobs.newest("train"))
     assert jobs.newest("train").is_active
     page.reload()
-    expect(page.get_by_text("Bytes a token, held out")).to_be_visible()
+    expect(page.get_by_text("Bytes per token, held out")).to_be_visible()
 
     press(page, "Compare it")
     expect(page.get_by_text("so the held-out text is measured")).to_be_visible()

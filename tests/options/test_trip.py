@@ -140,7 +140,7 @@ def fill(form, some, but=()):
     options = [option for group in some for option in group.declared() if option.name not in but]
     for option in sorted(options, key=lambda option: option.name != "preset"):  # a preset fills in the pattern
         label, value = LABELS.get(option.name, option.label), values_of(*some)[option.name]
-        field = labelled(form, label, f"{label}, one a line")
+        field = labelled(form, label, f"{label}, one per line")
         if field.type in ("text_input", "text_area"):
             value = "\n".join(words(100 * value if label.endswith("%") else value))
         field.set_value(value)

@@ -88,8 +88,8 @@ def test_the_baseline_stays_when_another_tokenizer_changes(mine):
 
 def test_parallel_text_can_be_measured_as_any_other(mine, supervise):
     page = drawn("compare", corpus="parallel-sample", t="bytes")
-    assert field(page, "Parallel text, against").value == "eng_Latn"
-    page = again(field(page, "Parallel text, against").set_value(None))
+    assert field(page, "Parallel text: reference language").value == "eng_Latn"
+    page = again(field(page, "Parallel text: reference language").set_value(None))
     again(page.button(key="start").click())
     assert "--parallel" not in jobs.newest("compare").commands[0]
 

@@ -5,14 +5,23 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from tok.analysis.adviser import Model
+from tok.base.units import signed_percent
 from tok.corpus.documents import Skipped
 from tok.corpus.split.rules import AnySplit
 
 if TYPE_CHECKING:
     from tok.tokenizer.tokenizer import Tokenizer
 
-COST = "Cost is the training compute for one byte of this text: 6 × (parameters + size × width) ÷ bytes a token."
-NOT_QUALITY = "Cost is not quality: it says what a text takes to train on, not what a model learns from it."
+COST = (
+    "Cost is the compute to train your model on one byte of this text: "
+    "6 × (parameters + vocabulary size × hidden size) ÷ bytes per token."
+)
+NOT_QUALITY = "Cost is not quality: it is the compute to train on a text, not what a model learns from it."
+_DESCRIPTIONS = {
+    None: "existing tokenizer",
+    "superbpe": "new BPE whose tokens may span words",
+    "parity": "new BPE that evens out the languages",
+}
 
 
 @dataclass
@@ -22,15 +31,22 @@ class Candidate:
     vocab_size: int
     bytes_per_token: float  # on held-out text, with each group at its share of the corpus
     cost: float
-    groups: dict[str, float]  # bytes a token
+    groups: dict[str, float]  # bytes per token
     worst_group: str
     sha256: str
     sentence: list[str]  # as it splits the result's sentence
     gives_up: list[str]
-    curve: list[tuple[int, float]]  # size and bytes a token
+    curve: list[tuple[int, float]]  # size and bytes per token
     command: str | None = None  # that trains it
     why_excluded: str | None = None
     ties_with_cheapest: bool = False  # true of the cheapest too
+
+    @property
+    def description(self) -> str:
+        """What it is, since a name such as bpe-gpt2 does not tell a new tokenizer from GPT-2's own."""
+        if self.method == "bpe":
+            return f"new BPE with the split pattern of {self.tokenizer.removeprefix('bpe-')}"
+        return _DESCRIPTIONS.get(self.method, f"new {self.method} tokenizer")
 
 
 @dataclass
@@ -62,7 +78,7 @@ class Choice:
     def tokenizer(self, chosen: "Tokenizer") -> None:
         self._tokenizer = chosen  # no field, so no part of the JSON
 
-    def standing(self, candidate: Candidate) -> str:
+    def outcome(self, candidate: Candidate) -> str:
         if candidate.why_excluded:
             return "cannot win"
         is_tie = candidate.ties_with_cheapest and self.chosen.ties_with_cheapest
@@ -73,11 +89,12 @@ class Choice:
         return [
             {
                 "tokenizer": each.tokenizer,
-                "standing": self.standing(each),
-                "size": f"{each.vocab_size:,}",
-                "bytes a token": f"{each.bytes_per_token:.3f}",
-                "cost": f"{each.cost / self.chosen.cost - 1:+.1%}",
-                **({"worst served": f"{each.worst_group}, {each.groups[each.worst_group]:.2f}"} if several else {}),
+                "result": self.outcome(each),
+                "what it is": each.description,
+                "vocabulary": f"{each.vocab_size:,}",
+                "bytes per token": f"{each.bytes_per_token:.3f}",
+                "cost vs. the choice": signed_percent(each.cost / self.chosen.cost - 1),
+                **({"worst group": f"{each.worst_group} ({each.groups[each.worst_group]:.2f})"} if several else {}),
             }
             for each in self.candidates
             for several in [len(each.groups) > 1]

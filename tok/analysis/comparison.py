@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from tok.analysis.lengths import Fit, Lengths
 from tok.analysis.metrics import Interval
 from tok.base.encoding_path import EncodingPath
+from tok.base.units import signed_percent
 from tok.corpus.documents import Skipped
 from tok.corpus.split.rules import AnySplit
 
@@ -99,7 +100,8 @@ class Figures:
         if self.tokenizer == baseline:
             return "baseline"
         interval, tie = self.difference_interval, "a tie: " if baseline in self.ties_with else ""
-        return f"{tie}{self.difference:+.1%}" + (f" ({interval[0]:+.1%} to {interval[1]:+.1%})" if interval else "")
+        bounds = f" ({signed_percent(interval[0])} to {signed_percent(interval[1])})" if interval else ""
+        return f"{tie}{signed_percent(self.difference)}{bounds}"
 
 
 @dataclass

@@ -7,10 +7,10 @@ from tok.analysis.adviser import TOLERANCE, Model
 from tok.analysis.choice import NOT_QUALITY, Candidate
 from tok.analysis.comparison import Figures
 from tok.base.errors import listed
-from tok.base.units import short
+from tok.base.units import short, signed_percent
 
 _EXACT_IN_LLAMA_CPP = ("bpe-llama3", "bpe-gpt2")
-_FAIRER = 1.05  # by so much must the worst-served group gain, for that to break a tie
+_FAIRER = 1.05  # by so much must the group that compresses worst gain, for that to break a tie
 _OTHER_SCALES = (2, 4, 10, 30, 100)
 
 
@@ -51,29 +51,37 @@ def _worst(candidate: Candidate) -> float:
 
 def reasons(candidates: Sequence[Candidate], chosen: Candidate, model: Model) -> Iterator[str]:
     name, eligible = chosen.tokenizer, [each for each in candidates if not each.why_excluded]
-    whose = f"for a model of {short(model.parameters)} parameters and width {model.width:,}"
+    whose = f"for a model of {short(model.parameters)} parameters and hidden size {model.width:,}"
     if tied := [each for each in eligible if each.ties_with_cheapest and each is not chosen]:
-        why = "is the cheapest by a hair" if chosen is cheapest(candidates) else "gives up least"
+        why = "is slightly the cheapest" if chosen is cheapest(candidates) else "has the fewest drawbacks"
         if any(_worst(each) * _FAIRER <= _worst(chosen) for each in tied):
-            why = "does better for the worst-served group"
+            why = "does better on the group that compresses worst"
         others = listed(each.tokenizer for each in tied)
-        yield f"{name} ties with {others} for the least cost {whose}: within 1%, or within chance. Of these it {why}."
+        yield (
+            f"{name} ties with {others} for the least training compute {whose}: they are within 1%, or within chance. "
+            f"Of these it {why}."
+        )
     else:
-        yield f"{name} has the least cost {whose}."
+        yield f"{name} needs the least training compute {whose}."
+    if chosen.method:
+        yield f"{name} is a {chosen.description}, trained on this text."
     behind = sorted((each for each in eligible if not each.ties_with_cheapest), key=lambda each: each.cost)
     named = {each.tokenizer: each for each in [*behind[:1], *(each for each in behind if not each.method)]}
     if named:
-        savings = (f"{1 - chosen.cost / each.cost:.1%} less than {other}" for other, each in named.items())
-        yield f"It costs {listed(savings)}."
+        extra = (f"{other} costs {each.cost / chosen.cost - 1:.1%} more" for other, each in named.items())
+        yield f"Against it, {listed(extra)}."
     if chosen.method and chosen.vocab_size == chosen.curve[-1][0]:
-        yield f"Its cost still falls at {chosen.vocab_size:,} entries, the most that were learned from this text."
+        yield f"Its cost still falls at a vocabulary of {chosen.vocab_size:,}, the largest trained on this text."
     elif chosen.method:
-        yield f"At {chosen.vocab_size:,} entries it is cheapest: more would cost more to predict than they save."
+        yield (
+            f"It is cheapest with a vocabulary of {chosen.vocab_size:,}: "
+            "a larger one would add more compute in the output layer than it saves in tokens."
+        )
     if len(chosen.groups) > 1:
         best = max(chosen.groups, key=chosen.groups.__getitem__)
         scripts = " Some scripts take more bytes to say the same, which only parallel text can show."
         yield (
-            f"It serves {chosen.worst_group} worst, at {_worst(chosen):.2f} bytes per token, "
+            f"It compresses {chosen.worst_group} worst, at {_worst(chosen):.2f} bytes per token, "
             f"against {chosen.groups[best]:.2f} for {best}."
         ) + scripts * any(each.method == "parity" for each in candidates)
     yield from (f"{each.tokenizer} cannot win: {each.why_excluded}" for each in candidates if each.why_excluded)
@@ -84,7 +92,8 @@ def would_change(candidates: Sequence[Candidate], chosen: Candidate, model: Mode
     eligible = [each for each in candidates if not each.why_excluded]
 
     def instead(other: Candidate) -> str:
-        return f"{other.tokenizer} at {other.vocab_size:,} entries, whose cost is {other.cost / chosen.cost - 1:+.1%}"
+        cost = signed_percent(other.cost / chosen.cost - 1)
+        return f"{other.tokenizer} with a vocabulary of {other.vocab_size:,}, whose cost is {cost}"
 
     runnable = [each for each in eligible if each.tokenizer in _EXACT_IN_LLAMA_CPP and each.method == "bpe"]
     if chosen.method and runnable and chosen not in runnable:
@@ -94,8 +103,8 @@ def would_change(candidates: Sequence[Candidate], chosen: Candidate, model: Mode
         yield f"If tokens must stay inside words: {instead(plain)}."
     fairest = max(eligible, key=_worst)
     if len(chosen.groups) > 1 and _worst(fairest) >= _worst(chosen) * _FAIRER:
-        gain = f"Its worst is {_worst(fairest):.2f} bytes per token, not {_worst(chosen):.2f}."
-        yield f"If the worst-served group matters most: {instead(fairest)}. {gain}"
+        gain = f"Its worst group gets {_worst(fairest):.2f} bytes per token, not {_worst(chosen):.2f}."
+        yield f"If the group that compresses worst matters most: {instead(fairest)}. {gain}"
     larger, smaller = (
         next(
             filter(None, (_winner_for(_scaled(model, scale**sign), eligible, chosen) for scale in _OTHER_SCALES)), None
@@ -121,4 +130,4 @@ def _winner_for(model: Model, candidates: Sequence[Candidate], chosen: Candidate
     cost, size, name = min(points)
     if model.cost(chosen.vocab_size, chosen.bytes_per_token) <= cost * (1 + 2 * TOLERANCE):
         return None
-    return f"For a model of {short(model.parameters)} parameters: {name} at {size:,} entries."
+    return f"For a model of {short(model.parameters)} parameters: {name} with a vocabulary of {size:,}."

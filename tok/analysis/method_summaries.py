@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from tok.base.errors import listed
+from tok.base.units import signed_percent
 from tok.tokenizer.record import FirstStage, Parity
 
 PARITY_COLUMNS = ("group", "premium, plain BPE", "premium", "tokens, plain BPE", "tokens", "change")
@@ -37,7 +38,14 @@ def about_stages(first: FirstStage) -> str:
 def parity_rows(parity: Parity) -> list[tuple[str, float, float, int, int, str]]:
     """The group that plain BPE serves worst comes first."""
     return [
-        (name, each["plain_premium"], each["premium"], each["plain_tokens"], each["tokens"], f"{each['change']:+.1%}")
+        (
+            name,
+            each["plain_premium"],
+            each["premium"],
+            each["plain_tokens"],
+            each["tokens"],
+            signed_percent(each["change"]),
+        )
         for name, each in sorted(parity["groups"].items(), key=lambda group: -group[1]["plain_premium"])
     ]
 
@@ -45,7 +53,7 @@ def parity_rows(parity: Parity) -> list[tuple[str, float, float, int, int, str]]
 def about_parity(parity: Parity) -> str:
     price = "tokens for the same text" if parity["on"] == "dev" else "tokens per byte"
     changes = sorted(((each["change"], name) for name, each in parity["groups"].items()), reverse=True)
-    payers = listed((f"{name} ({change:+.1%})" for change, name in changes if change > 0), most=5)
+    payers = listed((f"{name} ({signed_percent(change)})" for change, name in changes if change > 0), most=5)
     return (
         f"A group's premium is its {price} divided by those of {parity['reference']}, the group that plain BPE "
         "compresses "

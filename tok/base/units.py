@@ -54,12 +54,17 @@ def pairs(
 
 
 def short(number: float, unit: str = "") -> str:
-    """1.23M, or with a unit, 1.23 MB."""
-    for prefix in ("", "k", "M", "G", "T"):
+    """A count as 1.23M or 7B, or with a unit, as 1.23 MB or 7 GB."""
+    for prefix in ("", "k", "M", "G" if unit else "B", "T"):
         if number < 999.5 or prefix == "T":
             break
         number /= 1000
     return f"{number:.3g}{' ' if unit else ''}{prefix}{unit}"
+
+
+def typed_bytes(number: int) -> str:
+    """A number of bytes as an option takes it, such as 2G."""
+    return short(number, "B").removesuffix("B").replace(" ", "")
 
 
 def duration(seconds: float) -> str:
@@ -75,8 +80,13 @@ def percent(share: float) -> str:
     return f"{share:.2%}"
 
 
+def signed_percent(difference: float) -> str:
+    """+1.2% or -1.2%. What rounds to zero has no sign."""
+    return f"{difference:+.1%}" if round(difference * 100, 1) else "0.0%"
+
+
 def change(before: int, after: int) -> str:
-    return f"{after / max(1, before) - 1:+.1%}"
+    return signed_percent(after / max(1, before) - 1)
 
 
 def counted(number: int, noun: str) -> str:

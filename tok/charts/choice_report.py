@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 from tok.analysis.choice import COST, Choice
+from tok.base.units import counted
 from tok.charts import report
 from tok.charts.palette import Palette
 from tok.charts.size_charts import costs
@@ -24,10 +25,10 @@ def candidates_table(choice: Choice) -> str:
 
 
 def groups_table(choice: Choice) -> str:
-    """The worst served first."""
+    """The groups that compress worst come first."""
     names = sorted(choice.chosen.groups, key=choice.chosen.groups.__getitem__)
     rows = [{"": name, **{each.tokenizer: f"{each.groups[name]:.3f}" for each in choice.candidates}} for name in names]
-    more = f"<p>These are the {_MOST_GROUPS} worst served of {len(rows):,}.</p>" * (len(rows) > _MOST_GROUPS)
+    more = f"<p>Of {len(rows):,} groups, these {_MOST_GROUPS} compress worst.</p>" * (len(rows) > _MOST_GROUPS)
     return _table(rows[:_MOST_GROUPS]) + more
 
 
@@ -38,7 +39,7 @@ def given_up(choice: Choice) -> str:
 
 def sentences(choice: Choice) -> str:
     return "".join(
-        f'<div class="small split-by">{escape(each.tokenizer)}, {len(each.sentence)} tokens</div>'
+        f'<div class="small split-by">{escape(each.tokenizer)}, {counted(len(each.sentence), "token")}</div>'
         f'<div class="chips">{"".join(f"<bdi>{escape(token)}</bdi>" for token in each.sentence)}</div>'
         for each in choice.candidates
     )
@@ -51,14 +52,14 @@ def as_html(choice: Choice) -> bytes:
         "Candidates": f"<p>{COST} It is shown against the choice's.</p>{candidates_table(choice)}",
         "Cost against vocabulary size": report.chart_html(costs(choice, Palette()), "cost"),
         "What each gives up": given_up(choice),
-        "Bytes a token, by group": groups_table(choice),
+        "Bytes per token, by group": groups_table(choice),
         "The same held-out sentence, split by each": sentences(choice),
         "The commands that repeat it": f"<p>{_TEXT_NEEDED}</p><pre>{escape(choice.commands())}</pre>",
         "SHA-256 of each tokenizer's file": bullets(f"{each.tokenizer}: {each.sha256}" for each in choice.candidates),
     }
     return report.page(
         "choice",
-        f"Use {choice.choice}, with {choice.chosen.vocab_size:,} entries.",
+        f"Use {choice.choice}, with a vocabulary of {choice.chosen.vocab_size:,}.",
         f"<p>The corpus is <code>{escape(', '.join(choice.corpus['sources']))}</code>: {escape(choice.text)}</p>",
         *report.caveats(choice.warnings, choice.skipped.lines()),
         *(f"<h2>{title}</h2>{body}" for title, body in sections.items()),

@@ -41,7 +41,7 @@ def prepared(template: ChatTemplate, conversation: Conversation) -> Conversation
                 f"Say which it is with {opt('role', {message.role: 'ROLE'})}, where ROLE is one of {listed(ROLES)}."
             )
         if message.fields.get("function_calls") and not (message.tool_calls or template.dialect.has_own_calls(message)):
-            raise TokError(f"`function_calls` of message {number} should be calls such as add(a=1), one a line.")
+            raise TokError(f"`function_calls` of message {number} should be calls such as add(a=1), one per line.")
         train = role == "assistant" if message.train is None else message.train
         messages.append(replace(message, role=role, train=train))
     if options.train_on == "last":

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import tok
-from tok.base.units import change
+from tok.base.units import change, signed_percent
 from tok.cli.flags import Json, Keywords, TokenizerArgument
 from tok.cli.output import as_json, paragraphs, table
 from tok.options.groups import SavingOptions
@@ -87,9 +87,12 @@ def choose(
         write_file(path, as_html(result))
     if json:
         return as_json({"path": folder} | {name: value for name, value in vars(result).items() if name[0] != "_"})
+    from tok.analysis.choice import COST
+
     rows = result.summary()
     return paragraphs(
-        table(list(rows[0]), (list(row.values()) for row in rows), text_columns=2),
+        table(list(rows[0]), (list(row.values()) for row in rows), text_columns=3),
+        COST,
         result.text,
         "\n".join(result.reasons),
         "\n  ".join(["What would change the choice:", *result.would_change]),
@@ -136,7 +139,9 @@ def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | by
         rows = [(name, *pair, change(*pair)) for name, pair in counts.items()]
         figures = table((f"{effect['on']} text", "tokens before", "tokens after", "change"), rows)
         if len(rows) > 1:
-            figures += f"\nIn all: {effect['change']:+.1%}" + (f", {WEIGHED}." if effect["weighted"] else ".")
+            figures += f"\nIn all: {signed_percent(effect['change'])}" + (
+                f", {WEIGHED}." if effect["weighted"] else "."
+            )
     elif record["kind"] == "extended" and "train" not in record:
         figures = f"New tokens: {tokenizer.vocab_size - record['source_vocab_size']:,}, which id_map.json lists."
     elif record["kind"] == "pruned":

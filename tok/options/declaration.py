@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self, get_args, get_origin, get_type_hints
 from tok.base.arguments import conformed
 from tok.base.errors import OptionError, TokError, listed
 from tok.base.messages import Wording, flag, quoted
-from tok.base.units import pairs, quantity, short, without_separators
+from tok.base.units import byte_count, pairs, quantity, short, typed_bytes, without_separators
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,11 @@ class Option:
             return [f"{key}={_json_words(item) if self._holds_json else item}" for key, item in value.items()]
         if isinstance(value, tuple):
             return list(value) if self.is_repeated else [",".join(map(str, value))]
-        return [_briefly(value) if self.parse and isinstance(value, int) else str(value)]
+        return [self._briefly(value) if self.parse and isinstance(value, int) else str(value)]
+
+    def _briefly(self, number: int) -> str:
+        brief = typed_bytes(number) if self.parse is byte_count else short(number)
+        return brief if number >= 10**6 and quantity(brief) == number else str(number)
 
 
 def _json_or_text(typed: str) -> Any:
@@ -90,10 +94,6 @@ def _json_or_text(typed: str) -> Any:
 
 def _json_words(value: Any) -> str:
     return value if isinstance(value, str) and _json_or_text(value) == value else json.dumps(value, ensure_ascii=False)
-
-
-def _briefly(number: int) -> str:
-    return short(number) if number >= 10**6 and quantity(short(number)) == number else str(number)
 
 
 def option(default: Any, help: str, **details: Any) -> Any:

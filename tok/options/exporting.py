@@ -21,15 +21,21 @@ from tok.options.shared import (
 class ShardOptions(OptionGroup):
     heading = "Shards"
 
-    format: str = option("raw", "raw, nanogpt, llmc, megatron, datatrove, npy, olmo or parquet.", label="Trainer")
+    format: str = option(
+        "raw", "The shard format: raw, nanogpt, llmc, megatron, datatrove, npy, olmo or parquet.", label="Trainer"
+    )
     shuffle: bool = option(
         False, f"Shuffle the documents of the whole corpus, by {opt('seed')}.", label="Shuffle the documents"
     )
-    shard_tokens: int | None = count_option("Such as 100M.", label="Tokens a shard", unset="the trainer's usual")
+    shard_tokens: int | None = count_option(
+        "The size of each shard file, in tokens, such as 100M.", label="Tokens per shard", unset="usual for the trainer"
+    )
     prefix: str = option("corpus", "How the shards' names begin.", label="File name prefix")
-    boundary: str | None = option(None, "The token between documents.", label="Boundary token", unset="end of text")
+    boundary: str | None = option(
+        None, "The token that separates documents.", label="Document separator", unset="end of text"
+    )
     bos: bool = option(False, "Put the BOS token before each document.", label="BOS before each document")
-    eos: bool = option(False, "Put the boundary after each document.", label="Boundary after each document")
+    eos: bool = option(False, "Put the document separator after each document.", label="Separator after each document")
     allow_special: bool = allow_special_option()
 
 
@@ -39,13 +45,18 @@ class MixOptions(OptionGroup):
 
     mix: Mapping[str, float] | None = mix_option("A group's share of the training tokens, such as web=60.")
     mix_temperature: float | None = option(
-        None, "Shares follow the groups' tokens to the power 1/T: above 1 evens them.", label="Temperature", metavar="T"
+        None,
+        "Even out the groups: each share is its tokens to the power 1/T, so 1 changes nothing.",
+        label="Temperature",
+        metavar="T",
     )
     tokens: int | None = count_option(
-        "The size of the training side, such as 10B.", label="Training tokens", unset="the most with no repeats"
+        "The size of the training split, such as 10B.", label="Training tokens", unset="the most with no repeats"
     )
     by_group: bool = option(
-        False, "A set of shards for each group, and the trainer's blend line.", label="Shards for each group"
+        False,
+        "Write separate shards for each group, for a trainer that blends them itself.",
+        label="Shards for each group",
     )
 
     def __post_init__(self) -> None:
@@ -91,8 +102,8 @@ class InspectionOptions(OptionGroup):
     doc: int | None = option(None, "Decode this document, counted from 0.", label="Document")
     dtype: str | None = option(
         None,
-        "Needed only for bare ids with no header.",
-        label="Width of the ids",
+        "The integer type of the ids. Needed only for a file with no header.",
+        label="Type of the ids",
         choices=("uint16", "uint32", "uint8", "int32", "int64"),
         unset="from the file",
     )

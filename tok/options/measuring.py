@@ -27,7 +27,7 @@ class ComparisonOptions(MeasuringOptions):
     parallel: str | None = option(
         None,
         "Treat the groups as line-by-line translations, and compare each with this one.",
-        label="Parallel text, against",
+        label="Parallel text: reference language",
         metavar="GROUP",
     )
     seq_len: int | None = seq_len_option()

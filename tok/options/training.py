@@ -31,22 +31,30 @@ def _ids(typed: Any) -> Any:
 
 @dataclass(frozen=True)
 class VocabularyOptions(OptionGroup):
-    vocab_size: int | None = count_option("Entries in all, specials included.", label="Vocabulary size", unset="32768")
+    vocab_size: int | None = count_option(
+        "How many tokens in all, special tokens included.", label="Vocabulary size", unset="32768"
+    )
     pattern: str | None = option(None, PATTERN_HELP, label="Split pattern", unset="o200k")
     digits: str | None = option(
         None,
-        "The most digits in a piece; 3-right counts from a number's end.",
+        "The most digits in one token; 3-right groups them from the right, as in 1,234.",
         choices=("1", "2", "3", "3-right"),
         parse=str,
         unset="the pattern's",
     )
     normalize: str | None = option(
-        None, "Compose accents first. Such text decodes in that form.", label="Normalise", choices=("nfc",), unset="no"
+        None,
+        "Apply Unicode NFC first, which joins a letter and its accent. Text then decodes in that form.",
+        label="Normalise",
+        choices=("nfc",),
+        unset="no",
     )
     special: tuple[str, ...] | None = option(
         None, "Special tokens take the first ids.", label="Special tokens", metavar="TOKEN", unset="<|endoftext|>"
     )
-    preset: str | None = option(None, "chatml, fim, nanochat or bos-eos: specials, their roles and more.")
+    preset: str | None = option(
+        None, "A ready-made set of special tokens and their roles: chatml, fim, nanochat or bos-eos."
+    )
     reserve: int = option(0, "Spare special tokens, to rename later.", label="Reserved special tokens", least=0)
     bos_token: str | None = option(None, "The special token that begins a text.", label="BOS token")
     eos_token: str | None = option(None, "The special token that ends a text.", label="EOS token")
@@ -62,27 +70,33 @@ class MergingOptions(OptionGroup):
 
     method: str = option("bpe", "bpe; superbpe, whose tokens may span words; or parity, which evens out the groups.")
     transition: int | None = count_option(
-        "For superbpe: the entries learned inside words, before merges may cross spaces.", unset="9/10 of the size"
+        "For superbpe: the vocabulary size at which merges start to cross spaces.", unset="9/10 of the size"
     )
     dev: str | None = option(
         None,
-        "For parity: the same text in each of the corpus's groups.",
+        "For parity: translations of one text into each of the corpus's languages.",
         label="Parallel text",
         parse=_corpus_name,
         metavar="CORPUS",
-        unset="none: bytes a token are evened",
+        unset="none: even out bytes per token",
     )
     weight: Mapping[str, float] | None = option(
-        None, "Scale a group's counts.", label="Weights", metavar="GROUP=NUMBER"
+        None, "Count a group's text this many times, such as pl=3.", label="Weights", metavar="GROUP=NUMBER"
     )
-    mix: Mapping[str, float] | None = mix_option("Scale the counts so that a group has this share of the bytes.")
-    min_frequency: int = option(2, "Merge no pair that is rarer.", label="Minimum frequency", least=0, below=2**40)
+    mix: Mapping[str, float] | None = mix_option("Train as if a group were this share of the text, such as web=60.")
+    min_frequency: int = option(
+        2, "Merge only pairs that occur at least this often.", label="Minimum frequency", least=0, below=2**40
+    )
     max_piece_bytes: int = option(
-        256, "Cut longer pieces for merging; 0 for no cap.", label="Longest piece", least=0, below=2**40
+        256,
+        "Split pre-tokens of more bytes than this in training; 0 for no limit.",
+        label="Longest pre-token",
+        least=0,
+        below=2**40,
     )
     max_memory: int | None = count_option(
-        "Drop the rarest pieces to stay within this, such as 8G.",
-        label="Most memory",
+        "Drop the rarest pre-tokens to stay within this, such as 8G.",
+        label="Memory limit",
         parse=byte_count,
         unset="3/4 of the machine's",
     )
@@ -96,14 +110,14 @@ class MergingOptions(OptionGroup):
         if self.mix and self.weight:
             raise OptionError("mix", f"and {opt('weight')} both scale the groups. Give one of them.")
         if self.max_piece_bytes == 1:
-            raise OptionError("max_piece_bytes", "is 0 for no cap, or at least 2.")
+            raise OptionError("max_piece_bytes", "is 0 for no limit, or at least 2.")
 
 
 @dataclass(frozen=True)
 class ExtensionOptions(OptionGroup):
     add: int | None = count_option("How many tokens to learn from the corpus.", least=0, label="Tokens to add")
     words: str | None = option(
-        None, "Words that become one token each, one a line.", label="File of words", parse=os.fspath, metavar="FILE"
+        None, "Words that become one token each, one per line.", label="File of words", parse=os.fspath, metavar="FILE"
     )
     special: tuple[str, ...] | None = option(None, "A new special token.", label="Special tokens", metavar="TOKEN")
 
@@ -128,6 +142,6 @@ class PruningOptions(OptionGroup):
 class PreparationOptions(OptionGroup):
     vocab_size: int = option(32768, "At most 65536, since the shards are uint16.")
     val_frac: float = option(USUAL_VAL_FRAC, "The share of files to hold out; at least one is.", least=0, below=1)
-    seed: int = option(USUAL_SEED, "For choosing them.", least=0, below=2**64)
+    seed: int = option(USUAL_SEED, "The random seed for choosing the held-out files.", least=0, below=2**64)
     train_tokenizer: bool = option(False, f"Train even if {opt('out_dir')} has one.")
     prefix: str = option("polish", "How the shards' names begin.")

@@ -90,7 +90,7 @@ class DocumentFinder:
     def document(self, index: int) -> ShardDocument:
         if not self.can_find:
             raise TokError(
-                "These are bare ids, so documents can only be found by a boundary token. "
+                "These are bare ids, so documents can only be found by a separator token. "
                 "Name the tokenizer that made them."
             )
         start = passed = 0
@@ -132,7 +132,7 @@ def inspect(finder: DocumentFinder, document: int | None) -> Inspection:
         result.learned_tokens = sum(sum(shards.learned(start, start + CHUNK_TOKENS)) for start in starts)
     if strangers and tokenizer:
         result.warnings.append(
-            f"{strangers:,} ids are not in {tokenizer.name}, which has {tokenizer.vocab_size:,} entries "
+            f"{strangers:,} ids are not in {tokenizer.name}, which has {tokenizer.vocab_size:,} tokens "
             f"(the highest here is {highest:,}). The tokenizer or the width is the wrong one."
         )
     elif doubt := _doubt_about_width(shards, highest or 0):

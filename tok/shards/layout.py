@@ -63,7 +63,7 @@ class Layout:
         where = "after each document" if after else "before each document"
         if before and after:
             where += ", and BOS before it"
-        return f"Ids are {self.dtype.name}. The boundary is {boundary_token} (id {boundary_id}), {where}."
+        return f"Ids are {self.dtype.name}. The document separator is {boundary_token} (id {boundary_id}), {where}."
 
 
 def choose_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShardOptions | None = None) -> Layout:

@@ -81,7 +81,7 @@ def open_shards(path: Path, dtype: str | None) -> Shards:
     width = np.dtype(dtype).newbyteorder("<") if dtype else None
     stored = [_open(permitted(shard), width, manifest) for shard in paths]
     if len({(shard.format, shard.dtype) for shard in stored}) > 1:
-        raise TokError(f"{path} holds shards of different formats or widths. Inspect one file at a time.")
+        raise TokError(f"{path} holds shards of different formats or id types. Inspect one file at a time.")
     if manifest and folder:
         expected = {folder / file.path: file.tokens for file in manifest.files}
         if short := [shard for shard, found in zip(paths, stored, strict=True) if found.tokens != expected[shard]]:
@@ -117,7 +117,7 @@ def _open(path: Path, dtype: np.dtype | None, manifest: Manifest | None) -> Stor
     if dtype is None:
         raise OptionError(
             "dtype",
-            f"is needed, since {path} is bare ids and does not say how wide they are. "
+            f"is needed, since {path} is bare ids, with no header to say their type. "
             f"Give {opt('dtype', 'uint16')} or {opt('dtype', 'uint32')}.",
         )
     return open_ids(manifest.format if manifest else "olmo" if path.suffix == ".npy" else "raw", path, dtype)

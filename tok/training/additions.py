@@ -70,12 +70,12 @@ def wanted(old: Tokenizer, options: ExtensionOptions, words: Sequence[str] = ())
     lines = words if options.words is None else _lines(options.words)
     given = Additions(list(dict.fromkeys(filter(None, map(str.strip, lines)))), list(options.special or ()))
     if options.words and not given.words:
-        raise OptionError("words", f"names {options.words}, which holds no words. Write one a line.")
+        raise OptionError("words", f"names {options.words}, which holds no words. Write one per line.")
     if not (options.add or given):
         raise OptionError("add", f"is needed, or else {opt('words')} or {opt('special')}.")
     for word in given.words:
         if len(utf8(word, "A word").decode()) > _LONGEST_WORD or "\n" in word:
-            raise OptionError("words", f"takes one a line, of up to {_LONGEST_WORD} characters: not {excerpt(word)}.")
+            raise OptionError("words", f"takes one per line, of up to {_LONGEST_WORD} characters: not {excerpt(word)}.")
     _check_specials(old.as_json("be extended"), given.specials)
     return given
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
+from tok.base.units import counted
 from tok.corpus.documents import Totals
 from tok.shards.cutting import Shard
 from tok.shards.manifest import SHARDS_FOLDER
@@ -153,14 +154,14 @@ def small_shard_warning(shards: list[Shard], needed: int, what: str) -> list[str
     smallest = min(shards, key=lambda shard: shard.tokens)
     if smallest.tokens > needed:
         return []
-    return [f"A {smallest.split} shard holds only {smallest.tokens:,} tokens, and {what}."]
+    return [f"A {smallest.split} shard holds only {counted(smallest.tokens, 'token')}, and {what}."]
 
 
 def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths: Array | None = None) -> StoredShard:
     tokens, rest = divmod(path.stat().st_size - header, dtype.itemsize)
     if rest or tokens < 0:
         raise TokError(
-            f"{path} does not hold a whole number of {dtype.name} ids: it is cut short, or of another width."
+            f"{path} does not hold a whole number of {dtype.name} ids: it is cut short, or its ids are of another type."
         )
     if lengths is not None and (lengths.sum() != tokens or (lengths < 0).any()):
         raise TokError(f"{path} holds {tokens:,} ids, but its index describes {lengths.sum():,}.")
@@ -176,4 +177,4 @@ def narrowing_advice(tokenizer: Tokenizer) -> str:
     family = tokenizer.family
     if family.has_merges and not family.shared_ids and (bpe := tokenizer.as_bpe("be cut")).smallest_size <= 1 << 16:
         return f"Cut it with TOKENIZER@{min(bpe.largest_size, 1 << 16)}."
-    return f"{tokenizer.name} cannot be cut to 65,536 entries, so choose or train a tokenizer that has no more."
+    return f"{tokenizer.name} cannot be cut to 65,536 tokens, so choose or train a tokenizer that has no more."

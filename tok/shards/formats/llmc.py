@@ -24,7 +24,7 @@ _MODDED_DOCUMENT_TOKENS = 384  # it has room for 128 documents in 49,152 tokens
 class LlmC(Format):
     name = "llmc"
     trainer = "llm.c or modded-nanogpt"
-    summary = "Numbered .bin files with llm.c's 1,024-byte header, and the boundary token before each document."
+    summary = "Numbered .bin files with llm.c's 1,024-byte header, and the separator token before each document."
     evens_last_shards = True
 
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from tok.base import progress
 from tok.base.messages import Wording, opt, quoted
-from tok.base.units import short
+from tok.base.units import typed_bytes
 from tok.corpus.documents import Skipped, Totals
 from tok.corpus.plan import Plan
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE, HUGE_DOCUMENT_BYTES
@@ -77,9 +77,7 @@ class Method(ABC):
             )
         if dropped:
             limit = Wording(
-                "the machine's memory"
-                if most_memory is None
-                else opt("max_memory", short(most_memory, "B").replace(" ", ""))
+                "the machine's memory" if most_memory is None else opt("max_memory", typed_bytes(most_memory))
             )
             learned.warnings.append(
                 Wording(f"To stay within {quoted(limit)}, the rarest pre-tokens were dropped: {dropped:,} in all.")

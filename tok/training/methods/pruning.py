@@ -30,7 +30,9 @@ class Pruning(Method):
         removed = _least_useful(bpe, uses.histogram(), bpe.largest_size - size, self.named)
         learned = Learned(rewriting.without(start.as_json("be pruned"), removed), uses.census, uses.skipped)
         if (reached := learned.family.vocab_size) > size:
-            learned.warnings.append(f"Added tokens are built from others, so only {reached} entries could be reached.")
+            learned.warnings.append(
+                f"Added tokens are built from others, so the vocabulary could only shrink to {reached:,}."
+            )
         return learned
 
 

@@ -110,7 +110,7 @@ def _show(expected: estimates.ExportEstimate, mix: Forecast | None) -> None:
     figures = {
         "Tokens, about": short(expected.tokens),
         "On disk, about": short(expected.disk_bytes, "B"),
-        "Free": short(expected.free_bytes, "B"),
+        "Free disk space": short(expected.free_bytes, "B"),
     }
     show.subtitle("Before you export")
     show.metrics(figures)

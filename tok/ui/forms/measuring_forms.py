@@ -21,10 +21,14 @@ def comparison(picked: PickedCorpus | None, chosen: list[str]) -> None:
     trained = picked.first_trained(chosen) if picked else None
     languages = picked.overview.languages if picked else []
     with (row := st.container(horizontal=True, vertical_alignment="bottom")):
-        advice = "For translations of the same lines, a file a language, as in FLORES or `parallel-sample`."
+        advice = (
+            "If the files are line-by-line translations, as in FLORES, pick the language to compare the others with."
+        )
         look = {"placeholder": "not parallel", "help": advice, "clearable": True}
         english = "eng_Latn" if picked and picked.ref == "parallel-sample" else None  # names alone prove nothing
-        parallel = view.choice(st.selectbox, "Parallel text, against", "parallel", languages, english, **look)
+        parallel = view.choice(
+            st.selectbox, "Parallel text: reference language", "parallel", languages, english, **look
+        )
         usual = "val" if picked and picked.own_split(*chosen) and not parallel else "all"
         look = {"format_func": _SIDES.get, "required": True, "disabled": bool(parallel)}
         on = view.choice(st.segmented_control, "Measure on", "on", ["all"] if parallel else list(_SIDES), usual, **look)
@@ -37,7 +41,7 @@ def comparison(picked: PickedCorpus | None, chosen: list[str]) -> None:
     form.say_what_is_folded()
     if trained and on == "val":
         flattered = refs.label(trained)
-        show.small(f"{flattered} was trained on this corpus, so the held-out text is measured: the rest flatters it.")
+        show.small(f"{flattered} was trained on this corpus, so only held-out text is measured, to be fair.")
     if row.button("Compare", type="primary", disabled=not (picked and chosen), width=160, key="start") and picked:
         form.start(partial(recipes.comparing, picked, chosen, baseline, form.typed))
 

@@ -26,7 +26,7 @@ _NOT_AS_IN_TRAINING = "Not the split of the tokenizer's training on this corpus,
 
 
 def pattern(default: str = "o200k") -> str:
-    advice = "How text is cut into pieces; no token crosses a cut. You can also type a regular expression."
+    advice = "How text is split into pre-tokens, roughly words, which no token crosses. Or type a regular expression."
     named = list(patterns.NAMED)
     return view.choice(st.selectbox, "Split pattern", "pattern", named, default, accept_new_options=True, help=advice)
 
@@ -56,7 +56,7 @@ def extension(form: Form) -> str:
 def _own_words(form: Form) -> str:
     with form.place("words"):
         advice = "Each becomes one token, with and without a space before it."
-        words = view.text("Your own words, one a line", "own_words", lines=True, help=advice)
+        words = view.text("Your own words, one per line", "own_words", lines=True, help=advice)
         key = f"words file {view.get('.uploads', 0)}"
         if file := st.file_uploader("Or upload a list of words", key=key, max_upload_size=_MOST_MEGABYTES_OF_WORDS):
             with form.errors():
@@ -78,7 +78,7 @@ def method(form: Form) -> None:
     for option in METHODS[name].own_options:
         if option == "dev":
             with form.place("dev"):
-                form.typed["dev"] = pickers.other_corpus("Parallel text", "dev", "none: even out bytes a token")
+                form.typed["dev"] = pickers.other_corpus("Parallel text", "dev", "none: even out bytes per token")
         else:
             form.draw(option)
 
@@ -104,7 +104,7 @@ def estimate(picked: PickedCorpus, method: str = "bpe") -> Typed:
     expected, sample = estimates.estimate_training(picked.overview, method=method), None
     if proposed := expected.proposed_sample:
         advice = "This corpus is very large, and more text would change few merges. Export always takes everything."
-        if view.field(st.checkbox, f"Train on a seeded sample of {short(proposed, 'B')}", "sampled", True, help=advice):
+        if view.field(st.checkbox, f"Train on a random sample of {short(proposed, 'B')}", "sampled", True, help=advice):
             expected, sample = estimates.estimate_training(picked.overview, proposed, method), proposed
     memory = short(float(f"{expected.memory_bytes:.1g}"), "B")
     show.small(f"Roughly {duration(expected.seconds)} and {memory} of memory.")

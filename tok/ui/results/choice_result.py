@@ -18,7 +18,7 @@ from tok.workspace.jobs import Job
 def result(job: Job) -> None:
     choice, made, corpus = job_status.result(job, tok.Choice), job.context["name"], job.context["corpus"]
     detail = f"for {refs.last_name(corpus)}, in {duration(job.seconds)}, saved as {refs.label(made)}"
-    title = f"Use {choice.choice}, with {choice.chosen.vocab_size:,} entries"
+    title = f"Use {choice.choice}, with a vocabulary of {choice.chosen.vocab_size:,}"
     show.subtitle(title, detail, show.palette().colour(choice.choice))
     show.warnings(choice.warnings)
     st.html(parts.bullets(choice.reasons))
@@ -35,7 +35,7 @@ def result(job: Job) -> None:
     sections = {
         "What would change the choice": parts.bullets(choice.would_change),
         "What each gives up": parts.given_up(choice),
-        "Bytes a token, by group": parts.groups_table(choice),
+        "Bytes per token, by group": parts.groups_table(choice),
         "The same held-out sentence, split by each": parts.sentences(choice),
     }
     for heading, body in sections.items():

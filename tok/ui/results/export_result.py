@@ -71,7 +71,7 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
         chats = manifest.chat["train"]
         figures = {"Training conversations": f"{train.documents:,}", "Tokens with loss": f"{chats.learned_tokens:,}"}
         show.metrics(
-            figures | ({"Sequences": f"{chats.sequences:,}", "Fill": f"{chats.fill:.1%}"} if chats.fill else {})
+            figures | ({"Sequences": f"{chats.sequences:,}", "Not padding": f"{chats.fill:.1%}"} if chats.fill else {})
         )
     elif manifest.split.cuts_documents:
         show.small("Where there are few documents, the end of each is held out, and is a document of its own.")

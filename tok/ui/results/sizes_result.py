@@ -8,7 +8,7 @@ from tok.analysis.metrics import DEFINITIONS, WEIGHED
 from tok.analysis.size_reader import SizeReader
 from tok.api import names
 from tok.base import encoding_path
-from tok.base.units import counted, short
+from tok.base.units import counted, short, signed_percent
 from tok.charts import size_charts as charts
 from tok.charts.tables import to_csv
 from tok.options.measuring import SweepOptions
@@ -73,16 +73,16 @@ def _result(job: Job) -> None:
         more_tokens = sweep.sizes[-1].fair_bytes_per_token / row.fair_bytes_per_token - 1
         show.metrics(
             {
-                "Bytes a token": f"{row.fair_bytes_per_token:.3f}",
+                "Bytes per token": f"{row.fair_bytes_per_token:.3f}",
                 "Tokens": f"{row.tokens:,}",
-                "Against the largest size": f"{more_tokens:+.1%}",
+                "Against the largest size": signed_percent(more_tokens),
                 "Ids": "uint16" if size <= UINT16_SIZE else "uint32",
             },
-            {"Bytes a token": DEFINITIONS["bytes_per_token"]},
+            {"Bytes per token": DEFINITIONS["bytes_per_token"]},
         )
         tokens = reader.tokens(view.text("A sample sentence", "sentence", _SENTENCE), size)
         show.tokens(tokens)
-        show.small(f"{len(tokens)} tokens. The last ones added at this size:")
+        show.small(f"{counted(len(tokens), 'token')}. The last ones added at this size:")
         show.tokens(reader.last_added(size, 12))
         _keep(full, ref, size, corpus)
     _adviser(reader, name)
@@ -118,10 +118,8 @@ def _adviser(reader: SizeReader, name: str) -> None:
             "Which size for my model?", "A larger vocabulary needs fewer tokens, but each costs more to predict."
         )
         with st.container(horizontal=True):
-            parameters = view.text(
-                "Parameters, apart from the vocabulary", "params", "124M", help="Such as `124M` or `7B`."
-            )
-            width = view.text("Width", "width", "768")
+            parameters = view.text("Parameters, without embeddings", "params", "124M", help="Such as `124M` or `7B`.")
+            width = view.text("Hidden size", "width", "768", help="The model's width, also called `d_model`.")
             budget = view.text("Training tokens", "budget", "10B", help="Such as `10B` or `2T`.")
         model = SweepOptions.from_words({"model_params": parameters, "width": width, "token_budget": budget})
         advice = reader.advise(Model(model.model_params or 0, model.width or 0, model.token_budget))
@@ -135,17 +133,17 @@ def _adviser(reader: SizeReader, name: str) -> None:
             tied = advice.recommended * advice.model.width
             figures = {
                 "Recommended size": f"{advice.recommended:,}",
-                "Least compute at": f"{advice.cheapest:,}",
-                "Embeddings, tied / untied": f"{short(tied)} / {short(2 * tied)}",
-                "Rare share": "withheld" if advice.rare_share is None else f"{advice.rare_share:.1%}",
-                "Tao et al. 2024": f"{advice.published_estimate:,}",
+                "Size with the least compute": f"{advice.cheapest:,}",
+                "Embedding parameters, tied / untied": f"{short(tied)} / {short(2 * tied)}",
+                "Rare tokens": "too little text" if advice.rare_share is None else f"{advice.rare_share:.1%}",
+                "By a published scaling law": f"{advice.published_estimate:,}",
             }
             definitions = {
                 "Recommended size": (
-                    "The smallest size whose compute a byte, 6 (N + V d) × tokens a byte, is within 1% of the least."
+                    "The smallest size whose compute to train on this text is within 1% of the lowest."
                 ),
-                "Rare share": DEFINITIONS["rare_share"],
-                "Tao et al. 2024": "A published scaling law, fitted on English: a second opinion.",
+                "Rare tokens": DEFINITIONS["rare_share"],
+                "By a published scaling law": "A second opinion, from Tao et al. 2024, who fitted it on English.",
             }
             show.metrics(figures, definitions)
             show.small(" ".join(advice.limits))

@@ -7,7 +7,7 @@ import streamlit as st
 import tok
 from tok.analysis import method_summaries
 from tok.analysis.metrics import DEFINITIONS, WEIGHED
-from tok.base.units import change, duration
+from tok.base.units import change, duration, signed_percent
 from tok.corpus.documents import Skipped
 from tok.corpus.split.rules import stored_split
 from tok.studio import held_out, library
@@ -55,14 +55,14 @@ def _next_steps(made: str, corpus: str, source: str | None) -> None:
 
 
 def _figures(record: dict[str, Any]) -> None:
-    figures = {"Entries": f"{record['vocab_size']:,}"}
+    figures = {"Vocabulary size": f"{record['vocab_size']:,}"}
     for side, label in (("val", "held out"), ("train", "training text")):
         if record[side]["tokens"]:
-            figures[f"Bytes a token, {label}"] = f"{record[side]['bytes'] / record[side]['tokens']:.3f}"
+            figures[f"Bytes per token, {label}"] = f"{record[side]['bytes'] / record[side]['tokens']:.3f}"
     definitions = {}
     if weighted := record.get("weighted_bytes_per_token"):
-        figures["Bytes a token, held out"] = f"{weighted:.3f}"
-        definitions["Bytes a token, held out"] = DEFINITIONS["weighted_bytes_per_token"]
+        figures["Bytes per token, held out"] = f"{weighted:.3f}"
+        definitions["Bytes per token, held out"] = DEFINITIONS["weighted_bytes_per_token"]
     show.metrics(figures, definitions)
     rows = [{"text": label, **record[side]} for side, label in (("train", "training"), ("val", "held out"))]
     show.table(rows, column_config=show.numbers("documents", "bytes", "tokens"))
@@ -85,8 +85,8 @@ def _effect(record: dict[str, Any], job: Job) -> None:
     effect = record["effect"]
     text = {"val": "held-out text", "train": "training text", "all": "all text"}[effect["on"]]
     figures = {
-        "Entries": f"{record['source_vocab_size']:,} → {record['vocab_size']:,}",
-        f"Tokens on {text}": f"{effect['change']:+.1%}"
+        "Vocabulary size": f"{record['source_vocab_size']:,} → {record['vocab_size']:,}",
+        f"Tokens on {text}": signed_percent(effect["change"])
         if "change" in effect
         else change(effect["before"], effect["after"]),
     }

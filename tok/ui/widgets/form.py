@@ -113,6 +113,6 @@ def _field(option: Option, key: str, default: Any, choices: Sequence[str], unset
     if choices := list(choices or option.choices):
         return view.choice(st.selectbox, option.label, key, choices, default, **shared)
     if option.is_repeated:
-        lines = view.text(f"{option.label}, one a line", key, default or "", lines=True, **shared).splitlines()
+        lines = view.text(f"{option.label}, one per line", key, default or "", lines=True, **shared).splitlines()
         return [line.strip() for line in lines if line.strip()] or None
     return view.text(option.label, key, default or "", **shared) or None
