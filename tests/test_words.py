@@ -18,7 +18,7 @@ from tok.options.exporting import MixOptions
 from tok.options.groups import ReadingOptions
 
 PRIVATE_WORDS = re.compile(
-    r"(bytes|characters) a token|tokens a (byte|shard)|compiled path|^standing$|worst.served|sweep it"
+    r"(bytes|characters) a token|tokens a (byte|shard)|compiled path|\bweighed\b|^standing$|worst.served|sweep it"
     r"|parallel text, against|^width\b|\bentries\b|\bspecials |boundary token|rare share",
     re.IGNORECASE,
 )

@@ -29,6 +29,8 @@ def spellings(message):
     ("name", "value", "flag", "keyword", "in_field"),
     [
         ("val_frac", None, "--val-frac", "`val_frac`", ""),
+        ("val_frac", 0.07, "--val-frac 0.07", "`val_frac=0.07`", "7"),
+        ("on", "val", "--on val", '`on="val"`', "Held out"),
         ("seq_len", 512, "--seq-len 512", "`seq_len=512`", "512"),
         ("force", True, "--force", "`force=True`", ""),
         ("boundary", "<|end|>", "--boundary '<|end|>'", '`boundary="<|end|>"`', "<|end|>"),

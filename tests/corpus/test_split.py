@@ -176,7 +176,7 @@ def test_held_out_figures_weigh_each_group_by_its_share_of_the_corpus(tmp_path, 
     large.name, small.name = "large", "small"
     held, whole = (tok.compare(corpus, [large, small], on=on) for on in ("val", "all"))
     assert held.results[1].tokens < held.results[0].tokens  # unweighed, the wrong one would win
-    assert held.verdict == whole.verdict.removesuffix(".") + (", with each group weighed by its share of the corpus.")
+    assert held.verdict == whole.verdict.removesuffix(".") + (", with each group weighted by its share of the corpus.")
     assert held.results[1].difference == pytest.approx(whole.results[1].difference)
     assert held.results[0].weighted_bytes_per_token == pytest.approx(whole.results[0].bytes_per_token)
 

@@ -39,7 +39,7 @@ DEFINITIONS = {
     "gini": "How unequal the languages' token counts are on parallel text. 0 means that all cost the same.",
     "overlap": "Tokens that both vocabularies have ÷ tokens that either has, compared as bytes.",
 }
-WEIGHED = "with each group weighed by its share of the corpus"
+WEIGHED = "with each group weighted by its share of the corpus"
 CAVEAT = "Compression is not model quality: it says what a text costs, not what a model learns from it."
 
 

@@ -12,6 +12,7 @@ _LABELS = {option.name: option.label for group in reversed(_GROUPS) for option i
     "force": "Replace an earlier export",
     "val_frac": "Held out, %",
 }
+SPLIT_LABELS = {"all": "All text", "val": "Held out", "train": "Training"}
 
 
 def field_name(option: str, value: str = "") -> str:
@@ -25,4 +26,9 @@ def in_app_words(message: str) -> str:
 
 
 def _as_field(mention: Mention) -> str:
-    return field_name(mention.name, mention.typed)
+    name, value = mention
+    if name == "val_frac" and value is not None:
+        return field_name(name, f"{100 * value:g}")  # the field takes a percentage
+    if name == "on" and value is not None:
+        return field_name(name, SPLIT_LABELS[value])
+    return field_name(name, mention.typed)

@@ -9,7 +9,7 @@ class Effect(TypedDict):
     on: str  # the side that was measured
     before: int
     after: int
-    change: NotRequired[float]  # with each group weighed by its share of the corpus, if `weighted`
+    change: NotRequired[float]  # with each group weighted by its share of the corpus, if `weighted`
     weighted: NotRequired[bool]
     groups: dict[str, dict[str, int]]
 

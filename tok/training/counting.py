@@ -36,7 +36,7 @@ class Pile(NamedTuple):
 
     side: str
     weight: int
-    group: str  # empty, unless groups are counted apart, or the text must be weighed by them
+    group: str  # empty, unless groups are counted apart, or the text must be weighted by them
 
 
 @dataclass

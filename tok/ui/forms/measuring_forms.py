@@ -6,14 +6,13 @@ import streamlit as st
 
 from tok.options import OF_VERB
 from tok.studio import recipes
+from tok.studio.field_names import SPLIT_LABELS
 from tok.studio.recipes import PickedCorpus
 from tok.ui import view
 from tok.ui.forms import chat_form, training_form
 from tok.ui.widgets import show
 from tok.ui.widgets.form import Form, more_options
 from tok.workspace import refs
-
-_SIDES = {"all": "All text", "val": "Held out", "train": "Training"}
 
 
 def comparison(picked: PickedCorpus | None, chosen: list[str]) -> None:
@@ -30,8 +29,10 @@ def comparison(picked: PickedCorpus | None, chosen: list[str]) -> None:
             st.selectbox, "Parallel text: reference language", "parallel", languages, english, **look
         )
         usual = "val" if picked and picked.own_split(*chosen) and not parallel else "all"
-        look = {"format_func": _SIDES.get, "required": True, "disabled": bool(parallel)}
-        on = view.choice(st.segmented_control, "Measure on", "on", ["all"] if parallel else list(_SIDES), usual, **look)
+        look = {"format_func": SPLIT_LABELS.get, "required": True, "disabled": bool(parallel)}
+        on = view.choice(
+            st.segmented_control, "Measure on", "on", ["all"] if parallel else list(SPLIT_LABELS), usual, **look
+        )
         rival = next((ref for ref in chosen if ref != trained), trained)
         baseline = view.choice(st.selectbox, "Baseline", "baseline", chosen, rival, format_func=refs.label)
     form.typed |= {"parallel": parallel, "on": on}

@@ -11,6 +11,7 @@ from tok.charts import tables
 from tok.charts.comparison_charts import document_lengths
 from tok.options.measuring import CountOptions
 from tok.studio.count_views import by_place, left_out
+from tok.studio.field_names import in_app_words
 from tok.ui import view
 from tok.ui.widgets import job_status, show
 from tok.workspace import refs
@@ -46,7 +47,9 @@ def result(job: Job) -> None:
 
 def _what_is_missing(count: "tok.Count", folder: str) -> None:
     if not count.is_complete:
-        lines = [line.removeprefix(f"{folder}{os.sep}") if folder else line for line in count.unread(_UNREAD_SHOWN)]
+        lines = [in_app_words(line) for line in count.unread(_UNREAD_SHOWN)]
+        if folder:
+            lines = [line.removeprefix(f"{folder}{os.sep}") for line in lines]
         show.notice("warning", "\n".join(lines), "Some text could not be read, and is not in the total")
 
 
