@@ -211,4 +211,4 @@ def test_what_differs_is_shown_beside_a_vocabulary_and_a_comparison(mine, superv
     assert "different ids" not in words(drawn("compare", job=job))
     page = drawn("compare", job=job, diff="True")
     assert "They differ in: vocabulary, merges." in words(page)
-    assert [text for text in page.text if text.value.startswith("vocabulary: 1 token only in mine")]
+    assert re.search(r"Tokens that the other lacks +1: \S+ +none", words(page))

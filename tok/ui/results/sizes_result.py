@@ -1,6 +1,7 @@
 """A finished sweep: the slider, the curve and the adviser. Nothing here reads the corpus."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 import tok
 from tok.analysis.adviser import UINT16_SIZE, Model
@@ -51,16 +52,20 @@ def _result(job: Job) -> None:
     others = [other for other in others if other.sha256 != sweep.sha256]  # it is there to set the split
     scope += f", {WEIGHED}" if sweep.sizes[0].weighted_bytes_per_token else ""
     show.subtitle(name, scope, show.palette().colour(name))
+    verdict = st.empty()  # it comes first, though it follows from the model that is described further down
     show.warnings(job.warnings())
     show.reading(sweep.skipped)
-    show.small(encoding_path.describe([(name, sweep.encoding_path)]))
     if sweep.cut_note:
         show.notice("info", sweep.cut_note)
 
-    size = _slider(list(rows))
-    row, (left, right) = rows[size], st.columns([3, 2], gap="large")
+    left, right = st.columns([3, 2], gap="large")
+    with right:
+        size = _slider(list(rows))
+    row = rows[size]
     with left:
+        chart = st.container()
         by_group = len(sweep.group_bytes) > 1 and view.field(st.toggle, "By group", "by_group", False)
+    with chart:
         show.chart(
             charts.curves_by_group(sweep, row) if by_group else charts.curve(sweep, others, row, show.palette()),
             "curve",
@@ -78,15 +83,20 @@ def _result(job: Job) -> None:
                 "Against the largest size": signed_percent(more_tokens),
                 "Ids": "uint16" if size <= UINT16_SIZE else "uint32",
             },
-            {"Bytes per token": DEFINITIONS["bytes_per_token"]},
+            {
+                "Bytes per token": DEFINITIONS["bytes_per_token"],
+                "Against the largest size": "How many more tokens the same text takes than at the largest size.",
+                "Ids": "The smallest integer type that holds every id. Shards of uint16 are half as large.",
+            },
         )
+        _keep(full, ref, size, corpus)
         tokens = reader.tokens(view.text("A sample sentence", "sentence", _SENTENCE), size)
         show.tokens(tokens)
         show.small(f"{counted(len(tokens), 'token')}. The last ones added at this size:")
         show.tokens(reader.last_added(size, 12))
-        _keep(full, ref, size, corpus)
-    _adviser(reader, name)
+    _adviser(reader, name, verdict)
     show.download("Download the curve as CSV", lambda: to_csv(sweep.to_frame()), "sizes.csv")
+    show.small(encoding_path.describe([(name, sweep.encoding_path)]))
 
 
 def _slider(sizes: list[int]) -> int:
@@ -112,7 +122,7 @@ def _keep(full: "tok.Tokenizer", ref: str, size: int, corpus: str) -> None:
             show.notice("success", command_lines.line("convert", cut, name=saved), f"Saved as {saved}")
 
 
-def _adviser(reader: SizeReader, name: str) -> None:
+def _adviser(reader: SizeReader, name: str, verdict: DeltaGenerator) -> None:
     with st.container(border=True), show.errors():
         show.subtitle(
             "Which size for my model?", "A larger vocabulary needs fewer tokens, but each costs more to predict."
@@ -123,6 +133,10 @@ def _adviser(reader: SizeReader, name: str) -> None:
             budget = view.text("Training tokens", "budget", "10B", help="Such as `10B` or `2T`.")
         model = SweepOptions.from_words({"model_params": parameters, "width": width, "token_budget": budget})
         advice = reader.advise(Model(model.model_params or 0, model.width or 0, model.token_budget))
+        if advice.recommended is not None:
+            with verdict:
+                answer = f"A vocabulary of {advice.recommended:,} tokens suits a model of {parameters} parameters."
+                show.notice("success", f"{answer} Describe your own model below the curve.")
         left, right = st.columns([3, 2], gap="large")
         with left:
             show.chart(charts.cost(advice, show.palette().colour(name)), "cost")

@@ -6,6 +6,7 @@ import streamlit as st
 
 import tok
 from tok.analysis.token_spelling import readable
+from tok.charts import tables
 from tok.studio import command_lines
 from tok.ui import navigation, view
 from tok.ui.widgets import show
@@ -20,11 +21,12 @@ def draw(refs: Sequence[str], open_both: Callable[[], Sequence["tok.Tokenizer"]]
         pair = open_both()
         diff = _diff(repr([(each.name, each.sha256, each.config) for each in pair]), pair)
         show.notice("success" if diff.same_ids else "info", diff.verdict)
-        with st.container(gap="xxsmall"):
-            for line in diff.lines():
-                st.text(line)
+        if diff.differences or diff.remarks:
+            st.html(tables.differences_html(diff))
         if example := diff.example:
-            heading = f"For example{', with special tokens matched' * example.allow_special}"
+            heading = "A text that gets different ids"
+            if example.allow_special:
+                heading += ", with special tokens matched"
             show.document("\n".join([readable(example.text.encode()), *example.lines(diff.tokenizers)]), heading)
             if st.button("Open in Explore", key="example", type="tertiary", icon=":material/open_in_new:"):
                 navigation.go("explore", mode="Text", text=example.text, t=refs, special=example.allow_special)
