@@ -8,6 +8,7 @@ import tok
 from tests import helpers
 from tests.helpers import real
 from tests.studio.test_pages import drawn, finished, mine, no_scripts, words  # noqa: F401
+from tok.analysis.health.findings import Finding
 from tok.analysis.listing import Listing
 from tok.charts import tables
 from tok.charts.comparison_charts import CAPTIONS, figures
@@ -47,7 +48,13 @@ def test_headers_are_words_and_every_chart_has_a_caption(tiny):
     assert set(figures(comparison, Palette())) == set(CAPTIONS)
 
 
-def test_findings_come_by_severity_under_a_verdict(mine, supervise):  # noqa: F811
-    job = finished(supervise, recipes.checking(helpers.picked("texts"), mine, {"model": None}))
-    text = words(drawn("vocabulary", mode="Findings", job=job))
-    assert re.search(r"(?s)mine: 0 errors and \d warnings?.* Warnings .* Notes ", text)
+def test_findings_come_by_severity_under_a_verdict(monkeypatch):
+    findings = [Finding("digits", "info", "A fact."), Finding("padding", "warning", "A trap.")]
+    health = tok.Health("bytes", "bytes", 256, [*findings, Finding("round-trip", "error", "A loss.")])
+    monkeypatch.setattr("tok.ui.widgets.job_status.result", lambda *_: health)
+    script = (
+        "from types import SimpleNamespace\nfrom tok.ui.results import health_result\n"
+        "health_result.result(SimpleNamespace(context={'tokenizer': 'bytes', 'corpus': 'sample', 'model': None}))"
+    )
+    in_order = "1 error and 1 warning.*Errors.*Round trip +A loss.*Warnings.*A trap.*Notes.*A fact"
+    assert re.search(in_order, words(drawn("vocabulary", script)), re.DOTALL)
