@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from tok.analysis.adviser import Model
+from tok.base.messages import flag
 from tok.base.units import signed_percent
 from tok.corpus.documents import Skipped
 from tok.corpus.split.rules import AnySplit
@@ -106,5 +107,6 @@ class Choice:
         for each in self.candidates:
             if each.command:
                 checksum = shlex.quote(f"{each.sha256}  {each.tokenizer}/tokenizer.json")
-                lines += ["", f"{each.command} -o {shlex.quote(each.tokenizer)}", f"echo {checksum} | shasum -a 256 -c"]
+                training = f"{each.command} {flag('output_dir')} {shlex.quote(each.tokenizer)}"
+                lines += ["", training, f"echo {checksum} | shasum -a 256 -c"]
         return "\n".join(lines)
