@@ -134,9 +134,10 @@ def _adviser(reader: SizeReader, name: str, verdict: DeltaGenerator) -> None:
         model = SweepOptions.from_words({"model_params": parameters, "width": width, "token_budget": budget})
         advice = reader.advise(Model(model.model_params or 0, model.width or 0, model.token_budget))
         if advice.recommended is not None:
-            with verdict:
+            with verdict.container(horizontal=True, vertical_alignment="center"):
                 answer = f"A vocabulary of {advice.recommended:,} tokens suits a model of {parameters} parameters."
                 show.notice("success", f"{answer} Describe your own model below the curve.")
+                st.button("Move the slider there", on_click=view.put, args=("size", advice.recommended))
         left, right = st.columns([3, 2], gap="large")
         with left:
             show.chart(charts.cost(advice, show.palette().colour(name)), "cost")
@@ -161,4 +162,3 @@ def _adviser(reader: SizeReader, name: str, verdict: DeltaGenerator) -> None:
             }
             show.metrics(figures, definitions)
             show.small(" ".join(advice.limits))
-            st.button("Move the slider there", on_click=view.put, args=("size", advice.recommended))
