@@ -168,7 +168,7 @@ def test_the_command_shows_who_pays(tmp_path):
     command = ["train", "parallel-sample", "--vocab-size", 600, "--method", "parity", "--dev", "parallel-sample"]
     output = helpers.run(*command, "-o", tmp_path / "fair").stdout.decode()
     assert "premium, plain BPE" in output
-    assert "Who pays" in output
+    assert "These groups need more tokens than with plain BPE" in output
 
 
 @pytest.mark.parametrize(
