@@ -55,6 +55,6 @@ def test_the_adviser_equals_a_brute_force_search(parameters, tiny):
     assert advice.cheapest == min(costs, key=costs.get)
     if parameters == 10**9:
         assert (advice.cheapest, advice.recommended) == (896, None)
-        assert "curve's end, 896" in advice.withheld
+        assert "largest size, 896" in advice.withheld
     else:
         assert advice.recommended == min(size for size in costs if costs[size] <= 1.01 * min(costs.values()))

@@ -34,7 +34,7 @@ def test_from_a_folder_to_downloaded_shards(app, page, tmp_path):
     expect(page.get_by_text("Bytes per token, held out")).to_be_visible()
 
     press(page, "Compare it")
-    expect(page.get_by_text("so the held-out text is measured")).to_be_visible()
+    expect(page.get_by_text("so only held-out text is measured")).to_be_visible()
     helpers.real("gpt2")
     press(page, "Compare")
     expect(page.get_by_text("books-bpe needs the fewest tokens")).to_be_visible()

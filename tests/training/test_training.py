@@ -136,7 +136,7 @@ def test_max_memory_drops_the_rarest_pieces_and_says_so(tmp_path):
     words = random.Random(0)
     documents = [" ".join("".join(words.choices("abcdefgh", k=12)) + " zebra" for _ in range(500)) for _ in range(150)]
     path = helpers.write_jsonl(tmp_path / "words.jsonl", documents)
-    with pytest.warns(tok.TokWarning, match="rarest pieces were dropped"):
+    with pytest.warns(tok.TokWarning, match="rarest pre-tokens were dropped"):
         trained = tok.train(path, 300, max_memory="310M", val_frac=0)
     assert len(trained.encode(" zebra")) == 1
     assert trained.training["train"]["tokens"] == sum(map(len, trained.encode_batch(documents)))
