@@ -166,3 +166,10 @@ def test_the_estimate_of_an_export_counts_text_that_a_preview_does_not_reach(tmp
     looked = estimates.overview(tok.Corpus(helpers.write_jsonl(tmp_path / "rows.jsonl", rows)))
     expected = estimates.estimate_export(looked, tok.load("bytes"), Path(), ShardOptions(), ChatShardOptions())
     assert expected.tokens == sum(len(row["text"]) + 1 for row in rows)
+
+
+def test_a_field_that_the_browser_builds_afresh_starts_at_what_is_shown():
+    page = again(drawn("export", t="mine", format="npy", prefix="mine", shuffle="True"))
+    defaults = {each.key: each.proto.default for each in (*page.selectbox, *page.text_input, *page.checkbox)}
+    assert (defaults["export prefix"], defaults["export shuffle"]) == ("mine", True)
+    assert "(npy)" in page.selectbox(key="export format").options[defaults["export format"]]

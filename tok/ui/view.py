@@ -134,10 +134,24 @@ def draw(
     """Draw a field, which shows `default` while the view has no value for it. A setting bears on the page's job."""
     if is_setting and not key.startswith("."):
         st.session_state["fields"][key] = label, words_of(default)
-    if widget == st.selectbox and options.get("accept_new_options"):
+    if widget.__name__ == "selectbox" and options.get("accept_new_options"):
         options["format_func"] = _label_that_is_never_typed(key, shown)
-    # A widget that was away, as a result is while its job runs, would otherwise come back blank and report that.
+    options = _starting_at(widget, shown, more) | options
     widget(label, *more, persist_state="session", **showing(key, shown, on_change), **options)
+
+
+def _starting_at(widget: Callable[..., Any], shown: Any, more: Sequence[Any]) -> dict[str, Any]:
+    """Make what is shown the widget's own default.
+
+    Streamlit sends a value from the session only once. Where the next run overtakes that, a widget that was away, as a
+    result is while its job runs, comes back at its default, and reports that as the user's choice.
+    """
+    kind = widget.__name__  # it may be a method of a column
+    if kind == "selectbox":
+        return {"index": list(more[0]).index(shown)} if shown in more[0] else {}
+    if kind in ("multiselect", "pills", "segmented_control"):
+        return {"default": shown}
+    return {"value": shown}
 
 
 def _label_that_is_never_typed(key: str, shown: str | None) -> Callable[[str], str]:
