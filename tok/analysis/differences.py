@@ -164,7 +164,7 @@ def _settings_of(family: Family) -> dict[tuple[str, str], Any]:
     settings: dict[tuple[str, str], Any] = {("merges", "The model"): family.kind}
     if isinstance(family, JsonFamily):
         spec, model = family.spec, family.spec["model"]
-        settings |= {("merges", key): model.get(key) or None for key in (*_MODEL_SETTINGS, *_AFFIXES)}
+        settings |= {("merges", f"model.{key}"): model.get(key) or None for key in (*_MODEL_SETTINGS, *_AFFIXES)}
         settings["merges", "scores"] = dict(model["vocab"]) if isinstance(model["vocab"], list) else {}
         settings["normalizer", "The normalizer"] = list(specs.steps(spec.get("normalizer")))
         settings["pattern", "The split"] = _split(spec)
