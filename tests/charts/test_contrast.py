@@ -7,6 +7,7 @@ import pytest
 
 from tests.charts.test_seeing import luminance
 from tok.base.paths import PACKAGE, app_folder
+from tok.charts.style import ON_SCALE, SCALE
 
 THEMES = tomllib.loads((app_folder() / ".streamlit" / "config.toml").read_text())["theme"]
 TOKEN_CSS = (PACKAGE / "ui" / "widgets" / "token_panels" / "token_panels.css").read_text(encoding="utf-8")
@@ -42,3 +43,7 @@ def test_text_stands_out_from_its_background(theme, text, backgrounds):
     known = colours(theme)
     for background in backgrounds:
         assert contrast(known[text], known[background]) >= 4.5, background
+
+
+def test_a_heat_maps_numbers_stand_out_at_both_ends_of_its_scale():
+    assert all(contrast(ON_SCALE, colour) >= 4.5 for _, colour in SCALE)

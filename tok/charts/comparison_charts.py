@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from tok.analysis.comparison import Comparison
 from tok.charts.palette import Palette
-from tok.charts.style import GREY, SCALE, figure, line, plain, series
+from tok.charts.style import GREY, ON_SCALE, SCALE, figure, line, plain, series
 from tok.charts.tables import Results
 
 # By a chart's title, how to read it.
@@ -82,6 +82,7 @@ def _heat_map(values: list[list[float]], rows: list[str], columns: list[str], nu
         y=list(map(plain, rows)),
         colorscale=SCALE,
         texttemplate=f"%{{z:{number}}}",
+        textfont_color=ON_SCALE,
         hoverinfo="skip",
         xgap=3,
         ygap=3,

@@ -72,7 +72,7 @@ def costs(choice: Choice, palette: Palette) -> go.Figure:
             side = ("top left", "bottom left")[next(off_the_chart) % 2]  # they share a line
             dot.update(mode="markers+text", text=[label], textposition=side, hoverinfo="text")
         elif each is choice.chosen:
-            dot.update(mode="markers+text", text=["chosen"], textposition="middle left")
+            dot.update(mode="markers+text", text=["chosen"], textposition="middle right")
         traces.append(dot.update(marker_size=16 if each is choice.chosen else 10))
     spread = [min(each.cost / least - 1, _MOST_COST_DRAWN) for each in choice.candidates]
     chart = _over_sizes(traces, "extra training compute", max(each.curve[-1][0] for each in choice.candidates))

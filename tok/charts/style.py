@@ -11,7 +11,8 @@ from tok.charts.palette import Palette, colour_in
 MARKERS = ("circle", "square", "diamond", "triangle-up", "x", "star", "triangle-down", "cross", "pentagon", "hexagram")
 DASHES = ("solid", "dash", "dot", "dashdot", "longdash")
 GREY = "#8A91A3"
-SCALE = [[0, "#EEF2FD"], [1, "#2B47B8"]]
+SCALE = [[0, "#F3F6FF"], [1, "#7C98F2"]]  # light enough for one colour of text on all of it
+ON_SCALE = "#14171F"
 
 
 def plain(text: str) -> str:
