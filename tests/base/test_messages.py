@@ -144,6 +144,14 @@ def test_every_placeholder_is_made_into_a_message():
     assert [place for place in loose if not place.startswith(("tok/base/messages.py", "tok/base/errors.py"))] == []
 
 
+def test_a_caught_error_keeps_its_options():
+    """Its text is in Python's words, so the command line and the app take its `message`, or quote it."""
+    for path, handler in nodes(ast.ExceptHandler):
+        if handler.name and re.search("TokError|Unreadable", ast.unparse(handler.type)):
+            code = ast.unparse(handler)
+            assert f"str({handler.name})" not in code and f"{{{handler.name}}}" not in code, path
+
+
 def test_messages_name_options_that_exist():
     for path, call in nodes(ast.Call):
         if getattr(call.func, "id", "") == "opt" and isinstance(call.args[0], ast.Constant):

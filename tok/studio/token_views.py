@@ -118,7 +118,7 @@ def of_chat(tokenizer: Tokenizer, messages: Sequence[Mapping[str, str]], *, add_
     try:
         learned = loss_mask(tracing, located.spans.chars)
     except TokError as error:
-        return replace(located, loss=str(error))
+        return replace(located, loss=error.message)
     loss = f"Tokens with loss: {learned.sum():,}" if learned.any() else "Only an assistant's message carries loss"
     if lost := checking.omissions_of(tracing).lost:
         loss += f"; the template leaves out {listed(lost, 3)}"

@@ -8,6 +8,7 @@ import tok
 from tok.analysis import token_table
 from tok.analysis.health.findings import SEVERITIES, Finding
 from tok.analysis.listing import rows_of
+from tok.base.messages import Wording, quoted
 from tok.base.units import counted
 from tok.charts.health_charts import distances
 from tok.studio.vocabulary_views import as_csv
@@ -59,7 +60,7 @@ def result(job: Job) -> None:
 
 def notice(finding: Finding) -> None:
     topic = _TOPICS.get(finding.code, finding.code.replace("-", " ").capitalize())
-    show.notice(finding.severity, f"{finding.message}\n{finding.advice}".strip(), topic)  # type: ignore[arg-type]
+    show.notice(finding.severity, Wording(f"{finding.message}\n{quoted(finding.advice)}".strip()), topic)  # type: ignore[arg-type]
 
 
 def _tokens(finding: Finding, job: Job) -> None:

@@ -6,6 +6,7 @@ import streamlit as st
 
 import tok
 from tok.studio import library, recipes, token_views
+from tok.studio.field_names import in_app_words
 from tok.studio.token_views import Tokenized
 from tok.ui import view
 from tok.ui.widgets import job_status, pickers, show, token_panels
@@ -50,7 +51,7 @@ def open_all(chosen: Sequence[str]) -> dict[str, str]:
         try:
             pickers.load(ref)
         except tok.TokError as error:
-            failures[ref] = str(error)
+            failures[ref] = in_app_words(error.message)
     return failures
 
 
@@ -63,7 +64,7 @@ def tokenized(
         try:
             panels[refs.label(ref)] = failures.get(ref) or tokenize(library.opened(ref))
         except tok.TokError as error:
-            panels[refs.label(ref)] = str(error)
+            panels[refs.label(ref)] = in_app_words(error.message)
     return panels
 
 
