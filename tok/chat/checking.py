@@ -9,7 +9,7 @@ from tok.base.errors import TokError, listed
 from tok.base.messages import opt
 from tok.chat.template import ChatTemplate
 from tok.chat.tracing import Mark, Part, Tracing
-from tok.corpus.conversations.conversation import RESULT_ROLES, Conversation, Message, ToolCall, usual_role
+from tok.corpus.conversation import RESULT_ROLES, Conversation, Message, ToolCall, usual_role
 from tok.options.chats import ROLES
 
 _KNOWN_FIELDS = ("functions", "function_calls", "tool_call_id")

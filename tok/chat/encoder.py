@@ -16,7 +16,7 @@ from tok.chat.checking import Omissions
 from tok.chat.loss import Mask, loss_mask
 from tok.chat.template import ChatTemplate
 from tok.chat.tracing import Tracing
-from tok.corpus.conversations.conversation import Conversation, Span
+from tok.corpus.conversation import Conversation, Span
 from tok.corpus.documents import Document
 from tok.tokenizer.compiled.bulk_encoder import BulkEncoder, Encoded
 from tok.tokenizer.families.changes import Change

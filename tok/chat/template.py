@@ -16,7 +16,7 @@ from tok.base.files import digest
 from tok.base.messages import Wording, opt, quoted
 from tok.base.paths import permitted
 from tok.chat.dialect import Dialect, find_dialect
-from tok.corpus.conversations.conversation import Conversation, Message
+from tok.corpus.conversation import Conversation, Message
 from tok.options.chats import RESERVED_VARIABLES, ChatOptions
 from tok.tokenizer.config import Config
 from tok.tokenizer.families.family import split_at

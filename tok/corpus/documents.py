@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt, quoted
-from tok.corpus.conversations.conversation import Conversation
+from tok.corpus.conversation import Conversation
 from tok.corpus.line_numbers import line_counter
 
 EXAMPLES_KEPT = 20

@@ -8,7 +8,7 @@ from tok.base.errors import TokError
 from tok.base.messages import quoted
 from tok.chat.encoder import ChatEncoder, Labelled, conversation_of
 from tok.chat.screening import faults_of, note_unused_fields
-from tok.corpus.conversations.conversation import Conversation, usual_role
+from tok.corpus.conversation import Conversation, usual_role
 from tok.corpus.documents import Skipped
 from tok.corpus.plan import Plan, make_plan
 

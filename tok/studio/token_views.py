@@ -11,7 +11,7 @@ import numpy as np
 from tok.analysis.token_spelling import shown
 from tok.base.errors import TokError, listed
 from tok.base.pasted_ids import parse_ids
-from tok.corpus.conversations.conversation import Conversation, Message
+from tok.corpus.conversation import Conversation, Message
 from tok.tokenizer.hf.bpe import Node
 from tok.tokenizer.offsets import spans as offsets
 from tok.tokenizer.offsets.spans import Spans

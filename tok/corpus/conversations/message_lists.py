@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+from tok.corpus.conversation import Message, usual_role
 from tok.corpus.conversations.cells import without_nulls
-from tok.corpus.conversations.conversation import Message, usual_role
 from tok.corpus.conversations.loss_marks import with_loss_marks
 from tok.corpus.conversations.messages import is_message, read_message
 from tok.corpus.documents import Unreadable

@@ -5,9 +5,9 @@ from typing import Any
 
 from tok.base.errors import excerpt
 from tok.base.messages import quoted
+from tok.corpus.conversation import CALLING_ROLES, RESULT_ROLES, Message, ToolCall, usual_role
 from tok.corpus.conversations import tools
 from tok.corpus.conversations.cells import as_json, is_blank, without_nulls
-from tok.corpus.conversations.conversation import CALLING_ROLES, RESULT_ROLES, Message, ToolCall, usual_role
 from tok.corpus.documents import Unreadable
 
 REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")  # in transformers' order of precedence

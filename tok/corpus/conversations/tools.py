@@ -9,8 +9,8 @@ from dataclasses import replace
 from typing import Any
 
 from tok.base.errors import excerpt
+from tok.corpus.conversation import ToolCall
 from tok.corpus.conversations.cells import as_json, as_list, is_blank, parsed
-from tok.corpus.conversations.conversation import ToolCall
 from tok.corpus.documents import Unreadable
 
 _ARGUMENT_KEYS = ("arguments", "parameters", "input")
