@@ -151,7 +151,7 @@ def test_the_list_of_jobs_is_live_and_a_zip_of_toks_own_is_taken(app, page, docs
         settle(page)
         page.get_by_role("radio", name="Upload").click()
         page.locator("input[type=file]").set_input_files(upload)
-        expect(field(page, "Save as")).to_have_value(upload.stem.replace("vocab", "imported"))
+        expect(field(page, "Save as")).to_have_value(upload.stem.replace("vocab", "my-tokenizer"))
     press(page, "Add tokenizer")
     expect(page.locator(".subtitle h2")).to_have_text(["again", "books"])
     assert tok.load("again").sha256 == tok.load("books").sha256

@@ -105,7 +105,7 @@ def add() -> None:
     with show.errors():
         source, origin = _uploaded() if is_upload else _typed()
         hints, stem = _rank_file_hints(source), names.short_name(origin)
-        name = st.text_input("Save as", names.free_name("tokenizers", "imported" if stem == "corpus" else stem))
+        name = st.text_input("Save as", names.free_name("tokenizers", "my-tokenizer" if stem == "corpus" else stem))
         if st.button("Add tokenizer", type="primary", disabled=not source):
             with st.spinner("Opening it…"), progress.listening(heard := _Warnings()):
                 loaded = tok.load(source, **hints)

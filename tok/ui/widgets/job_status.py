@@ -7,6 +7,7 @@ import streamlit as st
 
 from tok.base.errors import listed
 from tok.base.files import to_record
+from tok.base.messages import Wording, quoted
 from tok.base.units import duration, short
 from tok.studio import pressing
 from tok.ui import navigation, view
@@ -91,8 +92,8 @@ def status(job: Job) -> None:
     if job.state != "done":
         title = f"{job.label}: {job.state}"
         if job.error:
-            advice = "Change the settings and start again, or mend the cause and retry."
-            show.notice("error", f"{job.error}\n{advice}", title)
+            advice = "Change the settings and start again, or fix the cause and retry."
+            show.notice("error", Wording(f"{quoted(job.error)}\n{advice}"), title)
         else:
             show.notice("warning", f"{_ENDINGS[job.state]}\nNothing finished was lost.", title)
         advice = "It goes on from the parts that it finished." if job.kind == "export" else ""
@@ -120,7 +121,11 @@ def _progress(job_id: str) -> None:
         share = min(1.0, state.done / state.total) if state.total else 0.0
         so_far = f"{share:.0%}" if state.total else short(state.done, "B") if state.done else ""
         st.progress(share, f"{state.phase}… {so_far}")
-        show.small(" ".join([*state.notes[-2:], "It goes on if you leave or reload this page."]))
+        show.small(
+            Wording(
+                " ".join([*(quoted(note) for note in state.notes[-2:]), "It goes on if you leave or reload this page."])
+            )
+        )
         if st.button("Cancel", icon=":material/close:"):
             job.cancel()
         details(job)
