@@ -1,11 +1,12 @@
 """Seeded conversations, written in every form and container that can hold them."""
 
+import io
 import json
 import random
 
 import datasets
 import pandas
-import pyarrow
+import pyarrow.json
 import pyarrow.parquet
 
 from tests.chats import assistant, call, tool, user
@@ -176,6 +177,11 @@ FORMS = [
 ]
 
 
+def arrow_table(rows):
+    """Through JSON, since older versions of pyarrow sort the keys of Python's dicts."""
+    return pyarrow.json.read_json(io.BytesIO("\n".join(map(json.dumps, rows)).encode()))
+
+
 def containers(rows, folder):
     """The same rows as corpora, by the name of their container."""
     folder.mkdir()
@@ -184,10 +190,10 @@ def containers(rows, folder):
     frame = pandas.DataFrame(rows)
     frame.map(lambda cell: json.dumps(cell) if isinstance(cell, list) else cell).to_csv(folder / "a.csv", index=False)
     frame.to_csv(folder / "as-python.csv", index=False)
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), folder / "a.parquet")
+    pyarrow.parquet.write_table(arrow_table(rows), folder / "a.parquet")
     made = {path.name: path for path in sorted(folder.iterdir())}
     made |= {"list": rows, "DataFrame": frame, "DataFrame of Parquet": pandas.read_parquet(folder / "a.parquet")}
-    made["Dataset"] = datasets.Dataset(pyarrow.Table.from_pylist(rows))
+    made["Dataset"] = datasets.Dataset(arrow_table(rows))
     if hasattr(datasets, "Json"):
         made["Dataset with Json"] = with_json = datasets.Dataset.from_list(rows, on_mixed_types="use_json")
         with_json.to_parquet(folder / "json.parquet")

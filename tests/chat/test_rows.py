@@ -5,7 +5,6 @@ import json
 
 import datasets
 import pandas
-import pyarrow
 import pyarrow.parquet
 import pytest
 
@@ -243,7 +242,7 @@ CALLS = [
 
 
 def test_nulls_that_a_table_adds_are_not_learned(tmp_path):
-    pyarrow.parquet.write_table(padded := pyarrow.Table.from_pylist(CALLS), tmp_path / "rows.parquet")
+    pyarrow.parquet.write_table(padded := conversations.arrow_table(CALLS), tmp_path / "rows.parquet")
     helpers.write_jsonl(tmp_path / "padded.jsonl", padded.to_pylist())
     export(tmp_path / "clean", CALLS, PLAIN)
     for number, corpus in enumerate([tmp_path / "rows.parquet", tmp_path / "padded.jsonl", padded.to_pandas()]):

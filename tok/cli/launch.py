@@ -70,7 +70,6 @@ def app(
     settings = {"address": host, "port": port, "headless": True}
     arguments = [sys.executable, "-P", "-m", "streamlit", "run", str(app_folder() / "app.py")]
     arguments += [f"--server.{name}={value}" for name, value in settings.items()]
-    arguments.append("--global.disableWidgetStateDuplicationWarning=true")  # ui/view.py gives a field its value twice
     _become(arguments, {**os.environ, **environment})
 
 

@@ -1,5 +1,7 @@
 """Keys: strings that are plainly random, or that are fairly random and follow a known prefix or a name like `token`."""
 
+import numpy as np
+
 from tok.pieces.jit import WORD, Bytes, inlined, item_at, leaf
 from tok.pieces.scanner import packed
 from tok.pieces.secrets.randomness import randomness
@@ -22,7 +24,8 @@ _SHORTEST_KEY = 16
 _SHORTEST_VALUE = 8  # of one that is assigned to a name such as `password`
 IS_IN_KEY = byte_set(ALPHANUMERICS + "_-+/")  # both alphabets of Base64
 
-_PLAINLY_RANDOM, _FAIRLY_RANDOM = 20.0, 8.0  # in bits
+_PLAINLY_RANDOM, _EXPECTED = np.bool_(True)  # Numba would compile a callee again for a literal True
+_FAIRLY_RANDOM = 20.0, 8.0  # in bits
 # The prefixes that issuers give their keys, or the first eight bytes of them. Only keys whose bodies may be short or
 # may pass for a name need to be here: the others are plainly random.
 _PREFIXES = word_list(
@@ -49,7 +52,7 @@ _LONGEST_NAME, _LONGEST_VALUE, _WRAPPED_LINE = 40, 256, 60
 
 def looks_random(text: bytes) -> bool:
     """Whether a part of a key, which may be too short to be sure of, is likelier random than a name."""
-    return randomness(packed([text]), 0, len(text), True) > 0
+    return randomness(packed([text]), 0, len(text), _EXPECTED) > 0
 
 
 @inlined
@@ -67,7 +70,7 @@ def _has_known_prefix(data: Bytes, start: int, end: int) -> bool:
         if segment_end - at >= (10 if has_digit else 24):
             return True
         at = segment_end + 1
-    return randomness(data, start + prefix, end, True) >= _FAIRLY_RANDOM
+    return randomness(data, start + prefix, end, _EXPECTED) >= _FAIRLY_RANDOM
 
 
 @inlined
@@ -155,7 +158,7 @@ def assigned_key_at(data: Bytes, sign: int) -> Span:
         start += 1
     end = _value_end(data, start)
     is_call = item_at(data, end) == _OPENING
-    if end - start < _SHORTEST_VALUE or is_call or randomness(data, start, end, True) < _FAIRLY_RANDOM:
+    if end - start < _SHORTEST_VALUE or is_call or randomness(data, start, end, _EXPECTED) < _FAIRLY_RANDOM:
         return sign, sign
     return start, end
 
