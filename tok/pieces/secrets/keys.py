@@ -24,8 +24,8 @@ _SHORTEST_KEY = 16
 _SHORTEST_VALUE = 8  # of one that is assigned to a name such as `password`
 IS_IN_KEY = byte_set(ALPHANUMERICS + "_-+/")  # both alphabets of Base64
 
-_PLAINLY_RANDOM, _EXPECTED = np.bool_(True)  # Numba would compile a callee again for a literal True
-_FAIRLY_RANDOM = 20.0, 8.0  # in bits
+_EXPECTED = np.bool_(True)  # Numba would compile a callee again for a literal True
+_PLAINLY_RANDOM, _FAIRLY_RANDOM = 20.0, 8.0  # in bits
 # The prefixes that issuers give their keys, or the first eight bytes of them. Only keys whose bodies may be short or
 # may pass for a name need to be here: the others are plainly random.
 _PREFIXES = word_list(
