@@ -22,7 +22,7 @@ with left, st.container(border=True, gap="xsmall"), show.errors():
     picked, form = corpus_picker(), Form(OF_VERB["choose"])
     form.draw("model_params", default="124M")
     form.draw("width")
-    own = pickers.other_tokenizers("Also measure", "own", [])
+    own = pickers.other_tokenizers("Other tokenizers to try", "own", [])
     with form.folded(more_options()):
         with form.place("val_frac", "held_out"):
             typed = view.text("Held out, %", "held_out", placeholder="5, or 1 of a large corpus")

@@ -5,10 +5,10 @@ from tok.ui.forms.corpus_form import corpus_picker
 from tok.ui.results import comparison_result, count_result
 from tok.ui.widgets import job_status, pickers, show
 
-MEASURE, COUNT = "Every figure", "Count tokens"
+MEASURE, COUNT = "Full comparison", "Count tokens"
 
 with st.container(horizontal=True, vertical_alignment="center"):
-    show.heading("Compare", "Measure tokenizers on your corpus, overall and by group, or count its tokens by file.")
+    show.heading("Compare", "See which tokenizer needs the fewest tokens for your text, or count tokens by file.")
     is_counting = pickers.mode("What to do", [MEASURE, COUNT], COUNT if job_status.named("count") else MEASURE) == COUNT
 with st.container(border=True), show.errors():
     left, right = st.columns([2, 3], gap="medium")

@@ -60,5 +60,5 @@ with left, st.container(border=True, gap="xsmall"), show.errors():
         form.button(mode.verb.title(), recipe)
 
 with outcome:
-    advice = "Choose a corpus and press Train. The sample takes seconds; Add points Tok at your own text."
+    advice = "Choose a corpus and press Train. The sample takes seconds. For your own text, press Add."
     job_status.outcome("train", training_result.result, "Nothing trained yet", advice)

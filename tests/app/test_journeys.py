@@ -101,7 +101,7 @@ def test_uploading_extending_and_the_library(app, page, tiny, tmp_path):
     expect(page.get_by_role("dialog")).to_have_count(0)
     pick(page, "Also measure on", "parallel-sample")
     page.locator(".st-key-start").get_by_role("button").click()
-    expect(page.get_by_text("Gain against tokens added")).to_be_visible()
+    expect(page.get_by_text("What each added token saves")).to_be_visible()
     expect(page.get_by_text("Tokens on the second corpus")).to_be_visible()
 
     visit(page, f"{app}/library")

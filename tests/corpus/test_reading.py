@@ -296,3 +296,9 @@ def test_training_from_a_data_set(tmp_path):
     assert (record["corpus"]["options"]["max_docs"], record["special_ids"]["<eos>"]) == (100, 3)
     failed = helpers.run("train", *options, "--force", "--text-column", "story", ok=False, env=environment)
     assert b"from: text" in failed.stderr
+
+
+def test_a_corpus_whose_rows_were_all_skipped_is_not_called_empty(tmp_path):
+    (tmp_path / "rows.jsonl").write_text('{"text": ""}\n')
+    with pytest.raises(tok.TokError, match=r"^No text is left of .*rows.jsonl\. Skipped: empty document: 1"):
+        tok.train(tmp_path / "rows.jsonl", 300)

@@ -252,4 +252,4 @@ def test_inspect_asks_for_the_width_and_warns_of_foreign_ids(tiny, tmp_path):
     with pytest.raises(tok.TokError, match='dtype="uint16"'):
         tok.inspect(tmp_path / "train.bin")
     assert tok.inspect(tmp_path / "train.bin", dtype="uint16").documents is None
-    assert tok.inspect(tmp_path / "train.bin", tiny, dtype="uint16").warnings[0].startswith("1 ids are not in")
+    assert tok.inspect(tmp_path / "train.bin", tiny, dtype="uint16").warnings[0].startswith("The shards hold 1 id ")

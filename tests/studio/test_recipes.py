@@ -58,7 +58,20 @@ def test_the_share_that_is_shown_is_held_out(typed, share, picked, mine, run, tm
 def test_a_tokenizer_that_saw_everything_has_no_held_out_text(picked, run):
     library.add_tokenizer("greedy", tok.train(picked.corpus, 300, val_frac=0))
     assert (picked.has_trained("greedy"), picked.own_split("greedy")) == (True, None)
-    assert run(recipes.sizes_of_existing(picked, "greedy", [])).result()["on"] == "all"
+    job = run(recipes.sizes_of_existing(picked, "greedy", []))
+    assert job.result()["on"] == "all"
+    [warning] = (each for each in job.warnings() if "was trained on this corpus" in each)
+    assert "held nothing out" in warning and "--on" not in warning
+
+
+def test_a_curve_is_measured_on_the_text_that_its_points_held_out(picked, run):
+    library.add_tokenizer("point", tok.train(picked.corpus, 300, val_frac=0.3, seed=7))
+    library.add_tokenizer("curve", tok.train(["Quite another text, and then some more of it."] * 9, 270))
+    job = run(recipes.sizes_of_existing(picked, "curve", ["point"]))
+    swept, compared = job.result(0), job.result(1)
+    assert swept["on"] == compared["on"] == "val"
+    assert swept["bytes"] == compared["results"][1]["bytes"]
+    assert not any("was trained on this corpus" in warning for warning in job.warnings())
 
 
 @pytest.mark.parametrize(

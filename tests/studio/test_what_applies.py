@@ -1,5 +1,6 @@
 """What is on screen is what applies, and a result says what it is a result of. No browser is needed."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -111,7 +112,7 @@ def test_the_true_held_out_share_is_given_with_its_reason(supervise):
     splits = supervise(start(page, "export")).result(0)["splits"]
     share = 100 * splits["val"]["tokens"] / (splits["val"]["tokens"] + splits["train"]["tokens"])
     assert share > 5
-    assert f"{share:.2g}% of the text is held out, not 1%: a small group" in words(again(page))
+    assert f"{share:.2g}% of the text is held out, not 1%: to have enough to measure" in words(again(page))
 
 
 def test_llmc_says_before_the_job_that_it_needs_narrow_ids(wide):
@@ -173,3 +174,14 @@ def test_a_field_that_the_browser_builds_afresh_starts_at_what_is_shown():
     defaults = {each.key: each.proto.default for each in (*page.selectbox, *page.text_input, *page.checkbox)}
     assert (defaults["export prefix"], defaults["export shuffle"]) == ("mine", True)
     assert "(npy)" in page.selectbox(key="export format").options[defaults["export format"]]
+
+
+def test_an_unknown_role_is_asked_for_at_its_own_field(tmp_path):
+    row = {"messages": [{"role": "user", "content": "Hello"}, {"role": "oracle", "content": "Good day"}]}
+    (tmp_path / "chats.jsonl").write_text(json.dumps(row))
+    library.add_corpus("chats", tok.Corpus(tmp_path / "chats.jsonl"), {})
+    page = drawn("export", corpus="chats", t="tok-demo")
+    assert "Choose the role that 'oracle' stands for." in words(page)
+    assert "“Roles" not in words(page)  # the form has no such field
+    assert start(page, "export") is None
+    assert "In the first 1 conversation:" in words(change(page, "role oracle", "assistant"))

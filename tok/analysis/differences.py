@@ -68,7 +68,7 @@ def _tables(part: str, noun: str, pair: Pair, tables: Sequence[dict[bytes, int]]
                 part, message, only[:_TRIED], subject=f"{noun.capitalize()}s that the other lacks", values=values
             )
     if moved := _changed(first, second):
-        example = f"The first is {first[moved[0]]} and {second[moved[0]]}."
+        example = f"The first has id {first[moved[0]]} in {pair[0].name} and {second[moved[0]]} in {pair[1].name}."
         yield Lead(part, f"{counted(len(moved), noun)} with another id: {_named(moved)}. {example}", moved[:_TRIED])
 
 
@@ -167,7 +167,7 @@ def _settings_of(family: Family) -> dict[tuple[str, str], Any]:
         settings |= {("merges", f"model.{key}"): model.get(key) or None for key in (*_MODEL_SETTINGS, *_AFFIXES)}
         settings["merges", "scores"] = dict(model["vocab"]) if isinstance(model["vocab"], list) else {}
         settings["normalizer", "The normalizer"] = list(specs.steps(spec.get("normalizer")))
-        settings["pattern", "The split"] = _split(spec)
+        settings["pattern", "The pre-tokenizer"] = _split(spec)
     elif isinstance(family, SentencePieceFamily):
         from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
 
@@ -198,7 +198,7 @@ def _templates(pair: Pair) -> Iterator[Lead]:
     if first != second:
         is_stated = all(tokenizer.family.states_wrapping for tokenizer in pair)
         values = _wrapping_in_words(first), _wrapping_in_words(second)
-        yield _against("template", "What other libraries put around a text", pair, values, is_certain=is_stated)
+        yield _against("template", "Special tokens added around a text", pair, values, is_certain=is_stated)
 
 
 def _wrapping_in_words(wrapping: Wrapping) -> str:

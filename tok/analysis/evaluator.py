@@ -84,11 +84,12 @@ class Evaluator:
         if not seen.has_seen(sighting):
             return False, []
         if measured.side != "val":
-            warning = Wording(
-                f"{tokenizer.name} was trained on this corpus, so it looks better here than it will on new text. "
-                f"Use {opt('on', 'val')} to measure held-out text."
+            flattered = (
+                f"{tokenizer.name} was trained on this corpus, so it looks better here than it will on new text."
             )
-            return True, [warning]
+            if all(each.split.val_frac for each in seen.exposures if each.is_of(sighting)):
+                return True, [Wording(f"{flattered} Use {opt('on', 'val')} to measure held-out text.")]
+            return True, [f"{flattered} Its training held nothing out, so measure it on another corpus."]
         if not seen.has_seen(sighting, self.corpus.split):
             return True, []
         splits = dict.fromkeys(each.split.as_options for each in seen.exposures if each.is_of(sighting))

@@ -69,9 +69,9 @@ def reasons(candidates: Sequence[Candidate], chosen: Candidate, model: Model) ->
     named = {each.tokenizer: each for each in [*behind[:1], *(each for each in behind if not each.method)]}
     if named:
         extra = (f"{other} costs {each.cost / chosen.cost - 1:.1%} more" for other, each in named.items())
-        yield f"Against it, {listed(extra)}."
+        yield f"Compared with it, {listed(extra)}."
     if chosen.method and chosen.vocab_size == chosen.curve[-1][0]:
-        yield f"Its cost still falls at a vocabulary of {chosen.vocab_size:,}, the largest trained on this text."
+        yield f"A vocabulary above {chosen.vocab_size:,} might cost even less, but none was trained on this text."
     elif chosen.method:
         yield (
             f"It is cheapest with a vocabulary of {chosen.vocab_size:,}: "

@@ -32,8 +32,8 @@ DEFINITIONS = {
     ),
     "fragment_rate": "The share of tokens that hold only some of a character's bytes.",
     "difference": (
-        "How many more (+) or fewer (−) tokens than the baseline. The 95% interval in brackets needs 20 documents, "
-        "and one that includes zero is a tie."
+        "How many more (+) or fewer (−) tokens than the baseline. From 20 documents on, a 95% confidence interval "
+        "follows in brackets. If it includes zero, the two are tied."
     ),
     "premium": "On parallel text, a language's tokens ÷ those of the reference language for the same lines.",
     "gini": "How unequal the languages' token counts are on parallel text. 0 means that all cost the same.",

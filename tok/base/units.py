@@ -25,7 +25,7 @@ def quantity(value: int | str) -> int:
         number = Decimal(match[1]) * 10 ** _POWERS[(match[2] or match[3] or "").lower()]
         if number == int(number) and number < 2**62:
             return -int(number) if "-" in str(value) else int(number)
-    raise TokError(f"{value!r} is not a whole quantity, or is far too large. Write it like 32768, 50k, 100M or 7B.")
+    raise TokError(f"{value!r} is not a whole number, or is far too large. Write it like 32768, 50k, 100M or 7B.")
 
 
 def byte_count(value: int | str) -> int:

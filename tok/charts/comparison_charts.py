@@ -113,8 +113,10 @@ def premium(comparison: Comparison, palette: Palette) -> go.Figure:
     return figure(traces, "", title, xaxis_type="category", yaxis_ticksuffix="×", showlegend=True)
 
 
-def _bar_look(name: str, palette: Palette) -> dict[str, str]:
-    return {"color": palette.colour(name), "pattern_shape": _HATCHES[palette.slot(name) % len(_HATCHES)]}
+def _bar_look(name: str, palette: Palette) -> dict[str, object]:
+    """Hatching lies over the colour, so that a tokenizer looks the same as in the other charts."""
+    hatching = {"shape": _HATCHES[palette.slot(name) % len(_HATCHES)], "fillmode": "overlay"}
+    return {"color": palette.colour(name), "pattern": hatching}
 
 
 def token_lengths(comparison: Comparison, palette: Palette) -> go.Figure:

@@ -9,7 +9,7 @@ from typing import Any
 
 from tok.base.errors import TokError
 from tok.base.files import digest
-from tok.base.messages import Wording, quoted
+from tok.base.messages import quoted
 from tok.base.paths import permit_remote, permitted
 from tok.base.spelling import shown
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
@@ -94,8 +94,10 @@ class Plan:
         return record
 
     def nothing_to_read(self, skipped: Skipped) -> TokError:
-        detail = Wording(f" Skipped: {quoted(skipped.summary())}" if skipped.counts else "")
-        return TokError(f"The corpus is empty: {', '.join(self.corpus.description)} holds no text.{quoted(detail)}")
+        sources = ", ".join(self.corpus.description)
+        if skipped.counts:
+            return TokError(f"No text is left of {sources}. Skipped: {quoted(skipped.summary())}")
+        return TokError(f"The corpus is empty: {sources} holds no text.")
 
 
 def make_plan(

@@ -40,7 +40,7 @@ class ChatOptions(OptionGroup):
     train_on: str = option(
         "all",
         "Which of the assistant's turns the model is trained on. Turns that a row marks as untrained stay out.",
-        label="Turns with loss",
+        label="Replies to train on",
         choices=("all", "last"),
     )
     role: Mapping[str, str] | None = option(

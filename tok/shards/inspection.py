@@ -10,6 +10,7 @@ import numpy as np
 
 from tok.base import progress
 from tok.base.errors import TokError
+from tok.base.units import counted
 from tok.chat.loss import stretches
 from tok.shards.layout import default_boundary
 from tok.shards.opening import Shards
@@ -132,8 +133,9 @@ def inspect(finder: DocumentFinder, document: int | None) -> Inspection:
         result.learned_tokens = sum(sum(shards.learned(start, start + CHUNK_TOKENS)) for start in starts)
     if strangers and tokenizer:
         result.warnings.append(
-            f"{strangers:,} ids are not in {tokenizer.name}, which has {tokenizer.vocab_size:,} tokens "
-            f"(the highest here is {highest:,}). The tokenizer or the width is the wrong one."
+            f"The shards hold {counted(strangers, 'id')} that {tokenizer.name} does not have. It has "
+            f"{tokenizer.vocab_size:,} tokens, and the highest id here is {highest:,}. "
+            "Either the tokenizer or the type of the ids is wrong."
         )
     elif doubt := _doubt_about_width(shards, highest or 0):
         result.warnings.append(doubt)

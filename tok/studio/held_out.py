@@ -34,7 +34,7 @@ def why_another_share(split: Split, held_out: int, training: int) -> str | None:
         return None
     if split.by == "group" and share > split.val_frac:
         enough = short(ENOUGH_BYTES, "B")
-        reason = f"a small group holds out about {enough}, up to a tenth of its text, so that it can be measured"
+        reason = f"to have enough to measure, each group (such as a language) gives about {enough}, at most a tenth"
     elif split.by == "tail":
         reason = "each document is cut at the nearest line end or space"
     else:

@@ -123,7 +123,12 @@ def sizes_of_new(picked: PickedCorpus, largest: int, pattern: str, sample: Typed
 
 def sizes_of_existing(picked: PickedCorpus, ref: str, others: list[str]) -> Recipe:
     library.opened(ref).as_bpe("be cut to smaller sizes")
-    return _sizes(picked, ref, [], {"on": "val"} if picked.own_split(ref) else {}, others)
+    text: Typed = {}
+    if picked.own_split(ref):
+        text = {"on": "val"}
+    elif split := picked.own_split(*others):  # the curve is measured without them, so it must be told their split
+        text = {"on": "val", "val_frac": split.val_frac, "seed": split.seed}
+    return _sizes(picked, ref, [], text, others)
 
 
 def _sizes(picked: PickedCorpus, ref: str, before: list[list[str]], text: Typed, others: list[str]) -> Recipe:

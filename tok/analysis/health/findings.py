@@ -49,4 +49,4 @@ class Health:
 
 
 def examples(family: Family, ids: Sequence[int]) -> str:
-    return listed((f"{shown(family, token_id)} ({token_id})" for token_id in ids), 5)
+    return listed((f"{shown(family, token_id)} (id {token_id})" for token_id in ids), 5)

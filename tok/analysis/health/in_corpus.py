@@ -45,9 +45,9 @@ def few_documents(family: Family, ids: list[int], documents: int) -> Finding:
         message = f"With {counted(documents, 'document')}, Tok cannot tell which tokens come from only a few documents."
         advice = Wording(f"Cut the text into documents, with {opt('separator')}.")
         return Finding("few-documents", "info", message, advice=advice)
-    what = f"{MANY_USES} times or more, in at most {FEW_DOCUMENTS} of {documents:,} documents"
+    what = f"{MANY_USES} times or more but in at most {FEW_DOCUMENTS} of the {documents:,} documents"
     if not ids:
-        return Finding("few-documents", "info", f"No token is used {what}.")
+        return Finding("few-documents", "info", f"No token comes from only a few documents: none is used {what}.")
     message = f"Few documents account for {counted(len(ids), 'token')}, used {what}: {examples(family, ids)}."
     advice = Wording(
         f"Look for logs, tables or spam, and train without them; or prune these tokens with {opt('remove_ids')}."

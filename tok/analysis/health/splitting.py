@@ -48,7 +48,7 @@ def _digits(tokenizer: Tokenizer) -> Finding:
     }
     shape = min(shapes)
     if len(shapes) > 1:
-        verdict = f"Numbers split unevenly, which makes arithmetic harder: those of seven digits in {len(shapes)} ways."
+        verdict = f"Numbers split unevenly, which makes arithmetic harder. Seven digits split in {len(shapes)} ways."
     elif not shape:
         verdict = "It has no tokens for digits."
     else:

@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from tok.base.errors import listed
+from tok.base.errors import TokError, blamed_on, listed
+from tok.base.units import counted
 from tok.chat.loss import stretches
 from tok.options.chats import ROLES, ChatOptions
 from tok.options.exporting import ChatShardOptions
@@ -66,6 +67,16 @@ def _roles(form: Form, picked: PickedCorpus) -> None:
     form.typed["role"] = pairs or None
 
 
+def check_roles(form: Form, picked: PickedCorpus) -> None:
+    """Ask at the form's own choices. A row's error would name the Roles field, which they have replaced."""
+    if not form.typed["chat"] or form.typed.get("on_error") == "skip":
+        return
+    for name in _unknown_roles(picked.ref, picked.overview.plan.fingerprint, picked):
+        if not view.get(f"role {name}"):
+            with blamed_on("role"):
+                raise TokError(f"Choose the role that {name!r} stands for.")
+
+
 @st.cache_resource(ttl=60, max_entries=8, show_spinner=False)
 def _unknown_roles(ref: str, fingerprint: str | None, _picked: PickedCorpus) -> list[str]:
     return chat_views.unknown_roles(_picked.overview.plan)
@@ -73,7 +84,7 @@ def _unknown_roles(ref: str, fingerprint: str | None, _picked: PickedCorpus) -> 
 
 def preview(sample: ChatSample) -> None:
     lengths = sample.lengths
-    show.small(f"The first {len(lengths):,} conversations have {min(lengths):,} to {max(lengths):,} tokens.")
+    show.small(f"In the first {counted(len(lengths), 'conversation')}: {min(lengths):,} to {max(lengths):,} tokens.")
     number = min(max(1, view.get("conversation", sample.most_telling + 1)), len(lengths))
     if len(lengths) > 1:
         last = len(lengths)

@@ -49,6 +49,7 @@ def draw(beside: DeltaGenerator) -> None:
         return
     job, is_sound = job_status.current("export"), False
     with beside, form.errors():  # a fault that no field has stands in the place of the forecast
+        chat_form.check_roles(form, picked)
         expected, mix = _forecast(form, picked, ref, recipes.output_folder(folder))
         is_sound = True
         if not job:  # else what became of these settings stands there
@@ -109,14 +110,14 @@ def _estimate(
 def _show(expected: estimates.ExportEstimate, mix: Forecast | None) -> None:
     figures = {
         "Tokens, about": short(expected.tokens),
-        "On disk, about": short(expected.disk_bytes, "B"),
+        "Shards on disk, about": short(expected.disk_bytes, "B"),
         "Free disk space": short(expected.free_bytes, "B"),
     }
     show.subtitle("Before you export")
     show.metrics(figures)
     show.small(expected.layout.description)
+    show.warnings(expected.warnings)
     if expected.chats:
         chat_form.preview(expected.chats)
-    show.warnings(expected.warnings)
     if mix:
         mix_form.chart(mix)

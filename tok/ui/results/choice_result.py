@@ -17,7 +17,7 @@ from tok.workspace.jobs import Job
 
 def result(job: Job) -> None:
     choice, made, corpus = job_status.result(job, tok.Choice), job.context["name"], job.context["corpus"]
-    detail = f"for {refs.last_name(corpus)}, in {duration(job.seconds)}, saved as {refs.label(made)}"
+    detail = f"for {refs.last_name(corpus)}, in {duration(job.seconds)}, saved under the name “{refs.label(made)}”"
     title = f"Use {choice.choice}, with a vocabulary of {choice.chosen.vocab_size:,}"
     show.subtitle(title, detail, show.palette().colour(choice.choice))
     show.warnings(choice.warnings)
@@ -25,7 +25,7 @@ def result(job: Job) -> None:
     with st.container(horizontal=True):
         if not refs.is_gone(made):
             _export(corpus, made)
-            link("Export for a trainer", "export", mode="Write shards", t=made, corpus=corpus)
+            link("Export with other settings", "export", mode="Write shards", t=made, corpus=corpus)
             link("Explore it", "explore", t=[made, *library.at_hand("gpt2")])
         show.download("HTML report", lambda: parts.as_html(freshness.with_current_names(choice, job)), "choice.html")
     st.html(parts.candidates_table(choice))

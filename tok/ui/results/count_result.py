@@ -31,7 +31,7 @@ def result(job: Job) -> None:
     with left:
         show.table(rows, hide_index=False, column_config=show.numbers(*rows.columns))
         with st.container(horizontal=True, vertical_alignment="center"):
-            show.small(f"Largest first{f', below {folder}' if folder else ''}.")
+            show.small(f"Largest first. The files are in {folder}" if folder else "Largest first.")
             show.download("CSV", lambda: tables.to_csv(count.to_frame()), "counts.csv")
     with right, show.errors():
         for each in count.results:
@@ -61,7 +61,7 @@ def _all_that_was_left_out(count: "tok.Count", folder: str) -> None:
 
 
 def _against_a_limit(count: "tok.Count") -> None:
-    typed = view.text("Limit", "limit", placeholder="a context window, such as 128k")
+    typed = view.text("Check the total against a limit", "limit", placeholder="a context window, such as 128k")
     if (limit := CountOptions.from_words({"limit": typed or None}).limit) is not None:
         excess = count.excess(limit)
         show.notice("warning" if excess else "success", excess or f"Within the limit of {limit:,}.")

@@ -29,7 +29,7 @@ def result(job: Job) -> None:
     made_of = f"{refs.last_name(job.context['corpus'])}, with {manifest.tokenizer}."
     if is_verified:
         files, ended = counted(len(manifest.every_file), "file"), datetime.fromtimestamp(job.created + job.seconds)
-        checked = f"On {ended:%d %b at %H:%M}, all {files} matched the manifest's SHA-256."
+        checked = f"On {ended:%d %b at %H:%M}, all {files} were read back and matched their checksums."
         show.notice("success", f"{made_of} {checked}", f"Exported and verified in {duration(job.seconds)}")
     else:
         show.notice("warning", made_of, "Exported, but not verified")
@@ -59,7 +59,8 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
         {
             "Training tokens": f"{train.tokens:,}",
             "Held-out tokens": f"{val.tokens:,}",
-            "Shards": f"{len(manifest.files):,} × {manifest.dtype}",
+            "Shard files": f"{len(manifest.files):,}",
+            "Type of the ids": manifest.dtype,
             "On disk": short(sum(file.size for file in manifest.every_file), "B"),
         }
     )

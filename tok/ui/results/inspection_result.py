@@ -15,7 +15,7 @@ from tok.workspace.jobs import Job
 
 def result(job: Job) -> None:
     found, context = job_status.result(job, tok.Inspection), job.context
-    show.subtitle(Path(context["path"]).name, f"{found.format} · {found.dtype} · {counted(found.files, 'file')}")
+    show.subtitle(Path(context["path"]).name, f"{found.format} · {found.dtype} ids · {counted(found.files, 'file')}")
     if context.get("stamp") not in (None, freshness.stamp(context["path"])):
         show.notice("warning", f"{context['path']} has changed or gone since it was inspected. Press Inspect again.")
         return
@@ -24,15 +24,14 @@ def result(job: Job) -> None:
     if lengths := found.lengths:
         figures |= {
             "Documents": f"{found.documents:,}",
-            "Shortest / median / longest": f"{lengths.min:,} / {lengths.median:,} / {lengths.max:,}",
+            "Tokens per document: min / median / max": f"{lengths.min:,} / {lengths.median:,} / {lengths.max:,}",
         }
     if found.learned_tokens is not None:
         figures["Tokens with loss"] = f"{found.learned_tokens:,}"
     show.metrics(figures)
     if not found.documents:
-        show.notice(
-            "info", "Bare ids do not say where documents end. Choose a tokenizer, and its separator token will."
-        )
+        advice = "Choose a tokenizer under “Decode with”, and Tok splits them at its separator token."
+        show.notice("info", f"These files do not say where documents end. {advice}")
         return
     index = min(view.get("doc", 0), found.documents - 1)
     last = found.documents - 1

@@ -80,13 +80,13 @@ def _result(job: Job) -> None:
             {
                 "Bytes per token": f"{row.fair_bytes_per_token:.3f}",
                 "Tokens": f"{row.tokens:,}",
-                "Against the largest size": signed_percent(more_tokens),
-                "Ids": "uint16" if size <= UINT16_SIZE else "uint32",
+                "Tokens vs. the largest size": signed_percent(more_tokens),
+                "Type of the ids": "uint16" if size <= UINT16_SIZE else "uint32",
             },
             {
                 "Bytes per token": DEFINITIONS["bytes_per_token"],
-                "Against the largest size": "How many more tokens the same text takes than at the largest size.",
-                "Ids": "The smallest integer type that holds every id. Shards of uint16 are half as large.",
+                "Tokens vs. the largest size": "How many more tokens the same text takes than at the largest size.",
+                "Type of the ids": "The smallest integer type that holds every id. Shards of uint16 are half as large.",
             },
         )
         _keep(full, ref, size, corpus)
@@ -115,7 +115,7 @@ def _keep(full: "tok.Tokenizer", ref: str, size: int, corpus: str) -> None:
             library.add_tokenizer(saved, full.at_size(size))
             kept[cut] = refs.pin("tokenizers", saved)
             view.reveal("saved")
-        link("Compare it", "compare", mode="Every figure", t=[saved or cut, ref], corpus=corpus)
+        link("Compare it", "compare", mode="Full comparison", t=[saved or cut, ref], corpus=corpus)
         link("Export with it", "export", mode="Write shards", t=saved or cut, corpus=corpus)
     if saved:
         with st.container(key="saved"):
@@ -133,8 +133,10 @@ def _adviser(reader: SizeReader, name: str, verdict: DeltaGenerator) -> None:
             budget = view.text("Training tokens", "budget", "10B", help="Such as `10B` or `2T`.")
         model = SweepOptions.from_words({"model_params": parameters, "width": width, "token_budget": budget})
         advice = reader.advise(Model(model.model_params or 0, model.width or 0, model.token_budget))
-        if advice.recommended is not None:
-            with verdict.container(horizontal=True, vertical_alignment="center"):
+        with verdict.container(horizontal=True, vertical_alignment="center"):
+            if advice.recommended is None:
+                show.notice("info", advice.withheld or "")
+            else:
                 answer = f"A vocabulary of {advice.recommended:,} tokens suits a model of {parameters} parameters."
                 show.notice("success", f"{answer} Describe your own model below the curve.")
                 st.button("Move the slider there", on_click=view.put, args=("size", advice.recommended))
@@ -143,7 +145,7 @@ def _adviser(reader: SizeReader, name: str, verdict: DeltaGenerator) -> None:
             show.chart(charts.cost(advice, show.palette().colour(name)), "cost")
         with right:
             if advice.recommended is None:
-                show.notice("info", advice.withheld or "")
+                show.small("No size is advised. The note above the curve says why.")
                 return
             tied = advice.recommended * advice.model.width
             figures = {

@@ -46,7 +46,7 @@ def result(job: Job) -> None:
 def _next_steps(made: str, corpus: str, source: str | None) -> None:
     st.subheader("Next", anchor=False)
     with st.container(horizontal=True):
-        link("Compare it", "compare", primary=True, mode="Every figure", t=[made, source or "gpt2"], corpus=corpus)
+        link("Compare it", "compare", primary=True, mode="Full comparison", t=[made, source or "gpt2"], corpus=corpus)
         link("See it split text", "explore", t=[made, *([source] if source else library.at_hand("gpt2"))])
         link("Try smaller sizes", "sizes", start="existing", t=made, corpus=corpus)
         link("Export shards", "export", mode="Write shards", t=made, corpus=corpus)
@@ -103,7 +103,7 @@ def _effect(record: dict[str, Any], job: Job) -> None:
         show.small(f"The change on held-out text is worked out {WEIGHED}.")
     show.table(rows, column_config=show.numbers("tokens before", "tokens after"))
     if "gain" in record:
-        st.subheader("Gain against tokens added", anchor=False)
+        st.subheader("What each added token saves", anchor=False)
         show.chart(gain(record["gain"], show.palette().colour(refs.last_name(job.context["name"]))), "gain")
 
 

@@ -126,7 +126,7 @@ def document(text: str, label: str, length: int = 400, learned: Iterable[tuple[i
     edges = [0, *(min(edge, length) for span in learned or () for edge in span), length]
     parts = (escape(text[start:end]) for start, end in pairwise(edges))
     body = "".join(f"<mark>{part}</mark>" if index % 2 else part for index, part in enumerate(parts))
-    kind, key = ("", "") if learned is None else (" chat", " · <mark>carries loss</mark>")
+    kind, key = ("", "") if learned is None else (" chat", " · the model is trained on <mark>marked text</mark> only")
     st.html(
         f'<div class="document{kind}"><div class="small">{escape(label)}{more}{key}</div>'
         f'<pre dir="auto"><span>{body}</span></pre></div>'  # HTML drops a newline straight after <pre>

@@ -5,7 +5,7 @@ const LONG_TEXT = 400; // characters, from which tokens are drawn smaller
 const LONGEST_UNBROKEN = 20; // characters of a token that is never broken across lines
 const HINT = "Each coloured block is a token. Point at one for its id, or click it to see how it was built. Arrow keys and Enter work too.";
 const LEGEND = {
-  several: "one character that takes several tokens",
+  several: "dotted: several tokens, because a character is split into its bytes",
   changed: "the tokenizer changes this text",
   dropped: "no token covers this text",
   piece: "a pre-token starts here: no merge crosses this line",
