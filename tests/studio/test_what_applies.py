@@ -132,14 +132,14 @@ def test_the_main_button_resumes_a_cancelled_export(supervise):
 @pytest.mark.parametrize("damage", ["older", "stray"])
 def test_an_export_is_not_called_verified_once_its_files_have_changed(damage, supervise, tmp_path):
     job = finished(supervise, recipes.exporting(helpers.picked("texts"), "mine", str(tmp_path / "out"), {}))
-    assert "matched the manifest" in words(drawn("export", job=job))
+    assert "matched their checksums" in words(drawn("export", job=job))
     shard = next((tmp_path / "out").rglob("*.bin"))
     (other := tmp_path / "other.bin").write_bytes(bytes(shard.stat().st_size))
     os.utime(other, (0, 0))
     shutil.copy2(other, shard if damage == "older" else shard.with_name("stray.bin"))
     shown = words(drawn("export", job=job))
     assert "no longer as it was made" in shown
-    assert "matched the manifest" not in shown
+    assert "matched their checksums" not in shown
 
 
 def test_the_width_of_a_bare_shard_is_asked_for_at_its_field(tmp_path):
@@ -184,4 +184,4 @@ def test_an_unknown_role_is_asked_for_at_its_own_field(tmp_path):
     assert "Choose the role that 'oracle' stands for." in words(page)
     assert "“Roles" not in words(page)  # the form has no such field
     assert start(page, "export") is None
-    assert "In the first 1 conversation:" in words(change(page, "role oracle", "assistant"))
+    assert "tokens carry loss" in words(change(page, "role oracle", "assistant"))

@@ -83,7 +83,7 @@ def test_added_ids_are_not_moved_in_silence(tiny, tmp_path):
     (tmp_path / "added_tokens.json").write_text('{"zorbl": 5}')
     with pytest.raises(tok.TokError, match=r"'zorbl' has id 5, and so has.*give .*tokenizer\.json"):
         tok.load(tmp_path)
-    with pytest.warns(tok.TokWarning, match="bare file"):
+    with pytest.warns(tok.TokWarning, match="read on its own"):
         assert tok.load(tmp_path / "tokenizer.json").vocab_size == tiny.vocab_size
 
 
@@ -102,7 +102,7 @@ def test_added_ids_are_not_moved_in_silence(tiny, tmp_path):
 def test_what_is_not_known_is_refused_and_the_bare_file_opens(side_files, reason, tmp_path):
     with pytest.raises(tok.TokError, match=reason) as refusal:
         tok.load(folder_of(tmp_path, T5, "spiece.model", **side_files))
-    with pytest.warns(tok.TokWarning, match="bare file.*give the folder"):
+    with pytest.warns(tok.TokWarning, match="read on its own.*give the folder"):
         assert tok.load(str(refusal.value).rpartition(" ")[2][:-1]).encode("Good day") == [1804, 239]
 
 

@@ -72,8 +72,8 @@ def _bare(kind: FileKind, file: MainFile, sides: SideFiles) -> Opened:
             return _with_side_files(kind, file, sides)  # only the class gives it a meaning
     if sides.names:
         progress.warn(
-            f"{file.name} is read as a bare file. With {listed(sides.names)} beside it, its model may use other ids. "
-            "For those, give the folder."
+            f"{file.name} is read on its own, without {listed(sides.names)}, which may change the model's ids. "
+            "To use them all, give the folder."
         )
     if owner := _class_by_look(kind, file):
         return _of_class(owner, file, SideFiles(_alone(file).folder))

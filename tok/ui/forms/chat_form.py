@@ -3,7 +3,6 @@
 import streamlit as st
 
 from tok.base.errors import TokError, blamed_on, listed
-from tok.base.units import counted
 from tok.chat.loss import stretches
 from tok.options.chats import ROLES, ChatOptions
 from tok.options.exporting import ChatShardOptions
@@ -84,10 +83,10 @@ def _unknown_roles(ref: str, fingerprint: str | None, _picked: PickedCorpus) -> 
 
 def preview(sample: ChatSample) -> None:
     lengths = sample.lengths
-    show.small(f"In the first {counted(len(lengths), 'conversation')}: {min(lengths):,} to {max(lengths):,} tokens.")
     number = min(max(1, view.get("conversation", sample.most_telling + 1)), len(lengths))
     if len(lengths) > 1:
         last = len(lengths)
+        show.small(f"The first {last:,} conversations have {min(lengths):,} to {max(lengths):,} tokens.")
         view.draw(st.number_input, "Conversation to show", "conversation", number, 1, last, default=1, is_setting=False)
     place, shown, features = sample.examples[number - 1]
     label = f"{place}, with {listed(features)}" if features else place

@@ -119,7 +119,7 @@ def verdict(family: JsonFamily) -> tuple[str, str]:
         (family.normalizers, "But llama.cpp does not normalise text first."),
     )
     said = (caveat for applies, caveat in caveats if applies)
-    return "info", " ".join((f"llama.cpp's pre-tokenizer {found[0].name} splits as it does{others}.", *said))
+    return "info", " ".join((f"llama.cpp's pre-tokenizer {found[0].name} splits text the same way{others}.", *said))
 
 
 @cache
