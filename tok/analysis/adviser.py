@@ -86,7 +86,7 @@ def _why_withheld(text_bytes: int, cheapest: int, largest: int) -> str | None:
     if cheapest == largest:
         needed = short(BYTES_A_TOKEN_LEARNED * 2 * largest, "B")
         return (
-            f"No size is advised: the cost still falls at the largest size, {largest:,}. Train a vocabulary of twice "
-            f"that or more, which needs at least {needed} of text, and measure its sizes."
+            f"No size is advised: the compute to train a model still falls at the largest size, {largest:,}. Train a "
+            f"vocabulary of twice that or more, which needs at least {needed} of text, and measure its sizes."
         )
     return None

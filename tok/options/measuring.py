@@ -55,7 +55,7 @@ class DiffOptions(OptionGroup):
 @dataclass(frozen=True)
 class SweepOptions(MeasuringOptions):
     model_params: int | None = count_option(
-        "The model's parameters without embeddings, such as 124M, for advice on a size.", label="Parameters"
+        "The model's parameters without embeddings, such as 124M, for advice on a size.", label="Model parameters"
     )
     width: int | None = option(
         None, "The model's hidden size (d_model), for advice on a size.", label="Hidden size", least=1
@@ -81,7 +81,7 @@ class SweepOptions(MeasuringOptions):
 @dataclass(frozen=True)
 class ChoiceOptions(OptionGroup):
     model_params: int = count_option(
-        "The model's parameters without embeddings, such as 124M.", MISSING, label="Parameters"
+        "The model's parameters without embeddings, such as 124M.", MISSING, label="Model parameters"
     )
     width: int | None = option(
         None, "The model's hidden size (d_model).", label="Hidden size", least=1, unset="usual for that size"

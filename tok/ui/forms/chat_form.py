@@ -55,7 +55,7 @@ def _roles(form: Form, picked: PickedCorpus) -> None:
             labels = {name: "a role that the template knows by this name"}
             role = view.choice(
                 st.selectbox,
-                "It stands for",
+                "What that role stands for",
                 f"role {name}",
                 choices,
                 None,

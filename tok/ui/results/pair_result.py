@@ -49,7 +49,7 @@ def _documents(comparison: "tok.Comparison", job: Job, pair: Pair, refs: list[st
 
 def _pieces(comparison: "tok.Comparison", job: Job, pair: Pair, measured: list[Measured]) -> None:
     how = "Text is cut wherever both end a token. These pieces add most to the difference in tokens, either way."
-    st.subheader("Pieces that account for the difference", anchor=False, help=how)
+    st.subheader("Words and symbols that account for the difference", anchor=False, help=how)
     try:
         pieces, size = _found(job.id, pair, comparison, job.context["corpus"], measured)
     except TokError as error:  # the comparison itself still stands
