@@ -46,6 +46,11 @@ def test_explore_starts_with_subwords_and_no_download(shown, downloads):
     assert downloads == []
 
 
+def test_having_looked_at_bert_once_does_not_make_it_the_default(monkeypatch):
+    monkeypatch.setattr(reserved, "is_at_hand", lambda name: name == "bert-base-uncased")
+    assert library.default_tokenizer() == "tok-demo"
+
+
 def test_a_well_known_tokenizer_is_one_click_away_and_fails_in_its_own_panel(shown, downloads):
     again(field(drawn("explore"), "gpt-4o").click())
     assert list(shown["panels"]) == ["tok-demo", "gpt-4o"]

@@ -34,9 +34,9 @@ def tokenizer_names() -> list[str]:
     return list(dict.fromkeys([*store.names("tokenizers"), shipped.DEMO, *reserved.NAMES]))
 
 
-def tokenizers_at_hand() -> list[str]:
-    """Those that open with no network, the user's newest first."""
-    return [*store.names("tokenizers"), *at_hand(*reserved.MODELS, *reserved.ENCODINGS), shipped.DEMO, "bytes"]
+def default_tokenizer() -> str:
+    """The user's newest, else one that needs no network and suits every page, as BERT's, for one, does not."""
+    return next(iter([*store.names("tokenizers"), *at_hand("gpt2", "gpt-4o")]), shipped.DEMO)
 
 
 def at_hand(*wanted: str) -> list[str]:

@@ -33,4 +33,4 @@ def _open_first_tokenizer() -> None:
     from tok.studio import library, token_views
 
     with suppress(TokError, OSError):  # the page will say what is wrong
-        token_views.of_text(library.opened(library.tokenizers_at_hand()[0]), "Tok")
+        token_views.of_text(library.opened(library.default_tokenizer()), "Tok")

@@ -106,7 +106,7 @@ def leading_tokenizer() -> str:
     if (job := jobs.get(st.session_state.get("last job", ""))) and job.made:
         del st.session_state["last job"]
         navigation.follow("tokenizer", job.made)
-    return next(iter(navigation.followed("tokenizer")), None) or refs.pin("tokenizers", library.tokenizers_at_hand()[0])
+    return next(iter(navigation.followed("tokenizer")), None) or refs.pin("tokenizers", library.default_tokenizer())
 
 
 def tokenizer(label: str = "Tokenizer") -> str | None:
