@@ -15,7 +15,7 @@ from tests.release.conftest import stored  # noqa: F401
 from tests.studio.test_pages import again, drawn, field, no_scripts, words  # noqa: F401
 from tok.analysis.comparison import Comparison
 from tok.base.files import to_record
-from tok.base.spelling import shown
+from tok.base.spelling import shown, without_secret
 from tok.studio import freshness, library, pressing, recipes
 from tok.workspace import jobs, refs
 
@@ -188,3 +188,8 @@ def test_old_records_and_logs_are_read_without_their_secrets(signed):
     assert job.error == job.log() == "Cannot open https://host.example/a b.jsonl?…: 404"
     read = job.result(), job.shown, library.tokenizer_record("first"), library.read_manifest(signed / "exports" / "raw")
     assert "SECRET" not in repr(read)
+
+
+@pytest.mark.parametrize("chain", ["simplecache::", "zip://a.txt::"])
+def test_a_chained_url_loses_its_password_too(chain):
+    assert without_secret(f"{chain}https://ann:PW@host/a.zip") == f"{chain}https://host/a.zip"

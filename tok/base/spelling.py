@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 Json = TypeVar("Json")
 
 HIDDEN_QUERY = "?…"
-_URL_START = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+_URL_START = re.compile(r"(\w+::)*[A-Za-z][A-Za-z0-9+.-]+://")  # also as fsspec chains them: `simplecache::https://`
 # The second form has a /, ? or # in its password, and is told from a host and port by what follows the colon.
 _LOGIN = re.compile(r"(?<=://)(?<!file://)(?:[^/?#]*@|[^/?#:\[]*:(?!:|\d+[/?#])[^@]*@(?:[^/?#]*@)?)")
 # Any parameter may be a secret, so only those that are known to choose a file or its form are kept.
