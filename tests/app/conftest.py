@@ -93,6 +93,7 @@ def page(browser):
     )
     page, faults = context.new_page(), []
     page.set_default_timeout(90_000)
+    RUNS[page] = Runs(page)
     page.on("pageerror", lambda error: faults.append(error))
     page.on(
         "request",

@@ -18,5 +18,5 @@ def test_a_download_shows_what_it_would_change_before_it_is_allowed(app, page, t
     expect(page.get_by_text("gives some text other ids")).to_be_visible()
     expect(page.get_by_role("button", name="Download zip")).to_have_count(0)
     page.get_by_text("Allow these changes").click()
-    expect(page.get_by_role("dialog")).to_contain_text("“Allow changes”")
+    expect(page.get_by_role("dialog")).to_contain_text("--allow-changes")
     assert tok.load(download(page, "button", "Download zip").replace(tmp_path / "a.zip")).eos_id == 0

@@ -87,19 +87,20 @@ class Choice:
 
     def summary(self) -> list[dict[str, str]]:
         """A row for each candidate, as it is shown."""
-        return [
-            {
+        rows = []
+        for each in self.candidates:
+            row = {
                 "tokenizer": each.tokenizer,
                 "result": self.outcome(each),
                 "what it is": each.description,
                 "vocabulary": f"{each.vocab_size:,}",
                 "bytes per token": f"{each.bytes_per_token:.3f}",
                 "cost vs. the choice": signed_percent(each.cost / self.chosen.cost - 1),
-                **({"worst group": f"{each.worst_group} ({each.groups[each.worst_group]:.2f})"} if several else {}),
             }
-            for each in self.candidates
-            for several in [len(each.groups) > 1]
-        ]
+            if len(each.groups) > 1:
+                row["lowest bytes per token"] = f"{each.groups[each.worst_group]:.2f} in {each.worst_group}"
+            rows.append(row)
+        return rows
 
     def commands(self) -> str:
         """Return a script that chooses again, and then trains each candidate and checks that it came out the same."""

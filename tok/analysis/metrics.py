@@ -21,7 +21,10 @@ DEFINITIONS = {
     "weighted_bytes_per_token": "The same, with each group at its share of the whole corpus, not of the held-out text.",
     "chars_per_token": "Characters (code points) ÷ tokens.",
     "fertility": "Tokens ÷ words between spaces. It means nothing for text that is written without spaces.",
-    "lossless": "Whether decoding gives the text back. Text that differs only by Unicode NFC is normalised, not lost.",
+    "lossless": (
+        "Whether decoding gives the text back. "
+        "Text whose accents are only joined to their letters (Unicode NFC) is normalised, not lost."
+    ),
     "lossless_share": "The share of documents that decode to exactly their original bytes.",
     "unknown_rate": "The share of tokens that are the unknown token, which stands for text that cannot be spelled.",
     "renyi_efficiency": "How evenly the vocabulary is used, from 0 (one token does it all) to 1 (all equally often).",

@@ -1,5 +1,7 @@
 """Keys: strings that are plainly random, or that are fairly random and follow a known prefix or a name like `token`."""
 
+from typing import cast
+
 import numpy as np
 
 from tok.pieces.jit import WORD, Bytes, inlined, item_at, leaf
@@ -24,7 +26,7 @@ _SHORTEST_KEY = 16
 _SHORTEST_VALUE = 8  # of one that is assigned to a name such as `password`
 IS_IN_KEY = byte_set(ALPHANUMERICS + "_-+/")  # both alphabets of Base64
 
-_EXPECTED = np.bool_(True)  # Numba would compile a callee again for a literal True
+_EXPECTED = cast(bool, np.bool_(True))  # Numba would compile a callee again for a literal True
 _PLAINLY_RANDOM, _FAIRLY_RANDOM = 20.0, 8.0  # in bits
 # The prefixes that issuers give their keys, or the first eight bytes of them. Only keys whose bodies may be short or
 # may pass for a name need to be here: the others are plainly random.
