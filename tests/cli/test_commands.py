@@ -67,7 +67,7 @@ def test_standard_input_is_a_corpus(corpus_file):
         (["train", "nowhere"], "nowhere"),
         (["train", "sample", "--name", "gpt2"], "reserved"),
         (["train", "sample", "--name", "a@b"], "cannot be a name"),
-        (["train", "sample", "--vocab-size", "lots"], "quantity"),
+        (["train", "sample", "--vocab-size", "lots"], "not a whole number"),
         (["decode", "-t", "bytes", "x"], "not a token id"),
         (["encode", "-t", "bytes", "absent.txt"], "absent.txt"),
         (["app", "--host", "0.0.0.0"], "--data-root"),
