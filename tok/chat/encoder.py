@@ -52,8 +52,8 @@ class ChatEncoder:
         tracing = Tracing(self.template, checking.prepared(self.template, conversation))
         omissions, ids = checking.check(tracing), self.ids(tracing)
         chars = locate(self.tokenizer.family, tracing.text, ids).chars
-        quoted = next((tracing.text[start:end] for start, end in self._quotes(tracing)), None)
-        return Labelled(tracing.text, ids, loss_mask(tracing, chars), chars, quoted, omissions)
+        first_quote = next((tracing.text[start:end] for start, end in self._quotes(tracing)), None)
+        return Labelled(tracing.text, ids, loss_mask(tracing, chars), chars, first_quote, omissions)
 
     def ids(self, tracing: Tracing) -> list[int]:
         """The template's special tokens are special. Their strings inside a message are plain text."""
@@ -68,9 +68,9 @@ class ChatEncoder:
         """SentencePiece puts a space at the start of a text, so the middle of one is encoded after a line end."""
         lead = self.tokenizer.encode("\n")
         ids = self.tokenizer.encode(f"\n{text}", allow_special=allow_special)
-        return (
-            ids[len(lead) :] if ids[: len(lead)] == lead else self.tokenizer.encode(text, allow_special=allow_special)
-        )
+        if ids[: len(lead)] == lead:
+            return ids[len(lead) :]
+        return self.tokenizer.encode(text, allow_special=allow_special)
 
     def _quotes(self, tracing: Tracing) -> list[Span]:
         if self.allow_special or not any(mark.part == "quoted" for mark in tracing.marks):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import digest
-from tok.base.messages import Wording, opt, quoted
+from tok.base.messages import opt, quoted
 from tok.chat import checking
 from tok.chat.encoder import conversation_of
 from tok.chat.template import ChatTemplate
@@ -23,8 +23,10 @@ def faults_of(document: Document, skipped: Skipped, *, skips_faults: bool) -> It
         yield
     except TokError as error:
         if not skips_faults:
-            advice = Wording(f"To pass over such rows and count them, use {opt('on_error', 'skip')}.")
-            raise TokError(f"{document.place}: {quoted(error)} {quoted(advice)}") from None
+            raise TokError(
+                f"{document.place}: {quoted(error)} "
+                f"To pass over such rows and count them, use {opt('on_error', 'skip')}."
+            ) from None
         skipped.add(Skip(UNREADABLE_ROW, document.place, error.message))
 
 
@@ -57,16 +59,17 @@ class Screen:
 
     def rejected(self, batch: Batch) -> set[int]:
         """By their positions in the part. What there is to say of the batch goes into its `skipped`."""
-        rejected = set()
-        for position, document in enumerate(batch.documents, batch.first):
-            rejected.add(position)
-            with faults_of(document, batch.skipped, skips_faults=self.skips_faults):
-                remarks = [remark for template in self.templates for remark in self._check(template, document)]
-                for remark in remarks:
-                    batch.skipped.add(note(remark, document.place))
-                note_unused_fields(self.templates, document, batch.skipped)
-                rejected.remove(position)
-        return rejected
+        documents = enumerate(batch.documents, batch.first)
+        return {position for position, document in documents if not self._passes(document, batch.skipped)}
+
+    def _passes(self, document: Document, skipped: Skipped) -> bool:
+        with faults_of(document, skipped, skips_faults=self.skips_faults):
+            remarks = [remark for template in self.templates for remark in self._check(template, document)]
+            for remark in remarks:
+                skipped.add(note(remark, document.place))
+            note_unused_fields(self.templates, document, skipped)
+            return True
+        return False
 
     def _check(self, template: ChatTemplate, document: Document) -> Iterator[str]:
         tracing = Tracing(template, checking.prepared(template, conversation_of(document)))

@@ -143,9 +143,8 @@ class Records:
     def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
         reading = FileReading(self.name, self.name, options)
         yield from reading.unused_options("records")
-        if _is_data_set(self.records) and reading.reads_conversations(
-            getattr(self.records, "column_names", None) or ()
-        ):
+        columns = getattr(self.records, "column_names", None) or ()
+        if _is_data_set(self.records) and reading.reads_conversations(columns):
             yield from arrow.read_data_set(self.records, reading)
             return
         for number, record in enumerate(self.records, 1):
