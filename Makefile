@@ -8,12 +8,12 @@ app: .venv/app.stamp
 	.venv/bin/tok app $(ARGS)
 
 quick: lint
-	.venv/bin/pytest $(PARALLEL) --ignore tests/oracle --ignore tests/app --no-published -m 'not slow'
+	.venv/bin/pytest $(PARALLEL) --ignore tests/oracle --ignore tests/browser --no-published -m 'not slow'
 
 # What depends on the tokenizers library runs again on 0.23, beside transformers, which are also its oracles.
 test: .venv/dev.stamp .venv-oracle/dev.stamp
 	.venv/bin/pytest $(PARALLEL) --ignore tests/oracle
-	.venv-oracle/bin/pytest $(PARALLEL) --ignore tests/app -m engine
+	.venv-oracle/bin/pytest $(PARALLEL) --ignore tests/browser -m engine
 
 # Every dependency at the lowest version that pyproject.toml allows.
 test-lowest: .venv-lowest/lowest.stamp

@@ -3,13 +3,13 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
+from tok.app.server import downloads, lifespan
+from tok.app.server.host_check import HostCheck
+from tok.app.server.token_check import TokenCheck
 from tok.base.paths import PACKAGE
-from tok.ui.server import downloads, lifespan
-from tok.ui.server.host_check import HostCheck
-from tok.ui.server.token_check import TokenCheck
 
-# The navigation script lives in tok/ui: beside pages/, Streamlit would bypass it on a cold deep link.
-SHELL = PACKAGE / "ui" / "shell.py"
+# The navigation script lives in tok/app: beside pages/, Streamlit would bypass it on a cold deep link.
+SHELL = PACKAGE / "app" / "shell.py"
 
 # These stand before every route, Streamlit's own included.
 CHECKS = [Middleware(HostCheck), Middleware(TokenCheck)]

@@ -31,7 +31,7 @@ SECTIONS = {
 
 if unknown := set(sys.argv[1:]) - SECTIONS.keys():
     sys.exit(f"Unknown section {unknown.pop()}. The sections are {', '.join(SECTIONS)}.")
-process(sys.executable, "-m", "tok.studio.warm_up")()
+process(sys.executable, "-m", "tok.app.server.warm_up")()
 print("| job | Tok | beside | time ratio |\n|---|---|---|---|")
 for name in sys.argv[1:] or SECTIONS:
     SECTIONS[name](ROUNDS)

@@ -59,7 +59,7 @@ def counting_ticks() -> Any:
 def _measure(verb: str, rounds: int) -> list[list[float]]:
     import tok
     from tok.base import progress
-    from tok.shards.growing_shards import GrowingShards
+    from tok.shards.export.growing_shards import GrowingShards
 
     (ticks, _handler), starts, turns = counting_ticks(), list[float](), [0.0]
     gc.set_threshold(1_000_000)  # as the command line does

@@ -9,9 +9,9 @@ import orjson
 
 from benchmarks.timing import CORPUS, WORK, by_turns, peer, process, require, row, tok
 from tok.api.load import load
-from tok.pieces.patterns import NAMED
-from tok.pieces.scanner import packed
-from tok.pieces.secrets.scan import find_secrets
+from tok.kernels.packing import packed
+from tok.pretokens.patterns import NAMED
+from tok.secrets.scan import find_secrets
 
 OUT = WORK / "out"
 

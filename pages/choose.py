@@ -3,14 +3,14 @@ from functools import partial
 import streamlit as st
 
 from tok.api import names
+from tok.app.choose import result as choice_result
+from tok.app.held_out import Percentage
+from tok.app.jobs import recipes
+from tok.app.state import view
+from tok.app.widgets import job_status, pickers, show
+from tok.app.widgets.corpus_form import corpus_picker
+from tok.app.widgets.form import Form, more_options
 from tok.options import OF_VERB
-from tok.studio import recipes
-from tok.studio.held_out import Percentage
-from tok.ui import view
-from tok.ui.forms.corpus_form import corpus_picker
-from tok.ui.results import choice_result
-from tok.ui.widgets import job_status, pickers, show
-from tok.ui.widgets.form import Form, more_options
 
 show.heading(
     "Choose",

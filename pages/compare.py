@@ -1,9 +1,10 @@
 import streamlit as st
 
-from tok.ui.forms import measuring_forms
-from tok.ui.forms.corpus_form import corpus_picker
-from tok.ui.results import comparison_result, count_result
-from tok.ui.widgets import job_status, pickers, show
+from tok.app.compare import count_result
+from tok.app.compare import forms as measuring_forms
+from tok.app.compare import result as comparison_result
+from tok.app.widgets import job_status, pickers, show
+from tok.app.widgets.corpus_form import corpus_picker
 
 MEASURE, COUNT = "Full comparison", "Count tokens"
 

@@ -2,11 +2,12 @@ from functools import partial
 
 import streamlit as st
 
-from tok.studio import command_lines, examples, library, token_views
-from tok.ui import view
-from tok.ui.widgets import explore_inputs as inputs
-from tok.ui.widgets import explore_parts as parts
-from tok.ui.widgets import pickers, show, token_panels
+from tok.app import saved
+from tok.app.explore import details as parts
+from tok.app.explore import examples, inputs
+from tok.app.jobs import command_lines
+from tok.app.state import view
+from tok.app.widgets import pickers, show, token_data, token_panels
 
 # How the keys of each input begin. A link holds only the input that is shown.
 KEYS_OF_INPUT = {"Text": ("text",), "Chat": ("message", "role", "prompt"), "Ids": ("ids",)}
@@ -41,17 +42,17 @@ def tokens(chosen: list[str], failures: dict[str, str]) -> None:
     text = None
     if mode == "Text":
         text = view.get("text", examples.WELCOME)
-        tokenize = partial(token_views.of_text, text=text, allow_special=allow_special)
+        tokenize = partial(token_data.of_text, text=text, allow_special=allow_special)
         lines = [command_lines.encoding(name, text, allow_special) for name in chosen]
     elif mode == "Chat":
         with fields:
             messages, prompt = inputs.chat()
-        tokenize = partial(token_views.of_chat, messages=messages, add_generation_prompt=prompt)
+        tokenize = partial(token_data.of_chat, messages=messages, add_generation_prompt=prompt)
         lines = []
     else:
         with fields:
             ids = view.text("Token ids", "ids", placeholder="Paste ids, such as 72, 105, 33", live=True)
-        tokenize = partial(token_views.of_ids, typed=ids)
+        tokenize = partial(token_data.of_ids, typed=ids)
         lines = [command_lines.line("decode", ids, tokenizers=[name]) for name in chosen]
     panels = parts.tokenized(chosen, failures, tokenize)
 
@@ -80,7 +81,7 @@ with title:
 explorer = st.container()
 parts.first_steps()  # it may add a tokenizer, so it runs before the picker
 with picker:
-    chosen = pickers.tokenizers("Tokenizers, up to four", library.at_hand("gpt2"), most=inputs.MOST_TOKENIZERS)
+    chosen = pickers.tokenizers("Tokenizers, up to four", saved.at_hand("gpt2"), most=inputs.MOST_TOKENIZERS)
     failures = parts.open_all(chosen)
 with explorer:
     tokens(chosen, failures)

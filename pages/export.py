@@ -1,9 +1,10 @@
 import streamlit as st
 
-from tok.ui import view
-from tok.ui.forms import export_form, inspection_form
-from tok.ui.results import export_result, inspection_result
-from tok.ui.widgets import job_status, pickers, show
+from tok.app.export import form as export_form
+from tok.app.export import inspect_form, inspect_result
+from tok.app.export import result as export_result
+from tok.app.state import view
+from tok.app.widgets import job_status, pickers, show
 
 WRITE, INSPECT = "Write shards", "Inspect shards"
 
@@ -17,12 +18,12 @@ with form, st.container(border=True, gap="xsmall"), show.errors():
     if is_writing:
         export_form.draw(outcome)
     else:
-        inspection_form.draw()
+        inspect_form.draw()
 
 with outcome, show.errors():
     if not is_writing:
         advice = "Point at shards from Tok or any other tool to see their format and counts, and read their documents."
-        job_status.outcome("inspect", inspection_result.result, "Nothing inspected yet", advice)
+        job_status.outcome("inspect", inspect_result.result, "Nothing inspected yet", advice)
     elif view.get("export") and not job_status.named("export"):
         export_result.saved(view.get("export"))
     else:

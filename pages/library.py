@@ -4,13 +4,15 @@ from functools import partial
 import streamlit as st
 
 from tok.api import names
+from tok.app import navigation
+from tok.app import saved as library
+from tok.app.jobs import freshness
+from tok.app.library import rows
+from tok.app.server import downloads
+from tok.app.state import view
+from tok.app.widgets import corpus_form, job_status, pickers, show, tokenizer_dialogs
 from tok.base.paths import home
 from tok.base.units import duration
-from tok.studio import freshness, library
-from tok.ui import navigation, view
-from tok.ui.forms import corpus_form, tokenizer_dialogs
-from tok.ui.server import downloads
-from tok.ui.widgets import job_status, library_rows, pickers, show
 from tok.workspace import jobs, refs, store
 
 
@@ -21,57 +23,57 @@ def tokenizers() -> None:
     if not (saved := store.names("tokenizers")):
         advice = "Train one, or add any that you have. Well-known ones, such as gpt2, are already in every picker."
         show.empty("No tokenizers of your own yet", advice)
-    for name in library_rows.paged(saved, "tokenizers"):
+    for name in rows.paged(saved, "tokenizers"):
         ref = refs.pin("tokenizers", name)
-        with library_rows.row(name, library.describe("tokenizers", name)[0], show.palette().colour(name)):
+        with rows.row(name, library.describe("tokenizers", name)[0], show.palette().colour(name)):
             if st.button("Open", key=f"open tokenizer {name}"):
                 tokenizer_dialogs.examine(ref)
             if st.button("Download", key=f"download tokenizer {name}"):
                 tokenizer_dialogs.download(ref)
-            library_rows.manage("tokenizers", name, ref)
+            rows.manage("tokenizers", name, ref)
 
 
 def corpora() -> None:
     if st.button("Add a corpus", icon=":material/add:", type="primary"):
         view.clear_dialogs()
         corpus_form.add_corpus()
-    for name in library_rows.paged(library.corpus_names(), "corpora"):
+    for name in rows.paged(library.corpus_names(), "corpora"):
         ref = refs.pin("corpora", name)
         detail = "built in" if name in names.SAMPLES else library.describe("corpora", name)[0]
-        with library_rows.row(name, detail):
+        with rows.row(name, detail):
             if st.button("Open", key=f"open corpus {name}"):
                 corpus_form.open_corpus(ref)
             if detail == "uploaded":
                 st.link_button("Download", downloads.url("corpora", name))
             if name not in names.SAMPLES:
-                library_rows.manage("corpora", name, ref)
+                rows.manage("corpora", name, ref)
 
 
 def exports() -> None:
     if not (saved := store.names("exports")):
         show.empty("No exports yet", "Shards that you make on the Export page are listed here.")
     made_by = library.export_jobs()
-    for name in library_rows.paged(saved, "exports"):
+    for name in rows.paged(saved, "exports"):
         detail, is_whole = library.describe("exports", name)
-        with library_rows.row(name, detail), show.errors():
+        with rows.row(name, detail), show.errors():
             job, ref = made_by.get(library.export_folder(name)), refs.pin("exports", name)
             if st.button("Open", key=f"open export {name}", disabled=not (job or is_whole)):
                 if job and (not is_whole or freshness.is_work_of(job)):
                     navigation.open_job(job)
                 navigation.go("export", export=ref, mode="Write shards")
             st.link_button("Download", downloads.url("exports", name), disabled=not is_whole)
-            library_rows.manage("exports", name, ref)
+            rows.manage("exports", name, ref)
 
 
 @partial(view.fragment, run_every=1)
 def job_list() -> None:
     if not (every := list(jobs.every())):
         show.empty("No jobs yet", "Training, comparing and exporting run as jobs, which go on if you close the page.")
-    for job in library_rows.paged(every, "jobs"):
+    for job in rows.paged(every, "jobs"):
         started = datetime.fromtimestamp(job.created)
         is_damaged = job.state == "damaged"
         with (
-            library_rows.row(
+            rows.row(
                 job.label, f"{job.state} · {started:%d %b %H:%M} · {job.error if is_damaged else duration(job.seconds)}"
             ),
             show.errors(),

@@ -2,13 +2,14 @@ from functools import partial
 
 import streamlit as st
 
-from tok.studio import estimates, library, recipes
-from tok.ui import view
-from tok.ui.forms import training_form
-from tok.ui.forms.corpus_form import corpus_picker
-from tok.ui.results import sizes_result
-from tok.ui.widgets import job_status, pickers, show
-from tok.ui.widgets.form import Form
+from tok.app import estimates, saved
+from tok.app.jobs import recipes
+from tok.app.sizes import result as sizes_result
+from tok.app.state import view
+from tok.app.train import form as training_form
+from tok.app.widgets import job_status, pickers, show
+from tok.app.widgets.corpus_form import corpus_picker
+from tok.app.widgets.form import Form
 
 STARTS = {"new": "A new tokenizer", "existing": "An existing BPE"}
 
@@ -31,7 +32,7 @@ with st.container(border=True), show.errors():
                 )
                 pattern = training_form.pattern()
     with third:
-        others = pickers.other_tokenizers("Others to show as points", "points", library.at_hand("gpt2"))
+        others = pickers.other_tokenizers("Others to show as points", "points", saved.at_hand("gpt2"))
         if picked and is_new:
             sample = training_form.estimate(picked)
             form.button("Draw the curve", partial(recipes.sizes_of_new, picked, largest, pattern, sample, others))

@@ -4,14 +4,14 @@ from typing import NamedTuple
 import streamlit as st
 
 from tok.api import names
+from tok.app.jobs import recipes
+from tok.app.state import view
+from tok.app.train import form as training_form
+from tok.app.train import result as training_result
+from tok.app.widgets import job_status, pickers, show
+from tok.app.widgets.corpus_form import corpus_picker
+from tok.app.widgets.form import Form, more_options
 from tok.options import OF_VERB
-from tok.studio import recipes
-from tok.ui import view
-from tok.ui.forms import training_form
-from tok.ui.forms.corpus_form import corpus_picker
-from tok.ui.results import training_result
-from tok.ui.widgets import job_status, pickers, show
-from tok.ui.widgets.form import Form, more_options
 from tok.workspace import refs
 
 

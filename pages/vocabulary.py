@@ -3,15 +3,16 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tok.analysis.listing import Listing
+from tok.analysis.vocab.listing import Listing
+from tok.app import saved
+from tok.app.filters import stored_uses
+from tok.app.jobs import recipes
+from tok.app.jobs.recipes import PickedCorpus
+from tok.app.vocabulary import token_search
+from tok.app.widgets import check_result, job_status, pickers, show, tokenizer_diff
+from tok.app.widgets.corpus_form import corpus_picker
+from tok.app.widgets.form import Form, more_options
 from tok.options import OF_VERB
-from tok.studio import library, recipes
-from tok.studio.recipes import PickedCorpus
-from tok.studio.vocabulary_views import stored_uses
-from tok.ui.forms.corpus_form import corpus_picker
-from tok.ui.results import health_result
-from tok.ui.widgets import job_status, pickers, show, token_search, tokenizer_diff
-from tok.ui.widgets.form import Form, more_options
 
 
 def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None:
@@ -56,7 +57,7 @@ def findings(ref: str | None, picked: PickedCorpus | None, beside_pickers: Delta
         with left:
             form.button("Check", partial(recipes.checking, picked, ref, form.typed))
     advice = "Check finds tokens that the corpus never uses, that may leak text, or that a model hardly learned."
-    job_status.outcome("check", health_result.result, "Nothing checked yet", advice)
+    job_status.outcome("check", check_result.result, "Nothing checked yet", advice)
 
 
 with st.container(horizontal=True, vertical_alignment="center"):
@@ -71,6 +72,6 @@ if is_listing:
     with third:
         beside = pickers.other_tokenizer("Compare with", "beside", "another tokenizer")
     if chosen:
-        vocabulary(chosen, corpus, None if beside and library.why_not_usable(beside) else beside)
+        vocabulary(chosen, corpus, None if beside and saved.why_not_usable(beside) else beside)
 else:
     findings(chosen, corpus, third)

@@ -28,12 +28,12 @@ ROWS = [row(*DOCUMENTS[at : at + (4 if at % 3 else 2)]) for at in range(0, 240, 
 
 
 @cache
-def _family():
-    return tok.train(DOCUMENTS, 900, special=["<|endoftext|>", "<s>", "<|im_start|>", "<|im_end|>"], val_frac=0).family
+def _backend():
+    return tok.train(DOCUMENTS, 900, special=["<|endoftext|>", "<s>", "<|im_start|>", "<|im_end|>"], val_frac=0).backend
 
 
 def chatty(template=CHATML):
-    return tok.Tokenizer(_family(), Config("<s>", "<|im_end|>", "<|endoftext|>", chat_template=template), "chatty")
+    return tok.Tokenizer(_backend(), Config("<s>", "<|im_end|>", "<|endoftext|>", chat_template=template), "chatty")
 
 
 PLAIN = (

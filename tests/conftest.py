@@ -16,7 +16,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-ON_THE_ENGINE = {"oracle", "pieces", "release", "tokenizer", "training"}
+ON_THE_ENGINE = {"oracle", "pretokens", "release", "tokenizer", "training"}
 
 
 def pytest_addoption(parser):
@@ -72,7 +72,7 @@ def tiny():
 @pytest.fixture(scope="session")
 def wide(tiny, tmp_path_factory):
     """Its boundary token has id 70000."""
-    spec = json.loads(tiny.family.data)
+    spec = json.loads(tiny.backend.data)
     spec["model"]["vocab"]["<|endoftext|>"] = spec["added_tokens"][0]["id"] = 70000
     (path := tmp_path_factory.mktemp("wide") / "wide.json").write_text(json.dumps(spec))
     return tok.load(path)

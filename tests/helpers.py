@@ -19,11 +19,12 @@ from typer.testing import CliRunner
 
 import tok
 from tok.api.names import as_corpus
+from tok.app import estimates, saved
+from tok.app.jobs import recipes
 from tok.cli import command_line
 from tok.corpus.plan import make_plan
-from tok.corpus.sample import PARALLEL_SAMPLE
-from tok.studio import estimates, library, recipes
-from tok.tokenizer.formats.proof import AWKWARD
+from tok.corpus.sample_corpus import PARALLEL_SAMPLE
+from tok.tokenizer.io.compare_encoders import AWKWARD
 from tok.workspace import refs
 
 LANGUAGES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(PARALLEL_SAMPLE.iterdir())}
@@ -107,7 +108,7 @@ def read_ranks(path):
 
 
 def edited(tokenizer, path, edit):
-    spec = json.loads(tokenizer.family.data)
+    spec = json.loads(tokenizer.backend.data)
     edit(spec)
     path.write_text(json.dumps(spec))
     return path
@@ -120,7 +121,7 @@ def codes(tokenizer):
 def picked(name):
     """A saved corpus, as the app's picker gives it."""
     ref = refs.pin("corpora", name)
-    return recipes.PickedCorpus(ref, library.corpus(ref), estimates.overview(library.corpus(ref)))
+    return recipes.PickedCorpus(ref, saved.corpus(ref), estimates.overview(saved.corpus(ref)))
 
 
 def write_jsonl(path, documents):

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import regex
 
-from tok.tokenizer.hf.alphabet import BYTE_ORDER
+from tok.tokenizer.tokenizer_json.alphabet import BYTE_ORDER
 
 
 def replace(symbols, pair):
@@ -45,5 +45,5 @@ def train(texts, pattern, merges_wanted, min_count=2, cap=None):
 
 
 def merges_of(tokenizer):
-    surfaces = tokenizer.family.surfaces
-    return [(surfaces[left], surfaces[right]) for left, right, _ in tokenizer.family.bpe.merges.tolist()]
+    surfaces = tokenizer.backend.surfaces
+    return [(surfaces[left], surfaces[right]) for left, right, _ in tokenizer.backend.bpe.merges.tolist()]

@@ -8,7 +8,7 @@ import regex
 
 from tests import reference_bpe
 from tests.reference_bpe import as_bytes, replace
-from tok.tokenizer.hf.alphabet import BYTE_ORDER
+from tok.tokenizer.tokenizer_json.alphabet import BYTE_ORDER
 
 
 def words_of(texts, pattern):

@@ -8,26 +8,29 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-ENGINE = {"corpus", "pieces", "tokenizer", "chat"}
+KERNELS = {"kernels", "secrets", "pretokens"}
+ENGINE = {*KERNELS, "pipeline", "corpus", "tokenizer", "chat"}
 CORE = {*ENGINE, "training", "analysis", "shards", "workspace"}
 FRONT = {"tok", "api", "charts", "workspace"}
 MAY_IMPORT = {
     "base": set(),
     "options": set(),
-    "pieces": set(),
+    "kernels": set(),
+    "secrets": {"kernels"},
+    "pretokens": {"kernels", "secrets"},
     "workspace": set(),
-    "corpus": {"options", "pieces"},
-    "tokenizer": {"options", "pieces"},
-    "chat": {"options", "corpus", "tokenizer"},
+    "pipeline": {"options", "kernels"},
+    "corpus": {"options", "kernels", "pipeline"},
+    "tokenizer": {"options", *KERNELS, "pipeline"},
+    "chat": {"options", "pipeline", "corpus", "tokenizer"},
     "analysis": {"options", *ENGINE},
     "training": {"options", *ENGINE, "analysis"},
     "shards": {"options", *ENGINE},
     "charts": {"analysis"},
     "api": {"options", *CORE},
-    "studio": {"options", *CORE, "api", "charts"},
     "cli": {"options", *FRONT, "analysis"},
-    "ui": {"options", *CORE, *FRONT, "studio", "streamlit"},
-    "pages": {"options", *CORE, *FRONT, "studio", "streamlit", "ui"},
+    "app": {"options", *CORE, *FRONT, "streamlit"},
+    "pages": {"options", *CORE, *FRONT, "streamlit", "app"},
 }
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_text(encoding="utf-8"))

@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tok.analysis.choice import Choice
-    from tok.analysis.comparison import Comparison
-    from tok.analysis.curve import Sweep
-    from tok.analysis.health.findings import Health
-    from tok.analysis.listing import Vocabulary
-    from tok.analysis.token_count import Count
-    from tok.analysis.tokenizer_diff import Diff
+    from tok.analysis.check.findings import Health
+    from tok.analysis.choose.result import Choice
+    from tok.analysis.compare.result import Comparison
+    from tok.analysis.count.counting import Count
+    from tok.analysis.diff.result import Diff
+    from tok.analysis.sweep.curve import Sweep
+    from tok.analysis.vocab.listing import Vocabulary
     from tok.api.check import check
     from tok.api.choose import choose
     from tok.api.compare import compare
@@ -29,9 +29,9 @@ if TYPE_CHECKING:
     from tok.api.vocab import vocab
     from tok.base.errors import TokError, TokWarning
     from tok.corpus.corpus import Corpus
+    from tok.shards.export.mix.forecast import Forecast
     from tok.shards.inspection import Inspection
     from tok.shards.manifest import Manifest
-    from tok.shards.mixing.forecast import Forecast
     from tok.shards.verification import Verification
     from tok.tokenizer.offsets.spans import Token
     from tok.tokenizer.tokenizer import PaddedBatch, Tokenizer
@@ -76,24 +76,24 @@ __all__ = [
 
 # Imported on first use, so that `import tok` and `tok --help` are instant. A verb lies in the module of its name.
 _HOMES = {
-    "Choice": "analysis.choice",
-    "Comparison": "analysis.comparison",
+    "Choice": "analysis.choose.result",
+    "Comparison": "analysis.compare.result",
     "Corpus": "corpus.corpus",
-    "Count": "analysis.token_count",
-    "Diff": "analysis.tokenizer_diff",
-    "Forecast": "shards.mixing.forecast",
-    "Health": "analysis.health.findings",
+    "Count": "analysis.count.counting",
+    "Diff": "analysis.diff.result",
+    "Forecast": "shards.export.mix.forecast",
+    "Health": "analysis.check.findings",
     "Inspection": "shards.inspection",
     "Manifest": "shards.manifest",
     "PaddedBatch": "tokenizer.tokenizer",
     "Prepared": "api.prepare",
-    "Sweep": "analysis.curve",
+    "Sweep": "analysis.sweep.curve",
     "TokError": "base.errors",
     "TokWarning": "base.errors",
     "Token": "tokenizer.offsets.spans",
     "Tokenizer": "tokenizer.tokenizer",
     "Verification": "shards.verification",
-    "Vocabulary": "analysis.listing",
+    "Vocabulary": "analysis.vocab.listing",
 }
 
 

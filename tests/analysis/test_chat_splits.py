@@ -7,8 +7,8 @@ import pytest
 
 import tok
 from tests.chats import CHATML
+from tok.app.jobs.freshness import measured_text
 from tok.corpus.split.rules import Split
-from tok.studio.freshness import measured_text
 
 pytestmark = pytest.mark.filterwarnings("ignore::tok.TokWarning")
 

@@ -7,10 +7,10 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, count, real
-from tok.analysis import metrics
-from tok.analysis.adviser import Model
-from tok.studio.freshness import measured_text
-from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
+from tok.analysis.measure import metrics
+from tok.analysis.sweep.size_advice import Model
+from tok.app.jobs.freshness import measured_text
+from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 
 
 def test_reference_values():
@@ -52,7 +52,7 @@ def test_figures_equal_a_direct_count(tiny, small_parts, tmp_path):
 @pytest.mark.parametrize("sampled", [10_000, 60])
 @pytest.mark.slow
 def test_the_interval_covers_a_known_difference(sampled, monkeypatch):
-    monkeypatch.setattr("tok.analysis.measurement.SAMPLED_DOCUMENTS", sampled)
+    monkeypatch.setattr("tok.analysis.measure.measurement.SAMPLED_DOCUMENTS", sampled)
     pairs, plain, dice, covered = tok.train(["ab"] * 2, 258, val_frac=0), tok.load("bytes"), random.Random(0), 0
     for trial in range(300):  # "ab" saves one token of two, and on average stands beside as many "c": 1 in 3
         documents = ["ab" * dice.randint(1, 30) + "c" * dice.randint(1, 30) for _ in range(120)]
@@ -106,7 +106,7 @@ def test_parallel_text_as_flores_is_downloaded(tiny, tmp_path):
 def test_adding_a_tokenizer_encodes_only_that_one(tiny, tmp_path, monkeypatch):
     path, encoded, encode = helpers.write_jsonl(tmp_path / "a.jsonl", DOCUMENTS), [], BulkEncoder.encode
     monkeypatch.setattr(
-        BulkEncoder, "encode", lambda self, rows: encoded.append(self._family.kind) or encode(self, rows)
+        BulkEncoder, "encode", lambda self, rows: encoded.append(self._backend.kind) or encode(self, rows)
     )
     first = tok.compare(path, tiny)
     second = tok.compare(path, [tiny, "bytes"])

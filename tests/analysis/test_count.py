@@ -15,7 +15,7 @@ import tokenizers
 import tok
 from tests import helpers, saving
 from tests.helpers import DOCUMENTS
-from tok.analysis.lengths import Fit, Lengths
+from tok.analysis.count.lengths import Fit, Lengths
 
 
 def write(folder, files):
@@ -31,8 +31,8 @@ def counted_files(folder, *sources, **options):
 
 @pytest.mark.parametrize("small_bytes", [0, 10**6])
 def test_counts_and_lengths_are_the_librarys(tiny, corpus_file, small_parts, small_bytes, monkeypatch):
-    monkeypatch.setattr("tok.tokenizer.compiled.thrifty_encoder.SMALL_BYTES", small_bytes)
-    library = tokenizers.Tokenizer.from_str(tiny.family.data.decode())
+    monkeypatch.setattr("tok.tokenizer.fast.lazy_encoder.SMALL_BYTES", small_bytes)
+    library = tokenizers.Tokenizer.from_str(tiny.backend.data.decode())
     library = library.compile() if hasattr(library, "compile") else library
     lengths = [len(library.encode(text).ids) for text in DOCUMENTS]
     [counted] = tok.count(corpus_file, tiny, seq_len=20).results
@@ -208,7 +208,7 @@ def test_encode_shows_each_tokens_text():
 
 @pytest.mark.parametrize("merge", [5, ["a", "b", "c"]])
 def test_a_malformed_merge_is_refused_in_a_small_count_too(merge, tiny, tmp_path):
-    spec = json.loads(tiny.family.data)
+    spec = json.loads(tiny.backend.data)
     spec["model"]["merges"].append(merge)
     write(tmp_path, {"broken.json": json.dumps(spec)})
     with pytest.raises(tok.TokError, match="cannot load"):

@@ -6,7 +6,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
-from tok.tokenizer.hf import spec as specs
+from tok.tokenizer.tokenizer_json import spec as specs
 
 
 def swap_ids(spec, chance):
@@ -72,7 +72,7 @@ def test_each_single_change_to_a_real_tokenizer_is_found(change, tmp_path):
 
 
 def test_a_chat_template_is_a_difference(tiny):
-    other = tok.Tokenizer(tiny.family, replace(tiny.config, chat_template="{{ messages }}"), "other")
+    other = tok.Tokenizer(tiny.backend, replace(tiny.config, chat_template="{{ messages }}"), "other")
     assert [each.part for each in tok.diff(tiny, other).differences] == ["template"]
 
 

@@ -33,12 +33,12 @@ def test_unused_and_few_documents_agree_with_plain_counting(spammed, tmp_path, s
 @pytest.fixture
 def learns_secrets(monkeypatch):
     """Trains as other libraries do."""
-    monkeypatch.setattr("tok.pieces.frequencies.PieceCounts.learnable", lambda self: self)
+    monkeypatch.setattr("tok.pretokens.counts.PretokenCounts.learnable", lambda self: self)
 
 
 def parts_of(secret, tokenizer, shortest):
     stretches = {secret[at : at + shortest].encode() for at in range(len(secret) - shortest + 1)}
-    return [token for token in tokenizer.family.surfaces if any(each in token for each in stretches)]
+    return [token for token in tokenizer.backend.surfaces if any(each in token for each in stretches)]
 
 
 @pytest.mark.filterwarnings("ignore")

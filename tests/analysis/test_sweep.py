@@ -5,8 +5,9 @@ from hypothesis import given, strategies
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, count, real
-from tok.analysis import metrics, token_spelling
-from tok.analysis.size_reader import SizeReader
+from tok.analysis import token_spelling
+from tok.analysis.measure import metrics
+from tok.analysis.sweep.size_reader import SizeReader
 
 
 @given(

@@ -8,10 +8,11 @@ from hypothesis import example, given
 import tok
 from tests import helpers
 from tests.helpers import real
-from tok.analysis import token_table
 from tok.analysis.token_spelling import readable, unescaped
+from tok.analysis.vocab import token_table
+from tok.app import filters
+from tok.app.widgets import token_data
 from tok.base.pasted_ids import parse_ids
-from tok.studio import token_views, vocabulary_views
 
 GPT2, BERT, T5 = "openai-community/gpt2", "google-bert/bert-base-uncased", "google-t5/t5-small"
 XLMR, PIECES = "FacebookAI/xlm-roberta-base", "a SentencePiece model with bytes"
@@ -44,10 +45,10 @@ def test_lookalikes_differ_and_nothing_is_blank():
 def test_all_views_spell_a_token_alike_and_no_two_the_same(name):
     tokens = table(name).set_index("id")["token"]
     assert tokens.is_unique
-    frame = token_views.of_text(opened(name), "The unhugging\n\\ żółć 🦊").to_frame()
+    frame = token_data.of_text(opened(name), "The unhugging\n\\ żółć 🦊").to_frame()
     assert frame["token"].tolist() == tokens[frame["id"]].tolist()
     for token_id in frame["id"].tolist():
-        tree = token_views.merge_tree(opened(name), token_id)
+        tree = token_data.merge_tree(opened(name), token_id)
         assert tree is None or tree.text == tokens[token_id]
 
 
@@ -73,7 +74,7 @@ def test_search_takes_any_spelling(name, query, spelling, by):
 
 
 def test_a_search_is_in_one_spelling_with_the_exact_token_first():
-    continuing = {token_id for spelling, token_id in real(BERT).family.vocab.items() if spelling.startswith("##")}
+    continuing = {token_id for spelling, token_id in real(BERT).backend.vocab.items() if spelling.startswith("##")}
     assert set(token_table.search(table(BERT), "^##", "regex")["id"]) == continuing
     assert 262 not in token_table.search(table(GPT2), r"^\w+$", "regex")["id"].tolist()  # Ġthe
     assert token_table.search(table(GPT2), "Ġthe")["id"].iloc[0] == 262
@@ -82,13 +83,13 @@ def test_a_search_is_in_one_spelling_with_the_exact_token_first():
 
 def test_the_csv_has_no_formula_and_exact_bytes():
     found = token_table.search(table(GPT2), "[12, 29001]", "id")
-    rows = list(csv.DictReader(io.StringIO(vocabulary_views.as_csv(found).decode("utf-8-sig"))))
+    rows = list(csv.DictReader(io.StringIO(filters.as_csv(found).decode("utf-8-sig"))))
     assert [bytes.fromhex(row["hex"]) for row in rows] == [b"-", b"'-"]
     assert not any(cell.startswith("-") for row in rows for cell in row.values())
 
 
 def test_a_letter_that_loses_its_mark_is_changed():
-    assert token_views.of_text(real(BERT), "है हैं हे ह").page(0, with_pieces=False)["changed"] == [0, 1, 2]
+    assert token_data.of_text(real(BERT), "है हैं हे ह").page(0, with_pieces=False)["changed"] == [0, 1, 2]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 import tok
-from tok.analysis import token_table
+from tok.analysis.vocab import token_table
 
 
 def test_vocabulary_search(tiny):

@@ -5,9 +5,9 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.analysis import judging
-from tok.analysis.adviser import Model
-from tok.analysis.choice import Candidate
+from tok.analysis.choose import ranking
+from tok.analysis.choose.result import Candidate
+from tok.analysis.sweep.size_advice import Model
 
 pytestmark = pytest.mark.filterwarnings("ignore::tok.TokWarning")
 
@@ -87,10 +87,10 @@ def test_a_tie_goes_to_the_fairer_and_then_to_the_one_that_gives_up_less(cost, w
         return Candidate(name, "bpe", 512, 4, cost, {"a": worst, "b": 5}, "a", "", [], gives_up, [(512, 4)])
 
     both = [candidate("bold", 100, 3, ["something"]), candidate("plain", cost, worst, [])]
-    judging.mark_ties(both, tok.compare(["text"], ["bytes", "bytes"]).results)
-    chosen = judging.pick(both)
+    ranking.mark_ties(both, tok.compare(["text"], ["bytes", "bytes"]).results)
+    chosen = ranking.pick(both)
     assert chosen.tokenizer == winner
-    assert ("ties with" in next(judging.reasons(both, chosen, Model(1, 1, 1)))) == (cost < 101)
+    assert ("ties with" in next(ranking.reasons(both, chosen, Model(1, 1, 1)))) == (cost < 101)
 
 
 def test_its_command_names_a_tokenizer_as_it_was_given(corpus, tiny, tmp_path):

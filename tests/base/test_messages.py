@@ -10,6 +10,7 @@ from hypothesis import given, strategies
 
 import tok
 from tests import helpers
+from tok.app.field_names import field_name, in_app_words
 from tok.base import progress
 from tok.base.errors import OptionError
 from tok.base.files import read_record, storable, to_json, to_record
@@ -17,7 +18,6 @@ from tok.base.messages import Wording, opt, quoted
 from tok.base.paths import PACKAGE
 from tok.options import OF_VERB
 from tok.options.groups import ReadingOptions, SavingOptions
-from tok.studio.field_names import field_name, in_app_words
 from tok.workspace import jobs
 
 

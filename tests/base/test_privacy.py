@@ -9,7 +9,7 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.studio import addresses, library
+from tok.app import addresses, saved
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
 
@@ -34,7 +34,7 @@ def open_to_others(folder):
 
 
 def use_workspace_and_cache(corpus_file):
-    library.add_corpus("texts", tok.Corpus(corpus_file), {})
+    saved.add_corpus("texts", tok.Corpus(corpus_file), {})
     helpers.run("convert", "bytes", "--name", "mine")
     helpers.run("compare", "texts", "-t", "mine")
     addresses.query_of({"text": ["a long text " * 1000]})

@@ -3,7 +3,7 @@ import io
 import json
 
 import tok
-from tok.analysis import token_table
+from tok.analysis.vocab import token_table
 from tok.charts import comparison_charts as charts
 from tok.charts import report, tables
 

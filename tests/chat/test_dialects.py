@@ -206,7 +206,7 @@ def test_a_resumed_export_keeps_the_date_on_which_it_started(tmp_path, monkeypat
     template, path = "{{ strftime_now('%d %b') }}|" + PLAIN, helpers.write_jsonl(tmp_path / "rows.jsonl", ROWS[:30])
     on_day(1)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("tok.shards.part_runs.PartRuns.commit", interrupt)
+        patch.setattr("tok.shards.export.part_runs.PartRuns.commit", interrupt)
         export(tmp_path / "out", path, template, threads=1)
     on_day(2)
     for options, day in (({}, 1), ({"force": True}, 2), ({"force": True, "template_date": "2030-01-09"}, 9)):
@@ -228,7 +228,7 @@ def test_a_quoted_special_token_changes_no_other_id(tmp_path):
     }
     (tmp_path / "tokenizer.json").write_text(json.dumps(spec))
     template = "{% for m in messages %}{{ m.role }}:{{ m.content }}<s>{% endfor %}"
-    tokenizer = tok.Tokenizer(tok.load(tmp_path).family, Config(chat_template=template), "metaspace")
+    tokenizer = tok.Tokenizer(tok.load(tmp_path).backend, Config(chat_template=template), "metaspace")
     found = labelled(tokenizer, row("a<s>b", "c"))
     assert [letters[token] for token in found.ids] == [*"▁user:a<s>b", "<s>", *"assistant:c", "<s>"]
     assert [found.text[start:end] for start, end in stretches(found.chars, found.learned)] == ["c<s>"]

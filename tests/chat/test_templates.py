@@ -5,13 +5,13 @@ import pytest
 
 import tok
 from tests.tokenizer.test_gguf import bpe_gguf
+from tok.app.widgets.token_data import of_chat
 from tok.chat.template import ChatTemplate
-from tok.studio.token_views import of_chat
 from tok.tokenizer.config import Config
 
 
 def with_template(tokenizer, template):
-    return tok.Tokenizer(tokenizer.family, Config(eos_token="<|endoftext|>", chat_template=template), "chat")
+    return tok.Tokenizer(tokenizer.backend, Config(eos_token="<|endoftext|>", chat_template=template), "chat")
 
 
 def test_chat_tells_template_from_content_and_keeps_quoted_specials_plain(tiny):

@@ -1,7 +1,7 @@
 import pytest
 
 import tok
-from tok.studio.token_views import of_chat
+from tok.app.widgets.token_data import of_chat
 from tok.tokenizer.config import Config
 
 
@@ -17,6 +17,6 @@ from tok.tokenizer.config import Config
 def test_whitespace_that_the_template_keeps_is_the_messages(printed, kept, tiny):
     template = "{% for m in messages %}<\n {{ " + printed + " }} \n>{% endfor %}"
     messages = [{"role": "user", "content": content} for content in ("\n a \n", " ", "b")]
-    chatty = tok.Tokenizer(tiny.family, Config(chat_template=template), "chat")
+    chatty = tok.Tokenizer(tiny.backend, Config(chat_template=template), "chat")
     chat = of_chat(chatty, messages, add_generation_prompt=False)
     assert [chat.text[start:end] for start, end in chat.contents] == kept

@@ -11,11 +11,11 @@ import pyarrow.parquet as parquet
 import pytest
 
 import tok
-from tok.corpus.documents import Document, Place
 from tok.corpus.kernels.digests import digests
 from tok.corpus.kernels.json_lines import cells
 from tok.corpus.plan import make_plan
 from tok.corpus.split.rules import Split
+from tok.pipeline.documents import Document, Place
 
 CHARACTERS = 'ab /\\"\n\r\t\b\f\0\x1f\x7f\x80ż\u07ff\u0800\u2028中\ud7ff\ue000\ufeff\uffff\U00010000😀\U0010ffff'
 DAMAGE = [

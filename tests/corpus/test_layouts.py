@@ -7,8 +7,8 @@ import pytest
 import tok
 from tests import saving
 from tests.helpers import read
+from tok.app import estimates
 from tok.corpus.plan import make_plan
-from tok.studio import estimates
 
 
 def write(folder, files):

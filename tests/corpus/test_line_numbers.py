@@ -5,9 +5,9 @@ import random
 import pytest
 
 import tok
-from tok.corpus import line_numbers
-from tok.corpus.documents import Skip
 from tok.corpus.plan import make_plan
+from tok.pipeline import line_numbers
+from tok.pipeline.documents import Skip
 
 
 def write_with_empty_rows(path, seed):

@@ -12,8 +12,8 @@ from fsspec.implementations.memory import MemoryFileSystem
 import tok
 from tests import helpers, saving
 from tests.helpers import DOCUMENTS, read
+from tok.app.jobs.freshness import measured_text
 from tok.corpus.plan import make_plan
-from tok.studio.freshness import measured_text
 
 ODD = os.fsdecode(b"caf\xe9")
 

@@ -7,7 +7,8 @@ import pytest
 import tok
 from tests import helpers, saving
 from tests.helpers import DOCUMENTS
-from tok.studio import library, managing
+from tok.app import saved
+from tok.app.library import rename_and_delete
 
 A, B = DOCUMENTS[:144], DOCUMENTS[144:]
 
@@ -44,9 +45,9 @@ def test_it_lasts_through_extending_pruning_cutting_and_converting(a, b, tmp_pat
 
 
 def test_a_corpus_is_known_by_its_content(a, b, tmp_path):
-    library.add_corpus("mine", tok.Corpus("unused"), {"a.jsonl": a.read_bytes()})
+    saved.add_corpus("mine", tok.Corpus("unused"), {"a.jsonl": a.read_bytes()})
     trained = tok.train("mine", 300)
-    managing.rename("corpora", "mine", "renamed")
+    rename_and_delete.rename("corpora", "mine", "renamed")
     parquet = saving.save(tmp_path, "a.parquet", "", saving.parquet(A[::-1]))
     as_text = tok.Corpus(shutil.copy(a, tmp_path / "a.txt"))
     for corpus in ("renamed", parquet, iter(A), A[:40], tok.Corpus(a, b), as_text):

@@ -12,8 +12,8 @@ import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, LANGUAGES, raw_documents
 from tok.corpus import hashing
-from tok.corpus.documents import Document, Place
 from tok.corpus.split.rules import GroupSplit, Split
+from tok.pipeline.documents import Document, Place
 
 SMALL = ("pol_Latn", "hin_Deva", "rus_Cyrl")
 

@@ -9,10 +9,10 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import read
+from tok.app import saved
+from tok.app.jobs.command_lines import corpus_arguments
 from tok.base.files import digest
 from tok.corpus.plan import make_plan
-from tok.studio import library
-from tok.studio.command_lines import corpus_arguments
 
 SPOKEN = ['"Stop, he said', "Then a pause", 'and left"']
 
@@ -99,7 +99,7 @@ def test_bad_values(options):
 def test_the_command_line_takes_the_options(tmp_path):
     options = {"delimiter": ":", "skip_rows": 1, "quoting": "none"}
     corpus = tok.Corpus(table(tmp_path, 'a:b\nid:text\n1:"a\n'), **options)
-    library.add_corpus("table", corpus, {})
+    saved.add_corpus("table", corpus, {})
     helpers.run("export", *corpus_arguments("table"), "-t", "bytes", "-o", tmp_path / "out", "--val-frac", 0)
     assert helpers.raw_documents(tmp_path / "out", tok.load("bytes")) == ['"a']
     assert json.loads((tmp_path / "out" / "manifest.json").read_text())["corpus"]["options"] == options

@@ -12,12 +12,13 @@ from streamlit.testing.v1 import AppTest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
+from tok.app import saved
+from tok.app.jobs import command_lines
 from tok.base.messages import flag
 from tok.base.paths import app_folder
-from tok.corpus.tasks import SplitCorpus
-from tok.options import OF_VERB, chats, exporting, groups, looking, measuring, training
-from tok.pieces import patterns
-from tok.studio import command_lines, library
+from tok.corpus.split_corpus import SplitCorpus
+from tok.options import OF_VERB, chats, exporting, groups, measuring, training, vocab
+from tok.pretokens import patterns
 from tok.training.methods import METHODS
 from tok.workspace import jobs
 
@@ -81,8 +82,8 @@ VALUES = {
     },
     training.ExtensionOptions: {"add": 20, "words": "words.txt", "special": ["<new>"]},
     training.PruningOptions: {"vocab_size": 300, "remove": ["he"], "remove_ids": [498, 499]},
-    looking.CheckOptions: {"model": "someone/model"},
-    looking.ListingOptions: {"search": "^t", "search_by": "regex", "show": "longest", "kind": ["word"]}
+    vocab.CheckOptions: {"model": "someone/model"},
+    vocab.ListingOptions: {"search": "^t", "search_by": "regex", "show": "longest", "kind": ["word"]}
     | {"script": ["Latin"], "shortest": 2, "longest": 4},
     measuring.ComparisonOptions: MEASURING | {"parallel": "pol_Latn", "seq_len": 64},
     measuring.CountOptions: {"by": "group", "limit": 9, "seq_len": 64, "no_gitignore": True, "allow_special": True},
@@ -165,7 +166,9 @@ def rerun(form):
 
 def page(name, mode=None, **asked):
     path = str(app_folder() / "pages" / f"{name}.py")
-    form = AppTest.from_string(f"import runpy, tok.ui.view\ntok.ui.view.arrive({name!r})\nrunpy.run_path({path!r})")
+    form = AppTest.from_string(
+        f"import runpy, tok.app.state.view\ntok.app.state.view.arrive({name!r})\nrunpy.run_path({path!r})"
+    )
     form.query_params = asked
     if mode:
         labelled(rerun(form), "What to do").set_value(mode)
@@ -173,7 +176,8 @@ def page(name, mode=None, **asked):
 
 
 def dialog(module, name):
-    script = f"from tok.ui import view\nfrom tok.ui.forms import {module}\nview.arrive('library')\n{module}.{name}()"
+    imports = f"from tok.app.state import view\nfrom tok.app.widgets import {module}"
+    script = f"{imports}\nview.arrive('library')\n{module}.{name}()"
     return rerun(AppTest.from_string(script))
 
 
@@ -219,8 +223,8 @@ def table(tmp_path):
 def reading(table):
     """The options of the saved corpus `table`, beside which there is a tokenizer `mine`."""
     options = values_of(groups.ReadingOptions, but=DATA_SET)
-    library.add_corpus("table", tok.Corpus(table, **options), {})
-    library.add_tokenizer("mine", tok.train(DOCUMENTS, 500, preset="bos-eos", val_frac=0))
+    saved.add_corpus("table", tok.Corpus(table, **options), {})
+    saved.add_tokenizer("mine", tok.train(DOCUMENTS, 500, preset="bos-eos", val_frac=0))
     return options
 
 
@@ -256,7 +260,7 @@ def test_reading_options_are_saved_with_a_corpus(table):
     fill(form, [groups.ReadingOptions], but=OPTIONS.keys() - columns)
     labelled(form, "Add corpus").click()
     rerun(form)
-    assert library.corpus("table").options == groups.ReadingOptions(**values_of(groups.ReadingOptions, but=DATA_SET))
+    assert saved.corpus("table").options == groups.ReadingOptions(**values_of(groups.ReadingOptions, but=DATA_SET))
 
 
 @pytest.mark.parametrize(
@@ -271,7 +275,7 @@ def test_making_a_tokenizer(verb, mode, but, reading, press, workers):
 
 def test_choosing(press, workers, tmp_path, monkeypatch):
     monkeypatch.setattr("tok.api.choose._WELL_KNOWN", ("bytes",))
-    library.add_corpus("phrases", tok.Corpus(helpers.write_phrases(tmp_path / "text")), {})
+    saved.add_corpus("phrases", tok.Corpus(helpers.write_phrases(tmp_path / "text")), {})
     command = press(fill(page("choose", corpus="phrases"), OF_VERB["choose"]))
     workers.clear()
     assert_kept(values_of(*OF_VERB["choose"]), command, helpers.run_json(*command), workers)
@@ -292,7 +296,7 @@ def test_exporting(but, reading, press, workers):
 def test_conversations(verb, group, reading, press, workers):
     Path("chat.jinja").write_text("{% for m in messages %}{{ m.role }}: {{ m.content }}<eos>{% endfor %}")
     Path("chats.csv").write_text("prompt,completion\nHi,Hello\n")
-    library.add_corpus("chats", tok.Corpus(Path("chats.csv").resolve()), {})
+    saved.add_corpus("chats", tok.Corpus(Path("chats.csv").resolve()), {})
     but = {"train_on"} if verb == "compare" else ()  # which changes no count
     command = press(
         fill(page(verb, corpus="chats", t="mine", chat_template="chat.jinja", chat="True", seq_len="9"), [group], but)

@@ -34,7 +34,7 @@ def outcome(encoder, conversation):
 @pytest.mark.parametrize("name", SOURCES)
 def test_every_source_gives_the_same_ids_as_transformers_and_the_same_labels(name, readings, pair):  # noqa: F811
     ours, theirs = pair
-    chatty = tok.Tokenizer(ours.family, Config(**ROLES, chat_template=SOURCES[name]), name)
+    chatty = tok.Tokenizer(ours.backend, Config(**ROLES, chat_template=SOURCES[name]), name)
     encoder = ChatEncoder(chatty, ChatTemplate.of(chatty))
     dialect, exported = encoder.template.dialect, 0
     for original, by_source in readings:

@@ -7,8 +7,8 @@ import pytest
 from transformers import AutoTokenizer
 
 import tok
+from tok.app.widgets.token_data import of_chat
 from tok.chat.template import ChatTemplate
-from tok.studio.token_views import of_chat
 from tok.tokenizer.config import Config
 
 if not (TRL := importlib.util.find_spec("trl")):  # importing it would need torch
@@ -25,14 +25,14 @@ def theirs(tiny, tmp_path_factory):
 
 
 def test_there_are_templates_of_five_families():
-    for family in ("llama", "qwen", "gemma", "deepseek", "phi"):
-        assert any(path.name.startswith(family) for path in TEMPLATES)
+    for backend in ("llama", "qwen", "gemma", "deepseek", "phi"):
+        assert any(path.name.startswith(backend) for path in TEMPLATES)
 
 
 @pytest.mark.parametrize("path", TEMPLATES, ids=lambda path: path.stem)
 def test_a_template_renders_as_in_transformers(path, tiny, theirs):
     template = path.read_text(encoding="utf-8")
-    ours = tok.Tokenizer(tiny.family, Config(**ROLES, chat_template=template), "chat")
+    ours = tok.Tokenizer(tiny.backend, Config(**ROLES, chat_template=template), "chat")
     in_parts = ChatTemplate.of(ours).dialect.content == "parts"
     for messages, prompt in ((MESSAGES, True), (MESSAGES[1:3], False)):
         given = (
@@ -58,10 +58,10 @@ def test_a_template_renders_as_in_transformers(path, tiny, theirs):
 @pytest.mark.parametrize("path", TEMPLATES, ids=lambda path: path.stem)
 def test_joining_a_template_to_another_changes_no_text(path, tiny, theirs):
     named = dict.fromkeys(("default", "tool_use"), path.read_text(encoding="utf-8"))
-    config = Config.read({**ROLES, "chat_template": named}, tiny.family.vocab, tiny.family.specials)
+    config = Config.read({**ROLES, "chat_template": named}, tiny.backend.vocab, tiny.backend.specials)
     for tools in (None, [{"type": "function", "function": {"name": "f", "description": "g", "parameters": {}}}]):
         try:
             text = theirs.apply_chat_template(MESSAGES[1:3], tools, chat_template=named["default"], tokenize=False)
         except Exception:
             continue
-        assert ChatTemplate.of(tok.Tokenizer(tiny.family, config, "chat")).run(MESSAGES[1:3], tools=tools) == text
+        assert ChatTemplate.of(tok.Tokenizer(tiny.backend, config, "chat")).run(MESSAGES[1:3], tools=tools) == text

@@ -11,12 +11,12 @@ from transformers.models.auto import tokenization_auto
 
 import tok
 from tests.helpers import DOCUMENTS, VARIED, codes, real, write_ranks
-from tok.tokenizer.families.json_family import JsonFamily
-from tok.tokenizer.formats.loading import MAIN_FILES, SIDE_FILES
-from tok.tokenizer.formats.proof import varied_texts
-from tok.tokenizer.hf import classes
-from tok.tokenizer.hf.alphabet import CHARACTERS
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.io.compare_encoders import varied_texts
+from tok.tokenizer.io.loading import MAIN_FILES, SIDE_FILES
+from tok.tokenizer.model_classes import classes
 from tok.tokenizer.published.hub import model_files
+from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS
 
 TEXTS = [*varied_texts(), *VARIED, "Good day", " Good  day ", "a zorbl, Zorbls<x> b <x>c", "``Straße'' 中文 <turn>hi"]
 ROLES = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]
@@ -105,7 +105,7 @@ def trained(**options):
 
 @pytest.fixture(scope="module")
 def vocabularies(tiny):
-    model = tiny.family.spec["model"]
+    model = tiny.backend.spec["model"]
     merges = "".join(f"{left} {right}\n" for left, right in model["merges"])
     ends = [*CHARACTERS, *(f"{c}</w>" for c in CHARACTERS), "da", "day</w>", "<|startoftext|>", "<|endoftext|>"]
     letters = ["<pad>", "<s>", "</s>", "<unk>", "|", *"ABDEGORSTYé", "CH"]
@@ -205,8 +205,8 @@ def test_check_finds_where_transformers_replaces_the_pattern(model_type, name, i
     theirs = AutoTokenizer.from_pretrained(tmp_path)(texts, add_special_tokens=False).input_ids
     assert (theirs != tiny.encode_batch(texts)) == ("transformers-class" in codes(tmp_path)) == is_replaced
     if is_replaced:
-        _, spec = tok.load(tmp_path).family.rebuilt_by_transformers()
-        assert JsonFamily.of(spec).plain_ids(texts) == theirs
+        _, spec = tok.load(tmp_path).backend.rebuilt_by_transformers()
+        assert TokenizersBackend.of(spec).plain_ids(texts) == theirs
     assert PreTrainedTokenizerFast.from_pretrained(tmp_path)(texts).input_ids == tiny.encode_batch(texts)
 
 

@@ -50,7 +50,7 @@ def pair(tmp_path_factory):
 
 
 def labelled(tokenizer, template, messages, tools):
-    chatty = tok.Tokenizer(tokenizer.family, Config(**ROLES, chat_template=template), "chat")
+    chatty = tok.Tokenizer(tokenizer.backend, Config(**ROLES, chat_template=template), "chat")
     return chats.labelled(chatty, {"messages": messages, "tools": tools}, allow_omissions=True)
 
 

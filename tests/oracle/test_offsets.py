@@ -43,7 +43,7 @@ def assert_same_spans(tokenizer, oracle, text, allow_special):
 @pytest.mark.parametrize("name", ["bert-base-uncased", "t5-small", "xlm-roberta-base", "pythia", "roberta-base"])
 def test_spans_are_the_librarys(name, allow_special):
     tokenizer = helpers.real(name)
-    oracle = oracle_for(json.loads(tokenizer.family.data), allow_special)
+    oracle = oracle_for(json.loads(tokenizer.backend.data), allow_special)
     for text in ["Hello 🦊 world, BERT prints [UNK] for it", "the <unk> fox 🦊 jumps", *texts_for(tokenizer)]:
         assert_same_spans(tokenizer, oracle, text, allow_special)
 

@@ -52,7 +52,7 @@ def trained():
 
 @pytest.fixture(params=LISTS)
 def folder(request, trained, tmp_path):
-    (tmp_path / "tokenizer.json").write_bytes(trained.family.data)
+    (tmp_path / "tokenizer.json").write_bytes(trained.backend.data)
     (tmp_path / "tokenizer_config.json").write_text(json.dumps(STATED | request.param))
     return tmp_path
 
@@ -121,7 +121,7 @@ def test_what_a_class_assumes_is_written_down(files, name, settings, vocabularie
     for file, data in vocabularies[files].items():
         (tmp_path / file).write_bytes(data)
     configure(tmp_path, tokenizer_class=f"{name}Tokenizer", **settings)
-    (tmp_path / "tokenizer.json").write_bytes(tok.load(tmp_path).family.data)
+    (tmp_path / "tokenizer.json").write_bytes(tok.load(tmp_path).backend.data)
     tok.convert(tmp_path, tmp_path / "out")
     assert reported(tmp_path / "out") == reported(tmp_path)
 

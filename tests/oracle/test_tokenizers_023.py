@@ -10,8 +10,8 @@ from tokenizers import models, pre_tokenizers, trainers
 
 import tok
 from tests import helpers
-from tok.pieces import character_classes
-from tok.pieces.patterns import NAMED
+from tok.kernels import character_classes
+from tok.pretokens.patterns import NAMED
 
 
 def test_the_class_table_is_that_of_every_code_point():
@@ -32,7 +32,7 @@ def test_merges_equal_its_trainers(pattern):
     }
     oracle.train_from_iterator(texts, trainers.BpeTrainer(vocab_size=3000, min_frequency=2, **settings))
     expected = json.loads(oracle.to_str())["model"]
-    ours = json.loads(tok.train(texts, 3000, pattern=pattern, max_piece_bytes=0, val_frac=0).family.data)["model"]
+    ours = json.loads(tok.train(texts, 3000, pattern=pattern, max_piece_bytes=0, val_frac=0).backend.data)["model"]
     assert (ours["merges"], ours["vocab"]) == (expected["merges"], expected["vocab"])
 
 

@@ -7,10 +7,11 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.analysis.size_reader import SizeReader
+from tok.analysis.sweep.size_reader import SizeReader
 from tok.api import export
+from tok.app import saved
+from tok.app.library import rename_and_delete
 from tok.base.files import to_record
-from tok.studio import library, managing
 from tok.workspace import jobs, refs, store
 
 RELEASE = "first"
@@ -33,7 +34,7 @@ def test_corpora_and_tokenizers(stored):
     for name in ("first", "ranks"):
         assert sum(map(len, tok.load(name).encode_batch(ROWS))) == counts["train"]["tokens"] + counts["val"]["tokens"]
     for kind in ("corpora", "tokenizers", "exports"):
-        assert {library.describe(kind, name)[1] for name in store.names(kind)} == {True}
+        assert {saved.describe(kind, name)[1] for name in store.names(kind)} == {True}
 
 
 def test_jobs_and_their_results(stored):
@@ -84,7 +85,7 @@ def test_prepare_runs_again_over_its_own_output(stored):
 
 
 def test_its_tokenizers_are_measured_on_what_was_held_out_from_them(stored):
-    managing.rename("corpora", "uploaded", "renamed")
+    rename_and_delete.rename("corpora", "uploaded", "renamed")
     for corpus, name in (("renamed", "first"), ("by-path", "by-tail")):
         assert tok.sweep(corpus, name, on="val").sizes[-1].tokens == tok.load(name).training["val"]["tokens"]
         assert tok.compare(corpus, name).results[0].trained_on_corpus
@@ -94,9 +95,9 @@ def test_its_tokenizers_are_measured_on_what_was_held_out_from_them(stored):
 def test_its_jobs_follow_renames_and_inherit_nothing(stored):
     store.rename("tokenizers", "extended", "renamed before")
     tok.load("cut").save(stored / "tok" / "tokenizers" / "by-tail", force=True)
-    managing.rename("tokenizers", "first", "second")
-    managing.rename("corpora", "uploaded", "moved")
-    library.add_tokenizer("first", tok.load("cut"))
+    rename_and_delete.rename("tokenizers", "first", "second")
+    rename_and_delete.rename("corpora", "uploaded", "moved")
+    saved.add_tokenizer("first", tok.load("cut"))
     labels = [sorted(map(refs.label, job.references)) for job in reversed(list(jobs.every()))]
     both = ["moved", "second"]
     assert labels == [

@@ -8,12 +8,13 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.analysis import evaluator
-from tok.analysis.size_reader import SizeReader
+from tok.analysis.measure import evaluator
+from tok.analysis.sweep.size_reader import SizeReader
 from tok.api import export
+from tok.app import saved
+from tok.app.library import rename_and_delete
 from tok.base.files import to_record
 from tok.shards.manifest import read_manifest
-from tok.studio import library, managing
 from tok.workspace import jobs, refs, store
 
 RELEASE = "second"
@@ -49,7 +50,7 @@ def test_the_library_lists_everything(stored):
         "tokenizers": ["chatml", "chosen", "parity", "plain", "super"],
         "exports": ["chats", "mix"],
     }
-    assert all(library.describe(kind, name)[1] for kind in names for name in names[kind])
+    assert all(saved.describe(kind, name)[1] for kind in names for name in names[kind])
     assert helpers.read("uploaded") == ROWS
 
 
@@ -75,7 +76,7 @@ def test_every_measurement_opens(stored):
 
 
 def test_its_jobs_follow_renames_and_run_again(stored):
-    managing.rename("tokenizers", "plain", "renamed")
+    rename_and_delete.rename("tokenizers", "plain", "renamed")
     job = jobs.newest("sizes")
     assert sorted(map(refs.label, job.references)) == ["renamed", "uploaded"]
     assert helpers.run_json(*shlex.split(job.shown)[1:])["sizes"] == job.result()["sizes"]

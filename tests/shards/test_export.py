@@ -12,7 +12,7 @@ import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, raw_documents, real, shard_bytes
 from tok.shards.formats import FORMATS, megatron
-from tok.tokenizer.hf.spec import added_token
+from tok.tokenizer.tokenizer_json.spec import added_token
 
 
 def read_llmc(path, dtype):
@@ -202,8 +202,8 @@ def test_a_million_spaces_and_a_huge_document(tmp_path):
 
 
 def test_shuffle(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr("tok.shards.shuffle.PILE_TOKENS", 1500)
-    monkeypatch.setattr("tok.shards.shuffle._MOST_PILES", 4)  # so that piles are dealt again
+    monkeypatch.setattr("tok.shards.export.shuffle.PILE_TOKENS", 1500)
+    monkeypatch.setattr("tok.shards.export.shuffle._MOST_PILES", 4)  # so that piles are dealt again
 
     def shuffled(seed):
         tok.export(

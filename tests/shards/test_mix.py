@@ -11,11 +11,11 @@ import tok
 from tests import helpers
 from tests.helpers import raw_documents, shard_bytes
 from tok.api.export import instructions
+from tok.shards.export.mix import mixer
+from tok.shards.export.part_runs import PartRuns
 from tok.shards.formats import FORMATS
 from tok.shards.manifest import read_manifest
-from tok.shards.mixing import mixer
-from tok.shards.part_runs import PartRuns
-from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
+from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 
 pytestmark = pytest.mark.filterwarnings("ignore::tok.TokWarning")
 
@@ -40,8 +40,8 @@ def either(request, corpus, tmp_path):
 @pytest.fixture
 def corpus(tmp_path, monkeypatch):
     monkeypatch.setattr("tok.corpus.plan.PART_BYTES", 3000)
-    monkeypatch.setattr("tok.shards.mixing.drawing.CHUNK_TOKENS", 7000)
-    monkeypatch.setattr("tok.shards.shuffle.PILE_TOKENS", 30_000)
+    monkeypatch.setattr("tok.shards.export.mix.drawing.CHUNK_TOKENS", 7000)
+    monkeypatch.setattr("tok.shards.export.shuffle.PILE_TOKENS", 30_000)
     (folder := tmp_path / "corpus").mkdir()
     for group in COUNTS:
         helpers.write_jsonl(folder / f"{group}.jsonl", texts(group))

@@ -17,8 +17,8 @@ import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, real
 from tok.api.export import instructions
+from tok.shards.export.encode_text import PartEncoder
 from tok.shards.manifest import read_manifest
-from tok.shards.part_encoder import PartEncoder
 
 ODD_NAME = 'it\'s "a" [b]*=$c 🦊'
 needs_shell = pytest.mark.skipif(os.name != "posix", reason="the lines are for a POSIX shell")

@@ -10,12 +10,12 @@ import tok
 from tests import helpers
 from tests.helpers import shard_bytes
 from tok.options.exporting import ShardOptions
-from tok.shards import writer
+from tok.shards.export import writer
+from tok.shards.export.encode_text import PartEncoder
+from tok.shards.export.growing_shards import GrowingShards
+from tok.shards.export.layout import choose_layout
 from tok.shards.formats import FORMATS
-from tok.shards.growing_shards import GrowingShards
-from tok.shards.layout import choose_layout
 from tok.shards.manifest import read_manifest
-from tok.shards.part_encoder import PartEncoder
 
 GROWING = [name for name, format in FORMATS.items() if format.holds_bare_ids]
 
@@ -25,7 +25,7 @@ def corpus(tmp_path, monkeypatch):
     """A dozen parts of several batches, which soon wait on disk."""
     monkeypatch.setattr("tok.corpus.plan.PART_BYTES", 4000)
     monkeypatch.setattr(PartEncoder, "batch_bytes", 900)
-    monkeypatch.setattr("tok.shards.growing_shards.WAITING_TOKENS", 1000)
+    monkeypatch.setattr("tok.shards.export.growing_shards.WAITING_TOKENS", 1000)
     dice = random.Random(0)
     texts = [f"{number} " + "ż" * dice.choice([1, 20, 20, 90, 700]) for number in range(150)]
     return helpers.write_jsonl(tmp_path / "docs.jsonl", texts)

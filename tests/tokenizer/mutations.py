@@ -7,7 +7,7 @@ import json
 import tokenizers
 
 from tests import helpers
-from tok.pieces.patterns import NAMED
+from tok.pretokens.patterns import NAMED
 
 NAMES = ("gpt2", "roberta-base", "pythia", "smollm2", "llama3")
 IS_VERSION_1 = not tokenizers.__version__.startswith("0.")
@@ -28,7 +28,7 @@ def added(content, token_id, **flags):
 
 @functools.cache
 def _cut_down(name, size):
-    spec = json.loads((helpers.llama3() if name == "llama3" else helpers.real(name)).family.data)
+    spec = json.loads((helpers.llama3() if name == "llama3" else helpers.real(name)).backend.data)
     model, spec["post_processor"] = spec["model"], None
     spec["added_tokens"] = spec["added_tokens"][:3] + spec["added_tokens"][3:][-2:]
     model["merges"] = [merge.split(" ") if isinstance(merge, str) else merge for merge in model["merges"][:size]]

@@ -10,16 +10,16 @@ from sentencepiece import sentencepiece_model_pb2
 
 import tok
 from tests import helpers
-from tests.pieces.test_pieces import scanned
+from tests.pretokens.test_pieces import scanned
 from tests.tokenizer import mutations
 from tests.tokenizer.mutations import added, byte_level_step, numbered, split_step
 from tok.base.encoding_path import EncodingPath
-from tok.corpus.documents import Document, Place
-from tok.pieces import patterns
+from tok.pipeline.documents import Document, Place
+from tok.pretokens import patterns
 from tok.shards.manifest import read_manifest
-from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
-from tok.tokenizer.families.json_family import JsonFamily
-from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
+from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 
 BITS = [*helpers.TRICKY, *"   \n\nabe▁é\u0316\u0334\u212b\u1100\u1161\u0e48\u0e38あ\x04", "the", " the", " " * 9, "<s>"]
 CONTENTS = ["ab", "abe", "be", "b", "e ", "  ", "   ", "\n", "<s>", "s><", "<s>a", "12", "中中", " the", "the", "aa"]
@@ -32,16 +32,16 @@ def random_texts(dice, bits, count=150):
     return ["".join(dice.choices(dice.sample(bits, 7), k=size)) for size in sizes]
 
 
-def compiled_share(family, texts, allow_special):
+def compiled_share(backend, texts, allow_special):
     """Checks every text, and says how many the library did not see."""
-    assert family.encoding_path.compiled
+    assert backend.encoding_path.compiled
     documents = [Document(text.encode(), "", Place("")) for text in texts]
-    encoder = BulkEncoder(family, allow_special)
+    encoder = BulkEncoder(backend, allow_special)
     encoded, changes = encoder.encode(documents), []
-    rows = family.encode(texts, allow_special=allow_special)
+    rows = backend.encode(texts, allow_special=allow_special)
     for text, row, expected in zip(texts, encoded.rows(), rows, strict=True):
         assert row.tolist() == expected.tolist(), ascii(text)
-        if change := family.change(text.encode(), expected.tolist()):
+        if change := backend.change(text.encode(), expected.tolist()):
             changes.append((text.encode(), change))
     assert [(document.data, change) for document, change in encoder.changes(documents, encoded)] == changes
     return 1 - len(encoded.by_library) / len(texts)
@@ -69,53 +69,59 @@ def with_added(spec, dice, contents):
 def test_byte_level_tokenizers_with_every_feature(name, allow_special, tiny):
     shares = []
     for seed in range(12):
-        dice, spec = random.Random(f"{name}{seed}"), json.loads(tiny.family.data)
+        dice, spec = random.Random(f"{name}{seed}"), json.loads(tiny.backend.data)
         prefixed = byte_level_step(add_prefix_space=True, use_regex=True)
         spec["pre_tokenizer"] = prefixed if name == "a prefix space" else splitting(name)
         spec["normalizer"] = dice.choice([None, {"type": "NFC"}])
         spec["model"]["unk_token"] = dice.choice([None, "<|endoftext|>"])
         spec["model"]["ignore_merges"] = dice.random() < 0.3
         mutations.without_tokens(spec, dice.choice(["", "Ą", "Ã½"]))
-        family = JsonFamily.of(with_added(spec, dice, CONTENTS))
-        shares.append(compiled_share(family, random_texts(dice, [*BITS, *family.added, *CONTENTS]), allow_special))
+        backend = TokenizersBackend.of(with_added(spec, dice, CONTENTS))
+        shares.append(compiled_share(backend, random_texts(dice, [*BITS, *backend.added, *CONTENTS]), allow_special))
     assert sum(shares) / len(shares) > 0.5
 
 
 @pytest.mark.parametrize("name", patterns.UNNAMED)
 def test_splitting_agrees_on_every_character_and_on_long_ascii(name, tiny):
-    dice, family = random.Random(0), JsonFamily.of(json.loads(tiny.family.data) | {"pre_tokenizer": splitting(name)})
+    dice, backend = (
+        random.Random(0),
+        TokenizersBackend.of(json.loads(tiny.backend.data) | {"pre_tokenizer": splitting(name)}),
+    )
     codes = [*range(0xD800), *range(0xE000, 0x1FC00), *range(0x20000, 0x110000, 251)]
     texts = ["".join(f"a{chr(code)}!{chr(code)} " for code in codes[at : at + 64]) for at in range(0, len(codes), 64)]
     texts += random_texts(dice, [*helpers.TRICKY, *"あ\u3040\u3097\u3099\u309b・\u9fa5\u9fa6\u200b"], 3000)
     texts += random_texts(dice, [*"  \n\t12aB.'", "   "], 600)
     for text in texts:
-        if not any(string in text.encode() for string in family.outline.unusual):
-            assert scanned([text], name) == family.pieces(text), ascii(text)
+        if not any(string in text.encode() for string in backend.outline.unusual):
+            assert scanned([text], name) == backend.pieces(text), ascii(text)
 
 
 def test_pieces_that_fill_a_row_of_the_tournament_or_pass_it():
     dice = random.Random(0)
     texts = ["".join(dice.choices("\0!?", k=edge + off)) for edge in (64, 128, 64**2) for off in range(-3, 3)]
-    family = tok.train(texts, 400, val_frac=0).family
-    assert compiled_share(family, [*texts, "".join(dice.choices("\0!?", k=64**3)), "?" * 64**2], False) == 1
+    backend = tok.train(texts, 400, val_frac=0).backend
+    assert compiled_share(backend, [*texts, "".join(dice.choices("\0!?", k=64**3)), "?" * 64**2], False) == 1
 
 
 def test_nfc_is_left_to_the_library_wherever_it_changes_a_text(tiny):
-    dice, family = random.Random(0), JsonFamily.of(json.loads(tiny.family.data) | {"normalizer": {"type": "NFC"}})
+    dice, backend = (
+        random.Random(0),
+        TokenizersBackend.of(json.loads(tiny.backend.data) | {"normalizer": {"type": "NFC"}}),
+    )
     marks = [*map(chr, range(0x300, 0x370)), *"\u05b0\u0651\u064e\u093c\u094d\u0e38\u0e48\u1161\u11a8\u3099"]
     texts = [*map(chr, [*range(0x3400), *range(0xF900, 0xFC00)])]
     texts += ["x" * dice.randrange(70) + dice.choice("eé가かक") + "".join(dice.sample(marks, 2)) for _ in range(3000)]
-    assert 0.7 < compiled_share(family, texts, False) < 0.95
+    assert 0.7 < compiled_share(backend, texts, False) < 0.95
 
 
 @each_way
 @pytest.mark.parametrize("name", ["pythia", "smollm2", "answerdotai/ModernBERT-base", "tekken", "mistral"])
 def test_published_tokenizers(name, allow_special):
     files = {"tekken": "data/tekken_240911.json", "mistral": "data/mistral_instruct_tokenizer_241114.model.v7"}
-    family = (loaded(files[name]) if name in files else helpers.real(name)).family
-    texts = [*helpers.VARIED, *random_texts(random.Random(0), [*BITS, *list(family.added)[-30:], "[MASK]", "[REF]"])]
-    assert compiled_share(family, texts, allow_special) > 0.5
-    assert compiled_share(family, helpers.DOCUMENTS, allow_special) > 0.8
+    backend = (loaded(files[name]) if name in files else helpers.real(name)).backend
+    texts = [*helpers.VARIED, *random_texts(random.Random(0), [*BITS, *list(backend.added)[-30:], "[MASK]", "[REF]"])]
+    assert compiled_share(backend, texts, allow_special) > 0.5
+    assert compiled_share(backend, helpers.DOCUMENTS, allow_special) > 0.8
 
 
 @functools.cache
@@ -152,7 +158,7 @@ def test_sentencepiece_with_tied_scores_and_no_prefix(trained, allow_special):
         for piece in model.pieces:
             piece.score = [piece.score, piece.score // 50, 0, dice.randrange(9)][seed // 2]
         texts = [*helpers.DOCUMENTS[::9], *random_texts(dice, [*BITS, *CONTENTS, "[REF]", "<unk>", "</s>", "\ufffd"])]
-        assert compiled_share(SentencePieceFamily(model.SerializeToString()), texts, allow_special) > 0.7
+        assert compiled_share(SentencePieceBackend(model.SerializeToString()), texts, allow_special) > 0.7
 
 
 @pytest.mark.parametrize(
@@ -168,13 +174,13 @@ def test_sentencepiece_with_tied_scores_and_no_prefix(trained, allow_special):
 )
 def test_other_sentencepiece_settings_go_to_the_library(trained, change):
     change(model := sentencepiece_model_pb2.ModelProto.FromString(trained))
-    assert SentencePieceFamily(model.SerializeToString()).encoding_path.why_not
+    assert SentencePieceBackend(model.SerializeToString()).encoding_path.why_not
 
 
 @each_way
 @pytest.mark.parametrize("scheme", ["prepend", "replace", "first", "always", "never"])
 def test_character_bpe_as_json(trained, scheme, allow_special):
-    vocab = SentencePieceFamily(trained).vocab
+    vocab = SentencePieceBackend(trained).vocab
     halves = [[token[:cut], token[cut:]] for token in list(vocab)[260:] for cut in range(1, len(token))]
     model = {"type": "BPE", "byte_fallback": True, "unk_token": "<unk>", "fuse_unk": True, "vocab": vocab}
     model["merges"] = [pair for pair in halves if pair[0] in vocab and pair[1] in vocab]
@@ -192,7 +198,7 @@ def test_character_bpe_as_json(trained, scheme, allow_special):
             "model": model,
         }
         texts = [*helpers.DOCUMENTS[::9], *random_texts(dice, [*BITS, *CONTENTS, *contents, "<0x41>"])]
-        assert compiled_share(JsonFamily.of(with_added(spec, dice, contents * 2)), texts, allow_special) > 0.6
+        assert compiled_share(TokenizersBackend.of(with_added(spec, dice, contents * 2)), texts, allow_special) > 0.6
 
 
 def test_results_say_which_path_was_taken(tiny, corpus_file, tmp_path):

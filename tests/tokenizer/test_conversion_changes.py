@@ -12,14 +12,14 @@ import sentencepiece
 import tok
 from tests import helpers
 from tests.tokenizer.test_gguf import ENGLISH, bpe_gguf, llama_cpp, refusal, write_gguf
-from tok.pieces import patterns
-from tok.tokenizer.families import rewriting
-from tok.tokenizer.formats import gguf_metadata, proof
-from tok.tokenizer.formats.gguf import added_tokens
-from tok.tokenizer.formats.seeded_texts import around_added_tokens, seeded_texts
-from tok.tokenizer.hf import spec as specs
-
-END = "<|endoftext|>"
+from tok.kernels.packing import END
+from tok.pretokens import patterns
+from tok.tokenizer.io import compare_encoders
+from tok.tokenizer.io.gguf import added_tokens
+from tok.tokenizer.io.gguf import metadata as gguf_metadata
+from tok.tokenizer.io.seeded_texts import around_added_tokens, seeded_texts
+from tok.tokenizer.tokenizer_json import rewriting
+from tok.tokenizer.tokenizer_json import spec as specs
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +73,7 @@ def test_a_normalizer_that_tokenizers_runs_otherwise_is_refused_and_diff_finds_i
     assert not found.same_ids
     assert found.example.ids == [oracle.encode(found.example.text), written.encode(found.example.text)]
     for text in ("ﾊﾟﾝ", unicodedata.normalize("NFD", "한국어")):
-        assert oracle.encode(text) != written.encode(text) and text in seeded_texts(written.family)
+        assert oracle.encode(text) != written.encode(text) and text in seeded_texts(written.backend)
 
 
 @pytest.mark.slow
@@ -89,7 +89,7 @@ def test_a_sentencepiece_model_that_converts_keeps_its_ids_and_its_bos(tmp_path)
     (tmp_path / "tokenizer_config.json").write_text('{"add_bos_token": true}')
     tok.convert(tmp_path, tmp_path / "out", to="hf")
     written = tok.load(tmp_path / "out")
-    texts = seeded_texts(written.family)
+    texts = seeded_texts(written.backend)
     assert written.encode_batch(texts) == sentencepiece.SentencePieceProcessor(str(model)).encode(texts)
     assert put_around(tmp_path / "out") == ["<s>", "A"]
 
@@ -180,7 +180,7 @@ def test_added_tokens_that_llama_cpp_finds_otherwise_are_refused(added, special,
     path, modes = tmp_path / "out" / "tokenizer.gguf", (False, True)
     theirs = [llama_cpp(path, text, allow_special=mode) for mode in modes]
     assert theirs != [source.encode(text, allow_special=mode) for mode in modes]
-    assert theirs == [added_tokens.encoder(source.family)([text], allow_special=mode)[0] for mode in modes]
+    assert theirs == [added_tokens.encoder(source.backend)([text], allow_special=mode)[0] for mode in modes]
 
 
 def test_overlapping_tokens_of_one_length_are_refused(plain, tmp_path):
@@ -191,7 +191,7 @@ def test_overlapping_tokens_of_one_length_are_refused(plain, tmp_path):
 def test_added_tokens_that_only_contain_each_other_convert(plain, tmp_path):
     source = variant(plain, tmp_path, added=["  ", "   ", "<think>", "</think>", "think"])
     tok.convert(source, tmp_path / "out", to="gguf")
-    text = "|".join(around_added_tokens(source.family.added))
+    text = "|".join(around_added_tokens(source.backend.added))
     assert llama_cpp(tmp_path / "out" / "tokenizer.gguf", text) == source.encode(text)
 
 
@@ -199,10 +199,10 @@ def test_added_tokens_that_only_contain_each_other_convert(plain, tmp_path):
 @pytest.mark.filterwarnings("ignore::tok.TokWarning")
 @pytest.mark.parametrize("pattern", ["gpt2", "llama3", "qwen2"])
 def test_llama_cpp_agrees_on_the_seeded_texts(pattern, plain, tmp_path):
-    texts = seeded_texts(plain.family)
+    texts = seeded_texts(plain.backend)
     # Its tokens span every cut that a pattern might make, so a wrong cut shows in the ids.
     unsplit = tok.train(texts * 2, 4000, pattern=r"[\s\S]{1,7}", special=list(plain.special_tokens), val_frac=0)
-    source = tok.Tokenizer(rewriting.with_pattern(unsplit.family, patterns.NAMED[pattern]), unsplit.config, pattern)
+    source = tok.Tokenizer(rewriting.with_pattern(unsplit.backend, patterns.NAMED[pattern]), unsplit.config, pattern)
     tok.convert(source, tmp_path, to="gguf")
     text = END.join(texts)
     assert llama_cpp(tmp_path / "tokenizer.gguf", text, allow_special=True) == source.encode(text, allow_special=True)
@@ -241,16 +241,16 @@ def test_a_vocabulary_that_lacks_a_byte_is_refused(plain, tmp_path):
     assert "no token for the byte 0x04" in refusal(source, tmp_path / "out", verb=tok.convert, to="gguf")
     with pytest.warns(tok.TokWarning, match="For example"):
         tok.convert(source, tmp_path / "out", to="gguf", allow_changes=True)
-    [simulated] = added_tokens.encoder(source.family)([text], allow_special=False)
+    [simulated] = added_tokens.encoder(source.backend)([text], allow_special=False)
     assert source.encode(text) != llama_cpp(tmp_path / "out" / "tokenizer.gguf", text) == simulated
 
 
 @pytest.mark.parametrize(("length", "change"), [(12, 1), (13, -1), (40, -1), (40, 1)])
 def test_the_example_shows_the_ids_that_differ(length, change):
-    family = tok.load("bytes").family
+    backend = tok.load("bytes").backend
 
     def other(texts, *, allow_special):
         return [[97] * (len(text) + (change if len(text) == length else 0)) for text in texts]
 
-    one, two = re.findall(r"\[.*?\]", proof.first_difference(family, other, ["a" * length]))
+    one, two = re.findall(r"\[.*?\]", compare_encoders.first_difference(backend, other, ["a" * length]))
     assert one != two

@@ -9,9 +9,9 @@ from hypothesis import given, strategies
 import tok
 from tests import helpers
 from tests.helpers import VARIED, real
-from tok.corpus.documents import Document, Place
-from tok.studio import token_views
-from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
+from tok.app.widgets import token_data
+from tok.pipeline.documents import Document, Place
+from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 
 
 def assert_tiles(tokenizer, text):
@@ -54,20 +54,20 @@ def test_aligned_spans_lie_in_order_on_their_own_text(name, text):
 
 @pytest.mark.parametrize("name", ["tiny", "gpt2", "roberta-base", "cl100k_base", "o200k_base", "llama3"])
 def test_the_compiled_encoder_gives_the_librarys_ids(name, tiny, monkeypatch):
-    monkeypatch.setattr("tok.pieces.scanner.BLOCK_PIECES", 500)
-    monkeypatch.setattr("tok.tokenizer.compiled.piece_encoder._CACHED_PIECES", 1500)
+    monkeypatch.setattr("tok.pretokens.scanner.BLOCK_PIECES", 500)
+    monkeypatch.setattr("tok.tokenizer.fast.pretoken_encoder._CACHED_PIECES", 1500)
     monkeypatch.setattr(BulkEncoder, "_with_library", lambda *_: pytest.fail("the compiled path was not taken"))
     tokenizer = tiny if name == "tiny" else helpers.llama3() if name == "llama3" else real(name)
-    own_tokens = [surface.decode(errors="ignore") or "-" for surface in tokenizer.family.surfaces[-3000:]]
+    own_tokens = [surface.decode(errors="ignore") or "-" for surface in tokenizer.backend.surfaces[-3000:]]
     texts = [*VARIED, *own_tokens, "".join(own_tokens).replace(" ", ""), "ACGT" * 3000]
-    rows = BulkEncoder(tokenizer.family).encode([Document(text.encode(), "", Place("")) for text in texts]).rows()
+    rows = BulkEncoder(tokenizer.backend).encode([Document(text.encode(), "", Place("")) for text in texts]).rows()
     assert [row.tolist() for row in rows] == tokenizer.encode_batch(texts)
 
 
 def test_gpt2_on_an_emoji():
     tokens = real("gpt2").offsets("a🦊b")
     assert [token.chars for token in tokens] == [(0, 1), (1, 2), (1, 2), (1, 2), (2, 3)]
-    page = token_views.of_text(real("gpt2"), "a🦊b").page(0, with_pieces=False)
+    page = token_data.of_text(real("gpt2"), "a🦊b").page(0, with_pieces=False)
     assert " ".join(page["hex"][str(token.id)] for token in tokens[1:4]) == "f0 9f a6 8a"
 
 
@@ -151,7 +151,7 @@ def test_padded_batches_never_truncate_unasked():
 def test_cutting_renumbers_without_gaps():
     small = real("gpt2").at_size(1000)
     assert (small.vocab_size, small.special_tokens) == (1000, {"<|endoftext|>": 999})
-    assert small.family.surfaces[:999] == real("gpt2").family.surfaces[:999]
+    assert small.backend.surfaces[:999] == real("gpt2").backend.surfaces[:999]
     assert tok.load("gpt2@1k").sha256 == small.sha256
     with pytest.raises(tok.TokError, match="from 257 to 50257"):
         tok.load("gpt2@100")

@@ -13,10 +13,10 @@ import sentencepiece
 
 import tok
 from tests import helpers
+from tok.app import uploads
 from tok.base import limits
-from tok.pieces import patterns
-from tok.studio import uploads
-from tok.tokenizer.formats.gguf import pretokenizers
+from tok.pretokens import patterns
+from tok.tokenizer.io.gguf import pretokenizers
 
 TEXT = "\n".join(helpers.VARIED)
 ENGLISH = [document for document in helpers.DOCUMENTS if document.isascii()]
@@ -53,7 +53,7 @@ def write_gguf(path, order="<", template=None, tool_template=None, name=None, **
 
 
 def bpe_gguf(path, tokenizer, **changes):
-    model = json.loads(tokenizer.family.data)["model"]
+    model = json.loads(tokenizer.backend.data)["model"]
     tokens = sorted(model["vocab"], key=model["vocab"].get)
     kinds = [3 if token in tokenizer.special_tokens else 1 for token in tokens]
     keys = {"model": "gpt2", "pre": "gpt-4o", "tokens": tokens, "token_type": kinds}
@@ -172,7 +172,7 @@ def test_a_folder_of_quantisations_opens_and_one_of_two_models_does_not(tiny, tm
     bpe_gguf(tmp_path / "other-Q4_K_M.gguf", tiny)
     assert "several models" in refusal(tmp_path)
     assert tok.load(tmp_path / "other-Q4_K_M.gguf").vocab_size == tiny.vocab_size
-    (tmp_path / "tokenizer.json").write_bytes(tiny.family.data)
+    (tmp_path / "tokenizer.json").write_bytes(tiny.backend.data)
     assert tok.load(tmp_path).sha256 == tiny.sha256
 
 
@@ -257,7 +257,7 @@ def test_gaps_added_tokens_and_the_template_are_written(tmp_path):
     helpers.edited(tok.train(ENGLISH, 400, pattern="qwen2", val_frac=0), tmp_path / "tokenizer.json", edit)
     (tmp_path / "chat_template.jinja").write_text("{{ messages }}")
     source, back = tok.convert(tmp_path, tmp_path / "out", to="gguf"), tok.load(tmp_path / "out")
-    assert (back.family.vocab, back.config.chat_template) == (source.family.vocab, "{{ messages }}")
+    assert (back.backend.vocab, back.config.chat_template) == (source.backend.vocab, "{{ messages }}")
     assert back.encode("a<think> b") == source.encode("a<think> b")
     assert llama_cpp(tmp_path / "out" / "tokenizer.gguf", "a<think> b") == source.encode("a<think> b")
 

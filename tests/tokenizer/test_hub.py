@@ -16,21 +16,21 @@ from huggingface_hub import constants
 import tok
 from tests import helpers
 from tests.analysis.test_under_trained import write
-from tok.analysis.health.embeddings import open_embeddings
+from tok.analysis.check.embeddings import open_embeddings
 
 COMMITS = {"main": "a" * 40, "refs/pr/1": "b" * 40, "v1": "c" * 40}
 
 
 @pytest.fixture
 def hub(tiny, tmp_path, monkeypatch):
-    files = {"tokenizer.json": tiny.family.data, "added_tokens.json": b'{"zorbl": 900}'}
+    files = {"tokenizer.json": tiny.backend.data, "added_tokens.json": b'{"zorbl": 900}'}
     trees = {
-        COMMITS["main"]: files | {"text/encoder/tokenizer.json": tiny.at_size(400).family.data},
-        COMMITS["refs/pr/1"]: {"text/encoder/tokenizer.json": tiny.at_size(500).family.data},
+        COMMITS["main"]: files | {"text/encoder/tokenizer.json": tiny.at_size(400).backend.data},
+        COMMITS["refs/pr/1"]: {"text/encoder/tokenizer.json": tiny.at_size(500).backend.data},
     }
     # Requests whose method and path hold `failing` get `status`, the next `times` times.
     state = SimpleNamespace(failing="nothing", status=503, times=float("inf"), commits=dict(COMMITS))
-    state.tagged = trees[COMMITS["v1"]] = {"tokenizer.json": tiny.family.data}
+    state.tagged = trees[COMMITS["v1"]] = {"tokenizer.json": tiny.backend.data}
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):

@@ -12,9 +12,9 @@ import tokenizers
 import tok
 from tests import helpers
 from tests.helpers import VARIED, codes, edited, read_ranks, real, write_ranks
-from tok.pieces.patterns import NAMED
-from tok.tokenizer.hf.engine import IS_VERSION_1
+from tok.pretokens.patterns import NAMED
 from tok.tokenizer.published import reserved
+from tok.tokenizer.tokenizer_json.engine import IS_VERSION_1
 
 FLORES = {  # Petrov et al. 2023: GPT-2, cl100k and XLM-R
     "eng_Latn": (52567, 52835, 59656),
@@ -158,7 +158,7 @@ def test_word_level(tmp_path):
 
 @pytest.mark.skipif(not IS_VERSION_1, reason="only tokenizers 1.x writes format 2.0")
 def test_format_2_is_read_and_converted_to_format_1(tiny, tmp_path):
-    tokenizers.Tokenizer.from_str(tiny.family.data.decode()).save(tmp_path / "new.json")
+    tokenizers.Tokenizer.from_str(tiny.backend.data.decode()).save(tmp_path / "new.json")
     tok.convert(tmp_path / "new.json", tmp_path / "old", to="hf")
     assert json.loads((tmp_path / "old" / "tokenizer.json").read_text())["version"] == "1.0"
     assert tok.load(tmp_path / "old").encode_batch(VARIED) == tiny.encode_batch(VARIED)
@@ -252,7 +252,7 @@ def test_an_open_tokenizer_takes_no_settings_of_a_rank_file(tiny, tmp_path):
 
 
 def test_each_vocabulary_of_a_folder_takes_its_own_merges(tmp_path):
-    vocab = json.dumps({**tok.train(["a"], 257, val_frac=0).family.vocab, "ab": 257, "bc": 258})
+    vocab = json.dumps({**tok.train(["a"], 257, val_frac=0).backend.vocab, "ab": 257, "bc": 258})
     for name, text in {"vocab.json": vocab, "merges.txt": "a b", "encoder.json": vocab, "vocab.bpe": "b c"}.items():
         (tmp_path / name).write_text(text)
     assert 257 in tok.load(tmp_path / "vocab.json").encode("abc")

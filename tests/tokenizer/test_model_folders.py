@@ -11,7 +11,7 @@ import tok
 from tests import helpers
 from tests.helpers import VARIED, codes, real
 from tok.tokenizer.config import Config
-from tok.tokenizer.hf.alphabet import CHARACTERS
+from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS
 
 GPT2, BERT, T5 = "openai-community/gpt2", "google-bert/bert-base-uncased", "google-t5/t5-small"
 XLM_R = "FacebookAI/xlm-roberta-base"
@@ -154,7 +154,7 @@ def test_a_rank_file_whose_last_token_is_empty(tmp_path):
 def test_a_templates_markers_that_are_not_tokens(tiny):
     def with_template(marker):
         template = "{% for m in messages %}" + marker + "{{ m.content }}{{ eos_token }}{% endfor %}"
-        return tok.Tokenizer(tiny.family, Config(eos_token="<|endoftext|>", chat_template=template), "chat")
+        return tok.Tokenizer(tiny.backend, Config(eos_token="<|endoftext|>", chat_template=template), "chat")
 
     for marker in ("<|im_start|>", "<start_of_turn>", "[INST]"):
         [found] = (f for f in tok.check(with_template(marker)).findings if f.code == "template-markers")
@@ -164,7 +164,7 @@ def test_a_templates_markers_that_are_not_tokens(tiny):
 
 def test_an_export_never_takes_a_folders_other_ids_for_its_own(tiny, tmp_path):
     (folder := tmp_path / "model").mkdir()
-    (folder / "tokenizer.json").write_bytes(tiny.family.data)
+    (folder / "tokenizer.json").write_bytes(tiny.backend.data)
     (folder / "added_tokens.json").write_text('{"zorbl": 900}')
     with pytest.warns(tok.TokWarning):
         bare = tok.load(folder / "tokenizer.json")

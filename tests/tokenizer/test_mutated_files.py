@@ -11,9 +11,9 @@ from tests import helpers
 from tests.tokenizer import mutations
 from tests.tokenizer.mutations import MUTATIONS, NAMES, TEXTS, Library, cut_down, written
 from tok.charts.tables import figure_rows
-from tok.corpus.documents import Document, Place
-from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
-from tok.tokenizer.families.json_family import JsonFamily
+from tok.pipeline.documents import Document, Place
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 
 DOCUMENTS = [Document(text.encode(), "", Place("")) for text in TEXTS]
@@ -28,19 +28,19 @@ def cases(mutation, folder, rounds):
             (library := Library(spec)).encode(TEXTS)
         except Exception:
             with pytest.raises(tok.TokError):
-                BulkEncoder(tok.load(written(spec, folder)).family).encode(DOCUMENTS)
+                BulkEncoder(tok.load(written(spec, folder)).backend).encode(DOCUMENTS)
         else:
             yield spec, library, tok.load(written(spec, folder))
 
 
 def count(tokenizer):
-    return sum(map(len, Library(json.loads(tokenizer.family.data)).encode(TEXTS)))
+    return sum(map(len, Library(json.loads(tokenizer.backend.data)).encode(TEXTS)))
 
 
 @each_mutation
 def test_long_jobs_give_the_librarys_ids_and_say_what_is_lost(mutation, tmp_path):
     for spec, library, tokenizer in cases(mutation, tmp_path, 20):
-        encoder, expected = BulkEncoder(tokenizer.family), library.encode(TEXTS)
+        encoder, expected = BulkEncoder(tokenizer.backend), library.encode(TEXTS)
         encoded = encoder.encode(DOCUMENTS)
         assert [row.tolist() for row in encoded.rows()] == expected
         flagged = {document.data.decode() for document, _ in encoder.changes(DOCUMENTS, encoded)}
@@ -75,11 +75,11 @@ def test_curves_and_gains_are_those_of_encoding_again(mutation, tmp_path):
 
 @pytest.mark.parametrize("name", ["gpt2", "roberta-base", "llama3"])
 def test_plain_files_keep_the_compiled_path_and_unknown_settings_leave_it(name, tmp_path):
-    assert tok.load(written(cut_down(name), tmp_path)).family.encoding_path.compiled
+    assert tok.load(written(cut_down(name), tmp_path)).backend.encoding_path.compiled
     for place in range(4):
         spec = cut_down(name)
         [spec, spec["model"], spec["added_tokens"][0], mutations.steps_of(spec)[0]][place]["novel"] = True
-        assert tok.load(written(spec, tmp_path)).family.encoding_path.why_not
+        assert tok.load(written(spec, tmp_path)).backend.encoding_path.why_not
 
 
 @pytest.mark.skipif(not mutations.IS_VERSION_1, reason="only tokenizers 1.x writes format 2.0")
@@ -88,13 +88,13 @@ def test_format_2_keeps_its_meaning(mutation, tmp_path):
     for spec, library, _ in cases(mutation, tmp_path, 10):
         newer = json.loads(mutations.tokenizers.Tokenizer.from_str(json.dumps(spec)).to_str())
         tokenizer, expected = tok.load(written(newer, tmp_path)), library.encode(TEXTS)
-        assert [row.tolist() for row in BulkEncoder(tokenizer.family).encode(DOCUMENTS).rows()] == expected
+        assert [row.tolist() for row in BulkEncoder(tokenizer.backend).encode(DOCUMENTS).rows()] == expected
         assert tokenizer.decode(expected[2]) == library.decode(expected[2])
 
 
 @pytest.mark.parametrize("text", ["a cat", "a dog"])
 def test_both_tokens_of_a_shared_id_are_lost(text, tmp_path):
-    spec = json.loads(helpers.real("gpt2").family.data)
+    spec = json.loads(helpers.real("gpt2").backend.data)
     spec["model"]["vocab"]["Ġcat"] = spec["model"]["vocab"]["Ġdog"]
     tokenizer, corpus = tok.load(written(spec, tmp_path)), helpers.write_jsonl(tmp_path / "a.jsonl", [text, "a fox"])
     result = tok.compare(corpus, tokenizer).results[0]
@@ -138,7 +138,7 @@ def test_a_file_with_no_decoder_keeps_its_text_and_is_warned_of(tmp_path):
 
 
 def test_one_changed_document_among_many_is_not_rounded_away(tiny):
-    lowering = JsonFamily.of(json.loads(tiny.family.data) | {"normalizer": {"type": "Lowercase"}})
+    lowering = TokenizersBackend.of(json.loads(tiny.backend.data) | {"normalizer": {"type": "Lowercase"}})
     comparison = tok.compare(["a"] * 30_000 + ["A"], Tokenizer(lowering, tiny.config, "lower"))
     assert "it changes 1 of 30,001 documents" in comparison.warnings[0]
     assert [values for name, _, values in figure_rows(comparison) if "intact" in name] == [["over 99.99%"]]

@@ -7,8 +7,8 @@ import pytest
 import tok
 from tests import helpers
 from tests.tokenizer.test_gguf import TEXT, bpe_gguf, refusal
+from tok.app import uploads
 from tok.base import limits
-from tok.studio import uploads
 
 
 def write_zip(path, files, method=zipfile.ZIP_DEFLATED):
@@ -65,7 +65,7 @@ def test_a_damaged_zip_is_refused(tiny, tmp_path):
 
 
 def test_every_chat_template_is_unpacked(tiny, tmp_path):
-    files = {"tokenizer.json": tiny.family.data, "chat_template.jinja": b"a"}
+    files = {"tokenizer.json": tiny.backend.data, "chat_template.jinja": b"a"}
     files |= {"additional_chat_templates/rag.jinja": b"b", "additional_chat_templates/tool_use.jinja": b"c"}
     path = write_zip(tmp_path / "a.zip", {f"model/{name}": data for name, data in files.items()})
     assert tok.load(path).config.templates == {"default": "a", "rag": "b", "tool_use": "c"}

@@ -19,10 +19,10 @@ def id_map(tokenizer):
 def test_extending_keeps_old_ids_and_adds_only_reachable_tokens(first, second, text):
     old = tok.train(iter(first), 275, min_frequency=1, val_frac=0)
     new = tok.extend(old, iter(second), 15, min_frequency=1, val_frac=0)
-    assert new.family.surfaces[: old.vocab_size] == old.family.surfaces
+    assert new.backend.surfaces[: old.vocab_size] == old.backend.surfaces
     assert new.special_tokens == old.special_tokens
     assert new.decode(new.encode(text)) == text
-    assert new.family.bpe.unreachable() == []
+    assert new.backend.bpe.unreachable() == []
     assert len(new.encode(text)) <= len(old.encode(text))
     for token, spelled in id_map(new)["new_tokens"].items():
         assert old.decode_bytes(spelled) == new.token_bytes(int(token))
@@ -39,7 +39,7 @@ def test_pruning_keeps_bytes_specials_and_parts(first, second, text, share):
     new = tok.prune(old, iter(second), size, val_frac=0)
     assert (new.vocab_size, new.special_tokens, len(merges_of(new))) == (size, old.special_tokens, size - 257)
     assert new.decode(new.encode(text)) == text
-    assert new.family.bpe.unreachable() == []
+    assert new.backend.bpe.unreachable() == []
     kept = {before: after for before, after in enumerate(id_map(new)["old_to_new"]) if after is not None}
     assert [old.token_bytes(token) for token in kept] == [new.token_bytes(token) for token in kept.values()]
 
@@ -59,7 +59,7 @@ def test_real_tokenizers_extend_and_the_gain_curve_is_exact(name, corpus_file):
     old = helpers.llama3() if name == "llama3" else real(name)
     new = tok.extend(old, corpus_file, 150, min_frequency=1, val_frac=0)
     assert new.vocab_size == old.vocab_size + 150
-    assert new.family.surfaces[: old.vocab_size] == old.family.surfaces
+    assert new.backend.surfaces[: old.vocab_size] == old.backend.surfaces
     assert [new.encode(special, allow_special=True) for special in old.special_tokens] == [
         [i] for i in old.special_tokens.values()
     ]
@@ -68,7 +68,7 @@ def test_real_tokenizers_extend_and_the_gain_curve_is_exact(name, corpus_file):
     assert (gain[0], gain[150]) == (count(old, DOCUMENTS), count(new, DOCUMENTS))
     assert gain[60] == count(tok.extend(old, iter(DOCUMENTS), 60, min_frequency=1, val_frac=0), DOCUMENTS) < gain[0]
     added = range(old.vocab_size, new.vocab_size)
-    assert all(new.family.bpe.tree(token, new.id_to_token(token)).rank is not None for token in added)
+    assert all(new.backend.bpe.tree(token, new.id_to_token(token)).rank is not None for token in added)
 
 
 def test_llama3_prunes_to_the_size_and_stays_lossless(corpus_file):

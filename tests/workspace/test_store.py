@@ -2,18 +2,19 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.studio import library, managing
+from tok.app import saved
+from tok.app.library import rename_and_delete
 from tok.workspace import store
 
 
 def test_saved_corpora_keep_their_options_and_uploads_through_a_rename():
-    library.add_corpus("first", tok.Corpus("unused", text_column="body"), {"../a.csv": b"body\nhello"})
-    managing.rename("corpora", "first", "second")
+    saved.add_corpus("first", tok.Corpus("unused", text_column="body"), {"../a.csv": b"body\nhello"})
+    rename_and_delete.rename("corpora", "first", "second")
     assert (store.names("corpora"), helpers.read("second")) == (["second"], ["hello"])
-    library.add_corpus("taken", tok.Corpus("unused"), {})
+    saved.add_corpus("taken", tok.Corpus("unused"), {})
     for name in ("sample", "a/b", "taken", ".."):
         with pytest.raises(tok.TokError):
-            managing.rename("corpora", "second", name)
+            rename_and_delete.rename("corpora", "second", name)
 
 
 def test_deleting_never_touches_files_outside_the_workspace(tmp_path):

@@ -2,7 +2,7 @@
 
 import re
 
-from tok.tokenizer.families.family import Family
+from tok.tokenizer.backends.backend import Backend
 
 _SIGNS = {" ": "␣", "\n": "↵", "\t": "⇥", "\r": "␍"}
 _PLAIN = str.maketrans({sign: character for character, sign in _SIGNS.items()})
@@ -12,12 +12,12 @@ _MISLEADING = re.compile(f"[ {''.join(_SIGNS.values())}{_INKLESS}]")
 _ESCAPE = re.compile(r"\\(\\|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|[ntr])")
 
 
-def shown(family: Family, token_id: int) -> str:
+def shown(backend: Backend, token_id: int) -> str:
     """With the marks that tell `##ing` from `ing` and `<0x41>` from `A`, and one sign for `Ġ`, `▁` and a space."""
-    spelling = family.spellings[token_id] or ""
-    if spelling in family.added:
+    spelling = backend.spellings[token_id] or ""
+    if spelling in backend.added:
         return readable(spelling.encode())
-    return readable(family.surfaces[token_id] if family.is_byte_level else spelling.replace("▁", " ").encode())
+    return readable(backend.surfaces[token_id] if backend.is_byte_level else spelling.replace("▁", " ").encode())
 
 
 def readable(surface: bytes) -> str:

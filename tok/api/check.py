@@ -1,15 +1,15 @@
 from contextlib import suppress
 from functools import partial
 
-from tok.analysis.health import soundness, splitting, under_trained
-from tok.analysis.health.embeddings import open_embeddings
-from tok.analysis.health.findings import SEVERITIES, Health
+from tok.analysis.check import soundness, splitting, under_trained
+from tok.analysis.check.embeddings import open_embeddings
+from tok.analysis.check.findings import SEVERITIES, Health
 from tok.api.load import TokenizerLike, load
 from tok.api.names import CorpusLike, whole_corpus
 from tok.base.arguments import checked
 from tok.base.errors import TokError, blamed_on, explain_os_errors
 from tok.corpus.corpus import Location
-from tok.options.looking import CheckOptions
+from tok.options.vocab import CheckOptions
 from tok.tokenizer.tokenizer import Tokenizer
 
 
@@ -38,9 +38,9 @@ def check(
         finding, health.distances = under_trained.judge(opened, embeddings)
         health.findings.append(finding)
     if corpus is not None:
-        from tok.analysis.health import in_corpus  # this loads Numba
+        from tok.analysis.check import in_corpus  # this loads Numba
 
-        health.findings += in_corpus.findings(opened.family, whole_corpus(corpus, keywords))
+        health.findings += in_corpus.findings(opened.backend, whole_corpus(corpus, keywords))
     health.findings += [*soundness.findings(opened), *splitting.findings(opened)]
     if own and not any(finding.code == "transformers-class" for finding in health.findings):
         health.findings += soundness.in_transformers(own)

@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from tok.analysis import adviser, judging, scoring
-from tok.analysis.adviser import Model
-from tok.analysis.choice import Candidate, Choice
-from tok.analysis.comparison import Figures
-from tok.analysis.evaluator import Evaluator
+from tok.analysis.choose import ranking
+from tok.analysis.choose.result import Candidate, Choice
+from tok.analysis.compare import scoring
+from tok.analysis.compare.result import Figures
+from tok.analysis.measure.evaluator import Evaluator
 from tok.analysis.method_summaries import about_secrets
+from tok.analysis.sweep import size_advice
+from tok.analysis.sweep.size_advice import Model
 from tok.analysis.token_spelling import shown
 from tok.api.load import TokenizerLike, distinct_name, load
 from tok.api.names import CorpusLike, as_corpus
@@ -25,12 +27,12 @@ from tok.base.errors import TokError
 from tok.base.messages import Wording, opt, quoted
 from tok.base.units import counted, short
 from tok.corpus.corpus import Corpus
-from tok.corpus.held import HeldCorpus
+from tok.corpus.in_memory import InMemoryCorpus
 from tok.corpus.plan import Plan, make_plan
-from tok.corpus.split.census import Census
+from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split.default_rule import choose_split, own_split
-from tok.corpus.split.seen import Seen, Sighting
-from tok.corpus.tasks import SplitCorpus
+from tok.corpus.split.seen import CorpusSignature, Seen
+from tok.corpus.split_corpus import SplitCorpus
 from tok.options.declaration import OptionGroup
 from tok.options.groups import SplitOptions, WorkerOptions
 from tok.options.measuring import ChoiceOptions, MeasuringOptions
@@ -65,7 +67,7 @@ def choose(
     keywords = locals()
     options, source = ChoiceOptions.among(keywords), as_corpus(corpus)
     parameters = options.model_params
-    model = Model(parameters, options.width or judging.usual_width(parameters), MeasuringOptions.token_budget)
+    model = Model(parameters, options.width or ranking.usual_width(parameters), MeasuringOptions.token_budget)
     given = [tokenizers] if isinstance(tokenizers, str | os.PathLike | Tokenizer) else list(tokenizers)
     own = list(map(load, given))
     text, split_options = _held(source, keywords, own)
@@ -85,10 +87,10 @@ def choose(
         candidates.append(_candidate(entrant, figures[-1], model, sentence, reading))
     table = np.column_stack([each.sample["tokens"] for each in measured])
     scoring.add_differences(
-        figures, measured[0], table, candidates.index(judging.cheapest(candidates)), text.split.seed
+        figures, measured[0], table, candidates.index(ranking.cheapest(candidates)), text.split.seed
     )
-    judging.mark_ties(candidates, figures)
-    chosen = judging.pick(candidates)
+    ranking.mark_ties(candidates, figures)
+    chosen = ranking.pick(candidates)
     warnings += entrants[candidates.index(chosen)].leaks
     left_out = about_secrets(entrants[0].tokenizer.training["secrets_left_out"])  # the same for all that were trained
     named = (each.name if isinstance(each, Tokenizer) else os.fspath(each) for each in (*given, *well_known))
@@ -96,8 +98,8 @@ def choose(
     result = Choice(
         candidates=sorted(candidates, key=lambda each: each.cost),
         choice=chosen.tokenizer,
-        reasons=list(judging.reasons(candidates, chosen, model)),
-        would_change=list(judging.would_change(candidates, chosen, model)),
+        reasons=list(ranking.reasons(candidates, chosen, model)),
+        would_change=list(ranking.would_change(candidates, chosen, model)),
         model=model,
         corpus=text.plan.record(),
         split=text.split,
@@ -114,7 +116,7 @@ def choose(
     return result
 
 
-def _held(corpus: Corpus, keywords: Mapping[str, Any], own: list[Tokenizer]) -> tuple[HeldCorpus, SplitOptions]:
+def _held(corpus: Corpus, keywords: Mapping[str, Any], own: list[Tokenizer]) -> tuple[InMemoryCorpus, SplitOptions]:
     """Sampled if it is large, and split so that the user's tokenizers have not seen what they are measured on."""
     options, workers = SplitOptions.among(keywords), WorkerOptions.among(keywords)
     plan = _sampled(corpus, options.seed_or_usual, workers)
@@ -123,11 +125,11 @@ def _held(corpus: Corpus, keywords: Mapping[str, Any], own: list[Tokenizer]) -> 
         is_small = (plan.corpus.options.max_bytes or 0) < _SMALL_CORPUS_BYTES
     else:
         is_small = not plan.can_be_reread or plan.survey(options.seed_or_usual).bytes_read < _SMALL_CORPUS_BYTES
-    if options.val_frac is None and is_small and not own_split(Sighting(plan), options, seen):
+    if options.val_frac is None and is_small and not own_split(CorpusSignature(plan), options, seen):
         options = replace(options, val_frac=_SMALL_VAL_FRAC)
     split = choose_split(plan, options, workers, seen)
     repeated = SplitOptions(split.val_frac, split.seed, None if split.by == "group" else split.by)
-    return HeldCorpus.of(SplitCorpus(plan, split, workers)), repeated
+    return InMemoryCorpus.of(SplitCorpus(plan, split, workers)), repeated
 
 
 def _sampled(corpus: Corpus, seed: int, workers: WorkerOptions) -> Plan:
@@ -143,15 +145,15 @@ def _sampled(corpus: Corpus, seed: int, workers: WorkerOptions) -> Plan:
     return plan
 
 
-def _training_bytes(census: Census) -> int:
+def _training_bytes(census: CorpusStats) -> int:
     held_out = sum(census.held_out_bytes.values())
-    training, least = sum(census.group_bytes.values()) - held_out, SMALLEST_SIZE * adviser.BYTES_A_TOKEN_LEARNED
-    if training < least or held_out < adviser.LEAST_BYTES:
-        is_enough_in_all = training + held_out > least + adviser.LEAST_BYTES
+    training, least = sum(census.group_bytes.values()) - held_out, SMALLEST_SIZE * size_advice.BYTES_A_TOKEN_LEARNED
+    if training < least or held_out < size_advice.LEAST_BYTES:
+        is_enough_in_all = training + held_out > least + size_advice.LEAST_BYTES
         advice = Wording(f"Change {opt('val_frac')}." if is_enough_in_all else "Use a larger corpus.")
         raise TokError(
             f"There is too little text to choose on: {short(training, 'B')} to train on and {short(held_out, 'B')} "
-            f"held out, where it takes at least {short(least, 'B')} and {short(adviser.LEAST_BYTES, 'B')}. "
+            f"held out, where it takes at least {short(least, 'B')} and {short(size_advice.LEAST_BYTES, 'B')}. "
             f"{quoted(advice)}"
         )
     return training
@@ -182,7 +184,7 @@ def _candidate(entrant: Entrant, figures: Figures, model: Model, sentence: str, 
     tokenizer, point = entrant.tokenizer, (figures.vocab_size, figures.fair_bytes_per_token)
     groups = {name: group.bytes_per_token for name, group in figures.groups.items()}
     flattered = "it may have seen the held-out text." if figures.may_have_seen_text else None
-    is_wide = tokenizer.vocab_size > adviser.UINT16_SIZE
+    is_wide = tokenizer.vocab_size > size_advice.UINT16_SIZE
     return Candidate(
         tokenizer=tokenizer.name,
         method=entrant.options[1].method if entrant.options else None,
@@ -192,7 +194,7 @@ def _candidate(entrant: Entrant, figures: Figures, model: Model, sentence: str, 
         groups=groups,
         worst_group=min(groups, key=groups.__getitem__),
         sha256=tokenizer.sha256,
-        sentence=[shown(tokenizer.family, token_id) for token_id in tokenizer.encode(sentence)],
+        sentence=[shown(tokenizer.backend, token_id) for token_id in tokenizer.encode(sentence)],
         gives_up=[*entrant.gives_up, *["Its ids need 32 bits, which doubles the shards."] * is_wide],
         curve=entrant.curve or [point],
         command=_command("train", reading, *entrant.options) if entrant.options else None,
@@ -200,7 +202,7 @@ def _candidate(entrant: Entrant, figures: Figures, model: Model, sentence: str, 
     )
 
 
-def _sentence(text: HeldCorpus) -> str:
+def _sentence(text: InMemoryCorpus) -> str:
     """The wordiest of the first held-out lines."""
     documents = islice(text.documents("val"), _DOCUMENTS_SEARCHED)
     lines = (
@@ -212,7 +214,7 @@ def _sentence(text: HeldCorpus) -> str:
     return max(starts, key=lambda line: sum(len(word) for word in line.split() if word.isalpha()), default="")
 
 
-def _describe(text: HeldCorpus, census: Census, figures: Figures) -> str:
+def _describe(text: InMemoryCorpus, census: CorpusStats, figures: Figures) -> str:
     size, sample = short(sum(census.group_bytes.values()), "B"), ""
     if text.plan.sample:
         sample = f", sampled from all through a corpus of {short(sum(text.plan.sample.corpus_bytes.values()), 'B')}"

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tok.analysis import scoring
-from tok.analysis.comparison import Comparison
-from tok.analysis.evaluator import TOKENIZERS_A_PASS, Evaluator
-from tok.analysis.measurement import Measurement
+from tok.analysis.compare import scoring
+from tok.analysis.compare.result import Comparison
+from tok.analysis.measure.evaluator import TOKENIZERS_A_PASS, Evaluator
+from tok.analysis.measure.measurement import Measurement
 from tok.api.load import TokenizerLike, distinct_name, load, one_or_more, with_size_spelled_out
 from tok.api.names import CorpusLike, split_corpus
 from tok.base import progress

@@ -5,9 +5,9 @@ from tok.api.load import TokenizerLike, load
 from tok.base.arguments import checked
 from tok.corpus.corpus import Location
 from tok.options.groups import ConversionOptions, RankFileOptions
-from tok.tokenizer import folders
-from tok.tokenizer.formats import conversion
-from tok.tokenizer.formats.loading import load_path
+from tok.tokenizer import saving
+from tok.tokenizer.io import conversion
+from tok.tokenizer.io.loading import load_path
 from tok.tokenizer.tokenizer import Tokenizer
 
 
@@ -30,9 +30,9 @@ def convert(
     Returns the tokenizer. A conversion that would give some text other ids is refused. With `allow_changes` it is
     written, and a warning shows that text.
     """
-    folders.check_free(output_dir, force=force)
+    saving.check_free(output_dir, force=force)
     source, files = converted(tokenizer, locals())
-    folder = folders.write(output_dir, files, force=force)
+    folder = saving.write(output_dir, files, force=force)
     return load_path(folder, source.name) if allow_changes else source
 
 

@@ -4,7 +4,7 @@ from copy import deepcopy
 from dataclasses import replace
 from functools import reduce
 
-from tok.analysis.token_count import Count, Counting, Tallies
+from tok.analysis.count.counting import Count, Counting, Tallies
 from tok.api.load import TokenizerLike, distinct_name, load, one_or_more
 from tok.api.names import CorpusLike, as_corpus
 from tok.base.arguments import checked
@@ -13,11 +13,11 @@ from tok.base.messages import quoted
 from tok.corpus.corpus import Location
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.repository import plan_for_counting
-from tok.corpus.tasks import SplitCorpus
+from tok.corpus.split_corpus import SplitCorpus
 from tok.options.chats import ChatOptions
 from tok.options.groups import WorkerOptions
 from tok.options.measuring import CountOptions
-from tok.tokenizer.compiled.thrifty_encoder import SMALL_BYTES, ThriftyEncoder
+from tok.tokenizer.fast.lazy_encoder import SMALL_BYTES, LazyEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 
 
@@ -66,7 +66,7 @@ def count(
 
 def _counting(tokenizers: list[Tokenizer], plan: Plan, chatting: ChatOptions, allow_special: bool) -> Counting:
     if not chatting.chat:
-        return Counting([ThriftyEncoder(tokenizer.family, allow_special, plan.size) for tokenizer in tokenizers])
+        return Counting([LazyEncoder(tokenizer.backend, allow_special, plan.size) for tokenizer in tokenizers])
     from tok.chat.encoder import ChatEncoder  # a small count of text has no time to import these
     from tok.chat.screening import Screen
     from tok.chat.template import ChatTemplate, with_template

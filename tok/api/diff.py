@@ -1,14 +1,14 @@
 from copy import copy, deepcopy
 from functools import reduce
 
-from tok.analysis.piece_gaps import GapFinding, Gaps
-from tok.analysis.tokenizer_diff import Diff, compared
+from tok.analysis.compare.pretoken_gaps import GapFinding, Gaps
+from tok.analysis.diff.result import Diff, compared
 from tok.api.load import TokenizerLike, distinct_name, load
 from tok.api.names import CorpusLike, whole_corpus
 from tok.base import progress
 from tok.base.arguments import checked
 from tok.options.measuring import DiffOptions
-from tok.tokenizer.compiled.thrifty_encoder import ThriftyEncoder
+from tok.tokenizer.fast.lazy_encoder import LazyEncoder
 
 
 @checked
@@ -28,7 +28,7 @@ def diff(
     if corpus is None:
         return compared(pair)
     text = whole_corpus(corpus, keywords)
-    task = GapFinding([ThriftyEncoder(tokenizer.family, False, text.plan.size) for tokenizer in pair])
+    task = GapFinding([LazyEncoder(tokenizer.backend, False, text.plan.size) for tokenizer in pair])
     gaps = reduce(Gaps.add, text.run(task, "Encoding"), Gaps(skipped=deepcopy(text.plan.skipped)))
     if not any(gaps.tokens):
         raise text.plan.nothing_to_read(gaps.skipped)

@@ -18,15 +18,15 @@ from tok.corpus.corpus import Location
 from tok.corpus.split.rules import SIDES
 from tok.options.chats import ChatOptions
 from tok.options.exporting import ChatShardOptions, MixOptions, ShardOptions
-from tok.shards import writer
-from tok.shards.contents import group_folder
+from tok.shards.export import writer
+from tok.shards.export.contents import group_folder
+from tok.shards.export.layout import choose_layout
+from tok.shards.export.mix.forecast import Forecast, estimate_supply, forecast
 from tok.shards.formats import FORMATS, Export, Format
 from tok.shards.formats.base import ShardSizes
 from tok.shards.formats.chats import CHAT_FORMATS
-from tok.shards.layout import choose_layout
 from tok.shards.manifest import Manifest, ShardFile
-from tok.shards.mixing.forecast import Forecast, estimate_supply, forecast
-from tok.tokenizer.compiled.bulk_encoder import BulkEncoder
+from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 
 
 @checked
@@ -80,7 +80,7 @@ def export(
     text = split_corpus(corpus, keywords, [loaded.training])
     if output_dir is not None and not dry_run:
         return writer.export(writer.ExportRequest(text, loaded, layout, permitted(output_dir), mixing), force=force)
-    supply = estimate_supply(text, BulkEncoder(loaded.family, allow_special), layout.marks_a_document, mix or ())
+    supply = estimate_supply(text, BulkEncoder(loaded.backend, allow_special), layout.marks_a_document, mix or ())
     expected = forecast(supply, mixing, layout)
     for note in expected.notes:
         progress.note(note)

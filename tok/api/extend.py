@@ -9,7 +9,7 @@ from tok.base.errors import OptionError
 from tok.base.messages import opt
 from tok.corpus.corpus import Corpus, Location
 from tok.options.training import ExtensionOptions, MergingOptions
-from tok.pieces import patterns
+from tok.pretokens import patterns
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import additions, driver
 from tok.training.methods import chosen_method

@@ -6,7 +6,7 @@ from tok.base.paths import permitted
 from tok.corpus.corpus import Location
 from tok.options.exporting import InspectionOptions
 from tok.shards import inspection
-from tok.shards.opening import open_shards
+from tok.shards.reading import open_shards
 
 
 @checked

@@ -14,13 +14,13 @@ from tok.base.paths import exists
 from tok.base.spelling import bare
 from tok.corpus.corpus import Corpus, Location
 from tok.corpus.plan import Plan, make_plan
-from tok.corpus.sample import PARALLEL_SAMPLE, sample_folder
+from tok.corpus.sample_corpus import PARALLEL_SAMPLE, sample_folder
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split.seen import Seen
-from tok.corpus.tasks import SplitCorpus
+from tok.corpus.split_corpus import SplitCorpus
 from tok.options.groups import SplitOptions, WorkerOptions
-from tok.tokenizer import folders
-from tok.tokenizer.formats.loading import MAIN_FILES
+from tok.tokenizer import saving
+from tok.tokenizer.io.loading import MAIN_FILES
 from tok.tokenizer.published import reserved
 from tok.tokenizer.record import TrainingRecord
 from tok.workspace import jobs, refs, store
@@ -113,18 +113,18 @@ class Destination:
                 f"Give either {opt('output_dir')} for a folder or {opt('name')} for the workspace, not both."
             )
         folder = check_name("tokenizers", name) if name else output_dir
-        self._folder = None if folder is None else folders.check_free(folder, force=force)
+        self._folder = None if folder is None else saving.check_free(folder, force=force)
         self._suggestion, self._force = suggestion, force
 
     def write(self, files: Mapping[str, bytes]) -> Path:
         if self._folder:
-            return folders.write(self._folder, files, force=self._force)
+            return saving.write(self._folder, files, force=self._force)
         names = numbered_names(self._suggestion)
         while True:  # only writing claims a name: another training may be about to take the same
             folder = store.folder("tokenizers", name := next(names))
             if not store.has("tokenizers", name) or placement.was_interrupted(folder):
                 with suppress(placement.Occupied):
-                    return folders.write(folder, files, force=False)
+                    return saving.write(folder, files, force=False)
 
 
 def short_name(location: str) -> str:

@@ -13,14 +13,14 @@ from tok.base.paths import permitted
 from tok.base.placement import settle
 from tok.corpus.corpus import Location
 from tok.corpus.slayer import SplitByFile, plan_by_file
-from tok.corpus.tasks import SplitCorpus
+from tok.corpus.split_corpus import SplitCorpus
 from tok.options.exporting import ShardOptions
 from tok.options.groups import WorkerOptions
 from tok.options.training import MergingOptions, PreparationOptions, VocabularyOptions
-from tok.shards import writer
-from tok.shards.layout import choose_layout
+from tok.shards.export import writer
+from tok.shards.export.layout import choose_layout
 from tok.shards.manifest import read_manifest
-from tok.tokenizer import folders
+from tok.tokenizer import saving
 from tok.training import driver
 from tok.training.blank import blank_tokenizer
 from tok.training.methods.greedy_bpe import GreedyBpe
@@ -64,7 +64,7 @@ def prepare(
     if MANIFEST_FILE in receipts(folder) and read_manifest(folder).split.by != split.by:
         raise TokError(f"{folder} holds an export that `tok prepare` did not make. Choose another {opt('out_dir')}.")
     if train_tokenizer or not (folder / path.name).exists():
-        folders.check_free(folder, force=True)
+        saving.check_free(folder, force=True)
         settings = {"pattern": "gpt2", **MergingOptions().record(), **options.record()}
         tokenizer = driver.make("trained", GreedyBpe(), blank, size, corpus, settings)
     else:
@@ -72,7 +72,7 @@ def prepare(
         progress.note(
             f"Reusing {path}, of {tokenizer.vocab_size:,} tokens. {opt('train_tokenizer', True)} trains a new one."
         )
-    if tokenizer.vocab_size > _LARGEST_SIZE or _END_OF_TEXT not in tokenizer.family.vocab:
+    if tokenizer.vocab_size > _LARGEST_SIZE or _END_OF_TEXT not in tokenizer.backend.vocab:
         raise TokError(
             f"{path} has {tokenizer.vocab_size:,} tokens, and must have at most {_LARGEST_SIZE} for uint16, "
             f"{_END_OF_TEXT} among them. Use {opt('train_tokenizer', True)} for a new one."

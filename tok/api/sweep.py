@@ -1,10 +1,10 @@
 from collections.abc import Iterable, Sequence
 
-from tok.analysis import adviser, curve
-from tok.analysis.curve import SizeFigures, Sweep
-from tok.analysis.evaluator import Evaluator
-from tok.analysis.measurement import Measurement
-from tok.analysis.size_reader import SizeReader
+from tok.analysis.measure.evaluator import Evaluator
+from tok.analysis.measure.measurement import Measurement
+from tok.analysis.sweep import curve, size_advice
+from tok.analysis.sweep.curve import SizeFigures, Sweep
+from tok.analysis.sweep.size_reader import SizeReader
 from tok.api.load import TokenizerLike, load
 from tok.api.names import CorpusLike, split_corpus
 from tok.base import progress
@@ -12,8 +12,8 @@ from tok.base.arguments import checked
 from tok.base.errors import TokError
 from tok.base.units import counted
 from tok.options.measuring import SweepOptions
-from tok.tokenizer.hf.bpe import Bpe
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.tokenizer_json.bpe import Bpe
 
 _MOST_REENCODED_SIZES = 32
 
@@ -44,7 +44,7 @@ def sweep(
     keywords = locals()
     options, full = SweepOptions.among(keywords), load(tokenizer)
     bpe = full.as_bpe("be cut to smaller sizes")
-    why = curve.why_not_exact(bpe, full.family.spellings)
+    why = curve.why_not_exact(bpe, full.backend.spellings)
     chosen = _sizes(full, bpe, options.sizes, None if why else step)
     if why and len(chosen) > _MOST_REENCODED_SIZES:
         raise TokError(f"{full.name}: {why} Each size is encoded again, so list at most {_MOST_REENCODED_SIZES}.")
@@ -81,7 +81,7 @@ def sweep(
         split=None if on == "all" else text.split,
         corpus=text.plan.record(),
         why_reencoded=why,
-        encoding_path=full.family.encoding_path,
+        encoding_path=full.backend.encoding_path,
         measurements=keys,
         skipped=first.skipped,
         settings=options.record(),
@@ -93,8 +93,8 @@ def sweep(
         ],
     )
     if options.model_params and width:
-        model = adviser.Model(options.model_params, width, options.token_budget)
-        offered = rows if why else curve.staged_figures(stages, shown, _sizes(full, bpe, None, adviser.STEP))
+        model = size_advice.Model(options.model_params, width, options.token_budget)
+        offered = rows if why else curve.staged_figures(stages, shown, _sizes(full, bpe, None, size_advice.STEP))
         result.advice = SizeReader(result, full, fullest).advise(model, offered)
     first.skipped.announce()
     if result.cut_note:

@@ -1,14 +1,14 @@
 from collections.abc import Sequence
 
-from tok.analysis import token_table
-from tok.analysis.evaluator import Evaluator
-from tok.analysis.listing import Listing, Vocabulary
+from tok.analysis.measure.evaluator import Evaluator
+from tok.analysis.vocab import token_table
+from tok.analysis.vocab.listing import Listing, Vocabulary
 from tok.api.load import TokenizerLike, load
 from tok.api.names import CorpusLike, whole_corpus
 from tok.base.arguments import checked
 from tok.base.errors import OptionError, listed
 from tok.base.messages import opt
-from tok.options.looking import LISTS_BESIDE, TOKEN_LISTS, ListingOptions
+from tok.options.vocab import LISTS_BESIDE, TOKEN_LISTS, ListingOptions
 
 
 @checked

@@ -24,10 +24,10 @@ def thread_count(threads: int | None) -> int:
 
 def ordered_map(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Generator[Result]:
     """Like `map`, on threads, reading only as far ahead as keeps them busy."""
-    return Crew(threads).map(work, items)
+    return WorkerPool(threads).map(work, items)
 
 
-class Crew:
+class WorkerPool:
     """Threads for one `map`. Those that it leaves idle help the others, so that a few large items keep all busy."""
 
     def __init__(self, threads: int, most_items: int = sys.maxsize) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from html import escape
 
-from tok.analysis.choice import COST, Choice
+from tok.analysis.choose.result import COST, Choice
 from tok.base.units import counted
 from tok.charts import report
 from tok.charts.palette import Palette

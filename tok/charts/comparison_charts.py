@@ -3,7 +3,7 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from tok.analysis.comparison import Comparison
+from tok.analysis.compare.result import Comparison
 from tok.charts.palette import Palette
 from tok.charts.style import GREY, ON_SCALE, SCALE, figure, line, plain, series
 from tok.charts.tables import Results

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import plotly.graph_objects as go
 
-from tok.analysis.health.findings import Distances
+from tok.analysis.check.findings import Distances
 from tok.charts.style import GREY, figure
 
 

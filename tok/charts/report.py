@@ -5,8 +5,8 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from tok.analysis.comparison import Comparison
-from tok.analysis.metrics import CAVEAT
+from tok.analysis.compare.result import Comparison
+from tok.analysis.measure.metrics import CAVEAT
 from tok.base.errors import TokError
 from tok.base.files import to_json, write_file
 from tok.base.messages import opt

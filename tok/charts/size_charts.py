@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from tok.analysis.adviser import UINT16_SIZE, Advice
-from tok.analysis.choice import Choice
-from tok.analysis.comparison import Figures
-from tok.analysis.curve import SizeFigures, Sweep
-from tok.analysis.metrics import ratio
+from tok.analysis.choose.result import Choice
+from tok.analysis.compare.result import Figures
+from tok.analysis.measure.metrics import ratio
+from tok.analysis.sweep.curve import SizeFigures, Sweep
+from tok.analysis.sweep.size_advice import UINT16_SIZE, Advice
 from tok.charts.palette import Palette
 from tok.charts.style import GREY, bold, figure, line, look, plain, point, series
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from html import escape
 from typing import TYPE_CHECKING, Any
 
-from tok.analysis.comparison import Comparison, Figures
-from tok.analysis.lengths import length_rows
-from tok.analysis.metrics import DEFINITIONS
-from tok.analysis.token_count import TokenCount
-from tok.analysis.tokenizer_diff import Diff
+from tok.analysis.compare.result import Comparison, Figures
+from tok.analysis.count.counting import TokenCount
+from tok.analysis.count.lengths import length_rows
+from tok.analysis.diff.result import Diff
+from tok.analysis.measure.metrics import DEFINITIONS
 from tok.base.units import percent, short
 from tok.charts.palette import Palette
 

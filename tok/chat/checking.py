@@ -9,8 +9,8 @@ from tok.base.errors import TokError, listed
 from tok.base.messages import opt
 from tok.chat.template import ChatTemplate
 from tok.chat.tracing import Mark, Part, Tracing
-from tok.corpus.conversation import RESULT_ROLES, Conversation, Message, ToolCall, usual_role
 from tok.options.chats import ROLES
+from tok.pipeline.conversation import RESULT_ROLES, Conversation, Message, ToolCall, usual_role
 
 _KNOWN_FIELDS = ("functions", "function_calls", "tool_call_id")
 _AROUND_A_CALL = 200  # characters between its name and its arguments, at most

@@ -6,8 +6,7 @@ from itertools import product
 from typing import Any, Literal
 
 from tok.base.errors import TokError, excerpt
-from tok.corpus.conversation import RESULT_ROLES, Conversation, Message, ToolCall
-from tok.corpus.conversations.messages import REASONING_FIELDS
+from tok.pipeline.conversation import REASONING_FIELDS, RESULT_ROLES, Conversation, Message, ToolCall
 
 _SHORT_ID = 9  # characters, as Mistral's templates demand
 

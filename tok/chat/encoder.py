@@ -16,10 +16,10 @@ from tok.chat.checking import Omissions
 from tok.chat.loss import Mask, loss_mask
 from tok.chat.template import ChatTemplate
 from tok.chat.tracing import Tracing
-from tok.corpus.conversation import Conversation, Span
-from tok.corpus.documents import Document
-from tok.tokenizer.compiled.bulk_encoder import BulkEncoder, Encoded
-from tok.tokenizer.families.changes import Change
+from tok.pipeline.conversation import Conversation, Span
+from tok.pipeline.documents import Document
+from tok.tokenizer.backends.text_changes import Change
+from tok.tokenizer.fast.bulk_encoder import BulkEncoder, Encoded
 from tok.tokenizer.offsets.spans import Positions, locate
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -46,12 +46,12 @@ class ChatEncoder:
 
     @cached_property
     def _plain(self) -> BulkEncoder:
-        return BulkEncoder(self.tokenizer.family)
+        return BulkEncoder(self.tokenizer.backend)
 
     def labelled(self, conversation: Conversation) -> Labelled:
         tracing = Tracing(self.template, checking.prepared(self.template, conversation))
         omissions, ids = checking.check(tracing), self.ids(tracing)
-        chars = locate(self.tokenizer.family, tracing.text, ids).chars
+        chars = locate(self.tokenizer.backend, tracing.text, ids).chars
         first_quote = next((tracing.text[start:end] for start, end in self._quotes(tracing)), None)
         return Labelled(tracing.text, ids, loss_mask(tracing, chars), chars, first_quote, omissions)
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tok.base.errors import TokError
 from tok.chat.tracing import NO_MESSAGE, Tracing
 from tok.chat.turns import Turns
-from tok.corpus.conversation import Span
+from tok.pipeline.conversation import Span
 from tok.tokenizer.offsets.spans import Positions
 
 Mask = NDArray[np.bool_]

@@ -12,12 +12,12 @@ from tok.chat import checking
 from tok.chat.encoder import conversation_of
 from tok.chat.template import ChatTemplate
 from tok.chat.tracing import Tracing
-from tok.corpus.documents import UNREADABLE_ROW, Batch, Document, Skip, Skipped, note
 from tok.corpus.plan import Plan
+from tok.pipeline.documents import UNREADABLE_ROW, Batch, Diagnostics, Document, Skip, note
 
 
 @contextmanager
-def faults_of(document: Document, skipped: Skipped, *, skips_faults: bool) -> Iterator[None]:
+def faults_of(document: Document, skipped: Diagnostics, *, skips_faults: bool) -> Iterator[None]:
     """A fault in the block either stops the job and names the row, or ends the block and is counted."""
     try:
         yield
@@ -30,7 +30,7 @@ def faults_of(document: Document, skipped: Skipped, *, skips_faults: bool) -> It
         skipped.add(Skip(UNREADABLE_ROW, document.place, error.message))
 
 
-def note_unused_fields(templates: Sequence[ChatTemplate], document: Document, skipped: Skipped) -> None:
+def note_unused_fields(templates: Sequence[ChatTemplate], document: Document, skipped: Diagnostics) -> None:
     conversation = conversation_of(document)
     for name in dict.fromkeys(name for each in templates for name in checking.unused_fields(each, conversation)):
         skipped.add(note(f"Rows whose {name} is not used", document.place))
@@ -62,7 +62,7 @@ class Screen:
         documents = enumerate(batch.documents, batch.first)
         return {position for position, document in documents if not self._passes(document, batch.skipped)}
 
-    def _passes(self, document: Document, skipped: Skipped) -> bool:
+    def _passes(self, document: Document, skipped: Diagnostics) -> bool:
         with faults_of(document, skipped, skips_faults=self.skips_faults):
             remarks = [remark for template in self.templates for remark in self._check(template, document)]
             for remark in remarks:

@@ -16,10 +16,10 @@ from tok.base.files import digest
 from tok.base.messages import Wording, opt, quoted
 from tok.base.paths import permitted
 from tok.chat.dialect import Dialect, find_dialect
-from tok.corpus.conversation import Conversation, Message
 from tok.options.chats import RESERVED_VARIABLES, ChatOptions
+from tok.pipeline.conversation import Conversation, Message
+from tok.tokenizer.backends.backend import split_at
 from tok.tokenizer.config import Config
-from tok.tokenizer.families.family import split_at
 from tok.tokenizer.tokenizer import Tokenizer
 
 _MARKER = re.compile(r"<[|｜][^\s<>]{1,60}>|<<?/?[A-Za-z_]{1,60}[|]?>>?|\[/?[A-Z_]{3,60}\]")
@@ -42,7 +42,7 @@ class ChatTemplate:
             raise TokError(f"{tokenizer.name} has no chat template. Instruction-tuned models have one: try smollm2.")
         options = options or ChatOptions(chat=True)
         date = datetime.date.fromisoformat(options.template_date) if options.template_date else datetime.date.today()
-        specials = tuple(filter(None, tokenizer.family.specials))
+        specials = tuple(filter(None, tokenizer.backend.specials))
         return cls(tokenizer.name, source, tokenizer.config.special_tokens_map, specials, options, date)
 
     @cached_property
@@ -144,7 +144,7 @@ def foreign_markers(tokenizer: Tokenizer) -> list[str]:
     for messages in (exchange, exchange[1:]):  # some templates refuse a system message
         with suppress(TokError):
             printed += template.render(Conversation(messages), prompt=True)
-    between = split_at(tokenizer.family.added, printed)[::2]
+    between = split_at(tokenizer.backend.added, printed)[::2]
     return list(dict.fromkeys(marker for part in between for marker in _MARKER.findall(part)))
 
 

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from tok.base.errors import TokError
 from tok.chat.template import ChatTemplate
-from tok.corpus.conversation import Conversation, Message, Span, ToolCall
+from tok.pipeline.conversation import Conversation, Message, Span, ToolCall
 
 NO_MESSAGE = -1  # in place of a message's index, for the tools and the template's variables
 

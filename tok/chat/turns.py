@@ -13,7 +13,7 @@ from itertools import pairwise, takewhile
 from tok.base.errors import TokError
 from tok.base.messages import opt
 from tok.chat.tracing import NO_MESSAGE, Traced, Tracing
-from tok.corpus.conversation import Message, Span
+from tok.pipeline.conversation import Message, Span
 
 _ATOM = re.compile(r"<[^<>\s]+>|\[[^\[\]\s]+\]|\w+|.", re.DOTALL)
 _ANY_ANSWER = "\ufdd4"

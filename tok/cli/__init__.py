@@ -15,7 +15,7 @@ from tok.cli import shard_commands as shards
 from tok.cli import text_commands as text
 from tok.cli import tokenizer_commands as making
 from tok.cli import vocabulary_commands as vocabulary
-from tok.cli.manners import HeadedCommand, HeadedGroup, command
+from tok.cli.command import HeadedCommand, HeadedGroup, command
 
 _COMMANDS: dict[str, list[Any]] = {
     "Start here": [launch.app],

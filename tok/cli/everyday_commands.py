@@ -8,8 +8,8 @@ from typer import Option
 
 import tok
 from tok.base.messages import flag
+from tok.cli.command import Failure
 from tok.cli.flags import Json, Keywords, TokenizerArgument
-from tok.cli.manners import Failure
 from tok.cli.output import as_json, paragraphs, table
 
 _BAR_WIDTH = 30

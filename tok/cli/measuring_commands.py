@@ -43,7 +43,7 @@ def compare(
 
 def lengths_table(results: Sequence[Any]) -> str:
     """For the results of a count or a comparison."""
-    from tok.analysis.lengths import length_rows
+    from tok.analysis.count.lengths import length_rows
 
     columns = (length_rows(each.lengths, each.fit) for each in results)
     rows = [(row[0][0].lower(), *(value for _, _, value in row)) for row in zip(*columns, strict=True)]
@@ -95,7 +95,7 @@ def sweep(corpus: "tok.Corpus", options: Keywords, tokenizer: TokenizerOption, j
     ]
     curve = table(("vocabulary", "tokens", "bytes per token", "on training text")[:columns], rows, text_columns=0)
     if result.sizes[0].weighted_bytes_per_token:
-        from tok.analysis.metrics import WEIGHED
+        from tok.analysis.measure.metrics import WEIGHED
 
         curve += f"\nBytes per token are of held-out text, {WEIGHED}."
     curve = paragraphs(curve, encoding_path.describe([(result.tokenizer, result.encoding_path)]))

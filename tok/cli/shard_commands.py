@@ -6,8 +6,8 @@ from typer import Argument, Option
 
 import tok
 from tok.base import encoding_path
+from tok.cli.command import Failure
 from tok.cli.flags import Force, Json, Keywords, Threads, TokenizerOption, only
-from tok.cli.manners import Failure
 from tok.cli.output import as_json, paragraphs, table
 
 

@@ -50,7 +50,7 @@ def _beside_their_texts(tokenizer: "tok.Tokenizer", ids: list[int]) -> str:
     """A line a token for a pipe. A terminal gets them in colours, running on as the text does."""
     from tok.analysis.token_spelling import shown
 
-    texts = {token_id: shown(tokenizer.family, token_id) for token_id in set(ids)}
+    texts = {token_id: shown(tokenizer.backend, token_id) for token_id in set(ids)}
     if not sys.stdout.isatty() or os.environ.get("NO_COLOR"):
         return "\n".join(f"{token_id}\t{texts[token_id]}" for token_id in ids)
     return "".join(

@@ -87,7 +87,7 @@ def choose(
         write_file(path, as_html(result))
     if json:
         return as_json({"path": folder} | {name: value for name, value in vars(result).items() if name[0] != "_"})
-    from tok.analysis.choice import COST
+    from tok.analysis.choose.result import COST
 
     rows = result.summary()
     return paragraphs(
@@ -126,8 +126,8 @@ def _destination(saving: SavingOptions, source: str, suffix: str = "") -> Any:
 
 
 def _saved(tokenizer: "tok.Tokenizer", destination: Any, json: bool) -> str | bytes:
+    from tok.analysis.measure.metrics import WEIGHED
     from tok.analysis.method_summaries import PARITY_COLUMNS, about_parity, about_secrets, about_stages, parity_rows
-    from tok.analysis.metrics import WEIGHED
 
     record, folder = tokenizer.training, destination.write(tokenizer.files())
     if json:

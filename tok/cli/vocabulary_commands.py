@@ -12,7 +12,7 @@ from tok.cli.flags import Json, Keywords, TokenizerArgument
 from tok.cli.output import as_json, paragraphs, table
 
 if TYPE_CHECKING:
-    from tok.analysis.health.findings import Distances
+    from tok.analysis.check.findings import Distances
 
 _Beside = Annotated[
     str | None, Option(metavar="TOKENIZER", help=f"A second tokenizer, for {flag('show')} shared and the like.")

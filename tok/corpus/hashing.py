@@ -5,8 +5,8 @@ from hashlib import blake2b
 
 import numpy as np
 
-from tok.corpus.documents import Document
 from tok.corpus.kernels import LEAST_COMPILED_BYTES
+from tok.pipeline.documents import Document
 
 MARKS_KEPT = 128  # the lowest of a corpus
 _BYTES_MARKED = 256

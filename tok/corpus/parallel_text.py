@@ -8,7 +8,6 @@ from typing import NamedTuple
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
 from tok.base.spelling import shown
-from tok.corpus.documents import Document, Place, Skip, Skipped, note
 from tok.corpus.parallel_layouts import files_by_group
 from tok.corpus.parts import Part, is_row
 from tok.corpus.readers.plain import NO_SEPARATOR
@@ -18,6 +17,7 @@ from tok.corpus.sources.listing import File
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.sources.unpacking import kind_of, read_file
 from tok.options.groups import ReadingOptions
+from tok.pipeline.documents import Diagnostics, Document, Place, Skip, note
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def _sentences(file: File, options: ReadingOptions, on_read: OnRead, compiled: b
             yield row
 
 
-def parts_by_group(files: list[File], reference: str, options: ReadingOptions, skipped: Skipped) -> list[Part]:
+def parts_by_group(files: list[File], reference: str, options: ReadingOptions, skipped: Diagnostics) -> list[Part]:
     if options.max_bytes or options.window or not files or any(file.is_stream for file in files):
         raise TokError(
             f"{opt('parallel')} needs files whose lines stay aligned: no stream, {opt('max_bytes')} or {opt('window')}."

@@ -10,8 +10,6 @@ from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.messages import opt
 from tok.base.spelling import shown
-from tok.corpus.documents import Batch, Document, Place, Skip, Skipped
-from tok.corpus.line_numbers import line_counter
 from tok.corpus.readers import arrow, jsons
 from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, needed_columns
 from tok.corpus.sources.listing import File
@@ -19,6 +17,8 @@ from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.sources.unpacking import naming_faults, read_files
 from tok.options.groups import ReadingOptions
+from tok.pipeline.documents import Batch, Diagnostics, Document, Place, Skip
+from tok.pipeline.line_numbers import line_counter
 
 BATCH_DOCUMENTS = 50_000
 
@@ -51,14 +51,14 @@ class Part:
 
     def batches(self, batch_bytes: int, on_read: OnRead = lambda _: None, *, compiled: bool = False) -> Iterator[Batch]:
         """At least one, though it may hold no document. They are not yet split, so have no cuts."""
-        batch, size = Batch(self.index, 0, [], [], Skipped()), 0
+        batch, size = Batch(self.index, 0, [], [], Diagnostics()), 0
         for row in self.rows(on_read, compiled=compiled):
             if isinstance(row, Skip):
                 batch.skipped.add(row)
                 continue
             if size >= batch_bytes or len(batch.documents) == BATCH_DOCUMENTS:
                 yield batch
-                batch, size = Batch(self.index, batch.first + len(batch.documents), [], [], Skipped()), 0
+                batch, size = Batch(self.index, batch.first + len(batch.documents), [], [], Diagnostics()), 0
             batch.documents.append(row)
             size += len(row.data)
         yield batch

@@ -13,7 +13,6 @@ from tok.base.messages import quoted
 from tok.base.paths import permit_remote, permitted
 from tok.base.spelling import shown
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
-from tok.corpus.documents import Document, Skipped
 from tok.corpus.parallel_text import parts_by_group
 from tok.corpus.parts import Dataset, Files, LineRange, Part, Records, RowGroups, Source, is_row
 from tok.corpus.readers import arrow, jsons
@@ -23,6 +22,7 @@ from tok.corpus.sources.unpacking import SNIFFED_BYTES, kind_of
 from tok.corpus.survey import reading, sampling
 from tok.corpus.survey.groups import Survey
 from tok.options.groups import USUAL_SEED, ChatReading, ReadingOptions, WorkerOptions
+from tok.pipeline.documents import Diagnostics, Document
 
 PART_BYTES = 4_000_000
 WHOLE_PART = 5_000_000  # as `batch_bytes`, for tasks whose results are costly to combine
@@ -42,7 +42,7 @@ class Plan:
     corpus: Corpus
     files: list[File]
     parts: list[Part]
-    skipped: Skipped  # while listing; reading finds more
+    skipped: Diagnostics  # while listing; reading finds more
     fingerprint: str | None  # of the files and how they are read; None for a stream
     sample: sampling.Sample | None = None  # where --max-bytes leaves out some of the files' text
     _surveys: dict[tuple[int, float], Survey] = field(default_factory=dict, init=False, repr=False, compare=False)
@@ -93,7 +93,7 @@ class Plan:
             record["sample"] = {"cuts_documents": self.sample.cuts_documents}
         return record
 
-    def nothing_to_read(self, skipped: Skipped) -> TokError:
+    def nothing_to_read(self, skipped: Diagnostics) -> TokError:
         sources = ", ".join(self.corpus.description)
         if skipped.counts:
             return TokError(f"No text is left of {sources}. Skipped: {quoted(skipped.summary())}")
@@ -109,7 +109,7 @@ def make_plan(
     gitignore: bool = False,
     workers: WorkerOptions = _LOCAL_THREADS,
 ) -> Plan:
-    options, skipped = ChatReading(**vars(corpus.options)) if chat else corpus.options, Skipped()
+    options, skipped = ChatReading(**vars(corpus.options)) if chat else corpus.options, Diagnostics()
     files = list_files(corpus.locations, options, skipped, gitignore=gitignore)
     budget, unsampled = options.max_bytes, replace(options, max_bytes=None)
     if parallel is not None:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
 from tok.base.spelling import shown
-from tok.corpus.documents import Document, Skip, Skipped
 from tok.corpus.parts import Files, Part
 from tok.corpus.plan import Plan
 from tok.corpus.readers.records import MissingColumn
 from tok.corpus.sources.unpacking import kind_of
+from tok.pipeline.documents import Diagnostics, Document, Skip
 
 _PARTS_READ = 8
 _BYTES_A_PART = 1_100_000
@@ -38,7 +38,7 @@ class Example(NamedTuple):
 class Preview:
     documents: list[Document] = field(default_factory=list)  # the first ones of parts spread over the corpus
     groups: Counter[str] = field(default_factory=Counter)  # documents seen in each
-    skipped: Skipped = field(default_factory=Skipped)
+    skipped: Diagnostics = field(default_factory=Diagnostics)
     text_bytes: int = 0  # of the whole corpus; an estimate unless `is_whole`
     is_whole: bool = True
     examples: list[Example] = field(default_factory=list)  # a few, with one of each kind of file

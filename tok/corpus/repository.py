@@ -12,7 +12,6 @@ from tok.base.messages import Wording, opt
 from tok.base.spelling import shown
 from tok.corpus.conversations.rows import are_named_for_training
 from tok.corpus.corpus import Corpus
-from tok.corpus.documents import UNREADABLE_FILE, Document, Place, Skip, note
 from tok.corpus.parts import Files, Part
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.readers.records import MissingColumn, reads_conversations
@@ -20,6 +19,7 @@ from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.listing import File, found_at, is_web
 from tok.corpus.sources.unpacking import kind_of
 from tok.options.groups import ReadingOptions
+from tok.pipeline.documents import UNREADABLE_FILE, Document, Place, Skip, note
 
 _MAY_BE_SETTINGS = ("json", "csv", "tsv")
 _TABLES = (*_MAY_BE_SETTINGS, "jsonl", "parquet", "arrow")

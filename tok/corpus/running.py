@@ -11,12 +11,12 @@ from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.messages import opt
 from tok.base.paths import permit_remote
-from tok.base.threads import Crew, ordered_map, thread_count
-from tok.corpus.cluster import cluster_map
-from tok.corpus.documents import Batch
+from tok.base.threads import WorkerPool, ordered_map, thread_count
 from tok.corpus.parts import Part
 from tok.corpus.sources.streams import OnRead
 from tok.options.groups import WorkerOptions
+from tok.pipeline.dask_cluster import cluster_map
+from tok.pipeline.documents import Batch
 
 Item = TypeVar("Item")
 Partial = TypeVar("Partial")
@@ -54,7 +54,7 @@ def run_task(
     elif len(parts) == 1:  # read here, since a Python iterable may belong to this thread
         results = (run_part(partial(ordered_map, threads=threads), meter.read, part) for part in parts)
     else:
-        crew = Crew(threads, most_parts)
+        crew = WorkerPool(threads, most_parts)
         results = crew.map(partial(run_part, crew.share, meter.read), parts)
     with closing(results):
         for result, part in zip(results, parts, strict=True):

@@ -13,7 +13,6 @@ from tok.base.paths import permitted
 from tok.base.spelling import printable
 from tok.base.units import counted
 from tok.corpus.corpus import Corpus
-from tok.corpus.documents import Document, Place, Skipped, note
 from tok.corpus.parts import Part
 from tok.corpus.plan import Plan
 from tok.corpus.readers.plain import CR_AS_LF, with_lf
@@ -23,6 +22,7 @@ from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.split.rules import Split
 from tok.options.groups import ReadingOptions
+from tok.pipeline.documents import Diagnostics, Document, Place, note
 
 _FILES_A_PART = 256
 
@@ -75,4 +75,4 @@ def plan_by_file(folder: Path, split: SplitByFile) -> Plan:
         Part(StrippedFiles(chunk), ReadingOptions(), sum(file.size or 0 for file in chunk), index)
         for index, chunk in enumerate(chunks)
     ]
-    return Plan(Corpus(folder), files, parts, Skipped(), digest("slayer", files))
+    return Plan(Corpus(folder), files, parts, Diagnostics(), digest("slayer", files))

@@ -1,6 +1,6 @@
 """Options, declared once for Python, the command line, the app and the stored records."""
 
-from tok.options import chats, exporting, groups, looking, measuring, training
+from tok.options import chats, exporting, groups, measuring, training, vocab
 from tok.options.declaration import OptionGroup
 
 _RUN = groups.SplitOptions, groups.WorkerOptions
@@ -16,8 +16,8 @@ OF_VERB: dict[str, tuple[type[OptionGroup], ...]] = {
     "count": (measuring.CountOptions, chats.ChatOptions, groups.WorkerOptions),
     "diff": (measuring.DiffOptions, groups.WorkerOptions),
     "export": (exporting.ShardOptions, exporting.MixOptions, exporting.ChatShardOptions, *_RUN),
-    "check": (looking.CheckOptions, groups.WorkerOptions),
-    "vocab": (looking.ListingOptions, groups.WorkerOptions),
+    "check": (vocab.CheckOptions, groups.WorkerOptions),
+    "vocab": (vocab.ListingOptions, groups.WorkerOptions),
     "inspect": (exporting.InspectionOptions,),
     "convert": (groups.ConversionOptions, groups.RankFileOptions),
     "prepare": (training.PreparationOptions,),

@@ -12,8 +12,8 @@ from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.units import counted
 from tok.chat.loss import stretches
-from tok.shards.layout import default_boundary
-from tok.shards.opening import Shards
+from tok.shards.export.layout import default_boundary
+from tok.shards.reading import Shards
 from tok.shards.runs import CHUNK_TOKENS, Array
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -115,7 +115,7 @@ class DocumentFinder:
             return None
         ids = ids[len(self._before) :] if ids[: len(self._before)] == self._before else ids
         ids = ids[: -len(self._after)] if self._after and ids[-len(self._after) :] == self._after else ids
-        spellings = self.tokenizer.family.spellings
+        spellings = self.tokenizer.backend.spellings
         runs = groupby(ids, key=lambda token_id: 0 <= token_id < len(spellings) and spellings[token_id] is not None)
         decode = self.tokenizer.decode
         return "".join(decode(run) if known else "".join(f"<id {i}>" for i in run) for known, run in runs)
@@ -163,7 +163,7 @@ def _doubt_about_width(shards: Shards, highest: int) -> str | None:
 
 def _scan_ids(shards: Shards, tokenizer: Tokenizer | None) -> tuple[int | None, int]:
     """The highest id, and how many the tokenizer lacks."""
-    spellings = tokenizer.family.spellings if tokenizer else []
+    spellings = tokenizer.backend.spellings if tokenizer else []
     is_known = np.array([False, *(spelling is not None for spelling in spellings), False])
     highest, strangers, done = None, 0, 0
     for ids in shards.chunks():

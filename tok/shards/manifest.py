@@ -10,10 +10,10 @@ from tok.base.files import check_version, parse_json, to_record
 from tok.base.ownership import MANIFEST_FILE
 from tok.base.placement import settle
 from tok.base.spelling import redacted_record
-from tok.corpus.documents import Skipped, Totals
 from tok.corpus.split.rules import AnySplit
 from tok.options.exporting import MixOptions
-from tok.shards.chat_rows import ChatTotals
+from tok.pipeline.documents import Diagnostics, Totals
+from tok.shards.export.packing import ChatTotals
 
 if TYPE_CHECKING:
     import pandas
@@ -72,7 +72,7 @@ class Manifest:
     settings: dict[str, Any]
     split: AnySplit
     corpus: dict[str, Any]
-    skipped: Skipped
+    skipped: Diagnostics
     warnings: list[str]
     version: int = 1
     encoding_path: EncodingPath | None = None

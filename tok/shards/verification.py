@@ -11,7 +11,7 @@ from tok.base.placement import present
 from tok.base.threads import ordered_map
 from tok.shards.formats import FORMATS
 from tok.shards.manifest import Manifest, OtherFile, ShardFile, read_manifest, shard_folder_files
-from tok.tokenizer import folders
+from tok.tokenizer import saving
 
 
 @dataclass
@@ -41,7 +41,7 @@ def verify(folder: Path, threads: int) -> Verification:
 
 
 def stray_files(folder: Path, manifest: Manifest) -> list[str]:
-    found = {*shard_folder_files(folder), *present(folder, folders.FILE_NAMES)}
+    found = {*shard_folder_files(folder), *present(folder, saving.FILE_NAMES)}
     return sorted(found - {file.path for file in manifest.every_file})
 
 

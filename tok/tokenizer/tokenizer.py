@@ -16,16 +16,16 @@ from tok.base.errors import TokError, excerpt, utf8
 from tok.base.messages import opt
 from tok.base.spelling import printable, redacted_record
 from tok.tokenizer import config as configs
-from tok.tokenizer import folders
 from tok.tokenizer import record as records
+from tok.tokenizer import saving
+from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config
-from tok.tokenizer.families import rewriting
-from tok.tokenizer.families.family import Family
-from tok.tokenizer.families.json_family import JsonFamily
-from tok.tokenizer.hf.bpe import Bpe
 from tok.tokenizer.offsets import spans as offsets
 from tok.tokenizer.offsets.spans import Token
 from tok.tokenizer.record import TrainingRecord
+from tok.tokenizer.tokenizer_json import rewriting
+from tok.tokenizer.tokenizer_json.bpe import Bpe
 
 
 @dataclass(frozen=True)
@@ -44,13 +44,13 @@ class Tokenizer:
 
     def __init__(
         self,
-        family: Family,
+        backend: Backend,
         config: Config,
         name: str,
         training: TrainingRecord | None = None,
         extra_files: Mapping[str, bytes] | None = None,
     ) -> None:
-        self.family, self.config, self.name = family, config, printable(name)
+        self.backend, self.config, self.name = backend, config, printable(name)
         self.training: TrainingRecord = redacted_record(training) or {"kind": "imported", "source": self.name}
         self.extra_files = dict(extra_files or {})
 
@@ -59,52 +59,52 @@ class Tokenizer:
 
     @property
     def kind(self) -> str:
-        return self.family.kind
+        return self.backend.kind
 
     @property
     def vocab_size(self) -> int:
         """The highest id plus one."""
-        return self.family.vocab_size
+        return self.backend.vocab_size
 
     @property
     def special_tokens(self) -> dict[str, int]:
-        return dict(self.family.specials)
+        return dict(self.backend.specials)
 
     @property
     def bos_id(self) -> int | None:
-        return self.family.vocab.get(self.config.bos_token or "")
+        return self.backend.vocab.get(self.config.bos_token or "")
 
     @property
     def eos_id(self) -> int | None:
-        return self.family.vocab.get(self.config.eos_token or "")
+        return self.backend.vocab.get(self.config.eos_token or "")
 
     @property
     def pad_id(self) -> int | None:
-        return self.family.vocab.get(self.config.pad_token or "")
+        return self.backend.vocab.get(self.config.pad_token or "")
 
     @property
     def pattern(self) -> str | None:
         """The regular expression that splits text into pieces, where there is exactly one."""
-        return self.family.pattern
+        return self.backend.pattern
 
     @cached_property
     def sha256(self) -> str:
         """Of the file that decides the ids."""
-        return hashlib.sha256(self.family.data).hexdigest()
+        return hashlib.sha256(self.backend.data).hexdigest()
 
     @checked
     def token_to_id(self, token: str) -> int:
         """For a token as the vocabulary spells it, such as `Ġthe`."""
-        if token not in self.family.vocab:
+        if token not in self.backend.vocab:
             raise TokError(f"{self.name} has no token {excerpt(token)}.")
-        return self.family.vocab[token]
+        return self.backend.vocab[token]
 
     def id_to_token(self, token_id: int) -> str:
-        return self.family.spellings[self._checked([token_id])[0]] or ""
+        return self.backend.spellings[self._checked([token_id])[0]] or ""
 
     def token_bytes(self, token_id: int) -> bytes:
         """What a token stands for in text."""
-        return self.family.surfaces[self._checked([token_id])[0]]
+        return self.backend.surfaces[self._checked([token_id])[0]]
 
     def encode(self, text: str, *, bos: bool = False, eos: bool = False, allow_special: bool = False) -> list[int]:
         return self.encode_batch([text], bos=bos, eos=eos, allow_special=allow_special)[0]
@@ -113,7 +113,7 @@ class Tokenizer:
         self, texts: Iterable[str], *, bos: bool = False, eos: bool = False, allow_special: bool = False
     ) -> list[list[int]]:
         before, after = self.marks(bos=bos, eos=eos)
-        encoded = self.family.encode(_checked_texts(texts), allow_special=allow_special)
+        encoded = self.backend.encode(_checked_texts(texts), allow_special=allow_special)
         return [[*before, *ids.tolist(), *after] for ids in encoded]
 
     @checked
@@ -153,8 +153,8 @@ class Tokenizer:
         return self.decode_bytes(ids, skip_special=skip_special).decode(errors="replace")
 
     def decode_bytes(self, ids: Iterable[int], *, skip_special: bool = False) -> bytes:
-        skipped = set(self.family.specials.values()) if skip_special else ()
-        return self.family.decode([token_id for token_id in self._checked(ids) if token_id not in skipped])
+        skipped = set(self.backend.specials.values()) if skip_special else ()
+        return self.backend.decode([token_id for token_id in self._checked(ids) if token_id not in skipped])
 
     def decode_batch(self, rows: Iterable[Iterable[int]], *, skip_special: bool = False) -> list[str]:
         return [self.decode(row, skip_special=skip_special) for row in rows]
@@ -163,11 +163,11 @@ class Tokenizer:
         """Each token with its spans in `text`. BOS and EOS have empty spans."""
         before, after = self.marks(bos=bos, eos=eos)
         ids = self.encode(text, allow_special=allow_special)
-        return offsets.with_marks(offsets.locate(self.family, text, ids).tokens(), text, before, after)
+        return offsets.with_marks(offsets.locate(self.backend, text, ids).tokens(), text, before, after)
 
     def offsets_of_ids(self, ids: Iterable[int]) -> list[Token]:
         """Each of the given ids with its spans in the text that they decode to."""
-        return offsets.locate_decoded(self.family, self._checked(ids)).tokens()
+        return offsets.locate_decoded(self.backend, self._checked(ids)).tokens()
 
     @checked
     def at_size(self, vocab_size: int) -> "Tokenizer":
@@ -181,29 +181,29 @@ class Tokenizer:
         smallest, largest = bpe.smallest_size, bpe.largest_size
         if not smallest <= vocab_size <= largest:
             raise TokError(f"{self.name} can be cut to sizes from {smallest} to {largest}, not {vocab_size}.")
-        family = rewriting.without(self.as_json("be cut"), bpe.order[vocab_size - smallest :].tolist())
+        backend = rewriting.without(self.as_json("be cut"), bpe.order[vocab_size - smallest :].tolist())
         if (stage := self.training.get("first_stage")) and vocab_size <= stage["vocab_size"]:
-            family = rewriting.with_pattern(family, stage["pattern"])
+            backend = rewriting.with_pattern(backend, stage["pattern"])
         record = records.after_cutting(self.training, self.name, vocab_size)
-        return Tokenizer(family, self.config, f"{self.name}@{vocab_size}", record)
+        return Tokenizer(backend, self.config, f"{self.name}@{vocab_size}", record)
 
     @checked
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> Path:
         """Write a folder that Tok and transformers open. `force` replaces an earlier one of Tok's."""
-        return folders.write(folder, self.files(), force=force)
+        return saving.write(folder, self.files(), force=force)
 
     def files(self) -> dict[str, bytes]:
         """What `save` writes, by file name."""
-        return folders.with_record(self.own_files(), self.record())
+        return saving.with_record(self.own_files(), self.record())
 
     def own_files(self) -> dict[str, bytes]:
-        return {configs.FILE_NAME: self.config.to_file()} | self.family.files() | self.extra_files
+        return {configs.FILE_NAME: self.config.to_file()} | self.backend.files() | self.extra_files
 
     def record(self) -> TrainingRecord:
         facts: TrainingRecord = {
             "version": records.VERSION,
             "vocab_size": self.vocab_size,
-            "special_ids": self.family.specials,
+            "special_ids": self.backend.specials,
         }
         return facts | self.training | facts
 
@@ -216,13 +216,13 @@ class Tokenizer:
                 )
         return [self.bos_id or 0] if bos else [], [self.eos_id or 0] if eos else []
 
-    def as_json(self, purpose: str) -> JsonFamily:
-        if not isinstance(self.family, JsonFamily):
+    def as_json(self, purpose: str) -> TokenizersBackend:
+        if not isinstance(self.backend, TokenizersBackend):
             raise TokError(f"{self.name} is a {self.kind} tokenizer, which cannot {purpose}.")
-        return self.family
+        return self.backend
 
     def as_bpe(self, purpose: str, *, byte_level: bool = False) -> Bpe:
-        if not self.family.has_merges or (byte_level and not self.family.is_byte_level):
+        if not self.backend.has_merges or (byte_level and not self.backend.is_byte_level):
             needed = "byte-level BPE" if byte_level else "BPE with a list of merges"
             raise TokError(f"{self.name} is a {self.kind} tokenizer, and only a {needed} can {purpose}.")
         return self.as_json(purpose).bpe
@@ -231,11 +231,11 @@ class Tokenizer:
         if not isinstance(ids, Iterable) or getattr(ids, "shape", None) == ():
             raise TokError(f"Ids are given as a list, not as {type(ids).__name__}.")
         listed = ids.tolist() if hasattr(ids, "tolist") else list(ids)
-        spellings = self.family.spellings
+        spellings = self.backend.spellings
         for token_id in listed:
             is_in_range = isinstance(token_id, int | np.integer) and 0 <= token_id < len(spellings)
             if not is_in_range or spellings[token_id] is None:
-                highest = max(self.family.vocab.values())
+                highest = max(self.backend.vocab.values())
                 raise TokError(f"{self.name} has no token with id {token_id!r}. Its highest id is {highest}.")
         return listed
 

@@ -10,21 +10,21 @@ from dataclasses import asdict, dataclass
 from itertools import groupby
 from typing import Any
 
-from tok.analysis.evaluator import Evaluator
+from tok.analysis.measure.evaluator import Evaluator
 from tok.base import progress
 from tok.base.errors import OptionError, TokError, blamed_on, excerpt, explain_os_errors, listed, utf8
 from tok.base.messages import opt
 from tok.base.paths import permitted
 from tok.base.units import counted
-from tok.corpus.documents import Skipped
-from tok.corpus.tasks import SplitCorpus
+from tok.corpus.split_corpus import SplitCorpus
 from tok.options.training import ExtensionOptions
-from tok.pieces import patterns
+from tok.pipeline.documents import Diagnostics
+from tok.pretokens import patterns
 from tok.tokenizer import record as records
-from tok.tokenizer.families import rewriting
-from tok.tokenizer.families.json_family import JsonFamily
-from tok.tokenizer.folders import ID_MAP_FILE
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.saving import ID_MAP_FILE
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.tokenizer_json import rewriting
 from tok.training import driver
 from tok.training.id_map import id_map
 
@@ -42,12 +42,12 @@ class Additions:
 
     def added_to(self, made: Tokenizer, old: Tokenizer, corpus: SplitCorpus | None) -> Tokenizer:
         """`made` is `old` with all that it has learned since."""
-        family, record = made.as_json("be extended"), made.training.copy()
-        family, warnings = _with_words(family, self.words) if self.words else (family, [])
-        _check_specials(family, self.specials)
-        family = rewriting.with_specials(family, self.specials)
-        files = {ID_MAP_FILE: id_map(old.as_json("be extended"), family)}
-        result = Tokenizer(family, made.config, made.name, record, files)
+        backend, record = made.as_json("be extended"), made.training.copy()
+        backend, warnings = _with_words(backend, self.words) if self.words else (backend, [])
+        _check_specials(backend, self.specials)
+        backend = rewriting.with_specials(backend, self.specials)
+        files = {ID_MAP_FILE: id_map(old.as_json("be extended"), backend)}
+        result = Tokenizer(backend, made.config, made.name, record, files)
         pattern = patterns.name_of(result.pattern) or result.pattern
         record["settings"] = record["settings"] | {"vocab_size": result.vocab_size, "pattern": pattern}
         record["warnings"] = [*record["warnings"], *warnings]
@@ -84,7 +84,7 @@ def unchanged(old: Tokenizer, settings: Mapping[str, Any]) -> Tokenizer:
     """An extension that has learned nothing, and so has seen only what `old` had."""
     record = records.after_cutting(old.training, old.name, old.vocab_size)
     record |= {"kind": "extended", "source_vocab_size": old.vocab_size, "settings": dict(settings), "warnings": []}
-    return Tokenizer(old.family, old.config, f"{old.name}-extended", record | {"skipped": asdict(Skipped())})
+    return Tokenizer(old.backend, old.config, f"{old.name}-extended", record | {"skipped": asdict(Diagnostics())})
 
 
 @blamed_on("words")
@@ -96,41 +96,41 @@ def _lines(path: str) -> list[str]:
         raise TokError(f"The list of words {path} is not UTF-8 (byte {error.start}).") from None
 
 
-def _check_specials(family: JsonFamily, names: list[str]) -> None:
+def _check_specials(backend: TokenizersBackend, names: list[str]) -> None:
     for name in names:
-        if not utf8(name, "A special token") or name in family.vocab or names.count(name) > 1:
+        if not utf8(name, "A special token") or name in backend.vocab or names.count(name) > 1:
             raise OptionError("special", f"{name!r} is empty, given twice or a token already. Choose another name.")
 
 
-def _with_words(family: JsonFamily, words: list[str]) -> tuple[JsonFamily, list[str]]:
+def _with_words(backend: TokenizersBackend, words: list[str]) -> tuple[TokenizersBackend, list[str]]:
     warnings = []
-    if family.normalizers:  # the vocabulary holds text as the normalizer leaves it
-        words = list(dict.fromkeys(b"".join(family.splitter.pieces(word)).decode().strip() for word in words))
-    words = [word for word in words if word not in family.added]
-    if family.pattern and (cut := [word for word in words if not _stands_apart(family, word)]):
+    if backend.normalizers:  # the vocabulary holds text as the normalizer leaves it
+        words = list(dict.fromkeys(b"".join(backend.splitter.pieces(word)).decode().strip() for word in words))
+    words = [word for word in words if word not in backend.added]
+    if backend.pattern and (cut := [word for word in words if not _stands_apart(backend, word)]):
         word = f"(?<!{_IN_A_WORD}){_any_of(sorted(cut))}(?!{_IN_A_WORD})"
-        family = rewriting.with_pattern(family, rf" ?{word}| ?[^ \r\n\p{{L}}\p{{N}}](?={word})|{family.pattern}")
+        backend = rewriting.with_pattern(backend, rf" ?{word}| ?[^ \r\n\p{{L}}\p{{N}}](?={word})|{backend.pattern}")
         warnings.append(
             f"The split pattern would cut {listed(cut, 3)}, or join a bracket or an ending on, so it now names such "
             "words. Exports with it are slower, and llama.cpp does not know it."
         )
-    if cut := [word for word in words if not _stands_apart(family, word, bracketed=False)]:
+    if cut := [word for word in words if not _stands_apart(backend, word, bracketed=False)]:
         raise OptionError(
             "words", f"holds {listed(cut, 5)}, which this tokenizer's split pattern cuts. Leave them out."
         )
-    if woken := family.bpe.unreachable():
+    if woken := backend.bpe.unreachable():
         warnings.append(
             f"Text can now encode to {counted(len(woken), 'old token')} that it never gave, such as id {woken[0]}."
         )
-    return rewriting.with_whole_pieces(family, (form for word in words for form in (word, f" {word}"))), warnings
+    return rewriting.with_whole_pieces(backend, (form for word in words for form in (word, f" {word}"))), warnings
 
 
-def _stands_apart(family: JsonFamily, word: str, *, bracketed: bool = True) -> bool:
+def _stands_apart(backend: TokenizersBackend, word: str, *, bracketed: bool = True) -> bool:
     """Whether it is a piece of its own in running text."""
     trials = {f"a {word} a": f" {word}", f"a\n{word} a": word}
     if bracketed:
         trials |= {f"a({word})": word, f"a {word}'s": f" {word}"}
-    return all(piece.encode() in family.splitter.pieces(text) for text, piece in trials.items())
+    return all(piece.encode() in backend.splitter.pieces(text) for text, piece in trials.items())
 
 
 def _any_of(words: list[str]) -> str:

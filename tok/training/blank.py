@@ -7,13 +7,13 @@ from tok.base.errors import OptionError, TokError, blamed_on, utf8
 from tok.base.messages import opt
 from tok.chat.template import read_template
 from tok.options.training import VocabularyOptions
-from tok.pieces import patterns
+from tok.pretokens import patterns
 from tok.tokenizer import config as configs
 from tok.tokenizer import presets
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config
-from tok.tokenizer.families.json_family import JsonFamily
-from tok.tokenizer.hf import spec as specs
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.tokenizer_json import spec as specs
 
 
 def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
@@ -49,7 +49,7 @@ def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
         bos, eos = config.bos_token, config.eos_token
         spec["post_processor"] = specs.wrapping_processor(bos, ids[bos], eos, ids[eos])
     template = preset.config.chat_template if options.chat_template is None else read_template(options.chat_template)
-    return Tokenizer(JsonFamily.of(spec), replace(config, chat_template=template), "blank"), size
+    return Tokenizer(TokenizersBackend.of(spec), replace(config, chat_template=template), "blank"), size
 
 
 def _preset(options: VocabularyOptions) -> presets.TrainingPreset:

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tok.analysis import adviser, curve, judging
-from tok.analysis.adviser import STEP, Model
-from tok.analysis.evaluator import Evaluator
+from tok.analysis.choose import ranking
+from tok.analysis.measure.evaluator import Evaluator
+from tok.analysis.sweep import curve, size_advice
+from tok.analysis.sweep.size_advice import STEP, Model
 from tok.base import progress
-from tok.corpus.held import HeldCorpus
+from tok.corpus.in_memory import InMemoryCorpus
 from tok.options.training import MergingOptions, VocabularyOptions
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import driver
@@ -53,12 +54,12 @@ class Entrant:
     leaks: list[str] = field(default_factory=list)  # warnings
 
 
-def train_candidates(corpus: HeldCorpus, training_bytes: int, model: Model) -> Iterator[Entrant]:
+def train_candidates(corpus: InMemoryCorpus, training_bytes: int, model: Model) -> Iterator[Entrant]:
     from tok.training.counting import count_pieces  # this loads Numba
 
     # A vocabulary stops paying well before it is a third of the model.
     worthwhile = max(SMALLEST_SIZE, model.parameters // (3 * model.width))
-    largest = min(worthwhile, training_bytes // adviser.BYTES_A_TOKEN_LEARNED, _LARGEST_SIZE) // STEP * STEP
+    largest = min(worthwhile, training_bytes // size_advice.BYTES_A_TOKEN_LEARNED, _LARGEST_SIZE) // STEP * STEP
     usual, plain, is_multilingual = VocabularyOptions(largest), MergingOptions(), _has_several_languages(corpus)
     counted = count_pieces(corpus, blank_tokenizer(usual)[0].as_json("be trained"), plain, by_group=is_multilingual)
     train = partial(_train, corpus, model)
@@ -76,7 +77,7 @@ def train_candidates(corpus: HeldCorpus, training_bytes: int, model: Model) -> I
 
 
 def _train(
-    corpus: HeldCorpus,
+    corpus: InMemoryCorpus,
     model: Model,
     name: str,
     vocabulary: VocabularyOptions,
@@ -84,7 +85,7 @@ def _train(
     counted: "Counted | None",
 ) -> Entrant:
     from tok.training.counting import count_pieces  # these load Numba
-    from tok.training.leaks import leak_warnings
+    from tok.training.rare_token_warning import leak_warnings
 
     blank, size = blank_tokenizer(vocabulary)
     with progress.trial(name):
@@ -97,7 +98,7 @@ def _train(
     rows = curve.unwound_figures(full.as_bpe("be cut"), measured, sizes)
     points = [(row.vocab_size, row.fair_bytes_per_token) for row in rows]
     full.name = name
-    best = full.at_size(judging.best_size(points, model))
+    best = full.at_size(ranking.best_size(points, model))
     best.name = name
     best.training["secrets_left_out"] = full.training["secrets_left_out"]
     options = replace(vocabulary, vocab_size=best.vocab_size), merging
@@ -105,7 +106,7 @@ def _train(
     return Entrant(best, points, _GIVES_UP[name], options, leaks)
 
 
-def _has_several_languages(corpus: HeldCorpus) -> bool:
+def _has_several_languages(corpus: InMemoryCorpus) -> bool:
     """By the groups' names, or by their letters. Kinds of text, such as code and prose, need no evening."""
     sizes, characters = Counter[str](), Counter[str]()
     for document in corpus.documents("train"):

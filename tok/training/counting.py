@@ -12,18 +12,19 @@ import numpy as np
 from tok.base import limits, progress
 from tok.base.errors import OptionError, TokError
 from tok.base.messages import opt
-from tok.corpus.documents import Batch, Document, Skipped, Totals
 from tok.corpus.parts import Part
 from tok.corpus.plan import WHOLE_PART
 from tok.corpus.shares import check_named, left_out, shares_of
-from tok.corpus.split.census import Census
+from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split.rules import SIDES, Split
-from tok.corpus.tasks import SplitCorpus
+from tok.corpus.split_corpus import SplitCorpus
+from tok.kernels.packing import PADDING, packed
 from tok.options.training import MergingOptions
-from tok.pieces.frequencies import PieceCounts
-from tok.pieces.scanner import PADDING, Block, packed, scan_packed
-from tok.pieces.secrets.scan import find_secrets, find_secrets_with_gaps
-from tok.tokenizer.families.json_family import JsonFamily
+from tok.pipeline.documents import Batch, Diagnostics, Document, Totals
+from tok.pretokens.counts import PretokenCounts
+from tok.pretokens.scanner import Block, scan_packed
+from tok.secrets.scan import find_secrets, find_secrets_with_gaps
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.training import memory
 
 WEIGHT_UNIT = 1000  # weights are kept in thousandths, so that counts stay whole numbers
@@ -41,34 +42,34 @@ class Pile(NamedTuple):
 
 @dataclass
 class Counted:
-    pieces: dict[Pile, PieceCounts] = field(default_factory=dict)
+    pieces: dict[Pile, PretokenCounts] = field(default_factory=dict)
     totals: dict[str, Totals] = field(default_factory=lambda: {side: Totals() for side in SIDES})
-    skipped: Skipped = field(default_factory=Skipped)
+    skipped: Diagnostics = field(default_factory=Diagnostics)
     weighted_groups: set[str] = field(default_factory=set)
-    census: Census = field(default_factory=Census)
+    census: CorpusStats = field(default_factory=CorpusStats)
     dropped_pieces: int = 0
     largest_document: int = 0
     secrets: Counter[str] = field(default_factory=Counter)  # in the training text, by kind
 
-    def for_training(self) -> tuple[PieceCounts, int]:
+    def for_training(self) -> tuple[PretokenCounts, int]:
         """The training side with its weights applied, and what one occurrence counts as."""
         tables = [(pile.weight, counts) for pile, counts in self.pieces.items() if pile.side == "train"]
         unit = 1 if all(weight == WEIGHT_UNIT for weight, _ in tables) else WEIGHT_UNIT
         if len(tables) == unit == 1:
             return tables[0][1], unit
-        weighted = PieceCounts()
+        weighted = PretokenCounts()
         for weight, counts in tables:
             weighted.update(counts, weight * unit // WEIGHT_UNIT)
         return weighted, unit
 
-    def by_group(self, side: str) -> dict[str, PieceCounts]:
+    def by_group(self, side: str) -> dict[str, PretokenCounts]:
         """Where groups were counted apart."""
         return dict(sorted((pile.group, counts) for pile, counts in self.pieces.items() if pile.side == side))
 
 
 @dataclass(frozen=True)
 class _Counting:
-    family: JsonFamily
+    backend: TokenizersBackend
     split: Split
     weights: Mapping[str, int]
     max_memory: int
@@ -79,7 +80,9 @@ class _Counting:
     def work(self, batch: Batch) -> Counted:
         groups = {document.group for document in batch.documents}
         self._check_groups(groups)
-        counted = Counted(skipped=batch.skipped, weighted_groups=groups & self.weights.keys(), census=Census.of(batch))
+        counted = Counted(
+            skipped=batch.skipped, weighted_groups=groups & self.weights.keys(), census=CorpusStats.of(batch)
+        )
         counted.largest_document = max((len(document.data) for document in batch.documents), default=0)
         for side in SIDES:
             documents = list(batch.side(side).values())
@@ -91,7 +94,7 @@ class _Counting:
             for pile, members in piles.items():
                 is_learned_from = side == "train" and pile.weight > 0
                 texts = [document.data for document in members]
-                counted.pieces[pile] = pieces_of(self.family, texts, counted.secrets if is_learned_from else None)
+                counted.pieces[pile] = pieces_of(self.backend, texts, counted.secrets if is_learned_from else None)
         return counted
 
     def _pile(self, side: str, group: str) -> Pile:
@@ -153,39 +156,43 @@ class _Pass:
         return list(map(_Counting.add, self.countings, totals, more))
 
 
-def pieces_of(family: JsonFamily, texts: Sequence[bytes], secret_counts: Counter[str] | None = None) -> PieceCounts:
+def pieces_of(
+    backend: TokenizersBackend, texts: Sequence[bytes], secret_counts: Counter[str] | None = None
+) -> PretokenCounts:
     """Given `secret_counts`, the secrets in the texts are withheld from merging, and their numbers are added to it."""
     blocks: Iterable[Block]
-    if scanner := family.abilities.scanner:
+    if scanner := backend.capabilities.scanner:
         data = packed(texts)
         blocks = scan_packed(data, scanner)
         find = partial(find_secrets, data)
     else:
-        split = family.splitter.split([text.decode() for text in texts])
+        split = backend.splitter.split([text.decode() for text in texts])
         data = np.append(split.data, np.zeros(PADDING, np.uint8))
         blocks = [Block(data, split.bounds)]
         find = partial(find_secrets_with_gaps, data, split.added_bytes, split.added_places)
     if secret_counts is None:
-        return PieceCounts(blocks, len(data))
+        return PretokenCounts(blocks, len(data))
     secrets = find()
     secret_counts.update(secrets.counts())
-    return PieceCounts(blocks, len(data), secrets)
+    return PretokenCounts(blocks, len(data), secrets)
 
 
-def count_pieces(corpus: SplitCorpus, family: JsonFamily, options: MergingOptions, by_group: bool = False) -> Counted:
-    return _count(corpus, [_counting(corpus, family, options, by_group)])[0]
+def count_pieces(
+    corpus: SplitCorpus, backend: TokenizersBackend, options: MergingOptions, by_group: bool = False
+) -> Counted:
+    return _count(corpus, [_counting(corpus, backend, options, by_group)])[0]
 
 
 def count_words_and_phrases(
-    corpus: SplitCorpus, of_words: JsonFamily, of_phrases: JsonFamily, options: MergingOptions
+    corpus: SplitCorpus, of_words: TokenizersBackend, of_phrases: TokenizersBackend, options: MergingOptions
 ) -> list[Counted]:
     """Both are held at once, so they share the memory."""
     words = _counting(corpus, of_words, options, by_group=False)
     words = replace(words, max_memory=(words.max_memory + memory.BASE_BYTES) // 2)
-    return _count(corpus, [words, replace(words, family=of_phrases, bytes_a_symbol=memory.PHRASE_BYTES_A_SYMBOL)])
+    return _count(corpus, [words, replace(words, backend=of_phrases, bytes_a_symbol=memory.PHRASE_BYTES_A_SYMBOL)])
 
 
-def _counting(corpus: SplitCorpus, family: JsonFamily, options: MergingOptions, by_group: bool) -> _Counting:
+def _counting(corpus: SplitCorpus, backend: TokenizersBackend, options: MergingOptions, by_group: bool) -> _Counting:
     weights, max_memory = options.weight or {}, options.max_memory
     for group, weight in weights.items():
         if not (weight == 0 or 1 / WEIGHT_UNIT <= weight <= 10_000):
@@ -193,10 +200,10 @@ def _counting(corpus: SplitCorpus, family: JsonFamily, options: MergingOptions, 
     if max_memory is not None and max_memory < (least := memory.BASE_BYTES + 10_000_000):
         problem = f"must be at least {least // 10**6}M: Python and its libraries take most of that."
         raise OptionError("max_memory", problem)
-    if reason := family.abilities.why_not_mergeable:
+    if reason := backend.capabilities.why_not_mergeable:
         raise TokError(f"Tok cannot add merges to this tokenizer and be sure of the result: {reason}")
     scaled = {group: round(weight * WEIGHT_UNIT) for group, weight in weights.items()}
-    return _Counting(family, corpus.split, scaled, max_memory or memory.default_limit(), options.mix, by_group)
+    return _Counting(backend, corpus.split, scaled, max_memory or memory.default_limit(), options.mix, by_group)
 
 
 def _count(corpus: SplitCorpus, countings: Sequence[_Counting]) -> list[Counted]:
@@ -223,7 +230,7 @@ def _count(corpus: SplitCorpus, countings: Sequence[_Counting]) -> list[Counted]
     return totals
 
 
-def _weights_of(mix: Mapping[str, float], census: Census) -> dict[str, int]:
+def _weights_of(mix: Mapping[str, float], census: CorpusStats) -> dict[str, int]:
     """Those that give each group its share of the training bytes."""
     sizes = {name: size - census.held_out_bytes[name] for name, size in census.group_bytes.items()}
     weights = {name: share / sizes[name] for name, share in shares_of(mix, sizes).items()}

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from tok.analysis.curve import Unwinding
-from tok.analysis.evaluator import Evaluator
-from tok.analysis.measurement import Measurement
-from tok.analysis.metrics import ratio
+from tok.analysis.measure.evaluator import Evaluator
+from tok.analysis.measure.measurement import Measurement
+from tok.analysis.measure.metrics import ratio
+from tok.analysis.sweep.curve import Unwinding
 from tok.base import progress
-from tok.corpus.split.census import Census
+from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split.rules import SIDES
-from tok.corpus.split.seen import Exposure, Seen, Sighting
-from tok.corpus.tasks import SplitCorpus
-from tok.tokenizer.folders import ID_MAP_FILE
+from tok.corpus.split.seen import CorpusSignature, Seen, TrainingRun
+from tok.corpus.split_corpus import SplitCorpus
 from tok.tokenizer.record import Effect, GainPoint, TrainingRecord
+from tok.tokenizer.saving import ID_MAP_FILE
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.id_map import id_map
 from tok.training.methods.method import Learned, Method
@@ -32,8 +32,8 @@ def make(
     learned, evaluator = method.learn(start, size, corpus), Evaluator(corpus)
     if corpus.plan.sample:  # so that held-out figures weigh each group as the whole corpus does
         learned.census.corpus_bytes = corpus.plan.sample.corpus_bytes
-    made = Tokenizer(learned.family, start.config, kind if kind == "trained" else f"{start.name}-{kind}")
-    exposure = Exposure.to(Sighting(corpus.plan, learned.census), kind, corpus.split)
+    made = Tokenizer(learned.backend, start.config, kind if kind == "trained" else f"{start.name}-{kind}")
+    exposure = TrainingRun.to(CorpusSignature(corpus.plan, learned.census), kind, corpus.split)
     record: TrainingRecord = {
         "kind": kind,
         "settings": {**settings, "vocab_size": size},
@@ -50,7 +50,7 @@ def make(
         record["first_stage"] = stage
     if kind != "trained":
         record |= {"source": start.name, "source_vocab_size": start.vocab_size}
-        made.extra_files[ID_MAP_FILE] = id_map(start.as_json("be adapted"), learned.family)
+        made.extra_files[ID_MAP_FILE] = id_map(start.as_json("be adapted"), learned.backend)
     if kind != "trained" and corpus.plan.can_be_reread:
         side = "val" if any(learned.census.held_out_bytes.values()) else "train"
         before, after = evaluator.measure([(start, side), (made, side)], keep=False)
@@ -76,7 +76,7 @@ def _counts(made: Tokenizer, learned: Learned, evaluator: Evaluator) -> Training
     return {"train": train, "val": val, "weighted_bytes_per_token": _weighted(tokens.get("val", {}), learned.census)}
 
 
-def _weighted(held_out_tokens: Mapping[str, int], census: Census) -> float | None:
+def _weighted(held_out_tokens: Mapping[str, int], census: CorpusStats) -> float | None:
     weights = census.weights()
     if not weights or held_out_tokens.keys() != weights.keys():
         return None

@@ -1,12 +1,12 @@
 """What a model's owner needs to carry an embedding matrix over to an adapted tokenizer."""
 
 from tok.base.files import to_json
-from tok.tokenizer.families.json_family import JsonFamily
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 
 VERSION = 1
 
 
-def id_map(old: JsonFamily, new: JsonFamily) -> bytes:
+def id_map(old: TokenizersBackend, new: TokenizersBackend) -> bytes:
     old_to_new = [None if spelling is None else new.vocab.get(spelling) for spelling in old.spellings]
     spelled: dict[int, list[int]] = {}  # the old ids of each new token
     for left, right, token in new.bpe.merges[len(old.bpe.merges) :].tolist():

@@ -5,12 +5,12 @@ from typing import Any
 
 from tok.base.errors import excerpt
 from tok.base.messages import opt, quoted
-from tok.corpus.conversation import Message, usual_role
 from tok.corpus.conversations.cells import as_list, is_blank, parsed
 from tok.corpus.conversations.columns import ANSWERS, CHOICES, CHOSEN, DETAILS, PROMPTS, REJECTED, SYSTEM, TURNS, Row
 from tok.corpus.conversations.message_lists import read_messages
 from tok.corpus.conversations.messages import is_message, read_message
-from tok.corpus.documents import Unreadable
+from tok.pipeline.conversation import Message, usual_role
+from tok.pipeline.documents import Unreadable
 
 
 def messages_of(row: Row) -> list[Message] | None:

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from tok.corpus.conversation import Message, usual_role
 from tok.corpus.conversations.cells import without_nulls
 from tok.corpus.conversations.loss_marks import with_loss_marks
 from tok.corpus.conversations.messages import is_message, read_message
-from tok.corpus.documents import Unreadable
+from tok.pipeline.conversation import Message, usual_role
+from tok.pipeline.documents import Unreadable
 
 
 def read_messages(entries: list[Any]) -> list[Message]:

@@ -5,12 +5,11 @@ from typing import Any
 
 from tok.base.errors import excerpt
 from tok.base.messages import quoted
-from tok.corpus.conversation import CALLING_ROLES, RESULT_ROLES, Message, ToolCall, usual_role
 from tok.corpus.conversations import tools
 from tok.corpus.conversations.cells import as_json, is_blank, without_nulls
-from tok.corpus.documents import Unreadable
+from tok.pipeline.conversation import CALLING_ROLES, REASONING_FIELDS, RESULT_ROLES, Message, ToolCall, usual_role
+from tok.pipeline.documents import Unreadable
 
-REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")  # in transformers' order of precedence
 MEDIA = ("image", "audio", "video", "file")
 _TEXT_KEYS = ("text", "value", "content", "thinking", "refusal")
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")

@@ -5,13 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from tok.base.errors import excerpt
-from tok.corpus.conversation import Conversation, Message
 from tok.corpus.conversations import columns, tools
 from tok.corpus.conversations.cells import as_number, as_truth, is_blank, parsed, without_nulls
 from tok.corpus.conversations.columns import Row, known_columns
 from tok.corpus.conversations.forms import messages_of, with_context
 from tok.corpus.conversations.loss_marks import with_loss_marks
-from tok.corpus.documents import Unreadable
+from tok.pipeline.conversation import Conversation, Message
+from tok.pipeline.documents import Unreadable
 
 FORMS = "messages, conversations, prompt with completion or chosen, or instruction with output or response"
 

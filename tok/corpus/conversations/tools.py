@@ -9,9 +9,9 @@ from dataclasses import replace
 from typing import Any
 
 from tok.base.errors import excerpt
-from tok.corpus.conversation import ToolCall
 from tok.corpus.conversations.cells import as_json, as_list, is_blank, parsed
-from tok.corpus.documents import Unreadable
+from tok.pipeline.conversation import ToolCall
+from tok.pipeline.documents import Unreadable
 
 _ARGUMENT_KEYS = ("arguments", "parameters", "input")
 _MAY_BE_NULL = ("default", "const")  # in a JSON schema

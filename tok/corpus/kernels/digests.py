@@ -7,7 +7,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 
-from tok.pieces.jit import WORD, Bytes, Int64s, Words, inlined, intrinsic, item_at, leaf, put, word_at
+from tok.kernels.jit import WORD, Bytes, Int64s, Words, inlined, intrinsic, item_at, leaf, put, word_at
 
 _LANES, _BLOCK_WORDS = 8, 16
 _BLOCK = _BLOCK_WORDS * WORD

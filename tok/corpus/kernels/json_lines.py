@@ -7,7 +7,19 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tok.pieces.jit import LANES, WORD, Bytes, Int32s, bits_between, copy_eight, inlined, item_at, leaf, lowest_bit, put
+from tok.kernels.jit import (
+    LANES,
+    WORD,
+    Bytes,
+    Int32s,
+    bits_between,
+    copy_eight,
+    inlined,
+    item_at,
+    leaf,
+    lowest_bit,
+    put,
+)
 
 _UNUSUAL = -1
 _MARGIN = 2 * LANES  # reading and copying run ahead

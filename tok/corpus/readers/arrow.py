@@ -8,8 +8,8 @@ from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.units import short
 from tok.corpus.conversations.rows import conversation_columns
-from tok.corpus.documents import Document, Place
 from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, needed_columns
+from tok.pipeline.documents import Document, Place
 
 _MOST_ROWS = 1024
 

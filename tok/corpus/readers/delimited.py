@@ -11,9 +11,9 @@ from tok.base.errors import TokError
 from tok.base.messages import Wording, opt, quoted
 from tok.base.units import counted
 from tok.corpus.columns import matching_column
-from tok.corpus.documents import UNREADABLE_LINE, Place, Skip, Unreadable, note
 from tok.corpus.readers.records import FileReading, Row, missing_column, no_conversation, reads_conversations
 from tok.options.groups import ReadingOptions
+from tok.pipeline.documents import UNREADABLE_LINE, Place, Skip, Unreadable, note
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\ufdd0"  # a noncharacter: in a table of one column, commas are text

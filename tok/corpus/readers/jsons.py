@@ -12,9 +12,9 @@ import orjson
 
 from tok.base import limits
 from tok.base.messages import quoted
-from tok.corpus.documents import Document, Place, Unreadable
 from tok.corpus.kernels import LEAST_COMPILED_BYTES
 from tok.corpus.readers.records import CHUNK_BYTES, ENCODING_ADVICE, FileReading, Row
+from tok.pipeline.documents import Document, Place, Unreadable
 
 Line = str | bytes | tuple[bytes, str]  # to be parsed, or else its text and group
 

@@ -8,8 +8,8 @@ from io import IncrementalNewlineDecoder
 from typing import IO
 
 from tok.base.messages import Wording, opt
-from tok.corpus.documents import Place, Unreadable, note
 from tok.corpus.readers.records import FileReading, Row
+from tok.pipeline.documents import Place, Unreadable, note
 
 Fragments = Iterator[str | None]  # None ends a document
 

@@ -16,10 +16,10 @@ from tok.base.messages import Wording, opt, quoted
 from tok.base.spelling import printable
 from tok.base.units import short
 from tok.corpus.columns import matching_column
-from tok.corpus.conversation import Conversation
 from tok.corpus.conversations import rows as conversations
-from tok.corpus.documents import BAD_EXAMPLE, UNREADABLE_ROW, Document, Place, Skip, Unreadable, note
 from tok.options.groups import ReadingOptions
+from tok.pipeline.conversation import Conversation
+from tok.pipeline.documents import BAD_EXAMPLE, UNREADABLE_ROW, Document, Place, Skip, Unreadable, note
 
 Row = Document | Skip
 

@@ -21,10 +21,10 @@ from tok.base.ownership import names_written_in
 from tok.base.paths import data_root, permit_remote, permitted
 from tok.base.spelling import printable, shown, unspelled
 from tok.corpus.corpus import STANDARD_INPUT
-from tok.corpus.documents import UNREADABLE_FILE, Place, Skip, Skipped, note
 from tok.corpus.sources.gitignore import GitIgnore
 from tok.corpus.sources.streams import changed_file_error
 from tok.options.groups import ReadingOptions
+from tok.pipeline.documents import UNREADABLE_FILE, Diagnostics, Place, Skip, note
 
 Below = tuple[str, ...]  # the names on the way down from a folder. A Path for each file would cost more than reading it
 
@@ -74,7 +74,7 @@ def is_web(location: str) -> bool:
 
 
 def list_files(
-    locations: list[str], options: ReadingOptions, skipped: Skipped, *, gitignore: bool = False
+    locations: list[str], options: ReadingOptions, skipped: Diagnostics, *, gitignore: bool = False
 ) -> list[File]:
     files: dict[str, File] = {}
     for location in locations:

@@ -16,7 +16,6 @@ from tok.base.messages import Wording, opt
 from tok.base.spelling import printable, shown
 from tok.corpus.columns import matching_column
 from tok.corpus.corpus import STANDARD_INPUT
-from tok.corpus.documents import UNREADABLE_FILE, Document, Place, Skip, Unreadable, note
 from tok.corpus.readers import BINARY_FORMATS, EXTENSIONS, READERS
 from tok.corpus.readers.records import FileReading, Row, reads_conversations
 from tok.corpus.sources.archives import ARCHIVES, Archive
@@ -25,6 +24,7 @@ from tok.corpus.sources.sniffing import BYTE_ORDER_MARKS, PDF_MAGIC, is_binary, 
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, OnRead, ServerRefusal, metered, read_to_end
 from tok.options.groups import ReadingOptions
+from tok.pipeline.documents import UNREADABLE_FILE, Document, Place, Skip, Unreadable, note
 
 SNIFFED_BYTES = 8000
 COMPRESSIONS = {"gz": "gzip", "bgz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zstd": "zstd"}

@@ -8,9 +8,9 @@ from tok.base.errors import OptionError
 from tok.base.messages import opt, quoted
 from tok.base.units import counted
 from tok.corpus.plan import QUICK_READ_BYTES, Plan
-from tok.corpus.split.census import Census
+from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split.rules import GroupSplit, Split
-from tok.corpus.split.seen import Seen, Sighting
+from tok.corpus.split.seen import CorpusSignature, Seen
 from tok.corpus.survey.groups import GroupSurvey
 from tok.corpus.survey.reading import paths_tell_groups, survey_until
 from tok.options.groups import SplitOptions, WorkerOptions
@@ -27,13 +27,15 @@ def choose_split(plan: Plan, options: SplitOptions, workers: WorkerOptions, seen
         raise OptionError("split_by", f"cannot be tail with {opt('chat', True)}, which holds out whole conversations.")
     if options.split_by in ("hash", "tail") or not val_frac:
         return asked
-    if own := own_split(Sighting(plan), options, seen) or _own_split_by_content(plan, options, asked, workers, seen):
+    if own := own_split(CorpusSignature(plan), options, seen) or _own_split_by_content(
+        plan, options, asked, workers, seen
+    ):
         progress.note(f"Holding out the same text as the tokenizer's training did: {quoted(own.as_options)}.")
         return own
     return _fair_split(plan, asked, workers) if plan.can_be_reread else asked
 
 
-def own_split(sighting: Sighting, options: SplitOptions, seen: Sequence[Seen]) -> Split | None:
+def own_split(sighting: CorpusSignature, options: SplitOptions, seen: Sequence[Seen]) -> Split | None:
     """Of the splits that these tokenizers were made with on this corpus, the one whose text the most have not seen."""
     exposures = (exposure for one in seen for exposure in one.exposures if exposure.is_cut_alike(sighting))
     splits = [each.split for each in exposures if _admits(options, each.split) and each.is_of(sighting)]
@@ -52,7 +54,7 @@ def _own_split_by_content(
         return None
     if paths_tell_groups(plan.parts) and all(map(asked.is_within, splits)):
         return None
-    return own_split(Sighting(plan, Census.of_survey(plan.survey(asked.seed, workers))), options, seen)
+    return own_split(CorpusSignature(plan, CorpusStats.of_survey(plan.survey(asked.seed, workers))), options, seen)
 
 
 def _admits(options: SplitOptions, split: Split) -> bool:

@@ -5,8 +5,8 @@ from typing import Any
 
 from tok.base.messages import Wording, opt
 from tok.corpus import hashing
-from tok.corpus.documents import Batch, Document
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
+from tok.pipeline.documents import Batch, Document
 
 SIDES = ("train", "val")
 _LEAST_REACH = 256  # how far a tail's cut may move to find a line end or a space, in bytes

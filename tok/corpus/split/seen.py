@@ -11,7 +11,7 @@ from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.corpus.plan import QUICK_READ_BYTES, Plan
 from tok.corpus.sources.listing import File
-from tok.corpus.split.census import Census
+from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split.rules import Split, stored_split
 from tok.options.groups import USUAL_SEED
 
@@ -22,11 +22,11 @@ _ONLY_SELECT = {"group_column", "max_docs", "max_bytes", "include", "exclude", "
 
 
 @dataclass
-class Sighting:
+class CorpusSignature:
     """A corpus, to be recognised. Before any pass over it, a small one is surveyed."""
 
     plan: Plan
-    known_census: Census | None = None
+    known_census: CorpusStats | None = None
 
     @cached_property
     def files(self) -> dict[str, int]:
@@ -36,10 +36,10 @@ class Sighting:
         return {digest(_beginning(file))[:16]: file.size or 0 for file in chosen}
 
     @cached_property
-    def census(self) -> Census:
+    def census(self) -> CorpusStats:
         if self.known_census is None and self.plan.can_be_reread and self.plan.size <= QUICK_READ_BYTES:
-            return Census.of_survey(self.plan.survey(USUAL_SEED))
-        return self.known_census or Census()
+            return CorpusStats.of_survey(self.plan.survey(USUAL_SEED))
+        return self.known_census or CorpusStats()
 
 
 def _beginning(file: File) -> object:
@@ -53,7 +53,7 @@ def _beginning(file: File) -> object:
 
 
 @dataclass(frozen=True)
-class Exposure:
+class TrainingRun:
     """One training, extension or pruning."""
 
     kind: str
@@ -65,15 +65,15 @@ class Exposure:
     highest_mark: str = ""
 
     @classmethod
-    def to(cls, sighting: Sighting, kind: str, split: Split) -> Self:
+    def to(cls, sighting: CorpusSignature, kind: str, split: Split) -> Self:
         census = sighting.census
         marks = " ".join(f"{mark:x}" for mark, is_trained_on in census.marks.items() if is_trained_on)
         return cls(kind, sighting.plan.record(), split, census.bytes, sighting.files, marks, f"{census.highest_mark:x}")
 
-    def is_of(self, sighting: Sighting) -> bool:
+    def is_of(self, sighting: CorpusSignature) -> bool:
         return self._has_its_files(sighting) or self._has_its_documents(sighting)
 
-    def is_cut_alike(self, sighting: Sighting) -> bool:
+    def is_cut_alike(self, sighting: CorpusSignature) -> bool:
         """False where a sample cut documents on one occasion only. An excerpt is not split as its document is."""
         own, given = self.corpus, sighting.plan.record()
         if not any(each.get("sample", {}).get("cuts_documents") for each in (own, given)):
@@ -81,7 +81,7 @@ class Exposure:
         is_same_sample = own["fingerprint"] == given["fingerprint"]
         return is_same_sample and own["options"].get("max_bytes") == given["options"].get("max_bytes")
 
-    def spares(self, sighting: Sighting, split: Split) -> bool:
+    def spares(self, sighting: CorpusSignature, split: Split) -> bool:
         """Whether it is sure to have been kept from what `split` holds out of the corpus."""
         if not self.is_cut_alike(sighting):
             return False
@@ -89,7 +89,7 @@ class Exposure:
         reads_alike = all(own.get(name) == given.get(name) for name in {*own, *given} - _ONLY_SELECT)
         return split.is_within(self.split) and (reads_alike or self._has_its_documents(sighting))
 
-    def _has_its_files(self, sighting: Sighting) -> bool:
+    def _has_its_files(self, sighting: CorpusSignature) -> bool:
         plan = sighting.plan
         if not plan.files or self.corpus["options"].get("text_column") != plan.record()["options"].get("text_column"):
             return False
@@ -103,7 +103,7 @@ class Exposure:
             for sizes in (self.files, sighting.files)
         )
 
-    def _has_its_documents(self, sighting: Sighting) -> bool:
+    def _has_its_documents(self, sighting: CorpusSignature) -> bool:
         census = sighting.census
         if self.marks is None:
             return bool(self.bytes) and self.bytes == census.bytes
@@ -115,22 +115,22 @@ class Exposure:
 
 @dataclass(frozen=True)
 class Seen:
-    exposures: tuple[Exposure, ...] = ()
+    exposures: tuple[TrainingRun, ...] = ()
 
     @classmethod
     def in_record(cls, record: Mapping[str, Any]) -> Self:
         """From a tokenizer's `training`."""
         try:
             stored = record["seen"] if "seen" in record else _implied(record)
-            return cls(tuple(Exposure(**{**each, "split": stored_split(each["split"])}) for each in stored))
+            return cls(tuple(TrainingRun(**{**each, "split": stored_split(each["split"])}) for each in stored))
         except (KeyError, TypeError) as error:
             raise TokError(f"The tokenizer's training.json is damaged ({type(error).__name__}: {error}).") from None
 
-    def after(self, exposure: Exposure) -> list[dict[str, Any]]:
+    def after(self, exposure: TrainingRun) -> list[dict[str, Any]]:
         """For the record of the tokenizer that is made from this one."""
         return [asdict(each) for each in (*self.exposures, exposure)]
 
-    def has_seen(self, sighting: Sighting, held_out_by: Split | None = None) -> bool:
+    def has_seen(self, sighting: CorpusSignature, held_out_by: Split | None = None) -> bool:
         """Whether it may have learned from this corpus, or from the text that a split holds out of it."""
         of_this_corpus = (each for each in self.exposures if each.is_of(sighting))
         return any(not (held_out_by and each.spares(sighting, held_out_by)) for each in of_this_corpus)

@@ -12,7 +12,7 @@ import numpy as np
 
 from tok.base import limits
 from tok.corpus import hashing
-from tok.corpus.documents import Batch
+from tok.pipeline.documents import Batch
 
 POOL = ""  # the one group of a corpus that has too many to keep apart
 

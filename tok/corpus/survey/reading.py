@@ -9,7 +9,6 @@ from functools import reduce
 from typing import ClassVar
 
 from tok.base import limits, progress
-from tok.corpus.documents import Batch
 from tok.corpus.parts import Part
 from tok.corpus.running import run_task
 from tok.corpus.sources.archives import ARCHIVES
@@ -17,6 +16,7 @@ from tok.corpus.sources.unpacking import kind_of
 from tok.corpus.survey import cache
 from tok.corpus.survey.groups import POOL, GroupSurvey, Survey
 from tok.options.groups import WorkerOptions
+from tok.pipeline.documents import Batch
 
 PHASE = "Scanning the corpus"
 FAIR_SAMPLE_BYTES = 256_000_000  # 64 parts of the usual size

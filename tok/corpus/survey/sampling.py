@@ -9,7 +9,6 @@ from tok.base import limits, progress
 from tok.base.errors import TokError, listed
 from tok.base.messages import Wording, opt
 from tok.base.units import short
-from tok.corpus.documents import Document, Skip, note
 from tok.corpus.parts import Part
 from tok.corpus.readers.records import Row
 from tok.corpus.sources.listing import File
@@ -17,6 +16,7 @@ from tok.corpus.sources.streams import OnRead
 from tok.corpus.survey import reading
 from tok.corpus.survey.groups import POOL, GroupSurvey, Survey, sample_bins
 from tok.options.groups import ReadingOptions, WorkerOptions
+from tok.pipeline.documents import Document, Skip, note
 
 _SMALL_GROUP_BYTES = 500_000  # enough to learn a language's commonest words, and to hold some text out
 _FOR_SMALL_GROUPS = 0.1  # the most of a sample that goes to raising them to that

@@ -12,7 +12,7 @@ import numpy as np
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
 from tok.base.units import counted
-from tok.corpus.documents import Totals
+from tok.pipeline.documents import Totals
 from tok.shards.cutting import Shard
 from tok.shards.manifest import SHARDS_FOLDER
 from tok.shards.runs import Array
@@ -52,17 +52,17 @@ class Export:
     @property
     def is_gpt2(self) -> bool:
         """People train vocabularies of GPT-2's size to suit its trainers, so the size alone does not tell."""
-        return self.vocab_size == 50257 and self.tokenizer.family.vocab.get("Ġgazed") == 50255
+        return self.vocab_size == 50257 and self.tokenizer.backend.vocab.get("Ġgazed") == 50255
 
     @property
     def has_tokenizer_json(self) -> bool:
         """The only kind that every version of transformers opens as it is."""
-        return not self.tokenizer.family.why_no_json
+        return not self.tokenizer.backend.why_no_json
 
     @property
     def has_gaps(self) -> bool:
         """Trainers size the model by `len(tokenizer)`, which then falls short of the highest id."""
-        return len(self.tokenizer.family.vocab) < self.vocab_size
+        return len(self.tokenizer.backend.vocab) < self.vocab_size
 
 
 class StoredShard(NamedTuple):
@@ -174,7 +174,7 @@ def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths:
 
 def narrowing_advice(tokenizer: Tokenizer) -> str:
     """How to come by ids of 16 bits. A cut is advised only where `at_size` would make it."""
-    family = tokenizer.family
-    if family.has_merges and not family.shared_ids and (bpe := tokenizer.as_bpe("be cut")).smallest_size <= 1 << 16:
+    backend = tokenizer.backend
+    if backend.has_merges and not backend.shared_ids and (bpe := tokenizer.as_bpe("be cut")).smallest_size <= 1 << 16:
         return f"Cut it with TOKENIZER@{min(bpe.largest_size, 1 << 16)}."
     return f"{tokenizer.name} cannot be cut to 65,536 tokens, so choose or train a tokenizer that has no more."

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from tok.options.exporting import ChatShardOptions
-from tok.shards.chat_rows import FIRST, bare, learned
 from tok.shards.cutting import Shard
+from tok.shards.export.packing import FIRST, bare, learned
 from tok.shards.formats import olmo, parquet
 from tok.shards.formats.base import Export, Files, Format, ShardSizes
 from tok.shards.runs import Array

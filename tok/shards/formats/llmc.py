@@ -89,7 +89,7 @@ class LlmC(Format):
 
 
 def _is_llama3(tokenizer: Tokenizer) -> bool:
-    return tokenizer.vocab_size == 128256 and tokenizer.family.vocab.get("<|end_of_text|>") == 128001
+    return tokenizer.vocab_size == 128256 and tokenizer.backend.vocab.get("<|end_of_text|>") == 128001
 
 
 def _pattern(export: Export, side: str) -> str:

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tok.tokenizer.families.family import Family, split_at
-from tok.tokenizer.families.json_family import JsonFamily
-from tok.tokenizer.families.sentencepiece_family import SentencePieceFamily
+from tok.tokenizer.backends.backend import Backend, split_at
+from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.offsets import alignment, gaps
 
 Positions = NDArray[np.int64]
@@ -39,29 +39,29 @@ def with_marks(tokens: list[Token], text: str, before: list[int], after: list[in
     return first + tokens + [Token(token_id, (size, size), (length, length)) for token_id in after]
 
 
-def locate(family: Family, text: str, ids: list[int]) -> Spans:
+def locate(backend: Backend, text: str, ids: list[int]) -> Spans:
     """`ids` must be the encoding of `text`."""
-    data, surfaces = text.encode(), [family.surfaces[token_id] for token_id in ids]
-    if family.specials_are_bytes and len(ids) != len(data):
-        surfaces = _with_matched_specials(family, data, ids)
+    data, surfaces = text.encode(), [backend.surfaces[token_id] for token_id in ids]
+    if backend.specials_are_bytes and len(ids) != len(data):
+        surfaces = _with_matched_specials(backend, data, ids)
     if b"".join(surfaces) == data:
         return _exact(ids, data, _end_to_end(surfaces))
-    if isinstance(family, JsonFamily) and (placed := gaps.place_in_pieces(family, text, ids)):
+    if isinstance(backend, TokenizersBackend) and (placed := gaps.place_in_pieces(backend, text, ids)):
         seen, bounds = placed[0], np.array(placed[1], np.int64).reshape(-1, 2)
         return _exact(ids, data, bounds) if seen == data else _traced(text, ids, seen, bounds)
-    if isinstance(family, SentencePieceFamily):
-        for parts in ([text], split_at(family.specials, text)):
-            own_ids, own = _sentencepiece_offsets(family, parts)
+    if isinstance(backend, SentencePieceBackend):
+        for parts in ([text], split_at(backend.specials, text)):
+            own_ids, own = _sentencepiece_offsets(backend, parts)
             if own_ids == ids:
-                return _from_sentencepiece(family, data, ids, own)
-    return _aligned(family, text, ids, [b"" if i == family.unknown_id else family.surfaces[i] for i in ids])
+                return _from_sentencepiece(backend, data, ids, own)
+    return _aligned(backend, text, ids, [b"" if i == backend.unknown_id else backend.surfaces[i] for i in ids])
 
 
-def locate_decoded(family: Family, ids: list[int]) -> Spans:
-    data, surfaces = family.decode(ids), [family.surfaces[token_id] for token_id in ids]
-    if family.decodes_by_joining:
+def locate_decoded(backend: Backend, ids: list[int]) -> Spans:
+    data, surfaces = backend.decode(ids), [backend.surfaces[token_id] for token_id in ids]
+    if backend.decodes_by_joining:
         return _exact(ids, data, _end_to_end(surfaces))
-    return _aligned(family, data.decode(errors="replace"), ids, surfaces)
+    return _aligned(backend, data.decode(errors="replace"), ids, surfaces)
 
 
 def character_starts(data: bytes) -> Positions:
@@ -93,35 +93,37 @@ def _exact(ids: list[int], data: bytes, bounds: Positions) -> Spans:
     return Spans(ids, bounds, _characters(bounds, character_starts(data)))
 
 
-def _with_matched_specials(family: Family, data: bytes, ids: list[int]) -> list[bytes]:
+def _with_matched_specials(backend: Backend, data: bytes, ids: list[int]) -> list[bytes]:
     surfaces, at = [], 0
     for token_id in ids:
-        name = (family.spellings[token_id] or "").encode()
+        name = (backend.spellings[token_id] or "").encode()
         surfaces.append(name if data.startswith(name, at) else bytes([token_id]))
         at += len(surfaces[-1])
     return surfaces
 
 
-def _sentencepiece_offsets(family: SentencePieceFamily, parts: list[str]) -> tuple[list[int], list[tuple[int, int]]]:
+def _sentencepiece_offsets(backend: SentencePieceBackend, parts: list[str]) -> tuple[list[int], list[tuple[int, int]]]:
     """Of text and matched specials by turns, since the library knows nothing of those."""
     ids, spans, at = [], [], 0
     for index, part in enumerate(parts):
         if index % 2:
-            own: Any = {"ids": [family.specials[part]], "offsets": [(0, len(part))]}
+            own: Any = {"ids": [backend.specials[part]], "offsets": [(0, len(part))]}
         else:
-            own = family.processor.encode(part, return_type="offset_mapping")
+            own = backend.processor.encode(part, return_type="offset_mapping")
         ids += own["ids"]
         spans += [(at + start, at + end) for start, end in own["offsets"]]
         at += len(part)
     return ids, spans
 
 
-def _from_sentencepiece(family: SentencePieceFamily, data: bytes, ids: list[int], own: list[tuple[int, int]]) -> Spans:
+def _from_sentencepiece(
+    backend: SentencePieceBackend, data: bytes, ids: list[int], own: list[tuple[int, int]]
+) -> Spans:
     """The library gives a character spelled in bytes to the last of them. Here each has it, and its own byte."""
     starts, chars = character_starts(data), np.array(own, np.int64).reshape(-1, 2)
     spans, first = starts[chars], 0
     for last, token_id in enumerate(ids):
-        is_byte = family.processor.is_byte(token_id)
+        is_byte = backend.processor.is_byte(token_id)
         if is_byte and chars[last, 0] == chars[last, 1]:
             continue
         if is_byte:
@@ -133,8 +135,8 @@ def _from_sentencepiece(family: SentencePieceFamily, data: bytes, ids: list[int]
     return Spans(ids, spans, chars)
 
 
-def _aligned(family: Family, text: str, ids: list[int], surfaces: list[bytes]) -> Spans:
-    known = None if family.is_byte_level else family.characters
+def _aligned(backend: Backend, text: str, ids: list[int], surfaces: list[bytes]) -> Spans:
+    known = None if backend.is_byte_level else backend.characters
     return _traced(text, ids, b"".join(surfaces), _end_to_end(surfaces), known)
 
 

@@ -7,10 +7,10 @@ from tok.base import progress
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import write_file
 from tok.base.paths import cache
-from tok.pieces import patterns
+from tok.pretokens import patterns
+from tok.tokenizer.backends.bytes_backend import BytesBackend
 from tok.tokenizer.config import Config
-from tok.tokenizer.families.byte_family import ByteFamily
-from tok.tokenizer.formats import loading, tiktoken_ranks
+from tok.tokenizer.io import loading, tiktoken_ranks
 from tok.tokenizer.published import hub
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -80,8 +80,8 @@ def is_at_hand(name: str) -> bool:
 def load_reserved(name: str) -> Tokenizer:
     """Fetched once and then kept, so that a name means the same ids tomorrow, offline too."""
     if name == "bytes":
-        family = ByteFamily()
-        return Tokenizer(family, Config.read(family.settings, family.vocab, family.specials), name)
+        backend = BytesBackend()
+        return Tokenizer(backend, Config.read(backend.settings, backend.vocab, backend.specials), name)
     if not is_at_hand(name):
         source = MODELS.get(name, name)
         files = (_from_tiktoken(source) if source in ENCODINGS else hub.load_hub(source)).files()
@@ -110,5 +110,5 @@ def _from_tiktoken(name: str) -> Tokenizer:
     specials = {token_id: special for special, token_id in reversed(encoding["special_tokens"].items())}
     progress.report("Working out the merges")
     pattern = patterns.resolve(encoding["pat_str"])
-    family = tiktoken_ranks.from_ranks(encoding["mergeable_ranks"], pattern, {name: i for i, name in specials.items()})
-    return Tokenizer(family, Config(eos_token="<|endoftext|>"), name)
+    backend = tiktoken_ranks.from_ranks(encoding["mergeable_ranks"], pattern, {name: i for i, name in specials.items()})
+    return Tokenizer(backend, Config(eos_token="<|endoftext|>"), name)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tok.tokenizer.formats.loading import load_path
+from tok.tokenizer.io.loading import load_path
 from tok.tokenizer.tokenizer import Tokenizer
 
 DEMO = "tok-demo"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tok.pieces.jit import Int32s, Int64s, inlined, leaf
+from tok.kernels.jit import Int32s, Int64s, inlined, leaf
 
 
 class Heap(NamedTuple):

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tok.pieces.jit import Int32s, Int64s, Words, inlined
-from tok.tokenizer.hf.alphabet import unspell
+from tok.kernels.jit import Int32s, Int64s, Words, inlined
+from tok.tokenizer.tokenizer_json.alphabet import unspell
 from tok.training.kernel.heap import Heap
 from tok.training.kernel.symbols import Text
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tok.base.errors import TokError
 from tok.base.messages import opt
-from tok.pieces.jit import Bytes, Int32s, Int64s, inlined, item_at, leaf, prefetch, put
+from tok.kernels.jit import Bytes, Int32s, Int64s, inlined, item_at, leaf, prefetch, put
 
 GAP = -1  # between pieces, and inside a token
 _LOOK_AHEAD = 8

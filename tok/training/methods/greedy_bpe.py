@@ -1,6 +1,6 @@
 """Plain BPE: the most frequent pair wins."""
 
-from tok.corpus.tasks import SplitCorpus
+from tok.corpus.split_corpus import SplitCorpus
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.methods.method import Learned, Method
 
@@ -13,10 +13,10 @@ class GreedyBpe(Method):
         from tok.training.counting import count_pieces  # these load Numba
         from tok.training.merges import count_tokens, with_more_merges
 
-        family, least, cap = start.as_json("be extended"), self.options.min_frequency, self.options.max_piece_bytes
-        counted = self.counted or count_pieces(corpus, family, self.options)
-        merged = with_more_merges(family, counted, size - family.vocab_size, least, cap, corpus.threads)
-        learned = self._learned(start, merged.family, size, counted)
+        backend, least, cap = start.as_json("be extended"), self.options.min_frequency, self.options.max_piece_bytes
+        counted = self.counted or count_pieces(corpus, backend, self.options)
+        merged = with_more_merges(backend, counted, size - backend.vocab_size, least, cap, corpus.threads)
+        learned = self._learned(start, merged.backend, size, counted)
         if learned.is_countable:
             learned.tokens = count_tokens(merged, counted, corpus.threads)
         return learned

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, ClassVar
 from tok.base import progress
 from tok.base.messages import Wording, opt, quoted
 from tok.base.units import typed_bytes
-from tok.corpus.documents import Skipped, Totals
 from tok.corpus.plan import Plan
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE, HUGE_DOCUMENT_BYTES
-from tok.corpus.split.census import Census
-from tok.corpus.tasks import SplitCorpus
+from tok.corpus.split.corpus_stats import CorpusStats
+from tok.corpus.split_corpus import SplitCorpus
 from tok.options.training import MergingOptions
-from tok.tokenizer.families.json_family import JsonFamily
+from tok.pipeline.documents import Diagnostics, Totals
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -25,9 +25,9 @@ TokenCounts = dict[str, dict[str, int]]  # by side, and then by group, or under 
 
 @dataclass
 class Learned:
-    family: JsonFamily
-    census: Census
-    skipped: Skipped
+    backend: TokenizersBackend
+    census: CorpusStats
+    skipped: Diagnostics
     totals: dict[str, Totals] = field(default_factory=dict)  # by side
     tokens: TokenCounts = field(default_factory=dict)  # if they came for free; otherwise the driver encodes the corpus
     dropped_pieces: int = 0
@@ -37,7 +37,7 @@ class Learned:
     @property
     def is_countable(self) -> bool:
         """Whether the counted pieces are all of the text. Added tokens that are not special take part of it."""
-        return not self.dropped_pieces and self.family.added.keys() == self.family.specials.keys()
+        return not self.dropped_pieces and self.backend.added.keys() == self.backend.specials.keys()
 
 
 @dataclass(frozen=True)
@@ -58,20 +58,20 @@ class Method(ABC):
         """From `start` to a vocabulary of `size` entries, or as near as the corpus's training side allows."""
 
     def _learned(
-        self, start: Tokenizer, family: JsonFamily, size: int, counted: "Counted", also_dropped: int = 0
+        self, start: Tokenizer, backend: TokenizersBackend, size: int, counted: "Counted", also_dropped: int = 0
     ) -> Learned:
-        from tok.training.leaks import leak_warnings  # it loads Numba
+        from tok.training.rare_token_warning import leak_warnings  # it loads Numba
 
         least, most_memory = max(1, self.options.min_frequency), self.options.max_memory
         dropped = counted.dropped_pieces + also_dropped
-        learned = Learned(family, counted.census, counted.skipped, counted.totals, dropped_pieces=dropped)
+        learned = Learned(backend, counted.census, counted.skipped, counted.totals, dropped_pieces=dropped)
         learned.record["secrets_left_out"] = dict(counted.secrets)
-        learned.warnings += leak_warnings(family, start.vocab_size, counted)
-        if family.vocab_size < size:
+        learned.warnings += leak_warnings(backend, start.vocab_size, counted)
+        if backend.vocab_size < size:
             learned.warnings.append(
                 Wording(
                     f"The corpus ran out of pairs that occur at least {least} times, so the vocabulary "
-                    f"has {family.vocab_size:,} tokens and not {size:,}. "
+                    f"has {backend.vocab_size:,} tokens and not {size:,}. "
                     f"Use more text, or a lower {opt('min_frequency')}."
                 )
             )

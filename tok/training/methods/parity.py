@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from tok.base.errors import OptionError, blamed_on, listed
 from tok.base.messages import Wording, opt, quoted
 from tok.corpus.plan import Plan
-from tok.corpus.tasks import SplitCorpus
+from tok.corpus.split_corpus import SplitCorpus
 from tok.tokenizer.record import Parity, Share
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.methods.method import Learned, Method
@@ -29,14 +29,14 @@ class ParityBpe(Method):
         from tok.training import merges  # these load Numba
         from tok.training.counting import count_pieces, pieces_of
 
-        family, threads, texts = start.as_json("be extended"), corpus.threads, _texts(self.dev) if self.dev else {}
-        counted = self.counted or count_pieces(corpus, family, self.options, by_group=True)
+        backend, threads, texts = start.as_json("be extended"), corpus.threads, _texts(self.dev) if self.dev else {}
+        counted = self.counted or count_pieces(corpus, backend, self.options, by_group=True)
         groups, held_out = counted.by_group("train"), counted.by_group("val")
         _check_groups(groups, texts if self.dev else None)
-        dev = {name: pieces_of(family, texts[name]) for name in groups if texts}
-        wanted, least, cap = size - family.vocab_size, self.options.min_frequency, self.options.max_piece_bytes
-        fair = merges.with_fair_merges(family, groups, dev, wanted, least, cap, threads)
-        plain, _ = merges.with_more_merges(family, counted, fair.vocab_size - family.vocab_size, least, cap, threads)
+        dev = {name: pieces_of(backend, texts[name]) for name in groups if texts}
+        wanted, least, cap = size - backend.vocab_size, self.options.min_frequency, self.options.max_piece_bytes
+        fair = merges.with_fair_merges(backend, groups, dev, wanted, least, cap, threads)
+        plain, _ = merges.with_more_merges(backend, counted, fair.vocab_size - backend.vocab_size, least, cap, threads)
 
         learned = self._learned(start, fair, size, counted)
         learned.warnings += _doubts(texts, groups)

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from tok.analysis.evaluator import Evaluator
+from tok.analysis.measure.evaluator import Evaluator
 from tok.analysis.token_spelling import shown
 from tok.base import progress
 from tok.base.errors import OptionError, excerpt, listed
 from tok.base.units import counted
-from tok.corpus.tasks import SplitCorpus
+from tok.corpus.split_corpus import SplitCorpus
 from tok.options.training import PruningOptions
-from tok.tokenizer.families import rewriting
-from tok.tokenizer.hf.bpe import Bpe
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.tokenizer_json import rewriting
+from tok.tokenizer.tokenizer_json.bpe import Bpe
 from tok.training.methods.method import Learned, Method
 
 
@@ -29,7 +29,7 @@ class Pruning(Method):
         evaluator.require_text(uses)
         removed = _least_useful(bpe, uses.histogram(), bpe.largest_size - size, self.named)
         learned = Learned(rewriting.without(start.as_json("be pruned"), removed), uses.census, uses.skipped)
-        if (reached := learned.family.vocab_size) > size:
+        if (reached := learned.backend.vocab_size) > size:
             learned.warnings.append(
                 f"Added tokens are built from others, so the vocabulary could only shrink to {reached:,}."
             )
@@ -48,14 +48,14 @@ def plan_pruning(old: Tokenizer, options: PruningOptions) -> tuple[frozenset[int
 
 
 def _named(old: Tokenizer, options: PruningOptions) -> set[int]:
-    family, ids = old.family, set(options.remove_ids or ())
-    if strangers := sorted(ids.difference(family.vocab.values())):
+    backend, ids = old.backend, set(options.remove_ids or ())
+    if strangers := sorted(ids.difference(backend.vocab.values())):
         raise OptionError("remove_ids", f"names ids that {old.name} lacks: {listed(strangers, 8)}.")
     if options.remove:
-        by_text = {shown(family, i).encode(): i for i in family.vocab.values()}
-        by_text |= {family.surfaces[i]: i for i in family.vocab.values()}
+        by_text = {shown(backend, i).encode(): i for i in backend.vocab.values()}
+        by_text |= {backend.surfaces[i]: i for i in backend.vocab.values()}
         for text in options.remove:
-            if (found := by_text.get(text.encode(errors="surrogateescape"), family.vocab.get(text))) is None:
+            if (found := by_text.get(text.encode(errors="surrogateescape"), backend.vocab.get(text))) is None:
                 raise OptionError("remove", f"names {excerpt(text)}, which is no token. Write a first space as ␣.")
             ids.add(found)
     return ids
@@ -75,7 +75,7 @@ def _with_dependants(old: Tokenizer, bpe: Bpe, named: set[int]) -> frozenset[int
     while more := {token for token, own in parts.items() if not going.isdisjoint(own)} - going:
         going |= more
     if built := sorted(going - named):
-        examples = listed((shown(old.family, token) for token in built), 5)
+        examples = listed((shown(old.backend, token) for token in built), 5)
         progress.warn(f"What is built from the named tokens goes too, {counted(len(built), 'token')}: {examples}.")
     return frozenset(going)
 

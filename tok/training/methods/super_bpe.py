@@ -1,10 +1,10 @@
 """SuperBPE (Liu et al. 2025, arXiv 2503.13423): plain BPE up to a transition, then merges that may cross spaces."""
 
 from tok.base.errors import OptionError
-from tok.corpus.tasks import SplitCorpus
-from tok.pieces import patterns
-from tok.tokenizer.families import rewriting
+from tok.corpus.split_corpus import SplitCorpus
+from tok.pretokens import patterns
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.tokenizer_json import rewriting
 from tok.training.methods.method import Learned, Method
 
 MOST_WORDS = 4
@@ -20,9 +20,9 @@ class SuperBpe(Method):
         return self.options.transition or max(start.vocab_size, int(USUAL_TRANSITION * size))
 
     def check(self, start: Tokenizer, size: int) -> None:
-        family, least = start.as_json("be extended"), start.vocab_size
-        has_phrases = family.pattern == patterns.of_phrases(family.pattern or "")
-        if not family.pattern or family.bpe.ignore_merges or family.missing_bytes or has_phrases:
+        backend, least = start.as_json("be extended"), start.vocab_size
+        has_phrases = backend.pattern == patterns.of_phrases(backend.pattern or "")
+        if not backend.pattern or backend.bpe.ignore_merges or backend.missing_bytes or has_phrases:
             needs = "a plain BPE with one split pattern, all 256 bytes and no ignore_merges"
             raise OptionError("method", f"superbpe starts from {needs}, and {start.name} is not one. Use bpe.")
         if size == least:
@@ -39,21 +39,21 @@ class SuperBpe(Method):
         from tok.training.kernel.state import NO_CAP, Cap
         from tok.training.merges import count_tokens, with_more_merges, with_phrase_merges
 
-        family, options, threads = start.as_json("be extended"), self.options, corpus.threads
-        least, longest, pattern = options.min_frequency, options.max_piece_bytes, family.pattern or ""
-        of_phrases = rewriting.with_pattern(family, patterns.of_phrases(pattern))
+        backend, options, threads = start.as_json("be extended"), self.options, corpus.threads
+        least, longest, pattern = options.min_frequency, options.max_piece_bytes, backend.pattern or ""
+        of_phrases = rewriting.with_pattern(backend, patterns.of_phrases(pattern))
         if self.counted:
             words, phrases = self.counted, count_pieces(corpus, of_phrases, options)
         else:
-            words, phrases = count_words_and_phrases(corpus, family, of_phrases, options)
+            words, phrases = count_words_and_phrases(corpus, backend, of_phrases, options)
         plain, _ = with_more_merges(
-            family, words, self.transition(start, size) - family.vocab_size, least, longest, threads
+            backend, words, self.transition(start, size) - backend.vocab_size, least, longest, threads
         )
         dropped_words, cap = words.dropped_pieces, Cap(MOST_WORDS, longest or NO_CAP.bytes)
         del words
         opened = rewriting.with_pattern(plain, patterns.of_phrases(pattern))
         merged = with_phrase_merges(opened, phrases, size - plain.vocab_size, least, cap, threads)
-        learned = self._learned(start, merged.family, size, phrases, dropped_words)
+        learned = self._learned(start, merged.backend, size, phrases, dropped_words)
         learned.record["first_stage"] = {"vocab_size": plain.vocab_size, "pattern": pattern}
         if learned.is_countable:
             learned.tokens = count_tokens(merged, phrases, threads)

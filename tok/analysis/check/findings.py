@@ -1,0 +1,52 @@
+"""What a check gives."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from tok.analysis.token_spelling import shown
+from tok.base.errors import listed
+from tok.tokenizer.backends.backend import Backend
+
+if TYPE_CHECKING:
+    import pandas
+
+SEVERITIES = ("error", "warning", "info")
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: str  # error: text is lost or ids clash. warning: a trap. info: a fact
+    message: str
+    ids: list[int] = field(default_factory=list)  # all the tokens that it is about
+    advice: str = ""
+
+
+@dataclass(frozen=True)
+class Distances:
+    """How far a model's embeddings lie from those of tokens that never occur, as a histogram."""
+
+    tensor: str
+    threshold: float
+    median: float
+    edges: list[float]
+    counts: list[int]
+
+
+@dataclass
+class Health:
+    tokenizer: str
+    kind: str
+    vocab_size: int
+    findings: list[Finding]
+    distances: Distances | None = None
+
+    def to_frame(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame([vars(finding) for finding in self.findings])
+
+
+def examples(backend: Backend, ids: Sequence[int]) -> str:
+    return listed((f"{shown(backend, token_id)} (id {token_id})" for token_id in ids), 5)

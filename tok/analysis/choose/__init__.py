@@ -1,0 +1,1 @@
+"""`tok choose`: ranking the candidates, and the reasons for the pick."""

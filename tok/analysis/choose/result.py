@@ -1,0 +1,113 @@
+"""What `tok.choose` returns. Its fields are the keys of `tok choose --json`."""
+
+import shlex
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from tok.analysis.sweep.size_advice import Model
+from tok.base.messages import flag
+from tok.base.units import signed_percent
+from tok.corpus.split.rules import AnySplit
+from tok.pipeline.documents import Diagnostics
+
+if TYPE_CHECKING:
+    from tok.tokenizer.tokenizer import Tokenizer
+
+COST = (
+    "Cost is the compute to train your model on one byte of this text: "
+    "6 × (parameters + vocabulary size × hidden size) ÷ bytes per token."
+)
+NOT_QUALITY = "Cost is not quality: it is the compute to train on a text, not what a model learns from it."
+_DESCRIPTIONS = {
+    None: "existing tokenizer",
+    "superbpe": "new BPE whose tokens may span words",
+    "parity": "new BPE that evens out the languages",
+}
+
+
+@dataclass
+class Candidate:
+    tokenizer: str
+    method: str | None  # None for one that was not trained here
+    vocab_size: int
+    bytes_per_token: float  # on held-out text, with each group at its share of the corpus
+    cost: float
+    groups: dict[str, float]  # bytes per token
+    worst_group: str
+    sha256: str
+    sentence: list[str]  # as it splits the result's sentence
+    gives_up: list[str]
+    curve: list[tuple[int, float]]  # size and bytes per token
+    command: str | None = None  # that trains it
+    why_excluded: str | None = None
+    ties_with_cheapest: bool = False  # true of the cheapest too
+
+    @property
+    def description(self) -> str:
+        """What it is, since a name such as bpe-gpt2 does not tell a new tokenizer from GPT-2's own."""
+        if self.method == "bpe":
+            return f"new BPE with the split pattern of {self.tokenizer.removeprefix('bpe-')}"
+        return _DESCRIPTIONS.get(self.method, f"new {self.method} tokenizer")
+
+
+@dataclass
+class Choice:
+    candidates: list[Candidate]  # cheapest first
+    choice: str
+    reasons: list[str]
+    would_change: list[str]
+    model: Model
+    corpus: dict[str, Any]
+    split: AnySplit
+    text: str  # what was read, and how it was split, in words
+    sentence: str
+    command: str
+    skipped: Diagnostics
+    warnings: list[str]
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def chosen(self) -> Candidate:
+        return next(each for each in self.candidates if each.tokenizer == self.choice)
+
+    @property
+    def tokenizer(self) -> "Tokenizer":
+        """The chosen one, to use or to save."""
+        return self._tokenizer
+
+    @tokenizer.setter
+    def tokenizer(self, chosen: "Tokenizer") -> None:
+        self._tokenizer = chosen  # no field, so no part of the JSON
+
+    def outcome(self, candidate: Candidate) -> str:
+        if candidate.why_excluded:
+            return "cannot win"
+        is_tie = candidate.ties_with_cheapest and self.chosen.ties_with_cheapest
+        return "chosen" if candidate is self.chosen else "a tie" if is_tie else ""
+
+    def summary(self) -> list[dict[str, str]]:
+        """A row for each candidate, as it is shown."""
+        rows = []
+        for each in self.candidates:
+            row = {
+                "tokenizer": each.tokenizer,
+                "result": self.outcome(each),
+                "what it is": each.description,
+                "vocabulary": f"{each.vocab_size:,}",
+                "bytes per token": f"{each.bytes_per_token:.3f}",
+                "cost vs. the choice": signed_percent(each.cost / self.chosen.cost - 1),
+            }
+            if len(each.groups) > 1:
+                row["lowest bytes per token"] = f"{each.groups[each.worst_group]:.2f} in {each.worst_group}"
+            rows.append(row)
+        return rows
+
+    def commands(self) -> str:
+        """Return a script that chooses again, and then trains each candidate and checks that it came out the same."""
+        lines = [self.command]
+        for each in self.candidates:
+            if each.command:
+                checksum = shlex.quote(f"{each.sha256}  {each.tokenizer}/tokenizer.json")
+                training = f"{each.command} {flag('output_dir')} {shlex.quote(each.tokenizer)}"
+                lines += ["", training, f"echo {checksum} | shasum -a 256 -c"]
+        return "\n".join(lines)

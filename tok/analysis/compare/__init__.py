@@ -1,0 +1,1 @@
+"""`tok compare`: figures for several tokenizers, and where they differ."""

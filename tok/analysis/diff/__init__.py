@@ -1,0 +1,1 @@
+"""`tok diff`: what differs between two tokenizers."""

@@ -1,0 +1,1 @@
+"""One pass over a corpus for each tokenizer, which Compare, Sizes and Vocabulary all read."""

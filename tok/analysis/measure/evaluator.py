@@ -1,0 +1,119 @@
+"""Measuring tokenizers on a corpus. Results are kept in the workspace, so that none encodes the same text twice."""
+
+import zipfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from tok.analysis.measure import measurement as measurements
+from tok.analysis.measure.measurement import Measurement
+from tok.base import progress
+from tok.base.errors import TokError
+from tok.base.files import digest, write_file
+from tok.base.messages import Wording, opt, quoted
+from tok.base.paths import home
+from tok.chat.screening import Screen
+from tok.corpus.split.seen import CorpusSignature, Seen
+from tok.corpus.split_corpus import SplitCorpus
+from tok.tokenizer.tokenizer import Tokenizer
+
+Item = TypeVar("Item")
+
+TOKENIZERS_A_PASS = 2  # each takes tens of megabytes and more, while reading again is cheap beside encoding
+_ENTRIES_A_PASS = 250_000  # an open tokenizer takes about a kilobyte an entry
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    corpus: SplitCorpus
+    by_line: bool = False
+    allow_special: bool = False
+    screen: Screen | None = None  # for conversations, with the template of each tokenizer
+
+    def key(self, tokenizer: Tokenizer, side: str) -> str | None:
+        if self.corpus.plan.fingerprint is None:
+            return None
+        split = None if side == "all" else self.corpus.split
+        chat = [self.screen.fingerprint, tokenizer.name] if self.screen else []
+        # Under the plain key, a stored measurement of parallel tables may have counted their syntax.
+        version = f"{measurements.VERSION}, by row" if self.by_line else measurements.VERSION
+        return digest(version, self.corpus.plan.fingerprint, side, split, tokenizer.sha256, self.allow_special, *chat)
+
+    def passes(self, tokenizers: Sequence[Item], vocab_size: Callable[[Item], int]) -> list[list[Item]]:
+        """Those to open and measure together. A stream allows one pass only."""
+        passes: list[list[Item]] = []
+        for each in tokenizers:
+            joined = [*passes[-1], each] if passes else []
+            fits = len(joined) <= TOKENIZERS_A_PASS and sum(map(vocab_size, joined)) <= _ENTRIES_A_PASS
+            if joined and (fits or not self.corpus.plan.can_be_reread):
+                passes[-1] = joined
+            else:
+                passes.append([each])
+        return passes
+
+    def measure(self, wanted: Sequence[tuple[Tokenizer, str]], *, keep: bool = True) -> list[Measurement]:
+        """One for each tokenizer and side. Those that are not stored are made in one pass."""
+        keys = [self.key(tokenizer, side) for tokenizer, side in wanted]
+        found = {index: kept for index, key in enumerate(keys) if key and (kept := stored(key))}
+        if missing := [index for index in range(len(wanted)) if index not in found]:
+            from tok.analysis.measure.encoding_pass import measure
+
+            unknown = [wanted[index] for index in missing]
+            made = measure(self.corpus, unknown, self.screen, by_line=self.by_line, allow_special=self.allow_special)
+            for index, measurement in zip(missing, made, strict=True):
+                found[index] = measurement
+                if keep and (key := keys[index]):
+                    _keep(key, measurement)
+        return [found[index] for index in range(len(wanted))]
+
+    def require_text(self, measurement: Measurement) -> None:
+        if measurement.groups:
+            return
+        if not measurement.census.group_bytes or (measurement.side == "all" and measurement.skipped.counts):
+            raise self.corpus.plan.nothing_to_read(measurement.skipped)
+        tail_or = Wording("" if self.corpus.plan.keeps_conversations else f"{opt('split_by', 'tail')} or ")
+        raise TokError(
+            f"The {measurement.side} split is empty. "
+            f"Change {opt('val_frac')}, or use {quoted(tail_or)}{opt('on', 'all')}."
+        )
+
+    def familiarity(self, tokenizer: Tokenizer, measured: Measurement) -> tuple[bool, list[str]]:
+        """Whether it was trained on this corpus, and a warning if it may have seen the text that was measured."""
+        seen, sighting = Seen.in_record(tokenizer.training), CorpusSignature(self.corpus.plan, measured.census)
+        if not seen.has_seen(sighting):
+            return False, []
+        if measured.side != "val":
+            flattered = (
+                f"{tokenizer.name} was trained on this corpus, so it looks better here than it will on new text."
+            )
+            if all(each.split.val_frac for each in seen.exposures if each.is_of(sighting)):
+                return True, [Wording(f"{flattered} Use {opt('on', 'val')} to measure held-out text.")]
+            return True, [f"{flattered} Its training held nothing out, so measure it on another corpus."]
+        if not seen.has_seen(sighting, self.corpus.split):
+            return True, []
+        splits = dict.fromkeys(each.split.as_options for each in seen.exposures if each.is_of(sighting))
+        warning = Wording(
+            f"{tokenizer.name} was trained on this corpus with another split or other reading options "
+            f"({'; '.join(quoted(split) for split in splits)}), so it may have seen this held-out text and look better "
+            "than it is."
+        )
+        return True, [warning]
+
+
+def _path(key: str) -> Path:
+    return home() / "measurements" / f"{key}.npz"
+
+
+def stored(key: str) -> Measurement | None:
+    try:
+        return Measurement.from_bytes(_path(key).read_bytes())
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):  # it can always be made again
+        return None
+
+
+def _keep(key: str, measurement: Measurement) -> None:
+    try:
+        write_file(_path(key), measurement.to_bytes())
+    except OSError as error:
+        progress.note(f"The measurement could not be kept: {error}.")

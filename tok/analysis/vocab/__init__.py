@@ -1,0 +1,1 @@
+"""`tok vocab`: a vocabulary as a table to search."""

@@ -1,0 +1,76 @@
+"""What a chat export will make of a corpus's first conversations."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+from tok.base.errors import TokError
+from tok.base.messages import quoted
+from tok.chat.encoder import ChatEncoder, Labelled, conversation_of
+from tok.chat.screening import faults_of, note_unused_fields
+from tok.corpus.plan import Plan, make_plan
+from tok.pipeline.conversation import Conversation, usual_role
+from tok.pipeline.documents import Diagnostics
+
+_RENDERED = 50
+_SEARCHED_FOR_ROLES = 2_000
+_MOST_ROLES = 8
+
+
+class ChatExample(NamedTuple):
+    place: str
+    labelled: Labelled
+    features: list[str]  # what it has beyond plain turns, in words
+
+
+@dataclass(frozen=True)
+class ChatSample:
+    examples: list[ChatExample]
+    tokens_a_byte: float
+    notes: list[str]  # of what was skipped or is not used
+
+    @property
+    def lengths(self) -> list[int]:
+        return [len(example.labelled.ids) for example in self.examples]
+
+    @property
+    def most_telling(self) -> int:
+        """The first of the examples with the most features."""
+        return max(range(len(self.examples)), key=lambda index: len(self.examples[index].features))
+
+
+def sample(plan: Plan, encoder: ChatEncoder) -> ChatSample:
+    examples, size, skipped = [], 0, Diagnostics()
+    skips_faults = plan.corpus.options.on_error == "skip"
+    for document in islice(make_plan(plan.corpus, chat=True).documents(), _RENDERED):
+        with faults_of(document, skipped, skips_faults=skips_faults):
+            conversation = conversation_of(document)
+            examples.append(ChatExample(str(document.place), encoder.labelled(conversation), _features(conversation)))
+            note_unused_fields([encoder.template], document, skipped)
+            size += len(document.data)
+    if not examples:
+        raise TokError(
+            f"None of the first conversations can be used. {' '.join(quoted(line) for line in skipped.lines())}"
+        )
+    return ChatSample(examples, sum(len(example.labelled.ids) for example in examples) / size, skipped.lines())
+
+
+def _features(conversation: Conversation) -> list[str]:
+    answers = [message for message in conversation.messages if usual_role(message.role) == "assistant"]
+    features = {
+        "tools": conversation.tools or any(answer.tool_calls for answer in answers),
+        "reasoning": any(answer.reasoning for answer in answers),
+        "a turn without loss": any(answer.train is False or answer.masked for answer in answers),
+    }
+    return [name for name, is_there in features.items() if is_there]
+
+
+def unknown_roles(plan: Plan) -> list[str]:
+    """Those among the first conversations."""
+    roles: dict[str, None] = {}
+    try:
+        for document in islice(make_plan(plan.corpus, chat=True).documents(), _SEARCHED_FOR_ROLES):
+            roles |= dict.fromkeys(message.role for message in conversation_of(document).messages)
+    except TokError:  # the preview says what is wrong with the row
+        pass
+    return [role for role in roles if usual_role(role) is None][:_MOST_ROLES]

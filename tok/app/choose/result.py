@@ -1,0 +1,50 @@
+"""A finished choice: the reasons first, then the evidence."""
+
+import streamlit as st
+
+import tok
+from tok.analysis.choose.result import COST
+from tok.app import navigation, saved
+from tok.app.jobs import freshness, recipes, submit
+from tok.app.widgets import job_status, show
+from tok.app.widgets.links import link
+from tok.base.units import duration
+from tok.charts import choice_report as parts
+from tok.charts.size_charts import costs
+from tok.workspace import refs
+from tok.workspace.jobs import Job
+
+
+def result(job: Job) -> None:
+    choice, made, corpus = job_status.result(job, tok.Choice), job.context["name"], job.context["corpus"]
+    detail = f"for {refs.last_name(corpus)}, in {duration(job.seconds)}, saved under the name “{refs.label(made)}”"
+    title = f"Use {choice.choice}, with a vocabulary of {choice.chosen.vocab_size:,}"
+    show.subtitle(title, detail, show.palette().colour(choice.choice))
+    show.warnings(choice.warnings)
+    st.html(parts.bullets(choice.reasons))
+    with st.container(horizontal=True):
+        if not refs.is_gone(made):
+            _export(corpus, made)
+            link("Export with other settings", "export", mode="Write shards", t=made, corpus=corpus)
+            link("Explore it", "explore", t=[made, *saved.at_hand("gpt2")])
+        show.download("HTML report", lambda: parts.as_html(freshness.with_current_names(choice, job)), "choice.html")
+    st.html(parts.candidates_table(choice))
+    show.small(f"{choice.text} {COST}")
+    show.reading(choice.skipped)
+    show.chart(costs(choice, show.palette()), "cost")
+    sections = {
+        "What would change the choice": parts.bullets(choice.would_change),
+        "What each gives up": parts.given_up(choice),
+        "Bytes per token, by group": parts.groups_table(choice),
+        "The same held-out sentence, split by each": parts.sentences(choice),
+    }
+    for heading, body in sections.items():
+        st.subheader(heading, anchor=False)
+        st.html(body)
+
+
+def _export(corpus: str, made: str) -> None:
+    if st.button("Export with it", type="primary", help="Writes and verifies raw shards of the whole corpus."):
+        with show.errors():
+            asked = {"mode": ["Write shards"], "t": [made], "corpus": [corpus]}
+            navigation.open_job(submit.start("export", asked, lambda: recipes.plain_export(corpus, made)))

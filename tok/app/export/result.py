@@ -1,0 +1,103 @@
+"""A finished export."""
+
+from datetime import datetime
+from pathlib import Path
+
+import streamlit as st
+
+import tok
+from tok.api import export
+from tok.api.inspect import finder
+from tok.app import held_out
+from tok.app import saved as library
+from tok.app.jobs import freshness
+from tok.app.server import downloads
+from tok.app.widgets import job_status, show
+from tok.base import encoding_path
+from tok.base.units import counted, duration, short
+from tok.shards.inspection import ShardDocument
+from tok.shards.manifest import read_manifest
+from tok.workspace import refs, store
+from tok.workspace.jobs import Job
+
+_DOCUMENTS_SHOWN = 2
+
+
+def result(job: Job) -> None:
+    manifest, folder = job_status.result(job, tok.Manifest, 0), Path(job.context["folder"])
+    is_verified = job.state == "done"
+    if not _is_intact(manifest, folder, job.ended if is_verified else None):
+        return
+    made_of = f"{refs.last_name(job.context['corpus'])}, with {manifest.tokenizer}."
+    if is_verified:
+        files, ended = counted(len(manifest.every_file), "file"), datetime.fromtimestamp(job.created + job.seconds)
+        checked = f"On {ended:%d %b at %H:%M}, all {files} were read back and matched their checksums."
+        show.notice("success", f"{made_of} {checked}", f"Exported and verified in {duration(job.seconds)}")
+    else:
+        show.notice("warning", made_of, "Exported, but not verified")
+    show.warnings(job.warnings())
+    _contents(manifest, folder)
+
+
+def saved(ref: str) -> None:
+    """One whose job has been deleted."""
+    manifest = read_manifest(folder := store.export_path(name := refs.current_name(ref)))
+    show.subtitle(name, f"made with {manifest.tokenizer}")
+    if _is_intact(manifest, folder, None):
+        show.warnings(manifest.warnings)
+        _contents(manifest, folder)
+
+
+def _is_intact(manifest: "tok.Manifest", folder: Path, verified_at: float | None) -> bool:
+    if fault := freshness.export_fault(folder, manifest, verified_at):
+        show.notice("warning", f"{fault} Press Export to write it again.", "This export is no longer as it was made")
+    return not fault
+
+
+def _contents(manifest: "tok.Manifest", folder: Path) -> None:
+    trainer = export.format_of(manifest).trainer
+    train, val = manifest.splits["train"], manifest.splits["val"]
+    show.metrics(
+        {
+            "Training tokens": f"{train.tokens:,}",
+            "Held-out tokens": f"{val.tokens:,}",
+            "Shard files": f"{len(manifest.files):,}",
+            "Type of the ids": manifest.dtype,
+            "On disk": short(sum(file.size for file in manifest.every_file), "B"),
+        }
+    )
+    if manifest.is_mixed:
+        columns = [name.capitalize() for name in manifest.GROUP_COLUMNS]
+        rows = [dict(zip(columns, row, strict=True)) for row in manifest.group_rows()]
+        show.table(rows, column_config=show.numbers(*columns[2:]))
+    if manifest.chat:
+        chats = manifest.chat["train"]
+        figures = {"Training conversations": f"{train.documents:,}", "Tokens with loss": f"{chats.learned_tokens:,}"}
+        show.metrics(
+            figures | ({"Sequences": f"{chats.sequences:,}", "Not padding": f"{chats.fill:.1%}"} if chats.fill else {})
+        )
+    elif manifest.split.cuts_documents:
+        show.small("Where there are few documents, the end of each is held out, and is a document of its own.")
+    if not manifest.is_mixed and (reason := held_out.why_another_share(manifest.split, val.tokens, train.tokens)):
+        show.small(reason)
+    show.reading(manifest.skipped)
+    show.small(encoding_path.describe([(manifest.tokenizer, manifest.encoding_path)]))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.code(str(folder), language=None, wrap_lines=True)
+        if name := library.export_name(folder):
+            st.link_button("Download", downloads.url("exports", name), type="primary", icon=":material/download:")
+    show.subtitle("Lines to paste", "for your own loader" if manifest.format == "raw" else f"for {trainer}")
+    configuration, edits = export.instructions(manifest, folder)
+    st.code(configuration, language=None, wrap_lines=True)
+    for edit in edits:
+        show.notice("info", edit)
+    show.subtitle("The first documents", "decoded from the shards")
+    held = sum(side.sequences for side in manifest.chat.values()) if manifest.chat else train.documents + val.documents
+    label, length = ("Sequence", 5000) if manifest.chat else ("Document", 400)
+    for document in _first_documents(repr(manifest.files), str(folder), min(_DOCUMENTS_SHOWN, held)):
+        show.document(document.text or "", label, length, document.learned_spans)
+
+
+@st.cache_data(ttl=60, show_spinner=False)
+def _first_documents(checksums: str, folder: str, count: int) -> list[ShardDocument]:
+    return list(map(finder(folder, None).document, range(count)))

@@ -1,0 +1,1 @@
+"""The jobs that the app's buttons start."""

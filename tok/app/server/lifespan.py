@@ -1,0 +1,37 @@
+"""What the server does as it starts: it opens the browser, and works ahead of need while it would be idle."""
+
+import os
+import subprocess
+import sys
+import threading
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from tok.base.errors import TokError
+from tok.workspace.app_token import START_PAGE_VARIABLE
+
+_COMPILE_AFTER_SECONDS = 8  # once the first page is up
+
+
+@asynccontextmanager
+async def lifespan(_: Any) -> AsyncIterator[None]:
+    if page := os.environ.pop(START_PAGE_VARIABLE, ""):  # by now the port is this server's, and requests wait for it
+        threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
+    command = [sys.executable, "-P", "-m", "tok.app.server.warm_up"]
+    compiling = threading.Timer(_COMPILE_AFTER_SECONDS, subprocess.run, [command], {"check": False})
+    compiling.daemon = True
+    compiling.start()
+    threading.Thread(target=_open_first_tokenizer, daemon=True).start()
+    yield
+    compiling.cancel()
+
+
+def _open_first_tokenizer() -> None:
+    """What Explore starts with, while the browser is still loading Streamlit's scripts."""
+    from tok.app import saved
+    from tok.app.widgets import token_data
+
+    with suppress(TokError, OSError):  # the page will say what is wrong
+        token_data.of_text(saved.opened(saved.default_tokenizer()), "Tok")

@@ -1,0 +1,1 @@
+"""What a page shows, kept in its address so that it survives a reload."""

@@ -1,0 +1,112 @@
+"""A finished training, extension or pruning."""
+
+from typing import Any
+
+import streamlit as st
+
+import tok
+from tok.analysis import method_summaries
+from tok.analysis.measure.metrics import DEFINITIONS, WEIGHED
+from tok.app import held_out, saved
+from tok.app.widgets import job_status, show
+from tok.app.widgets.links import link
+from tok.base.units import change, duration, signed_percent
+from tok.corpus.split.rules import stored_split
+from tok.pipeline.documents import Diagnostics
+from tok.tokenizer.record import Parity
+from tok.workspace import refs, store
+from tok.workspace.jobs import Job
+
+
+def result(job: Job) -> None:
+    record, made, source = job.result(0), job.context["name"], job.context.get("source")
+    name, corpus = refs.last_name(made), refs.last_name(job.context["corpus"])
+    origin = f"{record['kind']} from {refs.last_name(source)}" if source else f"trained on {corpus}"
+    show.subtitle(name, f"{origin} in {duration(job.seconds)}", show.palette().colour(name))
+    show.warnings(record["warnings"])
+    if "effect" in record:
+        _effect(record, job)
+    else:
+        _figures(record)
+    if record.get("split") and "val" in record:
+        sizes = record["val"]["bytes"], record["train"]["bytes"]
+        if reason := held_out.why_another_share(stored_split(record["split"]), *sizes):
+            show.small(reason)
+    if secrets := method_summaries.about_secrets(record.get("secrets_left_out", {})):
+        show.small(secrets)
+    if "first_stage" in record:
+        show.small(method_summaries.about_stages(record["first_stage"]))
+    if "parity" in record:
+        _parity(record["parity"])
+    show.reading(Diagnostics(**record["skipped"]))
+    if not refs.is_gone(made):
+        _next_steps(made, job.context["corpus"], source)
+
+
+def _next_steps(made: str, corpus: str, source: str | None) -> None:
+    st.subheader("Next", anchor=False)
+    with st.container(horizontal=True):
+        link("Compare it", "compare", primary=True, mode="Full comparison", t=[made, source or "gpt2"], corpus=corpus)
+        link("See it split text", "explore", t=[made, *([source] if source else saved.at_hand("gpt2"))])
+        link("Try smaller sizes", "sizes", start="existing", t=made, corpus=corpus)
+        link("Export shards", "export", mode="Write shards", t=made, corpus=corpus)
+    beside = ", with id_map.json for the model's embeddings" if source else ""
+    show.small(f"Saved in {store.folder('tokenizers', refs.current_name(made))}{beside}")
+
+
+def _figures(record: dict[str, Any]) -> None:
+    figures = {"Vocabulary size": f"{record['vocab_size']:,}"}
+    for side, label in (("val", "held out"), ("train", "training text")):
+        if record[side]["tokens"]:
+            figures[f"Bytes per token, {label}"] = f"{record[side]['bytes'] / record[side]['tokens']:.3f}"
+    definitions = {}
+    if weighted := record.get("weighted_bytes_per_token"):
+        figures["Bytes per token, held out"] = f"{weighted:.3f}"
+        definitions["Bytes per token, held out"] = DEFINITIONS["weighted_bytes_per_token"]
+    show.metrics(figures, definitions)
+    rows = [{"text": label, **record[side]} for side, label in (("train", "training"), ("val", "held out"))]
+    show.table(rows, column_config=show.numbers("documents", "bytes", "tokens"))
+    show.small(f"Split pattern: {record['settings']['pattern']}")
+
+
+def _parity(parity: Parity) -> None:
+    st.subheader("Each group's premium", anchor=False)
+    rows = [
+        dict(zip(method_summaries.PARITY_COLUMNS, row, strict=True)) for row in method_summaries.parity_rows(parity)
+    ]
+    premiums = dict.fromkeys(("premium, plain BPE", "premium"), st.column_config.NumberColumn(format="%.2f×"))
+    show.table(rows, column_config=premiums | show.numbers("tokens, plain BPE", "tokens"))
+    show.small(method_summaries.about_parity(parity))
+
+
+def _effect(record: dict[str, Any], job: Job) -> None:
+    from tok.charts.size_charts import gain
+
+    effect = record["effect"]
+    text = {"val": "held-out text", "train": "training text", "all": "all text"}[effect["on"]]
+    figures = {
+        "Vocabulary size": f"{record['source_vocab_size']:,} → {record['vocab_size']:,}",
+        f"Tokens on {text}": signed_percent(effect["change"])
+        if "change" in effect
+        else change(effect["before"], effect["after"]),
+    }
+    corpus = f"{refs.last_name(job.context['corpus'])}, {text}"
+    rows = [_row(corpus, name, group["before"], group["after"]) for name, group in effect["groups"].items()]
+    if job.finished_steps > 1:
+        second, (before, after) = refs.last_name(job.context["second"]), job_status.result(job, tok.Comparison).results
+        figures["Tokens on the second corpus"] = change(before.tokens, after.tokens)
+        rows += [_row(second, name, group.tokens, after.groups[name].tokens) for name, group in before.groups.items()]
+        if after.tokens > before.tokens:
+            show.notice("warning", f"{second} got worse: it needs {change(before.tokens, after.tokens)} tokens.")
+    show.metrics(figures)
+    if effect.get("weighted"):
+        show.small(f"The change on held-out text is worked out {WEIGHED}.")
+    show.table(rows, column_config=show.numbers("tokens before", "tokens after"))
+    if "gain" in record:
+        st.subheader("What each added token saves", anchor=False)
+        show.chart(gain(record["gain"], show.palette().colour(refs.last_name(job.context["name"]))), "gain")
+
+
+def _row(corpus: str, group: str, before: int, after: int) -> dict[str, Any]:
+    counts = {"tokens before": before, "tokens after": after}
+    return {"corpus": corpus, "group": group, **counts, "change": change(before, after)}

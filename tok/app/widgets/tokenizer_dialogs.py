@@ -1,0 +1,142 @@
+"""Adding, examining and downloading a tokenizer."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+
+import tok
+from tok.api import names
+from tok.app import navigation, saved, uploads
+from tok.app.jobs import command_lines
+from tok.app.widgets import check_result, corpus_form, pickers, show
+from tok.app.widgets.form import Form
+from tok.app.widgets.links import link
+from tok.base import progress
+from tok.base.files import digest
+from tok.base.units import counted
+from tok.options.groups import ConversionOptions, RankFileOptions
+from tok.pretokens import patterns
+from tok.tokenizer.io import conversion
+from tok.tokenizer.io.conversion import TARGETS
+from tok.tokenizer.presets import RANK_PRESETS
+from tok.workspace import refs
+
+_SPECIALS_SHOWN = 12
+
+
+class _Warnings(progress.Listener):
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def warn(self, message: str) -> None:
+        self.messages.append(message)
+
+
+@st.cache_resource(max_entries=8, show_spinner="Checking its health…")
+def _health(sha256: str, _tokenizer: "tok.Tokenizer") -> "tok.Health":
+    return tok.check(_tokenizer)
+
+
+@st.dialog("Tokenizer", width="large")
+def examine(ref: str) -> None:
+    with show.errors():
+        tokenizer, name = pickers.load(ref), refs.label(ref)
+        specials = list(tokenizer.special_tokens.items())
+        facts = f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens · {counted(len(specials), 'special token')}"
+        show.subtitle(name, facts, show.palette().colour(name))
+        show.tokens(f"{special} {token_id}" for special, token_id in specials[:_SPECIALS_SHOWN])
+        pattern = patterns.name_of(tokenizer.pattern) or tokenizer.pattern or "none"
+        show.small(f"Pattern: {pattern} · SHA-256: {tokenizer.sha256}")
+        with st.container(horizontal=True):
+            link("Explore", "explore", t=[ref])
+            link("Vocabulary", "vocabulary", t=ref)
+        st.subheader("Health", anchor=False)
+        with st.container(gap="xxsmall"):
+            for finding in _health(tokenizer.sha256, tokenizer).findings:
+                check_result.notice(finding)
+        show.command(command_lines.line("check", ref))
+
+
+@st.cache_resource(max_entries=2, show_spinner="Converting, and comparing the ids…")
+def _zipped(identity: str, options: ConversionOptions, _tokenizer: "tok.Tokenizer") -> tuple[bytes, list[str]]:
+    with progress.listening(heard := _Warnings()):
+        _, files = conversion.with_options(_tokenizer, options)
+    return saved.zipped(files), heard.messages
+
+
+@st.dialog("Download a tokenizer")
+def download(ref: str) -> None:
+    with show.errors():
+        tokenizer, name = pickers.load(ref), refs.label(ref)
+        options = _conversion_options(tokenizer)
+        # The files are made in any case, so that what they would change is shown before it is allowed.
+        identity = repr((tokenizer.name, tokenizer.sha256, tokenizer.config))
+        data, changes = _zipped(identity, replace(options, allow_changes=True), tokenizer)
+        show.warnings(changes)
+        if changes:
+            allowed = st.checkbox("Allow these changes", key=f"allow-changes-{digest(identity, options)}")
+            options = replace(options, allow_changes=allowed)
+        elif options.to:
+            show.notice("success", "The converted files were loaded again, and gave the same ids on a varied text.")
+        if options.allow_changes or not changes:
+            show.download("Download zip", data, f"{name}.zip", primary=True)
+            show.command(command_lines.line("convert", ref, **vars(options), output_dir="DIR"))
+
+
+def _conversion_options(tokenizer: "tok.Tokenizer") -> ConversionOptions:
+    if tokenizer.kind == "bytes":  # which has no other exact form
+        return ConversionOptions()
+    if tokenizer.kind == "SentencePiece":
+        return ConversionOptions(to="hf" if st.toggle("Convert it to a transformers folder") else None)
+    to = st.selectbox("As", list(TARGETS), format_func=lambda key: TARGETS[key].description)
+    if to == "gguf" and tokenizer.eos_id is None and tokenizer.special_tokens:
+        eos = st.selectbox("EOS token", list(tokenizer.special_tokens), index=None, placeholder="Choose a token")
+        return ConversionOptions(to=to, eos_token=eos)
+    return ConversionOptions(to=to)
+
+
+@st.dialog("Add a tokenizer", width="medium", on_dismiss="rerun")
+def add() -> None:
+    is_upload = pickers.mode("From", ["Name, Hub id or path", "Upload"], key=".from") == "Upload"
+    with show.errors():
+        source, origin = _uploaded() if is_upload else _typed()
+        hints, stem = _rank_file_hints(source), names.short_name(origin)
+        name = st.text_input("Save as", names.free_name("tokenizers", "my-tokenizer" if stem == "corpus" else stem))
+        if st.button("Add tokenizer", type="primary", disabled=not source):
+            with st.spinner("Opening it…"), progress.listening(heard := _Warnings()):
+                loaded = tok.load(source, **hints)
+                if is_upload and loaded.training["kind"] == "imported":
+                    loaded.training["source"] = origin
+                saved.add_tokenizer(name, loaded)
+            navigation.follow("tokenizer", refs.pin("tokenizers", name))
+            if not heard.messages:
+                st.rerun()
+            show.notice("success", f"{name} was added.")
+            show.warnings(heard.messages)
+
+
+def _typed() -> tuple[str, str]:
+    source = pickers.tokenizer_source("Tokenizer", ".source", "Pick one, or type a Hub id or a path") or ""
+    return refs.argument(source), refs.last_name(source)
+
+
+def _uploaded() -> tuple[str, str]:
+    """Where the upload is, and what the user calls it."""
+    kinds = (
+        "tokenizer.json, a rank file, tekken.json, a SentencePiece model, vocab.json with merges.txt, a GGUF file, "
+        "or a zip. Give a larger GGUF file by its path: its weights are not read."
+    )
+    folder, files = corpus_form.uploaded("The tokenizer's file or files", kinds)
+    paths = list(Path(folder).iterdir()) if folder else []
+    return str(paths[0]) if len(paths) == 1 else folder or "", next(iter(files), "")
+
+
+def _rank_file_hints(source: str) -> dict[str, Any]:
+    is_needed = bool(source) and uploads.needs_pattern(source)
+    with st.expander("For a rank or GGUF file that does not say how to split text", expanded=is_needed):
+        form = Form([RankFileOptions], ".")
+        form.draw("preset", choices=list(RANK_PRESETS))
+        form.draw_the_rest(1)
+    return vars(RankFileOptions.from_words(form.typed))

@@ -1,0 +1,82 @@
+"""Reading UTF-8 inside kernels: one character, or a run of some classes."""
+
+import numpy as np
+
+from tok.kernels import character_classes
+from tok.kernels.character_classes import SPACE, UPPER, Classes
+from tok.kernels.jit import WORD, Bytes, Int32s, inlined, item_at, leaf, lowest_bit, word_at
+from tok.kernels.packing import END
+
+_EACH_BYTE, HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
+_SPACE_BYTE, _TAB, _CR, _A, _Z = b" \t\raz"
+
+
+def count_characters_and_words(text: bytes) -> tuple[int, int]:
+    """Code points, and runs of anything but whitespace."""
+    return _count_characters_and_words(np.frombuffer(text, np.uint8), character_classes.table())
+
+
+@inlined
+def character_at(data: Bytes, at: int, table: Classes | Int32s) -> tuple[int, int]:
+    """The table's entry for the character at `at`, and where the next one starts."""
+    lead = item_at(data, at)
+    if lead < 0x80:
+        return item_at(table, lead), at + 1
+    if lead == END:
+        return 0, at + 1
+    code = lead << 6 | item_at(data, at + 1) & 0x3F
+    if lead < 0xE0:
+        return item_at(table, code & 0x7FF), at + 2
+    code = code << 6 | item_at(data, at + 2) & 0x3F
+    if lead < 0xF0:
+        return item_at(table, code & 0xFFFF), at + 3
+    return item_at(table, (code << 6 | item_at(data, at + 3) & 0x3F) & 0x1FFFFF), at + 4
+
+
+@inlined
+def _bytes_between(word: np.uint64, first: int, last: int) -> np.uint64:
+    """The high bit of each of a word's eight bytes that is ASCII and in the range."""
+    low = word & ~HIGH_BITS
+    from_first, past_last = low + _EACH_BYTE * np.uint64(0x80 - first), low + _EACH_BYTE * np.uint64(0x7F - last)
+    return from_first & ~past_last & ~word & HIGH_BITS
+
+
+@inlined
+def letters_end(data: Bytes, at: int, table: Classes, mask: int) -> int:
+    """For masks that hold the lower-case letters. ASCII goes eight at a time: a branch on each is mispredicted."""
+    to_lower = _EACH_BYTE * np.uint64(0x20 if mask & UPPER else 0)
+    while True:
+        others = ~_bytes_between(word_at(data, at) | to_lower, _A, _Z) & HIGH_BITS
+        if others:
+            end = at + (lowest_bit(others) >> 3)
+            return end if item_at(data, end) < 0x80 else run_end(data, end, table, mask)
+        at += WORD
+
+
+@inlined
+def run_end(data: Bytes, at: int, table: Classes, mask: int) -> int:
+    while True:
+        kind, after = character_at(data, at, table)
+        if not kind & mask:
+            return at
+        at = after
+
+
+@leaf
+def _count_characters_and_words(data: Bytes, table: Classes) -> tuple[int, int]:
+    at = characters = words = 0
+    was_space = True
+    while at < len(data):
+        if at + WORD <= len(data) and not word_at(data, at) & HIGH_BITS:  # eight ASCII characters at once
+            word = word_at(data, at)
+            spaces = _bytes_between(word, _SPACE_BYTE, _SPACE_BYTE) | _bytes_between(word, _TAB, _CR)
+            starts = ~spaces & (spaces << np.uint64(8) | np.uint64(0x80 * was_space)) & HIGH_BITS
+            words += int(np.int64((starts >> np.uint64(7)) * _EACH_BYTE >> np.uint64(56)))
+            at, characters, was_space = at + WORD, characters + WORD, spaces >> np.uint64(63) != 0
+            continue
+        kind, at = character_at(data, at, table)
+        is_space = kind & SPACE != 0
+        characters += 1
+        words += was_space & (not is_space)
+        was_space = is_space
+    return characters, words

@@ -1,0 +1,53 @@
+"""Ending an encoded document early, where all of it would overrun its group's quota."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tok.shards.export.encode_text import Marks
+from tok.shards.runs import Array
+from tok.tokenizer.tokenizer import Tokenizer
+
+_LINE, _SENTENCE, _WORD, _CHARACTER, _INSIDE_A_CHARACTER = range(5)  # places to end, from the best to the worst
+_SENTENCE_ENDS = (b".", b"!", b"?")
+_UNSPACED_SENTENCE_ENDS = tuple(mark.encode() for mark in "\u3002\uff01\uff1f\u0964")  # Chinese, Japanese and Hindi
+_MOST_TOKENS_PER_CHARACTER = 4
+_LONGEST_REACH = 2000
+
+
+@dataclass(frozen=True)
+class Shortener:
+    tokenizer: Tokenizer
+    marks: Marks
+
+    def shortened(self, ids: Array, wanted: int, tolerance: int) -> Array:
+        """Return a document's start, with its marks, of about `wanted` tokens. It is empty if no text fits.
+
+        Within `tolerance` tokens it ends after a line, else a sentence, else a word. It never ends inside a character.
+        """
+        first, last = len(self.marks.before) + 1, len(ids) - len(self.marks.after) - 1  # the ends that cut some text
+        target, tolerance = wanted - len(self.marks.after), min(tolerance, _LONGEST_REACH)
+        reach = max(tolerance, _MOST_TOKENS_PER_CHARACTER)
+        nearby = range(max(first, target - reach), min(last, target + reach) + 1)
+        places = {end: place for end in nearby if (place := self._place(ids, end)) != _INSIDE_A_CHARACTER}
+        if not places or target < first:
+            return ids[:0]
+        end = min(places, key=lambda end: (max(tolerance, abs(end - target)), places[end], abs(end - target)))
+        return np.concatenate([ids[:end], np.array(self.marks.after, ids.dtype)])
+
+    def text_bytes(self, ids: Array) -> int:
+        """Return the size of a document's text, without its marks."""
+        text_ids = ids[len(self.marks.before) : len(ids) - len(self.marks.after)]
+        return len(self.tokenizer.decode(text_ids.tolist()).encode())
+
+    def _place(self, ids: Array, end: int) -> int:
+        surfaces = self.tokenizer.backend.surfaces
+        before = b"".join(surfaces[token] for token in ids[max(0, end - _MOST_TOKENS_PER_CHARACTER) : end].tolist())
+        after = surfaces[int(ids[end])][:1]
+        if after and after[0] & 0xC0 == 0x80:
+            return _INSIDE_A_CHARACTER
+        if before.endswith(b"\n"):
+            return _LINE
+        if before.endswith(_UNSPACED_SENTENCE_ENDS) or (after.isspace() and before.endswith(_SENTENCE_ENDS)):
+            return _SENTENCE
+        return _WORD if after.isspace() else _CHARACTER

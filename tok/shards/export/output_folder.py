@@ -1,0 +1,35 @@
+"""What an export replaces in its folder, and what it finds there and keeps."""
+
+from pathlib import Path
+
+from tok.base.errors import TokError
+from tok.base.ownership import MANIFEST_FILE
+from tok.base.placement import present
+from tok.shards.manifest import SHARDS_FOLDER, shard_folder_files
+from tok.tokenizer import saving
+from tok.tokenizer.io.loading import load_path
+from tok.tokenizer.tokenizer import Tokenizer
+
+
+def kept_files(folder: Path, tokenizer: Tokenizer) -> list[str]:
+    """People export into the tokenizer's own folder. Its files then stay as they are, and whose they were."""
+    own = folder / tokenizer.backend.file_name
+    is_there = own.is_file() and own.read_bytes() == tokenizer.backend.data
+    if not is_there:
+        return []
+    found = load_path(folder, tokenizer.name)  # with its side files, which can change the ids
+    is_same = (found.sha256, found.config) == (tokenizer.sha256, tokenizer.config)
+    return saving.tokenizer_files_in(folder) if is_same else []
+
+
+def new_tokenizer_files(tokenizer: Tokenizer, kept: list[str]) -> dict[str, bytes]:
+    missing = {name: data for name, data in tokenizer.own_files().items() if name not in kept}
+    return {name: data for name, data in saving.with_record(missing, tokenizer.record()).items() if name not in kept}
+
+
+def in_the_way(folder: Path, kept: list[str]) -> list[str]:
+    shards = folder / SHARDS_FOLDER
+    if shards.is_symlink() or shards.is_file():
+        raise TokError(f"{shards} is a link or a file. Give the real folder's parent, or move it.")
+    names = [*present(folder, [MANIFEST_FILE]), *saving.tokenizer_files_in(folder), *shard_folder_files(folder)]
+    return [name for name in names if name not in kept]

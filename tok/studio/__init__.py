@@ -1,1 +1,0 @@
-"""The app's logic, free of Streamlit."""

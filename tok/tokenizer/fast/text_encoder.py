@@ -1,0 +1,67 @@
+"""The compiled path from end to end: sift, split, and merge or look up."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import cast
+
+from tok.kernels.jit import Bytes, Int32s, Int64s
+from tok.pretokens.patterns import PHRASES
+from tok.pretokens.safe_split_points import SafeSplitPoints, slices
+from tok.pretokens.scanner import Block, scan_packed
+from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.backends.text_changes import Change
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.fast.added_token_splitter import AddedTokenSplitter
+from tok.tokenizer.fast.merge_kernel import Merges
+from tok.tokenizer.fast.pretoken_encoder import PretokenEncoder, Vocabulary
+from tok.tokenizer.fast.spec import SPACE_MARK, FastPathSpec, Prefix
+
+_HEAD_BYTES = 1024  # far more than a Change shows
+
+
+def _scan_phrases(pattern_name: str, seams: SafeSplitPoints, data: Bytes) -> Iterator[Block]:
+    """A phrase can be as long as its text, and merging takes memory by the length of a piece."""
+    return (each for block in scan_packed(data, pattern_name) for each in slices(seams.cut(block)))
+
+
+class TextEncoder:
+    """For any thread."""
+
+    def __init__(self, backend: Backend, outline: FastPathSpec, allow_special: bool) -> None:
+        self._outline, self._sieve, self._of_thread = (
+            outline,
+            AddedTokenSplitter(outline, allow_special),
+            threading.local(),
+        )
+        self.may_lose_text = not self._sieve.is_idle
+        self._scan: Callable[[Bytes], Iterator[Block]]
+        if isinstance(model := outline.model, str):
+            self._vocabulary = Vocabulary.of(cast(TokenizersBackend, backend))
+            self._scan = partial(scan_packed, pattern_name=model)
+            if model in PHRASES and not self._vocabulary.whole_tokens:
+                self._scan = partial(_scan_phrases, model, SafeSplitPoints(backend.surfaces))
+        else:
+            self._vocabulary = Vocabulary(Merges.of_characters(model), {})
+            self._scan = SafeSplitPoints(token.replace(SPACE_MARK, " ").encode() for token in model.tokens).scan
+
+    def encode(self, texts: Sequence[bytes]) -> tuple[Int32s, Int64s, list[int]]:
+        """All ids, how many each text has, and the texts that have none because they are for the library."""
+        if not hasattr(self._of_thread, "encoder"):
+            self._of_thread.encoder = PretokenEncoder(self._vocabulary)
+        data, marks, set_aside = self._sieve.sift(texts)
+        ids, lengths = self._of_thread.encoder.encode_texts(self._scan(data), len(data), marks)
+        return ids, lengths, set_aside
+
+    def changed_starts(self, texts: Iterable[bytes]) -> tuple[dict[int, Change], set[int]]:
+        """What it encodes can change only by a first space. Gives the texts that gain one, and those to decode."""
+        prefix, strips = self._outline.prefix, self._outline.strips_space
+        gains, doubts_spaces = prefix and not strips, (prefix == Prefix.ALWAYS) != strips
+        known, doubtful = {}, set()
+        for index, text in enumerate(texts if gains or doubts_spaces else ()):
+            if text.startswith(b" "):
+                if doubts_spaces:
+                    doubtful.add(index)
+            elif gains and (head := text[:_HEAD_BYTES].decode(errors="ignore")):
+                known[index] = Change.between(head, " " + head)
+        return known, doubtful

@@ -1,0 +1,76 @@
+"""A tokenizer as the files of another library. A conversion is shown to be exact, or it is refused by default."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tok.base import progress
+from tok.base.errors import OptionError, TokError, listed
+from tok.base.messages import opt, quoted
+from tok.options.groups import ConversionOptions
+from tok.tokenizer import saving
+from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
+from tok.tokenizer.io import KINDS, sentencepiece_model
+from tok.tokenizer.io.file_kind import FileKind, Inexact, Written
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.tokenizer_json import rewriting
+
+TARGETS = {kind.target: kind for kind in KINDS if kind.target}
+
+
+def with_options(tokenizer: Tokenizer, options: ConversionOptions) -> tuple[Tokenizer, dict[str, bytes]]:
+    """The tokenizer with the names and the role that the options give, and its files."""
+    if options.rename:
+        tokenizer = renamed(tokenizer, options.rename)
+    if options.eos_token is not None:
+        tokenizer = _with_eos(tokenizer, options.eos_token)
+    return tokenizer, converted(tokenizer, options.to, allow_changes=options.allow_changes)
+
+
+def converted(tokenizer: Tokenizer, to: str | None, *, allow_changes: bool = False) -> dict[str, bytes]:
+    """The files, by name. With no target: a transformers folder where there can be one, else the tokenizer's own."""
+    if to not in (None, *TARGETS):
+        raise OptionError("to", f"is one of {listed(TARGETS)}, not {to!r}.")
+    if to is None and tokenizer.backend.why_no_json:
+        return tokenizer.files()
+    kind = TARGETS[to or "hf"]
+    refusal = f"{tokenizer.name} cannot become {kind.description} with the same ids"
+    try:
+        files, reasons = _written(tokenizer, kind)
+    except Inexact as reason:
+        raise TokError(f"{refusal}: {quoted(reason)}") from None
+    if reasons and not allow_changes:
+        raise TokError(
+            f"{refusal}: {' Also, '.join(reasons)} To write it all the same, give {opt('allow_changes', True)}."
+        )
+    changes = [f"As {kind.description}, {tokenizer.name} gives some text other ids: {reason}" for reason in reasons]
+    record = tokenizer.record()
+    if changes:
+        record["warnings"] = [*record.get("warnings", []), *changes]
+        progress.warn(*changes)
+    return saving.with_record(files | tokenizer.extra_files, record)
+
+
+def _written(tokenizer: Tokenizer, kind: FileKind) -> Written:
+    earlier_changes: list[str] = []
+    if isinstance(tokenizer.backend, SentencePieceBackend):
+        backend, earlier_changes = sentencepiece_model.as_json(tokenizer.backend, tokenizer.config)
+        tokenizer = Tokenizer(backend, tokenizer.config, tokenizer.name, tokenizer.training)
+    elif why_not := tokenizer.backend.why_no_json:
+        raise Inexact(f"{why_not} Without {opt('to')}, Tok saves it as it is.")
+    files, changes = kind.write(tokenizer, tokenizer.as_json("be converted"))
+    return Written(files, earlier_changes + changes)
+
+
+def _with_eos(tokenizer: Tokenizer, token: str) -> Tokenizer:
+    if token not in tokenizer.backend.specials:
+        specials = listed(tokenizer.backend.specials, 8) or "it has none"
+        raise OptionError("eos_token", f"is one of the special tokens of {tokenizer.name} ({specials}), not {token!r}.")
+    guessed = tuple(role for role in tokenizer.config.guessed_roles if role != "eos_token")
+    config = replace(tokenizer.config, eos_token=token, guessed_roles=guessed)
+    return Tokenizer(tokenizer.backend, config, tokenizer.name, tokenizer.training, tokenizer.extra_files)
+
+
+def renamed(tokenizer: Tokenizer, names: Mapping[str, str]) -> Tokenizer:
+    backend = rewriting.renamed(tokenizer.as_json("have its tokens renamed"), names)
+    record = tokenizer.training | {"renamed": dict(names)}
+    return Tokenizer(backend, tokenizer.config.renamed(names), tokenizer.name, record, tokenizer.extra_files)

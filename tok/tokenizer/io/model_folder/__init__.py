@@ -1,0 +1,1 @@
+"""A model's folder, opened as transformers opens it."""

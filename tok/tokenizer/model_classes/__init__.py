@@ -1,0 +1,1 @@
+"""What the tokenizer classes of transformers assume and do."""
