@@ -24,7 +24,7 @@ from tok.app.jobs import recipes
 from tok.cli import command_line
 from tok.corpus.plan import make_plan
 from tok.corpus.sample_corpus import PARALLEL_SAMPLE
-from tok.tokenizer.io.compare_encoders import AWKWARD
+from tok.tokenizer.comparison.encoders import AWKWARD
 from tok.workspace import refs
 
 LANGUAGES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(PARALLEL_SAMPLE.iterdir())}

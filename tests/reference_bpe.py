@@ -45,5 +45,5 @@ def train(texts, pattern, merges_wanted, min_count=2, cap=None):
 
 
 def merges_of(tokenizer):
-    surfaces = tokenizer.backend.surfaces
+    surfaces = tokenizer.backend.token_bytes
     return [(surfaces[left], surfaces[right]) for left, right, _ in tokenizer.backend.bpe.merges.tolist()]

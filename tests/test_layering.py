@@ -39,9 +39,7 @@ MODULES = {
 
 
 def imports(node):
-    """Modules imported at run time, within functions too, so not those under `if TYPE_CHECKING`."""
-    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
-        return
+    """Every module that is imported, within functions and under `if TYPE_CHECKING` too."""
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
@@ -74,6 +72,8 @@ def test_nothing_imports_in_a_circle():
     """Within each folder, where a sub-package counts as one. A circle of modules is one in the folder that holds it."""
     needs = defaultdict(set)
     for module, tree in MODULES.items():
+        if module == "tok.__init__":  # It only names the public API, which it loads on first use.
+            continue
         for name in imports(tree):
             if (target := name if name in MODULES else f"{name}.__init__") in MODULES and target != module:
                 ours, theirs = module.split("."), target.split(".")

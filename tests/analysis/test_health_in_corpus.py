@@ -38,7 +38,7 @@ def learns_secrets(monkeypatch):
 
 def parts_of(secret, tokenizer, shortest):
     stretches = {secret[at : at + shortest].encode() for at in range(len(secret) - shortest + 1)}
-    return [token for token in tokenizer.backend.surfaces if any(each in token for each in stretches)]
+    return [token for token in tokenizer.backend.token_bytes if any(each in token for each in stretches)]
 
 
 @pytest.mark.filterwarnings("ignore")

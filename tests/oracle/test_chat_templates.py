@@ -58,7 +58,7 @@ def test_a_template_renders_as_in_transformers(path, tiny, theirs):
 @pytest.mark.parametrize("path", TEMPLATES, ids=lambda path: path.stem)
 def test_joining_a_template_to_another_changes_no_text(path, tiny, theirs):
     named = dict.fromkeys(("default", "tool_use"), path.read_text(encoding="utf-8"))
-    config = Config.read({**ROLES, "chat_template": named}, tiny.backend.vocab, tiny.backend.specials)
+    config = Config.read({**ROLES, "chat_template": named}, tiny.backend.vocab, tiny.backend.special_tokens)
     for tools in (None, [{"type": "function", "function": {"name": "f", "description": "g", "parameters": {}}}]):
         try:
             text = theirs.apply_chat_template(MESSAGES[1:3], tools, chat_template=named["default"], tokenize=False)

@@ -12,11 +12,11 @@ from transformers.models.auto import tokenization_auto
 import tok
 from tests.helpers import DOCUMENTS, VARIED, codes, real, write_ranks
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.io.compare_encoders import varied_texts
+from tok.tokenizer.comparison.encoders import varied_texts
 from tok.tokenizer.io.loading import MAIN_FILES, SIDE_FILES
-from tok.tokenizer.model_classes import classes
 from tok.tokenizer.published.hub import model_files
 from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS
+from tok.tokenizer.transformers_classes import classes
 
 TEXTS = [*varied_texts(), *VARIED, "Good day", " Good  day ", "a zorbl, Zorbls<x> b <x>c", "``Straße'' 中文 <turn>hi"]
 ROLES = [f"{role}_token" for role in ("bos", "eos", "unk", "sep", "pad", "cls", "mask")]

@@ -14,7 +14,7 @@ from tok.kernels.jit import WORD
 from tok.pretokens import patterns, scanner
 from tok.pretokens.counts import PretokenCounts
 from tok.pretokens.table import PretokenTable
-from tok.tokenizer.tokenizer_json.pretokenizer import Splitter
+from tok.tokenizer.tokenizer_json.pretokenizer import PreTokenizer
 from tok.tokenizer.tokenizer_json.spec import blank_spec
 
 
@@ -25,7 +25,7 @@ def scanned(texts, name):
 
 
 def engine(name):
-    return Splitter(blank_spec(patterns.NAMED[name], []))
+    return PreTokenizer(blank_spec(patterns.NAMED[name], []))
 
 
 @pytest.mark.parametrize("name", patterns.NAMED)
@@ -33,16 +33,16 @@ def test_scanner_follows_its_pattern(name):
     random, splitter = np.random.default_rng(0), engine(name)
     texts = ["".join(random.choice(list(TRICKY.replace("\0", "")), random.integers(1, 12))) for _ in range(6000)]
     for text in texts:
-        assert scanned([text], name) == splitter.pieces(text), ascii(text)
+        assert scanned([text], name) == splitter.pretokens(text), ascii(text)
 
 
 @pytest.mark.parametrize("expression", [*patterns.WITH_DIGITS.values(), patterns.PHRASES["phrases/3-right"]])
 def test_scanner_follows_a_pattern_with_other_digits(expression):
     dice = random.Random(0)
-    splitter, name = Splitter(blank_spec(expression, [])), patterns.scanner_of([expression])
+    splitter, name = PreTokenizer(blank_spec(expression, [])), patterns.scanner_of([expression])
     for characters in ["0123456789٣²  a.\n", "12 abcdefgh ,"] * 60:
         texts = ["".join(dice.choices(characters, k=dice.randint(1, 200))) for _ in "ab"]
-        assert scanned(texts, name) == [*splitter.pieces(texts[0]), *splitter.pieces(texts[1])], ascii(texts)
+        assert scanned(texts, name) == [*splitter.pretokens(texts[0]), *splitter.pretokens(texts[1])], ascii(texts)
 
 
 @pytest.mark.parametrize(
@@ -50,12 +50,12 @@ def test_scanner_follows_a_pattern_with_other_digits(expression):
 )
 def test_scanner_follows_its_pattern_64_bytes_at_a_time(expression):
     dice = random.Random(0)
-    splitter, name = Splitter(blank_spec(expression, [])), patterns.scanner_of([expression])
+    splitter, name = PreTokenizer(blank_spec(expression, [])), patterns.scanner_of([expression])
     for _ in range(200):
         characters = [*map(chr, dice.sample(range(128), 4)), *dice.sample("   \n\n\r\t//.asAB12'é\xa0\u0301٣", 6)]
         weights = [dice.random() ** 4 for _ in characters]  # uneven, for long runs
         texts = ["".join(dice.choices(characters, weights, k=dice.randint(1, 300))) for _ in "ab"]
-        assert scanned(texts, name) == [*splitter.pieces(texts[0]), *splitter.pieces(texts[1])], ascii(texts)
+        assert scanned(texts, name) == [*splitter.pretokens(texts[0]), *splitter.pretokens(texts[1])], ascii(texts)
 
 
 @pytest.mark.parametrize("name", patterns.NAMED)
@@ -70,7 +70,7 @@ def test_scanner_agrees_with_a_second_regex_engine_across_texts(name, texts):
 def test_scanner_and_engine_agree_on_every_assigned_code_point(name):
     codes = [*range(0xD800), *range(0xE000, 0x33500), *range(0xE0000, 0xE0200), 0x10FFFF]
     text = "".join(f"a{chr(code)}A'{chr(code)}" for code in codes)
-    assert scanned([text], name) == engine(name).pieces(text)
+    assert scanned([text], name) == engine(name).pretokens(text)
 
 
 @given(strategies.text("ab \t\n\x0b\r\x08\x0e!é\xa0", max_size=60))

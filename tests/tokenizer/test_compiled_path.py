@@ -20,6 +20,7 @@ from tok.shards.manifest import read_manifest
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
+from tok.tokenizer.fast.support import encoding_path, fast_path_spec
 
 BITS = [*helpers.TRICKY, *"   \n\nabe▁é\u0316\u0334\u212b\u1100\u1161\u0e48\u0e38あ\x04", "the", " the", " " * 9, "<s>"]
 CONTENTS = ["ab", "abe", "be", "b", "e ", "  ", "   ", "\n", "<s>", "s><", "<s>a", "12", "中中", " the", "the", "aa"]
@@ -34,14 +35,14 @@ def random_texts(dice, bits, count=150):
 
 def compiled_share(backend, texts, allow_special):
     """Checks every text, and says how many the library did not see."""
-    assert backend.encoding_path.compiled
+    assert encoding_path(backend).compiled
     documents = [Document(text.encode(), "", Place("")) for text in texts]
     encoder = BulkEncoder(backend, allow_special)
     encoded, changes = encoder.encode(documents), []
     rows = backend.encode(texts, allow_special=allow_special)
     for text, row, expected in zip(texts, encoded.rows(), rows, strict=True):
         assert row.tolist() == expected.tolist(), ascii(text)
-        if change := backend.change(text.encode(), expected.tolist()):
+        if change := backend.round_trip_change(text.encode(), expected.tolist()):
             changes.append((text.encode(), change))
     assert [(document.data, change) for document, change in encoder.changes(documents, encoded)] == changes
     return 1 - len(encoded.by_library) / len(texts)
@@ -77,7 +78,9 @@ def test_byte_level_tokenizers_with_every_feature(name, allow_special, tiny):
         spec["model"]["ignore_merges"] = dice.random() < 0.3
         mutations.without_tokens(spec, dice.choice(["", "Ą", "Ã½"]))
         backend = TokenizersBackend.of(with_added(spec, dice, CONTENTS))
-        shares.append(compiled_share(backend, random_texts(dice, [*BITS, *backend.added, *CONTENTS]), allow_special))
+        shares.append(
+            compiled_share(backend, random_texts(dice, [*BITS, *backend.added_tokens, *CONTENTS]), allow_special)
+        )
     assert sum(shares) / len(shares) > 0.5
 
 
@@ -92,8 +95,8 @@ def test_splitting_agrees_on_every_character_and_on_long_ascii(name, tiny):
     texts += random_texts(dice, [*helpers.TRICKY, *"あ\u3040\u3097\u3099\u309b・\u9fa5\u9fa6\u200b"], 3000)
     texts += random_texts(dice, [*"  \n\t12aB.'", "   "], 600)
     for text in texts:
-        if not any(string in text.encode() for string in backend.outline.unusual):
-            assert scanned([text], name) == backend.pieces(text), ascii(text)
+        if not any(string in text.encode() for string in fast_path_spec(backend).unusual):
+            assert scanned([text], name) == backend.pretokens(text), ascii(text)
 
 
 def test_pieces_that_fill_a_row_of_the_tournament_or_pass_it():
@@ -119,7 +122,10 @@ def test_nfc_is_left_to_the_library_wherever_it_changes_a_text(tiny):
 def test_published_tokenizers(name, allow_special):
     files = {"tekken": "data/tekken_240911.json", "mistral": "data/mistral_instruct_tokenizer_241114.model.v7"}
     backend = (loaded(files[name]) if name in files else helpers.real(name)).backend
-    texts = [*helpers.VARIED, *random_texts(random.Random(0), [*BITS, *list(backend.added)[-30:], "[MASK]", "[REF]"])]
+    texts = [
+        *helpers.VARIED,
+        *random_texts(random.Random(0), [*BITS, *list(backend.added_tokens)[-30:], "[MASK]", "[REF]"]),
+    ]
     assert compiled_share(backend, texts, allow_special) > 0.5
     assert compiled_share(backend, helpers.DOCUMENTS, allow_special) > 0.8
 
@@ -174,7 +180,7 @@ def test_sentencepiece_with_tied_scores_and_no_prefix(trained, allow_special):
 )
 def test_other_sentencepiece_settings_go_to_the_library(trained, change):
     change(model := sentencepiece_model_pb2.ModelProto.FromString(trained))
-    assert SentencePieceBackend(model.SerializeToString()).encoding_path.why_not
+    assert encoding_path(SentencePieceBackend(model.SerializeToString())).why_not
 
 
 @each_way

@@ -14,12 +14,12 @@ from tests import helpers
 from tests.tokenizer.test_gguf import ENGLISH, bpe_gguf, llama_cpp, refusal, write_gguf
 from tok.kernels.packing import END
 from tok.pretokens import patterns
-from tok.tokenizer.io import compare_encoders
-from tok.tokenizer.io.gguf import added_tokens
-from tok.tokenizer.io.gguf import metadata as gguf_metadata
-from tok.tokenizer.io.seeded_texts import around_added_tokens, seeded_texts
-from tok.tokenizer.tokenizer_json import rewriting
+from tok.tokenizer.comparison import encoders as compare_encoders
+from tok.tokenizer.comparison.texts import around_added_tokens, seeded_texts
+from tok.tokenizer.io import gguf_metadata
+from tok.tokenizer.io.formats.gguf import added_tokens
 from tok.tokenizer.tokenizer_json import spec as specs
+from tok.tokenizer.vocabulary import vocabulary_of
 
 
 @pytest.fixture(scope="module")
@@ -191,7 +191,7 @@ def test_overlapping_tokens_of_one_length_are_refused(plain, tmp_path):
 def test_added_tokens_that_only_contain_each_other_convert(plain, tmp_path):
     source = variant(plain, tmp_path, added=["  ", "   ", "<think>", "</think>", "think"])
     tok.convert(source, tmp_path / "out", to="gguf")
-    text = "|".join(around_added_tokens(source.backend.added))
+    text = "|".join(around_added_tokens(source.backend.added_tokens))
     assert llama_cpp(tmp_path / "out" / "tokenizer.gguf", text) == source.encode(text)
 
 
@@ -202,7 +202,9 @@ def test_llama_cpp_agrees_on_the_seeded_texts(pattern, plain, tmp_path):
     texts = seeded_texts(plain.backend)
     # Its tokens span every cut that a pattern might make, so a wrong cut shows in the ids.
     unsplit = tok.train(texts * 2, 4000, pattern=r"[\s\S]{1,7}", special=list(plain.special_tokens), val_frac=0)
-    source = tok.Tokenizer(rewriting.with_pattern(unsplit.backend, patterns.NAMED[pattern]), unsplit.config, pattern)
+    source = tok.Tokenizer(
+        vocabulary_of(unsplit.backend).with_pattern(patterns.NAMED[pattern]), unsplit.config, pattern
+    )
     tok.convert(source, tmp_path, to="gguf")
     text = END.join(texts)
     assert llama_cpp(tmp_path / "tokenizer.gguf", text, allow_special=True) == source.encode(text, allow_special=True)

@@ -58,7 +58,7 @@ def test_the_compiled_encoder_gives_the_librarys_ids(name, tiny, monkeypatch):
     monkeypatch.setattr("tok.tokenizer.fast.pretoken_encoder._CACHED_PIECES", 1500)
     monkeypatch.setattr(BulkEncoder, "_with_library", lambda *_: pytest.fail("the compiled path was not taken"))
     tokenizer = tiny if name == "tiny" else helpers.llama3() if name == "llama3" else real(name)
-    own_tokens = [surface.decode(errors="ignore") or "-" for surface in tokenizer.backend.surfaces[-3000:]]
+    own_tokens = [surface.decode(errors="ignore") or "-" for surface in tokenizer.backend.token_bytes[-3000:]]
     texts = [*VARIED, *own_tokens, "".join(own_tokens).replace(" ", ""), "ACGT" * 3000]
     rows = BulkEncoder(tokenizer.backend).encode([Document(text.encode(), "", Place("")) for text in texts]).rows()
     assert [row.tolist() for row in rows] == tokenizer.encode_batch(texts)
@@ -151,7 +151,7 @@ def test_padded_batches_never_truncate_unasked():
 def test_cutting_renumbers_without_gaps():
     small = real("gpt2").at_size(1000)
     assert (small.vocab_size, small.special_tokens) == (1000, {"<|endoftext|>": 999})
-    assert small.backend.surfaces[:999] == real("gpt2").backend.surfaces[:999]
+    assert small.backend.token_bytes[:999] == real("gpt2").backend.token_bytes[:999]
     assert tok.load("gpt2@1k").sha256 == small.sha256
     with pytest.raises(tok.TokError, match="from 257 to 50257"):
         tok.load("gpt2@100")

@@ -16,7 +16,7 @@ from tests import helpers
 from tok.app import uploads
 from tok.base import limits
 from tok.pretokens import patterns
-from tok.tokenizer.io.gguf import pretokenizers
+from tok.tokenizer.io.formats.gguf import pretokenizers
 
 TEXT = "\n".join(helpers.VARIED)
 ENGLISH = [document for document in helpers.DOCUMENTS if document.isascii()]

@@ -75,11 +75,11 @@ def test_curves_and_gains_are_those_of_encoding_again(mutation, tmp_path):
 
 @pytest.mark.parametrize("name", ["gpt2", "roberta-base", "llama3"])
 def test_plain_files_keep_the_compiled_path_and_unknown_settings_leave_it(name, tmp_path):
-    assert tok.load(written(cut_down(name), tmp_path)).backend.encoding_path.compiled
+    assert tok.load(written(cut_down(name), tmp_path)).encoding_path.compiled
     for place in range(4):
         spec = cut_down(name)
         [spec, spec["model"], spec["added_tokens"][0], mutations.steps_of(spec)[0]][place]["novel"] = True
-        assert tok.load(written(spec, tmp_path)).backend.encoding_path.why_not
+        assert tok.load(written(spec, tmp_path)).encoding_path.why_not
 
 
 @pytest.mark.skipif(not mutations.IS_VERSION_1, reason="only tokenizers 1.x writes format 2.0")

@@ -1,7 +1,7 @@
 import pytest
 
 from tests import helpers
-from tok.tokenizer.tokenizer_json.narrowing import narrowed
+from tok.tokenizer.fast.narrowing import narrowed
 
 
 @pytest.mark.parametrize("name", ["tiny", "wide", "gpt2", "FacebookAI/roberta-base"])

@@ -19,7 +19,7 @@ def id_map(tokenizer):
 def test_extending_keeps_old_ids_and_adds_only_reachable_tokens(first, second, text):
     old = tok.train(iter(first), 275, min_frequency=1, val_frac=0)
     new = tok.extend(old, iter(second), 15, min_frequency=1, val_frac=0)
-    assert new.backend.surfaces[: old.vocab_size] == old.backend.surfaces
+    assert new.backend.token_bytes[: old.vocab_size] == old.backend.token_bytes
     assert new.special_tokens == old.special_tokens
     assert new.decode(new.encode(text)) == text
     assert new.backend.bpe.unreachable() == []
@@ -59,7 +59,7 @@ def test_real_tokenizers_extend_and_the_gain_curve_is_exact(name, corpus_file):
     old = helpers.llama3() if name == "llama3" else real(name)
     new = tok.extend(old, corpus_file, 150, min_frequency=1, val_frac=0)
     assert new.vocab_size == old.vocab_size + 150
-    assert new.backend.surfaces[: old.vocab_size] == old.backend.surfaces
+    assert new.backend.token_bytes[: old.vocab_size] == old.backend.token_bytes
     assert [new.encode(special, allow_special=True) for special in old.special_tokens] == [
         [i] for i in old.special_tokens.values()
     ]

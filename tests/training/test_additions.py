@@ -8,6 +8,7 @@ import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
 from tok.app.widgets.token_data import of_chat
+from tok.tokenizer.fast.support import capabilities_of
 
 WORDS = ["Kubernetes", "Kube", "PyTorch", "COVID-19", "C++", "źdźbło", "New York"]
 pytestmark = [pytest.mark.engine, pytest.mark.filterwarnings("ignore::tok.TokWarning")]
@@ -24,7 +25,7 @@ def texts_of(tokenizer, text):
 def test_digits(pattern, digits, expected):
     trained = tok.train(["1234567"] * 3, 300, pattern=pattern, digits=digits, val_frac=0)
     assert texts_of(trained, "1234567") == expected.split()
-    assert trained.backend.capabilities.scanner
+    assert capabilities_of(trained.backend).scanner
 
 
 def test_digits_need_a_named_pattern():
@@ -72,7 +73,7 @@ def test_words_that_are_pieces_leave_the_pattern_and_the_compiled_path(tmp_path)
     (tmp_path / "words.txt").write_text("Kubernetes\r\n\r\nKubernetes\r\n")
     helpers.run("extend", old.save(tmp_path / "old"), "--words", tmp_path / "words.txt", "-o", tmp_path / "new")
     new = tok.load(tmp_path / "new")
-    assert (new.pattern, new.vocab_size, new.backend.capabilities.scanner) == (old.pattern, 402, "gpt2")
+    assert (new.pattern, new.vocab_size, capabilities_of(new.backend).scanner) == (old.pattern, 402, "gpt2")
     assert tok.compare(["Kubernetes Kubernetes"], new).results[0].tokens == 2
 
 

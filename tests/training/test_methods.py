@@ -12,8 +12,9 @@ from tok.analysis.sweep.size_reader import SizeReader
 from tok.kernels.packing import packed
 from tok.pretokens import patterns
 from tok.pretokens.patterns import NAMED
+from tok.tokenizer.fast.support import capabilities_of, fast_path_spec
 from tok.tokenizer.fast.text_encoder import TextEncoder
-from tok.tokenizer.tokenizer_json import rewriting
+from tok.tokenizer.vocabulary import vocabulary_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::tok.TokWarning")
 
@@ -54,25 +55,25 @@ def test_superbpe_equals_the_plain_reference(seed, tmp_path, monkeypatch):
 
 def test_a_token_spans_four_words_and_no_more():
     trained = tok.train(iter(["one two three four five six seven"] * 3), 400, method="superbpe", val_frac=0)
-    assert max(len(token.split()) for token in trained.backend.surfaces) == 4
+    assert max(len(token.split()) for token in trained.backend.token_bytes) == 4
 
 
 @pytest.mark.parametrize("digits", [None, *patterns.DIGIT_RUNS])
 @pytest.mark.parametrize("pattern", NAMED)
 def test_superbpe_cuts_numbers_as_its_first_stage_does(pattern, digits):
     trained = tok.train(["so on"] * 3, 262, method="superbpe", pattern=pattern, digits=digits, val_frac=0)
-    pieces = [each.backend.pieces("in 1234567") for each in (trained, trained.at_size(257))]
+    pieces = [each.backend.pretokens("in 1234567") for each in (trained, trained.at_size(257))]
     numbers = [[piece for piece in each if piece.strip().isdigit()] for each in pieces]
     assert numbers[0] == numbers[1]
-    assert trained.backend.capabilities.scanner in patterns.PHRASES
+    assert capabilities_of(trained.backend).scanner in patterns.PHRASES
 
 
 @pytest.mark.parametrize("name", patterns.PHRASES)
 def test_the_scanner_finds_the_librarys_phrases(name, tiny):
-    dice, backend = random.Random(name), rewriting.with_pattern(tiny.backend, patterns.PHRASES[name])
+    dice, backend = random.Random(name), vocabulary_of(tiny.backend).with_pattern(patterns.PHRASES[name])
     for alphabet in (helpers.TRICKY, "   \n11११a./"):
         for text in ("".join(dice.choices(alphabet, k=dice.randint(1, 25))) for _ in range(1000)):
-            assert scanned([text], name) == backend.pieces(text), ascii(text)
+            assert scanned([text], name) == backend.pretokens(text), ascii(text)
 
 
 @pytest.mark.parametrize("options", [{}, {"weight": {"pol_Latn": 2.5}}, {"mix": {"pol_Latn": 3, "eng_Latn": 1}}])
@@ -87,8 +88,8 @@ def test_superbpes_counts_are_the_librarys(options):
 
 def test_a_long_phrase_is_encoded_in_small_pieces(superbpe):
     text = " ".join(word for word in LANGUAGES["eng_Latn"].split() if word.isalpha()) * 20
-    encoder = TextEncoder(superbpe.backend, superbpe.backend.outline, allow_special=False)
-    assert len(superbpe.backend.pieces(text)) == 1
+    encoder = TextEncoder(superbpe.backend, fast_path_spec(superbpe.backend), allow_special=False)
+    assert len(superbpe.backend.pretokens(text)) == 1
     assert encoder.encode([text.encode()])[0].tolist() == superbpe.encode(text)
     assert sum(len(block.bounds) for block in encoder._scan(packed([text.encode()]))) > len(text) / 100
 

@@ -30,7 +30,7 @@ def learned_parts(tokenizer):
     """The tokens that hold three bytes of a secret which the rest of the text lacks."""
     stretches = {secret[at : at + 3] for secret in SECRETS for at in range(len(secret) - 2)}
     telling = [each.encode() for each in stretches if each not in " ".join(DOCUMENTS)]
-    return [token for token in tokenizer.backend.surfaces if any(each in token for each in telling)]
+    return [token for token in tokenizer.backend.token_bytes if any(each in token for each in telling)]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_extending_finds_secrets_beside_and_across_added_tokens(tmp_path, line):
     texts = [f"{line}\nthen    more"] * 20
     made = tok.extend(tmp_path / "tokenizer.json", texts, 50, val_frac=0)
     assert sum(made.training["secrets_left_out"].values()) == len(texts)
-    new_tokens = made.backend.surfaces[302:]
+    new_tokens = made.backend.token_bytes[302:]
     assert b"more" in new_tokens
     assert not [token for token in new_tokens if re.search(rb"[0-9qxz]", token)]
     assert made.training["train"]["tokens"] == sum(map(len, made.encode_batch(texts)))
@@ -130,5 +130,5 @@ def test_choose_learns_none_and_says_so(tmp_path, monkeypatch):
     said = helpers.run("choose", corpus, "--model-params", "1M", "--width", 64, "-o", tmp_path / "chosen").stdout
     assert b"No token was learned from" in said
     assert not [
-        token for token in tok.load(tmp_path / "chosen").backend.surfaces if b"FAKE" in token or b"@" in token[1:]
+        token for token in tok.load(tmp_path / "chosen").backend.token_bytes if b"FAKE" in token or b"@" in token[1:]
     ]

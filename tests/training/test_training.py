@@ -89,7 +89,7 @@ def test_a_special_that_is_also_a_word_keeps_its_own_id():
 def test_a_megabyte_in_one_piece_trains_and_counts_exactly(alphabet):
     text = "".join(random.Random(0).choices(alphabet, k=1_000_000))
     trained = tok.train([text], 300, pattern="gpt2", val_frac=0)  # quadratic time would never finish
-    assert max(map(len, trained.backend.surfaces)) <= 256
+    assert max(map(len, trained.backend.token_bytes)) <= 256
     assert trained.training["train"]["tokens"] == len(trained.encode(text))
 
 

@@ -14,10 +14,10 @@ _ESCAPE = re.compile(r"\\(\\|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|
 
 def shown(backend: Backend, token_id: int) -> str:
     """With the marks that tell `##ing` from `ing` and `<0x41>` from `A`, and one sign for `Ġ`, `▁` and a space."""
-    spelling = backend.spellings[token_id] or ""
-    if spelling in backend.added:
+    spelling = backend.token_strings[token_id] or ""
+    if spelling in backend.added_tokens:
         return readable(spelling.encode())
-    return readable(backend.surfaces[token_id] if backend.is_byte_level else spelling.replace("▁", " ").encode())
+    return readable(backend.token_bytes[token_id] if backend.is_byte_level else spelling.replace("▁", " ").encode())
 
 
 def readable(surface: bytes) -> str:

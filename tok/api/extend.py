@@ -11,6 +11,7 @@ from tok.corpus.corpus import Corpus, Location
 from tok.options.training import ExtensionOptions, MergingOptions
 from tok.pretokens import patterns
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.vocabulary.editable import Edit
 from tok.training import additions, driver
 from tok.training.methods import chosen_method
 
@@ -45,7 +46,7 @@ def extend(
     listed = [] if words is None or isinstance(words, str | os.PathLike) else list(words)
     extension = ExtensionOptions.among(keywords | {"words": None} if listed or not words else keywords)
     merging, old = MergingOptions.among(keywords), load(tokenizer)
-    old.as_bpe("be extended", byte_level=True)
+    old.require(Edit.EXTEND)
     given = additions.wanted(old, extension, listed)
     if extension.add and corpus is None:
         raise OptionError("add", "learns tokens from a corpus, so name one.")

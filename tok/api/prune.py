@@ -8,7 +8,6 @@ from tok.options.training import PruningOptions
 from tok.tokenizer.record import after_cutting
 from tok.tokenizer.saving import ID_MAP_FILE
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.tokenizer.tokenizer_json import rewriting
 from tok.training import driver
 from tok.training.id_map import id_map
 from tok.training.methods.pruning import Pruning, plan_pruning
@@ -40,7 +39,7 @@ def prune(
         return driver.make("pruned", Pruning(named=named), old, size, text, options.record())
     if options.vocab_size is not None:
         raise OptionError("vocab_size", "needs a corpus, which tells what tokens are needed least.")
-    smaller = rewriting.without(backend := old.as_json("be pruned"), named)
+    smaller = old.vocabulary.without(named)
     record = after_cutting(old.training, old.name, 0)  # renumbered, so no cut of it is a first stage
     record |= {"kind": "pruned", "source_vocab_size": old.vocab_size, "settings": options.record()}
-    return Tokenizer(smaller, old.config, f"{old.name}-pruned", record, {ID_MAP_FILE: id_map(backend, smaller)})
+    return Tokenizer(smaller, old.config, f"{old.name}-pruned", record, {ID_MAP_FILE: id_map(old.backend, smaller)})

@@ -13,7 +13,7 @@ from tok.base.errors import TokError
 from tok.base.units import counted
 from tok.options.measuring import SweepOptions
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.tokenizer.tokenizer_json.bpe import Bpe
+from tok.tokenizer.vocabulary.editable import Edit
 
 _MOST_REENCODED_SIZES = 32
 
@@ -43,9 +43,9 @@ def sweep(
     """
     keywords = locals()
     options, full = SweepOptions.among(keywords), load(tokenizer)
-    bpe = full.as_bpe("be cut to smaller sizes")
-    why = curve.why_not_exact(bpe, full.backend.spellings)
-    chosen = _sizes(full, bpe, options.sizes, None if why else step)
+    full.require(Edit.SWEEP)
+    why = curve.why_not_exact(full.backend.bpe, full.backend.token_strings)
+    chosen = _sizes(full, options.sizes, None if why else step)
     if why and len(chosen) > _MOST_REENCODED_SIZES:
         raise TokError(f"{full.name}: {why} Each size is encoded again, so list at most {_MOST_REENCODED_SIZES}.")
 
@@ -81,7 +81,7 @@ def sweep(
         split=None if on == "all" else text.split,
         corpus=text.plan.record(),
         why_reencoded=why,
-        encoding_path=full.backend.encoding_path,
+        encoding_path=full.encoding_path,
         measurements=keys,
         skipped=first.skipped,
         settings=options.record(),
@@ -94,7 +94,7 @@ def sweep(
     )
     if options.model_params and width:
         model = size_advice.Model(options.model_params, width, options.token_budget)
-        offered = rows if why else curve.staged_figures(stages, shown, _sizes(full, bpe, None, size_advice.STEP))
+        offered = rows if why else curve.staged_figures(stages, shown, _sizes(full, None, size_advice.STEP))
         result.advice = SizeReader(result, full, fullest).advise(model, offered)
     first.skipped.announce()
     if result.cut_note:
@@ -112,8 +112,8 @@ def _warnings(full: Tokenizer, why_reencoded: str | None, measured: Measurement)
     return warnings
 
 
-def _sizes(full: Tokenizer, bpe: Bpe, listed: Sequence[int] | None, step: int | None) -> list[int]:
-    smallest, largest = bpe.smallest_size, bpe.largest_size
+def _sizes(full: Tokenizer, listed: Sequence[int] | None, step: int | None) -> list[int]:
+    smallest, largest = full.vocabulary.smallest_size, full.vocabulary.largest_size
     if listed is not None:
         outside = [size for size in listed if not smallest <= size <= largest and size != full.vocab_size]
         if outside or not listed:

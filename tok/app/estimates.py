@@ -189,7 +189,7 @@ def estimate_export(
                 f"Raise it, or set {opt('too_long')}."
             )
         )
-    changes = filter(None, map(tokenizer.backend.change, map(str.encode, looked.texts), rows))
+    changes = filter(None, map(tokenizer.backend.round_trip_change, map(str.encode, looked.texts), rows))
     if lost := next((change for change in changes if not change.only_normalised), None):
         warnings.append(f"{tokenizer.name} loses text: {lost}.")
     if (peak := (3 * mixed_tokens or layout.peak_tokens(tokens)) * layout.dtype.itemsize) > free:

@@ -8,10 +8,10 @@ from pathlib import Path
 from tok.base.errors import OptionError, TokError, explain_os_errors
 from tok.base.files import digest, write_file
 from tok.base.paths import UPLOADS_FOLDER, exists, home, permitted
+from tok.tokenizer.io import gguf_metadata as metadata
 from tok.tokenizer.io import zipped
-from tok.tokenizer.io.gguf import metadata
-from tok.tokenizer.io.gguf.vocabularies import Vocabulary
-from tok.tokenizer.io.tiktoken_ranks import looks_like_ranks
+from tok.tokenizer.io.formats.gguf.vocabularies import Vocabulary
+from tok.tokenizer.io.formats.tiktoken_ranks import looks_like_ranks
 
 
 @explain_os_errors()

@@ -42,7 +42,7 @@ class ChatTemplate:
             raise TokError(f"{tokenizer.name} has no chat template. Instruction-tuned models have one: try smollm2.")
         options = options or ChatOptions(chat=True)
         date = datetime.date.fromisoformat(options.template_date) if options.template_date else datetime.date.today()
-        specials = tuple(filter(None, tokenizer.backend.specials))
+        specials = tuple(filter(None, tokenizer.backend.special_tokens))
         return cls(tokenizer.name, source, tokenizer.config.special_tokens_map, specials, options, date)
 
     @cached_property
@@ -144,7 +144,7 @@ def foreign_markers(tokenizer: Tokenizer) -> list[str]:
     for messages in (exchange, exchange[1:]):  # some templates refuse a system message
         with suppress(TokError):
             printed += template.render(Conversation(messages), prompt=True)
-    between = split_at(tokenizer.backend.added, printed)[::2]
+    between = split_at(tokenizer.backend.added_tokens, printed)[::2]
     return list(dict.fromkeys(marker for part in between for marker in _MARKER.findall(part)))
 
 

@@ -115,7 +115,7 @@ class DocumentFinder:
             return None
         ids = ids[len(self._before) :] if ids[: len(self._before)] == self._before else ids
         ids = ids[: -len(self._after)] if self._after and ids[-len(self._after) :] == self._after else ids
-        spellings = self.tokenizer.backend.spellings
+        spellings = self.tokenizer.backend.token_strings
         runs = groupby(ids, key=lambda token_id: 0 <= token_id < len(spellings) and spellings[token_id] is not None)
         decode = self.tokenizer.decode
         return "".join(decode(run) if known else "".join(f"<id {i}>" for i in run) for known, run in runs)
@@ -163,7 +163,7 @@ def _doubt_about_width(shards: Shards, highest: int) -> str | None:
 
 def _scan_ids(shards: Shards, tokenizer: Tokenizer | None) -> tuple[int | None, int]:
     """The highest id, and how many the tokenizer lacks."""
-    spellings = tokenizer.backend.spellings if tokenizer else []
+    spellings = tokenizer.backend.token_strings if tokenizer else []
     is_known = np.array([False, *(spelling is not None for spelling in spellings), False])
     highest, strangers, done = None, 0, 0
     for ids in shards.chunks():

@@ -8,7 +8,7 @@ from typing import Any
 
 from tok.base.files import to_json
 from tok.tokenizer.backends.backend import split_at
-from tok.tokenizer.model_classes import class_defaults
+from tok.tokenizer.transformers_classes import defaults as class_defaults
 
 FILE_NAME = "tokenizer_config.json"
 TEMPLATE_FILE = "chat_template.jinja"

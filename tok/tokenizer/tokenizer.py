@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tok.base.arguments import checked
+from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError, excerpt, utf8
 from tok.base.messages import opt
 from tok.base.spelling import printable, redacted_record
@@ -19,13 +20,13 @@ from tok.tokenizer import config as configs
 from tok.tokenizer import record as records
 from tok.tokenizer import saving
 from tok.tokenizer.backends.backend import Backend
-from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config
+from tok.tokenizer.fast import support
 from tok.tokenizer.offsets import spans as offsets
 from tok.tokenizer.offsets.spans import Token
 from tok.tokenizer.record import TrainingRecord
-from tok.tokenizer.tokenizer_json import rewriting
-from tok.tokenizer.tokenizer_json.bpe import Bpe
+from tok.tokenizer.vocabulary import vocabulary_of
+from tok.tokenizer.vocabulary.editable import Edit, EditableVocabulary
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class Tokenizer:
 
     @property
     def special_tokens(self) -> dict[str, int]:
-        return dict(self.backend.specials)
+        return dict(self.backend.special_tokens)
 
     @property
     def bos_id(self) -> int | None:
@@ -100,11 +101,11 @@ class Tokenizer:
         return self.backend.vocab[token]
 
     def id_to_token(self, token_id: int) -> str:
-        return self.backend.spellings[self._checked([token_id])[0]] or ""
+        return self.backend.token_strings[self._checked([token_id])[0]] or ""
 
     def token_bytes(self, token_id: int) -> bytes:
         """What a token stands for in text."""
-        return self.backend.surfaces[self._checked([token_id])[0]]
+        return self.backend.token_bytes[self._checked([token_id])[0]]
 
     def encode(self, text: str, *, bos: bool = False, eos: bool = False, allow_special: bool = False) -> list[int]:
         return self.encode_batch([text], bos=bos, eos=eos, allow_special=allow_special)[0]
@@ -112,7 +113,7 @@ class Tokenizer:
     def encode_batch(
         self, texts: Iterable[str], *, bos: bool = False, eos: bool = False, allow_special: bool = False
     ) -> list[list[int]]:
-        before, after = self.marks(bos=bos, eos=eos)
+        before, after = self.bos_eos_ids(bos=bos, eos=eos)
         encoded = self.backend.encode(_checked_texts(texts), allow_special=allow_special)
         return [[*before, *ids.tolist(), *after] for ids in encoded]
 
@@ -133,7 +134,7 @@ class Tokenizer:
         pad_id = self.pad_id if pad_id is None else pad_id
         if pad_id is None:
             raise TokError(f"{self.name} has no padding token. Pass pad_id, for example pad_id=tokenizer.eos_id.")
-        before, after = self.marks(bos=bos, eos=eos)
+        before, after = self.bos_eos_ids(bos=bos, eos=eos)
         rows, marks = self.encode_batch(texts, allow_special=allow_special), len(before) + len(after)
         length = marks + max(map(len, rows), default=0) if length is None else length
         if length < marks or side not in ("left", "right"):
@@ -153,7 +154,7 @@ class Tokenizer:
         return self.decode_bytes(ids, skip_special=skip_special).decode(errors="replace")
 
     def decode_bytes(self, ids: Iterable[int], *, skip_special: bool = False) -> bytes:
-        skipped = set(self.backend.specials.values()) if skip_special else ()
+        skipped = set(self.backend.special_tokens.values()) if skip_special else ()
         return self.backend.decode([token_id for token_id in self._checked(ids) if token_id not in skipped])
 
     def decode_batch(self, rows: Iterable[Iterable[int]], *, skip_special: bool = False) -> list[str]:
@@ -161,7 +162,7 @@ class Tokenizer:
 
     def offsets(self, text: str, *, bos: bool = False, eos: bool = False, allow_special: bool = False) -> list[Token]:
         """Each token with its spans in `text`. BOS and EOS have empty spans."""
-        before, after = self.marks(bos=bos, eos=eos)
+        before, after = self.bos_eos_ids(bos=bos, eos=eos)
         ids = self.encode(text, allow_special=allow_special)
         return offsets.with_marks(offsets.locate(self.backend, text, ids).tokens(), text, before, after)
 
@@ -175,15 +176,15 @@ class Tokenizer:
 
         A SuperBPE that is cut to its transition or below is the plain BPE that it grew from, pattern and all.
         """
-        bpe = self.as_bpe("be cut to a smaller size")
+        self.require(Edit.CUT)
         if vocab_size == self.vocab_size:
             return self
-        smallest, largest = bpe.smallest_size, bpe.largest_size
+        smallest, largest = self.vocabulary.smallest_size, self.vocabulary.largest_size
         if not smallest <= vocab_size <= largest:
             raise TokError(f"{self.name} can be cut to sizes from {smallest} to {largest}, not {vocab_size}.")
-        backend = rewriting.without(self.as_json("be cut"), bpe.order[vocab_size - smallest :].tolist())
+        backend = self.vocabulary.cut_to(vocab_size)
         if (stage := self.training.get("first_stage")) and vocab_size <= stage["vocab_size"]:
-            backend = rewriting.with_pattern(backend, stage["pattern"])
+            backend = vocabulary_of(backend).with_pattern(stage["pattern"])
         record = records.after_cutting(self.training, self.name, vocab_size)
         return Tokenizer(backend, self.config, f"{self.name}@{vocab_size}", record)
 
@@ -203,11 +204,11 @@ class Tokenizer:
         facts: TrainingRecord = {
             "version": records.VERSION,
             "vocab_size": self.vocab_size,
-            "special_ids": self.backend.specials,
+            "special_ids": self.backend.special_tokens,
         }
         return facts | self.training | facts
 
-    def marks(self, *, bos: bool, eos: bool) -> tuple[list[int], list[int]]:
+    def bos_eos_ids(self, *, bos: bool, eos: bool) -> tuple[list[int], list[int]]:
         """The ids that `bos` and `eos` put before and after a text."""
         for wanted, token_id, role in ((bos, self.bos_id, "bos"), (eos, self.eos_id, "eos")):
             if wanted and token_id is None:
@@ -216,22 +217,26 @@ class Tokenizer:
                 )
         return [self.bos_id or 0] if bos else [], [self.eos_id or 0] if eos else []
 
-    def as_json(self, purpose: str) -> TokenizersBackend:
-        if not isinstance(self.backend, TokenizersBackend):
-            raise TokError(f"{self.name} is a {self.kind} tokenizer, which cannot {purpose}.")
-        return self.backend
+    @property
+    def encoding_path(self) -> EncodingPath:
+        """Whether a corpus is encoded on the fast path, and if not, why."""
+        return support.encoding_path(self.backend)
 
-    def as_bpe(self, purpose: str, *, byte_level: bool = False) -> Bpe:
-        if not self.backend.has_merges or (byte_level and not self.backend.is_byte_level):
-            needed = "byte-level BPE" if byte_level else "BPE with a list of merges"
-            raise TokError(f"{self.name} is a {self.kind} tokenizer, and only a {needed} can {purpose}.")
-        return self.as_json(purpose).bpe
+    @property
+    def vocabulary(self) -> EditableVocabulary:
+        """The vocabulary, for editing. Call `require` first, since a model type supports only some edits."""
+        return vocabulary_of(self.backend)
+
+    def require(self, edit: Edit) -> None:
+        """Refuse an edit that this tokenizer's model type does not support."""
+        if edit not in self.vocabulary.edits:
+            raise TokError(f"{self.name} is a {self.kind} tokenizer, {edit.value}.")
 
     def _checked(self, ids: Iterable[int]) -> list[int]:
         if not isinstance(ids, Iterable) or getattr(ids, "shape", None) == ():
             raise TokError(f"Ids are given as a list, not as {type(ids).__name__}.")
         listed = ids.tolist() if hasattr(ids, "tolist") else list(ids)
-        spellings = self.backend.spellings
+        spellings = self.backend.token_strings
         for token_id in listed:
             is_in_range = isinstance(token_id, int | np.integer) and 0 <= token_id < len(spellings)
             if not is_in_range or spellings[token_id] is None:

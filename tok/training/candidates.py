@@ -61,7 +61,7 @@ def train_candidates(corpus: InMemoryCorpus, training_bytes: int, model: Model) 
     worthwhile = max(SMALLEST_SIZE, model.parameters // (3 * model.width))
     largest = min(worthwhile, training_bytes // size_advice.BYTES_A_TOKEN_LEARNED, _LARGEST_SIZE) // STEP * STEP
     usual, plain, is_multilingual = VocabularyOptions(largest), MergingOptions(), _has_several_languages(corpus)
-    counted = count_pieces(corpus, blank_tokenizer(usual)[0].as_json("be trained"), plain, by_group=is_multilingual)
+    counted = count_pieces(corpus, blank_tokenizer(usual)[0].backend, plain, by_group=is_multilingual)
     train = partial(_train, corpus, model)
     yield (first := train("bpe-o200k", usual, plain, counted))
     # Phrases go on paying where words have stopped, so they start a little before that.
@@ -89,20 +89,20 @@ def _train(
 
     blank, size = blank_tokenizer(vocabulary)
     with progress.trial(name):
-        counted = counted or count_pieces(corpus, blank.as_json("be trained"), merging)
+        counted = counted or count_pieces(corpus, blank.backend, merging)
         method = replace(chosen_method(merging), counted=counted)
         full = driver.make("trained", method, blank, size, corpus, vocabulary.record() | merging.record())
         [measured] = Evaluator(corpus).measure([(full, "val")], keep=False)
     first = merging.transition + STEP if merging.transition else _FIRST_POINT
     sizes = [*range(first, full.vocab_size, STEP), full.vocab_size]
-    rows = curve.unwound_figures(full.as_bpe("be cut"), measured, sizes)
+    rows = curve.unwound_figures(full.backend.bpe, measured, sizes)
     points = [(row.vocab_size, row.fair_bytes_per_token) for row in rows]
     full.name = name
     best = full.at_size(ranking.best_size(points, model))
     best.name = name
     best.training["secrets_left_out"] = full.training["secrets_left_out"]
     options = replace(vocabulary, vocab_size=best.vocab_size), merging
-    leaks = leak_warnings(best.as_json("be trained"), blank.vocab_size, counted)
+    leaks = leak_warnings(best.backend, blank.vocab_size, counted)
     return Entrant(best, points, _GIVES_UP[name], options, leaks)
 
 

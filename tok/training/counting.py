@@ -24,7 +24,8 @@ from tok.pipeline.documents import Batch, Diagnostics, Document, Totals
 from tok.pretokens.counts import PretokenCounts
 from tok.pretokens.scanner import Block, scan_packed
 from tok.secrets.scan import find_secrets, find_secrets_with_gaps
-from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.fast.support import capabilities_of
 from tok.training import memory
 
 WEIGHT_UNIT = 1000  # weights are kept in thousandths, so that counts stay whole numbers
@@ -69,7 +70,7 @@ class Counted:
 
 @dataclass(frozen=True)
 class _Counting:
-    backend: TokenizersBackend
+    backend: Backend
     split: Split
     weights: Mapping[str, int]
     max_memory: int
@@ -156,17 +157,15 @@ class _Pass:
         return list(map(_Counting.add, self.countings, totals, more))
 
 
-def pieces_of(
-    backend: TokenizersBackend, texts: Sequence[bytes], secret_counts: Counter[str] | None = None
-) -> PretokenCounts:
+def pieces_of(backend: Backend, texts: Sequence[bytes], secret_counts: Counter[str] | None = None) -> PretokenCounts:
     """Given `secret_counts`, the secrets in the texts are withheld from merging, and their numbers are added to it."""
     blocks: Iterable[Block]
-    if scanner := backend.capabilities.scanner:
+    if scanner := capabilities_of(backend).scanner:
         data = packed(texts)
         blocks = scan_packed(data, scanner)
         find = partial(find_secrets, data)
     else:
-        split = backend.splitter.split([text.decode() for text in texts])
+        split = backend.pretokenizer.split([text.decode() for text in texts])
         data = np.append(split.data, np.zeros(PADDING, np.uint8))
         blocks = [Block(data, split.bounds)]
         find = partial(find_secrets_with_gaps, data, split.added_bytes, split.added_places)
@@ -177,14 +176,12 @@ def pieces_of(
     return PretokenCounts(blocks, len(data), secrets)
 
 
-def count_pieces(
-    corpus: SplitCorpus, backend: TokenizersBackend, options: MergingOptions, by_group: bool = False
-) -> Counted:
+def count_pieces(corpus: SplitCorpus, backend: Backend, options: MergingOptions, by_group: bool = False) -> Counted:
     return _count(corpus, [_counting(corpus, backend, options, by_group)])[0]
 
 
 def count_words_and_phrases(
-    corpus: SplitCorpus, of_words: TokenizersBackend, of_phrases: TokenizersBackend, options: MergingOptions
+    corpus: SplitCorpus, of_words: Backend, of_phrases: Backend, options: MergingOptions
 ) -> list[Counted]:
     """Both are held at once, so they share the memory."""
     words = _counting(corpus, of_words, options, by_group=False)
@@ -192,7 +189,7 @@ def count_words_and_phrases(
     return _count(corpus, [words, replace(words, backend=of_phrases, bytes_a_symbol=memory.PHRASE_BYTES_A_SYMBOL)])
 
 
-def _counting(corpus: SplitCorpus, backend: TokenizersBackend, options: MergingOptions, by_group: bool) -> _Counting:
+def _counting(corpus: SplitCorpus, backend: Backend, options: MergingOptions, by_group: bool) -> _Counting:
     weights, max_memory = options.weight or {}, options.max_memory
     for group, weight in weights.items():
         if not (weight == 0 or 1 / WEIGHT_UNIT <= weight <= 10_000):
@@ -200,7 +197,7 @@ def _counting(corpus: SplitCorpus, backend: TokenizersBackend, options: MergingO
     if max_memory is not None and max_memory < (least := memory.BASE_BYTES + 10_000_000):
         problem = f"must be at least {least // 10**6}M: Python and its libraries take most of that."
         raise OptionError("max_memory", problem)
-    if reason := backend.capabilities.why_not_mergeable:
+    if reason := capabilities_of(backend).why_not_mergeable:
         raise TokError(f"Tok cannot add merges to this tokenizer and be sure of the result: {reason}")
     scaled = {group: round(weight * WEIGHT_UNIT) for group, weight in weights.items()}
     return _Counting(backend, corpus.split, scaled, max_memory or memory.default_limit(), options.mix, by_group)

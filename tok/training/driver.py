@@ -50,7 +50,7 @@ def make(
         record["first_stage"] = stage
     if kind != "trained":
         record |= {"source": start.name, "source_vocab_size": start.vocab_size}
-        made.extra_files[ID_MAP_FILE] = id_map(start.as_json("be adapted"), learned.backend)
+        made.extra_files[ID_MAP_FILE] = id_map(start.backend, learned.backend)
     if kind != "trained" and corpus.plan.can_be_reread:
         side = "val" if any(learned.census.held_out_bytes.values()) else "train"
         before, after = evaluator.measure([(start, side), (made, side)], keep=False)
@@ -100,7 +100,7 @@ def effect(before: Measurement, after: Measurement) -> Effect:
 
 def _gain(made: Tokenizer, added: int, measured: Measurement) -> list[GainPoint]:
     """New merges come after all old ones, so undoing them is exact whatever the old vocabulary is like."""
-    bpe = made.as_bpe("be extended")
+    bpe = made.backend.bpe
     merges, parts = bpe.merges[len(bpe.merges) - added :], np.zeros((bpe.size, 2), np.int32)
     parts[merges[:, 2]] = merges[:, :2]
     points = np.unique(np.linspace(0, added, _GAIN_POINTS + 1).round().astype(int))

@@ -1,17 +1,13 @@
 """What a model's owner needs to carry an embedding matrix over to an adapted tokenizer."""
 
 from tok.base.files import to_json
-from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.vocabulary import vocabulary_of
 
 VERSION = 1
 
 
-def id_map(old: TokenizersBackend, new: TokenizersBackend) -> bytes:
-    old_to_new = [None if spelling is None else new.vocab.get(spelling) for spelling in old.spellings]
-    spelled: dict[int, list[int]] = {}  # the old ids of each new token
-    for left, right, token in new.bpe.merges[len(old.bpe.merges) :].tolist():
-        spelled[token] = spelled.get(left, [left]) + spelled.get(right, [right])
-    for token in new.vocab.values():  # words and specials, which no merge builds
-        if token >= old.vocab_size and token not in spelled:
-            spelled[token] = old.encode([new.surfaces[token].decode()], allow_special=False)[0].tolist()
-    return to_json({"version": VERSION, "old_to_new": old_to_new, "new_tokens": spelled})
+def id_map(old: Backend, new: Backend) -> bytes:
+    old_to_new = [None if spelling is None else new.vocab.get(spelling) for spelling in old.token_strings]
+    new_tokens = vocabulary_of(old).old_ids_of_new_tokens(new)
+    return to_json({"version": VERSION, "old_to_new": old_to_new, "new_tokens": new_tokens})

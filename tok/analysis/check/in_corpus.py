@@ -24,13 +24,13 @@ def findings(backend: Backend, corpus: SplitCorpus) -> Iterator[Finding]:
     yield _unused(backend, usage)
     rows = np.flatnonzero((usage.documents <= FEW_DOCUMENTS) & (usage.uses >= MANY_USES))
     most_used = usage.ids[rows[np.argsort(-usage.uses[rows], kind="stable")]].tolist()
-    yield few_documents(backend, [i for i in most_used if len(backend.surfaces[i]) > 1], usage.all_documents)
+    yield few_documents(backend, [i for i in most_used if len(backend.token_bytes[i]) > 1], usage.all_documents)
     uses = dict(zip(usage.ids.tolist(), usage.uses.tolist(), strict=True))
     yield _secret_like(secrets.secret_tokens(backend, uses, usage.in_secrets))
 
 
 def _unused(backend: Backend, usage: Usage) -> Finding:
-    ids = sorted(set(backend.vocab.values()).difference(usage.ids.tolist(), backend.specials.values()))
+    ids = sorted(set(backend.vocab.values()).difference(usage.ids.tolist(), backend.special_tokens.values()))
     if not ids:
         return Finding("unused", "info", "The corpus uses every ordinary token.")
     unused = counted(len(ids), "token")

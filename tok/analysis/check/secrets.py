@@ -35,7 +35,7 @@ class Spellings:
     """Turns ids back into text, to find the secrets there as training does."""
 
     def __init__(self, backend: Backend) -> None:
-        surfaces = [*backend.surfaces, bytes([END])]
+        surfaces = [*backend.token_bytes, bytes([END])]
         self._data = np.frombuffer(bytearray().join(surfaces), np.uint8)
         self._bounds = np.cumsum([0, *map(len, surfaces)])
         self._end_id = len(surfaces) - 1
@@ -57,8 +57,8 @@ def secret_tokens(backend: Backend, uses: Mapping[int, int], in_secrets: Mapping
 
     A use of a token is also a use of the tokens that it is built from. So `com` is innocent if `company` is used.
     """
-    parts, surfaces = _parts(backend), backend.surfaces
-    added = set(backend.added.values())
+    parts, surfaces = _parts(backend), backend.token_bytes
+    added = set(backend.added_tokens.values())
     learned = [i for i in set(backend.vocab.values()) - added if len(surfaces[i]) > 1]
     inside = _uses_in_secrets(in_secrets, parts, surfaces)
     in_all = Counter(uses)
@@ -106,7 +106,7 @@ def _uses_in_secrets(
 
 
 def _holding_a_secret(backend: Backend, tokens: list[int]) -> Iterator[int]:
-    surfaces = [backend.surfaces[token] for token in tokens]
+    surfaces = [backend.token_bytes[token] for token in tokens]
     # A token may end inside a character, which the scan must not meet.
     texts = [surface.decode(errors="ignore").encode() for surface in surfaces]
     bounds = np.cumsum([0, *(len(text) + 1 for text in texts)])

@@ -8,8 +8,8 @@ from tok.base.errors import TokError, listed
 from tok.base.units import counted
 from tok.chat import template
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.io import compare_encoders
-from tok.tokenizer.io.gguf import pretokenizers
+from tok.tokenizer.comparison import encoders as compare_encoders
+from tok.tokenizer.io.formats.gguf import pretokenizers
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import NEVER_IN_UTF8
@@ -45,9 +45,9 @@ def in_transformers(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
     backend = tokenizer.backend
-    ambiguous = [backend.surfaces[token_id].decode(errors="ignore") for token_id in list(backend.shared_ids)[:5]]
+    ambiguous = [backend.token_bytes[token_id].decode(errors="ignore") for token_id in list(backend.shared_ids)[:5]]
     texts = [*compare_encoders.varied_texts(), *ambiguous]
-    changes = list(filter(None, map(backend.change, map(str.encode, texts), tokenizer.encode_batch(texts))))
+    changes = list(filter(None, map(backend.round_trip_change, map(str.encode, texts), tokenizer.encode_batch(texts))))
     if not changes:
         yield Finding("lossless", "info", f"All {len(texts)} test texts, in twelve languages, decode to themselves.")
         return
@@ -60,7 +60,7 @@ def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 def _ids(tokenizer: Tokenizer) -> Iterator[Finding]:
     backend, size = tokenizer.backend, tokenizer.vocab_size
-    if gaps := [token_id for token_id, spelling in enumerate(backend.spellings) if spelling is None]:
+    if gaps := [token_id for token_id, spelling in enumerate(backend.token_strings) if spelling is None]:
         yield Finding(
             "id-gaps", "warning", f"No token has {counted(len(gaps), 'id')} below {size:,}: {listed(gaps, 8)}."
         )
@@ -79,7 +79,7 @@ def _producible_specials(tokenizer: Tokenizer) -> Iterator[Finding]:
     for name, token_id in tokenizer.special_tokens.items():
         if token_id == backend.unknown_id:
             continue
-        texts = [name, f"9{name} now", *([chr(token_id)] if backend.specials_are_bytes else [])]
+        texts = [name, f"9{name} now", *([chr(token_id)] if backend.special_tokens_are_bytes else [])]
         if isinstance(backend, TokenizersBackend):
             rows = backend.engine.encode_as_library(texts)
         else:

@@ -41,7 +41,7 @@ def _split(tokenizer: Tokenizer, text: str) -> str:
 
 
 def _digits(tokenizer: Tokenizer) -> Finding:
-    surfaces, example = tokenizer.backend.surfaces, _split(tokenizer, "1234567 2024")
+    surfaces, example = tokenizer.backend.token_bytes, _split(tokenizer, "1234567 2024")
     shapes = {
         tuple(filter(None, (sum(map(b"0123456789".__contains__, surfaces[token_id])) for token_id in ids)))
         for ids in tokenizer.encode_batch(_NUMBERS)

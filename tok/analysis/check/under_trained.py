@@ -22,7 +22,7 @@ _BINS = 50
 
 def fits(tokenizer: Tokenizer, rows: int) -> bool:
     """A matrix is padded to a round size, and may have no rows for the last added tokens, as Gemma 3 1B's has not."""
-    size, added = tokenizer.vocab_size, set(tokenizer.backend.added.values())
+    size, added = tokenizer.vocab_size, set(tokenizer.backend.added_tokens.values())
     return added.issuperset(range(rows, size)) and rows <= 1.03 * size + 128
 
 
@@ -34,8 +34,8 @@ def check_fit(tokenizer: Tokenizer, embeddings: Embeddings, own: Tokenizer | Non
         problem = f"{embeddings.name} has {rows:,} rows, and {tokenizer.name} has {size:,} tokens"
         raise OptionError("model", f"does not fit the vocabulary: {problem}. {way_out}")
     if own:
-        added = {*own.backend.added.values(), *tokenizer.backend.added.values()}
-        pairs = enumerate(zip(own.backend.surfaces, tokenizer.backend.surfaces, strict=False))
+        added = {*own.backend.added_tokens.values(), *tokenizer.backend.added_tokens.values()}
+        pairs = enumerate(zip(own.backend.token_bytes, tokenizer.backend.token_bytes, strict=False))
         if differing := sum(theirs != ours and token_id not in added for token_id, (theirs, ours) in pairs):
             problem = f"its own tokenizer and {tokenizer.name} differ at {counted(differing, 'id')}"
             raise OptionError("model", f"does not fit the vocabulary: {problem}. {way_out}")
@@ -48,7 +48,7 @@ def judge(tokenizer: Tokenizer, embeddings: Embeddings) -> tuple[Finding, Distan
         raise OptionError("model", f"cannot be judged: {problem}. Look for unused tokens with its corpus.")
     distances = _distances(embeddings, embeddings.rows(unseen).mean(axis=0))
     with_rows = {token_id for token_id in backend.vocab.values() if token_id < len(distances)}
-    ordinary = np.array(sorted(with_rows.difference(unseen, backend.specials.values())))
+    ordinary = np.array(sorted(with_rows.difference(unseen, backend.special_tokens.values())))
     median = float(np.median(distances[ordinary]))
     threshold = _SHARE_OF_MEDIAN * median
     if not np.median(distances[unseen]) < threshold:
@@ -62,7 +62,7 @@ def judge(tokenizer: Tokenizer, embeddings: Embeddings) -> tuple[Finding, Distan
     source = f"Measured in {embeddings.description}."
     if not ids:
         return Finding("under-trained", "info", f"No embedding lies {where}. {source}"), spread
-    words = sorted(ids, key=lambda token_id: len(backend.surfaces[token_id]) == 1)
+    words = sorted(ids, key=lambda token_id: len(backend.token_bytes[token_id]) == 1)
     message = f"The model hardly learned {counted(len(ids), 'token')}, {where}: {examples(backend, words)}."
     advice = Wording(
         "Such tokens can make it write nonsense. "
@@ -75,7 +75,9 @@ def judge(tokenizer: Tokenizer, embeddings: Embeddings) -> tuple[Finding, Distan
 def _unseen(tokenizer: Tokenizer, rows: int) -> list[int]:
     """The rows that no text reaches, of the surest kind that there is."""
     backend = tokenizer.backend
-    impossible = [i for i, surface in enumerate(backend.surfaces) if len(surface) == 1 and surface[0] in NEVER_IN_UTF8]
+    impossible = [
+        i for i, surface in enumerate(backend.token_bytes) if len(surface) == 1 and surface[0] in NEVER_IN_UTF8
+    ]
     spare = [token_id for spelling, token_id in backend.vocab.items() if _SPARE.fullmatch(spelling) and token_id < rows]
     return next((ids for ids in (impossible, spare, list(range(backend.vocab_size, rows))) if len(ids) > 1), [])
 

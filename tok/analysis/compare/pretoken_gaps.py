@@ -101,4 +101,4 @@ class GapFinding:
 
     @cached_property
     def _token_bytes(self) -> list[NDArray[np.int64]]:
-        return [np.fromiter(map(len, encoder.backend.surfaces), np.int64) for encoder in self.encoders]
+        return [np.fromiter(map(len, encoder.backend.token_bytes), np.int64) for encoder in self.encoders]

@@ -27,7 +27,7 @@ def figures(tokenizer: Tokenizer, measured: Measurement, token_budget: int, seq_
     counts = measured.histogram()
     documents, size, tokens = measured.total("documents"), measured.total("bytes"), int(counts.sum())
     seen, unknown_id = np.flatnonzero(counts), tokenizer.backend.unknown_id
-    surfaces = list(map(tokenizer.backend.surfaces.__getitem__, seen.tolist()))
+    surfaces = list(map(tokenizer.backend.token_bytes.__getitem__, seen.tolist()))
     lengths = np.fromiter(map(len, surfaces), int).clip(1, _LONGEST_LENGTH_SHOWN)
     is_fragment = np.fromiter(map(_is_fragment, surfaces), bool)
     changed = measured.lost_documents + measured.normalised_documents
@@ -59,7 +59,7 @@ def figures(tokenizer: Tokenizer, measured: Measurement, token_budget: int, seq_
         rank_frequency=_rank_frequency(counts[seen]),
         tokens_for_rare_share=metrics.tokens_for_rare_share(tokenizer.vocab_size, token_budget),
         weighted_bytes_per_token=measured.weighted_bytes_per_token(measured.group_tokens),
-        encoding_path=tokenizer.backend.encoding_path,
+        encoding_path=tokenizer.encoding_path,
         lengths=Lengths.of(measured.lengths),
         fit=Fit.of(measured.lengths, seq_len) if seq_len else None,
     )

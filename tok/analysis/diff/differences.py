@@ -14,11 +14,11 @@ from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import ALL_ROLES
-from tok.tokenizer.fast.spec import SPACE_MARK
-from tok.tokenizer.io.gguf.pretokenizers import trial_texts
-from tok.tokenizer.io.wrapping import Wrapping
+from tok.tokenizer.io.formats.gguf.pretokenizers import trial_texts
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json import spec as specs
+from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
+from tok.tokenizer.wrapping import Wrapping
 
 Pair = Sequence[Tokenizer]
 Merge = tuple[bytes, bytes]
@@ -45,8 +45,8 @@ def leads(pair: Pair) -> list[Lead]:
 def _tokens(backend: Backend) -> list[bytes]:
     """By id, spelled alike in every family."""
     if backend.is_byte_level:
-        return backend.surfaces
-    return [(spelling or "").replace(SPACE_MARK, " ").encode() for spelling in backend.spellings]
+        return backend.token_bytes
+    return [(spelling or "").replace(SPACE_MARK, " ").encode() for spelling in backend.token_strings]
 
 
 def _named(tokens: Sequence[bytes]) -> str:
@@ -77,7 +77,7 @@ def _vocabulary(pair: Pair) -> Iterator[Lead]:
     tables = [ordinary_tokens(tokenizer) for tokenizer in pair]
     learned = []
     for table, backend in zip(tables, (tokenizer.backend for tokenizer in pair), strict=True):
-        added = () if backend.specials_are_bytes else set(backend.added.values())
+        added = () if backend.special_tokens_are_bytes else set(backend.added_tokens.values())
         learned.append({token: token_id for token, token_id in table.items() if token_id not in added})
     if learned[0] != learned[1]:  # added tokens alone are a difference of their own
         yield from _tables("vocabulary", "token", pair, tables)
@@ -88,7 +88,7 @@ def _merges(pair: Pair) -> Iterator[Lead]:
         return
     lists: list[list[Merge]] = []
     for tokenizer in pair:
-        tokens, rows = _tokens(tokenizer.backend), tokenizer.as_bpe("be compared").merges.tolist()
+        tokens, rows = _tokens(tokenizer.backend), tokenizer.backend.bpe.merges.tolist()
         lists.append([(tokens[left], tokens[right]) for left, right, _ in rows])
     if lists[0] == lists[1]:
         return
@@ -121,7 +121,7 @@ def _contests(merge: Merge, merges: list[Merge]) -> Iterator[bytes]:
 
 
 def _specials(pair: Pair) -> Iterator[Lead]:
-    added = [{token.encode(): i for token, i in tokenizer.backend.added.items()} for tokenizer in pair]
+    added = [{token.encode(): i for token, i in tokenizer.backend.added_tokens.items()} for tokenizer in pair]
     yield from _tables("specials", "added token", pair, added)
     normalises = any(isinstance(each.backend, TokenizersBackend) and each.backend.normalizers for each in pair)
     flags = [flag for flag in specs.ADDED_FLAGS if flag != "normalized" or normalises]

@@ -10,7 +10,7 @@ from tok.analysis.compare.pretoken_gaps import PieceGap
 from tok.analysis.diff.differences import Lead, Pair, leads, texts_around
 from tok.base.errors import TokError, listed
 from tok.tokenizer.backends.backend import Backend
-from tok.tokenizer.io.compare_encoders import proof_texts, shortest
+from tok.tokenizer.comparison.encoders import proof_texts, shortest
 from tok.tokenizer.tokenizer_json.engine import Ids
 
 
@@ -60,7 +60,7 @@ def compared(pair: Pair, corpus_texts: Sequence[str] = (), *, differ_on_corpus: 
     usual = (text for backend in families for text in proof_texts(backend))
     example = _example(families, aimed) or _example(families, [*usual, *corpus_texts])
     if found and not example:
-        example = _example(families, (text for token in families[0].surfaces for text in texts_around(token)[:1]))
+        example = _example(families, (text for token in families[0].token_bytes for text in texts_around(token)[:1]))
     is_shown = bool(example) or differ_on_corpus
     differences = [Difference.of(lead) for lead in found if is_shown or lead.is_certain]
     remarks = [Difference.of(lead) for lead in found if not (is_shown or lead.is_certain)]

@@ -156,7 +156,7 @@ def stage_of(size: int, stages: Sequence[Tokenizer]) -> int:
 def staged_figures(
     stages: Sequence[Tokenizer], measured: Sequence[Measurement], sizes: Sequence[int]
 ) -> list[SizeFigures]:
-    curves = [unwound_figures(each.as_bpe("be cut"), own, sizes) for each, own in zip(stages, measured, strict=True)]
+    curves = [unwound_figures(each.backend.bpe, own, sizes) for each, own in zip(stages, measured, strict=True)]
     return [curves[stage_of(size, stages)][index] for index, size in enumerate(sizes)]
 
 

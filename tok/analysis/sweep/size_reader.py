@@ -19,9 +19,9 @@ class SizeReader:
     def __init__(self, result: Sweep, full: Tokenizer, measured: Sequence[Measurement] = ()) -> None:
         if full.sha256 != result.sha256:
             raise TokError(f"{result.tokenizer} has changed since this curve was measured. Measure it again.")
-        self._result, self._full, self._bpe, self._measured = result, full, full.as_bpe("be cut"), measured
+        self._result, self._full, self._bpe, self._measured = result, full, full.backend.bpe, measured
         self._stages = stages(full)
-        self._unwinding = cache(lambda stage: Unwinding.of(self._stages[stage].as_bpe("be cut")))
+        self._unwinding = cache(lambda stage: Unwinding.of(self._stages[stage].backend.bpe))
         self._uses = cache(lambda stage: self._unwinding(stage).uses(self._measurement(stage).histogram()))
 
     def _measurement(self, index: int) -> Measurement:

@@ -12,7 +12,7 @@ from tok.base.errors import TokError
 from tok.base.pasted_ids import id_words
 from tok.pretokens.patterns import find_matching
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.tokenizer.tokenizer_json.alphabet import unspell
+from tok.tokenizer.tokenizer_json.alphabet import token_to_bytes
 
 if TYPE_CHECKING:
     import pandas
@@ -33,15 +33,15 @@ def ordinary_tokens(tokenizer: Tokenizer) -> dict[bytes, int]:
     Where two stand for the same, as `<0x41>` and `A` do, the earlier one is listed by its spelling.
     """
     backend = tokenizer.backend
-    specials = () if backend.specials_are_bytes else set(backend.specials.values())
+    specials = () if backend.special_tokens_are_bytes else set(backend.special_tokens.values())
     tokens: dict[bytes, int] = {}
-    for token_id, surface in enumerate(backend.surfaces):
+    for token_id, surface in enumerate(backend.token_bytes):
         if surface and token_id not in specials:
-            starts_word = backend.kind == "WordPiece" and surface.decode() == backend.spellings[token_id]
+            starts_word = backend.kind == "WordPiece" and surface.decode() == backend.token_strings[token_id]
             text = b" " + surface if starts_word else surface
             if text in tokens:
                 earlier = tokens.pop(text)
-                tokens[(backend.spellings[earlier] or "").encode()] = earlier
+                tokens[(backend.token_strings[earlier] or "").encode()] = earlier
             tokens[text] = token_id
     return tokens
 
@@ -50,8 +50,8 @@ def table(tokenizer: Tokenizer) -> "pandas.DataFrame":
     import pandas
 
     backend, rows = tokenizer.backend, []
-    specials = set(backend.specials.values())
-    for token_id, (spelling, surface) in enumerate(zip(backend.spellings, backend.surfaces, strict=True)):
+    specials = set(backend.special_tokens.values())
+    for token_id, (spelling, surface) in enumerate(zip(backend.token_strings, backend.token_bytes, strict=True)):
         if spelling is not None:
             text = surface.decode(errors="replace")
             kind = "special" if token_id in specials else _kind(text) if text.encode() == surface else "fragment"
@@ -109,7 +109,7 @@ def _readings(tokens: "pandas.DataFrame", query: str) -> Iterator[list[str]]:
 
 def _spells_text_as_bytes(query: str) -> bool:
     """A byte-level file spells é as `Ã©`. It spells a stray byte as `ł`, but whoever types that means the letter."""
-    data = None if query.isascii() else unspell(query)
+    data = None if query.isascii() else token_to_bytes(query)
     return data is not None and data.decode(errors="ignore").encode() == data
 
 

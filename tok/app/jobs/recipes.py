@@ -20,6 +20,7 @@ from tok.options.groups import SplitOptions
 from tok.options.training import ExtensionOptions, MergingOptions, PruningOptions, VocabularyOptions
 from tok.shards.export.output_folder import in_the_way, kept_files
 from tok.shards.reading import open_shards
+from tok.tokenizer.vocabulary.editable import Edit
 from tok.training import additions
 from tok.training.blank import blank_tokenizer
 from tok.training.methods import chosen_method
@@ -95,7 +96,7 @@ def training(
     elif verb == "prune":
         plan_pruning(saved.opened(source), PruningOptions.from_words(options))
     else:
-        (old := saved.opened(source)).as_bpe("be extended", byte_level=True)
+        (old := saved.opened(source)).require(Edit.EXTEND)
         additions.wanted(old, extension := ExtensionOptions.from_words(options))
         if extension.add:
             chosen_method(MergingOptions.from_words(options)).check(old, old.vocab_size + extension.add)
@@ -123,7 +124,7 @@ def sizes_of_new(picked: PickedCorpus, largest: int, pattern: str, sample: Typed
 
 
 def sizes_of_existing(picked: PickedCorpus, ref: str, others: list[str]) -> Recipe:
-    saved.opened(ref).as_bpe("be cut to smaller sizes")
+    saved.opened(ref).require(Edit.SWEEP)
     text: Typed = {}
     if picked.own_split(ref):
         text = {"on": "val"}

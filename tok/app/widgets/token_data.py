@@ -45,7 +45,7 @@ class Tokenized:
         first, last = np.searchsorted(chars[:, 0], [start, end]).tolist()
         start = int(chars[first - 1, 1].clip(start, None)) if first else start  # a token that began on the page before
         text = self.text[start : max(end, int(chars[last - 1, 1]) if last else 0)]
-        surfaces = {token_id: self.tokenizer.backend.surfaces[token_id] for token_id in set(ids[first:last])}
+        surfaces = {token_id: self.tokenizer.backend.token_bytes[token_id] for token_id in set(ids[first:last])}
         return {
             "about": f"{self.tokenizer.kind}, vocabulary size {self.tokenizer.vocab_size:,}",
             "text": text,
@@ -65,7 +65,7 @@ class Tokenized:
         }
 
     def _changed(self, first: int, last: int) -> list[int]:
-        data, surfaces = self.text.encode(), self.tokenizer.backend.surfaces
+        data, surfaces = self.text.encode(), self.tokenizer.backend.token_bytes
         rows = zip(self.spans.ids[first:last], self.spans.bytes[first:last].tolist(), strict=True)
         return [
             index
@@ -82,7 +82,7 @@ class Tokenized:
     def to_frame(self) -> "pandas.DataFrame":
         import pandas
 
-        (ids, spans, chars), surfaces = self.spans, self.tokenizer.backend.surfaces
+        (ids, spans, chars), surfaces = self.spans, self.tokenizer.backend.token_bytes
         return pandas.DataFrame(
             {
                 "tokenizer": self.tokenizer.name,
@@ -133,14 +133,14 @@ def of_ids(tokenizer: Tokenizer, typed: str) -> Tokenized:
 def _located(
     tokenizer: Tokenizer, text: str, ids: list[int], contents: list[tuple[int, int]] | None = None
 ) -> Tokenized:
-    change = tokenizer.backend.change(text.encode(), ids)
+    change = tokenizer.backend.round_trip_change(text.encode(), ids)
     fidelity = "lossless" if change is None else "normalises" if change.only_normalised else "loses text"
     return Tokenized(tokenizer, text, offsets.locate(tokenizer.backend, text, ids), fidelity, contents)
 
 
 def _piece_starts(tokenizer: Tokenizer, text: str, start: int) -> list[int] | None:
     """None for a tokenizer that has no pattern, or that changes this text before it splits it."""
-    pieces = tokenizer.backend.pieces(text)
+    pieces = tokenizer.backend.pretokens(text)
     if pieces is None or b"".join(pieces) != text.encode():
         return None
     return (start + np.cumsum([0, *(len(piece.decode(errors="ignore")) for piece in pieces)])).tolist()
@@ -165,4 +165,4 @@ def merge_tree(tokenizer: Tokenizer, token_id: int) -> Built | None:
     def built(node: Node) -> Built:
         return Built(node.id, shown(backend, node.id), node.rank, list(map(built, node.parts)))
 
-    return built(tokenizer.as_bpe("show a tree").tree(token_id, tokenizer.id_to_token(token_id)))
+    return built(tokenizer.backend.bpe.tree(token_id, tokenizer.id_to_token(token_id)))

@@ -104,7 +104,9 @@ def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShar
 
 def default_boundary(tokenizer: Tokenizer) -> str | None:
     """End-of-text comes before the configured EOS, which in a chat model ends a turn and not a document."""
-    return next((name for name in END_OF_TEXT_NAMES if name in tokenizer.backend.specials), tokenizer.config.eos_token)
+    return next(
+        (name for name in END_OF_TEXT_NAMES if name in tokenizer.backend.special_tokens), tokenizer.config.eos_token
+    )
 
 
 def _marks(tokenizer: Tokenizer, format: Format, boundary: str | None, bos: bool, eos: bool) -> Marks:
@@ -112,16 +114,18 @@ def _marks(tokenizer: Tokenizer, format: Format, boundary: str | None, bos: bool
     name = default_boundary(tokenizer) if boundary is None else boundary
     if bos and not eos:
         name = boundary or tokenizer.config.bos_token
-    before = tuple(tokenizer.marks(bos=bos and (eos or boundary is None), eos=False)[0])
+    before = tuple(tokenizer.bos_eos_ids(bos=bos and (eos or boundary is None), eos=False)[0])
     if name is None or name not in tokenizer.backend.vocab:
         problem = "has no end-of-text token" if name is None else f"has no token {name!r}"
         choices = (
-            f" Its special tokens are {listed(tokenizer.backend.specials, 8)}." if tokenizer.backend.specials else ""
+            f" Its special tokens are {listed(tokenizer.backend.special_tokens, 8)}."
+            if tokenizer.backend.special_tokens
+            else ""
         )
         raise TokError(
             f"{tokenizer.name} {problem}. Name the token that separates documents with {opt('boundary')}.{choices}"
         )
-    mark, specials = (tokenizer.backend.vocab[name],), tuple(tokenizer.backend.specials)
+    mark, specials = (tokenizer.backend.vocab[name],), tuple(tokenizer.backend.special_tokens)
     if eos or (format.boundary_after and not bos):
         return Marks(before, mark, mark[0], name, specials)
     return Marks(mark, (), mark[0], name, specials)

@@ -135,7 +135,7 @@ def _part_encoder(
     skips = request.corpus.plan.corpus.options.on_error == "skip"
     if layout.chat:
         return encode_chats.ChatPartEncoder(store, layout.chat, layout.marks, skips)
-    specials = [token_id for token_id in backend.specials.values() if token_id != backend.unknown_id]
+    specials = [token_id for token_id in backend.special_tokens.values() if token_id != backend.unknown_id]
     watched = () if layout.options.allow_special else (layout.marks.boundary_id, *specials)
     kind = partial(GroupEncoder, selection=selection) if selection else PartEncoder
     return kind(store, encoder, layout.marks, watched, skips, layout.dtype.str)
@@ -198,7 +198,7 @@ def _assemble(request: ExportRequest, contents: Contents, staged: Path) -> Manif
         side_files=side_files,
         tokenizer=tokenizer.name,
         tokenizer_files=[],
-        encoding_path=CHAT_PATH if chat else tokenizer.backend.encoding_path,
+        encoding_path=CHAT_PATH if chat else tokenizer.encoding_path,
         settings=layout.options.record() | request.mix.record() | (layout.chat.options.record() if layout.chat else {}),
         split=split,
         corpus=plan.record(),

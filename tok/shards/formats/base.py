@@ -175,6 +175,6 @@ def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths:
 def narrowing_advice(tokenizer: Tokenizer) -> str:
     """How to come by ids of 16 bits. A cut is advised only where `at_size` would make it."""
     backend = tokenizer.backend
-    if backend.has_merges and not backend.shared_ids and (bpe := tokenizer.as_bpe("be cut")).smallest_size <= 1 << 16:
+    if backend.has_merges and not backend.shared_ids and (bpe := tokenizer.backend.bpe).smallest_size <= 1 << 16:
         return f"Cut it with TOKENIZER@{min(bpe.largest_size, 1 << 16)}."
     return f"{tokenizer.name} cannot be cut to 65,536 tokens, so choose or train a tokenizer that has no more."

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError
 from tok.base.files import parse_json, to_json
 from tok.tokenizer.backends.backend import Backend
@@ -20,9 +19,8 @@ class BytesBackend(Backend):
 
     file_name = "tokenizer_config.json"
     kind = "bytes"
-    is_byte_level = decodes_by_joining = specials_are_bytes = True
+    is_byte_level = decodes_by_joining = special_tokens_are_bytes = True
     why_no_json = "its special tokens share ids with bytes. For example, id 0 is both <eos> and NUL."
-    encoding_path = EncodingPath(True)  # it has no library
     CLASS_NAME = "CENOCharLevelTokenizer"
 
     def __init__(self, data: bytes = b"{}") -> None:
@@ -38,12 +36,12 @@ class BytesBackend(Backend):
         if self.vocab_size < 256 or max(ids) > 255:
             raise TokError("A byte tokenizer needs a vocab_size of at least 256, and special ids below 256.")
         names = (self.settings[f"{role}_token"] for role in ("eos", "pad", "unk"))
-        self.specials = self.added = dict(zip(names, ids, strict=True))
-        self.vocab = {chr(byte): byte for byte in range(256)} | self.specials
+        self.special_tokens = self.added_tokens = dict(zip(names, ids, strict=True))
+        self.vocab = {chr(byte): byte for byte in range(256)} | self.special_tokens
         self.shared_ids = {}  # its special tokens share ids by design
 
     @cached_property
-    def surfaces(self) -> list[bytes]:
+    def token_bytes(self) -> list[bytes]:
         return [bytes([byte]) for byte in range(256)] + [b""] * (self.vocab_size - 256)
 
     def files(self) -> dict[str, bytes]:
@@ -57,5 +55,5 @@ class BytesBackend(Backend):
     def decode(self, ids: list[int]) -> bytes:
         return bytes(ids)
 
-    def change(self, text: bytes, ids: list[int]) -> Change | None:
+    def round_trip_change(self, text: bytes, ids: list[int]) -> Change | None:
         return None  # a matched special decodes as its byte, by design

@@ -1,14 +1,11 @@
 """A SentencePiece model, run by its own library."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 
 from tok.tokenizer.backends.backend import Backend
-from tok.tokenizer.fast.character_capabilities import sentencepiece_outline
-from tok.tokenizer.fast.spec import FastPathSpec
 from tok.tokenizer.tokenizer_json.engine import Ids
 
 
@@ -25,12 +22,10 @@ class SentencePieceBackend(Backend):
         model.load_from_serialized_proto(data)
         self.vocab = {model.id_to_piece(token_id): token_id for token_id in range(model.get_piece_size())}
         self.unknown_id = model.unk_id()
-        self.specials = {piece: i for piece, i in self.vocab.items() if model.is_control(i) or model.is_unknown(i)}
-        self.added = self.specials
-
-    @cached_property
-    def outline(self) -> FastPathSpec | str:
-        return sentencepiece_outline(self.data, self.specials)
+        self.special_tokens = {
+            piece: i for piece, i in self.vocab.items() if model.is_control(i) or model.is_unknown(i)
+        }
+        self.added_tokens = self.special_tokens
 
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]:
         if allow_special:
@@ -38,7 +33,7 @@ class SentencePieceBackend(Backend):
         return [np.array(self.processor.encode(text), np.int32) for text in texts]
 
     def decode(self, ids: list[int]) -> bytes:
-        runs = groupby(ids, key=set(self.specials.values()).__contains__)  # the library would leave specials out
+        runs = groupby(ids, key=set(self.special_tokens.values()).__contains__)  # the library would leave specials out
         return b"".join(
             Backend.decode(self, list(run)) if special else self.processor.decode(list(run)).encode()
             for special, run in runs

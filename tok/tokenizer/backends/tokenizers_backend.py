@@ -9,14 +9,11 @@ import orjson
 from tok.base.errors import TokError
 from tok.base.files import parse_json
 from tok.tokenizer.backends.backend import Backend
-from tok.tokenizer.fast.capabilities import NOT_A_BPE, Capabilities, abilities_of, byte_level_outline
-from tok.tokenizer.fast.character_capabilities import json_outline
-from tok.tokenizer.fast.spec import FastPathSpec
 from tok.tokenizer.tokenizer_json import spec as specs
-from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS, unspell
+from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS, token_to_bytes
 from tok.tokenizer.tokenizer_json.bpe import Bpe
 from tok.tokenizer.tokenizer_json.engine import Engine, Ids
-from tok.tokenizer.tokenizer_json.pretokenizer import Splitter
+from tok.tokenizer.tokenizer_json.pretokenizer import PreTokenizer
 
 
 class TokenizersBackend(Backend):
@@ -40,9 +37,11 @@ class TokenizersBackend(Backend):
         self.stored_spec = stored
         self.spec = specs.with_added_ids_pinned(specs.as_format_1({"added_tokens": [], **stored}))
         model, own, entries = self.spec["model"], specs.model_vocab(self.spec), self.spec["added_tokens"]
-        self.added = {entry["content"]: own.get(entry["content"], entry["id"]) for entry in entries}
-        self.specials = {entry["content"]: self.added[entry["content"]] for entry in entries if entry["special"]}
-        self.vocab = {**own, **self.added}
+        self.added_tokens = {entry["content"]: own.get(entry["content"], entry["id"]) for entry in entries}
+        self.special_tokens = {
+            entry["content"]: self.added_tokens[entry["content"]] for entry in entries if entry["special"]
+        }
+        self.vocab = {**own, **self.added_tokens}
         specs.check_ids(list(self.vocab.values()))
         if set(map(type, self.vocab)) != {str} or not isinstance(model.get("unk_token"), str | None):
             raise TokError("Each of its tokens must be a string.")
@@ -64,30 +63,22 @@ class TokenizersBackend(Backend):
             raise TokError('Its model is a BPE with no list of merges. If it has none, give it "merges": [].')
 
     @cached_property
-    def capabilities(self) -> Capabilities:
-        return abilities_of(self)
-
-    @cached_property
-    def outline(self) -> FastPathSpec | str:
-        return byte_level_outline(self) if self.is_byte_level else json_outline(self) if self.has_merges else NOT_A_BPE
-
-    @cached_property
     def engine(self) -> Engine:
         return Engine(self.spec)
 
     @cached_property
-    def splitter(self) -> Splitter:
-        return Splitter(self.spec)
+    def pretokenizer(self) -> PreTokenizer:
+        return PreTokenizer(self.spec)
 
     @cached_property
     def bpe(self) -> Bpe:
-        return Bpe(self.spec, self.vocab, set(self.added.values()))
+        return Bpe(self.spec, self.vocab, set(self.added_tokens.values()))
 
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]:
         return self.engine.encode(texts, allow_special=allow_special)
 
-    def pieces(self, text: str) -> list[bytes] | None:
-        return self.splitter.pieces(text) if self.is_byte_level else None
+    def pretokens(self, text: str) -> list[bytes] | None:
+        return self.pretokenizer.pretokens(text) if self.is_byte_level else None
 
     def decode(self, ids: list[int]) -> bytes:
         if self.decodes_by_joining:
@@ -98,18 +89,18 @@ class TokenizersBackend(Backend):
         return text.encode()
 
     def _ordinary_surfaces(self) -> list[bytes]:
-        spellings = ["" if spelling in self.added else spelling or "" for spelling in self.spellings]
-        if not (self.is_byte_level and (joined := unspell("".join(spellings)))):  # at once, ten times as fast
+        spellings = ["" if spelling in self.added_tokens else spelling or "" for spelling in self.token_strings]
+        if not (self.is_byte_level and (joined := token_to_bytes("".join(spellings)))):  # at once, ten times as fast
             return super()._ordinary_surfaces()
         return [joined[start:end] for start, end in pairwise(accumulate(map(len, spellings), initial=0))]
 
     def _surface(self, spelling: str) -> bytes:
         if self.is_byte_level:
-            return unspell(spelling) or spelling.encode()
+            return token_to_bytes(spelling) or spelling.encode()
         model = self.spec["model"]
         bare = spelling.removeprefix(model.get("continuing_subword_prefix") or "")
         bare = bare.removesuffix(model.get("end_of_word_suffix") or "") or spelling
-        return (self._spells_bytes and unspell(bare)) or super()._surface(" " if bare == self._space else bare)
+        return (self._spells_bytes and token_to_bytes(bare)) or super()._surface(" " if bare == self._space else bare)
 
     @cached_property
     def _space(self) -> str | None:

@@ -11,6 +11,7 @@ from tok.base.errors import TokError
 from tok.base.messages import quoted
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.text_changes import Change
+from tok.tokenizer.fast.support import fast_path_spec
 from tok.tokenizer.tokenizer_json.engine import Ids
 
 if TYPE_CHECKING:
@@ -32,10 +33,10 @@ class BulkEncoder:
     def __init__(self, backend: Backend, allow_special: bool = False, *, compiled: bool = True) -> None:
         self._backend, self._allow_special = backend, allow_special
         self._compiled = None
-        if compiled and not isinstance(backend.outline, str):
+        if compiled and not isinstance(spec := fast_path_spec(backend), str):
             from tok.tokenizer.fast.text_encoder import TextEncoder
 
-            self._compiled = TextEncoder(backend, backend.outline, allow_special)
+            self._compiled = TextEncoder(backend, spec, allow_special)
         self.may_lose_text = self._compiled is None or self._compiled.may_lose_text
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -75,6 +76,10 @@ class BulkEncoder:
         ends = np.cumsum(encoded.lengths)
         for index in sorted({*known, *doubtful}):
             ids = encoded.ids[ends[index] - encoded.lengths[index] : ends[index]]
-            change = self._backend.change(documents[index].data, ids.tolist()) if index in doubtful else known[index]
+            change = (
+                self._backend.round_trip_change(documents[index].data, ids.tolist())
+                if index in doubtful
+                else known[index]
+            )
             if change:
                 yield documents[index], change

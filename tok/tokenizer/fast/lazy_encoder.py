@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder, Encoded
-from tok.tokenizer.tokenizer_json.narrowing import narrowed
+from tok.tokenizer.fast.narrowing import narrowed
 
 if TYPE_CHECKING:
     from tok.pipeline.documents import Document

@@ -8,9 +8,9 @@ from tok.kernels.character_classes import CODE_POINTS
 from tok.kernels.characters import character_at
 from tok.kernels.jit import LANES, WORD, Bytes, Int32s, Int64s, inlined, item_at, leaf, least_of_lanes, prefetch, put
 from tok.pretokens.table import home_slot
-from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.fast.spec import SPACE_MARK, CharacterBpe
-from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS
+from tok.tokenizer.fast.spec import CharacterBpe
+from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS, SPACE_MARK
+from tok.tokenizer.tokenizer_json.bpe import Bpe
 
 _ID_BITS = 21  # two ids and a rank fit one slot, with the sign bit to spare
 _NO_RANK = (1 << _ID_BITS) - 1
@@ -35,8 +35,8 @@ class Merges(NamedTuple):
     character_ids: Int32s  # by code point, one more than the id, or 0. Empty where the first symbols are bytes
 
     @classmethod
-    def of(cls, backend: TokenizersBackend) -> "Merges":
-        table, own = backend.bpe.merges, backend.spec["model"]["vocab"]
+    def of(cls, bpe: Bpe) -> "Merges":
+        table, own = bpe.merges, bpe.model_vocab
         byte_ids = np.array([own.get(character, -1) for character in CHARACTERS], np.int32)
         return cls._ranked(table, np.arange(len(table), dtype=np.int32), byte_ids, np.zeros(0, np.int32))
 

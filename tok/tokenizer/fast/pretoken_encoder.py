@@ -9,10 +9,10 @@ from tok.kernels.jit import WORD, Bytes, Int32s, Int64s, copy_eight, item_at, le
 from tok.kernels.packing import END
 from tok.pretokens.scanner import Block
 from tok.pretokens.table import PretokenTable, with_room
-from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.fast.added_token_splitter import NO_TOKEN
 from tok.tokenizer.fast.merge_kernel import Merges
-from tok.tokenizer.tokenizer_json.alphabet import unspell
+from tok.tokenizer.tokenizer_json.alphabet import token_to_bytes
+from tok.tokenizer.tokenizer_json.bpe import Bpe
 
 _CACHED_PIECES, _CACHED_IDS = 300_000, 3_000_000  # then it starts afresh, which bounds a thread's memory
 _ROW = 8  # a piece's ids and, last, their count. Where they are too many, it says where they lie among the spilled
@@ -21,23 +21,23 @@ _IS_END = -1  # as a count
 _LOOK_AHEAD = 48
 
 
-class Vocabulary(NamedTuple):
+class BpeTables(NamedTuple):
     """What every thread shares."""
 
     merges: Merges
     whole_tokens: dict[bytes, int]  # pieces that skip the merges
 
     @classmethod
-    def of(cls, backend: TokenizersBackend) -> "Vocabulary":
-        own = backend.spec["model"]["vocab"] if backend.bpe.ignore_merges else {}
-        whole = {token: token_id for spelling, token_id in own.items() if (token := unspell(spelling))}
+    def of(cls, bpe: Bpe) -> "BpeTables":
+        own = bpe.model_vocab if bpe.ignore_merges else {}
+        whole = {token: token_id for spelling, token_id in own.items() if (token := token_to_bytes(spelling))}
         whole.pop(bytes([END]), None)
-        return cls(Merges.of(backend), whole)
+        return cls(Merges.of(bpe), whole)
 
     def encode_distinct(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
         """All ids, and how many each piece has, for pieces that do not repeat."""
         if self.whole_tokens:
-            return PretokenEncoder(self).encode_pieces(data, bounds)
+            return PretokenEncoder(self).encode_pretokens(data, bounds)
         ids, id_bounds = self.merges.apply(data, bounds)
         return ids, np.diff(id_bounds)
 
@@ -45,7 +45,7 @@ class Vocabulary(NamedTuple):
 class PretokenEncoder:
     """For one thread."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: BpeTables) -> None:
         self._merges, self._whole = vocabulary
         self._table = PretokenTable(_CACHED_PIECES)
         # Room that is never written costs no memory, and growing would hold two copies.
@@ -61,7 +61,7 @@ class PretokenEncoder:
             count, ended = _gather(numbers, self._rows, self._spilled, ids, count, marks, ends, ended)
         return ids[:count], np.diff(ends[marks == NO_TOKEN], prepend=0)
 
-    def encode_pieces(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
+    def encode_pretokens(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
         """All ids, and how many each piece has."""
         numbers = self._number(data, bounds)
         ids, ends = np.empty(bounds[-1] - bounds[0] + _ROW, np.int32), np.empty(len(numbers), np.int64)

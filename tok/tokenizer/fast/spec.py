@@ -7,8 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-SPACE_MARK = "▁"
-
 
 class Prefix(IntEnum):
     """When a space is put before each stretch of text between added tokens."""

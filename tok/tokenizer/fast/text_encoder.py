@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import cast
 
 from tok.kernels.jit import Bytes, Int32s, Int64s
 from tok.pretokens.patterns import PHRASES
@@ -11,11 +10,11 @@ from tok.pretokens.safe_split_points import SafeSplitPoints, slices
 from tok.pretokens.scanner import Block, scan_packed
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.text_changes import Change
-from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.fast.added_token_splitter import AddedTokenSplitter
 from tok.tokenizer.fast.merge_kernel import Merges
-from tok.tokenizer.fast.pretoken_encoder import PretokenEncoder, Vocabulary
-from tok.tokenizer.fast.spec import SPACE_MARK, FastPathSpec, Prefix
+from tok.tokenizer.fast.pretoken_encoder import BpeTables, PretokenEncoder
+from tok.tokenizer.fast.spec import FastPathSpec, Prefix
+from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
 
 _HEAD_BYTES = 1024  # far more than a Change shows
 
@@ -37,12 +36,12 @@ class TextEncoder:
         self.may_lose_text = not self._sieve.is_idle
         self._scan: Callable[[Bytes], Iterator[Block]]
         if isinstance(model := outline.model, str):
-            self._vocabulary = Vocabulary.of(cast(TokenizersBackend, backend))
+            self._vocabulary = BpeTables.of(backend.bpe)
             self._scan = partial(scan_packed, pattern_name=model)
             if model in PHRASES and not self._vocabulary.whole_tokens:
-                self._scan = partial(_scan_phrases, model, SafeSplitPoints(backend.surfaces))
+                self._scan = partial(_scan_phrases, model, SafeSplitPoints(backend.token_bytes))
         else:
-            self._vocabulary = Vocabulary(Merges.of_characters(model), {})
+            self._vocabulary = BpeTables(Merges.of_characters(model), {})
             self._scan = SafeSplitPoints(token.replace(SPACE_MARK, " ").encode() for token in model.tokens).scan
 
     def encode(self, texts: Sequence[bytes]) -> tuple[Int32s, Int64s, list[int]]:

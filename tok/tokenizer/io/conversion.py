@@ -9,10 +9,11 @@ from tok.base.messages import opt, quoted
 from tok.options.groups import ConversionOptions
 from tok.tokenizer import saving
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
-from tok.tokenizer.io import KINDS, sentencepiece_model
-from tok.tokenizer.io.file_kind import FileKind, Inexact, Written
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.io.formats import KINDS, sentencepiece_model
+from tok.tokenizer.io.formats.file_kind import FileKind, Inexact, Written
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.tokenizer.tokenizer_json import rewriting
+from tok.tokenizer.vocabulary.editable import Edit
 
 TARGETS = {kind.target: kind for kind in KINDS if kind.target}
 
@@ -51,19 +52,20 @@ def converted(tokenizer: Tokenizer, to: str | None, *, allow_changes: bool = Fal
 
 
 def _written(tokenizer: Tokenizer, kind: FileKind) -> Written:
+    backend = tokenizer.backend
     earlier_changes: list[str] = []
-    if isinstance(tokenizer.backend, SentencePieceBackend):
-        backend, earlier_changes = sentencepiece_model.as_json(tokenizer.backend, tokenizer.config)
+    if isinstance(backend, SentencePieceBackend):
+        backend, earlier_changes = sentencepiece_model.to_tokenizer_json(backend, tokenizer.config)
         tokenizer = Tokenizer(backend, tokenizer.config, tokenizer.name, tokenizer.training)
-    elif why_not := tokenizer.backend.why_no_json:
-        raise Inexact(f"{why_not} Without {opt('to')}, Tok saves it as it is.")
-    files, changes = kind.write(tokenizer, tokenizer.as_json("be converted"))
+    elif backend.why_no_json or not isinstance(backend, TokenizersBackend):
+        raise Inexact(f"{backend.why_no_json} Without {opt('to')}, Tok saves it as it is.")
+    files, changes = kind.write(tokenizer, backend)
     return Written(files, earlier_changes + changes)
 
 
 def _with_eos(tokenizer: Tokenizer, token: str) -> Tokenizer:
-    if token not in tokenizer.backend.specials:
-        specials = listed(tokenizer.backend.specials, 8) or "it has none"
+    if token not in tokenizer.backend.special_tokens:
+        specials = listed(tokenizer.backend.special_tokens, 8) or "it has none"
         raise OptionError("eos_token", f"is one of the special tokens of {tokenizer.name} ({specials}), not {token!r}.")
     guessed = tuple(role for role in tokenizer.config.guessed_roles if role != "eos_token")
     config = replace(tokenizer.config, eos_token=token, guessed_roles=guessed)
@@ -71,6 +73,7 @@ def _with_eos(tokenizer: Tokenizer, token: str) -> Tokenizer:
 
 
 def renamed(tokenizer: Tokenizer, names: Mapping[str, str]) -> Tokenizer:
-    backend = rewriting.renamed(tokenizer.as_json("have its tokens renamed"), names)
+    tokenizer.require(Edit.RENAME)
+    backend = tokenizer.vocabulary.renamed(names)
     record = tokenizer.training | {"renamed": dict(names)}
     return Tokenizer(backend, tokenizer.config.renamed(names), tokenizer.name, record, tokenizer.extra_files)

@@ -13,10 +13,11 @@ from tok.base.placement import settle
 from tok.options.groups import RankFileOptions
 from tok.tokenizer import config as configs
 from tok.tokenizer import record as records
-from tok.tokenizer.io import KINDS
-from tok.tokenizer.io.file_kind import MODEL_FILE, RANK_SETTINGS_FILE, FileKind, Folder, MainFile, refuse_hints
+from tok.tokenizer.io import side_files
+from tok.tokenizer.io.folder import MODEL_FILE, RANK_SETTINGS_FILE, Folder, MainFile
+from tok.tokenizer.io.formats import KINDS
+from tok.tokenizer.io.formats.file_kind import FileKind, refuse_hints
 from tok.tokenizer.io.model_folder import loading as model_folder
-from tok.tokenizer.io.model_folder import side_files
 from tok.tokenizer.saving import FILE_NAMES, ID_MAP_FILE
 from tok.tokenizer.tokenizer import Tokenizer
 

@@ -14,8 +14,8 @@ from tok.base.messages import quoted
 from tok.base.units import short
 from tok.options.groups import RankFileOptions
 from tok.tokenizer.config import is_named_template
-from tok.tokenizer.io.gguf import metadata
-from tok.tokenizer.io.gguf.file import with_vocabulary
+from tok.tokenizer.io import gguf_metadata as metadata
+from tok.tokenizer.io.formats.gguf.file import with_vocabulary
 from tok.tokenizer.io.loading import MAIN_FILES, load_path
 from tok.tokenizer.tokenizer import Tokenizer
 

@@ -16,7 +16,7 @@ def place_in_pieces(
     if not (backend.missing_bytes or backend.unknown_id in ids):
         return None
     matched_specials = backend.plain_ids([text])[0] != ids
-    pieces = backend.splitter.pieces(text, allow_special=matched_specials)
+    pieces = backend.pretokenizer.pretokens(text, allow_special=matched_specials)
     if not backend.is_byte_level:
         pieces = [piece.replace("▁".encode(), b" ") for piece in pieces]
     walk, bounds = _Walk(backend, pieces, matched_specials=matched_specials), []
@@ -31,14 +31,14 @@ def place_in_pieces(
 class _Walk:
     def __init__(self, backend: TokenizersBackend, pieces: list[bytes], *, matched_specials: bool) -> None:
         self._backend, self._dropped = backend, bytes(backend.missing_bytes)
-        self._added = set(backend.added.values())
+        self._added = set(backend.added_tokens.values())
         # The unknown token can stand for its own name, except where that is a special token read as plain text.
-        is_plain = backend.model_type == "Unigram" and backend.unknown_id in backend.specials.values()
-        self._unknown_name = b"" if is_plain and not matched_specials else backend.surfaces[backend.unknown_id or 0]
+        is_plain = backend.model_type == "Unigram" and backend.unknown_id in backend.special_tokens.values()
+        self._unknown_name = b"" if is_plain and not matched_specials else backend.token_bytes[backend.unknown_id or 0]
         self.data, self._piece_ends, self._at = b"".join(pieces), list(accumulate(map(len, pieces))), 0
 
     def over(self, token_id: int) -> tuple[int, int] | None:
-        surface, starts = self._backend.surfaces[token_id], []
+        surface, starts = self._backend.token_bytes[token_id], []
         # An added token may hold bytes that are dropped elsewhere, and a merge may reach across dropped ones.
         is_whole = token_id in self._added or self._sees(surface)
         for part in [surface] if is_whole else [bytes([byte]) for byte in surface]:
@@ -56,7 +56,7 @@ class _Walk:
             return None
         piece_end = self._piece_ends[bisect(self._piece_ends, start)]
         own = self._unknown_name
-        stop = b"" if following in (None, backend.unknown_id) else backend.surfaces[following or 0]
+        stop = b"" if following in (None, backend.unknown_id) else backend.token_bytes[following or 0]
         self._at = piece_end if backend.model_type in ("WordPiece", "WordLevel") else self._after_one(own)
         if backend.model_type == "Unigram" or backend.spec["model"].get("fuse_unk"):
             while self._at < piece_end and not (stop and self._sees(stop) and not (own and self._sees(own))):

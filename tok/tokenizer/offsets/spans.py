@@ -41,8 +41,8 @@ def with_marks(tokens: list[Token], text: str, before: list[int], after: list[in
 
 def locate(backend: Backend, text: str, ids: list[int]) -> Spans:
     """`ids` must be the encoding of `text`."""
-    data, surfaces = text.encode(), [backend.surfaces[token_id] for token_id in ids]
-    if backend.specials_are_bytes and len(ids) != len(data):
+    data, surfaces = text.encode(), [backend.token_bytes[token_id] for token_id in ids]
+    if backend.special_tokens_are_bytes and len(ids) != len(data):
         surfaces = _with_matched_specials(backend, data, ids)
     if b"".join(surfaces) == data:
         return _exact(ids, data, _end_to_end(surfaces))
@@ -50,15 +50,15 @@ def locate(backend: Backend, text: str, ids: list[int]) -> Spans:
         seen, bounds = placed[0], np.array(placed[1], np.int64).reshape(-1, 2)
         return _exact(ids, data, bounds) if seen == data else _traced(text, ids, seen, bounds)
     if isinstance(backend, SentencePieceBackend):
-        for parts in ([text], split_at(backend.specials, text)):
+        for parts in ([text], split_at(backend.special_tokens, text)):
             own_ids, own = _sentencepiece_offsets(backend, parts)
             if own_ids == ids:
                 return _from_sentencepiece(backend, data, ids, own)
-    return _aligned(backend, text, ids, [b"" if i == backend.unknown_id else backend.surfaces[i] for i in ids])
+    return _aligned(backend, text, ids, [b"" if i == backend.unknown_id else backend.token_bytes[i] for i in ids])
 
 
 def locate_decoded(backend: Backend, ids: list[int]) -> Spans:
-    data, surfaces = backend.decode(ids), [backend.surfaces[token_id] for token_id in ids]
+    data, surfaces = backend.decode(ids), [backend.token_bytes[token_id] for token_id in ids]
     if backend.decodes_by_joining:
         return _exact(ids, data, _end_to_end(surfaces))
     return _aligned(backend, data.decode(errors="replace"), ids, surfaces)
@@ -96,7 +96,7 @@ def _exact(ids: list[int], data: bytes, bounds: Positions) -> Spans:
 def _with_matched_specials(backend: Backend, data: bytes, ids: list[int]) -> list[bytes]:
     surfaces, at = [], 0
     for token_id in ids:
-        name = (backend.spellings[token_id] or "").encode()
+        name = (backend.token_strings[token_id] or "").encode()
         surfaces.append(name if data.startswith(name, at) else bytes([token_id]))
         at += len(surfaces[-1])
     return surfaces
@@ -107,7 +107,7 @@ def _sentencepiece_offsets(backend: SentencePieceBackend, parts: list[str]) -> t
     ids, spans, at = [], [], 0
     for index, part in enumerate(parts):
         if index % 2:
-            own: Any = {"ids": [backend.specials[part]], "offsets": [(0, len(part))]}
+            own: Any = {"ids": [backend.special_tokens[part]], "offsets": [(0, len(part))]}
         else:
             own = backend.processor.encode(part, return_type="offset_mapping")
         ids += own["ids"]

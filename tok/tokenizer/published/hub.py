@@ -19,7 +19,7 @@ from tok.base.paths import cache
 from tok.base.units import short
 from tok.options.groups import RankFileOptions
 from tok.tokenizer import config as configs
-from tok.tokenizer.io.gguf.file import with_vocabulary
+from tok.tokenizer.io.formats.gguf.file import with_vocabulary
 from tok.tokenizer.io.loading import MAIN_FILES, SIDE_FILES, load_path, main_files_among
 from tok.tokenizer.tokenizer import Tokenizer
 

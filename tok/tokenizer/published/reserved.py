@@ -10,7 +10,8 @@ from tok.base.paths import cache
 from tok.pretokens import patterns
 from tok.tokenizer.backends.bytes_backend import BytesBackend
 from tok.tokenizer.config import Config
-from tok.tokenizer.io import loading, tiktoken_ranks
+from tok.tokenizer.io import loading
+from tok.tokenizer.io.formats import tiktoken_ranks
 from tok.tokenizer.published import hub
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -81,7 +82,7 @@ def load_reserved(name: str) -> Tokenizer:
     """Fetched once and then kept, so that a name means the same ids tomorrow, offline too."""
     if name == "bytes":
         backend = BytesBackend()
-        return Tokenizer(backend, Config.read(backend.settings, backend.vocab, backend.specials), name)
+        return Tokenizer(backend, Config.read(backend.settings, backend.vocab, backend.special_tokens), name)
     if not is_at_hand(name):
         source = MODELS.get(name, name)
         files = (_from_tiktoken(source) if source in ENCODINGS else hub.load_hub(source)).files()

@@ -26,6 +26,7 @@ class Bpe:
     def __init__(self, spec: specs.Spec, vocab: dict[str, int], added: set[int]) -> None:
         model = spec["model"]
         self.vocab, self.added = vocab, added
+        self.model_vocab: dict[str, int] = model["vocab"]
         self.size = max(vocab.values()) + 1
         self.ignore_merges = bool(model.get("ignore_merges"))
         self._has_affixes = bool(model.get("continuing_subword_prefix") or model.get("end_of_word_suffix"))

@@ -25,7 +25,7 @@ class SplitTexts(NamedTuple):
     added_places: NDArray[np.int64]  # for each of those bytes, the place in `data` before which it stood
 
 
-class Splitter:
+class PreTokenizer:
     def __init__(self, spec: specs.Spec) -> None:
         spellings = [*CHARACTERS, *(character + _SUFFIX for character in CHARACTERS)]
         added = [token for token in spec["added_tokens"] if token["content"] not in spellings]
@@ -61,7 +61,7 @@ class Splitter:
         bounds = np.append(0, np.flatnonzero(ids >= _LAST_BYTES) + 1)
         return SplitTexts(ids.astype(np.uint8), bounds, np.frombuffer(b"".join(contents), np.uint8), places)
 
-    def pieces(self, text: str, *, allow_special: bool = False) -> list[bytes]:
+    def pretokens(self, text: str, *, allow_special: bool = False) -> list[bytes]:
         pieces, current = [], bytearray()
         for token_id in self._engine.encode([text], allow_special=allow_special)[0].tolist():
             current += self._added[token_id - _ADDED] if token_id >= _ADDED else bytes([token_id & 0xFF])

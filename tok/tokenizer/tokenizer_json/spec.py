@@ -230,6 +230,14 @@ def with_model(spec: Spec, **changes: Any) -> Spec:
     return {**spec, "model": {**spec["model"], **changes}}
 
 
+def with_vocab_renamed(spec: Spec, names: Mapping[str, str]) -> Spec:
+    """Give some of the model's tokens new names, and keep their ids and scores."""
+    vocab = spec["model"]["vocab"]
+    if isinstance(vocab, dict):
+        return with_model(spec, vocab={names.get(token, token): token_id for token, token_id in vocab.items()})
+    return with_model(spec, vocab=[[names.get(token, token), score] for token, score in vocab])
+
+
 def with_added_ids_pinned(spec: Spec) -> Spec:
     """Libraries give an added token the next free id unless the model has it, so list those with any other id."""
     vocab = model_vocab(spec)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.kernels.jit import Int32s, Int64s, Words, inlined
-from tok.tokenizer.tokenizer_json.alphabet import unspell
+from tok.tokenizer.tokenizer_json.alphabet import token_to_bytes
 from tok.training.kernel.heap import Heap
 from tok.training.kernel.symbols import Text
 
@@ -36,7 +36,7 @@ class Shapes(NamedTuple):
     def starting(cls, spellings: Sequence[str], size: int, cap: Cap) -> "Shapes":
         columns = np.zeros((4, size), np.int32)
         for token, spelling in enumerate(() if cap == NO_CAP else spellings):
-            data = unspell(spelling) or b""
+            data = token_to_bytes(spelling) or b""
             columns[:, token] = len(data), len(data.split()), not data[:1].isspace(), not data[-1:].isspace()
         return cls(cap, *columns)
 

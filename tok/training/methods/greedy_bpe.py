@@ -13,7 +13,7 @@ class GreedyBpe(Method):
         from tok.training.counting import count_pieces  # these load Numba
         from tok.training.merges import count_tokens, with_more_merges
 
-        backend, least, cap = start.as_json("be extended"), self.options.min_frequency, self.options.max_piece_bytes
+        backend, least, cap = start.backend, self.options.min_frequency, self.options.max_piece_bytes
         counted = self.counted or count_pieces(corpus, backend, self.options)
         merged = with_more_merges(backend, counted, size - backend.vocab_size, least, cap, corpus.threads)
         learned = self._learned(start, merged.backend, size, counted)

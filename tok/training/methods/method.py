@@ -13,7 +13,7 @@ from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.training import MergingOptions
 from tok.pipeline.documents import Diagnostics, Totals
-from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -25,7 +25,7 @@ TokenCounts = dict[str, dict[str, int]]  # by side, and then by group, or under 
 
 @dataclass
 class Learned:
-    backend: TokenizersBackend
+    backend: Backend
     census: CorpusStats
     skipped: Diagnostics
     totals: dict[str, Totals] = field(default_factory=dict)  # by side
@@ -37,7 +37,7 @@ class Learned:
     @property
     def is_countable(self) -> bool:
         """Whether the counted pieces are all of the text. Added tokens that are not special take part of it."""
-        return not self.dropped_pieces and self.backend.added.keys() == self.backend.specials.keys()
+        return not self.dropped_pieces and self.backend.added_tokens.keys() == self.backend.special_tokens.keys()
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Method(ABC):
         """From `start` to a vocabulary of `size` entries, or as near as the corpus's training side allows."""
 
     def _learned(
-        self, start: Tokenizer, backend: TokenizersBackend, size: int, counted: "Counted", also_dropped: int = 0
+        self, start: Tokenizer, backend: Backend, size: int, counted: "Counted", also_dropped: int = 0
     ) -> Learned:
         from tok.training.rare_token_warning import leak_warnings  # it loads Numba
 

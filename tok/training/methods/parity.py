@@ -29,7 +29,7 @@ class ParityBpe(Method):
         from tok.training import merges  # these load Numba
         from tok.training.counting import count_pieces, pieces_of
 
-        backend, threads, texts = start.as_json("be extended"), corpus.threads, _texts(self.dev) if self.dev else {}
+        backend, threads, texts = start.backend, corpus.threads, _texts(self.dev) if self.dev else {}
         counted = self.counted or count_pieces(corpus, backend, self.options, by_group=True)
         groups, held_out = counted.by_group("train"), counted.by_group("val")
         _check_groups(groups, texts if self.dev else None)

@@ -14,8 +14,7 @@ from tok.base.units import counted
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.training import PruningOptions
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.tokenizer.tokenizer_json import rewriting
-from tok.tokenizer.tokenizer_json.bpe import Bpe
+from tok.tokenizer.vocabulary.editable import Edit, EditableVocabulary
 from tok.training.methods.method import Learned, Method
 
 
@@ -24,11 +23,11 @@ class Pruning(Method):
     named: frozenset[int] = frozenset()  # these go first
 
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
-        bpe, evaluator = start.as_bpe("be pruned"), Evaluator(corpus)
+        vocabulary, evaluator = start.vocabulary, Evaluator(corpus)
         [uses] = evaluator.measure([(start, "train")], keep=False)
         evaluator.require_text(uses)
-        removed = _least_useful(bpe, uses.histogram(), bpe.largest_size - size, self.named)
-        learned = Learned(rewriting.without(start.as_json("be pruned"), removed), uses.census, uses.skipped)
+        removed = _least_useful(vocabulary, uses.histogram(), vocabulary.largest_size - size, self.named)
+        learned = Learned(vocabulary.without(removed), uses.census, uses.skipped)
         if (reached := learned.backend.vocab_size) > size:
             learned.warnings.append(
                 f"Added tokens are built from others, so the vocabulary could only shrink to {reached:,}."
@@ -38,11 +37,12 @@ class Pruning(Method):
 
 def plan_pruning(old: Tokenizer, options: PruningOptions) -> tuple[frozenset[int], int]:
     """The tokens that must go, and the size to reach."""
-    bpe = old.as_bpe("be pruned", byte_level=True)
-    named = _with_dependants(old, bpe, _named(old, options))
-    largest = bpe.largest_size - len(named)
-    if not bpe.smallest_size <= (size := options.vocab_size or largest) <= largest:
-        sizes = f"from {bpe.smallest_size} to {largest}"
+    old.require(Edit.PRUNE)
+    vocabulary = old.vocabulary
+    named = _with_dependants(old, vocabulary, _named(old, options))
+    largest = vocabulary.largest_size - len(named)
+    if not vocabulary.smallest_size <= (size := options.vocab_size or largest) <= largest:
+        sizes = f"from {vocabulary.smallest_size} to {largest}"
         raise OptionError("vocab_size", f"cannot be {size}: {old.name} can be pruned to sizes {sizes}.")
     return named, size
 
@@ -53,7 +53,7 @@ def _named(old: Tokenizer, options: PruningOptions) -> set[int]:
         raise OptionError("remove_ids", f"names ids that {old.name} lacks: {listed(strangers, 8)}.")
     if options.remove:
         by_text = {shown(backend, i).encode(): i for i in backend.vocab.values()}
-        by_text |= {backend.surfaces[i]: i for i in backend.vocab.values()}
+        by_text |= {backend.token_bytes[i]: i for i in backend.vocab.values()}
         for text in options.remove:
             if (found := by_text.get(text.encode(errors="surrogateescape"), backend.vocab.get(text))) is None:
                 raise OptionError("remove", f"names {excerpt(text)}, which is no token. Write a first space as ␣.")
@@ -61,11 +61,11 @@ def _named(old: Tokenizer, options: PruningOptions) -> set[int]:
     return ids
 
 
-def _with_dependants(old: Tokenizer, bpe: Bpe, named: set[int]) -> frozenset[int]:
+def _with_dependants(old: Tokenizer, vocabulary: EditableVocabulary, named: set[int]) -> frozenset[int]:
     """No token can be built once a part of it is gone. Bytes and added tokens stay, with their parts."""
     if not named:
         return frozenset()
-    parts, removable = _parts(bpe), set(bpe.order.tolist())
+    parts, removable = vocabulary.parts(), set(vocabulary.removable_ids.tolist())
     staying = {token for token in parts if token not in removable}
     while more := {part for token in staying for part in parts[token]} - staying:
         staying |= more
@@ -80,22 +80,17 @@ def _with_dependants(old: Tokenizer, bpe: Bpe, named: set[int]) -> frozenset[int
     return frozenset(going)
 
 
-def _parts(bpe: Bpe) -> dict[int, list[int]]:
-    parts = {token: [part for part in pair if part >= 0] for token, pair in enumerate(bpe.parts.tolist())}
-    if len(bpe.irregular):
-        spellings = {token_id: spelling for spelling, token_id in bpe.vocab.items()}
-        for token in bpe.irregular.tolist():
-            parts[token] = [part.id for part in bpe.tree(token, spellings[token]).parts]
-    return parts
-
-
-def _least_useful(bpe: Bpe, counts: NDArray[np.int64], how_many: int, named: frozenset[int]) -> list[int]:
+def _least_useful(
+    vocabulary: EditableVocabulary, counts: NDArray[np.int64], how_many: int, named: frozenset[int]
+) -> list[int]:
     """Leaves first, so that what builds a kept token is kept.
 
     Removing a token costs one more token at each of its uses, and hands those uses to its parts.
     """
-    uses, removable, parts = counts.tolist(), set(bpe.order.tolist()), _parts(bpe)
-    dependants = np.bincount([part for pair in parts.values() for part in pair], minlength=bpe.size).tolist()
+    uses, removable, parts = counts.tolist(), set(vocabulary.removable_ids.tolist()), vocabulary.parts()
+    dependants = np.bincount(
+        [part for pair in parts.values() for part in pair], minlength=vocabulary.backend.vocab_size
+    ).tolist()
     # Of equals, the latest goes.
     leaves = [(token not in named, uses[token], -token) for token in removable if not dependants[token]]
     heapq.heapify(leaves)

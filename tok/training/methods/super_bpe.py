@@ -4,7 +4,7 @@ from tok.base.errors import OptionError
 from tok.corpus.split_corpus import SplitCorpus
 from tok.pretokens import patterns
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.tokenizer.tokenizer_json import rewriting
+from tok.tokenizer.vocabulary import vocabulary_of
 from tok.training.methods.method import Learned, Method
 
 MOST_WORDS = 4
@@ -20,7 +20,7 @@ class SuperBpe(Method):
         return self.options.transition or max(start.vocab_size, int(USUAL_TRANSITION * size))
 
     def check(self, start: Tokenizer, size: int) -> None:
-        backend, least = start.as_json("be extended"), start.vocab_size
+        backend, least = start.backend, start.vocab_size
         has_phrases = backend.pattern == patterns.of_phrases(backend.pattern or "")
         if not backend.pattern or backend.bpe.ignore_merges or backend.missing_bytes or has_phrases:
             needs = "a plain BPE with one split pattern, all 256 bytes and no ignore_merges"
@@ -39,9 +39,9 @@ class SuperBpe(Method):
         from tok.training.kernel.state import NO_CAP, Cap
         from tok.training.merges import count_tokens, with_more_merges, with_phrase_merges
 
-        backend, options, threads = start.as_json("be extended"), self.options, corpus.threads
+        backend, options, threads = start.backend, self.options, corpus.threads
         least, longest, pattern = options.min_frequency, options.max_piece_bytes, backend.pattern or ""
-        of_phrases = rewriting.with_pattern(backend, patterns.of_phrases(pattern))
+        of_phrases = vocabulary_of(backend).with_pattern(patterns.of_phrases(pattern))
         if self.counted:
             words, phrases = self.counted, count_pieces(corpus, of_phrases, options)
         else:
@@ -51,7 +51,7 @@ class SuperBpe(Method):
         )
         dropped_words, cap = words.dropped_pieces, Cap(MOST_WORDS, longest or NO_CAP.bytes)
         del words
-        opened = rewriting.with_pattern(plain, patterns.of_phrases(pattern))
+        opened = vocabulary_of(plain).with_pattern(patterns.of_phrases(pattern))
         merged = with_phrase_merges(opened, phrases, size - plain.vocab_size, least, cap, threads)
         learned = self._learned(start, merged.backend, size, phrases, dropped_words)
         learned.record["first_stage"] = {"vocab_size": plain.vocab_size, "pattern": pattern}

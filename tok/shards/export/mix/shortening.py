@@ -41,7 +41,7 @@ class Shortener:
         return len(self.tokenizer.decode(text_ids.tolist()).encode())
 
     def _place(self, ids: Array, end: int) -> int:
-        surfaces = self.tokenizer.backend.surfaces
+        surfaces = self.tokenizer.backend.token_bytes
         before = b"".join(surfaces[token] for token in ids[max(0, end - _MOST_TOKENS_PER_CHARACTER) : end].tolist())
         after = surfaces[int(ids[end])][:1]
         if after and after[0] & 0xC0 == 0x80:

@@ -7,14 +7,15 @@ from typing import Any
 from tok.base.errors import TokError
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.config import token_name
-from tok.tokenizer.io import gpt2_pair, sentencepiece_model, word_pieces
-from tok.tokenizer.io.file_kind import MainFile
-from tok.tokenizer.io.model_folder.side_files import LISTS, SideFiles
-from tok.tokenizer.model_classes import class_steps, classes
-from tok.tokenizer.model_classes.classes import ModelClass
-from tok.tokenizer.tokenizer_json import scored_pieces
+from tok.tokenizer.io.folder import MainFile
+from tok.tokenizer.io.formats import gpt2_pair, sentencepiece_model, word_pieces
+from tok.tokenizer.io.side_files import LISTS, SideFiles
+from tok.tokenizer.tokenizer_json import from_sentencepiece as scored_pieces
 from tok.tokenizer.tokenizer_json import spec as specs
-from tok.tokenizer.tokenizer_json.scored_pieces import CONTROL, USER_DEFINED, ScoredPieces
+from tok.tokenizer.tokenizer_json.from_sentencepiece import CONTROL, USER_DEFINED, ScoredPieces
+from tok.tokenizer.transformers_classes import classes
+from tok.tokenizer.transformers_classes import steps as class_steps
+from tok.tokenizer.transformers_classes.classes import ModelClass
 
 Settings = Mapping[str, Any]
 
@@ -57,7 +58,7 @@ def generic(backend: SentencePieceBackend, sides: SideFiles) -> specs.Spec | Non
         splits = [class_steps.metaspace("first", splits=False), *specs.steps(spec["pre_tokenizer"])]
         parts = specs.assembled({}, [], splits, scored_pieces.decoders(has_prefix=True))
         spec = spec | {key: parts[key] for key in ("pre_tokenizer", "decoder")}
-    elif {token["content"] for token in spec["added_tokens"]} == backend.specials.keys():
+    elif {token["content"] for token in spec["added_tokens"]} == backend.special_tokens.keys():
         return None
     if pieces.add_dummy_prefix:  # a normalised token would be looked for with the prefix
         spec = spec | {"added_tokens": [token | {"normalized": False} for token in spec["added_tokens"]]}

@@ -12,15 +12,17 @@ from tok.tokenizer import config as configs
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config
-from tok.tokenizer.io import gpt2_pair, sentencepiece_model, word_pieces
-from tok.tokenizer.io.file_kind import FileKind, MainFile
+from tok.tokenizer.io.folder import MainFile
+from tok.tokenizer.io.formats import gpt2_pair, sentencepiece_model, word_pieces
+from tok.tokenizer.io.formats.file_kind import FileKind
+from tok.tokenizer.io.formats.tiktoken_ranks import TiktokenRanks
+from tok.tokenizer.io.formats.tokenizer_json import TokenizerJson
 from tok.tokenizer.io.model_folder import class_files
-from tok.tokenizer.io.model_folder.side_files import NotFollowed, SideFiles
-from tok.tokenizer.io.tiktoken_ranks import TiktokenRanks
-from tok.tokenizer.io.tokenizer_json import TokenizerJson
-from tok.tokenizer.model_classes import class_steps, classes
-from tok.tokenizer.model_classes.classes import ModelClass
+from tok.tokenizer.io.side_files import NotFollowed, SideFiles
 from tok.tokenizer.tokenizer_json import spec as specs
+from tok.tokenizer.transformers_classes import classes
+from tok.tokenizer.transformers_classes import steps as class_steps
+from tok.tokenizer.transformers_classes.classes import ModelClass
 
 Opened = tuple[Backend, Config]
 
@@ -128,7 +130,7 @@ def _completed(
         spec = sides.with_added_tokens(spec, settings)
     if spec is not backend.spec:
         backend = TokenizersBackend.of(spec)
-    return backend, Config.read(settings, backend.vocab, backend.specials)
+    return backend, Config.read(settings, backend.vocab, backend.special_tokens)
 
 
 def _is_of(owner: ModelClass, backend: TokenizersBackend) -> bool:
@@ -152,4 +154,4 @@ def _of_class(owner: ModelClass, file: MainFile, sides: SideFiles) -> Opened:
 
 
 def _configured(backend: Backend, settings: class_files.Settings) -> Opened:
-    return backend, Config.read(settings, backend.vocab, backend.specials)
+    return backend, Config.read(settings, backend.vocab, backend.special_tokens)
