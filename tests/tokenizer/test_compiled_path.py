@@ -10,7 +10,7 @@ from sentencepiece import sentencepiece_model_pb2
 
 import tok
 from tests import helpers
-from tests.pretokens.test_pieces import scanned
+from tests.pretokens.test_scanners_and_tables import scanned
 from tests.tokenizer import mutations
 from tests.tokenizer.mutations import added, byte_level_step, numbered, split_step
 from tok.base.encoding_path import EncodingPath

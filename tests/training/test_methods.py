@@ -6,7 +6,7 @@ import pytest
 import tok
 from tests import helpers, reference_methods
 from tests.helpers import DOCUMENTS, LANGUAGES
-from tests.pretokens.test_pieces import scanned
+from tests.pretokens.test_scanners_and_tables import scanned
 from tests.reference_bpe import merges_of
 from tok.analysis.sweep.size_reader import SizeReader
 from tok.kernels.packing import packed

@@ -97,7 +97,7 @@ def test_held_out_secrets_are_measured_whole(corpus):
 
 
 def test_dropping_rare_pieces_lets_no_secret_in(corpus, small_parts, monkeypatch):
-    monkeypatch.setattr("tok.training.memory._BYTES_A_PIECE", 10_000)
+    monkeypatch.setattr("tok.training.memory._BYTES_PER_PRETOKEN", 10_000)
     made = tok.train(corpus, 900, max_memory="310M", val_frac=0)
     assert made.training["dropped_pieces"]
     assert learned_parts(made) == []

@@ -1,1 +1,1 @@
-"""What all compiled code shares: how it is compiled, and how it reads characters."""
+"""This package holds what all compiled code shares: how it is compiled and cached, and how it reads text."""

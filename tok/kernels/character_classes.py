@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-# Bits, so that one mask tests for any class that a pattern uses.
+# Each class is a bit, so that one mask tests for any class that a pattern uses.
 UPPER, LOWER, CASELESS, MARK, NUMBER, BLANK, NEWLINE, SYMBOL, OTHER = (1 << bit for bit in range(9))
 LETTER = UPPER | LOWER | CASELESS
 SPACE = BLANK | NEWLINE
@@ -37,31 +37,37 @@ _EXPRESSIONS = {
 
 @cache
 def table() -> Classes:
-    """The class of every code point."""
+    """Return the class of every code point."""
     return _read(_TABLE)
 
 
 @cache
 def combining_classes() -> Classes:
-    """For NFC's quick check. Unicode promises that text which passes is composed by every version's rules."""
+    """Return the combining class of every code point, for NFC's quick check.
+
+    Unicode promises that text which passes the check is composed by the rules of every version.
+    """
     return _read(_COMBINING)
 
 
 def _read(path: Path) -> Classes:
-    """The file holds runs, each as `first code point in hex:class`."""
+    """Read a table from a file of runs, each written as `first code point in hex:class`."""
     runs = [run.split(":") for run in path.read_text().split()]
     starts = [int(start, 16) for start, _ in runs]
-    return np.repeat(np.array([int(kind) for _, kind in runs], np.uint16), np.diff([*starts, CODE_POINTS]))
+    classes = np.array([int(kind) for _, kind in runs], np.uint16)
+    return np.repeat(classes, np.diff([*starts, CODE_POINTS]))
 
 
 def _write(path: Path, classes: Classes) -> None:
     import textwrap
 
     firsts = [0, *(np.flatnonzero(classes[1:] != classes[:-1]) + 1)]
-    path.write_text(textwrap.fill(" ".join(f"{first:x}:{classes[first]}" for first in firsts), 120) + "\n")
+    runs = " ".join(f"{first:x}:{classes[first]}" for first in firsts)
+    path.write_text(textwrap.fill(runs, 120) + "\n")
 
 
 def ask_tokenizers() -> Classes:
+    """Find the class of every code point by splitting all of them with the installed tokenizers."""
     import tokenizers
 
     everything = "".join(chr(code) for code in range(CODE_POINTS) if not 0xD800 <= code <= 0xDFFF)
@@ -74,9 +80,11 @@ def ask_tokenizers() -> Classes:
 
 
 def _ask_regex() -> Classes:
+    """Find the combining class of every code point with the regex module."""
     import regex
 
-    everything, classes = "".join(map(chr, range(CODE_POINTS))), np.full(CODE_POINTS, UNSTABLE, np.uint16)
+    everything = "".join(map(chr, range(CODE_POINTS)))
+    classes = np.full(CODE_POINTS, UNSTABLE, np.uint16)
     stable = "".join(regex.findall(r"(?V1)[\p{NFC_QC=Y}--\p{Cn}]+", everything))
     for combining in range(UNSTABLE):
         with suppress(regex.error):  # most numbers name no class

@@ -1,24 +1,26 @@
-"""Reading UTF-8 inside kernels: one character, or a run of some classes."""
+"""Kernels read UTF-8 with these helpers: one character at a time, a run of some classes, or 64 bytes at once."""
 
 import numpy as np
 
 from tok.kernels import character_classes
-from tok.kernels.character_classes import SPACE, UPPER, Classes
-from tok.kernels.jit import WORD, Bytes, Int32s, inlined, item_at, leaf, lowest_bit, word_at
+from tok.kernels.character_classes import SPACE, UNSTABLE, UPPER, Classes
+from tok.kernels.jit import LANES, WORD, Bytes, Int32s, bits_between, inlined, item_at, leaf, lowest_bit, word_at
 from tok.kernels.packing import END
 
-_EACH_BYTE, HIGH_BITS = np.uint64(0x0101010101010101), np.uint64(0x8080808080808080)
+_EACH_BYTE = np.uint64(0x0101010101010101)
+HIGH_BITS = np.uint64(0x8080808080808080)
 _SPACE_BYTE, _TAB, _CR, _A, _Z = b" \t\raz"
+_FIRST_COMBINING_LEAD = 0xCC  # the first byte of U+0300. NFC leaves all earlier characters alone
 
 
 def count_characters_and_words(text: bytes) -> tuple[int, int]:
-    """Code points, and runs of anything but whitespace."""
+    """Return the number of code points and of words. A word is a run of anything but whitespace."""
     return _count_characters_and_words(np.frombuffer(text, np.uint8), character_classes.table())
 
 
 @inlined
 def character_at(data: Bytes, at: int, table: Classes | Int32s) -> tuple[int, int]:
-    """The table's entry for the character at `at`, and where the next one starts."""
+    """Return the table's value for the character at `at`, and the position of the next character."""
     lead = item_at(data, at)
     if lead < 0x80:
         return item_at(table, lead), at + 1
@@ -35,15 +37,19 @@ def character_at(data: Bytes, at: int, table: Classes | Int32s) -> tuple[int, in
 
 @inlined
 def _bytes_between(word: np.uint64, first: int, last: int) -> np.uint64:
-    """The high bit of each of a word's eight bytes that is ASCII and in the range."""
+    """Set the high bit of each of a word's eight bytes that is ASCII and lies in the range."""
     low = word & ~HIGH_BITS
-    from_first, past_last = low + _EACH_BYTE * np.uint64(0x80 - first), low + _EACH_BYTE * np.uint64(0x7F - last)
+    from_first = low + _EACH_BYTE * np.uint64(0x80 - first)
+    past_last = low + _EACH_BYTE * np.uint64(0x7F - last)
     return from_first & ~past_last & ~word & HIGH_BITS
 
 
 @inlined
 def letters_end(data: Bytes, at: int, table: Classes, mask: int) -> int:
-    """For masks that hold the lower-case letters. ASCII goes eight at a time: a branch on each is mispredicted."""
+    """Return what `run_end` does, for a mask that includes the lower-case letters.
+
+    ASCII is read eight bytes at a time, since a branch on each byte is often mispredicted.
+    """
     to_lower = _EACH_BYTE * np.uint64(0x20 if mask & UPPER else 0)
     while True:
         others = ~_bytes_between(word_at(data, at) | to_lower, _A, _Z) & HIGH_BITS
@@ -55,11 +61,33 @@ def letters_end(data: Bytes, at: int, table: Classes, mask: int) -> int:
 
 @inlined
 def run_end(data: Bytes, at: int, table: Classes, mask: int) -> int:
+    """Return the end of the run of characters, from `at` on, whose classes are in the mask."""
     while True:
         kind, after = character_at(data, at, table)
         if not kind & mask:
             return at
         at = after
+
+
+@inlined
+def bits_equal(data: Bytes, at: int, byte: int) -> np.uint64:
+    """Return a mask for 64 bytes, whose bit i says whether `data[at + i]` is this byte."""
+    return bits_between(data, at, byte, byte)
+
+
+@inlined
+def is_surely_composed(data: Bytes, at: int, end: int, combining: Classes) -> bool:
+    """Run Unicode's quick check for NFC on packed text. It is False also where only normalising would tell."""
+    while at < end:
+        leads = bits_between(data, at, _FIRST_COMBINING_LEAD, 0xFF)
+        at += lowest_bit(leads) if leads else LANES
+        previous = 0
+        while at < end and item_at(data, at) >= _FIRST_COMBINING_LEAD:
+            current, at = character_at(data, at, combining)
+            if current == UNSTABLE or 0 < current < previous:
+                return False
+            previous = current
+    return True
 
 
 @leaf
@@ -71,8 +99,11 @@ def _count_characters_and_words(data: Bytes, table: Classes) -> tuple[int, int]:
             word = word_at(data, at)
             spaces = _bytes_between(word, _SPACE_BYTE, _SPACE_BYTE) | _bytes_between(word, _TAB, _CR)
             starts = ~spaces & (spaces << np.uint64(8) | np.uint64(0x80 * was_space)) & HIGH_BITS
+            # The product adds the eight flags up in its top byte.
             words += int(np.int64((starts >> np.uint64(7)) * _EACH_BYTE >> np.uint64(56)))
-            at, characters, was_space = at + WORD, characters + WORD, spaces >> np.uint64(63) != 0
+            was_space = spaces >> np.uint64(63) != 0
+            characters += WORD
+            at += WORD
             continue
         kind, at = character_at(data, at, table)
         is_space = kind & SPACE != 0

@@ -1,12 +1,10 @@
-"""How kernels are compiled, and the few machine operations that Numba has no spelling for.
+"""The decorators that compile kernels, and the few machine operations that Numba does not offer.
 
 All use of Numba's private modules is here, and is why pyproject.toml bounds its version.
 """
 
-import hashlib
 import threading
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,7 +16,7 @@ from numba.core import caching, event, types
 from numpy.typing import NDArray
 
 from tok.base import progress
-from tok.base.paths import PACKAGE
+from tok.kernels.cache_key import cache_key
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Bytes = NDArray[np.uint8]
@@ -31,31 +29,26 @@ _njit: Any = numba.njit
 intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
 
 WORD = 8  # `word_at` and `copy_eight` reach this many items, so their arrays end in as much padding
-LANES = 64
-_SHARED_FOLDERS = (PACKAGE / "kernels", PACKAGE / "pretokens")
-
-
-@cache
-def _digest_of_sources(folder: Path) -> str:
-    """Numba watches a kernel's own file only. What it calls lies in its own folder or in a shared one."""
-    paths = sorted({path for each in (folder, *_SHARED_FOLDERS) for path in each.glob("*.py")})
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+LANES = 64  # the number of items that a vector operation reads
 
 
 class _Cache(caching.FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file._source_stamp = _digest_of_sources(Path(function.__code__.co_filename).parent)
+        key = cache_key(Path(function.__code__.co_filename))
+        self._cache_file._source_stamp = key
+        # Numba compares the version before it unpickles an index, which fails if a named tuple was since renamed.
+        self._cache_file._version = f"{numba.__version__} {key}"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import its whole compiler, a quarter of a second that only compiling needs."""
+        """Load a kernel without importing Numba's whole compiler first, which takes a quarter of a second."""
         return self._load_overload(signature, context)
 
 
 def leaf(function: Function) -> Function:
-    """Compiled on first use and kept on disk. It releases the GIL, and may not allocate, so counts no references.
+    """Compile a kernel on first use, and cache it on disk. It releases the GIL, and cannot allocate memory.
 
-    Call each with one set of types: Numba's cache can mix up signatures that two processes save at once.
+    Call each kernel with one set of types: Numba's cache can mix up signatures that two processes save at once.
     """
     dispatcher = _njit(nogil=True, error_model="numpy", _nrt=False)(function)
     try:
@@ -66,11 +59,13 @@ def leaf(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A leaf small enough to be copied into each caller."""
+    """Compile a small helper into each kernel that calls it. Python cannot call it."""
     return _njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, error_model="numpy")(function)
 
 
-class _Announcer(event.Listener):
+class _CompilationNotice(event.Listener):
+    """Tells the user, once in a process, why the first run is slow."""
+
     def __init__(self) -> None:
         self._once = threading.Lock()
 
@@ -82,11 +77,11 @@ class _Announcer(event.Listener):
         pass
 
 
-event.register("numba:compile", _Announcer())
+event.register("numba:compile", _CompilationNotice())
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, first: int = 0) -> Any:
-    """Of the item that two of the arguments name: an array, and then an index."""
+    """Return the address of an item. The argument at `first` is the array, and the next one is the index."""
     array = context.make_array(signature.args[first])(context, builder, arguments[first])
     index = context.cast(builder, arguments[first + 1], signature.args[first + 1], types.int64)
     return builder.gep(array.data, [index])
@@ -94,7 +89,7 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, first: 
 
 @intrinsic
 def item_at(_: Any, array: Any, index: Any) -> Any:
-    """`array[index]` as int64, without the test for a negative index."""
+    """Return `array[index]` as int64, without Numba's test for a negative index."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         item = builder.load(_address(context, builder, signature, arguments))
@@ -105,7 +100,7 @@ def item_at(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def put(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """`array[index] = value`, likewise."""
+    """Set `array[index] = value`, without Numba's test for a negative index."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         item = context.cast(builder, arguments[2], value, array.dtype)
@@ -117,11 +112,12 @@ def put(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 @intrinsic
 def copy_eight(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
-    """`target[at : at + 8] = source[start : start + 8]`, in one move."""
+    """Set `target[at : at + 8] = source[start : start + 8]` in one move."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         eight = ir.VectorType(context.get_data_type(source.dtype), WORD).as_pointer()
-        read, written = (builder.bitcast(_address(context, builder, signature, arguments, n), eight) for n in (0, 2))
+        read = builder.bitcast(_address(context, builder, signature, arguments, first=0), eight)
+        written = builder.bitcast(_address(context, builder, signature, arguments, first=2), eight)
         builder.store(builder.load(read, align=1), written, align=1)
         return context.get_dummy_value()
 
@@ -130,7 +126,7 @@ def copy_eight(_: Any, source: Any, start: Any, target: Any, at: Any) -> Any:
 
 @intrinsic
 def word_at(_: Any, array: Any, index: Any) -> Any:
-    """The eight bytes from `array[index]` on, as one little-endian number."""
+    """Return the eight bytes from `array[index]` on, as one little-endian number."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments)
@@ -141,14 +137,16 @@ def word_at(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def bits_between(_: Any, data: Any, index: Any, first: Any, last: Any) -> Any:
-    """Bit i says whether `first <= data[index + i] <= last`, for 64 bytes at once."""
+    """Return a mask for 64 bytes, whose bit i says whether `first <= data[index + i] <= last`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        row, first_lane = ir.VectorType(ir.IntType(8), LANES), ir.VectorType(ir.IntType(32), LANES)(None)
+        row = ir.VectorType(ir.IntType(8), LANES)
+        first_lane = ir.VectorType(ir.IntType(32), LANES)(None)
         address = builder.bitcast(_address(context, builder, signature, arguments), row.as_pointer())
         limits = (builder.bitcast(builder.zext(limit, ir.IntType(8 * LANES)), row) for limit in arguments[2:])
         first, last = (builder.shuffle_vector(limit, limit, first_lane) for limit in limits)
-        above_first, span = builder.sub(builder.load(address, align=1), first), builder.sub(last, first)
+        above_first = builder.sub(builder.load(address, align=1), first)
+        span = builder.sub(last, first)
         return builder.bitcast(builder.icmp_unsigned("<=", above_first, span), ir.IntType(LANES))
 
     return types.uint64(data, index, types.int64, types.int64), generate
@@ -156,7 +154,7 @@ def bits_between(_: Any, data: Any, index: Any, first: Any, last: Any) -> Any:
 
 @intrinsic
 def least_of_lanes(_: Any, array: Any, index: Any) -> Any:
-    """`min(array[index : index + 64])`, for an array of int32."""
+    """Return `min(array[index : index + 64])` for an array of int32."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         row = ir.VectorType(ir.IntType(32), LANES)
@@ -173,7 +171,8 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]`, so that the cache miss overlaps other work."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, flag = ir.IntType(8).as_pointer(), ir.IntType(32)
+        pointer = ir.IntType(8).as_pointer()
+        flag = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [pointer, flag, flag, flag])
         function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
         address = builder.bitcast(_address(context, builder, signature, arguments), pointer)
@@ -185,7 +184,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_: Any, word: Any) -> Any:
-    """The position of the lowest set bit of a word that is not zero."""
+    """Return the position of the lowest set bit of a word that is not zero."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], ir.IntType(1)(1))

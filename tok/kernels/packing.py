@@ -1,4 +1,4 @@
-"""Texts laid end to end, as kernels read them. This module needs no Numba."""
+"""Kernels read many texts as one array, laid end to end. This module builds it, and needs no Numba."""
 
 from collections.abc import Sequence
 
@@ -10,4 +10,5 @@ PADDING = 72  # zeros after the last text, since kernels read ahead by a vector 
 
 
 def packed(texts: Sequence[bytes]) -> NDArray[np.uint8]:
+    """Join the texts into one array, with END after each text and the padding after the last."""
     return np.frombuffer(bytearray([END]).join([*texts, bytes(PADDING)]), np.uint8)

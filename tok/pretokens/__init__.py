@@ -1,4 +1,4 @@
-"""Split patterns, their compiled scanners, and tables of distinct pieces.
+"""This package splits text into pre-tokens with compiled scanners, and counts the distinct ones.
 
-Only `patterns` is free of Numba: import the other modules where a long job starts.
+Only `patterns` and `regex_checks` are free of Numba: import the other modules where a long job starts.
 """

@@ -1,11 +1,10 @@
-"""The named split patterns, and what makes any other one acceptable."""
+"""The named split patterns, their variants, and which of them have a compiled scanner."""
 
 import re
-import time
 from collections.abc import Iterable
 
-from tok.base import limits
 from tok.base.errors import TokError, listed
+from tok.pretokens.regex_checks import find_matching, unportable
 
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)"
 _PREFIX = r"[^\r\n\p{L}\p{N}]?"
@@ -50,19 +49,24 @@ WITH_DIGITS = {
 
 
 def of_phrases(expression: str) -> str:
-    """SuperBPE's second pattern. It cuts only at numbers, as the first did, and at runs of punctuation or spaces.
+    """Return SuperBPE's second pattern, which splits only at numbers and at runs of punctuation or spaces.
 
-    The paper's counts marks as punctuation, which cuts Hindi and Thai words wherever two stand together.
+    The paper's pattern counts combining marks as punctuation, which splits Hindi and Thai words wherever two of them
+    stand together.
     """
     number = next((each for each in NUMBERS.values() if f"|{each}|" in f"|{expression}|"), DIGIT_RUNS["3"])
     return number + r"| ?[^\s\p{L}\p{M}\p{N}]{2,}[\r\n/]*| +(?!\S)"
 
 
-# The ways in which the named patterns take a number, by its digits and by whether a space may lead it.
+def phrase_scanner_name(digits: str, has_space: bool) -> str:
+    return f"phrases/{digits}/led" if has_space else f"phrases/{digits}"
+
+
+# The ways in which the named patterns match a number, by its digits and by whether a space may come before it.
 NUMBERS = {
-    (digits, bool(lead)): lead + run for digits, run in {**DIGIT_RUNS, "0": r"\p{N}+"}.items() for lead in ("", " ?")
+    (digits, bool(space)): space + run for digits, run in {**DIGIT_RUNS, "0": r"\p{N}+"}.items() for space in ("", " ?")
 }
-PHRASES = {f"phrases/{digits}{'/led' * is_led}": of_phrases(number) for (digits, is_led), number in NUMBERS.items()}
+PHRASES = {phrase_scanner_name(*key): of_phrases(number) for key, number in NUMBERS.items()}
 
 # Other ways to split that have a scanner, each as the expressions that it applies in turn.
 Split = str | int
@@ -91,36 +95,24 @@ _OTHER_SPELLINGS = {
     r"'(?:[sdmt]|ll|ve|re)| ?\p{L}++| ?\p{N}++| ?[^\s\p{L}\p{N}]++|\s++$|\s+(?!\S)|\s": "gpt2",
 }
 
-# Constructs that tokenizers 0.23, 1.0 and tiktoken read differently, so the ids would depend on the reader.
-_UNPORTABLE = {
-    r"\{\d*,\d*\}\+": "leave out the + after the braces",
-    r"\\[pP][^{]": r"put the class in braces, as in \p{L}",
-    r"\[:\^?[a-z]+:\]": r"use a Unicode class such as \p{L}",
-    r"\(\?[a-z]*[ms][a-z]*[:)]": r"write [\s\S] for any character",
-}
+# A pattern that backtracks badly takes too long on one of these.
 _TRIAL_TEXTS = [unit * 3000 + end for unit in ("a", " ", "1", "ab ", "\n", "A") for end in ("!", "x")]
 
 
 def name_of(expression: str | None) -> str | None:
+    """Return the name of the pattern with exactly this expression, if there is one."""
     return _NAME_OF.get(expression or "")
 
 
 def scanner_of(expressions: Iterable[Split]) -> str | None:
-    """Some files hold line ends themselves where others escape them."""
+    """Return the name of the scanner that splits as these expressions do in turn, if there is one."""
+    # Some files hold line ends themselves where others escape them.
     escaped = (each.replace("\r\n", r"\r\n") if isinstance(each, str) else each for each in expressions)
     return _SCANNER_OF.get(tuple(escaped))
 
 
-def unportable(expression: str) -> str | None:
-    """A construct whose meaning depends on the library, and what to write for it."""
-    for construct, advice in _UNPORTABLE.items():
-        if found := re.search(construct, expression.replace("\\\\", "")):
-            return f"Tokenizer libraries disagree on what {found[0]} means in a pattern: {advice}."
-    return None
-
-
 def resolve(pattern: str) -> str:
-    """The regular expression that a user's PATTERN stands for."""
+    """Return the regular expression that a user's pattern stands for, or refuse a pattern that is not safe."""
     pattern = _OTHER_SPELLINGS.get(pattern, pattern)
     if pattern in NAMED or pattern in _NAME_OF:
         return NAMED.get(pattern, pattern)
@@ -130,27 +122,3 @@ def resolve(pattern: str) -> str:
         raise TokError(reason)
     find_matching(pattern, _TRIAL_TEXTS, every_match=True)
     return pattern
-
-
-def find_matching(expression: str, texts: list[str], *, every_match: bool = False) -> list[bool]:
-    """Which texts a user's expression matches, within the time limit."""
-    import regex
-
-    deadline = time.monotonic() + limits.REGEX_SECONDS
-    # The regex module unrolls counted repeats when it compiles, which no timeout covers.
-    repeats = 1
-    for count in re.findall(r"\{(\d+)", expression):
-        repeats *= max(1, int(count[:9]))
-    if repeats > 100_000:
-        raise TokError("The regular expression's repeat counts multiply to more than 100,000. Use smaller ones.")
-    try:
-        compiled = regex.compile(expression)
-        find = compiled.findall if every_match else compiled.search
-        return [bool(find(text, timeout=max(deadline - time.monotonic(), 1e-6))) for text in texts]
-    except (regex.error, RecursionError) as error:
-        raise TokError(f"{expression!r} is not a valid regular expression: {error}.") from None
-    except TimeoutError:
-        raise TokError(
-            f"The regular expression took more than {limits.REGEX_SECONDS:g} seconds. "
-            "Nested repeats such as (a+)+ are the usual cause."
-        ) from None

@@ -1,8 +1,7 @@
-"""The named patterns as compiled code. Each `_…_end` function returns where the piece at `start` ends."""
+"""The named patterns as compiled code. Each `_…_end` function returns where the pre-token at `start` ends."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,42 +22,27 @@ from tok.kernels.character_classes import (
 )
 from tok.kernels.characters import HIGH_BITS, character_at, letters_end, run_end
 from tok.kernels.jit import LANES, Bytes, Int64s, inlined, item_at, leaf, lowest_bit, put, word_at
-from tok.kernels.packing import END, PADDING, packed
+from tok.kernels.packing import END, packed
 from tok.pretokens.ascii_ends import ends_ahead
+from tok.pretokens.blocks import Block, blocks
 from tok.pretokens.scan_rules import CJK, CJK_SHIFT, DEEPSEEK, GPT2, LLAMA, O200K, PHRASES, RULES, Rules
 
 PUNCTUATION = SYMBOL | MARK | OTHER  # [^\s\p{L}\p{N}]
-BLOCK_PIECES = 1 << 18
 
 _SPACE_BYTE, _APOSTROPHE, _SLASH, _LF, _CR = b" '/\n\r"
 _A, _D, _E, _L, _M, _R, _S, _T, _V, _Z = b"adelmrstvz"
 
 
-class Block(NamedTuple):
-    """Piece `i` is `data[bounds[i]:bounds[i + 1]]`. The END after a text is a piece of its own."""
-
-    data: Bytes
-    bounds: Int64s
-
-
 def scan(texts: Sequence[bytes], pattern_name: str) -> Iterator[Block]:
-    """Split UTF-8 texts, in blocks of bounded size however long a text is."""
+    """Split UTF-8 texts into pre-tokens, in blocks of bounded size however long a text is."""
     return scan_packed(packed(texts), pattern_name)
 
 
 def scan_packed(data: Bytes, pattern_name: str) -> Iterator[Block]:
+    """Split texts that `packed` has joined."""
     rules = RULES[pattern_name]
     table = _table_with_cjk_apart() if rules.family == DEEPSEEK else character_classes.table()
     return blocks(data, lambda start, stop, bounds: _scan(data, start, stop, table, rules, bounds))
-
-
-def blocks(data: Bytes, fill_bounds: Callable[[int, int, Int64s], int]) -> Iterator[Block]:
-    start, stop = 0, len(data) - PADDING
-    while start < stop:
-        bounds = np.empty(min(BLOCK_PIECES, stop - start) + 1, np.int64)
-        pieces = fill_bounds(start, stop, bounds)
-        yield Block(data, bounds[: pieces + 1])
-        start = int(bounds[pieces])
 
 
 @cache
@@ -70,7 +54,7 @@ def _table_with_cjk_apart() -> Classes:
 
 @inlined
 def _contraction_end(data: Bytes, start: int, any_case: bool) -> int:
-    """`start` itself where there is none."""
+    """Match a contraction such as `'ll`. Return `start` itself if there is none."""
     if item_at(data, start) != _APOSTROPHE:
         return start
     first, second = item_at(data, start + 1), item_at(data, start + 2)
@@ -87,6 +71,7 @@ def _contraction_end(data: Bytes, start: int, any_case: bool) -> int:
 
 @inlined
 def _space_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
+    """Match a run of whitespace, up to its last line end or else its last space."""
     at = last = line_end = start
     while True:
         kind, after = character_at(data, at, table)
@@ -95,8 +80,8 @@ def _space_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
         last, at = at, after
         if kind == NEWLINE:
             line_end = at
-    is_final = kind == 0 or kind & rules.walls != 0
-    if line_end > start and rules.family != GPT2 and not (is_final and rules.final_space_whole):
+    is_final = kind == 0 or kind & rules.isolated != 0
+    if line_end > start and rules.family != GPT2 and not (is_final and rules.keeps_final_space_whole):
         return line_end
     return at if is_final or last == start else last  # the last space goes with the next word
 
@@ -111,17 +96,17 @@ def _follows_digit(data: Bytes, start: int, table: Classes) -> bool:
 
 @inlined
 def _digits_end(data: Bytes, start: int, after: int, table: Classes, rules: Rules) -> int:
-    """`after` follows the digit at `start`."""
-    if not rules.digits:
+    """Match a group of digits. `after` is the position that follows the digit at `start`."""
+    if not rules.max_digits:
         return run_end(data, after, table, NUMBER)
-    more = rules.digits - 1
-    if rules.from_right and not _follows_digit(data, start, table):
+    more = rules.max_digits - 1
+    if rules.digits_from_right and not _follows_digit(data, start, table):
         more = 0
         kind, further = character_at(data, after, table)
         while kind == NUMBER:
             more += 1
             kind, further = character_at(data, further, table)
-        more %= rules.digits
+        more %= rules.max_digits
     for _ in range(more):
         kind, further = character_at(data, after, table)
         if kind != NUMBER:
@@ -139,9 +124,9 @@ def _gpt2_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
     kind, after = character_at(data, first, table)
     if kind & LETTER:
         return letters_end(data, after, table, LETTER)
-    if kind & rules.walls:
+    if kind & rules.isolated:
         return start + 1 if item_at(data, start) == _SPACE_BYTE else after
-    if kind == NUMBER and rules.digits:
+    if kind == NUMBER and rules.max_digits:
         return _digits_end(data, first, after, table, rules)
     if kind & (NUMBER | PUNCTUATION):
         return run_end(data, after, table, NUMBER if kind == NUMBER else PUNCTUATION)
@@ -150,7 +135,10 @@ def _gpt2_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
 
 @inlined
 def _cased_word_end(data: Bytes, start: int, table: Classes) -> tuple[int, bool]:
-    """The end of o200k's U*W+ and True, else of its U+ and False. Caseless letters and marks are both U and W."""
+    """Match o200k's word, and say whether it has a lower-case part.
+
+    The pattern is `upper* lower+`, or else `upper+`. Caseless letters and combining marks count as both.
+    """
     at = last_lower_end = start
     while True:
         kind, after = character_at(data, at, table)
@@ -165,7 +153,7 @@ def _cased_word_end(data: Bytes, start: int, table: Classes) -> tuple[int, bool]
 
 @inlined
 def _word_end(data: Bytes, start: int, kind: int, after: int, table: Classes, rules: Rules) -> int:
-    """A word and the one character that may lead it; `start` where there is none."""
+    """Match a word and the one character that may come before it. Return `start` if there is no word."""
     first = start if kind & LETTER else after
     if rules.family == LLAMA:
         end = _contraction_end(data, start, True)
@@ -175,7 +163,7 @@ def _word_end(data: Bytes, start: int, kind: int, after: int, table: Classes, ru
         return end if end > first else start
     end, has_lower = _cased_word_end(data, first, table)
     if kind == MARK and not has_lower:
-        end = after  # the regex backtracks, and takes the mark as a word and not as its lead
+        end = after  # the regex backtracks, and takes the mark as a word and not as its prefix
     elif end == first:
         return start
     return _contraction_end(data, end, True) if rules.contractions else end
@@ -183,9 +171,11 @@ def _word_end(data: Bytes, start: int, kind: int, after: int, table: Classes, ru
 
 @inlined
 def _deepseek_end(data: Bytes, start: int, kind: int, after: int, table: Classes, rules: Rules) -> int:
-    """For all but numbers. What the pattern does not match is a piece too."""
+    """Match anything but a number by DeepSeek's pattern. Text that it does not match is a pre-token too."""
     shift = CJK_SHIFT if kind & CJK else 0
-    word, symbol, other = (CASELESS | MARK) << shift if shift else LETTER | MARK, SYMBOL << shift, OTHER << shift
+    word = (CASELESS | MARK) << shift if shift else LETTER | MARK
+    symbol = SYMBOL << shift
+    other = OTHER << shift
     if kind == SYMBOL and after == start + 1 and _A <= item_at(data, after) | 0x20 <= _Z:
         while _A <= item_at(data, after) | 0x20 <= _Z:
             after += 1
@@ -207,13 +197,13 @@ def _deepseek_end(data: Bytes, start: int, kind: int, after: int, table: Classes
 
 @inlined
 def _phrase_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
-    """For all but numbers. A phrase is what lies between the pattern's matches."""
+    """Match anything but a number by SuperBPE's pattern. A phrase is what lies between the pattern's matches."""
     at = start
     while True:
         at = letters_end(data, at, table, LETTER | MARK)
-        is_led = item_at(data, at) == _SPACE_BYTE
-        kind, after = character_at(data, at + is_led, table)
-        if kind == NUMBER and is_led and rules.led_numbers:
+        has_space = item_at(data, at) == _SPACE_BYTE
+        kind, after = character_at(data, at + has_space, table)
+        if kind == NUMBER and has_space and rules.space_before_numbers:
             return at if at > start else _digits_end(data, at + 1, after, table, rules)
         if kind & (SYMBOL | OTHER) and character_at(data, after, table)[0] & (SYMBOL | OTHER):
             if at > start:
@@ -222,19 +212,20 @@ def _phrase_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
             while item_at(data, at) in (_LF, _CR, _SLASH):
                 at += 1
             return at
-        if is_led and (kind == 0 or kind & SPACE):
+        if has_space and (kind == 0 or kind & SPACE):
             if at > start:
                 return at
             while item_at(data, at) == _SPACE_BYTE:
                 at += 1
             return at - int(character_at(data, at, table)[0] & ~SPACE != 0)  # the last space goes with the next word
         if kind == 0 or kind == NUMBER:
-            return at + is_led
+            return at + has_space
         at = after
 
 
 @inlined
-def _modern_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
+def _pretoken_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
+    """Match one pre-token of any family but GPT-2's."""
     kind, after = character_at(data, start, table)
     if kind == NUMBER:
         return _digits_end(data, start, after, table, rules)
@@ -256,23 +247,28 @@ def _modern_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
 
 @leaf
 def _scan(data: Bytes, at: int, stop: int, table: Classes, rules: Rules, bounds: Int64s) -> int:
-    bounds[0], pieces, family = at, 0, rules.family
-    while at < stop and pieces + 1 < len(bounds):
-        may_go_wide = family <= O200K and at + LANES <= stop and pieces + LANES < len(bounds)
-        ends = ends_ahead(data, at, rules) if may_go_wide and not word_at(data, at) & HIGH_BITS else np.uint64(0)
+    """Fill `bounds` with the pre-tokens from `at` on, and return how many were found."""
+    bounds[0] = at
+    found = 0
+    family = rules.family
+    while at < stop and found + 1 < len(bounds):
+        can_scan_64 = family <= O200K and at + LANES <= stop and found + LANES < len(bounds)
+        ends = np.uint64(0)
+        if can_scan_64 and not word_at(data, at) & HIGH_BITS:
+            ends = ends_ahead(data, at, rules)
         if ends:
             while ends:
-                pieces += 1
-                put(bounds, pieces, at + lowest_bit(ends))
+                found += 1
+                put(bounds, found, at + lowest_bit(ends))
                 ends &= ends - np.uint64(1)
-            at = item_at(bounds, pieces)
+            at = item_at(bounds, found)
             continue
         if item_at(data, at) == END:
             at += 1
         elif family == GPT2:
             at = _gpt2_end(data, at, table, rules)
         else:
-            at = _modern_end(data, at, table, rules)
-        pieces += 1
-        bounds[pieces] = at
-    return pieces
+            at = _pretoken_end(data, at, table, rules)
+        found += 1
+        bounds[found] = at
+    return found

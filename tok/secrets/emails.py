@@ -1,10 +1,9 @@
-"""E-mail addresses in any script, also as URLs, manual pages, list archives and wary authors write them."""
+"""Finding e-mail addresses in any script, also as URLs, manual pages, list archives and wary authors write them."""
 
 from tok.kernels.character_classes import LETTER, LOWER, MARK, UPPER, Classes
 from tok.kernels.characters import character_at
 from tok.kernels.jit import Bytes, Words, inlined, item_at, leaf
-from tok.secrets.address_clues import reads_as_address
-from tok.secrets.reading import (
+from tok.secrets.byte_matching import (
     ALPHANUMERICS,
     IS_ALPHANUMERIC,
     IS_DIGIT,
@@ -16,29 +15,33 @@ from tok.secrets.reading import (
     match_at,
     word_list,
 )
+from tok.secrets.spelled_out_emails import reads_as_address
 
 _AT_SIGNS = word_list("@@,@,\uff20,%40,&#64;,&#x40;,[at],(at),{at}, at , @ ", any_case=True, between=",")
 _DOTS = word_list(r".,\&.,[dot],(dot),{dot},[.], dot ", any_case=True, between=",")
-_IS_BRACKET = byte_set("[({")  # a sign or a dot in brackets may have a space on each side
+_IS_BRACKET = byte_set("[({")  # an @ or a dot in brackets may have a space on each side
 _ESCAPED_HYPHEN = word_list(r"\-")
 # What ends `icon@2x.png` or `getty@tty1.service`, and what starts the domain in `x@self.weight`.
 _NOT_TOP_LEVEL = word_list("png jpg jpeg gif svg webp js css json html txt service socket target timer slice mount")
 _NOT_DOMAINS = word_list("self. this. np. torch.")
-_IS_IN_LOCAL_PART, _IS_IN_LABEL = byte_set(ALPHANUMERICS + "._+-"), byte_set(ALPHANUMERICS + "-")
+_IS_IN_LOCAL_PART = byte_set(ALPHANUMERICS + "._+-")
+_IS_IN_LABEL = byte_set(ALPHANUMERICS + "-")
 _SPACE, _BACKSLASH, _HYPHEN, _UNDERSCORE = b" \\-_"
 _LONGEST_LOCAL_PART, _LONGEST_DOMAIN = 64, 255
 
 
 @inlined
-def _letters(is_ascii: bool) -> int:
-    """The classes of letter that go on with a word. Chinese and Thai set no space between an address and the text."""
+def _letter_classes(is_ascii: bool) -> int:
+    """Return the classes of letter that continue a word. Chinese and Thai put no space after an address."""
     return UPPER | LOWER if is_ascii else LETTER | MARK
 
 
 @inlined
 def _local_part_start(data: Bytes, end: int, classes: Classes) -> int:
-    at, floor = end, max(0, end - _LONGEST_LOCAL_PART)
-    letters = _letters(byte_before(data, end) < 0x80)
+    """Return the start of the part before the `@`, which ends at `end`."""
+    at = end
+    floor = max(0, end - _LONGEST_LOCAL_PART)
+    letters = _letter_classes(byte_before(data, end) < 0x80)
     while at > floor:
         previous = at - 1
         while previous > 0 and item_at(data, previous) & 0xC0 == 0x80:
@@ -55,7 +58,9 @@ def _local_part_start(data: Bytes, end: int, classes: Classes) -> int:
 
 @inlined
 def _label_end(data: Bytes, start: int, classes: Classes) -> int:
-    at, letters = start, _letters(item_at(data, start) < 0x80)
+    """Return the end of the label at `start`. A label is a part of a domain between dots."""
+    at = start
+    letters = _letter_classes(item_at(data, start) < 0x80)
     while at < start + _LONGEST_DOMAIN:
         kind, after = character_at(data, at, classes)
         if not (is_in(_IS_IN_LABEL, item_at(data, at)) or kind & letters or match_at(data, at, _ESCAPED_HYPHEN)):
@@ -73,20 +78,21 @@ def _is_top_level(data: Bytes, start: int, end: int) -> bool:
 
 
 @inlined
-def _end_of_mark(data: Bytes, at: int, marks: Words) -> int:
-    """Where the sign or the dot at `at` ends, or `at` if there is none."""
-    end = at + match_at(data, at, marks)
+def _separator_end(data: Bytes, at: int, spellings: Words) -> int:
+    """Return the end of the `@` or the dot at `at`, in any of its spellings, or `at` if there is none."""
+    end = at + match_at(data, at, spellings)
     return end + (is_in(_IS_BRACKET, item_at(data, at)) and item_at(data, end) == _SPACE)
 
 
 @inlined
 def _domain_end(data: Bytes, start: int, classes: Classes) -> int:
-    """Where the longest domain that begins at `start` ends, or `start` if there is none."""
-    end, at = start, _label_end(data, start, classes)
+    """Return the end of the longest domain that begins at `start`, or `start` if there is none."""
+    end = start
+    at = _label_end(data, start, classes)
     is_ascii = item_at(data, start) < 0x80
     while start < at < start + _LONGEST_DOMAIN:
         dot = at + (item_at(data, at) == _SPACE and is_in(_IS_BRACKET, item_at(data, at + 1)))
-        label = _end_of_mark(data, dot, _DOTS)
+        label = _separator_end(data, dot, _DOTS)
         if label == dot:
             break
         at = _label_end(data, label, classes)
@@ -99,19 +105,21 @@ def _domain_end(data: Bytes, start: int, classes: Classes) -> int:
 
 
 @leaf
-def email_at(data: Bytes, sign: int, classes: Classes) -> Span:
-    """The address whose `@`, or what stands for it, is at `sign`."""
-    local_end, domain = sign, _end_of_mark(data, sign, _AT_SIGNS)
-    if domain == sign:
-        return sign, sign
-    if is_in(_IS_BRACKET, item_at(data, sign)):
-        local_end -= byte_before(data, sign) == _SPACE
-    elif byte_before(data, sign) == _BACKSLASH:  # as Perl and Doxygen escape it
+def email_at(data: Bytes, at_sign: int, classes: Classes) -> Span:
+    """Return the span of the address whose `@`, or what stands for it, is at `at_sign`."""
+    local_end = at_sign
+    domain = _separator_end(data, at_sign, _AT_SIGNS)
+    if domain == at_sign:
+        return at_sign, at_sign
+    if is_in(_IS_BRACKET, item_at(data, at_sign)):
+        local_end -= byte_before(data, at_sign) == _SPACE
+    elif byte_before(data, at_sign) == _BACKSLASH:  # as Perl and Doxygen escape it
         local_end -= 1
-    start, end = _local_part_start(data, local_end, classes), _domain_end(data, domain, classes)
+    start = _local_part_start(data, local_end, classes)
+    end = _domain_end(data, domain, classes)
     if start == local_end or domain == end:
-        return sign, sign
-    may_be_a_phrase = item_at(data, sign) == _SPACE
-    if may_be_a_phrase and not reads_as_address(data, start, sign, domain, end):
-        return sign, sign
+        return at_sign, at_sign
+    may_be_a_phrase = item_at(data, at_sign) == _SPACE
+    if may_be_a_phrase and not reads_as_address(data, start, at_sign, domain, end):
+        return at_sign, at_sign
     return start, end

@@ -1,4 +1,4 @@
-"""Keys: strings that are plainly random, or that are fairly random and follow a known prefix or a name like `token`."""
+"""Finding keys: strings that are plainly random, or fairly random after a known prefix or a name like `token`."""
 
 from typing import cast
 
@@ -6,10 +6,10 @@ import numpy as np
 
 from tok.kernels.jit import WORD, Bytes, inlined, item_at, leaf
 from tok.kernels.packing import packed
-from tok.secrets.randomness import randomness
-from tok.secrets.reading import (
+from tok.secrets.byte_matching import (
     ALPHANUMERICS,
     IS_ALPHANUMERIC,
+    IS_HEX,
     IS_LETTER,
     Span,
     byte_before,
@@ -21,6 +21,7 @@ from tok.secrets.reading import (
     skip_forward,
     word_list,
 )
+from tok.secrets.randomness import randomness
 
 _SHORTEST_KEY = 16
 _SHORTEST_VALUE = 8  # of one that is assigned to a name such as `password`
@@ -36,30 +37,36 @@ _PREFIXES = word_list(
     "xoxa- xoxb- xoxe- xoxo- xoxp- xoxr- xoxs- xapp- AIza GOCSPX- sq0atp- sq0csp- shpat_ shpss_ sm_aat_ sm_pat_ "
     "sm_sat_ npm_ pypi-Ag gsk_ pplx- FLWSECK NRAK- NRJS- NRII- LTAI A3-"
 )
-_AWS_PREFIXES, _AWS_LENGTH = word_list("AKIA ASIA ABIA ACCA A3T"), 20
+_AWS_PREFIXES = word_list("AKIA ASIA ABIA ACCA A3T")
+_AWS_LENGTH = 20
 _NAMES = word_list("key token secret password passwd pwd pass auth rization", any_case=True)  # Authorization
 _SCHEMES = word_list("bearer basic token", any_case=True)  # of an Authorization header
 
-_IS_HEX, _SHORTEST_HEX, _FEWEST_HEX_CHANGES = byte_set("0123456789abcdefABCDEF"), 24, 5
+_SHORTEST_HEX = 24
+_FEWEST_HEX_CHANGES = 5
 _IS_CAPITAL_OR_DIGIT = byte_set("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")
 _IS_IN_COMPOUND_KEY = byte_set(ALPHANUMERICS + "_-+/.~:%")  # as in a JWT, or a key in a URL
 _IS_IN_KEY_TAIL = byte_set(ALPHANUMERICS + "_-+/.~:%=")
 _IS_IN_VALUE = byte_set(ALPHANUMERICS + "_-+/.~%!#$*?@^=")
-_IS_QUOTE, _IS_IN_QUOTED_VALUE = byte_set("\"'"), byte_set(ALPHANUMERICS + "_-+/.~%!#$*?@^=&();|<>")
-_IS_IN_USER, _SCHEME_END = byte_set(ALPHANUMERICS + "_-.%"), word_list("://")
-_IS_AROUND_SIGN, _IS_PADDING = byte_set(" \t\"'`\\>]="), byte_set("=")
+_IS_QUOTE = byte_set("\"'")
+_IS_IN_QUOTED_VALUE = byte_set(ALPHANUMERICS + "_-+/.~%!#$*?@^=&();|<>")
+_IS_IN_USER = byte_set(ALPHANUMERICS + "_-.%")
+_SCHEME_END = word_list("://")
+_IS_AROUND_OPERATOR, _IS_PADDING = byte_set(" \t\"'`\\>]="), byte_set("=")
 _LF, _CR, _BACKSLASH, _N, _SPACE, _COLON, _OPENING = b"\n\r\\n :("
-_LONGEST_NAME, _LONGEST_VALUE, _WRAPPED_LINE = 40, 256, 60
+_LONGEST_NAME = 40
+_LONGEST_VALUE = 256
+_WRAPPED_LINE = 60
 
 
 def looks_random(text: bytes) -> bool:
-    """Whether a part of a key, which may be too short to be sure of, is likelier random than a name."""
+    """Say whether a part of a key, which may be too short to be sure of, is more likely random than a name."""
     return randomness(packed([text]), 0, len(text), _EXPECTED) > 0
 
 
 @inlined
 def _has_known_prefix(data: Bytes, start: int, end: int) -> bool:
-    """Whether a prefix starts the run, and what follows is no name such as `hf_hub_download`."""
+    """Say whether an issuer's prefix starts the run, and what follows is not a name such as `hf_hub_download`."""
     if match_at(data, start, _AWS_PREFIXES) and skip_forward(data, start, _IS_CAPITAL_OR_DIGIT) == start + _AWS_LENGTH:
         return True
     prefix = match_at(data, start, _PREFIXES)
@@ -77,11 +84,11 @@ def _has_known_prefix(data: Bytes, start: int, end: int) -> bool:
 
 @inlined
 def _has_long_hex(data: Bytes, start: int, end: int) -> bool:
-    """Whether it has many hexadecimal digits in a row, which go back and forth between figures and letters."""
+    """Say whether the run has many hexadecimal digits in a row, which alternate between figures and letters."""
     length = changes = 0
     for at in range(start, end):
         byte = item_at(data, at)
-        if not is_in(_IS_HEX, byte):
+        if not is_in(IS_HEX, byte):
             length = changes = 0
             continue
         changes += length > 0 and is_in(IS_LETTER, byte) != is_in(IS_LETTER, item_at(data, at - 1))
@@ -93,6 +100,7 @@ def _has_long_hex(data: Bytes, start: int, end: int) -> bool:
 
 @inlined
 def _follows_scheme(data: Bytes, start: int) -> bool:
+    """Say whether a word such as `Bearer` comes just before `start`."""
     if byte_before(data, start) != _SPACE:
         return False
     word = skip_back(data, start - 1, IS_LETTER, WORD)
@@ -101,7 +109,7 @@ def _follows_scheme(data: Bytes, start: int) -> bool:
 
 @inlined
 def _with_last_line(data: Bytes, start: int, end: int) -> int:
-    """Base64 that is wrapped, as in a PEM file, ends in a line that may be too short to judge by itself."""
+    """Extend a key over the last line of wrapped Base64, as in a PEM file, which is too short to judge by itself."""
     at = end + (item_at(data, end) == _CR)
     is_escaped = item_at(data, at) == _BACKSLASH and item_at(data, at + 1) == _N
     if end - start < _WRAPPED_LINE or not (is_escaped or item_at(data, at) == _LF):
@@ -109,25 +117,27 @@ def _with_last_line(data: Bytes, start: int, end: int) -> int:
     at += 1 + is_escaped
     line_end = skip_forward(data, skip_forward(data, at, IS_IN_KEY), _IS_PADDING)
     is_whole_line = item_at(data, line_end) in (_LF, _CR, _BACKSLASH)
-    return line_end if is_whole_line and at < line_end < at + _WRAPPED_LINE and (line_end - at) % 4 == 0 else end
+    is_short_base64 = at < line_end < at + _WRAPPED_LINE and (line_end - at) % 4 == 0
+    return line_end if is_whole_line and is_short_base64 else end
 
 
 @leaf
 def key_at(data: Bytes, start: int) -> Span:
-    """The key that holds the run of `IS_IN_KEY` bytes which begins at `start`."""
+    """Return the span of the key that holds the run of `IS_IN_KEY` bytes which begins at `start`."""
     end = skip_forward(data, start, IS_IN_KEY)
     if end - start < _SHORTEST_KEY:
         return start, start
     is_expected = _follows_scheme(data, start)
-    least = _FAIRLY_RANDOM if is_expected else _PLAINLY_RANDOM
-    is_random = randomness(data, start, end, is_expected) >= least
+    min_bits = _FAIRLY_RANDOM if is_expected else _PLAINLY_RANDOM
+    is_random = randomness(data, start, end, is_expected) >= min_bits
     if not (is_random or _has_long_hex(data, start, end) or _has_known_prefix(data, start, end)):
         return start, start
     start = skip_back(data, start, _IS_IN_COMPOUND_KEY, _LONGEST_VALUE)
     end = skip_forward(data, end, _IS_IN_KEY_TAIL)
     while not is_in(IS_IN_KEY, item_at(data, end - 1)):  # such as a full stop
         end -= 1
-    return start, _with_last_line(data, start, skip_forward(data, end, _IS_PADDING))
+    end = skip_forward(data, end, _IS_PADDING)
+    return start, _with_last_line(data, start, end)
 
 
 @inlined
@@ -140,7 +150,7 @@ def _run_end(data: Bytes, start: int, members: Bytes) -> int:
 
 @inlined
 def _value_end(data: Bytes, start: int) -> int:
-    """Between quotes, a value may hold punctuation that would end it elsewhere."""
+    """Return the end of an assigned value. Between quotes, it may hold punctuation that would end it elsewhere."""
     opening = byte_before(data, start)
     if is_in(_IS_QUOTE, opening):
         closing = _run_end(data, start, _IS_IN_QUOTED_VALUE)
@@ -150,24 +160,24 @@ def _value_end(data: Bytes, start: int) -> int:
 
 
 @leaf
-def assigned_key_at(data: Bytes, sign: int) -> Span:
-    """The key that the `=` or `:` at `sign` gives to a name that ends as `apiKey` or `DB_PASSWORD` does."""
-    name_end = skip_back(data, sign, _IS_AROUND_SIGN, 4)
+def assigned_key_at(data: Bytes, operator: int) -> Span:
+    """Return the span of the key that the `=` or `:` at `operator` assigns to a name like `apiKey` or `DB_PASSWORD`."""
+    name_end = skip_back(data, operator, _IS_AROUND_OPERATOR, 4)
     if not ends_with(data, name_end, _NAMES):
-        return sign, sign
-    start = sign + 1
-    while start < sign + _LONGEST_NAME and is_in(_IS_AROUND_SIGN, item_at(data, start)):
+        return operator, operator
+    start = operator + 1
+    while start < operator + _LONGEST_NAME and is_in(_IS_AROUND_OPERATOR, item_at(data, start)):
         start += 1
     end = _value_end(data, start)
     is_call = item_at(data, end) == _OPENING
     if end - start < _SHORTEST_VALUE or is_call or randomness(data, start, end, _EXPECTED) < _FAIRLY_RANDOM:
-        return sign, sign
+        return operator, operator
     return start, end
 
 
 @leaf
 def url_password_at(data: Bytes, at_sign: int) -> Span:
-    """The `user:password` of a URL, which ends at `at_sign`."""
+    """Return the span of a URL's `user:password`, which ends at `at_sign`."""
     colon = skip_back(data, at_sign, _IS_IN_VALUE, _LONGEST_VALUE) - 1
     if not 0 < colon < at_sign - 1 or item_at(data, colon) != _COLON:
         return at_sign, at_sign

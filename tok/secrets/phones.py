@@ -1,10 +1,10 @@
-"""Phone numbers: those with a country code, those grouped as some country groups them, and those after a label."""
+"""Finding phone numbers: those with a country code, those grouped as some country does, and those after a label."""
 
 from typing import NamedTuple
 
 from tok.kernels.jit import Bytes, inlined, item_at, leaf
 from tok.kernels.packing import END
-from tok.secrets.reading import (
+from tok.secrets.byte_matching import (
     IS_ALPHANUMERIC,
     IS_DIGIT,
     IS_LETTER,
@@ -26,7 +26,10 @@ _WIDE_SPACES = word_list("\u00a0 \u2009 \u202f")
 _EXIT_CODE = word_list("00")  # which stands for + in most countries
 _DASHES = word_list("- \\- \u2010 \u2011 \u2012 \u2013 \u2212 \u30fc \uff0d")
 # A shape has a hexadecimal digit for the length of each group, so 202-555-0147 is 0x334.
-_NORTH_AMERICAN, _CHINESE, _FRENCH, _THREE_THREES = 0x334, 0x344, 0x22222, 0x333
+_NORTH_AMERICAN = 0x334
+_CHINESE = 0x344
+_FRENCH = 0x22222
+_THREE_THREES = 0x333
 _SHAPES = (_NORTH_AMERICAN, _CHINESE, 0x1334, 0x13322, 0x3222, 0x2322, 0x234)  # Russia, Spain, Poland, Portugal
 _SHAPES_AFTER_BRACKETS = (0x254, 0x244, 0x3322, 0x37)  # as in Brazil and Russia
 _SHORT_SHAPES_WITH_ZERO = (0x234, 0x2322, 0x3222, 0x333, 0x36, 0x27)  # of nine digits, as in Israel and Belgium
@@ -42,7 +45,7 @@ _PLUS, _OPENING, _CLOSING, _SPACE, _DOT, _SLASH, _ZERO, _ONE, _LF, _UNDERSCORE, 
 
 
 class _Number(NamedTuple):
-    """Groups of digits, as far as they have been read."""
+    """The groups of digits that have been read so far."""
 
     first_digit: int
     has_plus: bool
@@ -55,30 +58,36 @@ class _Number(NamedTuple):
 
 @inlined
 def _separator_at(data: Bytes, at: int) -> tuple[int, int]:
-    """The kinds of separator that stand at `at`, and where they end. The longest is `) - (`."""
+    """Return the kinds of separator that stand at `at`, and where they end. The longest is `) - (`."""
     kinds = 0
     if item_at(data, at) == _CLOSING:
-        kinds, at = _BRACKETS, at + 1
+        kinds = _BRACKETS
+        at = at + 1
     space = 1 if item_at(data, at) == _SPACE else match_at(data, at, _WIDE_SPACES)
     if space:
-        kinds, at = kinds | _SPACES, at + space
+        kinds |= _SPACES
+        at += space
     dash = match_at(data, at, _DASHES)
     if dash:
         is_spaced = kinds & _SPACES and item_at(data, at + dash) == _SPACE
         if is_spaced or not kinds & _SPACES:  # else it is the sign of another number
-            kinds, at = kinds | _HYPHENS, at + dash + (1 if is_spaced else 0)
+            kinds |= _HYPHENS
+            at += dash + (1 if is_spaced else 0)
     elif item_at(data, at) == _SLASH:
-        kinds, at = kinds | _SLASHES, at + 1 + (item_at(data, at + 1) == _SPACE)
+        kinds |= _SLASHES
+        at += 2 if item_at(data, at + 1) == _SPACE else 1
     elif item_at(data, at) == _DOT and not kinds:
-        kinds, at = _DOTS, at + 1
+        kinds = _DOTS
+        at = at + 1
     if item_at(data, at) == _OPENING:
-        kinds, at = kinds | _BRACKETS, at + 1
+        kinds |= _BRACKETS
+        at += 1
     return kinds, at
 
 
 @inlined
 def _continues_at(data: Bytes, end: int) -> bool:
-    """Whether the digits that end there are part of a word, a time, a decimal or a longer code."""
+    """Say whether the digits that end at `end` are part of a word, a time, a decimal or a longer code."""
     byte, following = item_at(data, end), item_at(data, end + 1)
     if byte == _X and is_in(IS_DIGIT, following):  # an extension
         return False
@@ -88,8 +97,9 @@ def _continues_at(data: Bytes, end: int) -> bool:
 
 @inlined
 def _is_in_a_row(data: Bytes, start: int, end: int) -> bool:
-    """Whether another number stands beside it, as in a table."""
-    before, after = skip_back(data, start, _IS_BETWEEN_COLUMNS, 16), skip_forward(data, end, _IS_BETWEEN_COLUMNS)
+    """Say whether another number stands beside this one, as in a table."""
+    before = skip_back(data, start, _IS_BETWEEN_COLUMNS, 16)
+    after = skip_forward(data, end, _IS_BETWEEN_COLUMNS)
     before -= is_in(IS_LETTER, byte_before(data, before))  # a hexadecimal number may end or start with a letter
     after += is_in(IS_LETTER, item_at(data, after))
     return is_in(IS_DIGIT, byte_before(data, before)) or is_in(IS_DIGIT, item_at(data, after))
@@ -107,6 +117,7 @@ def _follows_a_word(data: Bytes, start: int) -> bool:
 
 @leaf
 def _follows_a_label(data: Bytes, start: int) -> bool:
+    """Say whether a word such as `phone` or `fax` comes shortly before `start`, on the same line."""
     for at in range(start - 1, max(0, start - _LABEL_REACH) - 1, -1):
         byte = item_at(data, at)
         if is_in(IS_DIGIT, byte) or byte in (_LF, END):
@@ -142,7 +153,7 @@ def _is_international(data: Bytes, start: int, number: _Number) -> bool:
 
 @inlined
 def _has_trunk_prefix(number: _Number) -> bool:
-    """Whether a number that starts with 0 is as long, and as grouped, as those that most countries dial at home."""
+    """Say whether a number that starts with 0 has the length and the groups of a domestic number in most countries."""
     if number.shape in (_FRENCH, _INDIAN_WITH_ZERO) or number.shape in _SHORT_SHAPES_WITH_ZERO:
         return True
     is_ip_address = number.separators == _DOTS and number.groups == 4
@@ -193,21 +204,28 @@ def _is_phone(data: Bytes, start: int, end: int, number: _Number) -> bool:
 
 @leaf
 def phone_at(data: Bytes, first: int) -> Span:
-    """The longest phone number whose first digit is at `first`."""
+    """Return the span of the longest phone number whose first digit is at `first`."""
     start = first - (byte_before(data, first) == _PLUS)
-    has_plus, separators, in_brackets = start < first, 0, False
+    has_plus = start < first
+    separators = 0
+    in_brackets = False
     if byte_before(data, start) == _OPENING and item_at(data, skip_forward(data, first, IS_DIGIT)) == _CLOSING:
-        start, in_brackets = start - 1, True
+        start = start - 1
+        in_brackets = True
     before = byte_before(data, start)
     is_joined = before != _COMMA and is_in(_JOINS_NUMBERS, before) and is_in(IS_DIGIT, byte_before(data, start - 1))
     is_in_a_word = is_in(IS_ALPHANUMERIC, before) and not ends_with(data, start, _ESCAPED_SPACES)
     if is_joined or before == _UNDERSCORE or is_in_a_word:
         return first, first
-    found, at, digits, groups, first_group, shape = start, first, 0, 0, 0, 0
+    found = start
+    at = first
+    digits = groups = first_group = shape = 0
     while is_in(IS_DIGIT, item_at(data, at)):
         end = skip_forward(data, at, IS_DIGIT)
         length = end - at
-        digits, groups, shape = digits + length, groups + 1, shape << 4 | length
+        digits += length
+        groups += 1
+        shape = shape << 4 | length
         first_group = first_group or length
         has_lone_digit = length == 1 and groups > (3 if has_plus else 1)  # as versions and lists have
         if digits > _MOST_DIGITS or has_lone_digit:

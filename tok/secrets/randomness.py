@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tok.kernels.jit import Bytes, inlined, item_at, leaf
-from tok.secrets.reading import ALPHANUMERICS, IS_ALPHANUMERIC, byte_set, is_in
+from tok.secrets.byte_matching import ALPHANUMERICS, IS_ALPHANUMERIC, IS_HEX, byte_set, is_in
 
 # The bits that each letter from a to z costs after the row's letter, from the words of the benchmark corpus.
 _LETTER_PAIR_BITS = (
@@ -63,7 +63,7 @@ def _class_of(character: str) -> int:
 
 
 def _step_bits() -> NDArray[np.float32]:
-    """What each character costs in a name, after each other one."""
+    """Return the bits that each character costs in a name, after each other character."""
     table = np.zeros((128, 128), np.float32)
     for first, second in product(ALPHANUMERICS, repeat=2):
         before, after = _class_of(first), _class_of(second)
@@ -74,19 +74,23 @@ def _step_bits() -> NDArray[np.float32]:
         else:
             bits = int(_LETTER_PAIR_BITS[ord(first.lower()) - ord("a")][ord(second.lower()) - ord("a")])
         bits += _CLASS_BITS[before][after]
-        table[ord(first), ord(second)] = min(bits, _SEQUENCE_BITS) if 0 <= ord(second) - ord(first) <= 1 else bits
+        if 0 <= ord(second) - ord(first) <= 1:
+            bits = min(bits, _SEQUENCE_BITS)
+        table[ord(first), ord(second)] = bits
     return table
 
 
 def _traits() -> Bytes:
+    """Return a table by byte of its class, and of the alphabets that it does not belong to."""
     table = np.zeros(256, np.uint8)
     table[list(ALPHANUMERICS.encode())] = list(map(_class_of, ALPHANUMERICS))
-    table[byte_set("0123456789abcdefABCDEF") == 0] |= _NOT_HEX
+    table[IS_HEX == 0] |= _NOT_HEX
     table[byte_set("acgtunACGTUN") == 0] |= _NOT_DNA
     return table
 
 
-_STEP_BITS, _TRAITS = _step_bits(), _traits()
+_STEP_BITS = _step_bits()
+_TRAITS = _traits()
 # A string of short segments only is mostly a name made of abbreviations, so it takes more evidence.
 _SHORTEST_SEGMENT, _BITS_OF_SHORT_SEGMENTS = 12, 35.0
 _ZERO, _X = b"0x"
@@ -94,24 +98,32 @@ _ZERO, _X = b"0x"
 
 @inlined
 def _bits_as_name(data: Bytes, start: int, end: int) -> tuple[float, int, int]:
-    """Reads a segment, which is a run of letters and digits. Returns its cost, its end, and its characters' traits."""
-    at, previous = start + 1, item_at(data, start)
-    bits, traits, of_one_class = 0.0, item_at(_TRAITS, previous), 1
+    """Read a segment, which is a run of letters and digits. Return its cost, its end, and its characters' traits."""
+    at = start + 1
+    previous = item_at(data, start)
+    bits = 0.0
+    traits = item_at(_TRAITS, previous)
+    class_run_length = 1
     while at < end and is_in(IS_ALPHANUMERIC, item_at(data, at)):
         byte = item_at(data, at)
-        before, after = item_at(_TRAITS, previous) & _CLASSES, item_at(_TRAITS, byte) & _CLASSES
+        before = item_at(_TRAITS, previous) & _CLASSES
+        after = item_at(_TRAITS, byte) & _CLASSES
         bits += _STEP_BITS[previous, byte]
         if before != after:
-            is_short_word = before == _LOWER and after == _UPPER and of_one_class <= 2
-            if is_short_word or (before == _UPPER and after == _LOWER and of_one_class > 1):
+            is_short_word = before == _LOWER and after == _UPPER and class_run_length <= 2
+            if is_short_word or (before == _UPPER and after == _LOWER and class_run_length > 1):
                 bits += _ODD_WORD_BITS
-            of_one_class = 0
-        at, previous, traits, of_one_class = at + 1, byte, traits | item_at(_TRAITS, byte), of_one_class + 1
+            class_run_length = 0
+        traits |= item_at(_TRAITS, byte)
+        class_run_length += 1
+        previous = byte
+        at += 1
     return bits, at, traits
 
 
 @inlined
 def _segment_randomness(bits_as_name: float, steps: int, traits: int, is_expected: bool) -> float:
+    """Return the bits that a segment saves when read as random characters of its alphabet, and not as a name."""
     classes = traits & _CLASSES
     if classes == _DIGIT or not traits & _NOT_DNA:
         return 0.0
@@ -126,12 +138,13 @@ def _segment_randomness(bits_as_name: float, steps: int, traits: int, is_expecte
 
 @leaf
 def randomness(data: Bytes, start: int, end: int, is_expected: bool) -> float:
-    """The bits by which the most random stretch of `data[start:end]` is likelier as random text than as a name.
+    """Return the bits by which the most random stretch of `data[start:end]` is likelier random than a name.
 
     Unless the text before it says that a key `is_expected`, this is 0 for forms that harmless text often takes.
     """
     best = stretch = 0.0
-    longest, at = 0, start
+    longest = 0
+    at = start
     while at < end:
         if not is_in(IS_ALPHANUMERIC, item_at(data, at)):
             at += 1

@@ -1,4 +1,4 @@
-"""Finding every secret in a text. Bit masks pick out the few places worth a closer look, many bytes at a time."""
+"""Finding every secret in a text. Bit masks pick out the few positions worth a closer look, many bytes at a time."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -7,12 +7,13 @@ import numpy as np
 
 from tok.kernels import character_classes
 from tok.kernels.character_classes import Classes
+from tok.kernels.characters import bits_equal
 from tok.kernels.jit import Bytes, Int64s, bits_between, inlined, item_at, leaf, lowest_bit
 from tok.kernels.packing import PADDING
+from tok.secrets.byte_matching import IS_DIGIT, Span, byte_before, is_in
 from tok.secrets.emails import email_at
 from tok.secrets.keys import IS_IN_KEY, assigned_key_at, key_at, url_password_at
 from tok.secrets.phones import phone_at
-from tok.secrets.reading import IS_DIGIT, Span, byte_before, is_in
 
 Bits = np.uint64  # bit i is about the byte at i
 
@@ -21,7 +22,7 @@ _EMAIL, _KEY, _PHONE = np.arange(3)
 _STEP = 48  # of the 64 bytes that the masks cover. The rest let a run be seen from its start
 _IN_STEP, _ONE = Bits((1 << _STEP) - 1), Bits(1)
 _SPANS_AT_ONCE = 4096
-_MOST_SPANS_A_STEP = 4 * _STEP
+_MAX_SPANS_PER_STEP = 4 * _STEP
 # As NumPy numbers, since Numba compiles a function again for each Python constant that it is called with.
 _A, _T, _Z, _CAPITAL_A, _CAPITAL_T, _CAPITAL_Z, _ZERO, _NINE = np.array([*b"atzATZ09"])
 _HYPHEN, _PLUS, _SLASH, _UNDERSCORE, _AT, _PERCENT, _EQUALS, _COLON = np.array([*b"-+/_@%=:"])
@@ -30,56 +31,64 @@ _AMPERSAND, _HASH, _WIDE_AT_FIRST, _WIDE_AT_LAST = np.array([*b"&#\xef\xa0"])
 
 
 class Secrets(NamedTuple):
-    """Spans of bytes, in order. They do not overlap."""
+    """The spans of bytes that are secrets. They are in order, and do not overlap."""
 
     starts: Int64s
     ends: Int64s
     kinds: Int64s  # indexes into KINDS
 
     def counts(self) -> Counter[str]:
-        return Counter(dict(zip(KINDS, np.bincount(self.kinds, minlength=len(KINDS)).tolist(), strict=True)))
+        counts = np.bincount(self.kinds, minlength=len(KINDS)).tolist()
+        return Counter(dict(zip(KINDS, counts, strict=True)))
 
     def overlaps(self, bounds: Int64s) -> tuple[Int64s, Int64s]:
-        """The indexes of each piece and secret that share a byte, in order. The pieces lie between `bounds`."""
+        """Return the indexes of each pre-token and secret that share a byte. The pre-tokens lie between `bounds`."""
         first = (np.searchsorted(bounds, self.starts, "right") - 1).clip(0)
         after_last = np.searchsorted(bounds, self.ends).clip(max=len(bounds) - 1)
-        pieces_of_each = (after_last - first).clip(0)
-        secrets = np.repeat(np.arange(len(first)), pieces_of_each)
-        places = np.arange(len(secrets)) - (np.cumsum(pieces_of_each) - pieces_of_each)[secrets]
-        return first[secrets] + places, secrets
+        pretokens_per_secret = (after_last - first).clip(0)
+        secrets = np.repeat(np.arange(len(first)), pretokens_per_secret)
+        first_row = np.cumsum(pretokens_per_secret) - pretokens_per_secret
+        offsets = np.arange(len(secrets)) - first_row[secrets]
+        return first[secrets] + offsets, secrets
 
     def cut_out_of(self, bounds: Int64s) -> tuple[Int64s, Int64s, Int64s]:
-        """The pieces that overlap a secret, and the starts and ends of what is left of them without the secrets."""
-        pieces, secrets = self.overlaps(bounds)
-        overlapping = np.unique(pieces)
-        # Within a piece, what is left starts at the piece's start or a secret's end, and likewise ends.
-        starts = np.sort(np.append(bounds[overlapping], np.minimum(self.ends[secrets], bounds[pieces + 1])))
-        ends = np.sort(np.append(bounds[overlapping + 1], np.maximum(self.starts[secrets], bounds[pieces])))
+        """Return the pre-tokens that overlap a secret, and the starts and ends of their parts outside the secrets."""
+        pretokens, secrets = self.overlaps(bounds)
+        overlapping = np.unique(pretokens)
+        # Within a pre-token, what is left starts at the pre-token's start or a secret's end, and likewise ends.
+        starts = np.sort(np.append(bounds[overlapping], np.minimum(self.ends[secrets], bounds[pretokens + 1])))
+        ends = np.sort(np.append(bounds[overlapping + 1], np.maximum(self.starts[secrets], bounds[pretokens])))
         is_left = starts < ends
         return overlapping, starts[is_left], ends[is_left]
 
 
 def find_secrets(data: Bytes) -> Secrets:
-    """The secrets in texts that `packed` has joined."""
-    at, stop, found = 0, len(data) - PADDING, [np.zeros((0, 3), np.int64)]
-    covered = 0
+    """Find the secrets in texts that `packed` has joined."""
+    at = 0
+    stop = len(data) - PADDING
+    found = [np.zeros((0, 3), np.int64)]
+    last_key_end = 0
     while at < stop:
         spans = np.empty((_SPANS_AT_ONCE, 3), np.int64)
-        at, count, covered = _scan(data, at, stop, covered, character_classes.table(), spans)
+        at, count, last_key_end = _scan(data, at, stop, last_key_end, character_classes.table(), spans)
         found.append(spans[:count])
-    return _joined(np.concatenate(found))
+    return _merge_overlapping(np.concatenate(found))
 
 
-def find_secrets_with_gaps(data: Bytes, missing: Bytes, places: Int64s) -> Secrets:
-    """Likewise where `data` lacks some bytes of its texts. Each of the `missing` belongs before its place in `data`."""
-    secrets = find_secrets(np.insert(data, places, missing))
-    inserted_at = places + np.arange(len(places))
-    starts, ends = (edges - np.searchsorted(inserted_at, edges) for edges in (secrets.starts, secrets.ends))
+def find_secrets_with_gaps(data: Bytes, missing: Bytes, positions: Int64s) -> Secrets:
+    """Find the secrets in packed texts from which some bytes were taken out, such as those of added tokens.
+
+    Each of the `missing` bytes belongs before its position in `data`.
+    """
+    secrets = find_secrets(np.insert(data, positions, missing))
+    inserted_at = positions + np.arange(len(positions))
+    starts = secrets.starts - np.searchsorted(inserted_at, secrets.starts)
+    ends = secrets.ends - np.searchsorted(inserted_at, secrets.ends)
     return Secrets(starts, ends, secrets.kinds)
 
 
-def _joined(spans: Int64s) -> Secrets:
-    """Spans that overlap become one, of the kind of the first."""
+def _merge_overlapping(spans: Int64s) -> Secrets:
+    """Join spans that overlap into one, which has the kind of the first."""
     starts, ends, kinds = spans[np.argsort(spans[:, 0], kind="stable")].T
     reach = np.maximum.accumulate(ends)
     is_first = starts >= np.append(0, reach)[:-1]
@@ -87,88 +96,89 @@ def _joined(spans: Int64s) -> Secrets:
 
 
 @inlined
-def _bits_of(data: Bytes, at: int, byte: int) -> Bits:
-    return bits_between(data, at, byte, byte)
-
-
-@inlined
 def _starts_of_runs(members: Bits, doublings: int) -> Bits:
-    """The bytes at which a run of `2 ** doublings` members begins."""
+    """Select the bytes at which a run of `2 ** doublings` members begins."""
     for doubling in range(doublings):
         members &= members >> Bits(1 << doubling)
     return members
 
 
 @inlined
-def _signs(data: Bytes, at: int, digits: Bits) -> Bits:
-    """Where there may be an `@`, or something that stands for it."""
-    at_signs, spaces = _bits_of(data, at, _AT), _bits_of(data, at, _SPACE)
-    a_then_t = _bits_of(data, at, _A) & _bits_of(data, at, _T) >> _ONE
-    a_then_t |= _bits_of(data, at, _CAPITAL_A) & _bits_of(data, at, _CAPITAL_T) >> _ONE
-    brackets = _bits_of(data, at, _ROUND) | _bits_of(data, at, _SQUARE) | _bits_of(data, at, _CURLY)
+def _possible_at_signs(data: Bytes, at: int, digits: Bits) -> Bits:
+    """Select the bytes where there may be an `@`, or something that stands for it."""
+    at_signs, spaces = bits_equal(data, at, _AT), bits_equal(data, at, _SPACE)
+    a_then_t = bits_equal(data, at, _A) & bits_equal(data, at, _T) >> _ONE
+    a_then_t |= bits_equal(data, at, _CAPITAL_A) & bits_equal(data, at, _CAPITAL_T) >> _ONE
+    brackets = bits_equal(data, at, _ROUND) | bits_equal(data, at, _SQUARE) | bits_equal(data, at, _CURLY)
     in_brackets = brackets & a_then_t >> _ONE
     between_spaces = spaces & (a_then_t >> _ONE & spaces >> Bits(3) | at_signs >> _ONE & spaces >> Bits(2))
-    in_url = _bits_of(data, at, _PERCENT) & digits >> _ONE
-    in_html = _bits_of(data, at, _AMPERSAND) & _bits_of(data, at, _HASH) >> _ONE
-    full_width = _bits_of(data, at, _WIDE_AT_FIRST) & _bits_of(data, at, _WIDE_AT_LAST) >> Bits(2)
+    in_url = bits_equal(data, at, _PERCENT) & digits >> _ONE
+    in_html = bits_equal(data, at, _AMPERSAND) & bits_equal(data, at, _HASH) >> _ONE
+    full_width = bits_equal(data, at, _WIDE_AT_FIRST) & bits_equal(data, at, _WIDE_AT_LAST) >> Bits(2)
     return at_signs | in_brackets | between_spaces | in_url | in_html | full_width
 
 
 @inlined
-def _places_to_look(data: Bytes, at: int) -> tuple[Bits, Bits, Bits, Bits]:
-    """Where there may be the sign of an address, the start of a key, an assignment, and the start of a number."""
+def _candidates(data: Bytes, at: int) -> tuple[Bits, Bits, Bits, Bits]:
+    """Return masks of where there may be an address's `@`, the start of a key, an assignment, and a phone number."""
     digits = bits_between(data, at, _ZERO, _NINE)
     letters = bits_between(data, at, _A, _Z) | bits_between(data, at, _CAPITAL_A, _CAPITAL_Z)
-    hyphens_plus_slash = _bits_of(data, at, _HYPHEN) | _bits_of(data, at, _PLUS) | _bits_of(data, at, _SLASH)
-    in_key = letters | digits | hyphens_plus_slash | _bits_of(data, at, _UNDERSCORE)
+    hyphens_plus_slash = bits_equal(data, at, _HYPHEN) | bits_equal(data, at, _PLUS) | bits_equal(data, at, _SLASH)
+    in_key = letters | digits | hyphens_plus_slash | bits_equal(data, at, _UNDERSCORE)
     keys = _starts_of_runs(in_key, 4) & ~(in_key << _ONE)
 
     values = _starts_of_runs(bits_between(data, at, _FIRST_VISIBLE, _LAST_VISIBLE), 3)
-    assignments = _bits_of(data, at, _EQUALS) | _bits_of(data, at, _COLON)
+    assignments = bits_equal(data, at, _EQUALS) | bits_equal(data, at, _COLON)
     assignments &= values >> _ONE | values >> Bits(2) | values >> Bits(3) | values >> Bits(4)
 
     in_number = (
-        digits | _bits_of(data, at, _SPACE) | bits_between(data, at, _ROUND, _SLASH) | _bits_of(data, at, _BACKSLASH)
+        digits
+        | bits_equal(data, at, _SPACE)
+        | bits_between(data, at, _ROUND, _SLASH)
+        | bits_equal(data, at, _BACKSLASH)
     )
     in_number |= bits_between(data, at, 0x80, 0xEF)
     seven_long = _starts_of_runs(in_number, 2) & _starts_of_runs(in_number, 2) >> Bits(3)
     pairs = _starts_of_runs(digits, 1)
     has_more_digits = pairs >> Bits(3) | pairs >> Bits(4) | pairs >> Bits(5) | pairs >> Bits(6) | pairs >> Bits(7)
     numbers = digits & ~(digits << _ONE) & seven_long & has_more_digits
-    return _signs(data, at, digits) & _IN_STEP, keys & _IN_STEP, assignments & _IN_STEP, numbers & _IN_STEP
+    return _possible_at_signs(data, at, digits) & _IN_STEP, keys & _IN_STEP, assignments & _IN_STEP, numbers & _IN_STEP
 
 
 @inlined
-def _note(spans: Int64s, count: int, span: Span, kind: int) -> int:
-    """Adds the span unless it is empty, and returns how many there are."""
-    spans[count, 0], spans[count, 1], spans[count, 2] = span[0], span[1], kind
+def _add_span(spans: Int64s, count: int, span: Span, kind: int) -> int:
+    """Add the span unless it is empty, and return how many spans there are."""
+    spans[count, 0] = span[0]
+    spans[count, 1] = span[1]
+    spans[count, 2] = kind
     return count + (span[1] > span[0])
 
 
 @leaf
-def _scan(data: Bytes, at: int, stop: int, covered: int, classes: Classes, spans: Int64s) -> tuple[int, int, int]:
-    """Fills `spans` until the text ends or they do. Returns where it stopped, their number, and `covered`.
+def _scan(data: Bytes, at: int, stop: int, last_key_end: int, classes: Classes, spans: Int64s) -> tuple[int, int, int]:
+    """Fill `spans` until the text ends or they are full. Return where it stopped, their number, and `last_key_end`.
 
-    That is the end of the last key. No key is looked for before it, which keeps the time linear.
+    No key is looked for before the end of the last one, which keeps the time linear.
     """
     count = 0
-    while at < stop and count + _MOST_SPANS_A_STEP < len(spans):
-        signs, keys, assignments, numbers = _places_to_look(data, at)
-        places = signs | keys | assignments | numbers
-        while places:
-            bit, place = places & ~(places - _ONE), at + lowest_bit(places)
-            places ^= bit
-            before = byte_before(data, place)
-            if bit & signs:
-                if item_at(data, place) == _AT:
-                    count = _note(spans, count, url_password_at(data, place), _KEY)
-                count = _note(spans, count, email_at(data, place, classes), _EMAIL)
+    while at < stop and count + _MAX_SPANS_PER_STEP < len(spans):
+        possible_at_signs, keys, assignments, numbers = _candidates(data, at)
+        positions = possible_at_signs | keys | assignments | numbers
+        while positions:
+            bit, position = positions & ~(positions - _ONE), at + lowest_bit(positions)
+            positions ^= bit
+            before = byte_before(data, position)
+            if bit & possible_at_signs:
+                if item_at(data, position) == _AT:
+                    count = _add_span(spans, count, url_password_at(data, position), _KEY)
+                count = _add_span(spans, count, email_at(data, position, classes), _EMAIL)
             if bit & assignments:
-                count = _note(spans, count, assigned_key_at(data, place), _KEY)
-            if bit & keys and place >= covered and not is_in(IS_IN_KEY, before):
-                key = key_at(data, place)
-                count, covered = _note(spans, count, key, _KEY), key[1]
+                count = _add_span(spans, count, assigned_key_at(data, position), _KEY)
+            if bit & keys and position >= last_key_end and not is_in(IS_IN_KEY, before):
+                key = key_at(data, position)
+                count = _add_span(spans, count, key, _KEY)
+                last_key_end = key[1]
             if bit & numbers and not is_in(IS_DIGIT, before):
-                count = _note(spans, count, phone_at(data, place), _PHONE)
+                count = _add_span(spans, count, phone_at(data, position), _PHONE)
         at += _STEP
-    return at, count, covered
+    return at, count, last_key_end

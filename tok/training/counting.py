@@ -21,8 +21,9 @@ from tok.corpus.split_corpus import SplitCorpus
 from tok.kernels.packing import PADDING, packed
 from tok.options.training import MergingOptions
 from tok.pipeline.documents import Batch, Diagnostics, Document, Totals
+from tok.pretokens.blocks import Block
 from tok.pretokens.counts import PretokenCounts
-from tok.pretokens.scanner import Block, scan_packed
+from tok.pretokens.scanner import scan_packed
 from tok.secrets.scan import find_secrets, find_secrets_with_gaps
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.fast.support import capabilities_of
@@ -186,7 +187,7 @@ def count_words_and_phrases(
     """Both are held at once, so they share the memory."""
     words = _counting(corpus, of_words, options, by_group=False)
     words = replace(words, max_memory=(words.max_memory + memory.BASE_BYTES) // 2)
-    return _count(corpus, [words, replace(words, backend=of_phrases, bytes_a_symbol=memory.PHRASE_BYTES_A_SYMBOL)])
+    return _count(corpus, [words, replace(words, backend=of_phrases, bytes_a_symbol=memory.PHRASE_BYTES_PER_SYMBOL)])
 
 
 def _counting(corpus: SplitCorpus, backend: Backend, options: MergingOptions, by_group: bool) -> _Counting:

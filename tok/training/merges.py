@@ -9,17 +9,17 @@ import numpy as np
 from tok.base import progress
 from tok.base.threads import ordered_map
 from tok.kernels.jit import Int32s, Int64s
+from tok.pretokens.blocks import Block, slices
 from tok.pretokens.counts import PretokenCounts
-from tok.pretokens.safe_split_points import SafeSplitPoints, slices
-from tok.pretokens.scanner import Block
+from tok.pretokens.safe_split_points import SafeSplitPoints
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.fast.pretoken_encoder import BpeTables, PretokenEncoder
 from tok.tokenizer.vocabulary import vocabulary_of
 from tok.training.counting import Counted
 from tok.training.kernel.merge_loop import learn_merges
-from tok.training.kernel.parity_loop import learn_in_turns
-from tok.training.kernel.state import Cap
-from tok.training.kernel.symbols import Text, capped, lay_out, lay_out_bytes, longer_than
+from tok.training.kernel.parity_loop import learn_parity_merges
+from tok.training.kernel.state import TokenLimit
+from tok.training.kernel.symbols import SymbolArray, lay_out, lay_out_bytes, longer_than, split_long
 
 ByGroup = Mapping[str, PretokenCounts]
 
@@ -47,7 +47,7 @@ def with_more_merges(
 
 
 def with_phrase_merges(
-    backend: Backend, counted: Counted, wanted: int, min_frequency: int, cap: Cap, threads: int
+    backend: Backend, counted: Counted, wanted: int, min_frequency: int, cap: TokenLimit, threads: int
 ) -> Merged:
     """Likewise from whole phrases."""
     progress.report("Merging", 0, wanted)
@@ -68,7 +68,7 @@ def with_fair_merges(
     tables = [*learnable, *(dev[name] for name in groups if dev)]
     texts, tokens = zip(*(_current_tokens(backend, pieces, cap, threads) for pieces in tables), strict=True)
     scales = [1 if dev else max(1, byte_count(pieces)) for pieces in learnable]
-    merges = learn_in_turns(texts, tokens, scales, _spellings(backend), wanted, max(1, min_frequency))
+    merges = learn_parity_merges(texts, tokens, scales, _spellings(backend), wanted, max(1, min_frequency))
     return vocabulary_of(backend).with_merges(merges)
 
 
@@ -97,7 +97,7 @@ def _spellings(backend: Backend) -> list[str]:
 
 
 def _token_count(tables: BpeTables, pieces: PretokenCounts, cap: int, threads: int) -> int:
-    bounds, counts = capped(pieces.table.bounds, pieces.counts, cap)
+    bounds, counts = split_long(pieces.table.bounds, pieces.counts, cap)
     encoded = _encoded(tables, Block(pieces.table.data, bounds), threads)
     return int(np.concatenate([np.zeros(0, np.int64), *(lengths for _, lengths in encoded)]) @ counts)
 
@@ -114,16 +114,16 @@ def _cost_of_capping(backend: Backend, pieces: PretokenCounts, cap: int, threads
     return _token_count(tables, long, cap, threads) - _token_count(tables, long, 0, threads)
 
 
-def _current_tokens(backend: Backend, pieces: PretokenCounts, cap: int, threads: int) -> tuple[Text, int]:
+def _current_tokens(backend: Backend, pieces: PretokenCounts, cap: int, threads: int) -> tuple[SymbolArray, int]:
     """And how many they are."""
     data, tables = pieces.table.data, BpeTables.of(backend.bpe)
-    bounds, counts = capped(pieces.table.bounds, pieces.counts, cap)  # the cap is in bytes, so cut before encoding
+    bounds, counts = split_long(pieces.table.bounds, pieces.counts, cap)  # the cap is in bytes, so cut before encoding
     if len(tables.merges.results) or tables.whole_tokens or backend.missing_bytes:
         return _laid_out(_encoded(tables, Block(data, bounds), threads), counts)
     return lay_out_bytes(data, bounds, counts, tables.merges.byte_ids), byte_count(pieces)
 
 
-def _laid_out(encoded: Iterable[tuple[Int32s, Int64s]], counts: Int64s) -> tuple[Text, int]:
+def _laid_out(encoded: Iterable[tuple[Int32s, Int64s]], counts: Int64s) -> tuple[SymbolArray, int]:
     ids, lengths = map(np.concatenate, zip((np.zeros(0, np.int32), np.zeros(0, np.int64)), *encoded, strict=True))
     return lay_out(ids, np.append(0, np.cumsum(lengths)), counts), int(lengths @ counts)
 

@@ -2,7 +2,7 @@
 
 from tok.analysis.check import in_corpus
 from tok.base.messages import Wording, quoted
-from tok.pretokens.rare_pretoken_stats import FEW_DOCUMENTS
+from tok.pretokens.use_counter import FEW_DOCUMENTS
 from tok.tokenizer.backends.backend import Backend
 from tok.training.counting import Counted
 
@@ -14,7 +14,7 @@ def leak_warnings(backend: Backend, first_new_id: int, counted: Counted) -> list
     new_ids = {surface: token_id for token_id, surface in enumerate(backend.token_bytes[first_new_id:], first_new_id)}
     data, bounds = pieces.table.data, pieces.table.bounds
     few = []
-    for number, burst in pieces.learnable().lasting_bursts().items():
+    for number, burst in pieces.learnable().rare_pretoken_stats().items():
         if burst.documents <= FEW_DOCUMENTS and burst.uses >= in_corpus.MANY_USES * unit:
             piece = data[bounds[number] : bounds[number + 1]].tobytes()
             if piece in new_ids:

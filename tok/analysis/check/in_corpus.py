@@ -11,7 +11,7 @@ from tok.base.errors import listed
 from tok.base.messages import Wording, opt
 from tok.base.units import counted
 from tok.corpus.split_corpus import SplitCorpus
-from tok.pretokens.rare_pretoken_stats import FEW_DOCUMENTS
+from tok.pretokens.use_counter import FEW_DOCUMENTS
 from tok.tokenizer.backends.backend import Backend
 
 MANY_USES = 50

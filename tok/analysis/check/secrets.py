@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tok.kernels.packing import END, packed
-from tok.pretokens.counts import gathered
+from tok.pretokens.blocks import gathered
 from tok.secrets.keys import looks_random
 from tok.secrets.scan import find_secrets
 from tok.tokenizer.backends.backend import Backend

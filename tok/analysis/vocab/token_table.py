@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tok.analysis.token_spelling import shown, unescaped, without_signs
 from tok.base.errors import TokError
 from tok.base.pasted_ids import id_words
-from tok.pretokens.patterns import find_matching
+from tok.pretokens.regex_checks import find_matching
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json.alphabet import token_to_bytes
 

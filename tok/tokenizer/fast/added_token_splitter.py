@@ -8,6 +8,7 @@ import numpy as np
 
 from tok.kernels import character_classes
 from tok.kernels.character_classes import Classes
+from tok.kernels.characters import is_surely_composed
 from tok.kernels.jit import (
     LANES,
     WORD,
@@ -21,7 +22,6 @@ from tok.kernels.jit import (
     leaf,
     lowest_bit,
 )
-from tok.kernels.nfc import is_surely_composed
 from tok.kernels.packing import END, PADDING, packed
 from tok.tokenizer.fast.spec import FastPathSpec, Prefix, Role
 

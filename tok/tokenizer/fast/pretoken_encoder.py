@@ -7,7 +7,7 @@ import numpy as np
 
 from tok.kernels.jit import WORD, Bytes, Int32s, Int64s, copy_eight, item_at, leaf, prefetch, put
 from tok.kernels.packing import END
-from tok.pretokens.scanner import Block
+from tok.pretokens.blocks import Block
 from tok.pretokens.table import PretokenTable, with_room
 from tok.tokenizer.fast.added_token_splitter import NO_TOKEN
 from tok.tokenizer.fast.merge_kernel import Merges

@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from tok.kernels.jit import Bytes, Int32s, Int64s
+from tok.pretokens.blocks import Block, slices
 from tok.pretokens.patterns import PHRASES
-from tok.pretokens.safe_split_points import SafeSplitPoints, slices
-from tok.pretokens.scanner import Block, scan_packed
+from tok.pretokens.safe_split_points import SafeSplitPoints
+from tok.pretokens.scanner import scan_packed
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.text_changes import Change
 from tok.tokenizer.fast.added_token_splitter import AddedTokenSplitter

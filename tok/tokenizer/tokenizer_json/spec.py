@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from tok.base import limits
 from tok.base.errors import TokError
-from tok.pretokens import patterns
+from tok.pretokens import patterns, regex_checks
 from tok.tokenizer.tokenizer_json.alphabet import BYTE_ORDER, spell
 
 Spec = dict[str, Any]
@@ -205,7 +205,7 @@ def as_format_1(spec: Spec) -> Spec:
         return spec
     regexes = [regex if isinstance(regex := step["pattern"]["Regex"], dict) else {"pattern": regex} for step in splits]
     foreign = (regex["pattern"] for regex in regexes if regex.get("syntax", "oniguruma") != "oniguruma")
-    if any(token.get("control") for token in spec["added_tokens"]) or any(map(patterns.unportable, foreign)):
+    if any(token.get("control") for token in spec["added_tokens"]) or any(map(regex_checks.unportable, foreign)):
         return spec
     older = [
         {

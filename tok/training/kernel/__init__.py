@@ -1,1 +1,1 @@
-"""The compiled loop that learns merges from distinct pieces."""
+"""This package holds the compiled loops that learn BPE merges from distinct pre-tokens."""

@@ -1,4 +1,4 @@
-"""The arrays that the merge loop works on."""
+"""The arrays that the merge loop works on. They are grouped in named tuples, which Numba can pass to kernels."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,71 +8,93 @@ import numpy as np
 from tok.kernels.jit import Int32s, Int64s, Words, inlined
 from tok.tokenizer.tokenizer_json.alphabet import token_to_bytes
 from tok.training.kernel.heap import Heap
-from tok.training.kernel.symbols import Text
+from tok.training.kernel.symbols import SymbolArray
 
 _HASH_BASE = 0x9E3779B97F4A7C15
 
 
-class Cap(NamedTuple):
+class TokenLimit(NamedTuple):
     """The most that a new token may hold. A word is a run of anything but ASCII whitespace."""
 
     words: int = 2**62
     bytes: int = 2**62
 
 
-NO_CAP = Cap()
+NO_LIMIT = TokenLimit()
 
 
-class Shapes(NamedTuple):
-    """By token, what a cap needs to know."""
+class TokenSizes(NamedTuple):
+    """The size of each token, in the terms that a limit needs."""
 
-    cap: Cap
+    limit: TokenLimit
     lengths: Int32s
     words: Int32s
     starts_in_word: Int32s
     ends_in_word: Int32s
 
     @classmethod
-    def starting(cls, spellings: Sequence[str], size: int, cap: Cap) -> "Shapes":
+    def starting(cls, spellings: Sequence[str], size: int, limit: TokenLimit) -> "TokenSizes":
         columns = np.zeros((4, size), np.int32)
-        for token, spelling in enumerate(() if cap == NO_CAP else spellings):
+        if limit == NO_LIMIT:
+            return cls(limit, *columns)
+        for token, spelling in enumerate(spellings):
             data = token_to_bytes(spelling) or b""
             columns[:, token] = len(data), len(data.split()), not data[:1].isspace(), not data[-1:].isspace()
-        return cls(cap, *columns)
+        return cls(limit, *columns)
 
 
 @inlined
-def join(shapes: Shapes, left: int, right: int, token: int) -> bool:
-    """Give a merge's token its shape, and say whether that is within the cap."""
-    cap, lengths, words, starts_in_word, ends_in_word = shapes
+def record_size(sizes: TokenSizes, left: int, right: int, token: int) -> bool:
+    """Work out the size of a merge's token, and say whether it is within the limit."""
+    limit, lengths, words, starts_in_word, ends_in_word = sizes
     lengths[token] = lengths[left] + lengths[right]
     words[token] = words[left] + words[right] - ends_in_word[left] * starts_in_word[right]
-    starts_in_word[token], ends_in_word[token] = starts_in_word[left], ends_in_word[right]
-    return words[token] <= cap.words and lengths[token] <= cap.bytes
+    starts_in_word[token] = starts_in_word[left]
+    ends_in_word[token] = ends_in_word[right]
+    return words[token] <= limit.words and lengths[token] <= limit.bytes
 
 
 class Tokens(NamedTuple):
+    """What the loop knows of each token, by id."""
+
     widths: Int32s  # in slots
-    parts: Int32s
+    parts: Int32s  # the left and the right token of its merge
     hashes: Words  # of the spelling, as a polynomial, so that a merge's follows from its parts'
-    scales: Words
+    scales: Words  # the hash's base to the power of the spelling's length
     taken: Words  # sorted hashes of the spellings that the vocabulary already has
-    shapes: Shapes
+    sizes: TokenSizes
 
     @classmethod
-    def starting(cls, spellings: Sequence[str], size: int, cap: Cap = NO_CAP) -> "Tokens":
-        lengths = np.array([len(spelling) for spelling in spellings])
-        powers = np.cumprod(np.array([1, *[_HASH_BASE] * lengths.max()], np.uint64))
-        characters, ends = np.frombuffer("".join(spellings).encode("utf-32-le"), np.uint32), np.cumsum(lengths)
-        terms = characters * powers[np.repeat(ends, lengths) - 1 - np.arange(len(characters))]
-        sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
+    def starting(cls, spellings: Sequence[str], size: int, limit: TokenLimit = NO_LIMIT) -> "Tokens":
+        """Describe the tokens that merging starts from, with room for `size` tokens in all."""
+        count = len(spellings)
         hashes, scales = np.zeros((2, size), np.uint64)
-        hashes[: len(lengths)], scales[: len(lengths)] = sums[ends] - sums[ends - lengths], powers[lengths]
-        taken, shapes = np.sort(hashes[: len(lengths)]), Shapes.starting(spellings, size, cap)
-        return cls(np.ones(size, np.int32), np.zeros((size, 2), np.int32), hashes, scales, taken, shapes)
+        hashes[:count], scales[:count] = _polynomial_hashes(spellings)
+        return cls(
+            widths=np.ones(size, np.int32),
+            parts=np.zeros((size, 2), np.int32),
+            hashes=hashes,
+            scales=scales,
+            taken=np.sort(hashes[:count]),
+            sizes=TokenSizes.starting(spellings, size, limit),
+        )
+
+
+def _polynomial_hashes(spellings: Sequence[str]) -> tuple[Words, Words]:
+    """Return the hash and the scale of each spelling."""
+    lengths = np.array([len(spelling) for spelling in spellings])
+    ends = np.cumsum(lengths)
+    powers = np.cumprod(np.array([1, *[_HASH_BASE] * lengths.max()], np.uint64))
+    characters = np.frombuffer("".join(spellings).encode("utf-32-le"), np.uint32)
+    distances_from_end = np.repeat(ends, lengths) - 1 - np.arange(len(characters))
+    terms = characters * powers[distances_from_end]
+    sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
+    return sums[ends] - sums[ends - lengths], powers[lengths]
 
 
 class Pairs(NamedTuple):
+    """The pairs of neighbouring tokens. Each belongs to its higher id, which is called its owner."""
+
     first_of: Int64s  # token t owns pairs first_of[t] to first_of[t + 1]
     codes: Int32s  # twice the other token, plus one if the owner is on the left
     counts: Int64s
@@ -80,22 +102,22 @@ class Pairs(NamedTuple):
     positions: Int32s
 
 
-class Tally(NamedTuple):
-    """By code, and all zero between uses."""
+class NeighbourCounts(NamedTuple):
+    """Scratch counts of one token's neighbours, by the code of the pair. They are all zero between uses."""
 
     weights: Int64s
-    places: Int64s
-    touched: Int32s
+    occurrences: Int64s
+    touched: Int32s  # the codes whose counts are not zero
 
     @classmethod
-    def empty(cls, size: int) -> "Tally":
+    def empty(cls, size: int) -> "NeighbourCounts":
         return cls(np.zeros(2 * size, np.int64), np.zeros(2 * size, np.int64), np.zeros(2 * size, np.int32))
 
 
 class State(NamedTuple):
-    text: Text
+    text: SymbolArray
     tokens: Tokens
     pairs: Pairs
-    tally: Tally
+    neighbours: NeighbourCounts
     heap: Heap
     min_count: int

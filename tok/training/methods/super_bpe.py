@@ -13,7 +13,9 @@ USUAL_TRANSITION = 0.9  # of the size. The paper's best model changes at 180,000
 
 class SuperBpe(Method):
     title = "SuperBPE: fewer tokens"
-    explanation = "BPE whose last tokens may span up to four words. Text needs about 10% fewer, but encodes slower."
+    explanation = (
+        "BPE whose last tokens may span up to four words. Text needs about 10% fewer, but encodes slower."
+    )
     own_options = ("transition",)
 
     def transition(self, start: Tokenizer, size: int) -> int:
@@ -36,7 +38,7 @@ class SuperBpe(Method):
 
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
         from tok.training.counting import count_pieces, count_words_and_phrases  # these load Numba
-        from tok.training.kernel.state import NO_CAP, Cap
+        from tok.training.kernel.state import NO_LIMIT, TokenLimit
         from tok.training.merges import count_tokens, with_more_merges, with_phrase_merges
 
         backend, options, threads = start.backend, self.options, corpus.threads
@@ -49,7 +51,7 @@ class SuperBpe(Method):
         plain, _ = with_more_merges(
             backend, words, self.transition(start, size) - backend.vocab_size, least, longest, threads
         )
-        dropped_words, cap = words.dropped_pieces, Cap(MOST_WORDS, longest or NO_CAP.bytes)
+        dropped_words, cap = words.dropped_pieces, TokenLimit(MOST_WORDS, longest or NO_LIMIT.bytes)
         del words
         opened = vocabulary_of(plain).with_pattern(patterns.of_phrases(pattern))
         merged = with_phrase_merges(opened, phrases, size - plain.vocab_size, least, cap, threads)

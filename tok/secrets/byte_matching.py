@@ -1,6 +1,6 @@
-"""Small steps of reading bytes, which the finders of each kind of secret share."""
+"""Small steps of matching bytes, which the finders of each kind of secret share."""
 
-from string import ascii_lowercase, ascii_uppercase, digits
+from string import ascii_lowercase, ascii_uppercase, digits, hexdigits
 
 import numpy as np
 
@@ -11,19 +11,24 @@ Span = tuple[int, int]  # a start and an end. They are equal where nothing was f
 
 
 def byte_set(characters: str) -> Bytes:
-    """A table that holds 1 for each of these ASCII characters."""
+    """Return a table by byte that holds 1 for each of these ASCII characters."""
     table = np.zeros(256, np.uint8)
     table[list(characters.encode())] = 1
     return table
 
 
 ALPHANUMERICS = ascii_lowercase + ascii_uppercase + digits
-IS_DIGIT, IS_LETTER = byte_set(digits), byte_set(ascii_lowercase + ascii_uppercase)
+IS_DIGIT = byte_set(digits)
+IS_LETTER = byte_set(ascii_lowercase + ascii_uppercase)
 IS_ALPHANUMERIC = byte_set(ALPHANUMERICS)
+IS_HEX = byte_set(hexdigits)
 
 
 def word_list(words: str, *, any_case: bool = False, between: str = " ") -> Words:
-    """The words, of up to eight bytes each, in the form that `match_at` takes."""
+    """Pack words of up to eight bytes each into the form that `match_at` takes.
+
+    A word's row holds its bytes, a mask of the bits that must match, and its length.
+    """
     rows = []
     for word in map(str.encode, words.split(between)):
         mask = b"".join(b"\xdf" if any_case and IS_LETTER[byte] else b"\xff" for byte in word)
@@ -34,7 +39,7 @@ def word_list(words: str, *, any_case: bool = False, between: str = " ") -> Word
 
 @inlined
 def match_at(data: Bytes, at: int, words: Words) -> int:
-    """The length of the first of the words that stands at `at`, or 0."""
+    """Return the length of the first of the words that stands at `at`, or 0 if none does."""
     text = word_at(data, at)
     for row in range(len(words)):
         if text & words[row, 1] == words[row, 0]:
@@ -44,7 +49,7 @@ def match_at(data: Bytes, at: int, words: Words) -> int:
 
 @inlined
 def ends_with(data: Bytes, end: int, words: Words) -> bool:
-    """Whether one of the words ends at `end`."""
+    """Say whether one of the words ends at `end`."""
     for row in range(len(words)):
         start = end - int(np.int64(words[row, 2]))
         if start >= 0 and word_at(data, start) & words[row, 1] == words[row, 0]:
@@ -64,16 +69,16 @@ def is_in(members: Bytes, byte: int) -> bool:
 
 @inlined
 def skip_forward(data: Bytes, at: int, members: Bytes) -> int:
-    """The end of the run of members that starts at `at`."""
+    """Return the end of the run of members that starts at `at`."""
     while is_in(members, item_at(data, at)):
         at += 1
     return at
 
 
 @inlined
-def skip_back(data: Bytes, at: int, members: Bytes, most: int) -> int:
-    """The start of the run of members that ends at `at`, looking back over `most` bytes at most."""
-    floor = max(0, at - most)
+def skip_back(data: Bytes, at: int, members: Bytes, max_bytes: int) -> int:
+    """Return the start of the run of members that ends at `at`, looking back over `max_bytes` at most."""
+    floor = max(0, at - max_bytes)
     while at > floor and is_in(members, item_at(data, at - 1)):
         at -= 1
     return at

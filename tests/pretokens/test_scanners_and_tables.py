@@ -81,7 +81,7 @@ def test_characters_and_words(text):
 def test_a_text_longer_than_a_block_splits_the_same(monkeypatch):
     text = "It's 12345   spaces\n\n and ÉCOLE " * 50
     whole = scanned([text, text], "o200k")
-    monkeypatch.setattr(scanner, "BLOCK_PIECES", 7)
+    monkeypatch.setattr("tok.pretokens.blocks.BLOCK_PRETOKENS", 7)
     assert scanned([text, text], "o200k") == whole
 
 
