@@ -10,7 +10,7 @@ import tok
 from tests import chats
 from tests.helpers import DOCUMENTS
 from tests.oracle.test_chat_templates import ROLES, TEMPLATES
-from tok.chat.loss import stretches
+from tok.chat.loss import mask_spans
 from tok.tokenizer.config import Config
 
 TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")
@@ -65,7 +65,7 @@ def expected(theirs, template, messages, tools):
 def differences(found, mask):
     """The text that only Tok labels, after a +, and that only the tags do, after a -."""
     sides = {"+": found.learned & ~mask, "-": mask & ~found.learned}
-    return {sign + found.text[start:end] for sign, own in sides.items() for start, end in stretches(found.chars, own)}
+    return {sign + found.text[start:end] for sign, own in sides.items() for start, end in mask_spans(found.chars, own)}
 
 
 HEADER = r"<assistant>|<\|(im_)?start\|>(assistant)?|assistant"

@@ -1,1 +1,1 @@
-"""Conversations through a chat template: their text, their ids, and which of those carry loss."""
+"""Renders conversations through a chat template, and computes their token ids and loss masks."""

@@ -1,64 +1,117 @@
-"""The form in which a template expects its messages. Templates differ, so Tok tries each form on a small example."""
+"""Converts a conversation into the form of messages that one chat template expects, which is its dialect."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from tok.base.errors import TokError, excerpt
 from tok.pipeline.conversation import REASONING_FIELDS, RESULT_ROLES, Conversation, Message, ToolCall
 
-_SHORT_ID = 9  # characters, as Mistral's templates demand
+_SHORT_ID_LENGTH = 9  # Mistral's templates demand call ids of exactly this length.
+
+
+class _PendingCall(NamedTuple):
+    """A tool call that has no result yet, and the id that it had in its row."""
+
+    call: ToolCall
+    original_id: str | None
 
 
 @dataclass(frozen=True)
 class Dialect:
+    """The form in which a template takes each part of a message. `dialect_detection` finds the values."""
+
     content: Literal["text", "parts"] = "text"
-    no_content: Literal["absent", "empty", "null"] = "absent"  # beside tool calls
-    takes_empty_content: bool = True  # beside tool calls; else that counts as no content
+    # This is what a message with tool calls and no text has as its content.
+    no_content: Literal["absent", "empty", "null"] = "absent"
+    # If this is false, an empty string beside tool calls is treated as no content.
+    takes_empty_content: bool = True
     reasoning: Literal["field", "part", "tags"] = "field"
     arguments: Literal["object", "text"] = "object"
     call_ids: Literal["as given", "needed", "short"] = "as given"
     results: Literal["object", "text"] = "text"
-    role_names: Mapping[str, str] = field(default_factory=dict)  # for roles that it knows by another name
-    own_fields: tuple[str, ...] = ()  # OLMo's `functions` and `function_calls`, where it prints those itself
-    prints_reasoning: bool = True  # at least that of the last message
-    prints_arguments: bool = True
-    prints_text_beside_calls: bool = True  # at least in the last message
+    # These are the roles that the template knows by another name.
+    role_names: Mapping[str, str] = field(default_factory=dict)
+    # These are OLMo's `functions` and `function_calls`, if the template renders them itself.
+    own_fields: tuple[str, ...] = ()
+    # These say what the template renders, at least in the last message.
+    renders_reasoning: bool = True
+    renders_arguments: bool = True
+    renders_text_beside_calls: bool = True
 
     def messages(self, conversation: Conversation) -> list[dict[str, Any]]:
         return [self._message(message) for message in conversation.messages]
 
     def tools(self, conversation: Conversation) -> Sequence[Any] | None:
-        return None if self.has_own_tools(conversation) else conversation.tools or None
+        if not conversation.tools or self.has_own_tools(conversation):
+            return None
+        return conversation.tools
 
     def has_own_tools(self, conversation: Conversation) -> bool:
+        """Whether the template takes this conversation's tools from a message's `functions` field."""
         return "functions" in self.own_fields and any("functions" in each.fields for each in conversation.messages)
 
     def has_own_calls(self, message: Message) -> bool:
+        """Whether the template takes this message's tool calls from its `function_calls` field."""
         return "function_calls" in self.own_fields and "function_calls" in message.fields
 
+    def link_results(self, conversation: Conversation) -> Conversation:
+        """Name each tool result after its call, and give both an id if the template needs one."""
+        messages = []
+        pending: list[_PendingCall] = []
+        call_count = 0
+        for message in conversation.messages:
+            if message.tool_calls:
+                pending = []
+                for call in message.tool_calls:
+                    call_count += 1
+                    pending.append(_PendingCall(self._with_id(call, call_count), call.id))
+                message = replace(message, tool_calls=tuple(each.call for each in pending))
+            elif message.role in RESULT_ROLES and pending:
+                call = pending.pop(_answered_call(message, pending)).call
+                fields = {"name": call.name, **message.fields}
+                if call.id is not None:
+                    fields["tool_call_id"] = call.id
+                message = replace(message, fields=fields)
+            messages.append(message)
+        return replace(conversation, messages=tuple(messages))
+
+    def _with_id(self, call: ToolCall, number: int) -> ToolCall:
+        if self.call_ids == "as given":
+            return call
+        is_usable = call.id is not None and (self.call_ids != "short" or len(call.id) == _SHORT_ID_LENGTH)
+        return call if is_usable else replace(call, id=f"call{number:05d}")
+
     def _message(self, message: Message) -> dict[str, Any]:
-        written = {"role": self.role_names.get(message.role, message.role), **self._content(message), **message.fields}
+        role = self.role_names.get(message.role, message.role)
+        converted = {"role": role, **self._content(message), **message.fields}
         if message.reasoning is not None and self.reasoning == "field":
-            written |= dict.fromkeys(REASONING_FIELDS, message.reasoning)
+            converted |= dict.fromkeys(REASONING_FIELDS, message.reasoning)
         if message.tool_calls and not self.has_own_calls(message):
-            written["tool_calls"] = [self._call(call) for call in message.tool_calls]
-        return written
+            converted["tool_calls"] = [self._call(call) for call in message.tool_calls]
+        return converted
 
     def _content(self, message: Message) -> dict[str, Any]:
+        """Return the message's `content` key with its value, or an empty dict if the key is to be absent."""
         text = message.content
         if message.result is not None and self.results == "object":
             return {"content": message.result}
         if message.reasoning and self.reasoning == "tags":
             text = f"<think>\n{message.reasoning}\n</think>\n\n{text or ''}"
         if message.reasoning and self.reasoning == "part":
-            return {"content": [{"type": "thinking", "thinking": message.reasoning}, *_parts(text or None)]}
+            parts = [{"type": "thinking", "thinking": message.reasoning}]
+            if text:
+                parts.append(_text_part(text))
+            return {"content": parts}
         if text == "" and message.tool_calls and not self.takes_empty_content:
             text = None
-        if text is None and self.no_content != "empty":
-            return {} if self.no_content == "absent" else {"content": None}
-        return {"content": _parts(text or "") if self.content == "parts" else text or ""}
+        if text is None:
+            if self.no_content == "absent":
+                return {}
+            if self.no_content == "null":
+                return {"content": None}
+            text = ""
+        return {"content": [_text_part(text)] if self.content == "parts" else text}
 
     def _call(self, call: ToolCall) -> dict[str, Any]:
         if self.arguments == "object" and call.arguments is None:
@@ -67,146 +120,20 @@ class Dialect:
                 f"{excerpt(call.arguments_text)}."
             )
         arguments = call.arguments if self.arguments == "object" else call.arguments_text
-        written = {"type": "function", "function": {"name": call.name, "arguments": arguments}}
-        return written if call.id is None else {"id": call.id, **written}
-
-    def linked(self, conversation: Conversation) -> Conversation:
-        """With each result named after its call, and with ids for both where the template needs them."""
-        messages = []
-        waiting: list[tuple[ToolCall, str | None]] = []  # calls with no result yet, and the ids that they had
-        count = 0
-        for message in conversation.messages:
-            if message.tool_calls:
-                calls = [self._with_id(call, count + index) for index, call in enumerate(message.tool_calls, 1)]
-                count += len(calls)
-                waiting = [(call, old.id) for call, old in zip(calls, message.tool_calls, strict=True)]
-                message = replace(message, tool_calls=tuple(calls))
-            elif message.role in RESULT_ROLES and waiting:
-                call, _ = waiting.pop(_answered_call(message, waiting))
-                link = {} if call.id is None else {"tool_call_id": call.id}
-                message = replace(message, fields={"name": call.name, **message.fields, **link})
-            messages.append(message)
-        return replace(conversation, messages=tuple(messages))
-
-    def _with_id(self, call: ToolCall, number: int) -> ToolCall:
-        is_usable = call.id is not None and (self.call_ids != "short" or len(call.id) == _SHORT_ID)
-        return call if is_usable or self.call_ids == "as given" else replace(call, id=f"call{number:05d}")
+        converted = {"type": "function", "function": {"name": call.name, "arguments": arguments}}
+        return converted if call.id is None else {"id": call.id, **converted}
 
 
-def _parts(text: str | None) -> list[dict[str, str]]:
-    return [] if text is None else [{"type": "text", "text": text}]
+def _text_part(text: str) -> dict[str, str]:
+    return {"type": "text", "text": text}
 
 
-def _answered_call(result: Message, waiting: list[tuple[ToolCall, str | None]]) -> int:
-    """By its id, else by its name, else in order."""
-    ids, names = [old_id for _, old_id in waiting], [call.name for call, _ in waiting]
-    for wanted, among in ((result.fields.get("tool_call_id"), ids), (result.fields.get("name"), names)):
-        if wanted is not None and wanted in among:
-            return among.index(wanted)
-    return 0
-
-
-Attempt = Callable[[Conversation, Dialect], str | None]  # what the template prints, or None if it fails
-
-_QUESTION, _ANSWER = Message("user", "Quince"), Message("assistant", "Apricot")
-_CALL = ToolCall("get_fig", {"kind": "Tamarind"})
-_CALLING = Message("assistant", tool_calls=(_CALL,))
-_PARAMETERS = {"type": "object", "properties": {"kind": {"type": "string", "description": "Which"}}, "required": []}
-_TOOL = {"type": "function", "function": {"name": "get_fig", "description": "Gets it", "parameters": _PARAMETERS}}
-# Parts and arguments as Python spells them, parts as JSON, arguments that are escaped again, and null content.
-_GARBLED = ("'text': '", "'thinking': '", "'kind': '", '"type": "t', "kind\\", "None")
-_OTHER_NAMES = {
-    "system": ("developer",),
-    "developer": ("system",),
-    "tool": ("ipython", "environment", "observation", "function"),
-    "ipython": ("tool", "environment", "observation", "function"),
-}
-
-
-@dataclass
-class _Trials:
-    """Settles one part of a dialect at a time. Each trial uses the parts that are settled."""
-
-    attempt: Attempt
-    dialect: Dialect
-
-    def prints(self, words: str, messages: Sequence[Message], **changes: Any) -> bool:
-        """Whether the words come out, with nothing spelled as Python or escaped twice."""
-        dialect = replace(self.dialect, **changes)
-        tools = (_TOOL,) if any(message.tool_calls for message in messages) else ()
-        text = self.attempt(dialect.linked(Conversation(tuple(messages), tools)), dialect)
-        if text is None or words not in text:
-            return False
-        own_text = self.attempt(Conversation((_QUESTION,), tools), dialect) or ""
-        return all(text.count(sign) <= own_text.count(sign) for sign in _GARBLED)
-
-    def find(self, **facts: Any) -> None:
-        self.dialect = replace(self.dialect, **facts)
-
-    def settle(self, words: str, messages: Sequence[Message], **choices: Sequence[Any]) -> bool:
-        """Takes the first combination of choices under which the template prints the words cleanly."""
-        for values in product(*choices.values()):
-            changes = dict(zip(choices, values, strict=True))
-            if self.prints(words, messages, **changes):
-                self.find(**changes)
-                return True
-        return False
-
-
-def find_dialect(attempt: Attempt, *, reasons_in_content: bool) -> Dialect:
-    """Where no form works, the usual one stays, and the check of each conversation says what went wrong."""
-    trials = _Trials(attempt, Dialect())
-    trials.settle("Apricot", [_QUESTION, _ANSWER], content=("text", "parts"))
-
-    reasoned = [_QUESTION, replace(_ANSWER, reasoning="Rhubarb")]
-    places = ("field", "part", "tags") if reasons_in_content else ("field", "part")
-    trials.find(prints_reasoning=trials.settle("Rhubarb", reasoned, reasoning=places))
-
-    no_content = ("absent", "empty", "null")
-    forms = {"arguments": ("object", "text"), "call_ids": ("as given", "needed"), "no_content": no_content}
-    if not trials.settle("Tamarind", [_QUESTION, _CALLING], **forms):
-        trials.settle("Quince", [_QUESTION, _CALLING], **forms)
-        trials.find(prints_arguments=False)
-    if _needs_content_to_end_a_turn(trials):
-        trials.find(no_content="empty")
-    calls_twice = [_QUESTION, _CALLING, Message("tool", "Medlar"), _CALLING]  # earlier turns may be treated otherwise
-    trials.settle("Tamarind", calls_twice, no_content=(trials.dialect.no_content, *no_content))
-    trials.settle("Tamarind", [_QUESTION, replace(_CALLING, content="")], takes_empty_content=(True, False))
-    if trials.dialect.call_ids == "as given" and _needs_ids_to_match_results(trials):
-        trials.find(call_ids="needed")
-    long_id = Message("assistant", tool_calls=(replace(_CALL, id="call_0123456789abcdef"),))
-    trials.settle("Tamarind", [_QUESTION, long_id], call_ids=(trials.dialect.call_ids, "short"))
-    trials.find(prints_text_beside_calls=trials.prints("Apricot", [_QUESTION, replace(_CALLING, content="Apricot")]))
-
-    for role, others in _OTHER_NAMES.items():
-        said = Message(role, "Medlar")
-        messages = [_QUESTION, _CALLING, said, _ANSWER] if role in RESULT_ROLES else [said, _QUESTION]
-        names = [{**trials.dialect.role_names, role: name} for name in (role, *others)]
-        trials.settle("Medlar", messages, role_names=names)
-    result = Message("tool", '{"kind": "Medlar"}', result={"kind": "Medlar"})
-    trials.settle("Medlar", [_QUESTION, _CALLING, result, _ANSWER], results=("object",))
-
-    for name, role in (("functions", "system"), ("function_calls", "assistant")):
-        own = Message(role, "Apricot", fields={name: "Medlar"})
-        if trials.prints("Medlar", [own, _QUESTION] if role == "system" else [_QUESTION, own]):
-            trials.find(own_fields=(*trials.dialect.own_fields, name))
-    return trials.dialect
-
-
-def _needs_content_to_end_a_turn(trials: _Trials) -> bool:
-    """Whether a turn of calls alone lacks the end that an answer has, unless it is given empty content."""
-    answered = trials.attempt(Conversation((_QUESTION, _ANSWER)), trials.dialect) or ""
-    ending = answered.rpartition("Apricot")[2]
-    calling = trials.dialect.linked(Conversation((_QUESTION, _CALLING), (_TOOL,)))
-    without = trials.attempt(calling, trials.dialect)
-    with_empty = trials.attempt(calling, replace(trials.dialect, no_content="empty"))
-    return bool(ending.strip()) and without is not None and with_empty == without + ending
-
-
-def _needs_ids_to_match_results(trials: _Trials) -> bool:
-    """Whether ids change how two calls and their results are printed, as where each result is headed by its tool."""
-    calling = replace(_CALLING, tool_calls=(_CALL, replace(_CALL, name="get_date")))
-    conversation = Conversation((_QUESTION, calling, Message("tool", "Medlar"), Message("tool", "Loquat")), (_TOOL,))
-    dialects = trials.dialect, replace(trials.dialect, call_ids="needed")
-    without, with_ids = (trials.attempt(dialect.linked(conversation), dialect) for dialect in dialects)
-    return with_ids is not None and with_ids != without
+def _answered_call(result: Message, pending: list[_PendingCall]) -> int:
+    """Return the index of the call that a result answers, matching by id, then by name, and then by order."""
+    ids = [each.original_id for each in pending]
+    call_id = result.fields.get("tool_call_id")
+    if call_id is not None and call_id in ids:
+        return ids.index(call_id)
+    names = [each.call.name for each in pending]
+    name = result.fields.get("name")
+    return names.index(name) if name in names else 0

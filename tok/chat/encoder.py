@@ -73,11 +73,10 @@ class ChatEncoder:
         return self.tokenizer.encode(text, allow_special=allow_special)
 
     def _quotes(self, tracing: Tracing) -> list[Span]:
-        if self.allow_special or not any(mark.part == "quoted" for mark in tracing.marks):
+        if self.allow_special or not tracing.quotes_special_tokens:
             return []
         checking.refuse_hidden_quotes(tracing)
-        marks = ((position, tracing.marks[number]) for position, number in tracing.places)
-        return [(at - 1, at - 1 + len(mark.name)) for at, mark in marks if mark.part == "quoted"]
+        return tracing.quoted_spans()
 
     def encode(self, documents: Sequence[Document]) -> Encoded:
         """Of documents that `screening` has let through."""

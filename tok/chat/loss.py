@@ -1,130 +1,145 @@
-"""Which characters of a printed conversation carry loss, and so which tokens."""
+"""Computes the loss mask of a rendered conversation: first the characters that carry loss, and from them the tokens."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import accumulate, pairwise
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tok.base.errors import TokError
 from tok.chat.tracing import NO_MESSAGE, Tracing
-from tok.chat.turns import Turns
-from tok.pipeline.conversation import Span
+from tok.chat.turns import AssistantTurns
+from tok.pipeline.conversation import Message, Span
 from tok.tokenizer.offsets.spans import Positions
 
 Mask = NDArray[np.bool_]
 
-_TAG_MARKS = "\ufdd0", "\ufdd1"  # noncharacters, which no real text holds
+
+class _Alignment(NamedTuple):
+    """An offset in a message's content, and the position in the rendered text that it corresponds to."""
+
+    offset: int
+    position: int
 
 
 def loss_mask(tracing: Tracing, chars: Positions) -> Mask:
-    """`chars` are the characters of each token. A token with any character that its row excludes carries no loss."""
-    messages = tracing.conversation.messages
-    trained = _assistant_spans(tracing)
+    """Return which tokens carry loss, given each token's character offsets.
+
+    The assistant's turns carry loss, and so does any other message that its row asks to train on. A token carries
+    none if its row excludes any of its characters.
+    """
+    included = _assistant_spans(tracing)
     excluded = []
-    marked_by_row = [
-        index for index, each in enumerate(messages) if each.train and (each.masked or each.role != "assistant")
-    ]
-    starts = _content_starts(tracing) if marked_by_row else {}
-    for index in marked_by_row:
+    messages = tracing.conversation.messages
+    custom = [index for index, message in enumerate(messages) if _has_custom_loss(message)]
+    alignments = _content_alignments(tracing) if custom else {}
+    for index in custom:
         message = messages[index]
         if message.role != "assistant":
-            trained += _printed_spans(tracing, index, starts[index], [(0, len(message.content or ""))])
-        excluded += _printed_spans(tracing, index, starts[index], message.masked)
-    return overlapping(chars, trained) & ~overlapping(chars, excluded)
+            whole_content = (0, len(message.content or ""))
+            included += _rendered_spans(tracing, index, alignments[index], [whole_content])
+        excluded += _rendered_spans(tracing, index, alignments[index], message.masked)
+    return _tokens_overlapping(chars, included) & ~_tokens_overlapping(chars, excluded)
+
+
+def mask_spans(chars: Positions, mask: Mask) -> list[Span]:
+    """Return the span of characters of each run of tokens for which the mask is true."""
+    runs = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    return [(int(chars[first, 0]), int(chars[end - 1, 1])) for first, end in runs]
+
+
+def _has_custom_loss(message: Message) -> bool:
+    """Whether the row puts loss on a message that is not the assistant's, or on only part of a message."""
+    return bool(message.train and (message.masked or message.role != "assistant"))
 
 
 def _assistant_spans(tracing: Tracing) -> list[Span]:
-    """The template's `generation` tags decide, where it has them and they keep the turns apart."""
+    """Return the spans of the assistant's turns that are trained on.
+
+    A template's `{% generation %}` tags decide, so that the mask equals transformers' `assistant_masks`. The spans are
+    inferred only where there are no tags, or where one pair of tags holds both trained and untrained turns.
+    """
     messages = tracing.conversation.messages
     turns = [index for index, message in enumerate(messages) if message.role == "assistant"]
-    trained = [turn for turn in turns if messages[turn].train]
-    tagged = _tagged_spans(tracing)
-    if tagged and len(trained) == len(turns):
+    trained_turns = [turn for turn in turns if messages[turn].train]
+    tagged = tracing.generation_spans()
+    if tagged and trained_turns == turns:
         return tagged
-    spans, untagged = _trained_among(tracing, tagged) if tagged else ([], trained)
-    finder = Turns(tracing)
-    return spans + [span for turn in untagged for span in finder.spans(turn)]
+    if tagged:
+        spans, turns_to_infer = _trained_generation_spans(tracing, tagged)
+    else:
+        spans, turns_to_infer = [], trained_turns
+    inferred = AssistantTurns(tracing)
+    for turn in turns_to_infer:
+        spans += inferred.spans(turn)
+    return spans
 
 
-def _tagged_spans(tracing: Tracing) -> list[Span]:
-    from tok.chat import sandbox
-
-    if not sandbox.has_generation_tags(tracing.template.source):
-        return []
-    marked = tracing.template.render(tracing.conversation, prompt=tracing.prompt, tag_marks=_TAG_MARKS)
-    parts = re.split("|".join(_TAG_MARKS), marked)
-    if "".join(parts) != tracing.text or len(parts) % 2 == 0:
-        return []
-    return list(pairwise(accumulate(map(len, parts), initial=0)))[1::2]  # outside and inside by turns
-
-
-def _trained_among(tracing: Tracing, tagged: list[Span]) -> tuple[list[Span], list[int]]:
-    """The spans of turns that are trained on; and such turns that share a span with one that is not."""
+def _trained_generation_spans(tracing: Tracing, tagged: list[Span]) -> tuple[list[Span], list[int]]:
+    """Return the spans that hold only trained turns, and the trained turns that share a span with an untrained one."""
     messages = tracing.conversation.messages
-    places = [place for place in tracing.places if tracing.marks[place.number].message != NO_MESSAGE]
-    positions = [place.position for place in places]
-    owners = [tracing.marks[place.number].message for place in places]
-    spans, sharing = [], []
+    occurrences = [each for each in tracing.occurrences if tracing.sentinels[each.number].message != NO_MESSAGE]
+    positions = [each.position for each in occurrences]
+    owners = [tracing.sentinels[each.number].message for each in occurrences]
+    spans = []
+    sharing_turns = []
     for start, end in tagged:
         first, after = bisect_left(positions, start), bisect_right(positions, end)
         inside: Iterable[int] = owners[first:after]
-        if first == after:  # an end of turn in tags of its own, a header, or an empty turn
-            before = owners[first - 1] if first else 0
+        if first == after:  # The span holds no message's text, so it is an end of turn, a header or an empty turn.
+            previous = owners[first - 1] if first else 0
             following = owners[after] if after < len(owners) else len(messages) - 1
-            inside = [before] if messages[before].role == "assistant" else range(before, following + 1)
+            inside = [previous] if messages[previous].role == "assistant" else range(previous, following + 1)
         turns = sorted({index for index in inside if messages[index].role == "assistant"})
         if all(messages[turn].train for turn in turns):
             spans.append((start, end))
         else:
-            sharing += [turn for turn in turns if messages[turn].train]
-    return spans, sharing
+            sharing_turns += [turn for turn in turns if messages[turn].train]
+    return spans, sharing_turns
 
 
-def _content_starts(tracing: Tracing) -> dict[int, list[tuple[int, int]]]:
-    """By message, each offset in its content that was traced, and the position in the text."""
-    found = defaultdict[int, list[tuple[int, int]]](list)
-    for position, number in tracing.places:
-        mark = tracing.marks[number]
-        is_of_field = mark.part == "reasoning" and tracing.conversation.messages[mark.message].reasoning
-        if mark.part in ("content", "reasoning") and not is_of_field:
-            found[mark.message].append((mark.offset, position))
-    return found
+def _content_alignments(tracing: Tracing) -> dict[int, list[_Alignment]]:
+    """Return, for each message, where the sentinels in its content lie in the rendered text."""
+    alignments = defaultdict[int, list[_Alignment]](list)
+    for position, number in tracing.occurrences:
+        sentinel = tracing.sentinels[number]
+        if sentinel.part not in ("content", "reasoning"):
+            continue
+        is_in_own_field = sentinel.part == "reasoning" and tracing.conversation.messages[sentinel.message].reasoning
+        if not is_in_own_field:
+            alignments[sentinel.message].append(_Alignment(sentinel.offset, position))
+    return alignments
 
 
-def _printed_spans(tracing: Tracing, index: int, traced: list[tuple[int, int]], spans: Iterable[Span]) -> list[Span]:
-    """Where those characters of a message's content are in the text. Templates may trim and cut between its words."""
-    content, printed = tracing.conversation.messages[index].content or "", []
-    between_marks = list(pairwise(traced))
+def _rendered_spans(tracing: Tracing, index: int, alignments: list[_Alignment], spans: Iterable[Span]) -> list[Span]:
+    """Translate spans of a message's content into spans of the rendered text, which may be trimmed or cut."""
+    content = tracing.conversation.messages[index].content or ""
+    rendered = []
     for start, end in spans:
-        for (first, position), (last, last_position) in between_marks:
-            low, high = max(start, first), min(end, last)
+        for left, right in pairwise(alignments):
+            low, high = max(start, left.offset), min(end, right.offset)
             if low >= high:
                 continue
-            if tracing.text[position:last_position] == content[first:last]:
-                printed.append((position + low - first, position + high - first))
-            elif (low, high) == (first, last):
-                printed.append((position, last_position))
+            if tracing.text[left.position : right.position] == content[left.offset : right.offset]:
+                shift = left.position - left.offset
+                rendered.append((low + shift, high + shift))
+            elif (low, high) == (left.offset, right.offset):
+                rendered.append((left.position, right.position))
             else:
                 raise TokError(f"Message {index + 1} has loss on part of its text, and the chat template rewrites it.")
-    return printed
+    return rendered
 
 
-def overlapping(chars: Positions, spans: Iterable[Span]) -> Mask:
-    """A token that straddles an edge counts, or the answer's first word would never be learned."""
+def _tokens_overlapping(chars: Positions, spans: Iterable[Span]) -> Mask:
+    """Mask the tokens that overlap a span. One that straddles an edge counts, or an answer's first word might not."""
     mask = np.zeros(len(chars), bool)
-    starts, ends = np.ascontiguousarray(chars.T)
+    token_starts, token_ends = np.ascontiguousarray(chars.T)
     for start, end in spans:
         if start < end:
-            first = min(np.searchsorted(ends, start, "right"), np.searchsorted(starts, start))
-            mask[first : np.searchsorted(starts, end)] = True
+            first = min(np.searchsorted(token_ends, start, "right"), np.searchsorted(token_starts, start))
+            after_last = np.searchsorted(token_starts, end)
+            mask[first:after_last] = True
     return mask
-
-
-def stretches(chars: Positions, mask: Mask) -> list[Span]:
-    """The characters of each run of marked tokens."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
-    return [(int(chars[first, 0]), int(chars[end - 1, 1])) for first, end in edges]

@@ -1,4 +1,7 @@
-"""Jinja as transformers sets it up, bounded in time and size. It is slow to import, so only a chat imports it."""
+"""Runs chat templates in Jinja as transformers configures it, with limits on time and size.
+
+Jinja is slow to import, so this module is imported only when a template is used.
+"""
 
 import json
 import re
@@ -13,16 +16,16 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from jinja2.visitor import NodeTransformer
 
 from tok.base.errors import TokError
-from tok.chat import growth
+from tok.chat import size_limits
 
 _GENERATION_TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")
-_STEPS_BETWEEN_CLOCKS = 64
+_STEPS_PER_CLOCK_CHECK = 64
 
-TagMarks = tuple[str, str]  # put around the text inside `generation` tags
+Delimiters = tuple[str, str]  # These go before and after the text inside `generation` tags.
 
 
 class _Budget(threading.local):
-    """What the running template may still use. Threads share a compiled template, so each has a budget of its own."""
+    """Tracks the time that the running template has left. Threads share compiled templates, so each has its own."""
 
     seconds = deadline = 0.0
     steps = 0
@@ -32,6 +35,7 @@ _budget = _Budget()
 
 
 def check(template: str) -> None:
+    """Raise if the template is not valid Jinja."""
     try:
         _compiled(template, ("", ""))
     except TemplateError as error:
@@ -44,68 +48,78 @@ def has_generation_tags(template: str) -> bool:
 
 @lru_cache(16)
 def variables_of(template: str) -> frozenset[str]:
-    """The names that a template reads."""
+    """Return the names of the variables that a template reads."""
     try:
         tree = _Sandbox(("", "")).parse(_with_tags_as_filters(template))
-    except TemplateError:  # running it says why
+    except TemplateError:  # Running the template will report the error.
         return frozenset()
     return frozenset(name.name for name in tree.find_all(nodes.Name) if name.ctx == "load")
 
 
-def run(template: str, variables: Mapping[str, Any], seconds: float, tag_marks: TagMarks = ("", "")) -> str:
-    compiled = _compiled(template, tag_marks)
+def run(template: str, variables: Mapping[str, Any], seconds: float, around_generation: Delimiters = ("", "")) -> str:
+    compiled = _compiled(template, around_generation)
     _budget.seconds = seconds
-    _budget.deadline = time.thread_time() + seconds  # processor time, since a busy machine must not end a long export
-    parts, length = [], 0
+    # The limit is on processor time, since a busy machine must not end a long export.
+    _budget.deadline = time.thread_time() + seconds
+    parts = []
+    length = 0
     for part in compiled.generate(variables):
         parts.append(part)
         length += len(part)
-        growth.check(length)
+        size_limits.check(length)
     return "".join(parts)
 
 
 @lru_cache(16)
-def _compiled(template: str, tag_marks: TagMarks) -> Any:
-    sandbox = _Sandbox(tag_marks)
-    tree = _Instrumenter().visit(sandbox.parse(_with_tags_as_filters(template)))
+def _compiled(template: str, around_generation: Delimiters) -> Any:
+    sandbox = _Sandbox(around_generation)
+    tree = sandbox.parse(_with_tags_as_filters(template))
+    tree = _Instrumenter().visit(tree)
     return sandbox.from_string(tree.set_environment(sandbox))
 
 
 def _with_tags_as_filters(template: str) -> str:
-    """transformers' own tags only mark the assistant's text."""
-    return _GENERATION_TAG.sub(lambda tag: f"{tag[1]}{'endfilter' if tag[2] else 'filter generated'}{tag[3]}", template)
+    """Rewrite transformers' `generation` tags, which Jinja does not know, as blocks of the `generated` filter."""
+
+    def as_filter(tag: re.Match[str]) -> str:
+        opening, is_end, closing = tag.groups()
+        keyword = "endfilter" if is_end else "filter generated"
+        return f"{opening}{keyword}{closing}"
+
+    return _GENERATION_TAG.sub(as_filter, template)
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset(("*", "**", "+", "%"))
 
-    def __init__(self, tag_marks: TagMarks) -> None:
+    def __init__(self, around_generation: Delimiters) -> None:
         super().__init__(
             trim_blocks=True,
             lstrip_blocks=True,
             extensions=["jinja2.ext.loopcontrols"],
-            finalize=_printable,
-            optimized=False,  # which would work out constant expressions while compiling, outside any budget
+            finalize=_check_size,
+            optimized=False,  # The optimizer would evaluate constant expressions outside any budget.
         )
-        self.globals["raise_exception"] = _refuse
+        self.globals["raise_exception"] = _raise_exception
         del self.globals["lipsum"]
         self.filters["tojson"] = _to_json
-        self.filters |= {name: _bounded(name, self.filters[name]) for name in growth.FILTERS}
-        self.filters["generated"] = lambda text: f"{tag_marks[0]}{text}{tag_marks[1]}"
-        self.filters["step"] = _step
-        self.filters["printable"] = _printable
+        self.filters |= {name: _with_size_check(name, self.filters[name]) for name in size_limits.FILTERS}
+        self.filters["generated"] = lambda text: f"{around_generation[0]}{text}{around_generation[1]}"
+        self.filters["count_step"] = _count_step
+        self.filters["check_size"] = _check_size
 
     def call(self, context: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
-        _step(context, None)
-        method = getattr(function, "__wrapped__", function)  # the sandbox wraps `str.format`
-        if isinstance(subject := getattr(method, "__self__", None), str | bytes | int):
-            if method.__name__ == "join":  # which may be given a generator
+        _count_step(context, None)
+        method = getattr(function, "__wrapped__", function)  # The sandbox wraps `str.format`.
+        subject = getattr(method, "__self__", None)
+        if isinstance(subject, str | bytes | int):
+            if method.__name__ == "join":  # It may be given a generator, which has no length.
                 arguments = tuple(map(list, arguments))
-            growth.check_call(method.__name__, subject, arguments, options)
+            size_limits.check_call(method.__name__, subject, arguments, options)
         return super().call(context, function, *arguments, **options)
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        growth.check_operator(operator, left, right)
+        size_limits.check_operator(operator, left, right)
         return super().call_binop(context, operator, left, right)
 
 
@@ -114,44 +128,44 @@ class _Instrumenter(NodeTransformer):
 
     def visit_For(self, loop: nodes.For) -> nodes.Node:
         self.generic_visit(loop)
-        loop.body.insert(0, nodes.ExprStmt(_filtered(nodes.Const(None), "step")).set_lineno(loop.lineno))
+        loop.body.insert(0, nodes.ExprStmt(_apply_filter(nodes.Const(None), "count_step")).set_lineno(loop.lineno))
         if loop.test:
-            loop.test = _filtered(loop.test, "step")
+            loop.test = _apply_filter(loop.test, "count_step")
         return loop
 
     def visit_Concat(self, joined: nodes.Concat) -> nodes.Node:
         self.generic_visit(joined)
-        joined.nodes = [_filtered(operand, "printable") for operand in joined.nodes]
+        joined.nodes = [_apply_filter(operand, "check_size") for operand in joined.nodes]
         return joined
 
 
-def _filtered(value: nodes.Node, name: str) -> nodes.Expr:
+def _apply_filter(value: nodes.Node, name: str) -> nodes.Expr:
     return nodes.Filter(value, name, [], [], None, None, lineno=value.lineno)
 
 
-@pass_context  # which also keeps Jinja from calling it while compiling
-def _step(context: Any, value: Any) -> Any:
+@pass_context  # This also keeps Jinja from calling the filter at compile time.
+def _count_step(context: Any, value: Any) -> Any:
     _budget.steps += 1
-    if _budget.steps % _STEPS_BETWEEN_CLOCKS == 0 and time.thread_time() > _budget.deadline:
+    if _budget.steps % _STEPS_PER_CLOCK_CHECK == 0 and time.thread_time() > _budget.deadline:
         raise TemplateError(f"it ran for more than {_budget.seconds:.0f} seconds")
     return value
 
 
-def _printable(value: Any) -> Any:
-    growth.check(growth.printed_size(value))
+def _check_size(value: Any) -> Any:
+    size_limits.check(size_limits.rendered_size(value))
     return value
 
 
-def _bounded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    skipped = int(hasattr(function, "jinja_pass_arg"))  # Jinja passes some filters its own state first
+def _with_size_check(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    subject_index = 1 if hasattr(function, "jinja_pass_arg") else 0  # Jinja passes its own state first to some filters.
 
     @wraps(function)
     def call(*arguments: Any, **options: Any) -> Any:
-        subject, *others = arguments[skipped:]
+        subject, *others = arguments[subject_index:]
         if name == "join":
             subject = list(subject)
-        growth.check_filter(name, subject, others, options)
-        return function(*arguments[:skipped], subject, *others, **options)
+        size_limits.check_filter(name, subject, others, options)
+        return function(*arguments[:subject_index], subject, *others, **options)
 
     return call
 
@@ -160,5 +174,5 @@ def _to_json(value: Any, ensure_ascii: bool = False, indent: Any = None, **optio
     return json.dumps(value, ensure_ascii=ensure_ascii, indent=indent, **options)
 
 
-def _refuse(message: str) -> NoReturn:
+def _raise_exception(message: str) -> NoReturn:
     raise TemplateError(message)

@@ -1,4 +1,4 @@
-"""A tokenizer's chat template, set up for one job."""
+"""Loads a tokenizer's chat template, and renders conversations with it."""
 
 import datetime
 import json
@@ -15,19 +15,20 @@ from tok.base.errors import OptionError, TokError, blamed_on, explain_os_errors,
 from tok.base.files import digest
 from tok.base.messages import Wording, opt, quoted
 from tok.base.paths import permitted
-from tok.chat.dialect import Dialect, find_dialect
+from tok.chat.dialect import Dialect
+from tok.chat.dialect_detection import detect_dialect
 from tok.options.chats import RESERVED_VARIABLES, ChatOptions
 from tok.pipeline.conversation import Conversation, Message
 from tok.tokenizer.backends.backend import split_at
 from tok.tokenizer.config import Config
 from tok.tokenizer.tokenizer import Tokenizer
 
-_MARKER = re.compile(r"<[|｜][^\s<>]{1,60}>|<<?/?[A-Za-z_]{1,60}[|]?>>?|\[/?[A-Z_]{3,60}\]")
+_CONTROL_MARKER = re.compile(r"<[|｜][^\s<>]{1,60}>|<<?/?[A-Za-z_]{1,60}[|]?>>?|\[/?[A-Z_]{3,60}\]")
 
 
 @dataclass(frozen=True, eq=False)
 class ChatTemplate:
-    """It holds no vocabulary, so is cheap to keep and to send to a worker."""
+    """A chat template with one job's options. It holds no vocabulary, so it is cheap to send to a worker."""
 
     tokenizer_name: str
     source: str
@@ -38,45 +39,54 @@ class ChatTemplate:
 
     @classmethod
     def of(cls, tokenizer: Tokenizer, options: ChatOptions | None = None) -> "ChatTemplate":
-        if not (source := tokenizer.config.chat_template):
+        source = tokenizer.config.chat_template
+        if not source:
             raise TokError(f"{tokenizer.name} has no chat template. Instruction-tuned models have one: try smollm2.")
         options = options or ChatOptions(chat=True)
         date = datetime.date.fromisoformat(options.template_date) if options.template_date else datetime.date.today()
-        specials = tuple(filter(None, tokenizer.backend.special_tokens))
-        return cls(tokenizer.name, source, tokenizer.config.special_tokens_map, specials, options, date)
+        special_tokens = tuple(token for token in tokenizer.backend.special_tokens if token)
+        return cls(tokenizer.name, source, tokenizer.config.special_tokens_map, special_tokens, options, date)
 
     @cached_property
     def variables(self) -> frozenset[str]:
-        """The names that it reads."""
+        """The names of the variables that the template reads."""
         from tok.chat import sandbox
 
         return sandbox.variables_of(self.source)
 
+    @cached_property
+    def has_generation_tags(self) -> bool:
+        from tok.chat import sandbox
+
+        return sandbox.has_generation_tags(self.source)
+
     @property
-    def prints_date(self) -> bool:
+    def uses_date(self) -> bool:
         return "strftime_now" in self.variables
 
     @property
     def fingerprint(self) -> str:
-        """Of all that decides what it prints."""
+        """A digest of everything that decides the rendered text."""
         options = {each.name: getattr(self.options, each.name) for each in ChatOptions.declared()}
-        date = self.date.isoformat() if self.prints_date else None
+        date = self.date.isoformat() if self.uses_date else None
         return digest(self.source, self.named_tokens, self.special_tokens, options | {"template_date": date})
 
     @cached_property
     def special_pattern(self) -> re.Pattern[str]:
+        """A regex that matches the string of any special token, preferring the longest."""
         longest_first = sorted(self.special_tokens, key=len, reverse=True)
         return re.compile("|".join(map(re.escape, longest_first)) or "(?!)")
 
     @cached_property
     def dialect(self) -> Dialect:
-        def attempt(conversation: Conversation, dialect: Dialect) -> str | None:
-            with suppress(TokError):
+        def try_render(conversation: Conversation, dialect: Dialect) -> str | None:
+            try:
                 return self.run(dialect.messages(conversation), conversation.tools or None)
-            return None
+            except TokError:
+                return None
 
-        reasons_in_content = "<think>" in self.source and "reasoning_content" not in self.source
-        return find_dialect(attempt, reasons_in_content=reasons_in_content)
+        reasoning_may_be_in_tags = "<think>" in self.source and "reasoning_content" not in self.source
+        return detect_dialect(try_render, reasoning_may_be_in_tags=reasoning_may_be_in_tags)
 
     def warnings(self) -> list[str]:
         if unread := [name for name in self.options.template_var or {} if name not in self.variables]:
@@ -85,25 +95,31 @@ class ChatTemplate:
         return []
 
     def reads_field(self, role: str, name: str) -> bool:
-        """Whether such a field of a message changes what it prints."""
+        """Whether this field, in a message of this role, changes the rendered text."""
         return name in self.source and _reads_field(self, role, name)
 
-    def render(self, conversation: Conversation, *, prompt: bool = False, tag_marks: tuple[str, str] = ("", "")) -> str:
-        """With `prompt` the text ends where the assistant is to go on. `tag_marks` go around `generation` blocks."""
+    def render(
+        self, conversation: Conversation, *, prompt: bool = False, around_generation: tuple[str, str] = ("", "")
+    ) -> str:
+        """Render a conversation. With `prompt`, the text ends with the generation prompt.
+
+        The two strings of `around_generation` are put before and after each `{% generation %}` block.
+        """
         if reserved := conversation.variables.keys() & RESERVED_VARIABLES:
             raise TokError(f"`chat_template_kwargs` sets {min(reserved)!r}, which Tok must set itself.")
         variables = {**conversation.variables, "add_generation_prompt": prompt}
-        messages, tools = self.dialect.messages(conversation), self.dialect.tools(conversation)
-        return self.run(messages, tools, variables, tag_marks)
+        messages = self.dialect.messages(conversation)
+        tools = self.dialect.tools(conversation)
+        return self.run(messages, tools, variables, around_generation)
 
     def run(
         self,
         messages: Sequence[Mapping[str, Any]],
         tools: Sequence[Any] | None = None,
         variables: Mapping[str, Any] | None = None,
-        tag_marks: tuple[str, str] = ("", ""),
+        around_generation: tuple[str, str] = ("", ""),
     ) -> str:
-        """On messages that are in the template's own form, as transformers' `apply_chat_template` takes them."""
+        """Render messages that are already in the template's dialect, as transformers' `apply_chat_template` does."""
         from tok.chat import sandbox
 
         given = {
@@ -114,44 +130,48 @@ class ChatTemplate:
             **(self.options.template_var or {}),
             **(variables or {}),
             "messages": messages,
-            "tools": None if tools is None else list(tools),  # templates test `tools is not none`
+            "tools": None if tools is None else list(tools),  # Templates test `tools is not none`.
         }
         try:
-            return sandbox.run(self.source, given, limits.template_seconds(len(messages)), tag_marks)
-        except Exception as error:  # a template can raise anything that Python can
+            return sandbox.run(self.source, given, limits.template_seconds(len(messages)), around_generation)
+        except Exception as error:  # A template can raise anything that Python can.
             raise TokError(f"The chat template of {self.tokenizer_name} failed: {error}") from None
 
-    def _strftime(self, layout: str) -> str:
-        return self.date.strftime(layout)  # the time of day is midnight
+    def _strftime(self, date_format: str) -> str:
+        return self.date.strftime(date_format)  # The time of day is always midnight.
 
 
 @lru_cache(256)
 def _reads_field(template: ChatTemplate, role: str, name: str) -> bool:
-    def printed(fields: dict[str, Any]) -> str | None:
-        roles = {"system": ("system", "user"), "user": ("user",)}.get(role, ("user", role))
+    roles = {"system": ("system", "user"), "user": ("user",)}.get(role, ("user", role))
+
+    def render_with(fields: dict[str, Any]) -> str | None:
         messages = tuple(Message(each, "Hello", fields=fields if each == role else {}) for each in roles)
-        with suppress(TokError):
+        try:
             return template.render(Conversation(messages))
-        return None
+        except TokError:
+            return None
 
-    return len({printed({}), printed({name: "Quince"}), printed({name: False})}) > 1
+    outputs = {render_with({}), render_with({name: "Quince"}), render_with({name: False})}
+    return len(outputs) > 1
 
 
-def foreign_markers(tokenizer: Tokenizer) -> list[str]:
-    """What the template prints that looks like a marker, and that is no added token."""
-    template, printed = ChatTemplate.of(tokenizer), ""
+def foreign_markers(template: ChatTemplate, tokenizer: Tokenizer) -> list[str]:
+    """Return the strings in the template's output that look like special tokens and are not added tokens."""
     exchange = tuple(Message(role, "Hello") for role in ("system", "user", "assistant", "user"))
-    for messages in (exchange, exchange[1:]):  # some templates refuse a system message
+    rendered = ""
+    for messages in (exchange, exchange[1:]):  # Some templates refuse a system message.
         with suppress(TokError):
-            printed += template.render(Conversation(messages), prompt=True)
-    between = split_at(tokenizer.backend.added_tokens, printed)[::2]
-    return list(dict.fromkeys(marker for part in between for marker in _MARKER.findall(part)))
+            rendered += template.render(Conversation(messages), prompt=True)
+    between_added_tokens = split_at(tokenizer.backend.added_tokens, rendered)[::2]
+    markers = [marker for text in between_added_tokens for marker in _CONTROL_MARKER.findall(text)]
+    return list(dict.fromkeys(markers))
 
 
 @blamed_on("chat_template")
 @explain_os_errors()
 def read_template(path: str) -> str:
-    """From a Jinja file, or from a JSON file that holds one, as `chat_template.json` does."""
+    """Read a template from a Jinja file, or from a JSON file that holds one, such as `chat_template.json`."""
     from tok.chat import sandbox
 
     try:
@@ -165,7 +185,8 @@ def read_template(path: str) -> str:
             raise TokError(f"{path} is not valid JSON: {error}.") from None
     else:
         settings = stored if isinstance(stored, dict) else {"chat_template": stored}
-        template = Config.read({"chat_template": settings.get("chat_template")}, {}, {}).chat_template or ""
+        config = Config.read({"chat_template": settings.get("chat_template")}, {}, {})
+        template = config.chat_template or ""
     if "{{" not in template and "{%" not in template:
         raise TokError(f"{path} holds no chat template. Give a Jinja file, or a JSON file with a `chat_template`.")
     sandbox.check(template)
@@ -173,7 +194,7 @@ def read_template(path: str) -> str:
 
 
 def with_template(tokenizer: Tokenizer, options: ChatOptions) -> Tokenizer:
-    """The tokenizer as a verb with these options uses it."""
+    """Return the tokenizer with the template that the options name. Raise if chats need one and there is none."""
     if options.chat_template is not None:
         tokenizer = copy(tokenizer)
         tokenizer.config = replace(tokenizer.config, chat_template=read_template(options.chat_template))

@@ -1,183 +1,238 @@
-"""What the assistant writes, in a template that does not say: from the end of its prompt to the end of its turn.
+"""Infers the span of each assistant turn, for templates that have no `{% generation %}` tags.
 
-Templates rewrite earlier turns, so a shorter conversation need not be the start of a longer one. The two are therefore
-compared only from the nearest mark that they share.
+A turn runs from the end of the generation prompt to the end of the turn. Both are found by rendering a shorter
+conversation and comparing it with the whole one. Templates rewrite earlier turns, so the shorter text need not be a
+prefix of the longer. The two are therefore compared only from the nearest sentinel that they share, the anchor.
+A gap is the text that the template puts between the anchor and the next message's text.
 """
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from tok.base.errors import TokError
 from tok.base.messages import opt
-from tok.chat.tracing import NO_MESSAGE, Traced, Tracing
+from tok.chat.tracing import NO_MESSAGE, Occurrence, Rendered, Tracing
 from tok.pipeline.conversation import Message, Span
 
-_ATOM = re.compile(r"<[^<>\s]+>|\[[^\[\]\s]+\]|\w+|.", re.DOTALL)
-_ANY_ANSWER = "\ufdd4"
-_SHORT_ENOUGH = 12  # messages, up to which all that come before a turn are rendered
+_WORD_OR_TAG = re.compile(r"<[^<>\s]+>|\[[^\[\]\s]+\]|\w+|.", re.DOTALL)
+_PLACEHOLDER_ANSWER = "\ufdd4"
+_MAX_FULL_HISTORY = 12  # Up to this many earlier messages are all rendered. A longer history is shortened.
 
 
-class Turns:
+class AssistantTurns:
+    """Finds the spans of the assistant's turns in one traced conversation. A turn is named by its message's index."""
+
     def __init__(self, tracing: Tracing) -> None:
-        self._tracing, self._text, self._marks = tracing, tracing.text, tracing.marks
-        self._messages, self._specials = tracing.marked.messages, tracing.template.special_pattern
-        self._places = [place for place in tracing.places if self._marks[place.number].part not in ("quoted", "space")]
-        self._quoted = {at - 1 for at, number in tracing.places if self._marks[number].part == "quoted"}
-        self._others = [at for at, number in self._places if self._role(self._marks[number].message) != "assistant"]
-        self._own: dict[int, list[int]] = {}  # by message, the indices of its places
-        seen = set[int]()
-        for index, (_, number) in enumerate(self._places):
-            if number not in seen:  # a tool's name may be printed again, above its result
-                self._own.setdefault(self._marks[number].message, []).append(index)
-            seen.add(number)
-        dropped = (mark for number, mark in enumerate(self._marks) if number not in tracing.kept)
-        self._hidden = {mark.message for mark in dropped if mark.part not in ("quoted", "space")}
-        self._by_role: dict[str, list[int]] = {"user": [], "assistant": []}
-        for index, message in enumerate(self._messages):
-            self._by_role.setdefault(message.role, []).append(index)
-        # Turns with the same text around them are divided alike.
-        self._prompts: dict[tuple[str, str], int] = {}
-        self._endings: dict[tuple[str, str], int] = {}
+        self._tracing = tracing
+        self._text = tracing.text
+        self._messages = tracing.instrumented.messages
+        self._special_pattern = tracing.template.special_pattern
+        self._quoted_starts = {start for start, _ in tracing.quoted_spans()}
+
+        self._edges = [each for each in tracing.occurrences if tracing.sentinels[each.number].is_at_text_edge]
+        self._other_roles_positions = [
+            edge.position for edge in self._edges if self._role(self._message_of(edge.number)) != "assistant"
+        ]
+        self._edges_by_message = self._index_edges()
+        self._rewritten_messages = {
+            sentinel.message
+            for number, sentinel in enumerate(tracing.sentinels)
+            if number not in tracing.kept and sentinel.is_at_text_edge
+        }
+        self._user_turns = [index for index, each in enumerate(self._messages) if each.role == "user"]
+        self._assistant_turns = [index for index, each in enumerate(self._messages) if each.role == "assistant"]
+
+        # Turns with the same gap and the same role next to them are divided alike, so the results are cached.
+        self._prompt_lengths: dict[tuple[str, str], int] = {}
+        self._ending_lengths: dict[tuple[str, str], int] = {}
 
     def spans(self, turn: int) -> list[Span]:
-        """None for a turn that is empty or left out. Several where the template puts a tool's result inside it."""
-        if turn not in self._own:
-            if turn in self._hidden:
-                raise _unknown(turn, "it rewrites its words or tool calls")
+        """Return the spans of a turn: none if it is empty or left out, and several if a tool's result is inside it."""
+        if turn not in self._edges_by_message:
+            if turn in self._rewritten_messages:
+                raise _untraceable(turn, "it rewrites its words or tool calls")
             return []
-        own = self._own[turn]
-        start, header = self._start(turn, own[0])
+        own_edges = self._edges_by_message[turn]
+        start, header = self._start(turn, own_edges[0])
         spans = []
-        for last, following in pairwise(own):
-            if self._has_others(self._places[last].position, self._places[following].position):
-                spans.append((start, self._end(turn, last, header)))
-                start = self._places[following].position
-        spans.append((start, self._end(turn, own[-1], header)))
-        if any(self._has_others(start, end) for start, end in spans):
-            raise _unknown(turn, "it mixes it with another's words")
+        for previous, following in pairwise(own_edges):
+            if self._has_other_roles(self._edges[previous].position, self._edges[following].position):
+                spans.append((start, self._end(turn, previous, header)))
+                start = self._edges[following].position
+        spans.append((start, self._end(turn, own_edges[-1], header)))
+        if any(self._has_other_roles(start, end) for start, end in spans):
+            raise _untraceable(turn, "it mixes it with another's words")
         return spans
 
-    def _has_others(self, start: int, end: int) -> bool:
-        return bisect_right(self._others, start) < bisect_left(self._others, end)
+    def _index_edges(self) -> dict[int, list[int]]:
+        """Return, for each message, the indices of its edges in `_edges`."""
+        by_message = defaultdict[int, list[int]](list)
+        seen = set[int]()
+        for index, edge in enumerate(self._edges):
+            if edge.number not in seen:  # A tool's name may be rendered again, above its result.
+                by_message[self._message_of(edge.number)].append(index)
+            seen.add(edge.number)
+        return dict(by_message)
+
+    def _message_of(self, sentinel_number: int) -> int:
+        return self._tracing.sentinels[sentinel_number].message
 
     def _role(self, index: int) -> str:
         return self._messages[index].role if 0 <= index < len(self._messages) else ""
 
-    def _before(self, turn: int, through: int, anchor: int | None, gap: str) -> Sequence[Message]:
-        """The messages before a turn, or a few that stand for them, which keeps a long conversation's time linear.
+    def _has_other_roles(self, start: int, end: int) -> bool:
+        """Whether text of a role other than the assistant's lies between these positions."""
+        return bisect_right(self._other_roles_positions, start) < bisect_left(self._other_roles_positions, end)
 
-        They do if the text after the anchor is then the same, in a conversation that goes on `through` that message.
-        """
-        if turn > _SHORT_ENOUGH and anchor is not None and (few := self._few_before(turn)):
-            with suppress(TokError):
-                traced = self._tracing.render([*few, *self._messages[turn : through + 1]])
-                if any((_after(traced, anchor, first=first) or "").startswith(gap) for first in (True, False)):
-                    return few
-        return self._messages[:turn]
-
-    def _few_before(self, turn: int) -> list[Message]:
-        """Any opening system message, the last user message, and all since the assistant last spoke."""
-        users, assistants = (self._by_role[role] for role in ("user", "assistant"))
-        if not (asked := bisect_left(users, turn)):
-            return []
-        user, spoken = users[asked - 1], bisect_left(assistants, turn)
-        since = max(user + 1, assistants[spoken - 1] if spoken else 0)
-        opening = [message for message in self._messages[:1] if message.role in ("system", "developer")]
-        return [*opening, self._messages[user], *self._messages[since:turn]]
-
-    def _start(self, turn: int, first: int) -> tuple[int, str]:
-        """With the text between the last words and there."""
-        at, anchor = self._places[first - 1] if first else (0, None)
-        gap = self._text[at : self._places[first].position]
-        if (key := (gap, self._role(turn - 1))) not in self._prompts:
-            self._prompts[key] = self._prompt_length(turn, anchor, gap)
-        return at + self._prompts[key], gap[: self._prompts[key]]
+    def _start(self, turn: int, first_edge: int) -> tuple[int, str]:
+        """Return where a turn starts, and its header, which is the text from the previous message's text to there."""
+        gap_start, anchor = self._edges[first_edge - 1] if first_edge else (0, None)
+        gap = self._text[gap_start : self._edges[first_edge].position]
+        key = gap, self._role(turn - 1)
+        if key not in self._prompt_lengths:
+            self._prompt_lengths[key] = self._prompt_length(turn, anchor, gap)
+        length = self._prompt_lengths[key]
+        return gap_start + length, gap[:length]
 
     def _prompt_length(self, turn: int, anchor: int | None, gap: str) -> int:
-        earlier, prompt = self._before(turn, turn, anchor, gap), None
+        """Return how much of the gap before a turn is given to the model, which writes the rest."""
+        history = self._history(turn, turn, anchor, gap)
+        prompt = None
         if "add_generation_prompt" in self._tracing.template.variables:
-            with suppress(TokError):  # few templates take an empty conversation
-                prompt = _after(self._tracing.render(earlier, prompt=True), anchor)
+            with suppress(TokError):  # Few templates take an empty conversation.
+                prompt = _text_after(self._tracing.render(history, prompt=True), anchor)
         if prompt and gap.startswith(prompt):
             return len(prompt)
-        # It has no prompt, or one unlike its turns. What it puts before any answer is then not the assistant's.
-        answered = _after(self._tracing.render([*earlier, Message("assistant", _ANY_ANSWER)]), anchor)
-        header, found, _ = (answered or "").partition(_ANY_ANSWER)
-        is_near = anchor is None or self._marks[anchor].message == turn - 1
-        if not found or not (is_near or gap.startswith(header)):
-            raise _unknown(turn, "it does not show where it starts")
+
+        # The template has no generation prompt, or one that differs from its turns' headers. Whatever it puts before
+        # any answer is then taken as the prompt.
+        with_answer = self._tracing.render([*history, Message("assistant", _PLACEHOLDER_ANSWER)])
+        header, has_answer, _ = (_text_after(with_answer, anchor) or "").partition(_PLACEHOLDER_ANSWER)
+        is_anchor_adjacent = anchor is None or self._message_of(anchor) == turn - 1
+        if not has_answer or not (is_anchor_adjacent or gap.startswith(header)):
+            raise _untraceable(turn, "it does not show where it starts")
         # A space before the answer, as after Mistral's [/INST], is not in the prompt, so the model has to write it.
-        return max(len(gap[: _shared(header, gap)].rstrip(" ")), _shared(prompt or "", gap))
+        shared_header = gap[: _common_prefix_length(header, gap)].rstrip(" ")
+        return max(len(shared_header), _common_prefix_length(prompt or "", gap))
 
-    def _end(self, turn: int, last: int, header: str) -> int:
-        at, anchor = self._places[last]
-        later = (self._places[index] for index in range(last, len(self._places)))
-        following = next((place for place in later if self._marks[place.number].message != turn), None)
-        gap = self._text[at : following.position if following else None]
-        if (key := (gap, self._role(turn + 1))) not in self._endings:
-            through = self._marks[following.number].message if following else NO_MESSAGE
-            self._endings[key] = self._length_in(gap, self._ending(turn, through, anchor, gap, header))
-        end = at + self._endings[key]
-        if specials := [found for found in self._specials.finditer(self._text, at, end) if self._is_markup(found)]:
-            return self._stop(specials, end)
-        # The next special then ends the turn: the next role's, or another than a last turn has.
-        rest = self._text[end : at + len(gap)]
-        special = self._specials.match(self._text, end + len(rest) - len(rest.lstrip()), at + len(gap))
-        return special.end() if special else end
+    def _end(self, turn: int, last_edge: int, header: str) -> int:
+        """Return where a turn ends, which is after its end-of-turn token if it has one."""
+        gap_start, anchor = self._edges[last_edge]
+        following = self._next_edge_of_another_message(turn, last_edge)
+        gap_end = following.position if following else len(self._text)
+        gap = self._text[gap_start:gap_end]
+        key = gap, self._role(turn + 1)
+        if key not in self._ending_lengths:
+            next_message = self._message_of(following.number) if following else NO_MESSAGE
+            ending = self._ending_as_last_turn(turn, next_message, anchor, gap, header)
+            self._ending_lengths[key] = self._ending_length(gap, ending)
+        end = gap_start + self._ending_lengths[key]
 
-    def _is_markup(self, special: re.Match[str]) -> bool:
-        return special.start() not in self._quoted
+        matches = self._special_pattern.finditer(self._text, gap_start, end)
+        special_tokens = [match for match in matches if match.start() not in self._quoted_starts]
+        if special_tokens:
+            return self._cut_at_eos(special_tokens, end)
+        # The ending has no special token, so one that follows it ends the turn. That is the next role's token, or an
+        # end-of-turn token that a last turn does not get.
+        after_whitespace = gap_end - len(self._text[end:gap_end].lstrip())
+        next_special = self._special_pattern.match(self._text, after_whitespace, gap_end)
+        return next_special.end() if next_special else end
 
-    def _length_in(self, gap: str, ending: str) -> int:
-        """How much of the gap after a turn is its own, given how it ends as a last turn.
+    def _next_edge_of_another_message(self, turn: int, edge: int) -> Occurrence | None:
+        for index in range(edge, len(self._edges)):
+            if self._message_of(self._edges[index].number) != turn:
+                return self._edges[index]
+        return None
 
-        The two may differ before the end of the turn, as where only earlier calls are printed with their ids.
-        """
-        shared = _shared(ending, gap)
-        if rest := ending[shared:].rstrip():
-            position = gap.find(rest, shared)
-            if position >= 0 and not self._specials.search(gap, 0, position):
-                return position + _shared(ending[shared:], gap[position:])
-        return shared
-
-    def _stop(self, specials: list[re.Match[str]], end: int) -> int:
-        """A model stops at EOS, so words after that are the template's, such as a prompt that it always adds."""
-        eos_token = self._tracing.template.named_tokens.get("eos_token")
-        stop = next((found.end() for found in specials if found[0] == eos_token), end)
-        return stop if self._text[stop:end].strip() else end
-
-    def _ending(self, turn: int, through: int, anchor: int, gap: str, header: str) -> str:
-        """What follows the turn's last words in a conversation that ends with it."""
-        if turn + 1 == len(self._messages) and not self._tracing.prompt:
-            ending: str | None = gap
-        else:
-            earlier = self._before(turn, max(through, turn + 1), anchor, gap)
-            ending = _after(self._tracing.render([*earlier, self._messages[turn]]), anchor, first=True)
+    def _ending_as_last_turn(self, turn: int, next_message: int, anchor: int, gap: str, header: str) -> str:
+        """Return what follows the turn's text in a conversation that ends with this turn."""
+        ending: str | None = gap
+        if turn + 1 < len(self._messages) or self._tracing.prompt:
+            history = self._history(turn, max(next_message, turn + 1), anchor, gap)
+            rendered = self._tracing.render([*history, self._messages[turn]])
+            ending = _text_after(rendered, anchor, first=True)
         if ending is None:
-            raise _unknown(turn, "it does not show where it ends")
-        special, header = self._specials.search(header), header.rstrip()
-        if special and special.end() < len(header) and ending.rstrip().endswith(header):  # it prompts, unasked
+            raise _untraceable(turn, "it does not show where it ends")
+
+        # Some templates always append a generation prompt. Only its first special token ends this turn.
+        special = self._special_pattern.search(header)
+        header = header.rstrip()
+        if special and special.end() < len(header) and ending.rstrip().endswith(header):
             return ending[: ending.rindex(header) + special.end()]
         return ending
 
+    def _ending_length(self, gap: str, ending: str) -> int:
+        """Return how much of the gap after a turn belongs to it, given its ending as a last turn.
 
-def _after(traced: Traced, anchor: int | None, *, first: bool = False) -> str | None:
-    places = [0] if anchor is None else [at for at, number in traced.places if number == anchor]
-    return traced.text[places[0 if first else -1] :] if places else None
+        The two may differ before the end of the turn, as when only earlier calls are rendered with their ids.
+        """
+        shared = _common_prefix_length(ending, gap)
+        if rest := ending[shared:].rstrip():
+            position = gap.find(rest, shared)
+            if position >= 0 and not self._special_pattern.search(gap, 0, position):
+                return position + _common_prefix_length(ending[shared:], gap[position:])
+        return shared
+
+    def _cut_at_eos(self, special_tokens: list[re.Match[str]], end: int) -> int:
+        """End the turn at EOS if more than whitespace follows it. A model stops there, so the rest is the template's."""
+        eos_token = self._tracing.template.named_tokens.get("eos_token")
+        eos_end = next((match.end() for match in special_tokens if match[0] == eos_token), end)
+        return eos_end if self._text[eos_end:end].strip() else end
+
+    def _history(self, turn: int, last_message: int, anchor: int | None, gap: str) -> Sequence[Message]:
+        """Return the messages before a turn, or a few that can stand for them, which keeps the time linear.
+
+        The few can stand for all if they give the same gap, in a conversation that goes on up to `last_message`.
+        """
+        if turn > _MAX_FULL_HISTORY and anchor is not None and (shortened := self._shortened_history(turn)):
+            with suppress(TokError):
+                rendered = self._tracing.render([*shortened, *self._messages[turn : last_message + 1]])
+                for first in (True, False):
+                    if (_text_after(rendered, anchor, first=first) or "").startswith(gap):
+                        return shortened
+        return self._messages[:turn]
+
+    def _shortened_history(self, turn: int) -> list[Message]:
+        """Return any opening system message, the last user message, and all messages since the assistant last spoke."""
+        earlier_user_turns = bisect_left(self._user_turns, turn)
+        if not earlier_user_turns:
+            return []
+        last_user_turn = self._user_turns[earlier_user_turns - 1]
+        earlier_assistant_turns = bisect_left(self._assistant_turns, turn)
+        last_assistant_turn = self._assistant_turns[earlier_assistant_turns - 1] if earlier_assistant_turns else 0
+        recent = self._messages[max(last_user_turn + 1, last_assistant_turn) : turn]
+        opening = [message for message in self._messages[:1] if message.role in ("system", "developer")]
+        return [*opening, self._messages[last_user_turn], *recent]
 
 
-def _shared(one: str, other: str) -> int:
-    """The length of their common start, which does not end inside a word or a tag."""
+def _text_after(rendered: Rendered, anchor: int | None, *, first: bool = False) -> str | None:
+    """Return the text after the anchor's last or first occurrence, or None if it has none. No anchor means the start."""
+    if anchor is None:
+        return rendered.text
+    positions = [position for position, number in rendered.occurrences if number == anchor]
+    if not positions:
+        return None
+    start = positions[0] if first else positions[-1]
+    return rendered.text[start:]
+
+
+def _common_prefix_length(one: str, other: str) -> int:
+    """Return the length of the longest common prefix that does not end inside a word or a tag."""
     if other.startswith(one):
         return len(one)
-    pairs = zip(_ATOM.findall(one), _ATOM.findall(other), strict=False)
-    return sum(len(atom) for atom, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    length = 0
+    for word, other_word in zip(_WORD_OR_TAG.findall(one), _WORD_OR_TAG.findall(other), strict=False):
+        if word != other_word:
+            break
+        length += len(word)
+    return length
 
 
-def _unknown(turn: int, why: str) -> TokError:
+def _untraceable(turn: int, why: str) -> TokError:
     return TokError(
         f"The chat template hides which tokens of message {turn + 1} are the assistant's: {why}. "
         f"Give a {opt('chat_template')} that prints them between {{% generation %}} tags."

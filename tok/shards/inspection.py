@@ -11,7 +11,7 @@ import numpy as np
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.units import counted
-from tok.chat.loss import stretches
+from tok.chat.loss import mask_spans
 from tok.shards.export.layout import default_boundary
 from tok.shards.reading import Shards
 from tok.shards.runs import CHUNK_TOKENS, Array
@@ -107,7 +107,7 @@ class DocumentFinder:
         if learned and len(learned) == len(ids) and tokenizer:
             with suppress(TokError):  # for ids that it lacks
                 chars = np.array([token.chars for token in tokenizer.offsets_of_ids(ids)])
-                return ShardDocument(index, ids, tokenizer.decode(ids), learned, stretches(chars, np.array(learned)))
+                return ShardDocument(index, ids, tokenizer.decode(ids), learned, mask_spans(chars, np.array(learned)))
         return ShardDocument(index, ids, self._text(ids), learned)
 
     def _text(self, ids: list[int]) -> str | None:

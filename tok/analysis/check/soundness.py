@@ -6,7 +6,7 @@ from tok.analysis.check.findings import Finding, examples
 from tok.analysis.sweep.size_advice import UINT16_SIZE
 from tok.base.errors import TokError, listed
 from tok.base.units import counted
-from tok.chat import template
+from tok.chat.template import ChatTemplate, foreign_markers
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.comparison import encoders as compare_encoders
 from tok.tokenizer.io.formats.gguf import pretokenizers
@@ -95,7 +95,7 @@ def _producible_specials(tokenizer: Tokenizer) -> Iterator[Finding]:
 
 
 def _template(tokenizer: Tokenizer) -> Iterator[Finding]:
-    if tokenizer.config.chat_template and (markers := template.foreign_markers(tokenizer)):
+    if tokenizer.config.chat_template and (markers := foreign_markers(ChatTemplate.of(tokenizer), tokenizer)):
         message = f"Its chat template prints markers that are not tokens of their own: {listed(markers, 6)}."
         yield Finding("template-markers", "warning", f"{message} They split as text, which a message can imitate.")
 

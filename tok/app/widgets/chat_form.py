@@ -9,7 +9,7 @@ from tok.app.state import view
 from tok.app.widgets import show
 from tok.app.widgets.form import Form
 from tok.base.errors import TokError, blamed_on, listed
-from tok.chat.loss import stretches
+from tok.chat.loss import mask_spans
 from tok.options.chats import ROLES, ChatOptions
 from tok.options.exporting import ChatShardOptions
 
@@ -90,7 +90,7 @@ def preview(sample: ChatSample) -> None:
         view.draw(st.number_input, "Conversation to show", "conversation", number, 1, last, default=1, is_setting=False)
     place, shown, features = sample.examples[number - 1]
     label = f"{place}, with {listed(features)}" if features else place
-    show.document(shown.text, label, _SHOWN_CHARACTERS, stretches(shown.chars, shown.learned))
+    show.document(shown.text, label, _SHOWN_CHARACTERS, mask_spans(shown.chars, shown.learned))
     show.small(f"{shown.learned.sum():,} of its {len(shown.ids):,} tokens carry loss.")
     if left_out := [*shown.omissions.lost, *shown.omissions.trimmed]:
         show.small(f"The template leaves out {listed(left_out, 5)}.")

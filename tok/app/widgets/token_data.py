@@ -107,7 +107,7 @@ def of_chat(tokenizer: Tokenizer, messages: Sequence[Mapping[str, str]], *, add_
     """As an export would write it. What an export would refuse is still shown, with the reason."""
     from tok.chat import checking
     from tok.chat.encoder import ChatEncoder
-    from tok.chat.loss import loss_mask, stretches
+    from tok.chat.loss import loss_mask, mask_spans
     from tok.chat.template import ChatTemplate
     from tok.chat.tracing import Tracing
 
@@ -122,7 +122,7 @@ def of_chat(tokenizer: Tokenizer, messages: Sequence[Mapping[str, str]], *, add_
     loss = f"Tokens with loss: {learned.sum():,}" if learned.any() else "Only an assistant's message carries loss"
     if lost := checking.omissions_of(tracing).lost:
         loss += f"; the template leaves out {listed(lost, 3)}"
-    return replace(located, learned=stretches(located.spans.chars, learned), loss=loss)
+    return replace(located, learned=mask_spans(located.spans.chars, learned), loss=loss)
 
 
 def of_ids(tokenizer: Tokenizer, typed: str) -> Tokenized:

@@ -13,7 +13,7 @@ DATE_FILES = "date-*"
 def with_start_date(layout: Layout, work: Path, corpus_fingerprint: str | None) -> Layout:
     """The date becomes one of the options, so the manifest records it."""
     chat = layout.chat
-    if chat is None or chat.options.template_date or not chat.encoder.template.prints_date:
+    if chat is None or chat.options.template_date or not chat.encoder.template.uses_date:
         return layout
     template = chat.encoder.template
     path = work / DATE_FILES.replace("*", digest(corpus_fingerprint, template.source, chat.options))

@@ -97,7 +97,7 @@ def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShar
     marks = marks if options.eos else marks._replace(after=())  # the template's ids are all there is, unless asked
     chat = ChatLayout(chatting, encoder, marks.boundary_id if format.pads else None)
     warnings = template.warnings()
-    if markers := listed(foreign_markers(tokenizer), 6):
+    if markers := listed(foreign_markers(template, tokenizer), 6):
         warnings.append(f"The chat template prints markers that {tokenizer.name} has no tokens for: {markers}.")
     return Layout(options, format, format.dtype(tokenizer.vocab_size), marks, tuple(warnings), chat)
 
