@@ -17,7 +17,7 @@ from tok.analysis.compare.result import Comparison
 from tok.app import saved
 from tok.app.jobs import freshness, recipes, submit
 from tok.base.files import to_record
-from tok.base.spelling import shown, without_secret
+from tok.base.redaction import shown, without_secret
 from tok.workspace import jobs, refs
 
 RELEASE = "first"

@@ -112,7 +112,7 @@ GROUPS = [ReadingOptions, SavingOptions, *(group for groups in OF_VERB.values() 
 DECLARED = {option.name: option for group in GROUPS for option in group.declared()}
 UNDECLARED = {"beside", "corpus", "data_root", "dry_run", "out_dir", "port", "raw_dir", "report", "text"}
 MAKES_A_MESSAGE = re.compile(
-    r"Wording|\w*Error|Unreadable|MissingColumn|Inexact|Occupied|progress\.(note|warn)|\w*option"
+    r"Wording|\w*Error|Unreadable|MissingColumn|Inexact|FolderInUse|progress\.(note|warn)|\w*option"
 )
 # Lines for trainers, whose flags are called as two of Tok's are.
 OF_OTHER_PROGRAMS = {"--vocab-size ", "python train.py --dataset="}

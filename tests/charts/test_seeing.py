@@ -5,7 +5,7 @@ from math import dist
 import tok
 from tests.helpers import LANGUAGES
 from tok.charts import report
-from tok.charts.palette import colour_in
+from tok.charts.palette import slot_colour
 
 
 def luminance(colour):
@@ -15,7 +15,7 @@ def luminance(colour):
 
 
 def test_thirty_colours_differ_and_show_on_light_and_dark():
-    colours = list(map(colour_in, range(30)))
+    colours = list(map(slot_colour, range(30)))
     assert min(dist(*(tuple(bytes.fromhex(each[1:])) for each in pair)) for pair in combinations(colours, 2)) > 30
     for colour in colours:
         own = luminance(colour) + 0.05

@@ -12,7 +12,7 @@ from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.paths import exists, permitted
-from tok.base.spelling import printable
+from tok.base.redaction import printable
 from tok.base.units import quantity
 from tok.corpus.corpus import Location
 from tok.options.groups import RankFileOptions

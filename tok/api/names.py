@@ -7,11 +7,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from tok.base import placement
+from tok.base import staging
 from tok.base.errors import OptionError, TokError, blamed_on
 from tok.base.messages import opt
 from tok.base.paths import exists
-from tok.base.spelling import bare
+from tok.base.redaction import without_login_or_query
 from tok.corpus.corpus import Corpus, Location
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.sample_corpus import PARALLEL_SAMPLE, sample_folder
@@ -122,14 +122,14 @@ class Destination:
         names = numbered_names(self._suggestion)
         while True:  # only writing claims a name: another training may be about to take the same
             folder = store.folder("tokenizers", name := next(names))
-            if not store.has("tokenizers", name) or placement.was_interrupted(folder):
-                with suppress(placement.Occupied):
+            if not store.has("tokenizers", name) or staging.was_interrupted(folder):
+                with suppress(staging.FolderInUse):
                     return saving.write(folder, files, force=False)
 
 
 def short_name(location: str) -> str:
     """A word for a path, a glob, a URL or a Hub id, to build names from."""
-    parts = re.split(r"[/\\]", bare(location))
+    parts = re.split(r"[/\\]", without_login_or_query(location))
     words = [part for part in parts if part not in ("", ".", "..", store.UPLOADS, *MAIN_FILES)]
     word = next((word for word in reversed(words) if not re.search(r"[*?\[]", word)), "corpus")
     return re.sub(r"(\.[A-Za-z]\w*)+$", "", word) or word

@@ -8,9 +8,9 @@ from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import OptionError, TokError, explain_os_errors
 from tok.base.messages import opt
-from tok.base.ownership import MANIFEST_FILE, receipts
+from tok.base.ownership import MANIFEST_FILE, written_files
 from tok.base.paths import permitted
-from tok.base.placement import settle
+from tok.base.staging import finish_interrupted
 from tok.corpus.corpus import Location
 from tok.corpus.slayer import SplitByFile, plan_by_file
 from tok.corpus.split_corpus import SplitCorpus
@@ -60,8 +60,8 @@ def prepare(
     split = SplitByFile(val_frac=val_frac, seed=seed)
     plan = plan_by_file(permitted(raw_dir), split)
     corpus = SplitCorpus(plan, split, WorkerOptions(threads))
-    settle(folder)
-    if MANIFEST_FILE in receipts(folder) and read_manifest(folder).split.by != split.by:
+    finish_interrupted(folder)
+    if MANIFEST_FILE in written_files(folder) and read_manifest(folder).split.by != split.by:
         raise TokError(f"{folder} holds an export that `tok prepare` did not make. Choose another {opt('out_dir')}.")
     if train_tokenizer or not (folder / path.name).exists():
         saving.check_free(folder, force=True)

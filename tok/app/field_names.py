@@ -22,7 +22,7 @@ def field_name(option: str, value: str = "") -> str:
 
 def in_app_words(message: str) -> str:
     """Only the options that a `Wording` holds as data are respelled. All other text stays as it is."""
-    return Wording(message).spelled(_as_field)
+    return Wording(message).render(_as_field)
 
 
 def _as_field(mention: Mention) -> str:

@@ -14,7 +14,7 @@ from tok.base.files import parse_json
 from tok.base.messages import Wording, quoted
 from tok.base.ownership import MANIFEST_FILE, RECORD_FILE
 from tok.base.paths import exists, permitted
-from tok.base.spelling import redacted_record, shown
+from tok.base.redaction import redacted_record, shown
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.sources.listing import is_url
 from tok.shards.manifest import read_manifest

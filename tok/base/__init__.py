@@ -1,1 +1,1 @@
-"""What every other package needs: errors, progress, limits, files and threads."""
+"""Holds what every other package needs: errors, messages, progress, limits, paths, files and threads."""

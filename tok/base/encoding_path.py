@@ -1,4 +1,4 @@
-"""Which code encoded a corpus. The ids are the same either way, and the time is not."""
+"""Records whether the fast path or the tokenizer's library encoded a corpus. The ids are the same in both cases."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class EncodingPath:
-    compiled: bool
+    compiled: bool  # This is true for the fast path. Stored results use this name.
     why_not: str | None = None
 
 
 def describe(paths: Iterable[tuple[str, EncodingPath | None]]) -> str:
-    """For tokenizers by name. A result that was stored without its path has None."""
+    """Say in a few sentences how each named tokenizer was run. A result that was stored without its path has None."""
     known = [(name, path) for name, path in paths if path]
     sentences = []
     if fast := [name for name, path in known if path.compiled]:

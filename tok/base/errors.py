@@ -1,4 +1,4 @@
-"""The exceptions and the warning that Tok raises."""
+"""Defines the exceptions and the warning that Tok raises, and helpers for writing their messages."""
 
 import errno
 from collections.abc import Iterable, Iterator
@@ -8,9 +8,9 @@ from tok.base.messages import Wording, opt, quoted
 
 
 class TokError(Exception):
-    """Bad input. The message names the cause and the way out."""
+    """An error that is caused by bad input. Its message names the cause and how to fix it."""
 
-    option: str | None = None  # the one at fault, so that a form can say so at its field
+    option: str | None = None  # This names the option at fault, so that a form can show the error at its field.
 
     def __init__(self, message: str) -> None:
         self.message = Wording(message)
@@ -21,12 +21,12 @@ class TokError(Exception):
 
 
 class OptionError(TokError):
-    """Its message begins with the option."""
+    """An error in the value of one option. Its message begins with that option's name."""
 
     def __init__(self, option: str, problem: str) -> None:
         super().__init__(f"{opt(option)} {quoted(problem)}")
         self.option = option
-        self.args = option, Wording(problem)  # pickle makes the error again from these
+        self.args = option, Wording(problem)  # Pickle rebuilds the error from these.
 
 
 class TokWarning(UserWarning):
@@ -35,6 +35,7 @@ class TokWarning(UserWarning):
 
 @contextmanager
 def blamed_on(option: str) -> Iterator[None]:
+    """Attribute any TokError in the block to this option, unless it names one already."""
     try:
         yield
     except TokError as error:
@@ -48,11 +49,16 @@ def excerpt(text: str, length: int = 60) -> str:
 
 
 def listed(names: Iterable[object], most: int = 20) -> str:
-    shown = [str(name) for name in names]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most:,} more" if len(shown) > most else "")
+    """Join the first `most` names with commas, and say how many more there are."""
+    texts = [str(name) for name in names]
+    joined = ", ".join(texts[:most])
+    if len(texts) > most:
+        return f"{joined} and {len(texts) - most:,} more"
+    return joined
 
 
 def utf8(text: str, what: str = "The text") -> bytes:
+    """Encode the text as UTF-8, or raise a TokError that calls it `what`."""
     try:
         return text.encode()
     except UnicodeEncodeError as error:
@@ -61,16 +67,18 @@ def utf8(text: str, what: str = "The text") -> bytes:
 
 @contextmanager
 def explain_library_errors(what: str) -> Iterator[None]:
+    """Turn whatever a tokenizer's library raises into a TokError whose message begins with `what`."""
     try:
         yield
     except (KeyboardInterrupt, SystemExit, MemoryError, GeneratorExit):
         raise
-    except BaseException as error:  # a Rust panic is no Exception
+    except BaseException as error:  # A Rust panic does not derive from Exception.
         raise TokError(f"{what}: {quoted(error)}") from None
 
 
 @contextmanager
 def explain_os_errors() -> Iterator[None]:
+    """Turn an OSError into a TokError that names the file."""
     try:
         yield
     except BrokenPipeError:

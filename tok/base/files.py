@@ -1,5 +1,6 @@
-"""Files that appear whole or not at all, and versioned JSON."""
+"""Writes files atomically, and stores and reads versioned JSON records."""
 
+import codecs
 import hashlib
 import io
 import os
@@ -40,14 +41,14 @@ def write_file(path: Path, data: bytes, *, private: bool = False) -> None:
 
 
 class RawReader(io.RawIOBase):
-    """A stream that needs only `readinto`."""
+    """A base class for readable streams, whose subclasses need to define only `readinto`."""
 
     def readable(self) -> bool:
         return True
 
 
 class Collector(io.RawIOBase):
-    """A file for libraries that write to one, when what is wanted is a stream of chunks."""
+    """A writable stream that keeps what a library writes to it, so that it can be passed on in chunks."""
 
     def __init__(self) -> None:
         self._chunks: list[bytes] = []
@@ -60,6 +61,7 @@ class Collector(io.RawIOBase):
         return len(self._chunks[-1])
 
     def take(self) -> bytes:
+        """Return the bytes that were written since the last call."""
         chunks, self._chunks = self._chunks, []
         return b"".join(chunks)
 
@@ -82,34 +84,35 @@ def to_json(value: object) -> bytes:
 
 
 def storable(record: Any) -> Any:
-    """A dataclass or a dict, with one more key if its messages name options. `restored` reads that key."""
-    parts = {str(message): message.parts for message in messages_in(record)}
-    if not parts:
+    """Prepare a dataclass or a dict for JSON. If its messages name options, one more key keeps those as data."""
+    messages = {str(message): message for message in messages_in(record)}
+    if not messages:
         return record
-    as_lists = [[part if isinstance(part, str) else list(part) for part in each] for each in parts.values()]
-    return {**orjson.loads(to_json(record)), _MESSAGE_PARTS: as_lists}
+    parts = [[part if isinstance(part, str) else list(part) for part in each.parts] for each in messages.values()]
+    return {**orjson.loads(to_json(record)), _MESSAGE_PARTS: parts}
 
 
 def restored(content: Any) -> Any:
-    """Parsed JSON that `storable` prepared, with its messages' options as data again."""
+    """Undo `storable` on parsed JSON, so that its messages hold their options as data again."""
     if not isinstance(content, dict) or _MESSAGE_PARTS not in content:
         return content
     record = dict(content)
     try:
         messages = [Wording.from_parts(parts) for parts in record.pop(_MESSAGE_PARTS)]
-    except (TypeError, AttributeError):  # the key is damaged, and the messages still read as the command line's
+    except (TypeError, AttributeError):  # The key is damaged. The messages are still readable, with flags in them.
         return record
     return with_messages(record, messages)
 
 
 def parse_json(data: bytes, name: object) -> Any:
     try:
-        return orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
+        return orjson.loads(data.removeprefix(codecs.BOM_UTF8))
     except orjson.JSONDecodeError as error:
         raise TokError(f"{name} is not valid JSON: {error}.") from None
 
 
 def check_version(content: Any, newest: int, name: object) -> None:
+    """Raise unless the record has a format version that this release can read."""
     version = content.get("version") if isinstance(content, dict) else None
     if not isinstance(version, int):
         raise TokError(f"{name} has no format version, so Tok did not write it.")
@@ -119,14 +122,15 @@ def check_version(content: Any, newest: int, name: object) -> None:
 
 def to_record(kind: type[Record], content: Any, name: object) -> Record:
     """Validate parsed JSON as a dataclass."""
-    import pydantic  # slow to import, and jobs that only write never need it
+    import pydantic  # It is slow to import, and jobs that only write never need it.
 
     try:
         record = pydantic.TypeAdapter(kind).validate_python(content)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
-        raise TokError(f"{name} is damaged: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None
-    return with_messages(record, messages_in(content))  # pydantic makes plain strings of them
+        key = ".".join(map(str, first["loc"]))
+        raise TokError(f"{name} is damaged: {key}: {first['msg']}.") from None
+    return with_messages(record, messages_in(content))  # Pydantic turned the messages into plain strings.
 
 
 @explain_os_errors()
@@ -138,7 +142,7 @@ def read_record(kind: type[Record], path: Path) -> Record:
 
 
 def digest(*values: object) -> str:
-    """A short, stable key for JSON-like values."""
+    """Return a short, stable key for JSON-like values."""
     return hashlib.sha256(ascii(values).encode()).hexdigest()[:24]
 
 

@@ -1,4 +1,4 @@
-"""Every stated limit, each set above real use. docs/corpora.md lists them for users."""
+"""Holds every stated limit. Each is set above real use, and docs/corpora.md lists them for users."""
 
 DOCUMENT_BYTES = 500_000_000  # twice the largest human chromosome
 UPLOAD_BYTES = 200_000_000  # Streamlit holds uploads in memory
@@ -16,5 +16,5 @@ SEQ_LEN = 1 << 24  # the longest context of a published model is 10M tokens
 
 
 def template_seconds(messages: int) -> float:
-    """Some templates, such as Gemma 4's, look through all the later messages for each one."""
+    """Return a template's time limit. It is quadratic, since Gemma 4's scans all later messages for each message."""
     return TEMPLATE_SECONDS * (1 + (messages / 200) ** 2)

@@ -1,4 +1,4 @@
-"""Messages that name options. The command line spells an option as a flag, Python as a keyword, the app as a field.
+"""Builds messages that name options, which the command line shows as flags, Python as keywords and the app as fields.
 
     raise TokError(f"{place}: {quoted(error)} To pass over such rows, use {opt('on_error', 'skip')}.")
 
@@ -15,10 +15,11 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 Value = TypeVar("Value")
 
-# A placeholder lies between two of these. It is random and never leaves the process, so no user's text holds it.
-_EDGE = f"<{os.urandom(16).hex()}>"
+# A placeholder lies between two delimiters. They are random and stay in the process, so no user's text has one.
+_DELIMITER = f"<{os.urandom(16).hex()}>"
 
-CORPUS_KEYWORDS: set[str] = set()  # the options that Python gives to `tok.Corpus`; their declaration fills it
+# These are the options that Python passes to `tok.Corpus`. Declaring those options fills the set.
+CORPUS_KEYWORDS: set[str] = set()
 
 
 class Mention(NamedTuple):
@@ -29,29 +30,30 @@ class Mention(NamedTuple):
 
     @property
     def typed(self) -> str:
-        """The value as it is typed after a flag or into a field. A switch has none."""
+        """The value as it is typed after a flag or into a field, which is empty for a switch."""
         if isinstance(self.value, Mapping):
             return ", ".join(f"{key}={item}" for key, item in self.value.items())
         return "" if self.value is None or self.value is True else str(self.value)
 
 
 class Wording(str):
-    """A string in the command line's words, which also keeps its options as data."""
+    """A message whose text names options as flags, and which also keeps those options as data."""
 
     parts: tuple[str | Mention, ...]
 
     def __new__(cls, text: str) -> Self:
         if isinstance(text, cls):
             return text
-        pieces = enumerate(text.split(_EDGE))
-        return cls.from_parts(json.loads(piece) if index % 2 else piece for index, piece in pieces)
+        parts: list[Any] = text.split(_DELIMITER)
+        parts[1::2] = [json.loads(placeholder) for placeholder in parts[1::2]]
+        return cls.from_parts(parts)
 
     @classmethod
     def from_parts(cls, parts: Iterable[Any]) -> Self:
-        """Each part is text, or an option's name and value."""
-        typed = tuple(part if isinstance(part, str) else Mention(*part) for part in parts if part)
-        message = super().__new__(cls, _joined(typed, _as_flag))
-        message.parts = typed
+        """Build a message from its parts, each of which is either text or an option's name and value."""
+        parsed = tuple(part if isinstance(part, str) else Mention(*part) for part in parts if part)
+        message = super().__new__(cls, _joined(parsed, _as_flag))
+        message.parts = parsed
         return message
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -61,31 +63,34 @@ class Wording(str):
     def names_options(self) -> bool:
         return any(isinstance(part, Mention) for part in self.parts)
 
-    def spelled(self, spell: Callable[[Mention], str]) -> str:
-        return _joined(self.parts, spell)
+    def render(self, render_option: Callable[[Mention], str]) -> str:
+        """Return the text with each option written as the given function writes it."""
+        return _joined(self.parts, render_option)
 
     @property
     def in_python_words(self) -> str:
-        return self.spelled(_as_keyword)
+        return self.render(_as_keyword)
 
 
 def opt(name: str, value: Any = None) -> str:
     """Name an option in a message's f-string. The value of a switch is True."""
-    return f"{_EDGE}{json.dumps([name, value])}{_EDGE}"
+    return f"{_DELIMITER}{json.dumps([name, value])}{_DELIMITER}"
 
 
 def quoted(message: object) -> str:
     """Put a message or an error into another message's f-string, without losing its options."""
-    held = getattr(message, "message", message)
-    return held.spelled(lambda mention: opt(*mention)) if isinstance(held, Wording) else str(message)
+    wording = getattr(message, "message", message)
+    if isinstance(wording, Wording):
+        return wording.render(lambda mention: opt(*mention))
+    return str(message)
 
 
 def flag(option: str) -> str:
     return f"--{option.replace('_', '-')}"
 
 
-def _joined(parts: Iterable[str | Mention], spell: Callable[[Mention], str]) -> str:
-    return "".join(part if isinstance(part, str) else spell(part) for part in parts)
+def _joined(parts: Iterable[str | Mention], render_option: Callable[[Mention], str]) -> str:
+    return "".join(part if isinstance(part, str) else render_option(part) for part in parts)
 
 
 def _as_flag(mention: Mention) -> str:
@@ -97,11 +102,12 @@ def _as_keyword(mention: Mention) -> str:
     if value is None:
         return f"`tok.Corpus({name}=...)`" if name in CORPUS_KEYWORDS else f"`{name}`"
     literal = json.dumps(value, ensure_ascii=False) if isinstance(value, str | dict) else repr(value)
-    return f"`tok.Corpus({name}={literal})`" if name in CORPUS_KEYWORDS else f"`{name}={literal}`"
+    keyword = f"{name}={literal}"
+    return f"`tok.Corpus({keyword})`" if name in CORPUS_KEYWORDS else f"`{keyword}`"
 
 
 def messages_in(value: object) -> Iterator[Wording]:
-    """The messages that name options, anywhere in a record. JSON keeps only their text, so they are stored apart."""
+    """Yield the messages that name options, anywhere in a record. JSON would keep only their text."""
     if isinstance(value, Wording):
         if value.names_options:
             yield value
@@ -115,19 +121,19 @@ def messages_in(value: object) -> Iterator[Wording]:
 
 
 def with_messages(record: Value, messages: Iterable[Wording]) -> Value:
-    """The record, in which each string that is the whole text of one of these messages is that message again."""
+    """Return the record with each string that equals one of these messages replaced by that message."""
     by_text: dict[str, Wording] = {message: message for message in messages}
 
-    def restored(value: Any) -> Any:
+    def restore(value: Any) -> Any:
         if isinstance(value, str):
             return by_text.get(value, value)
         if type(value) is dict:
-            return {restored(key): restored(each) for key, each in value.items()}
+            return {restore(key): restore(each) for key, each in value.items()}
         if type(value) in (list, tuple):
-            return type(value)(map(restored, value))
+            return type(value)(map(restore, value))
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             fields = [field.name for field in dataclasses.fields(value) if field.init]
-            return dataclasses.replace(value, **{name: restored(getattr(value, name)) for name in fields})
+            return dataclasses.replace(value, **{name: restore(getattr(value, name)) for name in fields})
         return value
 
-    return restored(record) if by_text else record
+    return restore(record) if by_text else record

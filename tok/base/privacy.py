@@ -7,25 +7,25 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
-_OTHERS = stat.S_IRWXG | stat.S_IRWXO
+_GROUP_AND_OTHERS = stat.S_IRWXG | stat.S_IRWXO
 
 
 def is_private(path: Path) -> bool:
-    """Whether it exists, and only this account may open it. On Windows, a user's profile sees to the latter."""
+    """Whether the path exists and only this account may open it. On Windows, the user's profile ensures the latter."""
     try:
         status = path.stat()
     except OSError:
         return False
-    return sys.platform == "win32" or (status.st_uid == os.geteuid() and not status.st_mode & _OTHERS)
+    return sys.platform == "win32" or (status.st_uid == os.geteuid() and not status.st_mode & _GROUP_AND_OTHERS)
 
 
 def make_private(folder: Path) -> None:
     """Create the folder for its owner alone, or close an existing one. Another account's folder stays as it is."""
-    with suppress(OSError):  # a read-only workspace can still be read, and whatever writes to it reports the cause
+    with suppress(OSError):  # A read-only workspace can still be read, and a later write reports the cause.
         folder.mkdir(0o700, parents=True, exist_ok=True)
         status = folder.stat()
-        if sys.platform != "win32" and status.st_uid == os.geteuid() and status.st_mode & _OTHERS:
-            folder.chmod(stat.S_IMODE(status.st_mode) & ~_OTHERS)
+        if sys.platform != "win32" and status.st_uid == os.geteuid() and status.st_mode & _GROUP_AND_OTHERS:
+            folder.chmod(stat.S_IMODE(status.st_mode) & ~_GROUP_AND_OTHERS)
 
 
 def protect(root: Path, subfolders: Collection[str]) -> None:

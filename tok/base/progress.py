@@ -1,4 +1,4 @@
-"""Long jobs say what they are doing here. Whoever started the job listens, and other threads' jobs are not heard."""
+"""Passes a job's progress, notes and warnings to the listener that its caller set. Each thread's job has its own."""
 
 import warnings
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from tok.base.messages import Wording
 
 
 class Listener:
-    """The default, for Python programs: silent but for warnings."""
+    """The default listener, for Python programs, which ignores everything but warnings."""
 
     def report(self, phase: str, done: float, total: float | None) -> None:
         pass
@@ -22,7 +22,7 @@ class Listener:
         warnings.warn(Wording(message).in_python_words, TokWarning, stacklevel=3)
 
     def result(self, value: object) -> None:
-        """A command is about to print this as JSON."""
+        """Receive the result that a command is about to print as JSON."""
 
 
 _DEFAULT = Listener()
@@ -38,9 +38,10 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(earlier)
 
 
-class _Trial(Listener):
+class _TrialListener(Listener):
     def __init__(self, name: str, outer: Listener) -> None:
-        self._name, self._outer = name, outer
+        self._name = name
+        self._outer = outer
 
     def report(self, phase: str, done: float, total: float | None) -> None:
         self._outer.report(f"{self._name}: {phase}", done, total)
@@ -50,8 +51,8 @@ class _Trial(Listener):
 
 
 def trial(name: str) -> AbstractContextManager[None]:
-    """For one of several attempts, of which only the progress is heard. Its caller says what matters of the rest."""
-    return listening(_Trial(name, _listener.get()))
+    """Pass on only the progress of one of several attempts, under its name. The caller reports any warnings itself."""
+    return listening(_TrialListener(name, _listener.get()))
 
 
 def report(phase: str, done: float = 0, total: float | None = None) -> None:

@@ -8,20 +8,21 @@ import json
 import os
 import sys
 
-from tok.base.spelling import without_secret
+from tok.base.redaction import without_secret
 
 _VARIABLE = "TOK_SECRET_ARGUMENTS"
 
 
 def concealed(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
-    """The arguments for a new `tok` process, and the variables that its environment needs."""
-    public = list(map(_public, arguments))
+    """Return the arguments for a new `tok` process without their secrets, and the variables that carry those."""
+    public = list(map(_redacted_argument, arguments))
     secret = {index: word for index, word in enumerate(arguments) if word != public[index]}
-    return public, {_VARIABLE: json.dumps(secret)} if secret else {}
+    variables = {_VARIABLE: json.dumps(secret)} if secret else {}
+    return public, variables
 
 
 def own_arguments() -> list[str]:
-    """This process's arguments, whole. If a secret was typed among them, the process first starts again without it."""
+    """Return this process's arguments with their secrets. If one was typed, first restart the process without it."""
     arguments = sys.argv[1:]
     if handed_over := os.environ.pop(_VARIABLE, None):
         secret = json.loads(handed_over)
@@ -34,7 +35,7 @@ def own_arguments() -> list[str]:
     return arguments
 
 
-def _public(word: str) -> str:
+def _redacted_argument(word: str) -> str:
     if word.startswith("--"):
         flag, equals, value = word.partition("=")
         return flag + equals + without_secret(value)

@@ -1,4 +1,4 @@
-"""Quantities and pairs as people type and read them. k, M, G (or B) and T are powers of 1,000."""
+"""Parses and formats quantities as people type and read them. k, M, G (or B) and T are powers of 1,000."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -15,16 +15,18 @@ _IN_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+")
 
 
 def without_separators(typed: str) -> str:
-    """Make 8192 of 8,192, as Tok prints it. Any other comma stays, since 70,5 or 1,500M may hold a decimal one."""
+    """Turn 8,192 into 8192. Any other comma stays, since the one in 70,5 or 1,500M may be a decimal comma."""
     return typed.replace(",", "") if _IN_THOUSANDS.fullmatch(typed.strip()) else typed
 
 
 def quantity(value: int | str) -> int:
-    """Read `32768`, `32,768`, `100M`, `7B`, `1.5GB` or `1e9`."""
-    if match := _QUANTITY.fullmatch(without_separators(str(value)).strip().removeprefix("-")):
-        number = Decimal(match[1]) * 10 ** _POWERS[(match[2] or match[3] or "").lower()]
+    """Parse `32768`, `32,768`, `100M`, `7B`, `1.5GB` or `1e9`."""
+    text = without_separators(str(value)).strip()
+    if match := _QUANTITY.fullmatch(text.removeprefix("-")):
+        suffix = (match[2] or match[3] or "").lower()
+        number = Decimal(match[1]) * 10 ** _POWERS[suffix]
         if number == int(number) and number < 2**62:
-            return -int(number) if "-" in str(value) else int(number)
+            return -int(number) if text.startswith("-") else int(number)
     raise TokError(f"{value!r} is not a whole number, or is far too large. Write it like 32768, 50k, 100M or 7B.")
 
 
@@ -37,24 +39,22 @@ def byte_count(value: int | str) -> int:
 def pairs(
     given: Iterable[str], option: str, shape: str, convert: Callable[[str], Value], *, at_first: bool = False
 ) -> dict[str, Value]:
-    """`KEY=VALUE` options. The last = divides them, so that a key may hold one; `at_first`, a value may."""
-    found = {}
+    """Parse `KEY=VALUE` options. They are split at the last =, or with `at_first` at the first."""
+    parsed = {}
     for item in given:
         key, equals, value = item.partition("=") if at_first else item.rpartition("=")
+        if not key or not equals or key in parsed:
+            raise OptionError(option, f"takes {shape}, each name once, and {item!r} is not that.")
         try:
-            if not (key and equals) or key in found:
-                raise ValueError
-            found[key] = convert(value)
+            parsed[key] = convert(value)
         except ValueError:
-            if key and equals and key not in found:
-                number = "a whole number" if convert is int else "a number such as 70 or 70.5"
-                raise OptionError(option, f"needs {number} for {key!r}, not {value!r}.") from None
-            raise OptionError(option, f"takes {shape}, each name once, and {item!r} is not that.") from None
-    return found
+            number = "a whole number" if convert is int else "a number such as 70 or 70.5"
+            raise OptionError(option, f"needs {number} for {key!r}, not {value!r}.") from None
+    return parsed
 
 
 def short(number: float, unit: str = "") -> str:
-    """A count as 1.23M or 7B, or with a unit, as 1.23 MB or 7 GB."""
+    """Format a count as 1.23M or 7B, or with a unit as 1.23 MB or 7 GB."""
     for prefix in ("", "k", "M", "G" if unit else "B", "T"):
         if number < 999.5 or prefix == "T":
             break
@@ -63,25 +63,29 @@ def short(number: float, unit: str = "") -> str:
 
 
 def typed_bytes(number: int) -> str:
-    """A number of bytes as an option takes it, such as 2G."""
+    """Format a number of bytes as an option takes it, such as 2G."""
     return short(number, "B").removesuffix("B").replace(" ", "")
 
 
 def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(1, round(seconds))} s"
-    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    if seconds < 90 * 60:
+        return f"{round(seconds / 60)} min"
+    return f"{seconds / 3600:.1f} h"
 
 
 def percent(share: float) -> str:
-    """Only none is 0% and only all is 100%, since rounding must not hide a loss."""
-    if 0 < share < 0.0001 or 0.9999 < share < 1:
-        return "under 0.01%" if share < 0.5 else "over 99.99%"
+    """Format a share so that only none is 0% and only all is 100%, since rounding must not hide a loss."""
+    if 0 < share < 0.0001:
+        return "under 0.01%"
+    if 0.9999 < share < 1:
+        return "over 99.99%"
     return f"{share:.2%}"
 
 
 def signed_percent(difference: float) -> str:
-    """+1.2% or -1.2%. What rounds to zero has no sign."""
+    """Format a difference as +1.2% or -1.2%. One that rounds to zero has no sign."""
     return f"{difference:+.1%}" if round(difference * 100, 1) else "0.0%"
 
 

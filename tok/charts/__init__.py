@@ -1,1 +1,1 @@
-"""Plotly figures, and results as files to keep."""
+"""Draws results as Plotly charts and HTML tables, and writes them as reports."""

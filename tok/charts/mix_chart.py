@@ -1,4 +1,4 @@
-"""The tokens that each group has, against those that a mix wants of it."""
+"""Draws the tokens that each group has against those that a mix wants of it."""
 
 from collections.abc import Mapping
 
@@ -12,11 +12,16 @@ from tok.charts.palette import COLOURS
 def available_and_wanted(available: Mapping[str, int], wanted: Mapping[str, int]) -> go.Figure:
     def bars(name: str, tokens: Mapping[str, int], colour: str, notes: list[str]) -> go.Bar:
         labels = [short(count) + note for count, note in zip(tokens.values(), notes, strict=True)]
-        look = {"orientation": "h", "marker_color": colour, "textposition": "outside", "hoverinfo": "skip"}
-        return go.Bar(name=name, y=list(map(style.plain, tokens)), x=list(tokens.values()), text=labels, **look)
+        bar_style = {"orientation": "h", "marker_color": colour, "textposition": "outside", "hoverinfo": "skip"}
+        return go.Bar(
+            name=name, y=list(map(style.escape_label, tokens)), x=list(tokens.values()), text=labels, **bar_style
+        )
 
     total = max(1, sum(wanted.values()))
-    notes = [f" · {n / total:.1%} · {n / max(1, available[name]):.2f} epochs" for name, n in wanted.items()]
+    notes = []
+    for group, tokens in wanted.items():
+        epochs = tokens / max(1, available[group])
+        notes.append(f" · {tokens / total:.1%} · {epochs:.2f} epochs")
     traces = [
         bars("Available", available, style.GREY, [""] * len(available)),
         bars("Wanted", wanted, COLOURS[0], notes),

@@ -1,4 +1,4 @@
-"""One colour a tokenizer."""
+"""Gives each tokenizer a colour of its own."""
 
 from functools import cache
 from itertools import product
@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 COLOURS = ("#3B7DD8", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#8E6BD0", "#56B4E9", "#A3A323", "#8C7B6B", "#E5527A")
-_FURTHER = 500
-_TO_CONES = (0.4122, 0.5363, 0.0514), (0.2119, 0.6807, 0.1074), (0.0883, 0.2817, 0.6300)
-_TO_OKLAB = (0.2105, 0.7936, -0.0041), (1.9780, -2.4286, 0.4506), (0.0259, 0.7828, -0.8087)
+_GENERATED_COLOURS = 500
+_RGB_TO_LMS = (0.4122, 0.5363, 0.0514), (0.2119, 0.6807, 0.1074), (0.0883, 0.2817, 0.6300)
+_LMS_TO_OKLAB = (0.2105, 0.7936, -0.0041), (1.9780, -2.4286, 0.4506), (0.0259, 0.7828, -0.8087)
 
 
 class Palette:
-    """For one visitor or one report. Colours go in order of first use, since the first are easiest to tell apart."""
+    """Assigns colours for one visitor or one report, in order of first use, as the first are easiest to tell apart."""
 
     def __init__(self) -> None:
         self._slots: dict[str, int] = {}
@@ -22,25 +22,30 @@ class Palette:
         return self._slots.setdefault(name, len(self._slots))
 
     def colour(self, name: str) -> str:
-        return colour_in(self.slot(name))
+        return slot_colour(self.slot(name))
 
 
-def colour_in(slot: int) -> str:
-    return COLOURS[slot] if slot < len(COLOURS) else _further_colours()[(slot - len(COLOURS)) % _FURTHER]
+def slot_colour(slot: int) -> str:
+    if slot < len(COLOURS):
+        return COLOURS[slot]
+    return _generated_colours()[(slot - len(COLOURS)) % _GENERATED_COLOURS]
 
 
 @cache
-def _further_colours() -> list[str]:
-    """Each is as far as can be from all before it, among those that stand out on both a light and a dark page."""
+def _generated_colours() -> list[str]:
+    """Pick each colour as far as possible from all before it, among those that show on both light and dark pages."""
     grid = np.array(list(product(range(0x22, 0xFF, 0x11), repeat=3)))
     luminance = _linear(grid) @ (0.2126, 0.7152, 0.0722)
     grid = grid[(luminance > 0.1) & (luminance < 0.45)]
-    places, first = _oklab(grid), _oklab(np.array([list(bytes.fromhex(colour[1:])) for colour in COLOURS]))
-    distances, colours = np.linalg.norm(places[:, None] - first, axis=2).min(axis=1), []
-    for _ in range(_FURTHER):
+    candidates = _oklab(grid)
+    fixed_rgb = [list(bytes.fromhex(colour.removeprefix("#"))) for colour in COLOURS]
+    fixed = _oklab(np.array(fixed_rgb))
+    distances = np.linalg.norm(candidates[:, None] - fixed, axis=2).min(axis=1)
+    colours = []
+    for _ in range(_GENERATED_COLOURS):
         farthest = distances.argmax()
         colours.append("#{:02X}{:02X}{:02X}".format(*grid[farthest]))
-        distances = np.minimum(distances, np.linalg.norm(places - places[farthest], axis=1))
+        distances = np.minimum(distances, np.linalg.norm(candidates - candidates[farthest], axis=1))
     return colours
 
 
@@ -49,5 +54,5 @@ def _linear(rgb: NDArray[np.int64]) -> NDArray[np.float64]:
 
 
 def _oklab(rgb: NDArray[np.int64]) -> NDArray[np.float64]:
-    """Where equal distances look about equally different."""
-    return np.cbrt(_linear(rgb) @ np.transpose(_TO_CONES)) @ np.transpose(_TO_OKLAB)
+    """Convert to Oklab, a colour space in which equal distances look about equally different."""
+    return np.cbrt(_linear(rgb) @ np.transpose(_RGB_TO_LMS)) @ np.transpose(_LMS_TO_OKLAB)

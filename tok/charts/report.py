@@ -1,9 +1,8 @@
-"""A comparison as a file: CSV, JSON, or one HTML report that needs no network."""
+"""Writes a comparison as a CSV, JSON or HTML file, and checks the path that a report is written to."""
 
 from collections.abc import Callable, Collection, Iterator
 from html import escape
 from pathlib import Path
-from typing import Any
 
 from tok.analysis.compare.result import Comparison
 from tok.analysis.measure.metrics import CAVEAT
@@ -14,81 +13,55 @@ from tok.base.ownership import not_written_by_tok
 from tok.base.paths import permitted
 from tok.base.units import counted
 from tok.charts import tables
+from tok.charts.html_page import PAGE_HEAD, caveats, chart_html, page
 from tok.charts.palette import Palette
 
-FIGURES_CSS = Path(__file__).with_name("figures.css")
-_PAGE_HEAD = '<!doctype html><html lang="en"><meta charset="utf-8">\n<title>Tokenizer '
-# A report has no record beside it, so these are how Tok knows its own.
-_BEGINNINGS = (
-    _PAGE_HEAD.encode(),
+# A report has no record beside it, so Tok recognises its own by how they begin.
+_REPORT_PREFIXES = (
+    PAGE_HEAD.encode(),
     "tokenizer,group,vocab_size,".encode("utf-8-sig"),
     b'{\n  "results": [\n    {\n      "tokenizer": ',
-)
-_PAGE_CSS = (
-    "body{font:15px/1.5 system-ui,sans-serif;color:#1b1f2a;max-width:64rem;margin:2rem auto;padding:0 1rem}"
-    ".verdict{font-size:1.2rem;font-weight:600}.warning{border-left:4px solid #e69f00;padding-left:.8rem}"
-    "code,li{overflow-wrap:anywhere}pre{white-space:pre-wrap}"
-    ".chips bdi{display:inline-block;white-space:pre;background:#e8ecf8;border-radius:3px;margin:1px;padding:0 2px}"
 )
 
 
 def as_csv(comparison: Comparison) -> bytes:
-    """Overall rows, whose group is empty, then a row for each tokenizer and group."""
+    """Write a row for each tokenizer, with an empty group, and then a row for each tokenizer and group."""
     import pandas
 
-    frame = pandas.concat([comparison.to_frame().convert_dtypes(), comparison.to_frame(by_group=True).convert_dtypes()])
+    overall = comparison.to_frame().convert_dtypes()
+    by_group = comparison.to_frame(by_group=True).convert_dtypes()
+    frame = pandas.concat([overall, by_group])
     frame.insert(1, "group", frame.pop("group"))
     return tables.to_csv(frame.astype(object))
-
-
-def page(subject: str, verdict: str, *parts: str) -> bytes:
-    from plotly.offline import get_plotlyjs
-
-    head = [
-        f'{_PAGE_HEAD}{subject}</title><link rel="icon" href="data:,">',
-        f"<style>{_PAGE_CSS}{FIGURES_CSS.read_text()}</style><script>{get_plotlyjs()}</script>",
-        f'<h1>Tokenizer {subject}</h1><p class="verdict">{escape(verdict)}</p>',
-    ]
-    return "\n".join([*head, *parts]).encode()
-
-
-def chart_html(chart: Any, title: str) -> str:
-    from tok.charts.style import config
-
-    chart.update_layout(template="plotly_white")
-    return chart.to_html(full_html=False, include_plotlyjs=False, config=config(title))
-
-
-def caveats(warnings: list[str], reading: list[str]) -> Iterator[str]:
-    yield from (f'<p class="warning">{escape(warning)}</p>' for warning in warnings)
-    yield from (f"<p>{escape(line)}</p>" for line in reading)
 
 
 def as_html(comparison: Comparison) -> bytes:
     from tok.charts.comparison_charts import CAPTIONS, figures
 
-    first, split, palette = comparison.results[0], comparison.split, Palette()
-    side = "all text"
-    if split:
-        side = f"the {comparison.on} split (by {split.by}, {split.val_frac} held out, seed {split.seed})"
-    sources = escape(", ".join(comparison.corpus["sources"]))
-    charts = (
-        f"<h2>{title}</h2><p>{escape(CAPTIONS[title])}</p>" + chart_html(chart, title)
-        for title, chart in figures(comparison, palette).items()
-    )
+    palette = Palette()
     parts = [
-        f"<p>Measured on {side} of <code>{sources}</code>: "
-        f"{counted(first.documents, 'document')}, {counted(first.bytes, 'byte')}. "
-        f"{CAVEAT}</p>",
+        _introduction(comparison),
         *caveats(comparison.warnings, comparison.skipped.lines()),
         tables.figures_html(comparison, palette),
-        *charts,
-        *([f"<h2>Will it fit?</h2>{tables.lengths_html(comparison.results, palette)}"] if first.lengths else []),
-        *_details(comparison),
-        "<h2>SHA-256 of each tokenizer's file</h2>",
-        *(f"<p>{escape(result.tokenizer)}: <code>{result.sha256}</code></p>" for result in comparison.results),
     ]
+    for title, chart in figures(comparison, palette).items():
+        parts.append(f"<h2>{title}</h2><p>{escape(CAPTIONS[title])}</p>{chart_html(chart, title)}")
+    if comparison.results[0].lengths:
+        parts.append(f"<h2>Will it fit?</h2>{tables.lengths_html(comparison.results, palette)}")
+    parts += _details(comparison)
+    parts.append("<h2>SHA-256 of each tokenizer's file</h2>")
+    parts += [f"<p>{escape(result.tokenizer)}: <code>{result.sha256}</code></p>" for result in comparison.results]
     return page("comparison", comparison.verdict, *parts)
+
+
+def _introduction(comparison: Comparison) -> str:
+    measured = "all text"
+    if split := comparison.split:
+        measured = f"the {comparison.on} split (by {split.by}, {split.val_frac} held out, seed {split.seed})"
+    sources = escape(", ".join(comparison.corpus["sources"]))
+    first = comparison.results[0]
+    size = f"{counted(first.documents, 'document')}, {counted(first.bytes, 'byte')}"
+    return f"<p>Measured on {measured} of <code>{sources}</code>: {size}. {CAVEAT}</p>"
 
 
 def _details(comparison: Comparison) -> Iterator[str]:
@@ -107,12 +80,13 @@ WRITERS: dict[str, Callable[[Comparison], bytes]] = {".html": as_html, ".csv": a
 
 
 def report_path(name: str, endings: Collection[str] = WRITERS, *, force: bool) -> Path:
+    """Return the path for a report. An existing file is replaced only with `force`, and only if Tok wrote it."""
     path = permitted(name)
     if path.suffix.lower() not in endings:
         raise TokError(f"{opt('report', str(name))} must end in {', '.join(endings)}.")
     if path.exists():
         with path.open("rb") as file:
-            if not file.read(200).startswith(_BEGINNINGS):
+            if not file.read(200).startswith(_REPORT_PREFIXES):
                 raise not_written_by_tok(path.parent, [path.name])
         if not force:
             raise TokError(f"{path} exists. Choose another name, or replace it with {opt('force', True)}.")

@@ -1,8 +1,8 @@
-"""Results as tables for people and for spreadsheets."""
+"""Renders results as HTML tables for people, and as CSV for spreadsheets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tok.analysis.compare.result import Comparison, Figures
 from tok.analysis.count.counting import TokenCount
@@ -17,7 +17,14 @@ if TYPE_CHECKING:
 
 Results = Sequence[Figures | TokenCount]
 
-# How a result's field is headed, where its name would not do.
+
+class FigureRow(NamedTuple):
+    name: str
+    definition: str
+    values: list[str]  # one for each tokenizer
+
+
+# These are the column headers of the fields whose names would not do as headers.
 _HEADERS = {
     "chars_per_token": "Characters per token",
     "fertility": "Tokens per word",
@@ -41,17 +48,25 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def to_csv(frame: "pandas.DataFrame") -> bytes:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text. The mark says UTF-8."""
+    """Write UTF-8 with a BOM. Text that a spreadsheet would run as a formula gets an apostrophe that keeps it text."""
 
     def as_text(value: Any) -> Any:
-        return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+        is_formula = isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS)
+        return f"'{value}" if is_formula else value
 
-    return frame.map(as_text).rename(columns=as_text).to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
+    escaped = frame.map(as_text).rename(columns=as_text)
+    return escaped.to_csv(index=False, lineterminator="\r\n").encode("utf-8-sig")
 
 
 def with_headers(frame: "pandas.DataFrame") -> "pandas.DataFrame":
-    """For people to read. Files keep the fields' names."""
+    """Give the columns headers for people to read. Files keep the fields' names instead."""
     return frame.rename(columns=lambda name: _HEADERS.get(name, name.replace("_", " ").capitalize()))
+
+
+def table_html(rows: Iterable[str], css_class: str = "figures") -> str:
+    """Wrap rows, each of which is the HTML of its cells, in a table."""
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f'<div class="{css_class}"><table>{body}</table></div>'
 
 
 def frame_html(frame: "pandas.DataFrame") -> str:
@@ -59,8 +74,8 @@ def frame_html(frame: "pandas.DataFrame") -> str:
     return f'<div class="figures">{table}</div>'
 
 
-def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
-    """Each figure's name, its definition, and its value for each tokenizer."""
+def figure_rows(comparison: Comparison) -> list[FigureRow]:
+    """Return each figure's name, its definition, and its value for each tokenizer."""
 
     def rare_share(result: Figures) -> str:
         needed = short(result.tokens_for_rare_share)
@@ -97,44 +112,47 @@ def figure_rows(comparison: Comparison) -> list[tuple[str, str, list[str]]]:
         rows.insert(3, ("Bytes per token, weighted", weighted, lambda r: f"{r.fair_bytes_per_token:.3f}"))
     if comparison.parallel is not None:
         rows.insert(3, ("Gini", DEFINITIONS["gini"], gini))
-    return [(name, definition, list(map(value, comparison.results))) for name, definition, value in rows]
+    return [FigureRow(name, definition, list(map(value, comparison.results))) for name, definition, value in rows]
 
 
 def figures_html(comparison: Comparison, palette: Palette) -> str:
-    return _html(comparison.results, palette, figure_rows(comparison))
+    return _figures_table(comparison.results, palette, figure_rows(comparison))
 
 
 def key_figures_html(comparison: Comparison, palette: Palette) -> str:
-    """The few figures on which a verdict rests."""
-    return _html(comparison.results, palette, [row for row in figure_rows(comparison) if row[0] in _KEY_FIGURES])
+    """Tabulate only the few figures on which the verdict rests."""
+    return _figures_table(
+        comparison.results, palette, [row for row in figure_rows(comparison) if row.name in _KEY_FIGURES]
+    )
 
 
 def differences_html(diff: Diff) -> str:
-    """A row for each difference, with what each tokenizer has side by side."""
+    """Tabulate the differences, with what each tokenizer has side by side."""
     rows = ["".join(f"<th>{escape(head)}</th>" for head in ("What differs", *diff.tokenizers))]
     for differences, note in ((diff.differences, ""), (diff.remarks, " (no effect found)")):
         for each in differences:
             values = "".join(f"<td>{escape(value)}</td>" for value in each.values)
             message = f'<td colspan="2">{escape(each.message)}</td>'
             rows.append(f"<th>{escape(each.subject or each.part.capitalize())}{note}</th>{values or message}")
-    body = "".join(f"<tr>{row}</tr>" for row in dict.fromkeys(rows))  # two differences may share a row
-    return f'<div class="figures prose"><table>{body}</table></div>'
+    return table_html(dict.fromkeys(rows), "figures prose")  # Two differences may give the same row.
 
 
 def lengths_html(results: Results, palette: Palette) -> str:
     columns = (length_rows(each.lengths, each.fit) for each in results if each.lengths)
-    rows = [(row[0][0], row[0][1], [value for _, _, value in row]) for row in zip(*columns, strict=True)]
-    return _html(results, palette, rows)
+    rows = []
+    for cells in zip(*columns, strict=True):
+        name, definition, _ = cells[0]
+        rows.append(FigureRow(name, definition, [value for _, _, value in cells]))
+    return _figures_table(results, palette, rows)
 
 
-def _html(results: Results, palette: Palette, figures: list[tuple[str, str, list[str]]]) -> str:
+def _figures_table(results: Results, palette: Palette, figures: list[FigureRow]) -> str:
     heads = (_column_head(result.tokenizer, palette) for result in results)
     rows = [["<th></th>", *heads, '<th class="definition">What it means</th>']]
     for name, definition, values in figures:
         cells = (f"<td>{value}</td>" for value in values)
         rows.append([f"<th>{name}</th>", *cells, f'<td class="definition">{escape(definition)}</td>'])
-    body = "".join(f"<tr>{''.join(row)}</tr>" for row in rows)
-    return f'<div class="figures"><table>{body}</table></div>'
+    return table_html("".join(row) for row in rows)
 
 
 def _column_head(tokenizer: str, palette: Palette) -> str:

@@ -178,7 +178,7 @@ class AssistantTurns:
         return shared
 
     def _cut_at_eos(self, special_tokens: list[re.Match[str]], end: int) -> int:
-        """End the turn at EOS if more than whitespace follows it. A model stops there, so the rest is the template's."""
+        """End the turn at EOS if any text follows it. A model stops there, and never writes the rest."""
         eos_token = self._tracing.template.named_tokens.get("eos_token")
         eos_end = next((match.end() for match in special_tokens if match[0] == eos_token), end)
         return eos_end if self._text[eos_end:end].strip() else end
@@ -210,7 +210,7 @@ class AssistantTurns:
 
 
 def _text_after(rendered: Rendered, anchor: int | None, *, first: bool = False) -> str | None:
-    """Return the text after the anchor's last or first occurrence, or None if it has none. No anchor means the start."""
+    """Return the text after the anchor's last or first occurrence, or None. Without an anchor, return all."""
     if anchor is None:
         return rendered.text
     positions = [position for position, number in rendered.occurrences if number == anchor]

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from tok.base.errors import TokError, excerpt, listed
 from tok.base.messages import opt
-from tok.base.spelling import printable, shown, starts_as_url
+from tok.base.redaction import printable, shown, starts_as_url
 from tok.options.groups import ReadingOptions
 
 STANDARD_INPUT = "-"

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from tok.base.errors import TokError, listed
 from tok.base.messages import opt
-from tok.base.spelling import printable
+from tok.base.redaction import printable
 from tok.corpus.readers import EXTENSIONS
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.unpacking import COMPRESSIONS

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
-from tok.base.spelling import shown
+from tok.base.redaction import shown
 from tok.corpus.parallel_layouts import files_by_group
 from tok.corpus.parts import Part, is_row
 from tok.corpus.readers.plain import NO_SEPARATOR

@@ -9,7 +9,7 @@ from typing import IO, Any, Protocol
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.messages import opt
-from tok.base.spelling import shown
+from tok.base.redaction import shown
 from tok.corpus.readers import arrow, jsons
 from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, needed_columns
 from tok.corpus.sources.listing import File

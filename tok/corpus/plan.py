@@ -11,7 +11,7 @@ from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.base.messages import quoted
 from tok.base.paths import permit_remote, permitted
-from tok.base.spelling import shown
+from tok.base.redaction import shown
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.parallel_text import parts_by_group
 from tok.corpus.parts import Dataset, Files, LineRange, Part, Records, RowGroups, Source, is_row

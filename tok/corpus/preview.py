@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
-from tok.base.spelling import shown
+from tok.base.redaction import shown
 from tok.corpus.parts import Files, Part
 from tok.corpus.plan import Plan
 from tok.corpus.readers.records import MissingColumn

@@ -9,7 +9,7 @@ from itertools import islice
 
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
-from tok.base.spelling import shown
+from tok.base.redaction import shown
 from tok.corpus.conversations.rows import are_named_for_training
 from tok.corpus.corpus import Corpus
 from tok.corpus.parts import Files, Part

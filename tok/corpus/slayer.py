@@ -10,7 +10,7 @@ from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.base.messages import opt
 from tok.base.paths import permitted
-from tok.base.spelling import printable
+from tok.base.redaction import printable
 from tok.base.units import counted
 from tok.corpus.corpus import Corpus
 from tok.corpus.parts import Part

@@ -8,7 +8,7 @@ from typing import Any
 from tok.base.errors import OptionError
 from tok.base.messages import opt
 from tok.base.pasted_ids import parse_ids
-from tok.base.spelling import shown
+from tok.base.redaction import shown
 from tok.base.units import byte_count
 from tok.options.declaration import OptionGroup, option
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC

@@ -8,8 +8,8 @@ from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import check_version, parse_json, to_record
 from tok.base.ownership import MANIFEST_FILE
-from tok.base.placement import settle
-from tok.base.spelling import redacted_record
+from tok.base.redaction import redacted_record
+from tok.base.staging import finish_interrupted
 from tok.corpus.split.rules import AnySplit
 from tok.options.exporting import MixOptions
 from tok.pipeline.documents import Diagnostics, Totals
@@ -104,7 +104,7 @@ class Manifest:
 
 @explain_os_errors()
 def read_manifest(folder: Path) -> Manifest:
-    settle(folder)
+    finish_interrupted(folder)
     if not (folder / MANIFEST_FILE).is_file():
         if folder.name == SHARDS_FOLDER and (folder.parent / MANIFEST_FILE).is_file():
             raise TokError(f"{folder} is only a part of an export. Give the folder above it, {folder.parent}.")

@@ -11,7 +11,7 @@ from tok.base.errors import OptionError, TokError
 from tok.base.messages import opt
 from tok.base.ownership import MANIFEST_FILE, enclosing
 from tok.base.paths import permitted
-from tok.base.placement import settle
+from tok.base.staging import finish_interrupted
 from tok.shards.formats import FORMATS, StoredShard
 from tok.shards.formats.base import open_ids
 from tok.shards.formats.olmo import MASK_ENDING
@@ -61,7 +61,7 @@ class Shards:
 def open_shards(path: Path, dtype: str | None) -> Shards:
     """An export, a folder of shards, or one shard."""
     for top in enclosing(path):
-        settle(top)
+        finish_interrupted(top)
     if not path.exists() and Path(f"{path}.idx").exists():  # as Megatron names a pair
         path = Path(f"{path}.bin")
     if not path.exists():

@@ -7,7 +7,7 @@ from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import sha256_of
 from tok.base.paths import permitted
-from tok.base.placement import present
+from tok.base.staging import existing
 from tok.base.threads import ordered_map
 from tok.shards.formats import FORMATS
 from tok.shards.manifest import Manifest, OtherFile, ShardFile, read_manifest, shard_folder_files
@@ -41,7 +41,7 @@ def verify(folder: Path, threads: int) -> Verification:
 
 
 def stray_files(folder: Path, manifest: Manifest) -> list[str]:
-    found = {*shard_folder_files(folder), *present(folder, saving.FILE_NAMES)}
+    found = {*shard_folder_files(folder), *existing(folder, saving.FILE_NAMES)}
     return sorted(found - {file.path for file in manifest.every_file})
 
 

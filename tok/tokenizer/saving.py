@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from tok.base import placement, progress
+from tok.base import progress, staging
 from tok.base.errors import explain_os_errors
 from tok.base.files import to_json
-from tok.base.ownership import MANIFEST_FILE, RECORD_FILE, receipts, tokenizer_receipts
+from tok.base.ownership import MANIFEST_FILE, RECORD_FILE, written_files, written_tokenizer_files
 from tok.base.paths import permitted
 from tok.tokenizer.config import NAMED_TEMPLATE_FILES
 
@@ -24,8 +24,8 @@ FILE_NAMES = (
 
 
 def tokenizer_files_in(folder: Path) -> list[str]:
-    own = (name for name in tokenizer_receipts(folder) if name == Path(name).name)
-    return placement.present(folder, dict.fromkeys((*FILE_NAMES, *named_templates_in(folder), *own)))
+    own = (name for name in written_tokenizer_files(folder) if name == Path(name).name)
+    return staging.existing(folder, dict.fromkeys((*FILE_NAMES, *named_templates_in(folder), *own)))
 
 
 def named_templates_in(folder: Path) -> list[str]:
@@ -41,17 +41,17 @@ def with_record(files: Mapping[str, bytes], record: Mapping[str, Any]) -> dict[s
 @explain_os_errors()
 def check_free(folder: str | os.PathLike[str], *, force: bool) -> Path:
     path = permitted(folder)
-    placement.check_replaceable(path, tokenizer_files_in(path), force=force)
+    staging.check_replaceable(path, tokenizer_files_in(path), force=force)
     return path
 
 
 @explain_os_errors()
 def write(folder: str | os.PathLike[str], files: Mapping[str, bytes], *, force: bool) -> Path:
     path = check_free(folder, force=force)
-    with placement.writing(path) as staged:
+    with staging.writing(path) as staged:
         for name, data in files.items():
             (staged / name).write_bytes(data)
-        placement.place(staged, path, tokenizer_files_in(path), force=force)
-    if MANIFEST_FILE in receipts(path):
+        staging.commit(staged, path, tokenizer_files_in(path), force=force)
+    if MANIFEST_FILE in written_files(path):
         progress.warn(f"The shards in {path} were made with the tokenizer that this one replaces. Export again.")
     return path

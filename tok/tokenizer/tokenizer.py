@@ -15,7 +15,7 @@ from tok.base.arguments import checked
 from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError, excerpt, utf8
 from tok.base.messages import opt
-from tok.base.spelling import printable, redacted_record
+from tok.base.redaction import printable, redacted_record
 from tok.tokenizer import config as configs
 from tok.tokenizer import record as records
 from tok.tokenizer import saving

@@ -18,7 +18,7 @@ from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json, read_record, remove, storable, to_json, write_file
 from tok.base.messages import Wording, with_messages
 from tok.base.paths import data_root, home
-from tok.base.spelling import Json, redacted, without_secret
+from tok.base.redaction import Json, redacted, without_secret
 from tok.workspace import refs
 
 State = Literal["starting", "running", "done", "failed", "cancelled", "interrupted", "damaged"]

@@ -9,7 +9,7 @@ from tok.app.jobs import freshness, recipes, submit
 from tok.app.widgets import job_status, show
 from tok.app.widgets.links import link
 from tok.base.units import duration
-from tok.charts import choice_report as parts
+from tok.charts import choice_report
 from tok.charts.size_charts import costs
 from tok.workspace import refs
 from tok.workspace.jobs import Job
@@ -21,22 +21,24 @@ def result(job: Job) -> None:
     title = f"Use {choice.choice}, with a vocabulary of {choice.chosen.vocab_size:,}"
     show.subtitle(title, detail, show.palette().colour(choice.choice))
     show.warnings(choice.warnings)
-    st.html(parts.bullets(choice.reasons))
+    st.html(choice_report.bullets(choice.reasons))
     with st.container(horizontal=True):
         if not refs.is_gone(made):
             _export(corpus, made)
             link("Export with other settings", "export", mode="Write shards", t=made, corpus=corpus)
             link("Explore it", "explore", t=[made, *saved.at_hand("gpt2")])
-        show.download("HTML report", lambda: parts.as_html(freshness.with_current_names(choice, job)), "choice.html")
-    st.html(parts.candidates_table(choice))
+        show.download(
+            "HTML report", lambda: choice_report.as_html(freshness.with_current_names(choice, job)), "choice.html"
+        )
+    st.html(choice_report.candidates_table(choice))
     show.small(f"{choice.text} {COST}")
     show.reading(choice.skipped)
     show.chart(costs(choice, show.palette()), "cost")
     sections = {
-        "What would change the choice": parts.bullets(choice.would_change),
-        "What each gives up": parts.given_up(choice),
-        "Bytes per token, by group": parts.groups_table(choice),
-        "The same held-out sentence, split by each": parts.sentences(choice),
+        "What would change the choice": choice_report.bullets(choice.would_change),
+        "What each gives up": choice_report.trade_offs(choice),
+        "Bytes per token, by group": choice_report.groups_table(choice),
+        "The same held-out sentence, split by each": choice_report.sample_sentences(choice),
     }
     for heading, body in sections.items():
         st.subheader(heading, anchor=False)

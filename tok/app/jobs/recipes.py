@@ -11,7 +11,7 @@ from tok.app.jobs import freshness
 from tok.app.jobs.command_lines import command, corpus_arguments
 from tok.base.errors import TokError, blamed_on
 from tok.base.paths import exists, permitted
-from tok.base.placement import check_replaceable
+from tok.base.staging import check_replaceable
 from tok.corpus.corpus import Corpus
 from tok.corpus.split.default_rule import own_split
 from tok.corpus.split.rules import Split

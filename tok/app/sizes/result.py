@@ -16,7 +16,7 @@ from tok.app.widgets import job_status, show
 from tok.app.widgets.links import link
 from tok.base import encoding_path
 from tok.base.units import counted, short, signed_percent
-from tok.charts import size_charts as charts
+from tok.charts import size_charts
 from tok.charts.tables import to_csv
 from tok.options.measuring import SweepOptions
 from tok.workspace import refs
@@ -68,7 +68,9 @@ def _result(job: Job) -> None:
         by_group = len(sweep.group_bytes) > 1 and view.field(st.toggle, "By group", "by_group", False)
     with chart:
         show.chart(
-            charts.curves_by_group(sweep, row) if by_group else charts.curve(sweep, others, row, show.palette()),
+            size_charts.curves_by_group(sweep, row)
+            if by_group
+            else size_charts.curve(sweep, others, row, show.palette()),
             "curve",
         )
         if row.train_bytes_per_token and not by_group:
@@ -143,7 +145,7 @@ def _adviser(reader: SizeReader, name: str, verdict: DeltaGenerator) -> None:
                 st.button("Move the slider there", on_click=view.put, args=("size", advice.recommended))
         left, right = st.columns([3, 2], gap="large")
         with left:
-            show.chart(charts.cost(advice, show.palette().colour(name)), "cost")
+            show.chart(size_charts.cost(advice, show.palette().colour(name)), "cost")
         with right:
             if advice.recommended is None:
                 show.small("No size is advised. The note above the curve says why.")

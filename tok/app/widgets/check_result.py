@@ -13,7 +13,7 @@ from tok.app.widgets import job_status, pickers, show
 from tok.app.widgets.links import link
 from tok.base.messages import Wording, quoted
 from tok.base.units import counted
-from tok.charts.health_charts import distances
+from tok.charts.check_chart import distances
 from tok.workspace import refs
 from tok.workspace.jobs import Job
 

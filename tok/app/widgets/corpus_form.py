@@ -19,7 +19,7 @@ from tok.app.widgets.links import link
 from tok.base import limits
 from tok.base.messages import Wording, quoted
 from tok.base.paths import data_root
-from tok.base.spelling import without_secret
+from tok.base.redaction import without_secret
 from tok.base.units import counted, short
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
 from tok.corpus.readers.records import reads_conversations

@@ -13,7 +13,7 @@ import webencodings
 from tok.base import limits
 from tok.base.errors import TokError, listed
 from tok.base.messages import Wording, opt, quoted
-from tok.base.spelling import printable
+from tok.base.redaction import printable
 from tok.base.units import short
 from tok.corpus.columns import matching_column
 from tok.corpus.conversations import rows as conversations

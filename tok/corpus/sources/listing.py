@@ -19,7 +19,7 @@ from tok.base.errors import TokError, explain_os_errors
 from tok.base.messages import Wording, opt
 from tok.base.ownership import names_written_in
 from tok.base.paths import data_root, permit_remote, permitted
-from tok.base.spelling import printable, shown, unspelled
+from tok.base.redaction import from_printable, printable, shown
 from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.sources.gitignore import GitIgnore
 from tok.corpus.sources.streams import changed_file_error
@@ -162,7 +162,7 @@ def _local(location: str, options: ReadingOptions, gitignore: bool) -> Iterator[
         return
     path = permitted(location)
     if not os.path.lexists(path):
-        path = permitted(unspelled(location))
+        path = permitted(from_printable(location))
     if path.is_dir():
         yield from _walk(_entries(str(path), ()), options, {path.resolve()}, GitIgnore(path) if gitignore else None)
     elif path.exists():

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
-from tok.base.spelling import shown
+from tok.base.redaction import shown
 from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.sources.listing import File, is_web, remote_stamp
 from tok.corpus.sources.streams import changed_file_error

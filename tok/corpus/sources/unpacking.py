@@ -13,7 +13,7 @@ import orjson
 from tok.base import limits, progress
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
-from tok.base.spelling import printable, shown
+from tok.base.redaction import printable, shown
 from tok.corpus.columns import matching_column
 from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.readers import BINARY_FORMATS, EXTENSIONS, READERS

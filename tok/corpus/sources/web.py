@@ -25,7 +25,7 @@ import urllib3
 
 from tok.base.errors import TokError
 from tok.base.files import RawReader
-from tok.base.spelling import HIDDEN_QUERY, shown
+from tok.base.redaction import HIDDEN_QUERY, shown
 from tok.corpus.sources.decompression import DECOMPRESSORS
 from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, ServerRefusal, changed_file_error, metered
 

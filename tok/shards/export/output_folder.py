@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tok.base.errors import TokError
 from tok.base.ownership import MANIFEST_FILE
-from tok.base.placement import present
+from tok.base.staging import existing
 from tok.shards.manifest import SHARDS_FOLDER, shard_folder_files
 from tok.tokenizer import saving
 from tok.tokenizer.io.loading import load_path
@@ -31,5 +31,5 @@ def in_the_way(folder: Path, kept: list[str]) -> list[str]:
     shards = folder / SHARDS_FOLDER
     if shards.is_symlink() or shards.is_file():
         raise TokError(f"{shards} is a link or a file. Give the real folder's parent, or move it.")
-    names = [*present(folder, [MANIFEST_FILE]), *saving.tokenizer_files_in(folder), *shard_folder_files(folder)]
+    names = [*existing(folder, [MANIFEST_FILE]), *saving.tokenizer_files_in(folder), *shard_folder_files(folder)]
     return [name for name in names if name not in kept]

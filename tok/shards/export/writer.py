@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tok.base import placement, progress
+from tok.base import progress, staging
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import digest, remove, sha256_of, to_json
 from tok.base.messages import Wording, opt, quoted
@@ -76,8 +76,8 @@ class ExportRequest:
 @explain_os_errors()
 def export(request: ExportRequest, *, force: bool) -> Manifest:
     folder = request.folder
-    placement.check_replaceable(folder, in_the_way(folder, kept_files(folder, request.tokenizer)), force=force)
-    with placement.writing(folder) as staged:
+    staging.check_replaceable(folder, in_the_way(folder, kept_files(folder, request.tokenizer)), force=force)
+    with staging.writing(folder) as staged:
         work, kept = staged.parent, kept_files(folder, request.tokenizer)
         request = replace(request, layout=with_start_date(request.layout, work, request.corpus.plan.fingerprint))
         remove(work / _SCRATCH)
@@ -87,7 +87,7 @@ def export(request: ExportRequest, *, force: bool) -> Manifest:
         found = (OtherFile(name, sha256_of(folder / name), (folder / name).stat().st_size) for name in kept)
         manifest.tokenizer_files = sorted([*added, *found], key=lambda file: file.path)
         (staged / MANIFEST_FILE).write_bytes(to_json(manifest))
-        placement.place(staged, folder, in_the_way(folder, kept), force=force)
+        staging.commit(staged, folder, in_the_way(folder, kept), force=force)
         for leftover in (work / _SCRATCH, *work.glob("parts-*"), *work.glob(DATE_FILES)):
             remove(leftover)
     manifest.skipped.announce()

@@ -8,8 +8,8 @@ from typing import Any
 from tok.base.errors import TokError, explain_os_errors, listed
 from tok.base.files import check_version
 from tok.base.messages import quoted
-from tok.base.ownership import RECORD_FILE, tokenizer_receipts
-from tok.base.placement import settle
+from tok.base.ownership import RECORD_FILE, written_tokenizer_files
+from tok.base.staging import finish_interrupted
 from tok.options.groups import RankFileOptions
 from tok.tokenizer import config as configs
 from tok.tokenizer import record as records
@@ -41,7 +41,7 @@ def main_files_among(names: Collection[str]) -> list[str]:
 @explain_os_errors()
 def load_path(path: Path, name: str, hints: RankFileOptions | None = None, *, trusted: bool = False) -> Tokenizer:
     folder, hints = Folder(path if path.is_dir() else path.parent, trusted), hints or RankFileOptions()
-    settle(folder.path)
+    finish_interrupted(folder.path)
     try:
         names_folder = path.is_dir() or path.name in (configs.FILE_NAME, RANK_SETTINGS_FILE)
         main = _main_file(folder) if names_folder else path.name
@@ -76,7 +76,7 @@ def _file_names(folder: Path) -> list[str]:
 def _main_file(folder: Folder) -> str:
     if found := list(filter(None, (kind.main_file(folder) for kind in KINDS))):
         # Tok writes beside files of names that it never uses, such as spiece.model. Those are then the older.
-        written = tokenizer_receipts(folder.path)
+        written = written_tokenizer_files(folder.path)
         return next((name for name in found if written and (name in written or name in FILE_NAMES)), found[0])
     if others := main_files_among(_file_names(folder.path)):
         return others[0]

@@ -1,4 +1,4 @@
-"""Paths and URLs as messages and records spell them. These get shared, so they hold no password or signature."""
+"""Makes paths and URLs fit for messages and records. Those get shared, so they must hold no password or signature."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,23 +16,23 @@ _PLAIN_PARAMETER = re.compile(
     r"(=[\w.-]{0,19})?",
     re.IGNORECASE,
 )
-_SPELLED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
-_KEYS_OF_LOCATIONS = ("sources", "dev")
+_ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
+_LOCATION_KEYS = ("sources", "dev")
 
 
 def printable(name: str) -> str:
-    """Undecodable bytes in a name are spelled out, so that it can be shown and stored."""
+    """Escape the undecodable bytes of a file name, so that it can be shown and stored."""
     return name if name.isascii() else name.encode(errors="backslashreplace").decode()
 
 
-def unspelled(name: str) -> str:
-    """The name that `printable` was given."""
-    return _SPELLED_BYTE.sub(lambda byte: chr(int(byte[1], 16)), name)
+def from_printable(name: str) -> str:
+    """Undo `printable`."""
+    return _ESCAPED_BYTE.sub(lambda byte: chr(int(byte[1], 16)), name)
 
 
 def shown(location: str) -> str:
-    """A path or URL that is fit to be shown and stored."""
-    return printable(_public(location) if "://" in location else location)
+    """Return a path or URL as it may be shown and stored: printable, and without secrets."""
+    return printable(_redacted_url(location) if "://" in location else location)
 
 
 def starts_as_url(text: str) -> bool:
@@ -40,27 +40,30 @@ def starts_as_url(text: str) -> bool:
 
 
 def without_secret(word: str) -> str:
-    """A URL less its secrets. Any other word, as of a command line, stays as it is."""
-    return _public(word) if starts_as_url(word) else word
+    """Remove the secrets from a URL. Any other word, such as an argument of a command, is returned unchanged."""
+    return _redacted_url(word) if starts_as_url(word) else word
 
 
-def bare(location: str) -> str:
-    """A URL less its login, query and fragment. A path stays as it is."""
-    return re.split("[?#]", _LOGIN.sub("", location))[0] if "://" in location else location
+def without_login_or_query(location: str) -> str:
+    """Remove the login, the query and the fragment from a URL. A path is returned unchanged."""
+    if "://" not in location:
+        return location
+    return re.split("[?#]", _LOGIN.sub("", location))[0]
 
 
-def _public(url: str) -> str:
-    """The URL loses its login, and a query or fragment that may hold a signature or a token."""
+def _redacted_url(url: str) -> str:
+    """Remove the login, and any query or fragment that may hold a signature or a token."""
     url = _LOGIN.sub("", url)
-    address, *parameters = re.split("[?#]", url)
+    address, *queries = re.split("[?#]", url)
+    parameters = [parameter for query in queries for parameter in query.split("&") if parameter]
     is_glob = "=" not in url and not url.lower().startswith(("http://", "https://"))
-    if is_glob or all(_PLAIN_PARAMETER.fullmatch(each) for part in parameters for each in part.split("&") if each):
+    if is_glob or all(_PLAIN_PARAMETER.fullmatch(parameter) for parameter in parameters):
         return url
     return address + HIDDEN_QUERY
 
 
 def redacted(value: Json, urls: Iterable[str]) -> Json:
-    """A text or a JSON value in which these URLs have lost their secrets, wherever they are quoted."""
+    """Remove the secrets from these URLs wherever a text or a JSON value quotes them."""
     secret = sorted({url for url in urls if without_secret(url) != url}, key=len, reverse=True)
 
     def clean(part: Any) -> Any:
@@ -70,7 +73,7 @@ def redacted(value: Json, urls: Iterable[str]) -> Json:
             return [clean(each) for each in part]
         if isinstance(part, str):
             for url in secret:
-                if url in part:  # so that any other message keeps its options
+                if url in part:  # Replacing makes a plain string, and other messages must keep their options.
                     part = part.replace(url, without_secret(url))
         return part
 
@@ -78,7 +81,7 @@ def redacted(value: Json, urls: Iterable[str]) -> Json:
 
 
 def redacted_record(record: Json) -> Json:
-    """A stored record less the secrets of the corpora that it names. Earlier releases stored them."""
+    """Remove the secrets from the corpus URLs in a stored record, which earlier releases stored whole."""
     return redacted(record, _locations_in(record))
 
 
@@ -89,5 +92,5 @@ def _locations_in(value: Any, key: object = None) -> Iterator[str]:
     elif isinstance(value, list):
         for each in value:
             yield from _locations_in(each, key)
-    elif isinstance(value, str) and key in _KEYS_OF_LOCATIONS:
+    elif isinstance(value, str) and key in _LOCATION_KEYS:
         yield value
