@@ -11,6 +11,7 @@ from tests.helpers import real
 from tok.analysis.token_spelling import readable, unescaped
 from tok.analysis.vocab import token_table
 from tok.app import filters
+from tok.app.merge_tree import merge_tree
 from tok.app.widgets import token_data
 from tok.base.pasted_ids import parse_ids
 
@@ -48,7 +49,7 @@ def test_all_views_spell_a_token_alike_and_no_two_the_same(name):
     frame = token_data.of_text(opened(name), "The unhugging\n\\ żółć 🦊").to_frame()
     assert frame["token"].tolist() == tokens[frame["id"]].tolist()
     for token_id in frame["id"].tolist():
-        tree = token_data.merge_tree(opened(name), token_id)
+        tree = merge_tree(opened(name), token_id)
         assert tree is None or tree.text == tokens[token_id]
 
 
@@ -89,7 +90,7 @@ def test_the_csv_has_no_formula_and_exact_bytes():
 
 
 def test_a_letter_that_loses_its_mark_is_changed():
-    assert token_data.of_text(real(BERT), "है हैं हे ह").page(0, with_pieces=False)["changed"] == [0, 1, 2]
+    assert token_data.of_text(real(BERT), "है हैं हे ह").page(0, with_pretokens=False)["changed"] == [0, 1, 2]
 
 
 @pytest.mark.parametrize(

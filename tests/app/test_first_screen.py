@@ -67,7 +67,7 @@ def test_the_demo_knows_several_scripts_and_chats_and_waits_for_no_compiler():
     program = (
         "import sys, tok; from tok.app.explore import examples;"
         "from tok.app.widgets import token_data; demo = tok.load('tok-demo');"
-        "token_data.of_text(demo, examples.WELCOME).page(0, with_pieces=False); print('numba' in sys.modules)"
+        "token_data.of_text(demo, examples.WELCOME).page(0, with_pretokens=False); print('numba' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"
     assert "<|im_start|>" in demo.config.chat_template

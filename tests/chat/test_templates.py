@@ -19,8 +19,8 @@ def test_chat_tells_template_from_content_and_keeps_quoted_specials_plain(tiny):
         tiny, "{% for m in messages %}{{ m.role }}: {{ m.content | trim }}{{ eos_token }}{% endfor %}"
     )
     chat = of_chat(chatty, [{"role": "user", "content": " user <|endoftext|> "}], add_generation_prompt=False)
-    assert [chat.text[start:end] for start, end in chat.contents] == ["user <|endoftext|>"]
-    assert (chat.contents[0][0], chat.spans.ids.count(0), tiny.decode(chat.spans.ids)) == (6, 1, chat.text)
+    assert [chat.text[start:end] for start, end in chat.message_spans] == ["user <|endoftext|>"]
+    assert (chat.message_spans[0][0], chat.spans.ids.count(0), tiny.decode(chat.spans.ids)) == (6, 1, chat.text)
 
 
 @pytest.mark.parametrize(

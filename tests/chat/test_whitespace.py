@@ -19,4 +19,4 @@ def test_whitespace_that_the_template_keeps_is_the_messages(printed, kept, tiny)
     messages = [{"role": "user", "content": content} for content in ("\n a \n", " ", "b")]
     chatty = tok.Tokenizer(tiny.backend, Config(chat_template=template), "chat")
     chat = of_chat(chatty, messages, add_generation_prompt=False)
-    assert [chat.text[start:end] for start, end in chat.contents] == kept
+    assert [chat.text[start:end] for start, end in chat.message_spans] == kept

@@ -50,8 +50,8 @@ def test_a_template_renders_as_in_transformers(path, tiny, theirs):
             continue
         chat = of_chat(ours, messages, add_generation_prompt=prompt)
         assert (chat.text, chat.spans.ids) == (text, theirs.encode(text, add_special_tokens=False))
-        assert chat.contents
-        for start, end in chat.contents:
+        assert chat.message_spans
+        for start, end in chat.message_spans:
             assert any(chat.text[start:end] in message["content"] for message in messages)
 
 

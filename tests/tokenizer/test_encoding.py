@@ -67,7 +67,7 @@ def test_the_compiled_encoder_gives_the_librarys_ids(name, tiny, monkeypatch):
 def test_gpt2_on_an_emoji():
     tokens = real("gpt2").offsets("a🦊b")
     assert [token.chars for token in tokens] == [(0, 1), (1, 2), (1, 2), (1, 2), (2, 3)]
-    page = token_data.of_text(real("gpt2"), "a🦊b").page(0, with_pieces=False)
+    page = token_data.of_text(real("gpt2"), "a🦊b").page(0, with_pretokens=False)
     assert " ".join(page["hex"][str(token.id)] for token in tokens[1:4]) == "f0 9f a6 8a"
 
 

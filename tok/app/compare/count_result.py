@@ -6,7 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 import tok
-from tok.app.compare.count_tables import by_place, left_out
+from tok.app.compare.count_tables import skipped_table, tokens_table
 from tok.app.field_names import in_app_words
 from tok.app.state import view
 from tok.app.widgets import job_status, show
@@ -25,7 +25,7 @@ def result(job: Job) -> None:
     first = count.results[0]
     detail = f"{counted(first.documents, 'document')} in {counted(len(first.files), 'file')}"
     show.subtitle(f"Tokens in {refs.last_name(job.context['corpus'])}", detail)
-    folder, rows = by_place(count)
+    folder, rows = tokens_table(count)
     _what_is_missing(count, folder)
     left, right = st.columns([3, 2], gap="large")
     with left:
@@ -56,7 +56,7 @@ def _what_is_missing(count: "tok.Count", folder: str) -> None:
 def _all_that_was_left_out(count: "tok.Count", folder: str) -> None:
     if count.skipped.counts:
         with st.expander(f"What was left out ({sum(count.skipped.counts.values()):,})"):
-            show.table(left_out(count, folder))
+            show.table(skipped_table(count, folder))
     show.reading(replace(count.skipped, counts={}))  # only its notes
 
 

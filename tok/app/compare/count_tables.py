@@ -1,4 +1,4 @@
-"""A count as a page shows it."""
+"""Turns a count into the tables that the Compare page shows."""
 
 import os
 from pathlib import Path
@@ -10,21 +10,25 @@ from tok.app.field_names import in_app_words
 from tok.pipeline.documents import UNREADABLE
 
 
-def by_place(count: Count) -> tuple[str, pandas.DataFrame]:
-    """The folder that holds every file, and the tokens of each file or group, by its name below that."""
+def tokens_table(count: Count) -> tuple[str, pandas.DataFrame]:
+    """Return the folder that holds every file, and a table of the tokens in each file or group, named below it."""
     rows = count.rows()
-    is_on_disk = count.by == "file" and rows and all(map(os.path.isabs, rows))
-    folder = os.path.commonpath([Path(name).parent for name in rows]).rstrip(os.sep) if is_on_disk else ""
-    names = pandas.Index([name.removeprefix(f"{folder}{os.sep}") if folder else name for name in rows], name=count.by)
-    return folder, pandas.DataFrame(list(rows.values()), names, [each.tokenizer for each in count.results])
+    folder = ""
+    if count.by == "file" and rows and all(map(os.path.isabs, rows)):
+        folder = os.path.commonpath([Path(name).parent for name in rows]).rstrip(os.sep)
+    names = [name.removeprefix(f"{folder}{os.sep}") for name in rows] if folder else list(rows)
+    tokenizers = [result.tokenizer for result in count.results]
+    return folder, pandas.DataFrame(list(rows.values()), pandas.Index(names, name=count.by), tokenizers)
 
 
-def left_out(count: Count, folder: str) -> pandas.DataFrame:
-    """A row for each thing that was skipped, by its name below `folder`. What could not be read comes first."""
+def skipped_table(count: Count, folder: str) -> pandas.DataFrame:
+    """Return a row for each thing that was skipped, named below `folder`. What could not be read comes first."""
     rows = []
     for reason in sorted(count.skipped.counts, key=lambda reason: reason not in UNREADABLE):
-        why, examples = in_app_words(reason), [in_app_words(each) for each in count.skipped.examples[reason]]
-        rows += [(why, example.replace(f"{folder}{os.sep}", "") if folder else example) for example in examples]
+        examples = [in_app_words(example) for example in count.skipped.examples[reason]]
+        if folder:
+            examples = [example.replace(f"{folder}{os.sep}", "") for example in examples]
         if more := count.skipped.counts[reason] - len(examples):
-            rows.append((why, f"and {more:,} more"))
+            examples.append(f"and {more:,} more")
+        rows += [(in_app_words(reason), example) for example in examples]
     return pandas.DataFrame(rows, columns=["Why", "What"])

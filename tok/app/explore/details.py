@@ -9,7 +9,7 @@ from tok.app import saved
 from tok.app.field_names import in_app_words
 from tok.app.jobs import recipes
 from tok.app.state import view
-from tok.app.widgets import job_status, pickers, show, token_data, token_panels
+from tok.app.widgets import job_status, pickers, show, token_data, token_details, token_panels
 from tok.app.widgets.form import Form
 from tok.app.widgets.links import link
 from tok.app.widgets.token_data import Tokenized
@@ -91,17 +91,8 @@ def picked_panel(panels: Mapping[str, Tokenized | str]) -> Tokenized | None:
 def picked_token(panels: Mapping[str, Tokenized | str]) -> None:
     if panel := picked_panel(panels):
         with st.container(border=True, key="explored-token"):
-            token(panel.tokenizer, token_panels.picked()[1])
-
-
-def token(tokenizer: "tok.Tokenizer", token_id: int) -> None:
-    spelling, data = tokenizer.id_to_token(token_id), tokenizer.token_bytes(token_id)
-    detail = f"written {spelling} in the vocabulary of {tokenizer.name} · bytes in hex: {data.hex(' ')}"
-    show.subtitle(f"How token {token_id} was built", detail, show.palette().colour(tokenizer.name))
-    if tree := token_data.merge_tree(tokenizer, token_id):
-        show.merge_tree(tree)
-    else:
-        show.small(f"A {tokenizer.kind} tokenizer has no list of merges: it looks its tokens up whole.")
+            _, token_id = token_panels.picked()
+            token_details.draw(panel.tokenizer, token_id)
 
 
 def offsets_table(panels: Mapping[str, Tokenized | str]) -> None:

@@ -1,4 +1,4 @@
-"""Texts that each teach something about tokenizers. All are model-written."""
+"""Holds the example texts, each of which shows something about tokenizers. All are model-written."""
 
 WELCOME = (
     "Tokenizers cut text into pieces: common words are one token each, while unfamiliar words and numbers like "

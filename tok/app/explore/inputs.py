@@ -1,4 +1,4 @@
-"""The inputs of the Explore page, other than its text box: tokenizers to add, example texts, and a chat."""
+"""Draws the inputs of the Explore page other than its text box: tokenizers to add, example texts, and a chat."""
 
 from collections.abc import Sequence
 
@@ -10,46 +10,48 @@ from tok.app.state import view
 MOST_TOKENIZERS = 4
 WELL_KNOWN = ("gpt2", "gpt-4o", "llama-3", "qwen3", "deepseek-v3", "bert-base-uncased")
 
-_MOST_MESSAGES = 100
+_MAX_MESSAGES = 100
 _ROLES = ("system", "user", "assistant")
-_REPLACED = "text before the example"
+_TEXT_BEFORE_EXAMPLE = "text before the example"
 
 
 def well_known(chosen: Sequence[str]) -> None:
-    """A button for each well-known tokenizer that is not shown yet."""
+    """Draw a button for each well-known tokenizer that is not shown yet."""
     is_full = len(chosen) >= MOST_TOKENIZERS
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="well-known"):
         for name in WELL_KNOWN:
             if name not in chosen and st.button(name, icon=":material/add:", disabled=is_full):
                 view.put("t", [*chosen, name])
-                st.rerun()  # the picker lies outside the fragment
+                st.rerun()  # The picker lies outside the fragment.
 
 
 def example_menu() -> None:
-    """An example replaces the text, and the user's own can be had back for as long as an example is shown."""
-    state, texts = st.session_state, examples.EXAMPLES.values()
+    """Draw the menu of examples. One replaces the user's text, which can be restored while an example is shown."""
+    state = st.session_state
+    texts = examples.EXAMPLES.values()
     if example := st.menu_button("Examples", list(examples.EXAMPLES)):
-        if (text := view.get("text", "")) and text not in texts:
-            state[_REPLACED] = text
+        text = view.get("text", "")
+        if text and text not in texts:
+            state[_TEXT_BEFORE_EXAMPLE] = text
         view.put("text", examples.EXAMPLES[example])
-    if _REPLACED in state and view.get("text", "") in texts:
+    if _TEXT_BEFORE_EXAMPLE in state and view.get("text", "") in texts:
         st.button("Undo", on_click=_undo_example, type="tertiary", icon=":material/undo:")
 
 
 def _undo_example() -> None:
-    if _REPLACED in st.session_state:
-        view.put("text", st.session_state.pop(_REPLACED))
+    if _TEXT_BEFORE_EXAMPLE in st.session_state:
+        view.put("text", st.session_state.pop(_TEXT_BEFORE_EXAMPLE))
 
 
 def chat() -> tuple[list[dict[str, str]], bool]:
-    """The messages, and whether the assistant's prompt follows them."""
-    count = min(max(1, view.get("messages", len(examples.CHAT))), _MOST_MESSAGES)
+    """Draw the chat editor. Return its messages, and whether the generation prompt follows them."""
+    count = min(max(1, view.get("messages", len(examples.CHAT))), _MAX_MESSAGES)
     messages: list[dict[str, str]] = []
-    with st.container(key="messages", gap="xsmall"):  # it scrolls by itself, so the tokens stay in view
+    with st.container(key="messages", gap="xsmall"):  # It scrolls by itself, so the tokens stay in view.
         for index in range(count):
             next_role = "assistant" if messages and messages[-1]["role"] == "user" else "user"
-            usual = examples.CHAT[index] if index < len(examples.CHAT) else {"role": next_role, "content": ""}
-            messages.append(_message(index, usual))
+            default = examples.CHAT[index] if index < len(examples.CHAT) else {"role": next_role, "content": ""}
+            messages.append(_message(index, default))
 
     def resize(new_count: int) -> None:
         view.put("messages", new_count)
@@ -58,13 +60,13 @@ def chat() -> tuple[list[dict[str, str]], bool]:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.button("Add a message", on_click=resize, args=[count + 1], icon=":material/add:")
         st.button("Remove the last", on_click=resize, args=[count - 1], disabled=count == 1, icon=":material/remove:")
-        advice = "Ends with the tokens that open the assistant's turn, as when a model is asked to answer."
-        return messages, view.field(st.toggle, "Add the generation prompt", "prompt", True, help=advice)
+        help_text = "Ends with the tokens that open the assistant's turn, as when a model is asked to answer."
+        return messages, view.field(st.toggle, "Add the generation prompt", "prompt", True, help=help_text)
 
 
-def _message(index: int, usual: dict[str, str]) -> dict[str, str]:
-    look = {"label_visibility": "collapsed"}
+def _message(index: int, default: dict[str, str]) -> dict[str, str]:
+    style = {"label_visibility": "collapsed"}
     with st.container(horizontal=True, gap="xsmall", wrap=False):
-        role = view.choice(st.selectbox, "Role", f"role{index}", _ROLES, usual["role"], width=115, **look)
-        content = view.text(f"Message {index + 1}", f"message{index}", usual["content"], lines=True, **look)
+        role = view.choice(st.selectbox, "Role", f"role{index}", _ROLES, default["role"], width=115, **style)
+        content = view.text(f"Message {index + 1}", f"message{index}", default["content"], lines=True, **style)
     return {"role": role, "content": content}

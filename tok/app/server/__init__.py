@@ -1,1 +1,1 @@
-"""What the server does besides drawing pages."""
+"""Holds what the server does besides drawing pages: access checks, downloads and start-up."""

@@ -1,4 +1,4 @@
-"""Downloads that stream in constant memory. `st.download_button` would hold the whole file."""
+"""Streams downloads in constant memory, where `st.download_button` would hold the whole file."""
 
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -28,7 +28,7 @@ def _download(request: Request) -> Response:
         return PlainTextResponse(in_app_words(error.message), 404)
     headers = {
         "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}.zip",
-        "Content-Encoding": "identity",  # or Streamlit's middleware would gzip gigabytes of ids
+        "Content-Encoding": "identity",  # Otherwise Streamlit's middleware would gzip gigabytes of ids.
     }
     return StreamingResponse(_zipped(files), media_type="application/zip", headers=headers)
 

@@ -1,4 +1,7 @@
-"""Stops DNS rebinding, by which any web page could otherwise reach a server on loopback."""
+"""Stops DNS rebinding, by which any web page could otherwise reach a server on loopback.
+
+Streamlit's own `server.allowedHosts` covers only its WebSocket, and would leave the downloads open.
+"""
 
 import os
 from urllib.parse import urlsplit
@@ -14,7 +17,8 @@ from tok.base.paths import ALLOWED_HOSTS_VARIABLE, is_loopback
 class HostCheck:
     def __init__(self, app: ASGIApp) -> None:
         given = os.environ.get(ALLOWED_HOSTS_VARIABLE, "").split(",")
-        self._app, self._allowed = app, set(map(_host_name, given)) - {"", "0.0.0.0"}
+        self._app = app
+        self._allowed = set(map(_host_name, given)) - {"", "0.0.0.0"}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         name = "localhost" if scope["type"] == "lifespan" else _host_name(Headers(scope=scope).get("host", ""))
@@ -29,7 +33,9 @@ class HostCheck:
 
 
 def _host_name(host: str) -> str:
+    if "@" in host:
+        return ""
     try:
-        return "" if "@" in host else urlsplit(f"//{host}").hostname or ""
+        return urlsplit(f"//{host}").hostname or ""
     except ValueError:
         return ""

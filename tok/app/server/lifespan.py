@@ -1,4 +1,4 @@
-"""What the server does as it starts: it opens the browser, and works ahead of need while it would be idle."""
+"""Runs when the server starts: it opens the browser, compiles the kernels and loads the first tokenizer."""
 
 import os
 import subprocess
@@ -12,12 +12,12 @@ from typing import Any
 from tok.base.errors import TokError
 from tok.workspace.app_token import START_PAGE_VARIABLE
 
-_COMPILE_AFTER_SECONDS = 8  # once the first page is up
+_COMPILE_AFTER_SECONDS = 8  # By then the first page is up.
 
 
 @asynccontextmanager
 async def lifespan(_: Any) -> AsyncIterator[None]:
-    if page := os.environ.pop(START_PAGE_VARIABLE, ""):  # by now the port is this server's, and requests wait for it
+    if page := os.environ.pop(START_PAGE_VARIABLE, ""):  # The port is bound by now, so requests wait for this server.
         threading.Thread(target=webbrowser.open, args=[page], daemon=True).start()
     command = [sys.executable, "-P", "-m", "tok.app.server.warm_up"]
     compiling = threading.Timer(_COMPILE_AFTER_SECONDS, subprocess.run, [command], {"check": False})
@@ -29,9 +29,9 @@ async def lifespan(_: Any) -> AsyncIterator[None]:
 
 
 def _open_first_tokenizer() -> None:
-    """What Explore starts with, while the browser is still loading Streamlit's scripts."""
+    """Load the tokenizer that Explore starts with, while the browser is still loading Streamlit's scripts."""
     from tok.app import saved
     from tok.app.widgets import token_data
 
-    with suppress(TokError, OSError):  # the page will say what is wrong
+    with suppress(TokError, OSError):  # The page will say what is wrong.
         token_data.of_text(saved.opened(saved.default_tokenizer()), "Tok")

@@ -1,4 +1,4 @@
-"""Lets in only whoever has the app's token: in the address at first, and from then on as a cookie."""
+"""Admits only requests that have the app's token, which comes in the URL at first, and from then on as a cookie."""
 
 import hmac
 import os
@@ -44,7 +44,7 @@ class TokenCheck:
         if has_token:
             send = self._setting_cookie(send, request)
         if given is not None and "text/html" in request.headers.get("accept", ""):
-            await _redirect_to_itself(scope)(scope, receive, send)  # this takes the token out of the address bar
+            await _redirect_to_itself(scope)(scope, receive, send)  # This takes the token out of the address bar.
         else:
             await self._app(scope, receive, send)
 
@@ -56,8 +56,9 @@ class TokenCheck:
         return _is_same(cookie, self._cookie_value) and not _is_from_another_page(request)
 
     def _setting_cookie(self, send: Send, request: HTTPConnection) -> Send:
-        # Lax, since a browser holds back a Strict cookie when it arrives from the start page or from a link.
-        carrier, secure = Response(), request.scope["scheme"] == "https"
+        # The cookie is Lax, since a browser holds back a Strict one when it arrives from the start page or a link.
+        secure = request.scope["scheme"] == "https"
+        carrier = Response()
         carrier.set_cookie(
             self._cookie_name, self._cookie_value, _COOKIE_SECONDS, secure=secure, httponly=True, samesite="lax"
         )
@@ -71,7 +72,7 @@ class TokenCheck:
 
 
 def _remove_token(scope: Scope) -> str | None:
-    """The query's token. It is removed in place, so that neither a page nor the server's log sees it."""
+    """Return the query's token, and remove it in place, so that neither a page nor the server's log sees it."""
     pairs = parse_qsl(scope["query_string"].decode("latin-1"), keep_blank_values=True)
     token = dict(pairs).get("token")
     if token is not None:
@@ -85,9 +86,10 @@ def _is_same(given: str, secret: str) -> bool:
 
 
 def _is_from_another_page(request: HTTPConnection) -> bool:
-    """The browser adds the cookie for a page on another port too, and Streamlit trusts every local origin.
+    """Whether a page on another origin made the request, other than by linking to the app.
 
-    Such a page may link to the app. It may not embed it, fetch from it or open its WebSocket.
+    The browser adds the cookie for a page on another port too, and Streamlit trusts every local origin. Such a page
+    must not embed the app, fetch from it or open its WebSocket.
     """
     headers = request.headers
     if "origin" in headers:
@@ -97,6 +99,7 @@ def _is_from_another_page(request: HTTPConnection) -> bool:
 
 
 def _redirect_to_itself(scope: Scope) -> Response:
-    """The target is relative, so that it cannot name another host."""
-    page, query = quote(scope["path"].rpartition("/")[2]), scope["query_string"].decode()
+    """Redirect to the same page. The target is relative, so that it cannot name another host."""
+    page = quote(scope["path"].rpartition("/")[2])
+    query = scope["query_string"].decode()
     return RedirectResponse(f"./{page}?{query}" if query else f"./{page}", 303, {"Cache-Control": "no-store"})

@@ -1,51 +1,59 @@
-// Keeps the address equal to the view, scrolls to answers, and makes what is typed in a picker count without Enter.
+// Keeps the URL equal to the view, scrolls to the answer to a click, and submits typed text without waiting for Enter.
 
-let typedIn = null;
+let editedPicker = null;
 
-const swallow = (event) => {
+const cancelEvent = (event) => {
   event.preventDefault();
   event.stopPropagation();
 };
 
-// Streamlit drops a picker's text when the focus leaves, so a button would run the value before it.
-function commit(event) {
-  const box = typedIn;
+// Streamlit drops a picker's text when the focus leaves, so a button would run with the previous value.
+function submitPicker(event) {
+  const box = editedPicker;
   if (!box?.value || box !== document.activeElement || event.target.closest("[role=listbox]")) return;
   if (event.type === "pointerdown" && box.closest(".stSelectbox, .stMultiSelect").contains(event.target)) return;
-  const list = document.querySelector("[role=listbox]"); // scrolling to a button closes it
+  const list = document.querySelector("[role=listbox]"); // Scrolling to a button closes the list.
   if (!list || list.querySelector("[role=option][data-key]")) {
     for (const type of ["keydown", "keyup"]) box.dispatchEvent(new KeyboardEvent(type, { key: "Enter", bubbles: true }));
   } else if (event.type === "pointerdown" && event.target.closest(".stButton")) {
-    swallow(event); // the picker stays open, and says that nothing matches
-    addEventListener("click", swallow, { capture: true, once: true });
+    cancelEvent(event); // The picker stays open, and says that nothing matches.
+    addEventListener("click", cancelEvent, { capture: true, once: true });
     return;
   }
-  typedIn = null;
+  editedPicker = null;
 }
 
-// A text area has no live mode of its own.
-function commitSoon(area) {
+// Unlike st.text_input, st.text_area has no `live` option, so Ctrl+Enter is sent for the user after a pause in typing.
+function submitAfterPause(area) {
   clearTimeout(area.timer);
   const keys = { key: "Enter", ctrlKey: true, bubbles: true };
   area.timer = setTimeout(() => area.dispatchEvent(new KeyboardEvent("keydown", keys)), 400);
 }
 
+// Before st.switch_page opens the next page, it replaces the query, and Streamlit pushes that as a history entry of the
+// page that is being left. Back would then open that page with the view gone, and only a second Back would restore it.
+// Streamlit 1.69 has no call that avoids this: st.query_params always pushes, and bind="query-params" is for one widget.
+function ignoreHistoryEntriesWithinAPage() {
+  const pushState = history.pushState.bind(history);
+  history.pushState = (state, unused, url) => {
+    if (new URL(url, location).pathname !== location.pathname) pushState(state, unused, url);
+  };
+}
+
 if (!window.tokListens) {
   window.tokListens = true;
-  // Streamlit clears the query before it turns to another page, and Back would come to that.
-  const push = history.pushState.bind(history);
-  history.pushState = (state, _, url) => new URL(url, location).pathname === location.pathname || push(state, "", url);
-  addEventListener("input", ({ target }) => (typedIn = target.role === "combobox" ? target : null), true);
-  addEventListener("input", ({ target }) => target.matches(".stTextArea textarea") && commitSoon(target), true);
-  addEventListener("pointerdown", commit, true);
-  addEventListener("click", ({ target }) => target.closest("[role=listbox]") && (typedIn = null), true);
+  ignoreHistoryEntriesWithinAPage();
+  addEventListener("input", ({ target }) => (editedPicker = target.role === "combobox" ? target : null), true);
+  addEventListener("input", ({ target }) => target.matches(".stTextArea textarea") && submitAfterPause(target), true);
+  addEventListener("pointerdown", submitPicker, true);
+  addEventListener("click", ({ target }) => target.closest("[role=listbox]") && (editedPicker = null), true);
   addEventListener("keydown", (event) => {
-    if (event.key === "Tab") commit(event);
-    else if (event.isTrusted && (event.key === "Enter" || event.key === "Escape")) typedIn = null;
+    if (event.key === "Tab") submitPicker(event);
+    else if (event.isTrusted && (event.key === "Enter" || event.key === "Escape")) editedPicker = null;
   }, true);
 }
 
-// The answer may be drawn a moment after this runs, and grow. One taller than the window shows its top.
+// The answer may be drawn a moment after this runs, and grow. If it is taller than the window, its top is shown.
 function reveal(selector) {
   for (const delay of [100, 500]) {
     setTimeout(() => {
@@ -57,7 +65,7 @@ function reveal(selector) {
 
 export default function ({ data: { page, query, revealed, at } }) {
   if (revealed) reveal(revealed);
-  if (at < window.tokAddressAt) return; // a page writes its address more than once, and the writers load in any order
+  if (at < window.tokAddressAt) return; // A page writes its URL more than once, and the writers load in any order.
   window.tokAddressAt = at;
   const shown = location.pathname.split("/").at(-1) || "explore";
   if (shown === page) history.replaceState(history.state, "", location.pathname + (query && `?${query}`));

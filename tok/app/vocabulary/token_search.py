@@ -1,4 +1,4 @@
-"""Searching and filtering a vocabulary, and looking at one of its tokens."""
+"""Searches and filters a vocabulary, and shows one of its tokens."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,15 +9,14 @@ import streamlit as st
 import tok
 from tok.analysis.vocab import token_table
 from tok.analysis.vocab.listing import RARE_BELOW, Listing
-from tok.app.explore import details
 from tok.app.filters import as_csv
 from tok.app.state import view
-from tok.app.widgets import show
+from tok.app.widgets import show, token_details
 from tok.base.units import counted
 
 _SEARCHES = {"text": "Text", "id": "Id", "regex": "Regular expression"}
 _PLACEHOLDERS = {"text": "tion", "id": "262, or 100-200", "regex": r"^ [A-Z]\w{8,}$"}
-_MEANINGS = {
+_ABOUT_VIEWS = {
     "Rare": f"Tokens that occur in this corpus, but fewer than {RARE_BELOW} times.",
     "Unused": "Tokens that never occur in this corpus, special tokens aside.",
     "Shared": "Tokens are matched by the text that they stand for, so BERT's ##ing is GPT-2's ing.",
@@ -36,54 +35,56 @@ _ABOUT_KINDS = (
 
 
 def draw(listing: Listing, beside_views: Callable[[], None]) -> None:
-    filters, figures = st.container(), listing.figures
+    filters = st.container()
+    figures = listing.figures
 
     def with_count(name: str) -> str:
         return f"{name} **{figures[name]:,}**" if name in figures else name
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        look = {"required": True, "label_visibility": "collapsed", "format_func": with_count}
-        name = view.choice(st.pills, "View", "list", listing.views, "All", **look)
+        style = {"required": True, "label_visibility": "collapsed", "format_func": with_count}
+        name = view.choice(st.pills, "View", "list", listing.views, "All", **style)
         beside_views()
-    if name in _MEANINGS:
-        show.small(_MEANINGS[name])
+    if name in _ABOUT_VIEWS:
+        show.small(_ABOUT_VIEWS[name])
     owner, tokens = listing.view(name)
     with filters:
-        found = _found(tokens)
+        found = _search(tokens)
     if found.empty:
         show.empty("No token matches", "Clear the search or a filter. Many tokens begin with a space, shown as ␣.")
     else:
         _table(owner, found)
 
 
-def _found(tokens: pandas.DataFrame) -> pandas.DataFrame:
-    box, how, script, kind, length = st.columns([5, 3, 3, 3, 3])
-    by = view.choice(how.selectbox, "Search by", "by", list(_SEARCHES), "text", format_func=_SEARCHES.get)
-    with box:
+def _search(tokens: pandas.DataFrame) -> pandas.DataFrame:
+    query_column, by_column, script_column, kind_column, length_column = st.columns([5, 3, 3, 3, 3])
+    by = view.choice(by_column.selectbox, "Search by", "by", list(_SEARCHES), "text", format_func=_SEARCHES.get)
+    with query_column:
         query = view.text("Search", "search", placeholder=_PLACEHOLDERS[by], live=True, icon=":material/search:")
-    look = {"placeholder": "any", "select_all": False}
-    scripts = view.choice(
-        script.multiselect, "Script", "script", list(tokens["script"].value_counts().index), [], **look
-    )
-    kinds = view.choice(kind.multiselect, "Kind", "kind", token_table.KINDS, [], help=_ABOUT_KINDS, **look)
+    style = {"placeholder": "any", "select_all": False}
+    scripts_by_count = list(tokens["script"].value_counts().index)
+    scripts = view.choice(script_column.multiselect, "Script", "script", scripts_by_count, [], **style)
+    kinds = view.choice(kind_column.multiselect, "Kind", "kind", token_table.KINDS, [], help=_ABOUT_KINDS, **style)
     longest = max(1, int(tokens["bytes"].max())) if len(tokens) else 1
     high = min(view.get("longest", longest), longest)
-    lengths = min(view.get("shortest", 0), high), high
+    low = min(view.get("shortest", 0), high)
+    lengths = low, high
 
     def remember(new: tuple[int, int]) -> None:
         view.put("shortest", new[0])
         view.put("longest", new[1] if new[1] < longest else None)
 
-    length.slider("Length in bytes", 0, longest, **view.showing("lengths", lengths, remember))
+    length_column.slider("Length in bytes", 0, longest, **view.showing("lengths", lengths, remember))
     between = None if lengths == (0, longest) else lengths
     return token_table.search(tokens, query, by, scripts=scripts, kinds=kinds, lengths=between)
 
 
 def _table(owner: "tok.Tokenizer", found: pandas.DataFrame) -> None:
-    ids, listed = found["id"].tolist(), found.drop(columns=token_table.UNSHOWN_COLUMNS)
-    first_word = 0 if view.get("search") else int(((found["kind"] == "word") & (found["bytes"] > 3)).argmax())
-    selected = ids.index(view.get("token_id", -1)) if view.get("token_id", -1) in ids else None
-    key = f"tokens {hash((owner.sha256, *ids))}"  # a new list drops the selection
+    ids = found["id"].tolist()
+    listed = found.drop(columns=token_table.UNSHOWN_COLUMNS)
+    selected_id = view.get("token_id", -1)
+    selected = ids.index(selected_id) if selected_id in ids else None
+    key = f"tokens {hash((owner.sha256, *ids))}"  # A new list gets a new key, which clears the selection.
 
     def select() -> None:
         selection = st.session_state[key].selection
@@ -96,11 +97,19 @@ def _table(owner: "tok.Tokenizer", found: pandas.DataFrame) -> None:
     with left:
         default = {"selection": {"rows": [] if selected is None else [selected]}}
         modes = ["single-row", "single-cell"]
-        look: dict[str, Any] = {"height": 430, "row_height": 30, "column_config": _HEADERS}
-        show.table(listed, on_select=select, selection_mode=modes, selection_default=default, key=key, **look)
+        style: dict[str, Any] = {"height": 430, "row_height": 30, "column_config": _HEADERS}
+        show.table(listed, on_select=select, selection_mode=modes, selection_default=default, key=key, **style)
         with st.container(horizontal=True, vertical_alignment="center"):
             verb = "matches" if len(found) == 1 else "match"
             show.small(f"{counted(len(found), 'token')} {verb}. Click a row to see how it was built.")
             show.download("CSV", lambda: as_csv(found), "vocabulary.csv")
     with right, st.container(key="token"):
-        details.token(owner, ids[first_word if selected is None else selected])
+        token_details.draw(owner, ids[_default_row(found) if selected is None else selected])
+
+
+def _default_row(found: pandas.DataFrame) -> int:
+    """Return the row to show until one is clicked: a search's first match, or else the first word with a few merges."""
+    if view.get("search"):
+        return 0
+    is_longer_word = (found["kind"] == "word") & (found["bytes"] > 3)
+    return int(is_longer_word.argmax())

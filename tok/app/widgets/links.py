@@ -1,4 +1,4 @@
-"""Buttons that lead to another page."""
+"""Draws buttons that lead to another page."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,10 +9,13 @@ from tok.app.navigation import go
 from tok.app.widgets import show
 
 
-def link(label: str, name: str, *, primary: bool = False, check: Callable[[], Any] = dict, **values: Any) -> None:
-    """With these values in its view, unless `check` raises."""
-    look: Any = "primary" if primary else "secondary"
-    if st.button(label, type=look, icon=":material/arrow_forward:", icon_position="right"):
+def link(
+    label: str, page: str, *, primary: bool = False, check: Callable[[], Any] | None = None, **values: Any
+) -> None:
+    """Draw a button that opens a page with these values in its view. If `check` raises, its error is shown instead."""
+    button_type: Any = "primary" if primary else "secondary"
+    if st.button(label, type=button_type, icon=":material/arrow_forward:", icon_position="right"):
         with show.errors():
-            check()
-            go(name, **values)
+            if check:
+                check()
+            go(page, **values)

@@ -1,4 +1,4 @@
-"""Showing things. Streamlit reads most strings as Markdown, so users' text goes through here and stays text."""
+"""Draws text, notices and tables. Streamlit reads most strings as Markdown, so users' text goes through here."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
 from html import escape
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 import streamlit as st
@@ -17,12 +16,11 @@ from tok.base.paths import PACKAGE
 from tok.charts.palette import Palette
 
 if TYPE_CHECKING:
-    from tok.app.widgets.token_data import Built
     from tok.pipeline.documents import Diagnostics
 
 Tone = Literal["info", "success", "warning", "error"]
 
-_SIGNS = {"info": "i", "success": "✓", "warning": "!", "error": "✕"}
+_ICONS = {"info": "i", "success": "✓", "warning": "!", "error": "✕"}
 _collected: ContextVar[list[str]] = ContextVar("collected")
 
 
@@ -33,6 +31,7 @@ def _css() -> str:
 
 
 def palette() -> Palette:
+    """Return the colours of this visitor's tokenizers."""
     return st.session_state.setdefault("palette", Palette())
 
 
@@ -45,14 +44,14 @@ def heading(title: str, purpose: str) -> None:
     st.html(f'<div class="heading"><h1>{title}</h1><p>{purpose}</p></div>')
 
 
-def _worded(message: str) -> str:
-    # Where an upload waits is no concern of the user's.
+def _message_html(message: str) -> str:
+    # The temporary folder of an upload means nothing to the user, so it is left out.
     return escape(re.sub(r"/\S*/\.upload-\w+/?", "", in_app_words(message)))
 
 
 @contextmanager
 def collected() -> Iterator[list[str]]:
-    """Give a list that fills with the notices and the small print that the block shows."""
+    """Yield a list that collects the notices and the small print that the block shows."""
     messages: list[str] = []
     token = _collected.set(messages)
     try:
@@ -62,17 +61,17 @@ def collected() -> Iterator[list[str]]:
 
 
 def fault(message: str) -> None:
-    """Under the field that it is about."""
-    st.html(f'<div class="fault" role="alert">{_worded(message)}</div>')
+    """Show an error message under the field that it is about."""
+    st.html(f'<div class="fault" role="alert">{_message_html(message)}</div>')
 
 
 def notice(tone: Tone, message: str, title: str = "") -> None:
     _collected.get([]).append(message)
     role = "alert" if tone == "error" else "status"
-    strong = f"<strong>{_worded(title)}</strong>" if title else ""
+    strong = f"<strong>{_message_html(title)}</strong>" if title else ""
     st.html(
-        f'<div class="notice {tone}" role="{role}"><span class="sign">{_SIGNS[tone]}</span>'
-        f"<div>{strong}{_worded(message)}</div></div>"
+        f'<div class="notice {tone}" role="{role}"><span class="sign">{_ICONS[tone]}</span>'
+        f"<div>{strong}{_message_html(message)}</div></div>"
     )
 
 
@@ -83,7 +82,7 @@ def warnings(messages: Iterable[str]) -> None:
 
 @contextmanager
 def errors() -> Iterator[None]:
-    """Bad input ends the block with a message, and the page goes on."""
+    """Show bad input as a message, which ends the block and lets the rest of the page be drawn."""
     try:
         with explain_os_errors():
             yield
@@ -102,11 +101,13 @@ def small(text: str) -> None:
 
 
 def reading(skipped: "Diagnostics") -> None:
+    """Show what was skipped or noted while a corpus was read."""
     for line in skipped.lines():
         small(line)
 
 
 def empty(title: str, advice: str) -> None:
+    """Show a placeholder where there is nothing to show yet."""
     st.html(f'<div class="empty"><strong>{escape(title)}</strong><p>{escape(advice)}</p></div>')
 
 
@@ -117,19 +118,30 @@ def metrics(figures: Mapping[str, str], definitions: Mapping[str, str] | None = 
 
 
 def tokens(texts: Iterable[str]) -> None:
-    st.html(f'<div class="chips">{"".join(f"<bdi>{escape(text)}</bdi>" for text in texts)}</div>')
+    chips = "".join(f"<bdi>{escape(text)}</bdi>" for text in texts)
+    st.html(f'<div class="chips">{chips}</div>')
 
 
-def document(text: str, label: str, length: int = 400, learned: Iterable[tuple[int, int]] | None = None) -> None:
-    """`learned` are the characters that carry loss."""
-    more = f" (first {length:,} of {len(text):,} characters)" if len(text) > length else ""
-    edges = [0, *(min(edge, length) for span in learned or () for edge in span), length]
-    parts = (escape(text[start:end]) for start, end in pairwise(edges))
-    body = "".join(f"<mark>{part}</mark>" if index % 2 else part for index, part in enumerate(parts))
-    kind, key = ("", "") if learned is None else (" chat", " · the model is trained on <mark>marked text</mark> only")
+def document(text: str, label: str, length: int = 400, loss_spans: Iterable[tuple[int, int]] | None = None) -> None:
+    """Show the first `length` characters of a text, highlighting any spans that carry loss."""
+    caption = escape(label)
+    if len(text) > length:
+        caption += f" (first {length:,} of {len(text):,} characters)"
+    css_class = "document"
+    if loss_spans is not None:
+        css_class += " chat"
+        caption += " · the model is trained on <mark>marked text</mark> only"
+
+    shown = text[:length]
+    body = ""
+    position = 0
+    for start, end in loss_spans or ():
+        body += f"{escape(shown[position:start])}<mark>{escape(shown[start:end])}</mark>"
+        position = end
+    body += escape(shown[position:])
+    # The span is there because HTML drops a newline that comes straight after <pre>.
     st.html(
-        f'<div class="document{kind}"><div class="small">{escape(label)}{more}{key}</div>'
-        f'<pre dir="auto"><span>{body}</span></pre></div>'  # HTML drops a newline straight after <pre>
+        f'<div class="{css_class}"><div class="small">{caption}</div><pre dir="auto"><span>{body}</span></pre></div>'
     )
 
 
@@ -138,7 +150,7 @@ def table(frame: Any, *, hide_index: bool = True, **options: Any) -> None:
 
 
 def numbers(*columns: str) -> dict[str, Any]:
-    """A table's `column_config`, for thousands separators."""
+    """Return a `column_config` that gives these columns thousands separators."""
     return {column: st.column_config.NumberColumn(format="localized") for column in columns}
 
 
@@ -156,30 +168,17 @@ def download(
     primary: bool = False,
     key: str | None = None,
 ) -> None:
-    look: Any = "primary" if primary else "secondary"
-    st.download_button(label, data, file_name, key=key, type=look, on_click="ignore", icon=":material/download:")
+    button_type: Any = "primary" if primary else "secondary"
+    st.download_button(label, data, file_name, key=key, type=button_type, on_click="ignore", icon=":material/download:")
 
 
 def command(lines: str, *, only_when_open: bool = False) -> None:
-    """Code fetches a highlighter of 1.5 MB, and runs it at every change, even in a closed expander."""
-    label, on_change = "The same from the command line", "rerun" if only_when_open else "ignore"
-    with (expander := st.expander(label, icon=":material/terminal:", on_change=on_change)):  # type: ignore[arg-type]
-        if expander.open or not only_when_open:
-            st.code(lines, language="bash", wrap_lines=True)
+    """Show commands in an expander.
 
-
-def merge_tree(tree: "Built") -> None:
-    def branch(node: "Built") -> str:
-        how = "" if not node.parts else " · found whole" if node.rank is None else f" · merge {node.rank + 1:,}"
-        parts = f'<div class="parts">{"".join(map(branch, node.parts))}</div>' if node.parts else ""
-        return (
-            f'<div class="branch"><div class="node"><div><bdi>{escape(node.text)}</bdi>'
-            f"<small>id {node.id}{how}</small></div></div>{parts}</div>"
-        )
-
-    st.html(f'<div class="tree">{branch(tree)}</div>')
-    small(
-        "Each token is the merge of the two below it. Merges are ranked from 1, and the lowest rank is applied first."
-        if tree.parts
-        else "No merge builds this token: it is a byte, a base symbol or an added token."
-    )
+    `st.code` fetches a highlighter of 1.5 MB and runs it at every change, even in a closed expander. Use
+    `only_when_open` where the commands change with every keystroke.
+    """
+    on_change: Any = "rerun" if only_when_open else "ignore"
+    expander = st.expander("The same from the command line", icon=":material/terminal:", on_change=on_change)
+    if expander.open or not only_when_open:
+        expander.code(lines, language="bash", wrap_lines=True)

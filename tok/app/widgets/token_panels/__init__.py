@@ -1,4 +1,4 @@
-"""The token component: a text box that reports as one types, and linked panels of tokens."""
+"""Draws the token component: a text box that reports as one types, and linked panels of tokens."""
 
 from collections.abc import Collection, Mapping
 from functools import cache
@@ -13,7 +13,7 @@ from tok.app.widgets import show
 from tok.app.widgets.token_data import Tokenized
 from tok.workspace import refs
 
-# By their names in an address.
+# These are the labels of the optional layers, by their names in a URL.
 LAYERS = {"Whitespace": "Show spaces", "Differences": "Highlight differences", "Pieces": "Show pre-tokens"}
 _KEY = "explorer"
 
@@ -27,7 +27,7 @@ def _sources() -> dict[str, str]:
 
 
 def picked() -> tuple[str, int]:
-    """The name of the tokenizer, and the id, last clicked."""
+    """Return the tokenizer's name and the id of the token that was last clicked."""
     return refs.label(view.get("token_of", "")), view.get("token_id", -1)
 
 
@@ -47,16 +47,20 @@ def _on_typing() -> None:
 
 
 def draw(panels: Mapping[str, Tokenized | str], *, typed: str | None, layers: Collection[str], page: int) -> None:
-    """A panel is tokens, or the reason why there are none. With `typed`, the text box is shown."""
+    """Draw the panels, each of which holds tokens or an error message. With `typed`, draw the text box too."""
     state = st.session_state
-    if typed is not None and state.get("explorer box") != typed:  # the page set it, and not the user's typing
-        state["explorer box"], state["explorer revision"] = typed, state.get("explorer revision", 0) + 1
+    if typed is not None and state.get("explorer box") != typed:  # The page set the text, and not the user.
+        state["explorer box"] = typed
+        state["explorer revision"] = state.get("explorer revision", 0) + 1
 
     def panel(name: str, content: Tokenized | str) -> dict[str, Any]:
-        shown = {"error": content} if isinstance(content, str) else content.page(page, with_pieces="Pieces" in layers)
+        shown = (
+            {"error": content} if isinstance(content, str) else content.page(page, with_pretokens="Pieces" in layers)
+        )
         return {"name": name, "colour": show.palette().colour(name), **shown}
 
-    query, link_asked_at = view.query(), state.get(_KEY, {}).get("link")
+    query = view.query()
+    link_asked_at = state.get(_KEY, {}).get("link")
     if link_asked_at != state.get("explorer link"):
         state["explorer link"] = link_asked_at
         addresses.keep(query)

@@ -8,13 +8,13 @@ const LEGEND = {
   several: "dotted: several tokens, because a character is split into its bytes",
   changed: "the tokenizer changes this text",
   dropped: "no token covers this text",
-  piece: "a pre-token starts here: no merge crosses this line",
+  pretoken: "a pre-token starts here: no merge crosses this line",
   agreed: "all the tokenizers split this the same way",
   template: "added by the chat template",
-  learned: "has loss: a model is trained to write it",
+  "has-loss": "has loss: a model is trained to write it",
 };
 const FIDELITY = { normalises: "normalises text", "loses text": "loses text" };
-// Arabic, Syriac, N'Ko, the Indic scripts and Mongolian, whose letters join across tokens.
+// These are Arabic, Syriac, N'Ko, the Indic scripts and Mongolian, whose letters join across tokens.
 const JOINING = /[\u0600-\u0dff\u1800-\u18af\ufb50-\ufdff\ufe70-\ufefc]/;
 const WHITESPACE = { "\n": "newline", " ": "space", "\t": "tab" };
 const graphemes = new Intl.Segmenter();
@@ -59,23 +59,23 @@ function fill(node, text, showWhitespace) {
   return node;
 }
 
-// Less a leading space, which some tokenizers keep in the word and others drop.
+// This leaves out a leading space, which some tokenizers keep in the word and others drop.
 function byteSpan(panel, token) {
   const [start, end] = [panel.bytes[2 * token], panel.bytes[2 * token + 1]];
   panel.characters ??= [...panel.text];
   return `${start + Number(end - start > 1 && panel.characters[panel.chars[2 * token] - panel.start] === " ")}-${end}`;
 }
 
-function marksOf(view, group, agreed) {
+function flagsOf(view, group, agreed) {
   const { panel } = view;
   const [start, end] = [group.start + panel.start, group.end + panel.start];
   return {
     several: group.tokens.length > 1,
     changed: group.tokens.some((token) => view.changed.has(token)),
-    piece: view.pieces.has(start),
+    pretoken: view.pretokenStarts.has(start),
     agreed: agreed && group.tokens.every((token) => agreed.has(byteSpan(panel, token))),
-    template: panel.contents && !panel.contents.some(([from, to]) => from < end && start < to),
-    learned: panel.learned?.some(([from, to]) => from < end && start < to),
+    template: panel.messageSpans && !panel.messageSpans.some(([from, to]) => from < end && start < to),
+    "has-loss": panel.lossSpans?.some(([from, to]) => from < end && start < to),
   };
 }
 
@@ -116,11 +116,11 @@ function drawTokens(view, layers, agreed, used) {
   view.groups = groupsOf(panel, characters);
   view.groups.forEach((group, index) => {
     gap(at, group.start);
-    const marks = Object.entries(marksOf(view, group, agreed)).flatMap(([mark, applies]) => (applies ? [mark] : []));
-    marks.forEach((mark) => used.add(mark));
+    const flags = Object.entries(flagsOf(view, group, agreed)).flatMap(([flag, applies]) => (applies ? [flag] : []));
+    flags.forEach((flag) => used.add(flag));
     group.part = parts.length;
     const shape = shapeOf(characters.slice(group.start, group.end).join(""));
-    add(["token", `t${index % 5}`, ...shape, ...marks].join(" "), group.start, group.end);
+    add(["token", `t${index % 5}`, ...shape, ...flags].join(" "), group.start, group.end);
     at = group.end;
   });
   gap(at, characters.length);
@@ -220,9 +220,9 @@ function drawPanel(state, view, layers, agreed, used) {
   }
   const { tokens, bytes } = panel.totals;
   set(".ratio", tokens ? `${(bytes / tokens).toFixed(2)} bytes per token` : "");
-  set(".loss", panel.loss || (layers.includes("pieces") && !panel.pieces ? "This tokenizer has no pre-tokens to show here." : ""));
+  set(".loss", panel.lossSummary || (layers.includes("pieces") && !panel.pretokenStarts ? "This tokenizer has no pre-tokens to show here." : ""));
   set(".copy", panel.ids.length < tokens ? "Copy this page's ids" : "Copy ids");
-  Object.assign(view, { changed: new Set(panel.changed), pieces: new Set(panel.pieces) });
+  Object.assign(view, { changed: new Set(panel.changed), pretokenStarts: new Set(panel.pretokenStarts) });
   drawTokens(view, layers, agreed, used);
 }
 
@@ -246,11 +246,11 @@ function drawPanels(state, { panels, layers }) {
     }
     drawPanel(state, Object.assign(state.views[index], { panel, groups: [], cursor: 0 }), layers, agreed, used);
   });
-  const entries = Object.keys(LEGEND).filter((mark) => used.has(mark));
+  const entries = Object.keys(LEGEND).filter((flag) => used.has(flag));
   state.root.querySelector(".legend").replaceChildren(
-    ...entries.map((mark) => {
+    ...entries.map((flag) => {
       const entry = element("span");
-      entry.append(element("span", `token ${mark}`, " ab "), ` ${LEGEND[mark]}`);
+      entry.append(element("span", `token ${flag}`, " ab "), ` ${LEGEND[flag]}`);
       return entry;
     }),
   );
@@ -265,7 +265,7 @@ function mount(root) {
     state.timer = null;
     state.send("typed", { revision: state.revision, text: box.value.toWellFormed() });
   };
-  // A throttle and not a reset on each key, so that tokens follow while one is still typing. The box is never
+  // This is a throttle and not a debounce, so that tokens follow while one is still typing. The box is never
   // written to in return, which is what keeps keystrokes and half-composed characters safe.
   box.oninput = () => {
     // A text box holds no carriage returns, so those of a pasted text, or of one that the page set, are gone by now.
