@@ -1,1 +1,1 @@
-"""Measurements of a tokenizer on a corpus, and everything that is worked out from them."""
+"""This package measures tokenizers on a corpus, and works out everything that follows from the measurements."""

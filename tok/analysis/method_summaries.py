@@ -1,4 +1,4 @@
-"""What a method's record says, in the words that the command line and the app share."""
+"""Sentences and tables about a tokenizer's training record, which the command line and the app share."""
 
 from collections.abc import Mapping
 
@@ -20,11 +20,16 @@ _SECRET_NAMES = {
 
 
 def about_secrets(counts: Mapping[str, int]) -> str:
-    """What training left out, or an empty string if that is nothing."""
-    kinds = [f"{count:,} {_SECRET_NAMES[kind][count > 1]}" for kind, count in counts.items() if count]
+    """Say what training left out, or return an empty string if that is nothing."""
+    kinds = []
+    for kind, count in counts.items():
+        singular, plural = _SECRET_NAMES[kind]
+        if count:
+            kinds.append(f"{count:,} {singular if count == 1 else plural}")
     if not kinds:
         return ""
-    found = " and ".join(filter(None, [", ".join(kinds[:-1]), kinds[-1]]))
+    *others, last = kinds
+    found = f"{', '.join(others)} and {last}" if others else last
     return f"No token was learned from the {found} in the training text."
 
 
@@ -36,7 +41,7 @@ def about_stages(first: FirstStage) -> str:
 
 
 def parity_rows(parity: Parity) -> list[tuple[str, float, float, int, int, str]]:
-    """The group that plain BPE serves worst comes first."""
+    """Return a row of PARITY_COLUMNS for each group, starting with the one that plain BPE compresses worst."""
     return [
         (
             name,
@@ -51,12 +56,13 @@ def parity_rows(parity: Parity) -> list[tuple[str, float, float, int, int, str]]
 
 
 def about_parity(parity: Parity) -> str:
-    price = "tokens for the same text" if parity["on"] == "dev" else "tokens per byte"
+    measure = "tokens for the same text" if parity["on"] == "dev" else "tokens per byte"
     changes = sorted(((each["change"], name) for name, each in parity["groups"].items()), reverse=True)
-    payers = listed((f"{name} ({signed_percent(change)})" for change, name in changes if change > 0), most=5)
+    worse_off = listed((f"{name} ({signed_percent(change)})" for change, name in changes if change > 0), most=5)
+    outcome = "No group needs more tokens."
+    if worse_off:
+        outcome = f"These groups need more tokens than with plain BPE: {worse_off}."
     return (
-        f"A group's premium is its {price} divided by those of {parity['reference']}, the group that plain BPE "
-        "compresses "
-        f"best. It is measured on {_TEXTS[parity['on']]}. "
-        + (f"These groups need more tokens than with plain BPE: {payers}." if payers else "No group needs more tokens.")
+        f"A group's premium is its {measure} divided by those of {parity['reference']}, the group that plain BPE "
+        f"compresses best. It is measured on {_TEXTS[parity['on']]}. {outcome}"
     )

@@ -147,7 +147,7 @@ def _sampled(corpus: Corpus, seed: int, workers: WorkerOptions) -> Plan:
 
 def _training_bytes(census: CorpusStats) -> int:
     held_out = sum(census.held_out_bytes.values())
-    training, least = sum(census.group_bytes.values()) - held_out, SMALLEST_SIZE * size_advice.BYTES_A_TOKEN_LEARNED
+    training, least = sum(census.group_bytes.values()) - held_out, SMALLEST_SIZE * size_advice.BYTES_PER_LEARNED_TOKEN
     if training < least or held_out < size_advice.LEAST_BYTES:
         is_enough_in_all = training + held_out > least + size_advice.LEAST_BYTES
         advice = Wording(f"Change {opt('val_frac')}." if is_enough_in_all else "Use a larger corpus.")

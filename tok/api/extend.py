@@ -12,7 +12,7 @@ from tok.options.training import ExtensionOptions, MergingOptions
 from tok.pretokens import patterns
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.vocabulary.editable import Edit
-from tok.training import additions, driver
+from tok.training.adapting import additions, extending
 from tok.training.methods import chosen_method
 
 
@@ -47,7 +47,7 @@ def extend(
     extension = ExtensionOptions.among(keywords | {"words": None} if listed or not words else keywords)
     merging, old = MergingOptions.among(keywords), load(tokenizer)
     old.require(Edit.EXTEND)
-    given = additions.wanted(old, extension, listed)
+    given = additions.read_additions(old, extension, listed)
     if extension.add and corpus is None:
         raise OptionError("add", "learns tokens from a corpus, so name one.")
     if not extension.add and (unused := next(iter(merging.changed()), None)):
@@ -57,7 +57,7 @@ def extend(
     settings = extension.record() | merging.record() | {"pattern": patterns.name_of(old.pattern) or old.pattern}
     text = None if corpus is None else split_corpus(corpus, keywords, [old.training])
     if text and extension.add:
-        made = driver.make("extended", chosen_method(merging, dev_plan(dev, text)), old, size, text, settings)
+        made = extending.with_learned_tokens(chosen_method(merging, dev_plan(dev, text)), old, size, text, settings)
     else:
-        made = additions.unchanged(old, settings)
+        made = extending.without_learning(old, settings)
     return given.added_to(made, old, text) if given else made

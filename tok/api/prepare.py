@@ -23,7 +23,7 @@ from tok.shards.manifest import read_manifest
 from tok.tokenizer import saving
 from tok.training import driver
 from tok.training.blank import blank_tokenizer
-from tok.training.methods.greedy_bpe import GreedyBpe
+from tok.training.methods.bpe import PlainBpe
 
 _END_OF_TEXT = "<|endoftext|>"
 _LARGEST_SIZE = 65536  # its shards are uint16
@@ -66,7 +66,7 @@ def prepare(
     if train_tokenizer or not (folder / path.name).exists():
         saving.check_free(folder, force=True)
         settings = {"pattern": "gpt2", **MergingOptions().record(), **options.record()}
-        tokenizer = driver.make("trained", GreedyBpe(), blank, size, corpus, settings)
+        tokenizer = driver.train(PlainBpe(), blank, size, corpus, settings)
     else:
         tokenizer = load(folder / path.name)
         progress.note(

@@ -5,12 +5,8 @@ from tok.api.names import CorpusLike, split_corpus
 from tok.base.arguments import checked
 from tok.base.errors import OptionError
 from tok.options.training import PruningOptions
-from tok.tokenizer.record import after_cutting
-from tok.tokenizer.saving import ID_MAP_FILE
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.training import driver
-from tok.training.id_map import id_map
-from tok.training.methods.pruning import Pruning, plan_pruning
+from tok.training.adapting import pruning
 
 
 @checked
@@ -33,13 +29,10 @@ def prune(
     """
     keywords = locals()
     options, old = PruningOptions.among(keywords), load(tokenizer)
-    named, size = plan_pruning(old, options)
+    named, size = pruning.plan_pruning(old, options)
     if corpus is not None:
         text = split_corpus(corpus, keywords, [old.training])
-        return driver.make("pruned", Pruning(named=named), old, size, text, options.record())
+        return pruning.without_least_used(old, named, size, text, options.record())
     if options.vocab_size is not None:
         raise OptionError("vocab_size", "needs a corpus, which tells what tokens are needed least.")
-    smaller = old.vocabulary.without(named)
-    record = after_cutting(old.training, old.name, 0)  # renumbered, so no cut of it is a first stage
-    record |= {"kind": "pruned", "source_vocab_size": old.vocab_size, "settings": options.record()}
-    return Tokenizer(smaller, old.config, f"{old.name}-pruned", record, {ID_MAP_FILE: id_map(old.backend, smaller)})
+    return pruning.without_named(old, named, options.record())

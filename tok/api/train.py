@@ -47,4 +47,4 @@ def train(
     vocabulary, merging = VocabularyOptions.among(keywords), MergingOptions.among(keywords)
     (blank, size), text = blank_tokenizer(vocabulary), split_corpus(corpus, keywords)
     settings = vocabulary.record() | merging.record() | {"pattern": chosen_pattern(vocabulary)}
-    return driver.make("trained", chosen_method(merging, dev_plan(dev, text)), blank, size, text, settings)
+    return driver.train(chosen_method(merging, dev_plan(dev, text)), blank, size, text, settings)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from tok.analysis.sweep.size_advice import BYTES_A_TOKEN_LEARNED
+from tok.analysis.sweep.size_advice import BYTES_PER_LEARNED_TOKEN
 from tok.api.names import as_corpus
 from tok.app import chat_preview
 from tok.base.messages import Wording, opt
@@ -98,7 +98,7 @@ def may_be_code(corpus: Corpus) -> bool:
 
 def largest_size(looked: Overview) -> int:
     """The one of LARGEST_SIZES to propose for a curve. The last is left for those who ask."""
-    most = looked.preview.text_bytes // BYTES_A_TOKEN_LEARNED
+    most = looked.preview.text_bytes // BYTES_PER_LEARNED_TOKEN
     return max((size for size in LARGEST_SIZES[:-1] if size <= most), default=LARGEST_SIZES[0])
 
 

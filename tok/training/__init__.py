@@ -1,1 +1,5 @@
-"""Training a byte-level BPE from nothing, continuing an existing one, and pruning: one driver, and a class a method."""
+"""This package trains tokenizers, and adapts existing ones.
+
+`counting` reads the corpus into distinct pre-tokens, one of the `methods` learns a vocabulary from them, and `driver`
+measures and records the result. `adapting` extends and prunes.
+"""

@@ -1,4 +1,4 @@
-"""The tokenizer that training starts from: its specials, their roles, and the 256 bytes."""
+"""The tokenizer that training starts from: the pattern, the special tokens and their roles, and the 256 bytes."""
 
 from dataclasses import replace
 
@@ -17,39 +17,63 @@ from tok.tokenizer.tokenizer_json import spec as specs
 
 
 def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
-    """And the size to reach. Ids go to the given specials, then to other role tokens, then to the reserved ones."""
+    """Return a tokenizer that has learned nothing yet, and the vocabulary size to train it to."""
     preset = _preset(options)
     size = options.vocab_size or preset.vocab_size
     if not options.reserve <= size <= limits.VOCAB_SIZE:
         raise OptionError("vocab_size", f"can be up to {limits.VOCAB_SIZE:,}, and {opt('reserve')} from 0 to the size.")
+    special_tokens = _special_tokens(options, preset)
+    _check_special_tokens(special_tokens, size)
+    ids = {name: token_id for token_id, name in enumerate(special_tokens)}
+
+    spec = specs.blank_spec(_expression(chosen_pattern(options), options.digits), special_tokens)
+    if options.normalize:
+        spec["normalizer"] = {"type": options.normalize.upper()}
+    config = _config(options, preset, ids)
+    bos, eos = config.bos_token, config.eos_token
+    if preset.wraps_texts and bos and eos:
+        spec["post_processor"] = specs.wrapping_processor(bos, ids[bos], eos, ids[eos])
+    return Tokenizer(TokenizersBackend.of(spec), config, "blank"), size
+
+
+def _special_tokens(options: VocabularyOptions, preset: presets.TrainingPreset) -> list[str]:
+    """List the special tokens in the order of their ids: those given, then those with a role, then reserved ones."""
     names = list(preset.specials if options.special is None else options.special)
     if preset.keeps_specials:
         names = [*preset.specials, *(name for name in names if name not in preset.specials)]
-    given_roles = {role: name for role in configs.ROLES if (name := getattr(options, role, None)) is not None}
-    names += dict.fromkeys(name for name in given_roles.values() if name not in names)
-    names += [f"<|reserved_{number}|>" for number in range(options.reserve)]
-    if size < (least := 256 + len(names)):
+    for name in _given_roles(options).values():
+        if name not in names:
+            names.append(name)
+    return names + [f"<|reserved_{number}|>" for number in range(options.reserve)]
+
+
+def _check_special_tokens(names: list[str], size: int) -> None:
+    smallest = 256 + len(names)
+    if size < smallest:
         raise OptionError(
-            "vocab_size", f"must be at least {least}, not {size}: the 256 bytes and the special tokens come first."
+            "vocab_size", f"must be at least {smallest}, not {size}: the 256 bytes and the special tokens come first."
         )
     seen = set()
     for name in names:
         if not utf8(name, "A special token") or name in seen:
             raise TokError(f"The special token {name!r} is empty or given twice.")
         seen.add(name)
-    spec = specs.blank_spec(_expression(chosen_pattern(options), options.digits), names)
-    if options.normalize:
-        spec["normalizer"] = {"type": options.normalize.upper()}
-    ids = {name: index for index, name in enumerate(names)}
+
+
+def _given_roles(options: VocabularyOptions) -> dict[str, str]:
+    """Return the tokens that the options name for roles such as `eos_token`."""
+    return {role: name for role in configs.ROLES if (name := getattr(options, role, None)) is not None}
+
+
+def _config(options: VocabularyOptions, preset: presets.TrainingPreset, ids: dict[str, int]) -> Config:
+    """Settle the roles and the chat template. What the options say wins over the preset."""
     preset_roles = {role: name for role in configs.ROLES if (name := getattr(preset.config, role)) in ids}
-    config = Config.read({"eos_token": None, **preset_roles, **given_roles}, ids, ids)
+    config = Config.read({"eos_token": None, **preset_roles, **_given_roles(options)}, ids, ids)
     if config.eos_token is None:
-        config = replace(config, eos_token=next((name for name in configs.END_OF_TEXT_NAMES if name in ids), None))
-    if preset.wraps_texts and config.bos_token and config.eos_token:
-        bos, eos = config.bos_token, config.eos_token
-        spec["post_processor"] = specs.wrapping_processor(bos, ids[bos], eos, ids[eos])
+        usual_name = next((name for name in configs.END_OF_TEXT_NAMES if name in ids), None)
+        config = replace(config, eos_token=usual_name)
     template = preset.config.chat_template if options.chat_template is None else read_template(options.chat_template)
-    return Tokenizer(TokenizersBackend.of(spec), replace(config, chat_template=template), "blank"), size
+    return replace(config, chat_template=template)
 
 
 def _preset(options: VocabularyOptions) -> presets.TrainingPreset:
@@ -58,12 +82,13 @@ def _preset(options: VocabularyOptions) -> presets.TrainingPreset:
 
 @blamed_on("pattern")
 def chosen_pattern(options: VocabularyOptions) -> str:
-    """By its name, if it has one."""
+    """Return the pattern that the options or their preset ask for, by its name if it has one."""
     expression = patterns.resolve(_preset(options).pattern if options.pattern is None else options.pattern)
     return patterns.name_of(expression) or expression
 
 
 def _expression(pattern: str, digits: str | None) -> str:
+    """Return the pattern's regular expression, with numbers split as `digits` asks."""
     if digits is None:
         return patterns.NAMED.get(pattern, pattern)
     if pattern not in patterns.NAMED:

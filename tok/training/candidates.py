@@ -20,7 +20,7 @@ from tok.training.blank import blank_tokenizer
 from tok.training.methods import chosen_method
 
 if TYPE_CHECKING:
-    from tok.training.counting import Counted
+    from tok.training.counting import CountedCorpus
 
 SMALLEST_SIZE, _LARGEST_SIZE = 1024, 262_144
 _FIRST_POINT = 512
@@ -55,13 +55,13 @@ class Entrant:
 
 
 def train_candidates(corpus: InMemoryCorpus, training_bytes: int, model: Model) -> Iterator[Entrant]:
-    from tok.training.counting import count_pieces  # this loads Numba
+    from tok.training.counting import count_pretokens  # this loads Numba
 
     # A vocabulary stops paying well before it is a third of the model.
     worthwhile = max(SMALLEST_SIZE, model.parameters // (3 * model.width))
-    largest = min(worthwhile, training_bytes // size_advice.BYTES_A_TOKEN_LEARNED, _LARGEST_SIZE) // STEP * STEP
+    largest = min(worthwhile, training_bytes // size_advice.BYTES_PER_LEARNED_TOKEN, _LARGEST_SIZE) // STEP * STEP
     usual, plain, is_multilingual = VocabularyOptions(largest), MergingOptions(), _has_several_languages(corpus)
-    counted = count_pieces(corpus, blank_tokenizer(usual)[0].backend, plain, by_group=is_multilingual)
+    counted = count_pretokens(corpus, blank_tokenizer(usual)[0].backend, plain, by_group=is_multilingual)
     train = partial(_train, corpus, model)
     yield (first := train("bpe-o200k", usual, plain, counted))
     # Phrases go on paying where words have stopped, so they start a little before that.
@@ -82,27 +82,27 @@ def _train(
     name: str,
     vocabulary: VocabularyOptions,
     merging: MergingOptions,
-    counted: "Counted | None",
+    counted: "CountedCorpus | None",
 ) -> Entrant:
-    from tok.training.counting import count_pieces  # these load Numba
-    from tok.training.rare_token_warning import leak_warnings
+    from tok.training.counting import count_pretokens  # these load Numba
+    from tok.training.rare_token_warning import rare_token_warnings
 
     blank, size = blank_tokenizer(vocabulary)
     with progress.trial(name):
-        counted = counted or count_pieces(corpus, blank.backend, merging)
-        method = replace(chosen_method(merging), counted=counted)
-        full = driver.make("trained", method, blank, size, corpus, vocabulary.record() | merging.record())
+        counted = counted or count_pretokens(corpus, blank.backend, merging)
+        method = replace(chosen_method(merging), shared_counts=counted)
+        full = driver.train(method, blank, size, corpus, vocabulary.record() | merging.record())
         [measured] = Evaluator(corpus).measure([(full, "val")], keep=False)
     first = merging.transition + STEP if merging.transition else _FIRST_POINT
     sizes = [*range(first, full.vocab_size, STEP), full.vocab_size]
-    rows = curve.unwound_figures(full.backend.bpe, measured, sizes)
+    rows = curve.figures_at_sizes(full.backend.bpe, measured, sizes)
     points = [(row.vocab_size, row.fair_bytes_per_token) for row in rows]
     full.name = name
     best = full.at_size(ranking.best_size(points, model))
     best.name = name
     best.training["secrets_left_out"] = full.training["secrets_left_out"]
     options = replace(vocabulary, vocab_size=best.vocab_size), merging
-    leaks = leak_warnings(best.backend, blank.vocab_size, counted)
+    leaks = rare_token_warnings(best.backend, blank.vocab_size, counted)
     return Entrant(best, points, _GIVES_UP[name], options, leaks)
 
 

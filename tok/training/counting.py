@@ -43,19 +43,19 @@ class Pile(NamedTuple):
 
 
 @dataclass
-class Counted:
-    pieces: dict[Pile, PretokenCounts] = field(default_factory=dict)
+class CountedCorpus:
+    tables: dict[Pile, PretokenCounts] = field(default_factory=dict)
     totals: dict[str, Totals] = field(default_factory=lambda: {side: Totals() for side in SIDES})
     skipped: Diagnostics = field(default_factory=Diagnostics)
     weighted_groups: set[str] = field(default_factory=set)
-    census: CorpusStats = field(default_factory=CorpusStats)
-    dropped_pieces: int = 0
+    stats: CorpusStats = field(default_factory=CorpusStats)
+    dropped_pretokens: int = 0
     largest_document: int = 0
     secrets: Counter[str] = field(default_factory=Counter)  # in the training text, by kind
 
     def for_training(self) -> tuple[PretokenCounts, int]:
         """The training side with its weights applied, and what one occurrence counts as."""
-        tables = [(pile.weight, counts) for pile, counts in self.pieces.items() if pile.side == "train"]
+        tables = [(pile.weight, counts) for pile, counts in self.tables.items() if pile.side == "train"]
         unit = 1 if all(weight == WEIGHT_UNIT for weight, _ in tables) else WEIGHT_UNIT
         if len(tables) == unit == 1:
             return tables[0][1], unit
@@ -66,7 +66,7 @@ class Counted:
 
     def by_group(self, side: str) -> dict[str, PretokenCounts]:
         """Where groups were counted apart."""
-        return dict(sorted((pile.group, counts) for pile, counts in self.pieces.items() if pile.side == side))
+        return dict(sorted((pile.group, counts) for pile, counts in self.tables.items() if pile.side == side))
 
 
 @dataclass(frozen=True)
@@ -79,11 +79,11 @@ class _Counting:
     by_group: bool
     bytes_a_symbol: float = 1  # when merging starts
 
-    def work(self, batch: Batch) -> Counted:
+    def work(self, batch: Batch) -> CountedCorpus:
         groups = {document.group for document in batch.documents}
         self._check_groups(groups)
-        counted = Counted(
-            skipped=batch.skipped, weighted_groups=groups & self.weights.keys(), census=CorpusStats.of(batch)
+        counted = CountedCorpus(
+            skipped=batch.skipped, weighted_groups=groups & self.weights.keys(), stats=CorpusStats.of(batch)
         )
         counted.largest_document = max((len(document.data) for document in batch.documents), default=0)
         for side in SIDES:
@@ -96,7 +96,7 @@ class _Counting:
             for pile, members in piles.items():
                 is_learned_from = side == "train" and pile.weight > 0
                 texts = [document.data for document in members]
-                counted.pieces[pile] = pieces_of(self.backend, texts, counted.secrets if is_learned_from else None)
+                counted.tables[pile] = pretokens_of(self.backend, texts, counted.secrets if is_learned_from else None)
         return counted
 
     def _pile(self, side: str, group: str) -> Pile:
@@ -111,34 +111,34 @@ class _Counting:
                 f"At most {limits.GROUPS:,} groups can be evened out. Name languages with {opt('group_column')}."
             )
 
-    def add(self, total: Counted, more: Counted) -> Counted:
-        for key, counts in more.pieces.items():
-            if total.pieces.setdefault(key, counts) is not counts:
-                total.pieces[key].update(counts)
+    def add(self, total: CountedCorpus, more: CountedCorpus) -> CountedCorpus:
+        for key, counts in more.tables.items():
+            if total.tables.setdefault(key, counts) is not counts:
+                total.tables[key].update(counts)
         total.totals = {side: total.totals[side] + more.totals[side] for side in SIDES}
         total.skipped.update(more.skipped)
         total.weighted_groups |= more.weighted_groups
-        total.census.update(more.census)
-        self._check_groups(total.census.group_bytes)
+        total.stats.update(more.stats)
+        self._check_groups(total.stats.group_bytes)
         total.secrets.update(more.secrets)
-        total.dropped_pieces += more.dropped_pieces
+        total.dropped_pretokens += more.dropped_pretokens
         total.largest_document = max(total.largest_document, more.largest_document)
         self._drop_rarest(total)
         return total
 
-    def _drop_rarest(self, total: Counted) -> None:
-        tables = total.pieces.values()
+    def _drop_rarest(self, total: CountedCorpus) -> None:
+        tables = total.tables.values()
         symbols = sum(counts.table.bytes for counts in tables) / self.bytes_a_symbol
         needed = memory.training_bytes(sum(map(len, tables)), symbols)
         if needed <= self.max_memory:
             return
         share = _KEPT_ON_DROPPING * (self.max_memory - memory.BASE_BYTES) / (needed - memory.BASE_BYTES)
-        for key, counts in total.pieces.items():
+        for key, counts in total.tables.items():
             order = counts.rarest_last()
             sizes = np.cumsum(np.diff(counts.table.bounds)[order])
             kept = min(int(share * len(counts)), int(np.searchsorted(sizes, share * counts.table.bytes)))
-            total.dropped_pieces += len(counts) - kept
-            total.pieces[key] = counts.only(order[:kept])
+            total.dropped_pretokens += len(counts) - kept
+            total.tables[key] = counts.only(order[:kept])
 
 
 @dataclass(frozen=True)
@@ -148,17 +148,17 @@ class _Pass:
     countings: Sequence[_Counting]
     batch_bytes: ClassVar[int] = WHOLE_PART
 
-    def work(self, batch: Batch) -> list[Counted]:
+    def work(self, batch: Batch) -> list[CountedCorpus]:
         return [each.work(batch._replace(skipped=deepcopy(batch.skipped))) for each in self.countings]
 
-    def combine(self, part: Part, partials: Iterator[list[Counted]]) -> list[Counted]:
+    def combine(self, part: Part, partials: Iterator[list[CountedCorpus]]) -> list[CountedCorpus]:
         return reduce(self.add, partials)
 
-    def add(self, totals: list[Counted], more: list[Counted]) -> list[Counted]:
+    def add(self, totals: list[CountedCorpus], more: list[CountedCorpus]) -> list[CountedCorpus]:
         return list(map(_Counting.add, self.countings, totals, more))
 
 
-def pieces_of(backend: Backend, texts: Sequence[bytes], secret_counts: Counter[str] | None = None) -> PretokenCounts:
+def pretokens_of(backend: Backend, texts: Sequence[bytes], secret_counts: Counter[str] | None = None) -> PretokenCounts:
     """Given `secret_counts`, the secrets in the texts are withheld from merging, and their numbers are added to it."""
     blocks: Iterable[Block]
     if scanner := capabilities_of(backend).scanner:
@@ -177,13 +177,15 @@ def pieces_of(backend: Backend, texts: Sequence[bytes], secret_counts: Counter[s
     return PretokenCounts(blocks, len(data), secrets)
 
 
-def count_pieces(corpus: SplitCorpus, backend: Backend, options: MergingOptions, by_group: bool = False) -> Counted:
+def count_pretokens(
+    corpus: SplitCorpus, backend: Backend, options: MergingOptions, by_group: bool = False
+) -> CountedCorpus:
     return _count(corpus, [_counting(corpus, backend, options, by_group)])[0]
 
 
 def count_words_and_phrases(
     corpus: SplitCorpus, of_words: Backend, of_phrases: Backend, options: MergingOptions
-) -> list[Counted]:
+) -> list[CountedCorpus]:
     """Both are held at once, so they share the memory."""
     words = _counting(corpus, of_words, options, by_group=False)
     words = replace(words, max_memory=(words.max_memory + memory.BASE_BYTES) // 2)
@@ -204,9 +206,9 @@ def _counting(corpus: SplitCorpus, backend: Backend, options: MergingOptions, by
     return _Counting(backend, corpus.split, scaled, max_memory or memory.default_limit(), options.mix, by_group)
 
 
-def _count(corpus: SplitCorpus, countings: Sequence[_Counting]) -> list[Counted]:
+def _count(corpus: SplitCorpus, countings: Sequence[_Counting]) -> list[CountedCorpus]:
     plan, task, weights, mix = corpus.plan, _Pass(countings), countings[0].weights, countings[0].mix
-    totals = [Counted(skipped=deepcopy(plan.skipped)) for _ in countings]
+    totals = [CountedCorpus(skipped=deepcopy(plan.skipped)) for _ in countings]
     # Each part is counted apart, and a large one's table may be large too.
     room_a_part = _ROOM_A_STORED_BYTE * max(1, *(part.size for part in plan.parts))
     most_parts = max(1, (countings[0].max_memory - memory.BASE_BYTES) // room_a_part)
@@ -215,22 +217,22 @@ def _count(corpus: SplitCorpus, countings: Sequence[_Counting]) -> list[Counted]
         if total.totals["val"].documents:
             raise TokError(f"Every document was held out, so there is nothing to train on. Lower {opt('val_frac')}.")
         raise plan.nothing_to_read(total.skipped)
-    check_named(weights, total.weighted_groups | total.census.group_bytes.keys(), "weight")
-    mixed = _weights_of(mix, total.census) if mix else None
+    check_named(weights, total.weighted_groups | total.stats.group_bytes.keys(), "weight")
+    mixed = _weights_of(mix, total.stats) if mix else None
     for each in totals:
         if mixed:
-            each.pieces = {
+            each.tables = {
                 pile._replace(weight=mixed.get(pile.group, 0)) if pile.side == "train" else pile: counts
-                for pile, counts in each.pieces.items()
+                for pile, counts in each.tables.items()
             }
-        for counts in each.pieces.values():
+        for counts in each.tables.values():
             counts.table.freeze()
     return totals
 
 
-def _weights_of(mix: Mapping[str, float], census: CorpusStats) -> dict[str, int]:
+def _weights_of(mix: Mapping[str, float], stats: CorpusStats) -> dict[str, int]:
     """Those that give each group its share of the training bytes."""
-    sizes = {name: size - census.held_out_bytes[name] for name, size in census.group_bytes.items()}
+    sizes = {name: size - stats.held_out_bytes[name] for name, size in stats.group_bytes.items()}
     weights = {name: share / sizes[name] for name, share in shares_of(mix, sizes).items()}
     if max(weights.values()) > 100_000 * (least := min(weights.values())):
         raise OptionError("mix", "would count one group's text over 100,000 times as much as another's. Even it out.")

@@ -1,110 +1,86 @@
-"""Every training, extension and pruning: learn by some method, measure the result, and record both."""
+"""Training from start to finish: learn a vocabulary by some method, measure it, and record how it was made."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-import numpy as np
-
 from tok.analysis.measure.evaluator import Evaluator
-from tok.analysis.measure.measurement import Measurement
 from tok.analysis.measure.metrics import ratio
-from tok.analysis.sweep.curve import Unwinding
 from tok.base import progress
 from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split.rules import SIDES
 from tok.corpus.split.seen import CorpusSignature, Seen, TrainingRun
 from tok.corpus.split_corpus import SplitCorpus
-from tok.tokenizer.record import Effect, GainPoint, TrainingRecord
-from tok.tokenizer.saving import ID_MAP_FILE
+from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.training.id_map import id_map
-from tok.training.methods.method import Learned, Method
-
-_GAIN_POINTS = 200
+from tok.training.methods.method import Learned, Method, TokenCounts
 
 
-def make(
-    kind: str, method: Method, start: Tokenizer, size: int, corpus: SplitCorpus, settings: Mapping[str, Any]
-) -> Tokenizer:
-    """`kind` is trained, where `start` is blank; else extended or pruned, and the result is set beside `start`."""
-    method.check(start, size)
-    learned, evaluator = method.learn(start, size, corpus), Evaluator(corpus)
-    if corpus.plan.sample:  # so that held-out figures weigh each group as the whole corpus does
-        learned.census.corpus_bytes = corpus.plan.sample.corpus_bytes
-    made = Tokenizer(learned.backend, start.config, kind if kind == "trained" else f"{start.name}-{kind}")
-    exposure = TrainingRun.to(CorpusSignature(corpus.plan, learned.census), kind, corpus.split)
-    record: TrainingRecord = {
+def train(method: Method, blank: Tokenizer, size: int, corpus: SplitCorpus, settings: Mapping[str, Any]) -> Tokenizer:
+    """Train a tokenizer of `size` tokens. `blank` gives its pattern and special tokens, and `settings` are recorded."""
+    method.check(blank, size)
+    learned = method.learn(blank, size, corpus)
+    tokenizer = Tokenizer(learned.backend, blank.config, "trained")
+    record = new_record("trained", blank, tokenizer, learned, corpus, {**settings, "vocab_size": size})
+    return finish(tokenizer, record, learned)
+
+
+def new_record(
+    kind: str, start: Tokenizer, result: Tokenizer, learned: Learned, corpus: SplitCorpus, settings: dict[str, Any]
+) -> TrainingRecord:
+    """Record how `result` was made from `start`. `kind` is trained, extended or pruned."""
+    if corpus.plan.sample:  # held-out figures weight each group as the whole corpus does
+        learned.stats.corpus_bytes = corpus.plan.sample.corpus_bytes
+    run = TrainingRun.to(CorpusSignature(corpus.plan, learned.stats), kind, corpus.split)
+    return {
         "kind": kind,
-        "settings": {**settings, "vocab_size": size},
+        "settings": settings,
         "corpus": corpus.plan.record(),
         "split": asdict(corpus.split),
-        **_counts(made, learned, evaluator),
-        "seen": Seen.in_record(start.training).after(exposure),
+        **_split_figures(result, learned, corpus),
+        "seen": Seen.in_record(start.training).after(run),
         "skipped": asdict(learned.skipped),
-        "dropped_pieces": learned.dropped_pieces,
-        "warnings": [*learned.census.missing_groups(corpus.split), *learned.warnings],
+        "dropped_pieces": learned.dropped_pretokens,
+        "warnings": [*learned.stats.missing_groups(corpus.split), *learned.warnings],
         **learned.record,
     }
-    if kind == "extended" and (stage := start.training.get("first_stage")):
-        record["first_stage"] = stage
-    if kind != "trained":
-        record |= {"source": start.name, "source_vocab_size": start.vocab_size}
-        made.extra_files[ID_MAP_FILE] = id_map(start.backend, learned.backend)
-    if kind != "trained" and corpus.plan.can_be_reread:
-        side = "val" if any(learned.census.held_out_bytes.values()) else "train"
-        before, after = evaluator.measure([(start, side), (made, side)], keep=False)
-        record["effect"] = effect(before, after)
-        record["warnings"] += evaluator.familiarity(start, before)[1] if side == "val" else []
-        if kind == "extended" and made.pattern == start.pattern:  # else undoing merges would not lead back to it
-            record["gain"] = _gain(made, made.vocab_size - start.vocab_size, after)
-    made.training = record
+
+
+def finish(tokenizer: Tokenizer, record: TrainingRecord, learned: Learned) -> Tokenizer:
+    """Give the tokenizer its record, and tell the user what was skipped and what to beware of."""
+    tokenizer.training = record
     learned.skipped.announce()
     progress.warn(*record["warnings"])
-    return made
+    return tokenizer
 
 
-def _counts(made: Tokenizer, learned: Learned, evaluator: Evaluator) -> TrainingRecord:
+def _split_figures(tokenizer: Tokenizer, learned: Learned, corpus: SplitCorpus) -> TrainingRecord:
+    """Return the documents, bytes and tokens of each split, if learning has read both."""
     if not learned.totals:
         return {}
-    tokens = learned.tokens
-    if not tokens and evaluator.corpus.plan.can_be_reread:
-        tokens = {each.side: each.group_tokens for each in evaluator.measure([(made, s) for s in SIDES], keep=False)}
-    train, val = (
-        asdict(learned.totals[side]) | {"tokens": sum(tokens[side].values()) if tokens else None} for side in SIDES
-    )
-    return {"train": train, "val": val, "weighted_bytes_per_token": _weighted(tokens.get("val", {}), learned.census)}
+    tokens = learned.tokens or _encode_and_count(tokenizer, corpus)
+
+    def figures(split: str) -> dict[str, Any]:
+        total_tokens = sum(tokens[split].values()) if tokens else None
+        return asdict(learned.totals[split]) | {"tokens": total_tokens}
+
+    weighted = _weighted_bytes_per_token(tokens.get("val", {}), learned.stats)
+    return {"train": figures("train"), "val": figures("val"), "weighted_bytes_per_token": weighted}
 
 
-def _weighted(held_out_tokens: Mapping[str, int], census: CorpusStats) -> float | None:
-    weights = census.weights()
+def _encode_and_count(tokenizer: Tokenizer, corpus: SplitCorpus) -> TokenCounts:
+    """Count tokens in a second pass over the corpus. A stream allows none, and so gets no counts."""
+    if not corpus.plan.can_be_reread:
+        return {}
+    measurements = Evaluator(corpus).measure([(tokenizer, split) for split in SIDES], keep=False)
+    return {split: measured.group_tokens for split, measured in zip(SIDES, measurements, strict=True)}
+
+
+def _weighted_bytes_per_token(held_out_tokens: Mapping[str, int], stats: CorpusStats) -> float | None:
+    """Return the held-out bytes per token with each group at its share of the corpus, if groups were told apart."""
+    weights = stats.weights()
     if not weights or held_out_tokens.keys() != weights.keys():
         return None
-    size = sum(census.group_bytes[name] for name in weights)
-    return ratio(size, sum(weight * held_out_tokens[name] for name, weight in weights.items()))
-
-
-def effect(before: Measurement, after: Measurement) -> Effect:
-    return {
-        "on": after.side,
-        "before": before.total("tokens"),
-        "after": after.total("tokens"),
-        "change": ratio(after.weighed(after.group_tokens), after.weighed(before.group_tokens)) - 1,
-        "weighted": after.weights is not None,
-        "groups": {
-            name: {"bytes": group.bytes, "before": before.groups[name].tokens, "after": group.tokens}
-            for name, group in sorted(after.groups.items())
-        },
-    }
-
-
-def _gain(made: Tokenizer, added: int, measured: Measurement) -> list[GainPoint]:
-    """New merges come after all old ones, so undoing them is exact whatever the old vocabulary is like."""
-    bpe = made.backend.bpe
-    merges, parts = bpe.merges[len(bpe.merges) - added :], np.zeros((bpe.size, 2), np.int32)
-    parts[merges[:, 2]] = merges[:, :2]
-    points = np.unique(np.linspace(0, added, _GAIN_POINTS + 1).round().astype(int))
-    curves = Unwinding(merges[:, 2], parts).token_counts_by_group(measured, points)
-    weighed = measured.weighed(curves)
-    rows = zip(points.tolist(), np.sum(list(curves.values()), axis=0).tolist(), weighed.tolist(), strict=True)
-    return [{"added": point, "tokens": tokens, "change": ratio(fair, weighed[0]) - 1} for point, tokens, fair in rows]
+    total_bytes = sum(stats.group_bytes[group] for group in weights)
+    total_tokens = sum(weight * held_out_tokens[group] for group, weight in weights.items())
+    return ratio(total_bytes, total_tokens)

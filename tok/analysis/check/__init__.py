@@ -1,1 +1,1 @@
-"""`tok check`: what could go wrong with a tokenizer, found before a training run does."""
+"""`tok check` finds what could go wrong with a tokenizer before a training run does."""

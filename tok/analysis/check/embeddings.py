@@ -1,4 +1,4 @@
-"""A model's embedding matrix, mapped from its safetensors file. No other weight is read, and no pickle opened."""
+"""Mapping a model's embedding matrix from its safetensors file. No other weight is read, and no pickle is opened."""
 
 import re
 from collections.abc import Callable, Collection
@@ -49,54 +49,59 @@ class Embeddings:
 
 
 def open_embeddings(model: str, fits: Callable[[int], bool]) -> Embeddings:
-    """From a file, a folder or a Hub id. `fits` says whether a number of rows is that of the vocabulary.
+    """Find the embeddings in a file, a folder or a Hub model. `fits` says whether a row count suits the vocabulary.
 
-    The output matrix comes first, since every step of training pushes its unseen rows the same way. Of a sharded
-    model on the Hub, only the shard that holds it is fetched.
+    The output matrix is preferred, since every step of training pushes its unseen rows the same way. Of a sharded model
+    on the Hub, only the shard that holds it is fetched.
     """
-    files, fetch = _files(model)
-    homes = _homes(model, files, fetch)
-    related = sorted((name for name in homes if not _UNRELATED.search(name)), key=len)
+    files, fetch = _model_files(model)
+    tensor_files = _tensor_files(model, files, fetch)
+    related = sorted((name for name in tensor_files if not _UNRELATED.search(name)), key=len)
     outputs = [name for name in related if _OUTPUT.search(name)]
     inputs = [name for name in related if _INPUT.search(name) and name not in outputs]
-    if len(homes) == 1 and not outputs:
-        inputs = list(homes)
+    if len(tensor_files) == 1 and not outputs:
+        inputs = list(tensor_files)
     if not outputs and not inputs:
-        way_out = "Give the model's whole folder, or a file that holds that matrix alone"
+        advice = "Give the model's whole folder, or a file that holds that matrix alone"
         raise OptionError(
-            "model", f"{model} has no embedding matrix among {listed(homes, 3) or 'its tensors'}. {way_out}."
+            "model", f"{model} has no embedding matrix among {listed(tensor_files, 3) or 'its tensors'}. {advice}."
         )
 
     @cache
     def shard(file: str) -> Path:
-        if not (path := fetch(file)).is_file():
+        path = fetch(file)
+        if not path.is_file():
             raise OptionError("model", f"{model} lacks {file}, which may hold its output matrix. Fetch that too.")
         return path
 
     def shape(name: str) -> list[int]:
-        return _shape(shard(homes[name]), name)
+        return _shape(shard(tensor_files[name]), name)
+
+    def mapped(name: str, *, is_output: bool) -> Embeddings:
+        return Embeddings(name, _map_tensor(shard(tensor_files[name]), name), is_output)
 
     def first_that_fits(names: list[str]) -> str | None:
         return next((name for name in names if len(shape(name)) == 2 and fits(shape(name)[0])), None)
 
     if name := first_that_fits(outputs):
-        return Embeddings(name, _mapped(shard(homes[name]), name), is_output=True)
-    # Where none fits, the caller says so of the likeliest.
+        return mapped(name, is_output=True)
+    # If none fits, the likeliest is returned, and the caller explains why it does not fit.
     name = first_that_fits(inputs) or [*inputs, *outputs][0]
-    # An output matrix of an unknown name is told by its shape, where that takes no download.
-    at_hand = files if exists(model) else [homes[name]]
-    others = (other for other in related if other not in inputs and homes[other] in at_hand)
-    twins = [other for other in others if other != name and shape(other) == shape(name)]
-    if len(twins) == 1:
-        return Embeddings(twins[0], _mapped(shard(homes[twins[0]]), twins[0]), is_output=True)
-    return Embeddings(name, _mapped(shard(homes[name]), name), is_output=name in outputs)
+    # An output matrix with an unknown name is recognised by its shape, where that needs no download.
+    local_files = files if exists(model) else [tensor_files[name]]
+    others = (other for other in related if other not in inputs and tensor_files[other] in local_files)
+    same_shape = [other for other in others if other != name and shape(other) == shape(name)]
+    if len(same_shape) == 1:
+        return mapped(same_shape[0], is_output=True)
+    return mapped(name, is_output=name in outputs)
 
 
-def _files(model: str) -> tuple[list[str], Callable[[str], Path]]:
-    """The names of the model's files, and a way to get the path of each."""
+def _model_files(model: str) -> tuple[list[str], Callable[[str], Path]]:
+    """Return the names of the model's files, and a function that gives the path of each."""
     if exists(model):
         path = permitted(model)
-        folder, names = (path, [each.name for each in path.iterdir()]) if path.is_dir() else (path.parent, [path.name])
+        folder = path if path.is_dir() else path.parent
+        names = [each.name for each in path.iterdir()] if path.is_dir() else [path.name]
         return names, lambda name: permitted(folder / name)
     if not hub.HUB_ID.fullmatch(model):
         raise OptionError("model", f"{model} is no file or folder, and no Hub id such as distilbert/distilgpt2.")
@@ -104,33 +109,35 @@ def _files(model: str) -> tuple[list[str], Callable[[str], Path]]:
     return hub.model_files(model)
 
 
-def _homes(model: str, files: Collection[str], fetch: Callable[[str], Path]) -> dict[str, str]:
-    """The file that holds each tensor."""
+def _tensor_files(model: str, files: Collection[str], fetch: Callable[[str], Path]) -> dict[str, str]:
+    """Return the name of the file that holds each tensor."""
     if indexes := sorted((name for name in files if name.endswith(_INDEX)), key=len):
         index = parse_json(fetch(indexes[0]).read_bytes(), indexes[0])
-        if not isinstance(index, dict) or not isinstance(homes := index.get("weight_map"), dict):
+        tensor_files = index.get("weight_map") if isinstance(index, dict) else None
+        if not isinstance(tensor_files, dict):
             raise OptionError(
                 "model", f"{model} has an index without a weight_map. Give the shard with the embeddings."
             )
-        return {tensor: str(shard) for tensor, shard in homes.items()}
+        return {tensor: str(shard) for tensor, shard in tensor_files.items()}
     if shards := sorted(name for name in files if name.endswith(".safetensors")):
-        shards = ["model.safetensors"] if "model.safetensors" in shards else shards
-        return {tensor: shard for shard in shards for tensor in _header(fetch(shard))[0]}
+        if "model.safetensors" in shards:
+            shards = ["model.safetensors"]
+        return {tensor: shard for shard in shards for tensor in _read_header(fetch(shard))[0]}
     if any(name.endswith(_PICKLES) for name in files):
-        way_out = "Save it as safetensors, as transformers' save_pretrained does"
-        raise OptionError("model", f"{model} is only a pickle, which can run code, so Tok does not open it. {way_out}.")
+        advice = "Save it as safetensors, as transformers' save_pretrained does"
+        raise OptionError("model", f"{model} is only a pickle, which can run code, so Tok does not open it. {advice}.")
     raise OptionError("model", f"{model} has no safetensors file. Give one, its folder, or a Hub id that has one.")
 
 
 def _shape(path: Path, name: str) -> list[int]:
     try:
-        return [int(length) for length in _header(path)[0][name]["shape"]]
+        return [int(length) for length in _read_header(path)[0][name]["shape"]]
     except (KeyError, TypeError, ValueError):
         raise OptionError("model", f"{path.name} does not hold {name}. Fetch it again.") from None
 
 
-def _header(path: Path) -> tuple[dict[str, Any], int]:
-    """The tensors, and where their data begin."""
+def _read_header(path: Path) -> tuple[dict[str, Any], int]:
+    """Return the description of each tensor in a safetensors file, and the offset at which their data begin."""
     with path.open("rb") as file:
         length = int.from_bytes(file.read(8), "little")
         header = parse_json(file.read(length), path.name) if 0 < length <= _LARGEST_HEADER else None
@@ -139,14 +146,17 @@ def _header(path: Path) -> tuple[dict[str, Any], int]:
     return {name: entry for name, entry in header.items() if name != "__metadata__"}, 8 + length
 
 
-def _mapped(path: Path, name: str) -> NDArray[Any]:
-    tensors, start = _header(path)
+def _map_tensor(path: Path, name: str) -> NDArray[Any]:
+    tensors, start = _read_header(path)
     try:
-        dtype, (rows, width), (first, end) = (tensors[name][key] for key in ("dtype", "shape", "data_offsets"))
+        dtype = tensors[name]["dtype"]
+        rows, width = tensors[name]["shape"]
+        first, end = tensors[name]["data_offsets"]
         if dtype not in _DTYPES:
             raise OptionError(
                 "model", f"has {name} as {dtype}. Give weights that are not quantized: {listed(_DTYPES)}."
             )
-        return np.memmap(path, np.uint8, "r", start + first, end - first).view(_DTYPES[dtype]).reshape(rows, width)
+        data = np.memmap(path, np.uint8, "r", start + first, end - first)
+        return data.view(_DTYPES[dtype]).reshape(rows, width)
     except (KeyError, TypeError, ValueError, OverflowError):
         raise OptionError("model", f"{path.name} is cut short, or its {name} is no matrix. Fetch it again.") from None

@@ -1,4 +1,4 @@
-"""What a check gives."""
+"""The result of `tok check`. Its fields are the keys of `tok check --json`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -17,7 +17,7 @@ SEVERITIES = ("error", "warning", "info")
 @dataclass(frozen=True)
 class Finding:
     code: str
-    severity: str  # error: text is lost or ids clash. warning: a trap. info: a fact
+    severity: str  # an error loses text or has ids that clash, a warning is a pitfall, and info is a plain fact
     message: str
     ids: list[int] = field(default_factory=list)  # all the tokens that it is about
     advice: str = ""
@@ -25,7 +25,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class Distances:
-    """How far a model's embeddings lie from those of tokens that never occur, as a histogram."""
+    """A histogram of how far a model's embeddings lie from those of tokens that never occur."""
 
     tensor: str
     threshold: float
@@ -49,4 +49,5 @@ class Health:
 
 
 def examples(backend: Backend, ids: Sequence[int]) -> str:
+    """Name the first few of these tokens, with their ids."""
     return listed((f"{shown(backend, token_id)} (id {token_id})" for token_id in ids), 5)

@@ -1,4 +1,4 @@
-"""What a tokenizer's own file shows: lost text, clashing ids and stored settings."""
+"""The checks that need only the tokenizer's own files: lost text, ids that clash, and stored settings."""
 
 from collections.abc import Iterator
 
@@ -16,24 +16,26 @@ from tok.tokenizer.tokenizer_json.alphabet import NEVER_IN_UTF8
 
 
 def findings(tokenizer: Tokenizer) -> list[Finding]:
-    found = [*_round_trip(tokenizer), *_ids(tokenizer), *_producible_specials(tokenizer), *_template(tokenizer)]
+    found = [*_round_trip(tokenizer), *_ids(tokenizer), *_special_tokens_in_text(tokenizer), *_template(tokenizer)]
     if isinstance(tokenizer.backend, TokenizersBackend):
         found += [*_bpe(tokenizer.backend), *_stored_settings(tokenizer.backend), *in_transformers(tokenizer)]
     return found
 
 
 def in_transformers(tokenizer: Tokenizer) -> Iterator[Finding]:
-    """Whether AutoTokenizer gives other ids from the tokenizer's folder, as its class has steps of its own."""
+    """Warn if AutoTokenizer gives other ids from the tokenizer's folder, since its class has steps of its own."""
     backend = tokenizer.backend
     if not isinstance(backend, TokenizersBackend) or not backend.rebuilt_by_transformers:
         return
     try:
-        if not (rebuilt := backend.rebuilt_by_transformers()):
+        rebuilt = backend.rebuilt_by_transformers()
+        if not rebuilt:
             return
         name, spec = rebuilt
         effect = compare_encoders.changed_ids(backend, TokenizersBackend.of(spec).encode)
     except TokError:
-        name, effect = "class", f"That class is not made for a {backend.kind} tokenizer."
+        name = "class"
+        effect = f"That class is not made for a {backend.kind} tokenizer."
     if effect:
         message = (
             f"In the folder of {tokenizer.name}, config.json or tokenizer_config.json makes transformers use its "
@@ -47,7 +49,8 @@ def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
     backend = tokenizer.backend
     ambiguous = [backend.token_bytes[token_id].decode(errors="ignore") for token_id in list(backend.shared_ids)[:5]]
     texts = [*compare_encoders.varied_texts(), *ambiguous]
-    changes = list(filter(None, map(backend.round_trip_change, map(str.encode, texts), tokenizer.encode_batch(texts))))
+    encoded = zip(texts, tokenizer.encode_batch(texts), strict=True)
+    changes = [change for text, ids in encoded if (change := backend.round_trip_change(text.encode(), ids))]
     if not changes:
         yield Finding("lossless", "info", f"All {len(texts)} test texts, in twelve languages, decode to themselves.")
         return
@@ -74,22 +77,27 @@ def _ids(tokenizer: Tokenizer) -> Iterator[Finding]:
         yield Finding("uint16", "warning", message)
 
 
-def _producible_specials(tokenizer: Tokenizer) -> Iterator[Finding]:
-    backend, produced, is_only_elsewhere = tokenizer.backend, [], True
+def _special_tokens_in_text(tokenizer: Tokenizer) -> Iterator[Finding]:
+    """Warn of special tokens that ordinary text can be encoded to."""
+    backend = tokenizer.backend
+    produced = []
+    tok_prevents_all = True
     for name, token_id in tokenizer.special_tokens.items():
         if token_id == backend.unknown_id:
             continue
-        texts = [name, f"9{name} now", *([chr(token_id)] if backend.special_tokens_are_bytes else [])]
+        texts = [name, f"9{name} now"]
+        if backend.special_tokens_are_bytes:
+            texts.append(chr(token_id))
         if isinstance(backend, TokenizersBackend):
             rows = backend.engine.encode_as_library(texts)
         else:
             rows = backend.encode(texts, allow_special=False)
         if text := next((text for text, ids in zip(texts, rows, strict=True) if token_id in ids), None):
             produced.append(f"{name} (from {text!r})")
-            is_only_elsewhere &= token_id not in tokenizer.encode(text)
+            tok_prevents_all &= token_id not in tokenizer.encode(text)
     if produced:
         message = f"Ordinary text can produce special tokens: {listed(produced, 3)}."
-        if is_only_elsewhere:
+        if tok_prevents_all:
             message += " Tok prevents that, but transformers does not, even with split_special_tokens."
         yield Finding("special-in-text", "warning", message)
 
@@ -114,7 +122,9 @@ def _bpe(backend: TokenizersBackend) -> Iterator[Finding]:
 
 
 def _stored_settings(backend: TokenizersBackend) -> Iterator[Finding]:
-    spec, ignored = backend.spec, "Tok ignores that, but other libraries do not"
+    """Warn of settings in a tokenizer.json that other libraries treat differently from Tok."""
+    spec = backend.spec
+    ignored = "Tok ignores that, but other libraries do not"
     if isinstance(truncation := spec.get("truncation"), dict):
         length = truncation.get("max_length")
         yield Finding("truncation", "warning", f"The file cuts every text at {length} tokens. {ignored}.")
@@ -129,5 +139,7 @@ def _stored_settings(backend: TokenizersBackend) -> Iterator[Finding]:
         message = "Its added tokens skip ids. Tok keeps the file's ids, but other libraries renumber them"
         yield Finding("added-ids", "warning", f"{message}: converting it to a tokenizer.json fixes that.")
     if r"\p{N}{1,3}+" in (backend.pattern or ""):
-        readings = "tiktoken reads that as three digits at a time, but tokenizers, and so Tok with this file, as any"
-        yield Finding("possessive-digits", "warning", f"Its pattern has {{1,3}}+. {readings} number.")
+        disagreement = (
+            "tiktoken reads that as three digits at a time, but tokenizers, and so Tok with this file, as any"
+        )
+        yield Finding("possessive-digits", "warning", f"Its pattern has {{1,3}}+. {disagreement} number.")

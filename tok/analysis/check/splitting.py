@@ -1,4 +1,4 @@
-"""How a tokenizer splits numbers, spaces and the end of a prompt."""
+"""The checks of how a tokenizer splits numbers, whitespace and the end of a prompt."""
 
 from collections.abc import Iterator
 
@@ -8,18 +8,18 @@ from tok.base.errors import listed
 from tok.base.messages import Wording, opt
 from tok.tokenizer.tokenizer import Tokenizer
 
-# Of seven digits, with every group of three at the start, and at the end.
+# These numbers have seven digits. Every group of three digits starts one of them, and ends one.
 _NUMBERS = [f"{group:03}{group % 9 + 1}{group:03}" for group in range(1000)]
+# The keys are the digits in each token of a number.
 _EVEN_SPLITS = {
     (1,) * 7: "Every digit is a token, which suits arithmetic best, and takes the most tokens.",
     (1, 3, 3): "Digits go in threes from the right, so a token keeps its place value, which suits arithmetic.",
-    (
-        3,
-        3,
-        1,
-    ): "Digits go in threes from the left, which takes few tokens, but a token's place value depends on what follows.",
+    (3, 3, 1): (
+        "Digits go in threes from the left, which takes few tokens, but a token's place value depends on what follows."
+    ),
 }
-_JOINS = {
+# Each is a prompt and its completion, by what the prompt ends in.
+_PROMPT_ENDINGS = {
     "a space": ("The answer is ", "yes"),
     "a line end": ("Answer:\n", "\nyes"),
     "an indent": ("if x:\n    ", "return x"),
@@ -32,20 +32,25 @@ _JOINS = {
 
 def findings(tokenizer: Tokenizer) -> Iterator[Finding]:
     yield _digits(tokenizer)
-    yield Finding("whitespace", "info", _split(tokenizer, "a    b\n\n\tc"))
+    yield Finding("whitespace", "info", _describe_split(tokenizer, "a    b\n\n\tc"))
     yield _prompt_endings(tokenizer)
 
 
-def _split(tokenizer: Tokenizer, text: str) -> str:
-    return f"{text!r} splits as: {' | '.join(shown(tokenizer.backend, each) for each in tokenizer.encode(text))}"
+def _describe_split(tokenizer: Tokenizer, text: str) -> str:
+    tokens = [shown(tokenizer.backend, token_id) for token_id in tokenizer.encode(text)]
+    return f"{text!r} splits as: {' | '.join(tokens)}"
+
+
+def _digits_per_token(tokenizer: Tokenizer, ids: list[int]) -> tuple[int, ...]:
+    """Return the number of digits in each token that has any."""
+    token_bytes = tokenizer.backend.token_bytes
+    counts = (sum(byte in b"0123456789" for byte in token_bytes[token_id]) for token_id in ids)
+    return tuple(count for count in counts if count)
 
 
 def _digits(tokenizer: Tokenizer) -> Finding:
-    surfaces, example = tokenizer.backend.token_bytes, _split(tokenizer, "1234567 2024")
-    shapes = {
-        tuple(filter(None, (sum(map(b"0123456789".__contains__, surfaces[token_id])) for token_id in ids)))
-        for ids in tokenizer.encode_batch(_NUMBERS)
-    }
+    example = _describe_split(tokenizer, "1234567 2024")
+    shapes = {_digits_per_token(tokenizer, ids) for ids in tokenizer.encode_batch(_NUMBERS)}
     shape = min(shapes)
     if len(shapes) > 1:
         verdict = f"Numbers split unevenly, which makes arithmetic harder. Seven digits split in {len(shapes)} ways."
@@ -61,12 +66,14 @@ def _digits(tokenizer: Tokenizer) -> Finding:
 
 def _prompt_endings(tokenizer: Tokenizer) -> Finding:
     changed = {}
-    for ending, (prompt, completion) in _JOINS.items():
+    for ending, (prompt, completion) in _PROMPT_ENDINGS.items():
         alone, joined = tokenizer.encode_batch([prompt, prompt + completion])
         if joined[: len(alone)] != alone:
             changed[f"{ending} ({prompt!r} + {completion!r})"] = alone[-1]
     if not changed:
-        return Finding("prompt-endings", "info", f"All {len(_JOINS)} test prompts keep their ids before a completion.")
+        return Finding(
+            "prompt-endings", "info", f"All {len(_PROMPT_ENDINGS)} test prompts keep their ids before a completion."
+        )
     message = f"A prompt's last ids can change once a completion is joined, if it ends in {listed(changed)}."
     advice = "Do not end a prompt there: move a last space into the completion. For training, encode both as one text."
     return Finding("prompt-endings", "info", message, sorted(set(changed.values())), advice)

@@ -1,1 +1,1 @@
-"""`tok compare`: figures for several tokenizers, and where they differ."""
+"""`tok compare` gives figures for several tokenizers on one corpus, and shows where they differ."""

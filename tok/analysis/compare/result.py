@@ -1,4 +1,4 @@
-"""What `tok.compare` returns. Its fields are the keys of `tok compare --json`."""
+"""The result of `tok compare`. Its fields are the keys of `tok compare --json`."""
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -43,6 +43,8 @@ class TextChange:
 
 @dataclass
 class Figures:
+    """The figures of one tokenizer on the corpus."""
+
     tokenizer: str
     sha256: str
     vocab_size: int
@@ -71,7 +73,7 @@ class Figures:
     gini: float | None = None
     gini_interval: Interval | None = None
     overlap: dict[str, float] = field(default_factory=dict)
-    weighted_bytes_per_token: float | None = None  # on held-out text of several groups; `difference` is weighed too
+    weighted_bytes_per_token: float | None = None  # on held-out text of several groups; `difference` is weighted too
     ties_with: list[str] = field(default_factory=list)  # those from which it differs by no more than chance
     may_have_seen_text: bool = False
     tokens_for_rare_share: int = 0
@@ -81,12 +83,14 @@ class Figures:
 
     @property
     def fair_bytes_per_token(self) -> float:
-        """What tokenizers are ranked by."""
+        """The bytes per token that tokenizers are ranked by. Groups are weighted where the split calls for it."""
         return self.weighted_bytes_per_token or self.bytes_per_token
 
     @property
     def fidelity(self) -> str:
-        return "lossless" if self.lossless else "loses text" if self.loses_text else "normalises"
+        if self.lossless:
+            return "lossless"
+        return "loses text" if self.loses_text else "normalises"
 
     @property
     def caveat(self) -> str:
@@ -99,9 +103,11 @@ class Figures:
     def difference_text(self, baseline: str) -> str:
         if self.tokenizer == baseline:
             return "baseline"
-        interval, tie = self.difference_interval, "a tie: " if baseline in self.ties_with else ""
-        bounds = f" ({signed_percent(interval[0])} to {signed_percent(interval[1])})" if interval else ""
-        return f"{tie}{signed_percent(self.difference)}{bounds}"
+        text = signed_percent(self.difference)
+        if self.difference_interval:
+            low, high = self.difference_interval
+            text += f" ({signed_percent(low)} to {signed_percent(high)})"
+        return f"a tie: {text}" if baseline in self.ties_with else text
 
 
 @dataclass
@@ -137,7 +143,7 @@ class Comparison:
         return min(self.results, key=lambda result: (result.loses_text, -result.fair_bytes_per_token))
 
     def to_frame(self, *, by_group: bool = False) -> "pandas.DataFrame":
-        """A row for each tokenizer, or for each tokenizer and group."""
+        """Return a row for each tokenizer, or for each tokenizer and group."""
         import pandas
 
         if by_group:
@@ -152,5 +158,6 @@ class Comparison:
         for row in rows:
             for name in [name for name in row if name.endswith("_interval")]:
                 low, high = row.pop(name) or (None, None)
-                row[name.replace("interval", "low")], row[name.replace("interval", "high")] = low, high
+                row[name.replace("interval", "low")] = low
+                row[name.replace("interval", "high")] = high
         return pandas.DataFrame(rows).dropna(axis="columns", how="all")

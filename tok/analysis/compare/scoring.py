@@ -1,4 +1,4 @@
-"""From measurements to figures, differences and a verdict."""
+"""Turning measurements into each tokenizer's figures, and into the differences between tokenizers."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -12,6 +12,7 @@ from tok.analysis.count.lengths import Fit, Lengths
 from tok.analysis.measure import metrics
 from tok.analysis.measure.measurement import Counts, Group, Measurement
 from tok.analysis.measure.metrics import ratio
+from tok.analysis.token_spelling import is_whole_text
 from tok.analysis.vocab.token_table import ordinary_tokens
 from tok.base.units import counted
 from tok.tokenizer.tokenizer import Tokenizer
@@ -19,17 +20,22 @@ from tok.tokenizer.tokenizer import Tokenizer
 _LONGEST_LENGTH_SHOWN = 16
 _RANKS_SHOWN = 80
 _DIFFERING_SHOWN = 5
-_LEAST_BYTES_TO_DIFFER = 200  # the ratio of a short document's counts is mostly noise
+_MIN_BYTES_TO_DIFFER = 200  # the ratio of a short document's counts is mostly noise
 
 
 def figures(tokenizer: Tokenizer, measured: Measurement, token_budget: int, seq_len: int | None = None) -> Figures:
+    """Work out the figures that depend on this tokenizer alone."""
     groups = {name: _group_figures(measured.groups[name]) for name in sorted(measured.groups)}
     counts = measured.histogram()
-    documents, size, tokens = measured.total("documents"), measured.total("bytes"), int(counts.sum())
-    seen, unknown_id = np.flatnonzero(counts), tokenizer.backend.unknown_id
-    surfaces = list(map(tokenizer.backend.token_bytes.__getitem__, seen.tolist()))
-    lengths = np.fromiter(map(len, surfaces), int).clip(1, _LONGEST_LENGTH_SHOWN)
-    is_fragment = np.fromiter(map(_is_fragment, surfaces), bool)
+    documents = measured.total("documents")
+    size = measured.total("bytes")
+    tokens = int(counts.sum())
+    seen = np.flatnonzero(counts)
+    unknown_id = tokenizer.backend.unknown_id
+    seen_bytes = [tokenizer.backend.token_bytes[token_id] for token_id in seen.tolist()]
+    lengths = np.fromiter(map(len, seen_bytes), int).clip(1, _LONGEST_LENGTH_SHOWN)
+    tokens_by_length = np.bincount(lengths, counts[seen], _LONGEST_LENGTH_SHOWN + 1)[1:]
+    is_fragment = ~np.fromiter(map(is_whole_text, seen_bytes), bool)
     changed = measured.lost_documents + measured.normalised_documents
     first = measured.first_lost or measured.first_normalised
     unspaced_bytes = sum(group.bytes for group in groups.values() if not group.fertility_meaningful)
@@ -55,7 +61,7 @@ def figures(tokenizer: Tokenizer, measured: Measurement, token_budget: int, seq_
         fragment_rate=ratio(counts[seen][is_fragment].sum(), tokens),
         trained_on_corpus=False,
         groups=groups,
-        token_lengths=(np.bincount(lengths, counts[seen], _LONGEST_LENGTH_SHOWN + 1)[1:] / max(1, tokens)).tolist(),
+        token_lengths=(tokens_by_length / max(1, tokens)).tolist(),
         rank_frequency=_rank_frequency(counts[seen]),
         tokens_for_rare_share=metrics.tokens_for_rare_share(tokenizer.vocab_size, token_budget),
         weighted_bytes_per_token=measured.weighted_bytes_per_token(measured.group_tokens),
@@ -63,10 +69,6 @@ def figures(tokenizer: Tokenizer, measured: Measurement, token_budget: int, seq_
         lengths=Lengths.of(measured.lengths),
         fit=Fit.of(measured.lengths, seq_len) if seq_len else None,
     )
-
-
-def _is_fragment(surface: bytes) -> bool:
-    return not surface.isascii() and surface.decode(errors="ignore").encode() != surface
 
 
 def _group_figures(group: Group) -> GroupFigures:
@@ -82,6 +84,7 @@ def _group_figures(group: Group) -> GroupFigures:
 
 
 def _rank_frequency(counts: Counts) -> list[tuple[int, float]]:
+    """Return the share of the text's tokens at some ranks, which are spaced evenly on a logarithmic axis."""
     if not len(counts):
         return []
     shares = np.sort(counts)[::-1] / counts.sum()
@@ -90,29 +93,37 @@ def _rank_frequency(counts: Counts) -> list[tuple[int, float]]:
 
 
 def add_differences(results: Sequence[Figures], first: Measurement, table: Counts, baseline: int, seed: int) -> None:
-    """`table` has each tokenizer's tokens in the sampled documents, which are the same for all: those of `first`."""
+    """Fill in each result's difference from the baseline, its confidence interval, and the results that it ties with.
+
+    `table` has a row for each sampled document and a column of token counts for each tokenizer. The documents are the
+    same for all tokenizers, so `first` describes them.
+    """
     if len(results) < 2:
         return
-    strata, weights, sample = None, first.weights, table.astype(float)
+    strata = None
+    weights = first.weights
+    sample = table.astype(float)
     if weights:
         strata = first.sample["group"]
         sample *= np.array([weights[name] for name in first.groups])[strata, None]
-    exact = np.array([first.weighed({name: each.tokens for name, each in r.groups.items()}) for r in results], float)
-    totals, on_sample = metrics.resampled_totals(sample, seed, strata), sample.sum(axis=0)
-    share = len(table) / results[0].documents
+    group_tokens = [{name: group.tokens for name, group in result.groups.items()} for result in results]
+    exact = np.array([first.weighed(tokens) for tokens in group_tokens], float)
+    totals = metrics.resampled_totals(sample, seed, strata)
+    on_sample = sample.sum(axis=0)
+    sampled_share = len(table) / results[0].documents
     for index, result in enumerate(results):
         if index != baseline and exact[baseline]:
             result.difference = float(exact[index] / exact[baseline] - 1)
             if totals is not None:
-                replicates = totals[:, index] / np.maximum(totals[:, baseline], 1) - 1
+                resampled = totals[:, index] / np.maximum(totals[:, baseline], 1) - 1
                 centre = ratio(on_sample[index], on_sample[baseline]) - 1
-                result.difference_interval = metrics.interval(replicates, centre, result.difference, share)
+                result.difference_interval = metrics.interval(resampled, centre, result.difference, sampled_share)
     for one, other in combinations(range(len(results)), 2):  # in logarithms, so that neither is the baseline
-        low = high = _log_ratio(exact, one, other)
+        exact_ratio = _log_ratio(exact, one, other)
+        low = high = exact_ratio
         if totals is not None:
-            low, high = metrics.interval(
-                _log_ratio(totals.T, one, other), _log_ratio(on_sample, one, other), low, share
-            )
+            resampled = _log_ratio(totals.T, one, other)
+            low, high = metrics.interval(resampled, _log_ratio(on_sample, one, other), exact_ratio, sampled_share)
         if low <= 0 <= high:
             results[one].ties_with.append(results[other].tokenizer)
             results[other].ties_with.append(results[one].tokenizer)
@@ -123,32 +134,38 @@ def _log_ratio(tokens: NDArray[np.float64], one: int, other: int) -> Any:
 
 
 def add_parity(result: Figures, measured: Measurement, reference: str, seed: int) -> None:
-    names, sample = list(measured.groups), measured.sample
+    """Fill in each group's premium over the reference group, and the Gini coefficient, from parallel text."""
+    names = list(measured.groups)
+    sample = measured.sample
     lines, line_of_row = np.unique(sample["line"], return_inverse=True)
     table = np.zeros((len(lines), len(names)), np.int64)
     table[line_of_row, sample["group"]] = sample["tokens"]
-    totals, on_sample, share = metrics.resampled_totals(table, seed), table.sum(axis=0), len(sample) / result.documents
-    result.gini, base = float(metrics.gini([group.tokens for group in result.groups.values()])), names.index(reference)
+    totals = metrics.resampled_totals(table, seed)
+    on_sample = table.sum(axis=0)
+    sampled_share = len(sample) / result.documents
+    result.gini = float(metrics.gini([group.tokens for group in result.groups.values()]))
+    base = names.index(reference)
     if totals is not None:
         result.gini_interval = metrics.interval(
-            metrics.gini(totals), float(metrics.gini(on_sample)), result.gini, share
+            metrics.gini(totals), float(metrics.gini(on_sample)), result.gini, sampled_share
         )
     for index, name in enumerate(names):
         group = result.groups[name]
         group.premium = ratio(group.tokens, result.groups[reference].tokens)
         if totals is not None:
-            replicates = totals[:, index] / np.maximum(totals[:, base], 1)
+            resampled = totals[:, index] / np.maximum(totals[:, base], 1)
             group.premium_interval = metrics.interval(
-                replicates, ratio(on_sample[index], on_sample[base]), group.premium, share
+                resampled, ratio(on_sample[index], on_sample[base]), group.premium, sampled_share
             )
 
 
 def token_hashes(tokenizer: Tokenizer) -> Counts:
-    """A vocabulary in a hundredth of its memory."""
+    """Return a hash of each ordinary token, which is enough to compare vocabularies in a hundredth of the memory."""
     return np.unique(np.fromiter(map(hash, ordinary_tokens(tokenizer)), np.int64))
 
 
 def add_overlap(results: Sequence[Figures], vocabularies: Sequence[Counts]) -> None:
+    """Fill in the Jaccard index of each two vocabularies, which are given as their `token_hashes`."""
     for result, own in zip(results, vocabularies, strict=False):
         for other, theirs in zip(results, vocabularies, strict=True):
             shared = len(np.intersect1d(own, theirs, assume_unique=True))
@@ -156,9 +173,11 @@ def add_overlap(results: Sequence[Figures], vocabularies: Sequence[Counts]) -> N
 
 
 def differing_documents(results: Sequence[Figures], measured: Measurement, table: Counts) -> list[DifferingDocument]:
-    """For each two tokenizers, the sampled documents whose token counts differ by the largest factor, either way."""
-    found, names, sample = [], list(measured.groups), measured.sample
-    is_long = sample["bytes"] >= min(_LEAST_BYTES_TO_DIFFER, np.median(sample["bytes"]))
+    """For each two tokenizers, find the sampled documents whose token counts differ most, in each direction."""
+    found = []
+    names = list(measured.groups)
+    sample = measured.sample
+    is_long = sample["bytes"] >= min(_MIN_BYTES_TO_DIFFER, np.median(sample["bytes"]))
     for first, second in combinations(range(len(results)), 2):
         one, other = table[:, first], table[:, second]
         factors = np.log((one + 1) / (other + 1)) * is_long
@@ -173,7 +192,7 @@ def differing_documents(results: Sequence[Figures], measured: Measurement, table
 
 
 def verdict(results: Sequence[Figures]) -> str:
-    """One sentence. A tokenizer that loses text cannot win."""
+    """Say in one sentence which tokenizer needs the fewest tokens. One that loses text cannot win."""
     losers = [result.tokenizer for result in results if result.loses_text]
     ranked = sorted((each for each in results if not each.loses_text), key=lambda each: -each.fair_bytes_per_token)
     lose = f"{' and '.join(losers)} {'loses' if len(losers) == 1 else 'lose'} text"
@@ -181,11 +200,12 @@ def verdict(results: Sequence[Figures]) -> str:
         return f"No tokenizer wins, because {lose}."
     best, *others = ranked
     if tied := [other for other in others if other.tokenizer in best.ties_with]:
-        names, gap = " and ".join(each.tokenizer for each in (best, *tied)), _saving(best, tied[-1])
+        names = " and ".join(each.tokenizer for each in (best, *tied))
+        gap = _saving(best, tied[-1])
         why = f"the {gap:.1%} between them is within chance" if gap else "they need the same number of tokens"
         sentence = f"{names} tie: {why}"
     elif others:
-        sentence = f"{best.tokenizer} needs the fewest tokens{_lead(best, others[0])}"
+        sentence = f"{best.tokenizer} needs the fewest tokens{_margin(best, others[0])}"
     else:
         sentence = f"{best.tokenizer} gives {best.fair_bytes_per_token:.2f} bytes per token"
     if best.weighted_bytes_per_token:
@@ -195,8 +215,8 @@ def verdict(results: Sequence[Figures]) -> str:
     return f"{sentence}; {lose} and cannot win." if losers else f"{sentence}."
 
 
-def _lead(best: Figures, second: Figures) -> str:
-    """The gap as the table of differences shows it, which is against the baseline."""
+def _margin(best: Figures, second: Figures) -> str:
+    """Word the winner's margin as the table of differences shows it, which is against the baseline."""
     if best.difference == 0 and second.difference > 0:
         return f": {second.tokenizer} needs {second.difference:.1%} more"
     return f", {_saving(best, second):.1%} fewer than {second.tokenizer}"
@@ -207,6 +227,7 @@ def _saving(best: Figures, other: Figures) -> float:
 
 
 def change_warnings(result: Figures) -> list[str]:
+    """Warn if the tokenizer loses or normalises text, with the first example."""
     if not (change := result.first_change):
         return []
     what = "loses text" if result.loses_text else "normalises text (NFC) but loses none"

@@ -1,1 +1,1 @@
-"""`tok diff`: what differs between two tokenizers."""
+"""`tok diff` says what differs between two tokenizers, and finds a text that shows it."""

@@ -1,4 +1,4 @@
-"""What `tok.diff` returns, and the search for a text that tells two tokenizers apart."""
+"""The result of `tok diff`, and the search for a text that tells two tokenizers apart."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from tok.analysis.compare.pretoken_gaps import PieceGap
-from tok.analysis.diff.differences import Lead, Pair, leads, texts_around
+from tok.analysis.diff.differences import FileDifference, Pair, file_differences, texts_around
 from tok.base.errors import TokError, listed
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.comparison.encoders import proof_texts, shortest
@@ -18,12 +18,12 @@ from tok.tokenizer.tokenizer_json.engine import Ids
 class Difference:
     part: str  # vocabulary, merges, specials, pattern, normalizer, template or settings
     message: str
-    subject: str = ""  # where each tokenizer has a value of its own: what is compared,
-    values: list[str] = field(default_factory=list)  # and those values
+    subject: str = ""  # what is compared, where each tokenizer has a value of its own
+    values: list[str] = field(default_factory=list)  # those two values
 
     @classmethod
-    def of(cls, lead: Lead) -> "Difference":
-        return cls(lead.part, lead.message, lead.subject, list(lead.values))
+    def of(cls, difference: FileDifference) -> "Difference":
+        return cls(difference.part, difference.message, difference.subject, list(difference.values))
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Example:
 
 @dataclass
 class Diff:
-    """Its fields are the keys of `tok diff --json`."""
+    """What differs between two tokenizers. The fields are the keys of `tok diff --json`."""
 
     tokenizers: list[str]
     same_ids: bool
@@ -55,45 +55,58 @@ class Diff:
 
 
 def compared(pair: Pair, corpus_texts: Sequence[str] = (), *, differ_on_corpus: bool = False) -> Diff:
-    found, families = leads(pair), [tokenizer.backend for tokenizer in pair]
-    aimed = (text for lead in found for probe in lead.probes for text in texts_around(probe))
-    usual = (text for backend in families for text in proof_texts(backend))
-    example = _example(families, aimed) or _example(families, [*usual, *corpus_texts])
+    """Compare two tokenizers' files, and look for a text that they encode differently."""
+    found = file_differences(pair)
+    backends = [tokenizer.backend for tokenizer in pair]
+    probe_texts = (text for difference in found for probe in difference.probes for text in texts_around(probe))
+    usual = (text for backend in backends for text in proof_texts(backend))
+    example = _find_example(backends, probe_texts) or _find_example(backends, [*usual, *corpus_texts])
     if found and not example:
-        example = _example(families, (text for token in families[0].token_bytes for text in texts_around(token)[:1]))
-    is_shown = bool(example) or differ_on_corpus
-    differences = [Difference.of(lead) for lead in found if is_shown or lead.is_certain]
-    remarks = [Difference.of(lead) for lead in found if not (is_shown or lead.is_certain)]
-    names, parts = [tokenizer.name for tokenizer in pair], list(dict.fromkeys(each.part for each in differences))
-    both = " and ".join(names)
-    if is_shown:
-        verdict = f"{both} give different ids." + (f" They differ in: {listed(parts)}." if parts else "")
-    elif parts:
-        verdict = (
-            f"{both} differ in: {listed(parts)}. That can change ids, though no plain text that was tried shows it."
+        example = _find_example(
+            backends, (text for token in backends[0].token_bytes for text in texts_around(token)[:1])
         )
-    else:
-        verdict = f"{both} give the same ids{' on every text tried' if remarks else ''}."
-    return Diff(names, not (is_shown or parts), verdict, differences, remarks, example)
+    ids_differ = bool(example) or differ_on_corpus
+    differences = [Difference.of(each) for each in found if ids_differ or each.is_certain]
+    remarks = [Difference.of(each) for each in found if not (ids_differ or each.is_certain)]
+    names = [tokenizer.name for tokenizer in pair]
+    parts = list(dict.fromkeys(each.part for each in differences))
+    verdict = _verdict(" and ".join(names), parts, ids_differ=ids_differ, has_remarks=bool(remarks))
+    return Diff(names, not (ids_differ or parts), verdict, differences, remarks, example)
 
 
-def _example(families: list[Backend], texts: Iterable[str]) -> Example | None:
+def _verdict(both: str, parts: list[str], *, ids_differ: bool, has_remarks: bool) -> str:
+    if ids_differ and parts:
+        return f"{both} give different ids. They differ in: {listed(parts)}."
+    if ids_differ:
+        return f"{both} give different ids."
+    if parts:
+        return f"{both} differ in: {listed(parts)}. That can change ids, though no plain text that was tried shows it."
+    if has_remarks:
+        return f"{both} give the same ids on every text tried."
+    return f"{both} give the same ids."
+
+
+def _find_example(backends: list[Backend], texts: Iterable[str]) -> Example | None:
+    """Return a short text that the two encode differently, preferring one that needs no special tokens."""
     tried = list(dict.fromkeys(texts))
     for allow_special in (False, True):
-        text = shortest(tried, partial(_differing, families, allow_special=allow_special))
+        text = shortest(tried, partial(_differing, backends, allow_special=allow_special))
         if text is not None:
-            ids = [_encoded(backend, [text], allow_special)[0] for backend in families]
+            ids = [_encoded(backend, [text], allow_special)[0] for backend in backends]
             return Example(text, [None if own is None else own.tolist() for own in ids], allow_special)
     return None
 
 
-def _differing(families: list[Backend], texts: list[str], allow_special: bool) -> list[str]:
-    rows = zip(texts, *(_encoded(backend, texts, allow_special) for backend in families), strict=True)
+def _differing(backends: list[Backend], texts: list[str], allow_special: bool) -> list[str]:
+    rows = zip(texts, *(_encoded(backend, texts, allow_special) for backend in backends), strict=True)
     return [text for text, one, other in rows if not np.array_equal(one, other)]
 
 
 def _encoded(backend: Backend, texts: list[str], allow_special: bool) -> Sequence[Ids | None]:
+    """Encode the texts, with None for each that the backend refuses."""
     try:
         return backend.encode(texts, allow_special=allow_special)
-    except TokError:  # one with no unknown token refuses what it cannot spell
-        return [_encoded(backend, [text], allow_special)[0] for text in texts] if texts[1:] else [None]
+    except TokError:  # a tokenizer with no unknown token refuses what it cannot spell
+        if len(texts) <= 1:
+            return [None]
+        return [_encoded(backend, [text], allow_special)[0] for text in texts]

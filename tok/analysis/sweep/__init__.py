@@ -1,1 +1,1 @@
-"""`tok sweep`: the figures at every vocabulary size, and the size that costs a model least."""
+"""`tok sweep` gives the figures at every vocabulary size, and advises the size that costs a model least."""

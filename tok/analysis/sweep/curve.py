@@ -1,8 +1,4 @@
-"""Every vocabulary size from one measurement.
-
-A smaller BPE is a prefix of a larger one's merges. Undoing the last merge hands its token's count to its two parts,
-and gives exactly the histogram that the smaller tokenizer would have given.
-"""
+"""The result of `tok sweep`, which is a curve of figures over vocabulary sizes, and the ways to work it out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tok.analysis.measure.measurement import Counts, Measurement
+from tok.analysis.measure.measurement import Measurement
 from tok.analysis.measure.metrics import ratio
+from tok.analysis.sweep.merge_history import MergeHistory
 from tok.analysis.sweep.size_advice import Advice
 from tok.base.encoding_path import EncodingPath
 from tok.corpus.split.rules import AnySplit
@@ -22,56 +19,6 @@ from tok.tokenizer.tokenizer_json.bpe import Bpe
 
 if TYPE_CHECKING:
     import pandas
-
-
-class Unwinding:
-    """Undoes merges, latest first. `order` lists the tokens that may go, earliest first."""
-
-    def __init__(self, order: np.ndarray[Any, Any], parts: np.ndarray[Any, Any]) -> None:
-        self._order, self._parts = order, parts
-        depth = np.zeros(len(parts), np.int64)
-        while not np.array_equal(deeper := depth[parts[order]].max(axis=1, initial=0) + 1, depth[order]):
-            depth[order] = deeper
-        # No token is a part of one on its own level or below, so a level is undone at once.
-        self._levels = [order[depth[order] == level] for level in range(depth.max(), 0, -1)]
-
-    @classmethod
-    def of(cls, bpe: Bpe) -> "Unwinding":
-        return cls(bpe.order, bpe.parts)
-
-    def uses(self, histogram: Counts) -> Counts:
-        """How often each token is built, on its own or on the way to a longer one."""
-        uses = histogram.copy()
-        for level in self._levels:
-            np.add.at(uses, self._parts[level].ravel(), np.repeat(uses[level], 2))
-        return uses
-
-    def token_counts(self, histogram: Counts) -> Counts:
-        """The token count with the first 0, 1, 2, … merges kept."""
-        saved = np.append(0, np.cumsum(self.uses(histogram)[self._order]))
-        return histogram.sum() + saved[-1] - saved
-
-    def token_counts_by_group(self, measured: Measurement, kept: Counts) -> dict[str, Counts]:
-        """At just these numbers of merges: whole curves for a thousand groups would take gigabytes."""
-        size = len(self._parts)
-        return {name: self.token_counts(group.histogram(size))[kept] for name, group in measured.groups.items()}
-
-    def tokens_of(self, ids: list[int], kept: int) -> list[int]:
-        """An encoding as it would be with the first `kept` merges, by the full tokenizer's ids."""
-        gone, found, waiting = set(self._order[kept:].tolist()), [], ids[::-1]
-        while waiting:
-            if (token := waiting.pop()) in gone:
-                waiting += self._parts[token, ::-1].tolist()
-            else:
-                found.append(token)
-        return found
-
-    def histogram(self, uses: Counts, kept: int) -> Counts:
-        """By the full tokenizer's ids, with the first `kept` merges."""
-        counts, built = uses.copy(), self._order[:kept]
-        counts[self._order[kept:]] = 0
-        np.subtract.at(counts, self._parts[built].ravel(), np.repeat(uses[built], 2))
-        return counts
 
 
 @dataclass
@@ -90,7 +37,7 @@ class SizeFigures:
 
 @dataclass
 class Sweep:
-    """What `tok.sweep` returns. Its fields are the keys of `tok sweep --json`."""
+    """The figures at each size. The fields are the keys of `tok sweep --json`."""
 
     tokenizer: str
     sha256: str
@@ -102,7 +49,7 @@ class Sweep:
     split: AnySplit | None
     corpus: dict[str, Any]
     why_reencoded: str | None  # None where one pass gave every size
-    measurements: list[str | None]  # keys in the workspace: one a stage, or one a size where each was encoded again
+    measurements: list[str | None]  # keys in the workspace: one per stage, or one per size if each was encoded again
     skipped: Diagnostics
     advice: Advice | None = None
     warnings: list[str] = field(default_factory=list)
@@ -111,16 +58,20 @@ class Sweep:
     encoding_path: EncodingPath | None = None
 
     def to_frame(self, *, by_group: bool = False) -> "pandas.DataFrame":
-        """A row for each size, or for each size and group."""
+        """Return a row for each size, or for each size and group."""
         import pandas
 
         rows: list[dict[str, Any]]
         if by_group:
-            sizes = self.group_bytes
             rows = [
-                {"vocab_size": size.vocab_size, "group": name, "tokens": n, "bytes_per_token": ratio(sizes[name], n)}
+                {
+                    "vocab_size": size.vocab_size,
+                    "group": name,
+                    "tokens": tokens,
+                    "bytes_per_token": ratio(self.group_bytes[name], tokens),
+                }
                 for size in self.sizes
-                for name, n in size.groups.items()
+                for name, tokens in size.groups.items()
             ]
         else:
             columns = ("vocab_size", "tokens", "bytes_per_token", "weighted_bytes_per_token", "train_bytes_per_token")
@@ -129,14 +80,17 @@ class Sweep:
 
 
 def _size_figures(vocab_size: int, tokens: dict[str, int], measured: Measurement) -> SizeFigures:
-    total, weighted = sum(tokens.values()), measured.weighted_bytes_per_token(tokens)
+    total = sum(tokens.values())
+    weighted = measured.weighted_bytes_per_token(tokens)
     by_group = dict(sorted(tokens.items()))
     return SizeFigures(vocab_size, total, ratio(measured.total("bytes"), total), by_group, None, weighted)
 
 
-def unwound_figures(bpe: Bpe, measured: Measurement, sizes: Sequence[int]) -> list[SizeFigures]:
-    unwinding, kept = Unwinding.of(bpe), np.minimum(sizes, bpe.largest_size) - bpe.smallest_size
-    curves = unwinding.token_counts_by_group(measured, kept)
+def figures_at_sizes(bpe: Bpe, measured: Measurement, sizes: Sequence[int]) -> list[SizeFigures]:
+    """Work out the figures at each size from one measurement of the whole BPE."""
+    history = MergeHistory.of(bpe)
+    kept = np.minimum(sizes, bpe.largest_size) - bpe.smallest_size
+    curves = history.token_counts_by_group(measured, kept)
     return [
         _size_figures(size, {name: int(tokens[index]) for name, tokens in curves.items()}, measured)
         for index, size in enumerate(sizes)
@@ -144,27 +98,36 @@ def unwound_figures(bpe: Bpe, measured: Measurement, sizes: Sequence[int]) -> li
 
 
 def stages(full: Tokenizer) -> list[Tokenizer]:
-    """Those whose measurements give every size, largest first. A SuperBPE's first stage splits text another way."""
+    """Return the tokenizers that must be measured to give every size, the largest first.
+
+    That is `full` alone, except for a SuperBPE, whose first stage splits text by another pattern.
+    """
     first = full.training.get("first_stage")
-    return [full, full.at_size(first["vocab_size"])] if first and first["vocab_size"] < full.vocab_size else [full]
+    if first and first["vocab_size"] < full.vocab_size:
+        return [full, full.at_size(first["vocab_size"])]
+    return [full]
 
 
 def stage_of(size: int, stages: Sequence[Tokenizer]) -> int:
+    """Return the index of the smallest stage that has this size."""
     return sum(size <= each.vocab_size for each in stages[1:])
 
 
 def staged_figures(
     stages: Sequence[Tokenizer], measured: Sequence[Measurement], sizes: Sequence[int]
 ) -> list[SizeFigures]:
-    curves = [unwound_figures(each.backend.bpe, own, sizes) for each, own in zip(stages, measured, strict=True)]
+    """Work out the figures at each size from a measurement of each stage."""
+    curves = [figures_at_sizes(each.backend.bpe, own, sizes) for each, own in zip(stages, measured, strict=True)]
     return [curves[stage_of(size, stages)][index] for index, size in enumerate(sizes)]
 
 
 def reencoded_figures(measured: Sequence[Measurement], sizes: Sequence[int]) -> list[SizeFigures]:
+    """Return the figures of sizes that were each measured by themselves."""
     return [_size_figures(size, each.group_tokens, each) for size, each in zip(sizes, measured, strict=True)]
 
 
 def cut_note(name: str, record: TrainingRecord) -> str | None:
+    """Explain what a smaller size of this tokenizer is, unless it is what training to that size gives."""
     kind = record.get("kind", "imported")
     if first := record.get("first_stage"):
         return (
@@ -174,14 +137,17 @@ def cut_note(name: str, record: TrainingRecord) -> str | None:
         )
     if kind == "trained":
         return None
-    meaning = {
+    explanations = {
         "pruned": "was pruned. Pruning to that size would keep the most used instead, and training would learn others",
         "extended": "was extended, so the added tokens are lost first. Pruning or training to that size gives others",
-    }.get(kind, "was not trained here. Pruning or training to that size on this corpus can give other tokens")
+    }
+    if_imported = "was not trained here. Pruning or training to that size on this corpus can give other tokens"
+    meaning = explanations.get(kind, if_imported)
     return f"A smaller size keeps the earliest merges of {name}, which {meaning}."
 
 
 def why_not_exact(bpe: Bpe, spellings: Sequence[str | None]) -> str | None:
+    """Explain why undoing merges would not give this BPE's smaller sizes exactly, or return None if it would."""
     if not len(bpe.irregular):
         return None
     return (

@@ -1,1 +1,1 @@
-"""`tok vocab`: a vocabulary as a table to search."""
+"""`tok vocab` lists a vocabulary as a table to search."""

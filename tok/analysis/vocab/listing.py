@@ -1,4 +1,4 @@
-"""What `tok vocab` and the Vocabulary page list."""
+"""The result of `tok vocab`, and the views of a vocabulary that it shares with the Vocabulary page."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -31,29 +31,33 @@ def rows_of(tokenizer: Tokenizer, ids: list[int]) -> pandas.DataFrame:
     return _table(tokenizer).set_index("id").loc[ids].reset_index()
 
 
+def _rows_with(table: pandas.DataFrame, ids: dict[bytes, int], tokens: set[bytes]) -> pandas.DataFrame:
+    return table[table["id"].isin([ids[token] for token in tokens])]
+
+
 class Listing:
     """A vocabulary, with its uses in a corpus if they have been measured, and beside another if one is given."""
 
     def __init__(self, tokenizer: Tokenizer, counts: NDArray[np.int64] | None, other: Tokenizer | None) -> None:
-        self.counts, tokens = counts, _table(tokenizer)
-        self.tokens = tokens = tokens if self.counts is None else tokens.assign(uses=self.counts[tokens["id"]])
-        self._tokenizer, self._other = tokenizer, other
+        tokens = _table(tokenizer)
+        if counts is not None:
+            tokens = tokens.assign(uses=counts[tokens["id"]])
+        self.tokens = tokens
+        self.counts = counts
+        self._tokenizer = tokenizer
+        self._other = other
+        # A view is either all tokens sorted by a column, or a subset of them.
         self._orders = {"Longest": "bytes"}
         self._subsets: dict[str, pandas.DataFrame] = {}
-        if self.counts is not None:
+        if counts is not None:
             self._orders["Most used"] = "uses"
-            self._subsets |= {
-                "Rare": tokens[tokens["uses"].between(1, RARE_BELOW - 1)],
-                "Unused": tokens[(tokens["uses"] == 0) & (tokens["kind"] != "special")],
-            }
+            self._subsets["Rare"] = tokens[tokens["uses"].between(1, RARE_BELOW - 1)]
+            self._subsets["Unused"] = tokens[(tokens["uses"] == 0) & (tokens["kind"] != "special")]
         if other:
             own, theirs = _ordinary(tokenizer), _ordinary(other)
-            for name, table, ids in (
-                ("Shared", tokens, [own[token] for token in own.keys() & theirs.keys()]),
-                ("Only here", tokens, [own[token] for token in own.keys() - theirs.keys()]),
-                ("Only in the other", _table(other), [theirs[token] for token in theirs.keys() - own.keys()]),
-            ):
-                self._subsets[name] = table[table["id"].isin(ids)]
+            self._subsets["Shared"] = _rows_with(tokens, own, own.keys() & theirs.keys())
+            self._subsets["Only here"] = _rows_with(tokens, own, own.keys() - theirs.keys())
+            self._subsets["Only in the other"] = _rows_with(_table(other), theirs, theirs.keys() - own.keys())
 
     @property
     def views(self) -> list[str]:
@@ -61,11 +65,11 @@ class Listing:
 
     @property
     def figures(self) -> dict[str, int]:
-        """How many tokens a view has, for the views that are not just another order."""
+        """The number of tokens in each view, except those that only sort."""
         return {"All": len(self.tokens), **{name: len(subset) for name, subset in self._subsets.items()}}
 
     def view(self, name: str) -> tuple[Tokenizer, pandas.DataFrame]:
-        """Some tokens, and whose they are."""
+        """Return the tokenizer that a view's tokens belong to, and their rows."""
         if name in self._orders:
             return self._tokenizer, self.tokens.sort_values(self._orders[name], ascending=False, kind="stable")
         owner = self._other if self._other and name == "Only in the other" else self._tokenizer

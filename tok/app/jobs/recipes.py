@@ -21,10 +21,10 @@ from tok.options.training import ExtensionOptions, MergingOptions, PruningOption
 from tok.shards.export.output_folder import in_the_way, kept_files
 from tok.shards.reading import open_shards
 from tok.tokenizer.vocabulary.editable import Edit
-from tok.training import additions
+from tok.training.adapting import additions
+from tok.training.adapting.pruning import plan_pruning
 from tok.training.blank import blank_tokenizer
 from tok.training.methods import chosen_method
-from tok.training.methods.pruning import plan_pruning
 from tok.workspace import refs
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ def training(
         plan_pruning(saved.opened(source), PruningOptions.from_words(options))
     else:
         (old := saved.opened(source)).require(Edit.EXTEND)
-        additions.wanted(old, extension := ExtensionOptions.from_words(options))
+        additions.read_additions(old, extension := ExtensionOptions.from_words(options))
         if extension.add:
             chosen_method(MergingOptions.from_words(options)).check(old, old.vocab_size + extension.add)
     if source and second:

@@ -1,19 +1,21 @@
-"""The ways to add merges, by the name that --method gives them."""
+"""The training methods, by the name that --method gives them. A new one is a `Method` in a module of its own."""
 
 from tok.base.errors import OptionError, listed
 from tok.base.messages import opt
 from tok.corpus.plan import Plan
 from tok.options.training import MergingOptions
-from tok.training.methods.greedy_bpe import GreedyBpe
+from tok.training.methods.bpe import PlainBpe
 from tok.training.methods.method import Method
 from tok.training.methods.parity import ParityBpe
 from tok.training.methods.super_bpe import SuperBpe
 
-METHODS: dict[str, type[Method]] = {"bpe": GreedyBpe, "superbpe": SuperBpe, "parity": ParityBpe}
+METHODS: dict[str, type[Method]] = {"bpe": PlainBpe, "superbpe": SuperBpe, "parity": ParityBpe}
 
 
 def chosen_method(options: MergingOptions, dev: Plan | None = None) -> Method:
-    if not (chosen := METHODS.get(options.method)):
+    """Return the method that the options name, and refuse any option that belongs to another method."""
+    chosen = METHODS.get(options.method)
+    if chosen is None:
         raise OptionError("method", f"is one of {listed(METHODS)}, not {options.method!r}.")
     for name, method in METHODS.items():
         for option in method.own_options:

@@ -1,4 +1,4 @@
-"""What a way of making a vocabulary must provide. The driver does the rest."""
+"""What a training method must provide, and the steps that all methods share. Nothing here is particular to BPE."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
@@ -18,70 +18,87 @@ from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 
 if TYPE_CHECKING:
-    from tok.training.counting import Counted
+    from tok.training.counting import CountedCorpus
 
-TokenCounts = dict[str, dict[str, int]]  # by side, and then by group, or under "" where groups are not told apart
+# Tokens by split and then by group. Where groups are not told apart, all tokens are under "".
+TokenCounts = dict[str, dict[str, int]]
 
 
 @dataclass
 class Learned:
+    """A new vocabulary, and what was found out about the corpus on the way to it."""
+
     backend: Backend
-    census: CorpusStats
+    stats: CorpusStats
     skipped: Diagnostics
-    totals: dict[str, Totals] = field(default_factory=dict)  # by side
-    tokens: TokenCounts = field(default_factory=dict)  # if they came for free; otherwise the driver encodes the corpus
-    dropped_pieces: int = 0
+    totals: dict[str, Totals] = field(default_factory=dict)  # by split
+    tokens: TokenCounts = field(default_factory=dict)  # if a method leaves this empty, the driver encodes the corpus
+    dropped_pretokens: int = 0
     warnings: list[str] = field(default_factory=list)
-    record: TrainingRecord = field(default_factory=TrainingRecord)  # what only this method has to tell
+    record: TrainingRecord = field(default_factory=TrainingRecord)  # what the method adds to training.json
 
     @property
-    def is_countable(self) -> bool:
-        """Whether the counted pieces are all of the text. Added tokens that are not special take part of it."""
-        return not self.dropped_pieces and self.backend.added_tokens.keys() == self.backend.special_tokens.keys()
+    def pretokens_cover_corpus(self) -> bool:
+        """Whether the counted pre-tokens are all of the text, so that encoding them gives its number of tokens.
+
+        They are not if some were dropped, or if added tokens that are not special take a part of the text.
+        """
+        has_only_special_added = self.backend.added_tokens.keys() == self.backend.special_tokens.keys()
+        return has_only_special_added and not self.dropped_pretokens
 
 
 @dataclass(frozen=True)
 class Method(ABC):
-    options: MergingOptions = field(default_factory=MergingOptions)
-    dev: Plan | None = None  # the corpus that `options.dev` names
-    # The pieces under the start's pattern, if trainings share them. Counted by group, they serve any method.
-    counted: "Counted | None" = None
+    """A way to learn a vocabulary. `learn` calls `count`, builds a backend of any model type, and calls `result`."""
+
     title: ClassVar[str]
     explanation: ClassVar[str]
-    own_options: ClassVar[tuple[str, ...]] = ()  # which the other methods refuse
+    own_options: ClassVar[tuple[str, ...]] = ()  # the other methods refuse these
+
+    options: MergingOptions = field(default_factory=MergingOptions)
+    dev: Plan | None = None  # the corpus that `options.dev` names
+    # Trainings with one pattern can share their counts. Counts by group serve any method.
+    shared_counts: "CountedCorpus | None" = None
 
     def check(self, start: Tokenizer, size: int) -> None:  # noqa: B027
-        """Refuse what can be told before any text is read."""
+        """Refuse what the method cannot do, before any text is read."""
 
     @abstractmethod
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
-        """From `start` to a vocabulary of `size` entries, or as near as the corpus's training side allows."""
+        """Learn a vocabulary of `size` tokens, or as many as the training split allows.
 
-    def _learned(
-        self, start: Tokenizer, backend: Backend, size: int, counted: "Counted", also_dropped: int = 0
+        `start` is a blank tokenizer, or the one to extend. It gives the pattern, the normalizer and the first ids.
+        """
+
+    @abstractmethod
+    def too_few_tokens(self, reached: int, size: int) -> str:
+        """Word the warning for a vocabulary that has ended below the size that was asked for."""
+
+    def count(self, start: Tokenizer, corpus: SplitCorpus, *, by_group: bool = False) -> "CountedCorpus":
+        """Count the corpus's pre-tokens, with the weights applied and within the memory limit."""
+        from tok.training.counting import count_pretokens  # this loads Numba
+
+        return self.shared_counts or count_pretokens(corpus, start.backend, self.options, by_group)
+
+    def result(
+        self, start: Tokenizer, backend: Backend, size: int, counted: "CountedCorpus", also_dropped: int = 0
     ) -> Learned:
-        from tok.training.rare_token_warning import leak_warnings  # it loads Numba
+        """Wrap a new backend with the counts and the warnings that every method gives."""
+        from tok.training.rare_token_warning import rare_token_warnings  # this loads Numba
 
-        least, most_memory = max(1, self.options.min_frequency), self.options.max_memory
-        dropped = counted.dropped_pieces + also_dropped
-        learned = Learned(backend, counted.census, counted.skipped, counted.totals, dropped_pieces=dropped)
+        dropped = counted.dropped_pretokens + also_dropped
+        learned = Learned(backend, counted.stats, counted.skipped, counted.totals, dropped_pretokens=dropped)
         learned.record["secrets_left_out"] = dict(counted.secrets)
-        learned.warnings += leak_warnings(backend, start.vocab_size, counted)
+        learned.warnings += rare_token_warnings(backend, start.vocab_size, counted)
         if backend.vocab_size < size:
-            learned.warnings.append(
-                Wording(
-                    f"The corpus ran out of pairs that occur at least {least} times, so the vocabulary "
-                    f"has {backend.vocab_size:,} tokens and not {size:,}. "
-                    f"Use more text, or a lower {opt('min_frequency')}."
-                )
-            )
+            learned.warnings.append(self.too_few_tokens(backend.vocab_size, size))
         if dropped:
-            limit = Wording(
-                "the machine's memory" if most_memory is None else opt("max_memory", typed_bytes(most_memory))
-            )
-            learned.warnings.append(
-                Wording(f"To stay within {quoted(limit)}, the rarest pre-tokens were dropped: {dropped:,} in all.")
-            )
+            learned.warnings.append(_dropped_warning(dropped, self.options.max_memory))
         if counted.largest_document > HUGE_DOCUMENT_BYTES:
             progress.note(HUGE_DOCUMENT_ADVICE)
         return learned
+
+
+def _dropped_warning(dropped: int, max_memory: int | None) -> str:
+    limit = Wording("the machine's memory" if max_memory is None else opt("max_memory", typed_bytes(max_memory)))
+    return Wording(f"To stay within {quoted(limit)}, the rarest pre-tokens were dropped: {dropped:,} in all.")

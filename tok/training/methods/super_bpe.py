@@ -5,58 +5,60 @@ from tok.corpus.split_corpus import SplitCorpus
 from tok.pretokens import patterns
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.vocabulary import vocabulary_of
-from tok.training.methods.method import Learned, Method
+from tok.training.methods.bpe import PlainBpe
+from tok.training.methods.method import Learned
 
-MOST_WORDS = 4
+MAX_WORDS = 4
 USUAL_TRANSITION = 0.9  # of the size. The paper's best model changes at 180,000 of 200,000
 
 
-class SuperBpe(Method):
+class SuperBpe(PlainBpe):
     title = "SuperBPE: fewer tokens"
-    explanation = (
-        "BPE whose last tokens may span up to four words. Text needs about 10% fewer, but encodes slower."
-    )
+    explanation = "BPE whose last tokens may span up to four words. Text needs about 10% fewer, but encodes slower."
     own_options = ("transition",)
 
     def transition(self, start: Tokenizer, size: int) -> int:
+        """Return the vocabulary size at which merges start to cross spaces."""
         return self.options.transition or max(start.vocab_size, int(USUAL_TRANSITION * size))
 
     def check(self, start: Tokenizer, size: int) -> None:
-        backend, least = start.backend, start.vocab_size
-        has_phrases = backend.pattern == patterns.of_phrases(backend.pattern or "")
-        if not backend.pattern or backend.bpe.ignore_merges or backend.missing_bytes or has_phrases:
+        backend, lowest = start.backend, start.vocab_size
+        is_superbpe = backend.pattern == patterns.of_phrases(backend.pattern or "")
+        if not backend.pattern or backend.bpe.ignore_merges or backend.missing_bytes or is_superbpe:
             needs = "a plain BPE with one split pattern, all 256 bytes and no ignore_merges"
             raise OptionError("method", f"superbpe starts from {needs}, and {start.name} is not one. Use bpe.")
-        if size == least:
-            raise OptionError("vocab_size", f"must be above {least}, to leave room for merges across spaces.")
-        if not least <= (transition := self.transition(start, size)) < size:
+        if size == lowest:
+            raise OptionError("vocab_size", f"must be above {lowest}, to leave room for merges across spaces.")
+        transition = self.transition(start, size)
+        if not lowest <= transition < size:
             raise OptionError(
                 "transition",
-                f"must be from {least:,} to {size - 1:,}, not {transition:,}: it is the size at which merges start to "
+                f"must be from {lowest:,} to {size - 1:,}, not {transition:,}: it is the size at which merges start to "
                 f"cross spaces, on the way to a vocabulary of {size:,}.",
             )
 
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
-        from tok.training.counting import count_pieces, count_words_and_phrases  # these load Numba
-        from tok.training.kernel.state import NO_LIMIT, TokenLimit
-        from tok.training.merges import count_tokens, with_more_merges, with_phrase_merges
+        from tok.training.counting import count_pretokens, count_words_and_phrases  # these load Numba
+        from tok.training.merges import Merger
 
-        backend, options, threads = start.backend, self.options, corpus.threads
-        least, longest, pattern = options.min_frequency, options.max_piece_bytes, backend.pattern or ""
-        of_phrases = vocabulary_of(backend).with_pattern(patterns.of_phrases(pattern))
-        if self.counted:
-            words, phrases = self.counted, count_pieces(corpus, of_phrases, options)
+        word_pattern = start.backend.pattern or ""
+        phrase_pattern = patterns.of_phrases(word_pattern)
+        phrase_splitter = start.vocabulary.with_pattern(phrase_pattern)
+        if self.shared_counts:
+            words = self.shared_counts
+            phrases = count_pretokens(corpus, phrase_splitter, self.options)
         else:
-            words, phrases = count_words_and_phrases(corpus, backend, of_phrases, options)
-        plain, _ = with_more_merges(
-            backend, words, self.transition(start, size) - backend.vocab_size, least, longest, threads
-        )
-        dropped_words, cap = words.dropped_pieces, TokenLimit(MOST_WORDS, longest or NO_LIMIT.bytes)
-        del words
-        opened = vocabulary_of(plain).with_pattern(patterns.of_phrases(pattern))
-        merged = with_phrase_merges(opened, phrases, size - plain.vocab_size, least, cap, threads)
-        learned = self._learned(start, merged.backend, size, phrases, dropped_words)
-        learned.record["first_stage"] = {"vocab_size": plain.vocab_size, "pattern": pattern}
-        if learned.is_countable:
-            learned.tokens = count_tokens(merged, phrases, threads)
+            words, phrases = count_words_and_phrases(corpus, start.backend, phrase_splitter, self.options)
+
+        merger = Merger(self.options, corpus.threads)
+        first_stage = merger.merge_words(start.backend, words, self.transition(start, size)).backend
+        dropped_words = words.dropped_pretokens
+        del words  # the second stage needs the memory
+        second_start = vocabulary_of(first_stage).with_pattern(phrase_pattern)
+        merged = merger.merge_phrases(second_start, phrases, size, MAX_WORDS)
+
+        learned = self.result(start, merged.backend, size, phrases, dropped_words)
+        learned.record["first_stage"] = {"vocab_size": first_stage.vocab_size, "pattern": word_pattern}
+        if learned.pretokens_cover_corpus:
+            learned.tokens = merger.count_tokens(merged, phrases)
         return learned

@@ -1,0 +1,1 @@
+"""This package changes the vocabulary of an existing tokenizer, and says how a model's embeddings carry over."""

@@ -1,0 +1,95 @@
+"""Extending a tokenizer with words and special tokens that the user gives."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+from tok.analysis.measure.evaluator import Evaluator
+from tok.base import progress
+from tok.base.errors import OptionError, TokError, blamed_on, excerpt, explain_os_errors, utf8
+from tok.base.messages import opt
+from tok.base.paths import permitted
+from tok.corpus.split_corpus import SplitCorpus
+from tok.options.training import ExtensionOptions
+from tok.pretokens import patterns
+from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.record import TrainingRecord
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.vocabulary import vocabulary_of
+from tok.training.adapting.effect import effect_between
+from tok.training.adapting.id_map import id_map_file
+
+_LONGEST_WORD = 100
+
+
+@dataclass(frozen=True)
+class Additions:
+    words: list[str]
+    special_tokens: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.words or self.special_tokens)
+
+    def added_to(self, extended: Tokenizer, old: Tokenizer, corpus: SplitCorpus | None) -> Tokenizer:
+        """Add the words, then the special tokens. `extended` is `old` with any tokens that it has just learned."""
+        backend = extended.backend
+        warnings: list[str] = []
+        if self.words:
+            backend, warnings = extended.vocabulary.with_words(self.words)
+        _check_special_tokens(backend, self.special_tokens)
+        backend = vocabulary_of(backend).with_special_tokens(self.special_tokens)
+
+        record = extended.training.copy()
+        new = Tokenizer(backend, extended.config, extended.name, record, id_map_file(old.backend, backend))
+        pattern = patterns.name_of(new.pattern) or new.pattern
+        record["settings"] = record["settings"] | {"vocab_size": new.vocab_size, "pattern": pattern}
+        record["warnings"] = [*record["warnings"], *warnings]
+        if corpus:
+            _update_effect(record, old, new, corpus)
+        progress.warn(*warnings)
+        return new
+
+
+def read_additions(old: Tokenizer, options: ExtensionOptions, words: Sequence[str] = ()) -> Additions:
+    """Read and check what is to be added, before any learning starts. `words` stands in for a file of them."""
+    lines = words if options.words is None else _read_lines(options.words)
+    distinct_words = dict.fromkeys(line.strip() for line in lines if line.strip())
+    additions = Additions(list(distinct_words), list(options.special or ()))
+    if options.words and not additions.words:
+        raise OptionError("words", f"names {options.words}, which holds no words. Write one per line.")
+    if not (options.add or additions):
+        raise OptionError("add", f"is needed, or else {opt('words')} or {opt('special')}.")
+    for word in additions.words:
+        if len(utf8(word, "A word").decode()) > _LONGEST_WORD or "\n" in word:
+            raise OptionError("words", f"takes one per line, of up to {_LONGEST_WORD} characters: not {excerpt(word)}.")
+    _check_special_tokens(old.backend, additions.special_tokens)
+    return additions
+
+
+def _update_effect(record: TrainingRecord, old: Tokenizer, new: Tokenizer, corpus: SplitCorpus) -> None:
+    """Measure the effect with the additions: on the split that learning measured, or else on the whole corpus."""
+    has_learned = "train" in record
+    if has_learned and "effect" not in record:
+        return  # the corpus was a stream, and learning has used it up
+    split = record["effect"]["on"] if has_learned else "all"
+    evaluator = Evaluator(corpus)
+    before, after = evaluator.measure([(old, split), (new, split)], keep=False)
+    evaluator.require_text(after)
+    record["effect"] = effect_between(before, after)
+    if not has_learned:
+        record["skipped"] = asdict(after.skipped)
+        after.skipped.announce()
+
+
+@blamed_on("words")
+@explain_os_errors()
+def _read_lines(path: str) -> list[str]:
+    try:
+        return permitted(path).read_text(encoding="utf-8-sig").splitlines()
+    except UnicodeDecodeError as error:
+        raise TokError(f"The list of words {path} is not UTF-8 (byte {error.start}).") from None
+
+
+def _check_special_tokens(backend: Backend, names: list[str]) -> None:
+    for name in names:
+        if not utf8(name, "A special token") or name in backend.vocab or names.count(name) > 1:
+            raise OptionError("special", f"{name!r} is empty, given twice or a token already. Choose another name.")

@@ -1,0 +1,46 @@
+"""What adapting changed: an adapted tokenizer's record sets it beside the one that it was made from."""
+
+from tok.analysis.measure.evaluator import Evaluator
+from tok.analysis.measure.measurement import Measurement
+from tok.analysis.measure.metrics import ratio
+from tok.corpus.split.corpus_stats import CorpusStats
+from tok.corpus.split_corpus import SplitCorpus
+from tok.tokenizer.record import Effect, TrainingRecord
+from tok.tokenizer.tokenizer import Tokenizer
+
+
+def record_effect(
+    record: TrainingRecord, old: Tokenizer, new: Tokenizer, corpus: SplitCorpus, stats: CorpusStats
+) -> Measurement | None:
+    """Add the source and the change in tokens to the record, and return the measurement of the new tokenizer.
+
+    Both are measured on held-out text if there is any. A stream cannot be read again, so then nothing is measured.
+    """
+    record["source"] = old.name
+    record["source_vocab_size"] = old.vocab_size
+    if not corpus.plan.can_be_reread:
+        return None
+    split = "val" if any(stats.held_out_bytes.values()) else "train"
+    evaluator = Evaluator(corpus)
+    before, after = evaluator.measure([(old, split), (new, split)], keep=False)
+    record["effect"] = effect_between(before, after)
+    if split == "val":
+        _, seen_text_warnings = evaluator.familiarity(old, before)
+        record["warnings"] += seen_text_warnings
+    return after
+
+
+def effect_between(before: Measurement, after: Measurement) -> Effect:
+    """Compare the tokens that two tokenizers need for the same text, in all and for each group."""
+    groups = {
+        name: {"bytes": group.bytes, "before": before.groups[name].tokens, "after": group.tokens}
+        for name, group in sorted(after.groups.items())
+    }
+    return {
+        "on": after.side,
+        "before": before.total("tokens"),
+        "after": after.total("tokens"),
+        "change": ratio(after.weighed(after.group_tokens), after.weighed(before.group_tokens)) - 1,
+        "weighted": after.weights is not None,
+        "groups": groups,
+    }

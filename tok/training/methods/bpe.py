@@ -1,0 +1,28 @@
+"""Plain BPE, which merges the most frequent pair of tokens again and again."""
+
+from tok.base.messages import Wording, opt
+from tok.corpus.split_corpus import SplitCorpus
+from tok.tokenizer.tokenizer import Tokenizer
+from tok.training.methods.method import Learned, Method
+
+
+class PlainBpe(Method):
+    title = "Plain BPE"
+    explanation = "Merges the most frequent pair of tokens again and again, within words. Every library runs it."
+
+    def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
+        from tok.training.merges import Merger  # this loads Numba
+
+        counted = self.count(start, corpus)
+        merger = Merger(self.options, corpus.threads)
+        merged = merger.merge_words(start.backend, counted, size)
+        learned = self.result(start, merged.backend, size, counted)
+        if learned.pretokens_cover_corpus:
+            learned.tokens = merger.count_tokens(merged, counted)
+        return learned
+
+    def too_few_tokens(self, reached: int, size: int) -> str:
+        return Wording(
+            f"The corpus ran out of pairs that occur at least {max(1, self.options.min_frequency)} times, so the "
+            f"vocabulary has {reached:,} tokens and not {size:,}. Use more text, or a lower {opt('min_frequency')}."
+        )
