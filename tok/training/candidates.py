@@ -1,4 +1,4 @@
-"""The tokenizers that are worth trying on a corpus, each cut to the size that costs a model least."""
+"""Training the tokenizers that are worth trying on a corpus, and cutting each to the size that costs least."""
 
 import re
 from collections import Counter
@@ -23,14 +23,14 @@ if TYPE_CHECKING:
     from tok.training.counting import CountedCorpus
 
 SMALLEST_SIZE, _LARGEST_SIZE = 1024, 262_144
-_FIRST_POINT = 512
-_MOST_LANGUAGES, _BYTES_LOOKED_AT = 200, 100_000
+_FIRST_CURVE_SIZE = 512
+_MAX_LANGUAGES, _BYTES_READ_PER_GROUP = 200, 100_000
 _LANGUAGE_CODE = re.compile(r"[a-z]{2}([_-][A-Za-z]{2,4})?|[a-z]{3}_[A-Z][a-z]{3}")
-_OTHER_LETTERS = 0.03  # in bytes a character: Polish has 0.05 more than English
+_OTHER_ALPHABET_BYTES = 0.03  # per character: Polish has 0.05 more than English
 
 _SPLITS_MARKS = "It splits words at combining marks, so Indic scripts and Thai need more tokens."
 _NO_GGUF = "llama.cpp only approximates its split pattern, so Tok writes no GGUF of it."
-_GIVES_UP = {
+_DRAWBACKS = {
     "bpe-o200k": [_NO_GGUF],
     "bpe-llama3": [_SPLITS_MARKS],
     "bpe-gpt2": [_SPLITS_MARKS, "Numbers of any length can be one token, which is known to hinder arithmetic."],
@@ -47,28 +47,37 @@ _GIVES_UP = {
 
 @dataclass
 class Entrant:
+    """A tokenizer that takes part in the choice, before it is measured. It was trained here, or it already existed."""
+
     tokenizer: Tokenizer
-    curve: list[tuple[int, float]] = field(default_factory=list)  # size and bytes per token
-    gives_up: list[str] = field(default_factory=list)
-    options: tuple[VocabularyOptions, MergingOptions] | None = None  # that train it
-    leaks: list[str] = field(default_factory=list)  # warnings
+    curve: list[tuple[int, float]] = field(default_factory=list)  # bytes per token at each vocabulary size
+    gives_up: list[str] = field(default_factory=list)  # its drawbacks, in sentences
+    options: tuple[VocabularyOptions, MergingOptions] | None = None  # those that train it again
+    leaks: list[str] = field(default_factory=list)  # warnings of tokens that come from few documents
 
 
 def train_candidates(corpus: InMemoryCorpus, training_bytes: int, model: Model) -> Iterator[Entrant]:
+    """Train plain BPE with three patterns, SuperBPE, and for several languages, parity-aware BPE."""
     from tok.training.counting import count_pretokens  # this loads Numba
 
     # A vocabulary stops paying well before it is a third of the model.
     worthwhile = max(SMALLEST_SIZE, model.parameters // (3 * model.width))
     largest = min(worthwhile, training_bytes // size_advice.BYTES_PER_LEARNED_TOKEN, _LARGEST_SIZE) // STEP * STEP
-    usual, plain, is_multilingual = VocabularyOptions(largest), MergingOptions(), _has_several_languages(corpus)
-    counted = count_pretokens(corpus, blank_tokenizer(usual)[0].backend, plain, by_group=is_multilingual)
+    usual = VocabularyOptions(largest)
+    plain = MergingOptions()
+    is_multilingual = _has_several_languages(corpus)
+    blank, _ = blank_tokenizer(usual)
+    # The candidates with the usual pattern share one count of the corpus.
+    counted = count_pretokens(corpus, blank.backend, plain, by_group=is_multilingual)
     train = partial(_train, corpus, model)
-    yield (first := train("bpe-o200k", usual, plain, counted))
-    # Phrases go on paying where words have stopped, so they start a little before that.
+    first = train("bpe-o200k", usual, plain, counted)
+    yield first
+    # Tokens that span words go on paying off where words have stopped, so they start a little before that size.
     size = first.tokenizer.vocab_size
-    if size > (transition := max(_FIRST_POINT, size * 3 // 4 // STEP * STEP)):
-        crossing = MergingOptions(method="superbpe", transition=transition)
-        yield train("superbpe", VocabularyOptions(min(largest, 2 * size)), crossing, counted)
+    transition = max(_FIRST_CURVE_SIZE, size * 3 // 4 // STEP * STEP)
+    if size > transition:
+        superbpe = MergingOptions(method="superbpe", transition=transition)
+        yield train("superbpe", VocabularyOptions(min(largest, 2 * size)), superbpe, counted)
     if is_multilingual:
         yield train("parity", usual, MergingOptions(method="parity"), counted)
     del counted
@@ -84,6 +93,7 @@ def _train(
     merging: MergingOptions,
     counted: "CountedCorpus | None",
 ) -> Entrant:
+    """Train one candidate, and cut it to the size at which the model's cost on held-out text is lowest."""
     from tok.training.counting import count_pretokens  # these load Numba
     from tok.training.rare_token_warning import rare_token_warnings
 
@@ -93,7 +103,7 @@ def _train(
         method = replace(chosen_method(merging), shared_counts=counted)
         full = driver.train(method, blank, size, corpus, vocabulary.record() | merging.record())
         [measured] = Evaluator(corpus).measure([(full, "val")], keep=False)
-    first = merging.transition + STEP if merging.transition else _FIRST_POINT
+    first = merging.transition + STEP if merging.transition else _FIRST_CURVE_SIZE
     sizes = [*range(first, full.vocab_size, STEP), full.vocab_size]
     rows = curve.figures_at_sizes(full.backend.bpe, measured, sizes)
     points = [(row.vocab_size, row.fair_bytes_per_token) for row in rows]
@@ -103,16 +113,19 @@ def _train(
     best.training["secrets_left_out"] = full.training["secrets_left_out"]
     options = replace(vocabulary, vocab_size=best.vocab_size), merging
     leaks = rare_token_warnings(best.backend, blank.vocab_size, counted)
-    return Entrant(best, points, _GIVES_UP[name], options, leaks)
+    return Entrant(best, points, _DRAWBACKS[name], options, leaks)
 
 
 def _has_several_languages(corpus: InMemoryCorpus) -> bool:
-    """By the groups' names, or by their letters. Kinds of text, such as code and prose, need no evening."""
+    """Judge by the groups' names and alphabets whether they are languages, and not kinds of text such as code."""
     sizes, characters = Counter[str](), Counter[str]()
     for document in corpus.documents("train"):
-        if sizes[document.group] < _BYTES_LOOKED_AT:
-            sizes[document.group] += len(start := document.data[:_BYTES_LOOKED_AT])
+        if sizes[document.group] < _BYTES_READ_PER_GROUP:
+            start = document.data[:_BYTES_READ_PER_GROUP]
+            sizes[document.group] += len(start)
             characters[document.group] += len(start.decode(errors="replace"))
-    widths = [sizes[name] / characters[name] for name in sizes]
-    codes = list(filter(_LANGUAGE_CODE.fullmatch, sizes))
-    return len(sizes) <= _MOST_LANGUAGES and (len(codes) > 1 or max(widths) - min(widths) > _OTHER_LETTERS)
+    if len(sizes) > _MAX_LANGUAGES:
+        return False
+    language_codes = [name for name in sizes if _LANGUAGE_CODE.fullmatch(name)]
+    bytes_per_character = [sizes[name] / characters[name] for name in sizes]
+    return len(language_codes) > 1 or max(bytes_per_character) - min(bytes_per_character) > _OTHER_ALPHABET_BYTES

@@ -1,4 +1,4 @@
-"""From measured candidates to a choice, and to its reasons in words."""
+"""Ranking the measured candidates by what they cost a model, and picking one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,17 +10,20 @@ from tok.base.errors import listed
 from tok.base.units import short, signed_percent
 
 _EXACT_IN_LLAMA_CPP = ("bpe-llama3", "bpe-gpt2")
-_FAIRER = 1.05  # by so much must the group that compresses worst gain, for that to break a tie
+CLEARLY_FAIRER = 1.05  # to break a tie, a candidate's worst group must get this many times the bytes per token
 _OTHER_SCALES = (2, 4, 10, 30, 100)
 
 
 def usual_width(parameters: int) -> int:
-    """A power law through GPT-2 small (85M, 768) and Llama 2 7B (6.5B, 4096), in steps of 64."""
+    """Estimate a model's hidden size, in steps of 64.
+
+    The estimate is a power law through GPT-2 small (85M parameters, 768) and Llama 2 7B (6.5B, 4096).
+    """
     return max(1, round(12 * (parameters / 85e6) ** 0.386)) * 64
 
 
 def best_size(curve: Sequence[tuple[int, float]], model: Model) -> int:
-    """The cheapest. A smaller one that costs a little more would blur the comparison between candidates."""
+    """Return the cheapest size. A smaller one that costs a little more would blur the comparison of candidates."""
     return min(curve, key=lambda point: model.cost(*point))[0]
 
 
@@ -29,66 +32,101 @@ def cheapest(candidates: Sequence[Candidate]) -> Candidate:
 
 
 def mark_ties(candidates: Sequence[Candidate], against_cheapest: Sequence[Figures]) -> None:
-    """Costs tie within the adviser's tolerance, or within what another draw of held-out documents could change."""
+    """Mark the candidates whose cost is within 1% of the lowest, or within what other held-out text could change."""
     best = cheapest(candidates)
     for each, figures in zip(candidates, against_cheapest, strict=True):
-        least = (figures.difference_interval or [figures.difference])[0]
+        lowest_difference = (figures.difference_interval or [figures.difference])[0]
         ratio = each.cost / best.cost
-        is_near = ratio <= 1 + TOLERANCE or ratio * (1 + least) <= 1 + figures.difference
-        each.ties_with_cheapest = is_near and not each.why_excluded
+        is_within_tolerance = ratio <= 1 + TOLERANCE
+        is_within_chance = ratio * (1 + lowest_difference) <= 1 + figures.difference
+        each.ties_with_cheapest = (is_within_tolerance or is_within_chance) and not each.why_excluded
 
 
 def pick(candidates: Sequence[Candidate]) -> Candidate:
-    """Of those that tie, one that is clearly the fairest, else the one that gives up least, else the cheapest."""
+    """Of the candidates that tie, pick one that is clearly the fairest, then by fewest drawbacks, then by cost."""
     tied = [each for each in candidates if each.ties_with_cheapest]
-    fair = [each for each in tied if _worst(each) * _FAIRER > max(map(_worst, tied))]
+    fairest = max(map(worst_group_figure, tied))
+    fair = [each for each in tied if worst_group_figure(each) * CLEARLY_FAIRER > fairest]
     return min(fair, key=lambda each: (len(each.gives_up), each.cost))
 
 
-def _worst(candidate: Candidate) -> float:
+def worst_group_figure(candidate: Candidate) -> float:
+    """Return the bytes per token of the group that compresses worst."""
     return candidate.groups[candidate.worst_group]
 
 
 def reasons(candidates: Sequence[Candidate], chosen: Candidate, model: Model) -> Iterator[str]:
-    name, eligible = chosen.tokenizer, [each for each in candidates if not each.why_excluded]
-    whose = f"for a model of {short(model.parameters)} parameters and hidden size {model.width:,}"
-    if tied := [each for each in eligible if each.ties_with_cheapest and each is not chosen]:
-        why = "is slightly the cheapest" if chosen is cheapest(candidates) else "has the fewest drawbacks"
-        if any(_worst(each) * _FAIRER <= _worst(chosen) for each in tied):
-            why = "does better on the group that compresses worst"
-        others = listed(each.tokenizer for each in tied)
-        yield (
-            f"{name} ties with {others} for the least training compute {whose}: they are within 1%, or within chance. "
-            f"Of these it {why}."
-        )
-    else:
-        yield f"{name} needs the least training compute {whose}."
+    """Explain the choice, a sentence or two at a time."""
+    eligible = [each for each in candidates if not each.why_excluded]
+    yield _why_it_won(eligible, chosen, model)
     if chosen.method:
-        yield f"{name} is a {chosen.description}, trained on this text."
-    behind = sorted((each for each in eligible if not each.ties_with_cheapest), key=lambda each: each.cost)
-    named = {each.tokenizer: each for each in [*behind[:1], *(each for each in behind if not each.method)]}
-    if named:
-        extra = (f"{other} costs {each.cost / chosen.cost - 1:.1%} more" for other, each in named.items())
-        yield f"Compared with it, {listed(extra)}."
-    if chosen.method and chosen.vocab_size == chosen.curve[-1][0]:
-        yield f"A vocabulary above {chosen.vocab_size:,} might cost even less, but none was trained on this text."
-    elif chosen.method:
-        yield (
-            f"It is cheapest with a vocabulary of {chosen.vocab_size:,}: "
-            "a larger one would add more compute in the output layer than it saves in tokens."
-        )
+        yield f"{chosen.tokenizer} is a {chosen.description}, trained on this text."
+    yield from _cost_of_others(eligible, chosen)
+    if chosen.method:
+        yield _why_this_size(chosen)
     if len(chosen.groups) > 1:
-        best = max(chosen.groups, key=chosen.groups.__getitem__)
-        scripts = " Some scripts take more bytes to say the same, which only parallel text can show."
-        yield (
-            f"It compresses {chosen.worst_group} worst, at {_worst(chosen):.2f} bytes per token, "
-            f"against {chosen.groups[best]:.2f} for {best}."
-        ) + scripts * any(each.method == "parity" for each in candidates)
-    yield from (f"{each.tokenizer} cannot win: {each.why_excluded}" for each in candidates if each.why_excluded)
+        is_multilingual = any(each.method == "parity" for each in candidates)
+        yield _worst_and_best_group(chosen, is_multilingual)
+    for each in candidates:
+        if each.why_excluded:
+            yield f"{each.tokenizer} cannot win: {each.why_excluded}"
     yield NOT_QUALITY
 
 
+def _why_it_won(eligible: Sequence[Candidate], chosen: Candidate, model: Model) -> str:
+    for_model = f"for a model of {short(model.parameters)} parameters and hidden size {model.width:,}"
+    tied = [each for each in eligible if each.ties_with_cheapest and each is not chosen]
+    if not tied:
+        return f"{chosen.tokenizer} needs the least training compute {for_model}."
+    if any(worst_group_figure(each) * CLEARLY_FAIRER <= worst_group_figure(chosen) for each in tied):
+        why = "does better on the group that compresses worst"
+    elif chosen is cheapest(eligible):
+        why = "is slightly the cheapest"
+    else:
+        why = "has the fewest drawbacks"
+    others = listed(each.tokenizer for each in tied)
+    return (
+        f"{chosen.tokenizer} ties with {others} for the least training compute {for_model}: they are within 1%, or "
+        f"within chance. Of these it {why}."
+    )
+
+
+def _cost_of_others(eligible: Sequence[Candidate], chosen: Candidate) -> Iterator[str]:
+    """Give the extra cost of the runner-up, and of each existing tokenizer that is behind."""
+    behind = sorted((each for each in eligible if not each.ties_with_cheapest), key=lambda each: each.cost)
+    named = behind[:1] + [each for each in behind[1:] if not each.method]
+    if named:
+        extra = (f"{each.tokenizer} costs {each.cost / chosen.cost - 1:.1%} more" for each in named)
+        yield f"Compared with it, {listed(extra)}."
+
+
+def _why_this_size(chosen: Candidate) -> str:
+    if _is_largest_tried(chosen):
+        return f"A vocabulary above {chosen.vocab_size:,} might cost even less, but none was trained on this text."
+    return (
+        f"It is cheapest with a vocabulary of {chosen.vocab_size:,}: "
+        "a larger one would add more compute in the output layer than it saves in tokens."
+    )
+
+
+def _is_largest_tried(candidate: Candidate) -> bool:
+    largest_size, _ = candidate.curve[-1]
+    return candidate.vocab_size == largest_size
+
+
+def _worst_and_best_group(chosen: Candidate, is_multilingual: bool) -> str:
+    best = max(chosen.groups, key=chosen.groups.__getitem__)
+    sentence = (
+        f"It compresses {chosen.worst_group} worst, at {worst_group_figure(chosen):.2f} bytes per token, "
+        f"against {chosen.groups[best]:.2f} for {best}."
+    )
+    if is_multilingual:
+        sentence += " Some scripts take more bytes to say the same, which only parallel text can show."
+    return sentence
+
+
 def would_change(candidates: Sequence[Candidate], chosen: Candidate, model: Model) -> Iterator[str]:
+    """Say under what other needs or model sizes the choice would be another."""
     eligible = [each for each in candidates if not each.why_excluded]
 
     def instead(other: Candidate) -> str:
@@ -101,19 +139,16 @@ def would_change(candidates: Sequence[Candidate], chosen: Candidate, model: Mode
     if chosen.method == "superbpe":
         plain = cheapest([each for each in eligible if each.method == "bpe"])
         yield f"If tokens must stay inside words: {instead(plain)}."
-    fairest = max(eligible, key=_worst)
-    if len(chosen.groups) > 1 and _worst(fairest) >= _worst(chosen) * _FAIRER:
-        gain = f"Its worst group gets {_worst(fairest):.2f} bytes per token, not {_worst(chosen):.2f}."
+    fairest = max(eligible, key=worst_group_figure)
+    if len(chosen.groups) > 1 and worst_group_figure(fairest) >= worst_group_figure(chosen) * CLEARLY_FAIRER:
+        better, worse = worst_group_figure(fairest), worst_group_figure(chosen)
+        gain = f"Its worst group gets {better:.2f} bytes per token, not {worse:.2f}."
         yield f"If the group that compresses worst matters most: {instead(fairest)}. {gain}"
-    larger, smaller = (
-        next(
-            filter(None, (_winner_for(_scaled(model, scale**sign), eligible, chosen) for scale in _OTHER_SCALES)), None
-        )
-        for sign in (1, -1)
-    )
+    larger = _winner_at_another_scale(eligible, chosen, model, _OTHER_SCALES)
     yield larger or "A much larger model would favour larger sizes than were tried here."
-    yield from filter(None, [smaller])
-    if chosen.method and chosen.vocab_size == chosen.curve[-1][0]:
+    if smaller := _winner_at_another_scale(eligible, chosen, model, [scale**-1 for scale in _OTHER_SCALES]):
+        yield smaller
+    if chosen.method and _is_largest_tried(chosen):
         yield "More text would allow a larger vocabulary, which may cost less."
     yield "To go on training an existing model, keep its tokenizer whatever it costs, or extend it."
 
@@ -124,10 +159,14 @@ def _scaled(model: Model, scale: float) -> Model:
     return replace(model, parameters=parameters, width=max(1, width))
 
 
-def _winner_for(model: Model, candidates: Sequence[Candidate], chosen: Candidate) -> str | None:
-    """None where the choice would still be nearly the cheapest."""
-    points = ((model.cost(*point), point[0], each.tokenizer) for each in candidates for point in each.curve)
-    cost, size, name = min(points)
-    if model.cost(chosen.vocab_size, chosen.bytes_per_token) <= cost * (1 + 2 * TOLERANCE):
-        return None
-    return f"For a model of {short(model.parameters)} parameters: {name} with a vocabulary of {size:,}."
+def _winner_at_another_scale(
+    candidates: Sequence[Candidate], chosen: Candidate, model: Model, scales: Sequence[float]
+) -> str | None:
+    """Name the winner at the first of these model scales at which the choice is no longer nearly the cheapest."""
+    for scale in scales:
+        other = _scaled(model, scale)
+        points = ((other.cost(*point), point[0], each.tokenizer) for each in candidates for point in each.curve)
+        cost, size, name = min(points)
+        if other.cost(chosen.vocab_size, chosen.bytes_per_token) > cost * (1 + 2 * TOLERANCE):
+            return f"For a model of {short(other.parameters)} parameters: {name} with a vocabulary of {size:,}."
+    return None

@@ -1,4 +1,4 @@
-"""What `tok.choose` returns. Its fields are the keys of `tok choose --json`."""
+"""The result of `tok choose`. Its fields are the keys of `tok choose --json`."""
 
 import shlex
 from dataclasses import dataclass, field
@@ -32,19 +32,19 @@ class Candidate:
     vocab_size: int
     bytes_per_token: float  # on held-out text, with each group at its share of the corpus
     cost: float
-    groups: dict[str, float]  # bytes per token
+    groups: dict[str, float]  # the bytes per token of each
     worst_group: str
     sha256: str
-    sentence: list[str]  # as it splits the result's sentence
+    sentence: list[str]  # the tokens of the result's example sentence
     gives_up: list[str]
-    curve: list[tuple[int, float]]  # size and bytes per token
-    command: str | None = None  # that trains it
+    curve: list[tuple[int, float]]  # bytes per token at each vocabulary size
+    command: str | None = None  # the command that trains it
     why_excluded: str | None = None
     ties_with_cheapest: bool = False  # true of the cheapest too
 
     @property
     def description(self) -> str:
-        """What it is, since a name such as bpe-gpt2 does not tell a new tokenizer from GPT-2's own."""
+        """What kind of tokenizer it is, since a name such as bpe-gpt2 does not tell a new one from GPT-2's own."""
         if self.method == "bpe":
             return f"new BPE with the split pattern of {self.tokenizer.removeprefix('bpe-')}"
         return _DESCRIPTIONS.get(self.method, f"new {self.method} tokenizer")
@@ -72,21 +72,22 @@ class Choice:
 
     @property
     def tokenizer(self) -> "Tokenizer":
-        """The chosen one, to use or to save."""
+        """The chosen tokenizer, to use or to save."""
         return self._tokenizer
 
     @tokenizer.setter
     def tokenizer(self, chosen: "Tokenizer") -> None:
-        self._tokenizer = chosen  # no field, so no part of the JSON
+        self._tokenizer = chosen  # it is not a field, so it stays out of the JSON
 
     def outcome(self, candidate: Candidate) -> str:
         if candidate.why_excluded:
             return "cannot win"
-        is_tie = candidate.ties_with_cheapest and self.chosen.ties_with_cheapest
-        return "chosen" if candidate is self.chosen else "a tie" if is_tie else ""
+        if candidate is self.chosen:
+            return "chosen"
+        return "a tie" if candidate.ties_with_cheapest and self.chosen.ties_with_cheapest else ""
 
     def summary(self) -> list[dict[str, str]]:
-        """A row for each candidate, as it is shown."""
+        """Return a row for each candidate, as it is shown."""
         rows = []
         for each in self.candidates:
             row = {
