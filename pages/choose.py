@@ -10,7 +10,7 @@ from tok.app.state import view
 from tok.app.widgets import job_status, pickers, show
 from tok.app.widgets.corpus_form import corpus_picker
 from tok.app.widgets.form import Form, more_options
-from tok.options import OF_VERB
+from tok.requests.training import ChooseRequest
 
 show.heading(
     "Choose",
@@ -19,7 +19,7 @@ show.heading(
 left, outcome = st.columns([1, 2], gap="large")
 
 with left, st.container(border=True, gap="xsmall"), show.errors():
-    picked, form = corpus_picker(), Form(OF_VERB["choose"])
+    picked, form = corpus_picker(), Form(ChooseRequest.groups())
     form.draw("model_params", default="124M")
     form.draw("width")
     own = pickers.other_tokenizers("Other tokenizers to try", "own", [])

@@ -8,6 +8,7 @@ from tok.app.explore import examples, inputs
 from tok.app.jobs import command_lines
 from tok.app.state import view
 from tok.app.widgets import pickers, show, token_data, token_panels
+from tok.requests.text import DecodeRequest
 
 # How the keys of each input begin. A link holds only the input that is shown.
 KEYS_OF_INPUT = {"Text": ("text",), "Chat": ("message", "role", "prompt"), "Ids": ("ids",)}
@@ -53,7 +54,7 @@ def tokens(chosen: list[str], failures: dict[str, str]) -> None:
         with fields:
             ids = view.text("Token ids", "ids", placeholder="Paste ids, such as 72, 105, 33", live=True)
         tokenize = partial(token_data.of_ids, typed=ids)
-        lines = [command_lines.line("decode", ids, tokenizers=[name]) for name in chosen]
+        lines = [command_lines.line(DecodeRequest, ids=ids, tokenizer=name) for name in chosen]
     panels = parts.tokenized(chosen, failures, tokenize)
 
     hidden = [key for other, keys in KEYS_OF_INPUT.items() if other != mode for key in keys]

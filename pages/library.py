@@ -3,7 +3,7 @@ from functools import partial
 
 import streamlit as st
 
-from tok.api import names
+from tok.api.corpora import SAMPLES
 from tok.app import navigation
 from tok.app import saved as library
 from tok.app.jobs import freshness
@@ -39,13 +39,13 @@ def corpora() -> None:
         corpus_form.add_corpus()
     for name in rows.paged(library.corpus_names(), "corpora"):
         ref = refs.pin("corpora", name)
-        detail = "built in" if name in names.SAMPLES else library.describe("corpora", name)[0]
+        detail = "built in" if name in SAMPLES else library.describe("corpora", name)[0]
         with rows.row(name, detail):
             if st.button("Open", key=f"open corpus {name}"):
                 corpus_form.open_corpus(ref)
             if detail == "uploaded":
                 st.link_button("Download", downloads.url("corpora", name))
-            if name not in names.SAMPLES:
+            if name not in SAMPLES:
                 rows.manage("corpora", name, ref)
 
 

@@ -11,7 +11,7 @@ from tok.app.train import result as training_result
 from tok.app.widgets import job_status, pickers, show
 from tok.app.widgets.corpus_form import corpus_picker
 from tok.app.widgets.form import Form, more_options
-from tok.options import OF_VERB
+from tok.requests import REQUESTS
 from tok.workspace import refs
 
 
@@ -34,7 +34,7 @@ with left, st.container(border=True, gap="xsmall"), show.errors():
     mode = MODES[pickers.mode_with_own_settings("What to do", list(MODES))]
     show.small(mode.explanation)
     picked, source, second, words = corpus_picker(), None, None, ""
-    form, main, more = Form(OF_VERB[mode.verb]), st.container(gap="xsmall"), more_options()
+    form, main, more = Form(REQUESTS[mode.verb].groups()), st.container(gap="xsmall"), more_options()
     with main:
         if mode.verb == "train":
             training_form.new_tokenizer(form, more)

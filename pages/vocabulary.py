@@ -12,7 +12,8 @@ from tok.app.vocabulary import token_search
 from tok.app.widgets import check_result, job_status, pickers, show, tokenizer_diff
 from tok.app.widgets.corpus_form import corpus_picker
 from tok.app.widgets.form import Form, more_options
-from tok.options import OF_VERB
+from tok.requests.measuring import CompareRequest
+from tok.requests.vocabulary import CheckRequest
 
 
 def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None:
@@ -20,7 +21,7 @@ def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None
     uses = stored_uses(tokenizer, picked.overview.plan) if picked else None
     listing = Listing(tokenizer, uses, pickers.load(other) if other else None)
     job = job_status.named("vocabulary")
-    if not (job and picked and (job.context["name"], job.context["corpus"]) == (ref, picked.ref)):
+    if not (job and picked and job.corpus == picked.ref and job.request(CompareRequest).tokenizers == (ref,)):
         job = None
     is_counting = job and job.state != "done"
 
@@ -46,7 +47,7 @@ def vocabulary(ref: str, picked: PickedCorpus | None, other: str | None) -> None
 
 
 def findings(ref: str | None, picked: PickedCorpus | None, beside_pickers: DeltaGenerator) -> None:
-    form = Form(OF_VERB["check"])
+    form = Form(CheckRequest.groups())
     with beside_pickers:
         form.draw("model", unset="optional: a Hub id or a safetensors path")
     left, right = st.columns([1, 2], gap="medium")

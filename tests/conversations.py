@@ -10,7 +10,7 @@ import pyarrow.json
 import pyarrow.parquet
 
 from tests.chats import assistant, call, tool, user
-from tok.api.names import as_corpus
+from tok.api.corpora import as_corpus
 from tok.corpus.plan import make_plan
 
 TOOLS = [tool("weather", city="string", days="integer"), tool("define", word="string")]

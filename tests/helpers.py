@@ -14,16 +14,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import strategies
-from typer.testing import CliRunner
 
 import tok
-from tok.api.names import as_corpus
+from tok.api.corpora import as_corpus
 from tok.app import estimates, saved
 from tok.app.jobs import recipes
 from tok.cli import command_line
+from tok.cli.parameters import build_request
 from tok.corpus.plan import make_plan
 from tok.corpus.sample_corpus import PARALLEL_SAMPLE
+from tok.requests import REQUESTS
 from tok.tokenizer.comparison.encoders import AWKWARD
 from tok.workspace import refs
 
@@ -156,6 +158,12 @@ def shard_bytes(folder):
 
 def command(*arguments):
     return [sys.executable, "-m", "tok", *map(str, arguments)]
+
+
+def request(verb, *arguments):
+    """The request that a command line stands for."""
+    parsed = command_line().commands[verb].make_context(verb, list(map(str, arguments))).params
+    return build_request(REQUESTS[verb], parsed)
 
 
 def _invoke(arguments):

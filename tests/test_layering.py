@@ -11,14 +11,15 @@ ROOT = Path(__file__).parents[1]
 KERNELS = {"kernels", "secrets", "pretokens"}
 ENGINE = {*KERNELS, "pipeline", "corpus", "tokenizer", "chat"}
 CORE = {*ENGINE, "training", "analysis", "shards", "workspace"}
-FRONT = {"tok", "api", "charts", "workspace"}
+FRONT = {"tok", "requests", "api", "charts", "workspace"}
 MAY_IMPORT = {
     "base": set(),
     "options": set(),
     "kernels": set(),
     "secrets": {"kernels"},
     "pretokens": {"kernels", "secrets"},
-    "workspace": set(),
+    "requests": {"options", "corpus", "tokenizer"},
+    "workspace": {"options", "requests"},
     "pipeline": {"options", "kernels"},
     "corpus": {"options", "kernels", "pipeline"},
     "tokenizer": {"options", *KERNELS, "pipeline"},
@@ -27,8 +28,8 @@ MAY_IMPORT = {
     "training": {"options", *ENGINE, "analysis"},
     "shards": {"options", *ENGINE},
     "charts": {"analysis"},
-    "api": {"options", *CORE},
-    "cli": {"options", *FRONT, "analysis"},
+    "api": {"options", "requests", *CORE},
+    "cli": {"options", *FRONT, "analysis", "shards"},
     "app": {"options", *CORE, *FRONT, "streamlit"},
     "pages": {"options", *CORE, *FRONT, "streamlit", "app"},
 }

@@ -41,7 +41,7 @@ def test_its_figures_are_those_of_the_tokenizers_that_its_commands_train(corpus,
 
 def test_a_large_corpus_is_sampled_and_its_figures_weigh_each_group_as_the_corpus_does(corpus, monkeypatch):
     helpers.write_jsonl(corpus / "ru.jsonl", helpers.LANGUAGES["rus_Cyrl"].splitlines())
-    monkeypatch.setattr("tok.api.choose.SAMPLE_BYTES", 300_000)
+    monkeypatch.setattr("tok.training.choice_sample.SAMPLE_BYTES", 300_000)
     result = tok.choose(corpus, "1M")
     assert result.corpus["options"] == {"max_bytes": 300_000}
     sizes = {name: group.bytes for name, group in tok.compare(corpus, "bytes").results[0].groups.items()}

@@ -93,7 +93,7 @@ def test_parallel_text_can_be_measured_as_any_other(mine, supervise):
     assert field(page, "Parallel text: reference language").value == "eng_Latn"
     page = again(field(page, "Parallel text: reference language").set_value(None))
     again(page.button(key="start").click())
-    assert "--parallel" not in jobs.newest("compare").commands[0]
+    assert "--parallel" not in jobs.newest("compare").requests[0].command()
 
 
 def test_messages_name_fields_and_not_flags(tmp_path):

@@ -53,8 +53,11 @@ def test_findings_come_by_severity_under_a_verdict(monkeypatch):
     health = tok.Health("bytes", "bytes", 256, [*findings, Finding("round-trip", "error", "A loss.")])
     monkeypatch.setattr("tok.app.widgets.job_status.result", lambda *_: health)
     script = (
-        "from types import SimpleNamespace\nfrom tok.app.widgets import check_result\n"
-        "check_result.result(SimpleNamespace(context={'tokenizer': 'bytes', 'corpus': 'sample', 'model': None}))"
+        "from tok.app.widgets import check_result\n"
+        "from tok.requests.vocabulary import CheckRequest\n"
+        "from tok.workspace import jobs\n"
+        "request = CheckRequest.from_words({'tokenizer': 'bytes'})\n"
+        "check_result.result(jobs.new('check', 'Checking', [request], jobs.Context('sample')))"
     )
     in_order = "1 error and 1 warning.*Errors.*Round trip +A loss.*Warnings.*A trap.*Notes.*A fact"
     assert re.search(in_order, words(drawn("vocabulary", script)), re.DOTALL)

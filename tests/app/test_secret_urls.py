@@ -115,7 +115,7 @@ def test_the_process_list_holds_no_secret(server, url, started_by):
 
     server.seen = Watching()
     if started_by == "the app":
-        job = jobs.run(jobs.new("count", "Counting", [["count", url, "-t", "bytes"]]))
+        job = jobs.run(jobs.new("count", "Counting", [helpers.request("count", url, "-t", "bytes")]))
         helpers.wait_for(lambda: not jobs.get(job.id).is_active)
         assert jobs.get(job.id).state == "done"
     else:
@@ -180,7 +180,7 @@ def test_what_is_made_from_an_old_tokenizer_leaves_its_signature_out(signed, ver
 
 
 def test_old_records_and_logs_are_read_without_their_secrets(signed):
-    job = jobs.new("count", "Counting", [["count", OLD_URL]])
+    job = jobs.new("count", "Counting", [helpers.request("count", OLD_URL, "-t", "bytes")])
     job.state, job.error = "failed", f"Cannot open {OLD_URL}: 404"
     job.save()
     (job.folder / "log.txt").write_text(job.error)

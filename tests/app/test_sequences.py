@@ -82,13 +82,13 @@ class Play:
             self.uses[job.id]["tokenizer"] = size = job.result()["vocab_size"]
             self.contents["tokenizers"][Path(job.result()["path"]).name] = size
         elif job.state == "done" and job.kind == "export":
-            self.last_export[Path(job.context["folder"])] = job.id
+            self.last_export[job.requests[0].folder] = job.id
         else:
             assert job.state == "done" or "already holds a tokenizer" in job.error
 
     def check(self, job):
-        used, context = self.uses[job.id], job.context
-        held = {"corpus": context["corpus"], "tokenizer": context.get("name") or job.references[-1]}
+        used = self.uses[job.id]
+        held = {"corpus": job.corpus, "tokenizer": job.new_tokenizer or job.references[-1]}
         for what, kind in (("corpus", "corpora"), ("tokenizer", "tokenizers")):
             if what not in used:
                 continue
@@ -100,7 +100,7 @@ class Play:
             _, own = job.result()["results"]
             assert (own["vocab_size"], own["bytes"]) == (used["tokenizer"], len(used["corpus"].encode()))
         if job.state == "done" and job.kind == "export":
-            manifest, folder = to_record(tok.Manifest, job.result(0), "It"), Path(context["folder"])
+            manifest, folder = to_record(tok.Manifest, job.result(0), "It"), job.requests[0].folder
             assert manifest.vocab_size == used["tokenizer"]
             assert (freshness.export_fault(folder, manifest, job.ended) is None) == (
                 self.last_export.get(folder) == job.id

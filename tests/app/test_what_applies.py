@@ -40,7 +40,7 @@ def test_languages_in_folder_names_are_not_taken_for_parallel_text(tmp_path):
         (tmp_path / "web" / language).mkdir(parents=True)
         helpers.write_jsonl(tmp_path / "web" / language / "train.jsonl", [language])
     saved.add_corpus("web", tok.Corpus(tmp_path / "web"), {})
-    assert "--parallel" not in start(drawn("compare", corpus="web", t="bytes"), "compare").commands[0]
+    assert "--parallel" not in start(drawn("compare", corpus="web", t="bytes"), "compare").requests[0].command()
 
 
 def test_a_result_is_marked_while_its_settings_are_changed(supervise):
@@ -63,7 +63,7 @@ def test_a_mix_that_is_hidden_does_not_apply(is_chat, tmp_path):
     earlier = {"tokens": "9000", "mix_temperature": "2", "mixing": str(is_chat), "chat_template": str(template)}
     page = drawn("export", corpus="chats" if is_chat else "texts", t="mine", **earlier)
     assert not keys(page) & {"tokens", "mix", "mix_temperature"}
-    command = start(page, "export").commands[0]
+    command = start(page, "export").requests[0].command()
     assert not {"--tokens", "--mix-temperature"} & set(command)
     assert ("--chat-template" in command) == is_chat
 
@@ -80,10 +80,10 @@ def test_a_mistyped_value_leaves_the_button_and_starts_nothing():
 
 def test_each_way_to_train_has_its_own_settings():
     page = drawn("train", corpus="texts", special="<|endoftext|>", min_frequency="5", vocab_size="8,192")
-    command = start(change(page, "mode", "Extend"), "train").commands[0]
+    command = start(change(page, "mode", "Extend"), "train").requests[0].command()
     assert command[0] == "extend"
     assert not {"--special", "--min-frequency"} & set(command)
-    command = start(change(page, "mode", "New"), "train").commands[0]
+    command = start(change(page, "mode", "New"), "train").requests[0].command()
     assert {"8192", "--special", "--min-frequency"} <= set(command)
 
 
@@ -125,7 +125,7 @@ def test_the_main_button_resumes_a_cancelled_export(supervise):
     page = drawn("export", corpus="texts", t="mine")
     (job := start(page, "export")).cancel()
     assert supervise(job).state == "cancelled"
-    assert field(again(page), "Output folder").value == job.context["folder"]
+    assert field(again(page), "Output folder").value == job.requests[0].output_dir
     assert supervise(start(page, "export")).state == "done"
     assert ([each.id for each in jobs.every()], store.names("exports")) == ([job.id], ["texts-raw"])
 

@@ -16,8 +16,8 @@ from tok.base.errors import OptionError
 from tok.base.files import read_record, storable, to_json, to_record
 from tok.base.messages import Wording, opt, quoted
 from tok.base.paths import PACKAGE
-from tok.options import OF_VERB
 from tok.options.groups import ReadingOptions, SavingOptions
+from tok.requests import REQUESTS
 from tok.workspace import jobs
 
 
@@ -82,7 +82,7 @@ def test_a_stored_record_keeps_its_options(tmp_path):
 
 
 def finished(*command):
-    job = jobs.run(jobs.new("test", "A job", [[str(word) for word in command]]))
+    job = jobs.run(jobs.new("test", "A job", [helpers.request(*command)]))
     helpers.wait_for(lambda: not jobs.get(job.id).is_active)
     return jobs.get(job.id)
 
@@ -108,9 +108,9 @@ SOURCES = {
     for folder in (PACKAGE, PACKAGE.parent / "pages")
     for path in folder.rglob("*.py")
 }
-GROUPS = [ReadingOptions, SavingOptions, *(group for groups in OF_VERB.values() for group in groups)]
+GROUPS = [ReadingOptions, SavingOptions, *(group for request in REQUESTS.values() for group in request.groups())]
 DECLARED = {option.name: option for group in GROUPS for option in group.declared()}
-UNDECLARED = {"beside", "corpus", "data_root", "dry_run", "out_dir", "port", "raw_dir", "report", "text"}
+UNDECLARED = {"beside", "corpus", "data_root", "dry_run", "out_dir", "port", "raw_dir", "report"}
 MAKES_A_MESSAGE = re.compile(
     r"Wording|\w*Error|Unreadable|MissingColumn|Inexact|FolderInUse|progress\.(note|warn)|\w*option"
 )

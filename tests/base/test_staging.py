@@ -11,7 +11,6 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, cli
-from tok.options.groups import SavingOptions
 from tok.workspace import store
 
 
@@ -182,13 +181,14 @@ def test_a_journal_cannot_reach_outside_its_folder(tiny, tmp_path):
 
 
 def test_two_unnamed_trainings_at_once_give_two_results(corpus_file, monkeypatch):
-    from tok.cli import tokenizer_commands as commands
+    from tok.api import train as training
+    from tok.cli import command_line
 
-    both_started, train = threading.Barrier(2), tok.train
-    monkeypatch.setattr(tok, "train", lambda *given, **named: (both_started.wait(), train(*given, **named))[1])
+    both_started, train = threading.Barrier(2), training.run
+    monkeypatch.setattr(training, "run", lambda request: (both_started.wait(), train(request))[1])
+    commands = [["train", str(corpus_file), "--vocab-size", size] for size in ("270", "280")]
     threads = [
-        threading.Thread(target=commands.train, args=(tok.Corpus(corpus_file), {"vocab_size": size}, SavingOptions()))
-        for size in (270, 280)
+        threading.Thread(target=command_line(), args=[words], kwargs={"standalone_mode": False}) for words in commands
     ]
     for thread in threads:
         thread.start()

@@ -18,7 +18,7 @@ def test_three_clicks_give_a_chosen_tokenizer_and_verified_shards(home, page, mo
         press(page, "Export with it")
         expect(page.get_by_text("Exported and verified")).to_be_visible()
 
-        choice, folder = jobs.newest("choose").result(), jobs.newest("export").context["folder"]
+        choice, folder = jobs.newest("choose").result(), jobs.newest("export").requests[0].output_dir
         [chosen] = [each for each in choice["candidates"] if each["tokenizer"] == choice["choice"]]
         assert all(each["method"] for each in choice["candidates"])
         assert store.names("tokenizers") == ["sample-chosen"]

@@ -136,7 +136,7 @@ def test_a_view_survives_a_reload_back_and_a_link(app, page, docs):
 
 def test_the_list_of_jobs_is_live_and_a_zip_of_toks_own_is_taken(app, page, docs, tmp_path):
     visit(page, f"{app}/library?shelf=Jobs")
-    job = jobs.run(jobs.new("compare", "Looking", [["check", "bytes"]]))
+    job = jobs.run(jobs.new("compare", "Looking", [helpers.request("check", "bytes")]))
     expect(page.locator(".subtitle")).to_contain_text("Lookingdone")
     jobs.get(job.id).delete()
     expect(page.get_by_text("No jobs yet")).to_be_visible()

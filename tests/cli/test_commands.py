@@ -74,7 +74,7 @@ def test_standard_input_is_a_corpus(corpus_file):
     ],
 )
 def test_bad_input_gets_one_line(arguments, message, monkeypatch):
-    monkeypatch.setattr("tok.cli.launch._free_port", lambda *_: pytest.fail("the app was about to listen"))
+    monkeypatch.setattr("tok.cli.commands.app._free_port", lambda *_: pytest.fail("the app was about to listen"))
     done = run(*arguments, ok=False)
     assert done.stdout == b""
     assert message in done.stderr.decode().splitlines()[-1]

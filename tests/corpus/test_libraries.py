@@ -12,7 +12,7 @@ import pyarrow.parquet
 import pytest
 
 from tests import helpers
-from tok.cli import launch
+from tok.cli.commands import app as launch
 from tok.corpus.parts import Files, Part
 from tok.corpus.sources.listing import File
 from tok.options.groups import ReadingOptions
@@ -57,4 +57,4 @@ def test_on_windows_the_command_lasts_as_long_as_the_server(monkeypatch):
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     monkeypatch.setattr(subprocess, "Popen", lambda arguments, env: SimpleNamespace(wait=lambda: 7))
     with pytest.raises(SystemExit, match="7"):
-        launch.app(no_browser=True)
+        launch.app(["--no-browser"])

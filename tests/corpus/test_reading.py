@@ -9,7 +9,7 @@ from hypothesis import given, settings, strategies
 import tok
 from tests import helpers, saving
 from tests.helpers import DOCUMENTS, read, rows
-from tok.api.names import as_corpus
+from tok.api.corpora import as_corpus
 from tok.corpus.plan import make_plan
 from tok.corpus.preview import columns, preview
 

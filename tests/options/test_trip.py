@@ -13,14 +13,18 @@ import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
 from tok.app import saved
-from tok.app.jobs import command_lines
+from tok.app.jobs.form_requests import build
 from tok.base.messages import flag
 from tok.base.paths import app_folder
 from tok.corpus.split_corpus import SplitCorpus
-from tok.options import OF_VERB, chats, exporting, groups, measuring, training, vocab
+from tok.options import chats, exporting, groups, measuring, training, vocab
+from tok.options.text import DecodingOptions, EncodingOptions
 from tok.pretokens import patterns
+from tok.requests import REQUESTS
 from tok.training.methods import METHODS
 from tok.workspace import jobs
+
+OF_VERB = {verb: request.groups() for verb, request in REQUESTS.items()}
 
 # A value for each option, other than its default. A new option needs one here.
 MEASURING = {"on": "val", "token_budget": 5 * 10**6, "allow_special": True}
@@ -56,6 +60,9 @@ VALUES = {
         "dataset_split": "test",
     },
     groups.SplitOptions: {"val_frac": 0.25, "seed": 0, "split_by": "hash"},
+    EncodingOptions: {"bos": True, "eos": True, "allow_special": True, "tokens": True, "text": "-a b"},
+    DecodingOptions: {"skip_special": True},
+    groups.ThreadOptions: {"threads": 3},
     groups.WorkerOptions: {"threads": 3, "cluster": "mock"},
     training.VocabularyOptions: {
         "vocab_size": 320,
@@ -190,7 +197,7 @@ def press(monkeypatch):
     def pressed(form, key="start"):
         form.button(key=key).click()
         rerun(form)
-        return jobs.spelled(started[-1].commands[0], started[-1].references)
+        return jobs.command(started[-1].requests[0])
 
     return pressed
 
@@ -246,11 +253,28 @@ def test_every_option_has_a_value_other_than_its_default():
         assert [each.name for each in group.declared() if each.checked(values[each.name]) == each.default] == []
 
 
-@pytest.mark.parametrize("verb", OF_VERB)
+@pytest.mark.parametrize("verb", [verb for verb in OF_VERB if verb in tok.__all__])
 def test_every_option_is_a_keyword_of_its_verb_with_the_same_default(verb):
     keywords = inspect.signature(getattr(tok, verb)).parameters
     for option in (option for group in OF_VERB[verb] for option in group.declared()):
         assert keywords[option.name].default in (option.default, inspect.Parameter.empty), option.name
+
+
+@pytest.mark.parametrize("verb", REQUESTS)
+def test_every_value_survives_being_stored_and_being_a_command(verb, monkeypatch):
+    kind = REQUESTS[verb]
+    for each in (kind, *kind.groups()):  # so that options that exclude each other can make the trip together
+        monkeypatch.setattr(each, "validate", lambda self: None)
+    values = values_of(*kind.groups())
+    for name, argument in kind.arguments().items():
+        values[name] = True if argument.kind == "switch" else ["a b", "c"] if argument.takes_many else f"my {name}"
+    if "corpus" in values:
+        values |= values_of(groups.ReadingOptions, but={"dataset"})
+
+    request = kind.from_words(values)
+    as_json = json.loads(json.dumps(request.stored()))
+    assert as_json == values
+    assert kind.restore(as_json).stored() == helpers.request(*request.command()).stored() == request.stored()
 
 
 def test_reading_options_are_saved_with_a_corpus(table):
@@ -355,7 +379,7 @@ def test_a_rank_file_is_added_with_its_options(ranks):
 
 def test_sweeping(reading, workers):
     values = values_of(*OF_VERB["sweep"])
-    command = command_lines.command("sweep", corpus="table", tokenizers=["mine"], **values)
+    command = build(REQUESTS["sweep"], values, "table", tokenizer="mine").command()
     workers.clear()
     assert_kept(values | reading, command, helpers.run_json(*command), workers)
 
@@ -371,7 +395,7 @@ def test_a_data_set(monkeypatch, workers):
         return Rows({"text": text} for text in DOCUMENTS)
 
     monkeypatch.setitem(sys.modules, "datasets", SimpleNamespace(load_dataset=load_dataset))
-    command = command_lines.command("train", **values, vocab_size=300, output_dir="out")
+    command = build(REQUESTS["train"], values, vocab_size=300, output_dir="out").command()
     helpers.run(*command)
     assert_kept(values, command, stored("out/training.json"), workers)
     assert asked[0] == list(values.values())
@@ -379,7 +403,7 @@ def test_a_data_set(monkeypatch, workers):
 
 def test_converting(ranks):
     values = values_of(*OF_VERB["convert"])
-    helpers.run(*command_lines.command("convert", str(ranks), output_dir="out", **values))
+    helpers.run(*build(REQUESTS["convert"], values, tokenizer=ranks, output_dir="out").command())
     settings = stored("out/tiktoken.json")
     assert (patterns.name_of(settings["pattern"]), settings["special_tokens"]["<new>"]) == ("gpt2", 1000)
     assert "<|eot_id|>" in settings["special_tokens"]  # the preset's
@@ -392,7 +416,7 @@ def test_preparing():
     Path("raw").mkdir()
     for name, text in helpers.LANGUAGES.items():
         Path("raw", f"{name}.txt").write_text(text, encoding="utf-8")
-    values = values_of(*OF_VERB["prepare"])
-    helpers.run(*command_lines.command("prepare", raw_dir="raw", out_dir="out", **values))
+    values = values_of(*OF_VERB["prepare"], but={"threads"})
+    helpers.run(*build(REQUESTS["prepare"], values, raw_dir="raw", out_dir="out").command())
     assert values.items() <= stored("out/training.json")["settings"].items()
     assert Path("out/shards/p_val_000000.bin").exists()

@@ -9,8 +9,7 @@ from contextlib import chdir
 from pathlib import Path
 from unittest import mock
 
-import typer.main
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 import tok
 from tests import helpers
@@ -63,7 +62,7 @@ def python():
 
 
 def flags():
-    commands = typer.main.get_command(command_line()).commands
+    commands = command_line().commands
     return {
         name: [f"{flag}{'*' * each.required}" for each in command.params for flag in each.opts if flag[0] == "-"]
         for name, command in commands.items()

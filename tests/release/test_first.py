@@ -8,10 +8,10 @@ import pytest
 import tok
 from tests import helpers
 from tok.analysis.sweep.size_reader import SizeReader
-from tok.api import export
 from tok.app import saved
 from tok.app.library import rename_and_delete
 from tok.base.files import to_record
+from tok.shards.instructions import instructions
 from tok.workspace import jobs, refs, store
 
 RELEASE = "first"
@@ -45,10 +45,10 @@ def test_jobs_and_their_results(stored):
         ["done"] * 8,
     )
     results = {
-        command[0]: to_record(RESULTS[command[0]], job.result(step), "The result")
+        request.verb: to_record(RESULTS[request.verb], job.result(step), "The result")
         for job in done
-        for step, command in enumerate(job.commands)
-        if command[0] in RESULTS
+        for step, request in enumerate(job.requests)
+        if request.verb in RESULTS
     }
     assert results.keys() == RESULTS.keys()
     sweep = results["sweep"]
@@ -61,7 +61,7 @@ def test_exports_open_and_are_made_again_byte_for_byte(format, stored):
     manifest = to_record(tok.Manifest, json.loads((folder / "manifest.json").read_text()), "The manifest")
     assert tok.verify(folder).ok
     assert tok.inspect(folder, doc=0).document.text in "".join(ROWS)
-    assert str(folder) in export.instructions(manifest, folder).configuration
+    assert str(folder) in instructions(manifest, folder).configuration
     options = {"val_frac": 0.3, "split_by": manifest.split.by, "shuffle": manifest.settings["shuffle"]}
     again = tok.export(tok.Corpus("uploaded", max_docs=12), "bytes", folder, format=format, force=True, **options)
     assert again.splits == manifest.splits

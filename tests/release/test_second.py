@@ -10,10 +10,10 @@ import tok
 from tests import helpers
 from tok.analysis.measure import evaluator
 from tok.analysis.sweep.size_reader import SizeReader
-from tok.api import export
 from tok.app import saved
 from tok.app.library import rename_and_delete
 from tok.base.files import to_record
+from tok.shards.instructions import instructions
 from tok.shards.manifest import read_manifest
 from tok.workspace import jobs, refs, store
 
@@ -57,10 +57,10 @@ def test_the_library_lists_everything(stored):
 def test_jobs_and_their_results(stored):
     assert [job.state for job in jobs.every()] == ["done"] * 12
     results = {
-        command[0]: to_record(RESULTS[command[0]], job.result(step), "The result")
+        request.verb: to_record(RESULTS[request.verb], job.result(step), "The result")
         for job in jobs.every()
-        for step, command in enumerate(job.commands)
-        if command[0] != "train"
+        for step, request in enumerate(job.requests)
+        if request.verb != "train"
     }
     assert results.keys() == RESULTS.keys()
     choice = results["choose"]
@@ -89,7 +89,7 @@ def test_exports_verify_and_decode(name, stored):
     assert tok.verify(folder).ok
     assert any(row in tok.inspect(folder, doc=0).document.text for row in ROWS)
     assert tok.inspect(folder).tokens == sum(totals.tokens for totals in manifest.splits.values())
-    assert str(folder) in export.instructions(manifest, folder).configuration
+    assert str(folder) in instructions(manifest, folder).configuration
 
 
 def test_a_mix_keeps_its_groups(stored):

@@ -10,7 +10,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.chats import CHATML, ROWS, chatty, export, learned, row, table
-from tok.api.export import instructions
+from tok.shards.instructions import instructions
 
 
 def conversations(rows):

@@ -10,10 +10,10 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import raw_documents, shard_bytes
-from tok.api.export import instructions
 from tok.shards.export.mix import mixer
 from tok.shards.export.part_runs import PartRuns
 from tok.shards.formats import FORMATS
+from tok.shards.instructions import instructions
 from tok.shards.manifest import read_manifest
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 

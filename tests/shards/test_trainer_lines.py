@@ -16,8 +16,8 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, real
-from tok.api.export import instructions
 from tok.shards.export.encode_text import PartEncoder
+from tok.shards.instructions import instructions
 from tok.shards.manifest import read_manifest
 
 ODD_NAME = 'it\'s "a" [b]*=$c 🦊'

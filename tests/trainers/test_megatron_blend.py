@@ -11,7 +11,7 @@ from megatron.core.datasets.utils import get_blend_from_list
 
 import tok
 from tests import helpers
-from tok.api.export import instructions
+from tok.shards.instructions import instructions
 
 SAMPLES = 500
 

@@ -6,7 +6,7 @@ import pytest
 from olmo_core import data
 
 from tests.chats import export, table
-from tok.api.export import instructions
+from tok.shards.instructions import instructions
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import transformers
 
 import tok
 from tests.chats import ROWS, chatty
-from tok.api.export import instructions
+from tok.shards.instructions import instructions
 
 
 def trainer_for(tmp_path, monkeypatch, attention="sdpa"):

@@ -5,7 +5,7 @@ import signal
 import psutil
 import pytest
 
-from tests.helpers import wait_for
+from tests.helpers import request, wait_for
 from tok.workspace import jobs
 
 
@@ -17,7 +17,7 @@ def ended(job):
 def blocked(tmp_path):
     """A job that waits on a pipe, and its command's process."""
     os.mkfifo(pipe := tmp_path / "pipe")
-    job = jobs.run(jobs.new("test", "Waiting", [["encode", "-t", "bytes", str(pipe)]]))
+    job = jobs.run(jobs.new("test", "Waiting", [request("encode", "-t", "bytes", pipe)]))
     wait_for(lambda: job.path("progress", 0).exists())
     [process] = [child for child in psutil.Process().children(recursive=True) if str(pipe) in command_line(child)]
     return job, process
@@ -28,17 +28,14 @@ def command_line(process):
 
 
 def test_a_job_runs_its_commands_and_keeps_their_results():
-    job = ended(
-        jobs.run(
-            jobs.new("test", "Two", [["encode", "-t", "bytes", "--text", "$(a) 'b'"], ["decode", "-t", "bytes", "97"]])
-        )
-    )
+    encode = ["encode", "-t", "bytes", "--text", "$(a) 'b'"]
+    job = ended(jobs.run(jobs.new("test", "Two", [request(*encode), request("decode", "-t", "bytes", "97")])))
     assert (job.state, len(job.result(0)["tokens"]), job.result()["text"]) == ("done", 8, "a")
-    assert shlex.split(job.shown.splitlines()[0])[1:] == job.commands[0]
+    assert shlex.split(job.shown.splitlines()[0])[1:] == encode
 
 
 def test_a_failed_job_keeps_its_message_and_can_be_retried(tmp_path):
-    job = ended(jobs.run(jobs.new("test", "Late", [["encode", "-t", "bytes", str(tmp_path / "late.txt")]])))
+    job = ended(jobs.run(jobs.new("test", "Late", [request("encode", "-t", "bytes", tmp_path / "late.txt")])))
     assert job.state == "failed"
     assert "late.txt" in job.error
     assert job.error in job.log()

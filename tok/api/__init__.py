@@ -1,1 +1,1 @@
-"""One module a public verb. They resolve names, and join the other packages."""
+"""A module for each verb: the Python function, which builds a request, and `run`, which carries one out."""

@@ -1,3 +1,5 @@
+"""`tok.compare`: several tokenizers, measured on the same text."""
+
 import datetime
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,23 +12,22 @@ from tok.analysis.compare import scoring
 from tok.analysis.compare.result import Comparison
 from tok.analysis.measure.evaluator import TOKENIZERS_A_PASS, Evaluator
 from tok.analysis.measure.measurement import Measurement
-from tok.api.load import TokenizerLike, distinct_name, load, one_or_more, with_size_spelled_out
-from tok.api.names import CorpusLike, split_corpus
+from tok.api.corpora import split_corpus
+from tok.api.load import TokenizerLike, distinct_name, load, with_size_spelled_out
 from tok.base import progress
-from tok.base.arguments import checked
 from tok.base.errors import OptionError, TokError, listed
 from tok.chat.encoder import CHAT_PATH
 from tok.chat.screening import Screen
 from tok.chat.template import ChatTemplate, with_template
 from tok.corpus.corpus import Location
 from tok.options.chats import ChatOptions
-from tok.options.groups import SplitOptions
 from tok.options.measuring import ComparisonOptions
+from tok.requests.argument import CorpusLike
+from tok.requests.measuring import CompareRequest
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 
 
-@checked
 def compare(
     corpus: CorpusLike,
     tokenizers: TokenizerLike | Iterable[TokenizerLike],
@@ -51,32 +52,41 @@ def compare(
     cluster: str | None = None,
 ) -> Comparison:
     """Measure each tokenizer on the corpus. The baseline is the first, unless another of them is named."""
-    keywords = locals()
-    options, seed = ComparisonOptions.among(keywords), SplitOptions.among(keywords).seed_or_usual
-    chatting = ChatOptions.among(keywords)
-    entrants = _entrants(one_or_more(tokenizers), chatting)
-    base, text = _baseline_index(baseline, entrants), split_corpus(corpus, keywords, [e.record for e in entrants])
-    templates = [entrant.template for entrant in entrants if entrant.template]
-    screen = Screen.of(templates, text.plan, allow_special=allow_special) if chat else None
-    evaluator = Evaluator(text, parallel is not None, allow_special, screen)
+    return run(CompareRequest.from_keywords(locals()))
+
+
+def run(request: CompareRequest) -> Comparison:
+    options, chat = request.options, request.chat.chat
+    on, parallel, seed = options.on, options.parallel, request.split.seed_or_usual
+    entries = _entries(request.tokenizers, request.chat)
+    baseline = _baseline_index(request.baseline, entries)
+    records = [entry.record for entry in entries]
+    text = split_corpus(request.corpus, request.split, request.workers, records, on=on, parallel=parallel, chat=chat)
+    templates = [entry.template for entry in entries if entry.template]
+    screen = Screen.of(templates, text.plan, allow_special=options.allow_special) if chat else None
+    evaluator = Evaluator(text, parallel is not None, options.allow_special, screen)
+
     results, samples, vocabularies, warnings = [], [], [], []
-    for tokenizer, measured in _measured(evaluator, entrants, on):
+    for tokenizer, measured in _measured(evaluator, entries, on):
         progress.report("Working out the figures")
         result = scoring.figures(tokenizer, measured, options.token_budget, options.seq_len)
-        result.trained_on_corpus, flattery = evaluator.familiarity(tokenizer, measured)
-        result.encoding_path = CHAT_PATH if chat else result.encoding_path
-        result.may_have_seen_text = bool(flattery)
+        result.trained_on_corpus, leakage_warnings = evaluator.familiarity(tokenizer, measured)
+        result.may_have_seen_text = bool(leakage_warnings)
+        if chat:
+            result.encoding_path = CHAT_PATH
         if parallel is not None:
             if parallel not in measured.groups:
                 raise TokError(f"The reference group {parallel!r} holds no text.")
             scoring.add_parity(result, measured, parallel, seed)
         results.append(result)
         samples.append(measured.sample["tokens"])
-        vocabularies += [scoring.token_hashes(tokenizer)] if len(entrants) > 1 else []
-        warnings += [*scoring.change_warnings(result), *flattery]
-        del tokenizer  # or it would stay open through the next pass
+        if len(entries) > 1:
+            vocabularies.append(scoring.token_hashes(tokenizer))
+        warnings += [*scoring.change_warnings(result), *leakage_warnings]
+        del tokenizer  # or it would stay in memory through the next pass
+
     table = np.column_stack(samples)
-    scoring.add_differences(results, measured, table, base, seed)
+    scoring.add_differences(results, measured, table, baseline, seed)
     scoring.add_overlap(results, vocabularies)
     warnings += measured.census.missing_groups(text.split, are_conversations=text.plan.keeps_conversations)
     measured.skipped.announce()
@@ -84,7 +94,7 @@ def compare(
     return Comparison(
         results=results,
         verdict=scoring.verdict(results),
-        baseline=entrants[base].name,
+        baseline=entries[baseline].name,
         on=on,
         split=None if on == "all" else text.split,
         seed=seed,
@@ -94,55 +104,60 @@ def compare(
         skipped=measured.skipped,
         differing=scoring.differing_documents(results, measured, table),
         warnings=warnings,
-        settings=options.record() | chatting.changed(),
+        settings=options.record() | request.chat.changed(),
     )
 
 
 @dataclass
-class _Entrant:
-    """What is known of a tokenizer before its turn. Only the first few stay open until then."""
+class _Entry:
+    """What is known of a tokenizer before its turn. To save memory, only the first few stay loaded until then."""
 
     given: TokenizerLike
     name: str
     vocab_size: int
     record: TrainingRecord
-    opened: Tokenizer | None
+    loaded: Tokenizer | None
     template: ChatTemplate | None
 
     def take(self) -> Tokenizer:
-        tokenizer, self.opened = copy(self.opened or load(self.given)), None
+        """Return the tokenizer under its name in the comparison, and stop holding it."""
+        tokenizer = copy(self.loaded or load(self.given))
         tokenizer.name = self.name
+        self.loaded = None
         return tokenizer
 
 
-def _entrants(given: Sequence[TokenizerLike], chatting: ChatOptions) -> list[_Entrant]:
-    entrants: list[_Entrant] = []
-    for index, each in enumerate(given):
-        loaded = with_template(load(each), chatting)
-        name = distinct_name(loaded.name, [entrant.name for entrant in entrants])
-        opened = loaded if index < TOKENIZERS_A_PASS else None
-        template = replace(ChatTemplate.of(loaded, chatting), tokenizer_name=name) if chatting.chat else None
-        entrants.append(_Entrant(each, name, loaded.vocab_size, loaded.training, opened, template))
-    return entrants
+def _entries(tokenizers: Sequence[TokenizerLike], chat: ChatOptions) -> list[_Entry]:
+    entries: list[_Entry] = []
+    for index, given in enumerate(tokenizers):
+        tokenizer = with_template(load(given), chat)
+        name = distinct_name(tokenizer.name, [entry.name for entry in entries])
+        kept = tokenizer if index < TOKENIZERS_A_PASS else None
+        template = replace(ChatTemplate.of(tokenizer, chat), tokenizer_name=name) if chat.chat else None
+        entries.append(_Entry(given, name, tokenizer.vocab_size, tokenizer.training, kept, template))
+    return entries
 
 
-def _measured(evaluator: Evaluator, entrants: list[_Entrant], on: str) -> Iterator[tuple[Tokenizer, Measurement]]:
-    for some in evaluator.passes(entrants, lambda entrant: entrant.vocab_size):
-        opened = [entrant.take() for entrant in some]
-        for measured in evaluator.measure([(tokenizer, on) for tokenizer in opened]):
+def _measured(evaluator: Evaluator, entries: list[_Entry], on: str) -> Iterator[tuple[Tokenizer, Measurement]]:
+    for in_pass in evaluator.passes(entries, lambda entry: entry.vocab_size):
+        tokenizers = [entry.take() for entry in in_pass]
+        for measured in evaluator.measure([(tokenizer, on) for tokenizer in tokenizers]):
             evaluator.require_text(measured)
-            yield opened.pop(0), measured
+            yield tokenizers.pop(0), measured
 
 
-def _baseline_index(baseline: TokenizerLike | None, entrants: list[_Entrant]) -> int:
-    """By how it was given, or by the name that it is shown under."""
+def _baseline_index(baseline: TokenizerLike | None, entries: list[_Entry]) -> int:
+    """Find the baseline by how it was given, or else by the name that it is shown under."""
     if baseline is None:
         return 0
-    for spellings in ([each.given for each in entrants], [each.name for each in entrants]):
-        if _spelling(baseline) in (known := list(map(_spelling, spellings))):
-            return known.index(_spelling(baseline))
-    raise OptionError("baseline", f"must be one of the tokenizers compared: {listed(each.name for each in entrants)}.")
+    wanted = _comparable(baseline)
+    as_given = [_comparable(entry.given) for entry in entries]
+    as_shown = [_comparable(entry.name) for entry in entries]
+    for known in (as_given, as_shown):
+        if wanted in known:
+            return known.index(wanted)
+    raise OptionError("baseline", f"must be one of the tokenizers compared: {listed(each.name for each in entries)}.")
 
 
-def _spelling(tokenizer: TokenizerLike) -> object:
-    return with_size_spelled_out(os.fspath(tokenizer)) if isinstance(tokenizer, str | os.PathLike) else tokenizer
+def _comparable(tokenizer: TokenizerLike) -> object:
+    return tokenizer if isinstance(tokenizer, Tokenizer) else with_size_spelled_out(os.fspath(tokenizer))

@@ -1,17 +1,17 @@
+"""`tok.convert`: a tokenizer in the files of another library."""
+
 from collections.abc import Mapping
-from typing import Any
 
 from tok.api.load import TokenizerLike, load
-from tok.base.arguments import checked
+from tok.base.arguments import conformed
 from tok.corpus.corpus import Location
-from tok.options.groups import ConversionOptions, RankFileOptions
+from tok.requests.vocabulary import ConvertRequest
 from tok.tokenizer import saving
 from tok.tokenizer.io import conversion
 from tok.tokenizer.io.loading import load_path
 from tok.tokenizer.tokenizer import Tokenizer
 
 
-@checked
 def convert(
     tokenizer: TokenizerLike,
     output_dir: Location,
@@ -30,12 +30,16 @@ def convert(
     Returns the tokenizer. A conversion that would give some text other ids is refused. With `allow_changes` it is
     written, and a warning shows that text.
     """
+    request = ConvertRequest.from_keywords(locals())
+    output_dir = conformed(output_dir, Location, "output_dir")
+    force = conformed(force, bool, "force")
     saving.check_free(output_dir, force=force)
-    source, files = converted(tokenizer, locals())
+    source, files = run(request)
     folder = saving.write(output_dir, files, force=force)
-    return load_path(folder, source.name) if allow_changes else source
+    return load_path(folder, source.name) if request.options.allow_changes else source
 
 
-def converted(tokenizer: TokenizerLike, keywords: Mapping[str, Any]) -> tuple[Tokenizer, dict[str, bytes]]:
-    loaded = load(tokenizer, **vars(RankFileOptions.among(keywords)))
-    return conversion.with_options(loaded, ConversionOptions.among(keywords))
+def run(request: ConvertRequest) -> tuple[Tokenizer, dict[str, bytes]]:
+    """Return the tokenizer and its converted files, which the caller saves."""
+    tokenizer = load(request.tokenizer, **vars(request.rank_file))
+    return conversion.with_options(tokenizer, request.options)

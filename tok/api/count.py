@@ -1,3 +1,5 @@
+"""`tok.count`: how many tokens a corpus has."""
+
 import datetime
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
@@ -5,9 +7,8 @@ from dataclasses import replace
 from functools import reduce
 
 from tok.analysis.count.counting import Count, Counting, Tallies
-from tok.api.load import TokenizerLike, distinct_name, load, one_or_more
-from tok.api.names import CorpusLike, as_corpus
-from tok.base.arguments import checked
+from tok.api.corpora import as_corpus
+from tok.api.load import TokenizerLike, distinct_name, load
 from tok.base.errors import TokError
 from tok.base.messages import quoted
 from tok.corpus.corpus import Location
@@ -15,13 +16,13 @@ from tok.corpus.plan import Plan, make_plan
 from tok.corpus.repository import plan_for_counting
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.chats import ChatOptions
-from tok.options.groups import WorkerOptions
 from tok.options.measuring import CountOptions
+from tok.requests.argument import CorpusLike
+from tok.requests.measuring import CountRequest
 from tok.tokenizer.fast.lazy_encoder import SMALL_BYTES, LazyEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 
 
-@checked
 def count(
     corpus: CorpusLike,
     tokenizers: TokenizerLike | Iterable[TokenizerLike],
@@ -42,16 +43,19 @@ def count(
     cluster: str | None = None,
 ) -> Count:
     """Count tokens by file and by group. Failing the limit raises nothing: see `over_limit`."""
-    keywords = locals()
-    options, workers = CountOptions.among(keywords), WorkerOptions.among(keywords)
-    chatting = ChatOptions.among(keywords)
-    if chat:
-        plan = make_plan(as_corpus(corpus), chat=True, gitignore=not no_gitignore)
+    return run(CountRequest.from_keywords(locals()))
+
+
+def run(request: CountRequest) -> Count:
+    options = request.options
+    corpus = as_corpus(request.corpus)
+    if request.chat.chat:
+        plan = make_plan(corpus, chat=True, gitignore=not options.no_gitignore)
     else:
-        plan = plan_for_counting(as_corpus(corpus), gitignore=not no_gitignore)
-    loaded = list(map(load, one_or_more(tokenizers)))
-    task = _counting(loaded, plan, chatting, allow_special)
-    parts = SplitCorpus(plan, workers=workers, compiled=plan.size > SMALL_BYTES).run(task, "Counting")
+        plan = plan_for_counting(corpus, gitignore=not options.no_gitignore)
+    loaded = [load(each) for each in request.tokenizers]
+    task = _counting(loaded, plan, request.chat, options.allow_special)
+    parts = SplitCorpus(plan, workers=request.workers, compiled=plan.size > SMALL_BYTES).run(task, "Counting")
     tallies, skipped = reduce(task.add, parts, ([Tallies() for _ in loaded], deepcopy(plan.skipped)))
     if skipped.unreadable and not any(own.lengths for own in tallies):
         raise TokError(f"No text could be read. Skipped {quoted(skipped.summary())}")
@@ -60,18 +64,18 @@ def count(
     for tokenizer in loaded:
         names.append(distinct_name(tokenizer.name, names))
     results = [own.result(name, options.seq_len) for own, name in zip(tallies, names, strict=True)]
-    result = Count(results, by, options.limit, [], plan.record(), skipped, is_complete=not skipped.unreadable)
+    result = Count(results, options.by, options.limit, [], plan.record(), skipped, is_complete=not skipped.unreadable)
     return result if options.limit is None else replace(result, over_limit=result.failing(options.limit))
 
 
-def _counting(tokenizers: list[Tokenizer], plan: Plan, chatting: ChatOptions, allow_special: bool) -> Counting:
-    if not chatting.chat:
+def _counting(tokenizers: list[Tokenizer], plan: Plan, chat: ChatOptions, allow_special: bool) -> Counting:
+    if not chat.chat:
         return Counting([LazyEncoder(tokenizer.backend, allow_special, plan.size) for tokenizer in tokenizers])
     from tok.chat.encoder import ChatEncoder  # a small count of text has no time to import these
     from tok.chat.screening import Screen
     from tok.chat.template import ChatTemplate, with_template
 
-    templates = [ChatTemplate.of(with_template(tokenizer, chatting), chatting) for tokenizer in tokenizers]
+    templates = [ChatTemplate.of(with_template(tokenizer, chat), chat) for tokenizer in tokenizers]
     screen = Screen.of(templates, plan, allow_special=allow_special)
     pairs = zip(tokenizers, templates, strict=True)
     return Counting([ChatEncoder(tokenizer, template, allow_special) for tokenizer, template in pairs], screen.rejected)

@@ -1,17 +1,19 @@
+"""`tok.diff`: whether two tokenizers give the same ids."""
+
 from copy import copy, deepcopy
 from functools import reduce
 
 from tok.analysis.compare.pretoken_gaps import GapFinding, Gaps
 from tok.analysis.diff.result import Diff, compared
+from tok.api.corpora import whole_corpus
 from tok.api.load import TokenizerLike, distinct_name, load
-from tok.api.names import CorpusLike, whole_corpus
 from tok.base import progress
-from tok.base.arguments import checked
 from tok.options.measuring import DiffOptions
+from tok.requests.argument import CorpusLike
+from tok.requests.measuring import DiffRequest
 from tok.tokenizer.fast.lazy_encoder import LazyEncoder
 
 
-@checked
 def diff(
     first: TokenizerLike,
     second: TokenizerLike,
@@ -21,13 +23,18 @@ def diff(
     threads: int | None = None,
     cluster: str | None = None,
 ) -> Diff:
-    """Whether two tokenizers give the same ids, and why not. With a corpus, the pieces that differ most."""
-    keywords = locals()
-    options, pair = DiffOptions.among(keywords), (load(first), copy(load(second)))
-    pair[1].name = distinct_name(pair[1].name, [pair[0].name])
-    if corpus is None:
+    """Say whether two tokenizers give the same ids, and why not. A corpus adds the pre-tokens that differ most."""
+    return run(DiffRequest.from_keywords(locals()))
+
+
+def run(request: DiffRequest) -> Diff:
+    first = load(request.first)
+    second = copy(load(request.second))
+    second.name = distinct_name(second.name, [first.name])
+    pair = first, second
+    if request.corpus is None:
         return compared(pair)
-    text = whole_corpus(corpus, keywords)
+    text = whole_corpus(request.corpus, request.workers)
     task = GapFinding([LazyEncoder(tokenizer.backend, False, text.plan.size) for tokenizer in pair])
     gaps = reduce(Gaps.add, text.run(task, "Encoding"), Gaps(skipped=deepcopy(text.plan.skipped)))
     if not any(gaps.tokens):
@@ -35,7 +42,7 @@ def diff(
     gaps.skipped.announce()
     if not gaps.is_exact:
         progress.note("Rare words were dropped to save memory, so a word's figures may be a little low.")
-    largest = gaps.largest(options.pieces)
+    largest = gaps.largest(request.options.pieces)
     result = compared(pair, [piece.text for piece in largest], differ_on_corpus=gaps.differ)
     result.tokens, result.pieces = gaps.tokens, largest
     return result

@@ -1,22 +1,24 @@
+"""`tok.extend`: more tokens for an existing tokenizer."""
+
 import os
 from collections.abc import Mapping, Sequence
 
+from tok.api.corpora import dev_plan, split_corpus
 from tok.api.load import TokenizerLike, load
-from tok.api.names import CorpusLike, dev_plan, split_corpus
 from tok.base import limits
-from tok.base.arguments import checked
+from tok.base.arguments import conformed
 from tok.base.errors import OptionError
-from tok.base.messages import opt
 from tok.corpus.corpus import Corpus, Location
-from tok.options.training import ExtensionOptions, MergingOptions
+from tok.options.training import MergingOptions
 from tok.pretokens import patterns
+from tok.requests.argument import CorpusLike
+from tok.requests.training import ExtendRequest
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.vocabulary.editable import Edit
 from tok.training.adapting import additions, extending
 from tok.training.methods import chosen_method
 
 
-@checked
 def extend(
     tokenizer: TokenizerLike,
     corpus: CorpusLike | None = None,
@@ -40,24 +42,33 @@ def extend(
 ) -> Tokenizer:
     """Add to a byte-level BPE: `add` tokens learned from the corpus, then `words`, then the `special` tokens.
 
-    `words` is a list, or a file with one a line. Without `add`, a corpus is only measured. Old ids keep their meaning.
+    `words` is a list, or a file with one per line. Without `add`, a corpus is only measured. No old id changes.
     """
-    keywords = dict(locals())
-    listed = [] if words is None or isinstance(words, str | os.PathLike) else list(words)
-    extension = ExtensionOptions.among(keywords | {"words": None} if listed or not words else keywords)
-    merging, old = MergingOptions.among(keywords), load(tokenizer)
-    old.require(Edit.EXTEND)
-    given = additions.read_additions(old, extension, listed)
-    if extension.add and corpus is None:
-        raise OptionError("add", "learns tokens from a corpus, so name one.")
-    if not extension.add and (unused := next(iter(merging.changed()), None)):
-        raise OptionError(unused, f"is for learning tokens from a corpus, so it needs {opt('add')}.")
-    if (size := old.vocab_size + (extension.add or 0)) > limits.VOCAB_SIZE:
-        raise OptionError("add", f"can be up to {limits.VOCAB_SIZE - old.vocab_size:,}, not {extension.add}.")
-    settings = extension.record() | merging.record() | {"pattern": patterns.name_of(old.pattern) or old.pattern}
-    text = None if corpus is None else split_corpus(corpus, keywords, [old.training])
-    if text and extension.add:
-        made = extending.with_learned_tokens(chosen_method(merging, dev_plan(dev, text)), old, size, text, settings)
+    keywords, word_list = dict(locals()), ()
+    if words is None or isinstance(words, str | os.PathLike):
+        keywords["words"] = words or None
     else:
-        made = extending.without_learning(old, settings)
-    return given.added_to(made, old, text) if given else made
+        keywords["words"] = None
+        word_list = conformed(words, Location | Sequence[str], "words")
+    dev_corpus = dev if isinstance(dev, Corpus) else None
+    return run(ExtendRequest.from_keywords(keywords, word_list=word_list, dev_corpus=dev_corpus))
+
+
+def run(request: ExtendRequest) -> Tokenizer:
+    options, merging = request.options, request.merging
+    old = load(request.tokenizer)
+    old.require(Edit.EXTEND)
+    given = additions.read_additions(old, options, request.word_list)
+    vocab_size = old.vocab_size + (options.add or 0)
+    if vocab_size > limits.VOCAB_SIZE:
+        raise OptionError("add", f"can be up to {limits.VOCAB_SIZE - old.vocab_size:,}, not {options.add}.")
+    settings = options.record() | merging.record() | {"pattern": patterns.name_of(old.pattern) or old.pattern}
+    text = None
+    if request.corpus is not None:
+        text = split_corpus(request.corpus, request.split, request.workers, [old.training])
+    if text and options.add:
+        method = chosen_method(merging, dev_plan(request.dev_corpus or merging.dev, text))
+        extended = extending.with_learned_tokens(method, old, vocab_size, text, settings)
+    else:
+        extended = extending.without_learning(old, settings)
+    return given.added_to(extended, old, text) if given else extended

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from copy import copy
 from difflib import get_close_matches
@@ -25,8 +25,8 @@ from tok.workspace import store
 
 TokenizerLike = Tokenizer | Location
 
-_LABELLED = re.compile(r"([^=/\\]+)=(.+)")
-_CUT = re.compile(r"(.+)@(-?\d[\w.]*)")
+_LABELLED = re.compile(r"([^=/\\]+)=(.+)")  # NAME=TOKENIZER
+_CUT = re.compile(r"(.+)@(-?\d[\w.]*)")  # TOKENIZER@N
 
 
 @checked
@@ -41,27 +41,31 @@ def load(
 
     Any other name may be `tok-demo`, which comes with Tok, or a model that tiktoken knows, such as gpt-5.
     On the Hub, OWNER/NAME/SUBFOLDER:REVISION names a subfolder and a revision; either may be left out.
-    `TOKENIZER@N` cuts a BPE to N entries, and `NAME=TOKENIZER` names it in results.
+    `TOKENIZER@N` cuts a BPE to N tokens, and `NAME=TOKENIZER` names it in results.
     `preset`, `pattern` and `special` say what a rank file does not.
     """
-    hints = RankFileOptions.among(locals())
+    hints = RankFileOptions(preset=preset, pattern=pattern, special=special)
     if isinstance(tokenizer, Tokenizer):
         refuse_hints(hints, tokenizer.name)
         return tokenizer
-    if not (name := os.fspath(tokenizer)):
+    name = os.fspath(tokenizer)
+    if not name:
         raise TokError("The tokenizer's name is empty.")
     if isinstance(tokenizer, str) and name in reserved.NAMES:
         refuse_hints(hints, name)
         return reserved.load_reserved(name)
-    if exists(name) and not (_is_unrelated_folder(permitted(name)) and _has_other_meaning(name)):
-        return (load_zip if is_zip(path := permitted(name)) else load_path)(path, name, hints)
+    if exists(name):
+        path = permitted(name)
+        if not (_is_unrelated_folder(path) and _has_other_meaning(name)):
+            return load_zip(path, name, hints) if is_zip(path) else load_path(path, name, hints)
     if store.has("tokenizers", name):
         return load_path(store.folder("tokenizers", name), name, hints)
     if isinstance(tokenizer, str) and name == shipped.DEMO:
         refuse_hints(hints, name)
         return shipped.load_demo()
     cut = _CUT.fullmatch(name)
-    if (labelled := _LABELLED.fullmatch(name)) and not (cut and exists(cut[1])):
+    labelled = _LABELLED.fullmatch(name)
+    if labelled and not (cut and exists(cut[1])):
         named = copy(load(labelled[2], **vars(hints)))
         named.name = printable(labelled[1])
         return named
@@ -76,20 +80,17 @@ def load(
     raise TokError(f"There is no tokenizer {name!r}. {_advice_for_unknown(name)}")
 
 
-def one_or_more(tokenizers: TokenizerLike | Iterable[TokenizerLike]) -> list[TokenizerLike]:
-    given = [tokenizers] if isinstance(tokenizers, str | os.PathLike | Tokenizer) else list(tokenizers)
-    if not given:
-        raise TokError("Name at least one tokenizer.")
-    return given
-
-
 def distinct_name(name: str, taken: Collection[str]) -> str:
-    numbered = (f"{name} ({number})" for number in range(2, len(taken) + 2))
-    return next(each for each in (name, *numbered) if each not in taken)
+    """Return the name, followed by (2), (3) and so on if it is taken."""
+    distinct, number = name, 1
+    while distinct in taken:
+        number += 1
+        distinct = f"{name} ({number})"
+    return distinct
 
 
 def with_size_spelled_out(name: str) -> str:
-    """`gpt2@1k` as `gpt2@1000`."""
+    """Write `gpt2@1k` as `gpt2@1000`, so that both spellings compare equal."""
     with suppress(TokError):
         if cut := _CUT.fullmatch(name):
             return f"{cut[1]}@{quantity(cut[2])}"
@@ -97,7 +98,7 @@ def with_size_spelled_out(name: str) -> str:
 
 
 def _advice_for_unknown(name: str) -> str:
-    """Another version of a model has another tokenizer, so `llama-4` is no misspelling of `llama-3`."""
+    """Suggest a similar name, but not another version of a model: `llama-4` is no misspelling of `llama-3`."""
     saved = get_close_matches(name, store.names("tokenizers"), 1)
     if not saved and (encoding := reserved.tiktokens_guess(name)):
         return f"If it is a model of OpenAI's, give its encoding, which tiktoken takes to be {encoding}."
@@ -117,6 +118,7 @@ def _has_other_meaning(name: str) -> bool:
 
 
 def _is_mistyped_path(name: str) -> bool:
+    """Whether a name in the shape of a Hub id is more likely a path that does not exist."""
     first, second, *below = name.partition(":")[0].split("/")
     return second in MAIN_FILES or bool(below and exists(first))
 

@@ -1,15 +1,15 @@
+"""`tok.prune`: a tokenizer without the tokens that are needed least."""
+
 from collections.abc import Sequence
 
+from tok.api.corpora import split_corpus
 from tok.api.load import TokenizerLike, load
-from tok.api.names import CorpusLike, split_corpus
-from tok.base.arguments import checked
-from tok.base.errors import OptionError
-from tok.options.training import PruningOptions
+from tok.requests.argument import CorpusLike
+from tok.requests.training import PruneRequest
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.adapting import pruning
 
 
-@checked
 def prune(
     tokenizer: TokenizerLike,
     corpus: CorpusLike | None = None,
@@ -27,12 +27,14 @@ def prune(
 
     Tokens in `remove` and `remove_ids` go first, with all that is built from them. They alone need no corpus.
     """
-    keywords = locals()
-    options, old = PruningOptions.among(keywords), load(tokenizer)
-    named, size = pruning.plan_pruning(old, options)
-    if corpus is not None:
-        text = split_corpus(corpus, keywords, [old.training])
-        return pruning.without_least_used(old, named, size, text, options.record())
-    if options.vocab_size is not None:
-        raise OptionError("vocab_size", "needs a corpus, which tells what tokens are needed least.")
-    return pruning.without_named(old, named, options.record())
+    return run(PruneRequest.from_keywords(locals()))
+
+
+def run(request: PruneRequest) -> Tokenizer:
+    old = load(request.tokenizer)
+    named, vocab_size = pruning.plan_pruning(old, request.options)
+    settings = request.options.record()
+    if request.corpus is None:
+        return pruning.without_named(old, named, settings)
+    text = split_corpus(request.corpus, request.split, request.workers, [old.training])
+    return pruning.without_least_used(old, named, vocab_size, text, settings)

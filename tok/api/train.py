@@ -1,16 +1,18 @@
+"""`tok.train`: a new tokenizer from a corpus."""
+
 from collections.abc import Mapping, Sequence
 
-from tok.api.names import CorpusLike, dev_plan, split_corpus
-from tok.base.arguments import checked
+from tok.api.corpora import dev_plan, split_corpus
 from tok.corpus.corpus import Corpus, Location
 from tok.options.training import MergingOptions, VocabularyOptions
+from tok.requests.argument import CorpusLike
+from tok.requests.training import TrainRequest
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import driver
 from tok.training.blank import blank_tokenizer, chosen_pattern
 from tok.training.methods import chosen_method
 
 
-@checked
 def train(
     corpus: CorpusLike,
     vocab_size: int | str | None = None,
@@ -39,12 +41,17 @@ def train(
     threads: int | None = None,
     cluster: str | None = None,
 ) -> Tokenizer:
-    """Train a byte-level BPE. Without a preset: 32,768 entries, the o200k pattern, and `<|endoftext|>` as id 0.
+    """Train a byte-level BPE. Without a preset: 32,768 tokens, the o200k pattern, and `<|endoftext|>` as id 0.
 
     Nothing is written until `.save(folder)`. The counts and any warnings are in the result's `training`.
     """
-    keywords = locals()
-    vocabulary, merging = VocabularyOptions.among(keywords), MergingOptions.among(keywords)
-    (blank, size), text = blank_tokenizer(vocabulary), split_corpus(corpus, keywords)
-    settings = vocabulary.record() | merging.record() | {"pattern": chosen_pattern(vocabulary)}
-    return driver.train(chosen_method(merging, dev_plan(dev, text)), blank, size, text, settings)
+    return run(TrainRequest.from_keywords(locals(), dev_corpus=dev if isinstance(dev, Corpus) else None))
+
+
+def run(request: TrainRequest) -> Tokenizer:
+    options, merging = request.options, request.merging
+    blank, vocab_size = blank_tokenizer(options)
+    text = split_corpus(request.corpus, request.split, request.workers)
+    method = chosen_method(merging, dev_plan(request.dev_corpus or merging.dev, text))
+    settings = options.record() | merging.record() | {"pattern": chosen_pattern(options)}
+    return driver.train(method, blank, vocab_size, text, settings)

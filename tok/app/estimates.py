@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from tok.analysis.sweep.size_advice import BYTES_PER_LEARNED_TOKEN
-from tok.api.names import as_corpus
+from tok.api.corpora import as_corpus
 from tok.app import chat_preview
 from tok.base.messages import Wording, opt
 from tok.base.threads import thread_count

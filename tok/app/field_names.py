@@ -3,11 +3,11 @@
 from itertools import chain
 
 from tok.base.messages import Mention, Wording
-from tok.options import OF_VERB
 from tok.options.declaration import OptionGroup
 from tok.options.groups import ReadingOptions
+from tok.requests import REQUESTS
 
-_GROUPS: list[type[OptionGroup]] = [ReadingOptions, *chain.from_iterable(OF_VERB.values())]
+_GROUPS: list[type[OptionGroup]] = [ReadingOptions, *chain.from_iterable(each.groups() for each in REQUESTS.values())]
 _LABELS = {option.name: option.label for group in reversed(_GROUPS) for option in group.declared()} | {
     "force": "Replace an earlier export",
     "val_frac": "Held out, %",

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from tok.api import names
+from tok.api import corpora, names
 from tok.api.load import load
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json
@@ -17,6 +17,7 @@ from tok.base.paths import exists, permitted
 from tok.base.redaction import redacted_record, shown
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.sources.listing import is_url
+from tok.requests.shards import ExportRequest
 from tok.shards.manifest import read_manifest
 from tok.tokenizer import saving
 from tok.tokenizer.io import conversion
@@ -27,7 +28,7 @@ from tok.workspace import jobs, refs, store
 
 
 def corpus_names() -> list[str]:
-    return [*store.names("corpora"), *names.SAMPLES]
+    return [*store.names("corpora"), *corpora.SAMPLES]
 
 
 def tokenizer_names() -> list[str]:
@@ -92,11 +93,11 @@ def tokenizer_record(ref: str) -> Mapping[str, Any]:
 
 def corpus(ref: str) -> Corpus:
     """A saved corpus, spelled out so that a command reads the same text from any folder."""
-    if (name := refs.current_name(ref)) in names.SAMPLES and not exists(name):
+    if (name := refs.current_name(ref)) in corpora.SAMPLES and not exists(name):
         return Corpus(name)
     if name not in corpus_names():
         raise TokError(f"There is no corpus {name!r} in the Library.")
-    saved = names.saved_corpus(name)
+    saved = corpora.saved_corpus(name)
     return Corpus(*saved.sources, **saved.options)
 
 
@@ -168,7 +169,7 @@ def export_jobs() -> dict[Path | None, jobs.Job]:
     exports = sorted(
         (job for job in jobs.every() if job.kind == "export"), key=lambda j: (j.finished_steps > 0, j.created)
     )
-    return {Path(job.context["folder"]): job for job in exports}
+    return {job.request(ExportRequest).folder: job for job in exports}
 
 
 def zipped(files: dict[str, bytes]) -> bytes:

@@ -1,4 +1,4 @@
-"""Arguments from Python are held to their annotations, so that a wrong type gets a message and NumPy's numbers work."""
+"""Values from Python are held to their annotations, so that a wrong type gets a message and NumPy's numbers work."""
 
 import functools
 import inspect
@@ -12,7 +12,7 @@ from tok.base.errors import TokError
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_WORDS = {
+_TYPES_IN_WORDS = {
     "bool": "True or False",
     "int": "a whole number",
     "float": "a number",
@@ -20,40 +20,52 @@ _WORDS = {
     "NoneType": "None",
     "PathLike": "a path",
     "Mapping": "a dict",
-    **dict.fromkeys(("Sequence", "Iterable", "tuple"), "a list"),
+    "Sequence": "a list",
+    "Iterable": "a list",
+    "tuple": "a list",
 }
 
 
 def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Apply `conformed` to each argument of a public function that has no request to do it, such as a method."""
+
     @functools.wraps(function)
-    def call(*given: Arguments.args, **named: Arguments.kwargs) -> Result:
-        kinds, bound = get_type_hints(function), inspect.signature(function).bind(*given, **named)
-        for name in bound.arguments.keys() & kinds.keys():
-            bound.arguments[name] = conformed(bound.arguments[name], kinds[name], name)
+    def call(*positional: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        annotations = get_type_hints(function)
+        bound = inspect.signature(function).bind(*positional, **keywords)
+        for name in bound.arguments.keys() & annotations.keys():
+            bound.arguments[name] = conformed(bound.arguments[name], annotations[name], name)
         return function(*bound.args, **bound.kwargs)
 
     return call
 
 
-def conformed(value: Any, kind: Any, name: str) -> Any:
-    choices = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
-    plain = value.item() if getattr(value, "shape", None) == () else value
-    for choice in choices:
-        container, inner = get_origin(choice) or choice, get_args(choice)
-        if container is Literal:
-            return value  # whose reader names the choices
-        if container is bool and isinstance(plain, int | NoneType):
+def conformed(value: Any, annotation: Any, name: str) -> Any:
+    """Return the value as the first of the annotation's types that it fits, or raise an error that gives its name."""
+    types = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    is_numpy_scalar = getattr(value, "shape", None) == ()
+    plain = value.item() if is_numpy_scalar else value
+    for each in types:
+        outer = get_origin(each) or each
+        inner = get_args(each)
+        if outer is Literal:
+            return value  # the code that reads it names the choices
+        if outer is bool and isinstance(plain, int | NoneType):
             return bool(plain)
-        if container is float and isinstance(plain, Real):
+        if outer is float and isinstance(plain, Real):
             return float(plain)
-        if container is int and isinstance(plain, Real) and plain % 1 == 0:
+        if outer is int and isinstance(plain, Real) and plain % 1 == 0:
             return int(plain)  # type: ignore[call-overload]
-        if container is Mapping and isinstance(value, Mapping):
+        if outer is Mapping and isinstance(value, Mapping):
             return {conformed(key, inner[0], name): conformed(item, inner[1], name) for key, item in value.items()}
-        if container in (Sequence, tuple) and isinstance(value, Iterable):
-            return tuple(conformed(item, inner[0], name) for item in ([value] if isinstance(value, str) else value))
-        if isinstance(value, container):
+        if outer in (Sequence, tuple) and isinstance(value, Iterable):
+            items = [value] if isinstance(value, str) else value
+            return tuple(conformed(item, inner[0], name) for item in items)
+        if isinstance(value, outer):
             return value
-    names = [(get_origin(choice) or choice).__name__ for choice in choices]
-    wanted = " or ".join(dict.fromkeys(_WORDS.get(each, f"a {each}") for each in names))
-    raise TokError(f"`{name}` takes {wanted}, not {type(value).__name__} {repr(value)[:40]}.")
+    raise TokError(f"`{name}` takes {_in_words(types)}, not {type(value).__name__} {repr(value)[:40]}.")
+
+
+def _in_words(types: Iterable[Any]) -> str:
+    names = [(get_origin(each) or each).__name__ for each in types]
+    return " or ".join(dict.fromkeys(_TYPES_IN_WORDS.get(name, f"a {name}") for name in names))

@@ -1,4 +1,4 @@
-"""Results as text that pipes and cannot steer a terminal."""
+"""Results as plain text, which suits a pipe and holds no control character that a terminal would obey."""
 
 import re
 import unicodedata
@@ -17,11 +17,12 @@ def as_json(value: object) -> bytes:
 
 
 def safe(text: str) -> str:
+    """Escape control characters and lone surrogates."""
     return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, text_columns: int = 1) -> str:
-    """Text columns first, to the left; numbers to the right."""
+    """Lay out a table. The first `text_columns` are aligned to the left, and the numbers after them to the right."""
     lines = [list(header), *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
 
@@ -37,12 +38,18 @@ def paragraphs(*texts: str | None) -> str:
 
 
 def _cell(value: object) -> str:
+    if value is None:
+        return "-"
     if isinstance(value, float):
         return f"{value:.3f}"
-    return "-" if value is None else f"{value:,}" if isinstance(value, int) else safe(str(value)).replace("\n", "\\n")
+    if isinstance(value, int):
+        return f"{value:,}"
+    return safe(str(value)).replace("\n", "\\n")
 
 
 def _width(text: str) -> int:
+    """Count the columns that a text takes in a terminal: two for a wide character, and none for a combining mark."""
     if text.isascii():
         return len(text)
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+    visible = (character for character in text if not unicodedata.combining(character))
+    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in visible)

@@ -20,6 +20,8 @@ _SAVE_SECONDS = 0.2
 
 
 class Lines(progress.Listener):
+    """Prints a line for each phase, note, warning and error, and remembers them in `state`."""
+
     def __init__(self) -> None:
         self.state = Progress()
 
@@ -53,6 +55,8 @@ class Lines(progress.Listener):
 
 
 class _Bars(Lines):
+    """Shows each phase as a progress bar, for a terminal."""
+
     def __init__(self) -> None:
         super().__init__()
         self._bars: Any = None
@@ -78,7 +82,7 @@ class _Bars(Lines):
 
 
 class _JobFile(Lines):
-    """Saved on a timer, so that a note from a worker thread shows while the main thread waits."""
+    """Saves the state for the app. A timer does that, so a worker thread's note shows while the main thread waits."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -106,10 +110,16 @@ class _JobFile(Lines):
 
 @contextmanager
 def listener() -> Iterator[Lines]:
-    path = os.environ.pop(PROGRESS_VARIABLE, None)
-    heard = _JobFile(Path(path)) if path else _Bars() if sys.stderr.isatty() else Lines()
+    """Listen to progress in the way that suits where this command runs."""
+    display: Lines
+    if path := os.environ.pop(PROGRESS_VARIABLE, None):
+        display = _JobFile(Path(path))
+    elif sys.stderr.isatty():
+        display = _Bars()
+    else:
+        display = Lines()
     try:
-        with progress.listening(heard):
-            yield heard
+        with progress.listening(display):
+            yield display
     finally:
-        heard.close()
+        display.close()

@@ -64,8 +64,7 @@ class ChatOptions(OptionGroup):
         label="Allow the template to leave things out",
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
         if not self.chat and (given := self.changed()):
             raise OptionError(next(iter(given)), f"is for conversations, so it needs {opt('chat', True)}.")
         for name, role in (self.role or {}).items():

@@ -1,7 +1,7 @@
 """The options of writing and reading shards, of text or of chats."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tok.base import limits
@@ -9,12 +9,7 @@ from tok.base.errors import OptionError
 from tok.base.messages import opt
 from tok.options.chats import ChatOptions
 from tok.options.declaration import OptionGroup, option
-from tok.options.shared import (
-    allow_special_option,
-    check_mix,
-    count_option,
-    mix_option,
-)
+from tok.options.shared import allow_special_option, check_mix, count_option, mix_option
 
 
 @dataclass(frozen=True)
@@ -59,8 +54,7 @@ class MixOptions(OptionGroup):
         label="Shards for each group",
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
         check_mix(self.mix)
         if self.mix_temperature is not None and not 0 < self.mix_temperature < math.inf:
             raise OptionError("mix_temperature", f"must be a positive number, not {self.mix_temperature:g}.")
@@ -69,32 +63,25 @@ class MixOptions(OptionGroup):
 
     @property
     def draws(self) -> bool:
-        """Whether the training side is drawn to quotas, and not simply all of the text."""
+        """Whether the training split is sampled to a quota for each group, rather than being all of the text."""
         return bool(self.mix or self.mix_temperature or self.tokens)
 
 
 @dataclass(frozen=True)
 class ChatShardOptions(ChatOptions):
     seq_len: int | None = count_option(
-        "The most tokens in a sequence.", least=2, limit=limits.SEQ_LEN, label="Sequence length", unset="no limit"
+        "The most tokens in a sequence.", minimum=2, limit=limits.SEQ_LEN, label="Sequence length", unset="no limit"
     )
     too_long: str = option(
         "stop", "What to do with a longer conversation.", label="If too long", choices=("stop", "skip", "truncate")
     )
     pack: bool = option(False, "Fill each sequence with whole conversations.", label="Pack conversations together")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
+        super().validate()
         if self.seq_len is None and (self.pack or self.too_long != "stop"):
             needing = "pack" if self.pack else "too_long"
             raise OptionError("seq_len", f"is needed for {opt(needing)}: give your model's.")
-
-    def refuse(self, given: Iterable[str]) -> None:
-        """Those of a mix, which are for plain text."""
-        for name in given if self.chat else ():
-            raise OptionError(
-                name, f"cannot go with {opt('chat', True)}, which exports every conversation once. Leave it out."
-            )
 
 
 @dataclass(frozen=True)

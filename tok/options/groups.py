@@ -1,11 +1,12 @@
-"""The options of reading, splitting, workers and tokenizer files. In any group, those that matter most come first."""
+"""The options that many verbs share: reading, the split, workers, and reading and writing tokenizer files."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 from tok.base import limits
-from tok.base.errors import OptionError
+from tok.base.errors import OptionError, TokError
 from tok.base.messages import CORPUS_KEYWORDS, opt
 from tok.base.units import byte_count
 from tok.options.declaration import OptionGroup, option
@@ -51,7 +52,7 @@ class ReadingOptions(OptionGroup):
     delimiter: str | None = option(
         None, r"The character between a table's cells; \t is a tab.", parse=_delimiter, unset="by the header"
     )
-    skip_rows: int | None = count_option("The number of lines above a table's header.", least=0, unset="titles only")
+    skip_rows: int | None = count_option("The number of lines above a table's header.", minimum=0, unset="titles only")
     quoting: str | None = option(
         None,
         "Whether quotes enclose a table's cells (double) or are text (none).",
@@ -65,8 +66,7 @@ class ReadingOptions(OptionGroup):
     dataset_config: str | None = option(None, "The data set's configuration.", label="Configuration")
     dataset_split: str = option("train", "The data set's split.", label="Data set split")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
         try:
             "".encode(self.encoding)
         except (LookupError, ValueError):
@@ -83,12 +83,12 @@ CORPUS_KEYWORDS.update(each.name for each in fields(ReadingOptions))
 
 
 class ChatReading(ReadingOptions):
-    """Under --chat. The documents, and so their split, are the same, and each brings its messages along."""
+    """Reading for a chat template. The documents and their split are the same, but each keeps its messages."""
 
     keeps_conversations = True
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
+        super().validate()
         if self.window or self.uppercase:
             raise OptionError(
                 "chat",
@@ -104,14 +104,14 @@ class SplitOptions(OptionGroup):
         None,
         "The share of the text that is kept out of training, for validation; 0 for none.",
         label="Held out",
-        least=0,
+        minimum=0,
         below=1,
         unset="the tokenizer's, else 0.01",
     )
     seed: int | None = option(
         None,
         "The random seed for the split, samples and shuffles.",
-        least=0,
+        minimum=0,
         below=2**64,
         unset="the tokenizer's, else 42",
     )
@@ -128,22 +128,26 @@ class SplitOptions(OptionGroup):
 
 
 @dataclass(frozen=True)
-class WorkerOptions(OptionGroup):
+class ThreadOptions(OptionGroup):
     heading = "Workers"
 
     threads: int | None = option(
         None,
         "How many threads to use, up to four per core. The result does not depend on it.",
-        least=1,
+        minimum=1,
         limit=limits.THREADS,
         unset="every core",
     )
+
+
+@dataclass(frozen=True)
+class WorkerOptions(ThreadOptions):
     cluster: str | None = option(None, "The address of a Dask scheduler.", metavar="ADDRESS")
 
 
 @dataclass(frozen=True)
 class RankFileOptions(OptionGroup):
-    """What a rank file, GPT-2's pair of files or a GGUF file does not say about itself."""
+    """These options supply what a rank file, GPT-2's pair of files or a GGUF file does not store."""
 
     heading = "For a rank file"
 
@@ -168,10 +172,16 @@ class ConversionOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class SavingOptions(OptionGroup):
-    """Where a command puts a new tokenizer."""
+    """These options say where a command saves a new tokenizer."""
 
     heading = "Output"
 
-    output_dir: str | None = option(None, "The folder to write.", metavar="DIR", aliases=("-o",))
-    name: str | None = option(None, "Save into the workspace under this name.", metavar="NAME")
+    output_dir: str | None = option(None, "The folder to write.", parse=os.fspath, metavar="DIR", aliases=("-o",))
+    name: str | None = option(None, "Save into the workspace under this name.", metavar="NAME", is_saved_name=True)
     force: bool = option(False, "Replace an earlier result of Tok's.")
+
+    def validate(self) -> None:
+        if self.output_dir is not None and self.name is not None:
+            raise TokError(
+                f"Give either {opt('output_dir')} for a folder or {opt('name')} for the workspace, not both."
+            )

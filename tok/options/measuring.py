@@ -32,8 +32,8 @@ class ComparisonOptions(MeasuringOptions):
     )
     seq_len: int | None = seq_len_option()
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
+        super().validate()
         if self.parallel is not None and self.on != "all":
             raise OptionError("parallel", "compares the same lines in every group, so it measures on all of the text.")
 
@@ -41,7 +41,7 @@ class ComparisonOptions(MeasuringOptions):
 @dataclass(frozen=True)
 class CountOptions(OptionGroup):
     by: str = option("file", "What the table's rows are.", label="A row for each", choices=("file", "group"))
-    limit: int | None = count_option("Exit with 1 if there are more tokens in all, such as 128k.", least=0)
+    limit: int | None = count_option("Exit with 1 if there are more tokens in all, such as 128k.", minimum=0)
     seq_len: int | None = seq_len_option()
     no_gitignore: bool = option(False, "Count what .gitignore lists too.", label="Count what .gitignore lists")
     allow_special: bool = allow_special_option()
@@ -49,7 +49,7 @@ class CountOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class DiffOptions(OptionGroup):
-    pieces: int = option(20, "How many of the words that differ most to list.", least=1)
+    pieces: int = option(20, "How many of the words that differ most to list.", minimum=1)
 
 
 @dataclass(frozen=True)
@@ -58,18 +58,18 @@ class SweepOptions(MeasuringOptions):
         "The model's parameters without embeddings, such as 124M, for advice on a size.", label="Model parameters"
     )
     width: int | None = option(
-        None, "The model's hidden size (d_model), for advice on a size.", label="Hidden size", least=1
+        None, "The model's hidden size (d_model), for advice on a size.", label="Hidden size", minimum=1
     )
     sizes: tuple[int, ...] | None = option(
         None, "The vocabulary sizes to measure, such as 1024,4096.", parse=quantities, unset="the powers of two"
     )
     step: int | None = option(
-        None, "Measure every multiple of this size, if one pass over the text can give them all.", least=1
+        None, "Measure every multiple of this size, if one pass over the text can give them all.", minimum=1
     )
     with_train: bool = option(False, f"With {opt('on', 'val')}, show the training text too.")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
+        super().validate()
         if (self.model_params is None) != (self.width is None):
             raise OptionError("model_params", f"and {opt('width')} are both needed for advice on a size.")
         if self.with_train and self.on != "val":
@@ -84,5 +84,5 @@ class ChoiceOptions(OptionGroup):
         "The model's parameters without embeddings, such as 124M.", MISSING, label="Model parameters"
     )
     width: int | None = option(
-        None, "The model's hidden size (d_model).", label="Hidden size", least=1, unset="usual for that size"
+        None, "The model's hidden size (d_model).", label="Hidden size", minimum=1, unset="usual for that size"
     )

@@ -1,4 +1,4 @@
-"""Options, and ways to read them, that several groups have."""
+"""Declarations and parsers that several option groups use."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -15,8 +15,10 @@ PATTERN_HELP = (
 )
 
 
-def count_option(help: str, default: Any = None, least: int = 1, **details: Any) -> Any:
-    return option(default, help, **{"parse": quantity, "least": least, "metavar": "N", **details})
+def count_option(help: str, default: Any = None, minimum: int = 1, **details: Any) -> Any:
+    """Declare a whole number that may be written like 50k or 7B."""
+    details = {"parse": quantity, "metavar": "N", **details}
+    return option(default, help, minimum=minimum, **details)
 
 
 def allow_special_option() -> Any:
@@ -45,5 +47,6 @@ def check_mix(mix: Mapping[str, float] | None) -> None:
 
 
 def quantities(typed: Any) -> Any:
-    listed = typed.split(",") if isinstance(typed, str) else typed
-    return list(map(quantity, listed)) if isinstance(listed, Iterable) else listed
+    """Parse a list of whole numbers, or a string that has commas between them."""
+    items = typed.split(",") if isinstance(typed, str) else typed
+    return [quantity(item) for item in items] if isinstance(items, Iterable) else items

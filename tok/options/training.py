@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from tok.base.arguments import conformed
 from tok.base.errors import OptionError
 from tok.base.messages import opt
 from tok.base.pasted_ids import parse_ids
@@ -12,17 +13,19 @@ from tok.base.redaction import shown
 from tok.base.units import byte_count
 from tok.options.declaration import OptionGroup, option
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
-from tok.options.shared import (
-    PATTERN_HELP,
-    check_mix,
-    count_option,
-    mix_option,
-    quantities,
-)
+from tok.options.shared import PATTERN_HELP, check_mix, count_option, mix_option, quantities
+
+UINT16_VOCAB_SIZE = 65536
 
 
 def _corpus_name(given: Any) -> Any:
+    """Name a path or a `Corpus`. A request keeps the `Corpus` itself beside the option."""
     return ", ".join(given.description) if hasattr(given, "description") else os.fspath(given)
+
+
+def _digits(given: Any) -> str:
+    """Python may give the number of digits as a number."""
+    return str(conformed(given, int | str, "digits"))
 
 
 def _ids(typed: Any) -> Any:
@@ -39,7 +42,7 @@ class VocabularyOptions(OptionGroup):
         None,
         "The most digits in one token; 3-right groups them from the right, as in 1,234.",
         choices=("1", "2", "3", "3-right"),
-        parse=str,
+        parse=_digits,
         unset="the pattern's",
     )
     normalize: str | None = option(
@@ -55,7 +58,7 @@ class VocabularyOptions(OptionGroup):
     preset: str | None = option(
         None, "A ready-made set of special tokens and their roles: chatml, fim, nanochat or bos-eos."
     )
-    reserve: int = option(0, "Spare special tokens, to rename later.", label="Reserved special tokens", least=0)
+    reserve: int = option(0, "Spare special tokens, to rename later.", label="Reserved special tokens", minimum=0)
     bos_token: str | None = option(None, "The special token that begins a text.", label="BOS token")
     eos_token: str | None = option(None, "The special token that ends a text.", label="EOS token")
     pad_token: str | None = option(None, "The special token that pads a batch.", label="Padding token")
@@ -78,6 +81,7 @@ class MergingOptions(OptionGroup):
         label="Parallel text",
         parse=_corpus_name,
         metavar="CORPUS",
+        is_saved_name=True,
         unset="none: even out bytes per token",
     )
     weight: Mapping[str, float] | None = option(
@@ -85,13 +89,13 @@ class MergingOptions(OptionGroup):
     )
     mix: Mapping[str, float] | None = mix_option("Train as if a group were this share of the text, such as web=60.")
     min_frequency: int = option(
-        2, "Merge only pairs that occur at least this often.", label="Minimum frequency", least=0, below=2**40
+        2, "Merge only pairs that occur at least this often.", label="Minimum frequency", minimum=0, below=2**40
     )
     max_piece_bytes: int = option(
         256,
         "Split pre-tokens of more bytes than this in training; 0 for no limit.",
         label="Longest pre-token",
-        least=0,
+        minimum=0,
         below=2**40,
     )
     max_memory: int | None = count_option(
@@ -104,8 +108,7 @@ class MergingOptions(OptionGroup):
     def record(self) -> dict[str, Any]:
         return super().record() | {"weight": self.weight or {}, "dev": self.dev and shown(self.dev)}
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
         check_mix(self.mix)
         if self.mix and self.weight:
             raise OptionError("mix", f"and {opt('weight')} both scale the groups. Give one of them.")
@@ -115,7 +118,7 @@ class MergingOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class ExtensionOptions(OptionGroup):
-    add: int | None = count_option("How many tokens to learn from the corpus.", least=0, label="Tokens to add")
+    add: int | None = count_option("How many tokens to learn from the corpus.", minimum=0, label="Tokens to add")
     words: str | None = option(
         None, "Words that become one token each, one per line.", label="File of words", parse=os.fspath, metavar="FILE"
     )
@@ -132,8 +135,7 @@ class PruningOptions(OptionGroup):
         None, "The ids of tokens to remove, such as 300,412.", label="Ids to remove", parse=_ids, metavar="IDS"
     )
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
+    def validate(self) -> None:
         if self.vocab_size is None and not (self.remove or self.remove_ids):
             raise OptionError("vocab_size", f"is needed, unless {opt('remove')} or {opt('remove_ids')} names tokens.")
 
@@ -141,7 +143,11 @@ class PruningOptions(OptionGroup):
 @dataclass(frozen=True)
 class PreparationOptions(OptionGroup):
     vocab_size: int = option(32768, "At most 65536, since the shards are uint16.")
-    val_frac: float = option(USUAL_VAL_FRAC, "The share of files to hold out; at least one is.", least=0, below=1)
-    seed: int = option(USUAL_SEED, "The random seed for choosing the held-out files.", least=0, below=2**64)
+    val_frac: float = option(USUAL_VAL_FRAC, "The share of files to hold out; at least one is.", minimum=0, below=1)
+    seed: int = option(USUAL_SEED, "The random seed for choosing the held-out files.", minimum=0, below=2**64)
     train_tokenizer: bool = option(False, f"Train even if {opt('out_dir')} has one.")
     prefix: str = option("polish", "How the shards' names begin.")
+
+    def validate(self) -> None:
+        if self.vocab_size > UINT16_VOCAB_SIZE:
+            raise OptionError("vocab_size", f"can be up to {UINT16_VOCAB_SIZE}, since the shards are uint16.")

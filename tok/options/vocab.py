@@ -1,4 +1,4 @@
-"""The options of the verbs that look into a vocabulary."""
+"""The options of the verbs that list and check a vocabulary."""
 
 import os
 from dataclasses import dataclass
@@ -16,11 +16,12 @@ class CheckOptions(OptionGroup):
     )
 
 
+# The values of `show`, each with the name that the app gives that list.
 TOKEN_LISTS = {
     name.lower().replace(" ", "-"): name
     for name in ("All", "Longest", "Most used", "Rare", "Unused", "Shared", "Only here", "Only in the other")
 }
-LISTS_BESIDE = ("shared", "only-here", "only-in-the-other")
+LISTS_BESIDE = ("shared", "only-here", "only-in-the-other")  # these need a second tokenizer
 
 
 @dataclass(frozen=True)
@@ -32,5 +33,5 @@ class ListingOptions(OptionGroup):
     show: str = option("all", "Which tokens, in what order.", choices=tuple(TOKEN_LISTS))
     kind: tuple[str, ...] = option((), "Only tokens of this kind, such as word, number or fragment.", metavar="KIND")
     script: tuple[str, ...] = option((), "Only tokens in this script, such as Latin or Han.", metavar="SCRIPT")
-    shortest: int | None = option(None, "Only tokens of at least this many bytes.", least=0)
-    longest: int | None = option(None, "Only tokens of at most this many bytes.", least=1)
+    shortest: int | None = option(None, "Only tokens of at least this many bytes.", minimum=0)
+    longest: int | None = option(None, "Only tokens of at most this many bytes.", minimum=1)

@@ -18,12 +18,12 @@ TOKEN_FILE = f"{APP_FOLDER}/token"
 
 
 def take_token() -> str:
-    """The token that TOK_TOKEN sets, or else the workspace's. It leaves the environment, so that no job inherits it."""
+    """Return TOK_TOKEN, or else the workspace's token. The variable is removed, so that no job inherits it."""
     return os.environ.pop(TOKEN_VARIABLE, "") or _stored_token()
 
 
 def _stored_token() -> str:
-    """Where the workspace cannot keep a secret, the token lasts for one run."""
+    """Read or create the workspace's token. Where the workspace cannot keep a secret, a token lasts for one run."""
     path, token = home() / TOKEN_FILE, secrets.token_hex(24)
     make_private(path.parent)
     if is_private(path.parent):
@@ -35,7 +35,7 @@ def _stored_token() -> str:
 
 
 def start_page(address: str, port: int) -> str | None:
-    """The URL of a private file that leads to the address, or None where there can be no such file.
+    """Write a private page that leads to the address and return its URL, or None if no file can be private.
 
     The browser is given this file, because every account can read the browser's command line.
     """

@@ -1,4 +1,4 @@
-"""Long jobs: `tok` commands run by a detached supervisor, with their state on disk.
+"""Long jobs: requests that a detached supervisor runs as `tok` commands, with their state on disk.
 
 The supervisor holds a file lock for as long as it lives, so a job that says "running" with its lock free has died.
 """
@@ -8,20 +8,23 @@ import shlex
 import subprocess
 import sys
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
+from tok.base import files
 from tok.base.errors import TokError, explain_os_errors
-from tok.base.files import parse_json, read_record, remove, storable, to_json, write_file
-from tok.base.messages import Wording, with_messages
+from tok.base.messages import Wording, quoted, with_messages
 from tok.base.paths import data_root, home
 from tok.base.redaction import Json, redacted, without_secret
-from tok.workspace import refs
+from tok.requests import REQUESTS
+from tok.requests.request import Request
+from tok.requests.training import ExtendRequest, PruneRequest
+from tok.workspace import old_jobs, refs
 
 State = Literal["starting", "running", "done", "failed", "cancelled", "interrupted", "damaged"]
+SomeRequest = TypeVar("SomeRequest", bound=Request)
 
 PROGRESS_VARIABLE = "TOK_PROGRESS_FILE"
 DELETED = "This job has been deleted"
@@ -30,7 +33,7 @@ _START_SECONDS = 30
 
 @dataclass
 class Progress:
-    """Written by the running command."""
+    """How far a command has come, and what it has said. The running command writes it."""
 
     phase: str = "Starting"
     done: float = 0
@@ -38,8 +41,21 @@ class Progress:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     error: str | None = None
-    in_result: list[str] = field(default_factory=list)  # its messages that name options, which the JSON only spells
+    in_result: list[str] = field(default_factory=list)  # the result's messages that name options, with those as data
     version: int = 1
+
+
+@dataclass
+class Context:
+    """What the app needs to show a job, and cannot read from its requests."""
+
+    corpus: str | None = None  # a reference to the saved corpus, of which a request has only the sources and options
+    second_corpus: str | None = None  # the same for the corpus that an extended or pruned tokenizer is also measured on
+    page: str | None = None
+    view: dict[str, list[str]] | None = None  # the page's form as it was submitted
+    is_first_training: bool = False  # it was started by the button that Explore shows to a new user
+    files_stamp: str | None = None  # changes when the shards that were inspected do
+    needs_references: bool = False  # it comes from format version 1, and still holds plain names
 
 
 @dataclass
@@ -47,14 +63,14 @@ class Job:
     id: str
     kind: str  # which page shows it
     title: str
-    commands: list[list[str]]  # arguments after `tok`, with references in place of names
-    context: dict[str, Any]  # whatever that page needs to show the result
+    requests: list[Request] = field(compare=False)  # one for each step, with references in place of names
+    context: Context
     created: float
     state: State = "starting"
     step: int = 0
     ended: float | None = None
     error: str | None = None
-    version: int = 2
+    version: int = 3
 
     @property
     def folder(self) -> Path:
@@ -74,21 +90,47 @@ class Job:
 
     @property
     def finished_steps(self) -> int:
-        return self.step + (self.state == "done")
+        return self.step + 1 if self.state == "done" else self.step
+
+    def request(self, kind: type[SomeRequest]) -> SomeRequest:
+        """Return its first request of this type."""
+        return next(request for request in self.requests if isinstance(request, kind))
+
+    def step_of(self, kind: type[Request]) -> int:
+        return self.requests.index(self.request(kind))
 
     @property
-    def references(self) -> list[str]:
-        """To all that it uses or makes."""
-        values = (each for value in self.context.values() for each in (value if isinstance(value, list) else [value]))
-        return list(dict.fromkeys(filter(refs.is_reference, values)))
+    def corpus(self) -> str:
+        """The reference to its corpus. A job that reads none has an empty one."""
+        return self.context.corpus or ""
+
+    @property
+    def base_tokenizer(self) -> str | None:
+        """The tokenizer that it extends or prunes, if it does."""
+        adapting = (each for each in self.requests if isinstance(each, ExtendRequest | PruneRequest))
+        return next((str(request.tokenizer) for request in adapting), None)
+
+    @property
+    def new_tokenizer(self) -> str:
+        """The reference to the tokenizer that its first step saves. It is empty if that step saves none."""
+        return (self.requests[0].saved_as or "") if self.requests else ""
 
     @property
     def made(self) -> str | None:
-        """Its new tokenizer, once there is one."""
-        return self.context["name"] if self.finished_steps and "--name" in self.commands[0] else None
+        """Its new tokenizer, once that has been saved."""
+        return self.new_tokenizer if self.finished_steps and self.new_tokenizer else None
+
+    @property
+    def references(self) -> list[str]:
+        """The references to all that it uses or makes."""
+        names = [self.context.corpus or "", self.context.second_corpus or ""]
+        for request in self.requests:
+            names += [name for _, name in request.names()]
+        return list(dict.fromkeys(filter(refs.is_reference, names)))
 
     @property
     def label(self) -> str:
+        """Its title, with the names that things have today."""
         title = self.title
         for ref in sorted(self.references, key=len, reverse=True):
             title = title.replace(ref, refs.label(ref))
@@ -96,21 +138,18 @@ class Job:
 
     @property
     def shown(self) -> str:
-        return "\n".join(as_typed(spelled(command, self.references)) for command in self.commands)
+        """Its commands as a user would type them, one per line."""
+        return "\n".join(map(shown_command, self.requests))
 
     def without_secrets(self, value: Json) -> Json:
-        """A traceback, or what an earlier release wrote, may quote one of the job's URLs whole."""
-        return redacted(value, chain.from_iterable(self.commands))
+        """Take the secrets out of the job's URLs, which a traceback or an earlier release's record may quote whole."""
+        return redacted(value, (word for request in self.requests for word in request.command()))
 
-    def keep_promise(self, name: str) -> None:
-        """From now on, it refers to the tokenizer that it has made."""
-        old, new = refs.promise(name), refs.pin("tokenizers", name)
-
-        def kept(value: Any) -> Any:
-            return list(map(kept, value)) if isinstance(value, list) else new if value == old else value
-
-        self.commands, self.title = kept(self.commands), self.title.replace(old, new)
-        self.context = {key: kept(value) for key, value in self.context.items()}
+    def keep_promise(self, promise: str) -> None:
+        """Replace the promise of a new tokenizer by a reference to the tokenizer, which now exists."""
+        made = refs.pin("tokenizers", refs.first_name(promise))
+        self.requests = [each.renamed(lambda _, name: made if name == promise else name) for each in self.requests]
+        self.title = self.title.replace(promise, made)
 
     def path(self, what: str, step: int) -> Path:
         return self.folder / f"{what}-{step}.json"
@@ -118,7 +157,7 @@ class Job:
     def progress(self, step: int | None = None) -> Progress:
         path = self.path("progress", self.step if step is None else step)
         try:
-            return read_record(Progress, path)
+            return files.read_record(Progress, path)
         except TokError:  # not yet written, or lost in a power cut
             return Progress()
 
@@ -132,9 +171,10 @@ class Job:
 
     @explain_os_errors()
     def result(self, step: int = -1) -> Any:
-        step %= len(self.commands)
+        """Return the JSON that a step printed, by default the last."""
+        step %= len(self.requests)
         path = self.path("result", step)
-        content = self.without_secrets(parse_json(path.read_bytes(), path))
+        content = self.without_secrets(files.parse_json(path.read_bytes(), path))
         return with_messages(content, map(Wording, self.progress(step).in_result))
 
     def log(self) -> str:
@@ -148,7 +188,9 @@ class Job:
             raise TokError(f"{DELETED}.") from None
 
     def save(self) -> None:
-        write_file(self.folder / "job.json", to_json(storable(self)), private=True)  # a URL may hold a password
+        requests = [{"verb": request.verb, "values": request.stored()} for request in self.requests]
+        content = files.storable({**vars(self), "requests": requests})
+        files.write_file(self.folder / "job.json", files.to_json(content), private=True)  # a URL may hold a password
 
     def lock(self) -> Any:
         from filelock import FileLock
@@ -158,32 +200,36 @@ class Job:
     def delete(self) -> None:
         if self.is_active:
             raise TokError("The job is still running. Cancel it first.")
-        remove(self.folder)
+        files.remove(self.folder)
 
 
-def as_typed(command: list[str]) -> str:
-    return shlex.join(["tok", *map(without_secret, command)])
+def command(request: Request) -> list[str]:
+    """Spell a request as the words after `tok`, with the names and paths that its references stand for today."""
+
+    def today(keyword: str, name: str) -> str:
+        is_option = keyword in request.declared()  # as a name, a saved corpus brings its reading options along
+        return refs.last_name(name) if is_option else refs.argument(name)
+
+    return request.renamed(today).command()
 
 
-def spelled(command: list[str], references: Collection[str]) -> list[str]:
-    """With these references as the names and paths that they stand for today."""
-    by_name = ("--name", "--dev")  # a saved corpus's name brings its reading options along
-    return [
-        word if word not in references else refs.last_name(word) if before in by_name else refs.argument(word)
-        for before, word in pairwise(["", *command])
-    ]
+def shown_command(request: Request) -> str:
+    """Spell a request as a line for a shell, without the secrets of its URLs."""
+    return shlex.join(["tok", *map(without_secret, command(request))])
 
 
-def new(kind: str, title: str, commands: list[list[str]], context: dict[str, Any] | None = None) -> Job:
-    return Job(f"{time.time_ns():x}", kind, title, commands, context or {}, time.time())
+def new(kind: str, title: str, requests: list[Request], context: Context | None = None) -> Job:
+    return Job(f"{time.time_ns():x}", kind, title, requests, context or Context(), time.time())
 
 
 @explain_os_errors()
 def run(job: Job) -> Job:
-    """Start a new job, or take up one that did not finish at the command where it stopped."""
-    job.state, job.created, job.ended, job.error = "starting", time.time(), None, None
-    for leftover in (job.folder / "cancel", job.path("progress", job.step)):
-        remove(leftover)
+    """Start a new job, or resume one that did not finish at the step where it stopped."""
+    job.state = "starting"
+    job.created = time.time()
+    job.ended = job.error = None
+    files.remove(job.folder / "cancel")
+    files.remove(job.path("progress", job.step))
     job.save()
     with (job.folder / "log.txt").open("ab") as log:
         subprocess.Popen(
@@ -198,37 +244,67 @@ def run(job: Job) -> Job:
     return job
 
 
+@explain_os_errors()
 def stored(job_id: str) -> Job:
-    job = read_record(Job, home() / "jobs" / job_id / "job.json")
+    """Read a job of any format version as it is on disk, or raise an error if it is damaged."""
+    path = _job_file(job_id)
+    content = files.restored(files.parse_json(path.read_bytes(), path))
+    files.check_version(content, Job.version, path)
+    try:
+        if content["version"] < Job.version:
+            content = old_jobs.as_version_3(content)
+        requests = [REQUESTS[each["verb"]].restore(each["values"]) for each in content["requests"]]
+    except (TokError, KeyError, TypeError, ValueError, AttributeError) as error:
+        raise TokError(f"{path} is damaged: its requests cannot be read ({quoted(error)}).") from None
+    job = files.to_record(Job, {**content, "requests": []}, path)
+    job.requests = requests
     job.error = job.without_secrets(job.error)
     return job
 
 
 def get(job_id: str) -> Job | None:
-    if not (job_id.isalnum() and len(job_id) < 40 and (path := home() / "jobs" / job_id / "job.json").exists()):
+    """Return the job in its true state, or None if there is no such job. The id may come from a page's address."""
+    is_valid_id = job_id.isalnum() and len(job_id) < 40
+    if not (is_valid_id and _job_file(job_id).exists()):
         return None
     try:
         job = stored(job_id)
-    except TokError as error:  # it must still be listed, to be deleted
-        changed = path.stat().st_mtime
-        return Job(
-            job_id, "damaged", "A job that cannot be read", [], {}, changed, "damaged", 0, changed, error.message
-        )
-    if job.state == "running" or (job.state == "starting" and job.seconds > _START_SECONDS):
-        try:
-            with job.lock().acquire(blocking=False):
-                if (job := stored(job_id)).is_active:  # read again: it may have just finished
-                    job.state, job.ended = "interrupted", time.time()
-                    job.save()
-        except TimeoutError:
-            pass
-    return job
+    except TokError as error:
+        return _damaged(job_id, error)
+    has_supervisor = job.state == "running" or (job.state == "starting" and job.seconds > _START_SECONDS)
+    return _marked_if_dead(job) if has_supervisor else job
 
 
 def every() -> Iterator[Job]:
-    """Newest first."""
-    return filter(None, (get(path.parent.name) for path in sorted((home() / "jobs").glob("*/job.json"), reverse=True)))
+    """Yield every job, the newest first."""
+    for path in sorted((home() / "jobs").glob("*/job.json"), reverse=True):
+        if job := get(path.parent.name):
+            yield job
 
 
 def newest(kind: str) -> Job | None:
     return next((job for job in every() if job.kind == kind), None)
+
+
+def _job_file(job_id: str) -> Path:
+    return home() / "jobs" / job_id / "job.json"
+
+
+def _damaged(job_id: str, error: TokError) -> Job:
+    """Stand in for a job that cannot be read, which must still be listed so that it can be deleted."""
+    modified = _job_file(job_id).stat().st_mtime
+    title = "A job that cannot be read"
+    return Job(job_id, "damaged", title, [], Context(), modified, "damaged", ended=modified, error=error.message)
+
+
+def _marked_if_dead(job: Job) -> Job:
+    """Mark an active job as interrupted if no supervisor holds its lock."""
+    try:
+        with job.lock().acquire(blocking=False):
+            job = stored(job.id)  # read again, since it may have just finished
+            if job.is_active:
+                job.state, job.ended = "interrupted", time.time()
+                job.save()
+    except TimeoutError:
+        pass
+    return job

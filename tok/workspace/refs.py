@@ -1,8 +1,8 @@
-"""A name is a label. Jobs, links and pickers hold a saved thing by a reference, which a rename does not break and a
-later thing of the same name does not inherit.
+"""References, by which jobs, links and pickers hold a saved thing.
 
-A reference is a string, `@t3f9c02b7e1/mine`: kind, identity, and the name when it was taken. A cut may follow, as in a
-name. Any other string, such as `gpt2` or a path, stands for itself.
+Unlike a name, a reference survives a rename, and a later thing of the same name does not inherit it. It is a string
+such as `@t3f9c02b7e1/mine`: the kind, the identity, and the name when the reference was taken. A vocabulary size may
+follow, as in `mine@1024`. Any other string, such as `gpt2` or a path, stands for itself.
 """
 
 import re
@@ -12,7 +12,7 @@ from tok.base.paths import exists
 from tok.workspace import store
 from tok.workspace.store import Kind
 
-_REFERENCE = re.compile(r"@(?P<kind>[cte])(?P<identity>[0-9a-f]*)/(?P<name>[^@/]+)(?P<cut>@.*)?")
+_REFERENCE = re.compile(r"@(?P<kind>[cte])(?P<identity>[0-9a-f]*)/(?P<name>[^@/]+)(?P<size>@.*)?")
 _KINDS: dict[str, Kind] = {"c": "corpora", "t": "tokenizers", "e": "exports"}
 _NOUNS = {"c": "corpus", "t": "tokenizer", "e": "export"}
 
@@ -26,32 +26,41 @@ def is_reference(value: object) -> bool:
 
 
 def pin(kind: Kind, name: str) -> str:
-    """A reference to what has this name now, if that is a saved thing."""
+    """Return a reference to the saved thing that has this name, or the name itself if there is none."""
     base, at, size = name.partition("@")
-    return f"@{kind[0]}{store.identity(kind, base)}/{base}{at}{size}" if store.has(kind, base) else name
+    if not store.has(kind, base):
+        return name
+    return f"@{kind[0]}{store.identity(kind, base)}/{base}{at}{size}"
 
 
 def promise(name: str) -> str:
-    """To a tokenizer that a job has yet to make."""
+    """Return a reference to a tokenizer that a job has yet to make. It has no identity."""
     return f"@t/{name}"
 
 
 def lost(kind: Kind, name: str) -> str:
+    """Return a reference to something that is already gone."""
     return f"@{kind[0]}0/{name}"
 
 
 def current_name(ref: str) -> str:
-    if not (parts := _REFERENCE.fullmatch(ref)) or not parts["identity"]:
+    """Return the name that the thing has today, or raise `Gone`."""
+    parts = _REFERENCE.fullmatch(ref)
+    if not parts or not parts["identity"]:
         return first_name(ref)
     kind = _KINDS[parts["kind"]]
     for name in (parts["name"], *store.names(kind)):
         if store.has(kind, name) and store.identity(kind, name) == parts["identity"]:
-            return name + (parts["cut"] or "")
+            return name + (parts["size"] or "")
     raise Gone(f"The {_NOUNS[parts['kind']]} {parts['name']} is gone: it has been deleted or replaced.")
 
 
 def first_name(ref: str) -> str:
-    return parts["name"] + (parts["cut"] or "") if (parts := _REFERENCE.fullmatch(ref)) else ref
+    """Return the name that the thing had when the reference was taken."""
+    parts = _REFERENCE.fullmatch(ref)
+    if not parts:
+        return ref
+    return parts["name"] + (parts["size"] or "")
 
 
 def is_gone(ref: str) -> bool:
@@ -63,19 +72,24 @@ def is_gone(ref: str) -> bool:
 
 
 def last_name(ref: str) -> str:
+    """Return the last name that the thing is known to have had, even if it is gone."""
     return first_name(ref) if is_gone(ref) else current_name(ref)
 
 
 def label(ref: str) -> str:
+    """Return the name to show, which says so if the thing is gone."""
     return f"{first_name(ref)} (gone)" if is_gone(ref) else current_name(ref)
 
 
 def is_to(ref: str, kind: Kind, name: str) -> bool:
-    return ref[:2] == f"@{kind[0]}" and not is_gone(ref) and current_name(ref).partition("@")[0] == name
+    """Whether this is a reference to the saved thing that has this name today."""
+    if not ref.startswith(f"@{kind[0]}") or is_gone(ref):
+        return False
+    return current_name(ref).partition("@")[0] == name
 
 
 def what_became_of(ref: str) -> str | None:
-    """A sentence, unless it is as it was."""
+    """Say in a sentence that the thing was renamed or is gone. Return None if it is unchanged."""
     try:
         old, new = first_name(ref), current_name(ref)
     except Gone as gone:
@@ -84,10 +98,15 @@ def what_became_of(ref: str) -> str | None:
 
 
 def argument(ref: str) -> str:
-    """How a command names it: a corpus by its uploaded files, and a tokenizer by a name, unless a path has that too."""
+    """Return the word by which a command finds the thing.
+
+    That is the folder of a corpus's uploads, or a tokenizer's name. Where a path would hide that name, it is the
+    tokenizer's folder.
+    """
     if not is_reference(ref):
         return ref
     name, at, size = last_name(ref).partition("@")
     if _KINDS[ref[1]] == "corpora":
         return str(store.folder("corpora", name) / store.UPLOADS)
-    return f"{store.folder('tokenizers', name) if exists(name) else name}{at}{size}"
+    location = store.folder("tokenizers", name) if exists(name) else name
+    return f"{location}{at}{size}"

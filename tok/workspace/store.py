@@ -16,6 +16,7 @@ Kind = Literal["corpora", "tokenizers", "exports"]
 
 UPLOADS = "files"
 IDENTITY_FILE = ".identity.json"
+# A folder holds a saved thing only once this file is in it.
 _MARKERS = {"corpora": "corpus.json", "tokenizers": "training.json", "exports": "export.json"}
 _FORBIDDEN = re.compile(r"[/\\@\x00-\x1f\ud800-\udfff]|^[.\s-]|\s$")
 
@@ -36,7 +37,7 @@ class SavedExport:
 @dataclass
 class _Identity:
     id: str
-    content: str  # a digest, by which a thing that was replaced where it lay is told from the earlier one
+    content: str  # a digest, which tells a thing that was replaced in its folder from the earlier one
     version: int = 1
 
 
@@ -58,25 +59,31 @@ def has(kind: Kind, name: str) -> bool:
 
 
 def names(kind: Kind) -> list[str]:
-    """Newest first."""
+    """Return the names of the saved things of one kind, the newest first."""
     markers = sorted((home() / kind).glob(f"*/{_MARKERS[kind]}"), key=lambda marker: -marker.stat().st_mtime_ns)
     return [marker.parent.name for marker in markers if is_name(marker.parent.name)]
 
 
 @explain_os_errors()
 def identity(kind: Kind, name: str) -> str:
-    """First worked out from when the thing was written, so that processes agree; then kept, so that copies do."""
-    own = folder(kind, name)
-    content = (own / _MARKERS[kind]).read_bytes()
+    """Return an id that a saved thing keeps when it is renamed, and loses when it is replaced.
+
+    It is derived from the thing's content and time of writing, so that processes agree on it. Then it is stored, so
+    that a copy of the workspace has it too.
+    """
+    marker = folder(kind, name) / _MARKERS[kind]
+    identity_file = folder(kind, name) / IDENTITY_FILE
+    content = marker.read_bytes()
     if kind == "exports":
         with suppress(TokError, OSError):
             content += (export_path(name) / MANIFEST_FILE).read_bytes()
     with suppress(TokError):
-        if (kept := read_record(_Identity, own / IDENTITY_FILE)).content == digest(content):
+        kept = read_record(_Identity, identity_file)
+        if kept.content == digest(content):
             return kept.id
-    new = _Identity(digest(content, (own / _MARKERS[kind]).stat().st_mtime_ns)[:10], digest(content))
+    new = _Identity(id=digest(content, marker.stat().st_mtime_ns)[:10], content=digest(content))
     with suppress(OSError):
-        write_file(own / IDENTITY_FILE, to_json(new))
+        write_file(identity_file, to_json(new))
     return new.id
 
 
@@ -93,7 +100,7 @@ def rename(kind: Kind, name: str, new_name: str) -> None:
 
 @explain_os_errors()
 def delete(kind: Kind, name: str) -> None:
-    """Only what lies in the workspace. A corpus's files, or an export in a folder of the user's, stay."""
+    """Delete only what lies in the workspace. A corpus's files elsewhere stay, as does an export in a user's folder."""
     with suppress(TokError):  # a damaged entry names no folder
         if kind == "exports" and owns(path := export_path(name)):
             remove(path)
@@ -101,6 +108,7 @@ def delete(kind: Kind, name: str) -> None:
 
 
 def owns(export: Path) -> bool:
+    """Whether the export's shards lie in the workspace."""
     return export.parent == default_export_path("any").parent
 
 

@@ -1,4 +1,4 @@
-"""Runs one job's commands in turn, and records how the job ended."""
+"""The process that runs one job's requests in turn, each as a `tok` command, and records how the job ended."""
 
 import os
 import signal
@@ -16,41 +16,49 @@ _POLL_SECONDS = 0.1
 def supervise(job: Job) -> None:
     with job.lock():
         state: State = "done"
-        for job.step in range(job.step, len(job.commands)):  # noqa: B020
-            job.state = "running"
+        for step in range(job.step, len(job.requests)):
+            job.step, job.state = step, "running"
             job.save()
-            if (state := _run_step(job)) != "done":
+            state = _run_step(job)
+            if state != "done":
                 break
         job.state, job.ended = state, time.time()
         job.save()
 
 
 def _run_step(job: Job) -> State:
-    if gone := next(filter(refs.is_gone, job.references), None):
-        job.error = refs.what_became_of(gone)
-        return "failed"
-    command = jobs.spelled(job.commands[job.step], job.references)
-    arguments, variables = concealed([command[0], "--json", *command[1:]])
-    environment = {**os.environ, **variables, jobs.PROGRESS_VARIABLE: str(job.path("progress", job.step))}
-    with job.path("result", job.step).open("wb") as result:
-        child = subprocess.Popen([sys.executable, "-P", "-m", "tok", *arguments], stdout=result, env=environment)
+    for ref in job.references:
+        if refs.is_gone(ref):
+            job.error = refs.what_became_of(ref)
+            return "failed"
+    child = _start_command(job)
     while child.poll() is None:
         if (job.folder / "cancel").exists():
-            child.kill()  # every command is safe to kill: results appear by renaming
+            child.kill()  # every command is safe to kill, since results appear by renaming
             child.wait()
             return "cancelled"
         time.sleep(_POLL_SECONDS)
-    if child.returncode == 0:
-        if command[-2] == "--name":
-            job.keep_promise(command[-1])
-        return "done"
-    if child.returncode < 0:
-        job.error = (
-            f"The job was ended by {signal.Signals(-child.returncode).name}. The machine may have run out of memory."
-        )
-    else:
-        job.error = job.progress().error or "The command failed. Its log says why."
-    return "failed"
+    if child.returncode != 0:
+        job.error = _why_it_failed(job, child.returncode)
+        return "failed"
+    promise = job.requests[job.step].saved_as
+    if promise and refs.is_reference(promise):
+        job.keep_promise(promise)
+    return "done"
+
+
+def _start_command(job: Job) -> "subprocess.Popen[bytes]":
+    verb, *words = jobs.command(job.requests[job.step])
+    arguments, secrets = concealed([verb, "--json", *words])
+    environment = {**os.environ, **secrets, jobs.PROGRESS_VARIABLE: str(job.path("progress", job.step))}
+    with job.path("result", job.step).open("wb") as result:
+        return subprocess.Popen([sys.executable, "-P", "-m", "tok", *arguments], stdout=result, env=environment)
+
+
+def _why_it_failed(job: Job, status: int) -> str:
+    if status < 0:
+        return f"The job was ended by {signal.Signals(-status).name}. The machine may have run out of memory."
+    return job.progress().error or "The command failed. Its log says why."
 
 
 if __name__ == "__main__":

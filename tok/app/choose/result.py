@@ -16,7 +16,7 @@ from tok.workspace.jobs import Job
 
 
 def result(job: Job) -> None:
-    choice, made, corpus = job_status.result(job, tok.Choice), job.context["name"], job.context["corpus"]
+    choice, made, corpus = job_status.result(job, tok.Choice), job.new_tokenizer, job.corpus
     detail = f"for {refs.last_name(corpus)}, in {duration(job.seconds)}, saved under the name “{refs.label(made)}”"
     title = f"Use {choice.choice}, with a vocabulary of {choice.chosen.vocab_size:,}"
     show.subtitle(title, detail, show.palette().colour(choice.choice))

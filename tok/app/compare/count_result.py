@@ -24,7 +24,7 @@ def result(job: Job) -> None:
     count = job_status.result(job, tok.Count)
     first = count.results[0]
     detail = f"{counted(first.documents, 'document')} in {counted(len(first.files), 'file')}"
-    show.subtitle(f"Tokens in {refs.last_name(job.context['corpus'])}", detail)
+    show.subtitle(f"Tokens in {refs.last_name(job.corpus)}", detail)
     folder, rows = tokens_table(count)
     _what_is_missing(count, folder)
     left, right = st.columns([3, 2], gap="large")

@@ -11,12 +11,12 @@ from tok.app.state import view
 from tok.app.train import form as training_form
 from tok.app.widgets import chat_form, show
 from tok.app.widgets.form import Form, more_options
-from tok.options import OF_VERB
+from tok.requests.measuring import CompareRequest, CountRequest
 from tok.workspace import refs
 
 
 def comparison(picked: PickedCorpus | None, chosen: list[str]) -> None:
-    form = Form(OF_VERB["compare"])
+    form = Form(CompareRequest.groups())
     trained = picked.first_trained(chosen) if picked else None
     languages = picked.overview.languages if picked else []
     with (row := st.container(horizontal=True, vertical_alignment="bottom")):
@@ -48,7 +48,7 @@ def comparison(picked: PickedCorpus | None, chosen: list[str]) -> None:
 
 
 def count(picked: PickedCorpus | None, chosen: list[str]) -> None:
-    form = Form(OF_VERB["count"], limit=None)  # the result holds any limit against its counts
+    form = Form(CountRequest.groups(), limit=None)  # the result holds any limit against its counts
     with (row := st.container(horizontal=True, vertical_alignment="bottom")):
         form.draw("by", default="file")
         form.draw("seq_len")

@@ -14,6 +14,7 @@ from tok.app.state import view
 from tok.app.widgets import show, tokenizer_diff
 from tok.base.errors import TokError
 from tok.base.units import counted, short
+from tok.requests.measuring import CompareRequest
 from tok.workspace.jobs import Job
 
 Pair = tuple[str, str]
@@ -21,7 +22,8 @@ Measured = tuple[str, str]  # a reference, and the SHA-256 that it had then
 
 
 def differences(comparison: "tok.Comparison", job: Job) -> None:
-    picked = dict(zip((each.tokenizer for each in comparison.results), job.context["tokenizers"], strict=True))
+    compared = map(str, job.request(CompareRequest).tokenizers)
+    picked = dict(zip((each.tokenizer for each in comparison.results), compared, strict=True))
     if not (pairs := {" and ".join(pair): pair for pair in combinations(picked, 2)}):
         return
     chosen = next(iter(pairs))
@@ -44,7 +46,7 @@ def _documents(comparison: "tok.Comparison", job: Job, pair: Pair, refs: list[st
             counts = _counts(pair, (each.tokens, each.tokens_against))
             if _is_opened(f"differing {index}", f"{each.group}, {short(each.bytes, 'B')}: {counts}"):
                 with show.errors():
-                    text = freshness.measured_text(comparison, job.context["corpus"], each.part, each.position)
+                    text = freshness.measured_text(comparison, job.corpus, each.part, each.position)
                     navigation.go("explore", mode="Text", text=text, t=refs)
 
 
@@ -52,7 +54,7 @@ def _pieces(comparison: "tok.Comparison", job: Job, pair: Pair, measured: list[M
     how = "Text is cut wherever both end a token. These pieces add most to the difference in tokens, either way."
     st.subheader("Words and symbols that account for the difference", anchor=False, help=how)
     try:
-        pieces, size = _found(job.id, pair, comparison, job.context["corpus"], measured)
+        pieces, size = _found(job.id, pair, comparison, job.corpus, measured)
     except TokError as error:  # the comparison itself still stands
         show.small(error.message)
         return

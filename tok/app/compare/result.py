@@ -15,6 +15,7 @@ from tok.base import encoding_path
 from tok.base.units import counted, short
 from tok.charts import report, tables
 from tok.charts.comparison_charts import CAPTIONS, figures
+from tok.requests.measuring import CompareRequest
 from tok.workspace import refs
 from tok.workspace.jobs import Job
 
@@ -24,7 +25,7 @@ _DOWNLOADS = {".html": "HTML report", ".csv": "CSV", ".json": "JSON"}
 
 def result(job: Job) -> None:
     comparison = job_status.result(job, tok.Comparison)
-    first, corpus = comparison.results[0], refs.last_name(job.context["corpus"])
+    first, corpus = comparison.results[0], refs.last_name(job.corpus)
     scope = (
         f"Measured on {_SIDES[comparison.on]} of {corpus}: {counted(first.documents, 'document')}, "
         f"{short(first.bytes, 'B')}."
@@ -46,7 +47,7 @@ def _actions(comparison: "tok.Comparison", job: Job) -> None:
             show.download(label, partial(report.WRITERS[suffix], comparison), f"comparison{suffix}")
         best = _picked_name(comparison, job, comparison.best.tokenizer)
         check = partial(freshness.unchanged, best, comparison.best.sha256)
-        link("Export with the best", "export", check=check, mode="Write shards", t=best, corpus=job.context["corpus"])
+        link("Export with the best", "export", check=check, mode="Write shards", t=best, corpus=job.corpus)
 
 
 def _details(comparison: "tok.Comparison") -> None:
@@ -70,7 +71,8 @@ def _details(comparison: "tok.Comparison") -> None:
 
 
 def _picked_name(comparison: "tok.Comparison", job: Job, name: str) -> str:
-    return job.context["tokenizers"][[each.tokenizer for each in comparison.results].index(name)]
+    index = [each.tokenizer for each in comparison.results].index(name)
+    return str(job.request(CompareRequest).tokenizers[index])
 
 
 def _charts(charts: Mapping[str, object], *wanted: str) -> None:

@@ -19,7 +19,8 @@ from tok.workspace import jobs, refs, store
 def first_steps() -> None:
     """For an empty workspace: the ways to a first tokenizer of one's own."""
     newest = jobs.newest("train")
-    job = job_status.named("train") or (newest if newest and newest.is_active and newest.context.get("first") else None)
+    is_training_the_first = newest and newest.is_active and newest.context.is_first_training
+    job = job_status.named("train") or (newest if is_training_the_first else None)
     if job and job.made and not refs.is_gone(job.made):
         _first_result(job.made)
     elif job and not job.made:

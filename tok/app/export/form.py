@@ -17,8 +17,8 @@ from tok.app.widgets import chat_form, job_status, pickers, show
 from tok.app.widgets.corpus_form import corpus_picker
 from tok.app.widgets.form import Form, more_options
 from tok.base.units import short
-from tok.options import OF_VERB
 from tok.options.exporting import ChatShardOptions, ShardOptions
+from tok.requests.shards import ExportRequest
 from tok.shards.export.layout import choose_layout
 from tok.shards.export.mix.forecast import Forecast
 from tok.shards.formats import FORMATS
@@ -26,7 +26,7 @@ from tok.shards.formats.chats import CHAT_FORMATS
 
 
 def draw(beside: DeltaGenerator) -> None:
-    picked, ref, form = corpus_picker(), pickers.tokenizer(), Form(OF_VERB["export"])
+    picked, ref, form = corpus_picker(), pickers.tokenizer(), Form(ExportRequest.groups())
     is_chat = chat_form.for_export(form, picked)
     form.typed["format"] = format = _format(is_chat=is_chat)
     place_of_folder = form.place("output_dir")
@@ -71,7 +71,7 @@ def draw(beside: DeltaGenerator) -> None:
 def _folder(stem: str) -> str:
     """Propose a new folder, or that of an unfinished export with these settings."""
     job = job_status.current("export")
-    usual = job.context["folder"] if job and job.state != "done" else saved.fresh_export_folder(stem)
+    usual = job.request(ExportRequest).folder if job and job.state != "done" else saved.fresh_export_folder(stem)
     return view.text("Output folder", "output_dir", str(usual))
 
 

@@ -10,7 +10,7 @@ from tok.app.jobs import recipes
 from tok.app.state import view
 from tok.app.widgets import pickers
 from tok.app.widgets.form import Form
-from tok.options import OF_VERB
+from tok.requests.shards import InspectRequest
 from tok.workspace import store
 
 
@@ -27,6 +27,6 @@ def draw() -> None:
     look: dict[str, Any] = {"accept_new_options": True, "placeholder": "Type a path", "index": None}
     view.draw(st.selectbox, label, "path", path, paths, default=path, on_change=point_at, **look)
     tokenizer = pickers.other_tokenizer("Decode with", "decode_with", "the export's own tokenizer")
-    form = Form(OF_VERB["inspect"], doc=None)  # the result shows any document
+    form = Form(InspectRequest.groups(), doc=None)  # the result shows any document
     form.draw_the_rest(1)
     form.button("Inspect", partial(recipes.inspecting, path, tokenizer, form.typed), disabled=not path, key="inspect")

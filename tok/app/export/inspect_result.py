@@ -10,14 +10,17 @@ from tok.app.jobs import freshness
 from tok.app.state import view
 from tok.app.widgets import job_status, pickers, show
 from tok.base.units import counted
+from tok.requests.shards import InspectRequest
 from tok.workspace.jobs import Job
 
 
 def result(job: Job) -> None:
-    found, context = job_status.result(job, tok.Inspection), job.context
-    show.subtitle(Path(context["path"]).name, f"{found.format} · {found.dtype} ids · {counted(found.files, 'file')}")
-    if context.get("stamp") not in (None, freshness.stamp(context["path"])):
-        show.notice("warning", f"{context['path']} has changed or gone since it was inspected. Press Inspect again.")
+    found = job_status.result(job, tok.Inspection)
+    request = job.request(InspectRequest)
+    path = str(request.path)
+    show.subtitle(Path(path).name, f"{found.format} · {found.dtype} ids · {counted(found.files, 'file')}")
+    if job.context.files_stamp not in (None, freshness.stamp(path)):
+        show.notice("warning", f"{path} has changed or gone since it was inspected. Press Inspect again.")
         return
     show.warnings(found.warnings)
     figures = {"Tokens": f"{found.tokens:,}", "Highest id": f"{found.highest_id or 0:,}"}
@@ -36,8 +39,8 @@ def result(job: Job) -> None:
     index = min(view.get("doc", 0), found.documents - 1)
     last = found.documents - 1
     view.draw(st.number_input, "Document, counted from 0", "doc", index, 0, last, default=0, is_setting=False)
-    tokenizer = pickers.load(context["tokenizer"]) if context["tokenizer"] else None
-    shards = finder(context["path"], tokenizer, context["dtype"])
+    tokenizer = pickers.load(str(request.tokenizer)) if request.tokenizer else None
+    shards = finder(path, tokenizer, request.options.dtype)
     if shards.shards.tokens != found.tokens:
         raise tok.TokError("These shards have changed since they were inspected. Press Inspect again.")
     document = shards.document(index)

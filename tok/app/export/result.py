@@ -6,7 +6,6 @@ from pathlib import Path
 import streamlit as st
 
 import tok
-from tok.api import export
 from tok.api.inspect import finder
 from tok.app import held_out
 from tok.app import saved as library
@@ -15,7 +14,9 @@ from tok.app.server import downloads
 from tok.app.widgets import job_status, show
 from tok.base import encoding_path
 from tok.base.units import counted, duration, short
+from tok.requests.shards import ExportRequest
 from tok.shards.inspection import ShardDocument
+from tok.shards.instructions import format_of, instructions
 from tok.shards.manifest import read_manifest
 from tok.workspace import refs, store
 from tok.workspace.jobs import Job
@@ -24,11 +25,11 @@ _DOCUMENTS_SHOWN = 2
 
 
 def result(job: Job) -> None:
-    manifest, folder = job_status.result(job, tok.Manifest, 0), Path(job.context["folder"])
+    manifest, folder = job_status.result(job, tok.Manifest, 0), job.request(ExportRequest).folder
     is_verified = job.state == "done"
     if not _is_intact(manifest, folder, job.ended if is_verified else None):
         return
-    made_of = f"{refs.last_name(job.context['corpus'])}, with {manifest.tokenizer}."
+    made_of = f"{refs.last_name(job.corpus)}, with {manifest.tokenizer}."
     if is_verified:
         files, ended = counted(len(manifest.every_file), "file"), datetime.fromtimestamp(job.created + job.seconds)
         checked = f"On {ended:%d %b at %H:%M}, all {files} were read back and matched their checksums."
@@ -55,7 +56,7 @@ def _is_intact(manifest: "tok.Manifest", folder: Path, verified_at: float | None
 
 
 def _contents(manifest: "tok.Manifest", folder: Path) -> None:
-    trainer = export.format_of(manifest).trainer
+    trainer = format_of(manifest).trainer
     train, val = manifest.splits["train"], manifest.splits["val"]
     show.metrics(
         {
@@ -87,7 +88,7 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
         if name := library.export_name(folder):
             st.link_button("Download", downloads.url("exports", name), type="primary", icon=":material/download:")
     show.subtitle("Lines to paste", "for your own loader" if manifest.format == "raw" else f"for {trainer}")
-    configuration, edits = export.instructions(manifest, folder)
+    configuration, edits = instructions(manifest, folder)
     st.code(configuration, language=None, wrap_lines=True)
     for edit in edits:
         show.notice("info", edit)

@@ -14,6 +14,8 @@ from tok.base.messages import opt
 from tok.base.ownership import MANIFEST_FILE
 from tok.base.paths import permitted
 from tok.corpus.plan import Plan, make_plan
+from tok.requests.shards import ExportRequest
+from tok.requests.training import ChooseRequest
 from tok.shards.manifest import Manifest, read_manifest
 from tok.shards.verification import stray_files
 from tok.tokenizer.tokenizer import Tokenizer
@@ -24,7 +26,7 @@ _HASHED_AT_ONCE_BYTES = 200_000_000
 
 
 def export_fault(folder: Path, made: Manifest, verified_at: float | None) -> str | None:
-    """What became of an export, unless it is as it was made."""
+    """Say what has happened to an export's files, or return None if they are as they were made."""
     if not (folder / MANIFEST_FILE).exists():
         return f"{folder} has been deleted or moved."
     if read_manifest(folder) != made:
@@ -46,28 +48,30 @@ def export_fault(folder: Path, made: Manifest, verified_at: float | None) -> str
 
 
 def is_work_of(job: Job) -> bool:
-    """Whether its folder holds the export that it made."""
+    """Whether the job's output folder holds the export that this job made."""
     made = to_record(Manifest, job.result(0), "The job's result") if job.finished_steps else None
-    return made == read_manifest(Path(job.context["folder"]))
+    return made == read_manifest(job.request(ExportRequest).folder)
 
 
 def stamp(path: str) -> str:
-    """Changes when a file at or below the path does."""
+    """Return a digest that changes whenever a file at or below the path does."""
     top = permitted(path)
     files = (file for file in sorted([top, *top.rglob("*")]) if file.is_file() and not file.name.startswith("."))
     return digest([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
 
 
 def unchanged(ref: str, sha256: str) -> Tokenizer:
-    """A tokenizer that was given by its path has no identity but its content."""
-    if (tokenizer := saved.opened(ref)).sha256 != sha256:
+    """Open a tokenizer, unless its content has changed. One that was given by its path has no other identity."""
+    tokenizer = saved.opened(ref)
+    if tokenizer.sha256 != sha256:
         raise refs.Gone(f"The tokenizer {tokenizer.name} has changed since it was measured. Measure it again.")
     return tokenizer
 
 
 def with_current_names(choice: Choice, job: Job) -> Choice:
     """Return a choice whose commands work today. Uploaded files and saved tokenizers move when they are renamed."""
-    corpus, sources = job.context["corpus"], choice.corpus["sources"]
+    corpus, sources = job.corpus, choice.corpus["sources"]
+    own_tokenizers = [refs.argument(str(ref)) for ref in job.request(ChooseRequest).tokenizers]
     if refs.is_reference(corpus) and not refs.is_gone(corpus) and saved.is_uploaded(corpus):
         sources = [refs.argument(corpus)]
     moved = dict(zip(choice.corpus["sources"], sources, strict=True))
@@ -75,8 +79,8 @@ def with_current_names(choice: Choice, job: Job) -> Choice:
     def respelled(command: str) -> str:
         words = [moved.get(word, word) for word in shlex.split(command)]
         places = (index + 1 for index, word in enumerate(words) if word == "-t")
-        for place, ref in zip(places, job.context["tokenizers"], strict=False):  # the user's own come first
-            words[place] = refs.argument(ref)
+        for place, name in zip(places, own_tokenizers, strict=False):  # the well-known ones follow them
+            words[place] = name
         return shlex.join(words)
 
     candidates = [replace(each, command=each.command and respelled(each.command)) for each in choice.candidates]
@@ -85,7 +89,9 @@ def with_current_names(choice: Choice, job: Job) -> Choice:
 
 
 def measured_plan(result: Comparison, corpus: str) -> Plan:
-    as_read, chat = saved.corpus_as_read(corpus, result.corpus), result.settings.get("chat", False)
+    """Plan to read the text that a comparison measured, or raise an error if that text has changed."""
+    as_read = saved.corpus_as_read(corpus, result.corpus)
+    chat = result.settings.get("chat", False)
     plan = make_plan(as_read, seed=result.seed, parallel=result.parallel, chat=chat)
     # Uploads never change, though their paths, and so their fingerprint, do with the name.
     if not saved.is_uploaded(corpus) and (not plan.fingerprint or plan.fingerprint != result.corpus["fingerprint"]):
@@ -96,7 +102,7 @@ def measured_plan(result: Comparison, corpus: str) -> Plan:
 
 
 def measured_text(result: Comparison, corpus: str, part: int, position: int) -> str:
-    """Of one of a comparison's `differing` documents."""
+    """Return the measured text of one of a comparison's `differing` documents."""
     document = measured_plan(result, corpus).document(part, position)
     cut = result.split.held_out_from(document) if result.split else len(document.data)
     return (document.data[cut:] if result.on == "val" else document.data[:cut]).decode()

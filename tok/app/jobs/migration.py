@@ -1,99 +1,112 @@
-"""Jobs of format version 1 hold names. Before any name can change, they are given references."""
+"""Jobs of format version 1 hold plain names. Before any name can change, they are given references instead."""
 
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any
 
-from tok.api import names
+from tok.api.corpora import SAMPLES
 from tok.api.load import load
-from tok.app import saved as library
+from tok.app import saved
 from tok.app.addresses import View
 from tok.base.errors import TokError
+from tok.requests.measuring import SweepRequest
+from tok.requests.shards import ExportRequest, InspectRequest
 from tok.tokenizer.published import reserved
 from tok.workspace import jobs, refs, store
 from tok.workspace.jobs import Job
 
-_CORPUS_KEYS, _TOKENIZER_KEYS = ("corpus", "second"), ("name", "source", "tokenizer")
-_BEFORE_A_TOKENIZER = ("-t", "--baseline", "--name", "extend", "prune")
-
 
 def upgrade_jobs() -> None:
     for job in jobs.every():
-        if job.version == 1 and not job.is_active:
+        if job.context.needs_references and not job.is_active:
             _upgrade(job)
             with suppress(OSError):  # in a workspace that cannot be written, no name changes either
                 job.save()
 
 
 def _upgrade(job: Job) -> None:
-    context, commands = job.context, job.commands
-    named = [word for words in commands for before, word in pairwise(words) if before in _BEFORE_A_TOKENIZER]
-    tokenizers = {name: _tokenizer(job, name) for name in dict.fromkeys(named)}
-    corpora = {name: _corpus(job, name) for name in filter(None, map(context.get, _CORPUS_KEYS))}
+    context = job.context
+    tokenizers = {name: _tokenizer_reference(job, name) for name in _tokenizer_names(job)}
+    corpora = {name: _corpus_reference(job, name) for name in (context.corpus, context.second_corpus) if name}
     uploads = {str(store.folder("corpora", name) / store.UPLOADS): ref for name, ref in corpora.items()}
-    job.commands = [
-        [
-            (tokenizers if before in _BEFORE_A_TOKENIZER else uploads).get(word, word)
-            for before, word in pairwise(["", *words])
-        ]
-        for words in commands
-    ]
-    for keys, known in ((_CORPUS_KEYS, corpora), (_TOKENIZER_KEYS, tokenizers)):
-        context |= {key: known.get(context[key], context[key]) for key in keys if context.get(key)}
-    context["tokenizers"] = [tokenizers.get(name, name) for name in context.get("tokenizers", tokenizers)]
-    context["view"] = _view(job)
-    job.version = Job.version
+
+    def reference(keyword: str, name: str) -> str:
+        return (uploads if keyword == "corpus" else tokenizers).get(name, name)
+
+    job.requests = [request.renamed(reference) for request in job.requests]
+    context.corpus = corpora.get(context.corpus or "")
+    context.second_corpus = corpora.get(context.second_corpus or "")
+    context.view = _view(job, list(tokenizers.values()))
+    context.needs_references = False
 
 
-def _view(job: Job) -> View:
-    """What the form was about, which these jobs did not keep."""
-    context, (verb, *words) = job.context, job.commands[0]
-    given, used = dict(pairwise(words)), context["tokenizers"]
-    view: dict[str, list[Any]] = {key: [context.get(key)] for key in (*_CORPUS_KEYS, "path")}
+def _tokenizer_names(job: Job) -> list[str]:
+    names = [name for request in job.requests for keyword, name in request.names() if keyword != "corpus"]
+    return list(dict.fromkeys(names))
+
+
+def _view(job: Job, tokenizers: list[str]) -> View:
+    """Work out what the job's form showed, which version 1 did not store."""
+    first = job.requests[0]
+    view: dict[str, list[Any]] = {"corpus": [job.context.corpus], "second": [job.context.second_corpus]}
     if job.kind == "train":
-        view |= {"mode": [verb != "train" and verb.title()], "t": [context.get("source")]}
+        view["mode"] = [] if first.verb == "train" else [first.verb.title()]
+        view["t"] = [job.base_tokenizer]
     elif job.kind == "sizes":
-        others = [ref for ref in used if ref != context["name"]]
-        view |= {"start": [verb == "sweep" and "existing"], "t": [context["name"]], "points": others}
+        swept = job.request(SweepRequest).tokenizer
+        view["start"] = ["existing"] if isinstance(first, SweepRequest) else []
+        view["t"] = [swept]
+        view["points"] = [ref for ref in tokenizers if ref != swept]
+    elif isinstance(first, InspectRequest):
+        view["path"] = [first.path]
+        view["decode_with"] = tokenizers
     else:
-        view |= {"decode_with" if job.kind == "inspect" else "t": used, "format": [given.get("--format")]}
+        view["t"] = tokenizers
+        if isinstance(first, ExportRequest):
+            view["format"] = [first.options.format]
     return {key: values for key, values in view.items() if any(values)}
 
 
-def _corpus(job: Job, name: str) -> str:
-    """The one that reads what the job read, by any name."""
-    if name in names.SAMPLES:
+def _corpus_reference(job: Job, name: str) -> str:
+    """Refer to the saved corpus that reads what the job read, whatever its name is today."""
+    if name in SAMPLES:
         return name
-    for saved in (name, *store.names("corpora")):
+    read = [set(request.stored().get("corpus", ())) for request in job.requests]
+    for candidate in (name, *store.names("corpora")):
         with suppress(TokError):
-            if any(set(store.corpus(saved).sources) <= set(words) for words in job.commands):
-                return refs.pin("corpora", saved)
+            if any(set(store.corpus(candidate).sources) <= sources for sources in read):
+                return refs.pin("corpora", candidate)
     return refs.lost("corpora", name)
 
 
-def _tokenizer(job: Job, name: str) -> str:
-    """The one that the job's results describe, by any name. Where they describe none, the one of this name."""
+def _tokenizer_reference(job: Job, name: str) -> str:
+    """Refer to the saved tokenizer that the job's results describe or, if they describe none, to that of this name."""
     base, at, size = name.partition("@")
     if base in reserved.NAMES or not store.is_name(base):
         return name
-    if job.step == 0 and job.state != "done" and job.commands[0][-2:] == ["--name", name]:
+    if name == job.new_tokenizer and not job.made:
         return refs.promise(name)
-    facts = next(filter(None, (_facts(job, step, name) for step in range(job.finished_steps))), None)
-    for saved in (base, *store.names("tokenizers")) if facts else (base,):
+    facts = _facts(job, name)
+    candidates = [base, *store.names("tokenizers")] if facts else [base]
+    for candidate in candidates:
         with suppress(TokError):
-            if store.has("tokenizers", saved) and (not facts or _fits(saved + at + size, facts)):
-                return refs.pin("tokenizers", saved + at + size)
+            if store.has("tokenizers", candidate) and (not facts or _fits(candidate + at + size, facts)):
+                return refs.pin("tokenizers", candidate + at + size)
     return refs.lost("tokenizers", name)
 
 
-def _facts(job: Job, step: int, name: str) -> dict[str, Any]:
-    with suppress(TokError):
-        result = job.result(step)
-        if job.commands[step][-2:] == ["--name", name]:
+def _facts(job: Job, name: str) -> dict[str, Any]:
+    """Return what the first result that describes the tokenizer says: its training record, or else its checksum."""
+    for step in range(job.finished_steps):
+        try:
+            result = job.result(step)
+        except TokError:
+            continue
+        if job.requests[step].saved_as == name:
             return {key: result.get(key) for key in ("vocab_size", "corpus", "settings", "split")}
         for each in (result, *result.get("results", ())):
-            files = {file["path"]: file["sha256"] for file in each.get("tokenizer_files", ())}
-            if each.get("tokenizer") == name and (sha256 := each.get("sha256") or files.get("tokenizer.json")):
+            checksums = {file["path"]: file["sha256"] for file in each.get("tokenizer_files", ())}
+            sha256 = each.get("sha256") or checksums.get("tokenizer.json")
+            if each.get("tokenizer") == name and sha256:
                 return {"sha256": sha256}
     return {}
 
@@ -101,5 +114,5 @@ def _facts(job: Job, step: int, name: str) -> dict[str, Any]:
 def _fits(name: str, facts: dict[str, Any]) -> bool:
     if "sha256" in facts:
         return load(refs.argument(refs.pin("tokenizers", name))).sha256 == facts["sha256"]
-    record = library.tokenizer_record(name)
+    record = saved.tokenizer_record(name)
     return all(record.get(key) == value for key, value in facts.items())

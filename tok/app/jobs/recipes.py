@@ -8,7 +8,7 @@ from tok.analysis.sweep.size_advice import STEP
 from tok.api import names
 from tok.app import saved, uploads
 from tok.app.jobs import freshness
-from tok.app.jobs.command_lines import command, corpus_arguments
+from tok.app.jobs.form_requests import build
 from tok.base.errors import TokError, blamed_on
 from tok.base.paths import exists, permitted
 from tok.base.staging import check_replaceable
@@ -17,7 +17,12 @@ from tok.corpus.split.default_rule import own_split
 from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Seen
 from tok.options.groups import SplitOptions
-from tok.options.training import ExtensionOptions, MergingOptions, PruningOptions, VocabularyOptions
+from tok.requests import REQUESTS
+from tok.requests.measuring import CompareRequest, CountRequest, SweepRequest
+from tok.requests.request import Request
+from tok.requests.shards import ExportRequest, InspectRequest, VerifyRequest
+from tok.requests.training import ChooseRequest, ExtendRequest, PruneRequest, TrainRequest
+from tok.requests.vocabulary import CheckRequest
 from tok.shards.export.output_folder import in_the_way, kept_files
 from tok.shards.reading import open_shards
 from tok.tokenizer.vocabulary.editable import Edit
@@ -26,6 +31,7 @@ from tok.training.adapting.pruning import plan_pruning
 from tok.training.blank import blank_tokenizer
 from tok.training.methods import chosen_method
 from tok.workspace import refs
+from tok.workspace.jobs import Context
 
 if TYPE_CHECKING:
     from tok.app.estimates import Overview
@@ -36,14 +42,18 @@ _FIRST_SIZE = 8192
 
 
 class Recipe(NamedTuple):
+    """A job that has been checked, and not yet started."""
+
     kind: str  # which page shows it
     title: str
-    commands: list[list[str]]
-    context: dict[str, Any]  # whatever that page needs to show the result
+    requests: list[Request]
+    context: Context
 
 
 @dataclass(frozen=True)
 class PickedCorpus:
+    """The saved corpus that a page's picker shows."""
+
     ref: str
     corpus: Corpus
     overview: "Overview"
@@ -59,7 +69,7 @@ class PickedCorpus:
         return next(filter(self.has_trained, tokenizers), None)
 
     def own_split(self, *tokenizers: str, asked: SplitOptions | None = None) -> Split | None:
-        """The split that held some of this corpus out from the tokenizers, which commands then use unasked."""
+        """Return the split that held some of this corpus out of the tokenizers' training. Commands default to it."""
         return own_split(self.overview.sighting, asked or SplitOptions(), list(map(_seen_by, tokenizers)))
 
 
@@ -70,56 +80,63 @@ def _seen_by(tokenizer: str) -> Seen:
         return Seen.in_record({})
 
 
-def _usable(*tokenizers: str | None) -> None:
-    if fault := next(filter(None, map(saved.why_not_usable, filter(None, tokenizers))), None):
-        raise TokError(fault)
+def _check_usable(*tokenizers: str) -> None:
+    for ref in tokenizers:
+        if problem := saved.why_not_usable(ref):
+            raise TokError(problem)
+
+
+def _promise(name: str) -> str:
+    """Check the name of a new tokenizer, and return the reference that stands for it until it exists."""
+    with blamed_on("name"):
+        saved.check_new_name("tokenizers", name)
+    return refs.promise(name)
 
 
 def first_tokenizer() -> Recipe:
     made = refs.promise(names.free_name("tokenizers", "sample-bpe"))
-    train = command("train", corpus="sample", vocab_size=_FIRST_SIZE, name=made)
-    return Recipe("train", f"Training {made}", [train], {"name": made, "corpus": "sample", "first": True})
+    train = build(TrainRequest, {}, "sample", vocab_size=_FIRST_SIZE, name=made)
+    return Recipe("train", f"Training {made}", [train], Context("sample", is_first_training=True))
 
 
 def training(
     verb: str, picked: PickedCorpus, name: str, options: Typed, source: str | None, second: str | None, words: str = ""
 ) -> Recipe:
-    """`extend` and `prune` start from a `source`, and may be measured on a `second` corpus too."""
+    """Train, extend or prune. The last two start from a `source`, and may be measured on a `second` corpus too."""
     if words:
         options = options | {"words": str(uploads.words_file(words))}
-    with blamed_on("name"):
-        saved.check_new_name("tokenizers", name)
-    made = refs.promise(name)
-    commands = [command(verb, *filter(None, [source]), corpus=picked.ref, **options, name=made)]
-    if not source:
-        chosen_method(MergingOptions.from_words(options)).check(*blank_tokenizer(VocabularyOptions.from_words(options)))
-    elif verb == "prune":
-        plan_pruning(saved.opened(source), PruningOptions.from_words(options))
-    else:
-        (old := saved.opened(source)).require(Edit.EXTEND)
-        additions.read_additions(old, extension := ExtensionOptions.from_words(options))
-        if extension.add:
-            chosen_method(MergingOptions.from_words(options)).check(old, old.vocab_size + extension.add)
+    made = _promise(name)
+    requests = [build(REQUESTS[verb], options, picked.ref, tokenizer=source, name=made)]
+    _check_against_the_vocabulary(requests[0])
     if source and second:
-        commands.append(command("compare", corpus=second, tokenizers=[source, made]))
-    context = {"name": made, "corpus": picked.ref, "source": source, "second": second, "dev": options.get("dev")}
-    return Recipe("train", f"Making {made}", commands, context)
+        requests.append(build(CompareRequest, {}, second, tokenizers=[source, made]))
+    return Recipe("train", f"Making {made}", requests, Context(picked.ref, second))
+
+
+def _check_against_the_vocabulary(request: Request) -> None:
+    """Make the checks that need the starting vocabulary, so that the form can show their errors at its fields."""
+    if isinstance(request, TrainRequest):
+        chosen_method(request.merging).check(*blank_tokenizer(request.options))
+    elif isinstance(request, PruneRequest):
+        plan_pruning(saved.opened(str(request.tokenizer)), request.options)
+    elif isinstance(request, ExtendRequest):
+        old = saved.opened(str(request.tokenizer))
+        old.require(Edit.EXTEND)
+        additions.read_additions(old, request.options)
+        if request.options.add:
+            chosen_method(request.merging).check(old, old.vocab_size + request.options.add)
 
 
 def choosing(picked: PickedCorpus, name: str, own: list[str], options: Typed) -> Recipe:
-    _usable(*own)
-    with blamed_on("name"):
-        saved.check_new_name("tokenizers", name)
-    made = refs.promise(name)
-    choose = command("choose", corpus=picked.ref, tokenizers=own, **options, name=made)
-    context = {"name": made, "corpus": picked.ref, "tokenizers": own}
-    return Recipe("choose", f"Choosing for {picked.ref}", [choose], context)
+    _check_usable(*own)
+    choose = build(ChooseRequest, options, picked.ref, tokenizers=own, name=_promise(name))
+    return Recipe("choose", f"Choosing for {picked.ref}", [choose], Context(picked.ref))
 
 
 def sizes_of_new(picked: PickedCorpus, largest: int, pattern: str, sample: Typed, others: list[str]) -> Recipe:
-    blank_tokenizer(VocabularyOptions(largest, pattern))
     made = refs.promise(names.free_name("tokenizers", f"{picked.name[:22]}-{largest}"))
-    train = command("train", corpus=picked.ref, vocab_size=largest, pattern=pattern, **sample, name=made)
+    train = build(TrainRequest, sample, picked.ref, vocab_size=largest, pattern=pattern, name=made)
+    blank_tokenizer(train.options)  # which refuses a bad pattern
     return _sizes(picked, made, [train], {**sample, "on": "val"}, others)
 
 
@@ -133,38 +150,40 @@ def sizes_of_existing(picked: PickedCorpus, ref: str, others: list[str]) -> Reci
     return _sizes(picked, ref, [], text, others)
 
 
-def _sizes(picked: PickedCorpus, ref: str, before: list[list[str]], text: Typed, others: list[str]) -> Recipe:
-    _usable(*others)
-    sweep = command("sweep", corpus=picked.ref, tokenizers=[ref], **text, with_train="on" in text, step=STEP)
-    points = [command("compare", corpus=picked.ref, tokenizers=[ref, *others], **text)] if others else []
-    context = {"name": ref, "corpus": picked.ref, "tokenizers": others, "sweep_step": len(before)}
-    return Recipe("sizes", f"Measuring every size of {ref}", [*before, sweep, *points], context)
+def _sizes(picked: PickedCorpus, ref: str, before: list[Request], text: Typed, others: list[str]) -> Recipe:
+    """Sweep one tokenizer, and measure the others as points beside its curve. `text` says which text all that uses."""
+    _check_usable(*others)
+    requests = [*before, build(SweepRequest, text, picked.ref, tokenizer=ref, with_train="on" in text, step=STEP)]
+    if others:
+        requests.append(build(CompareRequest, text, picked.ref, tokenizers=[ref, *others]))
+    return Recipe("sizes", f"Measuring every size of {ref}", requests, Context(picked.ref))
 
 
 def comparing(picked: PickedCorpus, tokenizers: list[str], baseline: str, options: Typed) -> Recipe:
-    _usable(*tokenizers)
-    against = None if baseline == tokenizers[0] else baseline
-    compare = command("compare", corpus=picked.ref, tokenizers=tokenizers, **options, baseline=against)
-    context = {"corpus": picked.ref, "tokenizers": tokenizers}
-    return Recipe("compare", f"Comparing on {picked.ref}", [compare], context)
+    _check_usable(*tokenizers)
+    other_baseline = None if baseline == tokenizers[0] else baseline
+    compare = build(CompareRequest, options, picked.ref, tokenizers=tokenizers, baseline=other_baseline)
+    return Recipe("compare", f"Comparing on {picked.ref}", [compare], Context(picked.ref))
 
 
 def counting_tokens(picked: PickedCorpus, tokenizers: list[str], options: Typed) -> Recipe:
-    _usable(*tokenizers)
-    count = command("count", corpus=picked.ref, tokenizers=tokenizers, **options)
-    return Recipe("count", f"Counting {picked.ref}", [count], {"corpus": picked.ref, "tokenizers": tokenizers})
+    _check_usable(*tokenizers)
+    count = build(CountRequest, options, picked.ref, tokenizers=tokenizers)
+    return Recipe("count", f"Counting {picked.ref}", [count], Context(picked.ref))
 
 
 def counting_uses(picked: PickedCorpus, ref: str) -> Recipe:
-    count = command("compare", corpus=picked.ref, tokenizers=[ref])
-    return Recipe("vocabulary", f"Counting {ref} on {picked.ref}", [count], {"name": ref, "corpus": picked.ref})
+    """Measure one tokenizer. The stored measurement then tells the Vocabulary page how often each token is used."""
+    compare = build(CompareRequest, {}, picked.ref, tokenizers=[ref])
+    return Recipe("vocabulary", f"Counting {ref} on {picked.ref}", [compare], Context(picked.ref))
 
 
 def checking(picked: PickedCorpus, ref: str, options: Typed) -> Recipe:
     model = saved.unquoted(options["model"] or "") or None
-    options = options | {"model": str(permitted(model)) if model and exists(model) else model}
-    check = [*command("check", ref, **options), *corpus_arguments(picked.ref, "--corpus")]
-    return Recipe("check", f"Checking {ref}", [check], {"tokenizer": ref, "corpus": picked.ref, "model": model})
+    if model and exists(model):
+        model = str(permitted(model))
+    check = build(CheckRequest, options, picked.ref, tokenizer=ref, model=model)
+    return Recipe("check", f"Checking {ref}", [check], Context(picked.ref))
 
 
 def output_folder(typed: str) -> Path:
@@ -179,22 +198,23 @@ def exporting(picked: PickedCorpus, ref: str, folder: str, options: Typed) -> Re
 
 
 def plain_export(corpus: str, ref: str) -> Recipe:
-    """With every default."""
+    """Export into a new folder of the workspace, with every option at its default."""
     return _export(corpus, ref, saved.fresh_export_folder(f"{refs.current_name(corpus)[:18]}-raw"), {})
 
 
-def _export(corpus: str, ref: str, path: Path, options: Typed) -> Recipe:
-    export = command("export", corpus=corpus, tokenizers=[ref], output_dir=path, **options)
+def _export(corpus: str, ref: str, folder: Path, options: Typed) -> Recipe:
+    export = build(ExportRequest, options, corpus, tokenizer=ref, output_dir=folder)
     with blamed_on("output_dir"):
-        check_replaceable(path, in_the_way(path, kept_files(path, saved.opened(ref))), force=bool(options.get("force")))
-    context = {"folder": str(path), "corpus": corpus, "tokenizer": ref}
-    return Recipe("export", f"Exporting {corpus} with {ref}", [export, command("verify", str(path))], context)
+        obstacles = in_the_way(folder, kept_files(folder, saved.opened(ref)))
+        check_replaceable(folder, obstacles, force=export.force)
+    verify = build(VerifyRequest, {}, directory=folder)
+    return Recipe("export", f"Exporting {corpus} with {ref}", [export, verify], Context(corpus))
 
 
 def inspecting(typed_path: str, tokenizer: str | None, options: Typed) -> Recipe:
-    _usable(tokenizer)
+    if tokenizer:
+        _check_usable(tokenizer)
     path = saved.absolute_source(typed_path)
-    open_shards(permitted(path), options.get("dtype"))  # bare ids need their width, which is asked for at its field
-    inspect = command("inspect", path, tokenizers=[tokenizer] if tokenizer else [], **options)
-    context = {"path": path, "tokenizer": tokenizer, "dtype": options.get("dtype"), "stamp": freshness.stamp(path)}
-    return Recipe("inspect", f"Inspecting {Path(path).name}", [inspect], context)
+    inspect = build(InspectRequest, options, path=path, tokenizer=tokenizer or None)
+    open_shards(permitted(path), inspect.options.dtype)  # bare ids need their type, which is asked for at its field
+    return Recipe("inspect", f"Inspecting {Path(path).name}", [inspect], Context(files_stamp=freshness.stamp(path)))

@@ -3,6 +3,7 @@
 from tok.app import saved
 from tok.app.jobs import migration
 from tok.base.errors import TokError
+from tok.requests.shards import ExportRequest
 from tok.workspace import jobs, refs, store
 
 
@@ -21,6 +22,7 @@ def delete(kind: store.Kind, ref: str) -> None:
 def _prepare(kind: store.Kind, name: str) -> None:
     migration.upgrade_jobs()
     for job in (job for job in jobs.every() if job.is_active):
-        is_written = kind == "exports" and job.context.get("folder") == str(saved.export_folder(name))
+        is_export = kind == "exports" and job.kind == "export"
+        is_written = is_export and job.request(ExportRequest).folder == saved.export_folder(name)
         if is_written or any(refs.is_to(ref, kind, name) for ref in job.references):
             raise TokError(f"A running job uses {name}: {job.label}. Wait for it, or cancel it first.")

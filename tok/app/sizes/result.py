@@ -19,6 +19,8 @@ from tok.base.units import counted, short, signed_percent
 from tok.charts import size_charts
 from tok.charts.tables import to_csv
 from tok.options.measuring import SweepOptions
+from tok.requests.measuring import SweepRequest
+from tok.requests.vocabulary import ConvertRequest
 from tok.workspace import refs
 from tok.workspace.jobs import Job
 
@@ -34,17 +36,17 @@ def _reader(job_id: str, sha256: str, _sweep: "tok.Sweep", _full: "tok.Tokenizer
 @view.fragment
 def result(job: Job) -> None:
     with show.errors():
-        if job.finished_steps > job.context["sweep_step"]:
+        if job.finished_steps > job.step_of(SweepRequest):
             _result(job)
         else:
             training_result.result(job)
 
 
 def _result(job: Job) -> None:
-    sweep = job_status.result(job, tok.Sweep, step := job.context["sweep_step"])
-    if refs.is_gone(ref := job.context["name"]):
+    sweep = job_status.result(job, tok.Sweep, step := job.step_of(SweepRequest))
+    if refs.is_gone(ref := str(job.request(SweepRequest).tokenizer)):
         return
-    full, corpus = freshness.unchanged(ref, sweep.sha256), job.context["corpus"]
+    full, corpus = freshness.unchanged(ref, sweep.sha256), job.corpus
     name = full.name
     reader, rows = _reader(job.id, full.sha256, sweep, full), {row.vocab_size: row for row in sweep.sizes}
     others = job_status.result(job, tok.Comparison).results if job.finished_steps > step + 1 else []
@@ -122,7 +124,7 @@ def _keep(full: "tok.Tokenizer", ref: str, size: int, corpus: str) -> None:
         link("Export with it", "export", mode="Write shards", t=saved or cut, corpus=corpus)
     if saved:
         with st.container(key="saved"):
-            show.notice("success", command_lines.line("convert", cut, name=saved), f"Saved as {saved}")
+            show.notice("success", command_lines.line(ConvertRequest, tokenizer=cut, name=saved), f"Saved as {saved}")
 
 
 def _adviser(reader: SizeReader, name: str, verdict: DeltaGenerator) -> None:

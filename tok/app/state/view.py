@@ -34,7 +34,7 @@ def arrive(name: str) -> bool:
             asked = state.pop("next view", {})
             asked = asked if "job" in asked else _worth_keeping(views.get(name, {})) | asked
         if list(asked) == ["job"] and (job := jobs.get(asked["job"][0])):
-            asked = job.context.get("view", {}) | asked
+            asked = (job.context.view or {}) | asked
         state["page"], views[name], state["widgets"] = name, asked, {}
     state["fields"] = {}
     _take_changes()

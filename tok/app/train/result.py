@@ -19,8 +19,8 @@ from tok.workspace.jobs import Job
 
 
 def result(job: Job) -> None:
-    record, made, source = job.result(0), job.context["name"], job.context.get("source")
-    name, corpus = refs.last_name(made), refs.last_name(job.context["corpus"])
+    record, made, source = job.result(0), job.new_tokenizer, job.base_tokenizer
+    name, corpus = refs.last_name(made), refs.last_name(job.corpus)
     origin = f"{record['kind']} from {refs.last_name(source)}" if source else f"trained on {corpus}"
     show.subtitle(name, f"{origin} in {duration(job.seconds)}", show.palette().colour(name))
     show.warnings(record["warnings"])
@@ -40,7 +40,7 @@ def result(job: Job) -> None:
         _parity(record["parity"])
     show.reading(Diagnostics(**record["skipped"]))
     if not refs.is_gone(made):
-        _next_steps(made, job.context["corpus"], source)
+        _next_steps(made, job.corpus, source)
 
 
 def _next_steps(made: str, corpus: str, source: str | None) -> None:
@@ -90,10 +90,11 @@ def _effect(record: dict[str, Any], job: Job) -> None:
         if "change" in effect
         else change(effect["before"], effect["after"]),
     }
-    corpus = f"{refs.last_name(job.context['corpus'])}, {text}"
+    corpus = f"{refs.last_name(job.corpus)}, {text}"
     rows = [_row(corpus, name, group["before"], group["after"]) for name, group in effect["groups"].items()]
-    if job.finished_steps > 1:
-        second, (before, after) = refs.last_name(job.context["second"]), job_status.result(job, tok.Comparison).results
+    if job.context.second_corpus and job.finished_steps > 1:
+        second = refs.last_name(job.context.second_corpus)
+        before, after = job_status.result(job, tok.Comparison).results
         figures["Tokens on the second corpus"] = change(before.tokens, after.tokens)
         rows += [_row(second, name, group.tokens, after.groups[name].tokens) for name, group in before.groups.items()]
         if after.tokens > before.tokens:
@@ -104,7 +105,7 @@ def _effect(record: dict[str, Any], job: Job) -> None:
     show.table(rows, column_config=show.numbers("tokens before", "tokens after"))
     if "gain" in record:
         st.subheader("What each added token saves", anchor=False)
-        show.chart(gain(record["gain"], show.palette().colour(refs.last_name(job.context["name"]))), "gain")
+        show.chart(gain(record["gain"], show.palette().colour(refs.last_name(job.new_tokenizer))), "gain")
 
 
 def _row(corpus: str, group: str, before: int, after: int) -> dict[str, Any]:

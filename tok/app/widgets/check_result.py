@@ -1,6 +1,7 @@
 """A check's findings, each with its tokens and what to do."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -14,6 +15,7 @@ from tok.app.widgets.links import link
 from tok.base.messages import Wording, quoted
 from tok.base.units import counted
 from tok.charts.check_chart import distances
+from tok.requests.vocabulary import CheckRequest
 from tok.workspace import refs
 from tok.workspace.jobs import Job
 
@@ -39,8 +41,9 @@ _TOPICS = {
 
 
 def result(job: Job) -> None:
-    health, name = job_status.result(job, tok.Health), refs.last_name(job.context["tokenizer"])
-    against = [refs.last_name(job.context["corpus"]), job.context["model"]]
+    request = job.request(CheckRequest)
+    health, name = job_status.result(job, tok.Health), refs.last_name(str(request.tokenizer))
+    against = [refs.last_name(job.corpus), request.options.model]
     colour = show.palette().colour(name)
     found = {severity: [each for each in health.findings if each.severity == severity] for severity in SEVERITIES}
     verdict = f"{name}: {counted(len(found['error']), 'error')} and {counted(len(found['warning']), 'warning')}"
@@ -54,7 +57,7 @@ def result(job: Job) -> None:
                     notice(finding)
                     if finding.code == "under-trained" and health.distances:
                         show.chart(distances(health.distances, colour), "distances")
-                    if finding.ids and not refs.is_gone(job.context["tokenizer"]):
+                    if finding.ids and not refs.is_gone(str(request.tokenizer)):
                         _tokens(finding, job)
 
 
@@ -64,7 +67,7 @@ def notice(finding: Finding) -> None:
 
 
 def _tokens(finding: Finding, job: Job) -> None:
-    ref, label = job.context["tokenizer"], f"Show {counted(len(finding.ids), 'token')}"
+    ref, label = str(job.request(CheckRequest).tokenizer), f"Show {counted(len(finding.ids), 'token')}"
     with (expander := st.expander(label, key=f"tokens-of-{finding.code}", on_change="rerun", type="compact")):
         if not expander.open:
             return
@@ -73,5 +76,5 @@ def _tokens(finding: Finding, job: Job) -> None:
         with st.container(horizontal=True):
             show.download("CSV", partial(as_csv, rows), f"{finding.code}.csv", key=finding.code)
             if finding.code in _REMOVABLE:
-                asked = {"corpus": job.context["corpus"], "remove_ids": ",".join(map(str, finding.ids))}
+                asked: dict[str, Any] = {"corpus": job.corpus, "remove_ids": ",".join(map(str, finding.ids))}
                 link(f"Prune the {finding.code} tokens", "train", mode="Prune", t=ref, more="True", **asked)

@@ -76,7 +76,7 @@ def add_corpus() -> None:
 @st.dialog("Corpus", width="large")
 def open_corpus(ref: str) -> None:
     with show.errors():
-        arguments = map(refs.argument, command_lines.corpus_arguments(ref))
+        arguments = command_lines.corpus_arguments(ref)
         show.subtitle(refs.label(ref), shlex.join(map(without_secret, arguments)))
         _preview(pickers.overview(saved.corpus(ref), ref))
         link("Train on it", "train", primary=True, corpus=ref)

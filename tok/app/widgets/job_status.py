@@ -37,7 +37,7 @@ def current(kind: str) -> Job | None:
 
 
 def _changed_fields(job: Job) -> list[str]:
-    return view.changed_since(job.context.get("view", {}))
+    return view.changed_since(job.context.view or {})
 
 
 def outcome(kind: str, show_result: Callable[[Job], None], empty_title: str, empty_advice: str) -> None:
@@ -53,7 +53,7 @@ def _outcome(kind: str, show_result: Callable[[Job], None], empty_title: str, em
         view.put("job", job.id)
         if changed := _changed_fields(job):
             _mark_as_earlier(job, changed)
-        elif job.made and job.context.get("source"):  # the form goes on showing the tokenizer that it started from
+        elif job.made and job.base_tokenizer:  # the form goes on showing the tokenizer that it started from
             navigation.follow("tokenizer", job.made)
         if job.finished_steps and not job.is_active:
             _finished(job, show_result)
@@ -66,8 +66,8 @@ def _mark_as_earlier(job: Job, changed: list[str]) -> None:
     title = "This job runs with earlier settings" if job.is_active else "This result is for earlier settings"
     with st.container(horizontal=True, vertical_alignment="center", key="earlier"):
         show.notice("warning", f"Changed since: {listed((f'“{label}”' for label in changed), 5)}.", title)
-        if "view" in job.context and st.button("Restore its settings", icon=":material/undo:"):
-            view.replace(job.context["view"] | {"job": [job.id]})
+        if job.context.view is not None and st.button("Restore its settings", icon=":material/undo:"):
+            view.replace(job.context.view | {"job": [job.id]})
             st.rerun()
 
 
@@ -117,7 +117,7 @@ def _progress(job_id: str) -> None:
         st.rerun()
     state = job.progress()
     with st.container(border=True), show.errors():
-        step = f"step {job.step + 1} of {len(job.commands)} · " if len(job.commands) > 1 else ""
+        step = f"step {job.step + 1} of {len(job.requests)} · " if len(job.requests) > 1 else ""
         show.subtitle(job.label, f"{step}{duration(job.seconds)}")
         share = min(1.0, state.done / state.total) if state.total else 0.0
         so_far = f"{share:.0%}" if state.total else short(state.done, "B") if state.done else ""

@@ -18,6 +18,7 @@ from tok.base.files import digest
 from tok.base.units import counted
 from tok.options.groups import ConversionOptions, RankFileOptions
 from tok.pretokens import patterns
+from tok.requests.vocabulary import CheckRequest, ConvertRequest
 from tok.tokenizer.io import conversion
 from tok.tokenizer.io.conversion import TARGETS
 from tok.tokenizer.presets import RANK_PRESETS
@@ -56,7 +57,7 @@ def examine(ref: str) -> None:
         with st.container(gap="xxsmall"):
             for finding in _health(tokenizer.sha256, tokenizer).findings:
                 check_result.notice(finding)
-        show.command(command_lines.line("check", ref))
+        show.command(command_lines.line(CheckRequest, tokenizer=ref))
 
 
 @st.cache_resource(max_entries=2, show_spinner="Converting, and comparing the ids…")
@@ -82,7 +83,7 @@ def download(ref: str) -> None:
             show.notice("success", "The converted files were loaded again, and gave the same ids on a varied text.")
         if options.allow_changes or not changes:
             show.download("Download zip", data, f"{name}.zip", primary=True)
-            show.command(command_lines.line("convert", ref, **vars(options), output_dir="DIR"))
+            show.command(command_lines.line(ConvertRequest, tokenizer=ref, **vars(options), output_dir="DIR"))
 
 
 def _conversion_options(tokenizer: "tok.Tokenizer") -> ConversionOptions:

@@ -11,6 +11,7 @@ from tok.app.jobs import command_lines
 from tok.app.state import view
 from tok.app.widgets import show
 from tok.charts import tables
+from tok.requests.measuring import DiffRequest
 
 
 def draw(refs: Sequence[str], open_both: Callable[[], Sequence["tok.Tokenizer"]]) -> None:
@@ -31,7 +32,7 @@ def draw(refs: Sequence[str], open_both: Callable[[], Sequence["tok.Tokenizer"]]
             show.document("\n".join([readable(example.text.encode()), *example.lines(diff.tokenizers)]), heading)
             if st.button("Open in Explore", key="example", type="tertiary", icon=":material/open_in_new:"):
                 navigation.go("explore", mode="Text", text=example.text, t=refs, special=example.allow_special)
-        st.code(command_lines.line("diff", *refs), language="bash", wrap_lines=True)
+        st.code(command_lines.line(DiffRequest, first=refs[0], second=refs[1]), language="bash", wrap_lines=True)
 
 
 @st.cache_resource(max_entries=8, show_spinner="Looking for differences…")

@@ -1,4 +1,4 @@
-"""One text, as a user hands it over."""
+"""Reading the one text that `tok encode` is given."""
 
 import sys
 
@@ -10,11 +10,14 @@ from tok.base.units import short
 
 
 def read_exactly(file: str | None) -> str:
-    """A file, or standard input, with its newlines and any byte-order mark."""
-    name = "Standard input" if file in (None, "-") else file
-    if file and file != "-" and not exists(file):
+    """Read a file, or standard input, keeping its newlines and any byte-order mark."""
+    if file is None or file == "-":
+        name, stream = "Standard input", sys.stdin.buffer
+    elif file and not exists(file):
         raise TokError(f"There is no file {file!r}. To encode a string, put {opt('text')} before it.")
-    with sys.stdin.buffer if file is None or file == "-" else permitted(file).open("rb") as stream:
+    else:
+        name, stream = file, permitted(file).open("rb")
+    with stream:
         data = stream.read(limits.DOCUMENT_BYTES + 1)
     if len(data) > limits.DOCUMENT_BYTES:
         raise TokError(f"{name} is over {short(limits.DOCUMENT_BYTES, 'B')}, the limit for one text. Use `tok export`.")

@@ -1,0 +1,51 @@
+"""`tok choose`."""
+
+from pathlib import Path
+
+import tok
+from tok.cli.command import Output, command
+from tok.cli.help import Flag
+from tok.cli.output import as_json, paragraphs, table
+from tok.requests.training import ChooseRequest
+
+
+@command(ChooseRequest, Flag("--report", metavar="FILE", help="Also write an .html report.", heading="Output"))
+def choose(request: ChooseRequest, report: str | None, json: bool) -> Output:
+    """Train candidates, and save the one that needs the least compute.
+
+    \b
+      tok choose sample --model-params 124M
+      tok choose data/ --model-params 1.3B --width 2048 -t mine -o chosen/ --report choice.html
+    """
+    from tok.api.choose import run
+    from tok.api.names import Destination
+    from tok.base.files import write_file
+    from tok.charts.report import report_path
+
+    destination = Destination(request.saving, request.corpus.description[0], "-chosen")
+    path = None if report is None else report_path(report, [".html"], force=request.saving.force)
+    result = run(request)
+    folder = destination.write(result.tokenizer.files())
+    if path:
+        from tok.charts.choice_report import as_html
+
+        write_file(path, as_html(result))
+    if json:
+        public = {name: value for name, value in vars(result).items() if not name.startswith("_")}
+        return as_json({"path": folder, **public})
+    return _describe(result, folder)
+
+
+def _describe(result: "tok.Choice", folder: Path) -> str:
+    from tok.analysis.choose.result import COST
+
+    rows = result.summary()
+    return paragraphs(
+        table(list(rows[0]), (list(row.values()) for row in rows), text_columns=3),
+        COST,
+        result.text,
+        "\n".join(result.reasons),
+        "\n  ".join(["What would change the choice:", *result.would_change]),
+        "\n  ".join(["What it gives up:", *result.chosen.gives_up]) if result.chosen.gives_up else None,
+        f"Saved {result.choice}, with a vocabulary of {result.chosen.vocab_size:,}, to {folder}",
+    )

@@ -1,0 +1,61 @@
+"""What a user must tell the trainer, so that it reads an export."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from tok.base.messages import Wording, opt
+from tok.corpus.split.rules import SIDES
+from tok.options.exporting import ChatShardOptions
+from tok.shards.export.contents import group_folder
+from tok.shards.formats import FORMATS, Export, Format
+from tok.shards.formats.base import ShardSizes
+from tok.shards.formats.chats import CHAT_FORMATS
+from tok.shards.manifest import Manifest, ShardFile
+from tok.tokenizer.io.loading import load_path
+
+
+class Instructions(NamedTuple):
+    configuration: str  # lines to paste
+    edits: list[str]  # what else to change, in words
+
+
+def format_of(manifest: Manifest) -> Format:
+    if manifest.chat:
+        return CHAT_FORMATS[manifest.format](ChatShardOptions.from_words(manifest.settings))
+    return FORMATS[manifest.format]
+
+
+def instructions(manifest: Manifest, folder: Path) -> Instructions:
+    format = format_of(manifest)
+    dtype = np.dtype(manifest.dtype).newbyteorder("<")
+    prefix = manifest.settings["prefix"]
+    open_tokenizer = partial(load_path, folder, str(folder))
+    export = Export(folder, prefix, dtype, manifest.vocab_size, manifest.boundary_id, manifest.splits, open_tokenizer)
+    if manifest.settings.get("by_group") and not format.blends:
+        return _for_each_group(format, export, manifest.files, folder)
+    sizes = _sizes(manifest.files, folder)
+    return Instructions(format.configuration(export, sizes), format.edits(export, sizes))
+
+
+def _for_each_group(format: Format, export: Export, files: list[ShardFile], folder: Path) -> Instructions:
+    """Give lines for one group at a time, for a trainer that cannot blend several."""
+    configurations, edits = [], []
+    for group in dict.fromkeys(file.group for file in files):
+        of_group = replace(export, group_folder=group_folder(group), open_tokenizer=lambda: export.tokenizer)
+        sizes = _sizes([file for file in files if file.group == group], folder)
+        if sizes["train"]:
+            configurations.append(f"# {of_group.shards.name}\n{format.configuration(of_group, sizes)}")
+            edits += format.edits(of_group, sizes)
+    advice = Wording(
+        "These lines read one group each. "
+        f"For a trainer that blends the groups, use {opt('format', 'megatron')} or {opt('format', 'datatrove')}."
+    )
+    return Instructions("\n\n".join(configurations), [advice, *dict.fromkeys(edits)])
+
+
+def _sizes(files: list[ShardFile], folder: Path) -> ShardSizes:
+    return {split: {folder / file.path: file.tokens for file in files if file.split == split} for split in SIDES}

@@ -1,0 +1,126 @@
+"""Measure the candidates of `tok choose` on held-out text, and pick the one that needs the least compute."""
+
+import shlex
+from dataclasses import dataclass
+
+import numpy as np
+
+from tok.analysis.choose import ranking
+from tok.analysis.choose.result import Candidate, Choice
+from tok.analysis.compare import scoring
+from tok.analysis.compare.result import Figures
+from tok.analysis.measure.evaluator import Evaluator
+from tok.analysis.method_summaries import about_secrets
+from tok.analysis.sweep import size_advice
+from tok.analysis.sweep.size_advice import Model
+from tok.analysis.token_spelling import shown
+from tok.base import progress
+from tok.options.declaration import OptionGroup
+from tok.options.groups import ReadingOptions, SplitOptions
+from tok.options.measuring import ChoiceOptions, MeasuringOptions
+from tok.training.candidates import Entrant
+from tok.training.choice_sample import ChoiceSample
+
+
+@dataclass(frozen=True)
+class Commands:
+    """Writes the commands that repeat a choice, or the training of one candidate, on the same text."""
+
+    sources: list[str]
+    reading: ReadingOptions
+    split: SplitOptions
+    tokenizers: list[str]  # the existing ones that were measured, the user's own first
+
+    def choose(self, options: ChoiceOptions) -> str:
+        tokenizers = [word for name in self.tokenizers for word in ("-t", name)]
+        return self._line("choose", [*tokenizers, *options.flags()])
+
+    def train(self, *groups: OptionGroup) -> str:
+        return self._line("train", [word for group in groups for word in group.flags()])
+
+    def _line(self, verb: str, words: list[str]) -> str:
+        return shlex.join(["tok", verb, *self.sources, *self.reading.flags(), *self.split.flags(), *words])
+
+
+def model_of(options: ChoiceOptions) -> Model:
+    width = options.width or ranking.usual_width(options.model_params)
+    return Model(options.model_params, width, MeasuringOptions.token_budget)
+
+
+def choose_among(entrants: list[Entrant], sample: ChoiceSample, options: ChoiceOptions, commands: Commands) -> Choice:
+    """Measure the entrants and pick one. Those that were trained on the sample come first in the list."""
+    text, model = sample.text, model_of(options)
+    evaluator = Evaluator(text)
+    sentence = sample.example_sentence()
+    measurements = evaluator.measure([(each.tokenizer, "val") for each in entrants], keep=False)
+
+    all_figures, candidates = [], []
+    warnings = sample.stats.missing_groups(text.split)
+    for entrant, measurement in zip(entrants, measurements, strict=True):
+        figures = scoring.figures(entrant.tokenizer, measurement, model.token_budget)
+        leakage_warnings = [] if entrant.options else evaluator.familiarity(entrant.tokenizer, measurement)[1]
+        figures.may_have_seen_text = bool(leakage_warnings)
+        warnings += [*scoring.change_warnings(figures), *leakage_warnings]
+        all_figures.append(figures)
+        candidates.append(_candidate(entrant, figures, model, sentence, commands))
+
+    table = np.column_stack([each.sample["tokens"] for each in measurements])
+    cheapest = candidates.index(ranking.cheapest(candidates))
+    scoring.add_differences(all_figures, measurements[0], table, cheapest, text.split.seed)
+    ranking.mark_ties(candidates, all_figures)
+    chosen = ranking.pick(candidates)
+    winner = entrants[candidates.index(chosen)]
+    warnings += winner.leaks
+    secrets = about_secrets(entrants[0].tokenizer.training["secrets_left_out"])  # the same for all that were trained
+
+    result = Choice(
+        candidates=sorted(candidates, key=lambda each: each.cost),
+        choice=chosen.tokenizer,
+        reasons=list(ranking.reasons(candidates, chosen, model)),
+        would_change=list(ranking.would_change(candidates, chosen, model)),
+        model=model,
+        corpus=text.plan.record(),
+        split=text.split,
+        text=f"{sample.describe(all_figures[0])} {secrets}".strip(),
+        sentence=sentence,
+        command=commands.choose(options),
+        skipped=measurements[0].skipped,
+        warnings=warnings,
+        settings=options.record(),
+    )
+    result.tokenizer = winner.tokenizer
+    result.skipped.announce()
+    progress.warn(*warnings)
+    return result
+
+
+def _candidate(entrant: Entrant, figures: Figures, model: Model, sentence: str, commands: Commands) -> Candidate:
+    tokenizer = entrant.tokenizer
+    point = figures.vocab_size, figures.fair_bytes_per_token
+    groups = {name: group.bytes_per_token for name, group in figures.groups.items()}
+    gives_up = list(entrant.gives_up)
+    if tokenizer.vocab_size > size_advice.UINT16_SIZE:
+        gives_up.append("Its ids need 32 bits, which doubles the shards.")
+    return Candidate(
+        tokenizer=tokenizer.name,
+        method=entrant.options[1].method if entrant.options else None,
+        vocab_size=tokenizer.vocab_size,
+        bytes_per_token=figures.fair_bytes_per_token,
+        cost=model.cost(*point),
+        groups=groups,
+        worst_group=min(groups, key=groups.__getitem__),
+        sha256=tokenizer.sha256,
+        sentence=[shown(tokenizer.backend, token_id) for token_id in tokenizer.encode(sentence)],
+        gives_up=gives_up,
+        curve=entrant.curve or [point],
+        command=commands.train(*entrant.options) if entrant.options else None,
+        why_excluded=_why_excluded(figures),
+    )
+
+
+def _why_excluded(figures: Figures) -> str | None:
+    if figures.loses_text:
+        return "it loses text."
+    if figures.may_have_seen_text:
+        return "it may have seen the held-out text."
+    return None
