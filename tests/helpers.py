@@ -25,6 +25,8 @@ from tok.cli import command_line
 from tok.cli.parameters import build_request
 from tok.corpus.plan import make_plan
 from tok.corpus.sample_corpus import PARALLEL_SAMPLE
+from tok.pipeline.diagnostics import Place
+from tok.pipeline.documents import Document, Documents
 from tok.requests import REQUESTS
 from tok.tokenizer.comparison.encoders import AWKWARD
 from tok.workspace import refs
@@ -124,6 +126,11 @@ def picked(name):
     """A saved corpus, as the app's picker gives it."""
     ref = refs.pin("corpora", name)
     return recipes.PickedCorpus(ref, saved.corpus(ref), estimates.overview(saved.corpus(ref)))
+
+
+def as_documents(texts):
+    encoded = [text.encode() if isinstance(text, str) else text for text in texts]
+    return Documents.of([Document(data, "", Place("")) for data in encoded])
 
 
 def write_jsonl(path, documents):

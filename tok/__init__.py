@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from tok.analysis.check.findings import Health
     from tok.analysis.choose.result import Choice
     from tok.analysis.compare.result import Comparison
-    from tok.analysis.count.counting import Count
+    from tok.analysis.count.result import Count
     from tok.analysis.diff.result import Diff
     from tok.analysis.sweep.curve import Sweep
     from tok.analysis.vocab.listing import Vocabulary
@@ -79,7 +79,7 @@ _HOMES = {
     "Choice": "analysis.choose.result",
     "Comparison": "analysis.compare.result",
     "Corpus": "corpus.corpus",
-    "Count": "analysis.count.counting",
+    "Count": "analysis.count.result",
     "Diff": "analysis.diff.result",
     "Forecast": "shards.export.mix.forecast",
     "Health": "analysis.check.findings",

@@ -206,7 +206,7 @@ def test_a_resumed_export_keeps_the_date_on_which_it_started(tmp_path, monkeypat
     template, path = "{{ strftime_now('%d %b') }}|" + PLAIN, helpers.write_jsonl(tmp_path / "rows.jsonl", ROWS[:30])
     on_day(1)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("tok.shards.export.part_runs.PartRuns.commit", interrupt)
+        patch.setattr("tok.shards.export.run_store.PartRuns.commit", interrupt)
         export(tmp_path / "out", path, template, threads=1)
     on_day(2)
     for options, day in (({}, 1), ({"force": True}, 2), ({"force": True, "template_date": "2030-01-09"}, 9)):

@@ -11,11 +11,11 @@ import pyarrow.parquet as parquet
 import pytest
 
 import tok
+from tests.helpers import as_documents
 from tok.corpus.kernels.digests import digests
 from tok.corpus.kernels.json_lines import cells
 from tok.corpus.plan import make_plan
 from tok.corpus.split.rules import Split
-from tok.pipeline.documents import Document, Place
 
 CHARACTERS = 'ab /\\"\n\r\t\b\f\0\x1f\x7f\x80ż\u07ff\u0800\u2028中\ud7ff\ue000\ufeff\uffff\U00010000😀\U0010ffff'
 DAMAGE = [
@@ -50,17 +50,24 @@ def damaged_line(dice):
     return line[:at] + dice.choice(DAMAGE) + line[at + dice.choice([0, 0, 1, 1, 2, 999]) :]
 
 
+def lines_read(block):
+    """Where each line ends, its text and its group."""
+    line_ends, strings, *bounds = cells(block, b"text", b"group")
+    for end, text, text_end, group, group_end in zip(line_ends, *bounds, strict=True):
+        yield end, strings[text:text_end].tobytes(), strings[group:group_end].tobytes()
+
+
 def test_every_sound_line_is_read_as_orjson_reads_it():
     dice = random.Random(0)
     lines = [sound_line(dice) + dice.choice([b"\n", b"\r\n", b" \n"]) for _ in range(2000)]
     expected = [(record["text"].encode(), record["group"].encode()) for record in map(orjson.loads, lines)]
-    assert [row[1:] for row in cells(b"".join(lines), b"text", b"group")] == expected
+    assert [row[1:] for row in lines_read(b"".join(lines))] == expected
 
 
 def test_a_damaged_line_is_read_as_orjson_reads_it_or_left_alone():
     dice, taken = random.Random(1), 0
     for line in (damaged_line(dice) + b"\n" for _ in range(20_000)):
-        for end, found, group in cells(line, b"text", b"group"):
+        for end, found, group in lines_read(line):
             assert end == len(line)
             if found:
                 record, taken = orjson.loads(line), taken + 1
@@ -116,10 +123,10 @@ def test_digests_are_blake2b():
     dice = random.Random(3)
     texts = [dice.randbytes(size) for size in dice.sample([*range(400), 70_000], 401)]
     expected = [int.from_bytes(blake2b(b"12345678" + text, digest_size=8).digest(), "little") for text in texts]
-    assert digests(b"12345678", texts) == expected
+    assert digests(b"12345678", as_documents(texts)).tolist() == expected
 
 
 def test_a_batch_is_split_as_its_documents_are_one_by_one():
     dice, split = random.Random(4), Split(val_frac=0.5, seed=7)
-    documents = [Document(dice.randbytes(size), "", Place("")) for size in (*[900] * 50, 200_000, *[700] * 50)]
-    assert split.cuts(documents) == list(map(split.held_out_from, documents))
+    documents = as_documents([dice.randbytes(size) for size in (*[900] * 50, 200_000, *[700] * 50)])
+    assert split.cuts(documents).tolist() == list(map(split.held_out_from, documents))

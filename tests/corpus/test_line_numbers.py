@@ -7,7 +7,7 @@ import pytest
 import tok
 from tok.corpus.plan import make_plan
 from tok.pipeline import line_numbers
-from tok.pipeline.documents import Skip
+from tok.pipeline.diagnostics import Skip
 
 
 def write_with_empty_rows(path, seed):

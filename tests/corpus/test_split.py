@@ -13,7 +13,8 @@ from tests import helpers
 from tests.helpers import DOCUMENTS, LANGUAGES, raw_documents
 from tok.corpus import hashing
 from tok.corpus.split.rules import GroupSplit, Split
-from tok.pipeline.documents import Document, Place
+from tok.pipeline.diagnostics import Place
+from tok.pipeline.documents import Document
 
 SMALL = ("pol_Latn", "hin_Deva", "rus_Cyrl")
 

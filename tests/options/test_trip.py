@@ -209,7 +209,9 @@ def workers(monkeypatch, tmp_path):
     monkeypatch.setattr(
         SplitCorpus, "run", lambda self, *task, **more: used.add(self.workers) or run(self, *task, **more)
     )
-    monkeypatch.setattr("tok.corpus.running.cluster_map", lambda work, parts, address: (work(part) for part in parts))
+    monkeypatch.setattr(
+        "tok.pipeline.executor.cluster_map", lambda work, parts, address: (work(part) for part in parts)
+    )
     monkeypatch.setitem(METHODS, "other", type("Other", (METHODS["bpe"],), {"own_options": ("transition", "dev")}))
     monkeypatch.chdir(tmp_path)
     Path("words.txt").write_text("Kubernetes")

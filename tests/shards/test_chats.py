@@ -91,7 +91,7 @@ def test_long_and_unlabelled_rows_are_counted(too_long, kept, skipped, tmp_path)
 
 def test_packing_keeps_each_conversation_whole_and_on_one_side(tmp_path, monkeypatch, small_parts):
     monkeypatch.setattr("tok.shards.export.packing.CHUNK_TOKENS", 1)
-    monkeypatch.setattr("tok.shards.export.packing._SEQUENCES_A_WINDOW", 8)
+    monkeypatch.setattr("tok.shards.export.packing._SEQUENCES_PER_WINDOW", 8)
     (path := tmp_path / "rows.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in ROWS))
     export(tmp_path / "plain", path)
     options = {"seq_len": 1000, "pack": True, "val_frac": 0.1, "shard_tokens": 9000}
@@ -168,13 +168,13 @@ def test_an_interrupted_export_resumes_and_a_cluster_gives_the_same(tmp_path, mo
     clean = export(tmp_path / "clean", path, **options)
     for name, template in (("resumed", CHATML), ("changed", CHATML.replace("m.role", "m.role | upper"))):
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr("tok.shards.export.part_runs.PartRuns.commit", interrupt)
+            patch.setattr("tok.shards.export.run_store.PartRuns.commit", interrupt)
             export(tmp_path / name, path, template, **options)
     notes = []
     monkeypatch.setattr("tok.base.progress.Listener.note", lambda self, message: notes.append(message))
     for name, more in (("resumed", {}), ("changed", {}), ("cluster", {"cluster": cluster.scheduler_address})):
         assert export(tmp_path / name, path, **options, **more) == clean  # with each file's SHA-256
-    assert [note[:14] for note in notes if note.startswith("Resuming")] == ["Resuming: 3 of"]
+    assert [note[:14] for note in notes if note.startswith("Resuming")] == ["Resuming: 2 of"]
 
 
 def test_the_printed_lines_keep_conversations_whole_and_apart(tmp_path):

@@ -202,8 +202,8 @@ def test_a_million_spaces_and_a_huge_document(tmp_path):
 
 
 def test_shuffle(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr("tok.shards.export.shuffle.PILE_TOKENS", 1500)
-    monkeypatch.setattr("tok.shards.export.shuffle._MOST_PILES", 4)  # so that piles are dealt again
+    monkeypatch.setattr("tok.shards.export.shuffle.BUCKET_TOKENS", 1500)
+    monkeypatch.setattr("tok.shards.export.shuffle._MOST_BUCKETS", 4)  # so that buckets are dealt again
 
     def shuffled(seed):
         tok.export(

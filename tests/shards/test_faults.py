@@ -55,7 +55,7 @@ def test_a_killed_export_leaves_no_manifest_and_resumes(large, tmp_path):
     assert not (tmp_path / "manifest.json").exists()
     assert not (tmp_path / "shards").exists()
     done = len(finished_parts(tmp_path))
-    [run] = json.loads(next(tmp_path.glob(f".tok-work/parts-*/{done - 1}.json")).read_bytes())["runs"]["train"]
+    [run] = json.loads(next(tmp_path.glob(f".tok-work/parts-*/{done - 1}.json")).read_bytes())["value"]["runs"]["train"]
     os.truncate(f"{run['stem']}.ids", 2 * run["tokens"] - 1)  # as a power cut might leave it
     assert f"Resuming: {done - 1} of".encode() in helpers.run("export", corpus, "-t", tokenizer, "-o", tmp_path).stderr
     assert shard_bytes(tmp_path) == clean
@@ -67,7 +67,7 @@ def test_a_killed_shuffle_resumes_from_each_whole_part(large, tmp_path):
     (corpus, tokenizer, _), out = large, tmp_path / "out"
     with stopped_part_way(corpus, tokenizer, out, "--shuffle"):
         done = len(finished_parts(out))
-    next(out.glob(".tok-work/parts-*/0-train-*.ids")).write_bytes(bytes(100))
+    next(out.glob(".tok-work/parts-*/data/0-train-*.ids")).write_bytes(bytes(100))
     assert (
         f"Resuming: {done - 1} of".encode()
         in helpers.run("export", corpus, "-t", tokenizer, "-o", out, "--shuffle").stderr

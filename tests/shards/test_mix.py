@@ -11,7 +11,7 @@ import tok
 from tests import helpers
 from tests.helpers import raw_documents, shard_bytes
 from tok.shards.export.mix import mixer
-from tok.shards.export.part_runs import PartRuns
+from tok.shards.export.run_store import PartRuns
 from tok.shards.formats import FORMATS
 from tok.shards.instructions import instructions
 from tok.shards.manifest import read_manifest
@@ -41,7 +41,7 @@ def either(request, corpus, tmp_path):
 def corpus(tmp_path, monkeypatch):
     monkeypatch.setattr("tok.corpus.plan.PART_BYTES", 3000)
     monkeypatch.setattr("tok.shards.export.mix.drawing.CHUNK_TOKENS", 7000)
-    monkeypatch.setattr("tok.shards.export.shuffle.PILE_TOKENS", 30_000)
+    monkeypatch.setattr("tok.shards.export.shuffle.BUCKET_TOKENS", 30_000)
     (folder := tmp_path / "corpus").mkdir()
     for group in COUNTS:
         helpers.write_jsonl(folder / f"{group}.jsonl", texts(group))
@@ -183,7 +183,7 @@ def test_the_same_bytes_on_threads_on_dask_and_after_a_resume(by_group, corpus, 
     with pytest.raises(KeyboardInterrupt):
         shards("resumed", threads=1)
     assert shards("resumed") == expected
-    assert len(committed) == len(set(committed)) > 10
+    assert committed[10:] == list(range(9, len(committed) - 1))  # only the interrupted part is encoded again
 
 
 @pytest.mark.parametrize("format", FORMATS)

@@ -16,7 +16,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, real
-from tok.shards.export.encode_text import PartEncoder
+from tok.shards.export.encode_text import EncodeText
 from tok.shards.instructions import instructions
 from tok.shards.manifest import read_manifest
 
@@ -228,6 +228,6 @@ def test_the_count_of_spelled_specials_survives_a_resumed_export(tiny, tmp_path,
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr("tok.shards.formats.raw.Raw.files", interrupt)
         tok.export(corpus, tiny, tmp_path / "out")
-    monkeypatch.setattr(PartEncoder, "work", lambda *_: pytest.fail("a part was encoded again"))
+    monkeypatch.setattr(EncodeText, "__call__", lambda *_: pytest.fail("a part was encoded again"))
     [warning] = tok.export(corpus, tiny, tmp_path / "out").warnings
     assert re.search(r"in 2 documents .*line 1:", warning)

@@ -10,8 +10,7 @@ import tok
 from tests import helpers
 from tests.helpers import shard_bytes
 from tok.options.exporting import ShardOptions
-from tok.shards.export import writer
-from tok.shards.export.encode_text import PartEncoder
+from tok.shards.export import shard_files
 from tok.shards.export.growing_shards import GrowingShards
 from tok.shards.export.layout import choose_layout
 from tok.shards.formats import FORMATS
@@ -24,7 +23,7 @@ GROWING = [name for name, format in FORMATS.items() if format.holds_bare_ids]
 def corpus(tmp_path, monkeypatch):
     """A dozen parts of several batches, which soon wait on disk."""
     monkeypatch.setattr("tok.corpus.plan.PART_BYTES", 4000)
-    monkeypatch.setattr(PartEncoder, "batch_bytes", 900)
+    monkeypatch.setattr("tok.shards.export.encoding._BATCH_BYTES", 900)
     monkeypatch.setattr("tok.shards.export.growing_shards.WAITING_TOKENS", 1000)
     dice = random.Random(0)
     texts = [f"{number} " + "ż" * dice.choice([1, 20, 20, 90, 700]) for number in range(150)]
@@ -48,9 +47,9 @@ def test_they_are_the_same_on_any_threads(format, corpus, tmp_path, monkeypatch)
 
 @pytest.mark.parametrize("format", GROWING)
 def test_no_shard_is_copied_but_those_that_are_evened(format, corpus, tmp_path, monkeypatch):
-    copied, write = [], writer._write
+    copied, write = [], shard_files.write_hashed
     monkeypatch.setattr(
-        writer, "_write", lambda staged, name, chunks: copied.append(name) or write(staged, name, chunks)
+        shard_files, "write_hashed", lambda staged, name, chunks: copied.append(name) or write(staged, name, chunks)
     )
     export(corpus, tmp_path / "out", format)
     shards = [file.path for file in read_manifest(tmp_path / "out").files]
@@ -85,7 +84,7 @@ def test_they_resume_after_a_full_disk_and_damage(format, corpus, tmp_path, monk
                 patch.setattr(GrowingShards, "_write", write_until_full)
                 export(corpus, out, format)
         if attempt % 2:
-            path = dice.choice(sorted(out.glob(".tok-work/parts-*/*")))
+            path = dice.choice(sorted(out.glob(".tok-work/parts-*/**/*.*")))
             path.write_bytes(path.read_bytes()[1:])
         assert export(corpus, out, format)[0] == clean
 

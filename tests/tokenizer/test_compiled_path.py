@@ -10,11 +10,11 @@ from sentencepiece import sentencepiece_model_pb2
 
 import tok
 from tests import helpers
+from tests.helpers import as_documents
 from tests.pretokens.test_scanners_and_tables import scanned
 from tests.tokenizer import mutations
 from tests.tokenizer.mutations import added, byte_level_step, numbered, split_step
 from tok.base.encoding_path import EncodingPath
-from tok.pipeline.documents import Document, Place
 from tok.pretokens import patterns
 from tok.shards.manifest import read_manifest
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
@@ -36,7 +36,7 @@ def random_texts(dice, bits, count=150):
 def compiled_share(backend, texts, allow_special):
     """Checks every text, and says how many the library did not see."""
     assert encoding_path(backend).compiled
-    documents = [Document(text.encode(), "", Place("")) for text in texts]
+    documents = as_documents(texts)
     encoder = BulkEncoder(backend, allow_special)
     encoded, changes = encoder.encode(documents), []
     rows = backend.encode(texts, allow_special=allow_special)
@@ -44,7 +44,7 @@ def compiled_share(backend, texts, allow_special):
         assert row.tolist() == expected.tolist(), ascii(text)
         if change := backend.round_trip_change(text.encode(), expected.tolist()):
             changes.append((text.encode(), change))
-    assert [(document.data, change) for document, change in encoder.changes(documents, encoded)] == changes
+    assert [(documents.text(row), change) for row, change in encoder.changes(documents, encoded)] == changes
     return 1 - len(encoded.by_library) / len(texts)
 
 

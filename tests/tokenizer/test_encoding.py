@@ -8,9 +8,8 @@ from hypothesis import given, strategies
 
 import tok
 from tests import helpers
-from tests.helpers import VARIED, real
+from tests.helpers import VARIED, as_documents, real
 from tok.app.widgets import token_data
-from tok.pipeline.documents import Document, Place
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 
 
@@ -60,7 +59,7 @@ def test_the_compiled_encoder_gives_the_librarys_ids(name, tiny, monkeypatch):
     tokenizer = tiny if name == "tiny" else helpers.llama3() if name == "llama3" else real(name)
     own_tokens = [surface.decode(errors="ignore") or "-" for surface in tokenizer.backend.token_bytes[-3000:]]
     texts = [*VARIED, *own_tokens, "".join(own_tokens).replace(" ", ""), "ACGT" * 3000]
-    rows = BulkEncoder(tokenizer.backend).encode([Document(text.encode(), "", Place("")) for text in texts]).rows()
+    rows = BulkEncoder(tokenizer.backend).encode(as_documents(texts)).rows()
     assert [row.tolist() for row in rows] == tokenizer.encode_batch(texts)
 
 

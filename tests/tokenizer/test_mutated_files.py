@@ -8,15 +8,15 @@ import pytest
 
 import tok
 from tests import helpers
+from tests.helpers import as_documents
 from tests.tokenizer import mutations
 from tests.tokenizer.mutations import MUTATIONS, NAMES, TEXTS, Library, cut_down, written
 from tok.charts.tables import figure_rows
-from tok.pipeline.documents import Document, Place
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
 
-DOCUMENTS = [Document(text.encode(), "", Place("")) for text in TEXTS]
+DOCUMENTS = as_documents(TEXTS)
 each_mutation = pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutation: mutation.__name__)
 
 

@@ -90,7 +90,7 @@ def test_a_long_phrase_is_encoded_in_small_pieces(superbpe):
     text = " ".join(word for word in LANGUAGES["eng_Latn"].split() if word.isalpha()) * 20
     encoder = TextEncoder(superbpe.backend, fast_path_spec(superbpe.backend), allow_special=False)
     assert len(superbpe.backend.pretokens(text)) == 1
-    assert encoder.encode([text.encode()])[0].tolist() == superbpe.encode(text)
+    assert encoder.encode(helpers.as_documents([text]))[0].tolist() == superbpe.encode(text)
     assert sum(len(block.bounds) for block in encoder._scan(packed([text.encode()]))) > len(text) / 100
 
 

@@ -17,9 +17,10 @@ from tok.api.load import TokenizerLike, distinct_name, load, with_size_spelled_o
 from tok.base import progress
 from tok.base.errors import OptionError, TokError, listed
 from tok.chat.encoder import CHAT_PATH
-from tok.chat.screening import Screen
+from tok.chat.screening import ScreenChats
 from tok.chat.template import ChatTemplate, with_template
 from tok.corpus.corpus import Location
+from tok.corpus.split.missing_groups import missing_groups
 from tok.options.chats import ChatOptions
 from tok.options.measuring import ComparisonOptions
 from tok.requests.argument import CorpusLike
@@ -63,7 +64,7 @@ def run(request: CompareRequest) -> Comparison:
     records = [entry.record for entry in entries]
     text = split_corpus(request.corpus, request.split, request.workers, records, on=on, parallel=parallel, chat=chat)
     templates = [entry.template for entry in entries if entry.template]
-    screen = Screen.of(templates, text.plan, allow_special=options.allow_special) if chat else None
+    screen = ScreenChats.of(templates, allow_special=options.allow_special) if chat else None
     evaluator = Evaluator(text, parallel is not None, options.allow_special, screen)
 
     results, samples, vocabularies, warnings = [], [], [], []
@@ -88,7 +89,7 @@ def run(request: CompareRequest) -> Comparison:
     table = np.column_stack(samples)
     scoring.add_differences(results, measured, table, baseline, seed)
     scoring.add_overlap(results, vocabularies)
-    warnings += measured.census.missing_groups(text.split, are_conversations=text.plan.keeps_conversations)
+    warnings += missing_groups(measured.census, text.split, are_conversations=text.plan.keeps_conversations)
     measured.skipped.announce()
     progress.warn(*warnings)
     return Comparison(

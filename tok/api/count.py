@@ -2,25 +2,23 @@
 
 import datetime
 from collections.abc import Iterable, Mapping
-from copy import deepcopy
 from dataclasses import replace
-from functools import reduce
 
-from tok.analysis.count.counting import Count, Counting, Tallies
+from tok.analysis.count.counting import count_tokens
+from tok.analysis.count.result import Count
 from tok.api.corpora import as_corpus
 from tok.api.load import TokenizerLike, distinct_name, load
 from tok.base.errors import TokError
 from tok.base.messages import quoted
 from tok.corpus.corpus import Location
-from tok.corpus.plan import Plan, make_plan
+from tok.corpus.plan import make_plan
 from tok.corpus.repository import plan_for_counting
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.chats import ChatOptions
 from tok.options.measuring import CountOptions
 from tok.requests.argument import CorpusLike
 from tok.requests.measuring import CountRequest
-from tok.tokenizer.fast.lazy_encoder import SMALL_BYTES, LazyEncoder
-from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.fast.lazy_encoder import SMALL_BYTES
 
 
 def count(
@@ -54,9 +52,8 @@ def run(request: CountRequest) -> Count:
     else:
         plan = plan_for_counting(corpus, gitignore=not options.no_gitignore)
     loaded = [load(each) for each in request.tokenizers]
-    task = _counting(loaded, plan, request.chat, options.allow_special)
-    parts = SplitCorpus(plan, workers=request.workers, compiled=plan.size > SMALL_BYTES).run(task, "Counting")
-    tallies, skipped = reduce(task.add, parts, ([Tallies() for _ in loaded], deepcopy(plan.skipped)))
+    text = SplitCorpus(plan, workers=request.workers, compiled=plan.size > SMALL_BYTES)
+    tallies, skipped = count_tokens(text, loaded, request.chat, options.allow_special)
     if skipped.unreadable and not any(own.lengths for own in tallies):
         raise TokError(f"No text could be read. Skipped {quoted(skipped.summary())}")
     skipped.announce()
@@ -66,16 +63,3 @@ def run(request: CountRequest) -> Count:
     results = [own.result(name, options.seq_len) for own, name in zip(tallies, names, strict=True)]
     result = Count(results, options.by, options.limit, [], plan.record(), skipped, is_complete=not skipped.unreadable)
     return result if options.limit is None else replace(result, over_limit=result.failing(options.limit))
-
-
-def _counting(tokenizers: list[Tokenizer], plan: Plan, chat: ChatOptions, allow_special: bool) -> Counting:
-    if not chat.chat:
-        return Counting([LazyEncoder(tokenizer.backend, allow_special, plan.size) for tokenizer in tokenizers])
-    from tok.chat.encoder import ChatEncoder  # a small count of text has no time to import these
-    from tok.chat.screening import Screen
-    from tok.chat.template import ChatTemplate, with_template
-
-    templates = [ChatTemplate.of(with_template(tokenizer, chat), chat) for tokenizer in tokenizers]
-    screen = Screen.of(templates, plan, allow_special=allow_special)
-    pairs = zip(tokenizers, templates, strict=True)
-    return Counting([ChatEncoder(tokenizer, template, allow_special) for tokenizer, template in pairs], screen.rejected)

@@ -1,9 +1,8 @@
 """`tok.diff`: whether two tokenizers give the same ids."""
 
-from copy import copy, deepcopy
-from functools import reduce
+from copy import copy
 
-from tok.analysis.compare.pretoken_gaps import GapFinding, Gaps
+from tok.analysis.compare.pretoken_gaps import GapFinding
 from tok.analysis.diff.result import Diff, compared
 from tok.api.corpora import whole_corpus
 from tok.api.load import TokenizerLike, distinct_name, load
@@ -36,10 +35,10 @@ def run(request: DiffRequest) -> Diff:
         return compared(pair)
     text = whole_corpus(request.corpus, request.workers)
     task = GapFinding([LazyEncoder(tokenizer.backend, False, text.plan.size) for tokenizer in pair])
-    gaps = reduce(Gaps.add, text.run(task, "Encoding"), Gaps(skipped=deepcopy(text.plan.skipped)))
+    gaps, skipped = task.in_corpus(text)
     if not any(gaps.tokens):
-        raise text.plan.nothing_to_read(gaps.skipped)
-    gaps.skipped.announce()
+        raise text.plan.nothing_to_read(skipped)
+    skipped.announce()
     if not gaps.is_exact:
         progress.note("Rare words were dropped to save memory, so a word's figures may be a little low.")
     largest = gaps.largest(request.options.pieces)

@@ -13,7 +13,8 @@ from tok.options.chats import ChatOptions
 from tok.options.exporting import ChatShardOptions, ShardOptions
 from tok.requests.argument import CorpusLike
 from tok.requests.shards import ExportRequest
-from tok.shards.export import writer
+from tok.shards.export import steps
+from tok.shards.export.job import ExportJob
 from tok.shards.export.layout import choose_layout
 from tok.shards.export.mix.forecast import Forecast, estimate_supply, forecast
 from tok.shards.manifest import Manifest
@@ -68,10 +69,10 @@ def run(request: ExportRequest) -> Manifest | Forecast:
     progress.note(layout.description)
     text = split_corpus(request.corpus, request.split, request.workers, [tokenizer.training], chat=request.chat.chat)
     if request.output_dir is not None and not request.dry_run:
-        export = writer.ExportRequest(text, tokenizer, layout, permitted(request.output_dir), request.mix)
-        return writer.export(export, force=request.force)
+        job = ExportJob(text, tokenizer, layout, permitted(request.output_dir), request.mix)
+        return steps.export(job, force=request.force)
     encoder = BulkEncoder(tokenizer.backend, request.options.allow_special)
-    supply = estimate_supply(text, encoder, layout.marks_a_document, request.mix.mix or ())
+    supply = estimate_supply(text, encoder, layout.separators.per_document, request.mix.mix or ())
     expected = forecast(supply, request.mix, layout)
     for note in expected.notes:
         progress.note(note)

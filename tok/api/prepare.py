@@ -17,7 +17,8 @@ from tok.options.exporting import ShardOptions
 from tok.options.groups import WorkerOptions
 from tok.options.training import UINT16_VOCAB_SIZE, MergingOptions, PreparationOptions, VocabularyOptions
 from tok.requests.shards import PrepareRequest
-from tok.shards.export import writer
+from tok.shards.export import steps
+from tok.shards.export.job import ExportJob
 from tok.shards.export.layout import choose_layout
 from tok.shards.manifest import read_manifest
 from tok.tokenizer import saving
@@ -80,7 +81,7 @@ def run(request: PrepareRequest) -> Prepared:
 
     shard_options = ShardOptions(prefix=options.prefix, shard_tokens=_UNLIMITED_TOKENS, boundary=_END_OF_TEXT)
     layout = choose_layout(tokenizer, shard_options)
-    manifest = writer.export(writer.ExportRequest(corpus, tokenizer, layout, folder), force=True)
+    manifest = steps.export(ExportJob(corpus, tokenizer, layout, folder), force=True)
     val_files = sum(file.group == "val" for file in plan.files)
     return Prepared(
         tokenizer=path,

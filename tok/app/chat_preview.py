@@ -7,10 +7,11 @@ from typing import NamedTuple
 from tok.base.errors import TokError
 from tok.base.messages import quoted
 from tok.chat.encoder import ChatEncoder, Labelled, conversation_of
-from tok.chat.screening import faults_of, note_unused_fields
+from tok.chat.screening import note_unused_fields
 from tok.corpus.plan import Plan, make_plan
+from tok.pipeline.batch import Batch
 from tok.pipeline.conversation import Conversation, usual_role
-from tok.pipeline.documents import Diagnostics
+from tok.pipeline.documents import Document, Documents
 
 _RENDERED = 50
 _SEARCHED_FOR_ROLES = 2_000
@@ -40,14 +41,18 @@ class ChatSample:
 
 
 def sample(plan: Plan, encoder: ChatEncoder) -> ChatSample:
-    examples, size, skipped = [], 0, Diagnostics()
-    skips_faults = plan.corpus.options.on_error == "skip"
-    for document in islice(make_plan(plan.corpus, chat=True).documents(), _RENDERED):
-        with faults_of(document, skipped, skips_faults=skips_faults):
-            conversation = conversation_of(document)
-            examples.append(ChatExample(str(document.place), encoder.labelled(conversation), _features(conversation)))
-            note_unused_fields([encoder.template], document, skipped)
-            size += len(document.data)
+    first = Documents.of(list(islice(make_plan(plan.corpus, chat=True).documents(), _RENDERED)))
+    batch = Batch.of(first, skips_errors=plan.corpus.options.on_error == "skip")
+    skipped = batch.report.skipped
+
+    def example_of(document: Document) -> ChatExample:
+        conversation = conversation_of(document)
+        labelled = encoder.labelled(conversation)
+        note_unused_fields([encoder.template], document, skipped)
+        return ChatExample(str(document.place), labelled, _features(conversation))
+
+    usable, examples = batch.map(example_of)
+    size = usable.documents.total_bytes
     if not examples:
         raise TokError(
             f"None of the first conversations can be used. {' '.join(quoted(line) for line in skipped.lines())}"

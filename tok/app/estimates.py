@@ -175,10 +175,10 @@ def estimate_export(
     elif chats:
         tokens = round(looked.preview.text_bytes * chats.tokens_a_byte)
     elif _survey_is_at_hand(looked.plan):
-        supply = estimate_groups(looked, tokenizer, 0, layout.marks_a_document)
+        supply = estimate_groups(looked, tokenizer, 0, layout.separators.per_document)
         tokens = round(sum(supply.train.values()))
     else:
-        tokens = _tokens_by_preview(looked, sum(map(len, rows)), layout.marks_a_document)
+        tokens = _tokens_by_preview(looked, sum(map(len, rows)), layout.separators.per_document)
     disk = tokens * layout.dtype.itemsize
     free = shutil.disk_usage(next(path for path in (folder, *folder.parents) if path.exists())).free
     warnings = list(layout.warnings)

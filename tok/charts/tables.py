@@ -5,8 +5,8 @@ from html import escape
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tok.analysis.compare.result import Comparison, Figures
-from tok.analysis.count.counting import TokenCount
 from tok.analysis.count.lengths import length_rows
+from tok.analysis.count.result import TokenCount
 from tok.analysis.diff.result import Diff
 from tok.analysis.measure.metrics import DEFINITIONS
 from tok.base.units import percent, short

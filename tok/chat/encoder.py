@@ -1,6 +1,6 @@
 """A conversation's ids, as transformers' `apply_chat_template` gives them, and the ones that carry loss."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -10,6 +10,7 @@ import numpy as np
 
 from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError
+from tok.base.files import digest
 from tok.base.messages import opt, quoted
 from tok.chat import checking
 from tok.chat.checking import Omissions
@@ -17,7 +18,7 @@ from tok.chat.loss import Mask, loss_mask
 from tok.chat.template import ChatTemplate
 from tok.chat.tracing import Tracing
 from tok.pipeline.conversation import Conversation, Span
-from tok.pipeline.documents import Document
+from tok.pipeline.documents import Document, Documents
 from tok.tokenizer.backends.text_changes import Change
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder, Encoded
 from tok.tokenizer.offsets.spans import Positions, locate
@@ -43,6 +44,10 @@ class ChatEncoder:
     template: ChatTemplate
     allow_special: bool = False
     may_lose_text = True
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.tokenizer.sha256, self.template.fingerprint, self.allow_special)
 
     @cached_property
     def _plain(self) -> BulkEncoder:
@@ -78,7 +83,7 @@ class ChatEncoder:
         checking.refuse_hidden_quotes(tracing)
         return tracing.quoted_spans()
 
-    def encode(self, documents: Sequence[Document]) -> Encoded:
+    def encode(self, documents: Documents) -> Encoded:
         """Of documents that `screening` has let through."""
         rows = []
         for document in documents:
@@ -87,9 +92,9 @@ class ChatEncoder:
                 rows.append(np.array(self.ids(tracing), np.int32))
             except TokError as error:
                 raise TokError(f"{document.place}: {quoted(error)}") from None
-        return Encoded(np.concatenate([np.zeros(0, np.int32), *rows]), np.array([len(row) for row in rows], np.int64))
+        return Encoded.of(rows)
 
-    def changes(self, documents: Sequence[Document], encoded: Encoded) -> Iterator[tuple[Document, Change]]:
+    def changes(self, documents: Documents, encoded: Encoded | None = None) -> Iterator[tuple[int, Change]]:
         """Of the messages' own text, since decoders put spaces around a template's specials."""
         if self._plain.may_lose_text:
             yield from self._plain.changes(documents, self._plain.encode(documents))

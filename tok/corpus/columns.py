@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from tok.base.errors import listed
-from tok.pipeline.documents import Unreadable
+from tok.pipeline.diagnostics import Unreadable
 
 
 def matching_column(present: Iterable[str], wanted: str | None) -> str | None:

@@ -1,54 +1,67 @@
-"""A corpus that is read and split once, for a job that runs many tasks over a sample of it."""
+"""A corpus that is read and split once, for a job that runs many pipelines over a sample of it."""
 
-import sys
-from collections.abc import Generator, Iterator
-from contextlib import closing
-from dataclasses import dataclass, field
-from itertools import chain, islice
-from typing import Any, ClassVar
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
-from tok.base import progress
-from tok.corpus.parts import Part
-from tok.corpus.plan import WHOLE_PART
-from tok.corpus.running import Result, Task
-from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split_corpus import SplitCorpus
-from tok.pipeline.documents import Batch, Document
+from tok.pipeline.batch import Batch, Report
+from tok.pipeline.corpus_stats import CorpusStats
+from tok.pipeline.documents import Document
+from tok.pipeline.executor import OnRead, Readable
+from tok.pipeline.stages import CollectStats, Pipeline, Reduce, Stage
 
 
-class _Holding:
-    batch_bytes: ClassVar[int] = WHOLE_PART
+@dataclass(frozen=True)
+class _PartInMemory:
+    index: int
+    size: int
+    kept: list[Batch]
+    is_portable = True
 
-    def work(self, batch: Batch) -> Batch:
-        return batch
-
-    def combine(self, part: Part, partials: Iterator[Batch]) -> list[Batch]:
-        return list(partials)
+    def batches(self, batch_bytes: int, on_read: OnRead, *, compiled: bool) -> Iterator[Batch]:
+        for batch in self.kept:
+            report = Report()  # each pass adds to a copy of its own
+            report.update(batch.report)
+            yield replace(batch, report=report)
 
 
 @dataclass(frozen=True)
 class InMemoryCorpus(SplitCorpus):
-    batches: list[list[Batch]] = field(default_factory=list)  # by part
+    kept: list[_PartInMemory] = field(default_factory=list)
 
     @classmethod
     def of(cls, corpus: SplitCorpus) -> "InMemoryCorpus":
-        return cls(corpus.plan, corpus.split, corpus.workers, list(corpus.run(_Holding(), "Reading")))
+        results = corpus.run(Pipeline([], Reduce(_as_list, list.__add__)), "Reading")
+        kept = [
+            _PartInMemory(part.index, part.size, result.value)
+            for result, part in zip(results, corpus.parts, strict=True)
+        ]
+        return cls(corpus.plan, corpus.split, corpus.workers, kept)
 
-    def census(self) -> CorpusStats:
-        census = CorpusStats()
-        for batch in chain.from_iterable(self.batches):
-            census.update(CorpusStats.of(batch))
-        return census
+    @property
+    def parts(self) -> Sequence[Readable]:
+        return self.kept
 
-    def documents(self, side: str) -> Iterator[Document]:
-        for batch in chain.from_iterable(self.batches):
-            yield from batch.side(side).values()
+    @property
+    def first_stages(self) -> list[Stage]:
+        return []
 
-    def run(
-        self, task: Task[Any, Result], phase: str, parts: list[Part] | None = None, most_parts: int = sys.maxsize
-    ) -> Generator[Result]:
-        parts = self.plan.parts if parts is None else parts
-        with closing(self.map(task.work, (batch for part in parts for batch in self.batches[part.index]))) as partials:
-            for done, part in enumerate(parts):
-                progress.report(phase, done, len(parts))
-                yield task.combine(part, islice(partials, len(self.batches[part.index])))
+    def check_unchanged(self) -> None:
+        pass
+
+    def stats(self) -> CorpusStats:
+        stats = CorpusStats()
+        for batch in self._batches():
+            stats.update(CollectStats()(batch).report.stats)
+        return stats
+
+    def documents(self, split: str) -> Iterator[Document]:
+        for batch in self._batches():
+            yield from batch.split(split).documents
+
+    def _batches(self) -> Iterator[Batch]:
+        return (batch for part in self.kept for batch in part.kept)
+
+
+def _as_list(batch: Batch) -> list[Batch]:
+    return [batch]

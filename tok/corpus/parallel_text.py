@@ -11,13 +11,14 @@ from tok.base.redaction import shown
 from tok.corpus.parallel_layouts import files_by_group
 from tok.corpus.parts import Part, is_row
 from tok.corpus.readers.plain import NO_SEPARATOR
-from tok.corpus.readers.records import Row
+from tok.corpus.readers.records import Row, one_by_one
 from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.sources.unpacking import kind_of, read_file
 from tok.options.groups import ReadingOptions
-from tok.pipeline.documents import Diagnostics, Document, Place, Skip, note
+from tok.pipeline.diagnostics import Diagnostics, Place, Skip, note
+from tok.pipeline.documents import Document
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def _sentences(file: File, options: ReadingOptions, on_read: OnRead, compiled: b
         options = replace(options, read_as="text", separator="\n")
     elif format == "text" or format in ARCHIVES:
         options = replace(options, separator="\n")
-    for row in read_file(file, options, on_read, compiled):
+    for row in one_by_one(read_file(file, options, on_read, compiled)):
         if isinstance(row, Document) or row.reason != NO_SEPARATOR:  # a file of one line, and not the user's separator
             yield row
 

@@ -1,33 +1,34 @@
 """The kinds of part. Each can be read on its own, by any thread or machine that sees the same storage."""
 
+import codecs
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import IO, Any, Protocol
 
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.messages import opt
 from tok.base.redaction import shown
+from tok.corpus.batching import batches_of
 from tok.corpus.readers import arrow, jsons
-from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, needed_columns
+from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, Rows, needed_columns, one_by_one
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.sources.unpacking import naming_faults, read_files
 from tok.options.groups import ReadingOptions
-from tok.pipeline.documents import Batch, Diagnostics, Document, Place, Skip
+from tok.pipeline.batch import Batch
+from tok.pipeline.diagnostics import Place
+from tok.pipeline.documents import Document, Documents
 from tok.pipeline.line_numbers import line_counter
-
-BATCH_DOCUMENTS = 50_000
 
 
 class Source(Protocol):
     @property
     def files(self) -> tuple[File, ...]: ...
 
-    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]: ...
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Rows: ...
 
 
 @dataclass(frozen=True)
@@ -38,41 +39,56 @@ class Part:
     index: int = 0
     max_rows: int | None = None
 
+    @property
+    def is_portable(self) -> bool:
+        """Whether another process or machine can read it."""
+        return bool(self.source.files) and not any(file.is_stream for file in self.source.files)
+
     def rows(self, on_read: OnRead = lambda _: None, *, compiled: bool = False) -> Iterator[Row]:
-        rows = 0
-        for row in self.source.rows(self.options, on_read, compiled):
-            yield row
-            rows += is_row(row)
-            if rows == self.max_rows:
-                return
+        """Yield each document, and each thing that is skipped."""
+        return one_by_one(self._rows(on_read, compiled))
 
     def documents(self) -> Iterator[Document]:
         return (row for row in self.rows() if isinstance(row, Document))
 
     def batches(self, batch_bytes: int, on_read: OnRead = lambda _: None, *, compiled: bool = False) -> Iterator[Batch]:
-        """At least one, though it may hold no document. They are not yet split, so have no cuts."""
-        batch, size = Batch(self.index, 0, [], [], Diagnostics()), 0
-        for row in self.rows(on_read, compiled=compiled):
-            if isinstance(row, Skip):
-                batch.skipped.add(row)
-                continue
-            if size >= batch_bytes or len(batch.documents) == BATCH_DOCUMENTS:
-                yield batch
-                batch, size = Batch(self.index, batch.first + len(batch.documents), [], [], Diagnostics()), 0
-            batch.documents.append(row)
-            size += len(row.data)
-        yield batch
+        """Yield at least one batch, though it may hold no document."""
+        skips_errors = self.options.on_error == "skip"
+        return batches_of(self._rows(on_read, compiled), self.index, batch_bytes, skips_errors=skips_errors)
+
+    def _rows(self, on_read: OnRead, compiled: bool) -> Rows:
+        rows = self.source.rows(self.options, on_read, compiled)
+        return rows if self.max_rows is None else _first_rows(rows, self.max_rows)
+
+
+def _first_rows(rows: Rows, wanted: int) -> Rows:
+    for row in rows:
+        if isinstance(row, Documents):
+            yield row.take(slice(wanted))
+            wanted -= len(row)
+        else:
+            yield row
+            wanted -= is_row(row)
+        if wanted <= 0:
+            return
 
 
 def is_row(row: Row) -> bool:
+    """Whether it counts towards --max-docs."""
     return isinstance(row, Document) or row.is_row
+
+
+def check_files_unchanged(parts: Iterable[Part]) -> None:
+    for file in {file for part in parts for file in part.source.files}:
+        if not (file.is_remote or file.is_stream):
+            file.check_unchanged()
 
 
 @dataclass(frozen=True)
 class Files:
     files: tuple[File, ...]
 
-    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Rows:
         return read_files(self.files, options, on_read, compiled)
 
 
@@ -84,12 +100,12 @@ class _Slice(ABC):
     def files(self) -> tuple[File, ...]:
         return (self.file,)
 
-    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Rows:
         reading = FileReading(shown(self.file.path), self.file.group, options, compiled)
         return naming_faults(self._rows(reading), reading)
 
     @abstractmethod
-    def _rows(self, reading: FileReading) -> Iterator[Row]: ...
+    def _rows(self, reading: FileReading) -> Rows: ...
 
 
 @dataclass(frozen=True)
@@ -99,33 +115,36 @@ class LineRange(_Slice):
     start: int
     end: int
 
-    def _rows(self, reading: FileReading) -> Iterator[Row]:
+    def _rows(self, reading: FileReading) -> Rows:
         if not self.start:
             yield from reading.unused_options("jsonl")
         with opened(self.file, seekable=True) as stream:
             if self.start:
                 stream.seek(self.start - 1)
                 stream.readline(self.end - self.start + 1)  # the end of a line that an earlier range reads
-            first, lines = stream.tell(), chain.from_iterable(self._blocks(stream, reading))
-            yield from jsons.read_lines(lines, reading, first, self.file.path)
+            first_byte, count = stream.tell(), 0
+            for block in self._blocks(stream, reading):
+                first_line = Place(reading.file, "line", count + 1, first_byte, self.file.path)
+                lines = jsons.LineBlock.of(block, reading, first_line)
+                yield from lines.rows(reading)
+                count += len(lines)
+            line_counter(self.file.path).add_range(first_byte, stream.tell(), count)
 
-    def _blocks(self, stream: IO[bytes], reading: FileReading) -> Iterator[list[jsons.Line]]:
-        first, count, counter = stream.tell(), 0, line_counter(self.file.path)
-        while (at := stream.tell()) < self.end and (data := stream.read(min(CHUNK_BYTES, self.end - at))):
-            if not data.endswith(b"\n"):
-                data = b"".join([data, rest := stream.readline(limits.DOCUMENT_BYTES + 1)])
-                reading.check_size(len(rest))
-            lines = jsons.lines_of(data if at else data.removeprefix(b"\xef\xbb\xbf"), reading)
-            count += len(lines)
-            yield lines
-        counter.add_range(first, stream.tell(), count)
+    def _blocks(self, stream: IO[bytes], reading: FileReading) -> Iterator[bytes]:
+        """Yield whole lines, about a chunk at a time."""
+        while (at := stream.tell()) < self.end and (block := stream.read(min(CHUNK_BYTES, self.end - at))):
+            if not block.endswith(b"\n"):
+                rest_of_line = stream.readline(limits.DOCUMENT_BYTES + 1)
+                reading.check_size(len(rest_of_line))
+                block += rest_of_line
+            yield block if at else block.removeprefix(codecs.BOM_UTF8)
 
 
 @dataclass(frozen=True)
 class RowGroups(_Slice):
     indices: range
 
-    def _rows(self, reading: FileReading) -> Iterator[Row]:
+    def _rows(self, reading: FileReading) -> Rows:
         if not self.indices.start:
             yield from reading.unused_options("parquet")
         with opened(self.file, seekable=True) as stream:
@@ -140,7 +159,7 @@ class Records:
     name: str = "text"
     files = ()
 
-    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Rows:
         reading = FileReading(self.name, self.name, options)
         yield from reading.unused_options("records")
         columns = getattr(self.records, "column_names", None) or ()
@@ -163,7 +182,7 @@ class Dataset:
     name: str
     files = ()
 
-    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
+    def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Rows:
         try:
             import datasets
         except ImportError:

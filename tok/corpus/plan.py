@@ -22,10 +22,10 @@ from tok.corpus.sources.unpacking import SNIFFED_BYTES, kind_of
 from tok.corpus.survey import reading, sampling
 from tok.corpus.survey.groups import Survey
 from tok.options.groups import USUAL_SEED, ChatReading, ReadingOptions, WorkerOptions
-from tok.pipeline.documents import Diagnostics, Document
+from tok.pipeline.diagnostics import Diagnostics
+from tok.pipeline.documents import Document
 
 PART_BYTES = 4_000_000
-WHOLE_PART = 5_000_000  # as `batch_bytes`, for tasks whose results are costly to combine
 QUICK_READ_BYTES = 50_000_000  # so much may be read ahead of a job, in about half a second
 _LARGEST_PART_BYTES = 64_000_000
 _PARTS_BEFORE_THEY_GROW = 4096  # an export keeps a few files for each

@@ -14,7 +14,8 @@ from tok.corpus.parts import Files, Part
 from tok.corpus.plan import Plan
 from tok.corpus.readers.records import MissingColumn
 from tok.corpus.sources.unpacking import kind_of
-from tok.pipeline.documents import Diagnostics, Document, Skip
+from tok.pipeline.diagnostics import Diagnostics, Skip
+from tok.pipeline.documents import Document
 
 _PARTS_READ = 8
 _BYTES_A_PART = 1_100_000

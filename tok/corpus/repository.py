@@ -19,7 +19,8 @@ from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.listing import File, found_at, is_web
 from tok.corpus.sources.unpacking import kind_of
 from tok.options.groups import ReadingOptions
-from tok.pipeline.documents import UNREADABLE_FILE, Document, Place, Skip, note
+from tok.pipeline.diagnostics import UNREADABLE_FILE, Place, Skip, note
+from tok.pipeline.documents import Document
 
 _MAY_BE_SETTINGS = ("json", "csv", "tsv")
 _TABLES = (*_MAY_BE_SETTINGS, "jsonl", "parquet", "arrow")

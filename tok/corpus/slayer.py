@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import digest
@@ -22,19 +25,21 @@ from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.split.rules import Split
 from tok.options.groups import ReadingOptions
-from tok.pipeline.documents import Diagnostics, Document, Place, note
+from tok.pipeline.diagnostics import Diagnostics, Place, note
+from tok.pipeline.documents import Documents
 
 _FILES_A_PART = 256
 
 
 @dataclass(frozen=True)
 class SplitByFile(Split):
-    """Each file's group is its side."""
+    """Each file's group is its split."""
 
     by: str = "file"
 
-    def cuts(self, documents: list[Document]) -> list[int]:
-        return [0 if document.group == "val" else len(document.data) for document in documents]
+    def cuts(self, documents: Documents) -> NDArray[np.int64]:
+        is_held_out = documents.groups.looked_up([group == "val" for group in documents.groups.values])
+        return np.where(is_held_out, 0, documents.sizes)
 
 
 @dataclass(frozen=True)

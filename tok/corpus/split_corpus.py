@@ -1,17 +1,21 @@
-"""A corpus as a job has it: planned, split, and with workers to run tasks over it."""
+"""A corpus as a job has it: planned, split, and with workers to run pipelines over it."""
 
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Any, Generic
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
+from tok.base.files import digest
 from tok.base.threads import thread_count
-from tok.corpus.parts import Part
+from tok.corpus.parts import check_files_unchanged
 from tok.corpus.plan import Plan
-from tok.corpus.running import Item, Result, Task, map_on, run_task
 from tok.corpus.split.rules import NO_SPLIT, Split
 from tok.options.groups import WorkerOptions
-from tok.pipeline.documents import Batch
+from tok.pipeline.batch import Report
+from tok.pipeline.executor import Executor, Readable
+from tok.pipeline.stages import USUAL_BATCH_BYTES, PartResult, Pipeline, Reduce, Stage
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -25,32 +29,62 @@ class SplitCorpus:
     def threads(self) -> int:
         return thread_count(self.workers.threads)
 
-    def run(
-        self, task: Task[Any, Result], phase: str, parts: list[Part] | None = None, most_parts: int = sys.maxsize
-    ) -> Generator[Result]:
-        """One result a part, in order. One machine holds no more than `most_parts` results at a time."""
-        parts = self.plan.parts if parts is None else parts
-        splitting = _Splitting(task, self.split)
-        return run_task(splitting, phase, parts, self.workers, compiled=self.compiled, most_parts=most_parts)
-
-    def map(self, work: Callable[[Item], Result], items: Iterable[Item]) -> Generator[Result]:
-        """Any other work for the same workers, in order."""
-        return map_on(self.workers, work, items)
-
-
-@dataclass(frozen=True)
-class _Splitting(Generic[Result]):
-    """A task whose batches are split before it gets them."""
-
-    task: Task[Any, Result]
-    split: Split
+    @property
+    def parts(self) -> Sequence[Readable]:
+        return self.plan.parts
 
     @property
-    def batch_bytes(self) -> int:
-        return self.task.batch_bytes
+    def first_stages(self) -> list[Stage]:
+        """The stages that every pipeline starts with."""
+        return [self.split]
 
-    def work(self, batch: Batch) -> Any:
-        return self.task.work(self.split.divided(batch))
+    @property
+    def fingerprint(self) -> str | None:
+        """A key for the batches that a pipeline gets, or None for a stream."""
+        return self.plan.fingerprint and digest(self.plan.fingerprint, len(self.parts), self.split)
 
-    def combine(self, part: Part, partials: Iterator[Any]) -> Result:
-        return self.task.combine(part, partials)
+    def executor(self, stages: Sequence[Stage] = ()) -> Executor:
+        return Executor.for_job(self.workers, stages, self.parts)
+
+    def new_report(self) -> Report:
+        """Return a report that holds what is known before any part is read."""
+        report = Report()
+        report.skipped.update(self.plan.skipped)
+        if self.plan.sample:
+            report.stats.corpus_bytes = self.plan.sample.corpus_bytes
+        return report
+
+    def run(
+        self,
+        pipeline: Pipeline[Value],
+        phase: str,
+        parts: Sequence[Readable] | None = None,
+        most_parts: int = sys.maxsize,
+    ) -> Generator[PartResult[Value]]:
+        """Yield one result for each of `parts`, in order; by default for every part."""
+        executor = self.executor(pipeline.stages)
+        pipeline = replace(pipeline, stages=[*self.first_stages, *pipeline.stages])
+        parts = self.parts if parts is None else parts
+        yield from executor.run(pipeline, parts, phase, compiled=self.compiled, most_parts=most_parts)
+        self.check_unchanged()
+
+    def reduce(
+        self,
+        stages: Sequence[Stage],
+        sink: Reduce[Value],
+        total: Value,
+        phase: str,
+        *,
+        batch_bytes: int = USUAL_BATCH_BYTES,
+        most_parts: int = sys.maxsize,
+    ) -> tuple[Value, Report]:
+        """Run the stages over the whole corpus, and merge every batch's summary into `total`."""
+        report = self.new_report()
+        for result in self.run(Pipeline(stages, sink, batch_bytes), phase, most_parts=most_parts):
+            total = sink.merge(total, result.value)
+            report.update(result.report)
+        return total, report
+
+    def check_unchanged(self) -> None:
+        """Refuse a result that would be of text that is no longer there."""
+        check_files_unchanged(self.plan.parts)

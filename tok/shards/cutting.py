@@ -6,7 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from tok.shards.runs import CHUNK_TOKENS, LENGTH, Array, EncodedDocuments, Run, in_chunks
+from tok.pipeline.columns import Array
+from tok.pipeline.tokens import PER_TOKEN, Tokens
+from tok.shards.runs import CHUNK_TOKENS, LENGTH, Run, in_chunks
 
 Position = tuple[int, int]  # tokens and documents before it, over all runs
 
@@ -38,21 +40,27 @@ class Shard:
         return run if run.sha256 and last - first == run.tokens == self.tokens else None
 
     def ids(self, start: int = 0, end: int | None = None) -> Iterator[Array]:
+        return self.column("ids", start, end)
+
+    def column(self, name: str, start: int = 0, end: int | None = None) -> Iterator[Array]:
+        """Yield a range of a column that has a row for each token, a chunk at a time."""
         end = self.tokens if end is None else end
         for run, first, last in _overlaps(self.runs, "tokens", self.start[0] + start, self.start[0] + end):
             for at in range(first, last, CHUNK_TOKENS):
-                yield run.ids(at, min(at + CHUNK_TOKENS, last))
+                yield run.read(name, at, min(at + CHUNK_TOKENS, last))
 
     def lengths(self) -> Array:
-        """For a shard of whole documents."""
-        slices = _overlaps(self.runs, "documents", self.start[1], self.end[1])
-        return np.concatenate([np.zeros(0, LENGTH), *(run.lengths(first, last) for run, first, last in slices)])
+        """Return the documents' lengths, for a shard of whole documents."""
+        ranges = _overlaps(self.runs, "documents", self.start[1], self.end[1])
+        return np.concatenate([np.zeros(0, LENGTH), *(run.read("lengths", first, last) for run, first, last in ranges)])
 
-    def documents(self) -> Iterator[EncodedDocuments]:
-        at = 0
+    def documents(self) -> Iterator[Tokens]:
+        """Yield whole documents, a bounded number of tokens at a time."""
+        names, start = [name for name in self.runs[0].columns if name in PER_TOKEN], 0
         for lengths in in_chunks(self.lengths()):
-            yield EncodedDocuments(np.concatenate(list(self.ids(at, at + int(lengths.sum())))), lengths)
-            at += int(lengths.sum())
+            end = start + int(lengths.sum())
+            yield Tokens(lengths=lengths, **{name: np.concatenate([*self.column(name, start, end)]) for name in names})
+            start = end
 
 
 def cut(split: str, runs: list[Run], targets: list[int], *, whole_documents: bool) -> list[Shard]:

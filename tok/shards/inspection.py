@@ -12,9 +12,10 @@ from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.units import counted
 from tok.chat.loss import mask_spans
+from tok.pipeline.columns import Array
 from tok.shards.export.layout import default_boundary
 from tok.shards.reading import Shards
-from tok.shards.runs import CHUNK_TOKENS, Array
+from tok.shards.runs import CHUNK_TOKENS
 from tok.tokenizer.tokenizer import Tokenizer
 
 _IMPLAUSIBLE_ID = 1 << 22

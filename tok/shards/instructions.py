@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.base.messages import Wording, opt
-from tok.corpus.split.rules import SIDES
 from tok.options.exporting import ChatShardOptions
-from tok.shards.export.contents import group_folder
+from tok.pipeline.batch import SPLITS
 from tok.shards.formats import FORMATS, Export, Format
 from tok.shards.formats.base import ShardSizes
 from tok.shards.formats.chats import CHAT_FORMATS
-from tok.shards.manifest import Manifest, ShardFile
+from tok.shards.manifest import Manifest, ShardFile, group_folder
 from tok.tokenizer.io.loading import load_path
 
 
@@ -58,4 +57,4 @@ def _for_each_group(format: Format, export: Export, files: list[ShardFile], fold
 
 
 def _sizes(files: list[ShardFile], folder: Path) -> ShardSizes:
-    return {split: {folder / file.path: file.tokens for file in files if file.split == split} for split in SIDES}
+    return {split: {folder / file.path: file.tokens for file in files if file.split == split} for split in SPLITS}

@@ -1,19 +1,20 @@
 """`manifest.json`: written last, so a folder that has one is a finished export."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError, explain_os_errors
-from tok.base.files import check_version, parse_json, to_record
+from tok.base.files import check_version, digest, parse_json, to_record
 from tok.base.ownership import MANIFEST_FILE
 from tok.base.redaction import redacted_record
 from tok.base.staging import finish_interrupted
 from tok.corpus.split.rules import AnySplit
 from tok.options.exporting import MixOptions
-from tok.pipeline.documents import Diagnostics, Totals
-from tok.shards.export.packing import ChatTotals
+from tok.pipeline.diagnostics import Diagnostics
+from tok.pipeline.documents import Totals
 
 if TYPE_CHECKING:
     import pandas
@@ -53,6 +54,13 @@ class TrainingShare(HeldOutShare):
 class GroupRecord:
     train: TrainingShare
     val: HeldOutShare
+
+
+@dataclass
+class ChatTotals:
+    sequences: int
+    learned_tokens: int  # the tokens with loss
+    fill: float | None  # the share of --seq-len that packed sequences use
 
 
 @dataclass
@@ -119,6 +127,16 @@ def read_manifest(folder: Path) -> Manifest:
         if PurePosixPath(file.path).is_absolute() or ".." in PurePosixPath(file.path).parts:
             raise TokError(f"{path} is damaged: it lists {file.path}, which is outside the folder.")
     return manifest
+
+
+def group_folder(group: str | None) -> str:
+    """Return a group's folder below the shards. A name that is not safe there is made so, and gains its digest."""
+    if group is None:
+        return ""
+    safe = re.sub(r"[^\w-]+", "_", group)[:40]
+    if safe == group and group not in ("", "cache"):
+        return f"{group}/"
+    return f"{safe}-{digest(group)[:8]}/"
 
 
 def shard_folder_files(folder: Path) -> list[str]:

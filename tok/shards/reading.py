@@ -12,11 +12,12 @@ from tok.base.messages import opt
 from tok.base.ownership import MANIFEST_FILE, enclosing
 from tok.base.paths import permitted
 from tok.base.staging import finish_interrupted
+from tok.pipeline.columns import Array
 from tok.shards.formats import FORMATS, StoredShard
 from tok.shards.formats.base import open_ids
 from tok.shards.formats.olmo import MASK_ENDING
 from tok.shards.manifest import SHARDS_FOLDER, Manifest, read_manifest
-from tok.shards.runs import CHUNK_TOKENS, Array
+from tok.shards.runs import CHUNK_TOKENS
 
 _SHARD_SUFFIXES = (".bin", ".ds", ".npy", ".parquet")
 

@@ -13,11 +13,11 @@ from tok.base.units import counted, short
 from tok.corpus.corpus import Corpus
 from tok.corpus.in_memory import InMemoryCorpus
 from tok.corpus.plan import Plan, make_plan
-from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split.default_rule import choose_split, own_split
 from tok.corpus.split.seen import CorpusSignature, Seen
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.groups import SplitOptions, WorkerOptions
+from tok.pipeline.corpus_stats import CorpusStats
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.candidates import SMALLEST_SIZE
 
@@ -83,7 +83,7 @@ def read_sample(corpus: Corpus, options: SplitOptions, workers: WorkerOptions, o
     split = choose_split(plan, options, workers, seen)
     split_options = SplitOptions(split.val_frac, split.seed, None if split.by == "group" else split.by)
     text = InMemoryCorpus.of(SplitCorpus(plan, split, workers))
-    return ChoiceSample(text, text.census(), split_options)
+    return ChoiceSample(text, text.stats(), split_options)
 
 
 def _sampled_plan(corpus: Corpus, seed: int, workers: WorkerOptions) -> Plan:

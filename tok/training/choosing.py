@@ -15,6 +15,7 @@ from tok.analysis.sweep import size_advice
 from tok.analysis.sweep.size_advice import Model
 from tok.analysis.token_spelling import shown
 from tok.base import progress
+from tok.corpus.split.missing_groups import missing_groups
 from tok.options.declaration import OptionGroup
 from tok.options.groups import ReadingOptions, SplitOptions
 from tok.options.measuring import ChoiceOptions, MeasuringOptions
@@ -55,7 +56,7 @@ def choose_among(entrants: list[Entrant], sample: ChoiceSample, options: ChoiceO
     measurements = evaluator.measure([(each.tokenizer, "val") for each in entrants], keep=False)
 
     all_figures, candidates = [], []
-    warnings = sample.stats.missing_groups(text.split)
+    warnings = missing_groups(sample.stats, text.split)
     for entrant, measurement in zip(entrants, measurements, strict=True):
         figures = scoring.figures(entrant.tokenizer, measurement, model.token_budget)
         leakage_warnings = [] if entrant.options else evaluator.familiarity(entrant.tokenizer, measurement)[1]

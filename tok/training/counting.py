@@ -1,26 +1,28 @@
 """Counting the distinct pieces of a corpus, on both sides of the split."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
-from typing import ClassVar, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from tok.base import limits, progress
 from tok.base.errors import OptionError, TokError
 from tok.base.messages import opt
-from tok.corpus.parts import Part
-from tok.corpus.plan import WHOLE_PART
 from tok.corpus.shares import check_named, left_out, shares_of
-from tok.corpus.split.corpus_stats import CorpusStats
-from tok.corpus.split.rules import SIDES, Split
+from tok.corpus.split.rules import Split
 from tok.corpus.split_corpus import SplitCorpus
-from tok.kernels.packing import PADDING, packed
+from tok.kernels.packing import PADDING
 from tok.options.training import MergingOptions
-from tok.pipeline.documents import Batch, Diagnostics, Document, Totals
+from tok.pipeline.batch import SPLITS, Batch
+from tok.pipeline.columns import Categories
+from tok.pipeline.corpus_stats import CorpusStats
+from tok.pipeline.diagnostics import Diagnostics
+from tok.pipeline.documents import Documents, Totals
+from tok.pipeline.stages import CollectStats, Reduce
 from tok.pretokens.blocks import Block
 from tok.pretokens.counts import PretokenCounts
 from tok.pretokens.scanner import scan_packed
@@ -37,7 +39,7 @@ _KEPT_ON_DROPPING = 0.6  # leaves room to go on, so that dropping is rare
 class Pile(NamedTuple):
     """Documents that are counted together."""
 
-    side: str
+    split: str
     weight: int
     group: str  # empty, unless groups are counted apart, or the text must be weighted by them
 
@@ -45,7 +47,7 @@ class Pile(NamedTuple):
 @dataclass
 class CountedCorpus:
     tables: dict[Pile, PretokenCounts] = field(default_factory=dict)
-    totals: dict[str, Totals] = field(default_factory=lambda: {side: Totals() for side in SIDES})
+    totals: dict[str, Totals] = field(default_factory=lambda: {split: Totals() for split in SPLITS})
     skipped: Diagnostics = field(default_factory=Diagnostics)
     weighted_groups: set[str] = field(default_factory=set)
     stats: CorpusStats = field(default_factory=CorpusStats)
@@ -54,8 +56,8 @@ class CountedCorpus:
     secrets: Counter[str] = field(default_factory=Counter)  # in the training text, by kind
 
     def for_training(self) -> tuple[PretokenCounts, int]:
-        """The training side with its weights applied, and what one occurrence counts as."""
-        tables = [(pile.weight, counts) for pile, counts in self.tables.items() if pile.side == "train"]
+        """The training split with its weights applied, and what one occurrence counts as."""
+        tables = [(pile.weight, counts) for pile, counts in self.tables.items() if pile.split == "train"]
         unit = 1 if all(weight == WEIGHT_UNIT for weight, _ in tables) else WEIGHT_UNIT
         if len(tables) == unit == 1:
             return tables[0][1], unit
@@ -64,9 +66,9 @@ class CountedCorpus:
             weighted.update(counts, weight * unit // WEIGHT_UNIT)
         return weighted, unit
 
-    def by_group(self, side: str) -> dict[str, PretokenCounts]:
+    def by_group(self, split: str) -> dict[str, PretokenCounts]:
         """Where groups were counted apart."""
-        return dict(sorted((pile.group, counts) for pile, counts in self.tables.items() if pile.side == side))
+        return dict(sorted((pile.group, counts) for pile, counts in self.tables.items() if pile.split == split))
 
 
 @dataclass(frozen=True)
@@ -79,31 +81,26 @@ class _Counting:
     by_group: bool
     bytes_a_symbol: float = 1  # when merging starts
 
-    def work(self, batch: Batch) -> CountedCorpus:
-        groups = {document.group for document in batch.documents}
+    def count(self, batch: Batch) -> CountedCorpus:
+        groups = batch.documents.groups.rows_by_value().keys()
         self._check_groups(groups)
-        counted = CountedCorpus(
-            skipped=batch.skipped, weighted_groups=groups & self.weights.keys(), stats=CorpusStats.of(batch)
-        )
-        counted.largest_document = max((len(document.data) for document in batch.documents), default=0)
-        for side in SIDES:
-            documents = list(batch.side(side).values())
-            counted.totals[side] = Totals.of(documents)
-            piles: dict[Pile, list[Document]] = {}
-            pile_of = {group: self._pile(side, group) for group in groups}
-            for document in documents:
-                piles.setdefault(pile_of[document.group], []).append(document)
-            for pile, members in piles.items():
-                is_learned_from = side == "train" and pile.weight > 0
-                texts = [document.data for document in members]
-                counted.tables[pile] = pretokens_of(self.backend, texts, counted.secrets if is_learned_from else None)
+        counted = CountedCorpus(weighted_groups=groups & self.weights.keys())
+        counted.largest_document = int(batch.documents.sizes.max(initial=0))
+        for split in SPLITS:
+            documents = batch.split(split).documents
+            counted.totals[split] = Totals.of(documents)
+            pile_of_group = Categories.of(self._pile(split, group) for group in documents.groups.values)
+            piles = pile_of_group.take(documents.groups.codes)
+            for pile, rows in piles.rows_by_value().items():
+                secrets = counted.secrets if split == "train" and pile.weight > 0 else None
+                counted.tables[pile] = pretokens_of(self.backend, documents.take(rows), secrets)
         return counted
 
-    def _pile(self, side: str, group: str) -> Pile:
-        if self.mix and side == "train":  # its weight follows from its size, once that is known
-            return Pile(side, WEIGHT_UNIT, group) if group in self.mix else Pile(side, 0, "")
-        is_uneven = side == "val" and self.split.by == "group"
-        return Pile(side, self.weights.get(group, WEIGHT_UNIT), group if is_uneven or self.by_group else "")
+    def _pile(self, split: str, group: str) -> Pile:
+        if self.mix and split == "train":  # its weight follows from its size, once that is known
+            return Pile(split, WEIGHT_UNIT, group) if group in self.mix else Pile(split, 0, "")
+        is_uneven = split == "val" and self.split.by == "group"
+        return Pile(split, self.weights.get(group, WEIGHT_UNIT), group if is_uneven or self.by_group else "")
 
     def _check_groups(self, groups: Collection[str]) -> None:
         if self.by_group and len(groups) > limits.GROUPS:
@@ -115,11 +112,9 @@ class _Counting:
         for key, counts in more.tables.items():
             if total.tables.setdefault(key, counts) is not counts:
                 total.tables[key].update(counts)
-        total.totals = {side: total.totals[side] + more.totals[side] for side in SIDES}
-        total.skipped.update(more.skipped)
+        total.totals = {split: total.totals[split] + more.totals[split] for split in SPLITS}
         total.weighted_groups |= more.weighted_groups
-        total.stats.update(more.stats)
-        self._check_groups(total.stats.group_bytes)
+        self._check_groups({pile.group for pile in total.tables})
         total.secrets.update(more.secrets)
         total.dropped_pretokens += more.dropped_pretokens
         total.largest_document = max(total.largest_document, more.largest_document)
@@ -141,32 +136,26 @@ class _Counting:
             total.tables[key] = counts.only(order[:kept])
 
 
-@dataclass(frozen=True)
-class _Pass:
-    """Several countings from one reading, which is all that a stream allows."""
-
-    countings: Sequence[_Counting]
-    batch_bytes: ClassVar[int] = WHOLE_PART
-
-    def work(self, batch: Batch) -> list[CountedCorpus]:
-        return [each.work(batch._replace(skipped=deepcopy(batch.skipped))) for each in self.countings]
-
-    def combine(self, part: Part, partials: Iterator[list[CountedCorpus]]) -> list[CountedCorpus]:
-        return reduce(self.add, partials)
-
-    def add(self, totals: list[CountedCorpus], more: list[CountedCorpus]) -> list[CountedCorpus]:
-        return list(map(_Counting.add, self.countings, totals, more))
+def _count_batch(countings: Sequence[_Counting], batch: Batch) -> list[CountedCorpus]:
+    """Count in several ways from one reading, which is all that a stream allows."""
+    return [counting.count(batch) for counting in countings]
 
 
-def pretokens_of(backend: Backend, texts: Sequence[bytes], secret_counts: Counter[str] | None = None) -> PretokenCounts:
+def _merged(
+    countings: Sequence[_Counting], totals: list[CountedCorpus], more: list[CountedCorpus]
+) -> list[CountedCorpus]:
+    return list(map(_Counting.add, countings, totals, more))
+
+
+def pretokens_of(backend: Backend, documents: Documents, secret_counts: Counter[str] | None = None) -> PretokenCounts:
     """Given `secret_counts`, the secrets in the texts are withheld from merging, and their numbers are added to it."""
     blocks: Iterable[Block]
     if scanner := capabilities_of(backend).scanner:
-        data = packed(texts)
+        data = documents.packed()
         blocks = scan_packed(data, scanner)
         find = partial(find_secrets, data)
     else:
-        split = backend.pretokenizer.split([text.decode() for text in texts])
+        split = backend.pretokenizer.split([text.decode() for text in documents.texts()])
         data = np.append(split.data, np.zeros(PADDING, np.uint8))
         blocks = [Block(data, split.bounds)]
         find = partial(find_secrets_with_gaps, data, split.added_bytes, split.added_places)
@@ -207,12 +196,16 @@ def _counting(corpus: SplitCorpus, backend: Backend, options: MergingOptions, by
 
 
 def _count(corpus: SplitCorpus, countings: Sequence[_Counting]) -> list[CountedCorpus]:
-    plan, task, weights, mix = corpus.plan, _Pass(countings), countings[0].weights, countings[0].mix
-    totals = [CountedCorpus(skipped=deepcopy(plan.skipped)) for _ in countings]
+    plan, weights, mix = corpus.plan, countings[0].weights, countings[0].mix
     # Each part is counted apart, and a large one's table may be large too.
     room_a_part = _ROOM_A_STORED_BYTE * max(1, *(part.size for part in plan.parts))
     most_parts = max(1, (countings[0].max_memory - memory.BASE_BYTES) // room_a_part)
-    total, *_ = totals = reduce(task.add, corpus.run(task, "Counting pre-tokens", most_parts=most_parts), totals)
+    sink = Reduce(partial(_count_batch, countings), partial(_merged, countings))
+    empty = [CountedCorpus() for _ in countings]
+    totals, report = corpus.reduce([CollectStats()], sink, empty, "Counting pre-tokens", most_parts=most_parts)
+    for each in totals:
+        each.skipped, each.stats = deepcopy(report.skipped), report.stats
+    total = totals[0]
     if not total.totals["train"].documents:
         if total.totals["val"].documents:
             raise TokError(f"Every document was held out, so there is nothing to train on. Lower {opt('val_frac')}.")
@@ -222,7 +215,7 @@ def _count(corpus: SplitCorpus, countings: Sequence[_Counting]) -> list[CountedC
     for each in totals:
         if mixed:
             each.tables = {
-                pile._replace(weight=mixed.get(pile.group, 0)) if pile.side == "train" else pile: counts
+                pile._replace(weight=mixed.get(pile.group, 0)) if pile.split == "train" else pile: counts
                 for pile, counts in each.tables.items()
             }
         for counts in each.tables.values():

@@ -7,10 +7,11 @@ from typing import Any
 from tok.analysis.measure.evaluator import Evaluator
 from tok.analysis.measure.metrics import ratio
 from tok.base import progress
-from tok.corpus.split.corpus_stats import CorpusStats
-from tok.corpus.split.rules import SIDES
+from tok.corpus.split.missing_groups import missing_groups
 from tok.corpus.split.seen import CorpusSignature, Seen, TrainingRun
 from tok.corpus.split_corpus import SplitCorpus
+from tok.pipeline.batch import SPLITS
+from tok.pipeline.corpus_stats import CorpusStats
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.methods.method import Learned, Method, TokenCounts
@@ -29,8 +30,6 @@ def new_record(
     kind: str, start: Tokenizer, result: Tokenizer, learned: Learned, corpus: SplitCorpus, settings: dict[str, Any]
 ) -> TrainingRecord:
     """Record how `result` was made from `start`. `kind` is trained, extended or pruned."""
-    if corpus.plan.sample:  # held-out figures weight each group as the whole corpus does
-        learned.stats.corpus_bytes = corpus.plan.sample.corpus_bytes
     run = TrainingRun.to(CorpusSignature(corpus.plan, learned.stats), kind, corpus.split)
     return {
         "kind": kind,
@@ -41,7 +40,7 @@ def new_record(
         "seen": Seen.in_record(start.training).after(run),
         "skipped": asdict(learned.skipped),
         "dropped_pieces": learned.dropped_pretokens,
-        "warnings": [*learned.stats.missing_groups(corpus.split), *learned.warnings],
+        "warnings": [*missing_groups(learned.stats, corpus.split), *learned.warnings],
         **learned.record,
     }
 
@@ -72,8 +71,8 @@ def _encode_and_count(tokenizer: Tokenizer, corpus: SplitCorpus) -> TokenCounts:
     """Count tokens in a second pass over the corpus. A stream allows none, and so gets no counts."""
     if not corpus.plan.can_be_reread:
         return {}
-    measurements = Evaluator(corpus).measure([(tokenizer, split) for split in SIDES], keep=False)
-    return {split: measured.group_tokens for split, measured in zip(SIDES, measurements, strict=True)}
+    measurements = Evaluator(corpus).measure([(tokenizer, split) for split in SPLITS], keep=False)
+    return {split: measured.group_tokens for split, measured in zip(SPLITS, measurements, strict=True)}
 
 
 def _weighted_bytes_per_token(held_out_tokens: Mapping[str, int], stats: CorpusStats) -> float | None:

@@ -1,19 +1,17 @@
 """A pass over a corpus that learns, of each token, how often and in how many documents it is used."""
 
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import reduce
-from typing import ClassVar
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tok.analysis.check.secrets import Overlap, Spellings
-from tok.corpus.parts import Part
-from tok.corpus.plan import WHOLE_PART
 from tok.corpus.split_corpus import SplitCorpus
-from tok.pipeline.documents import Batch, Diagnostics
+from tok.pipeline.batch import Batch
+from tok.pipeline.diagnostics import Diagnostics
+from tok.pipeline.stages import Reduce
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 
@@ -27,7 +25,7 @@ class Usage:
     documents: NDArray[np.int64]
     in_secrets: Counter[Overlap]
     all_documents: int
-    skipped: Diagnostics
+    skipped: Diagnostics = field(default_factory=Diagnostics)
 
     def then(self, later: "Usage") -> "Usage":
         ids = np.union1d(self.ids, later.ids)
@@ -37,37 +35,28 @@ class Usage:
             uses[rows] += usage.uses
             documents[rows] += usage.documents
         self.in_secrets.update(later.in_secrets)
-        self.skipped.update(later.skipped)
-        return Usage(ids, uses, documents, self.in_secrets, self.all_documents + later.all_documents, self.skipped)
+        return Usage(ids, uses, documents, self.in_secrets, self.all_documents + later.all_documents)
 
 
 def usage_in(corpus: SplitCorpus, backend: Backend) -> Usage:
-    task = _Tracing(BulkEncoder(backend), Spellings(backend))
-    usage = reduce(Usage.then, corpus.run(task, "Checking the tokens' uses"))
-    usage.skipped.update(corpus.plan.skipped)
+    sink = Reduce(partial(_usage_of, BulkEncoder(backend), Spellings(backend)), Usage.then)
+    no_ids = np.zeros(0, np.int64)
+    usage, report = corpus.reduce([], sink, Usage(no_ids, no_ids, no_ids, Counter(), 0), "Checking the tokens' uses")
+    usage.skipped = report.skipped
     if not usage.all_documents:
         raise corpus.plan.nothing_to_read(usage.skipped)
     return usage
 
 
-@dataclass
-class _Tracing:
-    encoder: BulkEncoder
-    spellings: Spellings
-    batch_bytes: ClassVar[int] = WHOLE_PART
-
-    def work(self, batch: Batch) -> Usage:
-        ids, lengths, _ = self.encoder.encode(batch.documents)
-        keys = ids.astype(np.int64) << 32 | np.arange(len(ids))
-        keys.sort()  # by id and then by place, several times faster than a stable argsort
-        in_order, places = (keys >> 32).astype(np.int32), keys.astype(np.uint32)
-        owners = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[places]
-        is_first = np.diff(in_order, prepend=np.int32(-1)) != 0
-        starts = np.flatnonzero(is_first)
-        uses = np.diff(starts, append=len(ids))
-        documents = np.add.reduceat(is_first | (np.diff(owners, prepend=np.int32(-1)) != 0), starts, dtype=np.int64)
-        in_secrets = self.spellings.overlaps_with_secrets(ids, lengths)
-        return Usage(in_order[starts].astype(np.int64), uses, documents, in_secrets, len(lengths), batch.skipped)
-
-    def combine(self, part: Part, partials: Iterator[Usage]) -> Usage:
-        return reduce(Usage.then, partials)
+def _usage_of(encoder: BulkEncoder, spellings: Spellings, batch: Batch) -> Usage:
+    ids, lengths, _ = encoder.encode(batch.documents)
+    keys = ids.astype(np.int64) << 32 | np.arange(len(ids))
+    keys.sort()  # by id and then by place, several times faster than a stable argsort
+    in_order, places = (keys >> 32).astype(np.int32), keys.astype(np.uint32)
+    owners = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[places]
+    is_first = np.diff(in_order, prepend=np.int32(-1)) != 0
+    starts = np.flatnonzero(is_first)
+    uses = np.diff(starts, append=len(ids))
+    documents = np.add.reduceat(is_first | (np.diff(owners, prepend=np.int32(-1)) != 0), starts, dtype=np.int64)
+    in_secrets = spellings.overlaps_with_secrets(ids, lengths)
+    return Usage(in_order[starts].astype(np.int64), uses, documents, in_secrets, len(lengths))

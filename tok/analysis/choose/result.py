@@ -8,7 +8,7 @@ from tok.analysis.sweep.size_advice import Model
 from tok.base.messages import flag
 from tok.base.units import signed_percent
 from tok.corpus.split.rules import AnySplit
-from tok.pipeline.documents import Diagnostics
+from tok.pipeline.diagnostics import Diagnostics
 
 if TYPE_CHECKING:
     from tok.tokenizer.tokenizer import Tokenizer

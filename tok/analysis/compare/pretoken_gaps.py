@@ -4,20 +4,23 @@ Text is cut wherever both end a token, so the differences of all pieces add up t
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, reduce
-from typing import ClassVar
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tok.corpus.parts import Part
-from tok.pipeline.documents import Batch, Diagnostics, Document
+from tok.corpus.split_corpus import SplitCorpus
+from tok.pipeline.batch import Batch
+from tok.pipeline.diagnostics import Diagnostics
+from tok.pipeline.documents import Documents
+from tok.pipeline.stages import Reduce
 from tok.tokenizer.fast.lazy_encoder import LazyEncoder
 from tok.tokenizer.offsets.spans import locate
 from tok.tokenizer.tokenizer_json.engine import Ids
 
+_BATCH_BYTES = 2_000_000
 _PIECES_KEPT = 200_000
 _LONGEST_PIECE_BYTES = 1000
 
@@ -34,14 +37,12 @@ class PieceGap:
 class Gaps:
     tokens: tuple[int, int] = (0, 0)
     seen: Counter[tuple[bytes, int, int]] = field(default_factory=Counter)  # by a piece and its tokens with each
-    skipped: Diagnostics = field(default_factory=Diagnostics)
     differ: bool = False  # in any id
     is_exact: bool = True  # until rare pieces are dropped, which may then be counted short
 
     def add(self, other: "Gaps") -> "Gaps":
         self.tokens = self.tokens[0] + other.tokens[0], self.tokens[1] + other.tokens[1]
         self.seen.update(other.seen)
-        self.skipped.update(other.skipped)
         self.differ |= other.differ
         self.is_exact &= other.is_exact
         if len(self.seen) > 2 * _PIECES_KEPT:
@@ -61,17 +62,17 @@ class Gaps:
 @dataclass
 class GapFinding:
     encoders: Sequence[LazyEncoder]
-    batch_bytes: ClassVar[int] = 2_000_000
 
-    def work(self, batch: Batch) -> Gaps:
-        return Gaps(skipped=batch.skipped).add(self.gaps(batch.documents))
+    def in_corpus(self, corpus: SplitCorpus) -> tuple[Gaps, Diagnostics]:
+        gaps, report = corpus.reduce([], Reduce(self._in_batch, Gaps.add), Gaps(), "Encoding", batch_bytes=_BATCH_BYTES)
+        return gaps, report.skipped
 
-    def combine(self, part: Part, partials: Iterator[Gaps]) -> Gaps:
-        return reduce(Gaps.add, partials)
+    def _in_batch(self, batch: Batch) -> Gaps:
+        return Gaps().add(self.gaps(batch.documents))
 
-    def gaps(self, documents: Sequence[Document]) -> Gaps:
-        data = b"".join(document.data for document in documents)
-        bounds = np.cumsum([0, *(len(document.data) for document in documents)])
+    def gaps(self, documents: Documents) -> Gaps:
+        data = b"".join(documents.texts())
+        bounds = np.append(0, np.cumsum(documents.sizes))
         encoded = [encoder.encode(documents) for encoder in self.encoders]
         ends = [self._ends(which, documents, own.rows(), bounds) for which, own in enumerate(encoded)]
         is_cut = np.append(np.frombuffer(data, np.uint8) & 0xC0 != 0x80, True)  # never inside a character
@@ -86,15 +87,13 @@ class GapFinding:
         seen = Counter(zip(pieces, first[at].tolist(), second[at].tolist(), strict=True))
         return Gaps((len(ends[0]), len(ends[1])), seen, differ=not np.array_equal(encoded[0].ids, encoded[1].ids))
 
-    def _ends(
-        self, which: int, documents: Sequence[Document], rows: list[Ids], bounds: NDArray[np.int64]
-    ) -> NDArray[np.int64]:
+    def _ends(self, which: int, documents: Documents, rows: list[Ids], bounds: NDArray[np.int64]) -> NDArray[np.int64]:
         """Of each token, in the documents laid end to end."""
         encoder, ends = self.encoders[which], [np.zeros(0, np.int64)]
-        for document, ids, start in zip(documents, rows, bounds, strict=False):
+        for text, ids, start in zip(documents.texts(), rows, bounds, strict=False):
             own = self._token_bytes[which][ids].cumsum()
-            if len(ids) and not (encoder.backend.decodes_by_joining and own[-1] == len(document.data)):
-                spans = locate(encoder.backend, document.data.decode(), ids.tolist()).bytes
+            if len(ids) and not (encoder.backend.decodes_by_joining and own[-1] == len(text)):
+                spans = locate(encoder.backend, text.decode(), ids.tolist()).bytes
                 own = np.maximum.accumulate(spans[:, 1]).clip(1)
             ends.append(own + start)
         return np.concatenate(ends)

@@ -8,7 +8,7 @@ from tok.analysis.measure.metrics import Interval
 from tok.base.encoding_path import EncodingPath
 from tok.base.units import signed_percent
 from tok.corpus.split.rules import AnySplit
-from tok.pipeline.documents import Diagnostics
+from tok.pipeline.diagnostics import Diagnostics
 
 if TYPE_CHECKING:
     import pandas

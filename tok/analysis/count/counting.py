@@ -1,99 +1,31 @@
-"""What `tok.count` returns, and the pass that counts. Its fields are the keys of `tok count --json`."""
+"""The pipeline that counts tokens."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import reduce
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+from functools import partial
+from typing import Protocol
 
-from tok.analysis.count.lengths import Fit, Lengths, Tally, tokens_in
-from tok.base.messages import Wording, opt
-from tok.base.units import counted
-from tok.corpus.parts import Part
-from tok.corpus.plan import WHOLE_PART
-from tok.pipeline.documents import UNREADABLE, Batch, Diagnostics, Document
+from tok.analysis.count.lengths import Fit, Lengths, Tally, histogram_of, tokens_in
+from tok.analysis.count.result import FileTokens, GroupTokens, TokenCount
+from tok.corpus.split_corpus import SplitCorpus
+from tok.options.chats import ChatOptions
+from tok.pipeline.batch import Batch
+from tok.pipeline.diagnostics import Diagnostics
+from tok.pipeline.documents import Documents
+from tok.pipeline.stages import Reduce, Stage
 from tok.tokenizer.fast.bulk_encoder import Encoded
+from tok.tokenizer.fast.lazy_encoder import LazyEncoder
+from tok.tokenizer.tokenizer import Tokenizer
 
-if TYPE_CHECKING:
-    import pandas
 
-
-@dataclass
-class FileTokens:
-    path: str
-    tokens: int
+class Encoder(Protocol):
+    def encode(self, documents: Documents) -> Encoded: ...
 
 
 @dataclass
-class GroupTokens:
-    group: str
-    tokens: int
-
-
-@dataclass
-class TokenCount:
-    tokenizer: str
-    tokens: int
-    documents: int
-    files: list[FileTokens]  # largest first, as the groups are
-    groups: list[GroupTokens]
-    lengths: Lengths
-    fit: Fit | None
-
-
-@dataclass
-class Count:
-    results: list[TokenCount]
-    by: str
-    limit: int | None
-    over_limit: list[str]  # the tokenizers that give more; all of them where some text could not be read
-    corpus: dict[str, Any]
-    skipped: Diagnostics
-    is_complete: bool = True  # False where some text could not be read
-
-    def rows(self) -> dict[str, list[int]]:
-        """Each tokenizer's tokens by file or group, in the first one's order."""
-        rows: dict[str, list[int]] = {}
-        for result in self.results:
-            for each in result.files if self.by == "file" else result.groups:
-                rows.setdefault(each.path if isinstance(each, FileTokens) else each.group, []).append(each.tokens)
-        return rows
-
-    def failing(self, limit: int) -> list[str]:
-        """The tokenizers that are not known to stay within a limit."""
-        return [each.tokenizer for each in self.results if each.tokens > limit or not self.is_complete]
-
-    def excess(self, limit: int) -> str | None:
-        """A sentence on why the count fails a limit, if it does."""
-        if over := [
-            f"{counted(each.tokens, 'token')} with {each.tokenizer}" for each in self.results if each.tokens > limit
-        ]:
-            return f"Over the limit of {limit:,}: {'; '.join(over)}."
-        if not self.is_complete:
-            return Wording(
-                f"The total may be over the limit of {limit:,}, since some text could not be read. "
-                f"Fix those files, or leave them out with {opt('exclude')}."
-            )
-        return None
-
-    def unread(self, most: int) -> list[str]:
-        """A line for each file or row that could not be read, with the cause, and one for any beyond `most`."""
-        lines = [line for reason in UNREADABLE for line in self.skipped.examples.get(reason, [])][:most]
-        if more := self.skipped.unreadable - len(lines):
-            lines.append(f"and {more:,} more")
-        return lines
-
-    def to_frame(self) -> "pandas.DataFrame":
-        """A row for each file or group, and a column for each tokenizer."""
-        import pandas
-
-        columns = [self.by, *(result.tokenizer for result in self.results)]
-        return pandas.DataFrame([(name, *tokens) for name, tokens in self.rows().items()], columns=columns)
-
-
-@dataclass
-class Tallies:
-    """For one tokenizer."""
+class Counts:
+    """What one tokenizer has counted so far."""
 
     files: Counter[str] = field(default_factory=Counter)
     groups: Counter[str] = field(default_factory=Counter)
@@ -111,37 +43,41 @@ class Tallies:
         )
 
 
-class Encoder(Protocol):
-    def encode(self, documents: Sequence[Document]) -> Encoded: ...
-
-
-Counted = tuple[list[Tallies], Diagnostics]
-
-
-@dataclass
-class Counting:
+def count_tokens(
+    corpus: SplitCorpus, tokenizers: Sequence[Tokenizer], chat: ChatOptions, allow_special: bool
+) -> tuple[list[Counts], Diagnostics]:
+    """Count with every tokenizer in a single reading."""
+    stages: list[Stage] = []
     encoders: list[Encoder]
-    rejected: Callable[[Batch], set[int]] | None = None  # the positions of conversations that a template cannot print
-    batch_bytes: ClassVar[int] = WHOLE_PART
+    if chat.chat:
+        from tok.chat.encoder import ChatEncoder  # a small count of text has no time to import these
+        from tok.chat.screening import ScreenChats
+        from tok.chat.template import ChatTemplate, with_template
 
-    def work(self, batch: Batch) -> Counted:
-        tallies, documents = [Tallies() for _ in self.encoders], batch.documents
-        if self.rejected and (rejected := self.rejected(batch)):
-            documents = [each for position, each in enumerate(documents, batch.first) if position not in rejected]
-        for own, encoder in zip(tallies, self.encoders, strict=True):
-            own.lengths.update(lengths := encoder.encode(documents).lengths.tolist())
-            for document, length in zip(documents, lengths, strict=True):
-                own.files[document.place.file] += length
-                own.groups[document.group] += length
-        return tallies, batch.skipped
+        templates = [ChatTemplate.of(with_template(tokenizer, chat), chat) for tokenizer in tokenizers]
+        stages.append(ScreenChats.of(templates, allow_special=allow_special))
+        encoders = [ChatEncoder(*pair, allow_special) for pair in zip(tokenizers, templates, strict=True)]
+    else:
+        encoders = [LazyEncoder(tokenizer.backend, allow_special, corpus.plan.size) for tokenizer in tokenizers]
+    sink = Reduce(partial(_count_batch, encoders), _merged)
+    counts, report = corpus.reduce(stages, sink, [Counts() for _ in tokenizers], "Counting")
+    return counts, report.skipped
 
-    def combine(self, part: Part, partials: Iterator[Counted]) -> Counted:
-        return reduce(self.add, partials)
 
-    def add(self, total: Counted, more: Counted) -> Counted:
-        for own, other in zip(total[0], more[0], strict=True):
-            own.files.update(other.files)
-            own.groups.update(other.groups)
-            own.lengths.update(other.lengths)
-        total[1].update(more[1])
-        return total
+def _count_batch(encoders: Sequence[Encoder], batch: Batch) -> list[Counts]:
+    documents, found = batch.documents, []
+    for encoder in encoders:
+        lengths = encoder.encode(documents).lengths
+        counts = Counts(groups=Counter(documents.groups.sums(lengths)), lengths=histogram_of(lengths))
+        for origin, tokens in documents.origins.sums(lengths).items():
+            counts.files[origin.file] += tokens
+        found.append(counts)
+    return found
+
+
+def _merged(totals: list[Counts], more: list[Counts]) -> list[Counts]:
+    for total, other in zip(totals, more, strict=True):
+        total.files.update(other.files)
+        total.groups.update(other.groups)
+        total.lengths.update(other.lengths)
+    return totals

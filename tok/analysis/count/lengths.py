@@ -5,6 +5,9 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import accumulate
 
+import numpy as np
+from numpy.typing import NDArray
+
 # Documents by their length. Exact and yet small: T tokens make fewer than √(2T) different lengths.
 Tally = Counter[int]
 
@@ -55,6 +58,11 @@ class Fit:
         padding, padding_packed = (1 - used / (rows * seq_len) if rows else 0.0 for rows in (kept.total(), packed))
         too_long = sum(documents for length, documents in tally.items() if length > seq_len)
         return cls(seq_len, too_long, tokens_in(tally) - used, padding, padding_packed, packed)
+
+
+def histogram_of(lengths: NDArray[np.int64]) -> Tally:
+    distinct, counts = np.unique(lengths, return_counts=True)
+    return Tally(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
 
 
 def tokens_in(tally: Tally) -> int:

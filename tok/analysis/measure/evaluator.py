@@ -13,7 +13,7 @@ from tok.base.errors import TokError
 from tok.base.files import digest, write_file
 from tok.base.messages import Wording, opt, quoted
 from tok.base.paths import home
-from tok.chat.screening import Screen
+from tok.chat.screening import ScreenChats
 from tok.corpus.split.seen import CorpusSignature, Seen
 from tok.corpus.split_corpus import SplitCorpus
 from tok.tokenizer.tokenizer import Tokenizer
@@ -29,7 +29,7 @@ class Evaluator:
     corpus: SplitCorpus
     by_line: bool = False
     allow_special: bool = False
-    screen: Screen | None = None  # for conversations, with the template of each tokenizer
+    screen: ScreenChats | None = None  # for conversations, with the template of each tokenizer
 
     def key(self, tokenizer: Tokenizer, side: str) -> str | None:
         if self.corpus.plan.fingerprint is None:

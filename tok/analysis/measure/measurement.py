@@ -15,8 +15,8 @@ from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.files import check_version, restored, storable, to_json
 from tok.base.messages import opt
-from tok.corpus.split.corpus_stats import CorpusStats
-from tok.pipeline.documents import Diagnostics, Place
+from tok.pipeline.corpus_stats import CorpusStats
+from tok.pipeline.diagnostics import Diagnostics, Place
 
 VERSION = 3
 SAMPLED_DOCUMENTS = 10_000
@@ -125,8 +125,6 @@ class Measurement:
         self.normalised_documents += other.normalised_documents
         self.first_lost = self.first_lost or other.first_lost
         self.first_normalised = self.first_normalised or other.first_normalised
-        self.skipped.update(other.skipped)
-        self.census.update(other.census)
         self.lengths.update(other.lengths)
         return self
 
@@ -141,7 +139,7 @@ class Measurement:
                 first and [str(first.place), *first[1:]] for first in (self.first_lost, self.first_normalised)
             ],
             "skipped": self.skipped,
-            "census": [census.group_bytes, census.held_out_bytes, list(census.marks.items()), census.corpus_bytes],
+            "census": [census.group_bytes, census.held_out_bytes, list(census.signature.items()), census.corpus_bytes],
             "side": self.side,
             "lengths": sorted(self.lengths.items()),
         }

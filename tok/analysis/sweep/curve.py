@@ -12,7 +12,7 @@ from tok.analysis.sweep.merge_history import MergeHistory
 from tok.analysis.sweep.size_advice import Advice
 from tok.base.encoding_path import EncodingPath
 from tok.corpus.split.rules import AnySplit
-from tok.pipeline.documents import Diagnostics
+from tok.pipeline.diagnostics import Diagnostics
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json.bpe import Bpe

@@ -11,6 +11,7 @@ from tok.analysis.sweep.size_reader import SizeReader
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.units import counted
+from tok.corpus.split.missing_groups import missing_groups
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.measuring import SweepOptions
 from tok.tokenizer.tokenizer import Tokenizer
@@ -85,7 +86,7 @@ def sweep(plan: SweepPlan, text: SplitCorpus, options: SweepOptions) -> Sweep:
         warnings=[
             *_warnings(plan, first),
             *evaluator.familiarity(full, first)[1],
-            *first.census.missing_groups(text.split),
+            *missing_groups(first.census, text.split),
         ],
     )
     if options.model_params and options.width:

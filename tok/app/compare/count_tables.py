@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas
 
-from tok.analysis.count.counting import Count
+from tok.analysis.count.result import Count
 from tok.app.field_names import in_app_words
-from tok.pipeline.documents import UNREADABLE
+from tok.pipeline.diagnostics import UNREADABLE
 
 
 def tokens_table(count: Count) -> tuple[str, pandas.DataFrame]:

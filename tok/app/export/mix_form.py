@@ -79,7 +79,7 @@ def _row(name: str, usual: str) -> str:
 def expected(form: Form, picked: PickedCorpus, ref: str, layout: Layout) -> Forecast | None:
     if not (options := MixOptions.from_words(form.typed)).draws:
         return None
-    held_out, marks = form.typed["val_frac"], layout.marks_a_document
+    held_out, marks = form.typed["val_frac"], layout.separators.per_document
     val_frac = held_out.usual if (asked := held_out.share()) is None else asked
     return forecast(_supply(picked.ref, pickers.load(ref).sha256, val_frac, marks, picked, ref), options, layout)
 

@@ -2,25 +2,24 @@
 
 import os
 
-import numpy as np
-
 from tok.api.compare import compare
 from tok.api.train import train
 from tok.corpus.kernels.digests import digests
 from tok.corpus.kernels.json_lines import cells
 from tok.corpus.sample_corpus import PARALLEL_SAMPLE
 from tok.kernels.packing import packed
+from tok.pipeline.diagnostics import Place
+from tok.pipeline.documents import Document, Documents
 from tok.pretokens.safe_split_points import SafeSplitPoints
-from tok.shards.export.kernels import holders, marked
-from tok.tokenizer.fast.bulk_encoder import Encoded
+from tok.tokenizer.fast.string_trie import StringFinder
 
 
 def warm_up() -> None:
     texts = ["the theme of these theses"] * 3
-    list(cells(b'{"text": "a"}\n', b"text", b""))
-    digests(bytes(8), [b"a"])
-    holders([b"a"], [b"a"])
-    marked(Encoded(np.zeros(1, np.int32), np.ones(1, np.int64)), (), (), "<u2")
+    documents = Documents.of([Document(b"a", "", Place(""))])
+    cells(b'{"text": "a"}\n', b"text", b"")
+    digests(bytes(8), documents)
+    StringFinder(["a"]).first_in_each(documents)
     compare(iter(["another thesis"]), train(iter(texts), 260, val_frac=0), allow_special=True)
     train(PARALLEL_SAMPLE, 260, method="parity", dev=PARALLEL_SAMPLE, val_frac=0)
     train(PARALLEL_SAMPLE, 700, method="superbpe", val_frac=0)  # from many tokens, pairs are indexed another way

@@ -12,7 +12,7 @@ from tok.app.widgets import job_status, show
 from tok.app.widgets.links import link
 from tok.base.units import change, duration, signed_percent
 from tok.corpus.split.rules import stored_split
-from tok.pipeline.documents import Diagnostics
+from tok.pipeline.diagnostics import Diagnostics
 from tok.tokenizer.record import Parity
 from tok.workspace import refs, store
 from tok.workspace.jobs import Job

@@ -24,7 +24,7 @@ from tok.base.units import counted, short
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
 from tok.corpus.readers.records import reads_conversations
 from tok.options.groups import ReadingOptions
-from tok.pipeline.documents import UNREADABLE
+from tok.pipeline.diagnostics import UNREADABLE
 from tok.workspace import refs
 
 if TYPE_CHECKING:

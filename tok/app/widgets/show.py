@@ -16,7 +16,7 @@ from tok.base.paths import PACKAGE
 from tok.charts.palette import Palette
 
 if TYPE_CHECKING:
-    from tok.pipeline.documents import Diagnostics
+    from tok.pipeline.diagnostics import Diagnostics
 
 Tone = Literal["info", "success", "warning", "error"]
 

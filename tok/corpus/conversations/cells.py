@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from tok.base.errors import excerpt
-from tok.pipeline.documents import Unreadable
+from tok.pipeline.diagnostics import Unreadable
 
 _TRUTH = {"true": True, "false": False}
 

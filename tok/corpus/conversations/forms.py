@@ -10,7 +10,7 @@ from tok.corpus.conversations.columns import ANSWERS, CHOICES, CHOSEN, DETAILS, 
 from tok.corpus.conversations.message_lists import read_messages
 from tok.corpus.conversations.messages import is_message, read_message
 from tok.pipeline.conversation import Message, usual_role
-from tok.pipeline.documents import Unreadable
+from tok.pipeline.diagnostics import Unreadable
 
 
 def messages_of(row: Row) -> list[Message] | None:

@@ -7,7 +7,7 @@ from tok.corpus.conversations.cells import without_nulls
 from tok.corpus.conversations.loss_marks import with_loss_marks
 from tok.corpus.conversations.messages import is_message, read_message
 from tok.pipeline.conversation import Message, usual_role
-from tok.pipeline.documents import Unreadable
+from tok.pipeline.diagnostics import Unreadable
 
 
 def read_messages(entries: list[Any]) -> list[Message]:

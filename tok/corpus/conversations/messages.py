@@ -8,7 +8,7 @@ from tok.base.messages import quoted
 from tok.corpus.conversations import tools
 from tok.corpus.conversations.cells import as_json, is_blank, without_nulls
 from tok.pipeline.conversation import CALLING_ROLES, REASONING_FIELDS, RESULT_ROLES, Message, ToolCall, usual_role
-from tok.pipeline.documents import Unreadable
+from tok.pipeline.diagnostics import Unreadable
 
 MEDIA = ("image", "audio", "video", "file")
 _TEXT_KEYS = ("text", "value", "content", "thinking", "refusal")

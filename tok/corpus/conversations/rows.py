@@ -11,7 +11,7 @@ from tok.corpus.conversations.columns import Row, known_columns
 from tok.corpus.conversations.forms import messages_of, with_context
 from tok.corpus.conversations.loss_marks import with_loss_marks
 from tok.pipeline.conversation import Conversation, Message
-from tok.pipeline.documents import Unreadable
+from tok.pipeline.diagnostics import Unreadable
 
 FORMS = "messages, conversations, prompt with completion or chosen, or instruction with output or response"
 

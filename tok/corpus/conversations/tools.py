@@ -11,7 +11,7 @@ from typing import Any
 from tok.base.errors import excerpt
 from tok.corpus.conversations.cells import as_json, as_list, is_blank, parsed
 from tok.pipeline.conversation import ToolCall
-from tok.pipeline.documents import Unreadable
+from tok.pipeline.diagnostics import Unreadable
 
 _ARGUMENT_KEYS = ("arguments", "parameters", "input")
 _MAY_BE_NULL = ("default", "const")  # in a JSON schema

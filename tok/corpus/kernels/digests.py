@@ -1,6 +1,5 @@
 """BLAKE2b (RFC 7693) of many documents, one in each lane of a vector. hashlib would take the GIL for every one."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,8 @@ from llvmlite import ir
 from numba import types
 
 from tok.kernels.jit import WORD, Bytes, Int64s, Words, inlined, intrinsic, item_at, leaf, put, word_at
+from tok.pipeline.columns import gathered, starts_of
+from tok.pipeline.documents import Documents
 
 _LANES, _BLOCK_WORDS = 8, 16
 _BLOCK = _BLOCK_WORDS * WORD
@@ -29,14 +30,14 @@ _HASH, _COUNTER, _IS_LAST, _MESSAGE, _ROWS = 0, 8, 9, 10, 26  # the state has a 
 _IDLE = -1
 
 
-def digests(prefix: bytes, texts: Sequence[bytes]) -> list[int]:
-    """The digest of eight bytes, as a little-endian number, of the prefix followed by each text."""
-    data = np.frombuffer(prefix.join([b"", *texts, bytes(_BLOCK)]), np.uint8)
-    sizes = np.fromiter(map(len, texts), np.int64, len(texts)) + len(prefix)
-    state, found = np.zeros((_ROWS, _LANES), np.uint64), np.empty(len(texts), np.uint64)
+def digests(prefix: bytes, documents: Documents) -> Words:
+    """Return the digest of eight bytes, as a little-endian number, of the prefix followed by each text."""
+    data = gathered(documents.data, documents.starts, documents.sizes, before=list(prefix), spare=_BLOCK)
+    sizes = documents.sizes + len(prefix)
+    state, found = np.zeros((_ROWS, _LANES), np.uint64), np.empty(len(documents), np.uint64)
     longest_first = np.argsort(-sizes)  # so that the lanes finish together
-    _hash_all(data, np.cumsum(sizes) - sizes, sizes, longest_first, state, np.full(_LANES, _IDLE, np.int64), found)
-    return found.tolist()
+    _hash_all(data, starts_of(sizes), sizes, longest_first, state, np.full(_LANES, _IDLE, np.int64), found)
+    return found
 
 
 @intrinsic

@@ -3,7 +3,7 @@
 It never refuses a line. One that is not a valid object with text in the wanted columns is left to the real parser.
 """
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,15 +35,25 @@ _ROW = 5
 _LINE_END, _TEXT, _TEXT_END, _GROUP, _GROUP_END = range(_ROW)
 
 
-def cells(block: bytes, text_column: bytes, group_column: bytes) -> Iterator[tuple[int, bytes, bytes]]:
-    """For the block's first lines: where each ends, its text and its group. An unusual line has no text."""
+class Cells(NamedTuple):
+    """What the kernel found in the first lines of a block, with a row for each line."""
+
+    line_ends: Int32s  # in the block
+    strings: Bytes  # the unescaped strings, in which the other columns give positions
+    text_starts: Int32s
+    text_ends: Int32s  # not after the start, for an unusual line
+    group_starts: Int32s
+    group_ends: Int32s
+
+
+def cells(block: bytes, text_column: bytes, group_column: bytes) -> Cells:
     text_key, group_key = np.frombuffer(text_column, np.uint8), np.frombuffer(group_column, np.uint8)
-    data, strings = np.empty((2, len(block) + _MARGIN), np.uint8)
+    data, strings = np.empty(len(block) + _MARGIN, np.uint8), np.empty(len(block) + _MARGIN, np.uint8)
     data[:-_MARGIN], data[-_MARGIN:] = np.frombuffer(block, np.uint8), 0
     rows = np.empty(len(block) // 8 * _ROW, np.int32)
-    count, view = _read_lines(data, text_key, group_key, strings, rows), strings.data
-    for end, text, text_end, group, group_end in rows[: count * _ROW].reshape(-1, _ROW).tolist():
-        yield end, view[text:text_end].tobytes(), view[group:group_end].tobytes() if group_column else b""
+    count = _read_lines(data, text_key, group_key, strings, rows)
+    line_ends, *bounds = rows[: count * _ROW].reshape(-1, _ROW).T
+    return Cells(line_ends, strings, *bounds)
 
 
 @inlined

@@ -1,13 +1,13 @@
 """One reader a file format. Each takes an open binary stream and a `FileReading`, and yields documents and skips."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import IO
 
 from tok.corpus.readers import arrow, delimited, jsons, plain
-from tok.corpus.readers.records import FileReading, Row
+from tok.corpus.readers.records import FileReading, Rows
 
-READERS: dict[str, Callable[[IO[bytes], FileReading], Iterator[Row]]] = {
+READERS: dict[str, Callable[[IO[bytes], FileReading], Rows]] = {
     "text": plain.read_text,
     "fasta": plain.read_fasta,
     "jsonl": jsons.read_json,

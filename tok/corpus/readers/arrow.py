@@ -4,17 +4,22 @@ import io
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
+import numpy as np
+
 from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.units import short
 from tok.corpus.conversations.rows import conversation_columns
-from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, needed_columns
-from tok.pipeline.documents import Document, Place
+from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Rows, needed_columns, usual_and_unusual
+from tok.pipeline.columns import Categories
+from tok.pipeline.diagnostics import Place
+from tok.pipeline.documents import Documents
 
 _MOST_ROWS = 1024
+_OFFSET_TYPES = {"string": np.int32, "large_string": np.int64}
 
 
-def read_parquet(stream: IO[bytes], reading: FileReading, row_groups: range | None = None) -> Iterator[Row]:
+def read_parquet(stream: IO[bytes], reading: FileReading, row_groups: range | None = None) -> Rows:
     import pyarrow.parquet as parquet
 
     table = parquet.ParquetFile(
@@ -25,7 +30,8 @@ def read_parquet(stream: IO[bytes], reading: FileReading, row_groups: range | No
     row_groups = range(len(sizes)) if row_groups is None else row_groups
     first_row = sum(size.num_rows for size in sizes[: row_groups.start])
     for index in row_groups:
-        rows = max(1, min(_MOST_ROWS, CHUNK_BYTES * sizes[index].num_rows // max(1, sizes[index].total_byte_size)))
+        rows_in_chunk = CHUNK_BYTES * sizes[index].num_rows // max(1, sizes[index].total_byte_size)
+        rows = max(1, min(_MOST_ROWS, rows_in_chunk))
         yield from _rows(table.iter_batches(rows, [index], columns, use_threads=False), reading, first_row)
         first_row += sizes[index].num_rows
 
@@ -37,7 +43,7 @@ def row_group_sizes(stream: IO[bytes]) -> list[int]:
     return [metadata.row_group(index).total_byte_size for index in range(metadata.num_row_groups)]
 
 
-def read_arrow(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
+def read_arrow(stream: IO[bytes], reading: FileReading) -> Rows:
     import pyarrow.ipc as ipc
 
     if stream.peek(6).startswith(b"ARROW1"):  # type: ignore[attr-defined]
@@ -64,22 +70,20 @@ def _streamed_batches(stream: Any) -> Iterator[Any]:
             return
 
 
-def _rows(batches: Iterable[Any], reading: FileReading, number: int) -> Iterator[Row]:
+def _rows(batches: Iterable[Any], reading: FileReading, rows_before: int) -> Rows:
     for batch in batches:
         batch.validate(full=True)
         for start in range(0, len(batch), _MOST_ROWS):
             some = batch.slice(start, _MOST_ROWS)
-            for text in _plain_texts(some, reading) or _records(some, reading):
-                number += 1
-                place = Place(reading.file, "row", number)
-                if text and isinstance(text, bytes):
-                    reading.check_size(len(text))
-                    yield Document(text, reading.group, place)
-                else:
-                    yield from reading.record("" if text == b"" else text, place)
+            if _is_plain_text(some, reading):
+                yield from _plain_texts(some[0], reading, rows_before + 1)
+            else:
+                for number, record in enumerate(_records(some, reading), rows_before + 1):
+                    yield from reading.record(record, Place(reading.file, "row", number))
+            rows_before += len(some)
 
 
-def read_data_set(data_set: Any, reading: FileReading) -> Iterator[Row]:
+def read_data_set(data_set: Any, reading: FileReading) -> Rows:
     """One of the datasets library, as Arrow, since only its types tell JSON from text and a null from a missing key."""
     tables = data_set.with_format("arrow").iter(_MOST_ROWS)
     return _rows((batch for table in tables for batch in table.to_batches()), reading, 0)
@@ -97,15 +101,31 @@ def _records(batch: Any, reading: FileReading) -> list[dict[str, Any]]:
     return records
 
 
-def _plain_texts(batch: Any, reading: FileReading) -> list[bytes | None]:
-    """Where only the text is wanted, its bytes: decoding them and encoding them again would hold the GIL."""
-    import pyarrow
+def _is_plain_text(batch: Any, reading: FileReading) -> bool:
+    """Whether the batch is one column of text that is wanted just as it is."""
+    options = reading.options
+    is_alone = batch.schema.names == [options.text_column] and options.group_column is None
+    is_wanted = reading.compiled and reading.takes_cells_as_they_are
+    return is_alone and is_wanted and str(batch[0].type) in _OFFSET_TYPES
 
-    options, as_bytes = reading.options, {"string": pyarrow.binary(), "large_string": pyarrow.large_binary()}
-    is_plain = batch.schema.names == [options.text_column] and options.group_column is None
-    if is_plain and reading.takes_cells_as_they_are and (kind := as_bytes.get(str(batch[0].type))):
-        return batch[0].view(kind).to_pylist()
-    return []
+
+def _plain_texts(column: Any, reading: FileReading, first_number: int) -> Rows:
+    """Use Arrow's own buffers, since decoding the texts and encoding them again would hold the GIL."""
+    count, (_, offsets, data) = len(column), column.buffers()
+    bounds = np.frombuffer(offsets, _OFFSET_TYPES[str(column.type)])[column.offset :][: count + 1].astype(np.int64)
+    sizes = np.diff(bounds)
+    if column.null_count:
+        sizes[column.is_null().to_numpy(zero_copy_only=False)] = 0
+    reading.check_size(int(sizes.max()))
+    documents = Documents(
+        data=np.frombuffer(data or b"", np.uint8),
+        starts=bounds[:-1],
+        sizes=sizes,
+        groups=Categories.repeated(reading.group, count),
+        origins=Categories.repeated(Place(reading.file, "row"), count),
+        numbers=np.arange(first_number, first_number + count),
+    )
+    return usual_and_unusual(documents, lambda row: reading.record(column[row].as_py(), documents.place(row)))
 
 
 def _seekable(stream: IO[bytes], reading: FileReading) -> IO[bytes]:

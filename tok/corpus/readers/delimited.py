@@ -13,7 +13,7 @@ from tok.base.units import counted
 from tok.corpus.columns import matching_column
 from tok.corpus.readers.records import FileReading, Row, missing_column, no_conversation, reads_conversations
 from tok.options.groups import ReadingOptions
-from tok.pipeline.documents import UNREADABLE_LINE, Place, Skip, Unreadable, note
+from tok.pipeline.diagnostics import UNREADABLE_LINE, Place, Skip, Unreadable, note
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\ufdd0"  # a noncharacter: in a table of one column, commas are text

@@ -5,18 +5,20 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
 from typing import IO, Any
 
+import numpy as np
 import orjson
 
 from tok.base import limits
 from tok.base.messages import quoted
 from tok.corpus.kernels import LEAST_COMPILED_BYTES
-from tok.corpus.readers.records import CHUNK_BYTES, ENCODING_ADVICE, FileReading, Row
-from tok.pipeline.documents import Document, Place, Unreadable
-
-Line = str | bytes | tuple[bytes, str]  # to be parsed, or else its text and group
+from tok.corpus.readers.records import CHUNK_BYTES, ENCODING_ADVICE, FileReading, Row, Rows, usual_and_unusual
+from tok.pipeline.columns import Categories
+from tok.pipeline.diagnostics import Place, Unreadable
+from tok.pipeline.documents import Documents
 
 _NOT_LINES = re.compile(r'\s*(\[\s*(?:[\[\]{"]|null|$)|\{[ \t]*[\r\n]\s*(?:"|$))')
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
@@ -28,7 +30,7 @@ def holds_lines(head: str) -> bool:
     return not _NOT_LINES.match(head)
 
 
-def read_json(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
+def read_json(stream: IO[bytes], reading: FileReading) -> Rows:
     stored = reading.chunks(stream)
     first = next(stored, b"")
     stored = chain([first] if first else [], stored)
@@ -38,47 +40,102 @@ def read_json(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
     chunks = reading.decoded(stored)
     head = next(chunks, "")
     if holds_lines(head):
-        yield from read_lines(reading.lines(chain([head], chunks)), reading)
+        yield from read_lines(reading.lines(chain([head], chunks)), reading, Place(reading.file, "line", 1))
         return
     for number, value in enumerate(_values(head.lstrip(), chunks, reading), 1):
         yield from reading.record(value, Place(reading.file, "item", number))
 
 
-def read_lines(
-    lines: Iterable[Line], reading: FileReading, after_byte: int = 0, path: str = "", first: int = 1
-) -> Iterator[Row]:
-    for number, line in enumerate(lines, first):
-        place = Place(reading.file, "line", number, after_byte, path)
-        if isinstance(line, tuple):
-            yield Document(*line, place)
-        elif not line.isspace():
-            try:
-                record = _parse(line)
-            except Unreadable as error:
-                yield reading.fault(place, error)
-            else:
-                yield from reading.record(record, place)
+def read_lines(lines: Iterable[str | bytes], reading: FileReading, first: Place) -> Iterator[Row]:
+    """Parse lines, of which the first lies at `first`."""
+    for number, line in enumerate(lines, first.number):
+        if line.isspace():
+            continue
+        place = Place(first.file, first.unit, number, first.after_byte, first.path)
+        try:
+            record = _parse(line)
+        except Unreadable as error:
+            yield reading.fault(place, error)
+        else:
+            yield from reading.record(record, place)
 
 
-def lines_of(block: bytes, reading: FileReading) -> list[Line]:
-    """Whole lines of UTF-8, of which a kernel has already read the ordinary ones."""
-    lines: list[Line] = []
-    start, columns = 0, (reading.options.text_column or "", reading.options.group_column or "")
-    has_plain_columns = (
-        columns[0] and reading.options.group_column not in ("", columns[0]) and "." not in "".join(columns)
-    )
-    is_worth_it = reading.compiled and LEAST_COMPILED_BYTES <= len(block) <= limits.DOCUMENT_BYTES
-    if is_worth_it and has_plain_columns and reading.takes_cells_as_they_are:
+@dataclass
+class LineBlock:
+    """Whole lines of UTF-8. A kernel reads the ordinary ones, and leaves the others to the parser."""
+
+    documents: Documents  # a row for each of the lines that the kernel looked at; those that it left have no text
+    unusual: dict[int, str | bytes]  # those that it left, by row
+    rest: list[str | bytes]  # the lines after those
+    first: Place
+
+    @staticmethod
+    def of(block: bytes, reading: FileReading, first: Place) -> "LineBlock":
+        if not _suits_kernel(block, reading):
+            return LineBlock(Documents.of([]), {}, list(io.BytesIO(block)), first)
         from tok.corpus.kernels.json_lines import cells
 
-        for end, text, group in cells(block, *(column.encode(errors="surrogatepass") for column in columns)):
-            lines.append((text, group.decode() or reading.group) if text else block[start:end])
-            start = end
-    return [*lines, *io.BytesIO(block[start:])]
+        columns = reading.options.text_column or "", reading.options.group_column or ""
+        found = cells(block, *(column.encode(errors="surrogatepass") for column in columns))
+        count, sizes = len(found.line_ends), (found.text_ends - found.text_starts).astype(np.int64).clip(0)
+        groups = Categories.repeated(reading.group, count)
+        if reading.options.group_column:
+            ends = np.where(sizes > 0, found.group_ends, 0)  # an unusual line's group may be half read
+            strings, bounds = found.strings.data, zip(found.group_starts.tolist(), ends.tolist(), strict=True)
+            names = Categories.of(strings[start:end].tobytes() for start, end in bounds)
+            groups = Categories(names.codes, tuple(name.decode() for name in names.values))
+        documents = Documents(
+            data=found.strings,
+            starts=found.text_starts.astype(np.int64),
+            sizes=sizes,
+            groups=groups,
+            origins=Categories.repeated(first._replace(number=0), count),
+            numbers=np.arange(first.number, first.number + count),
+        )
+        line_starts = np.append(0, found.line_ends)
+        unusual = {row: block[line_starts[row] : line_starts[row + 1]] for row in np.flatnonzero(sizes == 0).tolist()}
+        return LineBlock(documents, {**unusual}, list(io.BytesIO(block[line_starts[-1] :])), first)
+
+    def __len__(self) -> int:
+        return len(self.documents) + len(self.rest)
+
+    def rows(self, reading: FileReading) -> Rows:
+        def parsed(row: int) -> Iterator[Row]:
+            return read_lines([self.unusual[row]], reading, self.documents.place(row))
+
+        yield from usual_and_unusual(self.documents, parsed)
+        yield from read_lines(self.rest, reading, self.first._replace(number=self.first.number + len(self.documents)))
+
+    def decode(self) -> bool:
+        """Decode the lines that are left to the parser. Return False where one has a bad byte or a lone CR."""
+        try:
+            self.unusual = {row: _decoded(line) for row, line in self.unusual.items()}
+            self.rest = [_decoded(line) for line in self.rest]
+        except ValueError:
+            return False
+        return True
 
 
-def _read_undecoded(chunks: Iterator[bytes], reading: FileReading) -> Iterator[Row]:
-    """Decoding would hold the GIL. It takes over at a bad byte or a lone CR, since it knows what to do with them."""
+def _suits_kernel(block: bytes, reading: FileReading) -> bool:
+    text_column, group_column = reading.options.text_column, reading.options.group_column
+    if not text_column or group_column in ("", text_column) or "." in f"{text_column}{group_column}":
+        return False
+    is_worth_it = reading.compiled and LEAST_COMPILED_BYTES <= len(block) <= limits.DOCUMENT_BYTES
+    return is_worth_it and reading.takes_cells_as_they_are
+
+
+def _decoded(line: str | bytes) -> str:
+    text = line.decode() if isinstance(line, bytes) else line
+    if "\r" in text.removesuffix("\r\n"):
+        raise ValueError("A CR ends a line here.")
+    return text
+
+
+def _read_undecoded(chunks: Iterator[bytes], reading: FileReading) -> Rows:
+    """Read JSON Lines as bytes, since decoding would hold the GIL.
+
+    The decoder takes over at a bad byte or a lone CR, since it knows what to do with them.
+    """
     pending: list[bytes] = []
     position = count = 0
     for chunk in chunks:
@@ -88,23 +145,17 @@ def _read_undecoded(chunks: Iterator[bytes], reading: FileReading) -> Iterator[R
             reading.check_size(len(pending) * CHUNK_BYTES)
             continue
         block = b"".join([*pending, chunk[:end]])
-        if not end or (lines := _decoded(lines_of(block, reading))) is None:
+        lines = LineBlock.of(block, reading, Place(reading.file, "line", count + 1)) if end else None
+        if lines is None or not lines.decode():
             pending.append(chunk)
             break
-        yield from read_lines(lines, reading, first=count + 1)
-        pending, position, count = [chunk[end:]], position + len(block), count + len(lines)
-    # After a blank line, so that nothing here is taken for a byte-order mark.
+        yield from lines.rows(reading)
+        pending = [chunk[end:]]
+        position += len(block)
+        count += len(lines)
+    # The rest follows a blank line, so that nothing in it is taken for a byte-order mark.
     rest = reading.decoded(chain([b"".join([b"\n", *pending])], chunks), position - 1)
-    yield from read_lines(reading.lines(rest), reading, first=count)
-
-
-def _decoded(lines: list[Line]) -> list[Line] | None:
-    if any(isinstance(line, bytes) and b"\r" in line.removesuffix(b"\r\n") for line in lines):
-        return None
-    try:
-        return [line.decode() if isinstance(line, bytes) else line for line in lines]
-    except UnicodeDecodeError:
-        return None
+    yield from read_lines(reading.lines(rest), reading, Place(reading.file, "line", count))
 
 
 def _parse(line: str | bytes) -> Any:

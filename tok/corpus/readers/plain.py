@@ -9,7 +9,7 @@ from typing import IO
 
 from tok.base.messages import Wording, opt
 from tok.corpus.readers.records import FileReading, Row
-from tok.pipeline.documents import Place, Unreadable, note
+from tok.pipeline.diagnostics import Place, Unreadable, note
 
 Fragments = Iterator[str | None]  # None ends a document
 

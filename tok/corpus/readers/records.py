@@ -1,13 +1,14 @@
 """What all readers share: decoding, finding a column, and turning a row into documents."""
 
 import codecs
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from io import IncrementalNewlineDecoder, StringIO
 from itertools import chain
 from typing import IO, Any
 
+import numpy as np
 import webencodings
 
 from tok.base import limits
@@ -19,11 +20,14 @@ from tok.corpus.columns import matching_column
 from tok.corpus.conversations import rows as conversations
 from tok.options.groups import ReadingOptions
 from tok.pipeline.conversation import Conversation
-from tok.pipeline.documents import BAD_EXAMPLE, UNREADABLE_ROW, Document, Place, Skip, Unreadable, note
+from tok.pipeline.diagnostics import BAD_EXAMPLE, UNREADABLE_ROW, Place, Skip, Unreadable, note
+from tok.pipeline.documents import Document, Documents
 
 Row = Document | Skip
+Rows = Iterator[Row | Documents]  # a reader yields `Documents` only where it may load kernels
 
 CHUNK_BYTES = 1 << 20
+_LEAST_COLUMN_ROWS = 16  # fewer are quicker one at a time
 ENCODING_ADVICE = Wording(f"Name the file's encoding with {opt('encoding')}, such as cp1250, cp1252 or shift_jis.")
 NO_GROUP = "(none)"
 _FOR_TABLES = ("delimiter", "skip_rows", "quoting")
@@ -172,6 +176,27 @@ class FileReading:
         if (found := conversations.read_conversation(record, in_use=group_column)) is None:
             return None, None
         return found.text if is_its_text else cell(record, column, "text_column") or found.text, found
+
+
+def usual_and_unusual(documents: Documents, read_unusual: Callable[[int], Iterable[Row]]) -> Rows:
+    """Yield a table's rows in order: those that have text as columns, and each other as `read_unusual` reads it."""
+    first = 0
+    for end in [*np.flatnonzero(documents.sizes <= 0).tolist(), len(documents)]:
+        if end - first >= _LEAST_COLUMN_ROWS:
+            yield documents.take(slice(first, end))
+        else:
+            yield from (documents[row] for row in range(first, end))
+        if end < len(documents):
+            yield from read_unusual(end)
+        first = end + 1
+
+
+def one_by_one(rows: Rows) -> Iterator[Row]:
+    for row in rows:
+        if isinstance(row, Documents):
+            yield from row
+        else:
+            yield row
 
 
 def reads_conversations(columns: Iterable[str], options: ReadingOptions) -> bool:

@@ -4,7 +4,7 @@ import codecs
 import re
 
 from tok.base.messages import opt
-from tok.pipeline.documents import Unreadable
+from tok.pipeline.diagnostics import Unreadable
 
 BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 PDF_MAGIC = b"%PDF-"  # a PDF need not have a NUL near its start

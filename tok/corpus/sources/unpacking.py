@@ -3,7 +3,7 @@
 import codecs
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import IO, NamedTuple
@@ -17,14 +17,15 @@ from tok.base.redaction import printable, shown
 from tok.corpus.columns import matching_column
 from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.readers import BINARY_FORMATS, EXTENSIONS, READERS
-from tok.corpus.readers.records import FileReading, Row, reads_conversations
+from tok.corpus.readers.records import FileReading, Rows, reads_conversations
 from tok.corpus.sources.archives import ARCHIVES, Archive
 from tok.corpus.sources.listing import MOST_FILE_GROUPS, File, group_of, is_url, reason_to_skip
 from tok.corpus.sources.sniffing import BYTE_ORDER_MARKS, PDF_MAGIC, is_binary, refuse_wide_text
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, OnRead, ServerRefusal, metered, read_to_end
 from tok.options.groups import ReadingOptions
-from tok.pipeline.documents import UNREADABLE_FILE, Document, Place, Skip, Unreadable, note
+from tok.pipeline.diagnostics import UNREADABLE_FILE, Place, Skip, Unreadable, note
+from tok.pipeline.documents import Document
 
 SNIFFED_BYTES = 8000
 COMPRESSIONS = {"gz": "gzip", "bgz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zstd": "zstd"}
@@ -49,7 +50,7 @@ def _kind(ending: str, read_as: str | None) -> Kind:
     return Kind(last if last in ARCHIVES else read_as or EXTENSIONS.get(last, "text"), compression)
 
 
-def read_files(files: Iterable[File], options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
+def read_files(files: Iterable[File], options: ReadingOptions, on_read: OnRead, compiled: bool) -> Rows:
     takes_text_as_it_is = options.changed().keys() <= _LEAVE_TEXT_ALONE
     for file in files:
         if takes_text_as_it_is and (data := _small_plain_text(file, options)):
@@ -79,14 +80,14 @@ def _small_plain_text(file: File, options: ReadingOptions) -> bytes | None:
     return data if len(data) == size and not is_unusual else None
 
 
-def read_file(file: File, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
+def read_file(file: File, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Rows:
     reading, kind = FileReading(shown(file.path), file.group, options, compiled), kind_of(file.name, options)
     if kind == ("text", None) and file.was_named and not (options.separator or options.window):
         reading.check_size(file.size or 0)
     return naming_faults(_open_and_read(file, kind, reading, on_read), reading)
 
 
-def naming_faults(rows: Iterator[Row], reading: FileReading) -> Iterator[Row]:
+def naming_faults(rows: Rows, reading: FileReading) -> Rows:
     """Name the file in whatever goes wrong while reading it."""
     try:
         yield from rows
@@ -103,7 +104,7 @@ def naming_faults(rows: Iterator[Row], reading: FileReading) -> Iterator[Row]:
         yield reading.fault(Place(reading.file), Unreadable(cause), UNREADABLE_FILE)
 
 
-def _open_and_read(file: File, kind: Kind, reading: FileReading, on_read: OnRead) -> Iterator[Row]:
+def _open_and_read(file: File, kind: Kind, reading: FileReading, on_read: OnRead) -> Rows:
     seeks = kind.compression is None and kind.format in (*BINARY_FORMATS, *ARCHIVES) and not file.is_stream
     expansion = Expansion(reading.file, file.size)
     with opened(file, seekable=seeks, compression=kind.compression) as stream:
@@ -122,7 +123,7 @@ def _open_and_read(file: File, kind: Kind, reading: FileReading, on_read: OnRead
                 read_to_end(stream)
 
 
-def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_named: bool) -> Iterator[Row]:
+def _read_stream(stream: IO[bytes], format: str, reading: FileReading, *, was_named: bool) -> Rows:
     encoding = codecs.lookup(reading.options.encoding).name
     if format not in BINARY_FORMATS and not encoding.startswith(("utf-16", "utf-32")):
         head = stream.peek(SNIFFED_BYTES)[:SNIFFED_BYTES]  # type: ignore[attr-defined]
@@ -163,7 +164,7 @@ def _is_piped_json_lines(stream: IO[bytes], options: ReadingOptions) -> bool:
     return matching_column(set(names), column) is not None or reads_conversations(names, options)
 
 
-def _read_archive(archive: Archive, file: File, outer: FileReading, expansion: Expansion) -> Iterator[Row]:
+def _read_archive(archive: Archive, file: File, outer: FileReading, expansion: Expansion) -> Rows:
     """An archive reads as the folder that it would unpack to, less a top folder that holds everything."""
     visible = [name for name in archive.names if not reason_to_skip(name.parts, ReadingOptions())]
     tops = {name.parts[:1] if len(name.parts) > 1 else () for name in visible}
@@ -184,6 +185,6 @@ def _read_archive(archive: Archive, file: File, outer: FileReading, expansion: E
             yield from naming_faults(_read_member(member, kind.format, reading), reading)
 
 
-def _read_member(member: IO[bytes], format: str, reading: FileReading) -> Iterator[Row]:
+def _read_member(member: IO[bytes], format: str, reading: FileReading) -> Rows:
     yield from _read_stream(member, format, reading, was_named=False)
     read_to_end(member)  # also what looks binary, since damage can make text look so

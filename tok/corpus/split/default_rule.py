@@ -8,7 +8,6 @@ from tok.base.errors import OptionError
 from tok.base.messages import opt, quoted
 from tok.base.units import counted
 from tok.corpus.plan import QUICK_READ_BYTES, Plan
-from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split.rules import GroupSplit, Split
 from tok.corpus.split.seen import CorpusSignature, Seen
 from tok.corpus.survey.groups import GroupSurvey
@@ -54,7 +53,7 @@ def _own_split_by_content(
         return None
     if paths_tell_groups(plan.parts) and all(map(asked.is_within, splits)):
         return None
-    return own_split(CorpusSignature(plan, CorpusStats.of_survey(plan.survey(asked.seed, workers))), options, seen)
+    return own_split(CorpusSignature(plan, plan.survey(asked.seed, workers).stats()), options, seen)
 
 
 def _admits(options: SplitOptions, split: Split) -> bool:

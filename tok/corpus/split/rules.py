@@ -1,19 +1,25 @@
 """The rules for which text is held out. Each looks at a document's content alone, so duplicates fall together."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tok.base.messages import Wording, opt
 from tok.corpus import hashing
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
-from tok.pipeline.documents import Batch, Document
+from tok.pipeline.batch import Batch
+from tok.pipeline.documents import Document, Documents
 
-SIDES = ("train", "val")
 _LEAST_REACH = 256  # how far a tail's cut may move to find a line end or a space, in bytes
 
 
 @dataclass(frozen=True)
 class Split:
+    """A rule, and the stage that applies it to a batch."""
+
     by: str = "hash"
     val_frac: float = USUAL_VAL_FRAC
     seed: int = USUAL_SEED
@@ -31,19 +37,29 @@ class Split:
         return float(digest < self.val_frac * 2**64)
 
     def held_out_from(self, document: Document) -> int:
-        return self.cuts([document])[0]
+        return int(self.cuts(Documents.of([document]))[0])
 
-    def divided(self, batch: Batch) -> Batch:
-        return batch._replace(cuts=self.cuts(batch.documents))
+    def __call__(self, batch: Batch) -> Batch:
+        return replace(batch, cuts=self.cuts(batch.documents))
 
-    def cuts(self, documents: list[Document]) -> list[int]:
-        """For each, the byte at which its held-out text starts."""
-        texts, is_even = [document.data for document in documents], self.by == "tail" or not self.val_frac
-        shares = [self.val_frac] * len(texts) if is_even else map(self.share_of, hashing.digests(self.seed, texts))
-        return [  # a conversation is never cut
-            0 if share == 1 else len(each.data) if share == 0 or each.conversation else _tail_start(each.data, share)
-            for each, share in zip(documents, shares, strict=True)
-        ]
+    def cuts(self, documents: Documents) -> NDArray[np.int64]:
+        """Return the byte at which each document's held-out text starts."""
+        shares = self._shares(documents)
+        cuts = np.where(shares == 1, 0, documents.sizes)
+        if documents.conversations is None:  # a conversation is never cut
+            for row in np.flatnonzero((shares > 0) & (shares < 1)).tolist():
+                cuts[row] = _tail_start(documents.text(row), float(shares[row]))
+        return cuts
+
+    def _shares(self, documents: Documents) -> NDArray[np.float64]:
+        """Return `share_of` for each document."""
+        if self.by == "tail" or not self.val_frac:
+            return np.full(len(documents), self.val_frac)
+        digests = hashing.digests(self.seed, documents)
+        shares = (digests < math.ceil(self.val_frac * 2**64)).astype(np.float64)
+        for row in np.flatnonzero(np.isin(digests, np.array(self.excepted_digests, np.uint64))).tolist():
+            shares[row] = self.share_of(int(digests[row]))
+        return shares
 
     @property
     def excepted_digests(self) -> list[int]:

@@ -11,9 +11,9 @@ from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.corpus.plan import QUICK_READ_BYTES, Plan
 from tok.corpus.sources.listing import File
-from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split.rules import Split, stored_split
 from tok.options.groups import USUAL_SEED
+from tok.pipeline.corpus_stats import CorpusStats
 
 _FILES_KEPT, _HEAD_BYTES = 32, 16_000
 _LEAST_SHARED = 0.05  # of either corpus. Unrelated ones share less: a licence, some boilerplate
@@ -38,7 +38,7 @@ class CorpusSignature:
     @cached_property
     def census(self) -> CorpusStats:
         if self.known_census is None and self.plan.can_be_reread and self.plan.size <= QUICK_READ_BYTES:
-            return CorpusStats.of_survey(self.plan.survey(USUAL_SEED))
+            return self.plan.survey(USUAL_SEED).stats()
         return self.known_census or CorpusStats()
 
 
@@ -67,8 +67,8 @@ class TrainingRun:
     @classmethod
     def to(cls, sighting: CorpusSignature, kind: str, split: Split) -> Self:
         census = sighting.census
-        marks = " ".join(f"{mark:x}" for mark, is_trained_on in census.marks.items() if is_trained_on)
-        return cls(kind, sighting.plan.record(), split, census.bytes, sighting.files, marks, f"{census.highest_mark:x}")
+        marks = " ".join(f"{mark:x}" for mark, is_trained_on in census.signature.items() if is_trained_on)
+        return cls(kind, sighting.plan.record(), split, census.bytes, sighting.files, marks, f"{census.highest_hash:x}")
 
     def is_of(self, sighting: CorpusSignature) -> bool:
         return self._has_its_files(sighting) or self._has_its_documents(sighting)
@@ -107,9 +107,9 @@ class TrainingRun:
         census = sighting.census
         if self.marks is None:
             return bool(self.bytes) and self.bytes == census.bytes
-        highest = min(int(self.highest_mark, 16), census.highest_mark)
+        highest = min(int(self.highest_mark, 16), census.highest_hash)
         own = {mark for mark in (int(mark, 16) for mark in self.marks.split()) if mark <= highest}
-        theirs = {mark for mark in census.marks if mark <= highest}
+        theirs = {mark for mark in census.signature if mark <= highest}
         return len(own & theirs) > _LEAST_SHARED * min(len(own), len(theirs))
 
 

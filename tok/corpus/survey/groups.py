@@ -1,6 +1,5 @@
 """What a survey knows of each group. Its memory depends on the number of groups, and not on their size."""
 
-import heapq
 import random
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,7 +11,8 @@ import numpy as np
 
 from tok.base import limits
 from tok.corpus import hashing
-from tok.pipeline.documents import Batch
+from tok.pipeline.batch import Batch
+from tok.pipeline.corpus_stats import SIGNATURE_LENGTH, CorpusStats, signature_hashes
 
 POOL = ""  # the one group of a corpus that has too many to keep apart
 
@@ -119,10 +119,10 @@ class Survey:
 
     @classmethod
     def of(cls, batch: Batch, seed: int, *, compiled: bool) -> Self:
-        texts = [document.data for document in batch.documents]
-        digests = hashing.digests(seed, texts, compiled=compiled)
+        texts = batch.documents.texts()
+        digests = hashing.digests(seed, batch.documents, compiled=compiled).tolist()
         bins = sample_bins(seed, batch.part, batch.first, len(texts))
-        names = [document.group for document in batch.documents]
+        names = [batch.documents.groups.values[code] for code in batch.documents.groups.codes.tolist()]
         if len(set(names)) > limits.GROUPS:
             names = [POOL] * len(names)
         rows = defaultdict(list)
@@ -130,8 +130,7 @@ class Survey:
             rows[name].append(row)
         dice, most_excerpts = random.Random(f"{seed} {batch.part} {batch.first}"), _most_excerpts(len(rows))
         groups = {name: GroupSurvey.of(own, dice, most_excerpts) for name, own in rows.items()}
-        marks = set(hashing.marks(batch.documents, list(map(len, texts))))
-        return cls(groups, heapq.nsmallest(hashing.MARKS_KEPT, marks))
+        return cls(groups, np.unique(signature_hashes(batch.documents))[:SIGNATURE_LENGTH].tolist())
 
     def update(self, other: "Survey") -> Self:
         for name, group in other.groups.items():
@@ -143,7 +142,7 @@ class Survey:
             self.groups = {POOL: pool}
         for group in self.groups.values():
             del group.excerpts[_most_excerpts(len(self.groups)) :]
-        self.marks = sorted({*self.marks, *other.marks})[: hashing.MARKS_KEPT]
+        self.marks = sorted({*self.marks, *other.marks})[:SIGNATURE_LENGTH]
         return self
 
     @property
@@ -162,6 +161,10 @@ class Survey:
     def group_bytes(self) -> dict[str, int]:
         """Each group's text in the whole corpus."""
         return {name: round(group.bytes * scale) for name, group, scale in self.scaled()}
+
+    def stats(self) -> CorpusStats:
+        """Return the stats of the corpus before it is split."""
+        return CorpusStats(self.group_bytes, dict.fromkeys(self.groups, 0), dict.fromkeys(self.marks, True))
 
 
 def _most_excerpts(groups: int) -> int:

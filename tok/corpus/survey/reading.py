@@ -3,20 +3,18 @@
 import math
 import random
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import reduce
-from typing import ClassVar
+from collections.abc import Callable, Mapping
+from functools import partial
 
 from tok.base import limits, progress
-from tok.corpus.parts import Part
-from tok.corpus.running import run_task
+from tok.corpus.parts import Part, check_files_unchanged
 from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.unpacking import kind_of
 from tok.corpus.survey import cache
 from tok.corpus.survey.groups import POOL, GroupSurvey, Survey
 from tok.options.groups import WorkerOptions
-from tok.pipeline.documents import Batch
+from tok.pipeline.executor import Executor
+from tok.pipeline.stages import Pipeline, Reduce
 
 PHASE = "Scanning the corpus"
 FAIR_SAMPLE_BYTES = 256_000_000  # 64 parts of the usual size
@@ -63,8 +61,11 @@ def survey(parts: list[Part], seed: int, workers: WorkerOptions, enough_bytes: f
 def _survey_of(parts: list[Part], seed: int, workers: WorkerOptions) -> Survey:
     if (found := cache.load(parts, seed)) is None:
         compiled = sum(part.size for part in parts) >= _LEAST_COMPILED_BYTES
-        results = run_task(_Surveying(seed, compiled), PHASE, parts, workers, compiled=compiled)
-        found = reduce(Survey.update, results, Survey())
+        pipeline = Pipeline([], Reduce(partial(Survey.of, seed=seed, compiled=compiled), Survey.update))
+        found = Survey()
+        for result in Executor(workers).run(pipeline, parts, PHASE, compiled=compiled):
+            found.update(result.value)
+        check_files_unchanged(parts)
         cache.keep(parts, seed, found)
     return found
 
@@ -111,16 +112,3 @@ def survey_until(parts: list[Part], seed: int, is_enough: Callable[[GroupSurvey]
             if names <= finished:
                 break
     return found
-
-
-@dataclass(frozen=True)
-class _Surveying:
-    seed: int
-    compiled: bool
-    batch_bytes: ClassVar[int] = 5_000_000
-
-    def work(self, batch: Batch) -> Survey:
-        return Survey.of(batch, self.seed, compiled=self.compiled)
-
-    def combine(self, part: Part, partials: Iterator[Survey]) -> Survey:
-        return reduce(Survey.update, partials)

@@ -16,7 +16,8 @@ from tok.corpus.sources.streams import OnRead
 from tok.corpus.survey import reading
 from tok.corpus.survey.groups import POOL, GroupSurvey, Survey, sample_bins
 from tok.options.groups import ReadingOptions, WorkerOptions
-from tok.pipeline.documents import Document, Skip, note
+from tok.pipeline.diagnostics import Skip, note
+from tok.pipeline.documents import Document
 
 _SMALL_GROUP_BYTES = 500_000  # enough to learn a language's commonest words, and to hold some text out
 _FOR_SMALL_GROUPS = 0.1  # the most of a sample that goes to raising them to that

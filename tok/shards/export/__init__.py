@@ -1,1 +1,1 @@
-"""An export, from a corpus to shards. `writer.py` shows its steps in order."""
+"""An export, from a corpus to shards. `steps.py` shows its steps in order."""

@@ -1,214 +1,98 @@
-"""Each part of an export is encoded into a store, with a marker that lets a later attempt skip it."""
+"""The stages that turn plain text into ids."""
 
-import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, takewhile
-from operator import attrgetter
-from pathlib import Path
-from typing import ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from tok.base import limits
-from tok.base.errors import TokError
-from tok.base.files import read_record, storable, to_json, write_file
-from tok.base.messages import opt
-from tok.corpus.parts import Part
-from tok.corpus.split.corpus_stats import CorpusStats
-from tok.corpus.split.rules import SIDES
-from tok.corpus.split_corpus import SplitCorpus
-from tok.pipeline.documents import FALSE_BOUNDARY, Batch, Diagnostics, Document, Place, Skip, Totals
-from tok.shards.runs import EncodedDocuments, Run
-from tok.tokenizer.fast.bulk_encoder import BulkEncoder, Encoded
-
-LOST, NORMALISED, HOLDS_SPECIAL = "loses text", "normalised", "holds a special id"
-SPELLS_SPECIAL = "spells a special token"
-_VERSION = 4
+from tok.base.messages import Wording, opt
+from tok.pipeline.batch import Batch
+from tok.pipeline.columns import gathered, starts_of
+from tok.pipeline.diagnostics import FALSE_BOUNDARY
+from tok.pipeline.tokens import Tokens
+from tok.shards.export import flaws
+from tok.shards.export.layout import Separators
+from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.backends.text_changes import Change
+from tok.tokenizer.fast.bulk_encoder import BulkEncoder
+from tok.tokenizer.fast.string_trie import NO_MATCH, StringFinder
 
 
-class Marks(NamedTuple):
-    """The ids around each document, the one that tells documents apart, and the strings that pass for marks."""
+@dataclass(frozen=True)
+class EncodeText:
+    encoder: BulkEncoder
 
-    before: tuple[int, ...]
-    after: tuple[int, ...]
-    boundary_id: int
-    boundary_token: str
-    specials: tuple[str, ...]
+    def __call__(self, batch: Batch) -> Batch:
+        encoded = self.encoder.encode(batch.documents)
+        flag_changes(batch, self.encoder.changes(batch.documents, encoded))
+        return batch.with_tokens(Tokens(encoded.ids, encoded.lengths))
 
 
-@dataclass
-class EncodedPart:
-    index: int
-    runs: dict[str, list[Run]]  # that it wrote to, as it left them
-    totals: dict[str, Totals]
-    checksums: dict[str, str] = field(default_factory=dict)  # of those runs' files
-    skipped: Diagnostics = field(default_factory=Diagnostics)
-    flaws: Diagnostics = field(default_factory=Diagnostics)  # of documents that were written all the same
-    census: CorpusStats = field(default_factory=CorpusStats)
-    groups: dict[str, dict[str, Totals]] = field(default_factory=dict)  # by group, then side
-    version: int = _VERSION
+def flag_changes(batch: Batch, changes: Iterable[tuple[int, Change]]) -> None:
+    for row, change in changes:
+        batch.flag(row, flaws.NORMALISED if change.only_normalised else flaws.LOST, str(change))
 
-    @staticmethod
-    def marker(folder: Path, index: int) -> Path:
-        return folder / f"{index}.json"
 
-    def mark_in(self, folder: Path) -> None:
-        write_file(self.marker(folder, self.index), to_json(storable(self)))
+@dataclass(frozen=True)
+class CheckSpecialTokens:
+    """Refuses a document whose own text encodes to a separator, and flags one that holds any other special token."""
+
+    strings: tuple[str, ...]
+    ids: tuple[int, ...]  # those that ordinary text should never produce
+    separators: Separators
 
     @classmethod
-    def marked_in(cls, folder: Path, index: int) -> Self | None:
-        with suppress(TokError):
-            return read_record(cls, cls.marker(folder, index))
-        return None
+    def of(cls, backend: Backend, separators: Separators) -> "CheckSpecialTokens":
+        ids = [token_id for token_id in backend.special_tokens.values() if token_id != backend.unknown_id]
+        return cls(tuple(backend.special_tokens), (separators.boundary_id, *ids), separators)
 
+    def __call__(self, batch: Batch) -> Batch:
+        rows, ids = self._special_ids(batch.tokens)
+        for row, first in zip(*np.unique(rows, return_index=True), strict=True):
+            batch.flag(row, flaws.HOLDS_SPECIAL, f"id {ids[first]}")
 
-class Store(Protocol):
-    """Where encoded parts are kept, and marked as finished."""
+        spelled = self._finder.first_in_each(batch.documents)
+        spelled[np.isin(batch.positions, batch.positions[rows])] = NO_MATCH  # those have the graver flaw
+        spelling_rows = np.flatnonzero(spelled != NO_MATCH)
+        for first in np.unique(batch.positions[spelling_rows], return_index=True)[1].tolist():  # once for a document
+            batch.flag(spelling_rows[first], flaws.SPELLS_SPECIAL, self.strings[spelled[spelling_rows[first]]])
 
-    def resume(self, corpus: SplitCorpus) -> list[EncodedPart]:
-        """The parts that an earlier attempt finished."""
+        holds_separator = np.zeros(len(batch), bool)
+        holds_separator[rows[np.isin(ids, self.separators.all_ids)]] = True
+        return batch.without_faults(holds_separator, FALSE_BOUNDARY, self._explanation)
 
-    def add(self, part: EncodedPart, side: str, documents: EncodedDocuments) -> None:
-        """Called by the part's worker, in order."""
-
-    def close(self, part: EncodedPart) -> None:
-        """Called by the part's worker, last."""
-
-    def commit(self, part: EncodedPart) -> None:
-        """Called where the command was given, in the order of the parts."""
-
-    def runs(self, side: str, parts: list[EncodedPart]) -> list[Run]:
-        """All ids of a side, in order."""
-
-
-class EncodedBatch(NamedTuple):
-    sides: dict[str, tuple[EncodedDocuments, Totals]]
-    skipped: Diagnostics
-    flaws: Diagnostics
-    with_special_ids: set[Place]
-    census: CorpusStats
-    written: dict[str, list[Document]]  # of each side
-
-
-@dataclass
-class StoringTask:
-    store: Store
-    batch_bytes: ClassVar[int] = 2_000_000  # `bytes.join` keeps the GIL below a MiB
-
-    def combine(self, part: Part, partials: Iterator[EncodedBatch]) -> EncodedPart:
-        result = EncodedPart(part.index, {side: [] for side in SIDES}, {side: Totals() for side in SIDES})
-        for batch in partials:
-            result.skipped.update(batch.skipped)
-            result.flaws.update(batch.flaws)
-            result.census.update(batch.census)
-            for side, (documents, totals) in batch.sides.items():
-                self.keep(result, side, batch.written[side], documents)
-                _count_groups(result, side, batch.written[side], documents.lengths.tolist())
-                result.totals[side] += totals
-        self.store.close(result)
-        return result
-
-    def keep(self, part: EncodedPart, side: str, documents: list[Document], encoded: EncodedDocuments) -> None:
-        self.store.add(part, side, encoded)
-
-
-@dataclass
-class PartEncoder(StoringTask):
-    encoder: BulkEncoder
-    marks: Marks
-    watched_ids: tuple[int, ...]  # specials that ordinary text might produce; none under --allow-special
-    skips_false_boundaries: bool
-    dtype: str
-
-    def work(self, batch: Batch) -> EncodedBatch:
-        from tok.shards.export.kernels import marked  # the app's estimates need `Marks`, and no Numba
-
-        result = EncodedBatch({}, batch.skipped, Diagnostics(), set(), CorpusStats.of(batch), {})
-        for side in SIDES:
-            documents = list(batch.side(side).values())
-            documents, encoded = self._without_false_boundaries(documents, self.encoder.encode(documents), result)
-            for document, change in self.encoder.changes(documents, encoded):
-                result.flaws.add(Skip(NORMALISED if change.only_normalised else LOST, document.place, str(change)))
-            written = marked(encoded, self.marks.before, self.marks.after, self.dtype)
-            result.sides[side] = written, Totals.of(documents, len(written.ids))
-            result.written[side] = documents
-        for document, special in self._spelled_specials(batch.documents):
-            if document.place not in result.with_special_ids:
-                result.flaws.add(Skip(SPELLS_SPECIAL, document.place, special))
-        return result
+    def _special_ids(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+        """Return each special id that occurs, and the row that holds it."""
+        ids = tokens.ids
+        if not len(ids) or ids.max() < min(self.ids) or ids.min() > max(self.ids):  # as in most vocabularies
+            return np.zeros(0, int), ids[:0]
+        found = np.flatnonzero(np.isin(ids, self.ids))
+        return np.searchsorted(np.cumsum(tokens.lengths), found, "right"), ids[found]
 
     @cached_property
-    def _special_patterns(self) -> dict[bytes, re.Pattern[bytes]]:
-        """By the first two bytes: looking for them is many times faster than any pattern, and rules out most text."""
-        specials = sorted(special.encode() for special in self.marks.specials if special and self.watched_ids)
-        return {opening: re.compile(_any_of(same)) for opening, same in groupby(specials, lambda special: special[:2])}
+    def _finder(self) -> StringFinder:
+        return StringFinder(self.strings)
 
-    def _spelled_specials(self, documents: list[Document]) -> list[tuple[Document, str]]:
-        from tok.shards.export.kernels import holders
-
-        patterns, texts = self._special_patterns, [document.data for document in documents]
-        matches = [
-            (match.start(), index, match[0].decode())
-            for pattern, indices in zip(patterns.values(), holders(texts, list(patterns)), strict=True)
-            for index in indices
-            if (match := pattern.search(texts[index]))
-        ]
-        found = {index: special for _, index, special in sorted(matches, reverse=True)}  # the earliest in each
-        return [(documents[index], found[index]) for index in sorted(found)]
-
-    def _without_false_boundaries(
-        self, documents: list[Document], encoded: Encoded, result: EncodedBatch
-    ) -> tuple[list[Document], Encoded]:
-        ids, watched = encoded.ids, self.watched_ids  # specials lie at one end of most vocabularies
-        if not (watched and len(ids)) or ids.max() < min(watched) or ids.min() > max(watched):
-            return documents, encoded
-        found = np.flatnonzero(np.isin(encoded.ids, self.watched_ids))
-        owners = np.searchsorted(np.cumsum(encoded.lengths), found, "right")
-        is_mark = np.isin(encoded.ids[found], [self.marks.boundary_id, *self.marks.before, *self.marks.after])
-        kept = np.ones(len(documents), bool)
-        for owner in np.unique(owners[is_mark]).tolist():
-            self._false_boundary(documents[owner].place, result.skipped)
-            kept[owner] = False
-        for owner, first in zip(*np.unique(owners, return_index=True), strict=True):
-            result.with_special_ids.add(documents[owner].place)
-            if kept[owner]:
-                result.flaws.add(Skip(HOLDS_SPECIAL, documents[owner].place, f"id {encoded.ids[found[first]]}"))
-        if kept.all():
-            return documents, encoded
-        rest = [document for document, keep in zip(documents, kept, strict=True) if keep]
-        return rest, Encoded(encoded.ids[np.repeat(kept, encoded.lengths)], encoded.lengths[kept])
-
-    def _false_boundary(self, place: Place, skipped: Diagnostics) -> None:
-        if not self.skips_false_boundaries:
-            raise TokError(
-                f"{place}: the document's own text encodes to an id that marks documents "
-                f"({self.marks.boundary_token} is {self.marks.boundary_id}), so a trainer would see the end of a "
-                "document there. "
-                f"Choose another {opt('boundary')}, or use {opt('on_error', 'skip')} to leave such documents out and "
-                "count them."
-            )
-        skipped.add(Skip(FALSE_BOUNDARY, place))
+    @property
+    def _explanation(self) -> str:
+        return Wording(
+            "the document's own text encodes to an id that marks documents "
+            f"({self.separators.boundary_token} is {self.separators.boundary_id}), so a trainer would see the end of a "
+            f"document there. Choose another {opt('boundary')}, or use {opt('on_error', 'skip')} to leave such "
+            "documents out and count them."
+        )
 
 
-def _count_groups(part: EncodedPart, side: str, documents: list[Document], lengths: list[int]) -> None:
-    first = 0
-    for group, members in groupby(documents, attrgetter("group")):
-        own = list(members)
-        if group in part.groups or len(part.groups) <= limits.GROUPS:  # one beyond shows that there are too many
-            sides = part.groups.setdefault(group, {})
-            sides[side] = sides.get(side, Totals()) + Totals.of(own, sum(lengths[first : first + len(own)]))
-        first += len(own)
+@dataclass(frozen=True)
+class AddSeparators:
+    """Puts each document between its separators, and gives the ids the width that is written."""
 
+    separators: Separators
+    dtype: str
 
-def _any_of(in_order: Iterable[bytes]) -> bytes:
-    """A pattern in the shape of a trie, so that a thousand strings cost little more than one."""
-    strings = list(in_order)
-    pairs = zip(strings[0], strings[-1], strict=False)
-    shared = bytes(byte for byte, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
-    if shared == strings[0]:
-        return re.escape(shared)
-    branches = groupby((string[len(shared) :] for string in strings), lambda rest: rest[0])
-    return b"%s(?:%s)" % (re.escape(shared), b"|".join(_any_of(branch) for _, branch in branches))
+    def __call__(self, batch: Batch) -> Batch:
+        ids, lengths = batch.tokens.ids.astype(self.dtype, copy=False), batch.tokens.lengths
+        before, after = self.separators.before, self.separators.after
+        ids = gathered(ids, starts_of(lengths), lengths, before=before, after=after)
+        return batch.with_tokens(Tokens(ids, lengths + self.separators.per_document))

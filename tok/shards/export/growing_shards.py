@@ -11,22 +11,23 @@ from typing import Any
 import numpy as np
 
 from tok.base.files import remove
-from tok.corpus.split.rules import SIDES
-from tok.corpus.split_corpus import SplitCorpus
+from tok.pipeline.batch import SPLITS
+from tok.pipeline.executor import Executor
+from tok.pipeline.tokens import Tokens
 from tok.shards.cutting import MOST_SHARDS
-from tok.shards.export.encode_text import EncodedPart
 from tok.shards.export.layout import Layout
-from tok.shards.runs import LENGTH, EncodedDocuments, Run, file_chunks
+from tok.shards.export.run_store import EncodedPart
+from tok.shards.runs import LENGTH, Run, file_chunks
 
 WAITING_TOKENS = 1 << 22  # of a part in memory; more wait on disk
 
 
 @dataclass
 class _Waiting:
-    """One side of a part whose turn has not come."""
+    """One split of a part whose turn has not come."""
 
     on_disk: list[Run] = field(default_factory=list)
-    in_memory: list[EncodedDocuments] = field(default_factory=list)
+    in_memory: list[Tokens] = field(default_factory=list)
 
 
 @dataclass
@@ -42,30 +43,28 @@ class GrowingShards:
         self._folder, self._dtype, self._format = folder, layout.dtype, layout.format
         self._size = layout.format.shard_size(layout.options.shard_tokens)
         self._header = layout.format.header(self._size, layout.dtype)
-        self._runs: dict[str, list[Run]] = {side: [] for side in SIDES}
-        self._tokens = dict.fromkeys(SIDES, 0)
+        self._runs: dict[str, list[Run]] = {split: [] for split in SPLITS}
+        self._tokens = dict.fromkeys(SPLITS, 0)
         self._files: dict[Path, _Written] = defaultdict(_Written)
         self._waiting: dict[tuple[int, str], _Waiting] = {}
         self._turn = 0
 
-    def resume(self, corpus: SplitCorpus) -> list[EncodedPart]:
-        """The first parts, as far as the files are still what they wrote. All that follows is cut off."""
-        parts: list[EncodedPart] = []
-        while (part := EncodedPart.marked_in(self._folder, len(parts))) and (files := self._reread(part)) is not None:
-            parts.append(part)
+    def resume(self, finished: dict[int, EncodedPart], executor: Executor) -> list[int]:
+        """Keep the first parts, as far as the files are still what those wrote. All that follows is cut off."""
+        while (part := finished.get(self._turn)) and (files := self._reread(part)) is not None:
             self._files.update(files)
-            for side, runs in part.runs.items():
+            for split, runs in part.runs.items():
                 stems = {run.stem for run in runs}
-                earlier = [run for run in self._runs[side][-1:] if run.stem not in stems]
-                self._runs[side][-1:] = [*earlier, *runs]
-                self._tokens[side] += part.totals[side].tokens
-        for path in set(self._folder.iterdir()) - {EncodedPart.marker(self._folder, part.index) for part in parts}:
+                earlier = [run for run in self._runs[split][-1:] if run.stem not in stems]
+                self._runs[split][-1:] = [*earlier, *runs]
+                self._tokens[split] += part.totals[split].tokens
+            self._turn += 1
+        for path in list(self._folder.iterdir()):
             if path in self._files:
                 os.truncate(path, self._files[path].size)
             else:
                 remove(path)
-        self._turn = len(parts)
-        return parts
+        return list(range(self._turn))
 
     def _reread(self, part: EncodedPart) -> dict[Path, _Written] | None:
         files = {}
@@ -83,66 +82,62 @@ class GrowingShards:
             return files
         return None
 
-    def add(self, part: EncodedPart, side: str, documents: EncodedDocuments) -> None:
-        waiting = self._waiting.setdefault((part.index, side), _Waiting())
+    def add(self, part: EncodedPart, split: str, documents: Tokens) -> None:
+        waiting = self._waiting.setdefault((part.index, split), _Waiting())
         waiting.in_memory.append(documents)
         if part.index == self._turn:
-            self._write_waiting(part, side)
+            self._write_waiting(part, split)
         elif sum(len(each.ids) for each in waiting.in_memory) > WAITING_TOKENS:
-            run = Run(str(self._folder / f"waiting-{part.index}-{side}-{len(waiting.on_disk)}"), self._dtype.str)
+            run = Run(str(self._folder / f"waiting-{part.index}-{split}-{len(waiting.on_disk)}"), self._dtype.str)
             waiting.on_disk.append(run)
             while waiting.in_memory:
                 run.append(waiting.in_memory.pop(0))
 
-    def close(self, part: EncodedPart) -> None:
-        pass
-
     def commit(self, part: EncodedPart) -> None:
-        for side in SIDES:
-            self._write_waiting(part, side)
-            part.runs[side] = [replace(run) for run in part.runs[side]]  # as they are now
-            paths = (path for run in part.runs[side] for path in run.paths)
+        for split in SPLITS:
+            self._write_waiting(part, split)
+            part.runs[split] = [replace(run) for run in part.runs.get(split, [])]  # as they are now
+            paths = (path for run in part.runs[split] for path in run.paths)
             part.checksums |= {path.name: self._files[path].hasher.hexdigest() for path in paths}
-        part.mark_in(self._folder)
         self._turn += 1
 
-    def runs(self, side: str, parts: list[EncodedPart]) -> list[Run]:
-        for run in self._runs[side]:
+    def runs(self, split: str, parts: list[EncodedPart]) -> list[Run]:
+        for run in self._runs[split]:
             if self._format.header(run.tokens, self._dtype) == self._header:
-                run.sha256 = self._files[run.paths[0]].hasher.hexdigest()
-        return self._runs[side]
+                run.sha256 = self._files[run.path("ids")].hasher.hexdigest()
+        return self._runs[split]
 
-    def _write_waiting(self, part: EncodedPart, side: str) -> None:
-        waiting = self._waiting.pop((part.index, side), _Waiting())
+    def _write_waiting(self, part: EncodedPart, split: str) -> None:
+        waiting = self._waiting.pop((part.index, split), _Waiting())
         for run in waiting.on_disk:
             for documents in run.chunks():
-                self._append(part, side, documents)
+                self._append(part, split, documents)
             run.delete()
         for documents in waiting.in_memory:
-            self._append(part, side, documents)
+            self._append(part, split, documents)
 
-    def _append(self, part: EncodedPart, side: str, documents: EncodedDocuments) -> None:
-        ids, lengths = documents
+    def _append(self, part: EncodedPart, split: str, documents: Tokens) -> None:
+        ids, lengths = documents.ids, documents.lengths
         while len(ids):
-            run, room = self._open_run(side)
-            if (self._tokens[side] + len(ids)) // self._size > MOST_SHARDS:  # it is refused once the total is known
+            run, room = self._open_run(split)
+            if (self._tokens[split] + len(ids)) // self._size > MOST_SHARDS:  # it is refused once the total is known
                 room = len(ids)
             count = np.searchsorted(np.cumsum(lengths), room) + 1 if self._format.whole_documents else 0
             own = lengths[:count].astype(LENGTH)
             tokens = int(own.sum()) if count else min(room, len(ids))
-            self._write(run.paths[0], ids[:tokens].data.cast("B"))
-            self._write(run.paths[1], own.tobytes())
+            self._write(run.path("ids"), ids[:tokens].data.cast("B"))
+            self._write(run.path("lengths"), own.tobytes())
             run.tokens, run.documents = run.tokens + tokens, run.documents + len(own)
-            ids, lengths, self._tokens[side] = ids[tokens:], lengths[count:], self._tokens[side] + tokens
-            if run not in part.runs[side][-1:]:
-                part.runs[side].append(run)
+            ids, lengths, self._tokens[split] = ids[tokens:], lengths[count:], self._tokens[split] + tokens
+            if run not in part.runs.setdefault(split, [])[-1:]:
+                part.runs[split].append(run)
 
-    def _open_run(self, side: str) -> tuple[Run, int]:
+    def _open_run(self, split: str) -> tuple[Run, int]:
         """The run to append to, and the tokens up to its cut."""
-        runs, tokens = self._runs[side], self._tokens[side]
+        runs, tokens = self._runs[split], self._tokens[split]
         if not runs or (tokens - runs[-1].tokens) // self._size < tokens // self._size:
-            runs.append(Run(str(self._folder / f"{side}-{len(runs)}"), self._dtype.str, 0, 0, len(self._header)))
-            self._write(runs[-1].paths[0], self._header)
+            runs.append(Run(str(self._folder / f"{split}-{len(runs)}"), self._dtype.str, 0, 0, len(self._header)))
+            self._write(runs[-1].path("ids"), self._header)
         return runs[-1], self._size - tokens % self._size
 
     def _write(self, path: Path, data: bytes | memoryview) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from tok.base.messages import Wording, opt, quoted
 from tok.chat.encoder import ChatEncoder
 from tok.chat.template import ChatTemplate, foreign_markers
 from tok.options.exporting import ChatShardOptions, ShardOptions
-from tok.shards.export.encode_text import Marks
 from tok.shards.formats import FORMATS, Format
 from tok.shards.formats.base import narrowing_advice
 from tok.shards.formats.chats import CHAT_FORMATS
@@ -18,11 +18,32 @@ from tok.tokenizer.config import END_OF_TEXT_NAMES
 from tok.tokenizer.tokenizer import Tokenizer
 
 
+class Separators(NamedTuple):
+    """The ids around each document, and the one among them that tells documents apart."""
+
+    before: tuple[int, ...]
+    after: tuple[int, ...]
+    boundary_id: int
+    boundary_token: str
+
+    @property
+    def per_document(self) -> int:
+        return len(self.before) + len(self.after)
+
+    @property
+    def all_ids(self) -> list[int]:
+        return [self.boundary_id, *self.before, *self.after]
+
+
+class Packing(NamedTuple):
+    seq_len: int
+    padding_id: int | None  # where sequences are padded to their full length
+
+
 @dataclass(frozen=True)
 class ChatLayout:
     options: ChatShardOptions
     encoder: ChatEncoder
-    padding_id: int | None  # where packed sequences are padded
 
 
 @dataclass(frozen=True)
@@ -30,17 +51,14 @@ class Layout:
     options: ShardOptions
     format: Format
     dtype: np.dtype
-    marks: Marks
+    separators: Separators
     warnings: tuple[str, ...] = ()
     chat: ChatLayout | None = None
-
-    @property
-    def marks_a_document(self) -> int:
-        return len(self.marks.before) + len(self.marks.after)
+    packing: Packing | None = None
 
     @property
     def writes_ids_once(self) -> bool:
-        """On one machine."""
+        """Whether one process can write the ids straight into the files that become the shards."""
         return self.format.holds_bare_ids and not self.options.shuffle
 
     def peak_tokens(self, tokens: int) -> int:
@@ -57,7 +75,7 @@ class Layout:
 
     @property
     def description(self) -> str:
-        before, after, boundary_id, boundary_token, _ = self.marks
+        before, after, boundary_id, boundary_token = self.separators
         if self.chat:
             return f"Ids are {self.dtype.name}. Only the assistant's words and its ends of turn carry loss."
         where = "after each document" if after else "before each document"
@@ -79,9 +97,9 @@ def choose_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatSha
         advice = f"{narrowing_advice(tokenizer)} Or choose another format: all the others take them."
         raise TokError(f"{format.trainer} reads uint16 only, and this tokenizer has larger ids. {advice}")
     format.check(options.prefix, options.shard_tokens, dtype)
-    marks = _marks(tokenizer, format, options.boundary, options.bos, options.eos)
-    warnings = _eos_warnings(tokenizer, format, marks, expects_eos=options.eos and options.boundary is None)
-    return Layout(options, format, dtype, marks, (*warnings, *format.tokenizer_warnings(tokenizer)))
+    separators = _separators(tokenizer, format, options.boundary, options.bos, options.eos)
+    warnings = _eos_warnings(tokenizer, format, separators, expects_eos=options.eos and options.boundary is None)
+    return Layout(options, format, dtype, separators, (*warnings, *format.tokenizer_warnings(tokenizer)))
 
 
 def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShardOptions) -> Layout:
@@ -93,13 +111,17 @@ def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShar
         )
     format, template = CHAT_FORMATS[options.format](chatting), ChatTemplate.of(tokenizer, chatting)
     encoder = ChatEncoder(tokenizer, template, options.allow_special)
-    marks = _marks(tokenizer, format, options.boundary, options.bos, eos=True)
-    marks = marks if options.eos else marks._replace(after=())  # the template's ids are all there is, unless asked
-    chat = ChatLayout(chatting, encoder, marks.boundary_id if format.pads else None)
+    separators = _separators(tokenizer, format, options.boundary, options.bos, eos=True)
+    if not options.eos:  # the template's ids are all there is, unless more are asked for
+        separators = separators._replace(after=())
+    packing = None
+    if chatting.pack and chatting.seq_len:
+        packing = Packing(chatting.seq_len, separators.boundary_id if format.pads else None)
     warnings = template.warnings()
     if markers := listed(foreign_markers(template, tokenizer), 6):
         warnings.append(f"The chat template prints markers that {tokenizer.name} has no tokens for: {markers}.")
-    return Layout(options, format, format.dtype(tokenizer.vocab_size), marks, tuple(warnings), chat)
+    dtype = format.dtype(tokenizer.vocab_size)
+    return Layout(options, format, dtype, separators, tuple(warnings), ChatLayout(chatting, encoder), packing)
 
 
 def default_boundary(tokenizer: Tokenizer) -> str | None:
@@ -109,8 +131,8 @@ def default_boundary(tokenizer: Tokenizer) -> str | None:
     )
 
 
-def _marks(tokenizer: Tokenizer, format: Format, boundary: str | None, bos: bool, eos: bool) -> Marks:
-    """The boundary alone, where the trainer expects it; or else just the marks asked for."""
+def _separators(tokenizer: Tokenizer, format: Format, boundary: str | None, bos: bool, eos: bool) -> Separators:
+    """Return the document separator alone, where the trainer expects it; or else just BOS and EOS as asked for."""
     name = default_boundary(tokenizer) if boundary is None else boundary
     if bos and not eos:
         name = boundary or tokenizer.config.bos_token
@@ -125,21 +147,23 @@ def _marks(tokenizer: Tokenizer, format: Format, boundary: str | None, bos: bool
         raise TokError(
             f"{tokenizer.name} {problem}. Name the token that separates documents with {opt('boundary')}.{choices}"
         )
-    mark, specials = (tokenizer.backend.vocab[name],), tuple(tokenizer.backend.special_tokens)
+    boundary_id = tokenizer.backend.vocab[name]
     if eos or (format.boundary_after and not bos):
-        return Marks(before, mark, mark[0], name, specials)
-    return Marks(mark, (), mark[0], name, specials)
+        return Separators(before, (boundary_id,), boundary_id, name)
+    return Separators((boundary_id,), (), boundary_id, name)
 
 
-def _eos_warnings(tokenizer: Tokenizer, format: Format, marks: Marks, *, expects_eos: bool) -> tuple[str, ...]:
+def _eos_warnings(
+    tokenizer: Tokenizer, format: Format, separators: Separators, *, expects_eos: bool
+) -> tuple[str, ...]:
     eos = tokenizer.config.eos_token
-    if eos is None or tokenizer.eos_id == marks.boundary_id or not (expects_eos or format.eos_advice):
+    if eos is None or tokenizer.eos_id == separators.boundary_id or not (expects_eos or format.eos_advice):
         return ()
     warning = Wording(
         f"The tokenizer's EOS is {eos} (id {tokenizer.eos_id}), but the document separator in the shards is "
-        f"{marks.boundary_token} (id {marks.boundary_id}). To use EOS, export with {opt('boundary', eos)}."
+        f"{separators.boundary_token} (id {separators.boundary_id}). To use EOS, export with {opt('boundary', eos)}."
     )
     if format.eos_advice:
-        advice = format.eos_advice.format(id=marks.boundary_id)
+        advice = format.eos_advice.format(id=separators.boundary_id)
         warning = Wording(f"{quoted(warning)} Otherwise {advice}, or the trainer will take EOS for the separator.")
     return (warning,)

@@ -3,9 +3,12 @@
 from pathlib import Path
 
 from tok.base.errors import TokError
+from tok.base.files import sha256_of
 from tok.base.ownership import MANIFEST_FILE
 from tok.base.staging import existing
-from tok.shards.manifest import SHARDS_FOLDER, shard_folder_files
+from tok.shards.export.job import ExportJob, WorkFolders
+from tok.shards.export.shard_files import write_hashed
+from tok.shards.manifest import SHARDS_FOLDER, OtherFile, shard_folder_files
 from tok.tokenizer import saving
 from tok.tokenizer.io.loading import load_path
 from tok.tokenizer.tokenizer import Tokenizer
@@ -22,9 +25,13 @@ def kept_files(folder: Path, tokenizer: Tokenizer) -> list[str]:
     return saving.tokenizer_files_in(folder) if is_same else []
 
 
-def new_tokenizer_files(tokenizer: Tokenizer, kept: list[str]) -> dict[str, bytes]:
-    missing = {name: data for name, data in tokenizer.own_files().items() if name not in kept}
-    return {name: data for name, data in saving.with_record(missing, tokenizer.record()).items() if name not in kept}
+def write_tokenizer_files(job: ExportJob, kept: list[str], folders: WorkFolders) -> list[OtherFile]:
+    """Write those of the tokenizer's files that the folder lacks, and describe them all."""
+    missing = {name: data for name, data in job.tokenizer.own_files().items() if name not in kept}
+    new = saving.with_record(missing, job.tokenizer.record())
+    files = [write_hashed(folders, name, [data]) for name, data in new.items() if name not in kept]
+    files += [OtherFile(name, sha256_of(job.folder / name), (job.folder / name).stat().st_size) for name in kept]
+    return sorted(files, key=lambda file: file.path)
 
 
 def in_the_way(folder: Path, kept: list[str]) -> list[str]:

@@ -1,70 +1,81 @@
-"""Conversations in runs. Two spare bits of each id say whether it is learned and whether it starts a conversation,
-so that resuming, shuffling and cutting need know nothing of labels."""
+"""Packing whole documents into sequences by best fit (Ding et al. 2024), with only a window of them in memory."""
 
 from bisect import bisect_left, insort
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from tok.shards.runs import CHUNK_TOKENS, Array, EncodedDocuments, Run
+from tok.base import progress
+from tok.pipeline.columns import starts_of
+from tok.pipeline.tokens import PER_TOKEN, Tokens
+from tok.shards.export.layout import Packing
+from tok.shards.runs import CHUNK_TOKENS, Run
 
-DTYPE = "<u4"
-LEARNED, FIRST = np.uint32(1 << 31), np.uint32(1 << 30)
-_SEQUENCES_A_WINDOW = 128  # so that its last, part-filled one costs under 1%
+_SEQUENCES_PER_WINDOW = 128  # so that a window's last, part-filled sequence costs under 1%
 _LARGEST_WINDOW = 1 << 26  # tokens, which bounds the memory for very long sequences
 
 
-@dataclass
-class ChatTotals:
-    sequences: int
-    learned_tokens: int
-    fill: float | None  # of --seq-len, where they are packed
-
-
-def bare(flagged: Array) -> Array:
-    return flagged & (FIRST - 1)
-
-
-def learned(flagged: Array) -> Array:
-    return flagged >= LEARNED
-
-
-def packed(runs: list[Run], stem: Path, seq_len: int, padding_id: int | None) -> Run:
-    """Its documents are sequences of whole conversations. Only a window of them is in memory."""
-    result = Run(str(stem), DTYPE)
-    for window in _windows(runs, max(CHUNK_TOKENS, min(_SEQUENCES_A_WINDOW * seq_len, _LARGEST_WINDOW))):
-        bins = _best_fit(window.lengths.tolist(), seq_len)
-        ids, lengths = window.take(np.concatenate(bins)).ids, np.array([window.lengths[own].sum() for own in bins])
-        if padding_id is not None:
-            padded = np.full((len(bins), seq_len), padding_id, DTYPE)
-            padded[np.arange(seq_len) < lengths[:, None]] = ids
-            ids, lengths = padded.ravel(), np.full(len(bins), seq_len)
-        result.append(EncodedDocuments(ids, lengths))
+def packed(runs: list[Run], stem: Path, packing: Packing, dtype: str) -> Run:
+    """Return a run whose documents are sequences."""
+    progress.report("Packing")
+    result = Run(str(stem), dtype)
+    window_tokens = max(CHUNK_TOKENS, min(_SEQUENCES_PER_WINDOW * packing.seq_len, _LARGEST_WINDOW))
+    for window in _windows(runs, window_tokens):
+        sequences = _as_sequences(window, _best_fit(window.lengths.tolist(), packing.seq_len))
+        if packing.padding_id is not None:
+            sequences = _padded(sequences, packing.seq_len, packing.padding_id)
+        result.append(sequences)
     return result
 
 
-def _windows(runs: list[Run], tokens: int) -> Iterator[EncodedDocuments]:
-    chunks: list[EncodedDocuments] = []
-    for chunk in (chunk for run in runs for chunk in run.chunks()):
-        if sum(len(each.ids) for each in chunks) >= tokens:
-            yield EncodedDocuments(*map(np.concatenate, zip(*chunks, strict=True)))
-            chunks = []
-        chunks.append(chunk)
+def _windows(runs: list[Run], window_tokens: int) -> Iterator[Tokens]:
+    chunks: list[Tokens] = []
+    tokens = 0
+    for run in runs:
+        for chunk in run.chunks():
+            if tokens >= window_tokens:
+                yield Tokens.concatenated(chunks)
+                chunks, tokens = [], 0
+            chunks.append(chunk)
+            tokens += len(chunk.ids)
     if chunks:
-        yield EncodedDocuments(*map(np.concatenate, zip(*chunks, strict=True)))
+        yield Tokens.concatenated(chunks)
 
 
 def _best_fit(lengths: list[int], seq_len: int) -> list[list[int]]:
-    """Longest first, each into the fullest sequence with room. They are then put back in order, not by length."""
-    bins: list[list[int]] = []
-    rooms: list[tuple[int, int]] = []
-    for index in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
-        at = bisect_left(rooms, (lengths[index], 0))
-        room, number = rooms.pop(at) if at < len(rooms) else (seq_len, len(bins))
-        if number == len(bins):
-            bins.append([])
-        bins[number].append(index)
-        insort(rooms, (room - lengths[index], number))
-    return sorted(map(sorted, bins))
+    """Put each document, longest first, into the fullest sequence that has room. Return each sequence's documents.
+
+    The sequences and their documents are then put back in the corpus's order, so that lengths show no trend.
+    """
+    sequences: list[list[int]] = []
+    rooms: list[tuple[int, int]] = []  # the free tokens of each sequence, and its number; sorted
+    for document in sorted(range(len(lengths)), key=lambda index: -lengths[index]):
+        at = bisect_left(rooms, (lengths[document], 0))
+        if at < len(rooms):
+            room, number = rooms.pop(at)
+        else:
+            room, number = seq_len, len(sequences)
+            sequences.append([])
+        sequences[number].append(document)
+        insort(rooms, (room - lengths[document], number))
+    return sorted(map(sorted, sequences))
+
+
+def _as_sequences(documents: Tokens, members: list[list[int]]) -> Tokens:
+    in_order = documents.take(np.concatenate(members))
+    is_first = np.zeros(len(in_order.ids), bool)
+    is_first[starts_of(in_order.lengths)] = True
+    lengths = np.array([documents.lengths[own].sum() for own in members])
+    return replace(in_order, lengths=lengths, is_first=is_first, text_bytes=None)
+
+
+def _padded(sequences: Tokens, seq_len: int, padding_id: int) -> Tokens:
+    is_filled = (np.arange(seq_len) < sequences.lengths[:, None]).ravel()
+    columns = {"lengths": np.full(len(sequences), seq_len)}
+    for name, column in sequences.columns().items():
+        if name in PER_TOKEN:
+            columns[name] = np.full(len(is_filled), padding_id if name == "ids" else False, column.dtype)
+            columns[name][is_filled] = column
+    return Tokens(**columns)

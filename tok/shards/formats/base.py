@@ -12,10 +12,10 @@ import numpy as np
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
 from tok.base.units import counted
+from tok.pipeline.columns import Array
 from tok.pipeline.documents import Totals
 from tok.shards.cutting import Shard
 from tok.shards.manifest import SHARDS_FOLDER
-from tok.shards.runs import Array
 from tok.tokenizer.tokenizer import Tokenizer
 
 Chunk = bytes | memoryview

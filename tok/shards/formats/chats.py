@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from tok.options.exporting import ChatShardOptions
+from tok.pipeline.columns import Array
+from tok.pipeline.tokens import Tokens
 from tok.shards.cutting import Shard
-from tok.shards.export.packing import FIRST, bare, learned
 from tok.shards.formats import olmo, parquet
 from tok.shards.formats.base import Export, Files, Format, ShardSizes
-from tok.shards.runs import Array
 
 OLDEST_TRL, OLDEST_OLMO_CORE = "1.0", "3.0"  # with which the printed lines work
 
@@ -26,11 +26,12 @@ class ChatParquet(ChatFormat, parquet.Parquet):
     trainer = "TRL's SFTTrainer"
     summary = "Parquet files with input_ids and labels for each conversation, or for each packed sequence."
 
-    def columns(self, ids: Array, bounds: Array) -> dict[str, tuple[Array, Array]]:
-        plain = bare(ids).astype(np.int32)
-        columns = {"input_ids": (bounds, plain), "labels": (bounds, np.where(learned(ids), plain, parquet.NO_LOSS))}
-        if self.options.pack:
-            starts = np.flatnonzero(ids & FIRST)
+    def columns(self, tokens: Tokens) -> dict[str, tuple[Array, Array]]:
+        columns = super().columns(tokens)
+        bounds, ids = columns["input_ids"]
+        columns["labels"] = bounds, np.where(tokens.columns()["loss_mask"], ids, parquet.NO_LOSS)
+        if tokens.is_first is not None:
+            starts = np.flatnonzero(tokens.is_first)
             columns["seq_lengths"] = np.searchsorted(starts, bounds), np.diff(starts, append=len(ids))
         return columns
 
@@ -62,9 +63,9 @@ class ChatOlmo(ChatFormat, olmo.Olmo):
     pads = True
 
     def files(self, shard: Shard, export: Export) -> Files:
-        (name, _), spans = super().files(shard, export)
-        ids = (bare(chunk).astype(export.dtype).data for chunk in shard.ids())
-        return [(name, ids), spans, (olmo.mask_of(name), (learned(chunk).data for chunk in shard.ids()))]
+        (name, ids), spans = super().files(shard, export)
+        loss_mask = (chunk.data for chunk in shard.column("loss_mask"))
+        return [(name, ids), spans, (olmo.mask_of(name), loss_mask)]
 
     def edits(self, export: Export, written: ShardSizes) -> list[str]:
         if self.options.pack:

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from tok.base.errors import TokError
+from tok.pipeline.columns import Array
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
 from tok.shards.formats.base import Chunk, Export, Files, Format, ShardSizes, StoredShard
-from tok.shards.runs import Array
 
 _HEADER = struct.Struct("<9sQBQQ")  # magic, version, dtype code, sequences, documents + 1
 _MAGIC = b"MMIDIDX\0\0"

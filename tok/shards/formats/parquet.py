@@ -3,6 +3,7 @@
 import glob
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,10 @@ import numpy as np
 
 from tok.base.errors import TokError, listed
 from tok.base.files import Collector
+from tok.pipeline.columns import Array
+from tok.pipeline.tokens import Tokens
 from tok.shards.cutting import Shard
 from tok.shards.formats.base import Chunk, Export, Files, Format, ShardSizes, StoredShard
-from tok.shards.runs import Array
 
 _COLUMN, _LABELS, NO_LOSS = "input_ids", "labels", -100
 _SPLIT_NAMES = {"train": "train", "val": "validation"}
@@ -32,25 +34,30 @@ class Parquet(Format):
     def files(self, shard: Shard, export: Export) -> Files:
         return [(f"{_SPLIT_NAMES[shard.split]}-{shard.index:05d}-of-{shard.count:05d}.parquet", self._written(shard))]
 
-    def columns(self, ids: Array, bounds: Array) -> dict[str, tuple[Array, Array]]:
-        """For each column, the bounds of its rows and its values."""
-        return {_COLUMN: (bounds, ids)}
+    def columns(self, tokens: Tokens) -> dict[str, tuple[Array, Array]]:
+        """Return, for each column of the file, the bounds of its rows and its values."""
+        return {_COLUMN: (np.append(0, np.cumsum(tokens.lengths)), tokens.ids)}
 
     def _written(self, shard: Shard) -> Iterator[Chunk]:
-        import pyarrow
         import pyarrow.parquet as parquet
 
-        names = self.columns(np.zeros(0, shard.dtype), np.zeros(1, int))
-        sink, schema = Collector(), pyarrow.schema([(name, pyarrow.list_(pyarrow.int32())) for name in names])
-        with parquet.ParquetWriter(sink, schema, compression="zstd") as writer:
-            for ids, lengths in shard.documents():  # a row group each: the first one's size is the reader's batch
-                columns = self.columns(ids, np.append(0, np.cumsum(lengths))).values()
-                rows = [
-                    pyarrow.ListArray.from_arrays(*(np.asarray(each, np.int32) for each in pair)) for pair in columns
-                ]
-                writer.write_table(pyarrow.table(rows, schema=schema))
+        tables = map(self._table, shard.documents())  # a row group each: the first one's size is the reader's batch
+        first, sink = next(tables), Collector()
+        with parquet.ParquetWriter(sink, first.schema, compression="zstd") as writer:
+            for table in chain([first], tables):
+                writer.write_table(table)
                 yield sink.take()
         yield sink.take()
+
+    def _table(self, tokens: Tokens) -> Any:
+        import pyarrow
+
+        return pyarrow.table(
+            {
+                name: pyarrow.ListArray.from_arrays(np.asarray(bounds, np.int32), np.asarray(values, np.int32))
+                for name, (bounds, values) in self.columns(tokens).items()
+            }
+        )
 
     def edits(self, export: Export, written: ShardSizes) -> list[str]:
         return [

@@ -1,7 +1,6 @@
 """What comes before splitting: cutting out added tokens, adding a prefix space, and setting unusual texts aside."""
 
 import sys
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,17 +14,18 @@ from tok.kernels.jit import (
     Bytes,
     Int32s,
     Int64s,
-    bits_between,
     copy_eight,
     inlined,
     item_at,
     leaf,
     lowest_bit,
 )
-from tok.kernels.packing import END, PADDING, packed
+from tok.kernels.packing import END, PADDING
+from tok.pipeline.documents import Documents
 from tok.tokenizer.fast.spec import FastPathSpec, Prefix, Role
+from tok.tokenizer.fast.string_trie import NO_MATCH, StringTrie, longest_match, possible_starts
 
-NO_TOKEN = -1
+NO_TOKEN = NO_MATCH
 _SPACE = ord(" ")
 _ROLES = len(Role)
 _IGNORED, _UNUSUAL = int(Role.IGNORED), int(Role.UNUSUAL)
@@ -35,36 +35,7 @@ _ALWAYS, _UNLESS_THERE = int(Prefix.ALWAYS), int(Prefix.UNLESS_THERE)
 class Sifted(NamedTuple):
     data: Bytes  # packed, with an END in place of each added token too
     marks: Int32s  # for each END, that token's id, or NO_TOKEN where a text ends
-    set_aside: list[int]  # the texts that were left empty, for the library
-
-
-class _Strings(NamedTuple):
-    """A trie, level by level. Node r is the root of the strings whose role is r."""
-
-    labels: Bytes
-    first_children: Int64s
-    ids: Int32s  # NO_TOKEN where no string ends
-    roles_by_byte: Bytes  # a bit for each role that has a string which starts so
-    openings: Bytes  # rows of a first byte, and the least and the greatest that may follow it
-
-    @classmethod
-    def of(cls, ids: Mapping[bytes, int]) -> "_Strings":
-        """Each key is a role and then a string."""
-        paths = {key[:length] for key in ids for length in range(2, len(key) + 1)}
-        nodes = [*(bytes([role]) for role in Role), *sorted(paths, key=lambda path: (len(path), path))]
-        numbers = {node: number for number, node in enumerate(nodes)}
-        parents = [numbers.get(node[:-1], -1) for node in nodes]
-        roles_by_byte, seconds = np.zeros(256, np.uint8), dict[int, set[int]]()
-        for key in ids:
-            roles_by_byte[key[1]] |= 1 << key[0]
-            seconds.setdefault(key[1], set()).update(key[2:3] or (0, 255))
-        return cls(
-            np.array([node[-1] for node in nodes], np.uint8),
-            np.searchsorted(parents, np.arange(len(nodes) + 1)).astype(np.int64),
-            np.array([ids.get(node, NO_TOKEN) for node in nodes], np.int32),
-            roles_by_byte,
-            np.array([(first, min(after), max(after)) for first, after in seconds.items()], np.uint8).reshape(-1, 3),
-        )
+    set_aside: Int64s  # the texts that were left empty, for the library
 
 
 class AddedTokenSplitter:
@@ -75,45 +46,30 @@ class AddedTokenSplitter:
             ids[bytes([role]) + token.content.encode()] = token.id
         if not any(key[0] in (Role.RAW, Role.NORMALISED) for key in ids):  # then a special can hide no other token
             ids = {key: token_id for key, token_id in ids.items() if key[0] != Role.IGNORED}
-        self._strings, self._prefix = _Strings.of(ids), int(outline.prefix)
+        self._strings, self._prefix = StringTrie.of(ids, _ROLES), int(outline.prefix)
         self._combining = character_classes.combining_classes() if outline.composes else np.zeros(0, np.uint16)
         self._shortest = min((len(token.content.encode()) for token in outline.added), default=sys.maxsize)
         self.is_idle = not (ids or outline.prefix or outline.composes)
 
-    def sift(self, texts: Sequence[bytes]) -> Sifted:
-        data = packed(texts)
+    def sift(self, documents: Documents) -> Sifted:
+        data = documents.packed()
         if self.is_idle:
-            return Sifted(data, np.full(len(texts), NO_TOKEN, np.int32), [])
-        ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1) - 1
+            return Sifted(data, np.full(len(documents), NO_TOKEN, np.int32), np.zeros(0, np.int64))
+        ends = np.cumsum(documents.sizes + 1) - 1
         out = np.empty((2 if self._prefix else 1) * len(data), np.uint8)
-        marks = np.empty(len(texts) + len(data) // self._shortest, np.int32)
-        is_unusual = np.empty(len(texts), np.uint8)
+        marks = np.empty(len(documents) + len(data) // self._shortest, np.int32)
+        is_unusual = np.empty(len(documents), np.uint8)
         size, count = _sift(data, ends, self._strings, self._combining, self._prefix, out, marks, is_unusual)
-        return Sifted(out[: size + PADDING], marks[:count], np.flatnonzero(is_unusual).tolist())
+        return Sifted(out[: size + PADDING], marks[:count], np.flatnonzero(is_unusual))
 
 
 @inlined
-def _longest(data: Bytes, at: int, strings: _Strings, node: int) -> tuple[int, int]:
-    """The id of the longest string below a root that starts at `at`, and its end."""
-    found, end = NO_TOKEN, at
-    while True:
-        child, last = item_at(strings.first_children, node), item_at(strings.first_children, node + 1)
-        while child < last and item_at(strings.labels, child) != item_at(data, at):
-            child += 1
-        if child == last:
-            return found, end
-        node, at = child, at + 1
-        if item_at(strings.ids, node) != NO_TOKEN:
-            found, end = item_at(strings.ids, node), at
-
-
-@inlined
-def _match(data: Bytes, at: int, strings: _Strings, roles: int) -> tuple[int, int, int]:
+def _match(data: Bytes, at: int, strings: StringTrie, roles: int) -> tuple[int, int, int]:
     """The role, id and end of a string that starts at `at` and has one of the roles, which are bits."""
-    roles &= item_at(strings.roles_by_byte, item_at(data, at))
+    roles &= item_at(strings.roots_by_byte, item_at(data, at))
     while roles:
         role = lowest_bit(np.uint64(roles))
-        found, end = _longest(data, at, strings, role)
+        found, end = longest_match(data, at, strings, role)
         if found != NO_TOKEN:
             return role, found, end
         roles &= roles - 1
@@ -121,22 +77,13 @@ def _match(data: Bytes, at: int, strings: _Strings, roles: int) -> tuple[int, in
 
 
 @inlined
-def _is_contested(data: Bytes, start: int, end: int, strings: _Strings, role: int) -> bool:
+def _is_contested(data: Bytes, start: int, end: int, strings: StringTrie, role: int) -> bool:
     """Whether a string of another role starts in this match. Which then wins is for the library to say."""
     for at in range(start, end):
         rivals = -1 if role == _IGNORED and at > start else ~(1 << role)  # ignored ones are of both rounds
         if _match(data, at, strings, rivals)[1] != NO_TOKEN:
             return True
     return False
-
-
-@inlined
-def _possible_starts(data: Bytes, at: int, openings: Bytes) -> np.uint64:
-    starts = np.uint64(0)
-    for row in range(len(openings)):
-        first, least, greatest = openings[row, 0], openings[row, 1], openings[row, 2]
-        starts |= bits_between(data, at, first, first) & bits_between(data, at + 1, least, greatest)
-    return starts
 
 
 @inlined
@@ -152,12 +99,20 @@ def _copy_stretch(data: Bytes, start: int, end: int, prefix: int, out: Bytes, fr
 
 @inlined
 def _cut_text(
-    data: Bytes, start: int, end: int, strings: _Strings, prefix: int, out: Bytes, free: int, marks: Int32s, count: int
+    data: Bytes,
+    start: int,
+    end: int,
+    strings: StringTrie,
+    prefix: int,
+    out: Bytes,
+    free: int,
+    marks: Int32s,
+    count: int,
 ) -> tuple[bool, int, int]:
     """Whether the text is usual, and then how full `out` and `marks` are."""
     copied = matched = start
     for row in range(start, end, LANES):
-        starts = _possible_starts(data, row, strings.openings)
+        starts = possible_starts(data, row, strings.openings)
         while starts:
             at = row + lowest_bit(starts)
             starts &= starts - np.uint64(1)
@@ -176,7 +131,7 @@ def _cut_text(
 def _sift(
     data: Bytes,
     ends: Int64s,
-    strings: _Strings,
+    strings: StringTrie,
     combining: Classes,
     prefix: int,
     out: Bytes,

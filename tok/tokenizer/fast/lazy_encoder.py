@@ -1,16 +1,12 @@
 """Encoding what may be one short file or a whole corpus."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from tok.pipeline.documents import Documents
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder, Encoded
 from tok.tokenizer.fast.narrowing import narrowed
-
-if TYPE_CHECKING:
-    from tok.pipeline.documents import Document
 
 SMALL_BYTES = 1_000_000  # a library has encoded this much before the kernels are loaded
 _NARROWED_BYTES = 100_000  # more text leaves too much of the vocabulary
@@ -24,11 +20,11 @@ class LazyEncoder:
     allow_special: bool
     corpus_bytes: int
 
-    def encode(self, documents: Sequence["Document"]) -> Encoded:
-        size = max(self.corpus_bytes, sum(len(document.data) for document in documents))
+    def encode(self, documents: Documents) -> Encoded:
+        size = max(self.corpus_bytes, documents.total_bytes)
         if size > SMALL_BYTES:
             return self._compiled.encode(documents)
-        if size <= _NARROWED_BYTES and (few := narrowed(self.backend, b"".join(each.data for each in documents))):
+        if size <= _NARROWED_BYTES and (few := narrowed(self.backend, b"".join(documents.texts()))):
             encoded = BulkEncoder(few[0], self.allow_special, compiled=False).encode(documents)
             return encoded._replace(ids=few[1][encoded.ids])
         return BulkEncoder(self.backend, self.allow_special, compiled=False).encode(documents)

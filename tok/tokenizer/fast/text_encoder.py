@@ -1,10 +1,14 @@
 """The compiled path from end to end: sift, split, and merge or look up."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tok.kernels.jit import Bytes, Int32s, Int64s
+from tok.pipeline.documents import Documents
 from tok.pretokens.blocks import Block, slices
 from tok.pretokens.patterns import PHRASES
 from tok.pretokens.safe_split_points import SafeSplitPoints
@@ -45,23 +49,24 @@ class TextEncoder:
             self._vocabulary = BpeTables(Merges.of_characters(model), {})
             self._scan = SafeSplitPoints(token.replace(SPACE_MARK, " ").encode() for token in model.tokens).scan
 
-    def encode(self, texts: Sequence[bytes]) -> tuple[Int32s, Int64s, list[int]]:
+    def encode(self, documents: Documents) -> tuple[Int32s, Int64s, Int64s]:
         """All ids, how many each text has, and the texts that have none because they are for the library."""
         if not hasattr(self._of_thread, "encoder"):
             self._of_thread.encoder = PretokenEncoder(self._vocabulary)
-        data, marks, set_aside = self._sieve.sift(texts)
+        data, marks, set_aside = self._sieve.sift(documents)
         ids, lengths = self._of_thread.encoder.encode_texts(self._scan(data), len(data), marks)
         return ids, lengths, set_aside
 
-    def changed_starts(self, texts: Iterable[bytes]) -> tuple[dict[int, Change], set[int]]:
-        """What it encodes can change only by a first space. Gives the texts that gain one, and those to decode."""
+    def changed_starts(self, documents: Documents) -> tuple[dict[int, Change], NDArray[np.bool_]]:
+        """Return the documents that gain a first space, and a mask of those that must be decoded to tell.
+
+        That is the only way in which the fast path can change a text.
+        """
         prefix, strips = self._outline.prefix, self._outline.strips_space
-        gains, doubts_spaces = prefix and not strips, (prefix == Prefix.ALWAYS) != strips
-        known, doubtful = {}, set()
-        for index, text in enumerate(texts if gains or doubts_spaces else ()):
-            if text.startswith(b" "):
-                if doubts_spaces:
-                    doubtful.add(index)
-            elif gains and (head := text[:_HEAD_BYTES].decode(errors="ignore")):
-                known[index] = Change.between(head, " " + head)
-        return known, doubtful
+        starts_with_space = documents.data[documents.starts] == ord(" ")
+        gaining = {}
+        if prefix and not strips:
+            for row in np.flatnonzero(~starts_with_space).tolist():
+                if head := documents.text(row)[:_HEAD_BYTES].decode(errors="ignore"):
+                    gaining[row] = Change.between(head, " " + head)
+        return gaining, starts_with_space & ((prefix == Prefix.ALWAYS) != strips)

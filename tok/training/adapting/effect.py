@@ -3,8 +3,8 @@
 from tok.analysis.measure.evaluator import Evaluator
 from tok.analysis.measure.measurement import Measurement
 from tok.analysis.measure.metrics import ratio
-from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split_corpus import SplitCorpus
+from tok.pipeline.corpus_stats import CorpusStats
 from tok.tokenizer.record import Effect, TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 

@@ -10,7 +10,7 @@ from tok.analysis.measure.measurement import Measurement
 from tok.analysis.measure.metrics import ratio
 from tok.analysis.sweep.merge_history import MergeHistory
 from tok.corpus.split_corpus import SplitCorpus
-from tok.pipeline.documents import Diagnostics
+from tok.pipeline.diagnostics import Diagnostics
 from tok.tokenizer.record import GainPoint, after_cutting
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import driver

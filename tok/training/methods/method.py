@@ -9,10 +9,11 @@ from tok.base.messages import Wording, opt, quoted
 from tok.base.units import typed_bytes
 from tok.corpus.plan import Plan
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE, HUGE_DOCUMENT_BYTES
-from tok.corpus.split.corpus_stats import CorpusStats
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.training import MergingOptions
-from tok.pipeline.documents import Diagnostics, Totals
+from tok.pipeline.corpus_stats import CorpusStats
+from tok.pipeline.diagnostics import Diagnostics
+from tok.pipeline.documents import Totals
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer

@@ -6,6 +6,7 @@ from tok.base.errors import OptionError, blamed_on, listed
 from tok.base.messages import Wording, opt, quoted
 from tok.corpus.plan import Plan
 from tok.corpus.split_corpus import SplitCorpus
+from tok.pipeline.documents import Documents
 from tok.tokenizer.record import Parity, Share
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.methods.bpe import PlainBpe
@@ -62,11 +63,9 @@ class ParityBpe(PlainBpe):
 
 
 @blamed_on("dev")
-def _read_by_group(dev: Plan) -> dict[str, list[bytes]]:
-    texts: dict[str, list[bytes]] = {}
-    for document in dev.documents():
-        texts.setdefault(document.group, []).append(document.data)
-    return texts
+def _read_by_group(dev: Plan) -> dict[str, Documents]:
+    documents = Documents.of(list(dev.documents()))
+    return {group: documents.take(rows) for group, rows in documents.groups.rows_by_value().items()}
 
 
 def _check_groups(groups: Collection[str], dev_groups: Collection[str] | None) -> None:
@@ -86,7 +85,7 @@ def _check_groups(groups: Collection[str], dev_groups: Collection[str] | None) -
         )
 
 
-def _dev_warnings(dev: Mapping[str, list[bytes]], groups: Collection[str]) -> list[str]:
+def _dev_warnings(dev: Mapping[str, Documents], groups: Collection[str]) -> list[str]:
     """Warn where the parallel text is missing, has groups that are not used, or seems not to be parallel."""
     if not dev:
         return [
@@ -102,7 +101,9 @@ def _dev_warnings(dev: Mapping[str, list[bytes]], groups: Collection[str]) -> li
                 f"There is no training text for some groups of {opt('dev')}, so they were left out: {listed(unused)}."
             )
         )
-    lines = {name: sum(bool(line.strip()) for text in dev[name] for line in text.splitlines()) for name in groups}
+    lines = {
+        name: sum(bool(line.strip()) for text in dev[name].texts() for line in text.splitlines()) for name in groups
+    }
     fewest = min(lines, key=lines.__getitem__)
     most = max(lines, key=lines.__getitem__)
     if fewest != most:

@@ -1,4 +1,4 @@
-"""Drawing each group's documents to its quota, and weaving the groups together, in bounded memory."""
+"""Drawing each group's documents to its quota, and interleaving the groups, in bounded memory."""
 
 import heapq
 from collections.abc import Iterator, Mapping
@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.base import progress
+from tok.pipeline.columns import Array
 from tok.pipeline.documents import Totals
+from tok.pipeline.tokens import Tokens
 from tok.shards.export.mix.shortening import Shortener
 from tok.shards.export.shuffle import shuffled
-from tok.shards.runs import CHUNK_TOKENS, Array, EncodedDocuments, Run
+from tok.shards.runs import CHUNK_TOKENS, Run
 
 _BINS = 1 << 14
 _TOLERANCE = 0.005  # of each quota, so that no group's share of the total is out by more than 1%
@@ -22,40 +24,39 @@ _TOLERANCE = 0.005  # of each quota, so that no group's share of the total is ou
 class _Candidate(NamedTuple):
     """A document that may be drawn."""
 
-    lot: float
+    key: float
     length: int
     run: int
     position: int
 
 
 class Draw:
-    """Whole epochs of a group, and for the rest the documents with the lowest lots, each once more."""
+    """Takes whole epochs of a group, and for the rest the documents with the lowest random keys, each once more."""
 
-    def __init__(self, runs: list[Run], sizes: list[Run], quota: int, seed: tuple[int, ...]) -> None:
-        self._runs, self._sizes, self._seed = runs, sizes, seed
+    def __init__(self, runs: list[Run], quota: int, seed: tuple[int, ...]) -> None:
+        self._runs, self._seed = runs, seed
         self._epochs, rest = divmod(quota, max(1, sum(run.tokens for run in runs)))
         self.next, self.lacking = self._first_beyond(rest) if rest else (_Candidate(0.0, 0, 0, 0), 0)
         self.tolerance = int(_TOLERANCE * quota)
-        self._below = self.next.lot
+        self._below = self.next.key
         self._shortened: list[Run] = []
-        self._shortened_totals = Totals()
 
-    def _lots(self) -> Iterator[tuple[Run, Array]]:
-        """Made afresh each time, so that only one run's are ever in memory."""
+    def _random_keys(self) -> Iterator[tuple[Run, Array]]:
+        """Yield a key for each document. They are made afresh each time, so that only one run's are in memory."""
         random = np.random.default_rng([*self._seed, 0])
         return ((run, random.random(run.documents)) for run in self._runs)
 
     def _first_beyond(self, tokens: int) -> tuple[_Candidate, int]:
         """Return the first document that does not fit, and the tokens that are lacking without it."""
         bins = np.zeros(_BINS)
-        for run, lots in self._lots():
-            np.add.at(bins, (lots * _BINS).astype(int), run.lengths(0, run.documents))
+        for run, keys in self._random_keys():
+            np.add.at(bins, (keys * _BINS).astype(int), run.read("lengths"))
         last = int(np.searchsorted(np.cumsum(bins), tokens, "right"))
         tokens -= int(bins[:last].sum())
         within = [
-            _Candidate(float(lots[index]), int(run.lengths(index, index + 1)[0]), number, index)
-            for number, (run, lots) in enumerate(self._lots())
-            for index in np.flatnonzero((lots * _BINS).astype(int) == last).tolist()
+            _Candidate(float(keys[index]), int(run.read("lengths", index, index + 1)[0]), number, index)
+            for number, (run, keys) in enumerate(self._random_keys())
+            for index in np.flatnonzero((keys * _BINS).astype(int) == last).tolist()
         ]
         within.sort()
         ends = np.cumsum([each.length for each in within])
@@ -68,31 +69,35 @@ class Draw:
 
     def take_start_of_next(self, shortener: Shortener, stem: Path) -> None:
         run = self._runs[self.next.run]
-        start = int(run.lengths(0, self.next.position).sum())
-        ids = shortener.shortened(run.ids(start, start + self.next.length), self.lacking, self.tolerance)
+        start = int(run.read("lengths", 0, self.next.position).sum())
+        ids = shortener.shortened(run.read("ids", start, start + self.next.length), self.lacking, self.tolerance)
         if len(ids):
             self._shortened = [Run(str(stem), run.dtype)]
-            self._shortened[0].append(EncodedDocuments(ids, np.array([len(ids)])))
-            self._shortened_totals = Totals(1, shortener.text_bytes(ids), len(ids))
+            text_bytes = np.array([shortener.text_bytes(ids)])
+            self._shortened[0].append(Tokens(ids, np.array([len(ids)]), text_bytes=text_bytes))
             self.lacking -= len(ids)
 
     def totals(self) -> Totals:
-        total = self._shortened_totals
-        for (run, lots), sizes in zip(self._lots(), self._sizes, strict=True):
-            copies = self._epochs + (lots < self._below)
-            size, tokens = (int(copies @ each.lengths(0, run.documents)) for each in (sizes, run))
-            total += Totals(int(copies.sum()), size, tokens)
+        total = Totals()
+        for run, keys in self._random_keys():
+            total += _totals_of(run, self._epochs + (keys < self._below))
+        for run in self._shortened:
+            total += _totals_of(run, np.ones(1, int))
         return total
 
-    def piles(self, stem: Path) -> Iterator[Run]:
-        """Each epoch in an order of its own. A pile is deleted when the next is asked for."""
+    def buckets(self, stem: Path) -> Iterator[Run]:
+        """Yield each epoch in an order of its own. A bucket is deleted when the next is asked for."""
         random = np.random.default_rng([*self._seed, 1])
-        rest = [_Subset.of(run, lots < self._below) for run, lots in self._lots()] + self._shortened
+        rest = [_Subset.of(run, keys < self._below) for run, keys in self._random_keys()] + self._shortened
         for epoch in range(self._epochs + any(run.documents for run in rest)):
-            for pile in list(shuffled(self._runs if epoch < self._epochs else rest, stem, random)):
-                if pile.documents:
-                    yield pile
-                pile.delete()
+            for bucket in list(shuffled(self._runs if epoch < self._epochs else rest, stem, random)):
+                if bucket.documents:
+                    yield bucket
+                bucket.delete()
+
+
+def _totals_of(run: Run, copies: Array) -> Totals:
+    return Totals(int(copies.sum()), int(copies @ run.read("text_bytes")), int(copies @ run.read("lengths")))
 
 
 @dataclass
@@ -104,10 +109,10 @@ class _Subset(Run):
 
     @staticmethod
     def of(run: Run, chosen: Array) -> Run:
-        tokens = int(run.lengths(0, run.documents)[chosen].sum())
+        tokens = int(run.read("lengths")[chosen].sum())
         return _Subset(run.stem, run.dtype, int(chosen.sum()), tokens, whole=run, chosen=np.packbits(chosen))
 
-    def chunks(self) -> Iterator[EncodedDocuments]:
+    def chunks(self) -> Iterator[Tokens]:
         chosen, first = np.unpackbits(self.chosen), 0
         for chunk in self.whole.chunks() if self.documents else ():
             yield chunk.take(np.flatnonzero(chosen[first : first + len(chunk.lengths)]))
@@ -134,34 +139,34 @@ def round_off(draws: Mapping[str, Draw], shortener: Shortener, scratch: Path) ->
 
 class _Stretch(NamedTuple):
     window: int
-    documents: EncodedDocuments
+    documents: Tokens
     places: Array  # of each document's middle among its group's tokens, from 0 to 1
 
 
 def interleave(draws: list[tuple[Draw, int]], out: Run) -> Run:
-    """All groups, given with their tokens, advance at the same pace. So any stretch of the result has their shares."""
+    """Advance all groups, given with their tokens, at the same pace. So any stretch of the result has their shares."""
     total = sum(tokens for _, tokens in draws)
     windows = 1 + total // CHUNK_TOKENS
     groups = [
-        _stretches(draw.piles(Path(f"{out.stem}-{number}")), tokens, windows)
+        _stretches(draw.buckets(Path(f"{out.stem}-{number}")), tokens, windows)
         for number, (draw, tokens) in enumerate(draws)
     ]
     for _, same in groupby(heapq.merge(*groups, key=lambda each: each.window), lambda each: each.window):
         _, documents, places = zip(*same, strict=True)
-        together = EncodedDocuments(*map(np.concatenate, zip(*documents, strict=True)))
+        together = Tokens.concatenated(documents)
         out.append(together.take(np.argsort(np.concatenate(places), kind="stable")))
         progress.report("Mixing", out.tokens, total)
     return out
 
 
-def _stretches(piles: Iterator[Run], tokens: int, windows: int) -> Iterator[_Stretch]:
+def _stretches(buckets: Iterator[Run], tokens: int, windows: int) -> Iterator[_Stretch]:
     before = 0
-    for pile in piles:
-        lengths = pile.lengths(0, pile.documents)
+    for bucket in buckets:
+        lengths = bucket.read("lengths")
         bounds = np.append(0, np.cumsum(lengths))
         places = (before + bounds[:-1] + lengths / 2) / tokens
         window = (places * windows).astype(int)
         for first, end in pairwise([0, *(np.flatnonzero(np.diff(window)) + 1).tolist(), len(lengths)]):
-            documents = EncodedDocuments(pile.ids(int(bounds[first]), int(bounds[end])), lengths[first:end])
+            documents = bucket.read_documents(first, int(bounds[first]), lengths[first:end])
             yield _Stretch(int(window[first]), documents, places[first:end])
-        before += pile.tokens
+        before += bucket.tokens

@@ -9,7 +9,8 @@ from tok.corpus.split_corpus import SplitCorpus
 from tok.corpus.survey.groups import GroupSurvey
 from tok.corpus.survey.reading import FAIR_SAMPLE_BYTES
 from tok.options.exporting import MixOptions
-from tok.pipeline.documents import Diagnostics, Document, Place
+from tok.pipeline.diagnostics import Diagnostics, Place
+from tok.pipeline.documents import Document, Documents
 from tok.shards.export.layout import Layout
 from tok.shards.export.mix.quotas import quotas, repetition_warnings, too_many_groups
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
@@ -17,7 +18,7 @@ from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 
 @dataclass
 class Supply:
-    """The tokens that each group has on each side, marks included."""
+    """The tokens that each group has in each split, separators included."""
 
     train: dict[str, float] = field(default_factory=dict)
     val: dict[str, float] = field(default_factory=dict)
@@ -64,7 +65,7 @@ def forecast(supply: Supply, options: MixOptions, layout: Layout) -> Forecast:
     return Forecast(groups, total, held_out, disk, warnings, left_out(options.mix, available))
 
 
-def estimate_supply(corpus: SplitCorpus, encoder: BulkEncoder, marks: int, named: Collection[str] = ()) -> Supply:
+def estimate_supply(corpus: SplitCorpus, encoder: BulkEncoder, separators: int, named: Collection[str] = ()) -> Supply:
     """Multiply each group's bytes by the tokens per byte of its excerpts. The groups that are `named` must exist."""
     survey = corpus.plan.survey(corpus.split.seed, corpus.workers, FAIR_SAMPLE_BYTES)
     if not survey.groups:
@@ -74,13 +75,15 @@ def estimate_supply(corpus: SplitCorpus, encoder: BulkEncoder, marks: int, named
     check_named(named, survey.groups)
     supply = Supply()
     for name, group, scale in survey.scaled():
-        excerpts = [Document(text.encode(), name, Place(name)) for _, text in group.excerpts if text]
-        tokens_per_byte = len(encoder.encode(excerpts).ids) / max(1, sum(len(each.data) for each in excerpts))
-        text_tokens, mark_tokens = scale * tokens_per_byte * group.bytes, scale * marks * group.documents
+        excerpts = Documents.of([Document(text.encode(), name, Place(name)) for _, text in group.excerpts if text])
+        tokens_per_byte = len(encoder.encode(excerpts).ids) / max(1, excerpts.total_bytes)
+        text_tokens, separator_tokens = scale * tokens_per_byte * group.bytes, scale * separators * group.documents
         held_out = _held_out_share(group, corpus.split)
-        is_on_both_sides = corpus.split.by == "tail" and held_out > 0  # and each side of a document has its marks
-        supply.val[name] = text_tokens * held_out + mark_tokens * (1 if is_on_both_sides else held_out)
-        supply.train[name] = text_tokens * (1 - held_out) + mark_tokens * (1 if is_on_both_sides else 1 - held_out)
+        is_in_both_splits = corpus.split.by == "tail" and held_out > 0  # then each document has separators in both
+        supply.val[name] = text_tokens * held_out + separator_tokens * (1 if is_in_both_splits else held_out)
+        supply.train[name] = text_tokens * (1 - held_out) + separator_tokens * (
+            1 if is_in_both_splits else 1 - held_out
+        )
     return supply
 
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tok.shards.export.encode_text import Marks
-from tok.shards.runs import Array
+from tok.pipeline.columns import Array
+from tok.shards.export.layout import Separators
 from tok.tokenizer.tokenizer import Tokenizer
 
 _LINE, _SENTENCE, _WORD, _CHARACTER, _INSIDE_A_CHARACTER = range(5)  # places to end, from the best to the worst
@@ -18,26 +18,29 @@ _LONGEST_REACH = 2000
 @dataclass(frozen=True)
 class Shortener:
     tokenizer: Tokenizer
-    marks: Marks
+    separators: Separators
 
     def shortened(self, ids: Array, wanted: int, tolerance: int) -> Array:
-        """Return a document's start, with its marks, of about `wanted` tokens. It is empty if no text fits.
+        """Return a document's start, with its separators, of about `wanted` tokens; or nothing, if no text fits.
 
         Within `tolerance` tokens it ends after a line, else a sentence, else a word. It never ends inside a character.
         """
-        first, last = len(self.marks.before) + 1, len(ids) - len(self.marks.after) - 1  # the ends that cut some text
-        target, tolerance = wanted - len(self.marks.after), min(tolerance, _LONGEST_REACH)
+        first, last = (
+            len(self.separators.before) + 1,
+            len(ids) - len(self.separators.after) - 1,
+        )
+        target, tolerance = wanted - len(self.separators.after), min(tolerance, _LONGEST_REACH)
         reach = max(tolerance, _MOST_TOKENS_PER_CHARACTER)
         nearby = range(max(first, target - reach), min(last, target + reach) + 1)
         places = {end: place for end in nearby if (place := self._place(ids, end)) != _INSIDE_A_CHARACTER}
         if not places or target < first:
             return ids[:0]
         end = min(places, key=lambda end: (max(tolerance, abs(end - target)), places[end], abs(end - target)))
-        return np.concatenate([ids[:end], np.array(self.marks.after, ids.dtype)])
+        return np.concatenate([ids[:end], np.array(self.separators.after, ids.dtype)])
 
     def text_bytes(self, ids: Array) -> int:
-        """Return the size of a document's text, without its marks."""
-        text_ids = ids[len(self.marks.before) : len(ids) - len(self.marks.after)]
+        """Return the size of a document's text, without its separators."""
+        text_ids = ids[len(self.separators.before) : len(ids) - len(self.separators.after)]
         return len(self.tokenizer.decode(text_ids.tolist()).encode())
 
     def _place(self, ids: Array, end: int) -> int:

@@ -1,0 +1,20 @@
+"""Copying the rows of a column, without the GIL."""
+
+from tok.kernels.jit import Bytes, Int64s, inlined, leaf
+
+
+@inlined
+def _append(source: Bytes, out: Bytes, free: int) -> int:
+    target = out[free : free + len(source)]
+    for index in range(len(target)):
+        target[index] = source[index]
+    return free + len(source)
+
+
+@leaf
+def copy_stretches(data: Bytes, starts: Int64s, sizes: Int64s, before: Bytes, after: Bytes, out: Bytes) -> None:
+    free = 0
+    for row in range(len(starts)):
+        free = _append(before, out, free)
+        free = _append(data[starts[row] : starts[row] + sizes[row]], out, free)
+        free = _append(after, out, free)

@@ -1,0 +1,86 @@
+"""The pipeline of an export: its stages, and the pass that runs them into runs on disk."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tok.base import limits
+from tok.base.files import digest
+from tok.pipeline.batch import SPLITS, Report
+from tok.pipeline.checkpoints import Checkpoints
+from tok.pipeline.documents import Totals
+from tok.pipeline.stages import CollectStats, PartResult, Pipeline, Stage, fingerprint, separate_splits
+from tok.shards.export.contents import Contents, by_split
+from tok.shards.export.encode_chats import EncodeChats, LimitLength, drop_without_loss
+from tok.shards.export.encode_text import AddSeparators, CheckSpecialTokens, EncodeText
+from tok.shards.export.growing_shards import GrowingShards
+from tok.shards.export.job import ExportJob
+from tok.shards.export.run_store import EncodedPart, PartRuns, RunStore, WriteRuns
+from tok.shards.export.selection import Selection, pool_groups
+
+_BATCH_BYTES = 2_000_000  # a mix's selection is drawn batch by batch, so this must never change
+
+
+def export_stages(job: ExportJob, selection: Selection | None) -> list[Stage]:
+    """Return what happens to each batch once it is read and split, in order. A filter belongs at the start."""
+    layout, stages = job.layout, list[Stage]()
+    if selection and selection.is_pooled:
+        stages.append(pool_groups)
+    stages.append(CollectStats(with_signature=False))
+    if selection:
+        stages.append(selection)
+    stages.append(separate_splits)
+    if layout.chat:
+        stages.append(EncodeChats(layout.chat.encoder, layout.separators))
+        if layout.chat.options.seq_len:
+            stages.append(LimitLength(layout.chat.options.seq_len, layout.chat.options.too_long))
+        stages.append(drop_without_loss)
+    else:
+        stages.append(EncodeText(job.encoder))
+        if not layout.options.allow_special:
+            stages.append(CheckSpecialTokens.of(job.tokenizer.backend, layout.separators))
+        stages.append(AddSeparators(layout.separators, layout.dtype.str))
+    return stages
+
+
+@dataclass
+class EncodedCorpus:
+    parts: list[EncodedPart]
+    store: RunStore
+    report: Report
+
+    def everything_once(self) -> Contents:
+        """Return the contents of an export that is not a mix."""
+        groups: dict[str, dict[str, Totals]] = {}
+        for name, totals in (group for part in self.parts for group in part.groups.items()):
+            groups[name] = by_split([groups.get(name, {}), totals])
+            if len(groups) > limits.GROUPS:
+                groups = {}
+                break
+        runs = {split: self.store.runs(split, self.parts) for split in SPLITS}
+        return Contents({None: runs}, by_split(part.totals for part in self.parts), groups)
+
+
+def encode_corpus(job: ExportJob, selection: Selection | None, work: Path) -> EncodedCorpus:
+    """Encode every part that an earlier attempt in `work` did not finish."""
+    corpus, layout = job.corpus, job.layout
+    stages = export_stages(job, selection)
+    executor = corpus.executor(stages)
+    grows_shards = layout.writes_ids_once and executor.shares_memory and not selection
+    cutting = (layout.format.name, layout.options.shard_tokens) if grows_shards else None
+    key = corpus.fingerprint and digest(corpus.fingerprint, fingerprint(stages), layout.dtype.str, cutting)
+    checkpoints = Checkpoints.open(work, key, PartResult[EncodedPart])
+    folder = checkpoints.data_folder
+    store = GrowingShards(folder, layout) if grows_shards else PartRuns(folder, layout.dtype.str)
+
+    results = checkpoints.resume(corpus.parts, store, corpus.executor())
+    pipeline = Pipeline(stages, WriteRuns(store, keeps_groups_apart=selection is not None), _BATCH_BYTES)
+    unfinished = [part for part in corpus.parts if part.index not in results]
+    results |= checkpoints.record(corpus.run(pipeline, "Encoding", unfinished), store)
+
+    encoded = EncodedCorpus([], store, corpus.new_report())
+    for part in corpus.parts:
+        encoded.parts.append(results[part.index].value)
+        encoded.report.update(results[part.index].report)
+    if not encoded.report.stats.group_bytes:
+        raise corpus.plan.nothing_to_read(encoded.report.skipped)
+    return encoded

@@ -1,0 +1,81 @@
+"""The manifest of an export whose shards are written."""
+
+from tok.base.messages import Wording, opt
+from tok.chat.encoder import CHAT_PATH
+from tok.corpus.split.missing_groups import missing_groups
+from tok.pipeline.batch import SPLITS, Report
+from tok.pipeline.diagnostics import Place, note
+from tok.shards.cutting import Shard
+from tok.shards.export import flaws
+from tok.shards.export.contents import Contents
+from tok.shards.export.job import ExportJob
+from tok.shards.export.layout import Packing
+from tok.shards.export.shard_files import WrittenShards
+from tok.shards.manifest import ChatTotals, GroupRecord, HeldOutShare, Manifest, TrainingShare
+
+
+def manifest_of(job: ExportJob, report: Report, contents: Contents, written: WrittenShards) -> Manifest:
+    layout, separators = job.layout, job.layout.separators
+    for group in contents.left_out:
+        report.skipped.add(note("Groups left out of the mix", Place(group)))
+    settings = layout.options.record() | job.mix.record()
+    chat = None
+    if layout.chat:
+        settings |= layout.chat.options.record()
+        chat = {split: _chat_totals(written.shards, split, contents, layout.packing) for split in SPLITS}
+    return Manifest(
+        format=layout.format.name,
+        dtype=layout.dtype.name,  # type: ignore[arg-type]
+        vocab_size=job.tokenizer.vocab_size,
+        boundary_id=separators.boundary_id,
+        boundary_token=separators.boundary_token,
+        ids_before=list(separators.before),
+        ids_after=list(separators.after),
+        splits=written.facts.totals,
+        files=written.files,
+        side_files=written.side_files,
+        tokenizer=job.tokenizer.name,
+        tokenizer_files=[],
+        encoding_path=CHAT_PATH if chat else job.tokenizer.encoding_path,
+        settings=settings,
+        split=job.corpus.split,
+        corpus=job.corpus.plan.record(),
+        skipped=report.skipped,
+        warnings=[
+            *flaws.warnings_of(report.flaws),
+            *_split_warnings(job, report, contents),
+            *contents.warnings,
+            *layout.warnings,
+            *layout.format.warnings(written.facts, written.shards),
+        ],
+        groups=_group_records(contents),
+        chat=chat,
+    )
+
+
+def _split_warnings(job: ExportJob, report: Report, contents: Contents) -> list[str]:
+    rule = job.corpus.split
+    for split in SPLITS:
+        if rule.val_frac and not contents.totals[split].documents:
+            return [Wording(f"No text fell into the {split} split, so it has no file. Change {opt('val_frac')}.")]
+    are_conversations = job.corpus.plan.keeps_conversations
+    return missing_groups(report.stats, rule, are_conversations=are_conversations, left_out=contents.left_out)
+
+
+def _group_records(contents: Contents) -> dict[str, GroupRecord]:
+    records = {}
+    for name, totals in sorted(contents.groups.items()):
+        train, val = totals["train"], totals["val"]
+        epochs = contents.epochs.get(name, float(train.tokens > 0))
+        records[name] = GroupRecord(
+            TrainingShare(train.documents, train.tokens, epochs), HeldOutShare(val.documents, val.tokens)
+        )
+    return records
+
+
+def _chat_totals(shards: list[Shard], split: str, contents: Contents, packing: Packing | None) -> ChatTotals:
+    own = [shard for shard in shards if shard.split == split]
+    sequences = sum(len(shard.lengths()) for shard in own)
+    with_loss = sum(int(chunk.sum()) for shard in own for chunk in shard.column("loss_mask"))
+    fill = contents.totals[split].tokens / (sequences * packing.seq_len) if packing and sequences else None
+    return ChatTotals(sequences, with_loss, fill)
