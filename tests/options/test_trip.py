@@ -17,7 +17,7 @@ from tok.app.jobs.form_requests import build
 from tok.base.messages import flag
 from tok.base.paths import app_folder
 from tok.corpus.split_corpus import SplitCorpus
-from tok.options import chats, exporting, groups, measuring, training, vocab
+from tok.options import chats, exporting, groups, measuring, tokenizer_files, training, vocab
 from tok.options.text import DecodingOptions, EncodingOptions
 from tok.pretokens import patterns
 from tok.requests import REQUESTS
@@ -111,8 +111,8 @@ VALUES = {
     exporting.MixOptions: {"mix": {"en": 1.0, "pl": 3.0}, "mix_temperature": 2.5, "tokens": 20_000, "by_group": True},
     chats.ChatOptions: CHATTING,
     exporting.ChatShardOptions: CHATTING | {"seq_len": 64, "too_long": "truncate", "pack": True},
-    groups.RankFileOptions: {"preset": "llama3", "pattern": "gpt2", "special": {"<old>": 1000}},
-    groups.ConversionOptions: {
+    tokenizer_files.RankFileOptions: {"preset": "llama3", "pattern": "gpt2", "special": {"<old>": 1000}},
+    tokenizer_files.ConversionOptions: {
         "to": "tiktoken",
         "rename": {"<old>": "<new>"},
         "eos_token": "<new>",
@@ -371,9 +371,9 @@ def ranks(tmp_path):
 def test_a_rank_file_is_added_with_its_options(ranks):
     form = dialog("tokenizer_dialogs", "add")
     labelled(form, "Tokenizer").set_value(str(ranks))
-    labelled(fill(rerun(form), [groups.RankFileOptions]), "Add tokenizer").click()
+    labelled(fill(rerun(form), [tokenizer_files.RankFileOptions]), "Add tokenizer").click()
     rerun(form)
-    assert tok.load("ranks").sha256 == tok.load(ranks, **values_of(groups.RankFileOptions)).sha256
+    assert tok.load("ranks").sha256 == tok.load(ranks, **values_of(tokenizer_files.RankFileOptions)).sha256
 
 
 # No form starts these jobs with options, so their trip begins at the command that the app would write.

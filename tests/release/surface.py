@@ -9,6 +9,7 @@ from contextlib import chdir
 from pathlib import Path
 from unittest import mock
 
+import click
 from click.testing import CliRunner
 
 import tok
@@ -62,11 +63,11 @@ def python():
 
 
 def flags():
-    commands = command_line().commands
-    return {
-        name: [f"{flag}{'*' * each.required}" for each in command.params for flag in each.opts if flag[0] == "-"]
-        for name, command in commands.items()
-    }
+    def flags_of(command):
+        parameters = command.get_params(click.Context(command, help_option_names=[]))
+        return [f"{flag}{'*' * each.required}" for each in parameters for flag in each.opts if flag[0] == "-"]
+
+    return {name: flags_of(command) for name, command in command_line().commands.items()}
 
 
 def key_paths(value, above=""):

@@ -15,7 +15,7 @@ from tok.base.paths import exists, permitted
 from tok.base.redaction import printable
 from tok.base.units import quantity
 from tok.corpus.corpus import Location
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.io.formats.file_kind import refuse_hints
 from tok.tokenizer.io.loading import MAIN_FILES, load_path, main_files_among
 from tok.tokenizer.io.zipped import is_zip, load_zip

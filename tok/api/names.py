@@ -10,7 +10,7 @@ from tok.api.corpora import SAMPLES
 from tok.base import staging
 from tok.base.errors import TokError
 from tok.base.redaction import without_login_or_query
-from tok.options.groups import SavingOptions
+from tok.options.tokenizer_files import SavingOptions
 from tok.tokenizer import saving
 from tok.tokenizer.io.loading import MAIN_FILES
 from tok.tokenizer.published import reserved

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -26,6 +26,21 @@ class Failure(TokError):
         self.output = output
 
 
+class _RequestCommand(HeadedCommand):
+    """Its flags are built only if it is the command that runs, since building every command's would slow the start."""
+
+    def __init__(self, request: type[Request], own_flags: Sequence[click.Option], **settings: Any) -> None:
+        super().__init__(request.verb, **settings)
+        self._request = request
+        self._own_flags = own_flags
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        if not self.params:
+            arguments, options = parameters.for_arguments(self._request), parameters.for_options(self._request)
+            self.params = [*arguments, *self._own_flags, *options]
+        return super().get_params(ctx)
+
+
 def command(request: type[Request], *own_flags: click.Option) -> Callable[[Callable[..., Output]], click.Command]:
     """Make a command of a function, whose docstring is its help.
 
@@ -43,11 +58,8 @@ def command(request: type[Request], *own_flags: click.Option) -> Callable[[Calla
                 os.environ["RAYON_NUM_THREADS"] = str(parsed["threads"])
             return function(built, **own)
 
-        return HeadedCommand(
-            request.verb,
-            callback=lambda **parsed: run_and_print(lambda: outcome(parsed)),
-            params=[*parameters.for_arguments(request), *own_flags, *parameters.for_options(request)],
-            help=function.__doc__,
+        return _RequestCommand(
+            request, own_flags, callback=lambda **parsed: run_and_print(lambda: outcome(parsed)), help=function.__doc__
         )
 
     return decorate

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from tok.base.errors import OptionError
 from tok.base.messages import opt
 from tok.corpus.corpus import Corpus
-from tok.options.groups import SavingOptions, SplitOptions, WorkerOptions
+from tok.options.groups import SplitOptions, WorkerOptions
 from tok.options.measuring import ChoiceOptions
+from tok.options.tokenizer_files import SavingOptions
 from tok.options.training import ExtensionOptions, MergingOptions, PruningOptions, VocabularyOptions
 from tok.requests.argument import TokenizerLike, corpus_argument, tokenizer_argument, tokenizer_flag
 from tok.requests.request import Request

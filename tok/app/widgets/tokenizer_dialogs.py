@@ -16,7 +16,7 @@ from tok.app.widgets.links import link
 from tok.base import progress
 from tok.base.files import digest
 from tok.base.units import counted
-from tok.options.groups import ConversionOptions, RankFileOptions
+from tok.options.tokenizer_files import ConversionOptions, RankFileOptions
 from tok.pretokens import patterns
 from tok.requests.vocabulary import CheckRequest, ConvertRequest
 from tok.tokenizer.io import conversion

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tok.base import progress
 from tok.base.errors import OptionError, TokError, listed
 from tok.base.messages import opt, quoted
-from tok.options.groups import ConversionOptions
+from tok.options.tokenizer_files import ConversionOptions
 from tok.tokenizer import saving
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend

@@ -10,7 +10,7 @@ from tok.base.files import check_version
 from tok.base.messages import quoted
 from tok.base.ownership import RECORD_FILE, written_tokenizer_files
 from tok.base.staging import finish_interrupted
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer import config as configs
 from tok.tokenizer import record as records
 from tok.tokenizer.io import side_files

@@ -12,7 +12,7 @@ from tok.base.errors import TokError, explain_os_errors, listed
 from tok.base.files import write_file
 from tok.base.messages import quoted
 from tok.base.units import short
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.config import is_named_template
 from tok.tokenizer.io import gguf_metadata as metadata
 from tok.tokenizer.io.formats.gguf.file import with_vocabulary

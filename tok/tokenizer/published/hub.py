@@ -17,7 +17,7 @@ from tok.base.errors import TokError, listed
 from tok.base.files import digest, to_json, write_file
 from tok.base.paths import cache
 from tok.base.units import short
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer import config as configs
 from tok.tokenizer.io.formats.gguf.file import with_vocabulary
 from tok.tokenizer.io.loading import MAIN_FILES, SIDE_FILES, load_path, main_files_among

@@ -2,7 +2,7 @@
 
 import orjson
 
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer import config as configs
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.bytes_backend import BytesBackend

@@ -9,7 +9,7 @@ from tok.base.errors import TokError
 from tok.base.files import digest, write_file
 from tok.base.messages import opt
 from tok.base.paths import cache
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config

@@ -9,7 +9,7 @@ import orjson
 from tok.base.errors import TokError
 from tok.base.files import parse_json, to_json
 from tok.base.messages import opt
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.pretokens import patterns
 from tok.tokenizer import config as configs
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend

@@ -1,7 +1,7 @@
 """SentencePiece's own model file."""
 
 from tok.base.errors import TokError
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.comparison import encoders as compare_encoders

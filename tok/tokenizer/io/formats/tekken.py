@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any
 
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.io.folder import MainFile
 from tok.tokenizer.io.formats.file_kind import FileKind, cached_backend

@@ -9,7 +9,7 @@ from itertools import pairwise
 from tok.base.errors import TokError, excerpt, listed
 from tok.base.files import check_version, to_json
 from tok.base.messages import opt
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.pretokens import patterns
 from tok.tokenizer import presets
 from tok.tokenizer import record as records

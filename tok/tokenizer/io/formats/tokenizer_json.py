@@ -2,7 +2,7 @@
 
 import orjson
 
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.io.folder import MainFile
 from tok.tokenizer.io.formats import exactness

@@ -4,7 +4,7 @@ import re
 
 from tok.base import progress
 from tok.base.errors import TokError
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.io.folder import MainFile
 from tok.tokenizer.io.formats.file_kind import FileKind

@@ -7,7 +7,7 @@ from functools import partial
 from tok.base import progress
 from tok.base.errors import TokError, listed
 from tok.base.messages import Wording, opt, quoted
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer import config as configs
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend

@@ -7,7 +7,7 @@ from typing import Any
 
 from tok.base.errors import TokError, listed
 from tok.base.messages import opt
-from tok.options.groups import RankFileOptions
+from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.comparison.texts import around_added_tokens
