@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 KERNELS = {"kernels", "secrets", "pretokens"}
 ENGINE = {*KERNELS, "pipeline", "corpus", "tokenizer", "chat"}
-CORE = {*ENGINE, "training", "analysis", "shards", "workspace"}
+CORE = {*ENGINE, "training", "choosing", "analysis", "shards", "workspace"}
 FRONT = {"tok", "requests", "api", "charts", "workspace"}
 MAY_IMPORT = {
     "base": set(),
@@ -26,10 +26,11 @@ MAY_IMPORT = {
     "chat": {"options", "pipeline", "corpus", "tokenizer"},
     "analysis": {"options", *ENGINE},
     "training": {"options", *ENGINE, "analysis"},
+    "choosing": {"options", *ENGINE, "analysis", "training"},
     "shards": {"options", *ENGINE},
-    "charts": {"analysis"},
+    "charts": {"choosing", "analysis"},
     "api": {"options", "requests", *CORE},
-    "cli": {"options", *FRONT, "analysis", "shards"},
+    "cli": {"options", *FRONT, "choosing", "analysis", "shards"},
     "app": {"options", *CORE, *FRONT, "streamlit"},
     "pages": {"options", *CORE, *FRONT, "streamlit", "app"},
 }

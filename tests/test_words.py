@@ -8,12 +8,12 @@ import pytest
 import tok
 from tests import helpers
 from tests.base.test_messages import nodes
-from tok.analysis.choose import ranking
-from tok.analysis.choose.result import Candidate, Choice
 from tok.analysis.sweep.size_advice import Model
 from tok.base.encoding_path import EncodingPath, describe
 from tok.base.units import byte_count, change, quantity, short, signed_percent, typed_bytes
 from tok.charts.report import as_html
+from tok.choosing import explanation
+from tok.choosing.result import Candidate, Choice
 from tok.options.exporting import MixOptions
 from tok.options.groups import ReadingOptions
 
@@ -79,7 +79,7 @@ def test_choose_says_what_each_candidate_is_and_gives_the_tables_figures():
     candidates = [new, _] = [candidate("bpe-gpt2", "bpe", 1.0), candidate("gpt2", None, 2.727)]
     new.ties_with_cheapest = True
     model = Model(10**9, 2048, 10**10)
-    reasons = " ".join(ranking.reasons(candidates, new, model))
+    reasons = " ".join(explanation.reasons(candidates, new, model))
     rows = Choice(candidates, "bpe-gpt2", [], [], model, {}, None, "", "", "", None, []).summary()
     assert [row["what it is"] for row in rows] == ["new BPE with the split pattern of gpt2", "existing tokenizer"]
     assert [row["cost vs. the choice"] for row in rows] == ["0.0%", "+172.7%"]

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tok.analysis.check.findings import Health
-    from tok.analysis.choose.result import Choice
     from tok.analysis.compare.result import Comparison
     from tok.analysis.count.result import Count
     from tok.analysis.diff.result import Diff
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from tok.api.verify import verify
     from tok.api.vocab import vocab
     from tok.base.errors import TokError, TokWarning
+    from tok.choosing.result import Choice
     from tok.corpus.corpus import Corpus
     from tok.shards.export.mix.forecast import Forecast
     from tok.shards.inspection import Inspection

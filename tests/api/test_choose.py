@@ -5,9 +5,9 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.analysis.choose import ranking
-from tok.analysis.choose.result import Candidate
 from tok.analysis.sweep.size_advice import Model
+from tok.choosing import explanation, ranking
+from tok.choosing.result import Candidate
 
 pytestmark = pytest.mark.filterwarnings("ignore::tok.TokWarning")
 
@@ -41,7 +41,7 @@ def test_its_figures_are_those_of_the_tokenizers_that_its_commands_train(corpus,
 
 def test_a_large_corpus_is_sampled_and_its_figures_weigh_each_group_as_the_corpus_does(corpus, monkeypatch):
     helpers.write_jsonl(corpus / "ru.jsonl", helpers.LANGUAGES["rus_Cyrl"].splitlines())
-    monkeypatch.setattr("tok.training.choice_sample.SAMPLE_BYTES", 300_000)
+    monkeypatch.setattr("tok.choosing.sample.SAMPLE_BYTES", 300_000)
     result = tok.choose(corpus, "1M")
     assert result.corpus["options"] == {"max_bytes": 300_000}
     sizes = {name: group.bytes for name, group in tok.compare(corpus, "bytes").results[0].groups.items()}
@@ -90,7 +90,7 @@ def test_a_tie_goes_to_the_fairer_and_then_to_the_one_that_gives_up_less(cost, w
     ranking.mark_ties(both, tok.compare(["text"], ["bytes", "bytes"]).results)
     chosen = ranking.pick(both)
     assert chosen.tokenizer == winner
-    assert ("ties with" in next(ranking.reasons(both, chosen, Model(1, 1, 1)))) == (cost < 101)
+    assert ("ties with" in next(explanation.reasons(both, chosen, Model(1, 1, 1)))) == (cost < 101)
 
 
 def test_its_command_names_a_tokenizer_as_it_was_given(corpus, tiny, tmp_path):

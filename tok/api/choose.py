@@ -6,19 +6,20 @@ from contextlib import suppress
 from copy import copy
 from functools import partial
 
-from tok.analysis.choose.result import Choice
 from tok.api.corpora import as_corpus
 from tok.api.load import TokenizerLike, distinct_name, load
 from tok.base import progress
 from tok.base.errors import TokError
+from tok.choosing.candidates import CandidateTokenizer, train_candidates
+from tok.choosing.driver import Commands, choose_among, model_of
+from tok.choosing.result import Choice
+from tok.choosing.sample import read_sample
 from tok.corpus.corpus import Corpus
 from tok.corpus.plan import Plan
 from tok.requests.argument import CorpusLike
 from tok.requests.training import ChooseRequest
 from tok.tokenizer.published import hub, reserved
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.training import choice_sample, choosing
-from tok.training.candidates import Entrant, train_candidates
 
 _WELL_KNOWN = ("gpt2", "gpt-4o", "llama-3", "qwen3")
 _FETCH_SECONDS = 8
@@ -45,19 +46,19 @@ def choose(
 
 def run(request: ChooseRequest) -> Choice:
     corpus = as_corpus(request.corpus)
-    model = choosing.model_of(request.options)
+    model = model_of(request.options)
     own = [load(each) for each in request.tokenizers]
-    sample = choice_sample.read_sample(corpus, request.split, request.workers, own)
+    sample = read_sample(corpus, request.split, request.workers, own)
     trained = list(train_candidates(sample.text, sample.training_bytes(), model))
     well_known = _well_known(own)
-    entrants = [*trained, *_ready_made([*own, *well_known], trained)]
-    commands = choosing.Commands(
+    contenders = [*trained, *_ready_made([*own, *well_known], trained)]
+    commands = Commands(
         sources=_sources(request.corpus, sample.text.plan),
         reading=sample.text.plan.corpus.options,
         split=sample.split_options,
         tokenizers=[_name_of(each) for each in (*request.tokenizers, *well_known)],
     )
-    return choosing.choose_among(entrants, sample, request.options, commands)
+    return choose_among(contenders, sample, request.options, commands)
 
 
 def _well_known(own: list[Tokenizer]) -> list[Tokenizer]:
@@ -76,15 +77,17 @@ def _well_known(own: list[Tokenizer]) -> list[Tokenizer]:
     return [each for each in map(load, names) if each.sha256 not in own_checksums]
 
 
-def _ready_made(tokenizers: list[Tokenizer], trained: list[Entrant]) -> list[Entrant]:
+def _ready_made(tokenizers: list[Tokenizer], trained: list[CandidateTokenizer]) -> list[CandidateTokenizer]:
     """Enter existing tokenizers beside the trained ones, each under a name of its own."""
     taken = {each.tokenizer.name for each in trained}
-    entrants = []
+    contenders = []
     for tokenizer in map(copy, tokenizers):
         tokenizer.name = distinct_name(tokenizer.name, taken)
         taken.add(tokenizer.name)
-        entrants.append(Entrant(tokenizer, gives_up=["It was not trained on this text, nor sized for this model."]))
-    return entrants
+        contenders.append(
+            CandidateTokenizer(tokenizer, gives_up=["It was not trained on this text, nor sized for this model."])
+        )
+    return contenders
 
 
 def _name_of(tokenizer: TokenizerLike) -> str:

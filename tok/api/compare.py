@@ -10,6 +10,7 @@ import numpy as np
 
 from tok.analysis.compare import scoring
 from tok.analysis.compare.result import Comparison
+from tok.analysis.compare.verdict import change_warnings, verdict
 from tok.analysis.measure.evaluator import TOKENIZERS_A_PASS, Evaluator
 from tok.analysis.measure.measurement import Measurement
 from tok.api.corpora import split_corpus
@@ -83,7 +84,7 @@ def run(request: CompareRequest) -> Comparison:
         samples.append(measured.sample["tokens"])
         if len(entries) > 1:
             vocabularies.append(scoring.token_hashes(tokenizer))
-        warnings += [*scoring.change_warnings(result), *leakage_warnings]
+        warnings += [*change_warnings(result), *leakage_warnings]
         del tokenizer  # or it would stay in memory through the next pass
 
     table = np.column_stack(samples)
@@ -94,7 +95,7 @@ def run(request: CompareRequest) -> Comparison:
     progress.warn(*warnings)
     return Comparison(
         results=results,
-        verdict=scoring.verdict(results),
+        verdict=verdict(results),
         baseline=entries[baseline].name,
         on=on,
         split=None if on == "all" else text.split,

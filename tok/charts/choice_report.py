@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from html import escape
 
-from tok.analysis.choose.result import COST, Choice
 from tok.base.units import counted
 from tok.charts import html_page
 from tok.charts.palette import Palette
 from tok.charts.size_charts import costs
 from tok.charts.tables import table_html
+from tok.choosing.result import COST, Choice
 
 _MAX_GROUPS = 200
 _ABOUT_THE_COMMANDS = (

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from tok.analysis.choose.result import Choice
 from tok.analysis.compare.result import Figures
 from tok.analysis.measure.metrics import ratio
 from tok.analysis.sweep.curve import SizeFigures, Sweep
 from tok.analysis.sweep.size_advice import UINT16_SIZE, Advice
 from tok.charts.palette import Palette
 from tok.charts.style import GREY, bold, escape_label, figure, line, point, series_style, slot_style
+from tok.choosing.result import Choice
 
 _POINTS_DRAWN = 160
 _GROUPS_DRAWN = 20

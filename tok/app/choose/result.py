@@ -3,7 +3,6 @@
 import streamlit as st
 
 import tok
-from tok.analysis.choose.result import COST
 from tok.app import navigation, saved
 from tok.app.jobs import freshness, recipes, submit
 from tok.app.widgets import job_status, show
@@ -11,6 +10,7 @@ from tok.app.widgets.links import link
 from tok.base.units import duration
 from tok.charts import choice_report
 from tok.charts.size_charts import costs
+from tok.choosing.result import COST
 from tok.workspace import refs
 from tok.workspace.jobs import Job
 

@@ -4,7 +4,6 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from tok.analysis.choose.result import Choice
 from tok.analysis.compare.result import Comparison
 from tok.api.verify import verify
 from tok.app import saved
@@ -13,6 +12,7 @@ from tok.base.files import digest, to_record
 from tok.base.messages import opt
 from tok.base.ownership import MANIFEST_FILE
 from tok.base.paths import permitted
+from tok.choosing.result import Choice
 from tok.corpus.plan import Plan, make_plan
 from tok.requests.shards import ExportRequest
 from tok.requests.training import ChooseRequest

@@ -37,7 +37,7 @@ def choose(request: ChooseRequest, report: str | None, json: bool) -> Output:
 
 
 def _describe(result: "tok.Choice", folder: Path) -> str:
-    from tok.analysis.choose.result import COST
+    from tok.choosing.result import COST
 
     rows = result.summary()
     return paragraphs(

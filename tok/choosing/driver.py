@@ -5,22 +5,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tok.analysis.choose import ranking
-from tok.analysis.choose.result import Candidate, Choice
 from tok.analysis.compare import scoring
 from tok.analysis.compare.result import Figures
+from tok.analysis.compare.verdict import change_warnings
 from tok.analysis.measure.evaluator import Evaluator
 from tok.analysis.method_summaries import about_secrets
 from tok.analysis.sweep import size_advice
 from tok.analysis.sweep.size_advice import Model
 from tok.analysis.token_spelling import shown
 from tok.base import progress
+from tok.choosing import explanation, ranking
+from tok.choosing.candidates import CandidateTokenizer
+from tok.choosing.result import Candidate, Choice
+from tok.choosing.sample import ChoiceSample
 from tok.corpus.split.missing_groups import missing_groups
 from tok.options.declaration import OptionGroup
 from tok.options.groups import ReadingOptions, SplitOptions
 from tok.options.measuring import ChoiceOptions, MeasuringOptions
-from tok.training.candidates import Entrant
-from tok.training.choice_sample import ChoiceSample
 
 
 @dataclass(frozen=True)
@@ -48,37 +49,39 @@ def model_of(options: ChoiceOptions) -> Model:
     return Model(options.model_params, width, MeasuringOptions.token_budget)
 
 
-def choose_among(entrants: list[Entrant], sample: ChoiceSample, options: ChoiceOptions, commands: Commands) -> Choice:
-    """Measure the entrants and pick one. Those that were trained on the sample come first in the list."""
+def choose_among(
+    contenders: list[CandidateTokenizer], sample: ChoiceSample, options: ChoiceOptions, commands: Commands
+) -> Choice:
+    """Measure the tokenizers and pick one. Those that were trained on the sample come first in the list."""
     text, model = sample.text, model_of(options)
     evaluator = Evaluator(text)
     sentence = sample.example_sentence()
-    measurements = evaluator.measure([(each.tokenizer, "val") for each in entrants], keep=False)
+    measurements = evaluator.measure([(each.tokenizer, "val") for each in contenders], keep=False)
 
     all_figures, candidates = [], []
     warnings = missing_groups(sample.stats, text.split)
-    for entrant, measurement in zip(entrants, measurements, strict=True):
-        figures = scoring.figures(entrant.tokenizer, measurement, model.token_budget)
-        leakage_warnings = [] if entrant.options else evaluator.familiarity(entrant.tokenizer, measurement)[1]
+    for contender, measurement in zip(contenders, measurements, strict=True):
+        figures = scoring.figures(contender.tokenizer, measurement, model.token_budget)
+        leakage_warnings = [] if contender.options else evaluator.familiarity(contender.tokenizer, measurement)[1]
         figures.may_have_seen_text = bool(leakage_warnings)
-        warnings += [*scoring.change_warnings(figures), *leakage_warnings]
+        warnings += [*change_warnings(figures), *leakage_warnings]
         all_figures.append(figures)
-        candidates.append(_candidate(entrant, figures, model, sentence, commands))
+        candidates.append(_candidate(contender, figures, model, sentence, commands))
 
     table = np.column_stack([each.sample["tokens"] for each in measurements])
     cheapest = candidates.index(ranking.cheapest(candidates))
     scoring.add_differences(all_figures, measurements[0], table, cheapest, text.split.seed)
     ranking.mark_ties(candidates, all_figures)
     chosen = ranking.pick(candidates)
-    winner = entrants[candidates.index(chosen)]
+    winner = contenders[candidates.index(chosen)]
     warnings += winner.leaks
-    secrets = about_secrets(entrants[0].tokenizer.training["secrets_left_out"])  # the same for all that were trained
+    secrets = about_secrets(contenders[0].tokenizer.training["secrets_left_out"])  # the same for all that were trained
 
     result = Choice(
         candidates=sorted(candidates, key=lambda each: each.cost),
         choice=chosen.tokenizer,
-        reasons=list(ranking.reasons(candidates, chosen, model)),
-        would_change=list(ranking.would_change(candidates, chosen, model)),
+        reasons=list(explanation.reasons(candidates, chosen, model)),
+        would_change=list(explanation.would_change(candidates, chosen, model)),
         model=model,
         corpus=text.plan.record(),
         split=text.split,
@@ -95,16 +98,18 @@ def choose_among(entrants: list[Entrant], sample: ChoiceSample, options: ChoiceO
     return result
 
 
-def _candidate(entrant: Entrant, figures: Figures, model: Model, sentence: str, commands: Commands) -> Candidate:
-    tokenizer = entrant.tokenizer
+def _candidate(
+    contender: CandidateTokenizer, figures: Figures, model: Model, sentence: str, commands: Commands
+) -> Candidate:
+    tokenizer = contender.tokenizer
     point = figures.vocab_size, figures.fair_bytes_per_token
     groups = {name: group.bytes_per_token for name, group in figures.groups.items()}
-    gives_up = list(entrant.gives_up)
+    gives_up = list(contender.gives_up)
     if tokenizer.vocab_size > size_advice.UINT16_SIZE:
         gives_up.append("Its ids need 32 bits, which doubles the shards.")
     return Candidate(
         tokenizer=tokenizer.name,
-        method=entrant.options[1].method if entrant.options else None,
+        method=contender.options[1].method if contender.options else None,
         vocab_size=tokenizer.vocab_size,
         bytes_per_token=figures.fair_bytes_per_token,
         cost=model.cost(*point),
@@ -113,8 +118,8 @@ def _candidate(entrant: Entrant, figures: Figures, model: Model, sentence: str, 
         sha256=tokenizer.sha256,
         sentence=[shown(tokenizer.backend, token_id) for token_id in tokenizer.encode(sentence)],
         gives_up=gives_up,
-        curve=entrant.curve or [point],
-        command=commands.train(*entrant.options) if entrant.options else None,
+        curve=contender.curve or [point],
+        command=commands.train(*contender.options) if contender.options else None,
         why_excluded=_why_excluded(figures),
     )
 

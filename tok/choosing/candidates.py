@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from tok.analysis.choose import ranking
 from tok.analysis.measure.evaluator import Evaluator
 from tok.analysis.sweep import curve, size_advice
 from tok.analysis.sweep.size_advice import STEP, Model
 from tok.base import progress
+from tok.choosing import ranking
 from tok.corpus.in_memory import InMemoryCorpus
 from tok.options.training import MergingOptions, VocabularyOptions
 from tok.tokenizer.tokenizer import Tokenizer
@@ -46,7 +46,7 @@ _DRAWBACKS = {
 
 
 @dataclass
-class Entrant:
+class CandidateTokenizer:
     """A tokenizer that takes part in the choice, before it is measured. It was trained here, or it already existed."""
 
     tokenizer: Tokenizer
@@ -56,7 +56,7 @@ class Entrant:
     leaks: list[str] = field(default_factory=list)  # warnings of tokens that come from few documents
 
 
-def train_candidates(corpus: InMemoryCorpus, training_bytes: int, model: Model) -> Iterator[Entrant]:
+def train_candidates(corpus: InMemoryCorpus, training_bytes: int, model: Model) -> Iterator[CandidateTokenizer]:
     """Train plain BPE with three patterns, SuperBPE, and for several languages, parity-aware BPE."""
     from tok.training.counting import count_pretokens  # this loads Numba
 
@@ -92,7 +92,7 @@ def _train(
     vocabulary: VocabularyOptions,
     merging: MergingOptions,
     counted: "CountedCorpus | None",
-) -> Entrant:
+) -> CandidateTokenizer:
     """Train one candidate, and cut it to the size at which the model's cost on held-out text is lowest."""
     from tok.training.counting import count_pretokens  # these load Numba
     from tok.training.rare_token_warning import rare_token_warnings
@@ -113,7 +113,7 @@ def _train(
     best.training["secrets_left_out"] = full.training["secrets_left_out"]
     options = replace(vocabulary, vocab_size=best.vocab_size), merging
     leaks = rare_token_warnings(best.backend, blank.vocab_size, counted)
-    return Entrant(best, points, _DRAWBACKS[name], options, leaks)
+    return CandidateTokenizer(best, points, _DRAWBACKS[name], options, leaks)
 
 
 def _has_several_languages(corpus: InMemoryCorpus) -> bool:

@@ -10,6 +10,7 @@ from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt, quoted
 from tok.base.units import counted, short
+from tok.choosing.candidates import SMALLEST_SIZE
 from tok.corpus.corpus import Corpus
 from tok.corpus.in_memory import InMemoryCorpus
 from tok.corpus.plan import Plan, make_plan
@@ -19,7 +20,6 @@ from tok.corpus.split_corpus import SplitCorpus
 from tok.options.groups import SplitOptions, WorkerOptions
 from tok.pipeline.corpus_stats import CorpusStats
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.training.candidates import SMALLEST_SIZE
 
 SAMPLE_BYTES = 100_000_000
 _SMALL_CORPUS_BYTES = 40_000_000

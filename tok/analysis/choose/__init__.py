@@ -1,1 +1,0 @@
-"""`tok choose`: ranking the candidates, and the reasons for the pick."""
