@@ -1,4 +1,4 @@
-"""Counting the distinct pieces of a corpus, on both sides of the split."""
+"""Counting the distinct pre-tokens of a corpus, in its training and held-out splits, within a memory limit."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tok.base import limits, progress
+from tok.base import limits
 from tok.base.errors import OptionError, TokError
 from tok.base.messages import opt
-from tok.corpus.shares import check_named, left_out, shares_of
+from tok.corpus.shares import check_named
 from tok.corpus.split.rules import Split
 from tok.corpus.split_corpus import SplitCorpus
 from tok.kernels.packing import PADDING
@@ -30,23 +30,25 @@ from tok.secrets.scan import find_secrets, find_secrets_with_gaps
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.fast.support import capabilities_of
 from tok.training import memory
+from tok.training.weights import WEIGHT_UNIT, given_weights, weights_for_mix
 
-WEIGHT_UNIT = 1000  # weights are kept in thousandths, so that counts stay whole numbers
-_ROOM_A_STORED_BYTE = 8
-_KEPT_ON_DROPPING = 0.6  # leaves room to go on, so that dropping is rare
+_MEMORY_PER_STORED_BYTE = 8
+_SHARE_KEPT = 0.6  # of the memory limit, which leaves room to go on, so that dropping is rare
 
 
-class Pile(NamedTuple):
-    """Documents that are counted together."""
+class Bucket(NamedTuple):
+    """The documents of one split and weight are counted together, in one table."""
 
     split: str
-    weight: int
-    group: str  # empty, unless groups are counted apart, or the text must be weighted by them
+    weight: int  # in thousandths
+    group: str  # empty where groups need not be told apart
 
 
 @dataclass
 class CountedCorpus:
-    tables: dict[Pile, PretokenCounts] = field(default_factory=dict)
+    """All that a training method learns from, and what else the one reading of the corpus has shown."""
+
+    tables: dict[Bucket, PretokenCounts] = field(default_factory=dict)
     totals: dict[str, Totals] = field(default_factory=lambda: {split: Totals() for split in SPLITS})
     skipped: Diagnostics = field(default_factory=Diagnostics)
     weighted_groups: set[str] = field(default_factory=set)
@@ -56,30 +58,40 @@ class CountedCorpus:
     secrets: Counter[str] = field(default_factory=Counter)  # in the training text, by kind
 
     def for_training(self) -> tuple[PretokenCounts, int]:
-        """The training split with its weights applied, and what one occurrence counts as."""
-        tables = [(pile.weight, counts) for pile, counts in self.tables.items() if pile.split == "train"]
+        """Return the training split's counts with their weights applied, and what one occurrence counts as."""
+        tables = [(bucket.weight, counts) for bucket, counts in self.tables.items() if bucket.split == "train"]
         unit = 1 if all(weight == WEIGHT_UNIT for weight, _ in tables) else WEIGHT_UNIT
-        if len(tables) == unit == 1:
+        if len(tables) == 1 and unit == 1:
             return tables[0][1], unit
         weighted = PretokenCounts()
         for weight, counts in tables:
             weighted.update(counts, weight * unit // WEIGHT_UNIT)
         return weighted, unit
 
+    def set_training_weights(self, weights: Mapping[str, int]) -> None:
+        """Weight the training split by group, once it has been counted. A group that is not named gets 0."""
+        tables = {}
+        for bucket, counts in self.tables.items():
+            weight = weights.get(bucket.group, 0) if bucket.split == "train" else bucket.weight
+            tables[bucket._replace(weight=weight)] = counts
+        self.tables = tables
+
     def by_group(self, split: str) -> dict[str, PretokenCounts]:
-        """Where groups were counted apart."""
-        return dict(sorted((pile.group, counts) for pile, counts in self.tables.items() if pile.split == split))
+        """Return each group's table in a split, if the corpus was counted by group."""
+        return dict(sorted((bucket.group, counts) for bucket, counts in self.tables.items() if bucket.split == split))
 
 
 @dataclass(frozen=True)
-class _Counting:
+class _PretokenCounter:
+    """Counts batches under one pattern, and adds the counts up."""
+
     backend: Backend
     split: Split
     weights: Mapping[str, int]
     max_memory: int
     mix: Mapping[str, float] | None
     by_group: bool
-    bytes_a_symbol: float = 1  # when merging starts
+    bytes_per_symbol: float = 1  # in the array that merging starts from
 
     def count(self, batch: Batch) -> CountedCorpus:
         groups = batch.documents.groups.rows_by_value().keys()
@@ -89,18 +101,19 @@ class _Counting:
         for split in SPLITS:
             documents = batch.split(split).documents
             counted.totals[split] = Totals.of(documents)
-            pile_of_group = Categories.of(self._pile(split, group) for group in documents.groups.values)
-            piles = pile_of_group.take(documents.groups.codes)
-            for pile, rows in piles.rows_by_value().items():
-                secrets = counted.secrets if split == "train" and pile.weight > 0 else None
-                counted.tables[pile] = pretokens_of(self.backend, documents.take(rows), secrets)
+            bucket_of_group = Categories.of(self._bucket(split, group) for group in documents.groups.values)
+            buckets = bucket_of_group.take(documents.groups.codes)
+            for bucket, rows in buckets.rows_by_value().items():
+                secrets = counted.secrets if split == "train" and bucket.weight > 0 else None
+                counted.tables[bucket] = pretokens_of(self.backend, documents.take(rows), secrets)
         return counted
 
-    def _pile(self, split: str, group: str) -> Pile:
+    def _bucket(self, split: str, group: str) -> Bucket:
         if self.mix and split == "train":  # its weight follows from its size, once that is known
-            return Pile(split, WEIGHT_UNIT, group) if group in self.mix else Pile(split, 0, "")
-        is_uneven = split == "val" and self.split.by == "group"
-        return Pile(split, self.weights.get(group, WEIGHT_UNIT), group if is_uneven or self.by_group else "")
+            return Bucket(split, WEIGHT_UNIT, group) if group in self.mix else Bucket(split, 0, "")
+        # A split by group holds out a different share of each, so held-out figures must be weighted by group.
+        is_apart = self.by_group or (split == "val" and self.split.by == "group")
+        return Bucket(split, self.weights.get(group, WEIGHT_UNIT), group if is_apart else "")
 
     def _check_groups(self, groups: Collection[str]) -> None:
         if self.by_group and len(groups) > limits.GROUPS:
@@ -109,12 +122,14 @@ class _Counting:
             )
 
     def add(self, total: CountedCorpus, more: CountedCorpus) -> CountedCorpus:
-        for key, counts in more.tables.items():
-            if total.tables.setdefault(key, counts) is not counts:
-                total.tables[key].update(counts)
+        for bucket, counts in more.tables.items():
+            if bucket in total.tables:
+                total.tables[bucket].update(counts)
+            else:
+                total.tables[bucket] = counts
         total.totals = {split: total.totals[split] + more.totals[split] for split in SPLITS}
         total.weighted_groups |= more.weighted_groups
-        self._check_groups({pile.group for pile in total.tables})
+        self._check_groups({bucket.group for bucket in total.tables})
         total.secrets.update(more.secrets)
         total.dropped_pretokens += more.dropped_pretokens
         total.largest_document = max(total.largest_document, more.largest_document)
@@ -122,33 +137,38 @@ class _Counting:
         return total
 
     def _drop_rarest(self, total: CountedCorpus) -> None:
+        """Shrink every table by the same share, if training on them would need more memory than the limit."""
         tables = total.tables.values()
-        symbols = sum(counts.table.bytes for counts in tables) / self.bytes_a_symbol
+        symbols = sum(counts.table.bytes for counts in tables) / self.bytes_per_symbol
         needed = memory.training_bytes(sum(map(len, tables)), symbols)
         if needed <= self.max_memory:
             return
-        share = _KEPT_ON_DROPPING * (self.max_memory - memory.BASE_BYTES) / (needed - memory.BASE_BYTES)
-        for key, counts in total.tables.items():
+        share = _SHARE_KEPT * (self.max_memory - memory.BASE_BYTES) / (needed - memory.BASE_BYTES)
+        for bucket, counts in total.tables.items():
             order = counts.rarest_last()
             sizes = np.cumsum(np.diff(counts.table.bounds)[order])
-            kept = min(int(share * len(counts)), int(np.searchsorted(sizes, share * counts.table.bytes)))
+            within_bytes = int(np.searchsorted(sizes, share * counts.table.bytes))
+            kept = min(int(share * len(counts)), within_bytes)
             total.dropped_pretokens += len(counts) - kept
-            total.tables[key] = counts.only(order[:kept])
+            total.tables[bucket] = counts.only(order[:kept])
 
 
-def _count_batch(countings: Sequence[_Counting], batch: Batch) -> list[CountedCorpus]:
+def _count_batch(counters: Sequence[_PretokenCounter], batch: Batch) -> list[CountedCorpus]:
     """Count in several ways from one reading, which is all that a stream allows."""
-    return [counting.count(batch) for counting in countings]
+    return [counter.count(batch) for counter in counters]
 
 
 def _merged(
-    countings: Sequence[_Counting], totals: list[CountedCorpus], more: list[CountedCorpus]
+    counters: Sequence[_PretokenCounter], totals: list[CountedCorpus], more: list[CountedCorpus]
 ) -> list[CountedCorpus]:
-    return list(map(_Counting.add, countings, totals, more))
+    return list(map(_PretokenCounter.add, counters, totals, more))
 
 
 def pretokens_of(backend: Backend, documents: Documents, secret_counts: Counter[str] | None = None) -> PretokenCounts:
-    """Given `secret_counts`, the secrets in the texts are withheld from merging, and their numbers are added to it."""
+    """Count the pre-tokens of some documents.
+
+    Given `secret_counts`, their secrets are withheld from training, and the number of each kind is added to it.
+    """
     blocks: Iterable[Block]
     if scanner := capabilities_of(backend).scanner:
         data = documents.packed()
@@ -169,68 +189,57 @@ def pretokens_of(backend: Backend, documents: Documents, secret_counts: Counter[
 def count_pretokens(
     corpus: SplitCorpus, backend: Backend, options: MergingOptions, by_group: bool = False
 ) -> CountedCorpus:
-    return _count(corpus, [_counting(corpus, backend, options, by_group)])[0]
+    """Read the corpus once, and count its pre-tokens as the backend splits it."""
+    return _count(corpus, [_new_counter(corpus, backend, options, by_group)])[0]
 
 
 def count_words_and_phrases(
-    corpus: SplitCorpus, of_words: Backend, of_phrases: Backend, options: MergingOptions
+    corpus: SplitCorpus, word_splitter: Backend, phrase_splitter: Backend, options: MergingOptions
 ) -> list[CountedCorpus]:
-    """Both are held at once, so they share the memory."""
-    words = _counting(corpus, of_words, options, by_group=False)
+    """Count under two patterns in one reading. Both counts are held at once, so they share the memory limit."""
+    words = _new_counter(corpus, word_splitter, options, by_group=False)
     words = replace(words, max_memory=(words.max_memory + memory.BASE_BYTES) // 2)
-    return _count(corpus, [words, replace(words, backend=of_phrases, bytes_a_symbol=memory.PHRASE_BYTES_PER_SYMBOL)])
+    return _count(
+        corpus, [words, replace(words, backend=phrase_splitter, bytes_per_symbol=memory.PHRASE_BYTES_PER_SYMBOL)]
+    )
 
 
-def _counting(corpus: SplitCorpus, backend: Backend, options: MergingOptions, by_group: bool) -> _Counting:
-    weights, max_memory = options.weight or {}, options.max_memory
-    for group, weight in weights.items():
-        if not (weight == 0 or 1 / WEIGHT_UNIT <= weight <= 10_000):
-            raise OptionError("weight", f"of {group!r} must be 0, or from 0.001 to 10,000, not {weight}.")
-    if max_memory is not None and max_memory < (least := memory.BASE_BYTES + 10_000_000):
-        problem = f"must be at least {least // 10**6}M: Python and its libraries take most of that."
+def _new_counter(corpus: SplitCorpus, backend: Backend, options: MergingOptions, by_group: bool) -> _PretokenCounter:
+    weights = given_weights(options.weight or {})
+    min_memory = memory.BASE_BYTES + 10_000_000
+    if options.max_memory is not None and options.max_memory < min_memory:
+        problem = f"must be at least {min_memory // 10**6}M: Python and its libraries take most of that."
         raise OptionError("max_memory", problem)
     if reason := capabilities_of(backend).why_not_mergeable:
         raise TokError(f"Tok cannot add merges to this tokenizer and be sure of the result: {reason}")
-    scaled = {group: round(weight * WEIGHT_UNIT) for group, weight in weights.items()}
-    return _Counting(backend, corpus.split, scaled, max_memory or memory.default_limit(), options.mix, by_group)
+    max_memory = options.max_memory or memory.default_limit()
+    return _PretokenCounter(backend, corpus.split, weights, max_memory, options.mix, by_group)
 
 
-def _count(corpus: SplitCorpus, countings: Sequence[_Counting]) -> list[CountedCorpus]:
-    plan, weights, mix = corpus.plan, countings[0].weights, countings[0].mix
+def _count(corpus: SplitCorpus, counters: Sequence[_PretokenCounter]) -> list[CountedCorpus]:
+    plan = corpus.plan
+    weights = counters[0].weights
+    mix = counters[0].mix
     # Each part is counted apart, and a large one's table may be large too.
-    room_a_part = _ROOM_A_STORED_BYTE * max(1, *(part.size for part in plan.parts))
-    most_parts = max(1, (countings[0].max_memory - memory.BASE_BYTES) // room_a_part)
-    sink = Reduce(partial(_count_batch, countings), partial(_merged, countings))
-    empty = [CountedCorpus() for _ in countings]
+    memory_per_part = _MEMORY_PER_STORED_BYTE * max(1, *(part.size for part in plan.parts))
+    most_parts = max(1, (counters[0].max_memory - memory.BASE_BYTES) // memory_per_part)
+    sink = Reduce(partial(_count_batch, counters), partial(_merged, counters))
+    empty = [CountedCorpus() for _ in counters]
     totals, report = corpus.reduce([CollectStats()], sink, empty, "Counting pre-tokens", most_parts=most_parts)
     for each in totals:
-        each.skipped, each.stats = deepcopy(report.skipped), report.stats
+        each.skipped = deepcopy(report.skipped)
+        each.stats = report.stats
     total = totals[0]
     if not total.totals["train"].documents:
         if total.totals["val"].documents:
             raise TokError(f"Every document was held out, so there is nothing to train on. Lower {opt('val_frac')}.")
         raise plan.nothing_to_read(total.skipped)
     check_named(weights, total.weighted_groups | total.stats.group_bytes.keys(), "weight")
-    mixed = _weights_of(mix, total.stats) if mix else None
+    if mix:
+        mix_weights = weights_for_mix(mix, total.stats)
+        for each in totals:
+            each.set_training_weights(mix_weights)
     for each in totals:
-        if mixed:
-            each.tables = {
-                pile._replace(weight=mixed.get(pile.group, 0)) if pile.split == "train" else pile: counts
-                for pile, counts in each.tables.items()
-            }
         for counts in each.tables.values():
             counts.table.freeze()
     return totals
-
-
-def _weights_of(mix: Mapping[str, float], stats: CorpusStats) -> dict[str, int]:
-    """Those that give each group its share of the training bytes."""
-    sizes = {name: size - stats.held_out_bytes[name] for name, size in stats.group_bytes.items()}
-    weights = {name: share / sizes[name] for name, share in shares_of(mix, sizes).items()}
-    if max(weights.values()) > 100_000 * (least := min(weights.values())):
-        raise OptionError("mix", "would count one group's text over 100,000 times as much as another's. Even it out.")
-    # The bytes in all stay as they are, unless a weight would then be too small to keep in thousandths.
-    scale = max(sum(sizes[name] for name in mix), 0.1 / least)
-    for note in left_out(mix, sizes):
-        progress.note(note)
-    return {name: round(weight * scale * WEIGHT_UNIT) for name, weight in weights.items()}

@@ -1,4 +1,4 @@
-"""A pass over a corpus that learns, of each token, how often and in how many documents it is used."""
+"""A pass over a corpus that counts how often each token is used, in how many documents, and inside secrets."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -12,13 +12,14 @@ from tok.corpus.split_corpus import SplitCorpus
 from tok.pipeline.batch import Batch
 from tok.pipeline.diagnostics import Diagnostics
 from tok.pipeline.stages import Reduce
+from tok.pretokens.use_counter import UseCounter
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 
 
 @dataclass
 class Usage:
-    """Its arrays have a row for each id that is used, in order."""
+    """The uses of tokens in some documents. The arrays have a row for each id that is used, in order."""
 
     ids: NDArray[np.int64]
     uses: NDArray[np.int64]
@@ -27,19 +28,19 @@ class Usage:
     all_documents: int
     skipped: Diagnostics = field(default_factory=Diagnostics)
 
-    def then(self, later: "Usage") -> "Usage":
-        ids = np.union1d(self.ids, later.ids)
-        own, other = np.searchsorted(ids, self.ids), np.searchsorted(ids, later.ids)
+    def add(self, more: "Usage") -> "Usage":
+        ids = np.union1d(self.ids, more.ids)
+        own, other = np.searchsorted(ids, self.ids), np.searchsorted(ids, more.ids)
         uses, documents = np.zeros((2, len(ids)), np.int64)
-        for rows, usage in ((own, self), (other, later)):
+        for rows, usage in ((own, self), (other, more)):
             uses[rows] += usage.uses
             documents[rows] += usage.documents
-        self.in_secrets.update(later.in_secrets)
-        return Usage(ids, uses, documents, self.in_secrets, self.all_documents + later.all_documents)
+        self.in_secrets.update(more.in_secrets)
+        return Usage(ids, uses, documents, self.in_secrets, self.all_documents + more.all_documents)
 
 
 def usage_in(corpus: SplitCorpus, backend: Backend) -> Usage:
-    sink = Reduce(partial(_usage_of, BulkEncoder(backend), Spellings(backend)), Usage.then)
+    sink = Reduce(partial(_usage_of, BulkEncoder(backend), Spellings(backend)), Usage.add)
     no_ids = np.zeros(0, np.int64)
     usage, report = corpus.reduce([], sink, Usage(no_ids, no_ids, no_ids, Counter(), 0), "Checking the tokens' uses")
     usage.skipped = report.skipped
@@ -50,13 +51,12 @@ def usage_in(corpus: SplitCorpus, backend: Backend) -> Usage:
 
 def _usage_of(encoder: BulkEncoder, spellings: Spellings, batch: Batch) -> Usage:
     ids, lengths, _ = encoder.encode(batch.documents)
-    keys = ids.astype(np.int64) << 32 | np.arange(len(ids))
-    keys.sort()  # by id and then by place, several times faster than a stable argsort
-    in_order, places = (keys >> 32).astype(np.int32), keys.astype(np.uint32)
-    owners = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)[places]
-    is_first = np.diff(in_order, prepend=np.int32(-1)) != 0
-    starts = np.flatnonzero(is_first)
-    uses = np.diff(starts, append=len(ids))
-    documents = np.add.reduceat(is_first | (np.diff(owners, prepend=np.int32(-1)) != 0), starts, dtype=np.int64)
-    in_secrets = spellings.overlaps_with_secrets(ids, lengths)
-    return Usage(in_order[starts].astype(np.int64), uses, documents, in_secrets, len(lengths))
+    counter = UseCounter.of_ids(ids, lengths)
+    used = np.flatnonzero(counter.uses)
+    return Usage(
+        ids=used,
+        uses=counter.uses[used].astype(np.int64),
+        documents=counter.documents[used].astype(np.int64),
+        in_secrets=spellings.overlaps_with_secrets(ids, lengths),
+        all_documents=len(lengths),
+    )

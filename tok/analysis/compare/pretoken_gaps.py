@@ -1,6 +1,6 @@
-"""Where in a corpus two tokenizers spend different numbers of tokens.
+"""Finding where in a corpus two tokenizers spend different numbers of tokens.
 
-Text is cut wherever both end a token, so the differences of all pieces add up to the whole difference.
+Text is cut into spans wherever both end a token, so the differences of all spans add up to the whole difference.
 """
 
 from collections import Counter
@@ -21,12 +21,14 @@ from tok.tokenizer.offsets.spans import locate
 from tok.tokenizer.tokenizer_json.engine import Ids
 
 _BATCH_BYTES = 2_000_000
-_PIECES_KEPT = 200_000
-_LONGEST_PIECE_BYTES = 1000
+_SPANS_KEPT = 200_000
+_LONGEST_SPAN_BYTES = 1000
 
 
 @dataclass
 class PieceGap:
+    """A span of text that the two tokenizers spend different numbers of tokens on."""
+
     text: str
     occurrences: int
     tokens: tuple[int, int]  # in all of them, with each tokenizer
@@ -36,27 +38,37 @@ class PieceGap:
 @dataclass
 class Gaps:
     tokens: tuple[int, int] = (0, 0)
-    seen: Counter[tuple[bytes, int, int]] = field(default_factory=Counter)  # by a piece and its tokens with each
+    seen: Counter[tuple[bytes, int, int]] = field(default_factory=Counter)  # by a span and its tokens with each
     differ: bool = False  # in any id
-    is_exact: bool = True  # until rare pieces are dropped, which may then be counted short
+    is_exact: bool = True  # until rare spans are dropped, which may then be counted short
 
     def add(self, other: "Gaps") -> "Gaps":
         self.tokens = self.tokens[0] + other.tokens[0], self.tokens[1] + other.tokens[1]
         self.seen.update(other.seen)
         self.differ |= other.differ
         self.is_exact &= other.is_exact
-        if len(self.seen) > 2 * _PIECES_KEPT:
-            self.seen, self.is_exact = Counter(dict(self.seen.most_common(_PIECES_KEPT))), False
+        if len(self.seen) > 2 * _SPANS_KEPT:
+            self.seen = Counter(dict(self.seen.most_common(_SPANS_KEPT)))
+            self.is_exact = False
         return self
 
     def largest(self, most: int) -> list[PieceGap]:
-        """Either way."""
+        """Return the spans that account for the largest differences, in either direction."""
         totals: dict[bytes, tuple[int, int, int]] = {}
-        for (piece, first, second), times in self.seen.items():
-            so_far = totals.get(piece, (0, 0, 0))
-            totals[piece] = so_far[0] + times, so_far[1] + times * first, so_far[2] + times * second
-        ranked = sorted(totals.items(), key=lambda item: (-abs(item[1][2] - item[1][1]), item[0]))[:most]
-        return [PieceGap(piece.decode(), times, (a, b), b - a) for piece, (times, a, b) in ranked if a != b]
+        for (span, first, second), times in self.seen.items():
+            occurrences, first_total, second_total = totals.get(span, (0, 0, 0))
+            totals[span] = occurrences + times, first_total + times * first, second_total + times * second
+
+        def rank(span: bytes) -> tuple[int, bytes]:
+            _, first_total, second_total = totals[span]
+            return -abs(second_total - first_total), span
+
+        gaps = []
+        for span in sorted(totals, key=rank)[:most]:
+            occurrences, first, second = totals[span]
+            if first != second:
+                gaps.append(PieceGap(span.decode(), occurrences, (first, second), second - first))
+        return gaps
 
 
 @dataclass
@@ -82,14 +94,15 @@ class GapFinding:
             is_cut &= is_end
         cuts = np.flatnonzero(is_cut)
         first, second = (np.diff(np.searchsorted(own, cuts, "right")) for own in ends)
-        at = np.flatnonzero((first != second) & (np.diff(cuts) <= _LONGEST_PIECE_BYTES))
-        pieces = map(data.__getitem__, map(slice, cuts[at].tolist(), cuts[at + 1].tolist()))
-        seen = Counter(zip(pieces, first[at].tolist(), second[at].tolist(), strict=True))
+        at = np.flatnonzero((first != second) & (np.diff(cuts) <= _LONGEST_SPAN_BYTES))
+        spans = map(data.__getitem__, map(slice, cuts[at].tolist(), cuts[at + 1].tolist()))
+        seen = Counter(zip(spans, first[at].tolist(), second[at].tolist(), strict=True))
         return Gaps((len(ends[0]), len(ends[1])), seen, differ=not np.array_equal(encoded[0].ids, encoded[1].ids))
 
     def _ends(self, which: int, documents: Documents, rows: list[Ids], bounds: NDArray[np.int64]) -> NDArray[np.int64]:
-        """Of each token, in the documents laid end to end."""
-        encoder, ends = self.encoders[which], [np.zeros(0, np.int64)]
+        """Return the byte at which each token ends, in the documents laid end to end."""
+        encoder = self.encoders[which]
+        ends = [np.zeros(0, np.int64)]
         for text, ids, start in zip(documents.texts(), rows, bounds, strict=False):
             own = self._token_bytes[which][ids].cumsum()
             if len(ids) and not (encoder.backend.decodes_by_joining and own[-1] == len(text)):

@@ -2,6 +2,8 @@
 
 import os
 
+import numpy as np
+
 from tok.api.compare import compare
 from tok.api.train import train
 from tok.corpus.kernels.digests import digests
@@ -11,6 +13,7 @@ from tok.kernels.packing import packed
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document, Documents
 from tok.pretokens.safe_split_points import SafeSplitPoints
+from tok.pretokens.use_counter import UseCounter
 from tok.tokenizer.fast.string_trie import StringFinder
 
 
@@ -23,6 +26,7 @@ def warm_up() -> None:
     compare(iter(["another thesis"]), train(iter(texts), 260, val_frac=0), allow_special=True)
     train(PARALLEL_SAMPLE, 260, method="parity", dev=PARALLEL_SAMPLE, val_frac=0)
     train(PARALLEL_SAMPLE, 700, method="superbpe", val_frac=0)  # from many tokens, pairs are indexed another way
+    UseCounter.of_ids(np.zeros(1, np.int32), np.ones(1, np.int64))
     list(SafeSplitPoints([b"the"]).scan(packed([b"theme"])))
 
 
