@@ -96,6 +96,6 @@ def comparing(rounds: int) -> None:
 
 
 def starting(rounds: int) -> None:
-    empty = "import typer\napp = typer.Typer()\n@app.command()\ndef empty(): pass\napp()"
+    empty = "import click\n@click.command()\ndef empty(): pass\nempty()"
     runs = by_turns({"tok": tok("--help"), "peer": process(sys.executable, "-c", empty, "--help")}, rounds + 14)
-    row("`tok --help`", runs["tok"]._replace(megabytes=0), "an empty Typer program", runs["peer"]._replace(megabytes=0))
+    row("`tok --help`", runs["tok"]._replace(megabytes=0), "an empty Click program", runs["peer"]._replace(megabytes=0))

@@ -1,7 +1,5 @@
 """The requests of the verbs that measure tokenizers on text."""
 
-# ruff: noqa: RUF009 (these calls declare fields, as `dataclasses.field` does)
-
 from dataclasses import dataclass
 
 from tok.base.errors import OptionError

@@ -1,7 +1,5 @@
 """The requests of the verbs that write and read shards."""
 
-# ruff: noqa: RUF009 (these calls declare fields, as `dataclasses.field` does)
-
 from dataclasses import dataclass
 from pathlib import Path
 

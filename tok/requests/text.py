@@ -1,7 +1,5 @@
 """The requests of the commands that encode and decode one text. Python has `Tokenizer`'s methods for that."""
 
-# ruff: noqa: RUF009 (these calls declare fields, as `dataclasses.field` does)
-
 from dataclasses import dataclass
 
 from tok.base.errors import TokError
