@@ -6,6 +6,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
+from tok.tokenizer.tokenizer_json import building
 from tok.tokenizer.tokenizer_json import spec as specs
 
 
@@ -24,7 +25,7 @@ def delay_merge(spec, chance):
 
 
 def add_special(spec, chance):
-    spec["added_tokens"].append(specs.added_token("<|new|>", len(spec["model"]["vocab"])))
+    spec["added_tokens"].append(building.added_token("<|new|>", len(spec["model"]["vocab"])))
 
 
 def strip_before_special(spec, chance):
@@ -42,7 +43,7 @@ def normalise(spec, chance):
 
 def wrap(spec, chance):
     mark = spec["added_tokens"][0]["content"], spec["added_tokens"][0]["id"]
-    spec["post_processor"] = specs.wrapping_processor(*mark, *mark)
+    spec["post_processor"] = building.wrapping_processor(*mark, *mark)
 
 
 CHANGES = {

@@ -12,7 +12,7 @@ from transformers.models.auto import tokenization_auto
 import tok
 from tests.helpers import DOCUMENTS, VARIED, codes, real, write_ranks
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.comparison.encoders import varied_texts
+from tok.tokenizer.comparison.texts import varied_texts
 from tok.tokenizer.io.loading import MAIN_FILES, SIDE_FILES
 from tok.tokenizer.published.hub import model_files
 from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS
@@ -206,7 +206,7 @@ def test_check_finds_where_transformers_replaces_the_pattern(model_type, name, i
     assert (theirs != tiny.encode_batch(texts)) == ("transformers-class" in codes(tmp_path)) == is_replaced
     if is_replaced:
         _, spec = tok.load(tmp_path).backend.rebuilt_by_transformers()
-        assert TokenizersBackend.of(spec).plain_ids(texts) == theirs
+        assert TokenizersBackend.of(spec).encode_ordinary(texts) == theirs
     assert PreTrainedTokenizerFast.from_pretrained(tmp_path)(texts).input_ids == tiny.encode_batch(texts)
 
 

@@ -14,8 +14,8 @@ from tok.kernels.jit import WORD
 from tok.pretokens import patterns, scanner
 from tok.pretokens.counts import PretokenCounts
 from tok.pretokens.table import PretokenTable
+from tok.tokenizer.tokenizer_json.building import blank_spec
 from tok.tokenizer.tokenizer_json.pretokenizer import PreTokenizer
-from tok.tokenizer.tokenizer_json.spec import blank_spec
 
 
 def scanned(texts, name):

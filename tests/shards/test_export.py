@@ -12,7 +12,7 @@ import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, raw_documents, real, shard_bytes
 from tok.shards.formats import FORMATS, megatron
-from tok.tokenizer.tokenizer_json.spec import added_token
+from tok.tokenizer.tokenizer_json.building import added_token
 
 
 def read_llmc(path, dtype):

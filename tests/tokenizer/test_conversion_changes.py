@@ -12,12 +12,12 @@ import sentencepiece
 import tok
 from tests import helpers
 from tests.tokenizer.test_gguf import ENGLISH, bpe_gguf, llama_cpp, refusal, write_gguf
-from tok.kernels.packing import END
 from tok.pretokens import patterns
 from tok.tokenizer.comparison import encoders as compare_encoders
 from tok.tokenizer.comparison.texts import around_added_tokens, seeded_texts
 from tok.tokenizer.io import gguf_metadata
 from tok.tokenizer.io.formats.gguf import added_tokens
+from tok.tokenizer.tokenizer_json import building
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.vocabulary import vocabulary_of
 
@@ -30,7 +30,7 @@ def plain():
 def variant(tokenizer, folder, *, added=(), special=False, steps=None, **settings):
     def edit(spec):
         for token_id, content in enumerate(added, tokenizer.vocab_size):
-            spec["added_tokens"].append(specs.added_token(content, token_id) | {"special": special})
+            spec["added_tokens"].append(building.added_token(content, token_id) | {"special": special})
         spec.update(steps or {})
 
     helpers.edited(tokenizer, folder / "tokenizer.json", edit)
@@ -40,7 +40,7 @@ def variant(tokenizer, folder, *, added=(), special=False, steps=None, **setting
 
 def wrapped(template):
     marks = {"end": (END, 0), "bos": ("<s>", 1), "eos": ("</s>", 2)}
-    return {"post_processor": specs.template_processor(template, f"{template} B", marks)}
+    return {"post_processor": building.template_processor(template, f"{template} B", marks)}
 
 
 def put_around(folder):

@@ -54,8 +54,8 @@ def test_aligned_spans_lie_in_order_on_their_own_text(name, text):
 @pytest.mark.parametrize("name", ["tiny", "gpt2", "roberta-base", "cl100k_base", "o200k_base", "llama3"])
 def test_the_compiled_encoder_gives_the_librarys_ids(name, tiny, monkeypatch):
     monkeypatch.setattr("tok.pretokens.blocks.BLOCK_PRETOKENS", 500)
-    monkeypatch.setattr("tok.tokenizer.fast.pretoken_encoder._CACHED_PIECES", 1500)
-    monkeypatch.setattr(BulkEncoder, "_with_library", lambda *_: pytest.fail("the compiled path was not taken"))
+    monkeypatch.setattr("tok.tokenizer.fast.pretoken_encoder._CACHED_PRETOKENS", 1500)
+    monkeypatch.setattr(BulkEncoder, "_with_library", lambda *_: pytest.fail("the fast path was not taken"))
     tokenizer = tiny if name == "tiny" else helpers.llama3() if name == "llama3" else real(name)
     own_tokens = [surface.decode(errors="ignore") or "-" for surface in tokenizer.backend.token_bytes[-3000:]]
     texts = [*VARIED, *own_tokens, "".join(own_tokens).replace(" ", ""), "ACGT" * 3000]

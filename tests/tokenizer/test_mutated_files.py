@@ -74,7 +74,7 @@ def test_curves_and_gains_are_those_of_encoding_again(mutation, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["gpt2", "roberta-base", "llama3"])
-def test_plain_files_keep_the_compiled_path_and_unknown_settings_leave_it(name, tmp_path):
+def test_plain_files_keep_the_fast_path_and_unknown_settings_leave_it(name, tmp_path):
     assert tok.load(written(cut_down(name), tmp_path)).encoding_path.compiled
     for place in range(4):
         spec = cut_down(name)

@@ -5,13 +5,13 @@ from tiktoken.model import MODEL_PREFIX_TO_ENCODING, MODEL_TO_ENCODING, encoding
 
 import tok
 from tests import helpers
-from tok.tokenizer.published import reserved
+from tok.tokenizer.published import openai_models
 
 
 def test_every_model_of_tiktokens_has_its_encoding():
     dated = [f"{prefix.removesuffix('-')}-2025-01-31" for prefix in MODEL_PREFIX_TO_ENCODING]
     for model in (*MODEL_TO_ENCODING, *dated):
-        assert reserved.for_openai_model(model) == encoding_name_for_model(model)
+        assert openai_models.encoding_of(model) == encoding_name_for_model(model)
 
 
 @pytest.mark.parametrize("model", ["gpt-5", "gpt-4.1", "gpt-4o-mini", "ft:gpt-4o-mini:team::a1"])
@@ -52,7 +52,7 @@ def test_another_version_of_a_model_is_not_suggested(name, advice):
     ],
 )
 def test_releases_of_a_model_have_its_encoding(model):
-    assert reserved.for_openai_model(model) == encoding_name_for_model(model)
+    assert openai_models.encoding_of(model) == encoding_name_for_model(model)
 
 
 @pytest.mark.parametrize("name", ["gpt-4o-prunde", "gpt-4-mine", "gpt-4o-8192", "gpt-4o-mini-2", "gpt-50k", "o3-hindi"])

@@ -19,7 +19,7 @@ from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.io.formats.file_kind import refuse_hints
 from tok.tokenizer.io.loading import MAIN_FILES, load_path, main_files_among
 from tok.tokenizer.io.zipped import is_zip, load_zip
-from tok.tokenizer.published import hub, reserved, shipped
+from tok.tokenizer.published import hub, openai_models, reserved, shipped
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import store
 
@@ -73,7 +73,7 @@ def load(
         return load(cut[1], **vars(hints)).at_size(quantity(cut[2]))
     if hub.HUB_ID.fullmatch(name) and not _is_mistyped_path(name):
         return hub.load_hub(name, hints)
-    if isinstance(tokenizer, str) and (encoding := reserved.for_openai_model(name)):
+    if isinstance(tokenizer, str) and (encoding := openai_models.encoding_of(name)):
         refuse_hints(hints, name)
         progress.note(f"{name} is taken for a model of OpenAI's, whose encoding in tiktoken is {encoding}.")
         return load(f"{name}={encoding}")
@@ -100,9 +100,9 @@ def with_size_spelled_out(name: str) -> str:
 def _advice_for_unknown(name: str) -> str:
     """Suggest a similar name, but not another version of a model: `llama-4` is no misspelling of `llama-3`."""
     saved = get_close_matches(name, store.names("tokenizers"), 1)
-    if not saved and (encoding := reserved.tiktokens_guess(name)):
+    if not saved and (encoding := openai_models.guess_encoding(name)):
         return f"If it is a model of OpenAI's, give its encoding, which tiktoken takes to be {encoding}."
-    published = [*reserved.NAMES, shipped.DEMO, *reserved.openai_models()]
+    published = [*reserved.NAMES, shipped.DEMO, *openai_models.names()]
     same_version = [each for each in published if _digits(name) in (_digits(each), set())]
     if close := get_close_matches(name.lower(), same_version, 1) + saved:
         return f"Did you mean {' or '.join(close)}?"
@@ -114,7 +114,7 @@ def _digits(name: str) -> set[str]:
 
 
 def _has_other_meaning(name: str) -> bool:
-    return store.has("tokenizers", name) or name == shipped.DEMO or reserved.for_openai_model(name) is not None
+    return store.has("tokenizers", name) or name == shipped.DEMO or openai_models.encoding_of(name) is not None
 
 
 def _is_mistyped_path(name: str) -> bool:

@@ -10,7 +10,7 @@ from tok.base.files import digest, write_file
 from tok.base.paths import UPLOADS_FOLDER, exists, home, permitted
 from tok.tokenizer.io import gguf_metadata as metadata
 from tok.tokenizer.io import zipped
-from tok.tokenizer.io.formats.gguf.vocabularies import Vocabulary
+from tok.tokenizer.io.formats.gguf.vocabularies import GgufVocabulary
 from tok.tokenizer.io.formats.tiktoken_ranks import looks_like_ranks
 
 
@@ -49,6 +49,6 @@ def needs_pattern(source: str) -> bool:
         inner.open("rb") as file,
     ):
         if file.peek().startswith(metadata.MAGIC):
-            return Vocabulary(metadata.parse(file)).needs_pattern
+            return GgufVocabulary(metadata.parse(file)).needs_pattern
         return looks_like_ranks(file.read(4000))
     return False

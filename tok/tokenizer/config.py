@@ -16,22 +16,24 @@ NAMED_TEMPLATE_FILES = "additional_chat_templates/[!.]*.jinja"  # a glob, below 
 END_OF_TEXT_NAMES = ("<|endoftext|>", "<|end_of_text|>", "</s>", "<eos>")
 
 # Older models leave their roles to a Python class. These are the names that those classes assume.
-_CUSTOMARY: dict[str, tuple[str, ...]] = {
+_CUSTOMARY_NAMES: dict[str, tuple[str, ...]] = {
     "bos_token": ("<s>", "<bos>", "<|begin_of_text|>", "<|bos|>"),
     "eos_token": END_OF_TEXT_NAMES,
     "pad_token": ("<pad>", "[PAD]"),
     "unk_token": ("<unk>", "[UNK]"),
+    "cls_token": ("[CLS]",),
+    "sep_token": ("[SEP]",),
+    "mask_token": ("[MASK]", "<mask>"),
 }
-ROLES = tuple(_CUSTOMARY)  # those that training can give, and that are stored even when empty
-_CUSTOMARY |= {"cls_token": ("[CLS]",), "sep_token": ("[SEP]",), "mask_token": ("[MASK]", "<mask>")}
-ALL_ROLES = tuple(_CUSTOMARY)
-_GENERIC = {
+ALL_ROLES = tuple(_CUSTOMARY_NAMES)
+ROLES = ("bos_token", "eos_token", "pad_token", "unk_token")  # Training can set these, and they are always stored.
+_GENERIC_SETTINGS = {
     "tokenizer_class": "PreTrainedTokenizerFast",
     "model_input_names": ["input_ids", "attention_mask"],
     "clean_up_tokenization_spaces": False,
 }
 _FIELDS = (*ALL_ROLES, "chat_template", "model_max_length")
-_TOKEN_LISTS = ("extra_special_tokens", "additional_special_tokens")  # its name in transformers 5, and in 4
+TOKEN_LISTS = ("extra_special_tokens", "additional_special_tokens")  # the key in transformers 5, and in 4
 
 # These say where the files came from or how to read them, which does not hold for the files that Tok writes.
 _NOT_CARRIED = re.compile(
@@ -43,6 +45,8 @@ _NOT_CARRIED = re.compile(
 
 @dataclass(frozen=True)
 class Config:
+    """The settings that go with a backend. A role, such as `eos_token`, names the token that has that job."""
+
     bos_token: str | None = None
     eos_token: str | None = None
     pad_token: str | None = None
@@ -53,24 +57,26 @@ class Config:
     sep_token: str | None = None
     mask_token: str | None = None
     other_roles: Mapping[str, str] = field(default_factory=dict, hash=False)  # such as eot_token or image_token
-    extra_special_tokens: tuple[str, ...] = ()  # those that are listed with no role
-    named_templates: Mapping[str, str] = field(default_factory=dict, hash=False)  # where a model has several
+    extra_special_tokens: tuple[str, ...] = ()  # the special tokens that are listed with no role
+    named_templates: Mapping[str, str] = field(default_factory=dict, hash=False)  # for a model with several
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)  # for other libraries, such as padding_side
-    # Tok gives these by the tokens' customary names, where transformers gives none. So they are not written.
+    # Tok fills these roles by the tokens' customary names. transformers would not, so they are not written.
     guessed_roles: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
-    def read(cls, stored: Mapping[str, Any], vocab: Mapping[str, int], specials: Mapping[str, int]) -> "Config":
+    def read(cls, stored: Mapping[str, Any], vocab: Mapping[str, int], special_tokens: Mapping[str, int]) -> "Config":
+        """Interpret a file's settings as transformers does, and drop the tokens that the vocabulary lacks."""
         stored = {**class_defaults.settings_of(stored, vocab), **stored}
-        roles: dict[str, Any] = _roles(stored, vocab, specials)
+        roles: dict[str, Any] = _roles(stored, vocab, special_tokens)
         other_roles = _other_roles(stored)
-        templates = _templates(stored.get("chat_template"))
+        templates = _templates_by_name(stored.get("chat_template"))
         length = stored.get("model_max_length")
-        own_keys = {*_FIELDS, *_TOKEN_LISTS, *other_roles, "model_specific_special_tokens"}
+        is_real_length = isinstance(length, int) and length < 2**40  # transformers writes 1e30 for none.
+        own_keys = {*_FIELDS, *TOKEN_LISTS, *other_roles, "model_specific_special_tokens"}
         return cls(
             **roles,
-            chat_template=_one_template(templates),
-            model_max_length=length if isinstance(length, int) and length < 2**40 else None,
+            chat_template=_combined_template(templates),
+            model_max_length=length if is_real_length else None,
             other_roles={role: name for role, name in other_roles.items() if name in vocab},
             extra_special_tokens=tuple(name for name in _listed_tokens(stored) if name in vocab),
             named_templates={} if list(templates) == ["default"] else templates,
@@ -86,16 +92,16 @@ class Config:
 
     @property
     def templates(self) -> dict[str, str]:
-        """The chat templates by name, as files hold them. One that was put in their place stands alone."""
-        if self.chat_template == _one_template(self.named_templates):
+        """The chat templates by name, as files hold them. If `chat_template` was replaced, it is the only one."""
+        if self.chat_template == _combined_template(self.named_templates):
             return dict(self.named_templates)
         return {"default": self.chat_template} if self.chat_template else {}
 
     def renamed(self, names: Mapping[str, str]) -> "Config":
-        """With every mention of these tokens under its new name."""
+        """Return a copy in which every mention of these tokens has its new name."""
 
         def in_template(template: str) -> str:
-            parts = split_at(dict.fromkeys(names, 0), template)
+            parts = split_at(names, template)
             return "".join(names[part] if index % 2 else part for index, part in enumerate(parts))
 
         def in_setting(value: Any) -> Any:
@@ -114,14 +120,14 @@ class Config:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """The settings as `read` takes them, less those that have their usual values."""
+        """Return the settings as `read` takes them, leaving out those that have their usual values."""
         values = {key: getattr(self, key) for key in _FIELDS if key not in self.guessed_roles}
         stored = {key: value for key, value in values.items() if value is not None or key in ROLES}
-        if self.guessed_roles:  # by which `read` knows them for guesses again
-            stored["tokenizer_class"] = _GENERIC["tokenizer_class"]
+        if self.guessed_roles:  # This class has no roles of its own, so `read` will mark them as guesses again.
+            stored["tokenizer_class"] = _GENERIC_SETTINGS["tokenizer_class"]
         if list(self.templates) not in ([], ["default"]):
             stored["chat_template"] = [{"name": name, "template": text} for name, text in self.templates.items()]
-        if self.other_roles:  # transformers 4 finds them only under this key, and other programs only by their own
+        if self.other_roles:  # transformers 4 finds these only under this key, and other programs only under their own.
             stored["extra_special_tokens"] = dict(self.other_roles)
             stored |= {role: name for role, name in self.other_roles.items() if role.endswith("_token")}
         if self.extra_special_tokens:
@@ -129,24 +135,32 @@ class Config:
         return stored | dict(self.settings)
 
     def to_file(self) -> bytes:
-        """A configuration that transformers 4 and 5 open with no custom code, and without changing the pattern."""
-        return to_json(_GENERIC | self.to_dict())
+        """Return a file that transformers 4 and 5 open with no custom code, and without changing the pattern."""
+        return to_json(_GENERIC_SETTINGS | self.to_dict())
 
 
-def _roles(stored: Mapping[str, Any], vocab: Mapping[str, int], specials: Mapping[str, int]) -> dict[str, str | None]:
+def _roles(
+    stored: Mapping[str, Any], vocab: Mapping[str, int], special_tokens: Mapping[str, int]
+) -> dict[str, str | None]:
+    """Return the token of each role: the one that the settings name, or else one with a customary name."""
     roles = {}
-    for role, customary in _CUSTOMARY.items():
-        name = token_name(stored[role]) if role in stored else next((n for n in customary if n in specials), None)
+    for role, customary_names in _CUSTOMARY_NAMES.items():
+        if role in stored:
+            name = token_name(stored[role])
+        else:
+            name = next((name for name in customary_names if name in special_tokens), None)
         roles[role] = name if name in vocab else None
-    if "eos_token" not in stored and list(specials) == ["<|endoftext|>"]:
-        roles["bos_token"] = roles["eos_token"]  # as GPT-2 has it
+    if "eos_token" not in stored and list(special_tokens) == ["<|endoftext|>"]:
+        roles["bos_token"] = roles["eos_token"]  # GPT-2 uses its one special token for both.
     return roles
 
 
 def _guessed_roles(roles: Mapping[str, str | None], stored: Mapping[str, Any]) -> tuple[str, ...]:
-    if (of_class := class_defaults.roles_of(stored)) is None:
+    """Return the roles that have a token although neither the settings nor their class name one."""
+    class_roles = class_defaults.roles_of(stored)
+    if class_roles is None:
         return ()
-    return tuple(role for role, name in roles.items() if name and role not in stored and role not in of_class)
+    return tuple(role for role, name in roles.items() if name and role not in stored and role not in class_roles)
 
 
 def _other_roles(stored: Mapping[str, Any]) -> dict[str, str]:
@@ -158,45 +172,55 @@ def _other_roles(stored: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _listed_tokens(stored: Mapping[str, Any]) -> list[str]:
-    entries: list[Any] = next((stored[key] for key in _TOKEN_LISTS if isinstance(stored.get(key), list)), [])
+    entries: list[Any] = next((stored[key] for key in TOKEN_LISTS if isinstance(stored.get(key), list)), [])
     return [name for entry in entries if (name := token_name(entry))]
 
 
 def _is_carried(key: str, value: Any) -> bool:
-    is_usual = key in _GENERIC and value == _GENERIC[key]
+    """Say whether a setting that Tok does not interpret should be kept in the files that it writes."""
+    is_usual = key in _GENERIC_SETTINGS and value == _GENERIC_SETTINGS[key]
     return not is_usual and not _NOT_CARRIED.fullmatch(key)
 
 
-def _templates(stored: Any) -> dict[str, str]:
+def _templates_by_name(stored: Any) -> dict[str, str]:
     if isinstance(stored, list):
         stored = {entry.get("name"): entry.get("template") for entry in stored}
     named = stored if isinstance(stored, dict) else {"default": stored}
     return {name: template for name, template in named.items() if isinstance(name, str) and isinstance(template, str)}
 
 
-def _one_template(templates: Mapping[str, str]) -> str | None:
-    """Named templates become one that chooses among them as transformers does."""
-    default, tool_use = templates.get("default"), templates.get("tool_use")
+def _combined_template(templates: Mapping[str, str]) -> str | None:
+    """Join named templates into one, which chooses among them as transformers does."""
+    default = templates.get("default")
+    tool_use = templates.get("tool_use")
     if default is None or not tool_use:
         return default
-    # Jinja drops a template's last line end, the line end after a tag, and spaces that only a tag follows.
-    first, second = (re.sub(r"\r?\n\Z", "", template) + "{{ '' }}" for template in (tool_use, default))
-    return "{% if tools is defined and tools is not none %}\n" + first + "{% else %}\n" + second + "{% endif %}"
+
+    def as_branch(template: str) -> str:
+        # Jinja drops a template's last line end, the line end after a tag, and spaces that only a tag follows.
+        return re.sub(r"\r?\n\Z", "", template) + "{{ '' }}"
+
+    condition = "{% if tools is defined and tools is not none %}\n"
+    return condition + as_branch(tool_use) + "{% else %}\n" + as_branch(default) + "{% endif %}"
 
 
 def is_named_template(path: PurePosixPath, folder: PurePosixPath) -> bool:
-    """Whether a file of a repository or a zip is a named chat template of the tokenizer in `folder`."""
+    """Say whether a file in a repository or a zip is a named chat template of the tokenizer in `folder`."""
     return path.parent.parent == folder and path.match(NAMED_TEMPLATE_FILES)
 
 
-def is_own(stored: Mapping[str, Any]) -> bool:
-    """Whether these are settings as `Config.to_file` writes them, with none that could add a token."""
-    is_generic = stored.get("tokenizer_class") == _GENERIC["tokenizer_class"]
-    if not is_generic or not stored.keys() >= {*_GENERIC, *ROLES} or _other_roles(stored) or _listed_tokens(stored):
+def is_written_by_tok(stored: Mapping[str, Any]) -> bool:
+    """Say whether these are settings as `Config.to_file` writes them, with none that could add a token."""
+    if stored.get("tokenizer_class") != _GENERIC_SETTINGS["tokenizer_class"]:
         return False
-    return not any(_NOT_CARRIED.fullmatch(key) for key in stored.keys() - _GENERIC.keys())
+    if not stored.keys() >= {*_GENERIC_SETTINGS, *ROLES}:
+        return False
+    if _other_roles(stored) or _listed_tokens(stored):
+        return False
+    return not any(_NOT_CARRIED.fullmatch(key) for key in stored.keys() - _GENERIC_SETTINGS.keys())
 
 
 def token_name(entry: Any) -> str | None:
+    """Return the text of a token, which settings write either alone or with its flags."""
     name = entry.get("content") if isinstance(entry, dict) else entry
     return name if isinstance(name, str) else None

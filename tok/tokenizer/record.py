@@ -1,4 +1,4 @@
-"""`training.json`: how a tokenizer was made. It is a plain dict to its users, with only the keys that apply."""
+"""The record of how a tokenizer was made, which is saved as `training.json`. It has only the keys that apply."""
 
 from typing import Any, NotRequired, TypedDict
 
@@ -6,15 +6,19 @@ VERSION = 1
 
 
 class Effect(TypedDict):
-    on: str  # the side that was measured
+    """The tokens that a corpus needed before and after an extension or a pruning."""
+
+    on: str  # the split that was measured
     before: int
     after: int
-    change: NotRequired[float]  # with each group weighted by its share of the corpus, if `weighted`
+    change: NotRequired[float]  # If `weighted`, each group counts by its share of the corpus.
     weighted: NotRequired[bool]
     groups: dict[str, dict[str, int]]
 
 
 class GainPoint(TypedDict):
+    """The tokens that a corpus needs with only the first `added` of an extension's tokens."""
+
     added: int
     tokens: int
     change: NotRequired[float]
@@ -28,14 +32,14 @@ class FirstStage(TypedDict):
 
 
 class Share(TypedDict):
-    """A group's price under parity-aware BPE, and under plain BPE of the same size and text."""
+    """The tokens that a group needs under parity-aware BPE, and under plain BPE of the same size and text."""
 
     bytes: int
     tokens: int
     plain_tokens: int
-    premium: float  # against the reference group: in tokens on parallel text, else in tokens per byte
+    premium: float  # the ratio to the reference group, in tokens on parallel text and otherwise in tokens per byte
     plain_premium: float
-    change: float  # in its tokens, from plain BPE's
+    change: float  # the relative change in its tokens from plain BPE
 
 
 class Parity(TypedDict):
@@ -52,7 +56,7 @@ class TrainingRecord(TypedDict, total=False):
     settings: dict[str, Any]
     corpus: dict[str, Any]
     split: dict[str, Any]
-    seen: list[dict[str, Any]]  # its whole history, which only `Seen` reads
+    seen: list[dict[str, Any]]  # every corpus that it has learned from, for `Seen`
     train: dict[str, Any]  # documents, bytes and tokens
     val: dict[str, Any]
     weighted_bytes_per_token: float | None
@@ -64,7 +68,7 @@ class TrainingRecord(TypedDict, total=False):
     dropped_pieces: int
     secrets_left_out: dict[str, int]  # how many of each kind the training text had
     warnings: list[str]
-    # Added when it is saved:
+    # These are added when it is saved.
     version: int
     vocab_size: int
     special_ids: dict[str, int]
@@ -72,8 +76,9 @@ class TrainingRecord(TypedDict, total=False):
 
 
 def after_cutting(record: TrainingRecord, source: str, size: int) -> TrainingRecord:
-    """Its counts no longer hold, but it has seen what it had."""
+    """Return the record of a smaller copy. The token counts no longer hold, but the training text is the same."""
     kept: Any = {key: value for key, value in record.items() if key in ("corpus", "split", "seen")}
-    if (stage := record.get("first_stage")) and size > stage["vocab_size"]:
-        kept["first_stage"] = stage
+    first_stage = record.get("first_stage")
+    if first_stage and size > first_stage["vocab_size"]:
+        kept["first_stage"] = first_stage
     return kept | {"kind": "cut", "source": source}

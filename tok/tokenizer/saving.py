@@ -1,4 +1,4 @@
-"""A tokenizer's folder, and writing it without harming what else is there."""
+"""Writing a tokenizer's folder without harming anything else that is there."""
 
 import hashlib
 import os
@@ -24,8 +24,10 @@ FILE_NAMES = (
 
 
 def tokenizer_files_in(folder: Path) -> list[str]:
-    own = (name for name in written_tokenizer_files(folder) if name == Path(name).name)
-    return staging.existing(folder, dict.fromkeys((*FILE_NAMES, *named_templates_in(folder), *own)))
+    """Return the files in a folder that belong to a tokenizer, and that writing another would replace."""
+    recorded = [name for name in written_tokenizer_files(folder) if name == Path(name).name]
+    names = [*FILE_NAMES, *named_templates_in(folder), *recorded]
+    return staging.existing(folder, dict.fromkeys(names))
 
 
 def named_templates_in(folder: Path) -> list[str]:
@@ -33,13 +35,14 @@ def named_templates_in(folder: Path) -> list[str]:
 
 
 def with_record(files: Mapping[str, bytes], record: Mapping[str, Any]) -> dict[str, bytes]:
-    """The record lists the other files, which is how Tok knows its own later."""
+    """Add `training.json`, with a checksum of each other file, by which Tok later knows that it wrote them."""
     checksums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
     return {**files, RECORD_FILE: to_json({**record, "files": checksums})}
 
 
 @explain_os_errors()
 def check_free(folder: str | os.PathLike[str], *, force: bool) -> Path:
+    """Refuse a folder whose tokenizer may not be replaced, and otherwise return its path."""
     path = permitted(folder)
     staging.check_replaceable(path, tokenizer_files_in(path), force=force)
     return path
@@ -47,6 +50,7 @@ def check_free(folder: str | os.PathLike[str], *, force: bool) -> Path:
 
 @explain_os_errors()
 def write(folder: str | os.PathLike[str], files: Mapping[str, bytes], *, force: bool) -> Path:
+    """Put all of the files in place of the folder's tokenizer, or none of them."""
     path = check_free(folder, force=force)
     with staging.writing(path) as staged:
         for name, data in files.items():

@@ -31,6 +31,8 @@ from tok.tokenizer.vocabulary.editable import Edit, EditableVocabulary
 
 @dataclass(frozen=True)
 class PaddedBatch:
+    """Encoded texts as rows of one length."""
+
     input_ids: NDArray[np.int64]
     attention_mask: NDArray[np.int64]
     truncated: NDArray[np.int64]  # tokens cut from each text
@@ -40,7 +42,7 @@ class Tokenizer:
     """Any tokenizer. Get one from `tok.load`, `tok.train`, `tok.extend` or `tok.prune`.
 
     Nothing is added, padded or cut unless asked for, and special-token strings in text are plain text unless
-    `allow_special` is given. `name`, `training` and the documented members are public; `family` and `config` are not.
+    `allow_special` is given. `name`, `training` and the documented members are public; `backend` and `config` are not.
     """
 
     def __init__(
@@ -51,7 +53,9 @@ class Tokenizer:
         training: TrainingRecord | None = None,
         extra_files: Mapping[str, bytes] | None = None,
     ) -> None:
-        self.backend, self.config, self.name = backend, config, printable(name)
+        self.backend = backend
+        self.config = config
+        self.name = printable(name)
         self.training: TrainingRecord = redacted_record(training) or {"kind": "imported", "source": self.name}
         self.extra_files = dict(extra_files or {})
 
@@ -85,34 +89,37 @@ class Tokenizer:
 
     @property
     def pattern(self) -> str | None:
-        """The regular expression that splits text into pieces, where there is exactly one."""
+        """The regular expression that splits text into pre-tokens, if there is exactly one."""
         return self.backend.pattern
 
     @cached_property
     def sha256(self) -> str:
-        """Of the file that decides the ids."""
+        """The SHA-256 of the file that decides the ids."""
         return hashlib.sha256(self.backend.data).hexdigest()
 
     @checked
     def token_to_id(self, token: str) -> int:
-        """For a token as the vocabulary spells it, such as `Ġthe`."""
+        """Return the id of a token as the vocabulary writes it, such as `Ġthe`."""
         if token not in self.backend.vocab:
             raise TokError(f"{self.name} has no token {excerpt(token)}.")
         return self.backend.vocab[token]
 
     def id_to_token(self, token_id: int) -> str:
-        return self.backend.token_strings[self._checked([token_id])[0]] or ""
+        """Return a token as the vocabulary writes it, such as `Ġthe`."""
+        return self.backend.token_strings[self._checked_ids([token_id])[0]] or ""
 
     def token_bytes(self, token_id: int) -> bytes:
-        """What a token stands for in text."""
-        return self.backend.token_bytes[self._checked([token_id])[0]]
+        """Return the bytes that a token stands for in text."""
+        return self.backend.token_bytes[self._checked_ids([token_id])[0]]
 
     def encode(self, text: str, *, bos: bool = False, eos: bool = False, allow_special: bool = False) -> list[int]:
+        """Return the ids of a text."""
         return self.encode_batch([text], bos=bos, eos=eos, allow_special=allow_special)[0]
 
     def encode_batch(
         self, texts: Iterable[str], *, bos: bool = False, eos: bool = False, allow_special: bool = False
     ) -> list[list[int]]:
+        """Return the ids of each text."""
         before, after = self.bos_eos_ids(bos=bos, eos=eos)
         encoded = self.backend.encode(_checked_texts(texts), allow_special=allow_special)
         return [[*before, *ids.tolist(), *after] for ids in encoded]
@@ -130,49 +137,57 @@ class Tokenizer:
         eos: bool = False,
         allow_special: bool = False,
     ) -> PaddedBatch:
-        """Rows of one length: `length`, else the longest. A longer text is refused unless `truncate` is given."""
+        """Encode texts as rows of `length` ids, or as long as the longest. Only `truncate` allows a longer text."""
         pad_id = self.pad_id if pad_id is None else pad_id
         if pad_id is None:
             raise TokError(f"{self.name} has no padding token. Pass pad_id, for example pad_id=tokenizer.eos_id.")
         before, after = self.bos_eos_ids(bos=bos, eos=eos)
-        rows, marks = self.encode_batch(texts, allow_special=allow_special), len(before) + len(after)
-        length = marks + max(map(len, rows), default=0) if length is None else length
-        if length < marks or side not in ("left", "right"):
+        rows = self.encode_batch(texts, allow_special=allow_special)
+        added_count = len(before) + len(after)
+        if length is None:
+            length = added_count + max(map(len, rows), default=0)
+        if length < added_count or side not in ("left", "right"):
             raise TokError("`length` must leave room for BOS and EOS, and `side` is left or right.")
-        truncated = np.array([max(0, len(row) + marks - length) for row in rows], np.int64)
+        room = length - added_count
+        truncated = np.array([max(0, len(row) - room) for row in rows], np.int64)
         if truncated.any() and not truncate:
             raise TokError(f"Text {truncated.argmax()} has more than {length} tokens. Pass truncate=True to cut it.")
-        ids, mask = np.full((len(rows), length), pad_id, np.int64), np.zeros((len(rows), length), np.int64)
+
+        ids = np.full((len(rows), length), pad_id, np.int64)
+        mask = np.zeros((len(rows), length), np.int64)
         for index, row in enumerate(rows):
-            kept = [*before, *row[: length - marks], *after]
-            where = slice(len(kept)) if side == "right" else slice(length - len(kept), None)
-            ids[index, where], mask[index, where] = kept, 1
+            kept = [*before, *row[:room], *after]
+            start = 0 if side == "right" else length - len(kept)
+            ids[index, start : start + len(kept)] = kept
+            mask[index, start : start + len(kept)] = 1
         return PaddedBatch(ids, mask, truncated)
 
     def decode(self, ids: Iterable[int], *, skip_special: bool = False) -> str:
-        """With U+FFFD for a broken character. `decode_bytes` is exact."""
+        """Return the text of some ids, with U+FFFD for a broken character. `decode_bytes` is exact."""
         return self.decode_bytes(ids, skip_special=skip_special).decode(errors="replace")
 
     def decode_bytes(self, ids: Iterable[int], *, skip_special: bool = False) -> bytes:
+        """Return the bytes of some ids, which need not be valid UTF-8."""
         skipped = set(self.backend.special_tokens.values()) if skip_special else ()
-        return self.backend.decode([token_id for token_id in self._checked(ids) if token_id not in skipped])
+        return self.backend.decode([token_id for token_id in self._checked_ids(ids) if token_id not in skipped])
 
     def decode_batch(self, rows: Iterable[Iterable[int]], *, skip_special: bool = False) -> list[str]:
         return [self.decode(row, skip_special=skip_special) for row in rows]
 
     def offsets(self, text: str, *, bos: bool = False, eos: bool = False, allow_special: bool = False) -> list[Token]:
-        """Each token with its spans in `text`. BOS and EOS have empty spans."""
+        """Return each token with its spans in `text`. BOS and EOS have empty spans."""
         before, after = self.bos_eos_ids(bos=bos, eos=eos)
         ids = self.encode(text, allow_special=allow_special)
-        return offsets.with_marks(offsets.locate(self.backend, text, ids).tokens(), text, before, after)
+        tokens = offsets.locate(self.backend, text, ids).tokens()
+        return offsets.with_bos_and_eos(tokens, text, before, after)
 
     def offsets_of_ids(self, ids: Iterable[int]) -> list[Token]:
-        """Each of the given ids with its spans in the text that they decode to."""
-        return offsets.locate_decoded(self.backend, self._checked(ids)).tokens()
+        """Return each of the given ids with its spans in the text that they decode to."""
+        return offsets.locate_decoded(self.backend, self._checked_ids(ids)).tokens()
 
     @checked
     def at_size(self, vocab_size: int) -> "Tokenizer":
-        """The base symbols, added tokens and earliest merges, renumbered without gaps.
+        """Return a smaller copy: the base symbols, added tokens and earliest merges, renumbered without gaps.
 
         A SuperBPE that is cut to its transition or below is the plain BPE that it grew from, pattern and all.
         """
@@ -183,39 +198,38 @@ class Tokenizer:
         if not smallest <= vocab_size <= largest:
             raise TokError(f"{self.name} can be cut to sizes from {smallest} to {largest}, not {vocab_size}.")
         backend = self.vocabulary.cut_to(vocab_size)
-        if (stage := self.training.get("first_stage")) and vocab_size <= stage["vocab_size"]:
+        stage = self.training.get("first_stage")
+        if stage and vocab_size <= stage["vocab_size"]:
             backend = vocabulary_of(backend).with_pattern(stage["pattern"])
         record = records.after_cutting(self.training, self.name, vocab_size)
         return Tokenizer(backend, self.config, f"{self.name}@{vocab_size}", record)
 
     @checked
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> Path:
-        """Write a folder that Tok and transformers open. `force` replaces an earlier one of Tok's."""
+        """Write a folder that Tok and transformers open. `force` replaces a tokenizer that Tok wrote there."""
         return saving.write(folder, self.files(), force=force)
 
     def files(self) -> dict[str, bytes]:
-        """What `save` writes, by file name."""
-        return saving.with_record(self.own_files(), self.record())
+        """Return the files that `save` writes, by name."""
+        return saving.with_record(self.files_without_record(), self.record())
 
-    def own_files(self) -> dict[str, bytes]:
+    def files_without_record(self) -> dict[str, bytes]:
         return {configs.FILE_NAME: self.config.to_file()} | self.backend.files() | self.extra_files
 
     def record(self) -> TrainingRecord:
+        """Return the training record as it is saved."""
         facts: TrainingRecord = {
             "version": records.VERSION,
             "vocab_size": self.vocab_size,
             "special_ids": self.backend.special_tokens,
         }
-        return facts | self.training | facts
+        return facts | self.training | facts  # The facts come first in the file, and override older values.
 
     def bos_eos_ids(self, *, bos: bool, eos: bool) -> tuple[list[int], list[int]]:
-        """The ids that `bos` and `eos` put before and after a text."""
-        for wanted, token_id, role in ((bos, self.bos_id, "bos"), (eos, self.eos_id, "eos")):
-            if wanted and token_id is None:
-                raise TokError(
-                    f"{self.name} has no {role.upper()} token. Training takes one as {opt(role + '_token')}."
-                )
-        return [self.bos_id or 0] if bos else [], [self.eos_id or 0] if eos else []
+        """Return the ids that `bos` and `eos` put before and after a text."""
+        before = [self._required_id("bos", self.bos_id)] if bos else []
+        after = [self._required_id("eos", self.eos_id)] if eos else []
+        return before, after
 
     @property
     def encoding_path(self) -> EncodingPath:
@@ -232,14 +246,19 @@ class Tokenizer:
         if edit not in self.vocabulary.edits:
             raise TokError(f"{self.name} is a {self.kind} tokenizer, {edit.value}.")
 
-    def _checked(self, ids: Iterable[int]) -> list[int]:
+    def _required_id(self, role: str, token_id: int | None) -> int:
+        if token_id is None:
+            raise TokError(f"{self.name} has no {role.upper()} token. Training takes one as {opt(role + '_token')}.")
+        return token_id
+
+    def _checked_ids(self, ids: Iterable[int]) -> list[int]:
         if not isinstance(ids, Iterable) or getattr(ids, "shape", None) == ():
             raise TokError(f"Ids are given as a list, not as {type(ids).__name__}.")
         listed = ids.tolist() if hasattr(ids, "tolist") else list(ids)
-        spellings = self.backend.token_strings
+        tokens = self.backend.token_strings
         for token_id in listed:
-            is_in_range = isinstance(token_id, int | np.integer) and 0 <= token_id < len(spellings)
-            if not is_in_range or spellings[token_id] is None:
+            is_in_range = isinstance(token_id, int | np.integer) and 0 <= token_id < len(tokens)
+            if not is_in_range or tokens[token_id] is None:
                 highest = max(self.backend.vocab.values())
                 raise TokError(f"{self.name} has no token with id {token_id!r}. Its highest id is {highest}.")
         return listed

@@ -13,7 +13,7 @@ from tok.tokenizer import presets
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.tokenizer.tokenizer_json import spec as specs
+from tok.tokenizer.tokenizer_json import building
 
 
 def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
@@ -26,21 +26,21 @@ def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
     _check_special_tokens(special_tokens, size)
     ids = {name: token_id for token_id, name in enumerate(special_tokens)}
 
-    spec = specs.blank_spec(_expression(chosen_pattern(options), options.digits), special_tokens)
+    spec = building.blank_spec(_expression(chosen_pattern(options), options.digits), special_tokens)
     if options.normalize:
         spec["normalizer"] = {"type": options.normalize.upper()}
     config = _config(options, preset, ids)
     bos, eos = config.bos_token, config.eos_token
     if preset.wraps_texts and bos and eos:
-        spec["post_processor"] = specs.wrapping_processor(bos, ids[bos], eos, ids[eos])
+        spec["post_processor"] = building.wrapping_processor(bos, ids[bos], eos, ids[eos])
     return Tokenizer(TokenizersBackend.of(spec), config, "blank"), size
 
 
 def _special_tokens(options: VocabularyOptions, preset: presets.TrainingPreset) -> list[str]:
     """List the special tokens in the order of their ids: those given, then those with a role, then reserved ones."""
-    names = list(preset.specials if options.special is None else options.special)
-    if preset.keeps_specials:
-        names = [*preset.specials, *(name for name in names if name not in preset.specials)]
+    names = list(preset.special_tokens if options.special is None else options.special)
+    if preset.keeps_special_tokens:
+        names = [*preset.special_tokens, *(name for name in names if name not in preset.special_tokens)]
     for name in _given_roles(options).values():
         if name not in names:
             names.append(name)

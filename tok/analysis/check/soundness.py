@@ -9,6 +9,7 @@ from tok.base.units import counted
 from tok.chat.template import ChatTemplate, foreign_markers
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.comparison import encoders as compare_encoders
+from tok.tokenizer.comparison.texts import varied_texts
 from tok.tokenizer.io.formats.gguf import pretokenizers
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json import spec as specs
@@ -48,7 +49,7 @@ def in_transformers(tokenizer: Tokenizer) -> Iterator[Finding]:
 def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
     backend = tokenizer.backend
     ambiguous = [backend.token_bytes[token_id].decode(errors="ignore") for token_id in list(backend.shared_ids)[:5]]
-    texts = [*compare_encoders.varied_texts(), *ambiguous]
+    texts = [*varied_texts(), *ambiguous]
     encoded = zip(texts, tokenizer.encode_batch(texts), strict=True)
     changes = [change for text, ids in encoded if (change := backend.round_trip_change(text.encode(), ids))]
     if not changes:

@@ -11,10 +11,10 @@ from tok.base.errors import listed
 from tok.base.units import counted
 from tok.pretokens import patterns
 from tok.tokenizer.backends.backend import Backend
-from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
+from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend, model_proto
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import ALL_ROLES
-from tok.tokenizer.io.formats.gguf.pretokenizers import trial_texts
+from tok.tokenizer.io.formats.gguf.pretokenizers import texts_that_tell_patterns_apart
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
@@ -185,7 +185,9 @@ def _settings(pair: Pair) -> Iterator[FileDifference]:
         elif part == "pattern":
             # GGUF stores only a pattern's name, so a conversion may spell the same pattern another way.
             is_certain = not all(tokenizer.backend.is_byte_level for tokenizer in pair)
-            yield _value_difference(part, name, pair, (value, other), list(map(str.encode, trial_texts())), is_certain)
+            yield _value_difference(
+                part, name, pair, (value, other), list(map(str.encode, texts_that_tell_patterns_apart())), is_certain
+            )
         else:
             yield _value_difference(part, name, pair, (value, other), is_certain=part != "merges")
 
@@ -201,9 +203,7 @@ def _settings_of(backend: Backend) -> dict[tuple[str, str], Any]:
         settings["normalizer", "The normalizer"] = list(specs.steps(spec.get("normalizer")))
         settings["pattern", "The pre-tokenizer"] = _pretokenizer_of(spec)
     elif isinstance(backend, SentencePieceBackend):
-        from sentencepiece.sentencepiece_model_pb2 import ModelProto  # type: ignore[attr-defined]
-
-        stored = ModelProto.FromString(backend.data)
+        stored = model_proto(backend.data)
         settings["merges", "scores"] = {entry.piece: entry.score for entry in stored.pieces}
         for key in ("precompiled_charsmap", "add_dummy_prefix", "remove_extra_whitespaces", "escape_whitespaces"):
             settings["normalizer", key] = getattr(stored.normalizer_spec, key)

@@ -10,7 +10,8 @@ from tok.analysis.compare.pretoken_gaps import PieceGap
 from tok.analysis.diff.differences import FileDifference, Pair, file_differences, texts_around
 from tok.base.errors import TokError, listed
 from tok.tokenizer.backends.backend import Backend
-from tok.tokenizer.comparison.encoders import proof_texts, shortest
+from tok.tokenizer.comparison.encoders import shortest_example
+from tok.tokenizer.comparison.texts import trial_texts
 from tok.tokenizer.tokenizer_json.engine import Ids
 
 
@@ -59,7 +60,7 @@ def compared(pair: Pair, corpus_texts: Sequence[str] = (), *, differ_on_corpus: 
     found = file_differences(pair)
     backends = [tokenizer.backend for tokenizer in pair]
     probe_texts = (text for difference in found for probe in difference.probes for text in texts_around(probe))
-    usual = (text for backend in backends for text in proof_texts(backend))
+    usual = (text for backend in backends for text in trial_texts(backend))
     example = _find_example(backends, probe_texts) or _find_example(backends, [*usual, *corpus_texts])
     if found and not example:
         example = _find_example(
@@ -90,7 +91,7 @@ def _find_example(backends: list[Backend], texts: Iterable[str]) -> Example | No
     """Return a short text that the two encode differently, preferring one that needs no special tokens."""
     tried = list(dict.fromkeys(texts))
     for allow_special in (False, True):
-        text = shortest(tried, partial(_differing, backends, allow_special=allow_special))
+        text = shortest_example(tried, partial(_differing, backends, allow_special=allow_special))
         if text is not None:
             ids = [_encoded(backend, [text], allow_special)[0] for backend in backends]
             return Example(text, [None if own is None else own.tolist() for own in ids], allow_special)

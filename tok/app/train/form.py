@@ -38,7 +38,7 @@ def new_tokenizer(form: Form, more: DeltaGenerator) -> None:
     with form.place("pattern"):
         form.typed["pattern"] = pattern(preset.pattern if preset else "o200k")
     with form.folded(more):
-        form.draw("special", unset=" ".join(preset.specials) if preset else "")
+        form.draw("special", unset=" ".join(preset.special_tokens) if preset else "")
 
 
 def extension(form: Form) -> str:

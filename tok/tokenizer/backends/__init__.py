@@ -1,1 +1,1 @@
-"""The three ways a tokenizer can work: a `tokenizer.json`, a SentencePiece model, or plain bytes."""
+"""The backends that encode and decode: the tokenizers library, the SentencePiece library, and plain bytes."""

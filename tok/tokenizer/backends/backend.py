@@ -1,8 +1,8 @@
-"""What every kind of tokenizer can do, and the facts by which other code tells what more it can."""
+"""The interface that every backend implements."""
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -15,121 +15,152 @@ from tok.tokenizer.tokenizer_json.bpe import Bpe
 from tok.tokenizer.tokenizer_json.engine import Ids
 from tok.tokenizer.tokenizer_json.pretokenizer import PreTokenizer
 
-_BYTE_PIECE = re.compile(r"<0x([0-9A-F]{2})>")
+_BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
 
 class Backend(ABC):
+    """A vocabulary and the code that encodes with it. It is made from the content of one file, and never changes."""
+
     file_name: str
-    data: bytes  # that file's content, which is all there is to know
-    kind: str
-    vocab: dict[str, int]  # as the file spells each token
-    special_tokens: dict[str, int]
-    added_tokens: dict[str, int]  # tokens that stand for their own spelling, the specials among them
+    data: bytes  # the content of that file
+    kind: str  # the model type as users see it, such as "byte-level BPE"
+    vocab: dict[str, int]  # every token as the file writes it, such as "Ġthe", with its id
+    added_tokens: dict[str, int]  # the tokens that are matched in text before the model sees it
+    special_tokens: dict[str, int]  # the added tokens that are matched only under `allow_special`
     unknown_id: int | None = None
-    pattern: str | None = None  # the one regular expression that splits text
-    missing_bytes: Sequence[int] = ()
-    has_merges = False  # a list of them, so that it can be cut and a token's tree be shown
+    pattern: str | None = None  # the regular expression that splits text, if there is exactly one
+    missing_bytes: Sequence[int] = ()  # the bytes for which a byte-level vocabulary has no token
+    has_merges = False  # whether it has a list of merges, which `bpe` gives
     is_byte_level = False
-    special_tokens_are_bytes = False  # each shares its id with one
-    why_no_json: str | None = None  # a sentence, for a family that no tokenizer.json of format 1.0 equals
-    states_wrapping = False  # its file can say which ids other libraries put around a text
-    decodes_by_joining = False  # its tokens' surfaces, and nothing more
-
-    @property
-    def bpe(self) -> Bpe:
-        raise TokError(f"A {self.kind} tokenizer has no list of merges.")
-
-    @property
-    def pretokenizer(self) -> PreTokenizer:
-        raise TokError(f"A {self.kind} tokenizer has no pre-tokenizer.")
-
-    @abstractmethod
-    def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]: ...
-
-    def plain_ids(self, texts: Sequence[str]) -> list[list[int]]:
-        return [ids.tolist() for ids in self.encode(texts, allow_special=False)]
-
-    def _surface(self, spelling: str) -> bytes:
-        """What an ordinary token stands for in text. The default is SentencePiece's spelling."""
-        byte = _BYTE_PIECE.fullmatch(spelling)
-        return bytes.fromhex(byte[1]) if byte else spelling.replace(SPACE_MARK, " ").encode()
-
-    def files(self) -> dict[str, bytes]:
-        return {self.file_name: self.data}
-
-    def pretokens(self, text: str) -> list[bytes] | None:
-        """Those that its pattern cuts, where it has one that can be shown."""
-        return None
-
-    def decode(self, ids: list[int]) -> bytes:
-        return b"".join(map(self.token_bytes.__getitem__, ids))
-
-    def round_trip_change(self, text: bytes, ids: list[int]) -> Change | None:
-        """How `ids`, the encoding of `text`, fail to give it back."""
-        decoded = self.decode(ids)
-        if decoded == text and self.shared_ids and not self.shared_ids.keys().isdisjoint(ids):
-            # Which token such an id decodes to is luck, and in tokenizers 0.23 differs from run to run.
-            choices = ({i: self._surface(names[which]) for i, names in self.shared_ids.items()} for which in (0, -1))
-            readings = (b"".join(choice.get(i, self.token_bytes[i]) for i in ids) for choice in choices)
-            decoded = next((reading for reading in readings if reading != text), text)
-        return None if decoded == text else Change.between(text.decode(), decoded.decode(errors="backslashreplace"))
-
-    @cached_property
-    def shared_ids(self) -> dict[int, list[str]]:
-        """The ids of more than one token. Tok decodes each as the last of them."""
-        owners: dict[int, list[str]] = {}
-        if len(set(self.vocab.values())) < len(self.vocab):
-            for spelling, token_id in self.vocab.items():
-                owners.setdefault(token_id, []).append(spelling)
-        return {token_id: spellings for token_id, spellings in owners.items() if len(spellings) > 1}
-
-    @cached_property
-    def vocab_size(self) -> int:
-        return max(self.vocab.values()) + 1
-
-    @cached_property
-    def token_strings(self) -> list[str | None]:
-        """By id, with None in the gaps."""
-        spellings: list[str | None] = [None] * self.vocab_size
-        for spelling, token_id in self.vocab.items():
-            spellings[token_id] = spelling
-        return spellings
-
-    @cached_property
-    def token_bytes(self) -> list[bytes]:
-        surfaces = self._ordinary_surfaces()
-        for content, token_id in self.added_tokens.items():
-            surfaces[token_id] = content.encode()
-        return surfaces
-
-    def _ordinary_surfaces(self) -> list[bytes]:
-        return [b"" if spelling is None else self._surface(spelling) for spelling in self.token_strings]
-
-    @cached_property
-    def characters(self) -> frozenset[str]:
-        """The characters that are tokens on their own."""
-        texts = (surface.decode(errors="ignore") for surface in self.token_bytes if len(surface) <= 4)
-        return frozenset(text for text in texts if len(text) == 1)
+    special_tokens_are_bytes = False  # whether each special token shares its id with a byte
+    decodes_by_joining = False  # whether decoding only joins the tokens' bytes
+    states_wrapping = False  # whether its file can say which ids other libraries put around a text
+    why_no_json: str | None = None  # the reason why no tokenizer.json of format 1.0 equals it, if none does
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.data,)
 
-    @cached_property
-    def _split_at_specials(self) -> Callable[[str], list[str]]:
-        return _splitter(self.special_tokens)
+    def files(self) -> dict[str, bytes]:
+        """Return the files that hold this backend, by name."""
+        return {self.file_name: self.data}
 
-    def _around_specials(self, text: str, encode: Callable[[str], Sequence[int]]) -> Ids:
+    # Encoding and decoding
+
+    @abstractmethod
+    def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]:
+        """Return the ids of each text, with nothing added around them."""
+
+    def encode_ordinary(self, texts: Sequence[str]) -> list[list[int]]:
+        """Return the ids of each text as lists, reading special tokens as plain text."""
+        return [ids.tolist() for ids in self.encode(texts, allow_special=False)]
+
+    def decode(self, ids: list[int]) -> bytes:
+        return b"".join(map(self.token_bytes.__getitem__, ids))
+
+    def pretokens(self, text: str) -> list[bytes] | None:
+        """Return the pre-tokens of a text, or None if this backend has none that can be shown."""
+        return None
+
+    def round_trip_change(self, text: bytes, ids: list[int]) -> Change | None:
+        """Return how `text` differs from what its `ids` decode to, or None if they give it back."""
+        decoded = self.decode(ids)
+        if decoded == text and self.shared_ids and not self.shared_ids.keys().isdisjoint(ids):
+            # Which token a shared id decodes to is luck, and in tokenizers 0.23 it differs from run to run.
+            decoded = self._decode_shared_ids_as(0, ids)
+            if decoded == text:
+                decoded = self._decode_shared_ids_as(-1, ids)
+        if decoded == text:
+            return None
+        return Change.between(text.decode(), decoded.decode(errors="backslashreplace"))
+
+    def _decode_shared_ids_as(self, choice: int, ids: list[int]) -> bytes:
+        """Decode each shared id as the token at index `choice` among those that share it."""
+        chosen = {token_id: self._bytes_of(tokens[choice]) for token_id, tokens in self.shared_ids.items()}
+        return b"".join(chosen.get(token_id, self.token_bytes[token_id]) for token_id in ids)
+
+    def _encode_with_special_tokens(self, text: str, encode_ordinary: Callable[[str], Sequence[int]]) -> Ids:
+        """Match special tokens for a library that does not, and give it the text between them."""
         ids: list[int] = []
-        for index, part in enumerate(self._split_at_specials(text)):
-            ids += [self.special_tokens[part]] if index % 2 else encode(part)
+        for index, part in enumerate(self._special_token_pattern.split(text)):
+            is_special_token = index % 2 == 1
+            if is_special_token:
+                ids.append(self.special_tokens[part])
+            else:
+                ids.extend(encode_ordinary(part))
         return np.array(ids, np.int32)
 
+    @cached_property
+    def _special_token_pattern(self) -> re.Pattern[str]:
+        return _pattern_of_any(self.special_tokens)
 
-def split_at(strings: Mapping[str, int], text: str) -> list[str]:
-    """Text and matches by turns, the longest match first."""
-    return _splitter(strings)(text)
+    # The model's parts
+
+    @property
+    def bpe(self) -> Bpe:
+        """The merges. Only a backend with `has_merges` has them."""
+        raise TokError(f"A {self.kind} tokenizer has no list of merges.")
+
+    @property
+    def pretokenizer(self) -> PreTokenizer:
+        """What splits text before the model sees it. Only a `tokenizer.json` has one."""
+        raise TokError(f"A {self.kind} tokenizer has no pre-tokenizer.")
+
+    # The vocabulary
+
+    @cached_property
+    def vocab_size(self) -> int:
+        """The highest id plus one."""
+        return max(self.vocab.values()) + 1
+
+    @cached_property
+    def token_strings(self) -> list[str | None]:
+        """The token of each id as the file writes it, or None where an id has no token."""
+        tokens: list[str | None] = [None] * self.vocab_size
+        for token, token_id in self.vocab.items():
+            tokens[token_id] = token
+        return tokens
+
+    @cached_property
+    def token_bytes(self) -> list[bytes]:
+        """The bytes that each id stands for in text."""
+        token_bytes = self._ordinary_token_bytes()
+        for token, token_id in self.added_tokens.items():
+            token_bytes[token_id] = token.encode()
+        return token_bytes
+
+    @cached_property
+    def shared_ids(self) -> dict[int, list[str]]:
+        """The ids that belong to more than one token, with those tokens. Tok decodes each id as the last of them."""
+        if len(set(self.vocab.values())) == len(self.vocab):
+            return {}
+        tokens_by_id: dict[int, list[str]] = {}
+        for token, token_id in self.vocab.items():
+            tokens_by_id.setdefault(token_id, []).append(token)
+        return {token_id: tokens for token_id, tokens in tokens_by_id.items() if len(tokens) > 1}
+
+    @cached_property
+    def characters(self) -> frozenset[str]:
+        """The characters that are tokens on their own."""
+        texts = (token.decode(errors="ignore") for token in self.token_bytes if len(token) <= 4)
+        return frozenset(text for text in texts if len(text) == 1)
+
+    def _ordinary_token_bytes(self) -> list[bytes]:
+        return [b"" if token is None else self._bytes_of(token) for token in self.token_strings]
+
+    def _bytes_of(self, token: str) -> bytes:
+        """Return what an ordinary token stands for in text. By default it is read as SentencePiece writes it."""
+        if byte := _BYTE_TOKEN.fullmatch(token):
+            return bytes.fromhex(byte[1])
+        return token.replace(SPACE_MARK, " ").encode()
 
 
-def _splitter(strings: Mapping[str, int]) -> Callable[[str], list[str]]:
-    choices = "|".join(map(re.escape, sorted(strings, key=len, reverse=True)))
-    return re.compile(f"({choices})" if strings else "(?!)").split
+def split_at(tokens: Collection[str], text: str) -> list[str]:
+    """Split a text at some tokens, preferring the longest. The tokens stand at the odd indexes of the result."""
+    return _pattern_of_any(tokens).split(text)
+
+
+def _pattern_of_any(tokens: Collection[str]) -> re.Pattern[str]:
+    if not tokens:
+        return re.compile("(?!)")  # This never matches.
+    longest_first = sorted(tokens, key=len, reverse=True)
+    return re.compile(f"({'|'.join(map(re.escape, longest_first))})")

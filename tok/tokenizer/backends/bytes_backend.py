@@ -1,4 +1,4 @@
-"""The tokenizer whose ids are bytes."""
+"""The backend whose ids are bytes."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -13,32 +13,45 @@ from tok.tokenizer.backends.text_changes import Change
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.engine import Ids
 
+_UNKNOWN_ID = 2
+
 
 class BytesBackend(Backend):
-    """The id is the byte. The specials share the ids of the first bytes, and decode as those bytes."""
+    """Each byte is its own id. The special tokens share the ids of the first bytes, and decode as those bytes."""
+
+    CLASS_NAME = "CENOCharLevelTokenizer"
 
     file_name = "tokenizer_config.json"
     kind = "bytes"
-    is_byte_level = decodes_by_joining = special_tokens_are_bytes = True
+    is_byte_level = True
+    decodes_by_joining = True
+    special_tokens_are_bytes = True
     why_no_json = "its special tokens share ids with bytes. For example, id 0 is both <eos> and NUL."
-    CLASS_NAME = "CENOCharLevelTokenizer"
 
     def __init__(self, data: bytes = b"{}") -> None:
         stored = parse_json(data, "It")
-        self.settings: dict[str, Any] = {
+        settings: dict[str, Any] = {
             "tokenizer_class": self.CLASS_NAME,
-            **{key: stored.get(key, default) for key, default in (("vocab_size", 512), ("eos_id", 0), ("pad_id", 1))},
-            **{f"{role}_token": stored.get(f"{role}_token") or f"<{role}>" for role in ("eos", "pad", "unk")},
+            "vocab_size": stored.get("vocab_size", 512),
+            "eos_id": stored.get("eos_id", 0),
+            "pad_id": stored.get("pad_id", 1),
+            "eos_token": stored.get("eos_token") or "<eos>",
+            "pad_token": stored.get("pad_token") or "<pad>",
+            "unk_token": stored.get("unk_token") or "<unk>",
         }
-        self.data = to_json(self.settings)
-        self.vocab_size, ids = self.settings["vocab_size"], (self.settings["eos_id"], self.settings["pad_id"], 2)
-        specs.check_ids([self.vocab_size, *ids])
-        if self.vocab_size < 256 or max(ids) > 255:
+        names = [settings["eos_token"], settings["pad_token"], settings["unk_token"]]
+        ids = [settings["eos_id"], settings["pad_id"], _UNKNOWN_ID]
+        specs.check_ids([settings["vocab_size"], *ids])
+        if settings["vocab_size"] < 256 or max(ids) > 255:
             raise TokError("A byte tokenizer needs a vocab_size of at least 256, and special ids below 256.")
-        names = (self.settings[f"{role}_token"] for role in ("eos", "pad", "unk"))
-        self.special_tokens = self.added_tokens = dict(zip(names, ids, strict=True))
+
+        self.settings = settings
+        self.data = to_json(settings)
+        self.vocab_size = settings["vocab_size"]
+        self.special_tokens = dict(zip(names, ids, strict=True))
+        self.added_tokens = self.special_tokens
         self.vocab = {chr(byte): byte for byte in range(256)} | self.special_tokens
-        self.shared_ids = {}  # its special tokens share ids by design
+        self.shared_ids = {}  # Its special tokens share ids by design, which is no fault to report.
 
     @cached_property
     def token_bytes(self) -> list[bytes]:
@@ -49,11 +62,12 @@ class BytesBackend(Backend):
 
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]:
         if allow_special:
-            return [self._around_specials(text, str.encode) for text in texts]
+            return [self._encode_with_special_tokens(text, str.encode) for text in texts]
         return [np.frombuffer(text.encode(), np.uint8).astype(np.int32) for text in texts]
 
     def decode(self, ids: list[int]) -> bytes:
         return bytes(ids)
 
     def round_trip_change(self, text: bytes, ids: list[int]) -> Change | None:
-        return None  # a matched special decodes as its byte, by design
+        """Report nothing, since a matched special token decodes as its byte by design."""
+        return None

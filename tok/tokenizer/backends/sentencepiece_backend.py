@@ -1,12 +1,20 @@
-"""A SentencePiece model, run by its own library."""
+"""The backend for a SentencePiece model, which its own library runs."""
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.tokenizer_json.engine import Ids
+
+
+def model_proto(data: bytes = b"") -> Any:
+    """Parse a SentencePiece model file into its `ModelProto` message. With no data, return an empty message."""
+    from sentencepiece import sentencepiece_model_pb2
+
+    return sentencepiece_model_pb2.ModelProto.FromString(data)  # type: ignore[attr-defined,unused-ignore]
 
 
 class SentencePieceBackend(Backend):
@@ -17,24 +25,30 @@ class SentencePieceBackend(Backend):
     def __init__(self, data: bytes) -> None:
         import sentencepiece
 
+        processor = sentencepiece.SentencePieceProcessor()
+        processor.load_from_serialized_proto(data)
         self.data = data
-        self.processor = model = sentencepiece.SentencePieceProcessor()
-        model.load_from_serialized_proto(data)
-        self.vocab = {model.id_to_piece(token_id): token_id for token_id in range(model.get_piece_size())}
-        self.unknown_id = model.unk_id()
+        self.processor = processor
+        self.vocab = {processor.id_to_piece(token_id): token_id for token_id in range(processor.get_piece_size())}
+        self.unknown_id = processor.unk_id()
         self.special_tokens = {
-            piece: i for piece, i in self.vocab.items() if model.is_control(i) or model.is_unknown(i)
+            token: token_id
+            for token, token_id in self.vocab.items()
+            if processor.is_control(token_id) or processor.is_unknown(token_id)
         }
         self.added_tokens = self.special_tokens
 
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]:
         if allow_special:
-            return [self._around_specials(text, self.processor.encode) for text in texts]
+            return [self._encode_with_special_tokens(text, self.processor.encode) for text in texts]
         return [np.array(self.processor.encode(text), np.int32) for text in texts]
 
     def decode(self, ids: list[int]) -> bytes:
-        runs = groupby(ids, key=set(self.special_tokens.values()).__contains__)  # the library would leave specials out
-        return b"".join(
-            Backend.decode(self, list(run)) if special else self.processor.decode(list(run)).encode()
-            for special, run in runs
-        )
+        special_ids = set(self.special_tokens.values())
+        parts = []
+        for is_special, run in groupby(ids, key=special_ids.__contains__):
+            if is_special:  # The library would leave these out.
+                parts.append(super().decode(list(run)))
+            else:
+                parts.append(self.processor.decode(list(run)).encode())
+        return b"".join(parts)

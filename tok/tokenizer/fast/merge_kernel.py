@@ -1,4 +1,7 @@
-"""BPE's merges, compiled: from the bytes of pieces to their ids, in O(n log n) however long a piece is."""
+"""The compiled BPE merge loop, which turns pre-tokens into ids in O(n log n) time, however long they are.
+
+Each merge waits on memory. So the loop takes a batch of pre-tokens, and makes one merge in each of them per round.
+"""
 
 from typing import NamedTuple
 
@@ -12,140 +15,157 @@ from tok.tokenizer.fast.spec import CharacterBpe
 from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS, SPACE_MARK
 from tok.tokenizer.tokenizer_json.bpe import Bpe
 
-_ID_BITS = 21  # two ids and a rank fit one slot, with the sign bit to spare
+_ID_BITS = 21  # Two ids and a rank then fit one slot of a hash table, with the sign bit to spare.
 _NO_RANK = (1 << _ID_BITS) - 1
-_LANE_BITS, _LANE = LANES.bit_length() - 1, LANES - 1
+_LANE_BITS = LANES.bit_length() - 1
+_LANE = LANES - 1  # the mask that gives a node's place in its row
 _NO_MERGE = _NO_RANK << _LANE_BITS
 _EMPTY_SLOT = (1 << 63) - 1
-_PASSED_OVER = -1 << 63  # marks a slot that some pair had to go beyond
-_OUTSIDE = _NO_RANK - 1  # the symbol on each side of a piece, which no merge names
-_TIED = -1  # as the result of a rank that merges into several tokens share
-_INNER = -1  # as the symbol of a node that is no leaf
+_PROBED_PAST = -1 << 63  # This bit marks a slot beyond which some other pair had to be stored.
+_OUTSIDE = _NO_RANK - 1  # the symbol on each side of a pre-token, which no merge names
+_TIED = -1  # the result of a rank that several merges share
+_INNER = -1  # the symbol of a node that is not a leaf
 _NO_PARENT = -1
-_ABREAST = 32  # pieces at once: each merge waits on memory, and those of different pieces can wait together
-_NODES_ABREAST = 2 * LANES * _ABREAST
+_BATCH = 32  # pre-tokens
+_BATCH_NODES = 2 * LANES * _BATCH
 
 
 class Merges(NamedTuple):
-    byte_ids: Int32s  # -1 for a byte that the vocabulary lacks, which the libraries drop
-    slots: Int64s  # a hash table of left, right and rank
-    results: Int32s  # by rank
-    byte_ranks: Int32s  # of every two bytes. Half of all lookups are these, and need no hashing
-    tied_slots: Int64s  # a hash table of left, right and result
-    character_ids: Int32s  # by code point, one more than the id, or 0. Empty where the first symbols are bytes
+    """A BPE's merges, as the arrays that the kernel reads."""
+
+    byte_ids: Int32s  # the id of each byte, or -1 for one that the vocabulary lacks, which the libraries drop
+    slots: Int64s  # a hash table from a pair of ids to its rank
+    results: Int32s  # the id that each rank builds
+    byte_ranks: Int32s  # the rank of every pair of bytes; half of all lookups are these, and need no hashing
+    tied_slots: Int64s  # a hash table from a pair of ids to its result, for the ranks that are tied
+    character_ids: Int32s  # each code point's id plus one, or 0 if it has none; empty for a byte-level BPE
 
     @classmethod
     def of(cls, bpe: Bpe) -> "Merges":
-        table, own = bpe.merges, bpe.model_vocab
-        byte_ids = np.array([own.get(character, -1) for character in CHARACTERS], np.int32)
+        table = bpe.merges
+        byte_ids = np.array([bpe.model_vocab.get(character, -1) for character in CHARACTERS], np.int32)
         return cls._ranked(table, np.arange(len(table), dtype=np.int32), byte_ids, np.zeros(0, np.int32))
 
     @classmethod
     def of_characters(cls, bpe: CharacterBpe) -> "Merges":
-        table, character_ids = bpe.merges(), np.zeros(CODE_POINTS, np.int32)
+        table = bpe.merges()
+        character_ids = np.zeros(CODE_POINTS, np.int32)
         singles = {ord(token): token_id + 1 for token, token_id in bpe.tokens.items() if len(token) == 1}
-        character_ids[[*singles, ord(" ")]] = [*singles.values(), singles[ord(SPACE_MARK)]]
+        singles[ord(" ")] = singles[ord(SPACE_MARK)]
+        character_ids[list(singles)] = list(singles.values())
         return cls._ranked(table, table[:, 3], np.array(bpe.byte_ids, np.int32), character_ids)
 
     @classmethod
     def _ranked(cls, table: Int32s, ranks: Int32s, byte_ids: Int32s, character_ids: Int32s) -> "Merges":
         results = np.empty(len(table), np.int32)
         results[ranks] = table[:, 2]
-        results[ranks[results[ranks] != table[:, 2]]] = _TIED
-        slots, tied = _slots(np.column_stack([table[:, :2], ranks])), _slots(table[results[ranks] == _TIED, :3])
+        was_overwritten = results[ranks] != table[:, 2]
+        results[ranks[was_overwritten]] = _TIED
+        slots = _hash_table(np.column_stack([table[:, :2], ranks]))
+        tied = _hash_table(table[results[ranks] == _TIED, :3])
         merges = cls(byte_ids, slots, results, np.empty(1 << 16, np.int32), tied, character_ids)
         _fill_byte_ranks(merges)
         return merges
 
     def apply(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
-        """The ids of all the pieces, and the bounds of each piece's among them. `copy_eight` may read past the ids."""
+        """Return the ids of all the pre-tokens, and the bounds of each pre-token's ids among them."""
         longest = int(np.diff(bounds).max(initial=0))
-        size = _NODES_ABREAST + longest + longest // _LANE + 8 * LANES  # each level may end in a row of padding
+        size = _BATCH_NODES + longest + longest // _LANE + 8 * LANES  # Each level may end in a row of padding.
         nodes = _Nodes(*np.empty((len(_Nodes._fields), size), np.int32))
-        ids, id_bounds = np.empty(bounds[-1] - bounds[0] + WORD, np.int32), np.zeros(len(bounds), np.int64)
-        _merge_pieces(data, bounds, self, nodes, _Round(*np.empty((4, _ABREAST), np.int64)), ids, id_bounds)
+        state = _BatchState(*np.empty((len(_BatchState._fields), _BATCH), np.int64))
+        ids = np.empty(bounds[-1] - bounds[0] + WORD, np.int32)  # `copy_eight` may read past the last id.
+        id_bounds = np.zeros(len(bounds), np.int64)
+        _merge_pretokens(data, bounds, self, nodes, state, ids, id_bounds)
         return ids[: id_bounds[-1]], id_bounds
 
 
 class _Nodes(NamedTuple):
-    """A tournament for each piece, in rows of LANES nodes. Most pieces fit one row, and have no other.
+    """A tournament tree for each pre-token, in rows of LANES nodes. Most pre-tokens need only one row.
 
-    The leaves are the piece's symbols, linked. Each holds the rank of merging it with the next, and an inner node the
-    lowest rank in the row below. Beside it each holds its own lane, so a row's least is also the leftmost of its rank.
+    The leaves are the symbols, in a linked list. Each holds the rank of merging it with the next, and an inner node
+    holds the lowest rank in the row below. A node's lane is packed below its rank, so that the least value in a row
+    is also the leftmost of its rank.
     """
 
-    tree: Int32s
+    tree: Int32s  # each node's rank and lane
     symbols: Int32s
-    following: Int32s  # of an inner node, where the row below starts
-    preceding: Int32s
-    parents: Int32s  # by row
+    following: Int32s  # the next leaf, or for an inner node the start of the row below
+    preceding: Int32s  # the leaf before
+    parents: Int32s  # the inner node above each row
 
 
-class _Round(NamedTuple):
-    bases: Int64s  # of all the pieces abreast
+class _BatchState(NamedTuple):
+    """Where the merging of each pre-token in a batch stands."""
+
+    bases: Int64s  # the first node of each pre-token
     busy: Int64s  # the top rows of those that have a merge left
-    best: Int64s  # that merge, as the top row holds it, and then its leaf
-    absorbed: Int64s  # its right symbol's leaf
+    best: Int64s  # that merge as the top row holds it, and later its leaf
+    absorbed: Int64s  # the leaf of its right symbol
 
 
 @inlined
-def _home(slots: Int64s, left: int, right: int) -> int:
+def _home_slot(slots: Int64s, left: int, right: int) -> int:
     return home_slot(np.uint64(left << _ID_BITS | right), len(slots))
 
 
 @inlined
-def _rank(slots: Int64s, left: int, right: int) -> int:
-    """Half of all pairs have none, so it does not branch on that."""
-    at = _home(slots, left, right)
+def _look_up(slots: Int64s, left: int, right: int) -> int:
+    """Return a pair's value in a hash table, or _NO_RANK. Half of all pairs have none, so that takes no branch."""
+    pair = left << _ID_BITS | right
+    at = _home_slot(slots, left, right)
     while True:
         slot = item_at(slots, at)
-        rank = min(slot & ~_PASSED_OVER ^ (left << _ID_BITS | right) << _ID_BITS, _NO_RANK)
-        if not slot & _PASSED_OVER & _NO_RANK - 1 - rank:  # found, or no pair went beyond
+        # The XOR leaves only the rank if the slot holds this pair, and something larger than any rank if not.
+        rank = min((slot & ~_PROBED_PAST) ^ (pair << _ID_BITS), _NO_RANK)
+        negative_if_not_found = _NO_RANK - 1 - rank
+        if not (slot & _PROBED_PAST & negative_if_not_found):
             return rank
-        at = at + 1 & len(slots) - 1
+        at = (at + 1) & (len(slots) - 1)
 
 
-def _slots(rows: Int32s) -> Int64s:
-    """From rows of left, right and what `_rank` is to find for them."""
+def _hash_table(rows: Int32s) -> Int64s:
+    """Build a table from rows of a left id, a right id, and the value that `_look_up` is to return for them."""
     slots = np.full(4 << len(rows).bit_length(), _EMPTY_SLOT, np.int64)
-    _fill_slots(np.ascontiguousarray(rows), slots)
+    _fill_hash_table(np.ascontiguousarray(rows), slots)
     return slots
 
 
 @leaf
-def _fill_slots(rows: Int32s, slots: Int64s) -> None:
+def _fill_hash_table(rows: Int32s, slots: Int64s) -> None:
     for row in range(len(rows)):
         left, right, rank = item_at(rows[row], 0), item_at(rows[row], 1), item_at(rows[row], 2)
-        pair, at = left << _ID_BITS | right, _home(slots, left, right)
-        while slots[at] != _EMPTY_SLOT and (slots[at] & ~_PASSED_OVER) >> _ID_BITS != pair:
-            slots[at] |= _PASSED_OVER
-            at = at + 1 & len(slots) - 1
-        slots[at] = slots[at] & _PASSED_OVER | pair << _ID_BITS | rank
+        pair = left << _ID_BITS | right
+        at = _home_slot(slots, left, right)
+        while slots[at] != _EMPTY_SLOT and (slots[at] & ~_PROBED_PAST) >> _ID_BITS != pair:
+            slots[at] |= _PROBED_PAST
+            at = (at + 1) & (len(slots) - 1)
+        slots[at] = (slots[at] & _PROBED_PAST) | (pair << _ID_BITS) | rank
 
 
 @leaf
 def _fill_byte_ranks(merges: Merges) -> None:
     for both in range(len(merges.byte_ranks)):
         left, right = item_at(merges.byte_ids, both >> 8), item_at(merges.byte_ids, both & 0xFF)
-        merges.byte_ranks[both] = _rank(merges.slots, left, right) if left >= 0 and right >= 0 else _NO_RANK
+        merges.byte_ranks[both] = _look_up(merges.slots, left, right) if left >= 0 and right >= 0 else _NO_RANK
 
 
 @inlined
-def _enter(tree: Int32s, node: int, rank: int) -> None:
-    put(tree, node, rank << _LANE_BITS | node & _LANE)
+def _set_rank(tree: Int32s, node: int, rank: int) -> None:
+    put(tree, node, (rank << _LANE_BITS) | (node & _LANE))
 
 
 @inlined
-def _replay(nodes: _Nodes, node: int) -> None:
+def _update_parents(nodes: _Nodes, node: int) -> None:
+    """Pass the lowest rank in a node's row up to the top of its tree."""
     while item_at(nodes.parents, node >> _LANE_BITS) != _NO_PARENT:
         parent = item_at(nodes.parents, node >> _LANE_BITS)
-        _enter(nodes.tree, parent, least_of_lanes(nodes.tree, node & ~_LANE) >> _LANE_BITS)
+        _set_rank(nodes.tree, parent, least_of_lanes(nodes.tree, node & ~_LANE) >> _LANE_BITS)
         node = parent
 
 
 @inlined
 def _end_of_level(tree: Int32s, last: int) -> int:
-    """No merge starts at `last` or in the rest of its row."""
+    """Pad a level from `last` to the end of its row, and return where the next level starts."""
     for spare in range(LANES):
         put(tree, last + spare, _NO_MERGE)
     return (last | _LANE) + 1
@@ -153,40 +173,46 @@ def _end_of_level(tree: Int32s, last: int) -> int:
 
 @inlined
 def _append(nodes: _Nodes, node: int, symbol: int, rank_with_previous: int) -> None:
+    """Add a leaf, and give the leaf before it the rank of their pair."""
     put(nodes.symbols, node, symbol)
     put(nodes.following, node, node + 1)
     put(nodes.preceding, node, node - 1)
-    _enter(nodes.tree, node - 1, rank_with_previous)
+    _set_rank(nodes.tree, node - 1, rank_with_previous)
 
 
 @inlined
 def _append_bytes(data: Bytes, start: int, end: int, merges: Merges, nodes: _Nodes, node: int) -> int:
+    """Add a leaf for each byte that has a token, and return the next free node."""
     previous = 0
     for at in range(start, end):
         byte = item_at(data, at)
         if item_at(merges.byte_ids, byte) >= 0:
             _append(nodes, node, item_at(merges.byte_ids, byte), item_at(merges.byte_ranks, previous << 8 | byte))
-            previous, node = byte, node + 1
+            previous = byte
+            node += 1
     return node
 
 
 @inlined
 def _append_characters(data: Bytes, at: int, end: int, merges: Merges, nodes: _Nodes, node: int) -> int:
+    """Add a leaf for each character, or for each of its bytes if it has no token, and return the next free node."""
     previous = _OUTSIDE
     while at < end:
         known, after = character_at(data, at, merges.character_ids)
         if known:
-            _append(nodes, node, known - 1, _rank(merges.slots, previous, known - 1))
-            previous, node = known - 1, node + 1
+            _append(nodes, node, known - 1, _look_up(merges.slots, previous, known - 1))
+            previous = known - 1
+            node += 1
         else:
-            previous, node = _OUTSIDE, _append_bytes(data, at, after, merges, nodes, node)
+            previous = _OUTSIDE
+            node = _append_bytes(data, at, after, merges, nodes, node)
         at = after
     return node
 
 
 @inlined
 def _lay_out(data: Bytes, start: int, end: int, merges: Merges, nodes: _Nodes, base: int) -> int:
-    """Returns its top row, which is its last."""
+    """Build the tree of one pre-token from node `base` on, and return its top row, which is its last."""
     if len(merges.character_ids):
         node = _append_characters(data, start, end, merges, nodes, base + 1)
     else:
@@ -195,73 +221,92 @@ def _lay_out(data: Bytes, start: int, end: int, merges: Merges, nodes: _Nodes, b
     put(nodes.symbols, node, _OUTSIDE)
     put(nodes.tree, base, _NO_MERGE)
     put(nodes.tree, node - 1, _NO_MERGE)
-    level, above = base, _end_of_level(nodes.tree, node)
+    level = base
+    above = _end_of_level(nodes.tree, node)
     while above - level > LANES:
         node = above
         for row in range(level, above, LANES):
-            nodes.parents[row >> _LANE_BITS], nodes.symbols[node], nodes.following[node] = node, _INNER, row
-            _enter(nodes.tree, node, least_of_lanes(nodes.tree, row) >> _LANE_BITS)
+            nodes.parents[row >> _LANE_BITS] = node
+            nodes.symbols[node] = _INNER
+            nodes.following[node] = row
+            _set_rank(nodes.tree, node, least_of_lanes(nodes.tree, row) >> _LANE_BITS)
             node += 1
-        level, above = above, _end_of_level(nodes.tree, node)
+        level = above
+        above = _end_of_level(nodes.tree, node)
     put(nodes.parents, level >> _LANE_BITS, _NO_PARENT)
     return level
 
 
 @inlined
-def _merge_round(busy: int, merges: Merges, nodes: _Nodes, round: _Round) -> int:
-    """One merge in each piece that has one left, in stages, so that no step waits for the one before."""
-    (tree, symbols, following, preceding, _), slots, count = nodes, merges.slots, 0
+def _merge_round(busy: int, merges: Merges, nodes: _Nodes, state: _BatchState) -> int:
+    """Make one merge in each busy pre-token, and return how many had one. Stages keep the steps from waiting."""
+    tree, symbols, following, preceding, _ = nodes
+    slots = merges.slots
+
+    # Find each pre-token's best merge, and keep only those that have one.
+    count = 0
     for index in range(busy):
-        put(round.busy, count, item_at(round.busy, index))
-        put(round.best, count, least_of_lanes(tree, item_at(round.busy, index)))
-        prefetch(merges.results, item_at(round.best, count) >> _LANE_BITS)
-        count += item_at(round.best, count) < _NO_MERGE
+        put(state.busy, count, item_at(state.busy, index))
+        put(state.best, count, least_of_lanes(tree, item_at(state.busy, index)))
+        prefetch(merges.results, item_at(state.best, count) >> _LANE_BITS)
+        count += item_at(state.best, count) < _NO_MERGE
+
+    # Go down to the leaf of each merge, and join it with the next.
     for index in range(count):
-        best = item_at(round.best, index)
-        at, merged = item_at(round.busy, index) + (best & _LANE), item_at(merges.results, best >> _LANE_BITS)
+        best = item_at(state.best, index)
+        at = item_at(state.busy, index) + (best & _LANE)
+        merged = item_at(merges.results, best >> _LANE_BITS)
         while item_at(symbols, at) == _INNER:
             at = item_at(following, at) + (least_of_lanes(tree, item_at(following, at)) & _LANE)
         absorbed = item_at(following, at)
         after = item_at(following, absorbed)
         if merged == _TIED:
-            merged = _rank(merges.tied_slots, item_at(symbols, at), item_at(symbols, absorbed))
+            merged = _look_up(merges.tied_slots, item_at(symbols, at), item_at(symbols, absorbed))
         put(symbols, at, merged)
         put(following, at, after)
         put(preceding, after, at)
         put(tree, absorbed, _NO_MERGE)
-        put(round.best, index, at)
-        put(round.absorbed, index, absorbed)
-        prefetch(slots, _home(slots, item_at(symbols, item_at(preceding, at)), merged))
-        prefetch(slots, _home(slots, merged, item_at(symbols, after)))
+        put(state.best, index, at)
+        put(state.absorbed, index, absorbed)
+        prefetch(slots, _home_slot(slots, item_at(symbols, item_at(preceding, at)), merged))
+        prefetch(slots, _home_slot(slots, merged, item_at(symbols, after)))
+
+    # Look up the ranks of the two new pairs, and pass them up the tree.
     for index in range(count):
-        at, absorbed = item_at(round.best, index), item_at(round.absorbed, index)
-        before, merged = item_at(preceding, at), item_at(symbols, at)
-        _enter(tree, before, _rank(slots, item_at(symbols, before), merged))
-        _enter(tree, at, _rank(slots, merged, item_at(symbols, item_at(following, at))))
-        _replay(nodes, at)
-        if before ^ absorbed > _LANE:  # they lie in more than one row
-            _replay(nodes, before)
-            _replay(nodes, absorbed)
+        at = item_at(state.best, index)
+        absorbed = item_at(state.absorbed, index)
+        before = item_at(preceding, at)
+        merged = item_at(symbols, at)
+        _set_rank(tree, before, _look_up(slots, item_at(symbols, before), merged))
+        _set_rank(tree, at, _look_up(slots, merged, item_at(symbols, item_at(following, at))))
+        _update_parents(nodes, at)
+        if before ^ absorbed > _LANE:  # They lie in more than one row.
+            _update_parents(nodes, before)
+            _update_parents(nodes, absorbed)
     return count
 
 
 @leaf
-def _merge_pieces(
-    data: Bytes, bounds: Int64s, merges: Merges, nodes: _Nodes, round: _Round, ids: Int32s, id_bounds: Int64s
+def _merge_pretokens(
+    data: Bytes, bounds: Int64s, merges: Merges, nodes: _Nodes, state: _BatchState, ids: Int32s, id_bounds: Int64s
 ) -> None:
     last = free = 0
     while last < len(bounds) - 1:
-        first, base = last, 0
-        while last < min(first + _ABREAST, len(bounds) - 1) and base < _NODES_ABREAST:
+        first = last
+        base = 0
+        while last < min(first + _BATCH, len(bounds) - 1) and base < _BATCH_NODES:
             top = _lay_out(data, bounds[last], bounds[last + 1], merges, nodes, base)
-            round.bases[last - first], round.busy[last - first] = base, top
-            base, last = top + LANES, last + 1
+            state.bases[last - first] = base
+            state.busy[last - first] = top
+            base = top + LANES
+            last += 1
         busy = last - first
         while busy:
-            busy = _merge_round(busy, merges, nodes, round)
-        for piece in range(first, last):
-            at = round.bases[piece - first] + 1
+            busy = _merge_round(busy, merges, nodes, state)
+        for pretoken in range(first, last):
+            at = state.bases[pretoken - first] + 1
             while item_at(nodes.symbols, at) != _OUTSIDE:
                 put(ids, free, item_at(nodes.symbols, at))
-                free, at = free + 1, item_at(nodes.following, at)
-            id_bounds[piece + 1] = free
+                free += 1
+                at = item_at(nodes.following, at)
+            id_bounds[pretoken + 1] = free

@@ -1,4 +1,4 @@
-"""Encoding for long jobs. Each distinct piece is merged once, and looked up from then on."""
+"""Encoding with a cache. Each distinct pre-token is merged once, and looked up from then on."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -14,28 +14,35 @@ from tok.tokenizer.fast.merge_kernel import Merges
 from tok.tokenizer.tokenizer_json.alphabet import token_to_bytes
 from tok.tokenizer.tokenizer_json.bpe import Bpe
 
-_CACHED_PIECES, _CACHED_IDS = 300_000, 3_000_000  # then it starts afresh, which bounds a thread's memory
-_ROW = 8  # a piece's ids and, last, their count. Where they are too many, it says where they lie among the spilled
+# When either limit is passed, the cache starts afresh, which bounds a thread's memory.
+_CACHED_PRETOKENS = 300_000
+_CACHED_IDS = 3_000_000
+# A row of the cache holds a pre-token's ids, and last their count. If they are too many, they are spilled into another
+# array, and the row starts with their place there.
+_ROW = 8
 _COUNT = _ROW - 1
-_IS_END = -1  # as a count
+_IS_END = -1  # the count in the row of the END byte
 _LOOK_AHEAD = 48
 
 
 class BpeTables(NamedTuple):
-    """What every thread shares."""
+    """The parts of an encoder that every thread shares."""
 
     merges: Merges
-    whole_tokens: dict[bytes, int]  # pieces that skip the merges
+    whole_tokens: dict[bytes, int]  # the pre-tokens that are looked up whole, under `ignore_merges`
 
     @classmethod
     def of(cls, bpe: Bpe) -> "BpeTables":
-        own = bpe.model_vocab if bpe.ignore_merges else {}
-        whole = {token: token_id for spelling, token_id in own.items() if (token := token_to_bytes(spelling))}
-        whole.pop(bytes([END]), None)
-        return cls(Merges.of(bpe), whole)
+        whole_tokens = {}
+        if bpe.ignore_merges:
+            whole_tokens = {
+                data: token_id for token, token_id in bpe.model_vocab.items() if (data := token_to_bytes(token))
+            }
+            whole_tokens.pop(bytes([END]), None)
+        return cls(Merges.of(bpe), whole_tokens)
 
     def encode_distinct(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
-        """All ids, and how many each piece has, for pieces that do not repeat."""
+        """Encode pre-tokens that do not repeat. Return all the ids, and how many each pre-token has."""
         if self.whole_tokens:
             return PretokenEncoder(self).encode_pretokens(data, bounds)
         ids, id_bounds = self.merges.apply(data, bounds)
@@ -43,82 +50,109 @@ class BpeTables(NamedTuple):
 
 
 class PretokenEncoder:
-    """For one thread."""
+    """An encoder with its own cache, for use by one thread."""
 
-    def __init__(self, vocabulary: BpeTables) -> None:
-        self._merges, self._whole = vocabulary
-        self._table = PretokenTable(_CACHED_PIECES)
-        # Room that is never written costs no memory, and growing would hold two copies.
-        self._rows, self._spilled = np.zeros((2, 2 * _ROW * _CACHED_PIECES), np.int32)
-        self._start_afresh()
+    def __init__(self, tables: BpeTables) -> None:
+        self._merges = tables.merges
+        self._whole_tokens = tables.whole_tokens
+        self._table = PretokenTable(_CACHED_PRETOKENS)
+        # Room that is never written costs no memory, whereas growing an array would hold two copies of it.
+        self._rows, self._spilled = np.zeros((2, 2 * _ROW * _CACHED_PRETOKENS), np.int32)
+        self._reset_cache()
 
-    def encode_texts(self, blocks: Iterable[Block], size: int, marks: Int32s) -> tuple[Int32s, Int64s]:
-        """All ids, and how many each text has. The blocks have `size` bytes in all, and an END for each mark."""
-        ids, ends = np.empty(size + _ROW, np.int32), np.empty(len(marks), np.int64)
-        count = ended = 0
+    def encode_texts(self, blocks: Iterable[Block], size: int, end_ids: Int32s) -> tuple[Int32s, Int64s]:
+        """Encode scanned texts of `size` bytes in all. Return all the ids, and how many each text has.
+
+        For each END byte in the blocks, `end_ids` has the added token that it stands for, or NO_TOKEN at a text's end.
+        """
+        ids = np.empty(size + _ROW, np.int32)
+        ends = np.empty(len(end_ids), np.int64)
+        id_count = end_count = 0
         for block in blocks:
-            numbers = self._number(*block)
-            count, ended = _gather(numbers, self._rows, self._spilled, ids, count, marks, ends, ended)
-        return ids[:count], np.diff(ends[marks == NO_TOKEN], prepend=0)
+            numbers = self._add_to_cache(*block)
+            id_count, end_count = _gather(numbers, self._rows, self._spilled, ids, id_count, end_ids, ends, end_count)
+        text_ends = ends[end_ids == NO_TOKEN]
+        return ids[:id_count], np.diff(text_ends, prepend=0)
 
     def encode_pretokens(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
-        """All ids, and how many each piece has."""
-        numbers = self._number(data, bounds)
-        ids, ends = np.empty(bounds[-1] - bounds[0] + _ROW, np.int32), np.empty(len(numbers), np.int64)
-        count, _ = _gather(numbers, self._rows, self._spilled, ids, 0, np.full(len(ends), NO_TOKEN, np.int32), ends, 0)
-        return ids[:count], self._rows[_COUNT::_ROW][numbers].clip(0).astype(np.int64)
+        """Return the ids of all the pre-tokens, and how many each has."""
+        numbers = self._add_to_cache(data, bounds)
+        ids = np.empty(bounds[-1] - bounds[0] + _ROW, np.int32)
+        ends = np.empty(len(numbers), np.int64)
+        end_ids = np.full(len(numbers), NO_TOKEN, np.int32)
+        id_count, _ = _gather(numbers, self._rows, self._spilled, ids, 0, end_ids, ends, 0)
+        counts = self._rows[_COUNT::_ROW][numbers]
+        return ids[:id_count], counts.clip(0).astype(np.int64)
 
-    def _start_afresh(self) -> None:
-        seeds = [bytes([END]), *self._whole]
+    def _reset_cache(self) -> None:
+        """Empty the cache, except for the END byte and the tokens that are looked up whole."""
+        seeds = [bytes([END]), *self._whole_tokens]
         data = np.frombuffer(bytearray().join([*seeds, bytes(WORD)]), np.uint8)
         self._table.clear()
         self._table.number(data, np.cumsum([0, *map(len, seeds)]))
-        self._rows, self._spilled_count = with_room(self._rows, _ROW * len(seeds)), 0
+        self._spilled_count = 0
+        self._rows = with_room(self._rows, _ROW * len(seeds))
         rows = self._rows[: _ROW * len(seeds)].reshape(-1, _ROW)
-        rows[1:, 0], rows[1:, _COUNT], rows[0, _COUNT] = list(self._whole.values()), 1, _IS_END
+        rows[0, _COUNT] = _IS_END
+        rows[1:, 0] = list(self._whole_tokens.values())
+        rows[1:, _COUNT] = 1
 
-    def _number(self, data: Bytes, bounds: Int64s) -> Int32s:
+    def _add_to_cache(self, data: Bytes, bounds: Int64s) -> Int32s:
+        """Merge the pre-tokens that are new, and return the number of every pre-token's row."""
         table = self._table
-        if table.size > _CACHED_PIECES + len(self._whole) or self._spilled_count > _CACHED_IDS:
-            self._start_afresh()
+        if table.size > _CACHED_PRETOKENS + len(self._whole_tokens) or self._spilled_count > _CACHED_IDS:
+            self._reset_cache()
         known = table.size
         numbers = table.number(data, bounds)
         if table.size > known:
             ids, id_bounds = self._merges.apply(table.data, table.bounds[known:])
             self._rows = with_room(self._rows, _ROW * table.size)
             self._spilled = with_room(self._spilled, self._spilled_count + len(ids) + _ROW)
-            self._spilled_count = _keep(ids, id_bounds, self._rows[_ROW * known :], self._spilled, self._spilled_count)
+            self._spilled_count = _store(ids, id_bounds, self._rows[_ROW * known :], self._spilled, self._spilled_count)
         return numbers
 
 
 @leaf
-def _keep(ids: Int32s, bounds: Int64s, rows: Int32s, spilled: Int32s, free: int) -> int:
-    for piece in range(len(bounds) - 1):
-        start, count, row = bounds[piece], bounds[piece + 1] - bounds[piece], _ROW * piece
+def _store(ids: Int32s, bounds: Int64s, rows: Int32s, spilled: Int32s, spilled_count: int) -> int:
+    """Write a row for each pre-token, and return the new number of spilled ids."""
+    for pretoken in range(len(bounds) - 1):
+        start = bounds[pretoken]
+        count = bounds[pretoken + 1] - start
+        row = _ROW * pretoken
         copy_eight(ids, start, rows, row)
         rows[row + _COUNT] = count
         if count > _COUNT:
             for offset in range(0, count, _ROW):
-                copy_eight(ids, start + offset, spilled, free + offset)
-            rows[row], free = free, free + count
-    return free
+                copy_eight(ids, start + offset, spilled, spilled_count + offset)
+            rows[row] = spilled_count
+            spilled_count += count
+    return spilled_count
 
 
 @leaf
 def _gather(
-    numbers: Int32s, rows: Int32s, spilled: Int32s, ids: Int32s, free: int, marks: Int32s, ends: Int64s, ended: int
+    numbers: Int32s,
+    rows: Int32s,
+    spilled: Int32s,
+    ids: Int32s,
+    id_count: int,
+    end_ids: Int32s,
+    ends: Int64s,
+    end_count: int,
 ) -> tuple[int, int]:
+    """Append the cached ids of some pre-tokens to `ids`, and the place of each END to `ends`. Return the new counts."""
     for index in range(len(numbers)):
         prefetch(rows, _ROW * item_at(numbers, min(index + _LOOK_AHEAD, len(numbers) - 1)))
         row = _ROW * item_at(numbers, index)
         count = item_at(rows, row + _COUNT)
-        copy_eight(rows, row, ids, free)  # copying too much is cheaper than a branch on the count
+        copy_eight(rows, row, ids, id_count)  # Copying too much is cheaper than a branch on the count.
         if count == _IS_END:
-            put(ends, ended, free)
-            put(ids, free, item_at(marks, ended))
-            ended, count = ended + 1, int(item_at(marks, ended) != NO_TOKEN)
+            put(ends, end_count, id_count)
+            put(ids, id_count, item_at(end_ids, end_count))
+            count = int(item_at(end_ids, end_count) != NO_TOKEN)
+            end_count += 1
         elif count > _COUNT:
             for offset in range(0, count, _ROW):
-                copy_eight(spilled, item_at(rows, row) + offset, ids, free + offset)
-        free += count
-    return free, ended
+                copy_eight(spilled, item_at(rows, row) + offset, ids, id_count + offset)
+        id_count += count
+    return id_count, end_count

@@ -1,4 +1,4 @@
-"""All that the compiled path needs to know of a tokenizer."""
+"""Everything that the fast path needs to know about a tokenizer."""
 
 from collections.abc import Callable, Sequence
 from enum import IntEnum
@@ -17,15 +17,15 @@ class Prefix(IntEnum):
 
 
 class Role(IntEnum):
-    """What it means to find a string in a text."""
+    """What the fast path does when it finds a certain string in a text."""
 
-    RAW = 0  # an added token that tokenizers looks for in its first round
-    NORMALISED = 1  # one of its second round
-    IGNORED = 2  # a special that is read as text
-    UNUSUAL = 3  # the text is left to the library
+    RAW = 0  # It is an added token that tokenizers looks for before normalizing.
+    NORMALISED = 1  # It is an added token that tokenizers looks for after normalizing.
+    IGNORED = 2  # It is a special token that is read as plain text.
+    UNUSUAL = 3  # The whole text is left to the library.
 
 
-class Added(NamedTuple):
+class AddedToken(NamedTuple):
     content: str
     id: int
     role: Role
@@ -33,17 +33,17 @@ class Added(NamedTuple):
 
 
 class CharacterBpe(NamedTuple):
-    """Its first symbols are characters, and a character that it lacks is spelled in bytes."""
+    """A BPE that starts from characters, and falls back on bytes for a character that it lacks."""
 
-    tokens: dict[str, int]  # less the bytes and the added tokens
+    tokens: dict[str, int]  # without the byte tokens and the added tokens
     byte_ids: list[int]
-    merges: Callable[[], NDArray[np.int32]]  # left, right, result, and a rank, which several may share
+    merges: Callable[[], NDArray[np.int32]]  # returns rows of left, right, result and rank; ranks may be tied
 
 
 class FastPathSpec(NamedTuple):
-    model: str | CharacterBpe  # a byte-level BPE's scanner, or a BPE that has no pattern
-    added: Sequence[Added] = ()
-    unusual: Sequence[bytes] = ()  # a text that holds one is left to the library
-    composes: bool = False  # to NFC. A text that this may change is left to the library too
+    model: str | CharacterBpe  # the name of a byte-level BPE's scanner, or else a BPE that has no pattern
+    added: Sequence[AddedToken] = ()
+    unusual: Sequence[bytes] = ()  # A text that holds one of these is left to the library.
+    composes: bool = False  # whether it normalizes to NFC; a text that this may change is left to the library
     prefix: Prefix = Prefix.NEVER
-    strips_space: bool = False  # the first one, in decoding
+    strips_space: bool = False  # whether decoding removes a space at the start

@@ -7,7 +7,7 @@ from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.bytes_backend import BytesBackend
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.fast.rules import byte_level_bpe, character_bpe
+from tok.tokenizer.fast.rules import any_bpe, byte_level_bpe, character_bpe
 from tok.tokenizer.fast.rules.byte_level_bpe import Capabilities
 from tok.tokenizer.fast.spec import FastPathSpec
 
@@ -38,15 +38,15 @@ def capabilities_of(backend: Backend) -> Capabilities:
     if not (isinstance(backend, TokenizersBackend) and backend.is_byte_level):
         return Capabilities()
     if backend not in _CAPABILITIES:
-        _CAPABILITIES[backend] = byte_level_bpe.abilities_of(backend)
+        _CAPABILITIES[backend] = byte_level_bpe.capabilities(backend)
     return _CAPABILITIES[backend]
 
 
 def _apply_rules(backend: Backend) -> FastPathSpec | str:
     if isinstance(backend, SentencePieceBackend):
-        return character_bpe.sentencepiece_outline(backend.data, backend.special_tokens)
+        return character_bpe.spec_of_sentencepiece(backend)
     if isinstance(backend, TokenizersBackend) and backend.is_byte_level:
-        return byte_level_bpe.byte_level_outline(backend)
+        return byte_level_bpe.fast_path_spec(backend)
     if isinstance(backend, TokenizersBackend) and backend.has_merges:
-        return character_bpe.json_outline(backend)
-    return byte_level_bpe.NOT_A_BPE
+        return character_bpe.spec_of_json(backend)
+    return any_bpe.NOT_A_BPE

@@ -1,4 +1,4 @@
-"""A tokenizer as the files of another library. A conversion is shown to be exact, or it is refused by default."""
+"""Converting a tokenizer to the files of another library. By default, a conversion that changes ids is refused."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,16 +19,16 @@ TARGETS = {kind.target: kind for kind in KINDS if kind.target}
 
 
 def with_options(tokenizer: Tokenizer, options: ConversionOptions) -> tuple[Tokenizer, dict[str, bytes]]:
-    """The tokenizer with the names and the role that the options give, and its files."""
+    """Apply the new names and the EOS token that the options give. Return that tokenizer and its converted files."""
     if options.rename:
-        tokenizer = renamed(tokenizer, options.rename)
+        tokenizer = _renamed(tokenizer, options.rename)
     if options.eos_token is not None:
-        tokenizer = _with_eos(tokenizer, options.eos_token)
+        tokenizer = _with_eos_token(tokenizer, options.eos_token)
     return tokenizer, converted(tokenizer, options.to, allow_changes=options.allow_changes)
 
 
 def converted(tokenizer: Tokenizer, to: str | None, *, allow_changes: bool = False) -> dict[str, bytes]:
-    """The files, by name. With no target: a transformers folder where there can be one, else the tokenizer's own."""
+    """Return the files by name. With no target, they are a transformers folder if possible, else its own files."""
     if to not in (None, *TARGETS):
         raise OptionError("to", f"is one of {listed(TARGETS)}, not {to!r}.")
     if to is None and tokenizer.backend.why_no_json:
@@ -36,7 +36,7 @@ def converted(tokenizer: Tokenizer, to: str | None, *, allow_changes: bool = Fal
     kind = TARGETS[to or "hf"]
     refusal = f"{tokenizer.name} cannot become {kind.description} with the same ids"
     try:
-        files, reasons = _written(tokenizer, kind)
+        files, reasons = _write(tokenizer, kind)
     except Inexact as reason:
         raise TokError(f"{refusal}: {quoted(reason)}") from None
     if reasons and not allow_changes:
@@ -51,7 +51,8 @@ def converted(tokenizer: Tokenizer, to: str | None, *, allow_changes: bool = Fal
     return saving.with_record(files | tokenizer.extra_files, record)
 
 
-def _written(tokenizer: Tokenizer, kind: FileKind) -> Written:
+def _write(tokenizer: Tokenizer, kind: FileKind) -> Written:
+    """Convert by way of a `tokenizer.json`, which is what every kind of file is written from."""
     backend = tokenizer.backend
     earlier_changes: list[str] = []
     if isinstance(backend, SentencePieceBackend):
@@ -63,16 +64,16 @@ def _written(tokenizer: Tokenizer, kind: FileKind) -> Written:
     return Written(files, earlier_changes + changes)
 
 
-def _with_eos(tokenizer: Tokenizer, token: str) -> Tokenizer:
+def _with_eos_token(tokenizer: Tokenizer, token: str) -> Tokenizer:
     if token not in tokenizer.backend.special_tokens:
-        specials = listed(tokenizer.backend.special_tokens, 8) or "it has none"
-        raise OptionError("eos_token", f"is one of the special tokens of {tokenizer.name} ({specials}), not {token!r}.")
+        choices = listed(tokenizer.backend.special_tokens, 8) or "it has none"
+        raise OptionError("eos_token", f"is one of the special tokens of {tokenizer.name} ({choices}), not {token!r}.")
     guessed = tuple(role for role in tokenizer.config.guessed_roles if role != "eos_token")
     config = replace(tokenizer.config, eos_token=token, guessed_roles=guessed)
     return Tokenizer(tokenizer.backend, config, tokenizer.name, tokenizer.training, tokenizer.extra_files)
 
 
-def renamed(tokenizer: Tokenizer, names: Mapping[str, str]) -> Tokenizer:
+def _renamed(tokenizer: Tokenizer, names: Mapping[str, str]) -> Tokenizer:
     tokenizer.require(Edit.RENAME)
     backend = tokenizer.vocabulary.renamed(names)
     record = tokenizer.training | {"renamed": dict(names)}

@@ -1,4 +1,4 @@
-"""The keys and values at the start of a GGUF file. The tensors that follow are never read.
+"""Reading and writing the keys and values at the start of a GGUF file. The tensors that follow are never read.
 
 The gguf package makes NumPy arrays of every string, which takes it 3 s and 240 MB for GPT-2's vocabulary alone.
 """
@@ -15,10 +15,10 @@ Metadata = Mapping[str, Any]
 
 MAGIC = b"GGUF"
 _UINT32, _INT32, _BOOL, _STRING, _ARRAY = 4, 5, 7, 8, 9
-_NUMBERS = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
-_MOST_KEYS = 100_000
-_MOST_ITEMS = 4 * limits.VOCAB_SIZE  # some vocabularies have two or three merges a token
-_BLOCK = 1 << 20
+_STRUCT_CODES = {0: "B", 1: "b", 2: "H", 3: "h", 4: "I", 5: "i", 6: "f", 7: "?", 10: "Q", 11: "q", 12: "d"}
+_MAX_KEYS = 100_000
+_MAX_ITEMS = 4 * limits.VOCAB_SIZE  # Some vocabularies have two or three merges per token.
+_READ_BYTES = 1 << 20
 _ALIGNMENT = 32
 
 
@@ -27,7 +27,7 @@ def parse(stream: IO[bytes]) -> Metadata:
 
 
 def head(stream: IO[bytes]) -> bytes:
-    """As much of the file as holds its metadata."""
+    """Return the start of the file, up to the end of its metadata."""
     parser = _Parser(stream)
     parser.metadata()
     return bytes(parser.data[: parser.at])
@@ -35,19 +35,24 @@ def head(stream: IO[bytes]) -> bytes:
 
 class _Parser:
     def __init__(self, stream: IO[bytes]) -> None:
-        self.stream, self.data, self.at, self.order = stream, bytearray(), len(MAGIC), "<"
+        self.stream = stream
+        self.data = bytearray()  # what has been read so far
+        self.at = len(MAGIC)
+        self.byte_order = "<"
 
     def metadata(self) -> Metadata:
-        if (version := self._number("I")) in (2 << 24, 3 << 24):
-            self.order = ">"
+        version = self._number("I")
+        if version in (2 << 24, 3 << 24):  # The file is big-endian.
+            self.byte_order = ">"
         elif version not in (2, 3):
             raise TokError(f"It is damaged, or a GGUF file of version {version}. Tok reads versions 2 and 3.")
         _tensors, count = self._numbers("Q", 2)
-        if count > _MOST_KEYS:
+        if count > _MAX_KEYS:
             raise TokError(f"It is damaged: it claims {count:,} keys.")
         found = {}
         for _ in range(count):
-            if (key := self._value(_STRING)) in found:
+            key = self._value(_STRING)
+            if key in found:
                 raise TokError(f"It is damaged: it has the key {excerpt(key)} twice.")
             found[key] = self._value(self._number("I"))
         return found
@@ -58,18 +63,20 @@ class _Parser:
         return self._values(self._number("I"), self._number("Q"))
 
     def _values(self, kind: int, count: int) -> list[Any]:
-        if count > _MOST_ITEMS:
-            raise TokError(f"It is damaged or too large: a list has {count:,} items, and the limit is {_MOST_ITEMS:,}.")
+        if count > _MAX_ITEMS:
+            raise TokError(f"It is damaged or too large: a list has {count:,} items, and the limit is {_MAX_ITEMS:,}.")
         if kind == _STRING:
             return self._strings(count)
-        if kind not in _NUMBERS:
+        if kind not in _STRUCT_CODES:
             raise TokError(f"It is damaged: byte {self.at:,} starts a value of the unknown type {kind}.")
-        return list(self._numbers(_NUMBERS[kind], count))
+        return list(self._numbers(_STRUCT_CODES[kind], count))
 
     def _strings(self, count: int) -> list[str]:
-        length_at, strings = struct.Struct(f"{self.order}Q").unpack_from, []
+        unpack_length = struct.Struct(f"{self.byte_order}Q").unpack_from
+        strings = []
         for _ in range(count):
-            start = self._take(length_at(self.data, self._take(8))[0])
+            [length] = unpack_length(self.data, self._take(8))
+            start = self._take(length)
             try:
                 strings.append(self.data[start : self.at].decode())
             except UnicodeDecodeError:
@@ -80,37 +87,41 @@ class _Parser:
         return int(self._numbers(code, 1)[0])
 
     def _numbers(self, code: str, count: int) -> tuple[Any, ...]:
-        layout = struct.Struct(f"{self.order}{count}{code}")
+        layout = struct.Struct(f"{self.byte_order}{count}{code}")
         return layout.unpack_from(self.data, self._take(layout.size))
 
     def _take(self, size: int) -> int:
-        """Where the next `size` bytes start in `data`."""
-        start, self.at = self.at, self.at + size
+        """Move past the next `size` bytes, reading more if need be, and return where they start in `data`."""
+        start = self.at
+        self.at += size
         if self.at > (limit := limits.GGUF_METADATA_BYTES):
             raise TokError(f"It is damaged, or its metadata is over {short(limit, 'B')}, the limit for GGUF files.")
         while self.at > len(self.data):
-            if not (block := self.stream.read(_BLOCK)):
+            if not (block := self.stream.read(_READ_BYTES)):
                 raise TokError("It is cut short or damaged: it ends within its metadata. Download it again.")
             self.data += block
         return start
 
 
-def packed(metadata: Metadata) -> bytes:
-    """A file with no tensors. A value is a flag, an id, a string, or a list of strings or of numbers."""
-    entries = (_string(key) + _typed(value) for key, value in metadata.items())
+def to_file(metadata: Metadata) -> bytes:
+    """Return a file with no tensors. A value is a flag, an id, a string, or a list of strings or of numbers."""
+    entries = (_pack_string(key) + _pack_value(value) for key, value in metadata.items())
     data = MAGIC + struct.pack("<IQQ", 3, 0, len(metadata)) + b"".join(entries)
     return data + bytes(-len(data) % _ALIGNMENT)
 
 
-def _typed(value: Any) -> bytes:
+def _pack_value(value: Any) -> bytes:
     if isinstance(value, str):
-        return struct.pack("<I", _STRING) + _string(value)
+        return struct.pack("<I", _STRING) + _pack_string(value)
+    if isinstance(value, bool):
+        return struct.pack("<I?", _BOOL, value)
     if isinstance(value, int):
-        return struct.pack("<I?", _BOOL, value) if isinstance(value, bool) else struct.pack("<II", _UINT32, value)
+        return struct.pack("<II", _UINT32, value)
     if value and isinstance(value[0], int):
         return struct.pack(f"<IIQ{len(value)}i", _ARRAY, _INT32, len(value), *value)
-    return struct.pack("<IIQ", _ARRAY, _STRING, len(value)) + b"".join(map(_string, value))
+    return struct.pack("<IIQ", _ARRAY, _STRING, len(value)) + b"".join(map(_pack_string, value))
 
 
-def _string(text: str) -> bytes:
-    return struct.pack("<Q", len(data := text.encode())) + data
+def _pack_string(text: str) -> bytes:
+    data = text.encode()
+    return struct.pack("<Q", len(data)) + data

@@ -1,4 +1,4 @@
-"""A tokenizer in a zip, which opens as the file or folder that was zipped."""
+"""Opening a tokenizer in a zip, as the file or folder that was zipped."""
 
 import tempfile
 import zipfile
@@ -14,14 +14,26 @@ from tok.base.messages import quoted
 from tok.base.units import short
 from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.config import is_named_template
-from tok.tokenizer.io import gguf_metadata as metadata
-from tok.tokenizer.io.formats.gguf.file import with_vocabulary
+from tok.tokenizer.io import gguf_metadata
+from tok.tokenizer.io.formats.gguf.file import gguf_files_with_vocabulary
 from tok.tokenizer.io.loading import MAIN_FILES, load_path
 from tok.tokenizer.tokenizer import Tokenizer
 
-_MOST_FILES = 1000
-_WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".ckpt", ".h5", ".msgpack", ".ot", ".onnx", ".onnx_data", ".npz")
-_Files = dict[str, zipfile.ZipInfo]
+_MAX_FILES = 1000
+_WEIGHT_SUFFIXES = (
+    ".safetensors",
+    ".bin",
+    ".pt",
+    ".pth",
+    ".ckpt",
+    ".h5",
+    ".msgpack",
+    ".ot",
+    ".onnx",
+    ".onnx_data",
+    ".npz",
+)
+_Members = dict[str, zipfile.ZipInfo]
 
 
 @explain_os_errors()
@@ -40,7 +52,7 @@ def load_zip(path: Path, name: str, hints: RankFileOptions) -> Tokenizer:
 
 @contextmanager
 def unpacked(path: Path) -> Iterator[Path]:
-    """The tokenizer's folder, or its only file, on disk for a while. Errors name the zip in its place."""
+    """Unpack the tokenizer for a while, and yield its folder or its only file. Errors name the zip in their place."""
     with tempfile.TemporaryDirectory(prefix="tok-") as scratch:
         try:
             with zipfile.ZipFile(path) as archive:
@@ -56,38 +68,63 @@ def unpacked(path: Path) -> Iterator[Path]:
 
 
 def _unpack(archive: zipfile.ZipFile, folder: Path) -> list[str]:
-    files, room = _tokenizer_files(archive), limits.TOKENIZER_FILE_BYTES
-    for name, member in files.items():
-        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # zipfile cannot bound the others
+    """Write the tokenizer's files into a folder, and return their names. Of a large GGUF file, write only the start."""
+    members = _tokenizer_members(archive)
+    bytes_left = limits.TOKENIZER_FILE_BYTES
+    for name, member in members.items():
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):  # zipfile cannot bound the others.
             raise TokError(f"{name} is not compressed in the usual way. Unpack the zip, and give the folder.")
-        is_model = name.lower().endswith(".gguf") and member.file_size > limits.GGUF_METADATA_BYTES
-        if (0 if is_model else member.file_size) > room:
-            most = short(limits.TOKENIZER_FILE_BYTES, "B")
-            raise TokError(f"Weights aside, its files are over {most}, the limit. Zip only the tokenizer's.")
+        has_weights = name.lower().endswith(".gguf") and member.file_size > limits.GGUF_METADATA_BYTES
+        known_size = 0 if has_weights else member.file_size
+        if known_size > bytes_left:
+            limit = short(limits.TOKENIZER_FILE_BYTES, "B")
+            raise TokError(f"Weights aside, its files are over {limit}, the limit. Zip only the tokenizer's.")
         with archive.open(member) as stream:
-            data = metadata.head(stream) if is_model else stream.read(member.file_size)
-        room -= len(data)
+            data = gguf_metadata.head(stream) if has_weights else stream.read(member.file_size)
+        bytes_left -= len(data)
         write_file(folder / name, data)
-    return list(files)
+    return list(members)
 
 
-def _tokenizer_files(archive: zipfile.ZipFile) -> _Files:
-    """Those of the uppermost folder that has a tokenizer."""
-    folders: dict[PurePosixPath, _Files] = {}
+def _tokenizer_members(archive: zipfile.ZipFile) -> _Members:
+    """Return the files of the tokenizer's folder, and its named chat templates, by their names within that folder."""
+    folders = _members_by_folder(archive)
+    top = _tokenizer_folder(folders)
+    members = dict(folders[top])
+    for folder, in_folder in folders.items():
+        for name, member in in_folder.items():
+            if is_named_template(folder / name, top):
+                members[f"{folder.name}/{name}"] = member
+    if len(members) > _MAX_FILES:
+        raise TokError(f"Its folder holds over {_MAX_FILES:,} files, the limit. Zip only the tokenizer's.")
+    return members
+
+
+def _members_by_folder(archive: zipfile.ZipFile) -> dict[PurePosixPath, _Members]:
+    """Group the files by folder, leaving out weights, hidden files, and names that could mean a drive on Windows."""
+    folders: dict[PurePosixPath, _Members] = {}
     for member in archive.infolist():
-        path = PurePosixPath(spelled := member.filename.replace("\\", "/"))
-        if not (spelled.endswith("/") or path.name[:1] in ("", ".") or path.suffix in _WEIGHTS or ":" in path.name):
-            folders.setdefault(path.parent, {})[path.name] = member
-    likely = [folder for folder, files in folders.items() if files.keys() & MAIN_FILES or with_vocabulary(files)]
-    if not (likely := likely or list(folders)):
+        full_name = member.filename.replace("\\", "/")
+        path = PurePosixPath(full_name)
+        is_folder = full_name.endswith("/") or not path.name
+        if is_folder or path.name.startswith(".") or path.suffix in _WEIGHT_SUFFIXES or ":" in path.name:
+            continue
+        folders.setdefault(path.parent, {})[path.name] = member
+    return folders
+
+
+def _tokenizer_folder(folders: dict[PurePosixPath, _Members]) -> PurePosixPath:
+    """Return the uppermost folder that has a tokenizer's file, or if none has, the uppermost of all."""
+    if not folders:
         raise TokError("It holds no tokenizer files.")
-    depth = min(len(folder.parts) for folder in likely)
-    if len(uppermost := [folder for folder in likely if len(folder.parts) == depth]) > 1:
+    likely = [
+        folder
+        for folder, members in folders.items()
+        if members.keys() & MAIN_FILES or gguf_files_with_vocabulary(members)
+    ]
+    candidates = likely or list(folders)
+    depth = min(len(folder.parts) for folder in candidates)
+    uppermost = [folder for folder in candidates if len(folder.parts) == depth]
+    if len(uppermost) > 1:
         raise TokError(f"It holds several folders: {listed(uppermost, 4)}. Zip only that of one tokenizer.")
-    files = folders[top := uppermost[0]]
-    for folder, members in folders.items():
-        templates = (name for name in members if is_named_template(folder / name, top))
-        files |= {f"{folder.name}/{name}": members[name] for name in templates}
-    if len(files) > _MOST_FILES:
-        raise TokError(f"Its folder holds over {_MOST_FILES:,} files, the limit. Zip only the tokenizer's.")
-    return files
+    return uppermost[0]

@@ -1,1 +1,1 @@
-"""Where each token lies in the original text."""
+"""Finding where each token lies in the original text. `spans` is the way in."""

@@ -1,1 +1,1 @@
-"""Tokenizers that others publish: by reserved name, or from the Hub."""
+"""Tokenizers that are loaded by name: reserved names, OpenAI's models, repositories on the Hub, and Tok's demo."""

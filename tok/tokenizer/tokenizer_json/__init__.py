@@ -1,1 +1,1 @@
-"""A `tokenizer.json`'s content, and the library that runs it."""
+"""The content of a `tokenizer.json`, called a spec: reading it, building it from other formats, and running it."""

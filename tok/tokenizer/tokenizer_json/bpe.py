@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from tok.base.errors import TokError
 from tok.tokenizer.tokenizer_json import spec as specs
 
-_NEVER = 1 << 62
-_MERGES_AT_ONCE = 2000  # their strings then stay in the processor's cache, and take no memory to speak of
+_NO_RANK = 1 << 62
+_MERGES_AT_ONCE = 2000  # Their strings then stay in the processor's cache, and take little memory.
 
 
 class Node(NamedTuple):
-    """How a token is built. A leaf has no parts, and a token that only a whole-piece lookup finds has no rank."""
+    """How a token is built. A leaf has no parts, and a token that no merge completes has no rank."""
 
     id: int
     rank: int | None = None
@@ -23,113 +23,148 @@ class Node(NamedTuple):
 
 
 class Bpe:
-    def __init__(self, spec: specs.Spec, vocab: dict[str, int], added: set[int]) -> None:
+    def __init__(self, spec: specs.Spec, vocab: dict[str, int], added_ids: set[int]) -> None:
         model = spec["model"]
-        self.vocab, self.added = vocab, added
+        self.vocab = vocab  # with the added tokens
         self.model_vocab: dict[str, int] = model["vocab"]
+        self.added_ids = added_ids
         self.size = max(vocab.values()) + 1
-        self.ignore_merges = bool(model.get("ignore_merges"))
+        self.ignore_merges = bool(model.get("ignore_merges"))  # whether a whole pre-token is looked up first
         self._has_affixes = bool(model.get("continuing_subword_prefix") or model.get("end_of_word_suffix"))
-        skip = len(model.get("continuing_subword_prefix") or "")
-        listed = model["merges"]
-        self.merges: NDArray[np.int32] = np.empty((len(listed), 3), np.int32)  # left, right, result
-        try:
-            for first in range(0, len(listed), _MERGES_AT_ONCE):
-                lefts, rights = zip(*specs.as_pairs(listed[first : first + _MERGES_AT_ONCE]), strict=True)
-                joined = map(str.__add__, lefts, [right[skip:] for right in rights] if skip else rights)
-                for column, side in zip(self.merges[first:].T, (lefts, rights, joined), strict=True):
-                    column[: len(lefts)] = list(map(vocab.__getitem__, side))
-        except (KeyError, ValueError, TypeError) as error:
-            raise TokError(f"A merge is malformed, or names a token that the vocabulary lacks: {error}.") from None
+        self.merges = _merge_ids(model, vocab)
 
     @cached_property
     def order(self) -> NDArray[np.int32]:
-        """The tokens that a smaller size may lose, earliest first. The others are base symbols or added."""
+        """The tokens that a smaller size may lose, earliest first. The others are base symbols or added tokens."""
         results = self.merges[:, 2]
-        built = results[np.sort(np.unique(results, return_index=True)[1])]
-        if self.ignore_merges:  # tokens with no merge can then be found whole, and stand where their id puts them
-            merged = set(built.tolist())
-            unmerged = {token: i for token, i in self.vocab.items() if i not in merged}
-            whole = sorted(i for token, i in unmerged.items() if len(token) > 1 and token[:3] != "<0x")
-            built = np.insert(built, np.searchsorted(np.maximum.accumulate(built), whole), whole)
-        return built[~np.isin(built, list(self.added))]
+        _, first_ranks = np.unique(results, return_index=True)
+        order = results[np.sort(first_ranks)]
+        if self.ignore_merges:  # Tokens that no merge builds can then be used too. They go where their ids put them.
+            built = set(order.tolist())
+            unbuilt = sorted(
+                token_id
+                for token, token_id in self.vocab.items()
+                if token_id not in built and len(token) > 1 and not token.startswith("<0x")
+            )
+            places = np.searchsorted(np.maximum.accumulate(order), unbuilt)
+            order = np.insert(order, places, unbuilt)
+        return order[~np.isin(order, list(self.added_ids))]
 
     @cached_property
-    def smallest_size(self) -> int:
-        return len(set(self.vocab.values())) - len(self.order)
+    def largest_size(self) -> int:
+        """The vocabulary size, not counting gaps in the ids."""
+        return len(set(self.vocab.values()))
 
     @property
-    def largest_size(self) -> int:
-        """Without the gaps in its ids."""
-        return self.smallest_size + len(self.order)
+    def smallest_size(self) -> int:
+        """The number of base symbols and added tokens."""
+        return self.largest_size - len(self.order)
 
     @cached_property
     def parts(self) -> NDArray[np.int32]:
-        """By id, the two earlier tokens that build it; -1 where there are none."""
+        """For each id, the two earlier tokens that build it, or -1 twice if there are none."""
+        results = self.merges[:, 2]
         parts = np.full((self.size, 2), -1, np.int32)
-        has_one_merge_a_token = len(np.unique(self.merges[:, 2])) == len(self.merges)
-        if has_one_merge_a_token and not self.ignore_merges:
-            parts[self.merges[:, 2]] = self.merges[:, :2]
+        has_one_merge_per_token = len(np.unique(results)) == len(results)
+        if has_one_merge_per_token and not self.ignore_merges:
+            parts[results] = self.merges[:, :2]
         elif not self._has_affixes:
-            last_rank = dict(zip(self.merges[:, 2].tolist(), range(len(self.merges)), strict=True))
-            for spelling, token_id in self.vocab.items():
-                nodes = self.replay(spelling, last_rank.get(token_id, -1))
+            last_rank = {token_id: rank for rank, token_id in enumerate(results.tolist())}
+            for token, token_id in self.vocab.items():
+                nodes = self._apply_merges(token, last_rank.get(token_id, -1))
                 if len(nodes) == 1 and nodes[0].parts:
                     parts[token_id] = [part.id for part in nodes[0].parts]
-        position = np.full(self.size + 1, -1)
+
+        position = np.full(self.size + 1, -1)  # The spare place at the end serves the parts that are -1.
         position[self.order] = np.arange(len(self.order))
-        parts[position[parts].max(axis=1) >= position[:-1]] = -1
+        has_no_earlier_parts = position[parts].max(axis=1) >= position[:-1]
+        parts[has_no_earlier_parts] = -1
         return parts
 
     @cached_property
     def irregular(self) -> NDArray[np.int32]:
-        """Tokens that no one merge of two earlier tokens builds. With none, one pass gives every size."""
-        merged_and_added = np.intersect1d(self.merges[:, 2], list(self.added)).astype(np.int32)
-        shared = np.flatnonzero(np.bincount(list(self.vocab.values())) > 1).astype(np.int32)
-        return np.concatenate([self.order[self.parts[self.order, 0] < 0], merged_and_added, shared, self._built_late()])
-
-    def _built_late(self) -> NDArray[np.int32]:
-        """Tokens with a further merge, or the same one again, after another token's. A cut would keep that merge."""
+        """The tokens that no single merge of two earlier tokens builds. With none, one pass measures every size."""
         results = self.merges[:, 2]
-        return np.flatnonzero(np.bincount(results[np.diff(results, prepend=-1) != 0]) > 1).astype(np.int32)
+        without_parts = self.order[self.parts[self.order, 0] < 0]
+        built_and_added = np.intersect1d(results, list(self.added_ids))
+        shared = np.flatnonzero(np.bincount(list(self.vocab.values())) > 1)
+        # These have another merge after some other token's, and a cut would keep that merge.
+        starts_a_run = np.diff(results, prepend=-1) != 0
+        built_again = np.flatnonzero(np.bincount(results[starts_a_run]) > 1)
+        return np.concatenate([without_parts, built_and_added, shared, built_again]).astype(np.int32)
 
-    def replay(self, spelling: str, last_rank: int = _NEVER) -> list[Node]:
-        """Run the merges on one piece, up to a rank."""
-        nodes = [Node(self.vocab[symbol]) for symbol in spelling if symbol in self.vocab]
-        ranks = [self._rank(nodes, at) for at in range(len(nodes) - 1)]
-        while ranks and (rank := min(ranks)) <= last_rank and rank != _NEVER:
-            at = ranks.index(rank)
-            nodes[at : at + 2] = [Node(self._results[rank], rank, (nodes[at], nodes[at + 1]))]
-            del ranks[at]
-            for near in range(max(at - 1, 0), min(at + 1, len(ranks))):
-                ranks[near] = self._rank(nodes, near)
-        return nodes
-
-    def tree(self, token_id: int, spelling: str) -> Node:
+    def tree(self, token_id: int, token: str) -> Node:
+        """Return how a token is built. If its own text encodes to other tokens, those are its parts."""
         if self._has_affixes:
-            builders = np.flatnonzero(self.merges[:, 2] == token_id)
-            if not len(builders):
-                return Node(token_id)
-            return Node(token_id, int(builders[0]), tuple(self.tree(int(i), "") for i in self.merges[builders[0], :2]))
-        if token_id in self.added or spelling.startswith("<0x"):
+            return self._tree_of_first_merges(token_id)
+        if token_id in self.added_ids or token.startswith("<0x"):
             return Node(token_id)
-        nodes = self.replay(spelling)
-        return nodes[0] if [node.id for node in nodes] == [token_id] else Node(token_id, None, tuple(nodes))
+        nodes = self._apply_merges(token)
+        if [node.id for node in nodes] == [token_id]:
+            return nodes[0]
+        return Node(token_id, None, tuple(nodes))
 
     def unreachable(self) -> list[int]:
-        """Ordinary tokens that no text encodes to, since the merges on their own bytes end elsewhere."""
+        """Return the ordinary tokens that no text encodes to, because the merges on their own text end elsewhere."""
         if self.ignore_merges or self._has_affixes:
             return []
-        ordinary = ((spelling, i) for spelling, i in self.vocab.items() if i not in self.added and len(spelling) > 1)
-        return [i for spelling, i in ordinary if (node := self.tree(i, spelling)).parts and node.rank is None]
+        unreachable = []
+        for token, token_id in self.vocab.items():
+            if token_id not in self.added_ids and len(token) > 1:
+                tree = self.tree(token_id, token)
+                if tree.parts and tree.rank is None:
+                    unreachable.append(token_id)
+        return unreachable
 
-    def _rank(self, nodes: Sequence[Node], at: int) -> int:
-        return self._ranks.get((nodes[at].id, nodes[at + 1].id), _NEVER)
+    def _tree_of_first_merges(self, token_id: int) -> Node:
+        ranks = np.flatnonzero(self.merges[:, 2] == token_id)
+        if not len(ranks):
+            return Node(token_id)
+        left, right, _ = self.merges[ranks[0]].tolist()
+        return Node(token_id, int(ranks[0]), (self._tree_of_first_merges(left), self._tree_of_first_merges(right)))
+
+    def _apply_merges(self, pretoken: str, last_rank: int = _NO_RANK) -> list[Node]:
+        """Encode one pre-token with the merges up to `last_rank`, and return the tree of each token."""
+        nodes = [Node(self.vocab[symbol]) for symbol in pretoken if symbol in self.vocab]
+        ranks = [self._rank_at(nodes, at) for at in range(len(nodes) - 1)]
+        while ranks:
+            rank = min(ranks)
+            if rank > last_rank or rank == _NO_RANK:
+                break
+            at = ranks.index(rank)
+            nodes[at : at + 2] = [Node(self._result_by_rank[rank], rank, (nodes[at], nodes[at + 1]))]
+            del ranks[at]
+            if at > 0:
+                ranks[at - 1] = self._rank_at(nodes, at - 1)
+            if at < len(ranks):
+                ranks[at] = self._rank_at(nodes, at)
+        return nodes
+
+    def _rank_at(self, nodes: Sequence[Node], at: int) -> int:
+        return self._rank_by_pair.get((nodes[at].id, nodes[at + 1].id), _NO_RANK)
 
     @cached_property
-    def _ranks(self) -> dict[tuple[int, int], int]:
+    def _rank_by_pair(self) -> dict[tuple[int, int], int]:
         return {(left, right): rank for rank, (left, right) in enumerate(self.merges[:, :2].tolist())}
 
     @cached_property
-    def _results(self) -> list[int]:
+    def _result_by_rank(self) -> list[int]:
         return self.merges[:, 2].tolist()  # type: ignore[return-value,unused-ignore]
+
+
+def _merge_ids(model: specs.Spec, vocab: dict[str, int]) -> NDArray[np.int32]:
+    """Return a row for each merge, with the ids of its left token, its right token and its result."""
+    merges = model["merges"]
+    prefix_length = len(model.get("continuing_subword_prefix") or "")
+    ids = np.empty((len(merges), 3), np.int32)
+    try:
+        for start in range(0, len(merges), _MERGES_AT_ONCE):
+            rows = slice(start, start + _MERGES_AT_ONCE)
+            lefts, rights = zip(*specs.as_pairs(merges[rows]), strict=True)
+            bare_rights = [right[prefix_length:] for right in rights] if prefix_length else rights
+            results = map(str.__add__, lefts, bare_rights)
+            for column, tokens in enumerate((lefts, rights, results)):
+                ids[rows, column] = list(map(vocab.__getitem__, tokens))
+    except (KeyError, ValueError, TypeError) as error:
+        raise TokError(f"A merge is malformed, or names a token that the vocabulary lacks: {error}.") from None
+    return ids

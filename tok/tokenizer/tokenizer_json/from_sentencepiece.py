@@ -1,96 +1,99 @@
-"""SentencePiece's pieces and scores as the content of a `tokenizer.json`."""
+"""Building a `tokenizer.json` from a SentencePiece model. "Piece" is that library's word for a token."""
 
-import base64
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
-from tok.tokenizer.tokenizer_json import spec as specs
+from tok.tokenizer.tokenizer_json import building
+from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
+from tok.tokenizer.tokenizer_json.spec import Spec, Step
 
-NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # as SentencePiece and GGUF number them
-SPACE = "▁"
-
-Step = dict[str, Any]
+NORMAL, UNKNOWN, CONTROL, USER_DEFINED, UNUSED, BYTE = range(1, 7)  # the types, as SentencePiece and GGUF number them
 
 
 @dataclass(frozen=True)
 class ScoredPieces:
+    """The parts of a SentencePiece model that decide its ids. The three lists are by id."""
+
     pieces: Sequence[str]
     scores: Sequence[float]
     types: Sequence[int]
-    is_bpe: bool  # else Unigram
+    is_bpe: bool  # Otherwise it is a Unigram.
     add_dummy_prefix: bool = True
     remove_extra_whitespaces: bool = False
-    charsmap: bytes = b""  # its compiled normalizer
+    charsmap: bytes = b""  # the normalizer's compiled rules
 
     def of_type(self, *types: int) -> dict[str, int]:
-        return {piece: i for i, piece in enumerate(self.pieces) if self.types[i] in types}
+        """Return the pieces of these types, with their ids."""
+        return {piece: token_id for token_id, piece in enumerate(self.pieces) if self.types[token_id] in types}
 
 
-def spec_of(model: ScoredPieces) -> specs.Spec:
-    """Meant to encode as SentencePiece does. The two libraries can differ in corners, so callers compare them."""
-    normal, whole = model.of_type(NORMAL), sorted(model.of_type(USER_DEFINED), key=len, reverse=True)
-    unknown, has_bytes = next(iter(model.of_type(UNKNOWN).items()), (None, None)), BYTE in model.types
-    normalizers = precompiled(model.charsmap)
-    if model.remove_extra_whitespaces:
-        normalizers += [replacing({"Regex": rf"\A +|[ {SPACE}]+\z"}, ""), replacing({"Regex": " {2,}"}, " ")]
-    normalizers += [{"type": "Prepend", "prepend": SPACE}] * model.add_dummy_prefix + [replacing(" ", SPACE)]
-    splits = [split("|".join(map(_escaped, whole)), "Isolated")] if whole else []
-    if (whole or not model.is_bpe) and (cuts := "|".join(sorted(set(_cuts(model))))):
-        splits.append(split(cuts, "MergedWithPrevious"))
-    if model.is_bpe:
-        by_score = sorted(normal, key=lambda piece: -model.scores[normal[piece]])
-        core: specs.Spec = {
-            "type": "BPE",
-            "unk_token": unknown[0],
-            "fuse_unk": True,
-            "ignore_merges": bool(whole),
-            "vocab": {piece: i for i, piece in enumerate(model.pieces)},
-            "merges": [pair for piece in by_score for pair in halves(piece, normal)],
-        }
-    else:
+def spec_from_pieces(model: ScoredPieces) -> Spec:
+    """Return a file that should encode as SentencePiece does. The libraries can differ, so callers compare them."""
+    decoders = building.sentencepiece_decoders(strip_prefix=model.add_dummy_prefix)
+    spec = building.assemble(_model(model), _normalizers(model), _pre_tokenizers(model), decoders)
+    special_tokens = model.of_type(UNKNOWN, CONTROL)
+    return spec | {"added_tokens": [building.added_token(*entry) for entry in special_tokens.items()]}
+
+
+def _model(model: ScoredPieces) -> Spec:
+    unknown_token, unknown_id = next(iter(model.of_type(UNKNOWN).items()), (None, None))
+    byte_fallback = BYTE in model.types
+    if not model.is_bpe:
         vocab = [list(entry) for entry in zip(model.pieces, model.scores, strict=True)]
-        core = {"type": "Unigram", "unk_id": unknown[1], "vocab": vocab}
-    spec = specs.assembled(core | {"byte_fallback": has_bytes}, normalizers, splits, decoders(model.add_dummy_prefix))
-    return spec | {"added_tokens": [specs.added_token(*entry) for entry in model.of_type(UNKNOWN, CONTROL).items()]}
+        return {"type": "Unigram", "unk_id": unknown_id, "vocab": vocab, "byte_fallback": byte_fallback}
+    normal = model.of_type(NORMAL)
+    best_first = sorted(normal, key=lambda piece: -model.scores[normal[piece]])
+    return {
+        "type": "BPE",
+        "unk_token": unknown_token,
+        "fuse_unk": True,
+        "ignore_merges": USER_DEFINED in model.types,
+        "vocab": {piece: token_id for token_id, piece in enumerate(model.pieces)},
+        "merges": [merge for piece in best_first for merge in building.merges_that_build(piece, normal)],
+        "byte_fallback": byte_fallback,
+    }
 
 
-def halves(piece: str, vocab: dict[str, int]) -> list[list[str]]:
-    """Every merge that spells a piece."""
-    return [[piece[:at], piece[at:]] for at in range(1, len(piece)) if piece[:at] in vocab and piece[at:] in vocab]
+def _normalizers(model: ScoredPieces) -> list[Step]:
+    normalizers = building.precompiled_steps(model.charsmap)
+    if model.remove_extra_whitespaces:
+        normalizers.append(building.replace_step(rf"\A +|[ {SPACE_MARK}]+\z", "", regex=True))
+        normalizers.append(building.replace_step(" {2,}", " ", regex=True))
+    if model.add_dummy_prefix:
+        normalizers.append({"type": "Prepend", "prepend": SPACE_MARK})
+    normalizers.append(building.replace_step(" ", SPACE_MARK))
+    return normalizers
 
 
-def precompiled(charsmap: bytes) -> list[Step]:
-    return [{"type": "Precompiled", "precompiled_charsmap": base64.b64encode(charsmap).decode()}] if charsmap else []
+def _pre_tokenizers(model: ScoredPieces) -> list[Step]:
+    splits = []
+    user_defined = sorted(model.of_type(USER_DEFINED), key=len, reverse=True)
+    if user_defined:
+        splits.append(building.split_step("|".join(map(_escaped, user_defined)), "Isolated"))
+    looks_up_pieces = user_defined or not model.is_bpe
+    if looks_up_pieces and (cuts := sorted(set(_cuts_in_reserved_pieces(model)))):
+        splits.append(building.split_step("|".join(cuts), "MergedWithPrevious"))
+    return splits
 
 
-def replacing(pattern: str | dict[str, str], content: str) -> Step:
-    found = {"String": pattern} if isinstance(pattern, str) else pattern
-    return {"type": "Replace", "pattern": found, "content": content}
+def _cuts_in_reserved_pieces(model: ScoredPieces) -> Iterator[str]:
+    """Yield expressions that keep tokenizers from finding pieces such as `</s>` or `<0x41>` in text.
 
-
-def split(expression: str, behavior: str, *, invert: bool = False) -> Step:
-    return {"type": "Split", "pattern": {"Regex": expression}, "behavior": behavior, "invert": invert}
-
-
-def decoders(has_prefix: bool) -> list[Step]:
-    strip = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
-    return [replacing(SPACE, " "), {"type": "ByteFallback"}, {"type": "Fuse"}, *[strip] * has_prefix]
-
-
-def _cuts(model: ScoredPieces) -> Iterator[str]:
-    """tokenizers would find `</s>` or `<0x41>` in text. A cut between two characters that no piece joins stops it."""
+    Each cuts between two characters that no ordinary piece joins, so it changes nothing else.
+    """
     ordinary = model.of_type(NORMAL, USER_DEFINED)
     joined = {pair for piece in ordinary for pair in pairwise(piece)}
+    byte_fallback = BYTE in model.types
     for piece in model.of_type(UNKNOWN, CONTROL, UNUSED, BYTE):
         for left, right in pairwise(piece):
-            # Unknown neighbours make one token, so they stay together.
-            if (left, right) not in joined and (BYTE in model.types or left in ordinary or right in ordinary):
+            # Two unknown characters in a row make one token, so they must stay together.
+            are_both_unknown = not (byte_fallback or left in ordinary or right in ordinary)
+            if (left, right) not in joined and not are_both_unknown:
                 yield f"{_escaped(left)}(?={_escaped(right)})"
                 break
 
 
 def _escaped(text: str) -> str:
-    """`re.escape` also marks spaces and line ends, which not every engine accepts."""
+    """Escape a text for any regex engine. `re.escape` also escapes spaces and line ends, which some refuse."""
     return "".join(f"\\{character}" if character in r"\.+*?()|[]{}^$" else character for character in text)

@@ -1,24 +1,33 @@
-"""The tokenizer classes of transformers 5 that Tok knows, as data. `tests/oracle/test_folders.py` holds them to it."""
+"""The tokenizer classes of transformers 5 that Tok knows. `tests/oracle/test_folders.py` compares each with its own."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from tok.tokenizer.transformers_classes import steps
 
 
+class Layout(NamedTuple):
+    """How a class renumbers a SentencePiece model. Each word is a role, such as "bos", or else a token."""
+
+    dropped: int = 0  # how many of the first pieces are left out
+    before: str = ""  # the tokens that come before the other pieces
+    after: str = ""  # the tokens that come after them
+
+
 @dataclass(frozen=True)
 class ModelClass:
-    names: str  # as `tokenizer_class` has them, less "Tokenizer" and "Fast"
-    model_types: str  # those in config.json that imply it
-    file: str  # its vocabulary, where there is no tokenizer.json
-    model: Mapping[str, Any]  # as in a tokenizer.json, less the vocabulary. An `unk_token` is the role's
+    """A tokenizer class of transformers, or several that behave alike."""
+
+    names: str  # their names without "Tokenizer" and "Fast", separated by spaces
+    model_types: str  # the values of `model_type` in config.json that imply the class, separated by spaces
+    file: str  # the file that holds its vocabulary if there is no tokenizer.json
+    model: Mapping[str, Any]  # the model of its tokenizer.json, whose vocabulary and `unk_token` are filled in later
     steps: Callable[[steps.Settings], steps.Steps]
-    roles: Mapping[str, str]  # unless the folder names others
-    settings: Mapping[str, Any] = field(default_factory=dict)  # those that it obeys, with their defaults
-    wraps: tuple[str, str] | None = None  # the roles that other libraries put around one text, and two
-    # Where ids are not the SentencePiece model's own: how many first pieces go, and what comes before and after.
-    layout: tuple[int, str, str] = (0, "", "")
+    roles: Mapping[str, str]  # the token of each role, unless the folder names another
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the settings that it obeys, with their defaults
+    wraps: tuple[str, str] | None = None  # its post-processor's templates, for one text and for a pair
+    layout: Layout = Layout()  # noqa: RUF009 (immutable)
 
     @property
     def name(self) -> str:
@@ -82,11 +91,11 @@ T5 = ModelClass(
 )
 XLM_ROBERTA = ModelClass(
     "XLMRoberta", "xlm-roberta xmod", "sentencepiece.bpe.model", _UNIGRAM, steps.xlm_roberta, _ROBERTA_ROLES,
-    {"add_prefix_space": True}, _AS_ROBERTA, (3, "bos pad eos unk", "mask"),
+    {"add_prefix_space": True}, _AS_ROBERTA, Layout(3, "bos pad eos unk", "mask"),
 )
 CAMEMBERT = replace(
     XLM_ROBERTA, names="Camembert", model_types="camembert",
-    layout=(1, "<s>NOTUSED pad </s>NOTUSED unk <unk>NOTUSED", "mask"),
+    layout=Layout(1, "<s>NOTUSED pad </s>NOTUSED unk <unk>NOTUSED", "mask"),
 )
 ALBERT = ModelClass(
     "Albert", "albert", "spiece.model", _UNIGRAM, steps.albert,
@@ -127,7 +136,7 @@ GENERIC_TYPES = frozenset(
 )
 _GENERIC_NAMES = ("PreTrainedTokenizer", "TokenizersBackend")
 
-# Settings that change ids in some version of transformers, with the values that do not.
+# These settings change ids in some version of transformers. Each is listed with its harmless values.
 UNFOLLOWED: dict[str, tuple[object, ...]] = {
     "do_basic_tokenize": (None, True),
     "remove_space": (None, True),
@@ -139,7 +148,7 @@ UNFOLLOWED: dict[str, tuple[object, ...]] = {
 
 
 def class_of(name: str | None, model_type: str | None) -> ModelClass | str | None:
-    """None where the files are taken as they are, and its name where the class is not known."""
+    """Return the class that transformers picks: None if it takes the files as they are, or a name that Tok lacks."""
     name = name and name.removesuffix("Fast")
     if model_type in OVERRULING_TYPES:
         return _BY_TYPE[model_type]
@@ -147,4 +156,6 @@ def class_of(name: str | None, model_type: str | None) -> ModelClass | str | Non
         return None
     if name:
         return _BY_NAME.get(name, name)
-    return None if model_type in (None, "", "llama") else _BY_TYPE.get(model_type or "", f"{model_type} tokenizer")
+    if not model_type or model_type == "llama":
+        return None
+    return _BY_TYPE.get(model_type, f"{model_type} tokenizer")

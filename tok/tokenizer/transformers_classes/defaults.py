@@ -10,8 +10,8 @@ from tok.tokenizer.transformers_classes import classes
 
 
 class _Defaults(NamedTuple):
-    names: str  # as `tokenizer_class` has them, less "Tokenizer" and "Fast"
-    model_types: str  # those in config.json that imply such a class
+    names: str  # the classes' names without "Tokenizer" and "Fast", separated by spaces
+    model_types: str  # the values of `model_type` in config.json that imply such a class
     settings: Mapping[str, Any]
 
 
@@ -39,13 +39,15 @@ _DEFAULTS = (
 
 
 def settings_of(stored: Mapping[str, Any], vocab: Mapping[str, int]) -> dict[str, Any]:
-    """The defaults of the class that transformers chooses for a folder with these settings."""
+    """Return the defaults of the class that transformers picks for a folder with these settings."""
     name, model_type = stored.get("tokenizer_class"), stored.get("model_type")
-    owner = classes.class_of(name, model_type)
+    model_class = classes.class_of(name, model_type)
     is_byte_level = "Ġ" in vocab and "▁" not in vocab
-    if owner is None or (owner is classes.LLAMA and is_byte_level):  # transformers then takes the generic class
+    if model_class is None or (
+        model_class is classes.LLAMA and is_byte_level
+    ):  # transformers then takes the generic class.
         return {}
-    if owner is classes.T5:
+    if model_class is classes.T5:
         return {"additional_special_tokens": _sentinels(vocab)}
     for defaults in _DEFAULTS:
         if name and name.removesuffix("Fast").removesuffix("Tokenizer") in defaults.names.split():
@@ -56,16 +58,17 @@ def settings_of(stored: Mapping[str, Any], vocab: Mapping[str, int]) -> dict[str
 
 
 def roles_of(stored: Mapping[str, Any]) -> Mapping[str, str] | None:
-    """The tokens that the folder's class gives roles to. None where it has no class, or one that Tok does not know."""
+    """Return the roles that the folder's class fills, or None if it has no class, or one that Tok does not know."""
     name = stored.get("tokenizer_class")
-    owner = classes.class_of(name, stored.get("model_type"))
-    if isinstance(owner, classes.ModelClass):
-        return owner.roles
+    model_class = classes.class_of(name, stored.get("model_type"))
+    if isinstance(model_class, classes.ModelClass):
+        return model_class.roles
     is_generic = name and classes.class_of(name, None) is None
     return {} if is_generic else None
 
 
 def _sentinels(vocab: Mapping[str, int]) -> list[str]:
+    """Return T5's tokens `<extra_id_0>`, `<extra_id_1>` and so on, as far as the vocabulary has them."""
     found: list[str] = []
     while (token := f"<extra_id_{len(found)}>") in vocab:
         found.append(token)

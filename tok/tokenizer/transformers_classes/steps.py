@@ -5,39 +5,49 @@ from typing import Any
 
 from tok.pretokens import patterns
 from tok.tokenizer.tokenizer_json import spec as specs
-from tok.tokenizer.tokenizer_json.from_sentencepiece import SPACE, Step, decoders, replacing, split
+from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
+from tok.tokenizer.tokenizer_json.building import (
+    BYTE_LEVEL,
+    WORDPIECE_DECODER,
+    metaspace_step,
+    replace_step,
+    sentencepiece_decoders,
+    split_step,
+)
+from tok.tokenizer.tokenizer_json.spec import Step
 
-Settings = Mapping[str, Any]  # with `charsmap`, the steps of a SentencePiece model's own normalizer
+# These are the folder's settings, with `vocab`, and with a SentencePiece model's own normalizers as `charsmap`.
+Settings = Mapping[str, Any]
 Steps = tuple[list[Step], list[Step], list[Step]]  # normalizers, pre-tokenizers and decoders
 
 END_OF_WORD = "</w>"
 _CLIP_PATTERN = r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
-# Qwen2's, with combining marks counted as letters.
-_QWEN3_5_PATTERN = patterns.NAMED["qwen2"].replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"\s\p{L}", r"\s\p{L}\p{M}")
+# This is Qwen2's pattern, with combining marks counted as letters.
+QWEN3_5_PATTERN = patterns.NAMED["qwen2"].replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"\s\p{L}", r"\s\p{L}\p{M}")
 
 
 def gpt2(settings: Settings) -> Steps:
-    return [], [_byte_level(settings, use_regex=True)], [specs.BYTE_LEVEL]
+    return [], [_byte_level(settings, use_regex=True)], [BYTE_LEVEL]
 
 
 def neox(settings: Settings) -> Steps:
-    return _named("NFC"), *gpt2(settings)[1:]
+    return _named("NFC"), [_byte_level(settings, use_regex=True)], [BYTE_LEVEL]
 
 
 def qwen2(settings: Settings) -> Steps:
-    splits = [split(patterns.NAMED["qwen2"], "Isolated"), _byte_level(settings, use_regex=False)]
-    return _named("NFC"), splits, [specs.BYTE_LEVEL]
+    splits = [split_step(patterns.NAMED["qwen2"], "Isolated"), _byte_level(settings, use_regex=False)]
+    return _named("NFC"), splits, [BYTE_LEVEL]
 
 
 def qwen3_5(settings: Settings) -> Steps:
-    splits = [split(_QWEN3_5_PATTERN, "Isolated"), _byte_level(settings, use_regex=False)]
-    return _named("NFC"), splits, [specs.BYTE_LEVEL]
+    splits = [split_step(QWEN3_5_PATTERN, "Isolated"), _byte_level(settings, use_regex=False)]
+    return _named("NFC"), splits, [BYTE_LEVEL]
 
 
 def clip(settings: Settings) -> Steps:
-    normalizers = [*_named("NFC"), replacing({"Regex": r"\s+"}, " "), *_named("Lowercase")]
-    splits = [split(_CLIP_PATTERN, "Removed", invert=True), _byte_level({}, use_regex=True)]
-    return normalizers, splits, [specs.BYTE_LEVEL]
+    normalizers = [*_named("NFC"), replace_step(r"\s+", " ", regex=True), *_named("Lowercase")]
+    splits = [split_step(_CLIP_PATTERN, "Removed", invert=True), _byte_level({}, use_regex=True)]
+    return normalizers, splits, [BYTE_LEVEL]
 
 
 def bert(settings: Settings) -> Steps:
@@ -48,11 +58,11 @@ def bert(settings: Settings) -> Steps:
         "strip_accents": settings["strip_accents"],
         "lowercase": bool(settings["do_lower_case"]),
     }
-    return [normalizer], _named("BertPreTokenizer"), [{"type": "WordPiece", "prefix": "##", "cleanup": True}]
+    return [normalizer], _named("BertPreTokenizer"), [WORDPIECE_DECODER]
 
 
 def xlm_roberta(settings: Settings) -> Steps:
-    spaces = metaspace("always" if settings["add_prefix_space"] else "never", splits=True)
+    spaces = metaspace_step("always" if settings["add_prefix_space"] else "never", split=True)
     return settings["charsmap"], [*_named("WhitespaceSplit"), spaces], [spaces]
 
 
@@ -61,42 +71,51 @@ def t5(settings: Settings) -> Steps:
 
 
 def albert(settings: Settings) -> Steps:
-    first = [replacing("``", '"'), replacing("''", '"')]
-    first += [] if settings["keep_accents"] else _named("NFKD", "StripAccents")
-    first += _named("Lowercase") if settings["do_lower_case"] else []
-    return xlm_roberta({**settings, "charsmap": first + settings["charsmap"]})
+    normalizers = [replace_step("``", '"'), replace_step("''", '"')]
+    if not settings["keep_accents"]:
+        normalizers += _named("NFKD", "StripAccents")
+    if settings["do_lower_case"]:
+        normalizers += _named("Lowercase")
+    return xlm_roberta({**settings, "charsmap": normalizers + settings["charsmap"]})
 
 
 def llama(settings: Settings) -> Steps:
     has_prefix = settings["add_prefix_space"] is not False
-    scheme = "never" if not has_prefix else "always" if settings["legacy"] else "first"
-    return [], [metaspace(scheme, splits=False)], decoders(has_prefix)
+    if not has_prefix:
+        scheme = "never"
+    elif settings["legacy"]:
+        scheme = "always"
+    else:
+        scheme = "first"
+    return [], [metaspace_step(scheme, split=False)], sentencepiece_decoders(strip_prefix=has_prefix)
 
 
 def gemma(settings: Settings) -> Steps:
-    return [replacing(" ", SPACE)], [], decoders(has_prefix=False)
+    return [replace_step(" ", SPACE_MARK)], [], sentencepiece_decoders(strip_prefix=False)
 
 
 def wav2vec2(settings: Settings) -> Steps:
-    """Its `do_lower_case` turns text to capitals, for which tokenizers has no step."""
-    delimiter, letters = settings["word_delimiter_token"], map(chr, range(0x10000) if settings["do_lower_case"] else ())
-    changed = (letter for letter in letters if letter.upper() != letter)
-    capitals = [
-        replacing(letter, letter.upper())
-        for letter in changed
-        if len(letter.upper()) > 1 or letter in settings["vocab"] or letter.upper() in settings["vocab"]
-    ]
-    return [*capitals, replacing(" ", delimiter)], [], [replacing(delimiter, " "), *_named("Fuse")]
+    delimiter = settings["word_delimiter_token"]
+    # Despite its name, this setting turns text to capitals.
+    capitalising = _upper_case_steps(settings["vocab"]) if settings["do_lower_case"] else []
+    return [*capitalising, replace_step(" ", delimiter)], [], [replace_step(delimiter, " "), *_named("Fuse")]
 
 
-def metaspace(scheme: str, *, splits: bool) -> Step:
-    return {"type": "Metaspace", "replacement": SPACE, "prepend_scheme": scheme, "split": splits}
+def _upper_case_steps(vocab: Mapping[str, int]) -> list[Step]:
+    """Return a step for each letter whose capital could change ids, as tokenizers has no step for upper case."""
+    steps = []
+    for letter in map(chr, range(0x10000)):
+        capital = letter.upper()
+        if capital != letter and (len(capital) > 1 or letter in vocab or capital in vocab):
+            steps.append(replace_step(letter, capital))
+    return steps
 
 
 def settings_shown_by(spec: specs.Spec) -> dict[str, Any]:
-    """The settings that a `tokenizer.json` was evidently made with."""
+    """Return the settings that a `tokenizer.json` was made with, as far as its steps show them."""
     found = {step["type"]: step for part in ("normalizer", "pre_tokenizer") for step in specs.steps(spec.get(part))}
-    normalizer, spaces = found.get("BertNormalizer", {}), found.get("Metaspace", found.get("ByteLevel", {}))
+    normalizer = found.get("BertNormalizer", {})
+    spaces = found.get("Metaspace", found.get("ByteLevel", {}))
     has_prefix = bool(spaces) and spaces.get("add_prefix_space", spaces.get("prepend_scheme") != "never")
     return {
         "add_prefix_space": has_prefix or "Prepend" in found,
@@ -108,7 +127,7 @@ def settings_shown_by(spec: specs.Spec) -> dict[str, Any]:
 
 
 def _byte_level(settings: Settings, *, use_regex: bool) -> Step:
-    return specs.BYTE_LEVEL | {"add_prefix_space": bool(settings.get("add_prefix_space")), "use_regex": use_regex}
+    return BYTE_LEVEL | {"add_prefix_space": bool(settings.get("add_prefix_space")), "use_regex": use_regex}
 
 
 def _named(*types: str) -> list[Step]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from tok.base.errors import TokError
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.tokenizer_json import building
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.vocabulary.editable import Edit
 from tok.tokenizer.vocabulary.json_file import JsonVocabulary
@@ -39,15 +40,14 @@ class BpeVocabulary(JsonVocabulary):
         kept_ids = sorted(set(backend.vocab.values()).difference(removed_ids))
         new_ids = {old_id: new_id for new_id, old_id in enumerate(kept_ids)}
         vocab = {token: new_ids[old_id] for token, old_id in backend.bpe.model_vocab.items() if old_id in new_ids}
-        merges = [
-            pair
-            for pair, (left, right, merged) in zip(
-                specs.merge_pairs(backend.spec), backend.bpe.merges.tolist(), strict=True
-            )
-            if left in new_ids and right in new_ids and merged in new_ids
-        ]
+        merges = []
+        for pair, (left, right, merged) in zip(
+            specs.merge_pairs(backend.spec), backend.bpe.merges.tolist(), strict=True
+        ):
+            if left in new_ids and right in new_ids and merged in new_ids:
+                merges.append(pair)
         spec = specs.with_model(self._with_mentions_updated(new_ids=new_ids), vocab=vocab, merges=merges)
         return TokenizersBackend.of(specs.with_added_ids_pinned(spec))
 
     def with_pattern(self, pattern: str) -> TokenizersBackend:
-        return TokenizersBackend.of(self.backend.spec | {"pre_tokenizer": specs.splitting_by(pattern)})
+        return TokenizersBackend.of(self.backend.spec | {"pre_tokenizer": building.splitting_by(pattern)})

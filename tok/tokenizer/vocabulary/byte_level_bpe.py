@@ -9,8 +9,9 @@ from tok.base.messages import opt
 from tok.base.units import counted
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.tokenizer_json import building
 from tok.tokenizer.tokenizer_json import spec as specs
-from tok.tokenizer.tokenizer_json.alphabet import spell, token_to_bytes
+from tok.tokenizer.tokenizer_json.alphabet import bytes_to_token, token_to_bytes
 from tok.tokenizer.vocabulary.bpe import BpeVocabulary
 from tok.tokenizer.vocabulary.editable import Edit
 
@@ -40,7 +41,7 @@ class ByteLevelBpeVocabulary(BpeVocabulary):
 
     def with_special_tokens(self, names: Sequence[str]) -> TokenizersBackend:
         backend = self.backend
-        new_tokens = [specs.added_token(name, token_id) for token_id, name in enumerate(names, backend.vocab_size)]
+        new_tokens = [building.added_token(name, token_id) for token_id, name in enumerate(names, backend.vocab_size)]
         spec = backend.spec | {"added_tokens": [*backend.spec["added_tokens"], *new_tokens]}
         spec = specs.with_added_ids_pinned(spec)
         if backend.bpe.ignore_merges:
@@ -82,7 +83,7 @@ class ByteLevelBpeVocabulary(BpeVocabulary):
             old_ids[merged] = old_ids.get(left, [left]) + old_ids.get(right, [right])
         for token_id in edited.vocab.values():
             if token_id >= old.vocab_size and token_id not in old_ids:  # No merge builds a word or a special token.
-                [old_ids[token_id]] = old.plain_ids([edited.token_bytes[token_id].decode()])
+                [old_ids[token_id]] = old.encode_ordinary([edited.token_bytes[token_id].decode()])
         return old_ids
 
     def _with_whole_pretokens(self, texts: Iterable[str]) -> TokenizersBackend:
@@ -90,7 +91,7 @@ class ByteLevelBpeVocabulary(BpeVocabulary):
         backend = self.backend
         already_looked_up = backend.bpe.model_vocab.keys() if backend.bpe.ignore_merges else ()
         self._check_safe_in_model(backend.special_tokens.keys() - already_looked_up)
-        tokens = [spell(text.encode()) for text in texts]
+        tokens = [bytes_to_token(text.encode()) for text in texts]
         new_tokens = [token for token in tokens if token not in backend.vocab]
         vocab = backend.vocab | {token: token_id for token_id, token in enumerate(new_tokens, backend.vocab_size)}
         return TokenizersBackend.of(specs.with_model(backend.spec, vocab=vocab, ignore_merges=True))

@@ -1,4 +1,4 @@
-"""CENO's folder, whose settings alone make a tokenizer of bytes."""
+"""CENO's folder, whose settings alone describe a tokenizer of bytes."""
 
 import orjson
 
@@ -15,8 +15,8 @@ class Ceno(FileKind):
     description = "CENO's byte tokenizer"
 
     def main_file(self, folder: Folder) -> str | None:
-        is_own = folder.json(configs.FILE_NAME).get("tokenizer_class") == BytesBackend.CLASS_NAME
-        return configs.FILE_NAME if is_own else None
+        is_ceno = folder.json(configs.FILE_NAME).get("tokenizer_class") == BytesBackend.CLASS_NAME
+        return configs.FILE_NAME if is_ceno else None
 
     def recognises(self, file: MainFile) -> bool:
         return file.name in (configs.FILE_NAME, "vocab.json") and self.main_file(file.folder) is not None

@@ -1,26 +1,23 @@
-"""What a kind of tokenizer file must provide: recognising it by content, reading it, and perhaps writing it."""
+"""The interface of a kind of tokenizer file, and the checks that the kinds share when they write one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tok.base import progress
 from tok.base.errors import TokError
-from tok.base.files import digest, write_file
 from tok.base.messages import opt
-from tok.base.paths import cache
 from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.comparison.encoders import Encode, changed_ids
 from tok.tokenizer.config import Config
+from tok.tokenizer.fast.support import capabilities_of
 from tok.tokenizer.io.folder import Folder, MainFile
 from tok.tokenizer.tokenizer import Tokenizer
 
-_CACHE_LAYOUT = 1
-
 
 class Inexact(TokError):
-    """Why a kind of file cannot hold a tokenizer at all: a sentence that starts in lower case, with an example."""
+    """A kind of file cannot hold a tokenizer at all. The message starts in lower case, and gives an example."""
 
 
 class Written(NamedTuple):
@@ -29,26 +26,32 @@ class Written(NamedTuple):
 
 
 class FileKind(ABC):
+    """A file format. Hints are the user's options for a format that does not say everything, such as the pattern."""
+
     description: str
-    main_files: tuple[str, ...] = ()  # its usual names in a folder
-    side_files: tuple[str, ...] = ()  # what else it needs from the Hub
+    main_files: tuple[str, ...] = ()  # the usual names of its file in a folder
+    side_files: tuple[str, ...] = ()  # the other files that it needs from the Hub
     target: str | None = None  # its name for --to, if it can be written
     takes_hints = False
 
     def main_file(self, folder: Folder) -> str | None:
+        """Return the name of the folder's file of this kind, if it has one."""
         return next(filter(folder.has, self.main_files), None)
 
     @abstractmethod
-    def recognises(self, file: MainFile) -> bool: ...
+    def recognises(self, file: MainFile) -> bool:
+        """Say whether the file's content is of this kind."""
 
     @abstractmethod
-    def read(self, file: MainFile, hints: RankFileOptions) -> Backend: ...
+    def read(self, file: MainFile, hints: RankFileOptions) -> Backend:
+        """Return the backend that the file describes."""
 
     def config(self, file: MainFile, hints: RankFileOptions, backend: Backend) -> Config:
+        """Return the settings that go with the file."""
         return Config.read(file.folder.settings(), backend.vocab, backend.special_tokens)
 
     def write(self, tokenizer: Tokenizer, backend: TokenizersBackend) -> Written:
-        """The files, once they have been compared with the tokenizer. It raises `Inexact` if there can be none."""
+        """Return the files, and what comparing them with the tokenizer found. Raise `Inexact` if there can be none."""
         raise NotImplementedError
 
 
@@ -59,15 +62,30 @@ def refuse_hints(hints: RankFileOptions, what: str) -> None:
         )
 
 
-def cached_backend(key: object, build: Callable[[], TokenizersBackend]) -> TokenizersBackend:
-    """Working out a large vocabulary's merges takes seconds, so the result is cached by what it was made from."""
-    path = cache() / "tokenizers" / f"{digest(_CACHE_LAYOUT, key)}.json"
-    if path.exists():
-        return TokenizersBackend(path.read_bytes())
-    progress.report("Working out the merges")
-    backend = build()
-    try:
-        write_file(path, backend.data)
-    except OSError as error:
-        progress.note(f"The tokenizer could not be cached: {error}.")
-    return backend
+def require_byte_level(backend: TokenizersBackend) -> None:
+    if not backend.is_byte_level:
+        [ids] = backend.encode_ordinary(["Hello, worlds"])
+        tokens = [backend.token_strings[token_id] for token_id in ids]
+        raise Inexact(f"it is a {backend.kind} and not a byte-level BPE. For example, 'Hello, worlds' gives {tokens}.")
+
+
+def reasons_not_plain(backend: TokenizersBackend) -> list[str]:
+    """Return a reason why a byte-level BPE is more than a pattern and merges, or an empty list if it is not."""
+    if backend.spec["model"].get("dropout"):
+        return ["it drops merges at random, so for example the same word gives other ids each time."]
+    reason = capabilities_of(backend).why_not_plain
+    return [reason] if reason else []
+
+
+def conversion_changes(
+    backend: Backend, written: Encode, reasons: Sequence[str] = (), *, extra_texts: Iterable[str] = ()
+) -> list[str]:
+    """Compare the written files' encoder with the backend. Return the first known reason, and a text that differs."""
+    example = changed_ids(backend, written, extra_texts=extra_texts)
+    if reasons and example:
+        return [f"{reasons[0]} {example}"]
+    if reasons:
+        return [reasons[0]]
+    if example:
+        return [f"the library that reads those files would encode differently. {example}"]
+    return []

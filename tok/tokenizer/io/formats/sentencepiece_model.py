@@ -2,13 +2,13 @@
 
 from tok.base.errors import TokError
 from tok.options.tokenizer_files import RankFileOptions
-from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
+from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend, model_proto
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.comparison import encoders as compare_encoders
+from tok.tokenizer.comparison.encoders import changed_ids
 from tok.tokenizer.config import Config
 from tok.tokenizer.io.folder import MainFile
 from tok.tokenizer.io.formats.file_kind import FileKind
-from tok.tokenizer.tokenizer_json.from_sentencepiece import ScoredPieces, spec_of
+from tok.tokenizer.tokenizer_json.from_sentencepiece import BYTE, ScoredPieces, spec_from_pieces
 from tok.tokenizer.wrapping import Wrapping
 
 
@@ -17,13 +17,13 @@ class SentencePieceModel(FileKind):
     main_files = ("tokenizer.model", "spiece.model", "sentencepiece.bpe.model")
 
     def recognises(self, file: MainFile) -> bool:
-        return file.data.startswith(b"\n") and not file.json  # protobuf's tag for its first piece
+        return file.data.startswith(b"\n") and not file.json  # That byte is protobuf's tag for the first piece.
 
     def read(self, file: MainFile, hints: RankFileOptions) -> SentencePieceBackend:
-        return opened(file)
+        return open_model(file)
 
 
-def opened(file: MainFile) -> SentencePieceBackend:
+def open_model(file: MainFile) -> SentencePieceBackend:
     try:
         return SentencePieceBackend(file.data)
     except (RuntimeError, OSError, ValueError):
@@ -31,9 +31,7 @@ def opened(file: MainFile) -> SentencePieceBackend:
 
 
 def pieces_of(backend: SentencePieceBackend) -> ScoredPieces:
-    from sentencepiece import sentencepiece_model_pb2
-
-    model = sentencepiece_model_pb2.ModelProto.FromString(backend.data)  # type: ignore[attr-defined,unused-ignore]
+    model = model_proto(backend.data)
     return ScoredPieces(
         [entry.piece for entry in model.pieces],
         [entry.score for entry in model.pieces],
@@ -45,8 +43,23 @@ def pieces_of(backend: SentencePieceBackend) -> ScoredPieces:
     )
 
 
+def model_file_of(pieces: ScoredPieces) -> bytes:
+    """Return the content of a model file with these pieces. This is the reverse of `pieces_of`."""
+    model = model_proto()
+    for piece, score, piece_type in zip(pieces.pieces, pieces.scores, pieces.types, strict=True):
+        model.pieces.add(piece=piece, score=score, type=piece_type)
+    model.trainer_spec.model_type = model.trainer_spec.BPE if pieces.is_bpe else model.trainer_spec.UNIGRAM
+    model.trainer_spec.byte_fallback = BYTE in pieces.types
+    model.normalizer_spec.precompiled_charsmap = pieces.charsmap
+    model.normalizer_spec.add_dummy_prefix = bool(pieces.add_dummy_prefix)
+    model.normalizer_spec.remove_extra_whitespaces = bool(pieces.remove_extra_whitespaces)
+    return model.SerializeToString()
+
+
 def to_tokenizer_json(backend: SentencePieceBackend, config: Config) -> tuple[TokenizersBackend, list[str]]:
-    """The model as a tokenizer.json, and how that changes its ids."""
-    written = Wrapping.of(backend, config).applied_to(TokenizersBackend.of(spec_of(pieces_of(backend))))
-    example = compare_encoders.changed_ids(backend, written.encode)
-    return written, [f"SentencePiece and tokenizers encode differently. {example}"] if example else []
+    """Return the model as a `tokenizer.json`, with a sentence on how that changes its ids, if it does."""
+    converted = TokenizersBackend.of(spec_from_pieces(pieces_of(backend)))
+    converted = Wrapping.of(backend, config).applied_to(converted)
+    if example := changed_ids(backend, converted.encode):
+        return converted, [f"SentencePiece and tokenizers encode differently. {example}"]
+    return converted, []

@@ -1,37 +1,46 @@
-"""tiktoken's rank files, and their relation to a list of merges."""
+"""tiktoken's rank files, which have a token in base64 and its rank on each line."""
 
 import base64
+import codecs
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 
-from tok.base.errors import TokError, excerpt, listed
-from tok.base.files import check_version, to_json
+import numpy as np
+
+from tok.base import progress
+from tok.base.errors import TokError, excerpt, explain_library_errors, listed
+from tok.base.files import check_version, digest, to_json, write_file
 from tok.base.messages import opt
+from tok.base.paths import cache
 from tok.options.tokenizer_files import RankFileOptions
 from tok.pretokens import patterns
 from tok.tokenizer import presets
 from tok.tokenizer import record as records
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.comparison import encoders as compare_encoders
+from tok.tokenizer.comparison.encoders import Encode, first_difference
+from tok.tokenizer.comparison.texts import varied_texts
 from tok.tokenizer.config import Config
 from tok.tokenizer.io.folder import RANK_SETTINGS_FILE, MainFile
-from tok.tokenizer.io.formats import exactness
-from tok.tokenizer.io.formats.file_kind import FileKind, Inexact, Written, cached_backend
+from tok.tokenizer.io.formats.file_kind import (
+    FileKind,
+    Inexact,
+    Written,
+    conversion_changes,
+    reasons_not_plain,
+    require_byte_level,
+)
 from tok.tokenizer.io.side_files import SideFiles
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.tokenizer.tokenizer_json import spec as specs
-from tok.tokenizer.tokenizer_json.alphabet import spell, token_to_bytes
+from tok.tokenizer.tokenizer_json.alphabet import token_to_bytes
+from tok.tokenizer.tokenizer_json.from_ranks import Ranks, all_merges, parts_from_lower_ranks, spec_from_ranks
 from tok.tokenizer.wrapping import Wrapping
 
-Ranks = dict[bytes, int]
-Merge = tuple[bytes, bytes]
-
 _LINE = re.compile(rb"\s*([A-Za-z0-9+/]+={0,2}|=)[ \t]+(\d{1,12})\s*")
-_NEVER = 1 << 62
-_LONGEST_TOKEN = 4096
+_EMPTY_TOKEN = b"="  # Whisper's file has one, although this is not valid base64.
+_CACHE_VERSION = 1
 
 
 class TiktokenRanks(FileKind):
@@ -55,44 +64,46 @@ class TiktokenRanks(FileKind):
                 f"Convert it, or add it in the app, with {opt('preset')} ({listed(presets.RANK_PRESETS)}) "
                 f"or {opt('pattern')} ({listed(patterns.NAMED)} or a regular expression)."
             )
-
-        stated = SideFiles(file.folder).stated_ids()
+        stated_ids = SideFiles(file.folder).stated_ids()
 
         def build() -> TokenizersBackend:
-            parsed = parse_ranks(file.data)
-            if preset and preset.rank_limit:
-                parsed = {token: rank for token, rank in parsed.items() if rank < preset.rank_limit}
-            specials = preset.specials(len(parsed)) if preset else stored.get("special_tokens", {})
-            if preset:  # a model may rename the slots that its preset has
-                taken = set(stated.values())
-                specials = {name: i for name, i in specials.items() if name not in stated and i not in taken}
-            backend = from_ranks(parsed, patterns.resolve(pattern), {**specials, **(hints.special or {})})
-            if processor := stored.get("post_processor"):
-                return TokenizersBackend.of(backend.spec | {"post_processor": processor})
+            ranks = _parse_ranks(file.data)
+            special_tokens = stored.get("special_tokens", {})
+            if preset:
+                ranks, special_tokens = _apply_preset(preset, ranks, stated_ids)
+            backend = backend_from_ranks(ranks, patterns.resolve(pattern), {**special_tokens, **(hints.special or {})})
+            if post_processor := stored.get("post_processor"):
+                return TokenizersBackend.of(backend.spec | {"post_processor": post_processor})
             return backend
 
-        return cached_backend((hashlib.sha256(file.data).hexdigest(), hints, stored, stated), build)
+        return cached_backend((hashlib.sha256(file.data).hexdigest(), hints, stored, stated_ids), build)
 
     def config(self, file: MainFile, hints: RankFileOptions, backend: Backend) -> Config:
-        return presets.RANK_PRESETS[hints.preset].config if hints.preset else super().config(file, hints, backend)
+        if hints.preset:
+            return presets.RANK_PRESETS[hints.preset].config
+        return super().config(file, hints, backend)
 
     def write(self, tokenizer: Tokenizer, backend: TokenizersBackend) -> Written:
-        exactness.require_byte_level(backend)
-        reasons = exactness.beyond_merges(backend)
+        require_byte_level(backend)
+        reasons = reasons_not_plain(backend)
         if backend.pattern is None or backend.shared_ids:
             raise Inexact(f"{reasons[0]} tiktoken needs one pattern, and an id for each token.")
         if missing := backend.missing_bytes:
             raise Inexact(f"{reasons[0]} tiktoken needs every byte, for example 0x{missing[0]:02X}.")
-        ordinary = {
-            token_to_bytes(token): token_id
-            for token, token_id in backend.vocab.items()
-            if token not in backend.added_tokens
-        }
-        written = write_ranks({token: rank for token, rank in ordinary.items() if token})
-        reloaded = parse_ranks(written)
-        misbuilt = []
-        if (fault := _first_misbuilt(backend, reloaded)) is not None:
-            misbuilt.append(text := fault.decode(errors="ignore"))
+
+        rank_file = _rank_file_of(backend)
+        settings = {"version": records.VERSION, "pattern": backend.pattern, "special_tokens": backend.added_tokens}
+        if (
+            Wrapping.of(backend, tokenizer.config) != Wrapping()
+        ):  # tiktoken has no use for it, but a conversion back has.
+            settings["post_processor"] = backend.spec["post_processor"]
+        files = {"tokenizer.tiktoken": rank_file, RANK_SETTINGS_FILE: to_json(settings | tokenizer.config.to_dict())}
+
+        ranks = _parse_ranks(rank_file)
+        extra_texts = []
+        if (misbuilt := _first_misbuilt_token(backend, ranks)) is not None:
+            text = misbuilt.decode(errors="ignore")
+            extra_texts.append(text)
             reasons.append(
                 f"tiktoken joins by lowest id, and would build {excerpt(text)} otherwise than its merges do."
             )
@@ -101,20 +112,21 @@ class TiktokenRanks(FileKind):
             for shorter, longer in pairwise(sorted(backend.added_tokens))
             if longer.startswith(shorter)
         ]
-        encoder = compare_encoders.tiktoken_encoder(reloaded, backend.pattern, backend.added_tokens)
-        settings = {"version": records.VERSION, "pattern": backend.pattern, "special_tokens": backend.added_tokens}
-        if Wrapping.of(backend, tokenizer.config) != Wrapping():  # kept for a later conversion
-            settings["post_processor"] = backend.spec["post_processor"]
-        files = {"tokenizer.tiktoken": written, RANK_SETTINGS_FILE: to_json(settings | tokenizer.config.to_dict())}
-        return Written(files, exactness.changes(backend, encoder, reasons, extra=misbuilt))
+        encoder = _tiktoken_encoder(ranks, backend.pattern, backend.added_tokens)
+        return Written(files, conversion_changes(backend, encoder, reasons, extra_texts=extra_texts))
 
 
-def from_ranks(ranks: Ranks, pattern: str, specials: Mapping[str, int]) -> TokenizersBackend:
-    backend = TokenizersBackend.of(spec_from_ranks(ranks, pattern, specials))
-    encoder = compare_encoders.tiktoken_encoder(ranks, pattern, specials)
-    if example := compare_encoders.first_difference(
-        backend, encoder, [*specials, *compare_encoders.varied_texts(backend)]
-    ):
+def looks_like_ranks(data: bytes) -> bool:
+    start = data.removeprefix(codecs.BOM_UTF8).lstrip()[:2000]
+    first_line, _, _ = start.partition(b"\n")
+    return bool(_LINE.fullmatch(first_line))
+
+
+def backend_from_ranks(ranks: Ranks, pattern: str, special_tokens: Mapping[str, int]) -> TokenizersBackend:
+    """Return a `tokenizer.json` with these ranks, after checking that it encodes as tiktoken does."""
+    backend = TokenizersBackend.of(spec_from_ranks(ranks, pattern, special_tokens))
+    encoder = _tiktoken_encoder(ranks, pattern, special_tokens)
+    if example := first_difference(backend, encoder, [*special_tokens, *varied_texts(backend)]):
         raise TokError(
             f"With this pattern and these special tokens, tiktoken and tokenizers disagree. {example} "
             "The pattern must match every character, and no special token may be a single pre-token."
@@ -122,91 +134,88 @@ def from_ranks(ranks: Ranks, pattern: str, specials: Mapping[str, int]) -> Token
     return backend
 
 
-def looks_like_ranks(data: bytes) -> bool:
-    return bool(_LINE.fullmatch(data.removeprefix(b"\xef\xbb\xbf").lstrip()[:2000].partition(b"\n")[0]))
+def cached_backend(key: object, build: Callable[[], TokenizersBackend]) -> TokenizersBackend:
+    """Build a backend once for each key, and keep it on disk. Working out a large vocabulary's merges takes seconds."""
+    path = cache() / "tokenizers" / f"{digest(_CACHE_VERSION, key)}.json"
+    if path.exists():
+        return TokenizersBackend(path.read_bytes())
+    progress.report("Working out the merges")
+    backend = build()
+    try:
+        write_file(path, backend.data)
+    except OSError as error:
+        progress.note(f"The tokenizer could not be cached: {error}.")
+    return backend
 
 
-def parse_ranks(data: bytes) -> Ranks:
-    """Parsed here, since tiktoken caches a file by its path and would return an earlier content."""
+def _parse_ranks(data: bytes) -> Ranks:
+    """Parse a rank file. tiktoken's own loader caches a file by its path, and would return an earlier content."""
     ranks: Ranks = {}
-    lines: dict[int, int] = {}
+    line_of_rank: dict[int, int] = {}
     for number, line in enumerate(data.splitlines(), 1):
         if not line.strip():
             continue
         match = _LINE.fullmatch(line)
-        if not match or (len(match[1]) % 4 and match[1] != b"="):  # Whisper spells its empty token so
+        if not match or (len(match[1]) % 4 and match[1] != _EMPTY_TOKEN):
             raise TokError(f"Line {number} is not base64, a space and a rank: {excerpt(line.decode('latin-1'))}.")
         token, rank = base64.b64decode(match[1]), int(match[2])
-        if rank in lines or token in ranks:
-            earlier = lines.get(rank) or lines[ranks[token]]
+        if rank in line_of_rank or token in ranks:
+            earlier = line_of_rank.get(rank) or line_of_rank[ranks[token]]
             raise TokError(f"Line {number} repeats the rank or the token of line {earlier}.")
-        ranks[token], lines[rank] = rank, number
+        ranks[token] = rank
+        line_of_rank[rank] = number
     return ranks
 
 
-def write_ranks(ranks: Ranks) -> bytes:
-    in_order = sorted(ranks, key=ranks.__getitem__)
-    return b"".join(b"%s %d\n" % (base64.b64encode(token), ranks[token]) for token in in_order)
+def _apply_preset(
+    preset: presets.RankPreset, ranks: Ranks, stated_ids: Mapping[str, int]
+) -> tuple[Ranks, dict[str, int]]:
+    """Return the ranks that a preset keeps, and those of its special tokens that the folder has not renamed."""
+    if preset.rank_limit:
+        ranks = {token: rank for token, rank in ranks.items() if rank < preset.rank_limit}
+    taken_ids = set(stated_ids.values())
+    special_tokens = {
+        token: token_id
+        for token, token_id in preset.special_tokens(len(ranks)).items()
+        if token not in stated_ids and token_id not in taken_ids
+    }
+    return ranks, special_tokens
 
 
-def spec_from_ranks(ranks: Ranks, pattern: str, specials: Mapping[str, int]) -> specs.Spec:
-    if missing := [byte for byte in range(256) if bytes([byte]) not in ranks]:
-        raise TokError(
-            f"A rank file needs all 256 bytes, and {len(missing)} are missing; the first is 0x{missing[0]:02X}."
-        )
-    if max(map(len, ranks)) > _LONGEST_TOKEN:
-        raise TokError(f"A token is longer than {_LONGEST_TOKEN} bytes, which is the limit for rank files.")
-    merges = single_merges(ranks)
-    pairs = [(spell(left), spell(right)) for left, right in (every_split(ranks) if merges is None else merges)]
-    vocab = {spell(token): rank for token, rank in ranks.items()}
-    return specs.byte_level_spec(vocab, pairs, pattern, specials, ignore_merges=merges is None)
+def _rank_file_of(backend: TokenizersBackend) -> bytes:
+    lines = []
+    for token in sorted(backend.vocab, key=backend.vocab.__getitem__):
+        if token not in backend.added_tokens and (data := token_to_bytes(token)):
+            lines.append(b"%s %d\n" % (base64.b64encode(data), backend.vocab[token]))
+    return b"".join(lines)
 
 
-def single_merges(ranks: Ranks) -> list[Merge] | None:
-    """The one merge that builds each token from lower ranks; None if some token has none, as in Llama 3."""
-    merges = []
-    for token in sorted(ranks, key=ranks.__getitem__):
-        if len(token) > 1:
-            parts = lower_parts(token, ranks)
-            if len(parts) != 2:
-                return None
-            merges.append((parts[0], parts[1]))
-    return merges
-
-
-def every_split(ranks: Ranks) -> list[Merge]:
-    """tiktoken joins any two neighbours that spell a token. With a whole-piece lookup, these merges do the same."""
-    return [
-        (token[:at], token[at:])
-        for token in sorted(ranks, key=ranks.__getitem__)
-        for at in range(1, len(token))
-        if token[:at] in ranks and token[at:] in ranks
-    ]
-
-
-def lower_parts(token: bytes, ranks: Ranks) -> list[bytes]:
-    """What tiktoken makes of a token's bytes with only the ranks below its own."""
-    parts, own = [token[at : at + 1] for at in range(len(token))], ranks[token]
-    joined = [ranks.get(token[at : at + 2], _NEVER) for at in range(len(token) - 1)]
-    while joined and (lowest := min(joined)) < own:
-        at = joined.index(lowest)
-        parts[at : at + 2] = [parts[at] + parts[at + 1]]
-        del joined[at]
-        if at:
-            joined[at - 1] = ranks.get(parts[at - 1] + parts[at], _NEVER)
-        if at < len(joined):
-            joined[at] = ranks.get(parts[at] + parts[at + 1], _NEVER)
-    return parts
-
-
-def _first_misbuilt(backend: TokenizersBackend, table: Ranks) -> bytes | None:
-    """A token that ranks would build in another way or order than the listed merges."""
-    merges = [(backend.token_bytes[left], backend.token_bytes[right]) for left, right, _ in backend.bpe.merges.tolist()]
+def _first_misbuilt_token(backend: TokenizersBackend, ranks: Ranks) -> bytes | None:
+    """Return a token that the ranks would build in another way or order than the listed merges do."""
     results = backend.bpe.merges[:, 2]
-    if (falls := (results[1:] < results[:-1]).nonzero()[0]).size:
-        return backend.token_bytes[results[falls[0] + 1]]
-    listed_merges = set(merges)
-    if backend.bpe.ignore_merges and listed_merges == set(every_split(table)):
+    out_of_order = results[1:][np.diff(results) < 0]
+    if len(out_of_order):
+        return backend.token_bytes[out_of_order[0]]
+    merges = {(backend.token_bytes[left], backend.token_bytes[right]) for left, right, _ in backend.bpe.merges.tolist()}
+    if backend.bpe.ignore_merges and merges == set(all_merges(ranks)):
         return None
-    longer = (token for token in table if len(token) > 1)
-    return next((token for token in longer if tuple(lower_parts(token, table)) not in listed_merges), None)
+    for token in ranks:
+        if len(token) > 1 and tuple(parts_from_lower_ranks(token, ranks)) not in merges:
+            return token
+    return None
+
+
+def _tiktoken_encoder(ranks: Ranks, pattern: str, special_tokens: Mapping[str, int]) -> Encode:
+    import tiktoken
+
+    problem = "tiktoken cannot encode with this pattern and these ranks"
+    with explain_library_errors(problem):
+        encoding = tiktoken.Encoding("tok", pat_str=pattern, mergeable_ranks=ranks, special_tokens=dict(special_tokens))
+
+    def encode(texts: list[str], *, allow_special: bool) -> list[list[int]]:
+        with explain_library_errors(problem):
+            if allow_special:
+                return [encoding.encode(text, allowed_special="all", disallowed_special=()) for text in texts]
+            return [encoding.encode_ordinary(text) for text in texts]
+
+    return encode

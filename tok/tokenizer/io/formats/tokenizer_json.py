@@ -1,12 +1,11 @@
-"""`tokenizer.json`, and the folder that transformers opens."""
+"""`tokenizer.json`, which with its settings makes the folder that transformers opens."""
 
 import orjson
 
 from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.io.folder import MainFile
-from tok.tokenizer.io.formats import exactness
-from tok.tokenizer.io.formats.file_kind import FileKind, Inexact, Written
+from tok.tokenizer.io.formats.file_kind import FileKind, Inexact, Written, conversion_changes
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json.engine import Engine
 
@@ -23,13 +22,14 @@ class TokenizerJson(FileKind):
         return TokenizersBackend(file.data, file.json)
 
     def write(self, tokenizer: Tokenizer, backend: TokenizersBackend) -> Written:
-        files = tokenizer.own_files()
-        if backend.spec != backend.stored_spec:  # as stored, other libraries would refuse it or move its added tokens
+        files = tokenizer.files_without_record()
+        if (
+            backend.spec != backend.stored_spec
+        ):  # Other libraries would refuse the stored file, or move its added tokens.
             files[backend.file_name] = orjson.dumps(backend.spec)
-        reloaded, added = Engine(orjson.loads(files[backend.file_name])), list(backend.added_tokens)
-        for content, ids in zip(added, reloaded.encode(added, allow_special=True), strict=True):
-            if backend.added_tokens[content] not in ids:
-                raise Inexact(
-                    f"for example, {content!r} has id {backend.added_tokens[content]} but encodes as {ids.tolist()}."
-                )
-        return Written(files, exactness.changes(backend, reloaded.encode))
+        reloaded = Engine(orjson.loads(files[backend.file_name]))
+        rows = reloaded.encode(list(backend.added_tokens), allow_special=True)
+        for (token, token_id), ids in zip(backend.added_tokens.items(), rows, strict=True):
+            if token_id not in ids:
+                raise Inexact(f"for example, {token!r} has id {token_id} but encodes as {ids.tolist()}.")
+        return Written(files, conversion_changes(backend, reloaded.encode))

@@ -1,1 +1,1 @@
-"""A model's folder, opened as transformers opens it."""
+"""Opening a model's folder as transformers does, with the tokenizer class and the added tokens that it names."""

@@ -1,1 +1,1 @@
-"""The tokenizers inside llama.cpp's GGUF files, whose container `gguf_metadata` reads."""
+"""The tokenizers inside llama.cpp's GGUF files. `io/gguf_metadata.py` reads and writes the container."""

@@ -1,4 +1,4 @@
-"""How llama.cpp finds added tokens in text, which is not how tokenizers does.
+"""Encoding as llama.cpp does, which finds added tokens in another way than tokenizers.
 
 tokenizers takes the leftmost match. llama.cpp takes every match of the longest token, then of the next longest, and
 so on. It also decides by their names that some tokens are special, whatever the file says.
@@ -11,6 +11,8 @@ from tok.tokenizer.comparison.encoders import Encode
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS
 
+Part = str | int  # some text, or the id of an added token
+
 _ALWAYS_SPECIAL = (
     "</s> <eos> <|endoftext|> <|end_of_text|> <|im_end|> <|end|> <|eot|> <|eot_id|> <|eom_id|> <end_of_turn> <turn|> "
     "<end_of_utterance> <EOT> _<EOT> [EOT] [EOS] <|return|> <|call|> <|calls|> <|flush|> <|tool_response> "
@@ -22,50 +24,67 @@ _ALWAYS_SPECIAL = (
 _NEVER_SPECIAL = ("<|channel|>", "<|message|>", "<|start|>", "<|constrain|>")
 
 
-def matched(backend: TokenizersBackend, *, allow_special: bool) -> dict[str, int]:
-    """The tokens that llama.cpp looks for before it splits a text."""
-    specials = backend.special_tokens.keys() | set(_ALWAYS_SPECIAL.split())
-    tokens = {*_NEVER_SPECIAL, *(backend.added_tokens.keys() - specials), *(specials if allow_special else ())}
+def matched_tokens(backend: TokenizersBackend, *, allow_special: bool) -> dict[str, int]:
+    """Return the tokens that llama.cpp looks for before it splits a text."""
+    special_tokens = backend.special_tokens.keys() | set(_ALWAYS_SPECIAL.split())
+    tokens = (backend.added_tokens.keys() - special_tokens).union(_NEVER_SPECIAL)
+    if allow_special:
+        tokens |= special_tokens
     return {token: backend.vocab[token] for token in sorted(tokens) if token and token in backend.vocab}
 
 
 def encoder(backend: TokenizersBackend) -> Encode:
-    """Encodes as llama.cpp does with this vocabulary."""
-    # tokenizers drops a byte that has no token before it merges, and llama.cpp only afterwards.
-    stand_ins = {CHARACTERS[byte]: i for i, byte in enumerate(backend.missing_bytes, backend.vocab_size)}
+    """Return a function that encodes as llama.cpp does with this vocabulary."""
+    # tokenizers drops a byte that has no token before it merges, and llama.cpp drops it afterwards. So such bytes get
+    # ids beyond the vocabulary, which are removed from the result.
+    stand_ins = {CHARACTERS[byte]: token_id for token_id, byte in enumerate(backend.missing_bytes, backend.vocab_size)}
     spec = specs.with_model(backend.spec, vocab=specs.model_vocab(backend.spec) | stand_ins)
     ordinary = TokenizersBackend.of(spec | {"added_tokens": [], "normalizer": None})
 
     def encode(texts: list[str], *, allow_special: bool) -> list[list[int]]:
-        tokens = matched(backend, allow_special=allow_special)
-        starts, lengths = {token[0] for token in tokens}, set(map(len, tokens))
-        rows = [_split(text, set(_candidates(text, starts, lengths)) & tokens.keys(), tokens) for text in texts]
-        parts = [part for row in rows for part in row if isinstance(part, str)]
-        encoded = (ids[ids < backend.vocab_size].tolist() for ids in ordinary.encode(parts, allow_special=False))
-        return [[i for part in row for i in (next(encoded) if isinstance(part, str) else [part])] for row in rows]
+        tokens = matched_tokens(backend, allow_special=allow_special)
+        split_texts = list(_split_texts(texts, tokens))
+        text_parts = [part for parts in split_texts for part in parts if isinstance(part, str)]
+        encoded_parts = iter(ordinary.encode(text_parts, allow_special=False))
+        rows = []
+        for parts in split_texts:
+            row: list[int] = []
+            for part in parts:
+                if isinstance(part, int):
+                    row.append(part)
+                else:
+                    ids = next(encoded_parts)
+                    row += ids[ids < backend.vocab_size].tolist()
+            rows.append(row)
+        return rows
 
     return encode
 
 
-def _candidates(text: str, starts: Collection[str], lengths: Collection[int]) -> Iterator[str]:
-    for at, character in enumerate(text):
-        if character in starts:
-            yield from (text[at : at + length] for length in lengths)
+def _split_texts(texts: list[str], tokens: Mapping[str, int]) -> Iterator[list[Part]]:
+    first_characters = {token[0] for token in tokens}
+    lengths = set(map(len, tokens))
+    for text in texts:
+        starts = [at for at, character in enumerate(text) if character in first_characters]
+        candidates = {text[start : start + length] for start in starts for length in lengths}
+        yield _split_text(text, candidates & tokens.keys(), tokens)
 
 
-def _split(text: str, found: Collection[str], ids: Mapping[str, int]) -> list[str | int]:
-    """Tokens of one length come in no fixed order there. Here the later in the text is first, so that it shows."""
-    parts: list[str | int] = [text]
-    for token in sorted(found, key=lambda token: (len(token.encode()), text.index(token)), reverse=True):
-        parts = [piece for part in parts for piece in _around(part, token, ids[token])]
+def _split_text(text: str, present: Collection[str], ids: Mapping[str, int]) -> list[Part]:
+    # llama.cpp takes tokens of one length in no fixed order. Taking the later one first makes any difference show.
+    longest_first = sorted(present, key=lambda token: (len(token.encode()), text.index(token)), reverse=True)
+    parts: list[Part] = [text]
+    for token in longest_first:
+        parts = [smaller for part in parts for smaller in _split_part(part, token, ids[token])]
     return parts
 
 
-def _around(part: str | int, token: str, token_id: int) -> Iterator[str | int]:
+def _split_part(part: Part, token: str, token_id: int) -> Iterator[Part]:
     if isinstance(part, int):
         yield part
         return
     first, *others = part.split(token)
     yield first
     for other in others:
-        yield from (token_id, other)
+        yield token_id
+        yield other

@@ -1,4 +1,4 @@
-"""A GGUF file as a tokenizer: read from any model, and written with a vocabulary alone."""
+"""A GGUF file as a tokenizer. Tok reads it from any model's file, and writes one with only a vocabulary."""
 
 import io
 import re
@@ -13,20 +13,21 @@ from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.comparison.texts import around_added_tokens
 from tok.tokenizer.config import Config
 from tok.tokenizer.fast.support import capabilities_of
-from tok.tokenizer.io import gguf_metadata as metadata
+from tok.tokenizer.io import gguf_metadata
 from tok.tokenizer.io.folder import Folder, MainFile
-from tok.tokenizer.io.formats import exactness
-from tok.tokenizer.io.formats.file_kind import FileKind, Inexact, Written
+from tok.tokenizer.io.formats.file_kind import FileKind, Inexact, Written, conversion_changes
 from tok.tokenizer.io.formats.gguf import added_tokens, pretokenizers, settings, vocabularies
-from tok.tokenizer.io.formats.gguf.vocabularies import PREFIX, Vocabulary
+from tok.tokenizer.io.formats.gguf.pretokenizers import KnownPreTokenizer
+from tok.tokenizer.io.formats.gguf.vocabularies import PREFIX, GgufVocabulary
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import NEVER_IN_UTF8
 from tok.tokenizer.tokenizer_json.from_sentencepiece import CONTROL, NORMAL, UNUSED, USER_DEFINED
 from tok.tokenizer.wrapping import Wrapping
 
+# These match in file names: a file with no vocabulary, and the mark of a quantisation or of a first part.
 _NO_VOCABULARY = re.compile(r"mmproj|imatrix[^-]*$|-(?!00001)\d{5}-of-\d{5}\.gguf$|^\.")
-_VARIANT = re.compile(r"[-._](ud-)?([it]?q\d|b?fp?\d\d|mxfp\d)\w*|-00001-of-\d{5}")  # a quantisation, or a first part
+_VARIANT = re.compile(r"[-._](ud-)?([it]?q\d|b?fp?\d\d|mxfp\d)\w*|-00001-of-\d{5}")
 
 
 class Gguf(FileKind):
@@ -39,71 +40,78 @@ class Gguf(FileKind):
         return super().main_file(folder) or next(iter(_models_in(folder)), None)
 
     def recognises(self, file: MainFile) -> bool:
-        return file.data.startswith(metadata.MAGIC)
+        return file.data.startswith(gguf_metadata.MAGIC)
 
     def read(self, file: MainFile, hints: RankFileOptions) -> Backend:
         if hints.preset or hints.special:
             raise TokError(f"A GGUF file takes no {opt('preset')} or {opt('special')}, only a {opt('pattern')}.")
-        was_picked = file.folder.has_side_files and file.name not in self.main_files  # by Tok, from a folder
-        if was_picked and len({_VARIANT.sub("", name.lower()) for name in _models_in(file.folder)}) > 1:
-            names = listed(_models_in(file.folder), 4)
-            raise TokError(f"It holds the GGUF files of several models: {names}. Give the path of one.")
-        found = Vocabulary(file.gguf)
-        backend = found.backend(hints.pattern)
-        return settings.wrapping_of(found).applied_to(backend) if isinstance(backend, TokenizersBackend) else backend
+        was_picked_from_folder = file.folder.has_side_files and file.name not in self.main_files
+        if was_picked_from_folder:
+            _check_one_model(file.folder)
+        vocabulary = GgufVocabulary(file.gguf)
+        backend = vocabulary.backend(hints.pattern)
+        if isinstance(backend, TokenizersBackend):
+            return settings.wrapping_of(vocabulary).applied_to(backend)
+        return backend
 
     def config(self, file: MainFile, hints: RankFileOptions, backend: Backend) -> Config:
-        return settings.read(Vocabulary(file.gguf), backend)
+        return settings.read(GgufVocabulary(file.gguf), backend)
 
     def write(self, tokenizer: Tokenizer, backend: TokenizersBackend) -> Written:
         if not backend.is_byte_level:
             raise Inexact(f"Tok writes GGUF for a byte-level BPE, and it is a {backend.kind}.")
         wrapping = Wrapping.of(backend, tokenizer.config)
         config = settings.with_required_roles(tokenizer, wrapping)
-        alike = pretokenizers.alike(backend)
-        known = alike[0] if alike else pretokenizers.nearest(backend)
-        data = metadata.packed(_described(backend, known.name) | settings.described(backend, config, wrapping))
-        reloaded = Vocabulary(metadata.parse(io.BytesIO(data))).backend()
-        assert isinstance(reloaded, TokenizersBackend)
-        reasons = list(_known_changes(backend, known, splits_alike=bool(alike)))
-        changes = exactness.changes(backend, added_tokens.encoder(reloaded), reasons, extra=_rare_texts(backend, known))
+        matching = pretokenizers.matching(backend)
+        chosen = matching[0] if matching else pretokenizers.nearest(backend)
+        metadata = _vocabulary_metadata(backend, chosen.name) | settings.to_metadata(backend, config, wrapping)
+        data = gguf_metadata.to_file(metadata)
+
+        reloaded = GgufVocabulary(gguf_metadata.parse(io.BytesIO(data))).byte_level_backend()
+        reasons = list(_known_changes(backend, chosen, splits_alike=bool(matching)))
+        encoder = added_tokens.encoder(reloaded)
+        changes = conversion_changes(backend, encoder, reasons, extra_texts=_texts_for_rare_tokens(backend, chosen))
         return Written({self.main_files[0]: data}, changes + settings.changes(backend, config, wrapping))
 
 
-def with_vocabulary(names: Iterable[str]) -> list[str]:
-    """Of the names of a model's files, those of the GGUF files that should hold its tokenizer."""
+def gguf_files_with_vocabulary(names: Iterable[str]) -> list[str]:
+    """Pick, from the names of a model's files, the GGUF files that should hold its tokenizer."""
     return sorted(name for name in names if name.lower().endswith(".gguf") and not _NO_VOCABULARY.search(name))
 
 
 def _models_in(folder: Folder) -> list[str]:
-    return with_vocabulary(path.name for path in folder.path.iterdir())
+    return gguf_files_with_vocabulary(path.name for path in folder.path.iterdir())
 
 
-def _described(backend: TokenizersBackend, pretokenizer: str) -> dict[str, Any]:
-    spellings = backend.token_strings
+def _check_one_model(folder: Folder) -> None:
+    names = _models_in(folder)
+    models = {_VARIANT.sub("", name.lower()) for name in names}
+    if len(models) > 1:
+        raise TokError(f"It holds the GGUF files of several models: {listed(names, 4)}. Give the path of one.")
+
+
+def _vocabulary_metadata(backend: TokenizersBackend, pretokenizer: str) -> dict[str, Any]:
+    tokens = backend.token_strings
     types = dict.fromkeys(backend.added_tokens, USER_DEFINED) | dict.fromkeys(backend.special_tokens, CONTROL)
-    ranked_last = dict.fromkeys(
-        map(" ".join, reversed(specs.merge_pairs(backend.spec)))
-    )  # as tokenizers ranks a repeat
-    described: dict[str, Any] = {
+    # tokenizers ranks a repeated merge by its last place, so that is the one to keep.
+    last_to_first = dict.fromkeys(" ".join(pair) for pair in reversed(specs.merge_pairs(backend.spec)))
+    vocabulary: dict[str, Any] = {
         "model": vocabularies.BYTE_LEVEL,
         "pre": pretokenizer,
-        "tokens": [spelling or vocabularies.filler(i) for i, spelling in enumerate(spellings)],
-        "token_type": [types.get(spelling, NORMAL) if spelling else UNUSED for spelling in spellings],
-        "merges": list(reversed(ranked_last)),
+        "tokens": [token or vocabularies.filler_token(token_id) for token_id, token in enumerate(tokens)],
+        "token_type": [types.get(token, NORMAL) if token else UNUSED for token in tokens],
+        "merges": list(reversed(last_to_first)),
     }
-    if backend.normalizers == ["NFC"]:  # only recent builds of llama.cpp read this
-        described["normalizer.nfc"] = True
+    if backend.normalizers == ["NFC"]:
+        vocabulary["normalizer.nfc"] = True  # Only recent builds of llama.cpp read this.
     return {
-        "general.architecture": "llama",  # llama.cpp wants one, even with no tensors
-        **{PREFIX + key: value for key, value in described.items()},
+        "general.architecture": "llama",  # llama.cpp needs one, even with no tensors.
+        **{PREFIX + key: value for key, value in vocabulary.items()},
     }
 
 
-def _known_changes(
-    backend: TokenizersBackend, known: pretokenizers.KnownPreTokenizer, *, splits_alike: bool
-) -> Iterator[str]:
-    """Why llama.cpp would give other ids, as far as that is known before any text is tried."""
+def _known_changes(backend: TokenizersBackend, chosen: KnownPreTokenizer, *, splits_alike: bool) -> Iterator[str]:
+    """Yield the reasons why llama.cpp would give other ids, as far as they are known before any text is tried."""
     if backend.normalizers:
         yield f"it normalises text ({listed(backend.normalizers)}), and llama.cpp may not."
     if reason := capabilities_of(backend).why_not_mergeable:
@@ -113,28 +121,30 @@ def _known_changes(
     if not splits_alike:
         yield (
             "the file can only name one of llama.cpp's pre-tokenizers, and none that Tok knows splits as it does. "
-            f"The nearest is {known.name}. Train with the pattern gpt2, llama3 or qwen2."
+            f"The nearest is {chosen.name}. Train with the pattern gpt2, llama3 or qwen2."
         )
     for token in backend.spec["added_tokens"]:
         if flags := [flag for flag in ("single_word", "lstrip", "rstrip") if token.get(flag)]:
             yield f"the file cannot say that {token['content']!r} has {listed(flags)} set."
-    if known.flaw:
-        yield f"its pre-tokenizer is {known.name}. {known.caveat} The patterns gpt2, llama3 and qwen2 are exact."
+    if chosen.flaw:
+        yield f"its pre-tokenizer is {chosen.name}. {chosen.caveat} The patterns gpt2, llama3 and qwen2 are exact."
 
 
-def _rare_texts(backend: TokenizersBackend, known: pretokenizers.KnownPreTokenizer) -> Iterator[str]:
-    """Texts for the few tokens that hang on a whole-piece lookup, on how a text ends, on names or on a lost byte."""
-    if known.ignore_merges != backend.bpe.ignore_merges:
+def _texts_for_rare_tokens(backend: TokenizersBackend, chosen: KnownPreTokenizer) -> Iterator[str]:
+    """Yield texts for the few tokens on which llama.cpp may differ, and which the usual trial texts would miss."""
+    if chosen.ignore_merges != backend.bpe.ignore_merges:  # These tokens depend on looking up a whole pre-token.
         for token_id in (*backend.bpe.irregular, *backend.bpe.unreachable()):
             yield backend.token_bytes[token_id].decode(errors="ignore")
     for token in backend.token_bytes:
-        if re.match(r"\s*[\r\n]", text := token.decode(errors="replace")):
+        text = token.decode(errors="replace")
+        if re.match(r"\s*[\r\n]", text):  # Patterns differ on line ends at the end of a text.
             yield text
-    yield from around_added_tokens(added_tokens.matched(backend, allow_special=True))
+    yield from around_added_tokens(added_tokens.matched_tokens(backend, allow_special=True))
     for character in bytes(_lost_bytes(backend)).decode("ascii", "ignore"):
-        yield from (f"{sign}{character}{sign * 2}" for sign in ".-= ")
+        for sign in ".-= ":  # A merge could reach across the lost byte.
+            yield f"{sign}{character}{sign * 2}"
 
 
 def _lost_bytes(backend: TokenizersBackend) -> list[int]:
-    """The bytes that a text can hold, and that have no token."""
+    """Return the bytes that a text can hold, and that have no token."""
     return [byte for byte in backend.missing_bytes if byte not in NEVER_IN_UTF8]

@@ -7,14 +7,18 @@ from typing import NamedTuple
 from tok.base.errors import listed
 from tok.pretokens.patterns import NAMED, UNNAMED
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.comparison.encoders import AWKWARD
+from tok.tokenizer.comparison.texts import AWKWARD
+from tok.tokenizer.tokenizer_json import building
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.pretokenizer import PreTokenizer
+from tok.tokenizer.transformers_classes.steps import QWEN3_5_PATTERN
 
 
 class KnownPreTokenizer(NamedTuple):
-    names: str  # the first is the one that Tok writes
-    patterns: tuple[str, ...]  # its models' own; each splits the pieces of the one before
+    """A pre-tokenizer that is built into llama.cpp."""
+
+    names: str  # separated by spaces; Tok writes the first
+    patterns: tuple[str, ...]  # those of its models, which are applied in turn
     ignore_merges: bool = False
     flaw: str = ""  # how llama.cpp departs from those patterns
 
@@ -24,12 +28,13 @@ class KnownPreTokenizer(NamedTuple):
 
     @property
     def caveat(self) -> str:
-        return self.flaw and f"llama.cpp only approximates it: {self.flaw}, so such text can get other ids there."
+        if not self.flaw:
+            return ""
+        return f"llama.cpp only approximates it: {self.flaw}, so such text can get other ids there."
 
 
 _GPT2, _LLAMA3, _QWEN2, _O200K = (NAMED[name] for name in ("gpt2", "llama3", "qwen2", "o200k"))
 _TEKKEN = str(UNNAMED["tekken"][0])
-_QWEN35 = _QWEN2.replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"[^\s\p{L}", r"[^\s\p{L}\p{M}")
 _BLOOM = " ?[^(\\s|.,!?\u2026\u3002\uff0c\u3001\u0964\u06d4\u060c)]+"
 _DEEPSEEK_CJK = "[\u4e00-\u9fa5\u0800-\u4e00\uac00-\ud7ff]+"
 _DEEPSEEK_CASED = (
@@ -54,7 +59,7 @@ KNOWN = (
     KnownPreTokenizer("glm4 glm5", (_LLAMA3,), ignore_merges=True),
     KnownPreTokenizer("dbrx smaug-bpe chatglm-bpe", (_LLAMA3,)),
     KnownPreTokenizer("qwen2 deepseek-r1-qwen stablelm2 megrez hunyuan solar-open grok-2 kormo", (_QWEN2,)),
-    KnownPreTokenizer("qwen35", (_QWEN35,)),
+    KnownPreTokenizer("qwen35", (QWEN3_5_PATTERN,)),
     KnownPreTokenizer("gpt-4o llama4 kanana2 minimax-m2 talkie", (_O200K,), flaw=_ASCII_CASE),
     KnownPreTokenizer("tekken pixtral", (_TEKKEN,), ignore_merges=True, flaw=_ASCII_CASE),
     KnownPreTokenizer("smollm starcoder refact command-r codeshell exaone minerva-7b", (r"\p{N}", _GPT2)),
@@ -81,72 +86,83 @@ _TRIAL_UNITS = (
 )
 
 
-def alike(backend: TokenizersBackend) -> list[KnownPreTokenizer]:
-    """Those that split as a byte-level BPE does, the closest first. Spellings vary, so it is decided by trial."""
-    is_cl100k = backend.pattern == NAMED["cl100k"]  # which is llama3, but for _ENDING_CAVEAT
-    pieces = _known_pieces((_LLAMA3,)) if is_cl100k else _pieces(_bare(backend), trial_texts())
-    found = [known for known in KNOWN if _known_pieces(known.patterns) == pieces]
-    if found and backend.pattern not in (None, *NAMED.values(), *(known.patterns[0] for known in found)):
-        texts = _tokens_in_context(backend)  # a pattern of its own may name words, which no other trial holds
-        pieces = _pieces(_bare(backend), texts)
-        found = [known for known in found if _pieces(_spec_of(known.patterns), texts) == pieces]
+def matching(backend: TokenizersBackend) -> list[KnownPreTokenizer]:
+    """Return those that split as a byte-level BPE does, the closest first.
+
+    One way of splitting can be written in many ways, so this is decided by trying texts.
+    """
+    if backend.pattern == NAMED["cl100k"]:  # This is llama3's pattern, except for what _ENDING_CAVEAT says.
+        expected = _known_pretokens((_LLAMA3,))
+    else:
+        expected = _pretokens(_splitting_only(backend), texts_that_tell_patterns_apart())
+    found = [known for known in KNOWN if _known_pretokens(known.patterns) == expected]
+
+    familiar_patterns = (None, *NAMED.values(), *(known.patterns[0] for known in found))
+    if found and backend.pattern not in familiar_patterns:  # It may name words, which only its own tokens would show.
+        texts = _tokens_in_context(backend)
+        expected = _pretokens(_splitting_only(backend), texts)
+        found = [known for known in found if _pretokens(_spec_of(known.patterns), texts) == expected]
     return sorted(found, key=lambda known: known.ignore_merges != backend.bpe.ignore_merges)
 
 
 def nearest(backend: TokenizersBackend) -> KnownPreTokenizer:
-    """For a byte-level BPE that none is like: the exact one that splits the most short texts as it does."""
-    texts = [text[at : at + 8] for text in trial_texts() for at in (0, 8, 16)]
-    splitter = PreTokenizer(_bare(backend))
-    own = list(map(splitter.pretokens, texts))
+    """Return the flawless pre-tokenizer that splits the most short texts as a byte-level BPE does."""
+    texts = [text[at : at + 8] for text in texts_that_tell_patterns_apart() for at in (0, 8, 16)]
+    pretokenizer = PreTokenizer(_splitting_only(backend))
+    own = list(map(pretokenizer.pretokens, texts))
 
     def likeness(known: KnownPreTokenizer) -> tuple[int, bool]:
         other = PreTokenizer(_spec_of(known.patterns))
-        agreeing = sum(other.pretokens(text) == pieces for text, pieces in zip(texts, own, strict=True))
+        agreeing = sum(other.pretokens(text) == pretokens for text, pretokens in zip(texts, own, strict=True))
         return agreeing, known.ignore_merges == backend.bpe.ignore_merges
 
     return max((known for known in KNOWN if not known.flaw), key=likeness)
 
 
 def verdict(backend: TokenizersBackend) -> tuple[str, str]:
-    """Whether llama.cpp splits text as a byte-level BPE does: a severity and a message."""
-    if not (found := alike(backend)):
+    """Return a severity and a message that say whether llama.cpp splits text as a byte-level BPE does."""
+    found = matching(backend)
+    if not found:
         return "warning", (
             "None of llama.cpp's pre-tokenizers that Tok knows splits as it does, so a model trained with it would "
             "need a change to llama.cpp. The patterns gpt2, llama3 and qwen2 need none."
         )
-    others = f" (also {listed(known.name for known in found[1:])})" if found[1:] else ""
-    caveats = (
-        (found[0].flaw, found[0].caveat),
-        (backend.pattern == NAMED["cl100k"], _ENDING_CAVEAT),
-        (backend.normalizers, "But llama.cpp does not normalise text first."),
-    )
-    said = (caveat for applies, caveat in caveats if applies)
-    return "info", " ".join((f"llama.cpp's pre-tokenizer {found[0].name} splits text the same way{others}.", *said))
+    best, *others = found
+    also = f" (also {listed(known.name for known in others)})" if others else ""
+    sentences = [f"llama.cpp's pre-tokenizer {best.name} splits text the same way{also}."]
+    if best.flaw:
+        sentences.append(best.caveat)
+    if backend.pattern == NAMED["cl100k"]:
+        sentences.append(_ENDING_CAVEAT)
+    if backend.normalizers:
+        sentences.append("But llama.cpp does not normalise text first.")
+    return "info", " ".join(sentences)
 
 
 @cache
-def _known_pieces(patterns: tuple[str, ...]) -> tuple[bytes, ...]:
-    return _pieces(_spec_of(patterns), trial_texts())
+def _known_pretokens(patterns: tuple[str, ...]) -> tuple[bytes, ...]:
+    return _pretokens(_spec_of(patterns), texts_that_tell_patterns_apart())
 
 
 def _spec_of(patterns: tuple[str, ...]) -> specs.Spec:
-    return {"version": "1.0", "added_tokens": [], "pre_tokenizer": specs.splitting_by(*patterns)}
+    return {"version": "1.0", "added_tokens": [], "pre_tokenizer": building.splitting_by(*patterns)}
 
 
-def _bare(backend: TokenizersBackend) -> specs.Spec:
+def _splitting_only(backend: TokenizersBackend) -> specs.Spec:
     return {**backend.spec, "normalizer": None, "added_tokens": []}
 
 
-def trial_texts() -> list[str]:
-    """Those that tell patterns apart."""
+def texts_that_tell_patterns_apart() -> list[str]:
     choose = random.Random(0).choices
     return [*AWKWARD, *("".join(choose(_TRIAL_UNITS, k=60)) for _ in range(100))]
 
 
 def _tokens_in_context(backend: TokenizersBackend) -> list[str]:
-    words = dict.fromkeys(surface.decode(errors="ignore").strip() for surface in backend.token_bytes)
+    words = dict.fromkeys(token.decode(errors="ignore").strip() for token in backend.token_bytes)
     return [f"a({word}) {word}'s" for word in words if word]
 
 
-def _pieces(spec: specs.Spec, texts: list[str]) -> tuple[bytes, ...]:
-    return tuple(array.tobytes() for array in PreTokenizer(spec).packed(texts))
+def _pretokens(spec: specs.Spec, texts: list[str]) -> tuple[bytes, ...]:
+    """Return the pre-tokens of the texts in a form that is quick to compare."""
+    split = PreTokenizer(spec).split(texts)
+    return split.data.tobytes(), split.bounds.tobytes()

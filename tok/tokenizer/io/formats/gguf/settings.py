@@ -9,59 +9,65 @@ from tok.base.messages import Wording, opt, quoted
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config
-from tok.tokenizer.io.formats.gguf.vocabularies import BYTE_LEVEL, PREFIX, Vocabulary
+from tok.tokenizer.io.formats.gguf.vocabularies import BYTE_LEVEL, PREFIX, GgufVocabulary
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.wrapping import Wrapping
 
-_ROLES = {
+_GGUF_ROLE_NAMES = {
     "bos_token": "bos",
     "eos_token": "eos",
     "pad_token": "padding",
     "unk_token": "unknown",
-    "sep_token": "seperator",  # the key is misspelled in the format
+    "sep_token": "seperator",  # The format misspells this key.
     "cls_token": "cls",
     "mask_token": "mask",
     "eot_token": "eot",
     "eom_token": "eom",
 }
-_TEMPLATE = "tokenizer.chat_template"
-_OTHER_SETTINGS = "tok.tokenizer_config"  # as JSON, since the format has no keys for them. llama.cpp ignores it
+_TEMPLATE_KEY = "tokenizer.chat_template"
+# Settings for which the format has no keys are kept under this one, as JSON. llama.cpp ignores it.
+_OTHER_SETTINGS_KEY = "tok.tokenizer_config"
 # llama.cpp adds BOS under these pre-tokenizers unless the file says otherwise.
 _ADDING_BOS = ("llama-bpe", "llama3", "llama-v3", "falcon3", "falcon-h1", "midm-2.0", "lfm2", "tekken", "pixtral")
 
 
-def read(found: Vocabulary, backend: Backend) -> Config:
-    stored = parse_json(found.metadata.get(_OTHER_SETTINGS, "{}").encode(), _OTHER_SETTINGS)
-    ids = {role: found.token(key) for role, key in _ROLES.items()}
-    if "bos_token" in stored and stored["bos_token"] is None and ids["bos_token"] == ids["eos_token"]:
-        del ids["bos_token"]  # it only stood in for one
-    stored |= {role: backend.token_strings[i] for role, i in ids.items() if i is not None and i < backend.vocab_size}
+def read(vocabulary: GgufVocabulary, backend: Backend) -> Config:
+    stored = parse_json(vocabulary.metadata.get(_OTHER_SETTINGS_KEY, "{}").encode(), _OTHER_SETTINGS_KEY)
+    ids = {role: vocabulary.id_of_role(name) for role, name in _GGUF_ROLE_NAMES.items()}
+    had_no_bos = "bos_token" in stored and stored["bos_token"] is None
+    if had_no_bos and ids["bos_token"] == ids["eos_token"]:  # EOS was written in its place only for llama.cpp.
+        del ids["bos_token"]
+    for role, token_id in ids.items():
+        if token_id is not None and token_id < backend.vocab_size:
+            stored[role] = backend.token_strings[token_id]
     stored["chat_template"] = {
-        key.removeprefix(_TEMPLATE).removeprefix(".") or "default": template
-        for key, template in found.metadata.items()
-        if key == _TEMPLATE or key.startswith(f"{_TEMPLATE}.")
+        key.removeprefix(_TEMPLATE_KEY).removeprefix(".") or "default": template
+        for key, template in vocabulary.metadata.items()
+        if key == _TEMPLATE_KEY or key.startswith(f"{_TEMPLATE_KEY}.")
     }
-    if not isinstance(backend, TokenizersBackend):  # which has no post-processor to say it
-        stored |= wrapping_of(found).flags
+    if not isinstance(backend, TokenizersBackend):  # Any other backend has no post-processor to hold the wrapping.
+        stored |= wrapping_of(vocabulary).flags
     return Config.read(stored, backend.vocab, backend.special_tokens)
 
 
-def wrapping_of(found: Vocabulary) -> Wrapping:
-    """As llama.cpp wraps a text, with its defaults for each kind of vocabulary."""
-    if found.model == "bert":
-        first, last = found.token("bos", found.token("cls", 101)), found.token("seperator", 102)
+def wrapping_of(vocabulary: GgufVocabulary) -> Wrapping:
+    """Return what llama.cpp puts around a text, with its defaults for each kind of vocabulary."""
+    model = vocabulary.model
+    if model == "bert":
+        first = vocabulary.id_of_role("bos", vocabulary.id_of_role("cls", 101))
+        last = vocabulary.id_of_role("seperator", 102)
     else:
-        adds_bos = found.model == "llama" or (found.model == BYTE_LEVEL and found.get("pre") in _ADDING_BOS)
-        adds_bos = found.get("add_bos_token", adds_bos) or found.model == "gemma4"
-        adds_eos = found.get("add_eos_token", found.model == "t5")
-        usual_bos, usual_eos = {"llama": (1, 2), "t5": (None, 1)}.get(found.model, (None, None))
-        first = found.token("bos", usual_bos) if adds_bos else None
-        last = found.token("eos", usual_eos) if adds_eos else None
+        adds_bos_by_default = model == "llama" or (model == BYTE_LEVEL and vocabulary.get("pre") in _ADDING_BOS)
+        adds_bos = vocabulary.get("add_bos_token", adds_bos_by_default) or model == "gemma4"
+        adds_eos = vocabulary.get("add_eos_token", model == "t5")
+        default_bos, default_eos = {"llama": (1, 2), "t5": (None, 1)}.get(model, (None, None))
+        first = vocabulary.id_of_role("bos", default_bos) if adds_bos else None
+        last = vocabulary.id_of_role("eos", default_eos) if adds_eos else None
     return Wrapping(() if first is None else (first,), () if last is None else (last,))
 
 
 def with_required_roles(tokenizer: Tokenizer, wrapping: Wrapping) -> Config:
-    """Its settings, in which a token that is put around texts takes a role that is empty."""
+    """Fill an empty BOS or EOS role with the token that is put around texts. Refuse a tokenizer that has no EOS."""
     config, backend = tokenizer.config, tokenizer.backend
     if wrapping.before and not config.bos_token:
         config = replace(config, bos_token=backend.token_strings[wrapping.before[0]])
@@ -75,23 +81,24 @@ def with_required_roles(tokenizer: Tokenizer, wrapping: Wrapping) -> Config:
     raise TokError(f"{tokenizer.name} has no EOS token, so llama.cpp would end generation at id 11. {quoted(advice)}")
 
 
-def described(backend: TokenizersBackend, config: Config, wrapping: Wrapping) -> dict[str, Any]:
-    tokens = {role: config.special_tokens_map.get(role) for role in _ROLES} | {"eos_token": config.eos_token}
-    tokens["bos_token"] = config.bos_token or config.eos_token  # with none, llama.cpp would start from id 11
+def to_metadata(backend: TokenizersBackend, config: Config, wrapping: Wrapping) -> dict[str, Any]:
+    tokens = {role: config.special_tokens_map.get(role) for role in _GGUF_ROLE_NAMES} | {"eos_token": config.eos_token}
+    tokens["bos_token"] = config.bos_token or config.eos_token  # With none, llama.cpp would start from id 11.
     metadata: dict[str, Any] = {PREFIX + flag: value for flag, value in wrapping.flags.items()}
     for role, token in tokens.items():
         if token:
-            metadata[f"{PREFIX}{_ROLES[role]}_token_id"] = backend.vocab[token]
+            metadata[f"{PREFIX}{_GGUF_ROLE_NAMES[role]}_token_id"] = backend.vocab[token]
     for name, template in config.templates.items():
-        metadata[_TEMPLATE if name == "default" else f"{_TEMPLATE}.{name}"] = template
+        metadata[_TEMPLATE_KEY if name == "default" else f"{_TEMPLATE_KEY}.{name}"] = template
     if names := [name for name in config.templates if name != "default"]:
-        metadata[f"{_TEMPLATE}s"] = names
-    metadata[_OTHER_SETTINGS] = to_json(replace(config, chat_template=None, named_templates={}).to_dict()).decode()
+        metadata[f"{_TEMPLATE_KEY}s"] = names
+    metadata[_OTHER_SETTINGS_KEY] = to_json(replace(config, chat_template=None, named_templates={}).to_dict()).decode()
     return metadata
 
 
 def changes(backend: TokenizersBackend, config: Config, wrapping: Wrapping) -> list[str]:
-    found = wrapping.changes_as_flags(backend, config)
+    """Return the ways in which llama.cpp would use these settings differently."""
+    reasons = wrapping.changes_as_flags(backend, config)
     if not config.bos_token and "bos_token" in (config.chat_template or ""):
-        found.append(f"it has no BOS, so for its chat template's bos_token llama.cpp prints {config.eos_token!r}.")
-    return found
+        reasons.append(f"it has no BOS, so for its chat template's bos_token llama.cpp prints {config.eos_token!r}.")
+    return reasons

@@ -7,7 +7,7 @@ import sentencepiece
 
 import tok
 from tests import helpers
-from tok.tokenizer.tokenizer_json.spec import added_token
+from tok.tokenizer.tokenizer_json.building import added_token
 
 TOKENS = ["<unk>", "<s>", "<", ">", "s", "u", "n", "k", "a", "##s", "##>"]
 MODELS = {

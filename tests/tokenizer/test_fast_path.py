@@ -1,4 +1,4 @@
-"""The compiled path gives the library's ids, and reports the changes that decoding everything would."""
+"""The fast path gives the library's ids, and reports the changes that decoding everything would."""
 
 import functools
 import json
@@ -33,7 +33,7 @@ def random_texts(dice, bits, count=150):
     return ["".join(dice.choices(dice.sample(bits, 7), k=size)) for size in sizes]
 
 
-def compiled_share(backend, texts, allow_special):
+def fast_share(backend, texts, allow_special):
     """Checks every text, and says how many the library did not see."""
     assert encoding_path(backend).compiled
     documents = as_documents(texts)
@@ -78,9 +78,7 @@ def test_byte_level_tokenizers_with_every_feature(name, allow_special, tiny):
         spec["model"]["ignore_merges"] = dice.random() < 0.3
         mutations.without_tokens(spec, dice.choice(["", "Ą", "Ã½"]))
         backend = TokenizersBackend.of(with_added(spec, dice, CONTENTS))
-        shares.append(
-            compiled_share(backend, random_texts(dice, [*BITS, *backend.added_tokens, *CONTENTS]), allow_special)
-        )
+        shares.append(fast_share(backend, random_texts(dice, [*BITS, *backend.added_tokens, *CONTENTS]), allow_special))
     assert sum(shares) / len(shares) > 0.5
 
 
@@ -103,7 +101,7 @@ def test_pieces_that_fill_a_row_of_the_tournament_or_pass_it():
     dice = random.Random(0)
     texts = ["".join(dice.choices("\0!?", k=edge + off)) for edge in (64, 128, 64**2) for off in range(-3, 3)]
     backend = tok.train(texts, 400, val_frac=0).backend
-    assert compiled_share(backend, [*texts, "".join(dice.choices("\0!?", k=64**3)), "?" * 64**2], False) == 1
+    assert fast_share(backend, [*texts, "".join(dice.choices("\0!?", k=64**3)), "?" * 64**2], False) == 1
 
 
 def test_nfc_is_left_to_the_library_wherever_it_changes_a_text(tiny):
@@ -114,7 +112,7 @@ def test_nfc_is_left_to_the_library_wherever_it_changes_a_text(tiny):
     marks = [*map(chr, range(0x300, 0x370)), *"\u05b0\u0651\u064e\u093c\u094d\u0e38\u0e48\u1161\u11a8\u3099"]
     texts = [*map(chr, [*range(0x3400), *range(0xF900, 0xFC00)])]
     texts += ["x" * dice.randrange(70) + dice.choice("eé가かक") + "".join(dice.sample(marks, 2)) for _ in range(3000)]
-    assert 0.7 < compiled_share(backend, texts, False) < 0.95
+    assert 0.7 < fast_share(backend, texts, False) < 0.95
 
 
 @each_way
@@ -126,8 +124,8 @@ def test_published_tokenizers(name, allow_special):
         *helpers.VARIED,
         *random_texts(random.Random(0), [*BITS, *list(backend.added_tokens)[-30:], "[MASK]", "[REF]"]),
     ]
-    assert compiled_share(backend, texts, allow_special) > 0.5
-    assert compiled_share(backend, helpers.DOCUMENTS, allow_special) > 0.8
+    assert fast_share(backend, texts, allow_special) > 0.5
+    assert fast_share(backend, helpers.DOCUMENTS, allow_special) > 0.8
 
 
 @functools.cache
@@ -164,7 +162,7 @@ def test_sentencepiece_with_tied_scores_and_no_prefix(trained, allow_special):
         for piece in model.pieces:
             piece.score = [piece.score, piece.score // 50, 0, dice.randrange(9)][seed // 2]
         texts = [*helpers.DOCUMENTS[::9], *random_texts(dice, [*BITS, *CONTENTS, "[REF]", "<unk>", "</s>", "\ufffd"])]
-        assert compiled_share(SentencePieceBackend(model.SerializeToString()), texts, allow_special) > 0.7
+        assert fast_share(SentencePieceBackend(model.SerializeToString()), texts, allow_special) > 0.7
 
 
 @pytest.mark.parametrize(
@@ -204,7 +202,7 @@ def test_character_bpe_as_json(trained, scheme, allow_special):
             "model": model,
         }
         texts = [*helpers.DOCUMENTS[::9], *random_texts(dice, [*BITS, *CONTENTS, *contents, "<0x41>"])]
-        assert compiled_share(TokenizersBackend.of(with_added(spec, dice, contents * 2)), texts, allow_special) > 0.6
+        assert fast_share(TokenizersBackend.of(with_added(spec, dice, contents * 2)), texts, allow_special) > 0.6
 
 
 def test_results_say_which_path_was_taken(tiny, corpus_file, tmp_path):
