@@ -28,7 +28,7 @@ from tok.corpus.sample_corpus import PARALLEL_SAMPLE
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document, Documents
 from tok.requests import REQUESTS
-from tok.tokenizer.comparison.encoders import AWKWARD
+from tok.tokenizer.comparison.texts import AWKWARD
 from tok.workspace import refs
 
 LANGUAGES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(PARALLEL_SAMPLE.iterdir())}

@@ -21,6 +21,8 @@ from tok.tokenizer.tokenizer_json import building
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.vocabulary import vocabulary_of
 
+END = "<|endoftext|>"
+
 
 @pytest.fixture(scope="module")
 def plain():

@@ -18,7 +18,7 @@ from tok.corpus.corpus import Corpus
 from tok.corpus.plan import Plan
 from tok.requests.argument import CorpusLike
 from tok.requests.training import ChooseRequest
-from tok.tokenizer.published import hub, reserved
+from tok.tokenizer.published import hub_client, reserved
 from tok.tokenizer.tokenizer import Tokenizer
 
 _WELL_KNOWN = ("gpt2", "gpt-4o", "llama-3", "qwen3")
@@ -69,7 +69,7 @@ def _well_known(own: list[Tokenizer]) -> list[Tokenizer]:
     progress.report("Opening well-known tokenizers")
     with suppress(TokError, TimeoutError):
         if not any(map(reserved.is_at_hand, _WELL_KNOWN)):
-            hub.with_timeout(_FETCH_SECONDS, partial(load, _WELL_KNOWN[0]))
+            hub_client.with_timeout(_FETCH_SECONDS, partial(load, _WELL_KNOWN[0]))
     names = list(filter(reserved.is_at_hand, _WELL_KNOWN))
     if not names:
         progress.note("No well-known tokenizer is cached or can be downloaded, so none is measured.")

@@ -27,7 +27,7 @@ def kept_files(folder: Path, tokenizer: Tokenizer) -> list[str]:
 
 def write_tokenizer_files(job: ExportJob, kept: list[str], folders: WorkFolders) -> list[OtherFile]:
     """Write those of the tokenizer's files that the folder lacks, and describe them all."""
-    missing = {name: data for name, data in job.tokenizer.own_files().items() if name not in kept}
+    missing = {name: data for name, data in job.tokenizer.files_without_record().items() if name not in kept}
     new = saving.with_record(missing, job.tokenizer.record())
     files = [write_hashed(folders, name, [data]) for name, data in new.items() if name not in kept]
     files += [OtherFile(name, sha256_of(job.folder / name), (job.folder / name).stat().st_size) for name in kept]

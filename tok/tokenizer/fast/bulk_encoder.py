@@ -20,6 +20,8 @@ from tok.tokenizer.tokenizer_json.engine import Ids
 
 
 class Encoded(NamedTuple):
+    """The ids of some documents, end to end."""
+
     ids: Ids
     lengths: NDArray[np.int64]  # of each document
     by_library: NDArray[np.int64] | None = None  # the documents that the library encoded; None where any may be
@@ -34,13 +36,14 @@ class Encoded(NamedTuple):
 
 
 class BulkEncoder:
-    """Uses the fast path where it gives the same ids, and otherwise the backend's own library."""
+    """An encoder that takes the fast path where it gives the same ids, and otherwise calls the backend's library."""
 
     def __init__(self, backend: Backend, allow_special: bool = False, *, compiled: bool = True) -> None:
-        self._backend, self._allow_special = backend, allow_special
+        self._backend = backend
+        self._allow_special = allow_special
         self._fast_path = None
         if compiled and not isinstance(spec := fast_path_spec(backend), str):
-            from tok.tokenizer.fast.text_encoder import TextEncoder
+            from tok.tokenizer.fast.text_encoder import TextEncoder  # This loads Numba.
 
             self._fast_path = TextEncoder(backend, spec, allow_special)
         self.may_lose_text = self._fast_path is None or self._fast_path.may_lose_text
@@ -58,6 +61,7 @@ class BulkEncoder:
         ids, lengths, set_aside = self._fast_path.encode(documents)
         if len(set_aside):
             rows = self._with_library(documents.take(set_aside))
+            # Each of those documents has no ids yet, so its row goes where it ends.
             first, *others = np.split(ids, np.cumsum(lengths)[set_aside])
             ids = np.concatenate([first, *chain.from_iterable(zip(rows, others, strict=True))])
             lengths[set_aside] = [len(row) for row in rows]

@@ -1,4 +1,4 @@
-"""Encoding what may be one short file or a whole corpus."""
+"""Encoding an input that may be one short file or a whole corpus, in whichever way is quickest for its size."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,13 +8,13 @@ from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder, Encoded
 from tok.tokenizer.fast.narrowing import narrowed
 
-SMALL_BYTES = 1_000_000  # a library has encoded this much before the kernels are loaded
-_NARROWED_BYTES = 100_000  # more text leaves too much of the vocabulary
+SMALL_BYTES = 1_000_000  # A library encodes this much in the time that the kernels take to load.
+_NARROWED_BYTES = 100_000  # With more text, narrowing would keep too much of the vocabulary.
 
 
 @dataclass
 class LazyEncoder:
-    """Loads the kernels only for a large corpus, or for a large batch of one whose size was not known."""
+    """An encoder that loads the kernels only for a large corpus, or a large batch of one whose size was not known."""
 
     backend: Backend
     allow_special: bool
@@ -23,12 +23,13 @@ class LazyEncoder:
     def encode(self, documents: Documents) -> Encoded:
         size = max(self.corpus_bytes, documents.total_bytes)
         if size > SMALL_BYTES:
-            return self._compiled.encode(documents)
-        if size <= _NARROWED_BYTES and (few := narrowed(self.backend, b"".join(documents.texts()))):
-            encoded = BulkEncoder(few[0], self.allow_special, compiled=False).encode(documents)
-            return encoded._replace(ids=few[1][encoded.ids])
+            return self._fast_encoder.encode(documents)
+        if size <= _NARROWED_BYTES and (narrow := narrowed(self.backend, b"".join(documents.texts()))):
+            narrow_backend, real_ids = narrow
+            encoded = BulkEncoder(narrow_backend, self.allow_special, compiled=False).encode(documents)
+            return encoded._replace(ids=real_ids[encoded.ids])
         return BulkEncoder(self.backend, self.allow_special, compiled=False).encode(documents)
 
     @cached_property
-    def _compiled(self) -> BulkEncoder:
+    def _fast_encoder(self) -> BulkEncoder:
         return BulkEncoder(self.backend, self.allow_special)

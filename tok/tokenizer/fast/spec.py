@@ -16,11 +16,11 @@ class Prefix(IntEnum):
     UNLESS_THERE = 2
 
 
-class Role(IntEnum):
+class MatchKind(IntEnum):
     """What the fast path does when it finds a certain string in a text."""
 
     RAW = 0  # It is an added token that tokenizers looks for before normalizing.
-    NORMALISED = 1  # It is an added token that tokenizers looks for after normalizing.
+    NORMALIZED = 1  # It is an added token that tokenizers looks for after normalizing.
     IGNORED = 2  # It is a special token that is read as plain text.
     UNUSUAL = 3  # The whole text is left to the library.
 
@@ -28,7 +28,7 @@ class Role(IntEnum):
 class AddedToken(NamedTuple):
     content: str
     id: int
-    role: Role
+    kind: MatchKind
     is_special: bool
 
 
@@ -42,7 +42,7 @@ class CharacterBpe(NamedTuple):
 
 class FastPathSpec(NamedTuple):
     model: str | CharacterBpe  # the name of a byte-level BPE's scanner, or else a BPE that has no pattern
-    added: Sequence[AddedToken] = ()
+    added_tokens: Sequence[AddedToken] = ()
     unusual: Sequence[bytes] = ()  # A text that holds one of these is left to the library.
     composes: bool = False  # whether it normalizes to NFC; a text that this may change is left to the library
     prefix: Prefix = Prefix.NEVER

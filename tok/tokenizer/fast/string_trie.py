@@ -22,12 +22,13 @@ class StringTrie(NamedTuple):
 
     @classmethod
     def of(cls, ids: Mapping[bytes, int], roots: int) -> "StringTrie":
-        """Each key is the number of a root, as one byte, and then a string."""
+        """Build a trie from ids. Each key is the number of a root, as one byte, and then a string."""
         paths = {key[:length] for key in ids for length in range(2, len(key) + 1)}
         nodes = [*(bytes([root]) for root in range(roots)), *sorted(paths, key=lambda path: (len(path), path))]
         numbers = {node: number for number, node in enumerate(nodes)}
         parents = [numbers.get(node[:-1], -1) for node in nodes]
-        roots_by_byte, seconds = np.zeros(256, np.uint8), dict[int, set[int]]()
+        roots_by_byte = np.zeros(256, np.uint8)
+        seconds: dict[int, set[int]] = {}  # the bytes that may follow each first byte
         for key in ids:
             roots_by_byte[key[1]] |= 1 << key[0]
             seconds.setdefault(key[1], set()).update(key[2:3] or (0, 255))

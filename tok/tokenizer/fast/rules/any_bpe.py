@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.fast.spec import AddedToken, Role
+from tok.tokenizer.fast.spec import AddedToken, MatchKind
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.spec import ANY, FLAG
 
@@ -58,12 +58,12 @@ def added_tokens_of(backend: TokenizersBackend, *, all_unusual: bool) -> list[Ad
     described = []
     for entry in backend.spec["added_tokens"]:
         if all_unusual or any(entry.get(flag, True) for flag in ("single_word", "lstrip", "rstrip")):
-            role = Role.UNUSUAL
+            kind = MatchKind.UNUSUAL
         elif entry.get("normalized"):
-            role = Role.NORMALISED
+            kind = MatchKind.NORMALIZED
         else:
-            role = Role.RAW
-        described.append(AddedToken(entry["content"], backend.added_tokens[entry["content"]], role, entry["special"]))
+            kind = MatchKind.RAW
+        described.append(AddedToken(entry["content"], backend.added_tokens[entry["content"]], kind, entry["special"]))
     return described
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend, model_proto
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.fast.rules import any_bpe
-from tok.tokenizer.fast.spec import AddedToken, CharacterBpe, FastPathSpec, Prefix, Role
+from tok.tokenizer.fast.spec import AddedToken, CharacterBpe, FastPathSpec, MatchKind, Prefix
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
 from tok.tokenizer.tokenizer_json.building import (
@@ -68,7 +68,7 @@ def spec_of_json(backend: TokenizersBackend) -> FastPathSpec | str:
     return FastPathSpec(
         CharacterBpe(tokens, byte_ids, partial(_ranked_in_order, merges)),
         # Prefixes and decoders vary in how they treat the text around an added token, so the library takes such texts.
-        added=any_bpe.added_tokens_of(backend, all_unusual=True),
+        added_tokens=any_bpe.added_tokens_of(backend, all_unusual=True),
         unusual=[SPACE_MARK.encode()],
         prefix=prefix,
         strips_space=strips_space,
@@ -99,7 +99,9 @@ def spec_of_sentencepiece(backend: SentencePieceBackend) -> FastPathSpec | str:
     adds_space = model.normalizer_spec.add_dummy_prefix
     return FastPathSpec(
         CharacterBpe(tokens, byte_ids, partial(_ranked_by_score, tokens, scores)),
-        added=[AddedToken(token, token_id, Role.RAW, True) for token, token_id in backend.special_tokens.items()],
+        added_tokens=[
+            AddedToken(token, token_id, MatchKind.RAW, True) for token, token_id in backend.special_tokens.items()
+        ],
         unusual=[text.encode() for text in (SPACE_MARK, *by_type[USER_DEFINED])],
         prefix=Prefix.ALWAYS if adds_space else Prefix.NEVER,
         strips_space=adds_space,
