@@ -11,7 +11,7 @@ import numpy as np
 from tok.analysis.compare import scoring
 from tok.analysis.compare.result import Comparison
 from tok.analysis.compare.verdict import change_warnings, verdict
-from tok.analysis.measure.evaluator import TOKENIZERS_A_PASS, Evaluator
+from tok.analysis.measure.evaluator import TOKENIZERS_PER_PASS, Evaluator
 from tok.analysis.measure.measurement import Measurement
 from tok.api.corpora import split_corpus
 from tok.api.load import TokenizerLike, distinct_name, load, with_size_spelled_out
@@ -72,7 +72,7 @@ def run(request: CompareRequest) -> Comparison:
     for tokenizer, measured in _measured(evaluator, entries, on):
         progress.report("Working out the figures")
         result = scoring.figures(tokenizer, measured, options.token_budget, options.seq_len)
-        result.trained_on_corpus, leakage_warnings = evaluator.familiarity(tokenizer, measured)
+        result.trained_on_corpus, leakage_warnings = evaluator.check_leakage(tokenizer, measured)
         result.may_have_seen_text = bool(leakage_warnings)
         if chat:
             result.encoding_path = CHAT_PATH
@@ -90,7 +90,7 @@ def run(request: CompareRequest) -> Comparison:
     table = np.column_stack(samples)
     scoring.add_differences(results, measured, table, baseline, seed)
     scoring.add_overlap(results, vocabularies)
-    warnings += missing_groups(measured.census, text.split, are_conversations=text.plan.keeps_conversations)
+    warnings += missing_groups(measured.stats, text.split, are_conversations=text.plan.keeps_conversations)
     measured.skipped.announce()
     progress.warn(*warnings)
     return Comparison(
@@ -134,7 +134,7 @@ def _entries(tokenizers: Sequence[TokenizerLike], chat: ChatOptions) -> list[_En
     for index, given in enumerate(tokenizers):
         tokenizer = with_template(load(given), chat)
         name = distinct_name(tokenizer.name, [entry.name for entry in entries])
-        kept = tokenizer if index < TOKENIZERS_A_PASS else None
+        kept = tokenizer if index < TOKENIZERS_PER_PASS else None
         template = replace(ChatTemplate.of(tokenizer, chat), tokenizer_name=name) if chat.chat else None
         entries.append(_Entry(given, name, tokenizer.vocab_size, tokenizer.training, kept, template))
     return entries

@@ -7,6 +7,7 @@ from tok.base.paths import permitted
 from tok.corpus.corpus import Location
 from tok.requests.shards import InspectRequest
 from tok.shards import inspection
+from tok.shards.document_finder import DocumentFinder
 from tok.shards.reading import open_shards
 
 
@@ -25,8 +26,8 @@ def run(request: InspectRequest) -> inspection.Inspection:
     return result
 
 
-def finder(path: Location, tokenizer: TokenizerLike | None, dtype: str | None = None) -> inspection.DocumentFinder:
+def finder(path: Location, tokenizer: TokenizerLike | None, dtype: str | None = None) -> DocumentFinder:
     """Open shards to read single documents, without the full pass of `inspect`. Tok's exports bring a tokenizer."""
     shards = open_shards(permitted(path), dtype)
     chosen = shards.export_folder if tokenizer is None else tokenizer
-    return inspection.DocumentFinder(shards, None if chosen is None else load(chosen))
+    return DocumentFinder(shards, None if chosen is None else load(chosen))

@@ -62,7 +62,7 @@ def choose_among(
     warnings = missing_groups(sample.stats, text.split)
     for contender, measurement in zip(contenders, measurements, strict=True):
         figures = scoring.figures(contender.tokenizer, measurement, model.token_budget)
-        leakage_warnings = [] if contender.options else evaluator.familiarity(contender.tokenizer, measurement)[1]
+        leakage_warnings = [] if contender.options else evaluator.check_leakage(contender.tokenizer, measurement)[1]
         figures.may_have_seen_text = bool(leakage_warnings)
         warnings += [*change_warnings(figures), *leakage_warnings]
         all_figures.append(figures)

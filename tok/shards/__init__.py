@@ -1,1 +1,1 @@
-"""Writing, reading and verifying shards. `formats` has one small module a trainer, over the one `writer`."""
+"""Token shards: `export` writes them, `formats` has a module for each trainer, and the rest reads and checks them."""

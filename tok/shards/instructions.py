@@ -10,7 +10,7 @@ import numpy as np
 from tok.base.messages import Wording, opt
 from tok.options.exporting import ChatShardOptions
 from tok.pipeline.batch import SPLITS
-from tok.shards.formats import FORMATS, Export, Format
+from tok.shards.formats import FORMATS, ExportInfo, Format
 from tok.shards.formats.base import ShardSizes
 from tok.shards.formats.chats import CHAT_FORMATS
 from tok.shards.manifest import Manifest, ShardFile, group_folder
@@ -33,14 +33,16 @@ def instructions(manifest: Manifest, folder: Path) -> Instructions:
     dtype = np.dtype(manifest.dtype).newbyteorder("<")
     prefix = manifest.settings["prefix"]
     open_tokenizer = partial(load_path, folder, str(folder))
-    export = Export(folder, prefix, dtype, manifest.vocab_size, manifest.boundary_id, manifest.splits, open_tokenizer)
+    export = ExportInfo(
+        folder, prefix, dtype, manifest.vocab_size, manifest.boundary_id, manifest.splits, open_tokenizer
+    )
     if manifest.settings.get("by_group") and not format.blends:
         return _for_each_group(format, export, manifest.files, folder)
     sizes = _sizes(manifest.files, folder)
     return Instructions(format.configuration(export, sizes), format.edits(export, sizes))
 
 
-def _for_each_group(format: Format, export: Export, files: list[ShardFile], folder: Path) -> Instructions:
+def _for_each_group(format: Format, export: ExportInfo, files: list[ShardFile], folder: Path) -> Instructions:
     """Give lines for one group at a time, for a trainer that cannot blend several."""
     configurations, edits = [], []
     for group in dict.fromkeys(file.group for file in files):

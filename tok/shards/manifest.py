@@ -65,14 +65,16 @@ class ChatTotals:
 
 @dataclass
 class Manifest:
+    """The record of an export. The fields are the keys of `manifest.json`."""
+
     format: str
     dtype: Literal["uint16", "uint32", "int32"]
     vocab_size: int
     boundary_id: int
     boundary_token: str
-    ids_before: list[int]  # each document
+    ids_before: list[int]  # the separators around each document
     ids_after: list[int]
-    splits: dict[str, Totals]  # tokens include the marks
+    splits: dict[str, Totals]  # tokens include the separators
     files: list[ShardFile]
     side_files: list[OtherFile]  # indexes and the like
     tokenizer: str
@@ -84,7 +86,7 @@ class Manifest:
     warnings: list[str]
     version: int = 1
     encoding_path: EncodingPath | None = None
-    chat: dict[str, ChatTotals] | None = None  # by side, for conversations
+    chat: dict[str, ChatTotals] | None = None  # by split, for conversations
     groups: dict[str, GroupRecord] = field(default_factory=dict)  # empty where there are too many
     GROUP_COLUMNS: ClassVar = "group", "share", "documents", "tokens", "epochs", "held-out tokens"
 
@@ -93,12 +95,14 @@ class Manifest:
         return bool(self.groups) and any(self.settings.get(option.name) for option in MixOptions.declared())
 
     def group_rows(self) -> list[tuple[str, str, int, int, float, int]]:
+        """Return a row of GROUP_COLUMNS for each group."""
         total = max(1, self.splits["train"].tokens)
-        return [
-            (name, f"{train.tokens / total:.1%}", train.documents, train.tokens, round(train.epochs, 3), val.tokens)
-            for name, group in self.groups.items()
-            for train, val in [(group.train, group.val)]
-        ]
+        rows = []
+        for name, group in self.groups.items():
+            train = group.train
+            share = f"{train.tokens / total:.1%}"
+            rows.append((name, share, train.documents, train.tokens, round(train.epochs, 3), group.val.tokens))
+        return rows
 
     @property
     def every_file(self) -> list[ShardFile | OtherFile]:
@@ -140,6 +144,6 @@ def group_folder(group: str | None) -> str:
 
 
 def shard_folder_files(folder: Path) -> list[str]:
-    """All that a trainer might take for a shard: not hidden files, nor the cache that Megatron writes there."""
+    """Return every file that a trainer might take for a shard: all but hidden files and Megatron's cache."""
     below = (path.relative_to(folder) for path in sorted((folder / SHARDS_FOLDER).rglob("*")) if path.is_file())
     return [path.as_posix() for path in below if not path.name.startswith(".") and "cache" not in path.parts]

@@ -24,7 +24,7 @@ _SHARD_SUFFIXES = (".bin", ".ds", ".npy", ".parquet")
 
 @dataclass
 class Shards:
-    """Files read one after another."""
+    """Shard files that are read one after another, as one sequence of ids."""
 
     paths: list[Path]
     stored: list[StoredShard]
@@ -41,26 +41,26 @@ class Shards:
                 yield shard.ids(start, min(start + CHUNK_TOKENS, shard.tokens))
 
     @property
-    def has_labels(self) -> bool:
-        return all(shard.learned for shard in self.stored)
+    def has_loss_mask(self) -> bool:
+        return all(shard.loss_mask for shard in self.stored)
 
     def ids(self, start: int, end: int) -> list[int]:
         return self._read("ids", start, end)
 
-    def learned(self, start: int, end: int) -> list[bool]:
-        return self._read("learned", start, end)
+    def loss_mask(self, start: int, end: int) -> list[bool]:
+        return self._read("loss_mask", start, end)
 
-    def _read(self, what: str, start: int, end: int) -> list[Any]:
+    def _read(self, column: str, start: int, end: int) -> list[Any]:
         found = []
         for shard in self.stored:
             if start < shard.tokens and end > 0:
-                found += getattr(shard, what)(max(start, 0), min(end, shard.tokens)).tolist()
+                found += getattr(shard, column)(max(start, 0), min(end, shard.tokens)).tolist()
             start, end = start - shard.tokens, end - shard.tokens
         return found
 
 
 def open_shards(path: Path, dtype: str | None) -> Shards:
-    """An export, a folder of shards, or one shard."""
+    """Open an export, a folder of shards, or one shard."""
     for top in enclosing(path):
         finish_interrupted(top)
     if not path.exists() and Path(f"{path}.idx").exists():  # as Megatron names a pair
@@ -74,9 +74,7 @@ def open_shards(path: Path, dtype: str | None) -> Shards:
         paths = [folder / file.path for file in manifest.files if (folder / file.path).is_relative_to(path)]
         dtype = manifest.dtype
     else:
-        below = (each for each in path.rglob("*") if not any(part[0] == "." for part in each.relative_to(path).parts))
-        below = (each for each in below if not each.name.endswith(MASK_ENDING))
-        paths = sorted(found for found in below if found.suffix in _SHARD_SUFFIXES) if path.is_dir() else [path]
+        paths = _shards_below(path) if path.is_dir() else [path]
     if not paths:
         raise TokError(f"{path} holds no shards ({', '.join(_SHARD_SUFFIXES)}).")
     width = np.dtype(dtype).newbyteorder("<") if dtype else None
@@ -85,17 +83,28 @@ def open_shards(path: Path, dtype: str | None) -> Shards:
         raise TokError(f"{path} holds shards of different formats or id types. Inspect one file at a time.")
     if manifest and folder:
         expected = {folder / file.path: file.tokens for file in manifest.files}
-        if short := [shard for shard, found in zip(paths, stored, strict=True) if found.tokens != expected[shard]]:
-            raise TokError(f"{short[0]} does not hold the tokens that the manifest lists. Verify {folder}.")
+        for shard_path, shard in zip(paths, stored, strict=True):
+            if shard.tokens != expected[shard_path]:
+                raise TokError(f"{shard_path} does not hold the tokens that the manifest lists. Verify {folder}.")
     return Shards(paths, stored, manifest, folder)
 
 
+def _shards_below(folder: Path) -> list[Path]:
+    found = []
+    for path in folder.rglob("*"):
+        is_hidden = any(name.startswith(".") for name in path.relative_to(folder).parts)
+        if path.suffix in _SHARD_SUFFIXES and not is_hidden and not path.name.endswith(MASK_ENDING):
+            found.append(path)
+    return sorted(found)
+
+
 def _own_export(path: Path) -> tuple[Path | None, Manifest | None]:
+    """Return the folder and the manifest of the export of Tok's that a path belongs to, if there is one."""
     for folder in enclosing(path):
         if (folder / MANIFEST_FILE).is_file() and (folder / SHARDS_FOLDER).is_dir():
             try:
                 manifest = read_manifest(permitted(folder))
-            except TokError:  # someone else's
+            except TokError:  # another program wrote this manifest
                 continue
             if any((folder / file.path).is_relative_to(path) for file in manifest.files):
                 return folder, manifest
@@ -109,7 +118,7 @@ def _open(path: Path, dtype: np.dtype | None, manifest: Manifest | None) -> Stor
                 return stored
     except TokError:
         raise
-    except Exception as error:  # NumPy, gzip and pyarrow each have several
+    except Exception as error:  # NumPy, gzip and pyarrow each raise several kinds
         raise TokError(f"{path} is damaged, or is not a shard ({error}).") from None
     if dtype is None and path.with_name("meta.pkl").exists():  # which is never opened: a pickle can run code
         return open_ids("nanogpt", path, np.dtype("<u2"))
@@ -121,4 +130,6 @@ def _open(path: Path, dtype: np.dtype | None, manifest: Manifest | None) -> Stor
             f"is needed, since {path} is bare ids, with no header to say their type. "
             f"Give {opt('dtype', 'uint16')} or {opt('dtype', 'uint32')}.",
         )
-    return open_ids(manifest.format if manifest else "olmo" if path.suffix == ".npy" else "raw", path, dtype)
+    if manifest:
+        return open_ids(manifest.format, path, dtype)
+    return open_ids("olmo" if path.suffix == ".npy" else "raw", path, dtype)

@@ -18,7 +18,7 @@ from tok.tokenizer import saving
 class Verification:
     ok: bool
     problems: list[str]
-    files: int = 0  # checked
+    files: int = 0  # how many were checked
 
     def __bool__(self) -> bool:
         return self.ok
@@ -29,10 +29,14 @@ def verify(folder: Path, threads: int) -> Verification:
         manifest = read_manifest(folder)
     except TokError as error:
         return Verification(False, [error.message])
-    files, problems, done = manifest.every_file, _inconsistencies(manifest), 0
+    files = manifest.every_file
+    problems = _inconsistencies(manifest)
+    done = 0
     total = sum(file.size for file in files)
-    for file, problem in zip(files, ordered_map(lambda file: _damage(folder, file), files, threads), strict=True):
-        problems += [f"{file.path} {problem}."] if problem else []
+    damages = ordered_map(lambda file: _damage(folder, file), files, threads)
+    for file, damage in zip(files, damages, strict=True):
+        if damage:
+            problems.append(f"{file.path} {damage}.")
         done += file.size
         progress.report("Verifying", done, total)
     extra = stray_files(folder, manifest)
@@ -41,25 +45,28 @@ def verify(folder: Path, threads: int) -> Verification:
 
 
 def stray_files(folder: Path, manifest: Manifest) -> list[str]:
+    """Return the shards and tokenizer files in an export's folder that its manifest does not list."""
     found = {*shard_folder_files(folder), *existing(folder, saving.FILE_NAMES)}
     return sorted(found - {file.path for file in manifest.every_file})
 
 
 def _inconsistencies(manifest: Manifest) -> list[str]:
-    listed = {side: sum(file.tokens for file in manifest.files if file.split == side) for side in manifest.splits}
+    """Return a sentence for each way in which the manifest contradicts itself."""
+    listed = {split: sum(file.tokens for file in manifest.files if file.split == split) for split in manifest.splits}
     problems = []
     if manifest.format not in FORMATS or FORMATS[manifest.format].dtype(manifest.vocab_size).name != manifest.dtype:
         problems.append("The manifest's format, dtype and vocab_size do not go together.")
     if not manifest.chat and manifest.boundary_id not in (*manifest.ids_before, *manifest.ids_after):
         problems.append("The manifest's boundary_id is not one of the ids around each document.")
     return problems + [
-        f"The manifest counts {totals.tokens:,} {side} tokens, but its files add up to {listed[side]:,}."
-        for side, totals in manifest.splits.items()
-        if totals.tokens != listed[side]
+        f"The manifest counts {totals.tokens:,} {split} tokens, but its files add up to {listed[split]:,}."
+        for split, totals in manifest.splits.items()
+        if totals.tokens != listed[split]
     ]
 
 
 def _damage(folder: Path, file: ShardFile | OtherFile) -> str | None:
+    """Say how a file differs from its record, in words that follow its name. Return None if it does not."""
     path = permitted(folder / file.path)
     try:
         if (size := path.stat().st_size) != file.size:

@@ -78,7 +78,7 @@ def _group_figures(group: Group) -> GroupFigures:
         bytes_per_token=ratio(group.bytes, group.tokens),
         chars_per_token=ratio(group.characters, group.tokens),
         fertility=ratio(group.tokens, group.words),
-        fertility_meaningful=group.characters <= metrics.MOST_CHARACTERS_A_WORD * group.words,
+        fertility_meaningful=group.characters <= metrics.MOST_CHARACTERS_PER_WORD * group.words,
     )
 
 
@@ -106,7 +106,7 @@ def add_differences(results: Sequence[Figures], first: Measurement, table: Count
         strata = first.sample["group"]
         sample *= np.array([weights[name] for name in first.groups])[strata, None]
     group_tokens = [{name: group.tokens for name, group in result.groups.items()} for result in results]
-    exact = np.array([first.weighed(tokens) for tokens in group_tokens], float)
+    exact = np.array([first.weighted_sum(tokens) for tokens in group_tokens], float)
     totals = metrics.resampled_totals(sample, seed, strata)
     on_sample = sample.sum(axis=0)
     sampled_share = len(table) / results[0].documents

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Protocol
 
-from tok.analysis.count.lengths import Fit, Lengths, Tally, histogram_of, tokens_in
+from tok.analysis.count.lengths import Fit, LengthCounts, Lengths, histogram_of, tokens_in
 from tok.analysis.count.result import FileTokens, GroupTokens, TokenCount
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.chats import ChatOptions
@@ -29,7 +29,7 @@ class Counts:
 
     files: Counter[str] = field(default_factory=Counter)
     groups: Counter[str] = field(default_factory=Counter)
-    lengths: Tally = field(default_factory=Tally)
+    lengths: LengthCounts = field(default_factory=LengthCounts)
 
     def result(self, tokenizer: str, seq_len: int | None) -> TokenCount:
         return TokenCount(

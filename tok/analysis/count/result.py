@@ -46,22 +46,26 @@ class Count:
     is_complete: bool = True  # False where some text could not be read
 
     def rows(self) -> dict[str, list[int]]:
-        """Each tokenizer's tokens by file or group, in the first one's order."""
+        """Return each tokenizer's tokens by file or by group, in the first tokenizer's order."""
         rows: dict[str, list[int]] = {}
         for result in self.results:
-            for each in result.files if self.by == "file" else result.groups:
-                rows.setdefault(each.path if isinstance(each, FileTokens) else each.group, []).append(each.tokens)
+            if self.by == "file":
+                named = [(each.path, each.tokens) for each in result.files]
+            else:
+                named = [(each.group, each.tokens) for each in result.groups]
+            for name, tokens in named:
+                rows.setdefault(name, []).append(tokens)
         return rows
 
     def failing(self, limit: int) -> list[str]:
-        """The tokenizers that are not known to stay within a limit."""
+        """Return the tokenizers that are not known to stay within a limit."""
         return [each.tokenizer for each in self.results if each.tokens > limit or not self.is_complete]
 
     def excess(self, limit: int) -> str | None:
-        """A sentence on why the count fails a limit, if it does."""
-        if over := [
-            f"{counted(each.tokens, 'token')} with {each.tokenizer}" for each in self.results if each.tokens > limit
-        ]:
+        """Return a sentence on why the count fails a limit, or None if it does not."""
+        too_many = [each for each in self.results if each.tokens > limit]
+        if too_many:
+            over = [f"{counted(each.tokens, 'token')} with {each.tokenizer}" for each in too_many]
             return f"Over the limit of {limit:,}: {'; '.join(over)}."
         if not self.is_complete:
             return Wording(
@@ -71,14 +75,14 @@ class Count:
         return None
 
     def unread(self, most: int) -> list[str]:
-        """A line for each file or row that could not be read, with the cause, and one for any beyond `most`."""
+        """Return a line for each file or row that could not be read, with the cause, and one for any beyond `most`."""
         lines = [line for reason in UNREADABLE for line in self.skipped.examples.get(reason, [])][:most]
         if more := self.skipped.unreadable - len(lines):
             lines.append(f"and {more:,} more")
         return lines
 
     def to_frame(self) -> "pandas.DataFrame":
-        """A row for each file or group, and a column for each tokenizer."""
+        """Return a table with a row for each file or group, and a column for each tokenizer."""
         import pandas
 
         columns = [self.by, *(result.tokenizer for result in self.results)]

@@ -49,11 +49,11 @@ def measure(
     if screen:
         stages.append(screen)
     sink = Reduce(_MeasureBatch(targets, by_line, corpus.plan.size), partial(_merged, by_line=by_line))
-    empty = [Measurement(target.vocab_size, side=target.split) for target in targets]
+    empty = [Measurement(target.vocab_size, split=target.split) for target in targets]
     measurements, report = corpus.reduce(stages, sink, empty, "Encoding")
     for measurement in measurements:
         measurement.skipped.update(report.skipped)
-        measurement.census = report.stats
+        measurement.stats = report.stats
     return measurements
 
 

@@ -20,32 +20,37 @@ from tok.tokenizer.tokenizer import Tokenizer
 
 Item = TypeVar("Item")
 
-TOKENIZERS_A_PASS = 2  # each takes tens of megabytes and more, while reading again is cheap beside encoding
-_ENTRIES_A_PASS = 250_000  # an open tokenizer takes about a kilobyte an entry
+TOKENIZERS_PER_PASS = 2  # each takes tens of megabytes and more, while reading again is cheap beside encoding
+_VOCAB_SIZE_PER_PASS = 250_000  # an open tokenizer takes about a kilobyte per token
 
 
 @dataclass(frozen=True)
 class Evaluator:
+    """Measures tokenizers on one corpus, and finds the measurements that are stored."""
+
     corpus: SplitCorpus
     by_line: bool = False
     allow_special: bool = False
     screen: ScreenChats | None = None  # for conversations, with the template of each tokenizer
 
-    def key(self, tokenizer: Tokenizer, side: str) -> str | None:
+    def key(self, tokenizer: Tokenizer, split_name: str) -> str | None:
+        """Return the key under which a measurement is stored, or None for a stream, whose measurements are not."""
         if self.corpus.plan.fingerprint is None:
             return None
-        split = None if side == "all" else self.corpus.split
+        split = None if split_name == "all" else self.corpus.split
         chat = [self.screen.fingerprint, tokenizer.name] if self.screen else []
         # Under the plain key, a stored measurement of parallel tables may have counted their syntax.
         version = f"{measurements.VERSION}, by row" if self.by_line else measurements.VERSION
-        return digest(version, self.corpus.plan.fingerprint, side, split, tokenizer.sha256, self.allow_special, *chat)
+        return digest(
+            version, self.corpus.plan.fingerprint, split_name, split, tokenizer.sha256, self.allow_special, *chat
+        )
 
     def passes(self, tokenizers: Sequence[Item], vocab_size: Callable[[Item], int]) -> list[list[Item]]:
-        """Those to open and measure together. A stream allows one pass only."""
+        """Group the tokenizers that are to be opened and measured together. A stream allows only one pass."""
         passes: list[list[Item]] = []
         for each in tokenizers:
             joined = [*passes[-1], each] if passes else []
-            fits = len(joined) <= TOKENIZERS_A_PASS and sum(map(vocab_size, joined)) <= _ENTRIES_A_PASS
+            fits = len(joined) <= TOKENIZERS_PER_PASS and sum(map(vocab_size, joined)) <= _VOCAB_SIZE_PER_PASS
             if joined and (fits or not self.corpus.plan.can_be_reread):
                 passes[-1] = joined
             else:
@@ -53,8 +58,8 @@ class Evaluator:
         return passes
 
     def measure(self, wanted: Sequence[tuple[Tokenizer, str]], *, keep: bool = True) -> list[Measurement]:
-        """One for each tokenizer and side. Those that are not stored are made in one pass."""
-        keys = [self.key(tokenizer, side) for tokenizer, side in wanted]
+        """Return a measurement for each tokenizer and split. Those that are not stored are made in one pass."""
+        keys = [self.key(tokenizer, split_name) for tokenizer, split_name in wanted]
         found = {index: kept for index, key in enumerate(keys) if key and (kept := stored(key))}
         if missing := [index for index in range(len(wanted)) if index not in found]:
             from tok.analysis.measure.encoding_pass import measure
@@ -64,35 +69,36 @@ class Evaluator:
             for index, measurement in zip(missing, made, strict=True):
                 found[index] = measurement
                 if keep and (key := keys[index]):
-                    _keep(key, measurement)
+                    _store(key, measurement)
         return [found[index] for index in range(len(wanted))]
 
     def require_text(self, measurement: Measurement) -> None:
+        """Raise an error that names the cause if a measurement holds no text."""
         if measurement.groups:
             return
-        if not measurement.census.group_bytes or (measurement.side == "all" and measurement.skipped.counts):
+        if not measurement.stats.group_bytes or (measurement.split == "all" and measurement.skipped.counts):
             raise self.corpus.plan.nothing_to_read(measurement.skipped)
         tail_or = Wording("" if self.corpus.plan.keeps_conversations else f"{opt('split_by', 'tail')} or ")
         raise TokError(
-            f"The {measurement.side} split is empty. "
+            f"The {measurement.split} split is empty. "
             f"Change {opt('val_frac')}, or use {quoted(tail_or)}{opt('on', 'all')}."
         )
 
-    def familiarity(self, tokenizer: Tokenizer, measured: Measurement) -> tuple[bool, list[str]]:
-        """Whether it was trained on this corpus, and a warning if it may have seen the text that was measured."""
-        seen, sighting = Seen.in_record(tokenizer.training), CorpusSignature(self.corpus.plan, measured.census)
-        if not seen.has_seen(sighting):
+    def check_leakage(self, tokenizer: Tokenizer, measured: Measurement) -> tuple[bool, list[str]]:
+        """Return whether a tokenizer was trained on this corpus, and warn if it may have seen the measured text."""
+        seen = Seen.in_record(tokenizer.training)
+        signature = CorpusSignature(self.corpus.plan, measured.stats)
+        runs = seen.runs_on(signature)
+        if not runs:
             return False, []
-        if measured.side != "val":
-            flattered = (
-                f"{tokenizer.name} was trained on this corpus, so it looks better here than it will on new text."
-            )
-            if all(each.split.val_frac for each in seen.exposures if each.is_of(sighting)):
-                return True, [Wording(f"{flattered} Use {opt('on', 'val')} to measure held-out text.")]
-            return True, [f"{flattered} Its training held nothing out, so measure it on another corpus."]
-        if not seen.has_seen(sighting, self.corpus.split):
+        if measured.split != "val":
+            problem = f"{tokenizer.name} was trained on this corpus, so it looks better here than it will on new text."
+            if all(run.split.val_frac for run in runs):
+                return True, [Wording(f"{problem} Use {opt('on', 'val')} to measure held-out text.")]
+            return True, [f"{problem} Its training held nothing out, so measure it on another corpus."]
+        if not seen.has_seen(signature, self.corpus.split):
             return True, []
-        splits = dict.fromkeys(each.split.as_options for each in seen.exposures if each.is_of(sighting))
+        splits = dict.fromkeys(run.split.as_options for run in runs)
         warning = Wording(
             f"{tokenizer.name} was trained on this corpus with another split or other reading options "
             f"({'; '.join(quoted(split) for split in splits)}), so it may have seen this held-out text and look better "
@@ -112,7 +118,7 @@ def stored(key: str) -> Measurement | None:
         return None
 
 
-def _keep(key: str, measurement: Measurement) -> None:
+def _store(key: str, measurement: Measurement) -> None:
     try:
         write_file(_path(key), measurement.to_bytes())
     except OSError as error:

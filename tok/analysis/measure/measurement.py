@@ -9,7 +9,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from tok.analysis.count.lengths import Tally
+from tok.analysis.count.lengths import LengthCounts
 from tok.analysis.measure.metrics import ratio
 from tok.base import limits
 from tok.base.errors import TokError
@@ -27,6 +27,8 @@ Counts = NDArray[np.int64]
 
 
 class Example(NamedTuple):
+    """A document whose text a tokenizer changed."""
+
     place: Place | str
     original: str
     decoded: str
@@ -34,6 +36,8 @@ class Example(NamedTuple):
 
 @dataclass
 class Group:
+    """How often each id occurs in one group's text, and the size of that text."""
+
     ids: NDArray[np.int32]  # those that occur; hundreds of dense histograms would take gigabytes
     counts: Counts
     documents: int
@@ -53,7 +57,8 @@ class Group:
     def plus(self, other: "Group", size: int) -> "Group":
         dense = self.histogram(size)
         dense[other.ids] += other.counts
-        return Group(*sparse(dense), *(mine + theirs for mine, theirs in zip(self.totals, other.totals, strict=True)))
+        totals = (own + more for own, more in zip(self.totals, other.totals, strict=True))
+        return Group(*sparse(dense), *totals)
 
     @property
     def totals(self) -> tuple[int, int, int, int]:
@@ -63,6 +68,18 @@ class Group:
 def sparse(dense: Counts) -> tuple[NDArray[np.int32], Counts]:
     ids = np.flatnonzero(dense != 0)
     return ids.astype(np.int32), dense[ids]
+
+
+def _thinned(sample: NDArray[Any], *, by_line: bool) -> NDArray[Any]:
+    """Keep the rows with the lowest keys. Of parallel text, that keeps the same lines of every group."""
+    if by_line:
+        keys = np.unique(sample["key"])
+        if len(keys) > SAMPLED_DOCUMENTS:
+            return sample[sample["key"] < keys[SAMPLED_DOCUMENTS]]
+    elif len(sample) > SAMPLED_DOCUMENTS:
+        lowest = np.argsort(sample["key"], kind="stable")[:SAMPLED_DOCUMENTS]
+        return sample[np.sort(lowest)]
+    return sample
 
 
 @dataclass
@@ -75,23 +92,23 @@ class Measurement:
     first_lost: Example | None = None  # for held-out text, it may lie in the training text
     first_normalised: Example | None = None
     skipped: Diagnostics = field(default_factory=Diagnostics)
-    census: CorpusStats = field(default_factory=CorpusStats)  # of the whole corpus
-    side: str = "all"
-    lengths: Tally = field(default_factory=Tally)
+    stats: CorpusStats = field(default_factory=CorpusStats)  # of the whole corpus
+    split: str = "all"
+    lengths: LengthCounts = field(default_factory=LengthCounts)
 
     @property
     def weights(self) -> dict[str, float] | None:
-        """Held-out text and samples have more of a small group than the corpus does, and these undo that."""
-        return self.census.weights(self.side)
+        """What a byte of each group counts for, since held-out text and samples over-represent small groups."""
+        return self.stats.weights(self.split)
 
-    def weighed(self, by_group: Mapping[str, Any]) -> Any:
-        """The sum of a count, or of arrays of them, with each group at its share of the corpus."""
+    def weighted_sum(self, by_group: Mapping[str, Any]) -> Any:
+        """Add up a count, or arrays of counts, with each group weighted by its share of the corpus."""
         weights = self.weights
         return sum(count * (weights[name] if weights else 1) for name, count in by_group.items())
 
     def weighted_bytes_per_token(self, tokens_by_group: Mapping[str, int]) -> float | None:
         sizes = {name: group.bytes for name, group in self.groups.items()}
-        return ratio(self.weighed(sizes), self.weighed(tokens_by_group)) if self.weights else None
+        return ratio(self.weighted_sum(sizes), self.weighted_sum(tokens_by_group)) if self.weights else None
 
     @property
     def group_tokens(self) -> dict[str, int]:
@@ -107,20 +124,18 @@ class Measurement:
         return sum(getattr(group, figure) for group in self.groups.values())
 
     def add(self, other: "Measurement", *, by_line: bool) -> "Measurement":
+        """Add the measurement of some more text to this one, and return this one."""
         for name, group in other.groups.items():
             self.groups[name] = self.groups[name].plus(group, self.vocab_size) if name in self.groups else group
         if len(self.groups) > limits.GROUPS:
             raise TokError(
                 f"The corpus has more than {limits.GROUPS:,} groups, the limit. Choose a coarser {opt('group_column')}."
             )
-        index, more = {name: number for number, name in enumerate(self.groups)}, other.sample.copy()
-        more["group"] = np.array([index[name] for name in other.groups], np.int32)[more["group"]]
-        sample = np.concatenate([self.sample, more])
-        if by_line and len(keys := np.unique(sample["key"])) > SAMPLED_DOCUMENTS:  # the same lines of every group
-            sample = sample[sample["key"] < keys[SAMPLED_DOCUMENTS]]
-        elif not by_line and len(sample) > SAMPLED_DOCUMENTS:
-            sample = sample[np.sort(np.argsort(sample["key"], kind="stable")[:SAMPLED_DOCUMENTS])]
-        self.sample = sample
+        numbers = {name: number for number, name in enumerate(self.groups)}
+        renumbered = np.array([numbers[name] for name in other.groups], np.int32)
+        more = other.sample.copy()
+        more["group"] = renumbered[more["group"]]
+        self.sample = _thinned(np.concatenate([self.sample, more]), by_line=by_line)
         self.lost_documents += other.lost_documents
         self.normalised_documents += other.normalised_documents
         self.first_lost = self.first_lost or other.first_lost
@@ -129,7 +144,7 @@ class Measurement:
         return self
 
     def to_bytes(self) -> bytes:
-        census = self.census
+        stats = self.stats
         header = {
             "version": VERSION,
             "vocab_size": self.vocab_size,
@@ -139,8 +154,8 @@ class Measurement:
                 first and [str(first.place), *first[1:]] for first in (self.first_lost, self.first_normalised)
             ],
             "skipped": self.skipped,
-            "census": [census.group_bytes, census.held_out_bytes, list(census.signature.items()), census.corpus_bytes],
-            "side": self.side,
+            "census": [stats.group_bytes, stats.held_out_bytes, list(stats.signature.items()), stats.corpus_bytes],
+            "side": self.split,
             "lengths": sorted(self.lengths.items()),
         }
         file, groups = io.BytesIO(), self.groups.values()
@@ -156,16 +171,26 @@ class Measurement:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Measurement":
         stored = np.load(io.BytesIO(data), allow_pickle=False)
-        header, ids, counts = restored(orjson.loads(stored["header"].tobytes())), stored["ids"], stored["counts"]
+        header = restored(orjson.loads(stored["header"].tobytes()))
         check_version(header, VERSION, "The measurement")
-        groups, at = {}, 0
+        ids, counts = stored["ids"], stored["counts"]
+        groups = {}
+        start = 0
         for name, (length, *totals) in header["groups"].items():
-            groups[name] = Group(ids[at : at + length], counts[at : at + length], *totals)
-            at += length
+            groups[name] = Group(ids[start : start + length], counts[start : start + length], *totals)
+            start += length
         lost, normalised = header["changed"]
         first_lost, first_normalised = (first and Example(*first) for first in header["examples"])
-        skipped = Diagnostics(**header["skipped"])
-        census = CorpusStats(*map(dict, header.get("census", ())))  # version 1 has neither census nor side
-        changes = lost, normalised, first_lost, first_normalised
-        side, lengths = header.get("side", "all"), Tally(dict(header.get("lengths", ())))  # version 3 has lengths
-        return cls(header["vocab_size"], groups, stored["sample"], *changes, skipped, census, side, lengths)
+        return cls(
+            vocab_size=header["vocab_size"],
+            groups=groups,
+            sample=stored["sample"],
+            lost_documents=lost,
+            normalised_documents=normalised,
+            first_lost=first_lost,
+            first_normalised=first_normalised,
+            skipped=Diagnostics(**header["skipped"]),
+            stats=CorpusStats(*map(dict, header.get("census", ()))),  # stored from version 2 on, as the split is
+            split=header.get("side", "all"),
+            lengths=LengthCounts(dict(header.get("lengths", ()))),  # stored from version 3 on
+        )

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 RENYI_ALPHA = 2.5
 RARE_COUNT = 100
 LEAST_DOCUMENTS_FOR_INTERVAL = 20
-MOST_CHARACTERS_A_WORD = 15  # spaced scripts average 5 to 10; Chinese, Japanese and Thai, 20 and more
-_TOKENS_AN_ENTRY = 10
+MOST_CHARACTERS_PER_WORD = 15  # spaced scripts average 5 to 10; Chinese, Japanese and Thai, 20 and more
+_LEAST_TOKENS_PER_ID = 10
 _RESAMPLES, _RESAMPLES_AT_ONCE = 1000, 50
 
 Interval = tuple[float, float]
@@ -58,18 +58,22 @@ def renyi_efficiency(counts: ArrayLike, vocab_size: int) -> float:
 
 
 def gini(costs: ArrayLike) -> NDArray[np.float64]:
-    """Over the last axis."""
+    """Return the Gini coefficient of costs, over the last axis."""
     ordered = np.sort(np.asarray(costs, float))
     size = ordered.shape[-1]
     return ordered @ (2 * np.arange(size) - size + 1) / (size * np.maximum(ordered.sum(axis=-1), 1))
 
 
 def tokens_for_rare_share(vocab_size: int, token_budget: int) -> int:
-    """In less text most tokens go unseen, and unseen is not rare; unless one use in it already means a common token."""
-    return min(_TOKENS_AN_ENTRY * vocab_size, token_budget // RARE_COUNT)
+    """Return how many tokens of text it takes to tell which tokens are rare.
+
+    In less text most tokens go unseen, and unseen is not rare, unless one use in it already means a common token.
+    """
+    return min(_LEAST_TOKENS_PER_ID * vocab_size, token_budget // RARE_COUNT)
 
 
 def rare_share(counts: NDArray[np.int64], vocab_size: int, token_budget: int) -> float | None:
+    """Return the share of the vocabulary that a model would rarely see, or None if the text is too short to tell."""
     if counts.sum() < tokens_for_rare_share(vocab_size, token_budget):
         return None
     common = np.count_nonzero(counts * float(token_budget) >= RARE_COUNT * max(1, counts.sum()))
@@ -77,7 +81,7 @@ def rare_share(counts: NDArray[np.int64], vocab_size: int, token_budget: int) ->
 
 
 def resampled_totals(table: NDArray[Any], seed: int, strata: NDArray[Any] | None = None) -> NDArray[np.float64] | None:
-    """Column totals of bootstrap samples of the rows. Every column gets the same rows, which is what pairs them.
+    """Return the column totals of paired bootstrap samples, in which every column gets the same rows.
 
     With `strata`, a number for each row, every sample has as many rows of each number as the table does.
     """
@@ -88,15 +92,18 @@ def resampled_totals(table: NDArray[Any], seed: int, strata: NDArray[Any] | None
         order = np.argsort(strata, kind="stable")
         table, strata = table[order], strata[order]
         first, count = np.searchsorted(strata, strata), np.bincount(strata)[strata]  # type: ignore[assignment]
-    random, values, totals = np.random.default_rng(seed), table.astype(float), []
+    random = np.random.default_rng(seed)
+    values = table.astype(float)
+    totals = []
     offsets = first + rows * np.arange(_RESAMPLES_AT_ONCE)[:, None]  # so that one bincount keeps the resamples apart
     for _ in range(_RESAMPLES // _RESAMPLES_AT_ONCE):
         draws = random.integers(count, size=(_RESAMPLES_AT_ONCE, rows)) + offsets
-        totals.append(np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape) @ values)
+        times_drawn = np.bincount(draws.ravel(), minlength=draws.size).reshape(draws.shape)
+        totals.append(times_drawn @ values)
     return np.concatenate(totals)
 
 
 def interval(replicates: NDArray[np.float64], on_sample: float, exact: float, sampled_share: float) -> Interval:
-    """The percentile interval. One from a sample of the documents is scaled to all, and set about the exact figure."""
+    """Return the 95% percentile interval, scaled from a sample to all documents and centred by the exact figure."""
     low, high = exact + (np.percentile(replicates, [2.5, 97.5]) - on_sample) * math.sqrt(min(1, sampled_share))
     return float(low), float(high)

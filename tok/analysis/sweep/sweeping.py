@@ -85,8 +85,8 @@ def sweep(plan: SweepPlan, text: SplitCorpus, options: SweepOptions) -> Sweep:
         cut_note=curve.cut_note(full.name, full.training),
         warnings=[
             *_warnings(plan, first),
-            *evaluator.familiarity(full, first)[1],
-            *missing_groups(first.census, text.split),
+            *evaluator.check_leakage(full, first)[1],
+            *missing_groups(first.stats, text.split),
         ],
     )
     if options.model_params and options.width:

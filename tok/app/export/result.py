@@ -15,7 +15,7 @@ from tok.app.widgets import job_status, show
 from tok.base import encoding_path
 from tok.base.units import counted, duration, short
 from tok.requests.shards import ExportRequest
-from tok.shards.inspection import ShardDocument
+from tok.shards.document_finder import ShardDocument
 from tok.shards.instructions import format_of, instructions
 from tok.shards.manifest import read_manifest
 from tok.workspace import refs, store

@@ -18,31 +18,34 @@ from tok.pipeline.corpus_stats import CorpusStats
 _FILES_KEPT, _HEAD_BYTES = 32, 16_000
 _LEAST_SHARED = 0.05  # of either corpus. Unrelated ones share less: a licence, some boilerplate
 # With other values of any other option, the same files hold other documents.
-_ONLY_SELECT = {"group_column", "max_docs", "max_bytes", "include", "exclude", "on_error"}
+_SELECTING_OPTIONS = {"group_column", "max_docs", "max_bytes", "include", "exclude", "on_error"}
 
 
 @dataclass
 class CorpusSignature:
-    """A corpus, to be recognised. Before any pass over it, a small one is surveyed."""
+    """What a corpus is recognised by: hashes of some files and of some documents.
+
+    Where no pass over the corpus has given its stats yet, a small one is surveyed.
+    """
 
     plan: Plan
-    known_census: CorpusStats | None = None
+    known_stats: CorpusStats | None = None
 
     @cached_property
     def files(self) -> dict[str, int]:
-        """Sizes, by a digest of each file's beginning. Which files are chosen does not depend on their names."""
+        """The sizes of some files, by a digest of each one's start. Their names play no part in choosing them."""
         stored = (file for file in self.plan.files if file.size)
         chosen = heapq.nsmallest(_FILES_KEPT, stored, key=lambda file: digest(file.size))
-        return {digest(_beginning(file))[:16]: file.size or 0 for file in chosen}
+        return {digest(_file_start(file))[:16]: file.size or 0 for file in chosen}
 
     @cached_property
-    def census(self) -> CorpusStats:
-        if self.known_census is None and self.plan.can_be_reread and self.plan.size <= QUICK_READ_BYTES:
+    def stats(self) -> CorpusStats:
+        if self.known_stats is None and self.plan.can_be_reread and self.plan.size <= QUICK_READ_BYTES:
             return self.plan.survey(USUAL_SEED).stats()
-        return self.known_census or CorpusStats()
+        return self.known_stats or CorpusStats()
 
 
-def _beginning(file: File) -> object:
+def _file_start(file: File) -> object:
     if file.is_remote:
         return file.name, file.size
     try:
@@ -54,90 +57,108 @@ def _beginning(file: File) -> object:
 
 @dataclass(frozen=True)
 class TrainingRun:
-    """One training, extension or pruning."""
+    """One training, extension or pruning. The fields are stored in a tokenizer's `training.json`."""
 
     kind: str
     corpus: dict[str, Any]  # as `Plan.record` has it
     split: Split
     bytes: int | None = None
     files: dict[str, int] = field(default_factory=dict)
-    marks: str | None = None  # of the documents that it was trained on, in hex; the first release kept none
-    highest_mark: str = ""
+    marks: str | None = None  # hashes of some training documents, in hex; the first release kept none
+    highest_mark: str = ""  # every training document with a hash up to this one is among `marks`
 
     @classmethod
-    def to(cls, sighting: CorpusSignature, kind: str, split: Split) -> Self:
-        census = sighting.census
-        marks = " ".join(f"{mark:x}" for mark, is_trained_on in census.signature.items() if is_trained_on)
-        return cls(kind, sighting.plan.record(), split, census.bytes, sighting.files, marks, f"{census.highest_hash:x}")
+    def to(cls, signature: CorpusSignature, kind: str, split: Split) -> Self:
+        """Record a run on a corpus."""
+        stats = signature.stats
+        hashes = [f"{value:x}" for value, is_trained_on in stats.signature.items() if is_trained_on]
+        return cls(
+            kind=kind,
+            corpus=signature.plan.record(),
+            split=split,
+            bytes=stats.bytes,
+            files=signature.files,
+            marks=" ".join(hashes),
+            highest_mark=f"{stats.highest_hash:x}",
+        )
 
-    def is_of(self, sighting: CorpusSignature) -> bool:
-        return self._has_its_files(sighting) or self._has_its_documents(sighting)
+    def is_of(self, signature: CorpusSignature) -> bool:
+        """Whether this run read the corpus, or one that overlaps it."""
+        return self._has_its_files(signature) or self._has_its_documents(signature)
 
-    def is_cut_alike(self, sighting: CorpusSignature) -> bool:
-        """False where a sample cut documents on one occasion only. An excerpt is not split as its document is."""
-        own, given = self.corpus, sighting.plan.record()
+    def is_cut_alike(self, signature: CorpusSignature) -> bool:
+        """Whether both readings cut documents into the same excerpts, if any. An excerpt is split by its own hash."""
+        own, given = self.corpus, signature.plan.record()
         if not any(each.get("sample", {}).get("cuts_documents") for each in (own, given)):
             return True
         is_same_sample = own["fingerprint"] == given["fingerprint"]
         return is_same_sample and own["options"].get("max_bytes") == given["options"].get("max_bytes")
 
-    def spares(self, sighting: CorpusSignature, split: Split) -> bool:
-        """Whether it is sure to have been kept from what `split` holds out of the corpus."""
-        if not self.is_cut_alike(sighting):
+    def excludes_held_out(self, signature: CorpusSignature, split: Split) -> bool:
+        """Whether this run is sure not to have trained on what `split` holds out of the corpus."""
+        if not self.is_cut_alike(signature):
             return False
-        own, given = self.corpus["options"], sighting.plan.corpus.options.changed()
-        reads_alike = all(own.get(name) == given.get(name) for name in {*own, *given} - _ONLY_SELECT)
-        return split.is_within(self.split) and (reads_alike or self._has_its_documents(sighting))
+        own, given = self.corpus["options"], signature.plan.corpus.options.changed()
+        reads_alike = all(own.get(name) == given.get(name) for name in {*own, *given} - _SELECTING_OPTIONS)
+        return split.is_within(self.split) and (reads_alike or self._has_its_documents(signature))
 
-    def _has_its_files(self, sighting: CorpusSignature) -> bool:
-        plan = sighting.plan
+    def _has_its_files(self, signature: CorpusSignature) -> bool:
+        plan = signature.plan
         if not plan.files or self.corpus["options"].get("text_column") != plan.record()["options"].get("text_column"):
             return False
         if self.marks is None:
             is_named_alike = self.corpus["sources"] == plan.record()["sources"]
             has_same_files = self.corpus["files_fingerprint"] == (plan.files_fingerprint or "")
             return not plan.is_stream and (is_named_alike or has_same_files)
-        shared = self.files.keys() & sighting.files.keys()
-        return any(
-            sum(map(sizes.__getitem__, shared)) > _LEAST_SHARED * sum(sizes.values())
-            for sizes in (self.files, sighting.files)
-        )
+        shared = self.files.keys() & signature.files.keys()
+        for sizes in (self.files, signature.files):
+            if sum(sizes[key] for key in shared) > _LEAST_SHARED * sum(sizes.values()):
+                return True
+        return False
 
-    def _has_its_documents(self, sighting: CorpusSignature) -> bool:
-        census = sighting.census
+    def _has_its_documents(self, signature: CorpusSignature) -> bool:
+        stats = signature.stats
         if self.marks is None:
-            return bool(self.bytes) and self.bytes == census.bytes
-        highest = min(int(self.highest_mark, 16), census.highest_hash)
-        own = {mark for mark in (int(mark, 16) for mark in self.marks.split()) if mark <= highest}
-        theirs = {mark for mark in census.signature if mark <= highest}
+            return bool(self.bytes) and self.bytes == stats.bytes
+        highest = min(int(self.highest_mark, 16), stats.highest_hash)
+        stored = (int(value, 16) for value in self.marks.split())
+        own = {value for value in stored if value <= highest}
+        theirs = {value for value in stats.signature if value <= highest}
         return len(own & theirs) > _LEAST_SHARED * min(len(own), len(theirs))
 
 
 @dataclass(frozen=True)
 class Seen:
-    exposures: tuple[TrainingRun, ...] = ()
+    """The training runs that made a tokenizer, oldest first."""
+
+    runs: tuple[TrainingRun, ...] = ()
 
     @classmethod
     def in_record(cls, record: Mapping[str, Any]) -> Self:
-        """From a tokenizer's `training`."""
+        """Read the runs from a tokenizer's training record."""
         try:
             stored = record["seen"] if "seen" in record else _implied(record)
             return cls(tuple(TrainingRun(**{**each, "split": stored_split(each["split"])}) for each in stored))
         except (KeyError, TypeError) as error:
             raise TokError(f"The tokenizer's training.json is damaged ({type(error).__name__}: {error}).") from None
 
-    def after(self, exposure: TrainingRun) -> list[dict[str, Any]]:
-        """For the record of the tokenizer that is made from this one."""
-        return [asdict(each) for each in (*self.exposures, exposure)]
+    def after(self, run: TrainingRun) -> list[dict[str, Any]]:
+        """Return these runs and one more, for the record of a tokenizer that is made from this one."""
+        return [asdict(each) for each in (*self.runs, run)]
 
-    def has_seen(self, sighting: CorpusSignature, held_out_by: Split | None = None) -> bool:
-        """Whether it may have learned from this corpus, or from the text that a split holds out of it."""
-        of_this_corpus = (each for each in self.exposures if each.is_of(sighting))
-        return any(not (held_out_by and each.spares(sighting, held_out_by)) for each in of_this_corpus)
+    def runs_on(self, signature: CorpusSignature) -> list[TrainingRun]:
+        return [run for run in self.runs if run.is_of(signature)]
+
+    def has_seen(self, signature: CorpusSignature, held_out_by: Split | None = None) -> bool:
+        """Whether the tokenizer may have trained on this corpus, or on the text that a split holds out of it."""
+        runs = self.runs_on(signature)
+        if held_out_by is None:
+            return bool(runs)
+        return not all(run.excludes_held_out(signature, held_out_by) for run in runs)
 
 
 def _implied(record: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """The first release recorded the last corpus only."""
+    """Return the one run that a record of the first release implies, since that kept only the last corpus."""
     if "corpus" not in record:
         return []
     size = record["train"]["bytes"] + record["val"]["bytes"] if "train" in record else None

@@ -11,7 +11,7 @@ DATE_FILES = "date-*"
 
 
 def with_start_date(layout: Layout, work: Path, corpus_fingerprint: str | None) -> Layout:
-    """The date becomes one of the options, so the manifest records it."""
+    """Fix the template's date at the day on which the export started. It becomes an option, so the manifest has it."""
     chat = layout.chat
     if chat is None or chat.options.template_date or not chat.encoder.template.uses_date:
         return layout

@@ -1,4 +1,4 @@
-"""Ids written once: parts take turns to append to runs that end where shards will, and are hashed as they grow."""
+"""Writing ids only once: parts take turns to append to the files that become the shards, hashing as they go."""
 
 import hashlib
 import os
@@ -19,7 +19,7 @@ from tok.shards.export.layout import Layout
 from tok.shards.export.run_store import EncodedPart
 from tok.shards.runs import LENGTH, Run, file_chunks
 
-WAITING_TOKENS = 1 << 22  # of a part in memory; more wait on disk
+WAITING_TOKENS = 1 << 22  # the most that a part keeps in memory until its turn; more wait on disk
 
 
 @dataclass
@@ -32,12 +32,14 @@ class _Waiting:
 
 @dataclass
 class _Written:
+    """The size and the running hash of a file."""
+
     size: int = 0
     hasher: Any = field(default_factory=hashlib.sha256)
 
 
 class GrowingShards:
-    """Only the thread whose part has the turn touches the shards, so there is no lock."""
+    """A store of runs that end where shards will. It needs no lock, since only the part whose turn it is writes."""
 
     def __init__(self, folder: Path, layout: Layout) -> None:
         self._folder, self._dtype, self._format = folder, layout.dtype, layout.format
@@ -67,6 +69,7 @@ class GrowingShards:
         return list(range(self._turn))
 
     def _reread(self, part: EncodedPart) -> dict[Path, _Written] | None:
+        """Hash the bytes that a part added to its files. Return None if they cannot be used again."""
         files = {}
         with suppress(OSError):
             for run in (run for runs in part.runs.values() for run in runs):
@@ -76,8 +79,8 @@ class GrowingShards:
                     files[path] = file = _Written(size, earlier.hasher.copy())
                     for chunk in file_chunks(path, earlier.size, size):
                         file.hasher.update(chunk)
-                    is_placed = path.stat().st_nlink > 1  # it is then a finished export's, and must stay as it is
-                    if is_placed or file.hasher.hexdigest() != part.checksums[path.name]:
+                    is_linked = path.stat().st_nlink > 1  # it is then a finished export's, and must stay as it is
+                    if is_linked or file.hasher.hexdigest() != part.checksums[path.name]:
                         return None
             return files
         return None
@@ -122,21 +125,28 @@ class GrowingShards:
             run, room = self._open_run(split)
             if (self._tokens[split] + len(ids)) // self._size > MOST_SHARDS:  # it is refused once the total is known
                 room = len(ids)
-            count = np.searchsorted(np.cumsum(lengths), room) + 1 if self._format.whole_documents else 0
-            own = lengths[:count].astype(LENGTH)
-            tokens = int(own.sum()) if count else min(room, len(ids))
+            if self._format.whole_documents:
+                count = int(np.searchsorted(np.cumsum(lengths), room)) + 1
+                written_lengths = lengths[:count].astype(LENGTH)
+                tokens = int(written_lengths.sum())
+            else:
+                written_lengths = np.zeros(0, LENGTH)
+                tokens = min(room, len(ids))
             self._write(run.path("ids"), ids[:tokens].data.cast("B"))
-            self._write(run.path("lengths"), own.tobytes())
-            run.tokens, run.documents = run.tokens + tokens, run.documents + len(own)
-            ids, lengths, self._tokens[split] = ids[tokens:], lengths[count:], self._tokens[split] + tokens
+            self._write(run.path("lengths"), written_lengths.tobytes())
+            run.tokens += tokens
+            run.documents += len(written_lengths)
+            self._tokens[split] += tokens
+            ids, lengths = ids[tokens:], lengths[len(written_lengths) :]
             if run not in part.runs.setdefault(split, [])[-1:]:
                 part.runs[split].append(run)
 
     def _open_run(self, split: str) -> tuple[Run, int]:
-        """The run to append to, and the tokens up to its cut."""
+        """Return the run to append to, and how many tokens remain until the next cut."""
         runs, tokens = self._runs[split], self._tokens[split]
         if not runs or (tokens - runs[-1].tokens) // self._size < tokens // self._size:
-            runs.append(Run(str(self._folder / f"{split}-{len(runs)}"), self._dtype.str, 0, 0, len(self._header)))
+            stem = self._folder / f"{split}-{len(runs)}"
+            runs.append(Run(str(stem), self._dtype.str, header_bytes=len(self._header)))
             self._write(runs[-1].path("ids"), self._header)
         return runs[-1], self._size - tokens % self._size
 

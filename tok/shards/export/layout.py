@@ -1,4 +1,4 @@
-"""What an export will be, settled and checked before any work starts."""
+"""The layout of an export's shards: their format, id type, separators and packing, checked before any work starts."""
 
 import re
 from dataclasses import dataclass
@@ -48,6 +48,8 @@ class ChatLayout:
 
 @dataclass(frozen=True)
 class Layout:
+    """How ids are laid out in the shards, as the options and the tokenizer decide it."""
+
     options: ShardOptions
     format: Format
     dtype: np.dtype
@@ -62,14 +64,12 @@ class Layout:
         return self.format.holds_bare_ids and not self.options.shuffle
 
     def peak_tokens(self, tokens: int) -> int:
-        """How many ids lie on disk at most while so many are exported."""
+        """Return the most ids that lie on disk at one time while so many are exported."""
         if not self.writes_ids_once:
             return tokens * (3 if self.options.shuffle else 2)
-        size, cuts = (
-            self.format.shard_size(self.options.shard_tokens),
-            self.format.cuts(tokens, self.options.shard_tokens),
-        )
-        if self.format.evens_last_shards:  # which are then copied
+        size = self.format.shard_size(self.options.shard_tokens)
+        cuts = self.format.cuts(tokens, self.options.shard_tokens)
+        if self.format.evens_last_shards:  # the last two shards are copied
             return tokens + min(tokens, 3 * size // 2)
         return 2 * tokens if cuts and cuts[0] != size else tokens
 
@@ -84,13 +84,13 @@ class Layout:
         return f"Ids are {self.dtype.name}. The document separator is {boundary_token} (id {boundary_id}), {where}."
 
 
-def choose_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShardOptions | None = None) -> Layout:
+def choose_layout(tokenizer: Tokenizer, options: ShardOptions, chat_options: ChatShardOptions | None = None) -> Layout:
     if options.format not in FORMATS:
         raise OptionError("format", f"is one of {listed(FORMATS)}, not {options.format!r}.")
     if not re.fullmatch(r"\w[\w.+-]{0,99}", options.prefix):
         raise OptionError("prefix", "must be a plain file name of letters, digits, dots, dashes and underscores.")
-    if chatting and chatting.chat:
-        return _chat_layout(tokenizer, options, chatting)
+    if chat_options and chat_options.chat:
+        return _chat_layout(tokenizer, options, chat_options)
     format = FORMATS[options.format]
     dtype = format.dtype(tokenizer.vocab_size)
     if dtype.itemsize > 2 and not format.reads_wide_ids:
@@ -102,53 +102,51 @@ def choose_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatSha
     return Layout(options, format, dtype, separators, (*warnings, *format.tokenizer_warnings(tokenizer)))
 
 
-def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chatting: ChatShardOptions) -> Layout:
+def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chat_options: ChatShardOptions) -> Layout:
     if options.format not in CHAT_FORMATS:
         choices = " or ".join(CHAT_FORMATS)
         raise OptionError(
             "format",
             f"must be {choices} with {opt('chat', True)}: {options.format} cannot say which tokens carry loss.",
         )
-    format, template = CHAT_FORMATS[options.format](chatting), ChatTemplate.of(tokenizer, chatting)
+    format, template = CHAT_FORMATS[options.format](chat_options), ChatTemplate.of(tokenizer, chat_options)
     encoder = ChatEncoder(tokenizer, template, options.allow_special)
     separators = _separators(tokenizer, format, options.boundary, options.bos, eos=True)
     if not options.eos:  # the template's ids are all there is, unless more are asked for
         separators = separators._replace(after=())
     packing = None
-    if chatting.pack and chatting.seq_len:
-        packing = Packing(chatting.seq_len, separators.boundary_id if format.pads else None)
+    if chat_options.pack and chat_options.seq_len:
+        packing = Packing(chat_options.seq_len, separators.boundary_id if format.pads else None)
     warnings = template.warnings()
     if markers := listed(foreign_markers(template, tokenizer), 6):
         warnings.append(f"The chat template prints markers that {tokenizer.name} has no tokens for: {markers}.")
     dtype = format.dtype(tokenizer.vocab_size)
-    return Layout(options, format, dtype, separators, tuple(warnings), ChatLayout(chatting, encoder), packing)
+    return Layout(options, format, dtype, separators, tuple(warnings), ChatLayout(chat_options, encoder), packing)
 
 
-def default_boundary(tokenizer: Tokenizer) -> str | None:
-    """End-of-text comes before the configured EOS, which in a chat model ends a turn and not a document."""
-    return next(
-        (name for name in END_OF_TEXT_NAMES if name in tokenizer.backend.special_tokens), tokenizer.config.eos_token
-    )
+def default_separator(tokenizer: Tokenizer) -> str | None:
+    """Return the end-of-text token, or else EOS. In a chat model, EOS ends a turn and not a document."""
+    for name in END_OF_TEXT_NAMES:
+        if name in tokenizer.backend.special_tokens:
+            return name
+    return tokenizer.config.eos_token
 
 
 def _separators(tokenizer: Tokenizer, format: Format, boundary: str | None, bos: bool, eos: bool) -> Separators:
     """Return the document separator alone, where the trainer expects it; or else just BOS and EOS as asked for."""
-    name = default_boundary(tokenizer) if boundary is None else boundary
+    name = default_separator(tokenizer) if boundary is None else boundary
     if bos and not eos:
         name = boundary or tokenizer.config.bos_token
     before = tuple(tokenizer.bos_eos_ids(bos=bos and (eos or boundary is None), eos=False)[0])
     if name is None or name not in tokenizer.backend.vocab:
         problem = "has no end-of-text token" if name is None else f"has no token {name!r}"
-        choices = (
-            f" Its special tokens are {listed(tokenizer.backend.special_tokens, 8)}."
-            if tokenizer.backend.special_tokens
-            else ""
-        )
+        special_tokens = tokenizer.backend.special_tokens
+        choices = f" Its special tokens are {listed(special_tokens, 8)}." if special_tokens else ""
         raise TokError(
             f"{tokenizer.name} {problem}. Name the token that separates documents with {opt('boundary')}.{choices}"
         )
     boundary_id = tokenizer.backend.vocab[name]
-    if eos or (format.boundary_after and not bos):
+    if eos or (format.separator_after and not bos):
         return Separators(before, (boundary_id,), boundary_id, name)
     return Separators((boundary_id,), (), boundary_id, name)
 

@@ -15,7 +15,7 @@ from tok.tokenizer.tokenizer import Tokenizer
 
 
 def kept_files(folder: Path, tokenizer: Tokenizer) -> list[str]:
-    """People export into the tokenizer's own folder. Its files then stay as they are, and whose they were."""
+    """Return the tokenizer's files if the export goes into its own folder. They stay as they are, and the user's."""
     own = folder / tokenizer.backend.file_name
     is_there = own.is_file() and own.read_bytes() == tokenizer.backend.data
     if not is_there:
@@ -35,6 +35,7 @@ def write_tokenizer_files(job: ExportJob, kept: list[str], folders: WorkFolders)
 
 
 def in_the_way(folder: Path, kept: list[str]) -> list[str]:
+    """Return the files in a folder that an export would replace."""
     shards = folder / SHARDS_FOLDER
     if shards.is_symlink() or shards.is_file():
         raise TokError(f"{shards} is a link or a file. Give the real folder's parent, or move it.")

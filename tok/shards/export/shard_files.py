@@ -17,7 +17,7 @@ from tok.shards.cutting import MOST_SHARDS, Shard, cut
 from tok.shards.export.contents import Contents
 from tok.shards.export.job import ExportJob, WorkFolders
 from tok.shards.export.layout import Layout
-from tok.shards.formats import Chunk, Export, Format
+from tok.shards.formats import Chunk, ExportInfo, Format
 from tok.shards.manifest import SHARDS_FOLDER, OtherFile, ShardFile, group_folder
 from tok.shards.runs import Run
 
@@ -25,7 +25,7 @@ from tok.shards.runs import Run
 @dataclass
 class WrittenShards:
     shards: list[Shard]
-    facts: Export
+    facts: ExportInfo
     files: list[ShardFile]
     side_files: list[OtherFile]
 
@@ -43,7 +43,7 @@ def cut_into_shards(runs: list[Run], split: str, group: str | None, layout: Layo
 def write_shards(job: ExportJob, shards: list[Shard], contents: Contents, folders: WorkFolders) -> WrittenShards:
     layout, tokenizer = job.layout, job.tokenizer
     totals = {split: _totals_in_files(contents.totals[split], split, shards) for split in SPLITS}
-    facts = Export(
+    facts = ExportInfo(
         folder=job.folder,
         prefix=layout.options.prefix,
         dtype=layout.dtype,
@@ -71,7 +71,7 @@ def _totals_in_files(totals: Totals, split: str, shards: list[Shard]) -> Totals:
 
 
 def _write_shard(
-    format: Format, shards: list[Shard], facts: Export, folders: WorkFolders, index: int
+    format: Format, shards: list[Shard], facts: ExportInfo, folders: WorkFolders, index: int
 ) -> list[OtherFile]:
     """Write one shard, on any worker. It takes them all since they share their runs, and so go to a cluster once."""
     shard = shards[index]

@@ -1,9 +1,9 @@
 """The shard formats, by name."""
 
 from tok.shards.formats import datatrove, llmc, megatron, nanogpt, npy, olmo, parquet, raw
-from tok.shards.formats.base import Chunk, Export, Format, StoredShard
+from tok.shards.formats.base import Chunk, ExportInfo, Format, StoredShard
 
-__all__ = ["FORMATS", "Chunk", "Export", "Format", "StoredShard"]
+__all__ = ["FORMATS", "Chunk", "ExportInfo", "Format", "StoredShard"]
 
 FORMATS: dict[str, Format] = {
     format.name: format

@@ -1,5 +1,6 @@
-"""What a format may decide. The defaults are bare little-endian ids, with the boundary before each document."""
+"""The interface of a shard format. By default a shard is bare little-endian ids, each document after a separator."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -23,18 +24,20 @@ Files = Iterable[tuple[str, Iterable[Chunk]]]
 ShardSizes = dict[str, dict[Path, int]]  # each split's shards, with their tokens
 
 DEFAULT_SHARD_TOKENS = 100_000_000
-UNCUT = 1 << 62
+UNCUT = 1 << 62  # a shard size that no split reaches
 
 
 @dataclass(frozen=True)
-class Export:
+class ExportInfo:
+    """What a format needs to know of an export, to name its files and to tell the trainer how to read them."""
+
     folder: Path
     prefix: str
     dtype: np.dtype
     vocab_size: int
     boundary_id: int
     totals: dict[str, Totals]
-    open_tokenizer: Callable[[], Tokenizer]  # which takes up to a second, and most lines do without
+    open_tokenizer: Callable[[], Tokenizer]  # called only on demand, since it takes up to a second
     group_folder: str = ""  # where each group has shards of its own
 
     @cached_property
@@ -47,21 +50,22 @@ class Export:
 
     @property
     def padded_size(self) -> int:
-        return -(-self.vocab_size // 128) * 128
+        """The vocabulary size, rounded up to a multiple of 128."""
+        return math.ceil(self.vocab_size / 128) * 128
 
     @property
     def is_gpt2(self) -> bool:
-        """People train vocabularies of GPT-2's size to suit its trainers, so the size alone does not tell."""
+        """Whether the ids are GPT-2's. The size alone does not tell, since people copy it to suit GPT-2's trainers."""
         return self.vocab_size == 50257 and self.tokenizer.backend.vocab.get("Ġgazed") == 50255
 
     @property
     def has_tokenizer_json(self) -> bool:
-        """The only kind that every version of transformers opens as it is."""
+        """Whether there is a tokenizer.json, the only kind of file that every version of transformers opens."""
         return not self.tokenizer.backend.why_no_json
 
     @property
     def has_gaps(self) -> bool:
-        """Trainers size the model by `len(tokenizer)`, which then falls short of the highest id."""
+        """Whether some ids are unused. Trainers size the model by `len(tokenizer)`, which is then too small."""
         return len(self.tokenizer.backend.vocab) < self.vocab_size
 
 
@@ -73,21 +77,23 @@ class StoredShard(NamedTuple):
     tokens: int
     ids: Callable[[int, int], Array]
     lengths: Array | None = None  # where the format records its documents
-    learned: Callable[[int, int], Array] | None = None  # where it says which tokens carry loss
+    loss_mask: Callable[[int, int], Array] | None = None  # where it says which tokens carry loss
 
 
 class Format(ABC):
+    """The files that one trainer reads. To add a format, subclass this and list it in `FORMATS`."""
+
     name: str
     trainer: str
     summary: str
-    boundary_after = False
-    whole_documents = False
+    separator_after = False  # whether the document separator follows each document, or precedes it
+    whole_documents = False  # whether a shard must end where a document does
     evens_last_shards = False  # for a loader that needs a whole batch from every shard
     holds_bare_ids = True  # its first file is `header` and then the ids
     blends = False  # its trainer reads the shards of several groups by weight
     wide_dtype = "<u4"
     reads_wide_ids = True
-    eos_advice: str | None = None  # for a trainer that takes EOS for the boundary: how to give it another {id}
+    eos_advice: str | None = None  # for a trainer that takes EOS for the separator: how to give it another {id}
 
     def dtype(self, vocab_size: int) -> np.dtype:
         return np.dtype("<u2" if vocab_size <= 1 << 16 else self.wide_dtype)
@@ -96,17 +102,18 @@ class Format(ABC):
         """Refuse what the trainer could not read."""
 
     def tokenizer_warnings(self, tokenizer: Tokenizer) -> list[str]:
-        """What is known to be amiss before any work starts."""
+        """Return the warnings that follow from the tokenizer alone, and so can be given before any work starts."""
         return []
 
     def header(self, tokens: int, dtype: np.dtype) -> bytes:
         return b""
 
     def shard_size(self, shard_tokens: int | None) -> int:
-        """Where cuts fall, as far as that is known before the total is."""
+        """Return the tokens per shard, as far as that is known before the total is."""
         return shard_tokens or DEFAULT_SHARD_TOKENS
 
     def cuts(self, tokens: int, shard_tokens: int | None) -> Sequence[int]:
+        """Return the positions at which a split of so many tokens is cut into shards."""
         size = self.shard_size(shard_tokens)
         cuts = range(size, tokens, size)
         if self.evens_last_shards and 0 < len(cuts) < 1_000_000 and 2 * (tokens - cuts[-1]) < size:
@@ -114,25 +121,26 @@ class Format(ABC):
         return cuts
 
     @abstractmethod
-    def files(self, shard: Shard, export: Export) -> Files:
-        """Names and contents: the file of ids, then its side files."""
+    def files(self, shard: Shard, export: ExportInfo) -> Files:
+        """Return the names and contents of a shard's files: first the file of ids, then any indexes."""
 
-    def shared_files(self, export: Export) -> dict[str, bytes]:
+    def shared_files(self, export: ExportInfo) -> dict[str, bytes]:
+        """Return, by name, the files that belong to the export as a whole."""
         return {}
 
-    def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
+    def warnings(self, export: ExportInfo, shards: list[Shard]) -> list[str]:
         return []
 
-    def edits(self, export: Export, written: ShardSizes) -> list[str]:
-        """What has to change in the trainer for this export."""
+    def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
+        """Return sentences on what has to change in the trainer for this export."""
         return []
 
     @abstractmethod
-    def configuration(self, export: Export, written: ShardSizes) -> str:
-        """Lines to paste."""
+    def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
+        """Return the lines to paste into the trainer's command or configuration."""
 
     def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
-        """The shard, if the file or its side files show it to be of this format."""
+        """Open a shard, if the file or those beside it show it to be of this format. Otherwise return None."""
         return None
 
 
@@ -140,11 +148,11 @@ def id_chunks(shard: Shard) -> Iterator[Chunk]:
     return (ids.data for ids in shard.ids())
 
 
-def numbered_name(shard: Shard, export: Export, extension: str) -> str:
+def numbered_name(shard: Shard, export: ExportInfo, extension: str) -> str:
     return f"{export.prefix}_{shard.split}_{shard.index:06d}.{extension}"
 
 
-def no_validation_warning(export: Export, consequence: str) -> list[str]:
+def no_validation_warning(export: ExportInfo, consequence: str) -> list[str]:
     if export.totals["val"].tokens:
         return []
     return [Wording(f"Nothing is held out, {consequence}. Set {opt('val_frac')}.")]
@@ -158,6 +166,7 @@ def small_shard_warning(shards: list[Shard], needed: int, what: str) -> list[str
 
 
 def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths: Array | None = None) -> StoredShard:
+    """Open a file of ids that follow a header of so many bytes, and check its size against `lengths`."""
     tokens, rest = divmod(path.stat().st_size - header, dtype.itemsize)
     if rest or tokens < 0:
         raise TokError(
@@ -173,7 +182,7 @@ def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths:
 
 
 def narrowing_advice(tokenizer: Tokenizer) -> str:
-    """How to come by ids of 16 bits. A cut is advised only where `at_size` would make it."""
+    """Say how to get a tokenizer whose ids fit 16 bits. A cut is advised only where `at_size` would make it."""
     backend = tokenizer.backend
     if backend.has_merges and not backend.shared_ids and (bpe := tokenizer.backend.bpe).smallest_size <= 1 << 16:
         return f"Cut it with TOKENIZER@{min(bpe.largest_size, 1 << 16)}."

@@ -10,17 +10,17 @@ from tok.base.errors import TokError
 from tok.base.units import short
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
+from tok.shards.formats.base import ExportInfo, Files, Format, ShardSizes, StoredShard
 
 
 class Datatrove(Format):
     name = "datatrove"
     trainer = "nanotron or datatrove"
     summary = "A folder of .ds files per split, with their indexes, and the separator token after each document."
-    boundary_after = whole_documents = blends = True
+    separator_after = whole_documents = blends = True
     eos_advice = "pass eos_token_id={id} to get_tb_datasets in nanotron's run_train.py"
 
-    def files(self, shard: Shard, export: Export) -> Files:
+    def files(self, shard: Shard, export: ExportInfo) -> Files:
         if "|" in str(export.folder) or "\n" in str(export.folder):
             raise TokError("datatrove's metadata names the output folder, and cannot hold a | or a line break.")
         name = f"{shard.split}/{export.prefix}_{shard.index:05d}.ds"  # its loaders take a whole folder
@@ -32,12 +32,12 @@ class Datatrove(Format):
             (f"{name}.metadata", [metadata.encode()]),
         ]
 
-    def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
+    def warnings(self, export: ExportInfo, shards: list[Shard]) -> list[str]:
         if "[" not in str(export.folder):
             return []
         return ["nanotron takes a [ in the folder's path for a pattern, and finds no shards. Export to another folder."]
 
-    def edits(self, export: Export, written: ShardSizes) -> list[str]:
+    def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
         moving = "If you move the export, change the path on line 1 of each .metadata file too."
         if not export.has_tokenizer_json:
             return [
@@ -54,8 +54,9 @@ class Datatrove(Format):
             ]
         return [moving]
 
-    def configuration(self, export: Export, written: ShardSizes) -> str:
-        folder, tokens = _quoted(export.folder), Counter[Path]()
+    def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
+        folder = _quoted(export.folder)
+        tokens = Counter[Path]()  # by the folder that holds them
         for path, count in written["train"].items():
             tokens[path.parent] += count
         train = _quoted(next(iter(tokens), export.shards / "train"))

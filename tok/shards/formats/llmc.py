@@ -11,7 +11,7 @@ from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
+from tok.shards.formats.base import ExportInfo, Files, Format, ShardSizes, StoredShard
 from tok.tokenizer.tokenizer import Tokenizer
 
 _HEADER_BYTES = 1024
@@ -35,11 +35,11 @@ class LlmC(Format):
     def header(self, tokens: int, dtype: np.dtype) -> bytes:
         return np.array([*_MAGIC_AND_VERSION[dtype.itemsize], tokens], "<i4").tobytes().ljust(_HEADER_BYTES, b"\0")
 
-    def files(self, shard: Shard, export: Export) -> Files:
+    def files(self, shard: Shard, export: ExportInfo) -> Files:
         header = self.header(shard.tokens, export.dtype)
         return [(base.numbered_name(shard, export, "bin"), chain([header], base.id_chunks(shard)))]
 
-    def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
+    def warnings(self, export: ExportInfo, shards: list[Shard]) -> list[str]:
         if export.dtype.itemsize == 2:
             no_validation = "so llm.c, which always validates, is given the training shards"
             too_small = "llm.c needs more than processes × B × T in each (4,096 by default)"
@@ -54,7 +54,7 @@ class LlmC(Format):
             f"these. Training from scratch needs 16-bit ids. {base.narrowing_advice(tokenizer)}"
         ]
 
-    def edits(self, export: Export, written: ShardSizes) -> list[str]:
+    def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
         if export.dtype.itemsize > 2:
             return [
                 "train_llama3.py only fine-tunes Llama 3.1 8B. To train from scratch, replace its call of "
@@ -66,9 +66,10 @@ class LlmC(Format):
             "GPT-2's ids. So is sampling, which -s 0 turns off; to sample ids, move gpt2_tokenizer.bin away and set "
             f"eot_token to {export.boundary_id}."
         )
-        return [*([] if export.is_gpt2 else [own_vocabulary]), *_modded_edits(export, written)]
+        edits = _modded_edits(export, written)
+        return edits if export.is_gpt2 else [own_vocabulary, *edits]
 
-    def configuration(self, export: Export, written: ShardSizes) -> str:
+    def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
         train, val = _pattern(export, "train"), _pattern(export, "val")
         if export.dtype.itemsize > 2:  # by default it repeats one batch, and never validates
             line = f"python train_llama3.py --overfit_single_batch 0 --input_bin {shlex.quote(train)}"
@@ -92,11 +93,12 @@ def _is_llama3(tokenizer: Tokenizer) -> bool:
     return tokenizer.vocab_size == 128256 and tokenizer.backend.vocab.get("<|end_of_text|>") == 128001
 
 
-def _pattern(export: Export, side: str) -> str:
-    return f"{glob.escape(export.shards.as_posix())}/{export.prefix}_{side}_*.bin"
+def _pattern(export: ExportInfo, split: str) -> str:
+    return f"{glob.escape(export.shards.as_posix())}/{export.prefix}_{split}_*.bin"
 
 
-def _modded_edits(export: Export, written: ShardSizes) -> list[str]:
+def _modded_edits(export: ExportInfo, written: ShardSizes) -> list[str]:
+    """Return what has to change in modded-nanogpt, or why it cannot use the export."""
     sizes = written["val"].values()
     batch = next((size for size in _MODDED_VAL_BATCHES if size + 1 < min(sizes, default=0)), None)
     if batch is None:

@@ -1,4 +1,4 @@
-"""Megatron's indexed data set: a `.bin` of ids, and an `.idx` with one sequence a document."""
+"""Megatron's indexed data set: a `.bin` of ids, and an `.idx` with one sequence per document."""
 
 import shlex
 import struct
@@ -11,7 +11,7 @@ from tok.base.errors import TokError
 from tok.pipeline.columns import Array
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Chunk, Export, Files, Format, ShardSizes, StoredShard
+from tok.shards.formats.base import Chunk, ExportInfo, Files, Format, ShardSizes, StoredShard
 
 _HEADER = struct.Struct("<9sQBQQ")  # magic, version, dtype code, sequences, documents + 1
 _MAGIC = b"MMIDIDX\0\0"
@@ -25,7 +25,7 @@ class Megatron(Format):
     name = "megatron"
     trainer = "Megatron-LM"
     summary = "A few large .bin and .idx pairs of whole documents, each followed by the separator token."
-    boundary_after = whole_documents = blends = True
+    separator_after = whole_documents = blends = True
     wide_dtype = "<i4"  # it has no uint32
     eos_advice = f"give {_EOD_FLAG_SINCE} --tokenizer-type NullTokenizer with --null-tokenizer-eod-id {{id}}"
 
@@ -38,11 +38,11 @@ class Megatron(Format):
         pairs = min(_MOST_PAIRS, max(1, tokens // _LEAST_TOKENS))
         return [tokens * pair // pairs for pair in range(1, pairs)]
 
-    def files(self, shard: Shard, export: Export) -> Files:
+    def files(self, shard: Shard, export: ExportInfo) -> Files:
         stem = f"{export.prefix}_{shard.split}_{shard.index:06d}_text_document"
         return [(f"{stem}.bin", base.id_chunks(shard)), (f"{stem}.idx", index(shard.lengths(), export.dtype))]
 
-    def edits(self, export: Export, written: ShardSizes) -> list[str]:
+    def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
         edits = [
             "These flags replace --data-path and --split. Megatron caches its sample index by path, not content: "
             "after exporting again, delete its cache folder."
@@ -54,7 +54,7 @@ class Megatron(Format):
             )
         return edits
 
-    def configuration(self, export: Export, written: ShardSizes) -> str:
+    def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
         lines = [
             f"--train-data-path {_blend(written['train'])}",
             f"--valid-data-path {_blend(written['val'])}" if written["val"] else "--eval-iters 0",
@@ -77,24 +77,29 @@ class Megatron(Format):
         _, _, code, sequences, documents = _HEADER.unpack(header)
         if code not in _DTYPES or index_path.stat().st_size < _HEADER.size + 12 * sequences + 8 * documents:
             raise TokError(f"{index_path} is cut short, or does not index whole numbers.")
-        ends = np.append(0, np.cumsum(np.fromfile(index_path, "<i4", sequences, offset=_HEADER.size), dtype=np.int64))
-        firsts = np.fromfile(index_path, "<i8", documents, offset=_HEADER.size + 12 * sequences)
-        lengths = np.diff(ends[firsts.clip(0, sequences)])
+        sequence_lengths = np.fromfile(index_path, "<i4", sequences, offset=_HEADER.size)
+        sequence_bounds = np.append(0, np.cumsum(sequence_lengths, dtype=np.int64))
+        first_sequences = np.fromfile(index_path, "<i8", documents, offset=_HEADER.size + 12 * sequences)
+        lengths = np.diff(sequence_bounds[first_sequences.clip(0, sequences)])
         return base.open_ids(self.name, path.with_suffix(".bin"), np.dtype(_DTYPES[code]), lengths=lengths)
 
 
-def _needs_null_tokenizer(export: Export) -> bool:
-    """Training needs only the vocabulary size and the boundary's id, which Megatron may misread from a tokenizer."""
+def _needs_null_tokenizer(export: ExportInfo) -> bool:
+    """Whether Megatron would misread the vocabulary size or the separator's id, which are all that it needs."""
     return not export.has_tokenizer_json or export.has_gaps or export.tokenizer.eos_id != export.boundary_id
 
 
 def _blend(shards: dict[Path, int]) -> str:
-    """Several prefixes need weights: without them Megatron builds one epoch, and runs out in training or validation."""
+    """Return the value of a data path flag.
+
+    Several prefixes need weights: without them Megatron builds one epoch, and runs out in training or validation.
+    """
     prefixes = {shlex.quote(str(path.with_suffix(""))): tokens for path, tokens in shards.items()}
     return " ".join(f"{tokens} {prefix}" if len(shards) > 1 else prefix for prefix, tokens in prefixes.items())
 
 
 def index(lengths: Array, dtype: np.dtype) -> Iterator[Chunk]:
+    """Yield the contents of the `.idx` file for documents of these lengths."""
     code = next(code for code, name in _DTYPES.items() if np.dtype(name) == dtype)
     yield _HEADER.pack(_MAGIC, 1, code, len(lengths), len(lengths) + 1)
     yield lengths.astype("<i4").data

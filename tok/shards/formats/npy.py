@@ -10,7 +10,7 @@ from tok.base.errors import TokError
 from tok.base.messages import opt
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
+from tok.shards.formats.base import ExportInfo, Files, Format, ShardSizes, StoredShard
 
 
 class Npy(Format):
@@ -31,23 +31,23 @@ class Npy(Format):
         np.lib.format.write_array_header_1_0(header, {"descr": dtype.str, "fortran_order": False, "shape": (tokens,)})
         return header.getvalue()
 
-    def files(self, shard: Shard, export: Export) -> Files:
+    def files(self, shard: Shard, export: ExportInfo) -> Files:
         header = self.header(shard.tokens, export.dtype)
         return [(base.numbered_name(shard, export, "npy"), chain([header], base.id_chunks(shard)))]
 
-    def warnings(self, export: Export, shards: list[Shard]) -> list[str]:
+    def warnings(self, export: ExportInfo, shards: list[Shard]) -> list[str]:
         return [
             *base.no_validation_warning(export, "and build-nanogpt stops without a validation shard"),
             *base.small_shard_warning(shards, 65536, "build-nanogpt needs more than B × T in each (65,536 by default)"),
         ]
 
-    def edits(self, export: Export, written: ShardSizes) -> list[str]:
+    def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
         where = "Each line replaces the one that starts like it in train_gpt2.py."
         if export.is_gpt2:
             return [where]
         return [f"{where} Its HellaSwag and sampling use GPT-2's ids: set `use_compile = True`, which skips both."]
 
-    def configuration(self, export: Export, written: ShardSizes) -> str:
+    def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
         return f"data_root = {str(export.shards)!r}\nmodel = GPT(GPTConfig(vocab_size={export.padded_size}))"
 
     def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:

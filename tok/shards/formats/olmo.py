@@ -8,7 +8,7 @@ import numpy as np
 from tok.base.paths import permitted
 from tok.shards.cutting import Shard
 from tok.shards.formats import base
-from tok.shards.formats.base import Export, Files, Format, ShardSizes, StoredShard
+from tok.shards.formats.base import ExportInfo, Files, Format, ShardSizes, StoredShard
 
 MASK_ENDING = "_label_mask.npy"
 
@@ -26,17 +26,18 @@ class Olmo(Format):
     name = "olmo"
     trainer = "OLMo or OLMo-core"
     summary = "Headerless .npy files of whole documents, each followed by the separator token, with spans in .csv.gz."
-    boundary_after = whole_documents = True
+    separator_after = whole_documents = True
 
-    def files(self, shard: Shard, export: Export) -> Files:
-        stem, ends = f"{export.prefix}_{shard.split}_{shard.index:05d}", np.cumsum(shard.lengths()).tolist()
+    def files(self, shard: Shard, export: ExportInfo) -> Files:
+        stem = f"{export.prefix}_{shard.split}_{shard.index:05d}"
+        ends = np.cumsum(shard.lengths()).tolist()
         spans = "".join(f"{start},{end}\n" for start, end in zip([0, *ends], ends, strict=False))
         return [(f"{stem}.npy", base.id_chunks(shard)), (f"{stem}.csv.gz", [gzip.compress(spans.encode(), 6, mtime=0)])]
 
-    def edits(self, export: Export, written: ShardSizes) -> list[str]:
+    def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
         return ["These are arguments of OLMo-core's NumpyFSLDatasetConfig."]
 
-    def configuration(self, export: Export, written: ShardSizes) -> str:
+    def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
         return (
             f"paths={[str(path) for path in written['train']]!r},\n"
             f"dtype=NumpyDatasetDType.{export.dtype.name},\n"
@@ -52,6 +53,5 @@ class Olmo(Format):
         stored = base.open_ids(self.name, path, dtype or np.dtype(f"<u{width}"), lengths=np.diff(ends, prepend=0))
         if not (mask := Path(mask_of(str(path)))).is_file():
             return stored
-        return stored._replace(
-            learned=base.open_ids(self.name, permitted(mask), np.dtype(bool), lengths=stored.lengths).ids
-        )
+        stored_mask = base.open_ids(self.name, permitted(mask), np.dtype(bool), lengths=stored.lengths)
+        return stored._replace(loss_mask=stored_mask.ids)

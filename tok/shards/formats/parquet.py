@@ -1,4 +1,4 @@
-"""Parquet for the datasets library: a row a document, in a column `input_ids`."""
+"""Parquet for the datasets library, with a row for each document in the column `input_ids`."""
 
 import glob
 from collections.abc import Iterator
@@ -14,9 +14,11 @@ from tok.base.files import Collector
 from tok.pipeline.columns import Array
 from tok.pipeline.tokens import Tokens
 from tok.shards.cutting import Shard
-from tok.shards.formats.base import Chunk, Export, Files, Format, ShardSizes, StoredShard
+from tok.shards.formats.base import Chunk, ExportInfo, Files, Format, ShardSizes, StoredShard
 
-_COLUMN, _LABELS, NO_LOSS = "input_ids", "labels", -100
+_COLUMN = "input_ids"
+_LABELS = "labels"
+NO_LOSS = -100
 _SPLIT_NAMES = {"train": "train", "val": "validation"}
 
 
@@ -24,21 +26,23 @@ class Parquet(Format):
     name = "parquet"
     trainer = "Hugging Face datasets or Trainer"
     summary = "Parquet files with a row of input_ids for each document, ending in the separator token."
-    boundary_after = whole_documents = True
+    separator_after = whole_documents = True
     holds_bare_ids = False
     eos_advice = "make the token with id {id} the eos_token when you open the tokenizer"
 
     def dtype(self, vocab_size: int) -> np.dtype:
         return np.dtype("<i4")
 
-    def files(self, shard: Shard, export: Export) -> Files:
-        return [(f"{_SPLIT_NAMES[shard.split]}-{shard.index:05d}-of-{shard.count:05d}.parquet", self._written(shard))]
+    def files(self, shard: Shard, export: ExportInfo) -> Files:
+        return [
+            (f"{_SPLIT_NAMES[shard.split]}-{shard.index:05d}-of-{shard.count:05d}.parquet", self._file_chunks(shard))
+        ]
 
     def columns(self, tokens: Tokens) -> dict[str, tuple[Array, Array]]:
         """Return, for each column of the file, the bounds of its rows and its values."""
         return {_COLUMN: (np.append(0, np.cumsum(tokens.lengths)), tokens.ids)}
 
-    def _written(self, shard: Shard) -> Iterator[Chunk]:
+    def _file_chunks(self, shard: Shard) -> Iterator[Chunk]:
         import pyarrow.parquet as parquet
 
         tables = map(self._table, shard.documents())  # a row group each: the first one's size is the reader's batch
@@ -59,12 +63,12 @@ class Parquet(Format):
             }
         )
 
-    def edits(self, export: Export, written: ShardSizes) -> list[str]:
+    def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
         return [
             "transformers' collator masks labels equal to the pad id. If that is the separator, it is never learned."
         ]
 
-    def configuration(self, export: Export, written: ShardSizes) -> str:
+    def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
         folder = str(export.folder)
         if export.has_tokenizer_json:
             library, eos = "transformers", export.tokenizer.id_to_token(export.boundary_id)
@@ -102,25 +106,22 @@ class Parquet(Format):
         rows.cache_clear()
 
         def ids(start: int, end: int, column: str = _COLUMN) -> Array:
-            groups = [group for group in row_groups if bounds[group] < end and start < bounds[group + 1]]
-            slices = [
-                rows(group, column)
-                .flatten()
-                .fill_null(-1)
-                .to_numpy()[max(0, start - bounds[group]) : end - bounds[group]]
-                for group in groups
-            ]
+            slices = []
+            for group in row_groups:
+                if bounds[group] < end and start < bounds[group + 1]:
+                    values = rows(group, column).flatten().fill_null(-1).to_numpy()
+                    slices.append(values[max(0, start - bounds[group]) : end - bounds[group]])
             if end == bounds[-1]:
                 rows.cache_clear()
             return np.concatenate([np.zeros(0, found), *slices])
 
         stored = StoredShard(self.name, found, int(bounds[-1]), ids, np.concatenate([np.zeros(0, np.int64), *lengths]))
-        if not hasattr(types.get(_LABELS), "value_type"):  # a classifier's labels are one a row
+        if not hasattr(types.get(_LABELS), "value_type"):  # a classifier's labels are one per row
             return stored
-        return stored._replace(learned=lambda start, end: ids(start, end, _LABELS) != NO_LOSS)
+        return stored._replace(loss_mask=lambda start, end: ids(start, end, _LABELS) != NO_LOSS)
 
 
-def loading_line(export: Export, written: ShardSizes) -> str:
+def loading_line(export: ExportInfo, written: ShardSizes) -> str:
     shards = glob.escape(str(export.shards))
-    files = {name: f"{shards}/{name}-*.parquet" for side, name in _SPLIT_NAMES.items() if written[side]}
+    files = {name: f"{shards}/{name}-*.parquet" for split, name in _SPLIT_NAMES.items() if written[split]}
     return f"dataset = datasets.load_dataset('parquet', data_files={files!r})"

@@ -1,7 +1,7 @@
 """Bare ids in numbered files."""
 
 from tok.shards.cutting import Shard
-from tok.shards.formats.base import Export, Files, Format, ShardSizes, id_chunks, numbered_name
+from tok.shards.formats.base import ExportInfo, Files, Format, ShardSizes, id_chunks, numbered_name
 
 
 class Raw(Format):
@@ -9,10 +9,10 @@ class Raw(Format):
     trainer = "My own loader"
     summary = "Bare little-endian ids in numbered .bin files, with the separator token before each document."
 
-    def files(self, shard: Shard, export: Export) -> Files:
+    def files(self, shard: Shard, export: ExportInfo) -> Files:
         return [(numbered_name(shard, export, "bin"), id_chunks(shard))]
 
-    def configuration(self, export: Export, written: ShardSizes) -> str:
+    def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
         return (
             "import numpy, pathlib\n"
             f"paths = sorted(pathlib.Path({str(export.shards)!r}).glob({export.prefix + '_train_*.bin'!r}))\n"

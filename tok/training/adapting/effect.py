@@ -25,7 +25,7 @@ def record_effect(
     before, after = evaluator.measure([(old, split), (new, split)], keep=False)
     record["effect"] = effect_between(before, after)
     if split == "val":
-        _, seen_text_warnings = evaluator.familiarity(old, before)
+        _, seen_text_warnings = evaluator.check_leakage(old, before)
         record["warnings"] += seen_text_warnings
     return after
 
@@ -37,10 +37,10 @@ def effect_between(before: Measurement, after: Measurement) -> Effect:
         for name, group in sorted(after.groups.items())
     }
     return {
-        "on": after.side,
+        "on": after.split,
         "before": before.total("tokens"),
         "after": after.total("tokens"),
-        "change": ratio(after.weighed(after.group_tokens), after.weighed(before.group_tokens)) - 1,
+        "change": ratio(after.weighted_sum(after.group_tokens), after.weighted_sum(before.group_tokens)) - 1,
         "weighted": after.weights is not None,
         "groups": groups,
     }

@@ -63,7 +63,7 @@ def _gain_curve(new: Tokenizer, added: int, measured: Measurement) -> list[GainP
     points = np.unique(np.linspace(0, added, _GAIN_POINTS + 1).round().astype(int))
     by_group = MergeHistory(new_ids, parts).token_counts_by_group(measured, points)
     totals = np.sum(list(by_group.values()), axis=0).tolist()
-    weighted = measured.weighed(by_group).tolist()
+    weighted = measured.weighted_sum(by_group).tolist()
     return [
         {"added": point, "tokens": total, "change": ratio(weighted_total, weighted[0]) - 1}
         for point, total, weighted_total in zip(points.tolist(), totals, weighted, strict=True)

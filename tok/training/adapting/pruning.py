@@ -58,7 +58,7 @@ def without_least_used(
     new = Tokenizer(vocabulary.without(removed), old.config, f"{old.name}-pruned")
     new.extra_files |= id_map_file(old.backend, new.backend)
 
-    learned = Learned(new.backend, measured.census, measured.skipped)
+    learned = Learned(new.backend, measured.stats, measured.skipped)
     if new.vocab_size > size:
         learned.warnings.append(
             f"Added tokens are built from others, so the vocabulary could only shrink to {new.vocab_size:,}."

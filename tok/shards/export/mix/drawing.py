@@ -38,7 +38,7 @@ class Draw:
         self._epochs, rest = divmod(quota, max(1, sum(run.tokens for run in runs)))
         self.next, self.lacking = self._first_beyond(rest) if rest else (_Candidate(0.0, 0, 0, 0), 0)
         self.tolerance = int(_TOLERANCE * quota)
-        self._below = self.next.key
+        self._key_limit = self.next.key
         self._shortened: list[Run] = []
 
     def _random_keys(self) -> Iterator[tuple[Run, Array]]:
@@ -60,14 +60,17 @@ class Draw:
         ]
         within.sort()
         ends = np.cumsum([each.length for each in within])
-        beyond = within[fitting := int(np.searchsorted(ends, tokens, "right"))]
+        fitting = int(np.searchsorted(ends, tokens, "right"))
+        beyond = within[fitting]
         return beyond, tokens - int(ends[fitting]) + beyond.length
 
     def take_next(self) -> None:
-        self._below = float(np.nextafter(self._below, 1))
+        """Draw the first document that did not fit, whole."""
+        self._key_limit = float(np.nextafter(self._key_limit, 1))
         self.lacking -= self.next.length
 
     def take_start_of_next(self, shortener: Shortener, stem: Path) -> None:
+        """Draw as much of the first document that did not fit as the quota lacks."""
         run = self._runs[self.next.run]
         start = int(run.read("lengths", 0, self.next.position).sum())
         ids = shortener.shortened(run.read("ids", start, start + self.next.length), self.lacking, self.tolerance)
@@ -80,7 +83,7 @@ class Draw:
     def totals(self) -> Totals:
         total = Totals()
         for run, keys in self._random_keys():
-            total += _totals_of(run, self._epochs + (keys < self._below))
+            total += _totals_of(run, self._epochs + (keys < self._key_limit))
         for run in self._shortened:
             total += _totals_of(run, np.ones(1, int))
         return total
@@ -88,7 +91,7 @@ class Draw:
     def buckets(self, stem: Path) -> Iterator[Run]:
         """Yield each epoch in an order of its own. A bucket is deleted when the next is asked for."""
         random = np.random.default_rng([*self._seed, 1])
-        rest = [_Subset.of(run, keys < self._below) for run, keys in self._random_keys()] + self._shortened
+        rest = [_Subset.of(run, keys < self._key_limit) for run, keys in self._random_keys()] + self._shortened
         for epoch in range(self._epochs + any(run.documents for run in rest)):
             for bucket in list(shuffled(self._runs if epoch < self._epochs else rest, stem, random)):
                 if bucket.documents:
@@ -105,7 +108,7 @@ class _Subset(Run):
     """Some of a run's documents, to be read in chunks."""
 
     whole: Run = field(kw_only=True)
-    chosen: Array = field(kw_only=True)  # a bit a document
+    chosen: Array = field(kw_only=True)  # one bit for each document
 
     @staticmethod
     def of(run: Run, chosen: Array) -> Run:
@@ -123,7 +126,8 @@ def round_off(draws: Mapping[str, Draw], shortener: Shortener, scratch: Path) ->
     """Bring each group within its tolerance: with its next document or without it if either will do, else by a cut."""
     undecided = []
     for number, draw in enumerate(draws.values()):
-        may_stop, may_go_on = draw.lacking <= draw.tolerance, draw.next.length - draw.lacking <= draw.tolerance
+        may_stop = draw.lacking <= draw.tolerance
+        may_go_on = draw.next.length - draw.lacking <= draw.tolerance
         if may_stop and may_go_on and draw.lacking:
             undecided.append(draw)
         elif may_go_on and not may_stop:
@@ -160,6 +164,7 @@ def interleave(draws: list[tuple[Draw, int]], out: Run) -> Run:
 
 
 def _stretches(buckets: Iterator[Run], tokens: int, windows: int) -> Iterator[_Stretch]:
+    """Divide a group's documents among the windows of the output, which are interleaved one at a time."""
     before = 0
     for bucket in buckets:
         lengths = bucket.read("lengths")

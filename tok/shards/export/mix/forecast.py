@@ -53,12 +53,19 @@ class Forecast:
 
 def forecast(supply: Supply, options: MixOptions, layout: Layout) -> Forecast:
     available = {name: round(tokens) for name, tokens in supply.train.items()}
-    wanted, groups = quotas(options, available), {}
+    wanted = quotas(options, available)
     total = sum(wanted.values())
+    groups = {}
     for name, tokens in wanted.items():
-        val, epochs = round(supply.val[name]), tokens / max(1, available[name])
-        disk = (tokens + val) * layout.dtype.itemsize
-        groups[name or "all groups"] = GroupForecast(available[name], tokens, tokens / max(1, total), epochs, val, disk)
+        val_tokens = round(supply.val[name])
+        groups[name or "all groups"] = GroupForecast(
+            available=available[name],
+            tokens=tokens,
+            share=tokens / max(1, total),
+            epochs=tokens / max(1, available[name]),
+            val_tokens=val_tokens,
+            disk_bytes=(tokens + val_tokens) * layout.dtype.itemsize,
+        )
     held_out = sum(group.val_tokens for group in groups.values())
     warnings = repetition_warnings({name: group.epochs for name, group in groups.items()})
     disk = sum(group.disk_bytes for group in groups.values())
@@ -77,17 +84,17 @@ def estimate_supply(corpus: SplitCorpus, encoder: BulkEncoder, separators: int, 
     for name, group, scale in survey.scaled():
         excerpts = Documents.of([Document(text.encode(), name, Place(name)) for _, text in group.excerpts if text])
         tokens_per_byte = len(encoder.encode(excerpts).ids) / max(1, excerpts.total_bytes)
-        text_tokens, separator_tokens = scale * tokens_per_byte * group.bytes, scale * separators * group.documents
+        text_tokens = scale * tokens_per_byte * group.bytes
+        separator_tokens = scale * separators * group.documents
         held_out = _held_out_share(group, corpus.split)
         is_in_both_splits = corpus.split.by == "tail" and held_out > 0  # then each document has separators in both
-        supply.val[name] = text_tokens * held_out + separator_tokens * (1 if is_in_both_splits else held_out)
-        supply.train[name] = text_tokens * (1 - held_out) + separator_tokens * (
-            1 if is_in_both_splits else 1 - held_out
-        )
+        for tokens, share in ((supply.val, held_out), (supply.train, 1 - held_out)):
+            tokens[name] = text_tokens * share + separator_tokens * (1 if is_in_both_splits else share)
     return supply
 
 
 def _held_out_share(group: GroupSurvey, split: Split) -> float:
+    """Estimate the share of a group's bytes that the split holds out."""
     if split.by == "tail" or not split.val_frac:
         return split.val_frac
     held = sum(size * split.share_of(digest) for digest, size in (group.lowest | group.largest).items())

@@ -14,7 +14,7 @@ _LEAST_TOKENS = 100  # of fewer, one token is more than 1%
 
 
 def quotas(options: MixOptions, available: Mapping[str, int]) -> dict[str, int]:
-    """For each group that is kept, from the training tokens that all groups have."""
+    """Return the training tokens to draw from each group that is kept, given those that all groups have."""
     if not options.draws:
         return dict(sorted(available.items()))
     if not (most := max(available.values(), default=0)):
@@ -47,7 +47,10 @@ def too_many_groups() -> TokError:
 
 
 def repetition_warnings(epochs: Mapping[str, float]) -> list[str]:
-    if not (over := [f"{name or 'the corpus'} ({n:,.2f})" for name, n in epochs.items() if round(n, 2) > _MOST_EPOCHS]):
+    over = [
+        f"{name or 'the corpus'} ({count:,.2f})" for name, count in epochs.items() if round(count, 2) > _MOST_EPOCHS
+    ]
+    if not over:
         return []
     return [
         Wording(

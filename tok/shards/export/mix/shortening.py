@@ -25,17 +25,21 @@ class Shortener:
 
         Within `tolerance` tokens it ends after a line, else a sentence, else a word. It never ends inside a character.
         """
-        first, last = (
-            len(self.separators.before) + 1,
-            len(ids) - len(self.separators.after) - 1,
-        )
-        target, tolerance = wanted - len(self.separators.after), min(tolerance, _LONGEST_REACH)
+        earliest = len(self.separators.before) + 1
+        latest = len(ids) - len(self.separators.after) - 1
+        target = wanted - len(self.separators.after)
+        tolerance = min(tolerance, _LONGEST_REACH)
         reach = max(tolerance, _MOST_TOKENS_PER_CHARACTER)
-        nearby = range(max(first, target - reach), min(last, target + reach) + 1)
+        nearby = range(max(earliest, target - reach), min(latest, target + reach) + 1)
         places = {end: place for end in nearby if (place := self._place(ids, end)) != _INSIDE_A_CHARACTER}
-        if not places or target < first:
+        if not places or target < earliest:
             return ids[:0]
-        end = min(places, key=lambda end: (max(tolerance, abs(end - target)), places[end], abs(end - target)))
+
+        def rank(end: int) -> tuple[int, int, int]:
+            distance = abs(end - target)
+            return max(tolerance, distance), places[end], distance
+
+        end = min(places, key=rank)
         return np.concatenate([ids[:end], np.array(self.separators.after, ids.dtype)])
 
     def text_bytes(self, ids: Array) -> int:
@@ -44,9 +48,10 @@ class Shortener:
         return len(self.tokenizer.decode(text_ids.tolist()).encode())
 
     def _place(self, ids: Array, end: int) -> int:
-        surfaces = self.tokenizer.backend.token_bytes
-        before = b"".join(surfaces[token] for token in ids[max(0, end - _MOST_TOKENS_PER_CHARACTER) : end].tolist())
-        after = surfaces[int(ids[end])][:1]
+        """Return the kind of place that lies between the tokens at `end - 1` and `end`."""
+        token_bytes = self.tokenizer.backend.token_bytes
+        before = b"".join(token_bytes[token] for token in ids[max(0, end - _MOST_TOKENS_PER_CHARACTER) : end].tolist())
+        after = token_bytes[int(ids[end])][:1]
         if after and after[0] & 0xC0 == 0x80:
             return _INSIDE_A_CHARACTER
         if before.endswith(b"\n"):
