@@ -66,7 +66,7 @@ def test_scanner_agrees_with_a_second_regex_engine_across_texts(name, texts):
     assert scanned(texts, name) == expected
 
 
-@pytest.mark.parametrize("name", ["gpt2", "o200k"])
+@pytest.mark.parametrize("name", ["gpt2", "o200k", "qwen35"])
 def test_scanner_and_engine_agree_on_every_assigned_code_point(name):
     codes = [*range(0xD800), *range(0xE000, 0x33500), *range(0xE0000, 0xE0200), 0x10FFFF]
     text = "".join(f"a{chr(code)}A'{chr(code)}" for code in codes)

@@ -244,6 +244,16 @@ def test_a_trained_tokenizer_keeps_its_ids_or_is_refused(pattern, documents, tmp
         assert llama_cpp(tmp_path / "tokenizer.gguf", TEXT, allow_special=allow) == expected
 
 
+@pytest.mark.filterwarnings("ignore::tok.TokWarning")
+def test_llama_cpp_places_combining_marks_as_qwen35_does(tmp_path):
+    """Training on the text itself gives most neighbours a merge, so that a pre-token's other end changes ids."""
+    units = [*"\u0301\u093f\u094d\ufe0f\u200d\u0915\u0e19\u0e49aS1!' \n\r\t\xa0\u2764", "'s", "'LL"]
+    text = "".join(random.Random(0).choices(units, k=20_000))
+    trained = tok.train([text], 3000, pattern="qwen35", min_frequency=1, val_frac=0)
+    tok.convert(trained, tmp_path, to="gguf")
+    assert llama_cpp(tmp_path / "tokenizer.gguf", text) == trained.encode(text)
+
+
 def test_cl100k_is_refused_where_a_token_spans_the_end_of_a_text(tmp_path):
     trained = tok.train([f"{line} x\n " for line in ENGLISH * 3], 400, pattern="cl100k", val_frac=0)
     assert r"'\n '" in refusal(trained, tmp_path, to="gguf", verb=tok.convert)

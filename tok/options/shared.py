@@ -11,7 +11,7 @@ from tok.options.declaration import option
 
 PATTERN_HELP = (
     "How text is split into pre-tokens, roughly words, which no token crosses: "
-    "gpt2, llama3, cl100k, qwen2, nanochat, o200k or a regular expression."
+    "gpt2, llama3, cl100k, qwen2, qwen35, nanochat, o200k or a regular expression."
 )
 
 

@@ -13,8 +13,11 @@ _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}]"
 _SPACES = r"\s*[\r\n]+|\s+(?!\S)|\s+"
 
 
-def _llama(number: str) -> str:
-    return _CONTRACTION + "|" + _PREFIX + r"\p{L}+|" + number + r"| ?[^\s\p{L}\p{N}]+[\r\n]*|" + _SPACES
+def _llama(number: str, *, with_marks: bool = False) -> str:
+    """Return Llama 3's pattern with another way to match numbers, and perhaps with combining marks as letters."""
+    letter = r"[\p{L}\p{M}]" if with_marks else r"\p{L}"
+    punctuation = r"[^\s\p{L}\p{M}\p{N}]" if with_marks else r"[^\s\p{L}\p{N}]"
+    return rf"{_CONTRACTION}|{_PREFIX}{letter}+|{number}| ?{punctuation}+[\r\n]*|{_SPACES}"
 
 
 # tokenizers 1.0 has fast paths for most of these spellings, to the letter.
@@ -30,6 +33,7 @@ NAMED = {
     ),
     "llama3": _llama(r"\p{N}{1,3}"),
     "qwen2": _llama(r"\p{N}"),
+    "qwen35": _llama(r"\p{N}", with_marks=True),
     "nanochat": _llama(r"\p{N}\p{N}?"),  # not {1,2}: the fast path of tokenizers 1.0 miscounts non-ASCII digits
 }
 

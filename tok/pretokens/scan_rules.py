@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tok.kernels.character_classes import CASELESS, MARK, NUMBER, OTHER, SYMBOL
+from tok.kernels.character_classes import CASELESS, LETTER, MARK, NUMBER, OTHER, SYMBOL
 from tok.pretokens.patterns import NUMBERS, WITH_DIGITS, phrase_scanner_name
 
 GPT2, LLAMA, O200K, DEEPSEEK, PHRASES = range(5)
@@ -18,6 +18,7 @@ class Rules(NamedTuple):
     contractions: bool = True
     isolated: int = 0  # the classes that an earlier step has split off, before which a text seems to end
     space_before_numbers: bool = False  # among phrases, a number takes the space before it
+    in_word: int = LETTER  # the classes that a word is made of, in Llama's family
 
 
 def _with_digits(rules: Rules, digits: str) -> Rules:
@@ -30,6 +31,7 @@ RULES = {
     "llama3": Rules(LLAMA),
     "cl100k": Rules(LLAMA, keeps_final_space_whole=True),
     "qwen2": Rules(LLAMA, max_digits=1),
+    "qwen35": Rules(LLAMA, max_digits=1, in_word=LETTER | MARK),
     "nanochat": Rules(LLAMA, max_digits=2),
     "o200k": Rules(O200K),
     "tekken": Rules(O200K, max_digits=1, contractions=False),

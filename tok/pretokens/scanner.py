@@ -154,12 +154,12 @@ def _cased_word_end(data: Bytes, start: int, table: Classes) -> tuple[int, bool]
 @inlined
 def _word_end(data: Bytes, start: int, kind: int, after: int, table: Classes, rules: Rules) -> int:
     """Match a word and the one character that may come before it. Return `start` if there is no word."""
-    first = start if kind & LETTER else after
+    first = start if kind & rules.in_word else after
     if rules.family == LLAMA:
         end = _contraction_end(data, start, True)
         if end > start:
             return end
-        end = letters_end(data, first, table, LETTER)
+        end = letters_end(data, first, table, rules.in_word)
         return end if end > first else start
     end, has_lower = _cased_word_end(data, first, table)
     if kind == MARK and not has_lower:
@@ -237,7 +237,7 @@ def _pretoken_end(data: Bytes, start: int, table: Classes, rules: Rules) -> int:
     if end > start:
         return end
     first = start + (item_at(data, start) == _SPACE_BYTE)
-    end = run_end(data, first, table, PUNCTUATION)
+    end = run_end(data, first, table, PUNCTUATION & ~rules.in_word)
     if end == first:
         return _space_end(data, start, table, rules)
     while item_at(data, end) in (_LF, _CR) or (rules.family == O200K and item_at(data, end) == _SLASH):

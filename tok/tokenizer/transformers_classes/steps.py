@@ -22,8 +22,6 @@ Steps = tuple[list[Step], list[Step], list[Step]]  # normalizers, pre-tokenizers
 
 END_OF_WORD = "</w>"
 _CLIP_PATTERN = r"<\|startoftext\|>|<\|endoftext\|>|'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+"
-# This is Qwen2's pattern, with combining marks counted as letters.
-QWEN3_5_PATTERN = patterns.NAMED["qwen2"].replace(r"\p{L}+", r"[\p{L}\p{M}]+").replace(r"\s\p{L}", r"\s\p{L}\p{M}")
 
 
 def gpt2(settings: Settings) -> Steps:
@@ -40,7 +38,7 @@ def qwen2(settings: Settings) -> Steps:
 
 
 def qwen3_5(settings: Settings) -> Steps:
-    splits = [split_step(QWEN3_5_PATTERN, "Isolated"), _byte_level(settings, use_regex=False)]
+    splits = [split_step(patterns.NAMED["qwen35"], "Isolated"), _byte_level(settings, use_regex=False)]
     return _named("NFC"), splits, [BYTE_LEVEL]
 
 

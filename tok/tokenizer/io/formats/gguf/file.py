@@ -121,13 +121,14 @@ def _known_changes(backend: TokenizersBackend, chosen: KnownPreTokenizer, *, spl
     if not splits_alike:
         yield (
             "the file can only name one of llama.cpp's pre-tokenizers, and none that Tok knows splits as it does. "
-            f"The nearest is {chosen.name}. Train with the pattern gpt2, llama3 or qwen2."
+            f"The nearest is {chosen.name}. Train with the pattern gpt2, llama3, qwen2 or qwen35."
         )
     for token in backend.spec["added_tokens"]:
         if flags := [flag for flag in ("single_word", "lstrip", "rstrip") if token.get(flag)]:
             yield f"the file cannot say that {token['content']!r} has {listed(flags)} set."
     if chosen.flaw:
-        yield f"its pre-tokenizer is {chosen.name}. {chosen.caveat} The patterns gpt2, llama3 and qwen2 are exact."
+        exact = "The patterns gpt2, llama3, qwen2 and qwen35 are exact."
+        yield f"its pre-tokenizer is {chosen.name}. {chosen.caveat} {exact}"
 
 
 def _texts_for_rare_tokens(backend: TokenizersBackend, chosen: KnownPreTokenizer) -> Iterator[str]:

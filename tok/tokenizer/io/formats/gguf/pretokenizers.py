@@ -11,7 +11,6 @@ from tok.tokenizer.comparison.texts import AWKWARD
 from tok.tokenizer.tokenizer_json import building
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.pretokenizer import PreTokenizer
-from tok.tokenizer.transformers_classes.steps import QWEN3_5_PATTERN
 
 
 class KnownPreTokenizer(NamedTuple):
@@ -59,7 +58,7 @@ KNOWN = (
     KnownPreTokenizer("glm4 glm5", (_LLAMA3,), ignore_merges=True),
     KnownPreTokenizer("dbrx smaug-bpe chatglm-bpe", (_LLAMA3,)),
     KnownPreTokenizer("qwen2 deepseek-r1-qwen stablelm2 megrez hunyuan solar-open grok-2 kormo", (_QWEN2,)),
-    KnownPreTokenizer("qwen35", (QWEN3_5_PATTERN,)),
+    KnownPreTokenizer("qwen35", (NAMED["qwen35"],)),
     KnownPreTokenizer("gpt-4o llama4 kanana2 minimax-m2 talkie", (_O200K,), flaw=_ASCII_CASE),
     KnownPreTokenizer("tekken pixtral", (_TEKKEN,), ignore_merges=True, flaw=_ASCII_CASE),
     KnownPreTokenizer("smollm starcoder refact command-r codeshell exaone minerva-7b", (r"\p{N}", _GPT2)),
@@ -125,7 +124,7 @@ def verdict(backend: TokenizersBackend) -> tuple[str, str]:
     if not found:
         return "warning", (
             "None of llama.cpp's pre-tokenizers that Tok knows splits as it does, so a model trained with it would "
-            "need a change to llama.cpp. The patterns gpt2, llama3 and qwen2 need none."
+            "need a change to llama.cpp. The patterns gpt2, llama3, qwen2 and qwen35 need none."
         )
     best, *others = found
     also = f" (also {listed(known.name for known in others)})" if others else ""
