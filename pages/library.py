@@ -1,94 +1,17 @@
-from datetime import datetime
-from functools import partial
+"""The Library page, which lists everything in the workspace."""
 
 import streamlit as st
 
-from tok.api.corpora import SAMPLES
-from tok.app import navigation
-from tok.app import saved as library
-from tok.app.jobs import freshness
-from tok.app.library import rows
-from tok.app.server import downloads
-from tok.app.state import view
-from tok.app.widgets import corpus_form, job_status, pickers, show, tokenizer_dialogs
+from tok.app.library import shelves
+from tok.app.widgets import pickers, show
 from tok.base.paths import home
-from tok.base.units import duration
-from tok.workspace import jobs, refs, store
 
-
-def tokenizers() -> None:
-    if st.button("Add a tokenizer", icon=":material/add:", type="primary"):
-        view.clear_dialogs()
-        tokenizer_dialogs.add()
-    if not (saved := store.names("tokenizers")):
-        advice = "Train one, or add any that you have. Well-known ones, such as gpt2, are already in every picker."
-        show.empty("No tokenizers of your own yet", advice)
-    for name in rows.paged(saved, "tokenizers"):
-        ref = refs.pin("tokenizers", name)
-        with rows.row(name, library.describe("tokenizers", name)[0], show.palette().colour(name)):
-            if st.button("Open", key=f"open tokenizer {name}"):
-                tokenizer_dialogs.examine(ref)
-            if st.button("Download", key=f"download tokenizer {name}"):
-                tokenizer_dialogs.download(ref)
-            rows.manage("tokenizers", name, ref)
-
-
-def corpora() -> None:
-    if st.button("Add a corpus", icon=":material/add:", type="primary"):
-        view.clear_dialogs()
-        corpus_form.add_corpus()
-    for name in rows.paged(library.corpus_names(), "corpora"):
-        ref = refs.pin("corpora", name)
-        detail = "built in" if name in SAMPLES else library.describe("corpora", name)[0]
-        with rows.row(name, detail):
-            if st.button("Open", key=f"open corpus {name}"):
-                corpus_form.open_corpus(ref)
-            if detail == "uploaded":
-                st.link_button("Download", downloads.url("corpora", name))
-            if name not in SAMPLES:
-                rows.manage("corpora", name, ref)
-
-
-def exports() -> None:
-    if not (saved := store.names("exports")):
-        show.empty("No exports yet", "Shards that you make on the Export page are listed here.")
-    made_by = library.export_jobs()
-    for name in rows.paged(saved, "exports"):
-        detail, is_whole = library.describe("exports", name)
-        with rows.row(name, detail), show.errors():
-            job, ref = made_by.get(library.export_folder(name)), refs.pin("exports", name)
-            if st.button("Open", key=f"open export {name}", disabled=not (job or is_whole)):
-                if job and (not is_whole or freshness.is_work_of(job)):
-                    navigation.open_job(job)
-                navigation.go("export", export=ref, mode="Write shards")
-            st.link_button("Download", downloads.url("exports", name), disabled=not is_whole)
-            rows.manage("exports", name, ref)
-
-
-@partial(view.fragment, run_every=1)
-def job_list() -> None:
-    if not (every := list(jobs.every())):
-        show.empty("No jobs yet", "Training, comparing and exporting run as jobs, which go on if you close the page.")
-    for job in rows.paged(every, "jobs"):
-        started = datetime.fromtimestamp(job.created)
-        is_damaged = job.state == "damaged"
-        with (
-            rows.row(
-                job.label, f"{job.state} · {started:%d %b %H:%M} · {job.error if is_damaged else duration(job.seconds)}"
-            ),
-            show.errors(),
-        ):
-            if not is_damaged:
-                navigation.link_to_job("Open", job)
-            with st.popover("Log", key=f"log {job.id}"):
-                job_status.details(job)
-            label, end = ("Cancel", job.cancel) if job.is_active else ("Delete", job.delete)
-            if st.button(label, key=f"{label} job {job.id}"):  # a late click on Cancel must not delete
-                end()
-                st.rerun()
-
-
-SHELVES = {"Tokenizers": tokenizers, "Corpora": corpora, "Exports": exports, "Jobs": job_list}
+SHELVES = {
+    "Tokenizers": shelves.tokenizers,
+    "Corpora": shelves.corpora,
+    "Exports": shelves.exports,
+    "Jobs": shelves.job_list,
+}
 
 show.heading("Library", "Everything that you have made or added.")
 shelf = pickers.mode("Shelf", list(SHELVES), key="shelf")

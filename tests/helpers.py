@@ -19,8 +19,8 @@ from hypothesis import strategies
 
 import tok
 from tok.api.corpora import as_corpus
-from tok.app import estimates, saved
 from tok.app.jobs import recipes
+from tok.app.logic import corpus_overview, saved
 from tok.cli import command_line
 from tok.cli.parameters import build_request
 from tok.corpus.plan import make_plan
@@ -125,7 +125,7 @@ def codes(tokenizer):
 def picked(name):
     """A saved corpus, as the app's picker gives it."""
     ref = refs.pin("corpora", name)
-    return recipes.PickedCorpus(ref, saved.corpus(ref), estimates.overview(saved.corpus(ref)))
+    return recipes.PickedCorpus(ref, saved.corpus(ref), corpus_overview.overview(saved.corpus(ref)))
 
 
 def as_documents(texts):

@@ -83,3 +83,24 @@ def test_nothing_imports_in_a_circle():
                 needs[".".join(ours[:depth])].add(".".join(theirs[:depth]))
     assert "tok.corpus" in needs["tok.training"]
     graphlib.TopologicalSorter(needs).prepare()  # its error names the circle
+
+
+def app_imports(folder):
+    """The modules that a folder of tok/app imports."""
+    trees = [tree for module, tree in MODULES.items() if module.startswith(f"tok.app.{folder}.")]
+    assert trees
+    return {name for tree in trees for name in imports(tree)}
+
+
+def test_no_pages_folder_is_imported_by_another_or_by_what_pages_share():
+    pages = {path.stem for path in ROOT.glob("pages/*.py")}
+    for folder in [*pages, "logic", "jobs", "state", "widgets"]:
+        used = {name.split(".")[2] for name in app_imports(folder) if name.startswith("tok.app.")}
+        assert used & pages <= {folder}, folder
+
+
+@pytest.mark.parametrize("folder", ["logic", "jobs"])
+def test_the_apps_logic_is_free_of_streamlit(folder):
+    for name in app_imports(folder):
+        assert not name.startswith("streamlit")
+        assert not name.startswith("tok.app.") or name.startswith(("tok.app.logic", "tok.app.jobs"))

@@ -10,9 +10,9 @@ from tests import helpers
 from tests.helpers import real
 from tok.analysis.token_spelling import readable, unescaped
 from tok.analysis.vocab import token_table
-from tok.app import filters
-from tok.app.merge_tree import merge_tree
-from tok.app.widgets import token_data
+from tok.app.explore import token_data
+from tok.app.logic.merge_tree import merge_tree
+from tok.app.vocabulary import listing_data
 from tok.base.pasted_ids import parse_ids
 
 GPT2, BERT, T5 = "openai-community/gpt2", "google-bert/bert-base-uncased", "google-t5/t5-small"
@@ -84,7 +84,7 @@ def test_a_search_is_in_one_spelling_with_the_exact_token_first():
 
 def test_the_csv_has_no_formula_and_exact_bytes():
     found = token_table.search(table(GPT2), "[12, 29001]", "id")
-    rows = list(csv.DictReader(io.StringIO(filters.as_csv(found).decode("utf-8-sig"))))
+    rows = list(csv.DictReader(io.StringIO(listing_data.as_csv(found).decode("utf-8-sig"))))
     assert [bytes.fromhex(row["hex"]) for row in rows] == [b"-", b"'-"]
     assert not any(cell.startswith("-") for row in rows for cell in row.values())
 

@@ -4,7 +4,7 @@ from urllib.parse import parse_qs
 from hypothesis import given, strategies
 
 from tests import helpers
-from tok.app import addresses
+from tok.app.logic import addresses
 from tok.base.paths import cache
 
 

@@ -8,8 +8,8 @@ import pytest
 import tok
 from tests.app.test_pages import again, drawn, field, no_scripts  # noqa: F401
 from tests.helpers import LANGUAGES
-from tok.app import saved
 from tok.app.explore import examples
+from tok.app.logic import saved
 from tok.base.errors import TokError
 from tok.tokenizer.published import reserved
 
@@ -18,7 +18,7 @@ from tok.tokenizer.published import reserved
 def shown(monkeypatch):
     """What the token component was last given."""
     last = {}
-    monkeypatch.setattr("tok.app.widgets.token_panels.draw", lambda panels, **more: last.update(more, panels=panels))
+    monkeypatch.setattr("tok.app.explore.token_panels.draw", lambda panels, **more: last.update(more, panels=panels))
     return last
 
 
@@ -66,7 +66,7 @@ def test_the_demo_knows_several_scripts_and_chats_and_waits_for_no_compiler():
         assert len(ids) < len(text.encode()) / 1.5
     program = (
         "import sys, tok; from tok.app.explore import examples;"
-        "from tok.app.widgets import token_data; demo = tok.load('tok-demo');"
+        "from tok.app.explore import token_data; demo = tok.load('tok-demo');"
         "token_data.of_text(demo, examples.WELCOME).page(0, with_pretokens=False); print('numba' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"

@@ -1,4 +1,4 @@
-from tok.app import saved
+from tok.app.logic import saved
 
 
 def test_an_opened_tokenizer_is_kept_until_it_changes(tiny, tmp_path):

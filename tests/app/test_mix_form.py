@@ -5,7 +5,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.options.test_trip import labelled, page, press, rerun  # noqa: F401
-from tok.app import saved
+from tok.app.logic import saved
 
 
 def test_the_rows_become_the_mix_and_a_share_of_zero_leaves_a_group_out(press):  # noqa: F811

@@ -10,9 +10,9 @@ from streamlit.testing.v1 import AppTest
 import tok
 from tests import helpers
 from tests.release.conftest import stored  # noqa: F401
-from tok.app import saved
 from tok.app.jobs import migration, recipes, submit
 from tok.app.library import rename_and_delete
+from tok.app.logic import saved
 from tok.base.paths import app_folder
 from tok.workspace import jobs, refs
 
@@ -160,7 +160,7 @@ def test_sizes_count_tokens_and_lead_on_after_a_rename(mine, supervise):
 def test_the_first_training_is_announced_after_a_reload(supervise, monkeypatch):
     monkeypatch.setattr(recipes, "_FIRST_SIZE", 300)
     job = finished(supervise, recipes.first_tokenizer())
-    page = drawn("explore", "from tok.app.explore import details\ndetails.first_steps()", job=job)
+    page = drawn("explore", "from tok.app.explore import first_steps\nfirst_steps.draw()", job=job)
     assert "sample-bpe is trained" in words(page)
     assert page.session_state["views"]["explore"]["t"] == [jobs.get(job).made]
 

@@ -53,7 +53,7 @@ def test_findings_come_by_severity_under_a_verdict(monkeypatch):
     health = tok.Health("bytes", "bytes", 256, [*findings, Finding("round-trip", "error", "A loss.")])
     monkeypatch.setattr("tok.app.widgets.job_status.result", lambda *_: health)
     script = (
-        "from tok.app.widgets import check_result\n"
+        "from tok.app.vocabulary import check_result\n"
         "from tok.requests.vocabulary import CheckRequest\n"
         "from tok.workspace import jobs\n"
         "request = CheckRequest.from_words({'tokenizer': 'bytes'})\n"

@@ -14,8 +14,8 @@ from tests.app.test_pages import again, drawn, field, no_scripts, words  # noqa:
 from tests.corpus.test_downloads import site  # noqa: F401
 from tests.release.conftest import stored  # noqa: F401
 from tok.analysis.compare.result import Comparison
-from tok.app import saved
 from tok.app.jobs import freshness, recipes, submit
+from tok.app.logic import saved
 from tok.base.files import to_record
 from tok.base.redaction import shown, without_secret
 from tok.workspace import jobs, refs

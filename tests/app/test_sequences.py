@@ -9,9 +9,9 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.app import saved
 from tok.app.jobs import freshness, recipes, submit
 from tok.app.library import rename_and_delete
+from tok.app.logic import saved
 from tok.base.files import to_record
 from tok.workspace import jobs, refs, store
 

@@ -11,8 +11,9 @@ import pytest
 import tok
 from tests import helpers
 from tests.app.test_pages import again, drawn, field, finished, mine, no_scripts, words  # noqa: F401
-from tok.app import estimates, saved
+from tok.app.export import export_estimate
 from tok.app.jobs import recipes
+from tok.app.logic import corpus_overview, saved
 from tok.options.exporting import ChatShardOptions, ShardOptions
 from tok.workspace import jobs, store
 
@@ -165,8 +166,8 @@ def test_a_wrong_width_is_noticed(written, read, tiny, tmp_path):
 def test_the_estimate_of_an_export_counts_text_that_a_preview_does_not_reach(tmp_path, monkeypatch):
     monkeypatch.setattr("tok.corpus.preview._ROWS_A_PART", 100)
     rows = [{"text": f"{number} short"} for number in range(500)] + [{"text": "long " * 99}] * 500
-    looked = estimates.overview(tok.Corpus(helpers.write_jsonl(tmp_path / "rows.jsonl", rows)))
-    expected = estimates.estimate_export(looked, tok.load("bytes"), Path(), ShardOptions(), ChatShardOptions())
+    looked = corpus_overview.overview(tok.Corpus(helpers.write_jsonl(tmp_path / "rows.jsonl", rows)))
+    expected = export_estimate.estimate_export(looked, tok.load("bytes"), Path(), ShardOptions(), ChatShardOptions())
     assert expected.tokens == sum(len(row["text"]) + 1 for row in rows)
 
 

@@ -10,7 +10,7 @@ from hypothesis import given, strategies
 
 import tok
 from tests import helpers
-from tok.app.field_names import field_name, in_app_words
+from tok.app.logic.field_names import field_name, in_app_words
 from tok.base import progress
 from tok.base.errors import OptionError
 from tok.base.files import read_record, storable, to_json, to_record

@@ -9,7 +9,7 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.app import addresses, saved
+from tok.app.logic import addresses, saved
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
 

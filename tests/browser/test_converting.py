@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 import tok
 from tests import helpers
 from tests.browser.conftest import download, pick, press, visit
-from tok.app import saved
+from tok.app.logic import saved
 
 
 def test_a_download_shows_what_it_would_change_before_it_is_allowed(app, page, tmp_path):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import tok
 from tests import helpers
 from tests.browser.conftest import download, pick, press, settle, visit
-from tok.app import saved
+from tok.app.logic import saved
 from tok.app.navigation import PAGES
 from tok.workspace import jobs, store
 

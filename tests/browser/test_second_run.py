@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 import tok
 from tests import helpers
 from tests.browser.conftest import expect_picked, field, pick, picker, press, serving, settle, turn_to, visit
-from tok.app import saved
+from tok.app.logic import saved
 from tok.shards.manifest import read_manifest
 from tok.workspace import jobs, store
 

@@ -9,8 +9,8 @@ from playwright.sync_api import expect
 import tok
 from tests import helpers
 from tests.browser.conftest import download, expect_picked, field, pick, picker, press, settle, turn_to, visit
-from tok.app import saved
 from tok.app.library import rename_and_delete
+from tok.app.logic import saved
 from tok.workspace import jobs, store
 
 

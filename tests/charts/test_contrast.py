@@ -10,7 +10,7 @@ from tok.base.paths import PACKAGE, app_folder
 from tok.charts.style import ON_SCALE, SCALE
 
 THEMES = tomllib.loads((app_folder() / ".streamlit" / "config.toml").read_text())["theme"]
-TOKEN_CSS = (PACKAGE / "app" / "widgets" / "token_panels" / "token_panels.css").read_text(encoding="utf-8")
+TOKEN_CSS = (PACKAGE / "app" / "explore" / "token_panels" / "token_panels.css").read_text(encoding="utf-8")
 TINTS = [f"tint-{number}" for number in range(5)]
 PAGE = ["backgroundColor", "secondaryBackgroundColor"]
 

@@ -100,7 +100,7 @@ def test_one_tagged_span_over_two_turns_is_divided(tmp_path):
 @pytest.mark.parametrize("epilogue", ["<|im_start|>assistant\n<think>", "<|im_start|>system\nBe brief.<|im_end|>"])
 def test_nothing_after_the_end_of_sequence_token_carries_loss(epilogue):
     found = labelled(chatty(PLAIN + epilogue), row("a", "b", "c", "d"))
-    assert [found.text[start:end] for start, end in mask_spans(found.chars, found.learned)] == [
+    assert [found.text[start:end] for start, end in mask_spans(found.chars, found.loss_mask)] == [
         "b<|im_end|>",
         "d<|im_end|>",
     ]
@@ -231,7 +231,7 @@ def test_a_quoted_special_token_changes_no_other_id(tmp_path):
     tokenizer = tok.Tokenizer(tok.load(tmp_path).backend, Config(chat_template=template), "metaspace")
     found = labelled(tokenizer, row("a<s>b", "c"))
     assert [letters[token] for token in found.ids] == [*"▁user:a<s>b", "<s>", *"assistant:c", "<s>"]
-    assert [found.text[start:end] for start, end in mask_spans(found.chars, found.learned)] == ["c<s>"]
+    assert [found.text[start:end] for start, end in mask_spans(found.chars, found.loss_mask)] == ["c<s>"]
 
 
 @pytest.mark.parametrize("verb", [tok.count, tok.compare])
@@ -261,7 +261,7 @@ def test_the_work_is_linear_in_the_number_of_tool_calls(template, monkeypatch):
         turns = ([assistant(None, tool_calls=[call("add", {"a": number})]), RESULT] for number in range(calls))
         rendered.clear()
         found = labelled(chatty(template), {"messages": [user("Go."), *(each for turn in turns for each in turn)]})
-        spans = [found.text[start:end] for start, end in mask_spans(found.chars, found.learned)]
+        spans = [found.text[start:end] for start, end in mask_spans(found.chars, found.loss_mask)]
         assert [span.removeprefix("CALL") for span in spans] == [f' add {{"a": {n}}}<|im_end|>' for n in range(calls)]
         return sum(rendered)
 
@@ -272,7 +272,7 @@ def test_a_long_conversation_has_longer_to_render(monkeypatch):
     ticks = itertools.count()
     monkeypatch.setattr(sandbox, "time", SimpleNamespace(thread_time=lambda: next(ticks) / 1000))
     looks_ahead = PLAIN.replace(CONTENT, "{% for later in messages[loop.index:] %}{% endfor %}" + CONTENT)
-    assert labelled(chatty(looks_ahead), row(*"ab" * 300)).learned.any()  # in about 3 of this clock's seconds each time
+    assert labelled(chatty(looks_ahead), row(*"ab" * 300)).loss_mask.any()  # about 3 s of this clock each time
 
 
 def test_the_warning_of_foreign_markers_follows_the_template_variables(tmp_path):

@@ -284,5 +284,5 @@ def test_every_form_in_every_container_gives_the_same_ids_and_labels(seed, tmp_p
         expected = "".join(text for text, _ in turns), "".join(text for text, has_loss in turns if has_loss)
         for where, conversation in readings.items():
             found = encoder.labelled(conversation)
-            with_loss = [token for token, is_on in zip(found.ids, found.learned, strict=True) if is_on]
+            with_loss = [token for token, is_on in zip(found.ids, found.loss_mask, strict=True) if is_on]
             assert (chatty().decode(found.ids), chatty().decode(with_loss)) == expected, where

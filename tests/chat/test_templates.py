@@ -5,7 +5,7 @@ import pytest
 
 import tok
 from tests.tokenizer.test_gguf import bpe_gguf
-from tok.app.widgets.token_data import of_chat
+from tok.app.explore.token_data import of_chat
 from tok.chat.template import ChatTemplate
 from tok.tokenizer.config import Config
 

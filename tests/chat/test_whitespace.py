@@ -1,7 +1,7 @@
 import pytest
 
 import tok
-from tok.app.widgets.token_data import of_chat
+from tok.app.explore.token_data import of_chat
 from tok.tokenizer.config import Config
 
 

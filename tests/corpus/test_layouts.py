@@ -7,7 +7,7 @@ import pytest
 import tok
 from tests import saving
 from tests.helpers import read
-from tok.app import estimates
+from tok.app.logic import corpus_overview
 from tok.corpus.plan import make_plan
 
 
@@ -20,13 +20,13 @@ def write(folder, files):
 
 def test_columns_of_every_table_among_text_files(tmp_path):
     write(tmp_path, {"a.txt": "line\n" * 99, "b.csv": "id,body\n1,x\n", "c.csv": "body,lang\ny,en\n"})
-    assert estimates.columns(tok.Corpus(tmp_path, separator="\n")) == ["id", "body", "lang"]
-    assert estimates.columns(tok.Corpus(tmp_path / "a.txt")) == []
+    assert corpus_overview.column_names(tok.Corpus(tmp_path, separator="\n")) == ["id", "body", "lang"]
+    assert corpus_overview.column_names(tok.Corpus(tmp_path / "a.txt")) == []
 
 
 def test_examples_show_each_kind_of_file_by_its_own_name(tmp_path, small_parts):
     files = {f"{number:02}.txt": "word " * 500 for number in range(40)} | {"sub/z.csv": "text\nrow\n"}
-    examples = estimates.overview(tok.Corpus(write(tmp_path / ".upload-1", files))).preview.examples
+    examples = corpus_overview.overview(tok.Corpus(write(tmp_path / ".upload-1", files))).preview.examples
     assert [label.partition(",")[0] for label, _ in examples] == ["00.txt", "sub/z.csv", "06.txt"]
     assert examples[1].document.data == b"row"
 
@@ -47,7 +47,7 @@ def test_parallel_layouts(layout, tmp_path):
     texts = {("en", "dev"): "a\n", ("en", "test"): "b\nc\n", ("de", "dev"): "aa\n", ("de", "test"): "bb\ncc\n"}
     files = {layout.format(code=code, part=part): text for (code, part), text in texts.items()}
     write(tmp_path, files | {"README.md": "about"})
-    assert estimates.overview(tok.Corpus(tmp_path)).languages == ["de", "en"]
+    assert corpus_overview.overview(tok.Corpus(tmp_path)).languages == ["de", "en"]
     result = tok.compare(tmp_path, "bytes", parallel="en")
     assert {name: group.premium for name, group in result.results[0].groups.items()} == {"de": 2, "en": 1}
     assert sum(result.skipped.counts.values()) == 1

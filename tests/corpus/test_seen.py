@@ -7,8 +7,8 @@ import pytest
 import tok
 from tests import helpers, saving
 from tests.helpers import DOCUMENTS
-from tok.app import saved
 from tok.app.library import rename_and_delete
+from tok.app.logic import saved
 
 A, B = DOCUMENTS[:144], DOCUMENTS[144:]
 

@@ -9,8 +9,8 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import read
-from tok.app import saved
 from tok.app.jobs.command_lines import corpus_arguments
+from tok.app.logic import saved
 from tok.base.files import digest
 from tok.corpus.plan import make_plan
 

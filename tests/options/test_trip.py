@@ -12,8 +12,8 @@ from streamlit.testing.v1 import AppTest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
-from tok.app import saved
 from tok.app.jobs.form_requests import build
+from tok.app.logic import saved
 from tok.base.messages import flag
 from tok.base.paths import app_folder
 from tok.corpus.split_corpus import SplitCorpus
@@ -182,8 +182,8 @@ def page(name, mode=None, **asked):
     return rerun(form)
 
 
-def dialog(module, name):
-    imports = f"from tok.app.state import view\nfrom tok.app.widgets import {module}"
+def dialog(folder, module, name):
+    imports = f"from tok.app.state import view\nfrom tok.app.{folder} import {module}"
     script = f"{imports}\nview.arrive('library')\n{module}.{name}()"
     return rerun(AppTest.from_string(script))
 
@@ -280,7 +280,7 @@ def test_every_value_survives_being_stored_and_being_a_command(verb, monkeypatch
 
 
 def test_reading_options_are_saved_with_a_corpus(table):
-    form, columns = dialog("corpus_form", "add_corpus"), {"text_column", "group_column"}
+    form, columns = dialog("widgets", "corpus_form", "add_corpus"), {"text_column", "group_column"}
     labelled(form, "File, folder, glob or URL").set_value(str(table))
     fill(form.run(timeout=120), [groups.ReadingOptions], but=DATA_SET | columns)
     fill(form, [groups.ReadingOptions], but=OPTIONS.keys() - columns)
@@ -369,7 +369,7 @@ def ranks(tmp_path):
 
 
 def test_a_rank_file_is_added_with_its_options(ranks):
-    form = dialog("tokenizer_dialogs", "add")
+    form = dialog("library", "tokenizer_dialogs", "add")
     labelled(form, "Tokenizer").set_value(str(ranks))
     labelled(fill(rerun(form), [tokenizer_files.RankFileOptions]), "Add tokenizer").click()
     rerun(form)

@@ -28,7 +28,7 @@ def outcome(encoder, conversation):
         labelled = encoder.labelled(conversation)
     except tok.TokError as error:
         return str(error)
-    return labelled.ids, labelled.learned.tolist()
+    return labelled.ids, labelled.loss_mask.tolist()
 
 
 @pytest.mark.parametrize("name", SOURCES)

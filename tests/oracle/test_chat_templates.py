@@ -7,7 +7,7 @@ import pytest
 from transformers import AutoTokenizer
 
 import tok
-from tok.app.widgets.token_data import of_chat
+from tok.app.explore.token_data import of_chat
 from tok.chat.template import ChatTemplate
 from tok.tokenizer.config import Config
 

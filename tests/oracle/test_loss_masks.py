@@ -64,7 +64,7 @@ def expected(theirs, template, messages, tools):
 
 def differences(found, mask):
     """The text that only Tok labels, after a +, and that only the tags do, after a -."""
-    sides = {"+": found.learned & ~mask, "-": mask & ~found.learned}
+    sides = {"+": found.loss_mask & ~mask, "-": mask & ~found.loss_mask}
     return {sign + found.text[start:end] for sign, own in sides.items() for start, end in mask_spans(found.chars, own)}
 
 

@@ -9,7 +9,7 @@ from transformers import AutoTokenizer
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, VARIED, real
-from tok.app.widgets.token_data import of_chat
+from tok.app.explore.token_data import of_chat
 
 
 def talkie(folder):

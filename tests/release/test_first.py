@@ -8,8 +8,9 @@ import pytest
 import tok
 from tests import helpers
 from tok.analysis.sweep.size_reader import SizeReader
-from tok.app import saved
 from tok.app.library import rename_and_delete
+from tok.app.library.descriptions import describe
+from tok.app.logic import saved
 from tok.base.files import to_record
 from tok.shards.instructions import instructions
 from tok.workspace import jobs, refs, store
@@ -34,7 +35,7 @@ def test_corpora_and_tokenizers(stored):
     for name in ("first", "ranks"):
         assert sum(map(len, tok.load(name).encode_batch(ROWS))) == counts["train"]["tokens"] + counts["val"]["tokens"]
     for kind in ("corpora", "tokenizers", "exports"):
-        assert {saved.describe(kind, name)[1] for name in store.names(kind)} == {True}
+        assert {describe(kind, name)[1] for name in store.names(kind)} == {True}
 
 
 def test_jobs_and_their_results(stored):

@@ -10,8 +10,8 @@ import tok
 from tests import helpers
 from tok.analysis.measure import evaluator
 from tok.analysis.sweep.size_reader import SizeReader
-from tok.app import saved
 from tok.app.library import rename_and_delete
+from tok.app.library.descriptions import describe
 from tok.base.files import to_record
 from tok.shards.instructions import instructions
 from tok.shards.manifest import read_manifest
@@ -50,7 +50,7 @@ def test_the_library_lists_everything(stored):
         "tokenizers": ["chatml", "chosen", "parity", "plain", "super"],
         "exports": ["chats", "mix"],
     }
-    assert all(saved.describe(kind, name)[1] for kind in names for name in names[kind])
+    assert all(describe(kind, name)[1] for kind in names for name in names[kind])
     assert helpers.read("uploaded") == ROWS
 
 

@@ -9,7 +9,7 @@ from hypothesis import given, strategies
 import tok
 from tests import helpers
 from tests.helpers import VARIED, as_documents, real
-from tok.app.widgets import token_data
+from tok.app.explore import token_data
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 
 

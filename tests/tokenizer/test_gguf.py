@@ -13,7 +13,7 @@ import sentencepiece
 
 import tok
 from tests import helpers
-from tok.app import uploads
+from tok.app.logic import uploads
 from tok.base import limits
 from tok.pretokens import patterns
 from tok.tokenizer.io.formats.gguf import pretokenizers

@@ -7,7 +7,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.tokenizer.test_gguf import TEXT, bpe_gguf, refusal
-from tok.app import uploads
+from tok.app.logic import uploads
 from tok.base import limits
 
 

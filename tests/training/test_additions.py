@@ -7,7 +7,7 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
-from tok.app.widgets.token_data import of_chat
+from tok.app.explore.token_data import of_chat
 from tok.tokenizer.fast.support import capabilities_of
 
 WORDS = ["Kubernetes", "Kube", "PyTorch", "COVID-19", "C++", "źdźbło", "New York"]

@@ -1,6 +1,6 @@
 import shutil
 
-from tok.app import saved
+from tok.app.logic import saved
 from tok.workspace import refs, store
 
 

@@ -2,8 +2,8 @@ import pytest
 
 import tok
 from tests import helpers
-from tok.app import saved
 from tok.app.library import rename_and_delete
+from tok.app.logic import saved
 from tok.workspace import store
 
 

@@ -1,4 +1,4 @@
-"""The script that Streamlit runs: navigation, then the chosen page."""
+"""The script that Streamlit runs, which draws the navigation and then the chosen page."""
 
 import streamlit as st
 
@@ -14,7 +14,7 @@ with st.container(key="arrival"):
     if not view.arrive(page.title.lower()):
         show.notice("warning", "The long text that this address refers to is no longer kept on the server.")
 with show.errors():
-    view.write_address("address at first")  # a page may take seconds to draw
+    view.write_address("address at first")  # A page may take seconds to draw.
     page.run()
 with show.errors():
     view.write_address("address", st.session_state.pop("revealed", None))

@@ -30,7 +30,7 @@ CHAT_PATH = EncodingPath(False, "a chat template prints special tokens.")
 class Labelled(NamedTuple):
     text: str
     ids: list[int]
-    learned: Mask
+    loss_mask: Mask
     chars: Positions  # of each token
     quoted: str | None  # the first special token whose string is in a message
     omissions: Omissions

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas
 
 from tok.analysis.count.result import Count
-from tok.app.field_names import in_app_words
+from tok.app.logic.field_names import in_app_words
 from tok.pipeline.diagnostics import UNREADABLE
 
 

@@ -1,5 +1,6 @@
-"""The pieces behind the difference between two tokenizers of a comparison, from a sample that a page can wait for."""
+"""Finds the pre-tokens behind the difference between two tokenizers, in a sample that a page can wait for."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from tok.analysis.compare.pretoken_gaps import GapFinding, PieceGap
@@ -10,28 +11,33 @@ from tok.pipeline.documents import Document, Documents
 from tok.pipeline.stages import USUAL_BATCH_BYTES
 from tok.tokenizer.fast.lazy_encoder import LazyEncoder
 
-_SAMPLE_BYTES, _PARTS_READ, _PIECES_SHOWN = 500_000, 8, 10
+_SAMPLE_BYTES = 500_000
+_PARTS_READ = 8
+_GAPS_SHOWN = 10
 
 
-def differing_pieces(result: Comparison, corpus: str, pair: Sequence[tuple[str, str]]) -> tuple[list[PieceGap], int]:
-    """For two references, each with its SHA-256. Gives the bytes that were looked at too."""
-    families = [freshness.unchanged(*each).backend for each in pair]
+def largest_gaps(result: Comparison, corpus: str, pair: Sequence[tuple[str, str]]) -> tuple[list[PieceGap], int]:
+    """Return the largest gaps between two tokenizers, each a reference with its SHA-256, and the bytes sampled."""
+    backends = [freshness.unchanged(*each).backend for each in pair]
     documents = Documents.of(list(_sample(result, corpus)))
-    task = GapFinding([LazyEncoder(backend, result.settings.get("allow_special", False), 0) for backend in families])
-    return task.gaps(documents).largest(_PIECES_SHOWN), documents.total_bytes
+    task = GapFinding([LazyEncoder(backend, result.settings.get("allow_special", False), 0) for backend in backends])
+    return task.gaps(documents).largest(_GAPS_SHOWN), documents.total_bytes
 
 
 def _sample(result: Comparison, corpus: str) -> Iterator[Document]:
-    """Evenly spaced documents of evenly spaced parts. Of a long document, its beginning."""
-    parts, documents = freshness.measured_plan(result, corpus).parts, list[Document]()
-    for part in parts[:: -(-len(parts) // _PARTS_READ)]:
+    """Yield evenly spaced documents of evenly spaced parts, and only the beginning of a long document."""
+    parts = freshness.measured_plan(result, corpus).parts
+    step = math.ceil(len(parts) / _PARTS_READ)
+    documents: list[Document] = []
+    for part in parts[::step]:
         batch = next(part.batches(USUAL_BATCH_BYTES))
         documents += (result.split or NO_SPLIT)(batch).split(result.on).documents
     share = min(1.0, _SAMPLE_BYTES / max(1, sum(len(document.data) for document in documents)))
-    owed = 0.0
+    bytes_due = 0.0
     for document in documents:
-        owed += share * len(document.data)
-        if owed > 0:
-            data = document.data[: max(int(owed), _SAMPLE_BYTES // 100)].decode(errors="ignore").encode()
-            owed -= len(data)
+        bytes_due += share * len(document.data)
+        if bytes_due > 0:
+            length = max(int(bytes_due), _SAMPLE_BYTES // 100)
+            data = document.data[:length].decode(errors="ignore").encode()
+            bytes_due -= len(data)
             yield document._replace(data=data)

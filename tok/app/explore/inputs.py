@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import streamlit as st
 
 from tok.app.explore import examples
-from tok.app.state import view
+from tok.app.state import fields, view
 
-MOST_TOKENIZERS = 4
+MAX_TOKENIZERS = 4
 WELL_KNOWN = ("gpt2", "gpt-4o", "llama-3", "qwen3", "deepseek-v3", "bert-base-uncased")
 
 _MAX_MESSAGES = 100
@@ -17,7 +17,7 @@ _TEXT_BEFORE_EXAMPLE = "text before the example"
 
 def well_known(chosen: Sequence[str]) -> None:
     """Draw a button for each well-known tokenizer that is not shown yet."""
-    is_full = len(chosen) >= MOST_TOKENIZERS
+    is_full = len(chosen) >= MAX_TOKENIZERS
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", key="well-known"):
         for name in WELL_KNOWN:
             if name not in chosen and st.button(name, icon=":material/add:", disabled=is_full):
@@ -61,12 +61,12 @@ def chat() -> tuple[list[dict[str, str]], bool]:
         st.button("Add a message", on_click=resize, args=[count + 1], icon=":material/add:")
         st.button("Remove the last", on_click=resize, args=[count - 1], disabled=count == 1, icon=":material/remove:")
         help_text = "Ends with the tokens that open the assistant's turn, as when a model is asked to answer."
-        return messages, view.field(st.toggle, "Add the generation prompt", "prompt", True, help=help_text)
+        return messages, fields.field(st.toggle, "Add the generation prompt", "prompt", True, help=help_text)
 
 
 def _message(index: int, default: dict[str, str]) -> dict[str, str]:
     style = {"label_visibility": "collapsed"}
     with st.container(horizontal=True, gap="xsmall", wrap=False):
-        role = view.choice(st.selectbox, "Role", f"role{index}", _ROLES, default["role"], width=115, **style)
-        content = view.text(f"Message {index + 1}", f"message{index}", default["content"], lines=True, **style)
+        role = fields.choice(st.selectbox, "Role", f"role{index}", _ROLES, default["role"], width=115, **style)
+        content = fields.text(f"Message {index + 1}", f"message{index}", default["content"], lines=True, **style)
     return {"role": role, "content": content}

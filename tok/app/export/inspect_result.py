@@ -1,4 +1,4 @@
-"""Looking into anyone's shards."""
+"""Shows a finished inspection of shards, and any one of their documents."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import streamlit as st
 import tok
 from tok.api.inspect import finder
 from tok.app.jobs import freshness
-from tok.app.state import view
+from tok.app.state import fields, view
 from tok.app.widgets import job_status, pickers, show
 from tok.base.units import counted
 from tok.requests.shards import InspectRequest
@@ -15,37 +15,42 @@ from tok.workspace.jobs import Job
 
 
 def result(job: Job) -> None:
-    found = job_status.result(job, tok.Inspection)
+    inspection = job_status.result(job, tok.Inspection)
     request = job.request(InspectRequest)
     path = str(request.path)
-    show.subtitle(Path(path).name, f"{found.format} · {found.dtype} ids · {counted(found.files, 'file')}")
+    show.subtitle(
+        Path(path).name, f"{inspection.format} · {inspection.dtype} ids · {counted(inspection.files, 'file')}"
+    )
     if job.context.files_stamp not in (None, freshness.stamp(path)):
         show.notice("warning", f"{path} has changed or gone since it was inspected. Press Inspect again.")
         return
-    show.warnings(found.warnings)
-    figures = {"Tokens": f"{found.tokens:,}", "Highest id": f"{found.highest_id or 0:,}"}
-    if lengths := found.lengths:
+    show.warnings(inspection.warnings)
+    figures = {"Tokens": f"{inspection.tokens:,}", "Highest id": f"{inspection.highest_id or 0:,}"}
+    if lengths := inspection.lengths:
         figures |= {
-            "Documents": f"{found.documents:,}",
+            "Documents": f"{inspection.documents:,}",
             "Tokens per document: min / median / max": f"{lengths.min:,} / {lengths.median:,} / {lengths.max:,}",
         }
-    if found.learned_tokens is not None:
-        figures["Tokens with loss"] = f"{found.learned_tokens:,}"
+    if inspection.learned_tokens is not None:
+        figures["Tokens with loss"] = f"{inspection.learned_tokens:,}"
     show.metrics(figures)
-    if not found.documents:
+    if not inspection.documents:
         advice = "Choose a tokenizer under “Decode with”, and Tok splits them at its separator token."
         show.notice("info", f"These files do not say where documents end. {advice}")
         return
-    index = min(view.get("doc", 0), found.documents - 1)
-    last = found.documents - 1
-    view.draw(st.number_input, "Document, counted from 0", "doc", index, 0, last, default=0, is_setting=False)
+    last = inspection.documents - 1
+    index = min(view.get("doc", 0), last)
+    fields.draw(st.number_input, "Document, counted from 0", "doc", index, 0, last, default=0, is_setting=False)
     tokenizer = pickers.load(str(request.tokenizer)) if request.tokenizer else None
     shards = finder(path, tokenizer, request.options.dtype)
-    if shards.shards.tokens != found.tokens:
+    if shards.shards.tokens != inspection.tokens:
         raise tok.TokError("These shards have changed since they were inspected. Press Inspect again.")
     document = shards.document(index)
     if document.text is not None:
-        decoder = tokenizer.name if tokenizer else "the export's own tokenizer"
-        own = f", {shards.shards.manifest.tokenizer}" if shards.shards.manifest and not tokenizer else ""
-        show.document(document.text, f"Decoded with {decoder}{own}", 20_000, document.learned_spans)
+        decoder = "the export's own tokenizer"
+        if tokenizer:
+            decoder = tokenizer.name
+        elif shards.shards.manifest:
+            decoder += f", {shards.shards.manifest.tokenizer}"
+        show.document(document.text, f"Decoded with {decoder}", 20_000, document.learned_spans)
     show.document(" ".join(map(str, document.ids)), f"Its {counted(len(document.ids), 'id')}", 20_000)

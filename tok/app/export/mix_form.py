@@ -1,12 +1,12 @@
-"""The part of the export form that mixes groups, and what the mix will hold."""
+"""Draws the part of the export form that mixes groups, and a forecast of the mix."""
 
 import heapq
 
 import streamlit as st
 
-from tok.app import estimates
+from tok.app.export import export_estimate
 from tok.app.jobs.recipes import PickedCorpus
-from tok.app.state import view
+from tok.app.state import fields, view
 from tok.app.widgets import pickers, show
 from tok.app.widgets.form import Form
 from tok.app.widgets.progress_bar import progress_bar
@@ -17,12 +17,12 @@ from tok.options.groups import USUAL_VAL_FRAC
 from tok.shards.export.layout import Layout
 from tok.shards.export.mix.forecast import Forecast, Supply, forecast
 
-_MOST_ROWS = 20
+_MAX_ROWS = 20
 
 
 def switch() -> bool:
-    advice = "Give each group of the corpus a share of the training tokens, and set their total."
-    return view.field(st.checkbox, "Mix the groups", "mixing", False, help=advice)
+    help_text = "Give each group of the corpus a share of the training tokens, and set their total."
+    return fields.field(st.checkbox, "Mix the groups", "mixing", False, help=help_text)
 
 
 def leave_out(form: Form) -> None:
@@ -42,8 +42,9 @@ def shares(form: Form, picked: PickedCorpus, ref: str) -> None:
             show.small("This corpus is one group. Groups are its folders or files, or come from a group column.")
         elif view.get("mix_temperature"):
             show.small("The temperature sets the shares.")
-        elif len(tokens) <= _MOST_ROWS and not view.get("mix"):
-            form.typed["mix"], has_rows = _rows(tokens), True
+        elif len(tokens) <= _MAX_ROWS and not view.get("mix"):
+            form.typed["mix"] = _rows(tokens)
+            has_rows = True
     if len(tokens) <= 1:
         form.draw("tokens")
         return
@@ -53,7 +54,8 @@ def shares(form: Form, picked: PickedCorpus, ref: str) -> None:
         with column:
             form.draw(name)
     if not any(form.typed[name] for name in ("mix", "mix_temperature", "tokens")):
-        form.typed["mix_temperature"] = "1"  # the corpus's own shares; rounded estimates would leave out some text
+        # A temperature of 1 keeps the corpus's own shares, where rounded estimates would leave out some text.
+        form.typed["mix_temperature"] = "1"
 
 
 def _rows(tokens: dict[str, float]) -> list[str] | None:
@@ -72,29 +74,35 @@ def _row(name: str, usual: str) -> str:
     with label:
         show.tokens([name])
     with field:
-        typed = view.text(f"Share of {name}", f"share.{name}", usual, label_visibility="collapsed")
+        typed = fields.text(f"Share of {name}", f"share.{name}", usual, label_visibility="collapsed")
     return typed.removesuffix("%").strip()
 
 
 def expected(form: Form, picked: PickedCorpus, ref: str, layout: Layout) -> Forecast | None:
-    if not (options := MixOptions.from_words(form.typed)).draws:
+    options = MixOptions.from_words(form.typed)
+    if not options.draws:
         return None
-    held_out, marks = form.typed["val_frac"], layout.separators.per_document
-    val_frac = held_out.usual if (asked := held_out.share()) is None else asked
-    return forecast(_supply(picked.ref, pickers.load(ref).sha256, val_frac, marks, picked, ref), options, layout)
+    held_out = form.typed["val_frac"]
+    separators = layout.separators.per_document
+    val_frac = held_out.share()
+    if val_frac is None:
+        val_frac = held_out.usual
+    supply = _supply(picked.ref, pickers.load(ref).sha256, val_frac, separators, picked, ref)
+    return forecast(supply, options, layout)
 
 
 @st.cache_resource(ttl=600, max_entries=8, show_spinner=False)
-def _supply(corpus: str, sha256: str, val_frac: float, marks: int, _picked: PickedCorpus, _ref: str) -> Supply:
+def _supply(corpus: str, sha256: str, val_frac: float, separators: int, _picked: PickedCorpus, _ref: str) -> Supply:
     with progress_bar("Finding the groups…"):
-        return estimates.estimate_groups(_picked.overview, pickers.load(_ref), val_frac, marks)
+        return export_estimate.estimate_groups(_picked.overview, pickers.load(_ref), val_frac, separators)
 
 
 def chart(mix: Forecast) -> None:
     from tok.charts.mix_chart import available_and_wanted
 
-    shown = sorted(heapq.nlargest(_MOST_ROWS, mix.groups, lambda name: mix.groups[name].tokens))
-    available, wanted = ({name: getattr(mix.groups[name], key) for name in shown} for key in ("available", "tokens"))
+    shown = sorted(heapq.nlargest(_MAX_ROWS, mix.groups, lambda name: mix.groups[name].tokens))
+    available = {name: mix.groups[name].available for name in shown}
+    wanted = {name: mix.groups[name].tokens for name in shown}
     show.chart(available_and_wanted(available, wanted), "Available and wanted tokens")
     if len(shown) < len(mix.groups):
         show.small(f"These are the largest {len(shown)} of {len(mix.groups):,} groups.")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tok.app import saved
+from tok.app.logic import saved
 from tok.requests.request import Request
 from tok.requests.text import EncodeRequest
 from tok.workspace import jobs

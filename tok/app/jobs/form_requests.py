@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from tok.app import saved
-from tok.app.held_out import Percentage
+from tok.app.logic import saved
+from tok.app.logic.held_out import Percentage
 from tok.workspace import refs
 from tok.workspace.jobs import SomeRequest
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tok.analysis.compare.result import Comparison
 from tok.api.verify import verify
-from tok.app import saved
+from tok.app.logic import saved
 from tok.base.errors import TokError, listed
 from tok.base.files import digest, to_record
 from tok.base.messages import opt

@@ -5,8 +5,8 @@ from typing import Any
 
 from tok.api.corpora import SAMPLES
 from tok.api.load import load
-from tok.app import saved
-from tok.app.addresses import View
+from tok.app.logic import saved
+from tok.app.logic.addresses import View
 from tok.base.errors import TokError
 from tok.requests.measuring import SweepRequest
 from tok.requests.shards import ExportRequest, InspectRequest

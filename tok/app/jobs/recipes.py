@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tok.analysis.sweep.size_advice import STEP
 from tok.api import names
-from tok.app import saved, uploads
 from tok.app.jobs import freshness
 from tok.app.jobs.form_requests import build
+from tok.app.logic import saved, uploads
 from tok.base.errors import TokError, blamed_on
 from tok.base.paths import exists, permitted
 from tok.base.staging import check_replaceable
@@ -34,7 +34,7 @@ from tok.workspace import refs
 from tok.workspace.jobs import Context
 
 if TYPE_CHECKING:
-    from tok.app.estimates import Overview
+    from tok.app.logic.corpus_overview import Overview
 
 Typed = dict[str, Any]  # options by name, as a form holds them
 
@@ -63,14 +63,14 @@ class PickedCorpus:
         return refs.current_name(self.ref)
 
     def has_trained(self, tokenizer: str) -> bool:
-        return _seen_by(tokenizer).has_seen(self.overview.sighting)
+        return _seen_by(tokenizer).has_seen(self.overview.signature)
 
     def first_trained(self, tokenizers: list[str]) -> str | None:
         return next(filter(self.has_trained, tokenizers), None)
 
     def own_split(self, *tokenizers: str, asked: SplitOptions | None = None) -> Split | None:
         """Return the split that held some of this corpus out of the tokenizers' training. Commands default to it."""
-        return own_split(self.overview.sighting, asked or SplitOptions(), list(map(_seen_by, tokenizers)))
+        return own_split(self.overview.signature, asked or SplitOptions(), list(map(_seen_by, tokenizers)))
 
 
 def _seen_by(tokenizer: str) -> Seen:

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable
 from dataclasses import replace
 
-from tok.app import saved
 from tok.app.jobs.recipes import Recipe
+from tok.app.logic import saved
 from tok.base.errors import TokError
 from tok.requests.shards import ExportRequest
 from tok.workspace import jobs, refs

@@ -1,5 +1,6 @@
-"""The Library's rows, and renaming and deleting what they list."""
+"""Draws the Library's rows, their paging, and the dialogs that rename and delete."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -7,14 +8,14 @@ from typing import TypeVar
 import streamlit as st
 
 from tok.app.library import rename_and_delete
-from tok.app.state import view
+from tok.app.state import fields, view
 from tok.app.widgets import show
 from tok.workspace import store
 
 Item = TypeVar("Item")
 
-_ROWS_A_PAGE = 20
-_DELETED = {
+_ROWS_PER_PAGE = 20
+_DELETION_WARNINGS = {
     "tokenizers": "This deletes the tokenizer for good. Exports keep their own copy.",
     "corpora": "Uploaded files are deleted for good. Files at a path of yours stay where they are.",
     "exports": "Shards in the workspace are deleted for good. Shards in a folder of yours stay where they are.",
@@ -22,17 +23,18 @@ _DELETED = {
 
 
 def paged(items: list[Item], key: str) -> list[Item]:
-    if len(items) <= _ROWS_A_PAGE:
+    """Return the items of the current page, and draw the paging control if there are several pages."""
+    if len(items) <= _ROWS_PER_PAGE:
         return items
-    pages = -(-len(items) // _ROWS_A_PAGE)
+    pages = math.ceil(len(items) / _ROWS_PER_PAGE)
     page = min(max(1, view.get(f"{key}_page", 1)), pages)
-    st.pagination(pages, **view.showing(f"{key}_page", page))
-    return items[(page - 1) * _ROWS_A_PAGE : page * _ROWS_A_PAGE]
+    st.pagination(pages, **fields.binding(f"{key}_page", page))
+    return items[(page - 1) * _ROWS_PER_PAGE : page * _ROWS_PER_PAGE]
 
 
 @contextmanager
 def row(title: str, detail: str, colour: str | None = None) -> Iterator[None]:
-    """Buttons made inside the block stand at the row's right."""
+    """Draw a row. Buttons that are drawn inside the block stand at its right."""
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="xsmall"):
         show.subtitle(title, detail, colour)
         yield
@@ -56,7 +58,7 @@ def _rename(kind: store.Kind, name: str, ref: str) -> None:
 
 @st.dialog("Delete")
 def _delete(kind: store.Kind, name: str, ref: str) -> None:
-    show.notice("warning", _DELETED[kind], f"Delete {name}?")
+    show.notice("warning", _DELETION_WARNINGS[kind], f"Delete {name}?")
     if st.button("Delete it", type="primary"):
         with show.errors():
             rename_and_delete.delete(kind, ref)

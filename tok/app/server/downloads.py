@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
-from tok.app.field_names import in_app_words
+from tok.app.logic.field_names import in_app_words
 from tok.base.errors import TokError
 from tok.base.files import Collector
 
@@ -19,7 +19,7 @@ def url(kind: str, name: str) -> str:
 
 
 def _download(request: Request) -> Response:
-    from tok.app.saved import downloadable
+    from tok.app.logic.saved import downloadable
 
     name = request.path_params["name"]
     try:

@@ -30,8 +30,8 @@ async def lifespan(_: Any) -> AsyncIterator[None]:
 
 def _open_first_tokenizer() -> None:
     """Load the tokenizer that Explore starts with, while the browser is still loading Streamlit's scripts."""
-    from tok.app import saved
-    from tok.app.widgets import token_data
+    from tok.app.explore import token_data
+    from tok.app.logic import saved
 
     with suppress(TokError, OSError):  # The page will say what is wrong.
         token_data.of_text(saved.opened(saved.default_tokenizer()), "Tok")

@@ -1,1 +1,1 @@
-"""What a page shows, kept in its address so that it survives a reload."""
+"""Keeps what a page shows in its URL, so that it survives a reload, and binds widgets to it."""

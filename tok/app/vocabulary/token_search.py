@@ -9,8 +9,8 @@ import streamlit as st
 import tok
 from tok.analysis.vocab import token_table
 from tok.analysis.vocab.listing import RARE_BELOW, Listing
-from tok.app.filters import as_csv
-from tok.app.state import view
+from tok.app.state import fields, view
+from tok.app.vocabulary.listing_data import as_csv
 from tok.app.widgets import show, token_details
 from tok.base.units import counted
 
@@ -43,7 +43,7 @@ def draw(listing: Listing, beside_views: Callable[[], None]) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         style = {"required": True, "label_visibility": "collapsed", "format_func": with_count}
-        name = view.choice(st.pills, "View", "list", listing.views, "All", **style)
+        name = fields.choice(st.pills, "View", "list", listing.views, "All", **style)
         beside_views()
     if name in _ABOUT_VIEWS:
         show.small(_ABOUT_VIEWS[name])
@@ -58,13 +58,13 @@ def draw(listing: Listing, beside_views: Callable[[], None]) -> None:
 
 def _search(tokens: pandas.DataFrame) -> pandas.DataFrame:
     query_column, by_column, script_column, kind_column, length_column = st.columns([5, 3, 3, 3, 3])
-    by = view.choice(by_column.selectbox, "Search by", "by", list(_SEARCHES), "text", format_func=_SEARCHES.get)
+    by = fields.choice(by_column.selectbox, "Search by", "by", list(_SEARCHES), "text", format_func=_SEARCHES.get)
     with query_column:
-        query = view.text("Search", "search", placeholder=_PLACEHOLDERS[by], live=True, icon=":material/search:")
+        query = fields.text("Search", "search", placeholder=_PLACEHOLDERS[by], live=True, icon=":material/search:")
     style = {"placeholder": "any", "select_all": False}
     scripts_by_count = list(tokens["script"].value_counts().index)
-    scripts = view.choice(script_column.multiselect, "Script", "script", scripts_by_count, [], **style)
-    kinds = view.choice(kind_column.multiselect, "Kind", "kind", token_table.KINDS, [], help=_ABOUT_KINDS, **style)
+    scripts = fields.choice(script_column.multiselect, "Script", "script", scripts_by_count, [], **style)
+    kinds = fields.choice(kind_column.multiselect, "Kind", "kind", token_table.KINDS, [], help=_ABOUT_KINDS, **style)
     longest = max(1, int(tokens["bytes"].max())) if len(tokens) else 1
     high = min(view.get("longest", longest), longest)
     low = min(view.get("shortest", 0), high)
@@ -74,7 +74,7 @@ def _search(tokens: pandas.DataFrame) -> pandas.DataFrame:
         view.put("shortest", new[0])
         view.put("longest", new[1] if new[1] < longest else None)
 
-    length_column.slider("Length in bytes", 0, longest, **view.showing("lengths", lengths, remember))
+    length_column.slider("Length in bytes", 0, longest, **fields.binding("lengths", lengths, remember))
     between = None if lengths == (0, longest) else lengths
     return token_table.search(tokens, query, by, scripts=scripts, kinds=kinds, lengths=between)
 

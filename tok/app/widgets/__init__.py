@@ -1,1 +1,1 @@
-"""What several pages draw in the same way."""
+"""Draws what several pages share."""

@@ -1,4 +1,4 @@
-"""Adding a corpus, with a look at what Tok reads from it before anything is saved."""
+"""Draws the dialogs that add and open a corpus, with a preview of what Tok reads from it."""
 
 import shlex
 from typing import TYPE_CHECKING, Any
@@ -8,10 +8,11 @@ import streamlit as st
 
 import tok
 from tok.api import names
-from tok.app import estimates, navigation, saved
-from tok.app import uploads as uploading
+from tok.app import navigation
 from tok.app.jobs import command_lines
 from tok.app.jobs.recipes import PickedCorpus
+from tok.app.logic import corpus_overview, saved
+from tok.app.logic.uploads import scratch_folder
 from tok.app.state import view
 from tok.app.widgets import pickers, show
 from tok.app.widgets.form import Form
@@ -28,7 +29,7 @@ from tok.pipeline.diagnostics import UNREADABLE
 from tok.workspace import refs
 
 if TYPE_CHECKING:
-    from tok.app.estimates import Overview
+    from tok.app.logic.corpus_overview import Overview
 
 Files = dict[str, bytes]
 
@@ -48,8 +49,8 @@ def add_corpus() -> None:
     uploads: dict[str, bytes] = {}
     with show.errors():
         if origin == "Upload":
-            advice = f"Up to {short(limits.UPLOAD_BYTES, 'B')} each. For more, give a path."
-            location, uploads = uploaded("Files", advice)
+            help_text = f"Up to {short(limits.UPLOAD_BYTES, 'B')} each. For more, give a path."
+            location, uploads = uploaded("Files", help_text)
         else:
             example = f"{data_root() or '/data'}/my-corpus"
             typed = st.text_input("File, folder, glob or URL", placeholder=example, live="600ms")
@@ -58,19 +59,23 @@ def add_corpus() -> None:
             show.small(_WHAT_IS_READ)
             return
         options = _reading_options()
-        whole = tok.Corpus(location, **options | {"max_bytes": None, "max_docs": None})  # to sample needs the columns
-        if (columns := _columns(whole)) is None:
+        # A corpus cannot be sampled until its columns are known.
+        unsampled = tok.Corpus(location, **options | {"max_bytes": None, "max_docs": None})
+        columns = _columns(unsampled)
+        if columns is None:
             return
-        corpus, looked = _looked_at(location, options | columns)
+        corpus, overview = _corpus_and_overview(location, options | columns)
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            name = st.text_input("Name", names.free_name("corpora", names.short_name(next(iter(uploads), location))))
+            stem = names.short_name(next(iter(uploads), location))
+            name = st.text_input("Name", names.free_name("corpora", stem))
             save = st.button("Add corpus", type="primary")
         if save:
             saved.add_corpus(name, corpus, uploads)
-            navigation.follow("corpus", ref := refs.pin("corpora", name))
+            ref = refs.pin("corpora", name)
+            navigation.follow("corpus", ref)
             view.put("corpus", ref)
             st.rerun()
-        _preview(looked)
+        _preview(overview)
 
 
 @st.dialog("Corpus", width="large")
@@ -83,16 +88,22 @@ def open_corpus(ref: str) -> None:
 
 
 def uploaded(label: str, help: str) -> tuple[str | None, Files]:
-    """Uploaded files, and a folder that holds them for as long as they stay in the box."""
-    view.put(".box", box := view.get(".box") or uuid4().hex)  # an empty one, each time that the dialog opens
-    most = limits.UPLOAD_BYTES // 10**6
-    files = st.file_uploader(label, accept_multiple_files=True, help=help, max_upload_size=most, key=box)
-    uploads, ids = {file.name: file.getvalue() for file in files}, [file.file_id for file in files]
+    """Draw an uploader. Return a folder that holds its files for as long as they stay in it, and the files."""
+    key = view.get(".box") or uuid4().hex  # A new key gives an empty uploader each time that the dialog opens.
+    view.put(".box", key)
+    max_megabytes = limits.UPLOAD_BYTES // 10**6
+    files = st.file_uploader(label, accept_multiple_files=True, help=help, max_upload_size=max_megabytes, key=key)
+    if not files:
+        return None, {}
+    uploads = {file.name: file.getvalue() for file in files}
     if len(uploads) < len(files):
         raise tok.TokError("Two of the files have the same name. Rename one, or upload them as a zip.")
-    if files and st.session_state.get("uploads", (None,))[0] != ids:
-        st.session_state["uploads"] = ids, uploading.scratch_folder(uploads)
-    return st.session_state["uploads"][1].name if files else None, uploads
+    ids = [file.file_id for file in files]
+    written_ids, folder = st.session_state.get("uploads", (None, None))
+    if written_ids != ids:
+        folder = scratch_folder(uploads)
+        st.session_state["uploads"] = ids, folder
+    return folder.name, uploads
 
 
 def _reading_options() -> dict[str, Any]:
@@ -103,8 +114,8 @@ def _reading_options() -> dict[str, Any]:
     return ReadingOptions.from_words(form.typed).changed()
 
 
-def _looked_at(location: str, options: dict[str, Any]) -> tuple["tok.Corpus", "Overview"]:
-    """A repository often holds a file that cannot be read, which must not keep it from being added and counted."""
+def _corpus_and_overview(location: str, options: dict[str, Any]) -> tuple["tok.Corpus", "Overview"]:
+    """Look at a corpus. A repository often has an unreadable file, so offer to skip those instead of failing."""
     from tok.corpus.repository import is_repository, skipping_faults
 
     corpus = tok.Corpus(location, **options)
@@ -120,16 +131,18 @@ def _looked_at(location: str, options: dict[str, Any]) -> tuple["tok.Corpus", "O
 
 
 def _columns(corpus: "tok.Corpus") -> dict[str, str | None] | None:
-    """None until the text column is chosen."""
-    present, may_be_code = estimates.columns(corpus), estimates.may_be_code(corpus)
+    """Draw the choice of columns, and return the reading options that it gives, or None until a choice is made."""
+    present = corpus_overview.column_names(corpus)
+    may_be_code = corpus_overview.may_be_code(corpus)
     if not (present or may_be_code):
         return {}
-    plain = [name.strip().lower() for name in present]
-    usual = next((present[plain.index(wanted)] for wanted in _USUAL_TEXT_COLUMNS if wanted in plain), None)
+    normalised = [name.strip().lower() for name in present]
+    usual = next((present[normalised.index(wanted)] for wanted in _USUAL_TEXT_COLUMNS if wanted in normalised), None)
     left, right = st.columns(2)
     choices = [*present, _WHOLE_FILES]
     if reads_conversations(present, ReadingOptions()):
-        choices, usual = [_CONVERSATION, *choices], _CONVERSATION
+        choices.insert(0, _CONVERSATION)
+        usual = _CONVERSATION
     if may_be_code:
         show.small(f"JSON or CSV files lie among text files here. For a code repository, choose “{_WHOLE_FILES}”.")
     index = choices.index(usual) if usual else None
@@ -137,19 +150,21 @@ def _columns(corpus: "tok.Corpus") -> dict[str, str | None] | None:
     if text == _WHOLE_FILES:
         return {"read_as": "text"}
     group = right.selectbox("Group column", present, None, placeholder="none: by folder or file name")
-    return None if text is None else {"text_column": None if text == _CONVERSATION else text, "group_column": group}
+    if text is None:
+        return None
+    return {"text_column": None if text == _CONVERSATION else text, "group_column": group}
 
 
-def _preview(looked: "Overview") -> None:
-    seen = looked.preview
-    so_far = "" if seen.is_whole else " in the parts looked at"
-    counts = f"{counted(seen.groups.total(), 'document')} and {counted(len(seen.groups), 'group')}"
-    show.subtitle(looked.description, counts + so_far)
-    show.tokens(f"{name}: {count:,}" for name, count in seen.groups.most_common(30))
-    if seen.has_huge_documents:
+def _preview(overview: "Overview") -> None:
+    preview = overview.preview
+    so_far = "" if preview.is_whole else " in the parts looked at"
+    counts = f"{counted(preview.groups.total(), 'document')} and {counted(len(preview.groups), 'group')}"
+    show.subtitle(overview.description, counts + so_far)
+    show.tokens(f"{name}: {count:,}" for name, count in preview.groups.most_common(30))
+    if preview.has_huge_documents:
         show.notice("warning", HUGE_DOCUMENT_ADVICE)
-    for reason, count in sorted(seen.skipped.counts.items(), key=lambda each: each[0] not in UNREADABLE):
-        examples = seen.skipped.examples[reason][:5]
+    for reason, count in sorted(preview.skipped.counts.items(), key=lambda each: each[0] not in UNREADABLE):
+        examples = preview.skipped.examples[reason][:5]
         if count > len(examples):
             examples.append("…")
         tone: show.Tone = "warning" if reason in UNREADABLE else "info"
@@ -158,7 +173,7 @@ def _preview(looked: "Overview") -> None:
             Wording("\n".join(quoted(each) for each in examples)),
             Wording(f"Skipped, {quoted(reason)}: {count:,}{so_far}"),
         )
-    for what, count in seen.skipped.notes.items():
-        show.notice("info", seen.skipped.first_noted[what], Wording(f"{quoted(what)}: {count:,}{so_far}"))
-    for label, document in seen.examples:
+    for what, count in preview.skipped.notes.items():
+        show.notice("info", preview.skipped.first_noted[what], Wording(f"{quoted(what)}: {count:,}{so_far}"))
+    for label, document in preview.examples:
         show.document(document.data.decode(), f"{label} · group {document.group}")

@@ -1,4 +1,4 @@
-"""A form is one value. Its button runs what is on screen, or nothing starts and the field at fault says why."""
+"""Draws a form from the declarations of its options. Its button starts a job, or the field at fault says why not."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -9,22 +9,23 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tok.app.field_names import field_name, in_app_words
 from tok.app.jobs import submit
 from tok.app.jobs.recipes import Recipe
-from tok.app.state import view
+from tok.app.logic.field_names import field_name, in_app_words
+from tok.app.state import fields, view
 from tok.app.widgets import show
 from tok.base.errors import TokError, explain_os_errors
 from tok.options.declaration import Option, OptionGroup
 
-_MOST_WITHOUT_HEADINGS = 6
+_MAX_FIELDS_WITHOUT_HEADINGS = 6
 
 
 class Form:
-    """Its fields are drawn from the declarations of its options. `typed` holds them as `from_words` takes them."""
+    """A form whose fields come from option groups. `typed` holds their values as `from_words` takes them."""
 
     def __init__(self, groups: Sequence[type[OptionGroup]] = (), prefix: str = "", **given: Any) -> None:
-        self._prefix, self._options = prefix, {option.name: option for group in groups for option in group.declared()}
+        self._prefix = prefix
+        self._options = {option.name: option for group in groups for option in group.declared()}
         self._headings = {option.name: group.heading for group in groups for option in group.declared()}
         self._places: dict[str, tuple[DeltaGenerator, bool]] = {}
         self._is_folded = False
@@ -32,33 +33,36 @@ class Form:
         self.typed = dict(given)
 
     def place(self, name: str, key: str = "") -> DeltaGenerator:
-        """For a field that the page draws itself, so that its faults are shown there. `key` is its key in the view."""
+        """Return a container for an option's field, where its errors are shown. `key` is its key in the view."""
         if self._is_folded and view.get(key or self._prefix + name) not in (None, "False"):
             self._folded_and_set.append(name)
-        self._places[name] = st.container(gap="xsmall"), self._is_folded
-        return self._places[name][0]
+        container = st.container(gap="xsmall")
+        self._places[name] = container, self._is_folded
+        return container
 
     def draw(self, name: str, *, default: Any = None, choices: Sequence[str] = (), unset: str = "") -> Any:
+        """Draw an option's field and return its value. `unset` says what an empty field means."""
         with self.place(name):
-            self.typed[name] = value = _field(self._options[name], self._prefix + name, default, choices, unset)
-        return value
+            self.typed[name] = _field(self._options[name], self._prefix + name, default, choices, unset)
+        return self.typed[name]
 
     @contextmanager
     def folded(self, under: DeltaGenerator) -> Iterator[None]:
+        """Draw the block's fields inside the More options expander."""
         self._is_folded = True
         with under:
             yield
         self._is_folded = False
 
     def say_what_is_folded(self) -> None:
-        """Such values also come from a link, an old job or an earlier visit, and would run unseen."""
+        """Name the options that are set out of sight, as they may be by a link, an old job or an earlier visit."""
         if self._folded_and_set and not view.get("more", False):
             show.small(f"Set under More options: {', '.join(map(field_name, self._folded_and_set))}")
 
     def draw_the_rest(self, columns: int = 2, unset: Mapping[str, str] | None = None) -> None:
-        """Every option that the form has not placed itself, so that a new one appears unasked."""
+        """Draw every option that the form has not drawn itself, so that a new option appears without more code."""
         rest = [option for option in self._options.values() if option.name not in self.typed]
-        if len(rest) <= _MOST_WITHOUT_HEADINGS:
+        if len(rest) <= _MAX_FIELDS_WITHOUT_HEADINGS:
             self._draw_rows(rest, columns, unset or {})
             return
         for heading, options in groupby(rest, lambda option: self._headings[option.name]):
@@ -75,6 +79,7 @@ class Form:
 
     @contextmanager
     def errors(self, title: str = "") -> Iterator[None]:
+        """Show an error of the block at its option's field, and as a notice if that field is not in sight."""
         try:
             with explain_os_errors():
                 yield
@@ -86,33 +91,35 @@ class Form:
             if is_folded:
                 show.notice("error", error.message, title)
 
-    def button(self, label: str, make: Callable[[], Recipe], **look: Any) -> None:
-        if st.button(label, **{"type": "primary", "width": "stretch", "key": "start", **look}):
+    def button(self, label: str, make: Callable[[], Recipe], **style: Any) -> None:
+        if st.button(label, **{"type": "primary", "width": "stretch", "key": "start", **style}):
             self.start(make)
 
     def start(self, make: Callable[[], Recipe]) -> None:
         with self.errors("Nothing was started"):
-            view.put("job", job := submit.start(view.page(), view.whole(), make).id)
-            st.session_state["last job"] = job
+            job = submit.start(view.page(), view.whole(), make)
+            view.put("job", job.id)
+            st.session_state["last job"] = job.id
             view.reveal("outcome")
             st.rerun()
         view.reveal()
 
 
 def more_options() -> DeltaGenerator:
-    """Open again after a reload, so that nothing that was typed is out of sight."""
-    return st.expander("More options", view.get("more", False), **view.showing("more", view.get("more", False)))
+    """Return the More options expander. It stays open after a reload, so that nothing that was typed is hidden."""
+    is_open = view.get("more", False)
+    return st.expander("More options", is_open, **fields.binding("more", is_open))
 
 
 def _field(option: Option, key: str, default: Any, choices: Sequence[str], unset: str) -> Any:
     usual = None if option.default in (MISSING, None, ()) else option.to_words(option.default)[0]
     shared: dict[str, Any] = {"help": in_app_words(option.help)}
     if option.kind is bool:
-        return view.field(st.checkbox, option.label, key, bool(default), **shared)
+        return fields.field(st.checkbox, option.label, key, bool(default), **shared)
     shared["placeholder"] = unset or option.unset or usual or "none"
     if choices := list(choices or option.choices):
-        return view.choice(st.selectbox, option.label, key, choices, default, **shared)
+        return fields.choice(st.selectbox, option.label, key, choices, default, **shared)
     if option.is_repeated:
-        lines = view.text(f"{option.label}, one per line", key, default or "", lines=True, **shared).splitlines()
+        lines = fields.text(f"{option.label}, one per line", key, default or "", lines=True, **shared).splitlines()
         return [line.strip() for line in lines if line.strip()] or None
-    return view.text(option.label, key, default or "", **shared) or None
+    return fields.text(option.label, key, default or "", **shared) or None

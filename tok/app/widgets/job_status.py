@@ -1,4 +1,4 @@
-"""A page's job, from its start to its result."""
+"""Shows a page's job, from its progress to its result or its failure."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -26,13 +26,14 @@ _ENDINGS = {
 
 
 def named(kind: str) -> Job | None:
+    """Return the job that the view names, if it is of this kind."""
     job = jobs.get(view.get("job", ""))
     return job if job and job.kind == kind else None
 
 
 def current(kind: str) -> Job | None:
     """Return the page's job, unless the fields drawn so far have changed since it started."""
-    job = named(kind) or (None if view.get("job") else jobs.newest(kind))
+    job = named(kind) if view.get("job") else jobs.newest(kind)
     return job if job and not _changed_fields(job) else None
 
 
@@ -41,7 +42,7 @@ def _changed_fields(job: Job) -> list[str]:
 
 
 def outcome(kind: str, show_result: Callable[[Job], None], empty_title: str, empty_advice: str) -> None:
-    """Of the job in the view, else of the page's newest."""
+    """Show the job that the view names, or else the newest of this kind, or else a placeholder."""
     with st.container(key="outcome"):
         _outcome(kind, show_result, empty_title, empty_advice)
 
@@ -52,8 +53,8 @@ def _outcome(kind: str, show_result: Callable[[Job], None], empty_title: str, em
     elif job := named(kind) or jobs.newest(kind):
         view.put("job", job.id)
         if changed := _changed_fields(job):
-            _mark_as_earlier(job, changed)
-        elif job.made and job.base_tokenizer:  # the form goes on showing the tokenizer that it started from
+            _warn_of_changed_settings(job, changed)
+        elif job.made and job.base_tokenizer:  # This form goes on showing its base tokenizer, and others follow.
             navigation.follow("tokenizer", job.made)
         if job.finished_steps and not job.is_active:
             _finished(job, show_result)
@@ -62,7 +63,7 @@ def _outcome(kind: str, show_result: Callable[[Job], None], empty_title: str, em
         show.empty(empty_title, empty_advice)
 
 
-def _mark_as_earlier(job: Job, changed: list[str]) -> None:
+def _warn_of_changed_settings(job: Job, changed: list[str]) -> None:
     title = "This job runs with earlier settings" if job.is_active else "This result is for earlier settings"
     with st.container(horizontal=True, vertical_alignment="center", key="earlier"):
         show.notice("warning", f"Changed since: {listed((f'“{label}”' for label in changed), 5)}.", title)
@@ -72,24 +73,26 @@ def _mark_as_earlier(job: Job, changed: list[str]) -> None:
 
 
 def _finished(job: Job, show_result: Callable[[Job], None]) -> None:
-    """Show a result, and whatever else its job said, so that nothing is only in the log."""
+    """Show a result, and any warning or note of its job that it leaves out, so that nothing is only in the log."""
     above = st.container()
     with show.collected() as shown, show.errors():
-        if changes := list(dict.fromkeys(filter(None, map(refs.what_became_of, job.references)))):
-            show.notice("info", " ".join(changes))
+        changes = [change for change in map(refs.what_became_of, job.references) if change]
+        if changes:
+            show.notice("info", " ".join(dict.fromkeys(changes)))
         show_result(job)
-    said = "\n".join(shown)
+    already_shown = "\n".join(shown)
     with above:
-        show.warnings(warning for warning in job.warnings() if warning not in said)
+        show.warnings(warning for warning in job.warnings() if warning not in already_shown)
     for note in job.notes():
-        if note not in said:
+        if note not in already_shown:
             show.small(note)
 
 
 def status(job: Job) -> None:
-    """How a job is doing, or why it did not finish."""
+    """Show how a job is doing, or why it did not finish."""
     if job.is_active:
-        return _progress(job.id)
+        _progress(job.id)
+        return
     if job.state != "done":
         title = f"{job.label}: {job.state}"
         if job.error:
@@ -100,7 +103,7 @@ def status(job: Job) -> None:
         advice = "It goes on from the parts that it finished." if job.kind == "export" else ""
         if st.button("Retry", icon=":material/replay:", help=advice):
             retry(job)
-    return details(job)
+    details(job)
 
 
 def retry(job: Job) -> None:
@@ -119,14 +122,15 @@ def _progress(job_id: str) -> None:
     with st.container(border=True), show.errors():
         step = f"step {job.step + 1} of {len(job.requests)} · " if len(job.requests) > 1 else ""
         show.subtitle(job.label, f"{step}{duration(job.seconds)}")
-        share = min(1.0, state.done / state.total) if state.total else 0.0
-        so_far = f"{share:.0%}" if state.total else short(state.done, "B") if state.done else ""
+        if state.total:
+            share = min(1.0, state.done / state.total)
+            so_far = f"{share:.0%}"
+        else:
+            share = 0.0
+            so_far = short(state.done, "B") if state.done else ""
         st.progress(share, f"{state.phase}… {so_far}")
-        show.small(
-            Wording(
-                " ".join([*(quoted(note) for note in state.notes[-2:]), "It goes on if you leave or reload this page."])
-            )
-        )
+        reassurance = "It goes on if you leave or reload this page."
+        show.small(Wording(" ".join([*(quoted(note) for note in state.notes[-2:]), reassurance])))
         if st.button("Cancel", icon=":material/close:"):
             job.cancel()
         details(job)
@@ -139,6 +143,7 @@ def details(job: Job) -> None:
 
 
 def result(job: Job, kind: type[Record], step: int = -1) -> Record:
+    """Return what a step of the job printed, as a record of this type."""
     return _result(job.id, step, kind.__name__, job, kind)
 
 

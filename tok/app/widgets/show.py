@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import streamlit as st
 
-from tok.app.field_names import in_app_words
+from tok.app.logic.field_names import in_app_words
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.paths import PACKAGE
 from tok.charts.palette import Palette

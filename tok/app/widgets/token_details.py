@@ -5,7 +5,7 @@ from html import escape
 import streamlit as st
 
 import tok
-from tok.app.merge_tree import MergeNode, merge_tree
+from tok.app.logic.merge_tree import MergeNode, merge_tree
 from tok.app.widgets import show
 
 

@@ -1,4 +1,4 @@
-"""Whether two tokenizers give the same ids, and why not."""
+"""Shows whether two tokenizers give the same ids, and if not, why."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,16 +8,16 @@ import tok
 from tok.analysis.token_spelling import readable
 from tok.app import navigation
 from tok.app.jobs import command_lines
-from tok.app.state import view
+from tok.app.state import fields, view
 from tok.app.widgets import show
 from tok.charts import tables
 from tok.requests.measuring import DiffRequest
 
 
 def draw(refs: Sequence[str], open_both: Callable[[], Sequence["tok.Tokenizer"]]) -> None:
-    """Worked out only once it is unfolded, since large vocabularies take seconds."""
+    """Draw an expander whose content is computed only when it is open, since large vocabularies take seconds."""
     is_open = view.get("diff", False)
-    with st.expander("What differs between them", is_open, **view.showing("diff", is_open)), show.errors():
+    with st.expander("What differs between them", is_open, **fields.binding("diff", is_open)), show.errors():
         if not is_open:
             return
         pair = open_both()

@@ -45,7 +45,7 @@ class EncodeChats:
             flaws.LEFT_OUT: listed(labelled.omissions.lost, 3),
             flaws.TRIMMED: listed(labelled.omissions.trimmed, 3),
         }
-        tokens = self._with_separators(labelled.ids, labelled.learned)
+        tokens = self._with_separators(labelled.ids, labelled.loss_mask)
         return tokens, {flaw: detail for flaw, detail in details.items() if detail}
 
     def _with_separators(self, ids: list[int], loss_mask: np.ndarray) -> Tokens:

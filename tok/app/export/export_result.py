@@ -1,4 +1,4 @@
-"""A finished export."""
+"""Shows a finished export."""
 
 from datetime import datetime
 from pathlib import Path
@@ -7,9 +7,8 @@ import streamlit as st
 
 import tok
 from tok.api.inspect import finder
-from tok.app import held_out
-from tok.app import saved as library
 from tok.app.jobs import freshness
+from tok.app.logic import held_out, saved
 from tok.app.server import downloads
 from tok.app.widgets import job_status, show
 from tok.base import encoding_path
@@ -25,13 +24,15 @@ _DOCUMENTS_SHOWN = 2
 
 
 def result(job: Job) -> None:
-    manifest, folder = job_status.result(job, tok.Manifest, 0), job.request(ExportRequest).folder
+    manifest = job_status.result(job, tok.Manifest, 0)
+    folder = job.request(ExportRequest).folder
     is_verified = job.state == "done"
     if not _is_intact(manifest, folder, job.ended if is_verified else None):
         return
     made_of = f"{refs.last_name(job.corpus)}, with {manifest.tokenizer}."
     if is_verified:
-        files, ended = counted(len(manifest.every_file), "file"), datetime.fromtimestamp(job.created + job.seconds)
+        files = counted(len(manifest.every_file), "file")
+        ended = datetime.fromtimestamp(job.created + job.seconds)
         checked = f"On {ended:%d %b at %H:%M}, all {files} were read back and matched their checksums."
         show.notice("success", f"{made_of} {checked}", f"Exported and verified in {duration(job.seconds)}")
     else:
@@ -40,9 +41,11 @@ def result(job: Job) -> None:
     _contents(manifest, folder)
 
 
-def saved(ref: str) -> None:
-    """One whose job has been deleted."""
-    manifest = read_manifest(folder := store.export_path(name := refs.current_name(ref)))
+def without_job(ref: str) -> None:
+    """Show a saved export whose job has been deleted."""
+    name = refs.current_name(ref)
+    folder = store.export_path(name)
+    manifest = read_manifest(folder)
     show.subtitle(name, f"made with {manifest.tokenizer}")
     if _is_intact(manifest, folder, None):
         show.warnings(manifest.warnings)
@@ -56,7 +59,16 @@ def _is_intact(manifest: "tok.Manifest", folder: Path, verified_at: float | None
 
 
 def _contents(manifest: "tok.Manifest", folder: Path) -> None:
-    trainer = format_of(manifest).trainer
+    _figures(manifest)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.code(str(folder), language=None, wrap_lines=True)
+        if name := saved.export_name(folder):
+            st.link_button("Download", downloads.url("exports", name), type="primary", icon=":material/download:")
+    _lines_to_paste(manifest, folder)
+    _show_first_documents(manifest, folder)
+
+
+def _figures(manifest: "tok.Manifest") -> None:
     train, val = manifest.splits["train"], manifest.splits["val"]
     show.metrics(
         {
@@ -74,28 +86,35 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
     if manifest.chat:
         chats = manifest.chat["train"]
         figures = {"Training conversations": f"{train.documents:,}", "Tokens with loss": f"{chats.learned_tokens:,}"}
-        show.metrics(
-            figures | ({"Sequences": f"{chats.sequences:,}", "Not padding": f"{chats.fill:.1%}"} if chats.fill else {})
-        )
+        if chats.fill:
+            figures |= {"Sequences": f"{chats.sequences:,}", "Not padding": f"{chats.fill:.1%}"}
+        show.metrics(figures)
     elif manifest.split.cuts_documents:
         show.small("Where there are few documents, the end of each is held out, and is a document of its own.")
     if not manifest.is_mixed and (reason := held_out.why_another_share(manifest.split, val.tokens, train.tokens)):
         show.small(reason)
     show.reading(manifest.skipped)
     show.small(encoding_path.describe([(manifest.tokenizer, manifest.encoding_path)]))
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.code(str(folder), language=None, wrap_lines=True)
-        if name := library.export_name(folder):
-            st.link_button("Download", downloads.url("exports", name), type="primary", icon=":material/download:")
+
+
+def _lines_to_paste(manifest: "tok.Manifest", folder: Path) -> None:
+    trainer = format_of(manifest).trainer
     show.subtitle("Lines to paste", "for your own loader" if manifest.format == "raw" else f"for {trainer}")
     configuration, edits = instructions(manifest, folder)
     st.code(configuration, language=None, wrap_lines=True)
     for edit in edits:
         show.notice("info", edit)
+
+
+def _show_first_documents(manifest: "tok.Manifest", folder: Path) -> None:
     show.subtitle("The first documents", "decoded from the shards")
-    held = sum(side.sequences for side in manifest.chat.values()) if manifest.chat else train.documents + val.documents
-    label, length = ("Sequence", 5000) if manifest.chat else ("Document", 400)
-    for document in _first_documents(repr(manifest.files), str(folder), min(_DOCUMENTS_SHOWN, held)):
+    if manifest.chat:
+        label, length = "Sequence", 5000
+        available = sum(split.sequences for split in manifest.chat.values())
+    else:
+        label, length = "Document", 400
+        available = manifest.splits["train"].documents + manifest.splits["val"].documents
+    for document in _first_documents(repr(manifest.files), str(folder), min(_DOCUMENTS_SHOWN, available)):
         show.document(document.text or "", label, length, document.learned_spans)
 
 

@@ -1,4 +1,4 @@
-"""A finished training, extension or pruning."""
+"""Shows a finished training, extension or pruning. The Sizes page shows it too, if its sweep did not finish."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import streamlit as st
 import tok
 from tok.analysis import method_summaries
 from tok.analysis.measure.metrics import DEFINITIONS, WEIGHED
-from tok.app import held_out, saved
+from tok.app.logic import held_out, saved
 from tok.app.widgets import job_status, show
 from tok.app.widgets.links import link
 from tok.base.units import change, duration, signed_percent
@@ -19,15 +19,18 @@ from tok.workspace.jobs import Job
 
 
 def result(job: Job) -> None:
-    record, made, source = job.result(0), job.new_tokenizer, job.base_tokenizer
-    name, corpus = refs.last_name(made), refs.last_name(job.corpus)
+    record = job.result(0)
+    made = job.new_tokenizer
+    source = job.base_tokenizer
+    name = refs.last_name(made)
+    corpus = refs.last_name(job.corpus)
     origin = f"{record['kind']} from {refs.last_name(source)}" if source else f"trained on {corpus}"
     show.subtitle(name, f"{origin} in {duration(job.seconds)}", show.palette().colour(name))
     show.warnings(record["warnings"])
     if "effect" in record:
-        _effect(record, job)
+        _adaptation_figures(record, job)
     else:
-        _figures(record)
+        _training_figures(record)
     if record.get("split") and "val" in record:
         sizes = record["val"]["bytes"], record["train"]["bytes"]
         if reason := held_out.why_another_share(stored_split(record["split"]), *sizes):
@@ -47,24 +50,25 @@ def _next_steps(made: str, corpus: str, source: str | None) -> None:
     st.subheader("Next", anchor=False)
     with st.container(horizontal=True):
         link("Compare it", "compare", primary=True, mode="Full comparison", t=[made, source or "gpt2"], corpus=corpus)
-        link("See it split text", "explore", t=[made, *([source] if source else saved.at_hand("gpt2"))])
+        others = [source] if source else saved.available_offline("gpt2")
+        link("See it split text", "explore", t=[made, *others])
         link("Try smaller sizes", "sizes", start="existing", t=made, corpus=corpus)
         link("Export shards", "export", mode="Write shards", t=made, corpus=corpus)
     beside = ", with id_map.json for the model's embeddings" if source else ""
     show.small(f"Saved in {store.folder('tokenizers', refs.current_name(made))}{beside}")
 
 
-def _figures(record: dict[str, Any]) -> None:
+def _training_figures(record: dict[str, Any]) -> None:
     figures = {"Vocabulary size": f"{record['vocab_size']:,}"}
-    for side, label in (("val", "held out"), ("train", "training text")):
-        if record[side]["tokens"]:
-            figures[f"Bytes per token, {label}"] = f"{record[side]['bytes'] / record[side]['tokens']:.3f}"
+    for split, label in (("val", "held out"), ("train", "training text")):
+        if record[split]["tokens"]:
+            figures[f"Bytes per token, {label}"] = f"{record[split]['bytes'] / record[split]['tokens']:.3f}"
     definitions = {}
     if weighted := record.get("weighted_bytes_per_token"):
         figures["Bytes per token, held out"] = f"{weighted:.3f}"
         definitions["Bytes per token, held out"] = DEFINITIONS["weighted_bytes_per_token"]
     show.metrics(figures, definitions)
-    rows = [{"text": label, **record[side]} for side, label in (("train", "training"), ("val", "held out"))]
+    rows = [{"text": label, **record[split]} for split, label in (("train", "training"), ("val", "held out"))]
     show.table(rows, column_config=show.numbers("documents", "bytes", "tokens"))
     show.small(f"Split pattern: {record['settings']['pattern']}")
 
@@ -79,16 +83,15 @@ def _parity(parity: Parity) -> None:
     show.small(method_summaries.about_parity(parity))
 
 
-def _effect(record: dict[str, Any], job: Job) -> None:
+def _adaptation_figures(record: dict[str, Any], job: Job) -> None:
     from tok.charts.size_charts import gain
 
     effect = record["effect"]
     text = {"val": "held-out text", "train": "training text", "all": "all text"}[effect["on"]]
+    token_change = signed_percent(effect["change"]) if "change" in effect else change(effect["before"], effect["after"])
     figures = {
         "Vocabulary size": f"{record['source_vocab_size']:,} → {record['vocab_size']:,}",
-        f"Tokens on {text}": signed_percent(effect["change"])
-        if "change" in effect
-        else change(effect["before"], effect["after"]),
+        f"Tokens on {text}": token_change,
     }
     corpus = f"{refs.last_name(job.corpus)}, {text}"
     rows = [_row(corpus, name, group["before"], group["after"]) for name, group in effect["groups"].items()]

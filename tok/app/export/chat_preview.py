@@ -1,4 +1,4 @@
-"""What a chat export will make of a corpus's first conversations."""
+"""Renders the first conversations of a corpus as a chat export will."""
 
 from dataclasses import dataclass
 from itertools import islice
@@ -13,35 +13,33 @@ from tok.pipeline.batch import Batch
 from tok.pipeline.conversation import Conversation, usual_role
 from tok.pipeline.documents import Document, Documents
 
-_RENDERED = 50
-_SEARCHED_FOR_ROLES = 2_000
-_MOST_ROLES = 8
+_SAMPLE_SIZE = 50
 
 
 class ChatExample(NamedTuple):
     place: str
     labelled: Labelled
-    features: list[str]  # what it has beyond plain turns, in words
+    features: list[str]  # These describe what it has beyond plain turns.
 
 
 @dataclass(frozen=True)
 class ChatSample:
     examples: list[ChatExample]
-    tokens_a_byte: float
-    notes: list[str]  # of what was skipped or is not used
+    tokens_per_byte: float
+    notes: list[str]  # These say what was skipped or is not used.
 
     @property
     def lengths(self) -> list[int]:
         return [len(example.labelled.ids) for example in self.examples]
 
     @property
-    def most_telling(self) -> int:
-        """The first of the examples with the most features."""
+    def richest_example(self) -> int:
+        """The index of the first example with the most features."""
         return max(range(len(self.examples)), key=lambda index: len(self.examples[index].features))
 
 
 def sample(plan: Plan, encoder: ChatEncoder) -> ChatSample:
-    first = Documents.of(list(islice(make_plan(plan.corpus, chat=True).documents(), _RENDERED)))
+    first = Documents.of(list(islice(make_plan(plan.corpus, chat=True).documents(), _SAMPLE_SIZE)))
     batch = Batch.of(first, skips_errors=plan.corpus.options.on_error == "skip")
     skipped = batch.report.skipped
 
@@ -68,14 +66,3 @@ def _features(conversation: Conversation) -> list[str]:
         "a turn without loss": any(answer.train is False or answer.masked for answer in answers),
     }
     return [name for name, is_there in features.items() if is_there]
-
-
-def unknown_roles(plan: Plan) -> list[str]:
-    """Those among the first conversations."""
-    roles: dict[str, None] = {}
-    try:
-        for document in islice(make_plan(plan.corpus, chat=True).documents(), _SEARCHED_FOR_ROLES):
-            roles |= dict.fromkeys(message.role for message in conversation_of(document).messages)
-    except TokError:  # the preview says what is wrong with the row
-        pass
-    return [role for role in roles if usual_role(role) is None][:_MOST_ROLES]

@@ -1,4 +1,4 @@
-"""A finished comparison."""
+"""Shows a finished comparison."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -19,15 +19,16 @@ from tok.requests.measuring import CompareRequest
 from tok.workspace import refs
 from tok.workspace.jobs import Job
 
-_SIDES = {"all": "all text", "train": "the training text", "val": "the held-out text"}
+_SPLIT_LABELS = {"all": "all text", "train": "the training text", "val": "the held-out text"}
 _DOWNLOADS = {".html": "HTML report", ".csv": "CSV", ".json": "JSON"}
 
 
 def result(job: Job) -> None:
     comparison = job_status.result(job, tok.Comparison)
-    first, corpus = comparison.results[0], refs.last_name(job.corpus)
+    first = comparison.results[0]
+    corpus = refs.last_name(job.corpus)
     scope = (
-        f"Measured on {_SIDES[comparison.on]} of {corpus}: {counted(first.documents, 'document')}, "
+        f"Measured on {_SPLIT_LABELS[comparison.on]} of {corpus}: {counted(first.documents, 'document')}, "
         f"{short(first.bytes, 'B')}."
     )
     has_winner = not all(each.loses_text for each in comparison.results)
@@ -45,7 +46,7 @@ def _actions(comparison: "tok.Comparison", job: Job) -> None:
     with st.container(horizontal=True):
         for suffix, label in _DOWNLOADS.items():
             show.download(label, partial(report.WRITERS[suffix], comparison), f"comparison{suffix}")
-        best = _picked_name(comparison, job, comparison.best.tokenizer)
+        best = _reference_of(comparison, job, comparison.best.tokenizer)
         check = partial(freshness.unchanged, best, comparison.best.sha256)
         link("Export with the best", "export", check=check, mode="Write shards", t=best, corpus=job.corpus)
 
@@ -70,13 +71,13 @@ def _details(comparison: "tok.Comparison") -> None:
         _charts(charts, "Token lengths", "Rank and frequency", "Vocabulary overlap")
 
 
-def _picked_name(comparison: "tok.Comparison", job: Job, name: str) -> str:
+def _reference_of(comparison: "tok.Comparison", job: Job, name: str) -> str:
     index = [each.tokenizer for each in comparison.results].index(name)
     return str(job.request(CompareRequest).tokenizers[index])
 
 
 def _charts(charts: Mapping[str, object], *wanted: str) -> None:
-    """Those that apply to this comparison, two to a row."""
+    """Show those of the wanted charts that apply to this comparison, two to a row."""
     titles = [title for title in wanted if title in charts]
     for start in range(0, len(titles), 2):
         columns = st.columns(min(2, len(titles)), gap="large")
@@ -88,7 +89,8 @@ def _charts(charts: Mapping[str, object], *wanted: str) -> None:
 
 
 def _lengths(comparison: "tok.Comparison") -> None:
-    if not (first := comparison.results[0]).lengths:
+    first = comparison.results[0]
+    if not first.lengths:
         show.small("This comparison has no document lengths.")
         return
     show.small("The lengths of all documents in tokens, with no special tokens added.")

@@ -7,10 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from tok.app import addresses
+from tok.app.explore.token_data import Tokenized
+from tok.app.logic import addresses
 from tok.app.state import view
 from tok.app.widgets import show
-from tok.app.widgets.token_data import Tokenized
 from tok.workspace import refs
 
 # These are the labels of the optional layers, by their names in a URL.

@@ -1,7 +1,5 @@
-"""The workspace as the app uses it: listing, adding, and naming things on a command line."""
+"""Lists, opens and adds the corpora, tokenizers and exports that are saved in the workspace."""
 
-import io
-import zipfile
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -11,20 +9,18 @@ from tok.api import corpora, names
 from tok.api.load import load
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json
-from tok.base.messages import Wording, quoted
 from tok.base.ownership import MANIFEST_FILE, RECORD_FILE
 from tok.base.paths import exists, permitted
 from tok.base.redaction import redacted_record, shown
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.sources.listing import is_url
-from tok.requests.shards import ExportRequest
 from tok.shards.manifest import read_manifest
 from tok.tokenizer import saving
 from tok.tokenizer.io import conversion
 from tok.tokenizer.io.loading import MAIN_FILES, SIDE_FILES
 from tok.tokenizer.published import reserved, shipped
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.workspace import jobs, refs, store
+from tok.workspace import refs, store
 
 
 def corpus_names() -> list[str]:
@@ -36,36 +32,35 @@ def tokenizer_names() -> list[str]:
 
 
 def default_tokenizer() -> str:
-    """The user's newest, else one that needs no network and suits every page, as BERT's, for one, does not."""
-    return next(iter([*store.names("tokenizers"), *at_hand("gpt2", "gpt-4o")]), shipped.DEMO)
+    """Return the user's newest tokenizer, or else a BPE that needs no network, since that suits every page."""
+    candidates = [*store.names("tokenizers"), *available_offline("gpt2", "gpt-4o"), shipped.DEMO]
+    return candidates[0]
 
 
-def at_hand(*wanted: str) -> list[str]:
+def available_offline(*wanted: str) -> list[str]:
     return list(filter(reserved.is_at_hand, wanted))
 
 
 def opened(ref: str) -> Tokenizer:
-    """The same object for as long as the tokenizer is unchanged."""
-    name = refs.current_name(ref := refs.pin("tokenizers", ref))
-    return _opened(ref, name, _stamp(ref))
+    """Load a tokenizer. The same object is returned for as long as its files are unchanged."""
+    ref = refs.pin("tokenizers", ref)
+    name = refs.current_name(ref)
+    return _opened(ref, name, _modification_times(ref))
 
 
 @lru_cache(8)
-def _opened(ref: str, name: str, stamp: object) -> Tokenizer:
+def _opened(ref: str, name: str, modification_times: object) -> Tokenizer:
     tokenizer = load(refs.argument(ref))
     tokenizer.name = name
     return tokenizer
 
 
-def _stamp(ref: str) -> object:
+def _modification_times(ref: str) -> object:
     if refs.is_reference(ref) or not _is_path(ref):
         return None
     path = permitted(ref if exists(ref) else ref.partition("@")[0])
-    return tuple(
-        file.stat().st_mtime_ns
-        for file in (path, *(path / name for name in (*MAIN_FILES, *SIDE_FILES)))
-        if file.exists()
-    )
+    files = [path, *(path / name for name in (*MAIN_FILES, *SIDE_FILES))]
+    return tuple(file.stat().st_mtime_ns for file in files if file.exists())
 
 
 def _is_path(name: str) -> bool:
@@ -73,7 +68,7 @@ def _is_path(name: str) -> bool:
 
 
 def why_not_usable(ref: str) -> str | None:
-    """Without opening those that were picked from a list, which might mean a download."""
+    """Return why a tokenizer does not load, or None. One from the list is not tried, as that might download it."""
     try:
         if ref not in reserved.NAMES and refs.current_name(ref) not in store.names("tokenizers"):
             opened(ref)
@@ -84,16 +79,18 @@ def why_not_usable(ref: str) -> str | None:
 
 @explain_os_errors()
 def tokenizer_record(ref: str) -> Mapping[str, Any]:
-    """Its training.json; empty for a tokenizer that has none."""
-    if not store.has("tokenizers", base := refs.current_name(ref).partition("@")[0]):
+    """Return a tokenizer's training.json, or an empty dict if it has none."""
+    base = refs.current_name(ref).partition("@")[0]
+    if not store.has("tokenizers", base):
         return opened(ref).training if _is_path(ref) else {}
     path = store.folder("tokenizers", base) / RECORD_FILE
     return redacted_record(parse_json(path.read_bytes(), path))
 
 
 def corpus(ref: str) -> Corpus:
-    """A saved corpus, spelled out so that a command reads the same text from any folder."""
-    if (name := refs.current_name(ref)) in corpora.SAMPLES and not exists(name):
+    """Return a saved corpus with its sources in full, so that a command reads the same text from any folder."""
+    name = refs.current_name(ref)
+    if name in corpora.SAMPLES and not exists(name):
         return Corpus(name)
     if name not in corpus_names():
         raise TokError(f"There is no corpus {name!r} in the Library.")
@@ -102,7 +99,10 @@ def corpus(ref: str) -> Corpus:
 
 
 def corpus_as_read(ref: str, record: Mapping[str, Any]) -> Corpus:
-    """As a result recorded it, but for uploads, which move with the name, and for URLs, whose secrets it left out."""
+    """Return a corpus as a result recorded it.
+
+    The saved corpus supplies the uploads, which move when it is renamed, and the secrets that the record leaves out.
+    """
     saved = corpus(ref).locations if store.has("corpora", refs.current_name(ref)) else []
     whole = {shown(location): location for location in saved}
     sources = saved if is_uploaded(ref) else [whole.get(source, source) for source in record["sources"]]
@@ -114,12 +114,13 @@ def is_uploaded(ref: str) -> bool:
 
 
 def unquoted(typed: str) -> str:
-    """Paths get pasted with quotes and spaces around them."""
+    """Strip the quotes and spaces that come with a pasted path."""
     return typed.strip().strip("\"'")
 
 
 def absolute_source(typed: str) -> str:
-    if (location := unquoted(typed)) in ("", STANDARD_INPUT):
+    location = unquoted(typed)
+    if location in ("", STANDARD_INPUT):
         raise TokError("Type the path of a file or folder, a glob, or a URL.")
     return location if is_url(location) else str(permitted(location))
 
@@ -133,7 +134,8 @@ def check_new_name(kind: store.Kind, name: str) -> Path:
 
 def add_corpus(name: str, source: Corpus, uploads: Mapping[str, bytes]) -> None:
     names.check_name("corpora", name)
-    store.save_corpus(name, store.SavedCorpus([] if uploads else source.locations, source.options.changed()), uploads)
+    locations = [] if uploads else source.locations
+    store.save_corpus(name, store.SavedCorpus(locations, source.options.changed()), uploads)
 
 
 def add_tokenizer(name: str, tokenizer: Tokenizer) -> None:
@@ -141,7 +143,7 @@ def add_tokenizer(name: str, tokenizer: Tokenizer) -> None:
 
 
 def export_folder(name: str) -> Path | None:
-    """None for a damaged entry, which must not keep the others from opening."""
+    """Return an export's folder, or None for a damaged entry, which must not keep the others from opening."""
     try:
         return store.export_path(name)
     except TokError:
@@ -158,52 +160,19 @@ def add_export(folder: Path) -> None:
 
 
 def fresh_export_folder(wanted: str) -> Path:
-    """One that no entry names, under whatever name, and that holds nothing."""
+    """Return a folder that does not exist yet, and that no saved export refers to."""
     taken = set(map(export_folder, store.names("exports")))
-    folders = (store.default_export_path(n) for n in names.numbered_names(wanted) if not store.has("exports", n))
+    free_names = (name for name in names.numbered_names(wanted) if not store.has("exports", name))
+    folders = map(store.default_export_path, free_names)
     return next(folder for folder in folders if folder not in taken and not folder.exists())
 
 
-def export_jobs() -> dict[Path | None, jobs.Job]:
-    """By folder, the newest job that finished writing it, else of the newest that began to."""
-    exports = sorted(
-        (job for job in jobs.every() if job.kind == "export"), key=lambda j: (j.finished_steps > 0, j.created)
-    )
-    return {job.request(ExportRequest).folder: job for job in exports}
-
-
-def zipped(files: dict[str, bytes]) -> bytes:
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return file.getvalue()
-
-
-def describe(kind: store.Kind, name: str) -> tuple[str, bool]:
-    """A line about a saved thing, and whether it is whole. A damaged one must still be listed, to be deleted."""
-    try:
-        if kind == "corpora":
-            sources = store.corpus(name).sources
-            return "uploaded" if is_uploaded(name) else ", ".join(map(shown, sources)), True
-        if kind == "tokenizers":
-            record = tokenizer_record(name)
-            origin = f" from {record['source']}" if "source" in record else ""
-            return f"{record['vocab_size']:,} tokens · {record['kind']}{origin}", True
-        if not ((path := store.export_path(name)) / MANIFEST_FILE).exists():
-            return f"not finished, or moved · {path}", False
-        manifest = read_manifest(path)
-        return f"{manifest.format} · {sum(side.tokens for side in manifest.splits.values()):,} tokens · {path}", True
-    except (TokError, KeyError, TypeError) as error:
-        return Wording(f"damaged: {quoted(error)}"), False
-
-
 def downloadable(kind: str, name: str) -> dict[str, Path]:
-    """The files of something in the workspace, by the names they have in its download."""
+    """Return the files of an export or an uploaded corpus, by the names that they have in its download."""
     if kind == "exports" and store.has("exports", name):
         folder = permitted(store.export_path(name))
         paths = [folder / MANIFEST_FILE, *(folder / file.path for file in read_manifest(folder).every_file)]
-    elif kind == "corpora" and store.has("corpora", name) and is_uploaded(name):  # another's entry may hold a password
+    elif kind == "corpora" and store.has("corpora", name) and is_uploaded(name):  # Other entries may hold passwords.
         folder = store.folder("corpora", name)
         paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != store.IDENTITY_FILE)
     else:

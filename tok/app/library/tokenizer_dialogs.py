@@ -1,5 +1,7 @@
-"""Adding, examining and downloading a tokenizer."""
+"""Draws the dialogs that add, examine and download a tokenizer."""
 
+import io
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,9 +10,10 @@ import streamlit as st
 
 import tok
 from tok.api import names
-from tok.app import navigation, saved, uploads
+from tok.app import navigation
 from tok.app.jobs import command_lines
-from tok.app.widgets import check_result, corpus_form, pickers, show
+from tok.app.logic import saved, uploads
+from tok.app.widgets import corpus_form, findings, pickers, show
 from tok.app.widgets.form import Form
 from tok.app.widgets.links import link
 from tok.base import progress
@@ -24,10 +27,10 @@ from tok.tokenizer.io.conversion import TARGETS
 from tok.tokenizer.presets import RANK_PRESETS
 from tok.workspace import refs
 
-_SPECIALS_SHOWN = 12
+_SPECIAL_TOKENS_SHOWN = 12
 
 
-class _Warnings(progress.Listener):
+class _WarningCollector(progress.Listener):
     def __init__(self) -> None:
         self.messages: list[str] = []
 
@@ -43,11 +46,12 @@ def _health(sha256: str, _tokenizer: "tok.Tokenizer") -> "tok.Health":
 @st.dialog("Tokenizer", width="large")
 def examine(ref: str) -> None:
     with show.errors():
-        tokenizer, name = pickers.load(ref), refs.label(ref)
-        specials = list(tokenizer.special_tokens.items())
-        facts = f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens · {counted(len(specials), 'special token')}"
+        tokenizer = pickers.load(ref)
+        name = refs.label(ref)
+        special_tokens = list(tokenizer.special_tokens.items())
+        facts = f"{tokenizer.kind} · {tokenizer.vocab_size:,} tokens · {counted(len(special_tokens), 'special token')}"
         show.subtitle(name, facts, show.palette().colour(name))
-        show.tokens(f"{special} {token_id}" for special, token_id in specials[:_SPECIALS_SHOWN])
+        show.tokens(f"{special} {token_id}" for special, token_id in special_tokens[:_SPECIAL_TOKENS_SHOWN])
         pattern = patterns.name_of(tokenizer.pattern) or tokenizer.pattern or "none"
         show.small(f"Pattern: {pattern} · SHA-256: {tokenizer.sha256}")
         with st.container(horizontal=True):
@@ -56,25 +60,27 @@ def examine(ref: str) -> None:
         st.subheader("Health", anchor=False)
         with st.container(gap="xxsmall"):
             for finding in _health(tokenizer.sha256, tokenizer).findings:
-                check_result.notice(finding)
+                findings.notice(finding)
         show.command(command_lines.line(CheckRequest, tokenizer=ref))
 
 
 @st.cache_resource(max_entries=2, show_spinner="Converting, and comparing the ids…")
-def _zipped(identity: str, options: ConversionOptions, _tokenizer: "tok.Tokenizer") -> tuple[bytes, list[str]]:
-    with progress.listening(heard := _Warnings()):
+def _converted_zip(identity: str, options: ConversionOptions, _tokenizer: "tok.Tokenizer") -> tuple[bytes, list[str]]:
+    collector = _WarningCollector()
+    with progress.listening(collector):
         _, files = conversion.with_options(_tokenizer, options)
-    return saved.zipped(files), heard.messages
+    return _zip(files), collector.messages
 
 
 @st.dialog("Download a tokenizer")
 def download(ref: str) -> None:
     with show.errors():
-        tokenizer, name = pickers.load(ref), refs.label(ref)
+        tokenizer = pickers.load(ref)
+        name = refs.label(ref)
         options = _conversion_options(tokenizer)
         # The files are made in any case, so that what they would change is shown before it is allowed.
         identity = repr((tokenizer.name, tokenizer.sha256, tokenizer.config))
-        data, changes = _zipped(identity, replace(options, allow_changes=True), tokenizer)
+        data, changes = _converted_zip(identity, replace(options, allow_changes=True), tokenizer)
         show.warnings(changes)
         if changes:
             allowed = st.checkbox("Allow these changes", key=f"allow-changes-{digest(identity, options)}")
@@ -86,8 +92,16 @@ def download(ref: str) -> None:
             show.command(command_lines.line(ConvertRequest, tokenizer=ref, **vars(options), output_dir="DIR"))
 
 
+def _zip(files: dict[str, bytes]) -> bytes:
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return file.getvalue()
+
+
 def _conversion_options(tokenizer: "tok.Tokenizer") -> ConversionOptions:
-    if tokenizer.kind == "bytes":  # which has no other exact form
+    if tokenizer.kind == "bytes":  # It has no other exact form.
         return ConversionOptions()
     if tokenizer.kind == "SentencePiece":
         return ConversionOptions(to="hf" if st.toggle("Convert it to a transformers folder") else None)
@@ -103,19 +117,21 @@ def add() -> None:
     is_upload = pickers.mode("From", ["Name, Hub id or path", "Upload"], key=".from") == "Upload"
     with show.errors():
         source, origin = _uploaded() if is_upload else _typed()
-        hints, stem = _rank_file_hints(source), names.short_name(origin)
+        hints = _rank_file_hints(source)
+        stem = names.short_name(origin)
         name = st.text_input("Save as", names.free_name("tokenizers", "my-tokenizer" if stem == "corpus" else stem))
         if st.button("Add tokenizer", type="primary", disabled=not source):
-            with st.spinner("Opening it…"), progress.listening(heard := _Warnings()):
+            collector = _WarningCollector()
+            with st.spinner("Opening it…"), progress.listening(collector):
                 loaded = tok.load(source, **hints)
                 if is_upload and loaded.training["kind"] == "imported":
                     loaded.training["source"] = origin
                 saved.add_tokenizer(name, loaded)
             navigation.follow("tokenizer", refs.pin("tokenizers", name))
-            if not heard.messages:
+            if not collector.messages:
                 st.rerun()
             show.notice("success", f"{name} was added.")
-            show.warnings(heard.messages)
+            show.warnings(collector.messages)
 
 
 def _typed() -> tuple[str, str]:
@@ -124,14 +140,15 @@ def _typed() -> tuple[str, str]:
 
 
 def _uploaded() -> tuple[str, str]:
-    """Where the upload is, and what the user calls it."""
+    """Draw the uploader, and return the upload's path and the name that the user knows it by."""
     kinds = (
         "tokenizer.json, a rank file, tekken.json, a SentencePiece model, vocab.json with merges.txt, a GGUF file, "
         "or a zip. Give a larger GGUF file by its path: its weights are not read."
     )
     folder, files = corpus_form.uploaded("The tokenizer's file or files", kinds)
     paths = list(Path(folder).iterdir()) if folder else []
-    return str(paths[0]) if len(paths) == 1 else folder or "", next(iter(files), "")
+    source = str(paths[0]) if len(paths) == 1 else folder or ""
+    return source, next(iter(files), "")
 
 
 def _rank_file_hints(source: str) -> dict[str, Any]:

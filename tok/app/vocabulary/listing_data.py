@@ -1,4 +1,4 @@
-"""What the Vocabulary page needs beside a listing."""
+"""Supplies the Vocabulary page with the stored counts of each token, and with its tables as CSV."""
 
 import numpy as np
 import pandas
@@ -12,10 +12,12 @@ from tok.tokenizer.tokenizer import Tokenizer
 
 
 def as_csv(found: pandas.DataFrame) -> bytes:
-    """Rows of a listing. `token` may gain an apostrophe there, so `hex` is the exact column."""
+    """Write rows of a listing as CSV. `token` may gain an apostrophe there, so `hex` is the exact column."""
     return to_csv(found.drop(columns=["text", "spelling"]))
 
 
 def stored_uses(tokenizer: Tokenizer, plan: Plan) -> NDArray[np.int64] | None:
+    """Return how often each token occurs in a corpus, if that has been measured."""
     key = Evaluator(SplitCorpus(plan)).key(tokenizer, "all")
-    return measurement.histogram() if key and (measurement := stored(key)) else None
+    measurement = stored(key) if key else None
+    return measurement.histogram() if measurement else None

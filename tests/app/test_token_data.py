@@ -1,5 +1,5 @@
 from tests import helpers
-from tok.app.widgets import token_data
+from tok.app.explore import token_data
 
 
 def test_explore_pages_cover_a_long_text_once(tiny):

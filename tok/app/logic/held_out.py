@@ -1,4 +1,4 @@
-"""The held-out share as forms have it."""
+"""Converts between the held-out share and the percentage that forms show, and explains a share that differs."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,28 +9,31 @@ from tok.corpus.split.default_rule import ENOUGH_BYTES
 from tok.corpus.split.rules import Split
 from tok.options.groups import USUAL_VAL_FRAC
 
-_MOST = 90
-_CLOSE_ENOUGH = 0.25  # of the share that was asked for
+_MAX_PERCENT = 90
+_TOLERANCE = 0.25  # This is relative to the share that was asked for.
 
 
 class Percentage(NamedTuple):
+    """The held-out percentage as it was typed into a form."""
+
     typed: str
-    usual: float  # the share that a command would take if it were given none
+    usual: float  # A command that is given no share takes this one.
 
     def share(self) -> float | None:
-        """None only where saying nothing means the same."""
+        """Return the share, or None if leaving the option out means the same."""
         if self.typed == as_percentage(self.usual):
             return None if self.usual == USUAL_VAL_FRAC else self.usual
         with suppress(ValueError):
-            if 0 <= (number := float(self.typed.strip().removesuffix("%").replace(",", "."))) <= _MOST:
+            number = float(self.typed.strip().removesuffix("%").replace(",", "."))
+            if 0 <= number <= _MAX_PERCENT:
                 return round(number / 100, 12)
-        raise OptionError("val_frac", f"is a number from 0 to {_MOST}, not {self.typed!r}.")
+        raise OptionError("val_frac", f"is a number from 0 to {_MAX_PERCENT}, not {self.typed!r}.")
 
 
 def why_another_share(split: Split, held_out: int, training: int) -> str | None:
     """Give the true share and the reason for it, where it is far from the one asked for. Sizes are in any one unit."""
     share = held_out / max(1, held_out + training)
-    if abs(share - split.val_frac) <= _CLOSE_ENOUGH * split.val_frac:
+    if abs(share - split.val_frac) <= _TOLERANCE * split.val_frac:
         return None
     if split.by == "group" and share > split.val_frac:
         enough = short(ENOUGH_BYTES, "B")

@@ -1,4 +1,4 @@
-"""The app calls an option by the label of its field."""
+"""Rewrites messages so that they call each option by the label of its field in the app."""
 
 from itertools import chain
 
@@ -21,14 +21,14 @@ def field_name(option: str, value: str = "") -> str:
 
 
 def in_app_words(message: str) -> str:
-    """Only the options that a `Wording` holds as data are respelled. All other text stays as it is."""
+    """Replace the options that a `Wording` holds as data by their labels. All other text stays as it is."""
     return Wording(message).render(_as_field)
 
 
 def _as_field(mention: Mention) -> str:
     name, value = mention
     if name == "val_frac" and value is not None:
-        return field_name(name, f"{100 * value:g}")  # the field takes a percentage
+        return field_name(name, f"{100 * value:g}")  # The field takes a percentage.
     if name == "on" and value is not None:
         return field_name(name, SPLIT_LABELS[value])
     return field_name(name, mention.typed)

@@ -1,10 +1,11 @@
-"""A finished choice: the reasons first, then the evidence."""
+"""Shows a finished choice: the reasons first, and then the evidence."""
 
 import streamlit as st
 
 import tok
-from tok.app import navigation, saved
+from tok.app import navigation
 from tok.app.jobs import freshness, recipes, submit
+from tok.app.logic import saved
 from tok.app.widgets import job_status, show
 from tok.app.widgets.links import link
 from tok.base.units import duration
@@ -16,7 +17,9 @@ from tok.workspace.jobs import Job
 
 
 def result(job: Job) -> None:
-    choice, made, corpus = job_status.result(job, tok.Choice), job.new_tokenizer, job.corpus
+    choice = job_status.result(job, tok.Choice)
+    made = job.new_tokenizer
+    corpus = job.corpus
     detail = f"for {refs.last_name(corpus)}, in {duration(job.seconds)}, saved under the name “{refs.label(made)}”"
     title = f"Use {choice.choice}, with a vocabulary of {choice.chosen.vocab_size:,}"
     show.subtitle(title, detail, show.palette().colour(choice.choice))
@@ -26,7 +29,7 @@ def result(job: Job) -> None:
         if not refs.is_gone(made):
             _export(corpus, made)
             link("Export with other settings", "export", mode="Write shards", t=made, corpus=corpus)
-            link("Explore it", "explore", t=[made, *saved.at_hand("gpt2")])
+            link("Explore it", "explore", t=[made, *saved.available_offline("gpt2")])
         show.download(
             "HTML report", lambda: choice_report.as_html(freshness.with_current_names(choice, job)), "choice.html"
         )

@@ -1,0 +1,1 @@
+"""Holds the logic that several pages share. Nothing here imports Streamlit."""

@@ -1,0 +1,137 @@
+"""Shows a finished sweep: the curve, and a slider that reads off any size. Nothing here reads the corpus."""
+
+import streamlit as st
+
+import tok
+from tok.analysis.measure.metrics import DEFINITIONS, WEIGHED
+from tok.analysis.sweep.size_advice import UINT16_SIZE
+from tok.analysis.sweep.size_reader import SizeReader
+from tok.api import names
+from tok.app.jobs import command_lines, freshness
+from tok.app.logic import saved
+from tok.app.sizes import size_adviser
+from tok.app.state import fields, view
+from tok.app.widgets import job_status, show, training_result
+from tok.app.widgets.links import link
+from tok.base import encoding_path
+from tok.base.units import counted, short, signed_percent
+from tok.charts import size_charts
+from tok.charts.tables import to_csv
+from tok.requests.measuring import SweepRequest
+from tok.requests.vocabulary import ConvertRequest
+from tok.workspace import refs
+from tok.workspace.jobs import Job
+
+_SENTENCE = "The interpreter raises an exception whenever the argument is unreadable."
+_FIRST_SIZE = 32768
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _reader(job_id: str, sha256: str, _sweep: "tok.Sweep", _full: "tok.Tokenizer") -> SizeReader:
+    return SizeReader(_sweep, _full)
+
+
+@view.fragment
+def result(job: Job) -> None:
+    with show.errors():
+        if job.finished_steps > job.step_of(SweepRequest):
+            _result(job)
+        else:
+            training_result.result(job)
+
+
+def _result(job: Job) -> None:
+    step = job.step_of(SweepRequest)
+    sweep = job_status.result(job, tok.Sweep, step)
+    ref = str(job.request(SweepRequest).tokenizer)
+    if refs.is_gone(ref):
+        return
+    full = freshness.unchanged(ref, sweep.sha256)
+    name = full.name
+    corpus = job.corpus
+    reader = _reader(job.id, full.sha256, sweep, full)
+    rows = {row.vocab_size: row for row in sweep.sizes}
+    others = []
+    if job.finished_steps > step + 1:
+        # The swept tokenizer is in the comparison only to set its split.
+        others = [each for each in job_status.result(job, tok.Comparison).results if each.sha256 != sweep.sha256]
+
+    text = "held-out text" if sweep.on == "val" else "all text"
+    scope = f"{counted(len(rows), 'size')}, measured on {text} of {refs.last_name(corpus)} ({short(sweep.bytes, 'B')})"
+    if sweep.sizes[0].weighted_bytes_per_token:
+        scope += f", {WEIGHED}"
+    show.subtitle(name, scope, show.palette().colour(name))
+    verdict = st.empty()  # The verdict comes first, though it depends on the model's fields further down.
+    show.warnings(job.warnings())
+    show.reading(sweep.skipped)
+    if sweep.cut_note:
+        show.notice("info", sweep.cut_note)
+
+    left, right = st.columns([3, 2], gap="large")
+    with right:
+        size = _slider(list(rows))
+    row = rows[size]
+    with left:
+        chart = st.container()
+        by_group = len(sweep.group_bytes) > 1 and fields.field(st.toggle, "By group", "by_group", False)
+    with chart:
+        show.chart(
+            size_charts.curves_by_group(sweep, row)
+            if by_group
+            else size_charts.curve(sweep, others, row, show.palette()),
+            "curve",
+        )
+        if row.train_bytes_per_token and not by_group:
+            show.small(
+                "Where the training line pulls away from the held-out one, the vocabulary is memorising its corpus."
+            )
+    with right:
+        more_tokens = sweep.sizes[-1].fair_bytes_per_token / row.fair_bytes_per_token - 1
+        show.metrics(
+            {
+                "Bytes per token": f"{row.fair_bytes_per_token:.3f}",
+                "Tokens": f"{row.tokens:,}",
+                "Tokens vs. the largest size": signed_percent(more_tokens),
+                "Type of the ids": "uint16" if size <= UINT16_SIZE else "uint32",
+            },
+            {
+                "Bytes per token": DEFINITIONS["bytes_per_token"],
+                "Tokens vs. the largest size": "How many more tokens the same text takes than at the largest size.",
+                "Type of the ids": "The smallest integer type that holds every id. Shards of uint16 are half as large.",
+            },
+        )
+        _actions(full, ref, size, corpus)
+        tokens = reader.tokens(fields.text("A sample sentence", "sentence", _SENTENCE), size)
+        show.tokens(tokens)
+        show.small(f"{counted(len(tokens), 'token')}. The last ones added at this size:")
+        show.tokens(reader.last_added(size, 12))
+    size_adviser.draw(reader, name, verdict)
+    show.download("Download the curve as CSV", lambda: to_csv(sweep.to_frame()), "sizes.csv")
+    show.small(encoding_path.describe([(name, sweep.encoding_path)]))
+
+
+def _slider(sizes: list[int]) -> int:
+    start = max((size for size in sizes if size <= min(_FIRST_SIZE, sizes[-1] // 2)), default=sizes[0])
+    if len(sizes) == 1:
+        return start
+    return fields.choice(st.select_slider, "Vocabulary size", "size", sizes, start, format_func="{:,}".format)
+
+
+def _actions(full: "tok.Tokenizer", ref: str, size: int, corpus: str) -> None:
+    """Draw the buttons that save the tokenizer at this size, compare it, and export with it."""
+    cut = f"{ref}@{size}"
+    saved_cuts = st.session_state.setdefault("saved sizes", {})
+    name = None
+    if cut in saved_cuts and not refs.is_gone(saved_cuts[cut]):
+        name = refs.current_name(saved_cuts[cut])
+    with st.container(horizontal=True):
+        if st.button("Save this size", type="primary") and not name:
+            name = names.free_name("tokenizers", f"{names.short_name(full.name)[:22]}-{size}")
+            saved.add_tokenizer(name, full.at_size(size))
+            saved_cuts[cut] = refs.pin("tokenizers", name)
+            view.reveal("saved")
+        link("Compare it", "compare", mode="Full comparison", t=[name or cut, ref], corpus=corpus)
+        link("Export with it", "export", mode="Write shards", t=name or cut, corpus=corpus)
+    if name:
+        with st.container(key="saved"):
+            show.notice("success", command_lines.line(ConvertRequest, tokenizer=cut, name=name), f"Saved as {name}")
