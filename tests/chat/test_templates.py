@@ -1,11 +1,14 @@
+import itertools
 import json
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 
 import tok
 from tests.tokenizer.test_gguf import bpe_gguf
 from tok.app.explore.token_data import of_chat
+from tok.base import limits
 from tok.chat.template import ChatTemplate
 from tok.tokenizer.config import Config
 
@@ -23,18 +26,20 @@ def test_chat_tells_template_from_content_and_keeps_quoted_specials_plain(tiny):
     assert (chat.message_spans[0][0], chat.spans.ids.count(0), tiny.decode(chat.spans.ids)) == (6, 1, chat.text)
 
 
-@pytest.mark.parametrize(
-    "template",
-    [
-        "{{ messages.__class__.__mro__[1].__subclasses__() }}",
-        "{% set r = range(99999) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}",
-        "{% set r = range(99999) %}{% for a in r %}{% for b in r if false %}{% endfor %}{% endfor %}",
-    ],
-)
-def test_chat_templates_run_in_a_bounded_sandbox(template, tiny, monkeypatch):
-    monkeypatch.setattr("tok.base.limits.TEMPLATE_SECONDS", 0.1)
-    with pytest.raises(tok.TokError, match="failed"):
+def test_a_template_cannot_reach_into_python(tiny):
+    template = "{{ messages.__class__.__mro__[1].__subclasses__() }}"
+    with pytest.raises(tok.TokError, match=r"failed: .*'__class__'.* is unsafe"):
         of_chat(with_template(tiny, template), [{"role": "user", "content": "hi"}], add_generation_prompt=True)
+
+
+@pytest.mark.parametrize("inner_loop", ["for b in r", "for b in r if false"])
+def test_an_endless_template_is_stopped_after_one_time_limit(inner_loop, tiny, monkeypatch):
+    template = "{% set r = range(99999) %}{% for a in r %}{% " + inner_loop + " %}{% endfor %}{% endfor %}"
+    seconds = itertools.count()  # This clock goes on by a second each time that it is read.
+    monkeypatch.setattr("tok.chat.sandbox.time", SimpleNamespace(thread_time=lambda: next(seconds)))
+    with pytest.raises(tok.TokError, match="failed: it ran for more than 2 seconds"):
+        of_chat(with_template(tiny, template), [{"role": "user", "content": "hi"}], add_generation_prompt=True)
+    assert next(seconds) < 3 * limits.TEMPLATE_SECONDS
 
 
 @pytest.mark.parametrize(

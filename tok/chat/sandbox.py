@@ -147,7 +147,7 @@ def _apply_filter(value: nodes.Node, name: str) -> nodes.Expr:
 def _count_step(context: Any, value: Any) -> Any:
     _budget.steps += 1
     if _budget.steps % _STEPS_PER_CLOCK_CHECK == 0 and time.thread_time() > _budget.deadline:
-        raise TemplateError(f"it ran for more than {_budget.seconds:.0f} seconds")
+        raise TimeoutError(f"it ran for more than {_budget.seconds:.0f} seconds")
     return value
 
 

@@ -26,6 +26,10 @@ from tok.tokenizer.tokenizer import Tokenizer
 _CONTROL_MARKER = re.compile(r"<[|｜][^\s<>]{1,60}>|<<?/?[A-Za-z_]{1,60}[|]?>>?|\[/?[A-Z_]{3,60}\]")
 
 
+class _TemplateTimeout(TokError):
+    """A template has used up its time limit."""
+
+
 @dataclass(frozen=True, eq=False)
 class ChatTemplate:
     """A chat template with one job's options. It holds no vocabulary, so it is cheap to send to a worker."""
@@ -82,6 +86,8 @@ class ChatTemplate:
         def try_render(conversation: Conversation, dialect: Dialect) -> str | None:
             try:
                 return self.run(dialect.messages(conversation), conversation.tools or None)
+            except _TemplateTimeout:  # There are dozens of probes, and each could use up the limit again.
+                raise
             except TokError:
                 return None
 
@@ -135,7 +141,8 @@ class ChatTemplate:
         try:
             return sandbox.run(self.source, given, limits.template_seconds(len(messages)), around_generation)
         except Exception as error:  # A template can raise anything that Python can.
-            raise TokError(f"The chat template of {self.tokenizer_name} failed: {error}") from None
+            kind = _TemplateTimeout if isinstance(error, TimeoutError) else TokError
+            raise kind(f"The chat template of {self.tokenizer_name} failed: {error}") from None
 
     def _strftime(self, date_format: str) -> str:
         return self.date.strftime(date_format)  # The time of day is always midnight.
