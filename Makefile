@@ -19,9 +19,9 @@ test: .venv/dev.stamp .venv-oracle/dev.stamp
 test-lowest: .venv-lowest/lowest.stamp
 	.venv-lowest/bin/pytest $(PARALLEL) --ignore tests/oracle
 
-# Real trainers read what Tok writes. They bring torch, so no other target needs them.
+# Real trainers read what Tok writes, and the docs' examples with torch run. No other target needs torch.
 test-trainers: $(TRAINERS)/trainers.stamp
-	$(TRAINERS)/bin/pytest -q tests/trainers
+	$(TRAINERS)/bin/pytest -q tests/trainers tests/test_docs.py::test_examples_that_need_torch_run
 
 lint: .venv/dev.stamp
 	.venv/bin/ruff check .

@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,14 @@ settings.load_profile("seeded")
 
 
 ON_THE_ENGINE = {"oracle", "pretokens", "release", "tokenizer", "training"}
+# These are in those folders, but test nothing that the version of tokenizers can change.
+NOT_ON_THE_ENGINE = {
+    "pretokens/test_cache_key.py",
+    "pretokens/test_secrets.py",
+    "release/test_surface.py",
+    "tokenizer/test_hub.py",
+    "tokenizer/test_zips.py",
+}
 
 
 def pytest_addoption(parser):
@@ -31,7 +40,8 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent.name in ON_THE_ENGINE:
+        folder = item.path.parent.name
+        if folder in ON_THE_ENGINE and f"{folder}/{item.path.name}" not in NOT_ON_THE_ENGINE:
             item.add_marker("engine")
 
 
@@ -47,6 +57,15 @@ def isolated_session(tmp_path_factory):
             for path in Path(data, "tiktoken-cache").iterdir():
                 shutil.copyfile(path, root / "tiktoken" / path.name)
             patch.setenv("TIKTOKEN_CACHE_DIR", str(root / "tiktoken"))
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_search_for_components():
+    """Each AppTest would read the metadata of every installed package, to find components that Tok does not use."""
+    with pytest.MonkeyPatch.context() as patch:
+        if "streamlit" in sys.modules:
+            patch.setattr("streamlit.components.v2.manifest_scanner.scan_component_manifests", list)
         yield
 
 

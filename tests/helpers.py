@@ -29,6 +29,7 @@ from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document, Documents
 from tok.requests import REQUESTS
 from tok.tokenizer.comparison.texts import AWKWARD
+from tok.tokenizer.published import reserved
 from tok.workspace import refs
 
 LANGUAGES = {path.stem: path.read_text(encoding="utf-8") for path in sorted(PARALLEL_SAMPLE.iterdir())}
@@ -49,6 +50,22 @@ HUB_TOKENIZERS = [
     "google-t5/t5-small",
 ]
 
+SIGNS_OF_NO_CONNECTION = (
+    "cannot be reached",
+    "Cannot download",
+    "Unset HF_HUB_OFFLINE",
+    "too many requests",
+    "down or overloaded",
+)
+# A mirror of the Hub refuses a repository that it lacks just as it refuses a wrong name. Only these may be refused.
+OFTEN_NOT_MIRRORED = {
+    "NousResearch/Meta-Llama-3-8B-Instruct",
+    "Qwen/Qwen2.5-0.5B-Instruct",
+    "Qwen/Qwen3-0.6B",
+    "deepseek-ai/DeepSeek-V3",
+    "microsoft/phi-4",
+}
+
 skips_published = False  # they are large, and most must be fetched
 
 
@@ -57,12 +74,19 @@ def _needs_published():
         pytest.skip("needs a published tokenizer")
 
 
+def is_out_of_reach(name, message):
+    """Whether an error says nothing against the name. A wrong name must fail its test, and not skip it."""
+    if any(sign in message for sign in SIGNS_OF_NO_CONNECTION):
+        return True
+    return reserved.MODELS.get(name, name) in OFTEN_NOT_MIRRORED and "gated or blocked" in message
+
+
 @functools.cache
-def _reach(name):
+def _load_or_explain(name):
     try:
         return tok.load(name)
     except tok.TokError as error:
-        if any(sign in str(error) for sign in ("cannot be reached", "Hub answered", "Cannot download", "private on")):
+        if is_out_of_reach(name, str(error)):
             return str(error)
         raise
 
@@ -71,7 +95,7 @@ def real(name):
     """A published tokenizer, or a skip where it is out of reach."""
     if name != "bytes":
         _needs_published()
-    if isinstance(found := _reach(name), str):
+    if isinstance(found := _load_or_explain(name), str):
         pytest.skip(found)
     return found
 

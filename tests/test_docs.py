@@ -18,6 +18,11 @@ EXAMPLES = {
 }
 
 
+def needs_torch(example):
+    language, code = example
+    return language == "python" and "torch" in code
+
+
 def write_readers_files(folder):
     (folder / "raw").mkdir()
     for number in range(4):
@@ -39,17 +44,32 @@ def test_links_resolve(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
+def run_examples(examples, folder):
+    for name in ("gpt2", "smollm2"):
+        if any(name in code for _, code in examples):
+            helpers.real(name)
+    write_readers_files(folder)
+    for language, code in examples:
+        if language == "python":
+            exec(code, {})
+            continue
+        for program, *arguments in map(shlex.split, code.splitlines()):
+            if program != "make":  # which would run these tests
+                assert program == "tok", "an `sh` example holds one `tok` command on each line"
+                assert helpers.run(*arguments).stdout
+
+
 @pytest.mark.parametrize("page", EXAMPLES)
 @pytest.mark.slow
 def test_examples_run(page, tmp_path, monkeypatch):
-    for name in ("gpt2", "smollm2"):
-        if any(name in code for _, code in EXAMPLES[page]):
-            helpers.real(name)
-    write_readers_files(tmp_path)
     monkeypatch.chdir(tmp_path)
-    for language, code in EXAMPLES[page]:
-        if language == "python" and "torch" not in code:
-            exec(code, {})
-        for line in code.splitlines() if language == "sh" else ():
-            if line.startswith("tok "):
-                assert helpers.run(*shlex.split(line)[1:]).stdout
+    run_examples([example for example in EXAMPLES[page] if not needs_torch(example)], tmp_path)
+
+
+@pytest.mark.parametrize("page", [page for page in EXAMPLES if any(map(needs_torch, EXAMPLES[page]))])
+@pytest.mark.slow
+def test_examples_that_need_torch_run(page, tmp_path, monkeypatch):
+    """The whole page runs, since they read what the examples above them have written."""
+    pytest.importorskip("torch", reason=f"{page} has examples that need torch, which `make test-trainers` runs")
+    monkeypatch.chdir(tmp_path)
+    run_examples(EXAMPLES[page], tmp_path)

@@ -50,7 +50,7 @@ def test_all_views_spell_a_token_alike_and_no_two_the_same(name):
     assert frame["token"].tolist() == tokens[frame["id"]].tolist()
     for token_id in frame["id"].tolist():
         tree = merge_tree(opened(name), token_id)
-        assert tree is None or tree.text == tokens[token_id]
+        assert tree.text == tokens[token_id] if name == GPT2 else tree is None
 
 
 @pytest.mark.parametrize(

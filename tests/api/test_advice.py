@@ -30,8 +30,10 @@ def test_no_cut_is_advised_where_there_are_no_merges(tmp_path):
 
 
 def test_the_core_advises_nothing_that_only_the_command_line_has():
-    for package in ("analysis", "corpus", "shards", "tokenizer", "training"):
-        for path in Path(tok.__file__).with_name(package).rglob("*.py"):
+    for package in ("analysis", "chat", "choosing", "corpus", "pipeline", "shards", "tokenizer", "training"):
+        paths = list(Path(tok.__file__).with_name(package).rglob("*.py"))
+        assert paths, package
+        for path in paths:
             nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
             docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
             texts = [str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings]

@@ -14,7 +14,7 @@ from tok.app.jobs import migration, recipes, submit
 from tok.app.library import rename_and_delete
 from tok.app.logic import saved
 from tok.base.paths import app_folder
-from tok.workspace import jobs, refs
+from tok.workspace import jobs, refs, store
 
 RELEASE = "first"
 
@@ -27,7 +27,7 @@ def no_scripts(monkeypatch):
 @pytest.fixture
 def mine(corpus_file, tiny):
     saved.add_corpus("texts", tok.Corpus(corpus_file), {})
-    saved.add_tokenizer("mine", tiny)
+    tiny.save(store.folder("tokenizers", "mine"))  # `add_tokenizer` would check it on thousands of texts each time
     return refs.pin("tokenizers", "mine")
 
 

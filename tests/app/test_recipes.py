@@ -23,7 +23,7 @@ def picked(corpus_file):
 
 @pytest.fixture
 def mine(picked):
-    saved.add_tokenizer("mine", tok.train("texts", 400, val_frac=0.3, seed=7))
+    tok.train("texts", 400, val_frac=0.3, seed=7).save(store.folder("tokenizers", "mine"))
     return refs.pin("tokenizers", "mine")
 
 

@@ -18,6 +18,10 @@ from tok.workspace import jobs, refs, store
 NAMES = ("a", "b", "c")  # few, and the same for corpora and tokenizers, so that names are reused
 
 
+class NothingToPick(Exception):
+    """A step has nothing to act on."""
+
+
 class Play:
     """Knows each thing by its content, which is unique, and so needs no references to tell what is right."""
 
@@ -26,8 +30,13 @@ class Play:
         self.contents = {"corpora": {}, "tokenizers": {}}  # by name
         self.uses, self.last_export = {}, {}
 
+    def pick(self, things):
+        if not things:
+            raise NothingToPick
+        return self.random.choice(things)
+
     def any(self, kind):
-        name = self.random.choice(sorted(self.contents[kind]))
+        name = self.pick(sorted(self.contents[kind]))
         return refs.pin(kind, name), self.contents[kind][name]
 
     def start(self, make, **used):
@@ -58,26 +67,26 @@ class Play:
 
     def rename(self):
         kind, new = self.random.choice([*self.contents, "exports"]), self.random.choice(NAMES)
-        rename_and_delete.rename(kind, old := self.random.choice(sorted(store.names(kind))), new)
+        rename_and_delete.rename(kind, old := self.pick(sorted(store.names(kind))), new)
         if kind != "exports":
             self.contents[kind][new] = self.contents[kind].pop(old)
 
     def delete(self):
-        name = self.random.choice(sorted(store.names(kind := self.random.choice([*self.contents, "exports"]))))
+        name = self.pick(sorted(store.names(kind := self.random.choice([*self.contents, "exports"]))))
         folder = saved.export_folder(name) if kind == "exports" else None
         rename_and_delete.delete(kind, name)
         self.contents.get(kind, {}).pop(name, None)
         self.last_export.pop(folder, None)
 
     def cancel(self):
-        (job := self.random.choice([job for job in jobs.every() if job.is_active])).cancel()
+        (job := self.pick([job for job in jobs.every() if job.is_active])).cancel()
         assert self.supervise(job).state == "cancelled"
 
     def retry(self):
-        submit.retry(self.random.choice([job for job in jobs.every() if job.state in ("cancelled", "failed")]).id)
+        submit.retry(self.pick([job for job in jobs.every() if job.state in ("cancelled", "failed")]).id)
 
     def finish(self):
-        job = self.supervise(self.random.choice([job for job in jobs.every() if job.is_active]))
+        job = self.supervise(self.pick([job for job in jobs.every() if job.is_active]))
         if job.state == "done" and job.kind == "train":
             self.uses[job.id]["tokenizer"] = size = job.result()["vocab_size"]
             self.contents["tokenizers"][Path(job.result()["path"]).name] = size
@@ -127,7 +136,7 @@ def test_random_sequences(seed, supervise):
     ]
     opening = ["add", "train", "cancel", "retry", "finish", "compare", "finish", "export", "finish"]
     for step in (*opening, *play.random.choices(steps, k=70)):
-        with contextlib.suppress(tok.TokError, IndexError):  # refused, or nothing to do it to
+        with contextlib.suppress(tok.TokError, NothingToPick):
             getattr(play, step)()
             done.add(step)
         for job in jobs.every():

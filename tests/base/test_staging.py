@@ -129,10 +129,12 @@ def killed_at(step, arguments):
         for name in ("rename", "replace", "unlink", "rmdir"):
             setattr(os, name, deadly(getattr(os, name)))
         try:
-            cli(*arguments)
+            os._exit(cli(*arguments)[0])
         finally:
-            os._exit(0)
-    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 9
+            os._exit(1)  # after a traceback
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    assert status in (0, 9)
+    return status == 9
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -1,18 +1,16 @@
 """What reading and launching ask of Dask, datasets and the system."""
 
-import os
 import signal
 import subprocess
 import sys
 import threading
-from types import SimpleNamespace
 
+import psutil
 import pyarrow
 import pyarrow.parquet
 import pytest
 
 from tests import helpers
-from tok.cli.commands import app as launch
 from tok.corpus.parts import Files, Part
 from tok.corpus.sources.listing import File
 from tok.options.groups import ReadingOptions
@@ -50,11 +48,29 @@ def test_a_data_set_s_images_are_not_decoded(tmp_path):
     assert compared["results"][0]["tokens"] == 6
 
 
-def test_on_windows_the_command_lasts_as_long_as_the_server(monkeypatch):
-    monkeypatch.setattr(launch, "sys", SimpleNamespace(platform="win32", executable="python", exit=sys.exit))
-    monkeypatch.setattr(launch, "_free_port", lambda host, ports: 8501)
-    monkeypatch.setattr(os, "execve", lambda *_: pytest.fail("exec does not replace a process on Windows"))
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-    monkeypatch.setattr(subprocess, "Popen", lambda arguments, env: SimpleNamespace(wait=lambda: 7))
-    with pytest.raises(SystemExit, match="7"):
-        launch.app(["--no-browser"])
+LAUNCH_AS_ON_WINDOWS = """
+import sys
+from tok.cli.commands import app
+sys.platform = "win32"
+app._replace_process([sys.executable, "-c", sys.argv[1]], {})
+"""
+# It takes a while to stop: until its input ends.
+SERVER = """
+import sys
+print("started", flush=True)
+sys.stdin.read()
+sys.exit(7)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends a POSIX signal")
+def test_on_windows_the_command_outlasts_ctrl_c_and_ends_as_its_server_does():
+    command = [sys.executable, "-c", LAUNCH_AS_ON_WINDOWS, SERVER]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as launcher:
+        assert launcher.stdout.readline() == b"started\n"
+        process = psutil.Process(launcher.pid)
+        assert process.children(), "exec does not replace a process on Windows"
+        helpers.wait_for(lambda: process.status() == psutil.STATUS_SLEEPING)  # It waits for the server.
+        launcher.send_signal(signal.SIGINT)
+        launcher.stdin.close()
+        assert launcher.wait() == 7

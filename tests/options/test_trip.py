@@ -22,7 +22,7 @@ from tok.options.text import DecodingOptions, EncodingOptions
 from tok.pretokens import patterns
 from tok.requests import REQUESTS
 from tok.training.methods import METHODS
-from tok.workspace import jobs
+from tok.workspace import jobs, store
 
 OF_VERB = {verb: request.groups() for verb, request in REQUESTS.items()}
 
@@ -233,7 +233,7 @@ def reading(table):
     """The options of the saved corpus `table`, beside which there is a tokenizer `mine`."""
     options = values_of(groups.ReadingOptions, but=DATA_SET)
     saved.add_corpus("table", tok.Corpus(table, **options), {})
-    saved.add_tokenizer("mine", tok.train(DOCUMENTS, 500, preset="bos-eos", val_frac=0))
+    tok.train(DOCUMENTS, 500, preset="bos-eos", val_frac=0).save(store.folder("tokenizers", "mine"))
     return options
 
 

@@ -59,9 +59,12 @@ def test_a_template_renders_as_in_transformers(path, tiny, theirs):
 def test_joining_a_template_to_another_changes_no_text(path, tiny, theirs):
     named = dict.fromkeys(("default", "tool_use"), path.read_text(encoding="utf-8"))
     config = Config.read({**ROLES, "chat_template": named}, tiny.backend.vocab, tiny.backend.special_tokens)
+    compared = 0
     for tools in (None, [{"type": "function", "function": {"name": "f", "description": "g", "parameters": {}}}]):
         try:
             text = theirs.apply_chat_template(MESSAGES[1:3], tools, chat_template=named["default"], tokenize=False)
         except Exception:
             continue
         assert ChatTemplate.of(tok.Tokenizer(tiny.backend, config, "chat")).run(MESSAGES[1:3], tools=tools) == text
+        compared += 1
+    assert compared

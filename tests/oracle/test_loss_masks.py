@@ -93,6 +93,7 @@ def test_masks_are_those_of_the_tags(name, pair):
         SOURCES[name],
         TAG.sub(lambda tag: f"{tag[1]}{'endif' if tag[2] else 'if true'}{tag[3]}", SOURCES[name]),
     )
+    compared = 0
     for messages, tools in CONVERSATIONS.values():
         if not (wanted := expected(theirs, template, messages, tools)):
             continue
@@ -104,3 +105,5 @@ def test_masks_are_those_of_the_tags(name, pair):
         assert differences(tagged, mask) == set()
         known = [difference for names, difference in EXPLAINED if re.match(names, name)]
         assert [each for each in differences(found, mask) if not any(re.fullmatch(one, each) for one in known)] == []
+        compared += 1
+    assert compared

@@ -59,5 +59,4 @@ def test_offsets_agree_on_flores(repository, reference):
                 if name != "▁"
             ]
         )
-    print(repository, agreement)
     assert min(agreement.values()) >= 0.999, agreement

@@ -18,6 +18,7 @@ def statements(path):
     return ast.parse(path.read_text(encoding="utf-8")).body
 
 
+@cache
 def names_in(node):
     return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 

@@ -10,8 +10,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import datasets
 import numpy as np
 import pytest
+import yaml
 
 import tok
 from tests import helpers
@@ -152,7 +154,6 @@ def test_an_eos_that_is_not_the_boundary_is_a_warning_whose_fix_works(chat, tmp_
 
 @needs_shell
 def test_nanotron_is_given_the_vocabulary_and_the_edit_for_gaps(gapped, tmp_path):
-    yaml = pytest.importorskip("yaml")
     lines, edits, warnings = exported(gapped, out := tmp_path / ODD_NAME, "datatrove")
     config = yaml.safe_load(lines)
     dataset = config["data_stages"][0]["data"]["dataset"]
@@ -172,7 +173,6 @@ def test_nanotron_is_told_to_do_without_a_tokenizer_that_it_may_not_open(tmp_pat
 @pytest.mark.parametrize("kind", ["chat", "bytes"])
 @pytest.mark.engine
 def test_the_parquet_lines_run(kind, chat, tmp_path, monkeypatch):
-    datasets = pytest.importorskip("datasets")
     if kind == "chat":
         pytest.importorskip("transformers")
     monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "cache")

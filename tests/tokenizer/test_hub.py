@@ -169,3 +169,15 @@ def test_a_rank_file_opens_with_its_added_tokens(hub, name, tmp_path):
     assert tok.load("some/model:v1", pattern="gpt2").encode("ab", eos=True) == [256, 257]
     with pytest.raises(tok.TokError, match="does not say how to split"):
         tok.load("some/model:v1")
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "is_skipped"),
+    [("some/model", 503, True), ("some/model", 429, True), ("phi-4", 403, True)]
+    + [("some/mistyped", status, False) for status in (401, 403, 404)],
+)
+def test_the_tests_skip_a_tokenizer_that_is_out_of_reach_and_not_a_wrong_name(hub, name, status, is_skipped):
+    hub.failing, hub.status = "/", status
+    with pytest.raises(tok.TokError) as refusal:
+        tok.load(name)
+    assert helpers.is_out_of_reach(name, str(refusal.value)) == is_skipped

@@ -22,6 +22,7 @@ each_mutation = pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutati
 
 def cases(mutation, folder, rounds):
     """Each file that the library opens, with that library."""
+    opened = 0
     for seed in range(rounds):
         spec = mutations.mutated(NAMES[seed % len(NAMES)], mutation, random.Random(f"{mutation.__name__}{seed}"))
         try:
@@ -30,7 +31,9 @@ def cases(mutation, folder, rounds):
             with pytest.raises(tok.TokError):
                 BulkEncoder(tok.load(written(spec, folder)).backend).encode(DOCUMENTS)
         else:
+            opened += 1
             yield spec, library, tok.load(written(spec, folder))
+    assert opened, "the library refused every file, so nothing was compared"
 
 
 def count(tokenizer):
