@@ -164,7 +164,7 @@ def test_a_wrong_width_is_noticed(written, read, tiny, tmp_path):
 
 
 def test_the_estimate_of_an_export_counts_text_that_a_preview_does_not_reach(tmp_path, monkeypatch):
-    monkeypatch.setattr("tok.corpus.preview._ROWS_A_PART", 100)
+    monkeypatch.setattr("tok.corpus.preview._ROWS_PER_PART", 100)
     rows = [{"text": f"{number} short"} for number in range(500)] + [{"text": "long " * 99}] * 500
     looked = corpus_overview.overview(tok.Corpus(helpers.write_jsonl(tmp_path / "rows.jsonl", rows)))
     expected = export_estimate.estimate_export(looked, tok.load("bytes"), Path(), ShardOptions(), ChatShardOptions())

@@ -1,1 +1,1 @@
-"""Any source to an ordered list of parts, a part to bounded batches of documents, and the split."""
+"""Reading a corpus: from paths, URLs or iterables to an ordered list of parts, their documents, and the split."""

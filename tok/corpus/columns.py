@@ -7,11 +7,13 @@ from tok.pipeline.diagnostics import Unreadable
 
 
 def matching_column(present: Iterable[str], wanted: str | None) -> str | None:
-    """The column of that name, else the only one that differs just in case and spaces."""
+    """Return the column of that name, or else the only one that differs from it just in case and spaces."""
     if wanted is None:
         return None
     names = list(present)
-    matches = [name for name in names if name == wanted] or [name for name in names if _words(name) == _words(wanted)]
+    matches = [name for name in names if name == wanted]
+    if not matches:
+        matches = [name for name in names if _words(name) == _words(wanted)]
     if len(matches) > 1:
         raise Unreadable(f"more than one column could be {wanted!r}: {listed(map(repr, matches))}.")
     return matches[0] if matches else None

@@ -65,15 +65,15 @@ def _reading_options(given: dict[str, Any]) -> ReadingOptions:
     if unknown := sorted(given.keys() - known):
         raise TokError(f"Unknown corpus option {unknown[0]!r}. The options are {listed(known)}.")
     options = ReadingOptions(**{name: value for name, value in given.items() if value is not None})
-    include, exclude = (
-        tuple(printable(glob).removeprefix("./").rstrip("/") for glob in globs)
-        for globs in (options.include, options.exclude)
-    )
-    return replace(options, include=include, exclude=exclude)
+    return replace(options, include=_normalised(options.include), exclude=_normalised(options.exclude))
+
+
+def _normalised(globs: Iterable[str]) -> tuple[str, ...]:
+    return tuple(printable(glob).removeprefix("./").rstrip("/") for glob in globs)
 
 
 def _refuse_broken_login(location: str) -> None:
-    """A library would take part of the password for the port, and quote it in its error."""
+    """Refuse a password with unescaped characters. A library would take some of it for the port, and quote that."""
     if starts_as_url(location) and "@" in location and "::" not in location.partition("@")[0]:
         try:
             urlsplit(location).port  # noqa: B018 (reading it checks it)
@@ -85,7 +85,7 @@ def _refuse_broken_login(location: str) -> None:
 
 
 def _refuse_file_names(texts: Iterable[Any]) -> None:
-    """Training on the output of `glob.glob` would succeed, and learn file names."""
+    """Refuse a list of file names, such as `glob.glob` gives. Training on it would succeed, and learn the names."""
     if isinstance(texts, Sequence) and texts and all(isinstance(text, str) and os.path.isfile(text) for text in texts):  # noqa: PTH113
         raise TokError(
             f"A list of strings is a list of documents, but these name files ({excerpt(texts[0])}). "

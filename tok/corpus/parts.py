@@ -1,4 +1,4 @@
-"""The kinds of part. Each can be read on its own, by any thread or machine that sees the same storage."""
+"""A part of a corpus, and the sources that it can read. Any thread or machine that sees the storage can read one."""
 
 import codecs
 from abc import ABC, abstractmethod
@@ -12,7 +12,8 @@ from tok.base.messages import opt
 from tok.base.redaction import shown
 from tok.corpus.batching import batches_of
 from tok.corpus.readers import arrow, jsons
-from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, Rows, needed_columns, one_by_one
+from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, Rows, one_by_one
+from tok.corpus.readers.table_columns import needed_columns
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import OnRead
@@ -25,6 +26,8 @@ from tok.pipeline.line_numbers import line_counter
 
 
 class Source(Protocol):
+    """Where a part's rows come from. Its repr is part of the survey cache's key."""
+
     @property
     def files(self) -> tuple[File, ...]: ...
 
@@ -74,7 +77,7 @@ def _first_rows(rows: Rows, wanted: int) -> Rows:
 
 
 def is_row(row: Row) -> bool:
-    """Whether it counts towards --max-docs."""
+    """Whether a row counts towards --max-docs, as a document or a skipped row of a table does."""
     return isinstance(row, Document) or row.is_row
 
 
@@ -86,6 +89,8 @@ def check_files_unchanged(parts: Iterable[Part]) -> None:
 
 @dataclass(frozen=True)
 class Files:
+    """Whole files, read one after another."""
+
     files: tuple[File, ...]
 
     def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Rows:
@@ -142,6 +147,8 @@ class LineRange(_Slice):
 
 @dataclass(frozen=True)
 class RowGroups(_Slice):
+    """Some consecutive row groups of a Parquet file."""
+
     indices: range
 
     def _rows(self, reading: FileReading) -> Rows:
@@ -171,7 +178,7 @@ class Records:
 
 
 def _is_data_set(records: Iterable[Any]) -> bool:
-    """One of the datasets library, with no transform of its user's that reading it as Arrow would drop."""
+    """Whether this is a data set of the datasets library, with no transform that reading it as Arrow would drop."""
     return hasattr(records, "with_format") and getattr(records, "format", {}).get("type") != "custom"
 
 

@@ -1,4 +1,4 @@
-"""A corpus as an ordered list of parts, whose bounds never depend on the number of threads."""
+"""The plan of a corpus: an ordered list of parts, whose bounds never depend on the number of threads."""
 
 import codecs
 import math
@@ -13,7 +13,7 @@ from tok.base.messages import quoted
 from tok.base.paths import permit_remote, permitted
 from tok.base.redaction import shown
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
-from tok.corpus.parallel_text import parts_by_group
+from tok.corpus.parallel.alignment import parts_by_group
 from tok.corpus.parts import Dataset, Files, LineRange, Part, Records, RowGroups, Source, is_row
 from tok.corpus.readers import arrow, jsons
 from tok.corpus.sources.listing import File, is_url, list_files
@@ -29,7 +29,7 @@ PART_BYTES = 4_000_000
 QUICK_READ_BYTES = 50_000_000  # so much may be read ahead of a job, in about half a second
 _LARGEST_PART_BYTES = 64_000_000
 _PARTS_BEFORE_THEY_GROW = 4096  # an export keeps a few files for each
-_PARTS_IN_A_SAMPLE = 64
+_PARTS_PER_SAMPLE = 64
 _LOCAL_THREADS = WorkerOptions()
 _ALWAYS_FINGERPRINTED = (
     *("text_column", "group_column", "separator", "encoding", "keep_newlines", "read_as", "max_docs", "max_bytes"),
@@ -42,7 +42,7 @@ class Plan:
     corpus: Corpus
     files: list[File]
     parts: list[Part]
-    skipped: Diagnostics  # while listing; reading finds more
+    skipped: Diagnostics  # what was left out while the files were listed
     fingerprint: str | None  # of the files and how they are read; None for a stream
     sample: sampling.Sample | None = None  # where --max-bytes leaves out some of the files' text
     _surveys: dict[tuple[int, float], Survey] = field(default_factory=dict, init=False, repr=False, compare=False)
@@ -82,7 +82,7 @@ class Plan:
         return next(islice(self.parts[part].documents(), position, None))
 
     def record(self) -> dict[str, Any]:
-        """What a result stores of its corpus."""
+        """Return what a result stores of its corpus."""
         record: dict[str, Any] = {
             "sources": [shown(_absolute(source)) for source in self.corpus.locations] or self.corpus.description,
             "options": self.corpus.options.changed(),
@@ -109,7 +109,9 @@ def make_plan(
     gitignore: bool = False,
     workers: WorkerOptions = _LOCAL_THREADS,
 ) -> Plan:
-    options, skipped = ChatReading(**vars(corpus.options)) if chat else corpus.options, Diagnostics()
+    """List a corpus's files and divide them into parts. `parallel` names the reference group of parallel text."""
+    options = ChatReading(**vars(corpus.options)) if chat else corpus.options
+    skipped = Diagnostics()
     files = list_files(corpus.locations, options, skipped, gitignore=gitignore)
     budget, unsampled = options.max_bytes, replace(options, max_bytes=None)
     if parallel is not None:
@@ -122,9 +124,12 @@ def make_plan(
     elif any(file.is_stream for file in files):
         parts = [_stream(Files(tuple(files)), unsampled)]
     else:
-        parts = _first_rows(list(_cut(files, unsampled, budget)), options.max_docs)
-    how_read = [file.group for file in files], _fingerprinted(options), budget and ("surveyed", seed), parallel
-    fingerprint = (of_files := _fingerprint(files)) and digest(of_files, *how_read)
+        parts = _first_rows(list(_divide_into_parts(files, unsampled, budget)), options.max_docs)
+    fingerprint = None
+    if of_files := _fingerprint(files):
+        groups = [file.group for file in files]
+        sampled_with = budget and ("surveyed", seed)
+        fingerprint = digest(of_files, groups, _fingerprinted(options), sampled_with, parallel)
     plan = Plan(corpus, files, _numbered(parts), skipped, fingerprint)
     if not parts:
         raise plan.nothing_to_read(skipped)
@@ -144,7 +149,7 @@ def _numbered(parts: list[Part]) -> list[Part]:
 
 
 def _fingerprinted(options: ReadingOptions) -> dict[str, Any]:
-    """Stored fingerprints must go on matching, so any later option counts only when it is set."""
+    """Return the options that a fingerprint covers. Newer ones count only when set, so stored fingerprints match."""
     return {name: getattr(options, name) for name in _ALWAYS_FINGERPRINTED} | options.changed()
 
 
@@ -162,11 +167,12 @@ def _stream(source: Source, options: ReadingOptions) -> Part:
     return Part(source, options, 0, max_rows=options.max_docs)
 
 
-def _cut(files: list[File], options: ReadingOptions, sample_bytes: int | None) -> Iterator[Part]:
+def _divide_into_parts(files: list[File], options: ReadingOptions, sample_bytes: int | None) -> Iterator[Part]:
+    """Join small files and slice large ones, so that the parts are of about one size."""
     total = sum(file.size or 0 for file in files)
     target = min(max(PART_BYTES, total // _PARTS_BEFORE_THEY_GROW), _LARGEST_PART_BYTES)
     if sample_bytes:  # many small parts make a fairer sample
-        target = min(target, max(sample_bytes // _PARTS_IN_A_SAMPLE, total // 100_000, PART_BYTES))
+        target = min(target, max(sample_bytes // _PARTS_PER_SAMPLE, total // 100_000, PART_BYTES))
     small: list[File] = []
     size = 0
     for file in files:
@@ -184,7 +190,7 @@ def _cut(files: list[File], options: ReadingOptions, sample_bytes: int | None) -
 
 
 def _slices(file: File, options: ReadingOptions, target: int) -> list[Part]:
-    """A large file in several parts, where its format lets a reader start in the middle."""
+    """Return a large file as several parts, or none if its format does not let a reader start in the middle."""
     kind, size = kind_of(file.name, options), file.size or 0
     try:
         if kind == ("parquet", None) and can_be_sliced(file):
@@ -207,7 +213,9 @@ def _holds_utf8_lines(file: File, options: ReadingOptions) -> bool:
 def _row_group_parts(file: File, options: ReadingOptions, target: int) -> list[Part]:
     with opened(file, seekable=True) as stream:
         sizes = arrow.row_group_sizes(stream)
-    parts, first, size, total = [], 0, 0, max(1, sum(sizes))
+    total = max(1, sum(sizes))
+    parts = []
+    first = size = 0
     for end, group_size in enumerate(sizes, 1):
         size += group_size
         if size >= target or end == len(sizes):
@@ -217,7 +225,10 @@ def _row_group_parts(file: File, options: ReadingOptions, target: int) -> list[P
 
 
 def _first_rows(parts: list[Part], wanted: int | None) -> list[Part]:
-    """Looking ahead costs a second reading of these rows, and leaves every part independent of the others."""
+    """Keep the parts that hold the first `wanted` rows.
+
+    Counting them here costs a second reading of these rows, but leaves every part independent of the others.
+    """
     if wanted is None:
         return parts
     for index, part in enumerate(parts):

@@ -14,7 +14,7 @@ from tok.corpus.conversations.rows import are_named_for_training
 from tok.corpus.corpus import Corpus
 from tok.corpus.parts import Files, Part
 from tok.corpus.plan import Plan, make_plan
-from tok.corpus.readers.records import MissingColumn, reads_conversations
+from tok.corpus.readers.table_columns import MissingColumn, reads_conversations
 from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.listing import File, found_at, is_web
 from tok.corpus.sources.unpacking import kind_of
@@ -33,7 +33,7 @@ _READ_AS_ROWS = Wording(
 
 
 def plan_for_counting(corpus: Corpus, *, gitignore: bool) -> Plan:
-    """In a repository, what cannot be read is skipped and listed. Any other corpus is read as every command does."""
+    """Plan a corpus for `tok count`. In a repository, what cannot be read is skipped and listed."""
     if not is_repository(corpus, gitignore=gitignore):
         return make_plan(corpus, gitignore=gitignore)
     plan = make_plan(skipping_faults(corpus), gitignore=gitignore)
@@ -42,20 +42,20 @@ def plan_for_counting(corpus: Corpus, *, gitignore: bool) -> Plan:
 
 
 def skipping_faults(corpus: Corpus) -> Corpus:
-    """The same corpus under `on_error="skip"`."""
+    """Return the same corpus under `on_error="skip"`."""
     lenient = copy(corpus)
     lenient.options = replace(corpus.options, on_error="skip")
     return lenient
 
 
 def tables_among_text(plan: Plan) -> list[File]:
-    """The JSON, CSV and TSV files that were found beside text files."""
+    """Return the JSON, CSV and TSV files that were found beside text files."""
     formats = {file: kind_of(file.name, plan.corpus.options).format for file in plan.files if not file.was_named}
     return [file for file in formats if formats[file] in _MAY_BE_SETTINGS] if "text" in formats.values() else []
 
 
 def is_repository(corpus: Corpus, *, gitignore: bool = False) -> bool:
-    """Whether it is a collection of files with text files among them, and not one file or a set of tables."""
+    """Whether a corpus is a collection of files with text files among them, and not one file or a set of tables."""
     options = replace(corpus.options, on_error="skip")
     archives = []
     for location in corpus.locations:
@@ -76,7 +76,7 @@ def _holds_a_text_file(archive: File, options: ReadingOptions) -> bool:
 
 
 def _with_tables_sorted_out(plan: Plan) -> Plan:
-    """Settings are read as text, tables by their rows, and data with no text column not at all."""
+    """Change a plan to read settings as text, tables by their rows, and data with no text column not at all."""
     options, skipped = plan.corpus.options, deepcopy(plan.skipped)
     expects_tables = bool(options.changed().keys() - _SAY_NOTHING_OF_TABLES)
     as_text, as_rows, left_out = [], [], []
@@ -101,7 +101,7 @@ def _with_tables_sorted_out(plan: Plan) -> Plan:
 
 
 def _first_documents(file: File, options: ReadingOptions, most: int) -> tuple[int, BaseException | None]:
-    """How many documents a table gives, up to `most`, and the fault that stops it sooner."""
+    """Return how many documents a table gives, up to `most`, and the fault that stops it sooner."""
     documents = 0
     try:
         for _ in islice(Part(Files((file,)), replace(options, on_error="stop"), 0).documents(), most):

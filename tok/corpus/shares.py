@@ -8,6 +8,7 @@ from tok.base.messages import Wording, opt, quoted
 
 
 def check_named(named: Collection[str], groups: Collection[str], option: str = "mix") -> None:
+    """Refuse a name that is not one of the corpus's groups."""
     if unknown := sorted(set(named) - set(groups)):
         advice = "".join(f" Did you mean {name!r}?" for name in difflib.get_close_matches(unknown[0], groups, 1))
         if not advice and len(groups) == 1:
@@ -17,7 +18,7 @@ def check_named(named: Collection[str], groups: Collection[str], option: str = "
 
 
 def shares_of(mix: Mapping[str, float], sizes: Mapping[str, float]) -> dict[str, float]:
-    """They add up to 1. `sizes` says how much training text each group of the corpus has."""
+    """Return the mix's weights as shares that add up to 1. `sizes` says how much training text each group has."""
     check_named(mix, sizes)
     if empty := [name for name in mix if not sizes[name]]:
         raise OptionError(
@@ -29,5 +30,6 @@ def shares_of(mix: Mapping[str, float], sizes: Mapping[str, float]) -> dict[str,
 
 
 def left_out(mix: Collection[str] | None, groups: Collection[str]) -> list[str]:
+    """Return a note on the groups that a mix does not name, if there are any."""
     unnamed = sorted(set(groups) - set(mix or groups))
     return [f"Left out of the mix: {listed(unnamed)}."] if unnamed else []

@@ -33,7 +33,7 @@ _FILES_A_PART = 256
 
 @dataclass(frozen=True)
 class SplitByFile(Split):
-    """Each file's group is its split."""
+    """Holds out whole files. Each file's group is the name of its split."""
 
     by: str = "file"
 
@@ -44,6 +44,8 @@ class SplitByFile(Split):
 
 @dataclass(frozen=True)
 class StrippedFiles:
+    """A source that yields each file as one document, without the white space at its ends."""
+
     files: tuple[File, ...]
 
     def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:

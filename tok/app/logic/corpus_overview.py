@@ -8,9 +8,9 @@ from tok.api.corpora import as_corpus
 from tok.base.errors import TokError
 from tok.base.units import counted, short
 from tok.chat.encoder import conversation_of
-from tok.corpus import parallel_layouts
 from tok.corpus.conversations.rows import hold_conversations
 from tok.corpus.corpus import Corpus
+from tok.corpus.parallel import layouts as parallel_layouts
 from tok.corpus.plan import Plan, make_plan
 from tok.corpus.preview import Preview, columns, preview
 from tok.corpus.repository import tables_among_text

@@ -14,13 +14,13 @@ _TRUTH = {"true": True, "false": False}
 
 
 def json_row(record: Mapping[str, Any]) -> dict[str, Any]:
-    """pandas has NumPy arrays for the lists of a row that it got from Arrow, and only then."""
+    """Return a row's cells as JSON values. NumPy arrays among them show that pandas got the row from Arrow."""
     is_from_arrow = any(getattr(cell, "ndim", 0) for cell in record.values())
     return {name: _json_value(cell, is_from_arrow) for name, cell in record.items()}
 
 
 def _json_value(value: Any, is_from_arrow: bool) -> Any:
-    """Arrow gives each object the keys of all the others, as nulls, and pandas then turns integers into floats."""
+    """Convert a value, and undo the nulls that Arrow adds to objects and the floats that pandas makes of integers."""
     if value is None or isinstance(value, str | int | datetime.date):
         return value
     if isinstance(value, float):
@@ -42,12 +42,12 @@ def without_nulls(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def is_blank(cell: Any) -> bool:
-    """CSV has no null, and writes a missing cell as an empty one."""
+    """Whether a cell is missing or empty. CSV has no null, and writes a missing cell as an empty one."""
     return cell is None or cell in ("", [], {}, "[]", "{}", "null")
 
 
 def parsed(cell: Any) -> Any:
-    """The list or object that a cell of text spells, in JSON or, as pandas writes CSV, in Python. Else the cell."""
+    """Return the list or object that a cell of text spells in JSON or in Python, and otherwise the cell itself."""
     if not (isinstance(cell, str) and cell.lstrip().startswith(("[", "{"))):
         return cell
     with suppress(ValueError, RecursionError):
@@ -58,7 +58,7 @@ def parsed(cell: Any) -> Any:
 
 
 def as_list(cell: Any, what: str) -> list[Any]:
-    """One object counts as a list of one. Items may be JSON text too, as the datasets library stores them."""
+    """Return a cell as a list, of one item if it is an object. Items that are JSON text are parsed too."""
     value = parsed(cell)
     if isinstance(value, dict):
         return [value]
@@ -68,7 +68,7 @@ def as_list(cell: Any, what: str) -> list[Any]:
 
 
 def as_number(cell: Any) -> float | None:
-    """True and false are 1 and 0, however a spreadsheet spells them. None for any other text."""
+    """Return a cell as a number, or None if it is not one. True and false are 1 and 0, in any letter case."""
     if isinstance(cell, str):
         cell = _TRUTH.get(cell.strip().lower(), cell)
     try:
@@ -78,12 +78,12 @@ def as_number(cell: Any) -> float | None:
 
 
 def as_truth(cell: Any) -> bool | None:
-    """None for anything but true and false."""
+    """Return a cell as True or False, or None if it is neither."""
     return cell if isinstance(cell, bool) else _TRUTH.get(str(cell).strip().lower())
 
 
 def as_json(value: Any) -> str:
-    """Spelled as a chat template's `tojson` spells it."""
+    """Spell a value as a chat template's `tojson` does."""
     try:
         return json.dumps(value, ensure_ascii=False)
     except (TypeError, ValueError) as error:

@@ -26,7 +26,7 @@ _COLUMNS |= {*SYSTEM, *TOOLS, *LABELS, *MEDIA, *CHOICES, *_OTHERS}
 
 @lru_cache(256)
 def known_columns(names: tuple[str, ...]) -> dict[str, str]:
-    """By Tok's name for it, each column that can be part of a conversation."""
+    """Return each column that can be part of a conversation, under Tok's name for it."""
     return {known: name for known in sorted(_COLUMNS) if (name := matching_column(names, known)) is not None}
 
 
@@ -47,21 +47,22 @@ class Row:
         return self._cells.get(column or "")
 
     def first(self, columns: Sequence[str]) -> str | None:
-        """The first of these columns whose cell is not blank."""
+        """Return the first of these columns whose cell is not blank."""
         return next((column for column in columns if column in self._cells and not is_blank(self[column])), None)
 
     def first_text(self, columns: Sequence[str]) -> str | None:
-        """Like `first`, but `[]` is text like any other, and an empty cell counts where there is no better one."""
+        """Return the first of these columns that has text, which may be `[]`; or else the first with an empty cell."""
         present = [column for column in columns if self[column] is not None]
         filled = [column for column in present if self[column] != ""]
         return next(iter(filled or present), None)
 
     def use(self, column: str | None) -> Any:
+        """Return a cell, and count its column as used."""
         self._used.add(column or "")
         return self[column]
 
     def unused(self) -> list[str]:
-        """The columns that hold something and were not used, as the row names them."""
+        """Return the columns that hold something and were not used, as the row names them."""
         used = {name for known, name in self._names.items() if known in self._used}
         cells = json_row({name: cell for name, cell in self._record.items() if name not in used})
         cells |= {name: self[known] for known, name in self._names.items() if name not in used}

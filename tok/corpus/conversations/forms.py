@@ -14,13 +14,13 @@ from tok.pipeline.diagnostics import Unreadable
 
 
 def messages_of(row: Row) -> list[Message] | None:
-    """None where the row's cells are null."""
+    """Return a row's messages, or None where its cells are null."""
     messages = _dialogue(row)
     return None if messages is None else [*_system(row, messages), *messages]
 
 
 def with_context(messages: list[Message], count: int) -> list[Message]:
-    """The first `count` of the messages carry no loss."""
+    """Return the messages, with no loss on the first `count` of them."""
     return [*_as_context(messages[:count]), *messages[count:]]
 
 
@@ -42,7 +42,7 @@ def _dialogue(row: Row) -> list[Message] | None:
 
 
 def _from_turns(row: Row, turns: str, answer: str | None) -> list[Message]:
-    """A column of messages, whose last answer may have a column of its own."""
+    """Read a column of messages, whose last answer may have a column of its own."""
     messages = read_messages(as_list(row.use(turns), f"column {turns!r}"))
     is_answered = usual_role(messages[-1].role) == "assistant"
     if answer and (answer in CHOSEN or (row[answer] != "" and not is_answered)):
@@ -54,7 +54,7 @@ def _from_turns(row: Row, turns: str, answer: str | None) -> list[Message]:
 
 
 def _from_prompt(row: Row, prompt: str, answer: str) -> list[Message]:
-    """Text that spells messages, as in CSV, is taken for them only where the other column bears that out."""
+    """Read a prompt and its answer. Text that spells messages counts as messages only if the other column agrees."""
     if choices := row.first(CHOICES):
         raise Unreadable(f"column {choices!r} is part of the question. Write it into the text of {prompt!r}.")
     asked, answers = _listed_messages(row.use(prompt)), _listed_messages(row[answer])
@@ -79,19 +79,21 @@ def _from_chosen_alone(row: Row, chosen: str) -> list[Message]:
 
 
 def _question(row: Row, prompt: str, answer: str) -> Message:
-    """The prompt's text, and after it that of columns such as `input`. TRL's prompt is whole without them."""
+    """Return the prompt's text, followed by that of columns such as `input`. TRL's prompt is whole without them."""
     is_whole = (prompt, answer) == ("prompt", "completion")
     columns = [prompt] if is_whole else [prompt, *(name for name in DETAILS if name != prompt)]
-    first, *details = [_said("user", row.use(name), name).content or "" for name in columns if row[name] is not None]
+    first, *details = [
+        _cell_as_message("user", row.use(name), name).content or "" for name in columns if row[name] is not None
+    ]
     if prompt == "prompt":  # which is often made from the other columns
         details = [text for text in details if text not in first]
     return Message("user", "\n\n".join(text for text in (first, *details) if text))
 
 
 def _answered(row: Row, prompt: list[Message], column: str, answers: list[Message]) -> list[Message]:
-    """The prompt as context, and then the answer. `answers` are the messages in `column`, or none if it is text."""
+    """Return the prompt as context, and then the answer. `answers` are the messages in `column`, if it has any."""
     cell = row.use(column)
-    answers = answers or [_said("assistant", cell, column)]
+    answers = answers or [_cell_as_message("assistant", cell, column)]
     if column in CHOSEN:
         if usual_role(answers[0].role) != "assistant":  # it is a whole conversation
             return with_context(answers, _shared_with_rejected(row, answers))
@@ -101,7 +103,7 @@ def _answered(row: Row, prompt: list[Message], column: str, answers: list[Messag
 
 
 def _shared_with_rejected(row: Row, chosen: list[Message]) -> int:
-    """How many messages both conversations start with. As in TRL, those are the prompt."""
+    """Return how many messages both conversations start with. As in TRL, those are the prompt."""
     rejected = _listed_messages(row[row.first(REJECTED)]) or chosen
     shared = 0
     for one, other in zip(chosen[:-1], rejected, strict=False):
@@ -112,21 +114,21 @@ def _shared_with_rejected(row: Row, chosen: list[Message]) -> int:
 
 
 def _listed_messages(cell: Any) -> list[Message]:
-    """Empty for a cell of text, or of parts of text."""
+    """Return the messages in a cell. A cell of text, or of parts of text, has none."""
     value = parsed(cell)
-    entries = as_list(value, "messages") if isinstance(value, list | dict) else []
-    if not (entries and is_message(entries[0])):
+    items = as_list(value, "messages") if isinstance(value, list | dict) else []
+    if not (items and is_message(items[0])):
         return []
-    if isinstance(cell, str) and not all(map(_is_whole_message, entries)):
+    if isinstance(cell, str) and not all(map(_is_whole_message, items)):
         return []
-    return read_messages(entries)
+    return read_messages(items)
 
 
-def _is_whole_message(entry: Any) -> bool:
-    return is_message(entry) and not entry.keys().isdisjoint(("content", "value", "tool_calls", "function_call"))
+def _is_whole_message(item: Any) -> bool:
+    return is_message(item) and not item.keys().isdisjoint(("content", "value", "tool_calls", "function_call"))
 
 
-def _said(role: str, cell: Any, column: str) -> Message:
+def _cell_as_message(role: str, cell: Any, column: str) -> Message:
     try:
         return read_message({"role": role, "content": cell}, 1)
     except Unreadable as error:
@@ -134,27 +136,27 @@ def _said(role: str, cell: Any, column: str) -> Message:
 
 
 def _history(row: Row) -> list[Message]:
-    """Alpaca's earlier exchanges, each a pair of texts."""
+    """Return the earlier exchanges of an Alpaca row, each of which is a pair of texts."""
     if is_blank(row["history"]):
         return []
-    entries = as_list(row.use("history"), "column 'history'")
-    if all(map(is_message, entries)):
-        return read_messages(entries)
+    items = as_list(row.use("history"), "column 'history'")
+    if all(map(is_message, items)):
+        return read_messages(items)
     messages = []
-    for entry in entries:
-        if not (isinstance(entry, list) and len(entry) == 2):
-            raise Unreadable(f"column 'history' should hold pairs of prompt and answer, and has {excerpt(str(entry))}.")
-        messages += [_said("user", entry[0], "history"), _said("assistant", entry[1], "history")]
+    for item in items:
+        if not (isinstance(item, list) and len(item) == 2):
+            raise Unreadable(f"column 'history' should hold pairs of prompt and answer, and has {excerpt(str(item))}.")
+        messages += [_cell_as_message("user", item[0], "history"), _cell_as_message("assistant", item[1], "history")]
     return messages
 
 
 def _system(row: Row, messages: list[Message]) -> list[Message]:
-    """A system message among the others wins over the column, which counts as used if it says the same."""
+    """Return the system column as a message, unless the row has one. The column counts as used if they agree."""
     if (column := row.first(SYSTEM)) is None:
         return []
     own = [message.content for message in messages if usual_role(message.role) == "system"]
     if not own:
-        return [_said("system", row.use(column), column)]
+        return [_cell_as_message("system", row.use(column), column)]
     if row[column] in own:
         row.use(column)
     return []

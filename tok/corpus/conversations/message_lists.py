@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from tok.corpus.conversations.cells import without_nulls
-from tok.corpus.conversations.loss_marks import with_loss_marks
+from tok.corpus.conversations.loss_flags import with_loss_flags
 from tok.corpus.conversations.messages import is_message, read_message
 from tok.pipeline.conversation import Message, usual_role
 from tok.pipeline.diagnostics import Unreadable
@@ -36,7 +36,7 @@ def _turns_in(entry: Any) -> list[Any]:
 
 
 def _with_results_apart(entry: dict[str, Any]) -> list[dict[str, Any]]:
-    """Anthropic's format has the results of tools as the first parts of the user's message."""
+    """Make a message of each tool result, which Anthropic's format has as the first parts of the user's message."""
     parts = entry.get("content")
     if not (isinstance(parts, list) and any(map(_is_result, parts))):
         return [entry]
@@ -56,10 +56,10 @@ def _is_result(part: Any) -> bool:
 
 
 def _with_call(turn: Message, calling: Message, number: int) -> Message:
-    """ms-swift has a message for each call of a turn. A mark on the first call stands for those that follow."""
-    turn_mark, call_mark = (with_loss_marks(message, number).train for message in (turn, calling))
-    follows_a_call = bool(turn.tool_calls) and call_mark is None
-    if not follows_a_call and (turn_mark is False) != (call_mark is False):
+    """Add a call, which ms-swift has as a message, to the turn before it. The first call's loss flag covers all."""
+    turn_flag, call_flag = (with_loss_flags(message, number).train for message in (turn, calling))
+    follows_a_call = bool(turn.tool_calls) and call_flag is None
+    if not follows_a_call and (turn_flag is False) != (call_flag is False):
         raise Unreadable(
             f"message {number} is a call in the turn before it, and only one of the two carries loss. Mark them alike."
         )

@@ -60,7 +60,7 @@ def _message(entry: dict[str, Any]) -> Message:
 
 
 def _take(fields: dict[str, Any], *names: str) -> Any:
-    """Removes the first of these that is not empty, and the others unless they say something else."""
+    """Remove and return the first of these fields that is not empty. Remove the others too, unless they differ."""
     values = [fields[name] for name in names if name in fields]
     taken = next((value for value in values if value != ""), values[0] if values else None)
     for name in names:
@@ -70,12 +70,15 @@ def _take(fields: dict[str, Any], *names: str) -> Any:
 
 
 def _calls_among(fields: dict[str, Any]) -> list[ToolCall]:
-    """`function_calls` stays among the fields, for the templates that print it as it is."""
+    """Take the tool calls out of a message's fields. Text in `function_calls` stays, for templates that print it."""
     cells = [fields.pop(name, None) for name in ("tool_calls", "function_call")]
     calls = [call for cell in cells if not is_blank(cell) for call in tools.tool_calls(cell)]
-    if calls or is_blank(listed := fields.get("function_calls")):
+    listed = fields.get("function_calls")
+    if calls or is_blank(listed):
         return calls
-    return tools.calls_in_python(listed) if isinstance(listed, str) else tools.tool_calls(fields.pop("function_calls"))
+    if isinstance(listed, str):
+        return tools.calls_in_python(listed)
+    return tools.tool_calls(fields.pop("function_calls"))
 
 
 def _calling_turn(given: Any) -> _Content:

@@ -9,7 +9,7 @@ from tok.corpus.conversations import columns, tools
 from tok.corpus.conversations.cells import as_number, as_truth, is_blank, parsed, without_nulls
 from tok.corpus.conversations.columns import Row, known_columns
 from tok.corpus.conversations.forms import messages_of, with_context
-from tok.corpus.conversations.loss_marks import with_loss_marks
+from tok.corpus.conversations.loss_flags import with_loss_flags
 from tok.pipeline.conversation import Conversation, Message
 from tok.pipeline.diagnostics import Unreadable
 
@@ -17,7 +17,7 @@ FORMS = "messages, conversations, prompt with completion or chosen, or instructi
 
 
 def conversation_columns(names: Iterable[str]) -> list[str]:
-    """The columns among these that can be part of a conversation's text."""
+    """Return the columns among these that can be part of a conversation's text."""
     return [name for known, name in known_columns(tuple(names)).items() if known not in columns.MEDIA]
 
 
@@ -35,13 +35,13 @@ def are_named_for_training(names: Iterable[str]) -> bool:
 
 
 def conversation_text(record: Mapping[str, Any]) -> str | None:
-    """What is said in a row, for a job with no chat template. None where its cells are null."""
+    """Return what is said in a row, for a job with no chat template; or None where its cells are null."""
     messages = messages_of(Row(record))
     return None if messages is None else Conversation(tuple(messages)).text
 
 
 def read_conversation(record: Mapping[str, Any], in_use: str | None = None) -> Conversation | None:
-    """None where the row's cells are null. The caller reads column `in_use`, so that one is not unused."""
+    """Return a row's conversation, or None where its cells are null. Column `in_use` is not reported as unused."""
     row = Row(record)
     if media := row.first(columns.MEDIA):
         raise Unreadable(f"column {media!r} holds {media.removesuffix('s')} data. Tok reads text only.")
@@ -51,7 +51,7 @@ def read_conversation(record: Mapping[str, Any], in_use: str | None = None) -> C
     is_good = _label(row)
     if is_good and all(message.train is None for message in messages):  # the label judges the last answer alone
         messages = with_context(messages, len(messages) - 1)
-    messages = [with_loss_marks(message, number) for number, message in enumerate(messages, 1)]
+    messages = [with_loss_flags(message, number) for number, message in enumerate(messages, 1)]
 
     variables = _variables(row)
     schemas = _tool_schemas(variables.pop("tools", None) or row.use(row.first(columns.TOOLS)), messages)
@@ -66,7 +66,7 @@ def read_conversation(record: Mapping[str, Any], in_use: str | None = None) -> C
 
 
 def _tool_schemas(cell: Any, messages: list[Message]) -> list[dict[str, Any]]:
-    """From the row's cell, or else from a message's `functions`, where OLMo's data has them."""
+    """Return the tools in the row's cell, or else in a message's `functions`, where OLMo's data has them."""
     for listed in (cell, *(message.fields.get("functions") for message in messages)):
         if not is_blank(listed):
             return tools.tool_schemas(listed)
@@ -93,7 +93,7 @@ def _label(row: Row) -> bool | None:
 
 
 def _variables(row: Row) -> dict[str, Any]:
-    """What the row gives its chat template besides messages."""
+    """Return what the row gives its chat template besides messages."""
     variables = {} if is_blank(row["documents"]) else {"documents": parsed(row.use("documents"))}
     if is_blank(row["chat_template_kwargs"]):
         return variables

@@ -47,7 +47,7 @@ def _tool_call(entry: Any) -> ToolCall:
 
 
 def words_and_calls(text: str) -> tuple[str, list[ToolCall]]:
-    """A `function_call` turn of ShareGPT. Its JSON may follow reasoning, or lie between `<tool_call>` tags."""
+    """Return the text and the calls of a ShareGPT `function_call` turn, which may have reasoning or tags."""
     if tagged := _TAGGED_CALL.findall(text):
         return _TAGGED_CALL.sub("", text).strip(), [call for each in tagged for call in tool_calls(each)]
     reasoning, end_tag, calls = text.partition("</think>")
@@ -57,7 +57,7 @@ def words_and_calls(text: str) -> tuple[str, list[ToolCall]]:
 
 
 def calls_in_python(text: str) -> list[ToolCall]:
-    """Lines such as `add(a=1)`, which is how OLMo's data has calls. Empty if the text is anything else."""
+    """Parse lines such as `add(a=1)`, as OLMo's data has calls. Return nothing if the text is anything else."""
     try:
         return [_call_in_python(statement) for statement in ast.parse(text.strip()).body]
     except (SyntaxError, ValueError, TypeError, RecursionError):
@@ -100,7 +100,7 @@ def _tool_schema(entry: Any) -> dict[str, Any]:
 
 
 def _without_padding(schema: Any) -> Any:
-    """A row that has passed through a table has every other row's keys, as nulls."""
+    """Remove the null keys that a table adds to a row for the keys of every other row."""
     if isinstance(schema, list):
         return [_without_padding(item) for item in schema]
     if not isinstance(schema, dict):
@@ -110,7 +110,7 @@ def _without_padding(schema: Any) -> Any:
 
 
 def declared_parameters(tools: Sequence[Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
-    """By tool, the schema of each parameter."""
+    """Return the schema of each parameter, by the name of its tool."""
     declared = {}
     for function in (tool["function"] for tool in tools if "function" in tool):
         parameters = function.get("parameters")
@@ -120,7 +120,7 @@ def declared_parameters(tools: Sequence[Mapping[str, Any]]) -> dict[str, Mapping
 
 
 def as_declared(call: ToolCall, parameters: Mapping[str, Any] | None) -> ToolCall:
-    """Undoes what a table does to arguments: null for other tools' parameters, and 2.0 for the integer 2."""
+    """Undo what a table does to arguments: null for other tools' parameters, and 2.0 for the integer 2."""
     if parameters is None or call.arguments is None or call.written_arguments is not None:
         return call
     arguments = {}

@@ -23,7 +23,7 @@ from tok.kernels.jit import (
 
 _UNUSUAL = -1
 _MARGIN = 2 * LANES  # reading and copying run ahead
-_DEEPEST = 60  # a bit a level says whether it is an object
+_DEEPEST = 60  # one bit per level says whether it is an object
 _LONGEST_NUMBER = 40  # Python refuses very long ones
 _QUOTE, _BACKSLASH, _COLON, _COMMA, _SPACE, _TAB, _CR, _LF = b'"\\:, \t\r\n'
 _OBJECT, _OBJECT_END, _ARRAY, _ARRAY_END = b"{}[]"
@@ -47,6 +47,7 @@ class Cells(NamedTuple):
 
 
 def cells(block: bytes, text_column: bytes, group_column: bytes) -> Cells:
+    """Find the text and the group in each line of a block. An empty `group_column` means that there is none."""
     text_key, group_key = np.frombuffer(text_column, np.uint8), np.frombuffer(group_column, np.uint8)
     data, strings = np.empty(len(block) + _MARGIN, np.uint8), np.empty(len(block) + _MARGIN, np.uint8)
     data[:-_MARGIN], data[-_MARGIN:] = np.frombuffer(block, np.uint8), 0
@@ -63,27 +64,32 @@ def _bits_of(data: Bytes, at: int, byte: int) -> np.uint64:
 
 @inlined
 def _valid_utf8_before(data: Bytes, stop: int) -> int:
-    """A place up to which every character that an ASCII one follows is valid."""
-    owed, one, two, three = np.uint64(0), np.uint64(1), np.uint64(2), np.uint64(3)
+    """Return a position up to which every character that an ASCII one follows is valid UTF-8."""
+    continuation_bits, one, two, three = np.uint64(0), np.uint64(1), np.uint64(2), np.uint64(3)
     for at in range(0, stop, LANES):
-        if not bits_between(data, at, 0x80, 0xFF) | owed:
+        if not bits_between(data, at, 0x80, 0xFF) | continuation_bits:
             continue
         # The first bytes of characters that have a second, a third and a fourth.
         second, third = bits_between(data, at, 0xC0, 0xFF), bits_between(data, at, 0xE0, 0xFF)
         fourth = bits_between(data, at, 0xF0, 0xFF)
-        wrong = bits_between(data, at, 0x80, 0xBF) ^ (owed | second << one | third << two | fourth << three)
+        wrong = bits_between(data, at, 0x80, 0xBF) ^ (
+            continuation_bits | second << one | third << two | fourth << three
+        )
         wrong |= second & ~bits_between(data, at, 0xC2, 0xF4)
         low, lowest = bits_between(data, at + 1, 0x80, 0x9F), bits_between(data, at + 1, 0x80, 0x8F)
         wrong |= _bits_of(data, at, 0xE0) & low | _bits_of(data, at, 0xF0) & lowest  # spelled longer than need be
         wrong |= _bits_of(data, at, 0xED) & ~low | _bits_of(data, at, 0xF4) & ~lowest  # surrogates; past Unicode
         if wrong:
             return at
-        owed = second >> np.uint64(LANES - 1) | third >> np.uint64(LANES - 2) | fourth >> np.uint64(LANES - 3)
+        continuation_bits = (
+            second >> np.uint64(LANES - 1) | third >> np.uint64(LANES - 2) | fourth >> np.uint64(LANES - 3)
+        )
     return stop
 
 
 @inlined
 def _hex_escape(data: Bytes, at: int) -> int:
+    """Return the code of the four-digit Unicode escape at `at`, or _UNUSUAL if there is none."""
     if item_at(data, at) != _BACKSLASH or item_at(data, at + 1) != _U:
         return _UNUSUAL
     code = 0
@@ -100,6 +106,7 @@ def _hex_escape(data: Bytes, at: int) -> int:
 
 @inlined
 def _put_character(out: Bytes, free: int, code: int) -> int:
+    """Write a code point as UTF-8, and return the position after it."""
     more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
     put(out, free, 0xFF80 >> more | code >> 6 * more if more else code)
     for offset in range(1, more + 1):
@@ -109,15 +116,15 @@ def _put_character(out: Bytes, free: int, code: int) -> int:
 
 @leaf
 def _string(data: Bytes, at: int, stop: int, out: Bytes, free: int) -> tuple[int, int]:
-    """Unescapes from after an opening quote. Returns where the string ends, and where its copy does."""
+    """Unescape a string, from after its opening quote. Return where the string ends, and where its copy does."""
     while at < stop:
         for offset in range(0, LANES, WORD):  # copying too much is cheaper than counting
             copy_eight(data, at + offset, out, free + offset)
-        marks = _bits_of(data, at, _BACKSLASH) | _bits_of(data, at, _QUOTE) | bits_between(data, at, 0, _SPACE - 1)
-        if not marks:
+        stops = _bits_of(data, at, _BACKSLASH) | _bits_of(data, at, _QUOTE) | bits_between(data, at, 0, _SPACE - 1)
+        if not stops:
             at, free = at + LANES, free + LANES
             continue
-        at, free = at + lowest_bit(marks), free + lowest_bit(marks)
+        at, free = at + lowest_bit(stops), free + lowest_bit(stops)
         if item_at(data, at) != _BACKSLASH:
             return at + 1 if item_at(data, at) == _QUOTE else _UNUSUAL, free
         byte = item_at(_ESCAPED, item_at(data, at + 1))
@@ -145,7 +152,7 @@ def _holds(data: Bytes, at: int, word: Bytes) -> bool:
 
 @inlined
 def _after_digits(data: Bytes, at: int, stop: int) -> int:
-    """There must be one, or else this is `stop`."""
+    """Return the position after one or more digits, or `stop` if there is none."""
     end = at
     while end < stop and _ZERO <= item_at(data, end) <= _NINE:
         end += 1
@@ -176,7 +183,7 @@ def _after_spaces(data: Bytes, at: int, stop: int) -> int:
 
 @inlined
 def _record(data: Bytes, at: int, stop: int, text_key: Bytes, group_key: Bytes, out: Bytes, row: Int32s) -> int:
-    """Where the object at `at` ends. Strings are copied to where they lie in `data`, so that none overlap."""
+    """Return where the object at `at` ends. Strings are copied to where they lie in `data`, so that none overlap."""
     depth = objects = 0
     while at < stop:  # at a value, or in an object at its key
         column = 0
@@ -222,6 +229,7 @@ def _record(data: Bytes, at: int, stop: int, text_key: Bytes, group_key: Bytes, 
 
 @leaf
 def _read_lines(data: Bytes, text_key: Bytes, group_key: Bytes, out: Bytes, rows: Int32s) -> int:
+    """Fill a row for each line, and return how many lines were read."""
     stop, at, count = _valid_utf8_before(data, len(data) - _MARGIN), 0, 0
     while at < stop and count * _ROW < len(rows):
         row = rows[count * _ROW :]

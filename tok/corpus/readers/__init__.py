@@ -1,4 +1,4 @@
-"""One reader a file format. Each takes an open binary stream and a `FileReading`, and yields documents and skips."""
+"""One reader for each file format. It takes a binary stream and a `FileReading`, and yields documents and skips."""
 
 from collections.abc import Callable
 from functools import partial

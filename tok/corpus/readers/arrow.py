@@ -10,7 +10,8 @@ from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.units import short
 from tok.corpus.conversations.rows import conversation_columns
-from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Rows, needed_columns, usual_and_unusual
+from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Rows, usual_and_unusual
+from tok.corpus.readers.table_columns import needed_columns
 from tok.pipeline.columns import Categories
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Documents
@@ -56,7 +57,10 @@ def read_arrow(stream: IO[bytes], reading: FileReading) -> Rows:
 
 
 def _streamed_batches(stream: Any) -> Iterator[Any]:
-    """pyarrow takes a cut between two batches for the end, and does not look past an end marker."""
+    """Yield the batches of every stream in a file, and check that each stream has its end marker.
+
+    By itself, pyarrow takes a cut between two batches for the end, and does not look past an end marker.
+    """
     import pyarrow.ipc as ipc
 
     while True:
@@ -84,7 +88,7 @@ def _rows(batches: Iterable[Any], reading: FileReading, rows_before: int) -> Row
 
 
 def read_data_set(data_set: Any, reading: FileReading) -> Rows:
-    """One of the datasets library, as Arrow, since only its types tell JSON from text and a null from a missing key."""
+    """Read a data set of the datasets library as Arrow, whose types tell JSON from text and null from missing."""
     tables = data_set.with_format("arrow").iter(_MOST_ROWS)
     return _rows((batch for table in tables for batch in table.to_batches()), reading, 0)
 
@@ -129,6 +133,7 @@ def _plain_texts(column: Any, reading: FileReading, first_number: int) -> Rows:
 
 
 def _seekable(stream: IO[bytes], reading: FileReading) -> IO[bytes]:
+    """Return the stream if it can seek, and otherwise a copy of it in memory."""
     if stream.seekable():
         return stream
     data = stream.read(limits.DOCUMENT_BYTES + 1)

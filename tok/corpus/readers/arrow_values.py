@@ -7,7 +7,7 @@ import pyarrow
 
 
 def json_value(value: Any, kind: pyarrow.DataType) -> Any:
-    """`value` is as `to_pylist` gives it. A struct has the keys of every row, and null for those that it lacked."""
+    """Convert a value from `to_pylist`. A struct has the keys of every row, so those that are null are dropped."""
     if value is None:
         return None
     if getattr(kind, "extension_name", None) == "arrow.json":  # the datasets library's `Json` feature

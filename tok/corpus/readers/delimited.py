@@ -11,7 +11,8 @@ from tok.base.errors import TokError
 from tok.base.messages import Wording, opt, quoted
 from tok.base.units import counted
 from tok.corpus.columns import matching_column
-from tok.corpus.readers.records import FileReading, Row, missing_column, no_conversation, reads_conversations
+from tok.corpus.readers.records import FileReading, Row
+from tok.corpus.readers.table_columns import missing_column, no_conversation, reads_conversations
 from tok.options.groups import ReadingOptions
 from tok.pipeline.diagnostics import UNREADABLE_LINE, Place, Skip, Unreadable, note
 
@@ -31,7 +32,9 @@ _QUOTING_ADVICE = Wording(
 )
 
 
-class _Header(NamedTuple):
+class _TableRow(NamedTuple):
+    """One of a table's first rows, any of which may be its header."""
+
     names: list[str]
     delimiter: str
     first_line: int  # counted from 0
@@ -41,7 +44,8 @@ class _Header(NamedTuple):
 
 def read_table(stream: IO[bytes], reading: FileReading, *, is_tsv: bool = False) -> Iterator[Row]:
     csv.field_size_limit(limits.DOCUMENT_BYTES)
-    options, lines = reading.options, enumerate(reading.lines(reading.text(stream)), 1)
+    options = reading.options
+    lines = enumerate(reading.lines(reading.text(stream)), 1)
     yield from _above_header(islice(lines, options.skip_rows or 0), reading)
     head = list(islice(dropwhile(lambda numbered: numbered[1].isspace(), lines), _LINES_LOOKED_AT))
     if not head:
@@ -74,7 +78,7 @@ def read_table(stream: IO[bytes], reading: FileReading, *, is_tsv: bool = False)
         if quotes_may_be_text and (source[0].startswith('"') or '\t"' in source[0]):
             yield from _doubtful_quotes(source, cells, len(names), header_line, place)
         if any(cells) or len(cells) == len(names) == 1:  # the latter is a quoted, empty document
-            yield from _row(cells, names, reading, place)
+            yield from _read_row(cells, names, reading, place)
 
 
 def _above_header(lines: Iterable[tuple[int, str]], reading: FileReading) -> Iterator[Row]:
@@ -84,6 +88,7 @@ def _above_header(lines: Iterable[tuple[int, str]], reading: FileReading) -> Ite
 
 
 def _recorded(lines: Iterable[tuple[int, str]], record: list[str]) -> Iterator[str]:
+    """Yield the lines, and add each to `record` as it is taken."""
     for _, line in lines:
         record.append(line)
         yield line
@@ -94,7 +99,7 @@ def _quoting(options: ReadingOptions) -> dict[str, Any]:
 
 
 def _doubtful_quotes(source: list[str], cells: list[str], width: int, header_line: str, place: Place) -> Iterator[Row]:
-    """Stops where the quotes join what could as well be rows or cells of their own."""
+    """Stop where quotes join what could as well be rows or cells of their own. Otherwise note the quotes."""
     widths = [line.count("\t") + 1 for line in source]
     if len(source) == 1:
         could_be_apart = len(cells) < widths[0] == width
@@ -111,7 +116,7 @@ def _doubtful_quotes(source: list[str], cells: list[str], width: int, header_lin
     yield note(_QUOTES_ENCLOSE, place)
 
 
-def _row(cells: list[str], names: list[str], reading: FileReading, place: Place) -> Iterator[Row]:
+def _read_row(cells: list[str], names: list[str], reading: FileReading, place: Place) -> Iterator[Row]:
     if any(cells[len(names) :]):
         cause = (
             f"the row has {counted(len(cells), 'cell')} and the header {len(names)}. "
@@ -122,9 +127,11 @@ def _row(cells: list[str], names: list[str], reading: FileReading, place: Place)
         yield from reading.record(dict(zip(names, chain(cells, [None] * len(names)), strict=False)), place)
 
 
-def _find_header(lines: list[str], options: ReadingOptions) -> _Header:
-    """The first row that names the text column, where every row above it can be a title."""
-    tables = {delimiter: list(_rows(lines, delimiter, options)) for delimiter in options.delimiter or _DELIMITERS}
+def _find_header(lines: list[str], options: ReadingOptions) -> _TableRow:
+    """Return the first row that names the text column, where every row above it can be a title."""
+    tables = {
+        delimiter: list(_nonblank_rows(lines, delimiter, options)) for delimiter in options.delimiter or _DELIMITERS
+    }
     depth = _MOST_TITLE_ROWS if options.skip_rows is None else 1
     likely = sorted((row for rows in tables.values() for row in rows[: min(3, depth)]), key=lambda row: -len(row.names))
     names = likely[0].names if likely else []
@@ -153,37 +160,41 @@ def _find_header(lines: list[str], options: ReadingOptions) -> _Header:
     return header
 
 
-def _has_text(row: _Header, options: ReadingOptions) -> bool:
+def _has_text(row: _TableRow, options: ReadingOptions) -> bool:
     names = [name.strip().strip('"') for name in row.names]
     return matching_column(names, options.text_column) is not None or reads_conversations(names, options)
 
 
-def _is_title(above: _Header, header: _Header) -> bool:
-    """Otherwise it is the real header, and `header` is a row of data that happens to hold the column's name."""
+def _is_title(above: _TableRow, header: _TableRow) -> bool:
+    """Whether a row above `header` is a title. If not, it is the real header, and `header` is a row of data."""
     if any(name.strip().isdigit() for name in header.names):
         return False
     if len(above.names) == 1:  # over a single column or a sentence with a comma, one word is that column's name
         return " " in above.names[0].strip() or (len(header.names) > 1 and not _is_spaced(header))
     is_prose = _is_spaced(above) and not _is_spaced(header)
-    return sum((len(above.names) < len(header.names), header.after_blank, is_prose)) >= 2
+    signs = len(above.names) < len(header.names), header.after_blank, is_prose
+    return sum(signs) >= 2
 
 
-def _is_spaced(row: _Header) -> bool:
+def _is_spaced(row: _TableRow) -> bool:
+    """Whether a space follows every delimiter of a row."""
     return len(row.names) > 1 and all(name.startswith(" ") for name in row.names[1:])
 
 
-def _fits(header: _Header, rows: list[_Header]) -> bool:
-    """Whether the rows below are a table of its width."""
+def _fits(header: _TableRow, rows: list[_TableRow]) -> bool:
+    """Whether the rows below a header are a table of its width."""
     widths = Counter(len(row.names) for row in rows if row.first_line > header.first_line)
     return bool(widths) and widths[len(header.names)] > widths.total() / 2 and max(widths) == len(header.names)
 
 
-def _rows(lines: Iterable[str], delimiter: str, options: ReadingOptions) -> Iterator[_Header]:
-    """The rows that are not blank, less their trailing empty cells."""
-    reader, start, after_blank = csv.reader(lines, delimiter=delimiter, **_quoting(options)), 0, False
+def _nonblank_rows(lines: Iterable[str], delimiter: str, options: ReadingOptions) -> Iterator[_TableRow]:
+    """Yield the rows that are not blank, without their trailing empty cells."""
+    reader = csv.reader(lines, delimiter=delimiter, **_quoting(options))
+    start = 0
+    after_blank = False
     for cells in reader:
         while cells and not cells[-1].strip():
             cells.pop()
         if cells:
-            yield _Header(cells, delimiter, start, reader.line_num, after_blank)
+            yield _TableRow(cells, delimiter, start, reader.line_num, after_blank)
         start, after_blank = reader.line_num, not cells

@@ -27,6 +27,7 @@ _LONGEST_LITERAL = len("-Infinity")
 
 
 def holds_lines(head: str) -> bool:
+    """Whether JSON that starts like this is JSON Lines, and not an array or indented records."""
     return not _NOT_LINES.match(head)
 
 
@@ -174,9 +175,12 @@ def _parse(line: str | bytes) -> Any:
 
 
 def _values(text: str, chunks: Iterator[str], reading: FileReading) -> Iterator[Any]:
-    """The items of an array, or values one after another, holding only one at a time."""
-    decoder, in_array = json.JSONDecoder(), text.startswith("[")
-    at, items, exhausted = int(in_array), 0, False
+    """Yield the items of an array, or values that follow one another, with only one in memory at a time."""
+    decoder = json.JSONDecoder()
+    in_array = text.startswith("[")
+    at = 1 if in_array else 0
+    items = 0
+    exhausted = False
     while True:
         at = _BETWEEN_VALUES.match(text, at).end()  # type: ignore[union-attr]
         if in_array and text.startswith("]", at):
@@ -204,7 +208,10 @@ def _values(text: str, chunks: Iterator[str], reading: FileReading) -> Iterator[
 
 
 def _doubled(text: str, chunks: Iterator[str]) -> tuple[str, bool]:
-    """Doubling keeps the time linear when an item has to be parsed again."""
+    """Return the text with at least as much again, and whether the chunks have run out.
+
+    Doubling keeps the time linear when an item has to be parsed again.
+    """
     more: list[str] = []
     for chunk in chunks:
         more.append(chunk)

@@ -23,18 +23,18 @@ def read_text(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
     is_one_document = options.separator is None and not options.window
     if is_one_document and options.on_error == "skip":  # a bad byte is then the fault of the file, which is skipped
         reading = replace(reading, options=replace(options, on_error="stop"))
-    chunks = reading.text(stream) if options.keep_newlines else _counting_returns(reading.text(stream), notes)
+    chunks = reading.text(stream) if options.keep_newlines else _normalising_newlines(reading.text(stream), notes)
     if options.separator is None:
         rows = _documents(chunks, reading, "window" if options.window else "")
     else:
         separator = re.sub(r"\\([nrtf\\])", lambda escape: _ESCAPES[escape[1]], options.separator)
-        separator = separator if options.keep_newlines else with_lf(separator)  # as the text's are
+        separator = separator if options.keep_newlines else with_lf(separator)  # its line ends must match the text's
         rows = _documents(_separated(chunks, separator, notes), reading, "document")
     for row in rows:
         if notes:  # ahead of the document, which may be the last that --max-docs takes
-            yield from _taken(notes, reading)
+            yield from _flush_notes(notes, reading)
         yield row
-    yield from _taken(notes, reading)
+    yield from _flush_notes(notes, reading)
 
 
 def read_fasta(stream: IO[bytes], reading: FileReading) -> Iterator[Row]:
@@ -46,7 +46,7 @@ def with_lf(text: str) -> str:
     return IncrementalNewlineDecoder(None, translate=True).decode(text, True)
 
 
-def _counting_returns(chunks: Iterable[str], notes: Counter[str]) -> Iterator[str]:
+def _normalising_newlines(chunks: Iterable[str], notes: Counter[str]) -> Iterator[str]:
     for chunk in chunks:
         if "\r" in chunk:
             notes[CR_AS_LF] += chunk.count("\r")
@@ -54,12 +54,13 @@ def _counting_returns(chunks: Iterable[str], notes: Counter[str]) -> Iterator[st
         yield chunk
 
 
-def _taken(notes: Counter[str], reading: FileReading) -> Iterator[Row]:
+def _flush_notes(notes: Counter[str], reading: FileReading) -> Iterator[Row]:
     yield from (note(what, Place(reading.file), count) for what, count in notes.items())
     notes.clear()
 
 
 def _separated(chunks: Iterable[str], separator: str, notes: Counter[str]) -> Fragments:
+    """Yield the text between separators, in fragments, with None at each separator."""
     has_matched = False
     held = ""  # may be the start of a separator that the next chunk completes
     for chunk in chunks:
@@ -77,6 +78,7 @@ def _separated(chunks: Iterable[str], separator: str, notes: Counter[str]) -> Fr
 
 
 def _sequences(chunks: Iterable[str]) -> Fragments:
+    """Yield the bases of FASTA records, in fragments, with None between records."""
     in_record = in_header = False
     at_line_start = True
     for chunk in chunks:
@@ -100,25 +102,29 @@ def _documents(fragments: Iterable[str | None], reading: FileReading, unit: str)
 
 
 def _joined(fragments: Iterable[str | None], reading: FileReading) -> Iterator[str]:
-    """Whole documents, or their windows as soon as each is full."""
+    """Join fragments into whole documents, or into windows, each as soon as it is full."""
     window = reading.options.window
     pending: list[str] = []
-    length, fresh = 0, True
+    length, is_unwindowed = 0, True
     ended_any = False
     for fragment in fragments:
         if fragment is None:
-            if length or fresh:
+            if length or is_unwindowed:
                 yield "".join(pending)
-            pending, length, fresh, ended_any = [], 0, True, True
+            pending, length = [], 0
+            is_unwindowed = ended_any = True
             continue
         pending.append(fragment)
         length += len(fragment)
         if window and length >= window:
-            text, whole = "".join(pending), length - length % window
-            yield from (text[at : at + window] for at in range(0, whole, window))
-            pending, length, fresh = [text[whole:]], length - whole, False
+            text = "".join(pending)
+            in_full_windows = length - length % window
+            yield from (text[at : at + window] for at in range(0, in_full_windows, window))
+            pending = [text[in_full_windows:]]
+            length -= in_full_windows
+            is_unwindowed = False
         reading.check_size(length)
-    if length or (fresh and not ended_any):  # a final separator starts no document
+    if length or (is_unwindowed and not ended_any):  # a final separator starts no document
         text = "".join(pending)
         pending.clear()
         yield text

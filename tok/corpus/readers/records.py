@@ -1,4 +1,4 @@
-"""What all readers share: decoding, finding a column, and turning a row into documents."""
+"""What all readers share: decoding text, and turning a row into documents."""
 
 import codecs
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,12 +12,13 @@ import numpy as np
 import webencodings
 
 from tok.base import limits
-from tok.base.errors import TokError, listed
+from tok.base.errors import TokError
 from tok.base.messages import Wording, opt, quoted
 from tok.base.redaction import printable
 from tok.base.units import short
 from tok.corpus.columns import matching_column
 from tok.corpus.conversations import rows as conversations
+from tok.corpus.readers.table_columns import cell, no_conversation, reads_conversations
 from tok.options.groups import ReadingOptions
 from tok.pipeline.conversation import Conversation
 from tok.pipeline.diagnostics import BAD_EXAMPLE, UNREADABLE_ROW, Place, Skip, Unreadable, note
@@ -40,15 +41,9 @@ _UNUSED_OPTIONS = {
 }
 
 
-class MissingColumn(Unreadable):
-    def __init__(self, message: str, present: Iterable[str] = ()) -> None:
-        super().__init__(message)
-        self.present = list(present)
-
-
 @dataclass(frozen=True)
 class FileReading:
-    """One file being read."""
+    """The settings with which one file is read, and the steps that all readers share."""
 
     file: str
     group: str
@@ -63,6 +58,7 @@ class FileReading:
         return self.options.keeps_conversations or reads_conversations(columns, self.options)
 
     def unused_options(self, format: str) -> Iterator[Skip]:
+        """Yield a note for each option that was given and has no effect on this format."""
         for name in _UNUSED_OPTIONS.get(format, ("separator", *_FOR_TABLES)):
             if getattr(self.options, name) != getattr(ReadingOptions, name):
                 yield note(Wording(f"Files read as {format}, where {opt(name)} has no effect"), Place(self.file))
@@ -71,7 +67,7 @@ class FileReading:
         return iter(partial(stream.read, CHUNK_BYTES), b"")
 
     def text(self, stream: IO[bytes]) -> Iterator[str]:
-        """The stream's text, in chunks."""
+        """Yield the stream's text, in chunks."""
         return self.decoded(self.chunks(stream))
 
     def decoded(self, chunks: Iterable[bytes], position: int = 0) -> Iterator[str]:
@@ -94,7 +90,7 @@ class FileReading:
                 yield text
 
     def lines(self, chunks: Iterable[str]) -> Iterator[str]:
-        """Lines with their ends. Unlike `splitlines`, this leaves U+2028 and its kin alone."""
+        """Yield lines with their ends. Unlike `splitlines`, this breaks only at LF and CR, and not at U+2028."""
         pending: list[str] = []
         for chunk in chunks:
             for line in StringIO(chunk, newline=""):
@@ -114,6 +110,7 @@ class FileReading:
             )
 
     def fault(self, place: Place, error: Unreadable, reason: str = UNREADABLE_ROW) -> Skip:
+        """Stop the job; or under --on-error skip, return the record of what is skipped."""
         if self.options.on_error == "skip":
             return Skip(reason, place, error.message)
         raise TokError(
@@ -134,7 +131,7 @@ class FileReading:
         return Document(data, group or self.group, place, conversation)
 
     def record(self, record: Any, place: Place) -> Iterator[Row]:
-        """The documents of one row of a table. A bare string is its own text."""
+        """Yield the documents of one row of a table. A bare string is its own text."""
         try:
             is_bare = record is None or isinstance(record, str)
             text, group, conversation = (record, None, None) if is_bare else self._cells(record)
@@ -153,6 +150,7 @@ class FileReading:
             yield self.document(text, place, group, conversation)
 
     def _cells(self, record: Any) -> tuple[str | None, str | None, Conversation | None]:
+        """Return a row's text, group and conversation."""
         if not isinstance(record, Mapping):
             raise Unreadable(f"the row is of type {type(record).__name__}, not a record or a string.")
         text, conversation = self._text_and_conversation(record)
@@ -167,15 +165,20 @@ class FileReading:
 
     def _text_and_conversation(self, record: Mapping[str, Any]) -> tuple[Any, Conversation | None]:
         column = self.options.text_column
-        is_its_text = column not in record and reads_conversations(record, self.options)
+        text_is_conversation = column not in record and reads_conversations(record, self.options)
         if not self.options.keeps_conversations:
-            return conversations.conversation_text(record) if is_its_text else cell(record, column, "text_column"), None
+            if text_is_conversation:
+                return conversations.conversation_text(record), None
+            return cell(record, column, "text_column"), None
         if not conversations.hold_conversations(record):
             raise no_conversation(record)
         group_column = matching_column(record, self.options.group_column)
-        if (found := conversations.read_conversation(record, in_use=group_column)) is None:
+        conversation = conversations.read_conversation(record, in_use=group_column)
+        if conversation is None:
             return None, None
-        return found.text if is_its_text else cell(record, column, "text_column") or found.text, found
+        if text_is_conversation:
+            return conversation.text, conversation
+        return cell(record, column, "text_column") or conversation.text, conversation
 
 
 def usual_and_unusual(documents: Documents, read_unusual: Callable[[int], Iterable[Row]]) -> Rows:
@@ -197,65 +200,3 @@ def one_by_one(rows: Rows) -> Iterator[Row]:
             yield from row
         else:
             yield row
-
-
-def reads_conversations(columns: Iterable[str], options: ReadingOptions) -> bool:
-    """Whether a row's text is its conversation's: no text column was named, and there is none."""
-    names = list(columns)
-    if options.text_column != ReadingOptions.text_column or matching_column(names, options.text_column) is not None:
-        return False
-    return conversations.hold_conversations(names)
-
-
-def needed_columns(names: list[str], options: ReadingOptions) -> list[str]:
-    """The columns to load; all where one is missing, so that the error can list them."""
-    if options.keeps_conversations:  # any column may bear on the loss, or must be named as unused
-        return names
-    is_their_text = reads_conversations(names, options)
-    needed = set(conversations.conversation_columns(names) if is_their_text else ())
-    for wanted in (*([] if is_their_text else [options.text_column]), *filter(None, [options.group_column])):
-        name = matching_column(names, wanted) or matching_column(names, wanted and wanted.partition(".")[0])
-        if name is None:
-            return names
-        needed.add(name)
-    return sorted(needed)
-
-
-def no_conversation(present: Iterable[str]) -> MissingColumn:
-    present = list(present)
-    needs = Wording(f"{opt('chat', True)} needs the columns {conversations.FORMS}.")
-    return MissingColumn(f"{quoted(needs)} The row has: {listed(present)}.", present)
-
-
-def missing_column(wanted: str | None, option: str, present: Iterable[str], advice: str = "") -> MissingColumn:
-    present = list(present)
-    if option == "text_column":
-        advice = Wording(f"{quoted(advice)} For a folder of code, {opt('read_as', 'text')} takes every file whole.")
-    problem = Wording(f"there is no column {wanted!r}. Choose with {opt(option)} from: {listed(present)}.")
-    return MissingColumn(f"{quoted(problem)}{quoted(advice)}", present)
-
-
-def cell(record: Mapping[str, Any], column: str | None, option: str) -> Any:
-    """`record[column]`, where dots may lead into nested records."""
-    if column is not None and column in record:
-        return record[column]
-    if (name := matching_column(record, column)) is not None:
-        return record[name]
-    outer, _, inner = (column or "").partition(".")
-    if inner and (name := matching_column(record, outer)) is not None:
-        if record[name] is None:
-            return None
-        if isinstance(record[name], Mapping):
-            try:
-                return cell(record[name], inner, option)
-            except MissingColumn:
-                pass
-    raise missing_column(column, option, _column_names(record))
-
-
-def _column_names(record: Mapping[str, Any], depth: int = 4) -> Iterator[str]:
-    for name, value in record.items():
-        if isinstance(value, Mapping) and value and depth:
-            yield from (f"{name}.{inner}" for inner in _column_names(value, depth - 1))
-        else:
-            yield str(name)

@@ -15,6 +15,8 @@ from tok.base.units import short
 Member = tuple[PurePosixPath, Callable[[], Any] | None]  # None for a link
 
 SORTED_TAR_BYTES = 200_000_000  # a compressed tar cannot seek, so sorting its members means holding it
+_DIRECTORY_RECORD = b"PK\1\2"
+_MEMBER_HEADER = b"PK\3\4"
 
 
 class Archive(NamedTuple):
@@ -35,14 +37,17 @@ def _zip_member(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Member:
 
 
 def _check_directory(archive: zipfile.ZipFile, stream: IO[bytes]) -> None:
-    """zipfile lists what it can of a damaged directory, and of two joined archives only the second."""
+    """Refuse an archive of which zipfile would silently list only some members.
+
+    A damaged length makes one record of the directory swallow the next. Of two joined archives, it lists the second.
+    """
     entries = archive.infolist()
-    stated = zipfile._EndRecData(stream)[zipfile._ECD_ENTRIES_TOTAL]  # type: ignore[attr-defined]
-    if stated != 0xFFFF and (stated - len(entries)) % 0x10000:  # without zip64, the count saturates or wraps
-        raise zipfile.BadZipFile(f"its directory lists {len(entries):,} members of {stated:,}")
+    for entry in entries:
+        if _DIRECTORY_RECORD in entry.filename.encode(errors="replace") + entry.extra + entry.comment:
+            raise zipfile.BadZipFile("its directory is damaged, and leaves members out")
     if all(entry.header_offset for entry in entries):
         stream.seek(0)
-        if stream.read(4) == b"PK\3\4":
+        if stream.read(len(_MEMBER_HEADER)) == _MEMBER_HEADER:
             raise zipfile.BadZipFile("it starts with a member that its directory does not list")
 
 
@@ -65,7 +70,10 @@ def _sorted(members: Iterable[Member]) -> Archive:
 
 
 class _StrictHeader(tarfile.TarInfo):
-    """tarfile takes a damaged or missing header for the end, and stops at an end marker, whatever follows it."""
+    """A header that makes tarfile report damage, and read on past an end marker.
+
+    By itself, tarfile takes a damaged or missing header for the end, and stops at an end marker whatever follows.
+    """
 
     @classmethod
     def frombuf(cls, block: Any, encoding: str, errors: str) -> Any:
@@ -96,6 +104,8 @@ def _tar_members(stream: Any, *, seekable: bool) -> Iterator[Member]:
 
 
 class _Resumed(NamedTuple):
+    """A stream whose start was read into memory already."""
+
     head: IO[bytes]
     rest: IO[bytes]
 

@@ -1,4 +1,4 @@
-"""Every stream of a compressed file. Python's own readers take a padded or damaged later stream for the end."""
+"""Reading every stream of a compressed file. Python's readers take a padded or damaged later stream for the end."""
 
 import bz2
 import lzma
@@ -17,11 +17,14 @@ class _Inflater:
     """zlib, with the interface that the other decompressors share."""
 
     def __init__(self, window_bits: int) -> None:
-        self._zlib, self.needs_input = zlib.decompressobj(window_bits), True
+        self._zlib = zlib.decompressobj(window_bits)
+        self.needs_input = True
 
     def decompress(self, data: bytes, most: int) -> bytes:
         expanded = self._zlib.decompress(self._zlib.unconsumed_tail + data, most)
-        self.needs_input, self.eof, self.unused_data = len(expanded) < most, self._zlib.eof, self._zlib.unused_data
+        self.needs_input = len(expanded) < most
+        self.eof = self._zlib.eof
+        self.unused_data = self._zlib.unused_data
         return expanded
 
 
@@ -45,17 +48,19 @@ DECOMPRESSORS: dict[str, Callable[[], Any]] = {
 
 
 class Decompressed(RawReader):
-    """Only NULs may lie between streams or after the last."""
+    """The decompressed bytes of a stream. Only NULs may lie between its compressed streams or after the last."""
 
     def __init__(self, stream: IO[bytes], compression: str) -> None:
-        self._stream, self._fresh = stream, DECOMPRESSORS[compression]
-        self._decompressor, self._unused = self._fresh(), b""
+        self._stream, self._new_decompressor = stream, DECOMPRESSORS[compression]
+        self._decompressor, self._unused = self._new_decompressor(), b""
 
     def readinto(self, buffer: Any) -> int:
         while self._decompressor or self._start_next_stream():
             data, self._unused = self._unused, b""
-            if not data and self._decompressor.needs_input and not (data := self._stream.read(_STEP_BYTES)):
-                raise EOFError("it ends in the middle of a compressed stream")
+            if not data and self._decompressor.needs_input:
+                data = self._stream.read(_STEP_BYTES)
+                if not data:
+                    raise EOFError("it ends in the middle of a compressed stream")
             expanded = self._decompressor.decompress(data, len(buffer))
             if self._decompressor.eof:
                 self._decompressor, self._unused = None, self._decompressor.unused_data
@@ -69,5 +74,5 @@ class Decompressed(RawReader):
             self._unused = self._stream.read(_STEP_BYTES)
             if not self._unused:
                 return False
-        self._decompressor, self._unused = self._fresh(), start
+        self._decompressor, self._unused = self._new_decompressor(), start
         return True

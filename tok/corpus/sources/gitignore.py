@@ -6,7 +6,7 @@ from typing import Any
 
 
 class GitIgnore:
-    """By the `.gitignore` files in and below `top`, and above it in its repository. `top` itself is always wanted."""
+    """The rules of the `.gitignore` files in, below and above `top`. They never exclude `top` itself."""
 
     def __init__(self, top: Path) -> None:
         self._top = top
@@ -14,7 +14,7 @@ class GitIgnore:
         self._root = next((folder for folder in (top, *top.parents) if (folder / ".git").exists()), top)
 
     def ignores(self, below: tuple[str, ...], is_folder: bool) -> bool:
-        """Nothing comes back from an ignored folder, which a glob may have entered."""
+        """Whether a path or any folder above it is ignored. A glob may have entered such a folder."""
         depths = range(1, len(below) + 1)
         return any(self._matches(self._top.joinpath(*below[:at]), is_folder or at < len(below)) for at in depths)
 
@@ -23,7 +23,7 @@ class GitIgnore:
         return next((verdict for verdict in verdicts if verdict is not None), False)
 
     def _rules_in(self, folder: Path) -> list[tuple[Path, Any]]:
-        """The nearest first, since it decides."""
+        """Return the rules that apply in a folder, each with its own folder. The nearest decide, and come first."""
         if folder not in self._rules:
             is_root = folder == self._root or (folder / ".git").exists()
             outer = [] if is_root else self._rules_in(folder.parent)
@@ -42,7 +42,7 @@ def _parsed(file: Path) -> Any:
 
 
 def _is_valid(line: str) -> bool:
-    """To git, a malformed pattern is one that matches nothing."""
+    """Whether a pattern is well formed. To git, one that is not matches nothing."""
     from pathspec import GitIgnoreSpec
 
     try:
@@ -53,8 +53,9 @@ def _is_valid(line: str) -> bool:
 
 
 def _verdict(folder: Path, rules: Any, path: Path, is_folder: bool) -> bool | None:
+    """Return True if the rules ignore a path, False if they bring it back, and None if they do not mention it."""
     name = path.relative_to(folder).as_posix()
-    found = rules.check_file(name + "/" * is_folder)
+    found = rules.check_file(f"{name}/" if is_folder else name)
     if is_folder and found.include and rules.patterns[found.index].pattern.rstrip().endswith("/**"):
         return rules.check_file(name).include  # `logs/**` is what lies in the folder, and some of that may come back
     return found.include

@@ -39,7 +39,7 @@ class File:
     stamp: str | None  # changes with the content; None where that cannot be known
     group: str
     was_named: bool = True  # as opposed to found in a folder
-    is_loose: bool = True  # its group comes from its own name
+    is_loose: bool = True  # whether its group comes from its own name, and not from a folder's
 
     @property
     def is_remote(self) -> bool:
@@ -56,7 +56,7 @@ class File:
         return self.path.rpartition(os.sep)[2]
 
     def check_unchanged(self, descriptor: int | None = None) -> None:
-        """For a file on disk, against what was listed."""
+        """Refuse a file on disk whose size or time is no longer what was listed."""
         try:
             status = os.stat(self.path if descriptor is None else descriptor)  # noqa: PTH116
         except (FileNotFoundError, NotADirectoryError):
@@ -98,7 +98,7 @@ def list_files(
 
 
 def found_at(location: str, options: ReadingOptions, *, gitignore: bool = False) -> Iterator[File | Skip]:
-    """The files of one location and what is passed over there, as they are met."""
+    """Yield the files of one location, and what is skipped there, as they are met."""
     with explain_os_errors():
         if is_web(location):
             yield from _web(location)
@@ -109,7 +109,7 @@ def found_at(location: str, options: ReadingOptions, *, gitignore: bool = False)
 
 
 def _links(files: Iterable[File]) -> list[tuple[File, File]]:
-    """Each file that is another of these, reached through a symbolic link, together with that other."""
+    """Return each file that is a symbolic link to another of these, together with that other."""
     alike = defaultdict(list)  # resolving every path would take longer than listing it
     for file in files:
         if file.stamp and not file.is_remote:
@@ -129,7 +129,7 @@ def _links_on_the_way(path: Path) -> int:
 
 
 def reason_to_skip(below: Below, options: ReadingOptions) -> str | None:
-    """For a path below a folder or in an archive. Globs match that path, or any one name in it."""
+    """Say why a path below a folder or in an archive is skipped, if it is. Globs match it or any name in it."""
     for name in below:
         if name.startswith(".") or name == "__MACOSX":
             return "hidden file or folder"
@@ -148,6 +148,7 @@ def reason_to_skip(below: Below, options: ReadingOptions) -> str | None:
 
 
 def group_of(below: Below) -> str:
+    """Return the group of a path below a folder: its first folder, or else its name without extensions."""
     first = below[0] if below else ""
     return printable(first if len(below) > 1 else first.split(".")[0] or first)
 
@@ -166,9 +167,12 @@ def _local(location: str, options: ReadingOptions, gitignore: bool) -> Iterator[
     if path.is_dir():
         yield from _walk(_entries(str(path), ()), options, {path.resolve()}, GitIgnore(path) if gitignore else None)
     elif path.exists():
-        status, group = path.stat(), group_of((path.name,))
-        size, stamp = (status.st_size, str(status.st_mtime_ns)) if stat.S_ISREG(status.st_mode) else (None, None)
-        yield File(str(path), size, stamp, group)
+        status = path.stat()
+        group = group_of((path.name,))
+        if stat.S_ISREG(status.st_mode):
+            yield File(str(path), status.st_size, str(status.st_mtime_ns), group)
+        else:  # a pipe
+            yield File(str(path), None, None, group)
     elif matches := _matches(path, top := next(parent for parent in path.parents if parent.is_dir())):
         if "**" in location:  # the glob has already descended
             matches = [match for match in matches if not match.is_dir()]
@@ -179,7 +183,7 @@ def _local(location: str, options: ReadingOptions, gitignore: bool) -> Iterator[
 
 
 def _matches(pattern: Path, top: Path) -> list[Path]:
-    """The folders that exist, down to `top`, are taken as they are spelled, brackets and all."""
+    """Expand a glob. The folders that exist, down to `top`, are taken as they are spelled, brackets and all."""
     return sorted(top / name for name in glob.glob(str(pattern.relative_to(top)), root_dir=top, recursive=True))  # noqa: PTH207
 
 
@@ -191,7 +195,8 @@ def _entries(folder: str, below: Below) -> list[tuple[str, Below]]:
 def _walk(
     entries: Iterable[tuple[str, Below]], options: ReadingOptions, ancestors: set[Path], git: GitIgnore | None
 ) -> Iterator[File | Skip]:
-    written, is_confined = cache(lambda folder: names_written_in(Path(folder))), data_root()
+    written = cache(lambda folder: names_written_in(Path(folder)))
+    is_confined = data_root()
     for path, below in entries:
         if is_confined:
             permitted(path)

@@ -12,7 +12,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x19\x1c-\x1f]")  # less whitespace, 
 
 
 def is_binary(head: bytes, encoding: str, *, expects_text: bool) -> bool:
-    """Exports from databases leave a few NULs in text. Where text is expected, they must not cost the whole file."""
+    """Whether a file is binary. Where text is expected a few NULs are allowed, since database exports leave them."""
     if head.startswith(PDF_MAGIC):
         return True
     if head.startswith(BYTE_ORDER_MARKS):
@@ -24,7 +24,7 @@ def is_binary(head: bytes, encoding: str, *, expects_text: bool) -> bool:
 
 
 def refuse_wide_text(head: bytes, *, expects_text: bool) -> None:
-    """UTF-32, and UTF-16 with no byte-order mark, would pass for binary, or for text with NULs in it."""
+    """Refuse UTF-32, and UTF-16 with no byte-order mark, which would pass for binary or for text with NULs."""
     if head.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
         raise Unreadable(f"it is UTF-32. Say so with {opt('encoding', 'utf-32')}.")
     if b"\0" not in head or head.startswith(BYTE_ORDER_MARKS):
@@ -38,7 +38,7 @@ def refuse_wide_text(head: bytes, *, expects_text: bool) -> None:
 
 
 def _utf16_by_nuls(head: bytes) -> str | None:
-    """The spaces and Latin letters of UTF-16 put NULs in every other place."""
+    """Return the kind of UTF-16 that the bytes look like, if any. Its spaces and Latin letters each have a NUL."""
     even, odd = head[0::2].count(0), head[1::2].count(0)
     if max(even, odd) <= max(2, len(head) // 100, 10 * min(even, odd)):
         return None
@@ -46,7 +46,7 @@ def _utf16_by_nuls(head: bytes) -> str | None:
 
 
 def _is_text(head: bytes, encoding: str) -> bool:
-    """An array of small numbers decodes too, but some of them are then control characters."""
+    """Whether bytes decode with no control characters, which an array of small numbers would have."""
     text = _decoded(head, encoding)
     return bool(text and not _CONTROL.search(text))
 

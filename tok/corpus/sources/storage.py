@@ -21,11 +21,11 @@ def opened(file: File, *, seekable: bool = False, compression: str | None = None
 
         resource = web.Resource(file.path, file.size, file.stamp)
         return web.random_access(resource) if seekable else web.download(resource, compression)
-    return _remote(file) if file.is_remote else io.BufferedReader(_Watched(file), 1 << 16)
+    return _remote(file) if file.is_remote else io.BufferedReader(_UnchangedFile(file), 1 << 16)
 
 
 def can_be_sliced(file: File) -> bool:
-    """Without ranges, every slice would download all of the file."""
+    """Whether a slice of a file can be read alone. From a server without ranges, each would download all of it."""
     if not is_web(file.path):
         return True
     from tok.corpus.sources import web
@@ -33,8 +33,8 @@ def can_be_sliced(file: File) -> bool:
     return web.serves_ranges(file.path)
 
 
-class _Watched(io.FileIO):
-    """Looks after every read, so that no byte of a changed file reaches a reader, even one that stops early."""
+class _UnchangedFile(io.FileIO):
+    """A file that is checked after every read, so that no byte of a changed file reaches a reader."""
 
     def __init__(self, file: File) -> None:
         file.check_unchanged()

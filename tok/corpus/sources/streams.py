@@ -31,12 +31,12 @@ class _Metered(RawReader):
 
 
 def metered(stream: IO[bytes], *listeners: OnRead) -> IO[bytes]:
-    """The same bytes, forwards only, with `peek`."""
+    """Wrap a stream so that listeners are told the size of each read. The result can peek, but not seek."""
     return io.BufferedReader(_Metered(stream, listeners), 1 << 14)
 
 
 def read_to_end(stream: IO[bytes]) -> None:
-    """A checksum is compared only there, and a reader may stop short of it."""
+    """Read the rest of a stream, since its checksum is compared only at the end."""
     while stream.read(1 << 20):
         pass
 
@@ -48,7 +48,7 @@ def changed_file_error(name: str) -> TokError:
 
 
 class Expansion:
-    """The expansion of one file, over all its layers and members."""
+    """Counts how far one file expands, over all its layers and members, and stops it at the limit."""
 
     def __init__(self, name: str, size: int | None) -> None:
         self._name, self._size = name, size

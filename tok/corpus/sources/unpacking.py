@@ -17,7 +17,8 @@ from tok.base.redaction import printable, shown
 from tok.corpus.columns import matching_column
 from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.readers import BINARY_FORMATS, EXTENSIONS, READERS
-from tok.corpus.readers.records import FileReading, Rows, reads_conversations
+from tok.corpus.readers.records import FileReading, Rows
+from tok.corpus.readers.table_columns import reads_conversations
 from tok.corpus.sources.archives import ARCHIVES, Archive
 from tok.corpus.sources.listing import MOST_FILE_GROUPS, File, group_of, is_url, reason_to_skip
 from tok.corpus.sources.sniffing import BYTE_ORDER_MARKS, PDF_MAGIC, is_binary, refuse_wide_text
@@ -29,7 +30,9 @@ from tok.pipeline.documents import Document
 
 SNIFFED_BYTES = 8000
 COMPRESSIONS = {"gz": "gzip", "bgz": "gzip", "bz2": "bz2", "xz": "xz", "zst": "zstd", "zstd": "zstd"}
-_SMALL_BYTES, _TEXT, _CR = 1 << 18, ("text", None), ord("\r")
+_SMALL_BYTES = 1 << 18
+_TEXT = ("text", None)
+_CR = ord("\r")
 _LEAVE_TEXT_ALONE = {"include", "exclude", "max_docs", "max_bytes", "on_error", "read_as", "keep_newlines"}
 
 
@@ -39,6 +42,7 @@ class Kind(NamedTuple):
 
 
 def kind_of(name: str, options: ReadingOptions) -> Kind:
+    """Return the format and the compression that a file's name stands for."""
     return _kind("".join(name.partition(".")[1:]), options.read_as)
 
 
@@ -61,13 +65,10 @@ def read_files(files: Iterable[File], options: ReadingOptions, on_read: OnRead, 
 
 
 def _small_plain_text(file: File, options: ReadingOptions) -> bytes | None:
-    """Setting up streams takes many times longer than reading such a file. They deal with anything more."""
+    """Read a small, ordinary UTF-8 file at once, many times faster than through streams. Otherwise return None."""
     size = file.size or 0
-    if (
-        not 0 < size <= min(_SMALL_BYTES, limits.DOCUMENT_BYTES)
-        or file.is_remote
-        or kind_of(file.name, options) != _TEXT
-    ):
+    is_small = 0 < size <= min(_SMALL_BYTES, limits.DOCUMENT_BYTES)
+    if not is_small or file.is_remote or kind_of(file.name, options) != _TEXT:
         return None
     try:
         with io.FileIO(file.path) as stream:
@@ -81,7 +82,8 @@ def _small_plain_text(file: File, options: ReadingOptions) -> bytes | None:
 
 
 def read_file(file: File, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Rows:
-    reading, kind = FileReading(shown(file.path), file.group, options, compiled), kind_of(file.name, options)
+    reading = FileReading(shown(file.path), file.group, options, compiled)
+    kind = kind_of(file.name, options)
     if kind == ("text", None) and file.was_named and not (options.separator or options.window):
         reading.check_size(file.size or 0)
     return naming_faults(_open_and_read(file, kind, reading, on_read), reading)
@@ -152,7 +154,7 @@ def _is_named_as_text(path: str) -> bool:
 
 
 def _is_piped_json_lines(stream: IO[bytes], options: ReadingOptions) -> bool:
-    """A pipe has no extension to say so, and read as text its JSON would be learned and counted."""
+    """Whether a pipe holds JSON Lines. It has no extension to say so, and its syntax must not be read as text."""
     first_line = stream.peek(SNIFFED_BYTES).removeprefix(codecs.BOM_UTF8).partition(b"\n")[0]  # type: ignore[attr-defined]
     if options.read_as or options.separator or not first_line.startswith(b'{"'):
         return False
@@ -165,7 +167,7 @@ def _is_piped_json_lines(stream: IO[bytes], options: ReadingOptions) -> bool:
 
 
 def _read_archive(archive: Archive, file: File, outer: FileReading, expansion: Expansion) -> Rows:
-    """An archive reads as the folder that it would unpack to, less a top folder that holds everything."""
+    """Read an archive as the folder that it would unpack to, without a top folder that holds everything."""
     visible = [name for name in archive.names if not reason_to_skip(name.parts, ReadingOptions())]
     tops = {name.parts[:1] if len(name.parts) > 1 else () for name in visible}
     top = PurePosixPath(*tops.pop()) if len(tops) == 1 else PurePosixPath()

@@ -43,6 +43,7 @@ class Resource(NamedTuple):
 
 
 def look_up(url: str) -> Resource:
+    """Ask a server for a file's size and version."""
     if url.endswith(HIDDEN_QUERY):
         raise TokError("its query was not stored, since it may be a secret. Run this again with the whole URL.")
     # Some servers fail at HEAD, and a URL that is signed for GET refuses it. Then GET finds the true cause.
@@ -61,12 +62,12 @@ def serves_ranges(url: str) -> bool:
 
 @contextmanager
 def download(resource: Resource, compression: str | None) -> Iterator[IO[bytes]]:
-    """The file's bytes, still under the compression that its name states."""
+    """Open the file's bytes, still under the compression that its name states."""
     # Some stores unpack a .gz for a client that does not accept gzip.
     with _request(resource.url, accept="gzip" if compression == "gzip" else "identity") as response:
         _check_unchanged(resource, response)
         encoding = _encoding(response)
-        body: Any = io.BufferedReader(_Body(response, None if encoding else resource.size), 1 << 16)
+        body: Any = io.BufferedReader(_CheckedBody(response, None if encoding else resource.size), 1 << 16)
         if encoding is None or (encoding == compression and not _is_gzipped_twice(body.peek())):
             yield body
         elif encoding in DECOMPRESSORS:
@@ -78,8 +79,9 @@ def download(resource: Resource, compression: str | None) -> Iterator[IO[bytes]]
 
 @contextmanager
 def random_access(resource: Resource) -> Iterator[IO[bytes]]:
+    """Open a file that can seek: through range requests if the server has them, and otherwise as a local copy."""
     if resource.size and serves_ranges(resource.url):
-        yield io.BufferedReader(_Ranges(resource, resource.size), _RANGE_BYTES)
+        yield io.BufferedReader(_RangeReader(resource, resource.size), _RANGE_BYTES)
         return
     with tempfile.TemporaryFile() as copy:
         with download(resource, None) as body:
@@ -88,20 +90,23 @@ def random_access(resource: Resource) -> Iterator[IO[bytes]]:
         yield copy
 
 
-class _Body(RawReader):
-    """http.client notices a missing last chunk, but not a body that is shorter than its length."""
+class _CheckedBody(RawReader):
+    """A body that must have its stated length. http.client notices a missing last chunk, but not a short body."""
 
     def __init__(self, response: HTTPResponse, size: int | None) -> None:
-        self._response, self._size, self._read = response, response.length or size, 0
+        self._response = response
+        self._size = response.length or size
+        self._read = 0
 
     def readinto(self, buffer: Any) -> int:
-        self._read += (size := self._response.readinto(buffer))
+        size = self._response.readinto(buffer)
+        self._read += size
         if not size and self._size not in (None, self._read):
             raise ConnectionError(f"{self._read:,} bytes arrived, of {self._size:,}")
         return size
 
 
-class _Ranges(RawReader):
+class _RangeReader(RawReader):
     def __init__(self, resource: Resource, size: int) -> None:
         self._resource, self._size, self._at = resource, size, 0
 
@@ -109,7 +114,9 @@ class _Ranges(RawReader):
         return True
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        if (at := offset + (0, self._at, self._size)[whence]) < 0:
+        origin = {os.SEEK_SET: 0, os.SEEK_CUR: self._at, os.SEEK_END: self._size}[whence]
+        at = origin + offset
+        if at < 0:
             raise OSError("a position before the start of the file")
         self._at = at
         return at
@@ -121,14 +128,14 @@ class _Ranges(RawReader):
             _check_unchanged(self._resource, response)
             if not (_is_range(response) and response.headers["Content-Range"].startswith(f"bytes {self._at}-")):
                 raise ConnectionError("the server sent another range than was asked for")
-            data = _Body(response, size).readall()
+            data = _CheckedBody(response, size).readall()
         buffer[: len(data)] = data
         self._at += len(data)
         return len(data)
 
 
 def _request(url: str, *, span: str = "", accept: str = "identity") -> HTTPResponse:
-    """A GET, which is sent again while the server is busy, fails or hangs up."""
+    """Send a GET, and send it again while the server is busy, fails or hangs up."""
     headers = {"Accept-Encoding": accept} | ({"Range": f"bytes={span}"} if span else {})
     retries = _RETRIES
     while True:
@@ -173,13 +180,13 @@ def _login(address: SplitResult) -> str | None:
 
 
 def _encoding(response: HTTPResponse) -> str | None:
-    """Stores pass on whatever an uploader put in this header, such as `utf-8`."""
+    """Return the body's compression, if any. Stores also pass on values such as `utf-8` in this header."""
     name = response.headers.get("Content-Encoding", "").lower().removeprefix("x-")
     return name if name in (*DECOMPRESSORS, "br", "compress") else None
 
 
 def _is_gzipped_twice(head: bytes) -> bool:
-    """A .gz under `Content-Encoding: gzip` is usually the file itself, labelled."""
+    """Whether a gzip stream holds another. A .gz under `Content-Encoding: gzip` is usually compressed only once."""
     return head.startswith(GZIP_MAGIC) and zlib.decompressobj(16 + zlib.MAX_WBITS).decompress(head, 2) == GZIP_MAGIC
 
 
@@ -204,5 +211,5 @@ def _check_unchanged(resource: Resource, response: HTTPResponse) -> None:
 
 
 def _version(stamp: str | None) -> str | None:
-    """Less the marks that nginx and Apache give to a tag when they compress."""
+    """Return an ETag without what nginx and Apache add to it when they compress."""
     return stamp and stamp.removeprefix("W/").strip('"').removesuffix("-gzip")

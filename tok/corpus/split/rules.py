@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tok.base.messages import Wording, opt
-from tok.corpus import hashing
+from tok.corpus.split import hashing
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
 from tok.pipeline.batch import Batch
 from tok.pipeline.documents import Document, Documents
@@ -33,7 +33,7 @@ class Split:
         return hashing.digest(self.seed, data)
 
     def share_of(self, digest: int) -> float:
-        """How much of the document with this digest is held out, from its end."""
+        """Return the share of the document with this digest that is held out, from its end."""
         return float(digest < self.val_frac * 2**64)
 
     def held_out_from(self, document: Document) -> int:
@@ -71,7 +71,7 @@ class Split:
         return bool(self.val_frac) and (self.by == "tail" or any(share < 1 for share in shares))
 
     def is_within(self, other: "Split") -> bool:
-        """Whether all that it holds out is sure to be held out by the other too."""
+        """Whether all that this split holds out is sure to be held out by the other too."""
         if not {self.by, other.by} <= {"hash", "group"}:
             return self == other
         # The cuts of two different shares may land either way round.
@@ -82,7 +82,7 @@ class Split:
 
 @dataclass(frozen=True)
 class GroupSplit(Split):
-    """`hash`, but for the documents that give small groups their held-out text."""
+    """The rule `hash`, with exceptions for the documents that give small groups their held-out text."""
 
     exceptions: dict[str, float] = field(kw_only=True)  # by digest in hex, the share that is held out
 
@@ -103,11 +103,13 @@ def stored_split(stored: dict[str, Any]) -> Split:
 
 
 def _tail_start(data: bytes, val_frac: float) -> int:
+    """Return the byte at which a document's held-out end starts: after a line, else before a word or a character."""
     held = max(1, round(len(data) * val_frac))
-    target, reach = len(data) - held, min(max(held, _LEAST_REACH), len(data) // 2)
+    target = len(data) - held
+    reach = min(max(held, _LEAST_REACH), len(data) // 2)
     # A line keeps its end, and a word its leading space.
-    for mark, shift in ((b"\n", 1), (b" ", 0)):
-        found = data.rfind(mark, max(0, target - reach), target), data.find(mark, target, target + reach)
+    for delimiter, shift in ((b"\n", 1), (b" ", 0)):
+        found = data.rfind(delimiter, max(0, target - reach), target), data.find(delimiter, target, target + reach)
         if cuts := [at + shift for at in found if at >= 0 and 0 < at + shift < len(data)]:
             return min(cuts, key=lambda cut: abs(cut - target))
     while target > 0 and data[target] & 0xC0 == 0x80:

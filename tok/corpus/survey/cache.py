@@ -34,7 +34,7 @@ def keep(parts: list[Part], seed: int, survey: Survey) -> None:
 
 
 def _path(parts: list[Part], seed: int) -> Path | None:
-    """A part names its files with their sizes and stamps. Without stamps, a change could not be noticed."""
+    """Return where a survey is stored, or None if it is too small to store or a change of its files would not show."""
     is_stamped = all(part.source.files and all(file.stamp for file in part.source.files) for part in parts)
     if not is_stamped or sum(part.size for part in parts) < LEAST_BYTES:
         return None

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from tok.base import limits
-from tok.corpus import hashing
+from tok.corpus.split import hashing
 from tok.pipeline.batch import Batch
 from tok.pipeline.corpus_stats import SIGNATURE_LENGTH, CorpusStats, signature_hashes
 
@@ -47,18 +47,19 @@ class GroupSurvey:
     # The sizes of distinct documents by the split's digest: of those with the lowest digests, and of the largest.
     lowest: dict[int, int] = field(default_factory=dict)
     largest: dict[int, int] = field(default_factory=dict)
-    lists_every_document: bool = True  # in `lowest`
+    lists_every_document: bool = True  # whether `lowest` has every distinct document
     bins: dict[int, int] = field(default_factory=dict)  # the bytes in each of `sample_bins`
     # Stretches of text, under random keys of which the lowest are kept. Every byte has the same chance.
     excerpts: list[tuple[float, str]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, rows: list[_Row], dice: random.Random, most_excerpts: int) -> Self:
+    def of(cls, rows: list[_Row], rng: random.Random, most_excerpts: int) -> Self:
         """Survey documents of one group."""
-        sizes, bins = {digest: len(data) for data, digest, _ in rows}, defaultdict[int, int](int)
+        sizes = {digest: len(data) for data, digest, _ in rows}
+        bins = defaultdict[int, int](int)
         for data, _, number in rows:
             bins[number] += len(data)
-        starts = ((dice.random(), at, data) for data, _, _ in rows for at in range(0, len(data), _EXCERPT_BYTES))
+        starts = ((rng.random(), at, data) for data, _, _ in rows for at in range(0, len(data), _EXCERPT_BYTES))
         excerpts = [
             (key, data[at : at + _EXCERPT_BYTES].decode(errors="ignore"))
             for key, at, data in sorted(starts, key=itemgetter(0))[:most_excerpts]
@@ -85,7 +86,8 @@ class GroupSurvey:
     def _add_lowest(self, more: dict[int, int]) -> None:
         if not self.lists_every_document and min(more) > max(self.lowest):  # as most are, late in a large corpus
             return
-        sizes, counted = self.lowest | more, 0
+        sizes = self.lowest | more
+        counted = 0
         self.lowest = {}
         for digest in sorted(sizes):
             if counted >= _LOWEST_BYTES:
@@ -96,7 +98,7 @@ class GroupSurvey:
 
     @property
     def distinct_documents(self) -> int:
-        """In a large group with many duplicates, this is estimated from how closely the lowest digests lie."""
+        """The number of distinct documents. In a large group it is estimated from how close the lowest digests lie."""
         if self.lists_every_document:
             return len(self.lowest)
         return min(self.documents, round(_DISTINCT_MARGIN * len(self.lowest) * 2**64 / max(self.lowest)))
@@ -110,8 +112,10 @@ class GroupSurvey:
 
 @dataclass
 class Survey:
+    """What a survey found. The fields are the keys of its file in the cache."""
+
     groups: dict[str, GroupSurvey] = field(default_factory=dict)
-    marks: list[int] = field(default_factory=list)  # the lowest, by which a tokenizer's training corpus is recognised
+    marks: list[int] = field(default_factory=list)  # the lowest signature hashes, by which a corpus is recognised
     # Where only some parts were read, how many times larger each group is than what was read of it.
     scales: dict[str, float] = field(default_factory=dict)
     unread_parts: list[int] = field(default_factory=list)
@@ -128,8 +132,9 @@ class Survey:
         rows = defaultdict(list)
         for name, row in zip(names, zip(texts, digests, bins, strict=True), strict=True):
             rows[name].append(row)
-        dice, most_excerpts = random.Random(f"{seed} {batch.part} {batch.first}"), _most_excerpts(len(rows))
-        groups = {name: GroupSurvey.of(own, dice, most_excerpts) for name, own in rows.items()}
+        rng = random.Random(f"{seed} {batch.part} {batch.first}")
+        most_excerpts = _most_excerpts(len(rows))
+        groups = {name: GroupSurvey.of(own, rng, most_excerpts) for name, own in rows.items()}
         return cls(groups, np.unique(signature_hashes(batch.documents))[:SIGNATURE_LENGTH].tolist())
 
     def update(self, other: "Survey") -> Self:

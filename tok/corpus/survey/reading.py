@@ -52,7 +52,8 @@ def survey(parts: list[Part], seed: int, workers: WorkerOptions, enough_bytes: f
         found.update(_survey_of([part for part in parts if part.index in unseen], seed, workers))
         chosen |= unseen
     if len(chosen) < len(parts):
-        whole, read = _stored_bytes(parts), _stored_bytes([part for part in parts if part.index in chosen])
+        whole = _stored_bytes(parts)
+        read = _stored_bytes([part for part in parts if part.index in chosen])
         found.scales = {name: whole[name] / read[name] for name in read if read[name]}
         found.unread_parts = [part.index for part in parts if part.index not in chosen]
     return found
@@ -73,7 +74,8 @@ def _survey_of(parts: list[Part], seed: int, workers: WorkerOptions) -> Survey:
 def _spread(by_group: Mapping[str, list[Part]], enough_bytes: float, seed: int) -> set[int]:
     """Return the indices of evenly spaced parts: each group's share of `enough_bytes`, and more of a small group."""
     sizes = {name: max(1, sum(part.size for part in own)) for name, own in by_group.items()}
-    usual_share, least_bytes = enough_bytes / sum(sizes.values()), _FOR_SMALL_GROUPS * enough_bytes / len(sizes)
+    usual_share = enough_bytes / sum(sizes.values())
+    least_bytes = _FOR_SMALL_GROUPS * enough_bytes / len(sizes)
     chosen: set[int] = set()
     offset = random.Random(seed).random()
     for name, own in by_group.items():

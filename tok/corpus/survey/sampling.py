@@ -34,7 +34,7 @@ class Sample:
 
 
 def sample(parts: list[Part], budget: int, seed: int, workers: WorkerOptions) -> Sample | None:
-    """Return None where the whole corpus fits in the budget."""
+    """Draw a sample of at most `budget` bytes. Return None where the whole corpus fits."""
     enough = max(2 * budget, reading.FAIR_SAMPLE_BYTES)
     while True:
         survey = reading.survey(parts, seed, workers, enough)
@@ -56,12 +56,16 @@ def sample(parts: list[Part], budget: int, seed: int, workers: WorkerOptions) ->
 
 def _quotas(survey: Survey, budget: int) -> dict[str, int]:
     """Share out the budget by the groups' sizes, but give a small group enough to be measured on."""
-    sizes, even = survey.group_bytes, budget / len(survey.groups)
+    sizes = survey.group_bytes
+    even_share = budget / len(survey.groups)
     floors = {}
     for name, group in survey.groups.items():
-        one_document = min(*group.bins.values(), even / 2)
-        floors[name] = min(group.bytes, max(one_document, min(_SMALL_GROUP_BYTES, _FOR_SMALL_GROUPS * even)))
-    quotas, bytes_left, size_left = {}, budget, sum(sizes.values())
+        one_document = min(*group.bins.values(), even_share / 2)
+        enough = min(_SMALL_GROUP_BYTES, _FOR_SMALL_GROUPS * even_share)
+        floors[name] = min(group.bytes, max(one_document, enough))
+    quotas = {}
+    bytes_left = budget
+    size_left = sum(sizes.values())
     for name in sorted(sizes, key=lambda name: sizes[name] / floors[name]):  # those that need raising come first
         quotas[name] = min(bytes_left, int(max(floors[name], bytes_left * sizes[name] / size_left)))
         bytes_left -= quotas[name]
@@ -80,7 +84,9 @@ class _Pick:
 
 def _pick(group: GroupSurvey, quota: int, may_cut: bool) -> _Pick:
     """Take whole documents in random order. Where they are too large to fill the quota, take excerpts too."""
-    pick, room, passed_over = _Pick(), quota, []
+    pick = _Pick()
+    room = quota
+    passed_over = []
     for number, size in sorted(group.bins.items()):
         if size <= room:
             pick.whole |= 1 << number
@@ -110,7 +116,8 @@ class _Sampled:
 
     def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
         blocks = (sample_bins(self.seed, self.part.index, first, _BINS_AT_ONCE) for first in count(0, _BINS_AT_ONCE))
-        bins, of_pool = chain.from_iterable(blocks), self.picks.get(POOL, _Pick())
+        bins = chain.from_iterable(blocks)
+        of_pool = self.picks.get(POOL, _Pick())
         for row in self.part.rows(on_read, compiled=compiled):
             if isinstance(row, Skip):
                 yield row
@@ -134,8 +141,8 @@ def _excerpts(data: bytes, share: float) -> Iterator[bytes]:
 def _trimmed(stretch: bytes, *, is_start: bool) -> bytes:
     """Trim a stretch to whole lines, else to whole words, else to whole characters."""
     reach = len(stretch) // 20
-    for mark, shift in ((b"\n", 1), (b" ", 0)):  # a line keeps its end, and a word its leading space
-        first, last = stretch.find(mark, 0, reach), stretch.rfind(mark, len(stretch) - reach)
+    for delimiter, shift in ((b"\n", 1), (b" ", 0)):  # a line keeps its end, and a word its leading space
+        first, last = stretch.find(delimiter, 0, reach), stretch.rfind(delimiter, len(stretch) - reach)
         if last >= 0 and (is_start or first >= 0):
             return stretch[0 if is_start else first + shift : last + shift]
     return stretch.decode(errors="ignore").encode()

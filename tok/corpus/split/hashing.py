@@ -18,7 +18,7 @@ def digest(seed: int, data: bytes) -> int:
 def digests(seed: int, documents: Documents, *, compiled: bool = True) -> NDArray[np.uint64]:
     """Return the digest of each document. A kernel hashes many short ones at once, and hashlib the others."""
     found = np.empty(len(documents), np.uint64)
-    for_kernel = documents.sizes <= documents.total_bytes // 4  # a longer one would leave the kernel's other lanes idle
+    for_kernel = documents.sizes <= documents.total_bytes // 4  # the kernel would copy a long one, for no gain
     if compiled and documents.sizes[for_kernel].sum() >= LEAST_COMPILED_BYTES:
         from tok.corpus.kernels import digests as kernel
 

@@ -14,21 +14,22 @@ _TRAINS_IF_ZERO = ("masked", "mask")
 _FOR_THE_ASSISTANT = ("loss_weight", "loss", "loss_scale", "step_loss_mask")
 
 
-def with_loss_marks(message: Message, number: int) -> Message:
-    """Moves the marks out of `fields`, into `train` and `masked`. Any mark against loss wins."""
-    fields, is_assistant = dict(message.fields), usual_role(message.role) == "assistant"
-    marks = {name: fields.pop(name) for name in (*_TRAINS_IF_ONE, *_TRAINS_IF_ZERO) if name in fields}
+def with_loss_flags(message: Message, number: int) -> Message:
+    """Move a message's loss flags out of `fields`, into `train` and `masked`. Any flag against loss wins."""
+    fields = dict(message.fields)
+    is_assistant = usual_role(message.role) == "assistant"
+    flags = {name: fields.pop(name) for name in (*_TRAINS_IF_ONE, *_TRAINS_IF_ZERO) if name in fields}
     if not is_assistant:
-        marks = {name: value for name, value in marks.items() if name not in _FOR_THE_ASSISTANT}
-    votes = [_is_on(value, name, number) == (name in _TRAINS_IF_ONE) for name, value in marks.items()]
+        flags = {name: value for name, value in flags.items() if name not in _FOR_THE_ASSISTANT}
+    votes = [_is_on(value, name, number) == (name in _TRAINS_IF_ONE) for name, value in flags.items()]
     if message.train is not None:
         votes.append(message.train)
 
-    if _masked_spans(message.reasoning or "", fields.pop("reasoning_train_detail", []), number, unmarked=True):
+    if _masked_spans(message.reasoning or "", fields.pop("reasoning_train_detail", []), number, by_default=True):
         raise Unreadable(f"message {number} keeps some of its reasoning from the loss, which Tok cannot do.")
     content = message.content or ""
     detail = fields.pop("train_detail", None) or fields.pop("training_detail", None)
-    masked = _masked_spans(content, detail or [], number, unmarked=is_assistant or any(votes))
+    masked = _masked_spans(content, detail or [], number, by_default=is_assistant or any(votes))
     if detail:
         has_more = bool(message.reasoning or message.tool_calls)
         votes.append(has_more or masked != [(0, len(content))])
@@ -41,8 +42,8 @@ def _is_on(value: Any, name: str, number: int) -> bool:
     return weight == 1
 
 
-def _masked_spans(text: str, detail: Any, number: int, *, unmarked: bool) -> list[Span]:
-    """All that axolotl's `train_detail` does not train on. Its `end_offset` is a span's last character."""
+def _masked_spans(text: str, detail: Any, number: int, *, by_default: bool) -> list[Span]:
+    """Return the spans that axolotl's `train_detail` keeps from the loss. Its `end_offset` is inclusive."""
     entries = as_list(detail, f"`train_detail` of message {number}")
     trained = []
     for entry in entries:
@@ -52,7 +53,8 @@ def _masked_spans(text: str, detail: Any, number: int, *, unmarked: bool) -> lis
                 f"`train_detail` of message {number} needs `begin_offset`, `end_offset` and `train`, "
                 f"and has {excerpt(str(entry))}."
             )
-        if unmarked if entry.get("train") is None else _is_on(entry["train"], "train", number):
+        is_trained = by_default if entry.get("train") is None else _is_on(entry["train"], "train", number)
+        if is_trained:
             trained.append((start, last + 1))
     if not entries:
         return []

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
 from tok.base.redaction import shown
-from tok.corpus.parallel_layouts import files_by_group
+from tok.corpus.parallel.layouts import files_by_group
 from tok.corpus.parts import Part, is_row
 from tok.corpus.readers.plain import NO_SEPARATOR
 from tok.corpus.readers.records import Row, one_by_one
@@ -46,14 +46,14 @@ class ParallelLines:
         return Skip("line that another group lacks", place) if place.number in self.gaps else row._replace(place=place)
 
 
-class _Shape(NamedTuple):
+class _LineCounts(NamedTuple):
     lines: int
     last_with_text: int
     missing: list[int]  # the lines that are empty, null or unreadable
 
 
 def _sentences(file: File, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
-    """A file's lines, or a table's rows, in the file's own group."""
+    """Yield a file's lines, or a table's rows, in the file's own group."""
     options = replace(options, group_column=None)
     format = kind_of(file.name, options).format
     if format == "fasta":  # here `.fa` and `.fas` stand for Persian
@@ -66,6 +66,7 @@ def _sentences(file: File, options: ReadingOptions, on_read: OnRead, compiled: b
 
 
 def parts_by_group(files: list[File], reference: str, options: ReadingOptions, skipped: Diagnostics) -> list[Part]:
+    """Return a part for each language, once its files are known to align with the reference's."""
     if options.max_bytes or options.window or not files or any(file.is_stream for file in files):
         raise TokError(
             f"{opt('parallel')} needs files whose lines stay aligned: no stream, {opt('max_bytes')} or {opt('window')}."
@@ -79,9 +80,9 @@ def parts_by_group(files: list[File], reference: str, options: ReadingOptions, s
     if options.group_column is not None:
         ignored = Wording(f"Files whose language is in their path, where {opt('group_column')} has no effect")
         skipped.add(note(ignored, Place(shown(min(taken))), len(taken)))
-    shapes = {group: [_shape(file, options) for file in members] for group, members in groups.items()}
-    lengths = _aligned_lengths(shapes, reference)
-    gaps = _gaps(shapes, lengths)
+    line_counts = {group: [_count_lines(file, options) for file in members] for group, members in groups.items()}
+    lengths = _aligned_lengths(line_counts, reference)
+    gaps = _gaps(line_counts, lengths)
     return [
         Part(
             ParallelLines(tuple(members), lengths, gaps),
@@ -93,38 +94,42 @@ def parts_by_group(files: list[File], reference: str, options: ReadingOptions, s
     ]
 
 
-def _shape(file: File, options: ReadingOptions) -> _Shape:
+def _count_lines(file: File, options: ReadingOptions) -> _LineCounts:
     number, last_with_text, missing = 0, 0, []
     for number, row in enumerate(filter(is_row, _sentences(file, options, lambda _: None, compiled=False)), 1):
         if isinstance(row, Skip):
             missing.append(number)
         elif not row.data.isspace():
             last_with_text = number
-    return _Shape(number, last_with_text, missing)
+    return _LineCounts(number, last_with_text, missing)
 
 
-def _aligned_lengths(shapes: dict[str, list[_Shape]], reference: str) -> tuple[int, ...]:
-    """The lines that each file shares with its translations. They may differ in blank lines at the end."""
-    for group, own in shapes.items():
-        if len(own) != len(shapes[reference]) or not all(map(_are_aligned, own, shapes[reference])):
-            counts = {name: " + ".join(str(shape.lines) for shape in shapes[name]) for name in (group, reference)}
+def _aligned_lengths(line_counts: dict[str, list[_LineCounts]], reference: str) -> tuple[int, ...]:
+    """Return how many lines each file shares with its translations, which may differ in blank lines at the end."""
+    for group, own in line_counts.items():
+        if len(own) != len(line_counts[reference]) or not all(map(_are_aligned, own, line_counts[reference])):
+            counts = {
+                name: " + ".join(str(counted.lines) for counted in line_counts[name]) for name in (group, reference)
+            }
             raise TokError(
                 f"Parallel text needs the same number of lines in every group, but {group} has {counts[group]} and "
                 f"{reference} has {counts[reference]}. "
                 f"Leave out files that are not translations of each other with {opt('include')} or {opt('exclude')}."
             )
-    return tuple(min(shape.lines for shape in translations) for translations in zip(*shapes.values(), strict=True))
+    return tuple(
+        min(counted.lines for counted in translations) for translations in zip(*line_counts.values(), strict=True)
+    )
 
 
-def _are_aligned(one: _Shape, other: _Shape) -> bool:
+def _are_aligned(one: _LineCounts, other: _LineCounts) -> bool:
     return one.lines == other.lines or one.last_with_text == other.last_with_text
 
 
-def _gaps(shapes: dict[str, list[_Shape]], lengths: tuple[int, ...]) -> frozenset[int]:
-    """A group with no text at all is not measured, so it costs the others no line."""
+def _gaps(line_counts: dict[str, list[_LineCounts]], lengths: tuple[int, ...]) -> frozenset[int]:
+    """Return the numbers of the lines that some group lacks. A group with no text at all is left out of this."""
     gaps: set[int] = set()
-    for own in shapes.values():
-        if any(shape.last_with_text for shape in own):
-            for shape, length, end in zip(own, lengths, accumulate(lengths), strict=True):
-                gaps.update(end - length + number for number in shape.missing if number <= length)
+    for own in line_counts.values():
+        if any(counted.last_with_text for counted in own):
+            for counted, length, end in zip(own, lengths, accumulate(lengths), strict=True):
+                gaps.update(end - length + number for number in counted.missing if number <= length)
     return frozenset(gaps)

@@ -27,7 +27,7 @@ class Member(NamedTuple):
 
 
 def languages(files: list[File]) -> list[str]:
-    """The groups that could be the reference. `en/dev.txt` has the shape of `dev/en.txt`, so codes come first."""
+    """Return the groups that could be the reference. `en/dev.txt` has the shape of `dev/en.txt`, so codes win."""
     choices = []
     for members in _layouts(files).values():
         sharing = Counter(rest for _, rest in {member[:2] for member in members})
@@ -38,26 +38,26 @@ def languages(files: list[File]) -> list[str]:
 
 
 def files_by_group(files: list[File], reference: str) -> dict[str, list[File]]:
-    """The reference's files, and those that match them in the one layout that gives it translations."""
-    readings: dict[str, dict[str, list[File]]] = {}
+    """Return the reference's files, and their translations in the one layout that has any."""
+    candidates: dict[str, dict[str, list[File]]] = {}
     for place, members in _layouts(files).items():
         rests = {member.rest for member in members if member.group == reference}
         groups: dict[str, list[File]] = {}
         for member in members:
             if member.rest in rests and member.file not in groups.get(member.group, [])[-1:]:
                 groups.setdefault(member.group, []).append(member.file)
-        if groups and groups not in readings.values():
-            readings[place] = groups
-    translated = {place: groups for place, groups in readings.items() if len(groups) > 1}
+        if groups and groups not in candidates.values():
+            candidates[place] = groups
+    translated = {place: groups for place, groups in candidates.items() if len(groups) > 1}
     if len(translated) > 1:
         ways = " or ".join(f"by {place} ({listed(groups, 4)})" for place, groups in translated.items())
         raise TokError(
             f"These files can be read as parallel text {ways}. Narrow them to one way with {opt('include')}."
         )
-    if groups := next(iter(translated.values()), readings.get("file name", {})):
+    if groups := next(iter(translated.values()), candidates.get("file name", {})):
         return groups
     layouts = "Files are laid out as en.txt and de.txt, en/test.txt and de/test.txt, or europarl.en and europarl.de."
-    if readings:
+    if candidates:
         raise TokError(f"No other group has files named like those of {reference!r}. {layouts}")
     present = listed(languages(files)) or "none"
     raise TokError(
@@ -66,8 +66,8 @@ def files_by_group(files: list[File], reference: str) -> dict[str, list[File]]:
 
 
 def _layouts(files: list[File]) -> dict[str, list[Member]]:
-    """For each place in a path where a language may stand, the files that have a name there."""
-    paths = [(PurePosixPath(unquote(urlsplit(f.path).path)) if f.is_remote else Path(f.path)).parts for f in files]
+    """Return, for each place in a path where a language may stand, the files that have a name there."""
+    paths = [_path_names(file) for file in files]
     top = len(os.path.commonprefix([path[:-1] for path in paths]))  # noqa: RUF071 (of whole names)
     layouts: dict[str, list[Member]] = {"file name": []}
     for file, path in zip(files, paths, strict=True):
@@ -86,8 +86,14 @@ def _layouts(files: list[File]) -> dict[str, list[Member]]:
     }
 
 
+def _path_names(file: File) -> tuple[str, ...]:
+    if file.is_remote:
+        return PurePosixPath(unquote(urlsplit(file.path).path)).parts
+    return Path(file.path).parts
+
+
 def _as_text_file(name: str) -> str:
-    """The name that a file would have as plain text, since each language may be stored in its own format."""
+    """Return the name that a file would have as plain text, since each language may be stored in its own format."""
     words = name.split(".")
     if len(words) > 1 and words[-1].lower() in COMPRESSIONS:
         words.pop()
@@ -97,6 +103,7 @@ def _as_text_file(name: str) -> str:
 
 
 def _other_places(folders: list[str], name: str) -> Iterator[tuple[str, str]]:
+    """Yield each place besides the file name where a language may stand, and the word that stands there."""
     for depth, folder in enumerate(folders, 1):
         yield "folder" if depth == 1 else f"folder at depth {depth}", folder
     if endings := [word for word in name.split(".")[1:] if word.lower() not in _NO_LANGUAGES]:

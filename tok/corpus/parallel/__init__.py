@@ -1,0 +1,1 @@
+"""Parallel text: which files hold which language, and how their lines align."""
