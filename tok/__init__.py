@@ -76,7 +76,7 @@ __all__ = [
 
 # Imported on first use, so that `import tok` and `tok --help` are instant. A verb lies in the module of its name.
 _HOMES = {
-    "Choice": "analysis.choose.result",
+    "Choice": "choosing.result",
     "Comparison": "analysis.compare.result",
     "Corpus": "corpus.corpus",
     "Count": "analysis.count.result",
