@@ -103,7 +103,10 @@ def test_chats_are_exported_again_with_the_same_ids_and_labels(stored):
     folder = stored / "tok" / "shards" / "chats"
 
     def rows():
-        return [pyarrow.parquet.read_table(path).to_pylist() for path in sorted(folder.glob("shards/*"))]
+        columns = ["input_ids", "labels", "seq_lengths"]
+        return [
+            pyarrow.parquet.read_table(path, columns=columns).to_pylist() for path in sorted(folder.glob("shards/*"))
+        ]
 
     before = rows()
     assert tok.inspect(folder).learned_tokens == 265 + 51

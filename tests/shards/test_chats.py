@@ -23,6 +23,7 @@ def test_ids_are_the_templates_and_labels_the_assistants(tmp_path):
     for given, written in zip(ROWS, table(tmp_path), strict=True):
         text = "".join(f"<|im_start|>{each['role']}\n{each['content']}<|im_end|>\n" for each in given["messages"])
         assert written["input_ids"] == chatty().encode(f"<s>{text}", allow_special=True)
+        assert written["attention_mask"] == [1] * len(written["input_ids"])
         assert learned(written["labels"]) == [f"{each['content']}<|im_end|>\n" for each in given["messages"][1::2]]
     labels = sum(label != -100 for each in table(tmp_path) for label in each["labels"])
     assert manifest.chat["train"].learned_tokens == tok.inspect(tmp_path).learned_tokens == labels
@@ -67,10 +68,10 @@ def test_a_special_in_a_message_stays_text_and_is_counted(tmp_path):
         ({"rows": ["x"]}, "row 1: This is plain text"),
         ({"template": None}, "chatty has no chat template"),
         ({"template": EACH % "{{ m.content | length }}"}, "row 1: The chat template hides which tokens of message 2"),
-        ({"format": "raw"}, "`format` must be parquet or olmo"),
+        ({"format": "raw"}, "`format` must be parquet or arrow or olmo"),
         ({"seq_len": 20}, "row 1: the conversation has .* `seq_len` is 20"),
         ({"pack": True}, "`seq_len` is needed"),
-        ({"chat": False, "seq_len": 20}, "needs `chat=True`"),
+        ({"chat": False, "seq_len": 20}, "needs `pack=True` .* or `chat=True`"),
         ({"tokens": 1000}, "`tokens` cannot go with `chat=True`"),
         ({"dry_run": True}, "`dry_run` cannot go with `chat=True`"),
         ({"split_by": "tail"}, "whole conversations"),
@@ -99,7 +100,8 @@ def test_packing_keeps_each_conversation_whole_and_on_one_side(tmp_path, monkeyp
     export(tmp_path / "two", path, threads=2, **options)
     assert helpers.shard_bytes(tmp_path / "one") == helpers.shard_bytes(tmp_path / "two")
     train, val = table(tmp_path / "one"), table(tmp_path / "one", "validation")
-    assert sorted(conversations(train + val)) == sorted(tuple(each.values()) for each in table(tmp_path / "plain"))
+    plain = [(each["input_ids"], each["labels"]) for each in table(tmp_path / "plain")]
+    assert sorted(conversations(train + val)) == sorted(plain)
     lengths = [len(each["input_ids"]) for each in train]
     assert max(lengths) <= 1000
     assert manifest.chat["train"].fill == sum(lengths) / (1000 * len(train)) > 0.85

@@ -56,6 +56,7 @@ READERS = {
     "olmo": read_olmo,
     "npy": lambda path, dtype: np.load(path),
     "parquet": lambda path, dtype: np.concatenate(pyarrow.parquet.read_table(path)["input_ids"].to_pylist()),
+    "arrow": lambda path, dtype: np.concatenate(pyarrow.ipc.open_stream(path).read_all()["input_ids"].to_pylist()),
 }
 
 
@@ -76,7 +77,7 @@ def test_every_format_holds_the_documents(format, width, tiny, wide, corpus_file
     assert ids.tolist() == [i for row in rows for i in (mark + row if format in ("raw", "llmc", "npy") else row + mark)]
     assert tok.verify(tmp_path / "two").ok
     assert (len(manifest.files) > 1) == (format != "nanogpt")
-    assert np.dtype(manifest.dtype).itemsize == (2 if width == "narrow" and format != "parquet" else 4)
+    assert np.dtype(manifest.dtype).itemsize == (2 if width == "narrow" and format not in ("parquet", "arrow") else 4)
 
     found = tok.inspect(tmp_path / "two", doc=200)
     assert (found.format, found.tokens, found.documents, found.document.text) == (format, len(ids), 288, DOCUMENTS[200])

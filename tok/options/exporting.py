@@ -17,10 +17,20 @@ class ShardOptions(OptionGroup):
     heading = "Shards"
 
     format: str = option(
-        "raw", "The shard format: raw, nanogpt, llmc, megatron, datatrove, npy, olmo or parquet.", label="Trainer"
+        "raw",
+        "The shard format: raw, nanogpt, llmc, megatron, datatrove, npy, olmo, parquet or arrow.",
+        label="Trainer",
     )
     shuffle: bool = option(
         False, f"Shuffle the documents of the whole corpus, by {opt('seed')}.", label="Shuffle the documents"
+    )
+    seq_len: int | None = count_option(
+        "The most tokens in a sequence.", minimum=2, limit=limits.SEQ_LEN, label="Sequence length", unset="no limit"
+    )
+    pack: bool = option(
+        False,
+        "Fill each sequence with whole documents or conversations, by best fit. A longer document is cut into pieces.",
+        label="Pack into sequences",
     )
     shard_tokens: int | None = count_option(
         "The size of each shard file, in tokens, such as 100M.", label="Tokens per shard", unset="usual for the trainer"
@@ -32,6 +42,10 @@ class ShardOptions(OptionGroup):
     bos: bool = option(False, "Put the BOS token before each document.", label="BOS before each document")
     eos: bool = option(False, "Put the document separator after each document.", label="Separator after each document")
     allow_special: bool = allow_special_option()
+
+    def validate(self) -> None:
+        if self.pack and self.seq_len is None:
+            raise OptionError("seq_len", f"is needed for {opt('pack')}: give your model's.")
 
 
 @dataclass(frozen=True)
@@ -69,19 +83,9 @@ class MixOptions(OptionGroup):
 
 @dataclass(frozen=True)
 class ChatShardOptions(ChatOptions):
-    seq_len: int | None = count_option(
-        "The most tokens in a sequence.", minimum=2, limit=limits.SEQ_LEN, label="Sequence length", unset="no limit"
-    )
     too_long: str = option(
         "stop", "What to do with a longer conversation.", label="If too long", choices=("stop", "skip", "truncate")
     )
-    pack: bool = option(False, "Fill each sequence with whole conversations.", label="Pack conversations together")
-
-    def validate(self) -> None:
-        super().validate()
-        if self.seq_len is None and (self.pack or self.too_long != "stop"):
-            needing = "pack" if self.pack else "too_long"
-            raise OptionError("seq_len", f"is needed for {opt(needing)}: give your model's.")
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,12 @@ class ExportRequest(Request):
     def validate(self) -> None:
         if self.output_dir is None and not self.dry_run:
             raise TokError(f"The shards need a folder. Give {opt('output_dir')}.")
+        if self.options.seq_len is None and self.chat.too_long != "stop":
+            raise OptionError("seq_len", f"is needed for {opt('too_long')}: give your model's.")
+        if self.options.seq_len and not (self.options.pack or self.chat.chat):
+            raise OptionError(
+                "seq_len", f"needs {opt('pack', True)} to pack documents, or {opt('chat', True)} for conversations."
+            )
         only_for_text = list(self.mix.changed())
         if self.dry_run:
             only_for_text.append("dry_run")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.base.messages import Wording, opt
-from tok.options.exporting import ChatShardOptions
+from tok.options.exporting import ShardOptions
 from tok.pipeline.batch import SPLITS
 from tok.shards.formats import FORMATS, ExportInfo, Format
 from tok.shards.formats.base import ShardSizes
@@ -23,18 +23,16 @@ class Instructions(NamedTuple):
 
 
 def format_of(manifest: Manifest) -> Format:
-    if manifest.chat:
-        return CHAT_FORMATS[manifest.format](ChatShardOptions.from_words(manifest.settings))
-    return FORMATS[manifest.format]
+    return (CHAT_FORMATS if manifest.chat else FORMATS)[manifest.format]
 
 
 def instructions(manifest: Manifest, folder: Path) -> Instructions:
     format = format_of(manifest)
     dtype = np.dtype(manifest.dtype).newbyteorder("<")
-    prefix = manifest.settings["prefix"]
+    options = ShardOptions.restore(manifest.settings)
     open_tokenizer = partial(load_path, folder, str(folder))
     export = ExportInfo(
-        folder, prefix, dtype, manifest.vocab_size, manifest.boundary_id, manifest.splits, open_tokenizer
+        folder, options, dtype, manifest.vocab_size, manifest.boundary_id, manifest.splits, open_tokenizer
     )
     if manifest.settings.get("by_group") and not format.blends:
         return _for_each_group(format, export, manifest.files, folder)

@@ -64,6 +64,13 @@ class ChatTotals:
 
 
 @dataclass
+class PackingTotals:
+    sequences: int
+    fill: float | None  # the share of --seq-len that the sequences use
+    cut_documents: int  # those that are longer than a sequence
+
+
+@dataclass
 class Manifest:
     """The record of an export. The fields are the keys of `manifest.json`."""
 
@@ -87,6 +94,7 @@ class Manifest:
     version: int = 1
     encoding_path: EncodingPath | None = None
     chat: dict[str, ChatTotals] | None = None  # by split, for conversations
+    packing: dict[str, PackingTotals] | None = None  # by split, for packed text
     groups: dict[str, GroupRecord] = field(default_factory=dict)  # empty where there are too many
     GROUP_COLUMNS: ClassVar = "group", "share", "documents", "tokens", "epochs", "held-out tokens"
 
@@ -144,6 +152,11 @@ def group_folder(group: str | None) -> str:
 
 
 def shard_folder_files(folder: Path) -> list[str]:
-    """Return every file that a trainer might take for a shard: all but hidden files and Megatron's cache."""
+    """Return every file that a trainer might take for a shard: all but hidden files and trainers' caches."""
     below = (path.relative_to(folder) for path in sorted((folder / SHARDS_FOLDER).rglob("*")) if path.is_file())
-    return [path.as_posix() for path in below if not path.name.startswith(".") and "cache" not in path.parts]
+    return [path.as_posix() for path in below if not (path.name.startswith(".") or is_cache(path))]
+
+
+def is_cache(path: Path) -> bool:
+    """Whether a path below a folder of shards is one that Megatron or the datasets library keeps its cache in."""
+    return "cache" in path.parts or path.match("cache-*.arrow")

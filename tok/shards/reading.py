@@ -16,10 +16,10 @@ from tok.pipeline.columns import Array
 from tok.shards.formats import FORMATS, StoredShard
 from tok.shards.formats.base import open_ids
 from tok.shards.formats.olmo import MASK_ENDING
-from tok.shards.manifest import SHARDS_FOLDER, Manifest, read_manifest
+from tok.shards.manifest import SHARDS_FOLDER, Manifest, is_cache, read_manifest
 from tok.shards.runs import CHUNK_TOKENS
 
-_SHARD_SUFFIXES = (".bin", ".ds", ".npy", ".parquet")
+_SHARD_SUFFIXES = (".bin", ".ds", ".npy", ".parquet", ".arrow")
 
 
 @dataclass
@@ -92,7 +92,8 @@ def open_shards(path: Path, dtype: str | None) -> Shards:
 def _shards_below(folder: Path) -> list[Path]:
     found = []
     for path in folder.rglob("*"):
-        is_hidden = any(name.startswith(".") for name in path.relative_to(folder).parts)
+        below = path.relative_to(folder)
+        is_hidden = is_cache(below) or any(name.startswith(".") for name in below.parts)
         if path.suffix in _SHARD_SUFFIXES and not is_hidden and not path.name.endswith(MASK_ENDING):
             found.append(path)
     return sorted(found)

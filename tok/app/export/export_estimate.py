@@ -79,7 +79,7 @@ def estimate_export(
     nearest_existing = next(path for path in (folder, *folder.parents) if path.exists())
     free = shutil.disk_usage(nearest_existing).free
     warnings = list(layout.warnings)
-    if chats and chat_options.seq_len and chat_options.too_long == "stop" and max(chats.lengths) > chat_options.seq_len:
+    if chats and options.seq_len and chat_options.too_long == "stop" and max(chats.lengths) > options.seq_len:
         warnings.append(
             Wording(
                 f"A conversation is longer than {opt('seq_len')}, so the export will stop. "

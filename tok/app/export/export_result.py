@@ -83,6 +83,9 @@ def _figures(manifest: "tok.Manifest") -> None:
         columns = [name.capitalize() for name in manifest.GROUP_COLUMNS]
         rows = [dict(zip(columns, row, strict=True)) for row in manifest.group_rows()]
         show.table(rows, column_config=show.numbers(*columns[2:]))
+    if manifest.packing and (packed := manifest.packing["train"]).fill:
+        figures = {"Sequences": f"{packed.sequences:,}", "Not padding": f"{packed.fill:.1%}"}
+        show.metrics(figures | {"Documents cut": f"{packed.cut_documents:,}"})
     if manifest.chat:
         chats = manifest.chat["train"]
         figures = {"Training conversations": f"{train.documents:,}", "Tokens with loss": f"{chats.learned_tokens:,}"}
@@ -108,9 +111,9 @@ def _lines_to_paste(manifest: "tok.Manifest", folder: Path) -> None:
 
 def _show_first_documents(manifest: "tok.Manifest", folder: Path) -> None:
     show.subtitle("The first documents", "decoded from the shards")
-    if manifest.chat:
+    if sequences := manifest.chat or manifest.packing:
         label, length = "Sequence", 5000
-        available = sum(split.sequences for split in manifest.chat.values())
+        available = sum(split.sequences for split in sequences.values())
     else:
         label, length = "Document", 400
         available = manifest.splits["train"].documents + manifest.splits["val"].documents

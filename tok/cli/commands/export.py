@@ -41,10 +41,16 @@ def _describe_export(manifest: "tok.Manifest", request: ExportRequest) -> str:
     splits = table(("", "documents", "bytes", "tokens", "shards"), rows)
     groups = table(manifest.GROUP_COLUMNS, manifest.group_rows()) if manifest.is_mixed else None
     configuration, edits = instructions(manifest, permitted(request.folder))
-    return paragraphs(heading, splits, groups, _chat_counts(manifest), configuration, *edits)
+    return paragraphs(heading, splits, groups, _sequence_counts(manifest), configuration, *edits)
 
 
-def _chat_counts(manifest: "tok.Manifest") -> str | None:
+def _sequence_counts(manifest: "tok.Manifest") -> str | None:
+    if manifest.packing:
+        rows = [
+            (split, each.sequences, each.cut_documents, each.fill and f"{each.fill:.1%}")
+            for split, each in manifest.packing.items()
+        ]
+        return table(("", "sequences", "documents cut", "not padding"), rows)
     if not manifest.chat:
         return None
     rows = [

@@ -31,8 +31,8 @@ def export_stages(job: ExportJob, selection: Selection | None) -> list[Stage]:
     stages.append(separate_splits)
     if layout.chat:
         stages.append(EncodeChats(layout.chat.encoder, layout.separators))
-        if layout.chat.options.seq_len:
-            stages.append(LimitLength(layout.chat.options.seq_len, layout.chat.options.too_long))
+        if layout.options.seq_len:
+            stages.append(LimitLength(layout.options.seq_len, layout.chat.options.too_long))
         stages.append(drop_without_loss)
     else:
         stages.append(EncodeText(job.encoder))

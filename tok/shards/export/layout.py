@@ -56,17 +56,22 @@ class Layout:
     separators: Separators
     warnings: tuple[str, ...] = ()
     chat: ChatLayout | None = None
-    packing: Packing | None = None
+
+    @property
+    def packing(self) -> Packing | None:
+        if not (self.options.pack and self.options.seq_len):
+            return None
+        return Packing(self.options.seq_len, self.separators.boundary_id if self.format.pads else None)
 
     @property
     def writes_ids_once(self) -> bool:
         """Whether one process can write the ids straight into the files that become the shards."""
-        return self.format.holds_bare_ids and not self.options.shuffle
+        return self.format.holds_bare_ids and not (self.options.shuffle or self.options.pack)
 
     def peak_tokens(self, tokens: int) -> int:
         """Return the most ids that lie on disk at one time while so many are exported."""
         if not self.writes_ids_once:
-            return tokens * (3 if self.options.shuffle else 2)
+            return tokens * (2 + self.options.shuffle + self.options.pack)  # each step keeps a copy
         size = self.format.shard_size(self.options.shard_tokens)
         cuts = self.format.cuts(tokens, self.options.shard_tokens)
         if self.format.evens_last_shards:  # the last two shards are copied
@@ -92,6 +97,11 @@ def choose_layout(tokenizer: Tokenizer, options: ShardOptions, chat_options: Cha
     if chat_options and chat_options.chat:
         return _chat_layout(tokenizer, options, chat_options)
     format = FORMATS[options.format]
+    if options.pack and not format.packs:
+        choices = " or ".join(name for name, each in FORMATS.items() if each.packs)
+        raise OptionError(
+            "format", f"must be {choices} with {opt('pack', True)}: {format.name} cannot say where a sequence ends."
+        )
     dtype = format.dtype(tokenizer.vocab_size)
     if dtype.itemsize > 2 and not format.reads_wide_ids:
         advice = f"{narrowing_advice(tokenizer)} Or choose another format: all the others take them."
@@ -109,19 +119,16 @@ def _chat_layout(tokenizer: Tokenizer, options: ShardOptions, chat_options: Chat
             "format",
             f"must be {choices} with {opt('chat', True)}: {options.format} cannot say which tokens carry loss.",
         )
-    format, template = CHAT_FORMATS[options.format](chat_options), ChatTemplate.of(tokenizer, chat_options)
+    format, template = CHAT_FORMATS[options.format], ChatTemplate.of(tokenizer, chat_options)
     encoder = ChatEncoder(tokenizer, template, options.allow_special)
     separators = _separators(tokenizer, format, options.boundary, options.bos, eos=True)
     if not options.eos:  # the template's ids are all there is, unless more are asked for
         separators = separators._replace(after=())
-    packing = None
-    if chat_options.pack and chat_options.seq_len:
-        packing = Packing(chat_options.seq_len, separators.boundary_id if format.pads else None)
     warnings = template.warnings()
     if markers := listed(foreign_markers(template, tokenizer), 6):
         warnings.append(f"The chat template prints markers that {tokenizer.name} has no tokens for: {markers}.")
     dtype = format.dtype(tokenizer.vocab_size)
-    return Layout(options, format, dtype, separators, tuple(warnings), ChatLayout(chat_options, encoder), packing)
+    return Layout(options, format, dtype, separators, tuple(warnings), ChatLayout(chat_options, encoder))
 
 
 def default_separator(tokenizer: Tokenizer) -> str | None:

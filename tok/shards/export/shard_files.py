@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -45,7 +45,7 @@ def write_shards(job: ExportJob, shards: list[Shard], contents: Contents, folder
     totals = {split: _totals_in_files(contents.totals[split], split, shards) for split in SPLITS}
     facts = ExportInfo(
         folder=job.folder,
-        prefix=layout.options.prefix,
+        options=layout.options,
         dtype=layout.dtype,
         vocab_size=tokenizer.vocab_size,
         boundary_id=layout.separators.boundary_id,
@@ -53,16 +53,21 @@ def write_shards(job: ExportJob, shards: list[Shard], contents: Contents, folder
         open_tokenizer=lambda: tokenizer,
     )
     written = WrittenShards(shards, facts, [], [])
-    for group in dict.fromkeys(shard.group for shard in shards):
-        for name, data in layout.format.shared_files(facts).items():
-            written.side_files.append(write_hashed(folders, f"{SHARDS_FOLDER}/{group_folder(group)}{name}", [data]))
     progress.report("Writing shards", 0, len(shards))
     write = partial(_write_shard, layout.format, shards, facts, folders)
     for (main, *beside), shard in zip(job.corpus.executor().map(write, range(len(shards))), shards, strict=True):
         written.files.append(ShardFile(main.path, shard.split, shard.tokens, main.sha256, main.size, shard.group))
         written.side_files += beside
         progress.report("Writing shards", len(written.files), len(shards))
+    written.side_files[:0] = _write_shared_files(layout.format, written, folders)
     return written
+
+
+def _write_shared_files(format: Format, written: WrittenShards, folders: WorkFolders) -> Iterator[OtherFile]:
+    for group in dict.fromkeys(file.group for file in written.files):
+        of_group = [file for file in written.files if file.group == group]
+        for name, data in format.shared_files(written.facts, of_group).items():
+            yield write_hashed(folders, f"{SHARDS_FOLDER}/{group_folder(group)}{name}", [data])
 
 
 def _totals_in_files(totals: Totals, split: str, shards: list[Shard]) -> Totals:

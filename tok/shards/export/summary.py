@@ -11,7 +11,7 @@ from tok.shards.export.contents import Contents
 from tok.shards.export.job import ExportJob
 from tok.shards.export.layout import Packing
 from tok.shards.export.shard_files import WrittenShards
-from tok.shards.manifest import ChatTotals, GroupRecord, HeldOutShare, Manifest, TrainingShare
+from tok.shards.manifest import ChatTotals, GroupRecord, HeldOutShare, Manifest, PackingTotals, TrainingShare
 
 
 def manifest_of(job: ExportJob, report: Report, contents: Contents, written: WrittenShards) -> Manifest:
@@ -19,10 +19,12 @@ def manifest_of(job: ExportJob, report: Report, contents: Contents, written: Wri
     for group in contents.left_out:
         report.skipped.add(note("Groups left out of the mix", Place(group)))
     settings = layout.options.record() | job.mix.record()
-    chat = None
+    chat = packing = None
     if layout.chat:
         settings |= layout.chat.options.record()
         chat = {split: _chat_totals(written.shards, split, contents, layout.packing) for split in SPLITS}
+    elif layout.packing:
+        packing = {split: _packing_totals(written.shards, split, contents, layout.packing) for split in SPLITS}
     return Manifest(
         format=layout.format.name,
         dtype=layout.dtype.name,  # type: ignore[arg-type]
@@ -50,6 +52,7 @@ def manifest_of(job: ExportJob, report: Report, contents: Contents, written: Wri
         ],
         groups=_group_records(contents),
         chat=chat,
+        packing=packing,
     )
 
 
@@ -77,5 +80,13 @@ def _chat_totals(shards: list[Shard], split: str, contents: Contents, packing: P
     own = [shard for shard in shards if shard.split == split]
     sequences = sum(len(shard.lengths()) for shard in own)
     with_loss = sum(int(chunk.sum()) for shard in own for chunk in shard.column("loss_mask"))
-    fill = contents.totals[split].tokens / (sequences * packing.seq_len) if packing and sequences else None
+    fill = _packing_totals(shards, split, contents, packing).fill if packing else None
     return ChatTotals(sequences, with_loss, fill)
+
+
+def _packing_totals(shards: list[Shard], split: str, contents: Contents, packing: Packing) -> PackingTotals:
+    sequences = sum(shard.end.documents - shard.start.documents for shard in shards if shard.split == split)
+    fill = contents.totals[split].tokens / (sequences * packing.seq_len) if sequences else None
+    runs = [run for by_split in contents.runs.values() for run in by_split[split]]
+    cut_documents = sum(int((lengths > packing.seq_len).sum()) for run in runs for lengths in run.length_chunks())
+    return PackingTotals(sequences, fill, cut_documents)

@@ -1,6 +1,6 @@
 """The shard formats, by name."""
 
-from tok.shards.formats import datatrove, llmc, megatron, nanogpt, npy, olmo, parquet, raw
+from tok.shards.formats import arrow, datatrove, llmc, megatron, nanogpt, npy, olmo, parquet, raw
 from tok.shards.formats.base import Chunk, ExportInfo, Format, StoredShard
 
 __all__ = ["FORMATS", "Chunk", "ExportInfo", "Format", "StoredShard"]
@@ -16,5 +16,6 @@ FORMATS: dict[str, Format] = {
         npy.Npy(),
         olmo.Olmo(),
         parquet.Parquet(),
+        arrow.Arrow(),
     )
 }

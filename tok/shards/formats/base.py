@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +13,11 @@ import numpy as np
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
 from tok.base.units import counted
+from tok.options.exporting import ShardOptions
 from tok.pipeline.columns import Array
 from tok.pipeline.documents import Totals
 from tok.shards.cutting import Shard
-from tok.shards.manifest import SHARDS_FOLDER
+from tok.shards.manifest import SHARDS_FOLDER, ShardFile
 from tok.tokenizer.tokenizer import Tokenizer
 
 Chunk = bytes | memoryview
@@ -32,7 +33,7 @@ class ExportInfo:
     """What a format needs to know of an export, to name its files and to tell the trainer how to read them."""
 
     folder: Path
-    prefix: str
+    options: ShardOptions
     dtype: np.dtype
     vocab_size: int
     boundary_id: int
@@ -43,6 +44,10 @@ class ExportInfo:
     @cached_property
     def tokenizer(self) -> Tokenizer:
         return self.open_tokenizer()
+
+    @property
+    def prefix(self) -> str:
+        return self.options.prefix
 
     @property
     def shards(self) -> Path:
@@ -70,7 +75,7 @@ class ExportInfo:
 
 
 class StoredShard(NamedTuple):
-    """A shard on disk, opened for reading."""
+    """A shard on disk, opened for reading. It holds no file open, and can be pickled for another process."""
 
     format: str
     dtype: np.dtype
@@ -78,6 +83,7 @@ class StoredShard(NamedTuple):
     ids: Callable[[int, int], Array]
     lengths: Array | None = None  # where the format records its documents
     loss_mask: Callable[[int, int], Array] | None = None  # where it says which tokens carry loss
+    seq_lengths: Callable[[int], Array] | None = None  # where a row is packed: the lengths of the documents in it
 
 
 class Format(ABC):
@@ -91,6 +97,8 @@ class Format(ABC):
     evens_last_shards = False  # for a loader that needs a whole batch from every shard
     holds_bare_ids = True  # its first file is `header` and then the ids
     blends = False  # its trainer reads the shards of several groups by weight
+    packs = False  # it can hold sequences of several documents
+    pads = False  # such sequences are padded to their full length, and a mask says where
     wide_dtype = "<u4"
     reads_wide_ids = True
     eos_advice: str | None = None  # for a trainer that takes EOS for the separator: how to give it another {id}
@@ -124,8 +132,8 @@ class Format(ABC):
     def files(self, shard: Shard, export: ExportInfo) -> Files:
         """Return the names and contents of a shard's files: first the file of ids, then any indexes."""
 
-    def shared_files(self, export: ExportInfo) -> dict[str, bytes]:
-        """Return, by name, the files that belong to the export as a whole."""
+    def shared_files(self, export: ExportInfo, shards: list[ShardFile]) -> dict[str, bytes]:
+        """Return, by name, the files that belong to these written shards as a whole."""
         return {}
 
     def warnings(self, export: ExportInfo, shards: list[Shard]) -> list[str]:
@@ -174,11 +182,14 @@ def open_ids(format: str, path: Path, dtype: np.dtype, header: int = 0, lengths:
         )
     if lengths is not None and (lengths.sum() != tokens or (lengths < 0).any()):
         raise TokError(f"{path} holds {tokens:,} ids, but its index describes {lengths.sum():,}.")
+    return StoredShard(format, dtype, tokens, partial(_mapped, path, dtype, header), lengths)
 
-    def ids(start: int, end: int) -> Array:
-        return np.fromfile(path, dtype, end - start, offset=header + start * dtype.itemsize)
 
-    return StoredShard(format, dtype, tokens, ids, lengths)
+def _mapped(path: Path, dtype: np.dtype, header: int, start: int, end: int) -> Array:
+    """Map just one range of a file, so that open files and mapped pages do not pile up over many shards."""
+    if start == end:
+        return np.zeros(0, dtype)
+    return np.asarray(np.memmap(str(path), dtype, "r", header + start * dtype.itemsize, end - start))
 
 
 def narrowing_advice(tokenizer: Tokenizer) -> str:

@@ -9,6 +9,7 @@ from tok.base.errors import TokError
 from tok.base.messages import Wording, opt
 from tok.shards.cutting import Shard
 from tok.shards.formats.base import UNCUT, ExportInfo, Files, Format, ShardSizes, id_chunks, small_shard_warning
+from tok.shards.manifest import ShardFile
 
 
 class NanoGpt(Format):
@@ -28,7 +29,7 @@ class NanoGpt(Format):
     def files(self, shard: Shard, export: ExportInfo) -> Files:
         return [(f"{shard.split}.bin", id_chunks(shard))]
 
-    def shared_files(self, export: ExportInfo) -> dict[str, bytes]:
+    def shared_files(self, export: ExportInfo, shards: list[ShardFile]) -> dict[str, bytes]:
         return {"meta.pkl": pickle.dumps({"vocab_size": export.vocab_size}, protocol=4)}
 
     def warnings(self, export: ExportInfo, shards: list[Shard]) -> list[str]:
