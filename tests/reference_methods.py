@@ -35,6 +35,15 @@ def best_pair(words, merges, min_count, is_allowed=lambda token: True):
     return min(pairs, key=lambda pair: (-counts[pair], ids[pair[0]], ids[pair[1]]), default=None)
 
 
+def has_four_words_at_most(token):
+    """Two Han characters, three kana or four Thai letters make a word. A character counts from its second byte on."""
+    han, kana, thai = (
+        len(regex.findall(start, token))
+        for start in (rb"\xe3[\x90-\xbf]|[\xe4-\xe9][\x80-\xbf]", rb"\xe3[\x81-\x83]", rb"\xe0[\xb8\xb9]")
+    )
+    return len(token.split()) <= 4 and Fraction(han, 2) + Fraction(kana, 3) + Fraction(thai, 4) <= 4
+
+
 def super_bpe(texts, pattern, phrase_pattern, first_merges, all_merges, min_count=2, longest=256):
     merges, phrases = (
         reference_bpe.train(texts, pattern, first_merges, min_count, longest),
@@ -43,7 +52,9 @@ def super_bpe(texts, pattern, phrase_pattern, first_merges, all_merges, min_coun
     for pair in merges:
         phrases = merged(phrases, pair)
     while len(merges) < all_merges and (
-        pair := best_pair(phrases, merges, min_count, lambda token: len(token.split()) <= 4 and len(token) <= longest)
+        pair := best_pair(
+            phrases, merges, min_count, lambda token: has_four_words_at_most(token) and len(token) <= longest
+        )
     ):
         merges.append(pair)
         phrases = merged(phrases, pair)

@@ -70,6 +70,7 @@ VALUES = {
         "digits": "3-right",
         "normalize": "nfc",
         "special": ["<a>", "--b c"],
+        "added_token": ["<think>"],
         "preset": "nanochat",
         "reserve": 2,
         "bos_token": "<s>",
@@ -80,6 +81,7 @@ VALUES = {
     training.MergingOptions: {
         "weight": {"pl": 2.5},
         "mix": {"en": 1.0, "pl": 3.0},
+        "skip_repeated_lines": True,
         "min_frequency": 3,
         "max_piece_bytes": 0,
         "max_memory": 4 * 10**9,
@@ -87,7 +89,7 @@ VALUES = {
         "transition": 300,
         "dev": "parallel-sample",
     },
-    training.ExtensionOptions: {"add": 20, "words": "words.txt", "special": ["<new>"]},
+    training.ExtensionOptions: {"add": 20, "words": "words.txt", "special": ["<new>"], "added_token": ["<t>"]},
     training.PruningOptions: {"vocab_size": 300, "remove": ["he"], "remove_ids": [498, 499]},
     vocab.CheckOptions: {"model": "someone/model"},
     vocab.ListingOptions: {"search": "^t", "search_by": "regex", "show": "longest", "kind": ["word"]}

@@ -3,13 +3,11 @@ import random
 import string
 import uuid
 
-import numpy as np
 import pytest
-from hypothesis import given, strategies
 
 from tests.helpers import DOCUMENTS
 from tok.kernels.packing import packed
-from tok.secrets.scan import KINDS, Secrets, find_secrets
+from tok.secrets.scan import KINDS, find_secrets
 
 BASE62, HEX = string.ascii_letters + string.digits, "0123456789abcdef"
 
@@ -210,17 +208,3 @@ def test_any_number_of_secrets_and_none_across_texts():
     assert len(secrets_in("a@b.cc " * 10_000)) == 10_000
     blob = base64.b64encode(random.Random(0).randbytes(30_000)).decode()
     assert secrets_in("ann@", "example.org", blob, "202-555", "-0147") == [(blob, "keys")]
-
-
-@given(
-    strategies.sets(strategies.integers(0, 30), min_size=2), strategies.lists(strategies.integers(0, 30), unique=True)
-)
-def test_cutting_secrets_out_of_pieces_agrees_with_sets(bounds, edges):
-    bounds, edges = sorted(bounds), sorted(edges)[: len(edges) // 2 * 2]
-    secrets = Secrets(*(np.array(each, np.int64) for each in (edges[::2], edges[1::2], edges[::2])))
-    hidden = {at for start, end in zip(edges[::2], edges[1::2], strict=True) for at in range(start, end)}
-    pieces = [set(range(bounds[number], bounds[number + 1])) for number in range(len(bounds) - 1)]
-    overlapping, starts, ends = secrets.cut_out_of(np.array(bounds))
-    assert overlapping.tolist() == [number for number, piece in enumerate(pieces) if piece & hidden]
-    left = [at for start, end in zip(starts, ends, strict=True) for at in range(start, end)]
-    assert left == sorted(at for piece in pieces if piece & hidden for at in piece - hidden)

@@ -189,3 +189,14 @@ def test_refusals_say_what_is_needed(options, message):
     corpus = tok.Corpus(rows({"eng_Latn": ["some text"], "xx": ["more"]}), group_column="lang")
     with pytest.raises(tok.TokError, match=message):
         tok.train(**{"corpus": corpus, "vocab_size": 300, "val_frac": 0} | options)
+
+
+@pytest.mark.filterwarnings("ignore::tok.TokWarning")
+@pytest.mark.parametrize(
+    ("first", "most"), [("\u4e00", 8), ("\u3042", 12), ("\u0e01", 16)], ids=["han", "kana", "thai"]
+)
+def test_superbpe_limits_tokens_in_scripts_without_spaces(first, most):
+    sentence = "".join(chr(ord(first) + offset) for offset in range(40))
+    texts = [sentence[start:] for start in range(3)] * 3
+    trained = tok.train(texts, 400, method="superbpe", transition=257, val_frac=0)
+    assert max(len(token.decode(errors="ignore")) for token in trained.backend.token_bytes[257:]) == most

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from tok.base.errors import listed
-from tok.base.units import signed_percent
+from tok.base.units import counted, short, signed_percent
 from tok.tokenizer.record import FirstStage, Parity
 
 PARITY_COLUMNS = ("group", "premium, plain BPE", "premium", "tokens, plain BPE", "tokens", "change")
@@ -31,6 +31,15 @@ def about_secrets(counts: Mapping[str, int]) -> str:
     *others, last = kinds
     found = f"{', '.join(others)} and {last}" if others else last
     return f"No token was learned from the {found} in the training text."
+
+
+def about_repeated_lines(repeated: Mapping[str, int]) -> str:
+    if not repeated["lines"]:
+        return "No long line was repeated in the training text."
+    return (
+        f"Learning skipped {counted(repeated['lines'], 'repeated line')}, {short(repeated['bytes'], 'B')} in all. "
+        "Token counts are of the whole text."
+    )
 
 
 def about_stages(first: FirstStage) -> str:

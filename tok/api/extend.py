@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from tok.api.corpora import dev_plan, split_corpus
 from tok.api.load import TokenizerLike, load
@@ -26,9 +27,11 @@ def extend(
     *,
     words: Location | Sequence[str] | None = None,
     special: Sequence[str] | None = None,
+    added_token: Sequence[str] | None = None,
     method: str = MergingOptions.method,
     transition: int | str | None = None,
     dev: Corpus | Location | None = None,
+    skip_repeated_lines: bool = MergingOptions.skip_repeated_lines,
     min_frequency: int = MergingOptions.min_frequency,
     max_piece_bytes: int = MergingOptions.max_piece_bytes,
     weight: Mapping[str, float] | None = None,
@@ -40,7 +43,7 @@ def extend(
     threads: int | None = None,
     cluster: str | None = None,
 ) -> Tokenizer:
-    """Add to a byte-level BPE: `add` tokens learned from the corpus, then `words`, then the `special` tokens.
+    """Add to a byte-level BPE: each `added_token`, `add` tokens learned from the corpus, `words`, then `special`.
 
     `words` is a list, or a file with one per line. Without `add`, a corpus is only measured. No old id changes.
     """
@@ -59,16 +62,18 @@ def run(request: ExtendRequest) -> Tokenizer:
     old = load(request.tokenizer)
     old.require(Edit.EXTEND)
     given = additions.read_additions(old, options, request.word_list)
-    vocab_size = old.vocab_size + (options.add or 0)
+    start = given.starting_point(old)
+    vocab_size = start.vocab_size + (options.add or 0)
     if vocab_size > limits.VOCAB_SIZE:
-        raise OptionError("add", f"can be up to {limits.VOCAB_SIZE - old.vocab_size:,}, not {options.add}.")
+        raise OptionError("add", f"can be up to {limits.VOCAB_SIZE - start.vocab_size:,}, not {options.add}.")
     settings = options.record() | merging.record() | {"pattern": patterns.name_of(old.pattern) or old.pattern}
     text = None
     if request.corpus is not None:
         text = split_corpus(request.corpus, request.split, request.workers, [old.training])
     if text and options.add:
         method = chosen_method(merging, dev_plan(request.dev_corpus or merging.dev, text))
-        extended = extending.with_learned_tokens(method, old, vocab_size, text, settings)
+        method = replace(method, later_tokens=tuple(given.special_tokens))
+        extended = extending.with_learned_tokens(method, old, start, vocab_size, text, settings)
     else:
-        extended = extending.without_learning(old, settings)
+        extended = extending.without_learning(old, start, settings)
     return given.added_to(extended, old, text) if given else extended

@@ -43,6 +43,10 @@ class InMemoryCorpus(SplitCorpus):
         return self.kept
 
     @property
+    def can_be_reread(self) -> bool:
+        return True
+
+    @property
     def first_stages(self) -> list[Stage]:
         return []
 

@@ -34,6 +34,10 @@ class SplitCorpus:
         return self.plan.parts
 
     @property
+    def can_be_reread(self) -> bool:
+        return self.plan.can_be_reread
+
+    @property
     def first_stages(self) -> list[Stage]:
         """The stages that every pipeline starts with."""
         return [self.split]

@@ -32,6 +32,11 @@ def _ids(typed: Any) -> Any:
     return parse_ids(typed) if isinstance(typed, str) else quantities(typed)
 
 
+def added_token_option() -> Any:
+    help = "A token that is matched in any text, and kept when special tokens are skipped, such as <think>."
+    return option(None, help, label="Added tokens", metavar="TOKEN")
+
+
 @dataclass(frozen=True)
 class VocabularyOptions(OptionGroup):
     vocab_size: int | None = count_option(
@@ -55,8 +60,9 @@ class VocabularyOptions(OptionGroup):
     special: tuple[str, ...] | None = option(
         None, "Special tokens take the first ids.", label="Special tokens", metavar="TOKEN", unset="<|endoftext|>"
     )
+    added_token: tuple[str, ...] | None = added_token_option()
     preset: str | None = option(
-        None, "A ready-made set of special tokens and their roles: chatml, fim, nanochat or bos-eos."
+        None, "A ready-made set of special tokens and their roles: chatml, chatml-tools, fim, nanochat or bos-eos."
     )
     reserve: int = option(0, "Spare special tokens, to rename later.", label="Reserved special tokens", minimum=0)
     bos_token: str | None = option(None, "The special token that begins a text.", label="BOS token")
@@ -88,6 +94,9 @@ class MergingOptions(OptionGroup):
         None, "Count a group's text this many times, such as pl=3.", label="Weights", metavar="GROUP=NUMBER"
     )
     mix: Mapping[str, float] | None = mix_option("Train as if a group were this share of the text, such as web=60.")
+    skip_repeated_lines: bool = option(
+        False, "Count a line of 40 bytes or more once, however often it recurs, so that boilerplate is not learned."
+    )
     min_frequency: int = option(
         2, "Merge only pairs that occur at least this often.", label="Minimum frequency", minimum=0, below=2**40
     )
@@ -123,6 +132,7 @@ class ExtensionOptions(OptionGroup):
         None, "Words that become one token each, one per line.", label="File of words", parse=os.fspath, metavar="FILE"
     )
     special: tuple[str, ...] | None = option(None, "A new special token.", label="Special tokens", metavar="TOKEN")
+    added_token: tuple[str, ...] | None = added_token_option()
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ import numpy as np
 from tok.kernels.jit import Bytes, Int32s, Int64s, item_at, leaf
 from tok.kernels.packing import END
 from tok.pretokens.blocks import Block, gathered
+from tok.pretokens.spans import NO_SPANS, Spans
 from tok.pretokens.table import PretokenTable, with_room
 from tok.pretokens.use_counter import FEW_DOCUMENTS, UseCounter
-from tok.secrets.scan import Secrets
 
 # A batch of mixed text needs a table of about this size.
 _BYTES_PER_NEW_PRETOKEN = 40
@@ -34,26 +34,26 @@ class PretokenCounts:
     """A table of distinct pre-tokens, with a count for each.
 
     `counts` are those of the text as it is, so they give its true number of tokens. Training learns from
-    `learnable()`, where a pre-token that overlaps a secret is replaced by its parts outside the secret.
+    `learnable()`, where a pre-token that overlaps withheld text, such as a secret, is replaced by its other parts.
     """
 
-    def __init__(self, blocks: Iterable[Block] = (), text_bytes: int = 0, secrets: Secrets | None = None) -> None:
-        """Count the blocks of one packed text. `secrets` are spans of that same text."""
+    def __init__(self, blocks: Iterable[Block] = (), text_bytes: int = 0, withheld: Spans = NO_SPANS) -> None:
+        """Count the blocks of one packed text. `withheld` are spans of that same text."""
         capacity = min(1 + text_bytes // _BYTES_PER_NEW_PRETOKEN, _MAX_FIRST_CAPACITY)
         self.table = PretokenTable(capacity)
-        # `learnable` subtracts these from the counts. They are negative for the parts outside a secret.
+        # `learnable` subtracts these from the counts. They are negative for the parts that are left.
         self._withheld = np.zeros(0, np.int64)
         counter = UseCounter(capacity)
-        with_secrets = []
+        cut_pretokens = []
         for block in blocks:
             numbers = self.table.number(*block)
             counter.add_pretokens(block, numbers, len(self))
-            if secrets is not None:
-                overlapping, starts, ends = secrets.cut_out_of(block.bounds)
-                with_secrets.append((numbers[overlapping], gathered(block.data, starts, ends)))
+            if len(withheld.starts):
+                overlapping, parts_left = withheld.cut_out_of(block.bounds)
+                cut_pretokens.append((numbers[overlapping], gathered(block.data, *parts_left)))
         self._counts = counter.uses[: len(self)].astype(np.int64)
         self._rare = self._rare_in_batch(counter)
-        for overlapping_numbers, parts in with_secrets:
+        for overlapping_numbers, parts in cut_pretokens:
             self._withhold(overlapping_numbers, 1)
             part_numbers = self.add(*parts, np.zeros(len(parts.bounds) - 1, np.int64))
             self._withhold(part_numbers, -1)
@@ -93,7 +93,7 @@ class PretokenCounts:
             self._rare = self.rare_pretoken_stats()
 
     def learnable(self) -> "PretokenCounts":
-        """Return the counts with the secrets left out. The result shares this table, so it is only for reading."""
+        """Return the counts without the withheld text. The result shares this table, so it is only for reading."""
         numbers = np.flatnonzero(self._withheld)
         if not len(numbers):
             return self
@@ -101,8 +101,9 @@ class PretokenCounts:
         rest._counts = self.counts.copy()
         rest._counts[numbers] -= self._withheld[numbers]
         rest._withheld = np.zeros(0, np.int64)
-        left_out = set(numbers.tolist())
-        rest._rare = {number: stats for number, stats in self._rare.items() if number not in left_out}
+        rest._rare = {
+            number: stats for number, stats in self._rare.items() if rest._counts[number] == self._counts[number]
+        }
         return rest
 
     def withheld(self) -> "PretokenCounts":

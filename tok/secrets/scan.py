@@ -51,16 +51,6 @@ class Secrets(NamedTuple):
         offsets = np.arange(len(secrets)) - first_row[secrets]
         return first[secrets] + offsets, secrets
 
-    def cut_out_of(self, bounds: Int64s) -> tuple[Int64s, Int64s, Int64s]:
-        """Return the pre-tokens that overlap a secret, and the starts and ends of their parts outside the secrets."""
-        pretokens, secrets = self.overlaps(bounds)
-        overlapping = np.unique(pretokens)
-        # Within a pre-token, what is left starts at the pre-token's start or a secret's end, and likewise ends.
-        starts = np.sort(np.append(bounds[overlapping], np.minimum(self.ends[secrets], bounds[pretokens + 1])))
-        ends = np.sort(np.append(bounds[overlapping + 1], np.maximum(self.starts[secrets], bounds[pretokens])))
-        is_left = starts < ends
-        return overlapping, starts[is_left], ends[is_left]
-
 
 def find_secrets(data: Bytes) -> Secrets:
     """Find the secrets in texts that `packed` has joined."""

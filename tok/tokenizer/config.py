@@ -39,7 +39,7 @@ TOKEN_LISTS = ("extra_special_tokens", "additional_special_tokens")  # the key i
 _NOT_CARRIED = re.compile(
     r"tokenizer_class|model_type|auto_map|backend|added_tokens_decoder|legacy|from_slow|use_fast|init_inputs"
     r"|sp_model_kwargs|_?name_or_path|is_local|local_files_only|cache_dir|revision|_commit_hash|files_loaded"
-    r"|token|use_auth_token|.*_files?|.*_token_id|version|pattern|special_tokens|post_processor"
+    r"|token|use_auth_token|.*_files?|.*_token_id|version|pattern|special_tokens|allowed_special|post_processor"
 )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from tok.base.errors import OptionError, listed
+from tok.tokenizer import chatml
 from tok.tokenizer.config import Config
 
 Preset = TypeVar("Preset")
@@ -30,6 +31,7 @@ class TrainingPreset:
     vocab_size: int = 32768
     wraps_texts: bool = False  # whether other libraries add BOS and EOS to each text
     keeps_special_tokens: bool = False  # whether the user's special tokens follow these, or replace them
+    added_tokens: tuple[str, ...] = ()  # These are not special, so they survive `skip_special_tokens`.
 
 
 def _bracketed(*names: str) -> tuple[str, ...]:
@@ -70,17 +72,17 @@ RANK_PRESETS = {
 
 _TURNS = [f"{role}_{edge}" for role in ("user", "assistant", "python", "output") for edge in ("start", "end")]
 _BOS_EOS_ROLES = Config("<bos>", "<eos>", "<pad>", "<unk>")
-_CHATML = (
-    "{% for message in messages %}"
-    "{{ '<|im_start|>' + message['role'] + '\\n' + message['content'] + '<|im_end|>\\n' }}"
-    "{% endfor %}"
-    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\\n' }}{% endif %}"
-)
 TRAINING_PRESETS = {
     "chatml": TrainingPreset(
         special_tokens=_bracketed("endoftext", "im_start", "im_end"),
-        config=Config(eos_token="<|im_end|>", pad_token="<|endoftext|>", chat_template=_CHATML),
+        config=Config(eos_token="<|im_end|>", pad_token="<|endoftext|>", chat_template=chatml.TEMPLATE),
         keeps_special_tokens=True,
+    ),
+    "chatml-tools": TrainingPreset(
+        special_tokens=_bracketed("endoftext", "im_start", "im_end"),
+        config=Config(eos_token="<|im_end|>", pad_token="<|endoftext|>", chat_template=chatml.TOOLS_TEMPLATE),
+        keeps_special_tokens=True,
+        added_tokens=chatml.TOOLS_MARKERS,
     ),
     "fim": TrainingPreset(
         special_tokens=_bracketed("endoftext", "fim_prefix", "fim_middle", "fim_suffix", "fim_pad"),

@@ -67,6 +67,7 @@ class TrainingRecord(TypedDict, total=False):
     skipped: dict[str, Any]
     dropped_pieces: int
     secrets_left_out: dict[str, int]  # how many of each kind the training text had
+    repeated_lines: dict[str, int]  # the `lines` and `bytes` of the copies that were not learned from
     warnings: list[str]
     # These are added when it is saved.
     version: int

@@ -1,4 +1,4 @@
-"""The tokenizer that training starts from: the pattern, the special tokens and their roles, and the 256 bytes."""
+"""The tokenizer that training starts from: the pattern, the special and added tokens, and the 256 bytes."""
 
 from dataclasses import replace
 
@@ -14,6 +14,8 @@ from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json import building
+from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS
+from tok.training.added_tokens import check_added_tokens
 
 
 def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
@@ -23,10 +25,12 @@ def blank_tokenizer(options: VocabularyOptions) -> tuple[Tokenizer, int]:
     if not options.reserve <= size <= limits.VOCAB_SIZE:
         raise OptionError("vocab_size", f"can be up to {limits.VOCAB_SIZE:,}, and {opt('reserve')} from 0 to the size.")
     special_tokens = _special_tokens(options, preset)
-    _check_special_tokens(special_tokens, size)
+    added_tokens = _added_tokens(options, preset, special_tokens)
+    _check_special_tokens(special_tokens)
+    _check_size(size, len(special_tokens) + len(added_tokens))
     ids = {name: token_id for token_id, name in enumerate(special_tokens)}
 
-    spec = building.blank_spec(_expression(chosen_pattern(options), options.digits), special_tokens)
+    spec = building.blank_spec(_expression(chosen_pattern(options), options.digits), special_tokens, added_tokens)
     if options.normalize:
         spec["normalizer"] = {"type": options.normalize.upper()}
     config = _config(options, preset, ids)
@@ -47,12 +51,23 @@ def _special_tokens(options: VocabularyOptions, preset: presets.TrainingPreset) 
     return names + [f"<|reserved_{number}|>" for number in range(options.reserve)]
 
 
-def _check_special_tokens(names: list[str], size: int) -> None:
-    smallest = 256 + len(names)
+def _added_tokens(options: VocabularyOptions, preset: presets.TrainingPreset, special_tokens: list[str]) -> list[str]:
+    """List the added tokens that are not special. A preset's marker becomes special if the options name it so."""
+    given = options.added_token or ()
+    check_added_tokens(given, {*special_tokens, *CHARACTERS})
+    of_preset = [name for name in preset.added_tokens if name not in special_tokens]
+    return [*of_preset, *(name for name in given if name not in of_preset)]
+
+
+def _check_size(size: int, named_tokens: int) -> None:
+    smallest = 256 + named_tokens
     if size < smallest:
         raise OptionError(
             "vocab_size", f"must be at least {smallest}, not {size}: the 256 bytes and the special tokens come first."
         )
+
+
+def _check_special_tokens(names: list[str]) -> None:
     seen = set()
     for name in names:
         if not utf8(name, "A special token") or name in seen:

@@ -1,7 +1,7 @@
 """Counting the distinct pre-tokens of a corpus, in its training and held-out splits, within a memory limit."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,21 +15,20 @@ from tok.base.messages import opt
 from tok.corpus.shares import check_named
 from tok.corpus.split.rules import Split
 from tok.corpus.split_corpus import SplitCorpus
-from tok.kernels.packing import PADDING
 from tok.options.training import MergingOptions
 from tok.pipeline.batch import SPLITS, Batch
 from tok.pipeline.columns import Categories
 from tok.pipeline.corpus_stats import CorpusStats
 from tok.pipeline.diagnostics import Diagnostics
-from tok.pipeline.documents import Documents, Totals
+from tok.pipeline.documents import Totals
 from tok.pipeline.stages import CollectStats, Reduce
-from tok.pretokens.blocks import Block
 from tok.pretokens.counts import PretokenCounts
-from tok.pretokens.scanner import scan_packed
-from tok.secrets.scan import find_secrets, find_secrets_with_gaps
+from tok.pretokens.spans import NO_SPANS
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.fast.support import capabilities_of
 from tok.training import memory
+from tok.training.repeated_lines import RepeatedLines, find_repeated_lines
+from tok.training.splitting import pretokens_of
 from tok.training.weights import WEIGHT_UNIT, given_weights, weights_for_mix
 
 _MEMORY_PER_STORED_BYTE = 8
@@ -46,7 +45,7 @@ class Bucket(NamedTuple):
 
 @dataclass
 class CountedCorpus:
-    """All that a training method learns from, and what else the one reading of the corpus has shown."""
+    """All that a training method learns from, and what else reading the corpus has shown."""
 
     tables: dict[Bucket, PretokenCounts] = field(default_factory=dict)
     totals: dict[str, Totals] = field(default_factory=lambda: {split: Totals() for split in SPLITS})
@@ -56,6 +55,8 @@ class CountedCorpus:
     dropped_pretokens: int = 0
     largest_document: int = 0
     secrets: Counter[str] = field(default_factory=Counter)  # in the training text, by kind
+    skipped_lines: Counter[str] = field(default_factory=Counter)  # the `lines` and `bytes` that repeat earlier ones
+    has_forgotten_lines: bool = False
 
     def for_training(self) -> tuple[PretokenCounts, int]:
         """Return the training split's counts with their weights applied, and what one occurrence counts as."""
@@ -92,6 +93,7 @@ class _PretokenCounter:
     mix: Mapping[str, float] | None
     by_group: bool
     bytes_per_symbol: float = 1  # in the array that merging starts from
+    repeated_lines: RepeatedLines | None = None
 
     def count(self, batch: Batch) -> CountedCorpus:
         groups = batch.documents.groups.rows_by_value().keys()
@@ -99,14 +101,26 @@ class _PretokenCounter:
         counted = CountedCorpus(weighted_groups=groups & self.weights.keys())
         counted.largest_document = int(batch.documents.sizes.max(initial=0))
         for split in SPLITS:
-            documents = batch.split(split).documents
+            text = batch.split(split)
+            documents = text.documents
             counted.totals[split] = Totals.of(documents)
             bucket_of_group = Categories.of(self._bucket(split, group) for group in documents.groups.values)
             buckets = bucket_of_group.take(documents.groups.codes)
             for bucket, rows in buckets.rows_by_value().items():
-                secrets = counted.secrets if split == "train" and bucket.weight > 0 else None
-                counted.tables[bucket] = pretokens_of(self.backend, documents.take(rows), secrets)
+                if split == "train" and bucket.weight > 0:
+                    counted.tables[bucket] = self._count_for_learning(text.take(rows), counted)
+                else:
+                    counted.tables[bucket] = pretokens_of(self.backend, documents.take(rows))
         return counted
+
+    def _count_for_learning(self, text: Batch, counted: CountedCorpus) -> PretokenCounts:
+        """Count training text, and note in `counted` what is withheld from learning."""
+        text = replace(text, documents=text.documents.compacted())
+        lines = NO_SPANS
+        if self.repeated_lines:
+            lines = self.repeated_lines.skipped_in(text)
+            counted.skipped_lines.update(lines=len(lines.starts), bytes=int((lines.ends - lines.starts).sum()))
+        return pretokens_of(self.backend, text.documents, counted.secrets, lines)
 
     def _bucket(self, split: str, group: str) -> Bucket:
         if self.mix and split == "train":  # its weight follows from its size, once that is known
@@ -131,6 +145,7 @@ class _PretokenCounter:
         total.weighted_groups |= more.weighted_groups
         self._check_groups({bucket.group for bucket in total.tables})
         total.secrets.update(more.secrets)
+        total.skipped_lines.update(more.skipped_lines)
         total.dropped_pretokens += more.dropped_pretokens
         total.largest_document = max(total.largest_document, more.largest_document)
         self._drop_rarest(total)
@@ -164,32 +179,10 @@ def _merged(
     return list(map(_PretokenCounter.add, counters, totals, more))
 
 
-def pretokens_of(backend: Backend, documents: Documents, secret_counts: Counter[str] | None = None) -> PretokenCounts:
-    """Count the pre-tokens of some documents.
-
-    Given `secret_counts`, their secrets are withheld from training, and the number of each kind is added to it.
-    """
-    blocks: Iterable[Block]
-    if scanner := capabilities_of(backend).scanner:
-        data = documents.packed()
-        blocks = scan_packed(data, scanner)
-        find = partial(find_secrets, data)
-    else:
-        split = backend.pretokenizer.split([text.decode() for text in documents.texts()])
-        data = np.append(split.data, np.zeros(PADDING, np.uint8))
-        blocks = [Block(data, split.bounds)]
-        find = partial(find_secrets_with_gaps, data, split.added_bytes, split.added_places)
-    if secret_counts is None:
-        return PretokenCounts(blocks, len(data))
-    secrets = find()
-    secret_counts.update(secrets.counts())
-    return PretokenCounts(blocks, len(data), secrets)
-
-
 def count_pretokens(
     corpus: SplitCorpus, backend: Backend, options: MergingOptions, by_group: bool = False
 ) -> CountedCorpus:
-    """Read the corpus once, and count its pre-tokens as the backend splits it."""
+    """Count the pre-tokens of the corpus, as the backend splits it."""
     return _count(corpus, [_new_counter(corpus, backend, options, by_group)])[0]
 
 
@@ -213,13 +206,18 @@ def _new_counter(corpus: SplitCorpus, backend: Backend, options: MergingOptions,
     if reason := capabilities_of(backend).why_not_mergeable:
         raise TokError(f"Tok cannot add merges to this tokenizer and be sure of the result: {reason}")
     max_memory = options.max_memory or memory.default_limit()
-    return _PretokenCounter(backend, corpus.split, weights, max_memory, options.mix, by_group)
+    counter = _PretokenCounter(backend, corpus.split, weights, max_memory, options.mix, by_group)
+    if not options.skip_repeated_lines:
+        return counter
+    repeated_lines = find_repeated_lines(corpus, options.weight or {}, options.mix or {}, max_memory)
+    return replace(counter, repeated_lines=repeated_lines)
 
 
 def _count(corpus: SplitCorpus, counters: Sequence[_PretokenCounter]) -> list[CountedCorpus]:
     plan = corpus.plan
     weights = counters[0].weights
     mix = counters[0].mix
+    repeated_lines = counters[0].repeated_lines
     # Each part is counted apart, and a large one's table may be large too.
     memory_per_part = _MEMORY_PER_STORED_BYTE * max(1, *(part.size for part in plan.parts))
     most_parts = max(1, (counters[0].max_memory - memory.BASE_BYTES) // memory_per_part)
@@ -229,6 +227,7 @@ def _count(corpus: SplitCorpus, counters: Sequence[_PretokenCounter]) -> list[Co
     for each in totals:
         each.skipped = deepcopy(report.skipped)
         each.stats = report.stats
+        each.has_forgotten_lines = repeated_lines is not None and not repeated_lines.is_complete
     total = totals[0]
     if not total.totals["train"].documents:
         if total.totals["val"].documents:
@@ -236,7 +235,7 @@ def _count(corpus: SplitCorpus, counters: Sequence[_PretokenCounter]) -> list[Co
         raise plan.nothing_to_read(total.skipped)
     check_named(weights, total.weighted_groups | total.stats.group_bytes.keys(), "weight")
     if mix:
-        mix_weights = weights_for_mix(mix, total.stats)
+        mix_weights = weights_for_mix(mix, total.stats, repeated_lines.copied_bytes if repeated_lines else {})
         for each in totals:
             each.set_training_weights(mix_weights)
     for each in totals:

@@ -69,7 +69,7 @@ def _split_figures(tokenizer: Tokenizer, learned: Learned, corpus: SplitCorpus) 
 
 def _encode_and_count(tokenizer: Tokenizer, corpus: SplitCorpus) -> TokenCounts:
     """Count tokens in a second pass over the corpus. A stream allows none, and so gets no counts."""
-    if not corpus.plan.can_be_reread:
+    if not corpus.can_be_reread:
         return {}
     measurements = Evaluator(corpus).measure([(tokenizer, split) for split in SPLITS], keep=False)
     return {split: measured.group_tokens for split, measured in zip(SPLITS, measurements, strict=True)}

@@ -16,6 +16,7 @@ from tok.pretokens.counts import PretokenCounts
 from tok.pretokens.safe_split_points import SafeSplitPoints
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.fast.pretoken_encoder import BpeTables, PretokenEncoder
+from tok.tokenizer.tokenizer_json.alphabet import bytes_to_token
 from tok.tokenizer.vocabulary import vocabulary_of
 from tok.training.counting import CountedCorpus
 from tok.training.kernel.merge_loop import learn_merges
@@ -39,6 +40,7 @@ class Merger:
 
     options: MergingOptions
     threads: int
+    later_tokens: tuple[str, ...] = ()  # the special tokens that will be added afterwards
 
     def merge_words(self, backend: Backend, counted: CountedCorpus, size: int) -> Merged:
         """Learn plain BPE merges. Pre-tokens that are too long are split first."""
@@ -47,14 +49,14 @@ class Merger:
         counts, unit = counted.for_training()
         learnable = counts.learnable()
         text, tokens_before = self._lay_out_words(backend, learnable)
-        merges, saved = learn_merges(text, _spellings(backend), wanted, self._min_count(unit))
+        merges, saved = learn_merges(text, _spellings(backend), wanted, self._min_count(unit), self._reserved(backend))
         del text
         larger = vocabulary_of(backend).with_merges(merges)
         # Weighted counts are not the text's own, and a pre-token that is looked up whole skips the merges.
         if unit > 1 or backend.bpe.ignore_merges:
             return Merged(larger)
         tokens = tokens_before - saved - self._cost_of_splitting(larger, learnable)
-        return Merged(larger, tokens + self._cost_of_secrets(larger, counts))
+        return Merged(larger, tokens + self._cost_of_withheld(larger, counts))
 
     def merge_phrases(self, backend: Backend, counted: CountedCorpus, size: int, max_words: int) -> Merged:
         """Learn merges that may cross spaces. Phrases are never split, so the limits apply to the new tokens."""
@@ -64,11 +66,13 @@ class Merger:
         learnable = counts.learnable()
         text, tokens_before = _lay_out_ids(self._encode_phrases(backend, learnable), learnable.counts)
         limit = TokenLimit(max_words, self.options.max_piece_bytes or NO_LIMIT.bytes)
-        merges, saved = learn_merges(text, _spellings(backend), wanted, self._min_count(unit), limit)
+        merges, saved = learn_merges(
+            text, _spellings(backend), wanted, self._min_count(unit), self._reserved(backend), limit
+        )
         larger = vocabulary_of(backend).with_merges(merges)
         if unit > 1:
             return Merged(larger)
-        return Merged(larger, tokens_before - saved + self._cost_of_secrets(larger, counts))
+        return Merged(larger, tokens_before - saved + self._cost_of_withheld(larger, counts))
 
     def merge_with_parity(self, backend: Backend, groups: ByGroup, dev: ByGroup, size: int) -> Backend:
         """Let the group with the most tokens in `dev` choose each merge, or if that is empty, the most per byte."""
@@ -81,7 +85,9 @@ class Merger:
         else:
             scales = [max(1, counts.total_bytes()) for counts in tables]
         texts, tokens = zip(*(self._lay_out_words(backend, counts) for counts in tables), strict=True)
-        merges = learn_parity_merges(texts, tokens, scales, _spellings(backend), wanted, self._min_count(1))
+        merges = learn_parity_merges(
+            texts, tokens, scales, _spellings(backend), wanted, self._min_count(1), self._reserved(backend)
+        )
         return vocabulary_of(backend).with_merges(merges)
 
     def count_tokens(self, merged: Merged, counted: CountedCorpus) -> dict[str, dict[str, int]]:
@@ -103,6 +109,14 @@ class Merger:
         """Return the lowest count at which a pair is merged, where one occurrence counts as `unit`."""
         return max(1, self.options.min_frequency * unit)
 
+    def _reserved(self, backend: Backend) -> list[str]:
+        """Return the spellings that would take an added token's id, and those that stand for the same text as it.
+
+        The two differ where a name has a space or is not ASCII, since a vocabulary spells such bytes otherwise.
+        """
+        names = [*backend.added_tokens, *self.later_tokens]
+        return [*names, *(bytes_to_token(name.encode()) for name in names)]
+
     def _lay_out_words(self, backend: Backend, pretokens: PretokenCounts) -> tuple[SymbolArray, int]:
         """Lay the pre-tokens out as the backend encodes them so far, and return the text's number of tokens too."""
         bpe = BpeTables.of(backend.bpe)
@@ -119,8 +133,8 @@ class Merger:
         lengths = [lengths for _, lengths in self._encode(bpe, Block(pretokens.table.data, bounds))]
         return int(np.concatenate(lengths) @ counts) if lengths else 0
 
-    def _cost_of_secrets(self, backend: Backend, pretokens: PretokenCounts) -> int:
-        """Return how many more tokens the text needs with its secrets than without."""
+    def _cost_of_withheld(self, backend: Backend, pretokens: PretokenCounts) -> int:
+        """Return how many more tokens the text needs with its secrets and repeated lines than without."""
         withheld = pretokens.withheld()
         return self._token_count(BpeTables.of(backend.bpe), withheld) if len(withheld) else 0
 

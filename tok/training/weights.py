@@ -18,9 +18,14 @@ def given_weights(weights: Mapping[str, float]) -> dict[str, int]:
     return {group: round(weight * WEIGHT_UNIT) for group, weight in weights.items()}
 
 
-def weights_for_mix(mix: Mapping[str, float], stats: CorpusStats) -> dict[str, int]:
-    """Return the weights, in thousandths, that give each group its share of the training bytes."""
-    sizes = {name: size - stats.held_out_bytes[name] for name, size in stats.group_bytes.items()}
+def training_sizes(stats: CorpusStats) -> dict[str, int]:
+    """Return the bytes of training text in each group."""
+    return {name: size - stats.held_out_bytes[name] for name, size in stats.group_bytes.items()}
+
+
+def weights_for_mix(mix: Mapping[str, float], stats: CorpusStats, copied_bytes: Mapping[str, int]) -> dict[str, int]:
+    """Return the weights, in thousandths, that give each group its share of the training bytes, less its copies."""
+    sizes = {name: size - copied_bytes.get(name, 0) for name, size in training_sizes(stats).items()}
     weights = {name: share / sizes[name] for name, share in shares_of(mix, sizes).items()}
     lowest = min(weights.values())
     if max(weights.values()) > 100_000 * lowest:

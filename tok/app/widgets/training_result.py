@@ -37,6 +37,8 @@ def result(job: Job) -> None:
             show.small(reason)
     if secrets := method_summaries.about_secrets(record.get("secrets_left_out", {})):
         show.small(secrets)
+    if "repeated_lines" in record:
+        show.small(method_summaries.about_repeated_lines(record["repeated_lines"]))
     if "first_stage" in record:
         show.small(method_summaries.about_stages(record["first_stage"]))
     if "parity" in record:

@@ -16,10 +16,14 @@ def convert(request: ConvertRequest, json: bool) -> Output:
     """
     from tok.api.convert import run
     from tok.api.names import Destination
+    from tok.tokenizer.io.formats.tiktoken_ranks import usage_lines
 
     destination = Destination(request.saving, str(request.tokenizer))
     tokenizer, files = run(request)
     folder = destination.write(files)
     if json:
         return as_json({"path": folder, "vocab_size": tokenizer.vocab_size, "kind": tokenizer.kind})
-    return paragraphs(f"Saved a {tokenizer.kind} tokenizer of {tokenizer.vocab_size:,} tokens to {folder}")
+    saved = f"Saved a {tokenizer.kind} tokenizer of {tokenizer.vocab_size:,} tokens to {folder}"
+    if "tokenizer.tiktoken" in files:
+        return paragraphs(saved, usage_lines(tokenizer.backend, folder))
+    return paragraphs(saved)

@@ -115,13 +115,16 @@ def _counts_by_split(record: Any) -> str:
 
 
 def _about_the_method(record: Any) -> str:
-    from tok.analysis.method_summaries import PARITY_COLUMNS, about_parity, about_secrets, about_stages, parity_rows
+    from tok.analysis import method_summaries as summaries
 
     text = ""
-    if secrets := about_secrets(record.get("secrets_left_out", {})):
+    if secrets := summaries.about_secrets(record.get("secrets_left_out", {})):
         text += f"\n{secrets}"
+    if repeated := record.get("repeated_lines"):
+        text += f"\n{summaries.about_repeated_lines(repeated)}"
     if first_stage := record.get("first_stage"):
-        text += f"\n{about_stages(first_stage)}"
+        text += f"\n{summaries.about_stages(first_stage)}"
     if parity := record.get("parity"):
-        text += f"\n\n{table(PARITY_COLUMNS, parity_rows(parity))}\n{about_parity(parity)}"
+        premiums = table(summaries.PARITY_COLUMNS, summaries.parity_rows(parity))
+        text += f"\n\n{premiums}\n{summaries.about_parity(parity)}"
     return text

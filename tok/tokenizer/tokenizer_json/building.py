@@ -70,11 +70,17 @@ def byte_level_spec(
     }
 
 
-def blank_spec(pattern: str, special_tokens: Sequence[str]) -> Spec:
-    """Return a byte-level BPE with the special tokens, then the 256 bytes, and no merges."""
-    special_ids = {token: token_id for token_id, token in enumerate(special_tokens)}
-    byte_ids = {token: token_id for token_id, token in enumerate(bytes_to_token(BYTE_ORDER), len(special_tokens))}
-    return byte_level_spec(byte_ids, [], pattern, special_ids)
+def blank_spec(pattern: str, special_tokens: Sequence[str], other_added_tokens: Sequence[str] = ()) -> Spec:
+    """Return a byte-level BPE with the special tokens, the other added tokens, then the 256 bytes, and no merges."""
+    added_ids = {token: token_id for token_id, token in enumerate([*special_tokens, *other_added_tokens])}
+    byte_ids = {token: token_id for token_id, token in enumerate(bytes_to_token(BYTE_ORDER), len(added_ids))}
+    return with_tokens_not_special(byte_level_spec(byte_ids, [], pattern, added_ids), other_added_tokens)
+
+
+def with_tokens_not_special(spec: Spec, names: Container[str]) -> Spec:
+    """Make some of the special tokens plain added tokens, which are matched in any text and kept in decoding."""
+    entries = [entry | {"special": False} if entry["content"] in names else entry for entry in spec["added_tokens"]]
+    return spec | {"added_tokens": entries}
 
 
 # Tokens and merges

@@ -39,9 +39,12 @@ class ByteLevelBpeVocabulary(BpeVocabulary):
             pairs.append((left, right))
         return TokenizersBackend.of(specs.with_model(backend.spec, vocab=vocab, merges=pairs))
 
-    def with_special_tokens(self, names: Sequence[str]) -> TokenizersBackend:
+    def with_added_tokens(self, names: Sequence[str], *, special: bool) -> TokenizersBackend:
         backend = self.backend
-        new_tokens = [building.added_token(name, token_id) for token_id, name in enumerate(names, backend.vocab_size)]
+        new_tokens = [
+            building.added_token(name, token_id, special=special)
+            for token_id, name in enumerate(names, backend.vocab_size)
+        ]
         spec = backend.spec | {"added_tokens": [*backend.spec["added_tokens"], *new_tokens]}
         spec = specs.with_added_ids_pinned(spec)
         if backend.bpe.ignore_merges:
@@ -73,7 +76,7 @@ class ByteLevelBpeVocabulary(BpeVocabulary):
             old_tokens = counted(len(unreachable), "old token")
             warnings.append(f"Text can now encode to {old_tokens} that it never gave, such as id {unreachable[0]}.")
 
-        texts = [text for word in words for text in (word, f" {word}")]
+        texts = [text for word in words for text in (word, f" {word}") if text not in backend.added_tokens]
         return ByteLevelBpeVocabulary(backend)._with_whole_pretokens(texts), warnings
 
     def old_ids_of_new_tokens(self, edited: Backend) -> dict[int, list[int]]:

@@ -82,8 +82,8 @@ class EditableVocabulary:
         """Make each word one token where it stands alone, and return warnings about what else that changes."""
         raise NotImplementedError
 
-    def with_special_tokens(self, names: Sequence[str]) -> Backend:
-        """Add special tokens, which take the next ids."""
+    def with_added_tokens(self, names: Sequence[str], *, special: bool) -> Backend:
+        """Add tokens that are matched before text is split. They take the next ids."""
         raise NotImplementedError
 
     def with_pattern(self, pattern: str) -> Backend:

@@ -1,4 +1,4 @@
-"""Extending a tokenizer with words and special tokens that the user gives."""
+"""Extending a tokenizer with the words, special tokens and other added tokens that the user gives."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -14,9 +14,11 @@ from tok.pretokens import patterns
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.tokenizer_json.alphabet import bytes_to_token
 from tok.tokenizer.vocabulary import vocabulary_of
 from tok.training.adapting.effect import effect_between
 from tok.training.adapting.id_map import id_map_file
+from tok.training.added_tokens import check_added_tokens
 
 _LONGEST_WORD = 100
 
@@ -25,18 +27,26 @@ _LONGEST_WORD = 100
 class Additions:
     words: list[str]
     special_tokens: list[str]
+    added_tokens: list[str]
 
     def __bool__(self) -> bool:
-        return bool(self.words or self.special_tokens)
+        return bool(self.words or self.special_tokens or self.added_tokens)
+
+    def starting_point(self, old: Tokenizer) -> Tokenizer:
+        """Return `old` with the added tokens. They come before learning, since they change how text is split."""
+        if not self.added_tokens:
+            return old
+        backend = old.vocabulary.with_added_tokens(self.added_tokens, special=False)
+        return Tokenizer(backend, old.config, old.name, old.training)
 
     def added_to(self, extended: Tokenizer, old: Tokenizer, corpus: SplitCorpus | None) -> Tokenizer:
-        """Add the words, then the special tokens. `extended` is `old` with any tokens that it has just learned."""
+        """Add the words, then the special tokens. `extended` is the starting point, with what it has learned."""
         backend = extended.backend
         warnings: list[str] = []
         if self.words:
             backend, warnings = extended.vocabulary.with_words(self.words)
         _check_special_tokens(backend, self.special_tokens)
-        backend = vocabulary_of(backend).with_special_tokens(self.special_tokens)
+        backend = vocabulary_of(backend).with_added_tokens(self.special_tokens, special=True)
 
         record = extended.training.copy()
         new = Tokenizer(backend, extended.config, extended.name, record, id_map_file(old.backend, backend))
@@ -53,15 +63,16 @@ def read_additions(old: Tokenizer, options: ExtensionOptions, words: Sequence[st
     """Read and check what is to be added, before any learning starts. `words` stands in for a file of them."""
     lines = words if options.words is None else _read_lines(options.words)
     distinct_words = dict.fromkeys(line.strip() for line in lines if line.strip())
-    additions = Additions(list(distinct_words), list(options.special or ()))
+    additions = Additions(list(distinct_words), list(options.special or ()), list(options.added_token or ()))
     if options.words and not additions.words:
         raise OptionError("words", f"names {options.words}, which holds no words. Write one per line.")
     if not (options.add or additions):
-        raise OptionError("add", f"is needed, or else {opt('words')} or {opt('special')}.")
+        raise OptionError("add", f"is needed, or else {opt('words')}, {opt('special')} or {opt('added_token')}.")
     for word in additions.words:
         if len(utf8(word, "A word").decode()) > _LONGEST_WORD or "\n" in word:
             raise OptionError("words", f"takes one per line, of up to {_LONGEST_WORD} characters: not {excerpt(word)}.")
     _check_special_tokens(old.backend, additions.special_tokens)
+    check_added_tokens(additions.added_tokens, {*old.backend.vocab, *additions.special_tokens})
     return additions
 
 
@@ -91,5 +102,7 @@ def _read_lines(path: str) -> list[str]:
 
 def _check_special_tokens(backend: Backend, names: list[str]) -> None:
     for name in names:
-        if not utf8(name, "A special token") or name in backend.vocab or names.count(name) > 1:
+        data = utf8(name, "A special token")
+        is_token = name in backend.vocab or (len(data) > 1 and bytes_to_token(data) in backend.vocab)
+        if not data or is_token or names.count(name) > 1:
             raise OptionError("special", f"{name!r} is empty, given twice or a token already. Choose another name.")

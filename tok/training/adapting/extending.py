@@ -22,11 +22,11 @@ _GAIN_POINTS = 200
 
 
 def with_learned_tokens(
-    method: Method, old: Tokenizer, size: int, corpus: SplitCorpus, settings: Mapping[str, Any]
+    method: Method, old: Tokenizer, start: Tokenizer, size: int, corpus: SplitCorpus, settings: Mapping[str, Any]
 ) -> Tokenizer:
-    """Go on training `old` until it has `size` tokens."""
-    method.check(old, size)
-    learned = method.learn(old, size, corpus)
+    """Go on training until there are `size` tokens. `start` is `old` with any added tokens that the user gave."""
+    method.check(start, size)
+    learned = method.learn(start, size, corpus)
     new = Tokenizer(learned.backend, old.config, f"{old.name}-extended")
     new.extra_files |= id_map_file(old.backend, new.backend)
     record = driver.new_record("extended", old, new, learned, corpus, {**settings, "vocab_size": size})
@@ -35,19 +35,19 @@ def with_learned_tokens(
     measured = record_effect(record, old, new, corpus, learned.stats)
     # Under another pattern, undoing the new merges would not lead back to the old tokenizer.
     if measured is not None and new.pattern == old.pattern:
-        record["gain"] = _gain_curve(new, new.vocab_size - old.vocab_size, measured)
+        record["gain"] = _gain_curve(new, new.vocab_size - start.vocab_size, measured)
     return driver.finish(new, record, learned)
 
 
-def without_learning(old: Tokenizer, settings: Mapping[str, Any]) -> Tokenizer:
-    """Return an extension with no new tokens yet, for words and special tokens to be added to."""
+def without_learning(old: Tokenizer, start: Tokenizer, settings: Mapping[str, Any]) -> Tokenizer:
+    """Return `start` as an extension of `old`, for words and special tokens to be added to."""
     record = after_cutting(old.training, old.name, old.vocab_size)
     record["kind"] = "extended"
     record["source_vocab_size"] = old.vocab_size
     record["settings"] = dict(settings)
     record["warnings"] = []
     record["skipped"] = asdict(Diagnostics())
-    return Tokenizer(old.backend, old.config, f"{old.name}-extended", record)
+    return Tokenizer(start.backend, old.config, f"{old.name}-extended", record)
 
 
 def _gain_curve(new: Tokenizer, added: int, measured: Measurement) -> list[GainPoint]:

@@ -27,16 +27,22 @@ MERGES_PER_REPORT = 250
 
 
 def learn_merges(
-    text: SymbolArray, spellings: Sequence[str], wanted: int, min_count: int, limit: TokenLimit = NO_LIMIT
+    text: SymbolArray,
+    spellings: Sequence[str],
+    wanted: int,
+    min_count: int,
+    reserved: Sequence[str] = (),
+    limit: TokenLimit = NO_LIMIT,
 ) -> tuple[list[tuple[int, int]], int]:
     """Learn up to `wanted` merges, and return them with the number of tokens that they save.
 
     `spellings` are the tokens so far, and new ones take the next ids. The highest count wins, then the lowest ids.
+    No new token has one of the `reserved` spellings.
     """
     first = len(spellings)
     last = first + wanted
     compact_above = len(text.symbols) * 3 // 2
-    state = _empty_state(text, Tokens.starting(spellings, last, limit), min_count, compact_above)
+    state = _empty_state(text, Tokens.starting(spellings, last, reserved, limit), min_count, compact_above)
     state = index_pairs(state, first)
     token = first
     saved = np.zeros(1, np.int64)

@@ -48,11 +48,12 @@ def learn_parity_merges(
     spellings: Sequence[str],
     wanted: int,
     min_count: int,
+    reserved: Sequence[str],
 ) -> list[tuple[int, int]]:
     """Learn up to `wanted` merges. Each is chosen by the group with the highest cost that still has a pair to offer."""
     first = len(spellings)
     last = len(spellings) + wanted
-    states = _join_states(texts, Tokens.starting(spellings, last))
+    states = _join_states(texts, Tokens.starting(spellings, last, reserved))
     token = first
     costs = _Costs(np.array(tokens, np.int64), np.array(scales, np.float64))
     for index in range(len(texts)):

@@ -1,11 +1,12 @@
 """The arrays that the merge loop works on. They are grouped in named tuples, which Numba can pass to kernels."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from tok.kernels.jit import Int32s, Int64s, Words, inlined
+from tok.kernels.jit import Bytes, Int32s, Int64s, Words, inlined
 from tok.tokenizer.tokenizer_json.alphabet import token_to_bytes
 from tok.training.kernel.heap import Heap
 from tok.training.kernel.symbols import SymbolArray
@@ -14,44 +15,75 @@ _HASH_BASE = 0x9E3779B97F4A7C15
 
 
 class TokenLimit(NamedTuple):
-    """The most that a new token may hold. A word is a run of anything but ASCII whitespace."""
+    """The most that a new token may hold. A word is a run of anything but ASCII whitespace.
 
-    words: int = 2**62
-    bytes: int = 2**62
+    Scripts without spaces have no such words, so there the limit applies to what their characters add up to.
+    """
+
+    words: int = 2**58
+    bytes: int = 2**58
 
 
 NO_LIMIT = TokenLimit()
+_PARTS_OF_A_WORD = 12
+
+
+def _word_parts_by_bytes() -> Bytes:
+    """Return how much of a word a character is, by its first two bytes, which a token may hold without the rest."""
+    parts = np.zeros((256, 256), np.uint8)
+    for first, last, characters_per_word in (
+        ("\u3400", "\u9fff", 2),  # Han
+        ("\U00020000", "\U000323af", 2),  # rare Han
+        ("\u3040", "\u30ff", 3),  # hiragana and katakana
+        ("\u0e00", "\u109f", 4),  # Thai, Lao, Tibetan and Myanmar
+        ("\u1780", "\u17ff", 4),  # Khmer
+    ):
+        for code in range(ord(first), ord(last) + 1, 64):
+            lead, second, *_ = chr(code).encode()
+            parts[lead, second] = _PARTS_OF_A_WORD // characters_per_word
+    return parts
 
 
 class TokenSizes(NamedTuple):
     """The size of each token, in the terms that a limit needs."""
 
     limit: TokenLimit
+    word_parts_by_bytes: Bytes
     lengths: Int32s
     words: Int32s
     starts_in_word: Int32s
     ends_in_word: Int32s
+    word_parts: Int32s  # of its characters in scripts without spaces
+    first_bytes: Int32s
+    last_bytes: Int32s
 
     @classmethod
     def starting(cls, spellings: Sequence[str], size: int, limit: TokenLimit) -> "TokenSizes":
-        columns = np.zeros((4, size), np.int32)
+        columns = np.zeros((7, size), np.int32)
+        parts_by_bytes = _word_parts_by_bytes()
         if limit == NO_LIMIT:
-            return cls(limit, *columns)
+            return cls(limit, parts_by_bytes, *columns)
         for token, spelling in enumerate(spellings):
-            data = token_to_bytes(spelling) or b""
-            columns[:, token] = len(data), len(data.split()), not data[:1].isspace(), not data[-1:].isspace()
-        return cls(limit, *columns)
+            if data := token_to_bytes(spelling):
+                words = len(data.split()), not data[:1].isspace(), not data[-1:].isspace()
+                word_parts = sum(map(parts_by_bytes.item, pairwise(data)))
+                columns[:, token] = len(data), *words, word_parts, data[0], data[-1]
+        return cls(limit, parts_by_bytes, *columns)
 
 
 @inlined
 def record_size(sizes: TokenSizes, left: int, right: int, token: int) -> bool:
     """Work out the size of a merge's token, and say whether it is within the limit."""
-    limit, lengths, words, starts_in_word, ends_in_word = sizes
+    limit, parts_by_bytes, lengths, words, starts_in_word, ends_in_word, word_parts, first_bytes, last_bytes = sizes
     lengths[token] = lengths[left] + lengths[right]
     words[token] = words[left] + words[right] - ends_in_word[left] * starts_in_word[right]
     starts_in_word[token] = starts_in_word[left]
     ends_in_word[token] = ends_in_word[right]
-    return words[token] <= limit.words and lengths[token] <= limit.bytes
+    word_parts[token] = word_parts[left] + word_parts[right] + parts_by_bytes[last_bytes[left], first_bytes[right]]
+    first_bytes[token] = first_bytes[left]
+    last_bytes[token] = last_bytes[right]
+    has_few_words = words[token] <= limit.words and word_parts[token] <= limit.words * _PARTS_OF_A_WORD
+    return has_few_words and lengths[token] <= limit.bytes
 
 
 class Tokens(NamedTuple):
@@ -61,21 +93,27 @@ class Tokens(NamedTuple):
     parts: Int32s  # the left and the right token of its merge
     hashes: Words  # of the spelling, as a polynomial, so that a merge's follows from its parts'
     scales: Words  # the hash's base to the power of the spelling's length
-    taken: Words  # sorted hashes of the spellings that the vocabulary already has
+    taken: Words  # sorted hashes of the spellings that no new token may have
     sizes: TokenSizes
 
     @classmethod
-    def starting(cls, spellings: Sequence[str], size: int, limit: TokenLimit = NO_LIMIT) -> "Tokens":
-        """Describe the tokens that merging starts from, with room for `size` tokens in all."""
+    def starting(
+        cls, spellings: Sequence[str], size: int, reserved: Sequence[str], limit: TokenLimit = NO_LIMIT
+    ) -> "Tokens":
+        """Describe the tokens that merging starts from, with room for `size` tokens in all.
+
+        No new token may be spelled like one of them, or like one of `reserved`.
+        """
         count = len(spellings)
         hashes, scales = np.zeros((2, size), np.uint64)
-        hashes[:count], scales[:count] = _polynomial_hashes(spellings)
+        taken, taken_scales = _polynomial_hashes([*spellings, *reserved])
+        hashes[:count], scales[:count] = taken[:count], taken_scales[:count]
         return cls(
             widths=np.ones(size, np.int32),
             parts=np.zeros((size, 2), np.int32),
             hashes=hashes,
             scales=scales,
-            taken=np.sort(hashes[:count]),
+            taken=np.sort(taken),
             sizes=TokenSizes.starting(spellings, size, limit),
         )
 

@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 # Tokens by split and then by group. Where groups are not told apart, all tokens are under "".
 TokenCounts = dict[str, dict[str, int]]
 
+_FORGOTTEN_LINES = (
+    "The corpus has too many distinct lines to remember them all, so a line with only a few copies, far apart, "
+    "may have counted more than once."
+)
+
 
 @dataclass
 class Learned:
@@ -60,6 +65,7 @@ class Method(ABC):
     dev: Plan | None = None  # the corpus that `options.dev` names
     # Trainings with one pattern can share their counts. Counts by group serve any method.
     shared_counts: "CountedCorpus | None" = None
+    later_tokens: tuple[str, ...] = ()  # the special tokens that will be added afterwards, and so must not be learned
 
     def check(self, start: Tokenizer, size: int) -> None:  # noqa: B027
         """Refuse what the method cannot do, before any text is read."""
@@ -90,6 +96,11 @@ class Method(ABC):
         dropped = counted.dropped_pretokens + also_dropped
         learned = Learned(backend, counted.stats, counted.skipped, counted.totals, dropped_pretokens=dropped)
         learned.record["secrets_left_out"] = dict(counted.secrets)
+        if self.options.skip_repeated_lines:
+            skipped = counted.skipped_lines
+            learned.record["repeated_lines"] = {"lines": skipped["lines"], "bytes": skipped["bytes"]}
+        if counted.has_forgotten_lines:
+            learned.warnings.append(_FORGOTTEN_LINES)
         learned.warnings += rare_token_warnings(backend, start.vocab_size, counted)
         if backend.vocab_size < size:
             learned.warnings.append(self.too_few_tokens(backend.vocab_size, size))

@@ -28,8 +28,8 @@ class ParityBpe(PlainBpe):
                 )
 
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
-        from tok.training.counting import pretokens_of  # these load Numba
-        from tok.training.merges import Merged, Merger
+        from tok.training.merges import Merged  # these load Numba
+        from tok.training.splitting import pretokens_of
 
         dev_texts = _read_by_group(self.dev) if self.dev else {}
         counted = self.count(start, corpus, by_group=True)
@@ -37,7 +37,7 @@ class ParityBpe(PlainBpe):
         _check_groups(groups, dev_texts if self.dev else None)
         dev = {name: pretokens_of(start.backend, dev_texts[name]) for name in groups if dev_texts}
 
-        merger = Merger(self.options, corpus.threads)
+        merger = self.merger(corpus)
         backend = merger.merge_with_parity(start.backend, groups, dev, size)
         plain = merger.merge_words(start.backend, counted, backend.vocab_size).backend  # to compare with
         learned = self.result(start, backend, size, counted)

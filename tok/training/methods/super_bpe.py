@@ -38,8 +38,7 @@ class SuperBpe(PlainBpe):
             )
 
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
-        from tok.training.counting import count_pretokens, count_words_and_phrases  # these load Numba
-        from tok.training.merges import Merger
+        from tok.training.counting import count_pretokens, count_words_and_phrases  # this loads Numba
 
         word_pattern = start.backend.pattern or ""
         phrase_pattern = patterns.of_phrases(word_pattern)
@@ -50,7 +49,7 @@ class SuperBpe(PlainBpe):
         else:
             words, phrases = count_words_and_phrases(corpus, start.backend, phrase_splitter, self.options)
 
-        merger = Merger(self.options, corpus.threads)
+        merger = self.merger(corpus)
         first_stage = merger.merge_words(start.backend, words, self.transition(start, size)).backend
         dropped_words = words.dropped_pretokens
         del words  # the second stage needs the memory

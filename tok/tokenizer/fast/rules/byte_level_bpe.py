@@ -25,7 +25,9 @@ class Capabilities(NamedTuple):
 
     scanner: str | None = None  # the name of the compiled scanner that finds the same pre-tokens
     why_not_mergeable: str | None = "it is not a byte-level BPE."  # why the merge kernel may give other ids
-    why_not_plain: str | None = "it is not a byte-level BPE."  # why it is more than a pattern, 256 bytes and merges
+    why_not_plain: str | None = (
+        "it is not a byte-level BPE."  # why it is more than a pattern, bytes, merges and added tokens
+    )
 
 
 def fast_path_spec(backend: TokenizersBackend) -> FastPathSpec | str:
@@ -69,9 +71,7 @@ def capabilities(backend: TokenizersBackend) -> Capabilities:
 
 
 def _problems_with_splitting(backend: TokenizersBackend) -> Iterator[str]:
-    """Yield the reasons why one pattern alone does not give the pre-tokens."""
-    if ordinary := [token for token in backend.added_tokens if token not in backend.special_tokens]:
-        yield f"it has added tokens that are not special, for example {ordinary[0]!r}."
+    """Yield the reasons why one pattern alone does not give the pre-tokens between added tokens."""
     if backend.pattern is None:
         steps = listed(specs.step_types(backend.spec.get("pre_tokenizer")))
         yield f"it does not just split by one pattern and then spell bytes. For example, its steps are {steps}."

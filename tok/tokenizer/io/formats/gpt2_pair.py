@@ -117,6 +117,8 @@ def _spec_from_pair(
 def _known_changes(backend: TokenizersBackend) -> list[str]:
     """Return the reasons why the pair would give other ids, as far as they are known before any text is tried."""
     reasons = reasons_not_plain(backend)
+    if ordinary := [token for token in backend.added_tokens if token not in backend.special_tokens]:
+        reasons.append(f"it has added tokens that are not special, for example {ordinary[0]!r}.")
     if backend.pattern != patterns.NAMED["gpt2"]:
         reasons.append("readers of those files assume GPT-2's pattern, and it has another.")
     if backend.bpe.ignore_merges and len(backend.bpe.irregular):

@@ -4,8 +4,9 @@ import base64
 import codecs
 import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -35,6 +36,7 @@ from tok.tokenizer.io.formats.file_kind import (
 from tok.tokenizer.io.side_files import SideFiles
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json.alphabet import token_to_bytes
+from tok.tokenizer.tokenizer_json.building import with_tokens_not_special
 from tok.tokenizer.tokenizer_json.from_ranks import Ranks, all_merges, parts_from_lower_ranks, spec_from_ranks
 from tok.tokenizer.wrapping import Wrapping
 
@@ -72,6 +74,8 @@ class TiktokenRanks(FileKind):
             if preset:
                 ranks, special_tokens = _apply_preset(preset, ranks, stated_ids)
             backend = backend_from_ranks(ranks, patterns.resolve(pattern), {**special_tokens, **(hints.special or {})})
+            if allowed := stored.get("allowed_special"):
+                backend = TokenizersBackend.of(with_tokens_not_special(backend.spec, allowed))
             if post_processor := stored.get("post_processor"):
                 return TokenizersBackend.of(backend.spec | {"post_processor": post_processor})
             return backend
@@ -93,9 +97,10 @@ class TiktokenRanks(FileKind):
 
         rank_file = _rank_file_of(backend)
         settings = {"version": records.VERSION, "pattern": backend.pattern, "special_tokens": backend.added_tokens}
-        if (
-            Wrapping.of(backend, tokenizer.config) != Wrapping()
-        ):  # tiktoken has no use for it, but a conversion back has.
+        if allowed := _always_allowed(backend):
+            settings["allowed_special"] = allowed
+        # tiktoken has no use for the post-processor, but a conversion back has.
+        if Wrapping.of(backend, tokenizer.config) != Wrapping():
             settings["post_processor"] = backend.spec["post_processor"]
         files = {"tokenizer.tiktoken": rank_file, RANK_SETTINGS_FILE: to_json(settings | tokenizer.config.to_dict())}
 
@@ -112,8 +117,33 @@ class TiktokenRanks(FileKind):
             for shorter, longer in pairwise(sorted(backend.added_tokens))
             if longer.startswith(shorter)
         ]
-        encoder = _tiktoken_encoder(ranks, backend.pattern, backend.added_tokens)
+        encoder = _tiktoken_encoder(ranks, backend.pattern, backend.added_tokens, allowed)
         return Written(files, conversion_changes(backend, encoder, reasons, extra_texts=extra_texts))
+
+
+def usage_lines(backend: Backend, folder: Path) -> str:
+    """Return the Python that gives the tokenizer's ids from the files that were written to a folder."""
+    lines = [
+        "import json, tiktoken, tiktoken.load",
+        f"settings = json.load(open({str(folder / RANK_SETTINGS_FILE)!r}, 'rb'))",
+        f"ranks = tiktoken.load.load_tiktoken_bpe({str(folder / 'tokenizer.tiktoken')!r})",
+        "encoding = tiktoken.Encoding(",
+        "    'tok', pat_str=settings['pattern'], mergeable_ranks=ranks, special_tokens=settings['special_tokens']",
+        ")",
+    ]
+    if _always_allowed(backend):
+        lines += [
+            "# Added tokens are special to tiktoken. Without allowed_special, text that holds one gets other ids.",
+            "ids = encoding.encode(text, allowed_special=set(settings['allowed_special']), disallowed_special=())",
+        ]
+    else:
+        lines.append("ids = encoding.encode_ordinary(text)")
+    return "\n".join(lines)
+
+
+def _always_allowed(backend: Backend) -> list[str]:
+    """Return the added tokens that are not special. tiktoken can only hold them as special tokens that calls allow."""
+    return [token for token in backend.added_tokens if token not in backend.special_tokens]
 
 
 def looks_like_ranks(data: bytes) -> bool:
@@ -205,7 +235,10 @@ def _first_misbuilt_token(backend: TokenizersBackend, ranks: Ranks) -> bytes | N
     return None
 
 
-def _tiktoken_encoder(ranks: Ranks, pattern: str, special_tokens: Mapping[str, int]) -> Encode:
+def _tiktoken_encoder(
+    ranks: Ranks, pattern: str, special_tokens: Mapping[str, int], always_allowed: Collection[str] = ()
+) -> Encode:
+    """Return tiktoken itself, called as `usage_lines` says."""
     import tiktoken
 
     problem = "tiktoken cannot encode with this pattern and these ranks"
@@ -214,8 +247,7 @@ def _tiktoken_encoder(ranks: Ranks, pattern: str, special_tokens: Mapping[str, i
 
     def encode(texts: list[str], *, allow_special: bool) -> list[list[int]]:
         with explain_library_errors(problem):
-            if allow_special:
-                return [encoding.encode(text, allowed_special="all", disallowed_special=()) for text in texts]
-            return [encoding.encode_ordinary(text) for text in texts]
+            allowed = set(special_tokens if allow_special else always_allowed)
+            return [encoding.encode(text, allowed_special=allowed, disallowed_special=()) for text in texts]
 
     return encode
