@@ -196,7 +196,8 @@ def test_refusals_say_what_is_needed(options, message):
     ("first", "most"), [("\u4e00", 8), ("\u3042", 12), ("\u0e01", 16)], ids=["han", "kana", "thai"]
 )
 def test_superbpe_limits_tokens_in_scripts_without_spaces(first, most):
-    sentence = "".join(chr(ord(first) + offset) for offset in range(40))
-    texts = [sentence[start:] for start in range(3)] * 3
-    trained = tok.train(texts, 400, method="superbpe", transition=257, val_frac=0)
-    assert max(len(token.decode(errors="ignore")) for token in trained.backend.token_bytes[257:]) == most
+    letters = "".join(chr(ord(first) + offset) for offset in range(2 * most + 1))
+    longest, too_long = letters[:most], letters[most:]
+    trained = tok.train([longest, too_long] * 3, 400, method="superbpe", transition=257, val_frac=0)
+    assert len(trained.encode(longest)) == 1
+    assert len(trained.encode(too_long)) > 1

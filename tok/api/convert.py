@@ -1,6 +1,7 @@
 """`tok.convert`: a tokenizer in the files of another library."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from pathlib import Path
 
 from tok.api.load import TokenizerLike, load
 from tok.base.arguments import conformed
@@ -8,6 +9,7 @@ from tok.corpus.corpus import Location
 from tok.requests.vocabulary import ConvertRequest
 from tok.tokenizer import saving
 from tok.tokenizer.io import conversion
+from tok.tokenizer.io.formats import tiktoken_ranks
 from tok.tokenizer.io.loading import load_path
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -43,3 +45,8 @@ def run(request: ConvertRequest) -> tuple[Tokenizer, dict[str, bytes]]:
     """Return the tokenizer and its converted files, which the caller saves."""
     tokenizer = load(request.tokenizer, **vars(request.rank_file))
     return conversion.with_options(tokenizer, request.options)
+
+
+def usage(tokenizer: Tokenizer, file_names: Collection[str], folder: Path) -> str:
+    """Return the Python that opens the converted files. It is empty where their library opens them in one call."""
+    return tiktoken_ranks.usage_lines(tokenizer.backend, folder) if "tokenizer.tiktoken" in file_names else ""

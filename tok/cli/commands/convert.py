@@ -14,9 +14,8 @@ def convert(request: ConvertRequest, json: bool) -> Output:
       tok convert tokenizer.model --preset llama3 --name llama
       tok convert mine --to tiktoken -o ranks/
     """
-    from tok.api.convert import run
+    from tok.api.convert import run, usage
     from tok.api.names import Destination
-    from tok.tokenizer.io.formats.tiktoken_ranks import usage_lines
 
     destination = Destination(request.saving, str(request.tokenizer))
     tokenizer, files = run(request)
@@ -24,6 +23,4 @@ def convert(request: ConvertRequest, json: bool) -> Output:
     if json:
         return as_json({"path": folder, "vocab_size": tokenizer.vocab_size, "kind": tokenizer.kind})
     saved = f"Saved a {tokenizer.kind} tokenizer of {tokenizer.vocab_size:,} tokens to {folder}"
-    if "tokenizer.tiktoken" in files:
-        return paragraphs(saved, usage_lines(tokenizer.backend, folder))
-    return paragraphs(saved)
+    return paragraphs(saved, usage(tokenizer, files, folder))
