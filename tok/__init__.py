@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from tok.api.extend import extend
     from tok.api.inspect import inspect
     from tok.api.load import load
+    from tok.api.open_shards import open_shards
     from tok.api.prepare import Prepared, prepare
     from tok.api.prune import prune
     from tok.api.sweep import sweep
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from tok.base.errors import TokError, TokWarning
     from tok.choosing.result import Choice
     from tok.corpus.corpus import Corpus
+    from tok.shards.dataset import ShardDataset
     from tok.shards.export.mix.forecast import Forecast
     from tok.shards.inspection import Inspection
     from tok.shards.manifest import Manifest
@@ -49,6 +51,7 @@ __all__ = [
     "Manifest",
     "PaddedBatch",
     "Prepared",
+    "ShardDataset",
     "Sweep",
     "TokError",
     "TokWarning",
@@ -66,6 +69,7 @@ __all__ = [
     "extend",
     "inspect",
     "load",
+    "open_shards",
     "prepare",
     "prune",
     "sweep",
@@ -87,6 +91,7 @@ _HOMES = {
     "Manifest": "shards.manifest",
     "PaddedBatch": "tokenizer.tokenizer",
     "Prepared": "api.prepare",
+    "ShardDataset": "shards.dataset",
     "Sweep": "analysis.sweep.curve",
     "TokError": "base.errors",
     "TokWarning": "base.errors",

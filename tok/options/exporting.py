@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from tok.base import limits
 from tok.base.errors import OptionError
@@ -88,13 +89,33 @@ class ChatShardOptions(ChatOptions):
     )
 
 
-@dataclass(frozen=True)
-class InspectionOptions(OptionGroup):
-    doc: int | None = option(None, "Decode this document, counted from 0.", label="Document")
-    dtype: str | None = option(
+def _dtype_option() -> Any:
+    return option(
         None,
         "The integer type of the ids. Needed only for a file with no header.",
         label="Type of the ids",
         choices=("uint16", "uint32", "uint8", "int32", "int64"),
         unset="from the file",
     )
+
+
+@dataclass(frozen=True)
+class InspectionOptions(OptionGroup):
+    doc: int | None = option(None, "Decode this document, counted from 0.", label="Document")
+    find: str | None = option(
+        None, "List the documents that hold exactly this text.", label="Find a text", metavar="TEXT", unset="nothing"
+    )
+    dtype: str | None = _dtype_option()
+
+    def validate(self) -> None:
+        if self.find == "":
+            raise OptionError("find", "is empty. Give the text to look for.")
+
+
+@dataclass(frozen=True)
+class DatasetOptions(OptionGroup):
+    """The options of `tok.open_shards`, which has no command."""
+
+    split: str = option("train", "The split to read.")
+    seq_len: int | None = count_option("The ids in each window.", limit=limits.SEQ_LEN)
+    dtype: str | None = _dtype_option()

@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby
+from functools import cached_property
 
 import numpy as np
 
+from tok.base import progress
 from tok.base.errors import TokError
 from tok.chat.loss import mask_spans
 from tok.pipeline.columns import Array
 from tok.shards.export.layout import default_separator
 from tok.shards.reading import Shards
+from tok.shards.runs import in_chunks
 from tok.tokenizer.tokenizer import Tokenizer
 
 
@@ -41,12 +43,17 @@ class DocumentFinder:
             if tokenizer and (name := default_separator(tokenizer)):
                 self.boundary_id = tokenizer.token_to_id(name)
             separator = [] if self.boundary_id is None else [self.boundary_id]
-            is_leading = shards.ids(0, 1) == separator or shards.stored[0].format in ("llmc", "npy")
+            is_leading = shards.ids(0, 1).tolist() == separator or shards.stored[0].format in ("llmc", "npy")
             self._before, self._after = (separator, []) if is_leading else ([], separator)
         self.can_find = self._is_indexed or self.boundary_id is not None
 
     def ends(self) -> Iterator[Array]:
         """Yield the position at which each document ends, a chunk at a time."""
+        if not self.can_find:
+            raise TokError(
+                "These are bare ids, so documents can only be found by a separator token. "
+                "Name the tokenizer that made them."
+            )
         return self._ends_by_index() if self._is_indexed else self._ends_by_separator()
 
     def _ends_by_index(self) -> Iterator[Array]:
@@ -70,12 +77,18 @@ class DocumentFinder:
             yield ends
         yield np.array([offset] if offset > last_end else [], np.int64)
 
+    def documents(self) -> Iterator[tuple[int, Array]]:
+        """Yield the position and the ids of every document."""
+        start = 0
+        for ends in filter(len, self.ends()):
+            for lengths in in_chunks(np.diff(ends, prepend=start)):
+                ids, offset = self.shards.ids(start, start + int(lengths.sum())), start
+                for length in lengths.tolist():
+                    yield start, ids[start - offset : start - offset + length]
+                    start += length
+                progress.report("Searching", start, self.shards.tokens)
+
     def document(self, index: int) -> ShardDocument:
-        if not self.can_find:
-            raise TokError(
-                "These are bare ids, so documents can only be found by a separator token. "
-                "Name the tokenizer that made them."
-            )
         start = passed = 0
         for ends in filter(len, self.ends()):
             row = index - passed
@@ -88,31 +101,39 @@ class DocumentFinder:
 
     def _document(self, index: int, start: int, end: int) -> ShardDocument:
         ids = self.shards.ids(start, end)
-        loss_mask = self.shards.loss_mask(start, end) if self.shards.has_loss_mask else None
+        loss_mask = self.shards.loss_mask(start, end).tolist() if self.shards.has_loss_mask else None
+        document = ShardDocument(index, ids.tolist(), self.text(ids) if self.tokenizer else None, loss_mask)
         if loss_mask and len(loss_mask) == len(ids) and self.tokenizer:
             with suppress(TokError):  # the tokenizer may lack some of the ids
-                chars = np.array([token.chars for token in self.tokenizer.offsets_of_ids(ids)])
-                spans = mask_spans(chars, np.array(loss_mask))
-                return ShardDocument(index, ids, self.tokenizer.decode(ids), loss_mask, spans)
-        return ShardDocument(index, ids, self._text(ids), loss_mask)
+                chars = np.array([token.chars for token in self.tokenizer.offsets_of_ids(document.ids)])
+                document.text = self.tokenizer.decode(document.ids)
+                document.learned_spans = mask_spans(chars, np.array(loss_mask))
+        return document
 
-    def _text(self, ids: list[int]) -> str | None:
+    def text(self, ids: Array) -> str:
         """Decode a document without its separators. An id that the tokenizer lacks is shown by its number."""
-        if self.tokenizer is None:
-            return None
-        if ids[: len(self._before)] == self._before:
+        assert self.tokenizer
+        if ids[: len(self._before)].tolist() == self._before:
             ids = ids[len(self._before) :]
-        if self._after and ids[-len(self._after) :] == self._after:
+        if self._after and ids[-len(self._after) :].tolist() == self._after:
             ids = ids[: -len(self._after)]
-        spellings = self.tokenizer.backend.token_strings
-
-        def is_known(token_id: int) -> bool:
-            return 0 <= token_id < len(spellings) and spellings[token_id] is not None
-
+        decode, are_known = self.tokenizer.backend.decode, self.are_known(ids)
+        if are_known.all():
+            return decode(ids.tolist()).decode(errors="replace")
         texts = []
-        for are_known, stretch in groupby(ids, key=is_known):
-            if are_known:
-                texts.append(self.tokenizer.decode(stretch))
+        for stretch in np.split(ids, np.flatnonzero(np.diff(are_known)) + 1):
+            if self.are_known(stretch[:1]):
+                texts.append(decode(stretch.tolist()).decode(errors="replace"))
             else:
-                texts += [f"<id {token_id}>" for token_id in stretch]
+                texts += [f"<id {token_id}>" for token_id in stretch.tolist()]
         return "".join(texts)
+
+    def are_known(self, ids: Array) -> Array:
+        """Return, for each id, whether the tokenizer has it."""
+        return self._is_known.take(ids.astype(np.int64, copy=False) + 1, mode="clip")
+
+    @cached_property
+    def _is_known(self) -> Array:
+        """The first and last elements stand for the ids that lie below and above the vocabulary."""
+        spellings = self.tokenizer.backend.token_strings if self.tokenizer else []
+        return np.array([False, *(spelling is not None for spelling in spellings), False])

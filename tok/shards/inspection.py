@@ -10,7 +10,7 @@ from tok.base.units import counted
 from tok.shards.document_finder import DocumentFinder, ShardDocument
 from tok.shards.reading import Shards
 from tok.shards.runs import CHUNK_TOKENS
-from tok.tokenizer.tokenizer import Tokenizer
+from tok.shards.search import Match, find
 
 _IMPLAUSIBLE_ID = 1 << 22
 _IDS_LOOKED_AT = 10_000
@@ -41,11 +41,13 @@ class Inspection:
     warnings: list[str] = field(default_factory=list)
     tokenizer: str | None = None  # the name of the one that decoded it
     learned_tokens: int | None = None  # the tokens with loss, where the shards have a loss mask
+    matches: list[Match] | None = None  # the documents that hold the text of --find
 
 
-def inspect(finder: DocumentFinder, document: int | None) -> Inspection:
+def inspect(finder: DocumentFinder, document: int | None, text: str | None) -> Inspection:
     shards, tokenizer = finder.shards, finder.tokenizer
-    highest, unknown_ids = _scan_ids(shards, tokenizer)
+    matches, warnings = (None, []) if text is None else find(finder, text)
+    highest, unknown_ids = _scan_ids(finder)
     documents, lengths = _count_documents(finder) if finder.can_find else (None, None)
     result = Inspection(
         format=shards.stored[0].format,
@@ -57,10 +59,12 @@ def inspect(finder: DocumentFinder, document: int | None) -> Inspection:
         boundary_id=finder.boundary_id,
         lengths=lengths,
         tokenizer=tokenizer.name if tokenizer else None,
+        matches=matches,
+        warnings=warnings,
     )
     if shards.has_loss_mask:
         starts = range(0, shards.tokens, CHUNK_TOKENS)
-        result.learned_tokens = sum(sum(shards.loss_mask(start, start + CHUNK_TOKENS)) for start in starts)
+        result.learned_tokens = sum(int(shards.loss_mask(start, start + CHUNK_TOKENS).sum()) for start in starts)
     if unknown_ids and tokenizer:
         result.warnings.append(
             f"The shards hold {counted(unknown_ids, 'id')} that {tokenizer.name} does not have. It has "
@@ -86,7 +90,7 @@ def _width_warning(shards: Shards, highest: int) -> str | None:
         return (
             f"The highest id is {highest:,}, which no vocabulary reaches. The ids are probably narrower than {dtype}."
         )
-    first = np.array(shards.ids(0, _IDS_LOOKED_AT))
+    first = shards.ids(0, _IDS_LOOKED_AT)
     low, high = first[::2], first[1::2]
     most_of_a_high_half = 15 if dtype.itemsize == 2 else 0  # in a vocabulary of up to a million
     if len(high) >= _FEWEST_PAIRS and high.max() <= most_of_a_high_half < np.median(low):
@@ -94,19 +98,16 @@ def _width_warning(shards: Shards, highest: int) -> str | None:
     return None
 
 
-def _scan_ids(shards: Shards, tokenizer: Tokenizer | None) -> tuple[int | None, int]:
+def _scan_ids(finder: DocumentFinder) -> tuple[int | None, int]:
     """Return the highest id, and the number of ids that the tokenizer lacks."""
-    spellings = tokenizer.backend.token_strings if tokenizer else []
-    # The first and last elements stand for the ids that lie below and above the vocabulary.
-    is_known = np.array([False, *(spelling is not None for spelling in spellings), False])
+    shards = finder.shards
     highest = None
     unknown_ids = done = 0
     for ids in shards.chunks():
         highest = max(highest or 0, int(ids.max()))
         done += len(ids)
-        if tokenizer:
-            known_ids = is_known.take(ids.astype(np.int64) + 1, mode="clip").sum()
-            unknown_ids += len(ids) - int(known_ids)
+        if finder.tokenizer:
+            unknown_ids += len(ids) - int(finder.are_known(ids).sum())
         progress.report("Reading", done, shards.tokens)
     return highest, unknown_ids
 

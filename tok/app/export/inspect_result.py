@@ -11,7 +11,10 @@ from tok.app.state import fields, view
 from tok.app.widgets import job_status, pickers, show
 from tok.base.units import counted
 from tok.requests.shards import InspectRequest
+from tok.shards.search import Match
 from tok.workspace.jobs import Job
+
+_MATCHES_OFFERED = 1000
 
 
 def result(job: Job) -> None:
@@ -38,9 +41,14 @@ def result(job: Job) -> None:
         advice = "Choose a tokenizer under “Decode with”, and Tok splits them at its separator token."
         show.notice("info", f"These files do not say where documents end. {advice}")
         return
-    last = inspection.documents - 1
-    index = min(view.get("doc", 0), last)
-    fields.draw(st.number_input, "Document, counted from 0", "doc", index, 0, last, default=0, is_setting=False)
+    if inspection.matches:
+        index = _chosen_match(inspection.matches)
+    else:
+        if inspection.matches is not None:
+            show.notice("info", "No document holds the text.")
+        last = inspection.documents - 1
+        index = min(view.get("doc", 0), last)
+        fields.draw(st.number_input, "Document, counted from 0", "doc", index, 0, last, default=0, is_setting=False)
     tokenizer = pickers.load(str(request.tokenizer)) if request.tokenizer else None
     shards = finder(path, tokenizer, request.options.dtype)
     if shards.shards.tokens != inspection.tokens:
@@ -54,3 +62,16 @@ def result(job: Job) -> None:
             decoder += f", {shards.shards.manifest.tokenizer}"
         show.document(document.text, f"Decoded with {decoder}", 20_000, document.learned_spans)
     show.document(" ".join(map(str, document.ids)), f"Its {counted(len(document.ids), 'id')}", 20_000)
+
+
+def _chosen_match(matches: list[Match]) -> int:
+    """Draw a choice among the documents that hold the text, and return that document's number."""
+    names = {match.document: f"Document {match.document} ({match.split})" for match in matches[:_MATCHES_OFFERED]}
+    label = f"The text is in {counted(len(matches), 'document')}"
+    if len(matches) > len(names):
+        label += f". These are the first {len(names):,}"
+    index = view.get("doc", 0)
+    index = index if index in names else matches[0].document
+    style = {"format_func": names.get, "default": matches[0].document, "is_setting": False}
+    fields.draw(st.selectbox, label, "doc", index, list(names), **style)
+    return index

@@ -24,7 +24,7 @@ from tok.requests.shards import ExportRequest, InspectRequest, VerifyRequest
 from tok.requests.training import ChooseRequest, ExtendRequest, PruneRequest, TrainRequest
 from tok.requests.vocabulary import CheckRequest
 from tok.shards.export.output_folder import in_the_way, kept_files
-from tok.shards.reading import open_shards
+from tok.shards.reading import read_shards
 from tok.tokenizer.vocabulary.editable import Edit
 from tok.training.adapting import additions
 from tok.training.adapting.pruning import plan_pruning
@@ -216,5 +216,5 @@ def inspecting(typed_path: str, tokenizer: str | None, options: Typed) -> Recipe
         _check_usable(tokenizer)
     path = saved.absolute_source(typed_path)
     inspect = build(InspectRequest, options, path=path, tokenizer=tokenizer or None)
-    open_shards(permitted(path), inspect.options.dtype)  # bare ids need their type, which is asked for at its field
+    read_shards(permitted(path), inspect.options.dtype)  # bare ids need their type, which is asked for at its field
     return Recipe("inspect", f"Inspecting {Path(path).name}", [inspect], Context(files_stamp=freshness.stamp(path)))

@@ -1,11 +1,12 @@
 """`tok inspect` and `tok verify`."""
 
 import tok
+from tok.base.units import counted
 from tok.cli.command import Failure, Output, command
 from tok.cli.output import as_json, paragraphs, table
 from tok.requests.shards import InspectRequest, VerifyRequest
 
-_PROBLEMS_SHOWN = 20
+_PROBLEMS_SHOWN = _MATCHES_SHOWN = 20
 
 
 @command(VerifyRequest)
@@ -30,12 +31,13 @@ def inspect(request: InspectRequest, json: bool) -> Output:
 
     \b
       tok inspect out/ --doc 0
+      tok inspect out/ --find "All rights reserved"
       tok inspect train.bin --dtype uint16 -t gpt2
     """
     from tok.api.inspect import run
 
     result = run(request)
-    return as_json(result) if json else paragraphs(_facts(result), _document(result))
+    return as_json(result) if json else paragraphs(_facts(result), _matches(result), _document(result))
 
 
 def _facts(result: "tok.Inspection") -> str:
@@ -52,6 +54,18 @@ def _facts(result: "tok.Inspection") -> str:
     if result.learned_tokens is not None:
         rows.append(("tokens with loss", result.learned_tokens))
     return table(("format", result.format), rows, text_columns=2)
+
+
+def _matches(result: "tok.Inspection") -> str | None:
+    if result.matches is None:
+        return None
+    if not result.matches:
+        return "No document holds the text."
+    heading = f"The text is in {counted(len(result.matches), 'document')}. --doc shows one."
+    if len(result.matches) > _MATCHES_SHOWN:
+        heading += f" These are the first {_MATCHES_SHOWN}, and --json lists them all."
+    rows = [(str(match.document), match.split) for match in result.matches[:_MATCHES_SHOWN]]
+    return f"{heading}\n{table(('document', 'split'), rows, text_columns=2)}"
 
 
 def _document(result: "tok.Inspection") -> str | None:
