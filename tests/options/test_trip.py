@@ -101,8 +101,10 @@ VALUES = {
     | {"model_params": 10**6, "width": 64, "sizes": [300, 400], "step": 100, "with_train": True},
     measuring.ChoiceOptions: {"model_params": 10**6, "width": 64},
     exporting.ShardOptions: {
-        "format": "npy",
+        "format": "olmo",
         "shuffle": True,
+        "seq_len": 64,
+        "pack": True,
         "shard_tokens": 9000,
         "prefix": "mine",
         "boundary": "<pad>",
@@ -112,7 +114,7 @@ VALUES = {
     },
     exporting.MixOptions: {"mix": {"en": 1.0, "pl": 3.0}, "mix_temperature": 2.5, "tokens": 20_000, "by_group": True},
     chats.ChatOptions: CHATTING,
-    exporting.ChatShardOptions: CHATTING | {"seq_len": 64, "too_long": "truncate", "pack": True},
+    exporting.ChatShardOptions: CHATTING | {"too_long": "truncate"},
     tokenizer_files.RankFileOptions: {"preset": "llama3", "pattern": "gpt2", "special": {"<old>": 1000}},
     tokenizer_files.ConversionOptions: {
         "to": "tiktoken",
@@ -120,7 +122,7 @@ VALUES = {
         "eos_token": "<new>",
         "allow_changes": True,
     },
-    exporting.InspectionOptions: {"doc": 1, "dtype": "uint32"},
+    exporting.InspectionOptions: {"doc": 1, "find": "b", "dtype": "uint32"},
     training.PreparationOptions: {
         "vocab_size": 300,
         "val_frac": 0.2,
@@ -327,7 +329,7 @@ def test_conversations(verb, group, reading, press, workers):
     saved.add_corpus("chats", tok.Corpus(Path("chats.csv").resolve()), {})
     but = {"train_on"} if verb == "compare" else ()  # which changes no count
     command = press(
-        fill(page(verb, corpus="chats", t="mine", chat_template="chat.jinja", chat="True", seq_len="9"), [group], but)
+        fill(page(verb, corpus="chats", t="mine", chat_template="chat.jinja", chat="True", seq_len="64"), [group], but)
     )
     workers.clear()
     assert_kept(values_of(group, but=but), command, helpers.run_json(*command), workers)
@@ -362,7 +364,9 @@ def test_inspecting(press, tmp_path):
     labelled(form, "Decode with").set_value("bytes")
     command = press(fill(rerun(form), OF_VERB["inspect"], but={"doc"}), "inspect")  # the result turns to any document
     found = helpers.run_json(*command, "--doc", VALUES[exporting.InspectionOptions]["doc"])
-    assert {"dtype": found["dtype"], "doc": "ab".index(found["document"]["text"])} == values_of(*OF_VERB["inspect"])
+    [match] = found["matches"]
+    seen = {"dtype": found["dtype"], "doc": "ab".index(found["document"]["text"]), "find": "ab"[match["document"]]}
+    assert seen == values_of(*OF_VERB["inspect"])
 
 
 @pytest.fixture
