@@ -11,7 +11,7 @@ from tok.base.messages import Wording, opt
 from tok.options.exporting import ShardOptions
 from tok.pipeline.batch import SPLITS
 from tok.shards.formats import FORMATS, ExportInfo, Format
-from tok.shards.formats.base import ShardSizes
+from tok.shards.formats.base import ShardSizes, Trainer
 from tok.shards.formats.chats import CHAT_FORMATS
 from tok.shards.manifest import Manifest, ShardFile, group_folder
 from tok.tokenizer.io.loading import load_path
@@ -27,28 +27,41 @@ def format_of(manifest: Manifest) -> Format:
 
 
 def instructions(manifest: Manifest, folder: Path) -> Instructions:
-    format = format_of(manifest)
-    dtype = np.dtype(manifest.dtype).newbyteorder("<")
-    options = ShardOptions.restore(manifest.settings)
-    open_tokenizer = partial(load_path, folder, str(folder))
+    """Return the instructions for the format's own trainer."""
+    return by_trainer(manifest, folder)[format_of(manifest).trainer]
+
+
+def by_trainer(manifest: Manifest, folder: Path) -> dict[str, Instructions]:
+    """Return the instructions for every trainer that reads an export, by its name."""
     export = ExportInfo(
-        folder, options, dtype, manifest.vocab_size, manifest.boundary_id, manifest.splits, open_tokenizer
+        folder=folder,
+        options=ShardOptions.restore(manifest.settings),
+        dtype=np.dtype(manifest.dtype).newbyteorder("<"),
+        vocab_size=manifest.vocab_size,
+        boundary_id=manifest.boundary_id,
+        totals=manifest.splits,
+        open_tokenizer=partial(load_path, folder, str(folder)),
+        longest=max((split.longest for split in (manifest.chat or {}).values()), default=0),
     )
-    if manifest.settings.get("by_group") and not format.blends:
-        return _for_each_group(format, export, manifest.files, folder)
-    sizes = _sizes(manifest.files, folder)
-    return Instructions(format.configuration(export, sizes), format.edits(export, sizes))
+    format, sizes = format_of(manifest), _sizes(manifest.files, folder)
+    found = {}
+    for each in (format, *format.other_trainers(export)):
+        if manifest.settings.get("by_group") and not each.blends:
+            found[each.trainer] = _for_each_group(each, export, manifest.files, folder)
+        else:
+            found[each.trainer] = Instructions(each.configuration(export, sizes), each.edits(export, sizes))
+    return found
 
 
-def _for_each_group(format: Format, export: ExportInfo, files: list[ShardFile], folder: Path) -> Instructions:
+def _for_each_group(trainer: Trainer, export: ExportInfo, files: list[ShardFile], folder: Path) -> Instructions:
     """Give lines for one group at a time, for a trainer that cannot blend several."""
     configurations, edits = [], []
     for group in dict.fromkeys(file.group for file in files):
         of_group = replace(export, group_folder=group_folder(group), open_tokenizer=lambda: export.tokenizer)
         sizes = _sizes([file for file in files if file.group == group], folder)
         if sizes["train"]:
-            configurations.append(f"# {of_group.shards.name}\n{format.configuration(of_group, sizes)}")
-            edits += format.edits(of_group, sizes)
+            configurations.append(f"# {of_group.shards.name}\n{trainer.configuration(of_group, sizes)}")
+            edits += trainer.edits(of_group, sizes)
     advice = Wording(
         "These lines read one group each. "
         f"For a trainer that blends the groups, use {opt('format', 'megatron')} or {opt('format', 'datatrove')}."

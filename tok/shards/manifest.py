@@ -61,6 +61,7 @@ class ChatTotals:
     sequences: int
     learned_tokens: int  # the tokens with loss
     fill: float | None  # the share of --seq-len that packed sequences use
+    longest: int = 0  # the tokens of the longest sequence
 
 
 @dataclass

@@ -41,7 +41,13 @@ def draw(beside: DeltaGenerator) -> None:
     split_defaults = training_fields.held_out(form, picked, [ref] if ref else [])
     with st.container(horizontal=True):
         form.draw("shuffle")
+        is_packing = not is_chat and FORMATS[format].packs and form.draw("pack")
         is_mixing = not is_chat and mix_form.switch()
+    if is_packing:
+        form.draw("seq_len", unset="your model's, such as 4096")
+    elif not is_chat:
+        form.typed["seq_len"] = None
+        form.typed.setdefault("pack", None)
     if is_mixing and picked and ref:
         mix_form.shares(form, picked, ref)
     else:

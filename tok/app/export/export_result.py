@@ -15,7 +15,7 @@ from tok.base import encoding_path
 from tok.base.units import counted, duration, short
 from tok.requests.shards import ExportRequest
 from tok.shards.document_finder import ShardDocument
-from tok.shards.instructions import format_of, instructions
+from tok.shards.instructions import by_trainer, format_of
 from tok.shards.manifest import read_manifest
 from tok.workspace import refs, store
 from tok.workspace.jobs import Job
@@ -101,12 +101,19 @@ def _figures(manifest: "tok.Manifest") -> None:
 
 
 def _lines_to_paste(manifest: "tok.Manifest", folder: Path) -> None:
-    trainer = format_of(manifest).trainer
-    show.subtitle("Lines to paste", "for your own loader" if manifest.format == "raw" else f"for {trainer}")
-    configuration, edits = instructions(manifest, folder)
-    st.code(configuration, language=None, wrap_lines=True)
-    for edit in edits:
-        show.notice("info", edit)
+    trainers = by_trainer(manifest, folder)
+    if len(trainers) > 1:
+        show.subtitle("Lines to paste", "for each trainer")
+        places = st.tabs(list(trainers))
+    else:
+        name = format_of(manifest).trainer
+        show.subtitle("Lines to paste", "for your own loader" if manifest.format == "raw" else f"for {name}")
+        places = [st.container()]
+    for place, (configuration, edits) in zip(places, trainers.values(), strict=True):
+        with place:
+            st.code(configuration, language=None, wrap_lines=True)
+            for edit in edits:
+                show.notice("info", edit)
 
 
 def _show_first_documents(manifest: "tok.Manifest", folder: Path) -> None:

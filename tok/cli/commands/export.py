@@ -29,9 +29,6 @@ def export(request: ExportRequest, json: bool) -> Output:
 
 
 def _describe_export(manifest: "tok.Manifest", request: ExportRequest) -> str:
-    from tok.base.paths import permitted
-    from tok.shards.instructions import instructions
-
     heading = f"Wrote {manifest.format} shards of {manifest.dtype} ids to {request.output_dir}\n"
     heading += encoding_path.describe([(manifest.tokenizer, manifest.encoding_path)])
     rows = []
@@ -40,8 +37,18 @@ def _describe_export(manifest: "tok.Manifest", request: ExportRequest) -> str:
         rows.append((split, totals.documents, totals.bytes, totals.tokens, shards))
     splits = table(("", "documents", "bytes", "tokens", "shards"), rows)
     groups = table(manifest.GROUP_COLUMNS, manifest.group_rows()) if manifest.is_mixed else None
-    configuration, edits = instructions(manifest, permitted(request.folder))
-    return paragraphs(heading, splits, groups, _sequence_counts(manifest), configuration, *edits)
+    return paragraphs(heading, splits, groups, _sequence_counts(manifest), *_lines_to_paste(manifest, request))
+
+
+def _lines_to_paste(manifest: "tok.Manifest", request: ExportRequest) -> list[str]:
+    from tok.base.paths import permitted
+    from tok.shards.instructions import by_trainer
+
+    trainers = by_trainer(manifest, permitted(request.folder))
+    texts = []
+    for name, (configuration, edits) in trainers.items():
+        texts += [f"# For {name}\n{configuration}" if len(trainers) > 1 else configuration, *edits]
+    return texts
 
 
 def _sequence_counts(manifest: "tok.Manifest") -> str | None:

@@ -1,5 +1,6 @@
 """The interface of a shard format. By default a shard is bare little-endian ids, each document after a separator."""
 
+import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -40,6 +41,7 @@ class ExportInfo:
     totals: dict[str, Totals]
     open_tokenizer: Callable[[], Tokenizer]  # called only on demand, since it takes up to a second
     group_folder: str = ""  # where each group has shards of its own
+    longest: int = 0  # the tokens of the longest conversation, where the manifest records them
 
     @cached_property
     def tokenizer(self) -> Tokenizer:
@@ -52,6 +54,11 @@ class ExportInfo:
     @property
     def shards(self) -> Path:
         return self.folder / SHARDS_FOLDER / self.group_folder
+
+    @property
+    def sequence_length(self) -> int:
+        """A length that holds every conversation."""
+        return self.options.seq_len or self.longest
 
     @property
     def padded_size(self) -> int:
@@ -86,17 +93,30 @@ class StoredShard(NamedTuple):
     seq_lengths: Callable[[int], Array] | None = None  # where a row is packed: the lengths of the documents in it
 
 
-class Format(ABC):
+class Trainer(ABC):
+    """A program that reads an export, and what it has to be told."""
+
+    trainer: str  # its name
+    blends = False  # it reads the shards of several groups by weight
+
+    @abstractmethod
+    def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
+        """Return the lines to paste into the trainer's command or configuration."""
+
+    def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
+        """Return sentences on what has to change in the trainer for this export."""
+        return []
+
+
+class Format(Trainer):
     """The files that one trainer reads. To add a format, subclass this and list it in `FORMATS`."""
 
     name: str
-    trainer: str
     summary: str
     separator_after = False  # whether the document separator follows each document, or precedes it
     whole_documents = False  # whether a shard must end where a document does
     evens_last_shards = False  # for a loader that needs a whole batch from every shard
     holds_bare_ids = True  # its first file is `header` and then the ids
-    blends = False  # its trainer reads the shards of several groups by weight
     packs = False  # it can hold sequences of several documents
     pads = False  # such sequences are padded to their full length, and a mask says where
     wide_dtype = "<u4"
@@ -106,7 +126,7 @@ class Format(ABC):
     def dtype(self, vocab_size: int) -> np.dtype:
         return np.dtype("<u2" if vocab_size <= 1 << 16 else self.wide_dtype)
 
-    def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:  # noqa: B027 (most have no more rules)
+    def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:
         """Refuse what the trainer could not read."""
 
     def tokenizer_warnings(self, tokenizer: Tokenizer) -> list[str]:
@@ -139,13 +159,9 @@ class Format(ABC):
     def warnings(self, export: ExportInfo, shards: list[Shard]) -> list[str]:
         return []
 
-    def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
-        """Return sentences on what has to change in the trainer for this export."""
+    def other_trainers(self, export: ExportInfo) -> list[Trainer]:
+        """Return the trainers that read these files too, each with lines of its own."""
         return []
-
-    @abstractmethod
-    def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
-        """Return the lines to paste into the trainer's command or configuration."""
 
     def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
         """Open a shard, if the file or those beside it show it to be of this format. Otherwise return None."""
@@ -158,6 +174,10 @@ def id_chunks(shard: Shard) -> Iterator[Chunk]:
 
 def numbered_name(shard: Shard, export: ExportInfo, extension: str) -> str:
     return f"{export.prefix}_{shard.split}_{shard.index:06d}.{extension}"
+
+
+def yaml_string(value: str | Path) -> str:
+    return json.dumps(str(value), ensure_ascii=False)  # YAML would read an emoji's escape as two broken characters
 
 
 def no_validation_warning(export: ExportInfo, consequence: str) -> list[str]:

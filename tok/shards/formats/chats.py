@@ -1,30 +1,60 @@
 """The formats that can say which tokens carry loss, as they write conversations."""
 
+from abc import abstractmethod
+
 import numpy as np
 
-from tok.shards.formats import arrow, fine_tuners, olmo, parquet
-from tok.shards.formats.base import ExportInfo, Format, ShardSizes
-from tok.shards.formats.table import Table
+from tok.base.messages import Wording, opt
+from tok.shards.formats import arrow, olmo, parquet
+from tok.shards.formats.base import ExportInfo, Format, ShardSizes, Trainer
+from tok.shards.formats.fine_tuners import Axolotl, LlamaFactory, Trl, Unsloth
+from tok.shards.formats.table import SPLIT_NAMES, Table
 
 OLDEST_OLMO_CORE = "3.0"  # the oldest version with which the printed lines work
 
 
 class ChatTable(Table):
-    def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
-        return fine_tuners.trl_edits(export)
+    @abstractmethod
+    def axolotl_source(self, export: ExportInfo, split: str) -> dict[str, str]:
+        """Return the keys, beside the folder's path, with which axolotl finds a split."""
 
     def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
-        return fine_tuners.trl_lines(export, written, self.loading_line(export, written))
+        return Trl(self.loading_line).configuration(export, written)
+
+    def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
+        edits = Trl(self.loading_line).edits(export, written)
+        if export.options.pack:
+            advice = Wording(
+                f"For axolotl, LLaMA-Factory or unsloth, export without {opt('pack')}: "
+                "they do not always keep the conversations of a sequence apart."
+            )
+            edits.append(advice)
+        return edits
+
+    def other_trainers(self, export: ExportInfo) -> list[Trainer]:
+        is_before_attention_mask = not export.longest  # an export of Tok 0.2 has neither
+        if export.options.pack or is_before_attention_mask:
+            return []
+        return [Axolotl(self.axolotl_source), Unsloth(self.loading_line)]
 
 
 class ChatParquet(ChatTable, parquet.Parquet):
-    trainer = "TRL's SFTTrainer"
-    summary = "Parquet files with input_ids and labels for each conversation, or for each packed sequence."
+    trainer = Trl.trainer
+    summary = "Parquet files of input_ids and labels. axolotl and unsloth read them too."
+
+    def axolotl_source(self, export: ExportInfo, split: str) -> dict[str, str]:
+        return {"ds_type": "parquet", "data_files": parquet.pattern(export, split), "split": "train"}
 
 
 class ChatArrow(ChatTable, arrow.Arrow):
-    trainer = "TRL's SFTTrainer"
-    summary = "A folder for load_from_disk, with input_ids and labels for each conversation or packed sequence."
+    trainer = Trl.trainer
+    summary = "A folder of input_ids and labels for load_from_disk. LLaMA-Factory, axolotl and unsloth read it too."
+
+    def axolotl_source(self, export: ExportInfo, split: str) -> dict[str, str]:
+        return {"split": SPLIT_NAMES[split]}
+
+    def other_trainers(self, export: ExportInfo) -> list[Trainer]:
+        return [] if export.options.pack else [LlamaFactory(), *super().other_trainers(export)]
 
 
 class ChatOlmo(olmo.Olmo):

@@ -1,6 +1,5 @@
 """datatrove and nanotron: `.ds` ids, with document ends in `.ds.index` and the tokenizer in `.ds.metadata`."""
 
-import json
 from collections import Counter
 from pathlib import Path
 
@@ -55,14 +54,14 @@ class Datatrove(Format):
         return [moving]
 
     def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
-        folder = _quoted(export.folder)
+        folder = base.yaml_string(export.folder)
         tokens = Counter[Path]()  # by the folder that holds them
         for path, count in written["train"].items():
             tokens[path.parent] += count
-        train = _quoted(next(iter(tokens), export.shards / "train"))
+        train = base.yaml_string(next(iter(tokens), export.shards / "train"))
         if len(tokens) > 1:
             weights = ", ".join(f"{count / tokens.total():.9f}" for count in tokens.values())
-            train = f"[{', '.join(map(_quoted, tokens))}]\n      dataset_weights: [{weights}]"
+            train = f"[{', '.join(map(base.yaml_string, tokens))}]\n      dataset_weights: [{weights}]"
         return (
             f"tokenizer:\n  tokenizer_name_or_path: {folder}\n"
             f"model:\n  model_config:\n    vocab_size: {export.vocab_size}\n"
@@ -80,7 +79,3 @@ class Datatrove(Format):
         ends = np.fromfile(index, "<u8").astype(np.int64)
         width = 4 if len(ends) and path.stat().st_size == 4 * ends[-1] else 2
         return base.open_ids(self.name, path, np.dtype(f"<u{width}"), lengths=np.diff(ends, prepend=0))
-
-
-def _quoted(path: Path) -> str:
-    return json.dumps(str(path), ensure_ascii=False)  # YAML would read an emoji's escape as two broken characters

@@ -29,8 +29,7 @@ class Parquet(Table):
         return pyarrow.parquet.ParquetWriter(sink, schema, compression="zstd")
 
     def loading_line(self, export: ExportInfo, written: ShardSizes) -> str:
-        shards = glob.escape(str(export.shards))
-        files = {name: f"{shards}/{name}-*.parquet" for split, name in SPLIT_NAMES.items() if written[split]}
+        files = {name: pattern(export, split) for split, name in SPLIT_NAMES.items() if written[split]}
         return f"dataset = datasets.load_dataset('parquet', data_files={files!r})"
 
     def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
@@ -40,6 +39,10 @@ class Parquet(Table):
 
         with pyarrow.parquet.ParquetFile(path) as file:
             return open_table(self.name, path, file.schema_arrow, range(file.num_row_groups), _RowGroups(path))
+
+
+def pattern(export: ExportInfo, split: str) -> str:
+    return f"{glob.escape(str(export.shards))}/{SPLIT_NAMES[split]}-*.parquet"
 
 
 @dataclass(frozen=True, eq=False)  # cached by identity, since a path that is opened again may hold another file

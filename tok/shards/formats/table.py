@@ -14,8 +14,8 @@ from tok.base.files import Collector
 from tok.pipeline.columns import Array
 from tok.pipeline.tokens import Tokens
 from tok.shards.cutting import Shard
-from tok.shards.formats import fine_tuners
 from tok.shards.formats.base import Chunk, ExportInfo, Format, ShardSizes, StoredShard
+from tok.shards.formats.fine_tuners import Trl
 
 IDS, LABELS, SEQ_LENGTHS = "input_ids", "labels", "seq_lengths"
 NO_LOSS = -100
@@ -52,16 +52,15 @@ class Table(Format):
 
     def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
         if export.options.pack:
-            return fine_tuners.trl_edits(export)
+            return Trl(self.loading_line).edits(export, written)
         return [
             "transformers' collator masks labels equal to the pad id. If that is the separator, it is never learned."
         ]
 
     def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
-        loading = self.loading_line(export, written)
         eos = export.tokenizer.id_to_token(export.boundary_id)
         if export.options.pack:
-            return fine_tuners.trl_lines(export, written, loading, eos)
+            return Trl(self.loading_line, eos).configuration(export, written)
         folder = str(export.folder)
         if export.has_tokenizer_json:
             library = "transformers"
@@ -70,7 +69,7 @@ class Table(Format):
             library, opening = "tok", f"tok.load({folder!r})"
         return (
             f"import datasets, {library}\n"
-            f"{loading}\n"
+            f"{self.loading_line(export, written)}\n"
             f"tokenizer = {opening}\n"
             f"vocab_size, boundary_id = {export.vocab_size}, {export.boundary_id}"
         )
