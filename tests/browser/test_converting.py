@@ -20,3 +20,11 @@ def test_a_download_shows_what_it_would_change_before_it_is_allowed(app, page, t
     page.get_by_text("Allow these changes").click()
     expect(page.get_by_role("dialog")).to_contain_text("--allow-changes")
     assert tok.load(download(page, "button", "Download zip").replace(tmp_path / "a.zip")).eos_id == 0
+
+
+def test_a_tiktoken_download_says_how_to_keep_added_tokens(app, page):
+    saved.add_tokenizer("tools", tok.train(helpers.DOCUMENTS, 300, preset="chatml-tools", val_frac=0))
+    visit(page, f"{app}/library")
+    press(page, "Download")
+    pick(page, "As", "tiktoken")
+    expect(page.get_by_role("dialog")).to_contain_text("allowed_special=set(")

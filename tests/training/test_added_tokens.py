@@ -1,5 +1,8 @@
 """Added tokens that are not special, and the rule that no learned token spells an added one."""
 
+import shutil
+import subprocess
+
 import pytest
 
 import tok
@@ -50,6 +53,15 @@ def test_llama_cpp_gives_its_ids(with_tools, tmp_path):
     for allow in (False, True):
         expected = with_tools.encode(TEXT, allow_special=allow)
         assert llama_cpp(tmp_path / "tokenizer.gguf", TEXT, allow_special=allow) == expected
+
+
+@pytest.mark.skipif(not shutil.which("llama-debug-template-parser"), reason="needs llama.cpp's programs on PATH")
+def test_llama_cpp_finds_reasoning_and_tool_calls_in_the_template(with_tools, tmp_path):
+    (tmp_path / "template.jinja").write_text(with_tools.config.chat_template)
+    command = ["llama-debug-template-parser", tmp_path / "template.jinja"]
+    analysis = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True)
+    for fact in ("reasoning_start: '<think>", "per_call_start: '<tool_call>", "supports_parallel_calls: true"):
+        assert fact in analysis
 
 
 def test_extend_adds_them_before_it_learns(tiny):

@@ -10,6 +10,8 @@ from hypothesis import given, strategies
 
 import tok
 from tests.helpers import DOCUMENTS
+from tok.api.corpora import split_corpus
+from tok.options.groups import SplitOptions, WorkerOptions
 from tok.pipeline.batch import Batch
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document, Documents
@@ -129,6 +131,12 @@ def test_lines_that_training_saw_leave_the_held_out_text():
     cleaned = DropSeenLines(LongLines.of(documents_of([LICENCE])).hashes)(batch)
     assert cleaned.split("train").documents.texts() == batch.split("train").documents.texts()
     assert cleaned.split("val").documents.texts() == [f"a\n{fresh}\n".encode(), b"b"]
+
+
+def test_the_seen_lines_are_those_in_both_splits(tmp_path):
+    texts = [f"{line}\n{LICENCE}" for line in lines(40)]
+    corpus = split_corpus(saved(tmp_path / "a.jsonl", a=texts), SplitOptions(val_frac=0.5), WorkerOptions())
+    assert DropSeenLines.of(corpus).hashes.tolist() == LongLines.of(documents_of([LICENCE])).hashes.tolist()
 
 
 EDGES = strategies.lists(strategies.integers(0, 30), unique=True).map(

@@ -10,6 +10,7 @@ import streamlit as st
 
 import tok
 from tok.api import names
+from tok.api.convert import usage
 from tok.app import navigation
 from tok.app.jobs import command_lines
 from tok.app.logic import saved, uploads
@@ -65,11 +66,12 @@ def examine(ref: str) -> None:
 
 
 @st.cache_resource(max_entries=2, show_spinner="Converting, and comparing the ids…")
-def _converted_zip(identity: str, options: ConversionOptions, _tokenizer: "tok.Tokenizer") -> tuple[bytes, list[str]]:
+def _converted(identity: str, options: ConversionOptions, _tokenizer: "tok.Tokenizer") -> tuple[bytes, list[str], str]:
+    """Return the zip, the warnings about what it changes, and any Python that is needed to open its files."""
     collector = _WarningCollector()
     with progress.listening(collector):
         _, files = conversion.with_options(_tokenizer, options)
-    return _zip(files), collector.messages
+    return _zip(files), collector.messages, usage(_tokenizer, files, Path())
 
 
 @st.dialog("Download a tokenizer")
@@ -80,7 +82,7 @@ def download(ref: str) -> None:
         options = _conversion_options(tokenizer)
         # The files are made in any case, so that what they would change is shown before it is allowed.
         identity = repr((tokenizer.name, tokenizer.sha256, tokenizer.config))
-        data, changes = _converted_zip(identity, replace(options, allow_changes=True), tokenizer)
+        data, changes, python = _converted(identity, replace(options, allow_changes=True), tokenizer)
         show.warnings(changes)
         if changes:
             allowed = st.checkbox("Allow these changes", key=f"allow-changes-{digest(identity, options)}")
@@ -89,6 +91,8 @@ def download(ref: str) -> None:
             show.notice("success", "The converted files were loaded again, and gave the same ids on a varied text.")
         if options.allow_changes or not changes:
             show.download("Download zip", data, f"{name}.zip", primary=True)
+            if python:
+                st.expander("How to open it", expanded=True).code(python, language="python", wrap_lines=True)
             show.command(command_lines.line(ConvertRequest, tokenizer=ref, **vars(options), output_dir="DIR"))
 
 
