@@ -1,4 +1,4 @@
-"""tokenizers 0.23 has a parity trainer, and transformers must open what both methods save."""
+"""tokenizers 0.23 has a parity trainer, and transformers must open what every method saves."""
 
 import pytest
 import tokenizers
@@ -30,3 +30,29 @@ def test_transformers_gives_the_same_ids_and_the_text_back(method, tmp_path):
     for text in (*VARIED, *DOCUMENTS):
         assert (ids := theirs.encode(text)) == ours.encode(text, allow_special=True)
         assert theirs.decode(ids) == text
+
+
+@pytest.mark.filterwarnings("ignore::tok.TokWarning")
+@pytest.mark.parametrize(
+    ("method", "pattern"),
+    [("unigram", None), ("unigram", "none"), ("sentencepiece", None), ("sentencepiece", "gpt2"), ("wordpiece", None)],
+)
+def test_transformers_opens_the_methods_over_characters(method, pattern, tmp_path):
+    ours = tok.train(DOCUMENTS, 4000, method=method, pattern=pattern, val_frac=0)
+    theirs = AutoTokenizer.from_pretrained(ours.save(tmp_path / method))
+    assert (len(theirs), theirs.unk_token_id) == (ours.vocab_size, 1)
+    for text in (*VARIED, *DOCUMENTS):
+        assert theirs.encode(text) == ours.encode(text, allow_special=True)
+    assert [theirs.decode(theirs.encode(text)) for text in DOCUMENTS] == DOCUMENTS
+
+
+def test_wordpiece_needs_as_few_tokens_as_its_trainers():
+    seen, unseen = DOCUMENTS[::2], DOCUMENTS[1::2]
+    ours = tok.train([*seen, "".join(sorted(set("".join(unseen))))], 3000, method="wordpiece", val_frac=0)
+    oracle = tokenizers.Tokenizer(models.WordPiece(unk_token="[UNK]"))
+    oracle.pre_tokenizer = tokenizers.Tokenizer.from_str(ours.backend.data.decode()).pre_tokenizer
+    both_forms = [f"{character}{character}" for character in sorted(set("".join(DOCUMENTS)))]
+    trainer = trainers.WordPieceTrainer(vocab_size=3000, min_frequency=2, special_tokens=["[UNK]"], show_progress=False)
+    oracle.train_from_iterator([*seen, *both_forms], trainer)
+    ours_needs, oracle_needs = (sum(len(each.encode(text)) for text in unseen) for each in (ours, oracle))
+    assert ours_needs <= 1.01 * oracle_needs

@@ -1,6 +1,7 @@
 """`tok.train`: a new tokenizer from a corpus."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from tok.api.corpora import dev_plan, split_corpus
 from tok.corpus.corpus import Corpus, Location
@@ -9,7 +10,7 @@ from tok.requests.argument import CorpusLike
 from tok.requests.training import TrainRequest
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import driver
-from tok.training.blank import blank_tokenizer, chosen_pattern
+from tok.training.blank import chosen_pattern
 from tok.training.methods import chosen_method
 
 
@@ -43,7 +44,7 @@ def train(
     threads: int | None = None,
     cluster: str | None = None,
 ) -> Tokenizer:
-    """Train a byte-level BPE. Without a preset: 32,768 tokens, the o200k pattern, and `<|endoftext|>` as id 0.
+    """Train a tokenizer. By default it is a byte-level BPE of 32,768 tokens, with `<|endoftext|>` as id 0.
 
     Nothing is written until `.save(folder)`. The counts and any warnings are in the result's `training`.
     """
@@ -51,9 +52,11 @@ def train(
 
 
 def run(request: TrainRequest) -> Tokenizer:
-    options, merging = request.options, request.merging
-    blank, vocab_size = blank_tokenizer(options)
+    merging = request.merging
+    method = chosen_method(merging)
+    options = method.with_defaults(request.options)
+    blank, vocab_size = method.blank(options)
     text = split_corpus(request.corpus, request.split, request.workers)
-    method = chosen_method(merging, dev_plan(request.dev_corpus or merging.dev, text))
+    method = replace(method, dev=dev_plan(request.dev_corpus or merging.dev, text))
     settings = options.record() | merging.record() | {"pattern": chosen_pattern(options)}
     return driver.train(method, blank, vocab_size, text, settings)

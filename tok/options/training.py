@@ -42,7 +42,12 @@ class VocabularyOptions(OptionGroup):
     vocab_size: int | None = count_option(
         "How many tokens in all, special tokens included.", label="Vocabulary size", unset="32768"
     )
-    pattern: str | None = option(None, PATTERN_HELP, label="Split pattern", unset="o200k")
+    pattern: str | None = option(
+        None,
+        f"{PATTERN_HELP} Or none, which a SentencePiece model needs, and which is the default of that method.",
+        label="Split pattern",
+        unset="o200k",
+    )
     digits: str | None = option(
         None,
         "The most digits in one token; 3-right groups them from the right, as in 1,234.",
@@ -77,7 +82,11 @@ class VocabularyOptions(OptionGroup):
 class MergingOptions(OptionGroup):
     heading = "Merging"
 
-    method: str = option("bpe", "bpe; superbpe, whose tokens may span words; or parity, which evens out the groups.")
+    method: str = option(
+        "bpe",
+        "bpe; superbpe, whose tokens may span words; parity, which evens out the groups; unigram; wordpiece; or "
+        "sentencepiece, which is BPE over characters.",
+    )
     transition: int | None = count_option(
         "For superbpe: the vocabulary size at which merges start to cross spaces.", unset="9/10 of the size"
     )

@@ -116,7 +116,8 @@ def training(
 def _check_against_the_vocabulary(request: Request) -> None:
     """Make the checks that need the starting vocabulary, so that the form can show their errors at its fields."""
     if isinstance(request, TrainRequest):
-        chosen_method(request.merging).check(*blank_tokenizer(request.options))
+        method = chosen_method(request.merging)
+        method.check(*method.blank(request.options))
     elif isinstance(request, PruneRequest):
         plan_pruning(saved.opened(str(request.tokenizer)), request.options)
     elif isinstance(request, ExtendRequest):

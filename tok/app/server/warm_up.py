@@ -26,6 +26,7 @@ def warm_up() -> None:
     compare(iter(["another thesis"]), train(iter(texts), 260, val_frac=0), allow_special=True)
     train(PARALLEL_SAMPLE, 260, method="parity", dev=PARALLEL_SAMPLE, val_frac=0)
     train(PARALLEL_SAMPLE, 700, method="superbpe", val_frac=0)  # from many tokens, pairs are indexed another way
+    train(iter(texts), 300, method="unigram", val_frac=0)
     UseCounter.of_ids(np.zeros(1, np.int32), np.ones(1, np.int64))
     list(SafeSplitPoints([b"the"]).scan(packed([b"theme"])))
 

@@ -18,6 +18,7 @@ from tok.options.training import MergingOptions
 from tok.requests import REQUESTS
 from tok.tokenizer.presets import TRAINING_PRESETS
 from tok.training.methods import METHODS
+from tok.training.methods.method import Method
 from tok.workspace import refs
 
 _MAX_WORD_LIST_MEGABYTES = 2
@@ -30,7 +31,7 @@ class Mode(NamedTuple):
 
 
 MODES = {
-    "New": Mode("train", "bpe", "A new byte-level BPE. It can spell any text, so it never loses any."),
+    "New": Mode("train", "bpe", "A new tokenizer. The usual method is BPE over bytes, which never loses text."),
     "Extend": Mode("extend", "extended", "Add tokens for a new language or domain. Every old id keeps its meaning."),
     "Prune": Mode("prune", "pruned", "Remove the tokens that this corpus needs least. The result stays lossless."),
 }
@@ -49,7 +50,6 @@ def draw() -> None:
     with main:
         if mode.verb == "train":
             _new_tokenizer_fields(form, more)
-            _method_fields(form)
         else:
             base = pickers.tokenizer("Start from")
             if mode.verb == "extend":
@@ -85,8 +85,10 @@ def _new_tokenizer_fields(form: Form, more: DeltaGenerator) -> None:
     with form.folded(more):
         preset = TRAINING_PRESETS.get(form.draw("preset", choices=list(TRAINING_PRESETS)))
     form.draw("vocab_size", unset=str(preset.vocab_size) if preset else "")
+    method = _method_fields(form, list(METHODS))
     with form.place("pattern"):
-        form.typed["pattern"] = training_fields.pattern(preset.pattern if preset else "o200k")
+        usual = method.usual_pattern or (preset.pattern if preset else "o200k")
+        form.typed["pattern"] = training_fields.pattern(usual, offers_none=method.allows_no_pattern)
     with form.folded(more):
         form.draw("special", unset=" ".join(preset.special_tokens) if preset else "")
 
@@ -97,7 +99,7 @@ def _extension_fields(form: Form) -> str:
     words = _own_words(form)
     form.draw("special")
     if add and add.strip(" 0"):
-        _method_fields(form)
+        _method_fields(form, [name for name, method in METHODS.items() if method.can_extend])
     else:
         form.typed |= dict.fromkeys(["add", *(option.name for option in MergingOptions.declared())])
     return words
@@ -118,11 +120,11 @@ def _own_words(form: Form) -> str:
     return words.strip()
 
 
-def _method_fields(form: Form) -> None:
+def _method_fields(form: Form, offered: list[str]) -> type[Method]:
     """Draw the choice of method, with the options of that method and of no other."""
     titles = {name: each.title for name, each in METHODS.items()}
     with form.place("method"):
-        name = fields.choice(st.selectbox, "Method", "method", list(METHODS), "bpe", format_func=titles.get)
+        name = fields.choice(st.selectbox, "Method", "method", offered, "bpe", format_func=titles.get)
         show.small(METHODS[name].explanation)
     form.typed |= {option: None for each in METHODS.values() for option in each.own_options}
     form.typed["method"] = name
@@ -132,3 +134,4 @@ def _method_fields(form: Form) -> None:
                 form.typed["dev"] = pickers.other_corpus("Parallel text", "dev", "none: even out bytes per token")
         else:
             form.draw(option)
+    return METHODS[name]

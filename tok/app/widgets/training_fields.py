@@ -14,16 +14,20 @@ from tok.base.errors import TokError
 from tok.base.units import duration, short
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC, SplitOptions
 from tok.pretokens import patterns
+from tok.training.blank import NO_PATTERN
 
 _AS_IN_TRAINING = "As in the tokenizer's training on this corpus, so that it has not seen this text."
 _NOT_AS_IN_TRAINING = "Not the split of the tokenizer's training on this corpus, so it may have seen this text."
 
 
-def pattern(default: str = "o200k") -> str:
+def pattern(default: str = "o200k", *, offers_none: bool = False) -> str:
     help_text = (
         "How text is split into pre-tokens, roughly words, which no token crosses. Or type a regular expression."
     )
     named = list(patterns.NAMED)
+    if offers_none:
+        named.append(NO_PATTERN)
+        help_text += " With none, the tokenizer can be downloaded as a SentencePiece model."
     return fields.choice(
         st.selectbox, "Split pattern", "pattern", named, default, accept_new_options=True, help=help_text
     )

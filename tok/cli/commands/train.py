@@ -16,11 +16,12 @@ _EXAMPLE = "Once upon a time, there was a little fox."
 
 @command(TrainRequest)
 def train(request: TrainRequest, json: bool) -> Output:
-    """Train a byte-level BPE.
+    """Train a tokenizer: a byte-level BPE, a Unigram or another kind.
 
     \b
       tok train sample --vocab-size 8192 --name first
       tok train sample --vocab-size 8192 --method superbpe
+      tok train sample --vocab-size 8192 --method unigram
       tok train languages/ --method parity --dev translations/
       tok train data/ --pattern gpt2 --weight pl=3 -o tokenizer/
     """

@@ -7,9 +7,19 @@ from tok.options.training import MergingOptions
 from tok.training.methods.bpe import PlainBpe
 from tok.training.methods.method import Method
 from tok.training.methods.parity import ParityBpe
+from tok.training.methods.sentencepiece_bpe import SentencePieceBpe
 from tok.training.methods.super_bpe import SuperBpe
+from tok.training.methods.unigram import Unigram
+from tok.training.methods.wordpiece import WordPiece
 
-METHODS: dict[str, type[Method]] = {"bpe": PlainBpe, "superbpe": SuperBpe, "parity": ParityBpe}
+METHODS: dict[str, type[Method]] = {
+    "bpe": PlainBpe,
+    "superbpe": SuperBpe,
+    "parity": ParityBpe,
+    "unigram": Unigram,
+    "sentencepiece": SentencePieceBpe,
+    "wordpiece": WordPiece,
+}
 
 
 def chosen_method(options: MergingOptions, dev: Plan | None = None) -> Method:

@@ -1,7 +1,7 @@
 """What a training method must provide, and the steps that all methods share. Nothing here is particular to BPE."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, ClassVar
 
 from tok.base import progress
@@ -10,13 +10,14 @@ from tok.base.units import typed_bytes
 from tok.corpus.plan import Plan
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE, HUGE_DOCUMENT_BYTES
 from tok.corpus.split_corpus import SplitCorpus
-from tok.options.training import MergingOptions
+from tok.options.training import MergingOptions, VocabularyOptions
 from tok.pipeline.corpus_stats import CorpusStats
 from tok.pipeline.diagnostics import Diagnostics
 from tok.pipeline.documents import Totals
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.training.blank import blank_tokenizer
 
 if TYPE_CHECKING:
     from tok.training.counting import CountedCorpus
@@ -60,12 +61,23 @@ class Method(ABC):
     title: ClassVar[str]
     explanation: ClassVar[str]
     own_options: ClassVar[tuple[str, ...]] = ()  # the other methods refuse these
+    usual_pattern: ClassVar[str | None] = None  # its own default, in place of the preset's
+    allows_no_pattern: ClassVar[bool] = False
+    can_extend: ClassVar[bool] = True  # whether it can add to an existing byte-level BPE
 
     options: MergingOptions = field(default_factory=MergingOptions)
     dev: Plan | None = None  # the corpus that `options.dev` names
     # Trainings with one pattern can share their counts. Counts by group serve any method.
     shared_counts: "CountedCorpus | None" = None
     later_tokens: tuple[str, ...] = ()  # the special tokens that will be added afterwards, and so must not be learned
+
+    def with_defaults(self, options: VocabularyOptions) -> VocabularyOptions:
+        """Fill in what the options leave to the method."""
+        return replace(options, pattern=self.usual_pattern) if options.pattern is None else options
+
+    def blank(self, options: VocabularyOptions) -> tuple[Tokenizer, int]:
+        """Return the tokenizer to start a new training from, and the vocabulary size to reach."""
+        return blank_tokenizer(self.with_defaults(options))
 
     def check(self, start: Tokenizer, size: int) -> None:  # noqa: B027
         """Refuse what the method cannot do, before any text is read."""
