@@ -34,8 +34,8 @@ def learned_tokens(tokenizer):
 )
 def test_the_size_and_the_record(method, kind, tmp_path):
     options = {"special": ["<s>"], "eos_token": "</s>", "added_token": ["<think>"], "val_frac": 0.1}
-    tokenizer = tok.load(tok.train(DOCUMENTS, 1900, method=method, **options).save(tmp_path / "made"))
-    assert (tokenizer.kind, tokenizer.vocab_size, tokenizer.eos_id) == (kind, 1900, 1)
+    tokenizer = tok.load(tok.train(DOCUMENTS, 1300, method=method, **options).save(tmp_path / "made"))
+    assert (tokenizer.kind, tokenizer.vocab_size, tokenizer.eos_id) == (kind, 1300, 1)
     assert tokenizer.backend.token_strings[:4] == ["<s>", "</s>", tokenizer.config.unk_token, "<think>"]
     assert 3 in tokenizer.encode("a<think>b")
     record = tokenizer.training
