@@ -38,9 +38,9 @@ def pair(tmp_path_factory):
     return ours, AutoTokenizer.from_pretrained(ours.save(tmp_path_factory.mktemp("preset") / "ours"))
 
 
-def exported(tokenizer, folder, **options):
+def exported(tokenizer, folder, messages=MESSAGES, **options):
     """Return the conversation's ids, and those of them that carry loss."""
-    (folder / "chats.jsonl").write_text(json.dumps({"messages": MESSAGES, "tools": TOOLS}))
+    (folder / "chats.jsonl").write_text(json.dumps({"messages": messages, "tools": TOOLS}))
     tok.export(folder / "chats.jsonl", tokenizer, folder / "out", chat=True, format="parquet", val_frac=0, **options)
     [row] = pq.read_table(next((folder / "out").rglob("*.parquet"))).to_pylist()
     return row["input_ids"], [label for label in row["labels"] if label != -100]
@@ -71,3 +71,22 @@ def test_each_prompt_is_a_prefix_of_the_whole_conversation(pair):
     for turn in (2, 5, 7):
         prompt = theirs.apply_chat_template(MESSAGES[:turn], tools=TOOLS, tokenize=False, add_generation_prompt=True)
         assert whole.startswith(prompt)
+
+
+@pytest.mark.parametrize(
+    ("result", "shown"),
+    [
+        (0, "0"),
+        (False, "false"),
+        ([], "[]"),
+        ([{"type": "rain"}, 2], '[{"type": "rain"}, 2]'),
+        ({"mm": 2}, '{"mm": 2}'),
+        ([{"type": "text", "text": "Rain"}], "Rain"),
+    ],
+)
+def test_a_tools_result_may_be_any_json(pair, tmp_path, result, shown):
+    ours, theirs = pair
+    messages = [*MESSAGES[:3], {"role": "tool", "content": result}, *MESSAGES[4:]]
+    ids, _ = exported(ours, tmp_path, messages)
+    assert f"<tool_response>\n{shown}\n</tool_response>" in theirs.decode(ids)
+    assert ids == theirs.apply_chat_template(messages, tools=TOOLS, return_dict=True)["input_ids"]

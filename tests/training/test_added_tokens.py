@@ -47,6 +47,7 @@ def test_tiktoken_gives_its_ids_when_used_as_the_printed_lines_say(with_tools, t
     )
 
 
+@pytest.mark.slow
 def test_llama_cpp_gives_its_ids(with_tools, tmp_path):
     tok.convert(with_tools, tmp_path, to="gguf")
     assert tok.load(tmp_path).special_tokens == with_tools.special_tokens

@@ -64,6 +64,7 @@ def test_superbpe_and_extend_skip_them_too(tiny):
     assert any(b"Zyx" in token for token in tok.extend(tiny, texts, 50, val_frac=0).backend.token_bytes)
 
 
+@pytest.mark.slow
 def test_the_result_is_the_same_on_any_workers(tmp_path, small_parts, cluster):
     texts = lines(60)
     corpus = saved(tmp_path / "a.jsonl", a=texts * 3)
@@ -115,6 +116,7 @@ TEXTS = strategies.lists(strategies.lists(ENDED_LINES, max_size=5).map("".join),
 
 
 @given(TEXTS)
+@pytest.mark.slow
 def test_long_lines_are_found_and_told_apart(texts):
     expected = [line for text in texts for line in text.encode().splitlines(True) if len(line.rstrip()) >= 40]
     hashes, *places = LongLines.of(documents_of(texts))

@@ -14,7 +14,7 @@ TOOLS_MARKERS = ("<think>", "</think>", "<tool_call>", "</tool_call>", "<tool_re
 TOOLS_TEMPLATE = r"""{%- macro text_of(content) -%}
     {%- if content is string -%}
         {{- content -}}
-    {%- elif content is mapping -%}
+    {%- elif content is mapping or content is number -%}
         {{- content | tojson -}}
     {%- elif content -%}
         {%- for part in content -%}
@@ -23,6 +23,16 @@ TOOLS_TEMPLATE = r"""{%- macro text_of(content) -%}
             {%- endif -%}
             {{- part['text'] -}}
         {%- endfor -%}
+    {%- endif -%}
+{%- endmacro -%}
+
+{%- macro result_of(content) -%}
+    {%- set is_list = content is iterable and content is not string and content is not mapping -%}
+    {%- set has_text_parts = is_list and content and content[0] is mapping and content[0]['type'] == 'text' -%}
+    {%- if content is defined and is_list and not has_text_parts -%}
+        {{- content | tojson -}}
+    {%- else -%}
+        {{- text_of(content) -}}
     {%- endif -%}
 {%- endmacro -%}
 
@@ -75,7 +85,9 @@ TOOLS_TEMPLATE = r"""{%- macro text_of(content) -%}
         {%- endgeneration -%}
         {{- '\n' -}}
     {%- elif message['role'] == 'tool' -%}
-        {{- '<|im_start|>tool\n<tool_response>\n' + text_of(message['content']) + '\n</tool_response><|im_end|>\n' -}}
+        {{- '<|im_start|>tool\n<tool_response>\n' -}}
+        {{- result_of(message['content']) -}}
+        {{- '\n</tool_response><|im_end|>\n' -}}
     {%- elif not (loop.first and has_system) -%}
         {{- '<|im_start|>' + message['role'] + '\n' + text_of(message['content']) + '<|im_end|>\n' -}}
     {%- endif -%}
