@@ -59,8 +59,9 @@ benchmarks/work/corpus.jsonl:
 	.venv-lowest/bin/python -m pip install --quiet -c .venv-lowest/lowest.txt -e '.[test]' playwright
 	touch $@
 
-$(TRAINERS)/trainers.stamp: pyproject.toml | $(TRAINERS)/bin/python
+$(TRAINERS)/trainers.stamp: pyproject.toml Makefile | $(TRAINERS)/bin/python
 	$(TRAINERS)/bin/python -m pip install --quiet -e '.[trainers]'
+	$(TRAINERS)/bin/python -m pip install --quiet --no-deps axolotl==0.19.0 llamafactory==0.9.5  # for their loading code
 	touch $@
 
 .venv-peers/peers.stamp: benchmarks/peers.txt | .venv-peers/bin/python

@@ -77,14 +77,16 @@ class DocumentFinder:
             yield ends
         yield np.array([offset] if offset > last_end else [], np.int64)
 
-    def documents(self) -> Iterator[tuple[int, Array]]:
-        """Yield the position and the ids of every document."""
+    def texts(self) -> Iterator[tuple[int, str]]:
+        """Yield the position and the text of every document."""
         start = 0
         for ends in filter(len, self.ends()):
             for lengths in in_chunks(np.diff(ends, prepend=start)):
                 ids, offset = self.shards.ids(start, start + int(lengths.sum())), start
+                decode = self._decode if self.are_known(ids).all() else self._decode_any
                 for length in lengths.tolist():
-                    yield start, ids[start - offset : start - offset + length]
+                    document = ids[start - offset : start - offset + length].tolist()
+                    yield start, decode(self._without_separators(document))
                     start += length
                 progress.report("Searching", start, self.shards.tokens)
 
@@ -100,33 +102,35 @@ class DocumentFinder:
         raise TokError(f"There is no document {index}: they are numbered from 0 to {passed - 1:,}.")
 
     def _document(self, index: int, start: int, end: int) -> ShardDocument:
-        ids = self.shards.ids(start, end)
+        ids = self.shards.ids(start, end).tolist()
         loss_mask = self.shards.loss_mask(start, end).tolist() if self.shards.has_loss_mask else None
-        document = ShardDocument(index, ids.tolist(), self.text(ids) if self.tokenizer else None, loss_mask)
-        if loss_mask and len(loss_mask) == len(ids) and self.tokenizer:
+        if self.tokenizer is None:
+            return ShardDocument(index, ids, None, loss_mask)
+        if loss_mask and len(loss_mask) == len(ids):
             with suppress(TokError):  # the tokenizer may lack some of the ids
-                chars = np.array([token.chars for token in self.tokenizer.offsets_of_ids(document.ids)])
-                document.text = self.tokenizer.decode(document.ids)
-                document.learned_spans = mask_spans(chars, np.array(loss_mask))
-        return document
+                chars = np.array([token.chars for token in self.tokenizer.offsets_of_ids(ids)])
+                spans = mask_spans(chars, np.array(loss_mask))
+                return ShardDocument(index, ids, self._decode(ids), loss_mask, spans)
+        return ShardDocument(index, ids, self._decode_any(self._without_separators(ids)), loss_mask)
 
-    def text(self, ids: Array) -> str:
-        """Decode a document without its separators. An id that the tokenizer lacks is shown by its number."""
-        assert self.tokenizer
-        if ids[: len(self._before)].tolist() == self._before:
+    def _without_separators(self, ids: list[int]) -> list[int]:
+        if ids[: len(self._before)] == self._before:
             ids = ids[len(self._before) :]
-        if self._after and ids[-len(self._after) :].tolist() == self._after:
+        if self._after and ids[-len(self._after) :] == self._after:
             ids = ids[: -len(self._after)]
-        decode, are_known = self.tokenizer.backend.decode, self.are_known(ids)
-        if are_known.all():
-            return decode(ids.tolist()).decode(errors="replace")
-        texts = []
-        for stretch in np.split(ids, np.flatnonzero(np.diff(are_known)) + 1):
-            if self.are_known(stretch[:1]):
-                texts.append(decode(stretch.tolist()).decode(errors="replace"))
-            else:
-                texts += [f"<id {token_id}>" for token_id in stretch.tolist()]
-        return "".join(texts)
+        return ids
+
+    def _decode(self, ids: list[int]) -> str:
+        assert self.tokenizer
+        return self.tokenizer.backend.decode(ids).decode(errors="replace")
+
+    def _decode_any(self, ids: list[int]) -> str:
+        """Decode ids, and show by its number any that the tokenizer lacks."""
+        texts, start = [], 0
+        for unknown in np.flatnonzero(~self.are_known(np.array(ids))).tolist():
+            texts += [self._decode(ids[start:unknown]), f"<id {ids[unknown]}>"]
+            start = unknown + 1
+        return "".join([*texts, self._decode(ids[start:])])
 
     def are_known(self, ids: Array) -> Array:
         """Return, for each id, whether the tokenizer has it."""

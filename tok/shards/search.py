@@ -27,7 +27,7 @@ def find(finder: DocumentFinder, text: str) -> tuple[list[Match], list[str]]:
         warnings.append(f"{tokenizer.name} changes this text, so documents that held it may not be found: {change}.")
 
     matches = []
-    for index, (start, ids) in enumerate(finder.documents()):
-        if text in finder.text(ids):
+    for index, (start, document) in enumerate(finder.texts()):
+        if text in document:
             matches.append(Match(index, shards.splits[shards.shard_at(start)]))
     return matches, warnings
