@@ -15,6 +15,7 @@ SECTIONS = {
         layouts.layouts,
         speed.training,
         methods.superbpe,
+        methods.repeated_lines,
         methods.parity,
         speed.choosing,
         speed.comparing,

@@ -20,6 +20,12 @@ def superbpe(rounds: int) -> None:
     row(job, runs["superbpe"], "Tok, plain BPE", runs["bpe"])
 
 
+def repeated_lines(rounds: int) -> None:
+    runs = by_turns({"once": _train(CORPUS, "--skip-repeated-lines"), "all": _train(CORPUS)}, rounds)
+    skipped = json.loads(runs["once"].output)["repeated_lines"]["lines"]
+    row(f"train BPE of 32,768, skipping {skipped:,} repeated lines", runs["once"], "Tok, counting all", runs["all"])
+
+
 def parity(rounds: int) -> None:
     corpus, size = WORK / "groups.jsonl", 0
     with CORPUS.open("rb") as lines, corpus.open("wb") as out:

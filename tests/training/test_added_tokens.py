@@ -17,7 +17,7 @@ TEXT = "Hm.<think>\nSo <tool_call>it</tool_call>\n</think><think> <|im_end|> <th
 
 @pytest.fixture(scope="module")
 def with_tools():
-    return tok.train(DOCUMENTS, 600, pattern="qwen35", preset="chatml-tools", added_token=["<note>"], val_frac=0)
+    return tok.train(DOCUMENTS, 600, preset="chatml-tools", added_token=["<note>"], val_frac=0)
 
 
 def test_an_added_token_is_matched_and_survives_skipping(with_tools):
@@ -35,12 +35,14 @@ def test_the_scanner_trains_around_added_tokens_as_the_library_does():
     assert scanned.training["train"]["tokens"] == sum(map(len, scanned.encode_batch(texts)))
 
 
-def test_tiktoken_gives_its_ids_when_used_as_the_printed_lines_say(with_tools, tmp_path, monkeypatch):
-    monkeypatch.setenv("TIKTOKEN_CACHE_DIR", "")
-    tok.convert(with_tools, tmp_path, to="tiktoken")
-    names = {"text": TEXT}
-    exec(usage_lines(with_tools.backend, tmp_path), names)
-    assert names["ids"] == with_tools.encode(TEXT) == tok.load(tmp_path).encode(TEXT)
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::ResourceWarning")
+def test_tiktoken_gives_its_ids_when_used_as_the_printed_lines_say(tiny, with_tools, tmp_path):
+    for tokenizer in (tiny, with_tools):  # The second replaces the first, which no cache may bring back.
+        tok.convert(tokenizer, tmp_path, to="tiktoken", force=True)
+        names = {"text": TEXT}
+        exec(usage_lines(tokenizer.backend, tmp_path), names)
+        assert names["ids"] == tokenizer.encode(TEXT) == tok.load(tmp_path).encode(TEXT)
     assert (tok.load(tmp_path).special_tokens, tok.load(tmp_path).config) == (
         with_tools.special_tokens,
         with_tools.config,

@@ -79,6 +79,7 @@ TRAINING_PRESETS = {
         keeps_special_tokens=True,
     ),
     "chatml-tools": TrainingPreset(
+        pattern="qwen35",  # which llama.cpp runs exactly
         special_tokens=_bracketed("endoftext", "im_start", "im_end"),
         config=Config(eos_token="<|im_end|>", pad_token="<|endoftext|>", chat_template=chatml.TOOLS_TEMPLATE),
         keeps_special_tokens=True,

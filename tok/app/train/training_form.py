@@ -91,6 +91,7 @@ def _new_tokenizer_fields(form: Form, more: DeltaGenerator) -> None:
         form.typed["pattern"] = training_fields.pattern(usual, offers_none=method.allows_no_pattern)
     with form.folded(more):
         form.draw("special", unset=" ".join(preset.special_tokens) if preset else "")
+        form.draw("added_token", unset=" ".join(preset.added_tokens) if preset else "")
 
 
 def _extension_fields(form: Form) -> str:

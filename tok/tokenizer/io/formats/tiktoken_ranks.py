@@ -122,11 +122,15 @@ class TiktokenRanks(FileKind):
 
 
 def usage_lines(backend: Backend, folder: Path) -> str:
-    """Return the Python that gives the tokenizer's ids from the files that were written to a folder."""
+    """Return the Python that gives the tokenizer's ids from the files that were written to a folder.
+
+    It avoids `load_tiktoken_bpe`, whose cache would return the ranks of an earlier file at the same path.
+    """
     lines = [
-        "import json, tiktoken, tiktoken.load",
+        "import base64, json, tiktoken",
         f"settings = json.load(open({str(folder / RANK_SETTINGS_FILE)!r}, 'rb'))",
-        f"ranks = tiktoken.load.load_tiktoken_bpe({str(folder / 'tokenizer.tiktoken')!r})",
+        f"rows = map(bytes.split, open({str(folder / 'tokenizer.tiktoken')!r}, 'rb'))",
+        "ranks = {base64.b64decode(token): int(rank) for token, rank in rows}",
         "encoding = tiktoken.Encoding(",
         "    'tok', pat_str=settings['pattern'], mergeable_ranks=ranks, special_tokens=settings['special_tokens']",
         ")",
