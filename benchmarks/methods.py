@@ -1,4 +1,4 @@
-"""SuperBPE beside plain training, and parity-aware BPE beside the trainer of tokenizers 0.23."""
+"""SuperBPE and skipping repeated lines beside plain training, and parity-aware BPE beside tokenizers 0.23."""
 
 import json
 
