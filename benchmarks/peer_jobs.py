@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 SIZE = 32768
+BATCH_BYTES = 8_000_000
 SPECIALS = ["<|endoftext|>"]
 
 
@@ -70,6 +72,27 @@ def export_gigatoken(corpus: str, tokenizer: str, out: str) -> None:
 
     rows = gigatoken.Tokenizer(tokenizer).encode_files(gigatoken.JsonlFileSource([corpus]))
     awkward.to_numpy(awkward.flatten(rows)).astype("<u2").tofile(out)
+
+
+def export_snaptokens(corpus: str, tokenizer: str, out: str) -> None:
+    """With its own cache of the tokenizer, its flat output, and the next batch parsed while one is encoded."""
+    import numpy as np
+    import orjson
+    import snaptokens
+
+    encoder = snaptokens.Tokenizer.from_file(tokenizer, tkz_cache=True)
+    with Path(corpus).open("rb", buffering=BATCH_BYTES) as lines, Path(out).open("wb") as file:
+
+        def write(texts: list[str]) -> None:
+            ids, _ = encoder.encode_batch_flat(texts)
+            file.write(np.frombuffer(ids, "<u4").astype("<u2"))
+
+        with ThreadPoolExecutor(1) as encoding:
+            written = encoding.submit(write, [])
+            while batch := lines.readlines(BATCH_BYTES):
+                earlier, written = written, encoding.submit(write, [orjson.loads(line)["text"] for line in batch])
+                earlier.result()
+            written.result()
 
 
 def count_tiktoken(corpus: str, name: str) -> None:

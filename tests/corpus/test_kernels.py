@@ -3,8 +3,10 @@
 import gzip
 import json
 import random
+import zlib
 from hashlib import blake2b
 
+import numpy as np
 import orjson
 import pyarrow
 import pyarrow.parquet as parquet
@@ -16,6 +18,10 @@ from tok.corpus.kernels.digests import digests
 from tok.corpus.kernels.json_lines import cells
 from tok.corpus.plan import make_plan
 from tok.corpus.split.rules import Split
+from tok.corpus.survey.groups import Survey
+from tok.pipeline.batch import Batch
+from tok.pipeline.checksums import crc32_of_each
+from tok.pipeline.corpus_stats import signature_hashes
 
 CHARACTERS = 'ab /\\"\n\r\t\b\f\0\x1f\x7f\x80ż\u07ff\u0800\u2028中\ud7ff\ue000\ufeff\uffff\U00010000😀\U0010ffff'
 DAMAGE = [
@@ -109,6 +115,34 @@ def test_parquet_text_keeps_its_rows_and_skips(kind, tmp_path):
     assert rows == [("ż".encode(), 1), ("null cell", 2), ("empty document", 3), (b"b", 4)]
 
 
+@pytest.mark.parametrize("names", [["b", None, "", "ż"], [7, None, 0, -1], [None, None, None, "a"], [0.5, 1, 2, None]])
+@pytest.mark.parametrize("is_dictionary", [False, True])
+def test_parquet_groups_are_the_same_as_a_column_and_row_by_row(names, is_dictionary, tmp_path):
+    dice = random.Random(6)
+    groups = pyarrow.array(dice.choices(names, k=1100))
+    texts = dice.choices(["a", "ż", None, ""], [40, 40, 1, 1], k=1100)
+    table = pyarrow.table({"text": texts, "kind": groups.dictionary_encode() if is_dictionary else groups})
+    parquet.write_table(table, tmp_path / "a.parquet")
+    corpus = tok.Corpus(tmp_path / "a.parquet", group_column="kind")
+    assert outcome(corpus, True) == outcome(corpus, False)
+    assert len({row.group for row in outcome(corpus, True) if hasattr(row, "group")}) > 1
+
+
+def test_a_survey_keeps_what_a_loop_over_the_documents_would():
+    dice = random.Random(7)
+    texts = dice.choices([dice.randbytes(dice.choice([2, 30, 1500])).hex().encode() for _ in range(900)], k=1200)
+    [found] = Survey.of(Batch.of(as_documents(texts)), 3, compiled=True).groups.values()
+    sizes = {Split(seed=3).digest(text): len(text) for text in texts}
+    assert list(found.largest) == sorted(sizes, key=lambda digest: (sizes[digest], digest))[-10:]
+    assert list(found.lowest.items()) == sorted(sizes.items())[: len(found.lowest)]
+    assert 20_480 <= sum(min(size, 80) for size in found.lowest.values()) < 20_480 + 80
+    assert not found.lists_every_document
+    assert sum(found.bins.values()) == found.bytes == sum(map(len, texts))
+    keys = random.Random("3 0 0")
+    stretches = [(keys.random(), text[at : at + 2000].decode()) for text in texts for at in range(0, len(text), 2000)]
+    assert found.excerpts == sorted(stretches)[:512]
+
+
 def test_small_files_are_read_as_large_ones_are(tmp_path, monkeypatch):
     contents = ["ż\n".encode(), b"", b"a\r\nb", b"a\0", b"\xef\xbb\xbfa", "a".encode("utf-16"), b"\xff", b"\x1f\x8b"]
     for number, content in enumerate(contents):
@@ -124,6 +158,15 @@ def test_digests_are_blake2b():
     texts = [dice.randbytes(size) for size in dice.sample([*range(400), 70_000], 401)]
     expected = [int.from_bytes(blake2b(b"12345678" + text, digest_size=8).digest(), "little") for text in texts]
     assert digests(b"12345678", as_documents(texts)).tolist() == expected
+
+
+def test_checksums_are_zlibs():
+    dice = random.Random(5)
+    texts = [dice.randbytes(size) for size in dice.sample([*range(200), 70_000], 201)]
+    documents, seeds = as_documents(texts), [dice.randrange(2**32) for _ in texts]
+    assert crc32_of_each(documents).tolist() == list(map(zlib.crc32, texts))
+    assert crc32_of_each(documents, np.array(seeds)).tolist() == list(map(zlib.crc32, texts, seeds))
+    assert signature_hashes(documents).tolist() == signature_hashes(documents, compiled=False).tolist()
 
 
 def test_a_batch_is_split_as_its_documents_are_one_by_one():

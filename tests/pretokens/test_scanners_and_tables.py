@@ -9,8 +9,10 @@ from hypothesis import given, settings, strategies
 
 import tok
 from tests.helpers import TRICKY
-from tok.kernels.characters import count_characters_and_words
+from tok.analysis.measure.text_counts import characters_and_words
 from tok.kernels.jit import WORD
+from tok.pipeline.diagnostics import Place
+from tok.pipeline.documents import Document, Documents
 from tok.pretokens import patterns, scanner
 from tok.pretokens.counts import PretokenCounts
 from tok.pretokens.table import PretokenTable
@@ -73,9 +75,14 @@ def test_scanner_and_engine_agree_on_every_assigned_code_point(name):
     assert scanned([text], name) == engine(name).pretokens(text)
 
 
-@given(strategies.text("ab \t\n\x0b\r\x08\x0e!é\xa0", max_size=60))
-def test_characters_and_words(text):
-    assert count_characters_and_words(text.encode()) == (len(text), len(text.split()))
+def test_characters_and_words():
+    dice = random.Random(0)
+    spaces = "".join(regex.findall(r"\p{White_Space}", "".join(map(chr, range(0x110000)))))
+    alphabets = "ab \t\n\x0b\r\x08\x0e\x1c!é\xa0", f"aあ…©😀\u200b{spaces}", "a\u3000"
+    texts = ["".join(dice.choices(dice.choice(alphabets), k=dice.randrange(150))) for _ in range(2000)]
+    characters, words = characters_and_words(Documents.of([Document(text.encode(), "", Place("")) for text in texts]))
+    assert characters.tolist() == [len(text) for text in texts]
+    assert words.tolist() == [len(regex.findall(r"\P{White_Space}+", text)) for text in texts]
 
 
 def test_a_text_longer_than_a_block_splits_the_same(monkeypatch):

@@ -24,6 +24,8 @@ from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document, Documents
 from tok.pipeline.line_numbers import line_counter
 
+_CHUNKS_PER_COMPILED_BLOCK = 4
+
 
 class Source(Protocol):
     """Where a part's rows come from. Its repr is part of the survey cache's key."""
@@ -136,12 +138,15 @@ class LineRange(_Slice):
             line_counter(self.file.path).add_range(first_byte, stream.tell(), count)
 
     def _blocks(self, stream: IO[bytes], reading: FileReading) -> Iterator[bytes]:
-        """Yield whole lines, about a chunk at a time."""
-        while (at := stream.tell()) < self.end and (block := stream.read(min(CHUNK_BYTES, self.end - at))):
-            if not block.endswith(b"\n"):
-                rest_of_line = stream.readline(limits.DOCUMENT_BYTES + 1)
-                reading.check_size(len(rest_of_line))
-                block += rest_of_line
+        """Yield whole lines. A kernel gets a part of the usual size at once, since each block costs some Python."""
+        block_bytes = CHUNK_BYTES * (_CHUNKS_PER_COMPILED_BLOCK if reading.compiled else 1)
+        while (at := stream.tell()) < self.end:
+            # The end is found first, since adding the rest of a line would copy the block while holding the GIL.
+            stream.seek(min(at + block_bytes, self.end) - 1)
+            reading.check_size(len(stream.readline(limits.DOCUMENT_BYTES + 2)) - 1)
+            size = stream.tell() - at
+            stream.seek(at)
+            block = stream.read(size)
             yield block if at else block.removeprefix(codecs.BOM_UTF8)
 
 

@@ -2,20 +2,14 @@
 
 import numpy as np
 
-from tok.kernels import character_classes
-from tok.kernels.character_classes import SPACE, UNSTABLE, UPPER, Classes
-from tok.kernels.jit import LANES, WORD, Bytes, Int32s, bits_between, inlined, item_at, leaf, lowest_bit, word_at
+from tok.kernels.character_classes import UNSTABLE, UPPER, Classes
+from tok.kernels.jit import LANES, WORD, Bytes, Int32s, bits_between, inlined, item_at, lowest_bit, word_at
 from tok.kernels.packing import END
 
 _EACH_BYTE = np.uint64(0x0101010101010101)
 HIGH_BITS = np.uint64(0x8080808080808080)
-_SPACE_BYTE, _TAB, _CR, _A, _Z = b" \t\raz"
+_A, _Z = b"az"
 _FIRST_COMBINING_LEAD = 0xCC  # the first byte of U+0300. NFC leaves all earlier characters alone
-
-
-def count_characters_and_words(text: bytes) -> tuple[int, int]:
-    """Return the number of code points and of words. A word is a run of anything but whitespace."""
-    return _count_characters_and_words(np.frombuffer(text, np.uint8), character_classes.table())
 
 
 @inlined
@@ -88,26 +82,3 @@ def is_surely_composed(data: Bytes, at: int, end: int, combining: Classes) -> bo
                 return False
             previous = current
     return True
-
-
-@leaf
-def _count_characters_and_words(data: Bytes, table: Classes) -> tuple[int, int]:
-    at = characters = words = 0
-    was_space = True
-    while at < len(data):
-        if at + WORD <= len(data) and not word_at(data, at) & HIGH_BITS:  # eight ASCII characters at once
-            word = word_at(data, at)
-            spaces = _bytes_between(word, _SPACE_BYTE, _SPACE_BYTE) | _bytes_between(word, _TAB, _CR)
-            starts = ~spaces & (spaces << np.uint64(8) | np.uint64(0x80 * was_space)) & HIGH_BITS
-            # The product adds the eight flags up in its top byte.
-            words += int(np.int64((starts >> np.uint64(7)) * _EACH_BYTE >> np.uint64(56)))
-            was_space = spaces >> np.uint64(63) != 0
-            characters += WORD
-            at += WORD
-            continue
-        kind, at = character_at(data, at, table)
-        is_space = kind & SPACE != 0
-        characters += 1
-        words += was_space & (not is_space)
-        was_space = is_space
-    return characters, words

@@ -14,17 +14,23 @@ from tok.pipeline.documents import Documents
 SIGNATURE_LENGTH = 128
 _HASHED_BYTES = 256
 _SCATTER = 0x9E3779B1
+_LEAST_FOR_KERNEL = 100  # documents
 
 
-def signature_hashes(documents: Documents) -> NDArray[np.uint64]:
+def signature_hashes(documents: Documents, *, compiled: bool = True) -> NDArray[np.uint64]:
     """Hash each document's size and middle, which tell it well enough in a time that does not grow with it.
 
     Tokenizers store these hashes, so the method must never change.
     """
     sizes = documents.sizes
     starts = ((sizes - _HASHED_BYTES) // 2).clip(0)
-    middles = documents.trimmed(starts, np.minimum(starts + _HASHED_BYTES, sizes)).texts()
-    checksums = np.fromiter(map(zlib.crc32, middles, sizes.tolist()), np.uint32, len(sizes))
+    middles = documents.trimmed(starts, np.minimum(starts + _HASHED_BYTES, sizes))
+    if compiled and len(documents) >= _LEAST_FOR_KERNEL:
+        from tok.pipeline.checksums import crc32_of_each
+
+        checksums = crc32_of_each(middles, sizes)
+    else:
+        checksums = np.fromiter(map(zlib.crc32, middles.texts(), sizes.tolist()), np.uint32, len(sizes))
     scattered = checksums * np.uint32(_SCATTER)
     return scattered.astype(np.uint64) << np.uint64(32) | sizes.astype(np.uint64)
 

@@ -17,13 +17,18 @@ from tok.options.groups import WorkerOptions
 from tok.pipeline.batch import Batch
 from tok.pipeline.dask_cluster import cluster_map
 from tok.pipeline.processes import process_map
-from tok.pipeline.stages import PartResult, Pipeline, Stage, holds_gil
+from tok.pipeline.stages import PartResult, Pipeline, holds_gil
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 OnRead = Callable[[int], None]
 
 LEAST_BYTES_FOR_PROCESSES = 4_000_000  # Python has worked through less before they have started
+# Encoding holds the GIL for a few percent of its time, and hashing a shard takes as much. So threads stop gaining at
+# about this many, which encode these bytes in the time that processes need to start and catch up.
+MOST_USEFUL_THREADS = 16
+LEAST_BYTES_TO_OUTGROW_THREADS = 4_000_000_000
+_MEMORY_PER_PROCESS = 1_000_000_000  # three times what one usually takes
 
 
 class Readable(Protocol):
@@ -49,11 +54,19 @@ class Executor:
     uses_processes: bool = False
 
     @staticmethod
-    def for_job(options: WorkerOptions, stages: Iterable[Stage], parts: Sequence[Readable]) -> "Executor":
-        """Choose processes where threads would only wait for each other, and the job is long enough to repay them."""
-        is_long = sum(part.size for part in parts) >= LEAST_BYTES_FOR_PROCESSES
-        has_cores = thread_count(options.threads) > 1 and not options.cluster
-        return Executor(options, uses_processes=is_long and has_cores and holds_gil(stages))
+    def for_job(options: WorkerOptions, steps: Sequence[Any], parts: Sequence[Readable]) -> "Executor":
+        """Choose processes where threads would only wait for each other, and the job is long enough to repay them.
+
+        `steps` are the job's stages, and perhaps its sink.
+        """
+        size, workers = sum(part.size for part in parts), thread_count(options.threads)
+        if options.cluster or workers == 1:
+            return Executor(options)
+        if holds_gil(steps):
+            return Executor(options, uses_processes=size >= LEAST_BYTES_FOR_PROCESSES)
+        encodes = any(getattr(step, "encodes", False) for step in steps)
+        is_large = size >= LEAST_BYTES_TO_OUTGROW_THREADS
+        return Executor(options, uses_processes=encodes and is_large and _outgrows_threads(workers))
 
     @property
     def workers(self) -> int:
@@ -103,6 +116,15 @@ class Executor:
             for result, part in zip(results, parts, strict=True):
                 meter.finish(part.size)
                 yield result
+
+
+def _outgrows_threads(workers: int) -> bool:
+    """Whether the machine has the cores and the memory to run that many workers faster as processes."""
+    import loky
+    import psutil
+
+    cores = loky.cpu_count()  # which heeds a container's quota
+    return min(workers, cores) > MOST_USEFUL_THREADS and workers * _MEMORY_PER_PROCESS <= psutil.virtual_memory().total
 
 
 def _run_part(

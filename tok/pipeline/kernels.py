@@ -1,6 +1,18 @@
 """Copying the rows of a column, without the GIL."""
 
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
 from tok.kernels.jit import Bytes, Int64s, inlined, leaf
+
+
+def read_only_bytes(values: NDArray[Any]) -> Bytes:
+    """Return a view for a kernel, which Numba would compile again for every other type, and for writable arrays."""
+    view = np.ascontiguousarray(values).view(np.uint8)
+    view.flags.writeable = False
+    return view
 
 
 @inlined

@@ -160,14 +160,15 @@ def add_parity(result: Figures, measured: Measurement, reference: str, seed: int
 
 def token_hashes(tokenizer: Tokenizer) -> Counts:
     """Return a hash of each ordinary token, which is enough to compare vocabularies in a hundredth of the memory."""
-    return np.unique(np.fromiter(map(hash, ordinary_tokens(tokenizer)), np.int64))
+    return np.sort(np.fromiter(map(hash, ordinary_tokens(tokenizer)), np.int64))
 
 
 def add_overlap(results: Sequence[Figures], vocabularies: Sequence[Counts]) -> None:
     """Fill in the Jaccard index of each two vocabularies, which are given as their `token_hashes`."""
     for result, own in zip(results, vocabularies, strict=False):
         for other, theirs in zip(results, vocabularies, strict=True):
-            shared = len(np.intersect1d(own, theirs, assume_unique=True))
+            both = np.sort(np.concatenate([own, theirs]), kind="stable")  # which only merges the two sorted runs
+            shared = np.count_nonzero(both[1:] == both[:-1])
             result.overlap[other.tokenizer] = ratio(shared, len(own) + len(theirs) - shared)
 
 

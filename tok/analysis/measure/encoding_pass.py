@@ -1,6 +1,5 @@
 """The pipeline that makes measurements."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,13 +9,14 @@ import numpy as np
 
 from tok.analysis.count.lengths import histogram_of
 from tok.analysis.measure.measurement import SAMPLE_ROW, Example, Group, Measurement, sparse
+from tok.analysis.measure.text_counts import characters_and_words
 from tok.chat.encoder import ChatEncoder
 from tok.chat.screening import ScreenChats
 from tok.corpus.split_corpus import SplitCorpus
-from tok.kernels.characters import count_characters_and_words
 from tok.kernels.jit import Int32s, Int64s, item_at, leaf
 from tok.pipeline.batch import Batch
-from tok.pipeline.columns import gathered, starts_of
+from tok.pipeline.checksums import crc32_of_each
+from tok.pipeline.columns import starts_of
 from tok.pipeline.documents import Documents
 from tok.pipeline.stages import CollectStats, Reduce, Stage
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
@@ -69,23 +69,19 @@ class _SplitText:
     def __init__(self, batch: Batch, by_line: bool) -> None:
         self.documents = documents = batch.documents.compacted()
         self.rows_by_group = documents.groups.rows_by_value()
-        self.totals = {name: _totals(documents.take(rows)) for name, rows in self.rows_by_group.items()}
+        counts = documents.sizes, *characters_and_words(documents)
+        self.totals = {
+            name: (len(rows), *(int(each[rows].sum()) for each in counts)) for name, rows in self.rows_by_group.items()
+        }
         self.sample = sample = np.zeros(len(documents), SAMPLE_ROW)
         sample["part"] = batch.part
         sample["position"] = batch.positions
         sample["line"] = documents.numbers
         sample["bytes"] = documents.sizes
-        sample["key"] = documents.numbers if by_line else list(map(zlib.crc32, documents.texts()))
+        sample["key"] = documents.numbers if by_line else crc32_of_each(documents)
         sample["key"] *= _SCATTER
         for number, rows in enumerate(self.rows_by_group.values()):
             sample["group"][rows] = number
-
-
-def _totals(documents: Documents) -> tuple[int, int, int, int]:
-    """Return the number of documents, bytes, characters and words."""
-    joined = gathered(documents.data, documents.starts, documents.sizes, after=[ord(" ")])
-    characters, words = count_characters_and_words(joined.tobytes())
-    return len(documents), documents.total_bytes, characters - len(documents), words
 
 
 @dataclass(frozen=True)

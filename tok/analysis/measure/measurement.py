@@ -77,8 +77,12 @@ def _thinned(sample: NDArray[Any], *, by_line: bool) -> NDArray[Any]:
         if len(keys) > SAMPLED_DOCUMENTS:
             return sample[sample["key"] < keys[SAMPLED_DOCUMENTS]]
     elif len(sample) > SAMPLED_DOCUMENTS:
-        lowest = np.argsort(sample["key"], kind="stable")[:SAMPLED_DOCUMENTS]
-        return sample[np.sort(lowest)]
+        keys = sample["key"]
+        highest = np.partition(keys, SAMPLED_DOCUMENTS - 1)[SAMPLED_DOCUMENTS - 1]
+        is_kept = keys < highest
+        room = SAMPLED_DOCUMENTS - np.count_nonzero(is_kept)
+        is_kept[np.flatnonzero(keys == highest)[:room]] = True  # of equal keys, the earliest
+        return sample.compress(is_kept)
     return sample
 
 
@@ -133,9 +137,11 @@ class Measurement:
             )
         numbers = {name: number for number, name in enumerate(self.groups)}
         renumbered = np.array([numbers[name] for name in other.groups], np.int32)
-        more = other.sample.copy()
+        is_full = len(self.sample) == SAMPLED_DOCUMENTS and not by_line
+        more = other.sample.compress(other.sample["key"] < self.sample["key"].max()) if is_full else other.sample.copy()
         more["group"] = renumbered[more["group"]]
-        self.sample = _thinned(np.concatenate([self.sample, more]), by_line=by_line)
+        joined = np.concatenate([self.sample.view(np.uint8), more.view(np.uint8)])  # as rows, it takes far longer
+        self.sample = _thinned(joined.view(SAMPLE_ROW), by_line=by_line)
         self.lost_documents += other.lost_documents
         self.normalised_documents += other.normalised_documents
         self.first_lost = self.first_lost or other.first_lost

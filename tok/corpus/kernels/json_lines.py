@@ -20,6 +20,9 @@ from tok.kernels.jit import (
     lowest_bit,
     put,
 )
+from tok.kernels.packing import END
+from tok.pipeline.columns import Categories, gathered
+from tok.pretokens.table import PretokenTable
 
 _UNUSUAL = -1
 _MARGIN = 2 * LANES  # reading and copying run ahead
@@ -44,6 +47,14 @@ class Cells(NamedTuple):
     text_ends: Int32s  # not after the start, for an unusual line
     group_starts: Int32s
     group_ends: Int32s
+
+    def groups(self) -> Categories[str]:
+        """Return each line's group. That of an unusual line may be half read, and is given as empty."""
+        sizes = np.where(self.text_ends > self.text_starts, self.group_ends - self.group_starts, 0)
+        table = PretokenTable()  # It takes no empty string, so END follows each name.
+        names = gathered(self.strings, self.group_starts, sizes, after=[END], spare=WORD)
+        codes = table.number(names, np.append(0, np.cumsum(sizes + 1)))
+        return Categories(codes, tuple(table.pretoken(code)[:-1].decode() for code in range(table.size)))
 
 
 def cells(block: bytes, text_column: bytes, group_column: bytes) -> Cells:

@@ -10,7 +10,7 @@ from tok.base import limits
 from tok.base.errors import TokError
 from tok.base.units import short
 from tok.corpus.conversations.rows import conversation_columns
-from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Rows, usual_and_unusual
+from tok.corpus.readers.records import CHUNK_BYTES, NO_GROUP, FileReading, Rows, usual_and_unusual
 from tok.corpus.readers.table_columns import needed_columns
 from tok.pipeline.columns import Categories
 from tok.pipeline.diagnostics import Place
@@ -80,7 +80,7 @@ def _rows(batches: Iterable[Any], reading: FileReading, rows_before: int) -> Row
         for start in range(0, len(batch), _MOST_ROWS):
             some = batch.slice(start, _MOST_ROWS)
             if _is_plain_text(some, reading):
-                yield from _plain_texts(some[0], reading, rows_before + 1)
+                yield from _plain_texts(some, reading, rows_before + 1)
             else:
                 for number, record in enumerate(_records(some, reading), rows_before + 1):
                     yield from reading.record(record, Place(reading.file, "row", number))
@@ -106,15 +106,26 @@ def _records(batch: Any, reading: FileReading) -> list[dict[str, Any]]:
 
 
 def _is_plain_text(batch: Any, reading: FileReading) -> bool:
-    """Whether the batch is one column of text that is wanted just as it is."""
-    options = reading.options
-    is_alone = batch.schema.names == [options.text_column] and options.group_column is None
-    is_wanted = reading.compiled and reading.takes_cells_as_they_are
-    return is_alone and is_wanted and str(batch[0].type) in _OFFSET_TYPES
+    """Whether the batch is a column of text that is wanted just as it is, and perhaps a column of groups."""
+    import pyarrow.types as types
+
+    text_column, group_column = reading.options.text_column, reading.options.group_column
+    wanted = [text_column] if group_column is None else [text_column, group_column]
+    if not (reading.compiled and reading.takes_cells_as_they_are):
+        return False
+    if batch.num_columns != len(wanted) or set(batch.schema.names) != set(wanted):
+        return False
+    if group_column is not None:
+        kind = batch[group_column].type
+        kind = kind.value_type if types.is_dictionary(kind) else kind
+        if group_column == text_column or not (str(kind) in _OFFSET_TYPES or types.is_integer(kind)):
+            return False
+    return str(batch[text_column].type) in _OFFSET_TYPES
 
 
-def _plain_texts(column: Any, reading: FileReading, first_number: int) -> Rows:
+def _plain_texts(batch: Any, reading: FileReading, first_number: int) -> Rows:
     """Use Arrow's own buffers, since decoding the texts and encoding them again would hold the GIL."""
+    column = batch[reading.options.text_column]
     count, (_, offsets, data) = len(column), column.buffers()
     bounds = np.frombuffer(offsets, _OFFSET_TYPES[str(column.type)])[column.offset :][: count + 1].astype(np.int64)
     sizes = np.diff(bounds)
@@ -125,11 +136,22 @@ def _plain_texts(column: Any, reading: FileReading, first_number: int) -> Rows:
         data=np.frombuffer(data or b"", np.uint8),
         starts=bounds[:-1],
         sizes=sizes,
-        groups=Categories.repeated(reading.group, count),
+        groups=_groups(batch, reading),
         origins=Categories.repeated(Place(reading.file, "row"), count),
         numbers=np.arange(first_number, first_number + count),
     )
     return usual_and_unusual(documents, lambda row: reading.record(column[row].as_py(), documents.place(row)))
+
+
+def _groups(batch: Any, reading: FileReading) -> Categories[str]:
+    if reading.options.group_column is None:
+        return Categories.repeated(reading.group, len(batch))
+    column = batch[reading.options.group_column]
+    if hasattr(column, "dictionary"):  # Its dictionary may be far larger than this batch, and have no null.
+        column = column.dictionary_decode()
+    encoded = column.dictionary_encode(null_encoding="encode")
+    names = Categories.of(NO_GROUP if value in (None, "") else str(value) for value in encoded.dictionary.to_pylist())
+    return names.take(np.from_dlpack(encoded.indices))
 
 
 def _seekable(stream: IO[bytes], reading: FileReading) -> IO[bytes]:

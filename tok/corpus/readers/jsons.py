@@ -81,10 +81,7 @@ class LineBlock:
         count, sizes = len(found.line_ends), (found.text_ends - found.text_starts).astype(np.int64).clip(0)
         groups = Categories.repeated(reading.group, count)
         if reading.options.group_column:
-            ends = np.where(sizes > 0, found.group_ends, 0)  # an unusual line's group may be half read
-            strings, bounds = found.strings.data, zip(found.group_starts.tolist(), ends.tolist(), strict=True)
-            names = Categories.of(strings[start:end].tobytes() for start, end in bounds)
-            groups = Categories(names.codes, tuple(name.decode() for name in names.values))
+            groups = found.groups()
         documents = Documents(
             data=found.strings,
             starts=found.text_starts.astype(np.int64),

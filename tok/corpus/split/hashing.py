@@ -17,13 +17,16 @@ def digest(seed: int, data: bytes) -> int:
 
 def digests(seed: int, documents: Documents, *, compiled: bool = True) -> NDArray[np.uint64]:
     """Return the digest of each document. A kernel hashes many short ones at once, and hashlib the others."""
-    found = np.empty(len(documents), np.uint64)
-    for_kernel = documents.sizes <= documents.total_bytes // 4  # the kernel would copy a long one, for no gain
-    if compiled and documents.sizes[for_kernel].sum() >= LEAST_COMPILED_BYTES:
-        from tok.corpus.kernels import digests as kernel
+    total = documents.total_bytes
+    is_long = documents.sizes > total // 4  # too few are like it for the kernel, which hashes many side by side
+    if not compiled or total - documents.sizes[is_long].sum() < LEAST_COMPILED_BYTES:
+        return np.array([digest(seed, text) for text in documents.texts()], np.uint64)
+    from tok.corpus.kernels import digests as kernel
 
-        found[for_kernel] = kernel.digests(seed.to_bytes(8, "little"), documents.take(for_kernel))
-    else:
-        for_kernel[:] = False
-    found[~for_kernel] = [digest(seed, text) for text in documents.take(~for_kernel).texts()]
+    prefix = seed.to_bytes(8, "little")
+    if not is_long.any():
+        return kernel.digests(prefix, documents)
+    found = np.empty(len(documents), np.uint64)
+    found[~is_long] = kernel.digests(prefix, documents.take(~is_long))
+    found[is_long] = digests(seed, documents.take(is_long), compiled=False)
     return found

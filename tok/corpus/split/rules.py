@@ -57,8 +57,9 @@ class Split:
             return np.full(len(documents), self.val_frac)
         digests = hashing.digests(self.seed, documents)
         shares = (digests < math.ceil(self.val_frac * 2**64)).astype(np.float64)
-        for row in np.flatnonzero(np.isin(digests, np.array(self.excepted_digests, np.uint64))).tolist():
-            shares[row] = self.share_of(int(digests[row]))
+        if excepted := self.excepted_digests:
+            for row in np.flatnonzero(np.isin(digests, np.array(excepted, np.uint64))).tolist():
+                shares[row] = self.share_of(int(digests[row]))
         return shares
 
     @property

@@ -1,10 +1,8 @@
 """What a survey knows of each group. Its memory depends on the number of groups, and not on their size."""
 
 import random
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from operator import itemgetter
 from typing import Self
 
 import numpy as np
@@ -12,7 +10,9 @@ import numpy as np
 from tok.base import limits
 from tok.corpus.split import hashing
 from tok.pipeline.batch import Batch
+from tok.pipeline.columns import Array, starts_of
 from tok.pipeline.corpus_stats import SIGNATURE_LENGTH, CorpusStats, signature_hashes
+from tok.pipeline.documents import Documents
 
 POOL = ""  # the one group of a corpus that has too many to keep apart
 
@@ -25,10 +25,8 @@ _EXCERPT_BYTES = 2000
 _EXCERPTS_IN_ALL, _MOST_EXCERPTS = 16_384, 512
 _BINS_PER_DOUBLING, _DOUBLINGS = 64, 40
 
-_Row = tuple[bytes, int, int]  # a document's text, digest and bin
 
-
-def sample_bins(seed: int, part: int, first: int, count: int) -> list[int]:
+def sample_bins(seed: int, part: int, first: int, count: int) -> Array:
     """Return a random bin for each of `count` documents of a part, from position `first` on.
 
     Each bin gets about 1% more documents than the one before. So the lowest bins make a random sample of any size,
@@ -36,8 +34,7 @@ def sample_bins(seed: int, part: int, first: int, count: int) -> list[int]:
     """
     generator = np.random.PCG64([seed, part]).advance(first)
     chances = np.random.Generator(generator).random(count).clip(2.0**-_DOUBLINGS)
-    bins: list[int] = ((np.log2(chances) + _DOUBLINGS) * _BINS_PER_DOUBLING).astype(int).tolist()
-    return bins
+    return ((np.log2(chances) + _DOUBLINGS) * _BINS_PER_DOUBLING).astype(int)
 
 
 @dataclass
@@ -53,20 +50,19 @@ class GroupSurvey:
     excerpts: list[tuple[float, str]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, rows: list[_Row], rng: random.Random, most_excerpts: int) -> Self:
-        """Survey documents of one group."""
-        sizes = {digest: len(data) for data, digest, _ in rows}
-        bins = defaultdict[int, int](int)
-        for data, _, number in rows:
-            bins[number] += len(data)
-        starts = ((rng.random(), at, data) for data, _, _ in rows for at in range(0, len(data), _EXCERPT_BYTES))
-        excerpts = [
-            (key, data[at : at + _EXCERPT_BYTES].decode(errors="ignore"))
-            for key, at, data in sorted(starts, key=itemgetter(0))[:most_excerpts]
-        ]
-        group = cls(len(rows), sum(bins.values()), bins=dict(bins), excerpts=excerpts)
-        group._add_largest(sizes)
-        group._add_lowest(sizes)
+    def of(cls, documents: Documents, digests: Array, bins: Array, rng: random.Random, most_excerpts: int) -> Self:
+        """Survey documents of one group, given the digest and the bin of each."""
+        group = cls(len(documents), documents.total_bytes, excerpts=_excerpts(documents, rng, most_excerpts))
+        bytes_by_bin = np.bincount(bins, documents.sizes).astype(np.int64)
+        filled = np.flatnonzero(bytes_by_bin)
+        group.bins = _as_dict(filled, bytes_by_bin[filled])
+
+        digests, rows = np.unique(digests, return_index=True)
+        sizes = documents.sizes[rows]
+        largest = np.argsort(sizes, kind="stable")[-_LARGEST_KEPT:]
+        group._add_largest(_as_dict(digests[largest], sizes[largest]))
+        kept = np.searchsorted(starts_of(np.minimum(sizes, _MOST_BYTES_COUNTED)), _LOWEST_BYTES)
+        group._add_lowest(_as_dict(digests[: kept + 1], sizes[: kept + 1]))  # one more shows that there are more
         return group
 
     def update(self, other: "GroupSurvey") -> None:
@@ -123,19 +119,20 @@ class Survey:
 
     @classmethod
     def of(cls, batch: Batch, seed: int, *, compiled: bool) -> Self:
-        texts = batch.documents.texts()
-        digests = hashing.digests(seed, batch.documents, compiled=compiled).tolist()
-        bins = sample_bins(seed, batch.part, batch.first, len(texts))
-        names = [batch.documents.groups.values[code] for code in batch.documents.groups.codes.tolist()]
-        if len(set(names)) > limits.GROUPS:
-            names = [POOL] * len(names)
-        rows = defaultdict(list)
-        for name, row in zip(names, zip(texts, digests, bins, strict=True), strict=True):
-            rows[name].append(row)
+        documents = batch.documents
+        digests = hashing.digests(seed, documents, compiled=compiled)
+        bins = sample_bins(seed, batch.part, batch.first, len(documents))
+        rows_by_group = documents.groups.rows_by_value()
+        if len(rows_by_group) > limits.GROUPS:
+            rows_by_group = {POOL: np.arange(len(documents))}
         rng = random.Random(f"{seed} {batch.part} {batch.first}")
-        most_excerpts = _most_excerpts(len(rows))
-        groups = {name: GroupSurvey.of(own, rng, most_excerpts) for name, own in rows.items()}
-        return cls(groups, np.unique(signature_hashes(batch.documents))[:SIGNATURE_LENGTH].tolist())
+        most_excerpts = _most_excerpts(len(rows_by_group))
+        groups = {
+            name: GroupSurvey.of(documents.take(rows), digests[rows], bins[rows], rng, most_excerpts)
+            for name, rows in rows_by_group.items()
+        }
+        hashes = signature_hashes(documents, compiled=compiled)
+        return cls(groups, np.unique(hashes)[:SIGNATURE_LENGTH].tolist())
 
     def update(self, other: "Survey") -> Self:
         for name, group in other.groups.items():
@@ -170,6 +167,28 @@ class Survey:
     def stats(self) -> CorpusStats:
         """Return the stats of the corpus before it is split."""
         return CorpusStats(self.group_bytes, dict.fromkeys(self.groups, 0), dict.fromkeys(self.marks, True))
+
+
+def _as_dict(keys: Array, values: Array) -> dict[int, int]:
+    return dict(zip(keys.tolist(), values.tolist(), strict=True))
+
+
+def _excerpts(documents: Documents, rng: random.Random, most: int) -> list[tuple[float, str]]:
+    """Cut the documents into stretches, give each a random key, and return those with the lowest keys."""
+    counts = -(-documents.sizes // _EXCERPT_BYTES)
+    keys = _random_floats(rng, int(counts.sum()))
+    chosen = np.argsort(keys, kind="stable")[:most]
+    rows = np.searchsorted(np.cumsum(counts), chosen, "right")
+    starts = (chosen - starts_of(counts)[rows]) * _EXCERPT_BYTES
+    stretches = documents.take(rows).trimmed(starts, np.minimum(starts + _EXCERPT_BYTES, documents.sizes[rows]))
+    texts = (text.decode(errors="ignore") for text in stretches.texts())
+    return list(zip(keys[chosen].tolist(), texts, strict=True))
+
+
+def _random_floats(rng: random.Random, count: int) -> Array:
+    """Return what `count` calls of `rng.random()` would. Each has 27 bits of one 32-bit draw, and 26 of the next."""
+    high, low = np.frombuffer(rng.randbytes(8 * count), "<u4").reshape(-1, 2).T
+    return ((high >> 5) * 2.0**26 + (low >> 6)) / 2.0**53
 
 
 def _most_excerpts(groups: int) -> int:

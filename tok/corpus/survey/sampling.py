@@ -116,7 +116,7 @@ class _Sampled:
 
     def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Iterator[Row]:
         blocks = (sample_bins(self.seed, self.part.index, first, _BINS_AT_ONCE) for first in count(0, _BINS_AT_ONCE))
-        bins = chain.from_iterable(blocks)
+        bins = chain.from_iterable(block.tolist() for block in blocks)
         of_pool = self.picks.get(POOL, _Pick())
         for row in self.part.rows(on_read, compiled=compiled):
             if isinstance(row, Skip):

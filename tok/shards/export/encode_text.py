@@ -22,6 +22,7 @@ from tok.tokenizer.fast.string_trie import NO_MATCH, StringFinder
 @dataclass(frozen=True)
 class EncodeText:
     encoder: BulkEncoder
+    encodes = True  # On many cores, a large job then runs on processes.
 
     def __call__(self, batch: Batch) -> Batch:
         encoded = self.encoder.encode(batch.documents)
@@ -49,10 +50,12 @@ class CheckSpecialTokens:
 
     def __call__(self, batch: Batch) -> Batch:
         rows, ids = self._special_ids(batch.tokens)
+        spelled = self._finder.first_in_each(batch.documents)
+        if not len(rows) and spelled.max(initial=NO_MATCH) == NO_MATCH:
+            return batch
         for row, first in zip(*np.unique(rows, return_index=True), strict=True):
             batch.flag(row, flaws.HOLDS_SPECIAL, f"id {ids[first]}")
 
-        spelled = self._finder.first_in_each(batch.documents)
         spelled[np.isin(batch.positions, batch.positions[rows])] = NO_MATCH  # those have the graver flaw
         spelling_rows = np.flatnonzero(spelled != NO_MATCH)
         for first in np.unique(batch.positions[spelling_rows], return_index=True)[1].tolist():  # once for a document

@@ -11,6 +11,7 @@ from tok.kernels.character_classes import CODE_POINTS
 from tok.kernels.characters import character_at
 from tok.kernels.jit import LANES, WORD, Bytes, Int32s, Int64s, inlined, item_at, leaf, least_of_lanes, prefetch, put
 from tok.pretokens.table import home_slot
+from tok.tokenizer.fast.merge_table import merge_table
 from tok.tokenizer.fast.spec import CharacterBpe
 from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS, SPACE_MARK
 from tok.tokenizer.tokenizer_json.bpe import Bpe
@@ -42,7 +43,7 @@ class Merges(NamedTuple):
 
     @classmethod
     def of(cls, bpe: Bpe) -> "Merges":
-        table = bpe.merges
+        table = merge_table(bpe)
         byte_ids = np.array([bpe.model_vocab.get(character, -1) for character in CHARACTERS], np.int32)
         return cls._ranked(table, np.arange(len(table), dtype=np.int32), byte_ids, np.zeros(0, np.int32))
 
@@ -69,7 +70,7 @@ class Merges(NamedTuple):
 
     def apply(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
         """Return the ids of all the pre-tokens, and the bounds of each pre-token's ids among them."""
-        longest = int(np.diff(bounds).max(initial=0))
+        longest = int((bounds[1:] - bounds[:-1]).max(initial=0))
         size = _BATCH_NODES + longest + longest // _LANE + 8 * LANES  # Each level may end in a row of padding.
         nodes = _Nodes(*np.empty((len(_Nodes._fields), size), np.int32))
         state = _BatchState(*np.empty((len(_BatchState._fields), _BATCH), np.int64))

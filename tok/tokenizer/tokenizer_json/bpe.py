@@ -31,7 +31,13 @@ class Bpe:
         self.size = max(vocab.values()) + 1
         self.ignore_merges = bool(model.get("ignore_merges"))  # whether a whole pre-token is looked up first
         self._has_affixes = bool(model.get("continuing_subword_prefix") or model.get("end_of_word_suffix"))
-        self.merges = _merge_ids(model, vocab)
+        self.stored_merges = model["merges"]  # as the file writes them
+        self._model = model
+
+    @cached_property
+    def merges(self) -> NDArray[np.int32]:
+        """A row for each merge, with the ids of its left token, its right token and its result."""
+        return _merge_ids(self._model, self.vocab)
 
     @cached_property
     def order(self) -> NDArray[np.int32]:
@@ -153,7 +159,6 @@ class Bpe:
 
 
 def _merge_ids(model: specs.Spec, vocab: dict[str, int]) -> NDArray[np.int32]:
-    """Return a row for each merge, with the ids of its left token, its right token and its result."""
     merges = model["merges"]
     prefix_length = len(model.get("continuing_subword_prefix") or "")
     ids = np.empty((len(merges), 3), np.int32)

@@ -219,7 +219,7 @@ def _json_backend(vocabulary: GgufVocabulary, tokens: list[str], model: specs.Sp
     spec = {"version": "1.0", **unset, "added_tokens": added_tokens, **steps, "model": model | {"vocab": vocab}}
     backend = TokenizersBackend.of(spec)
     if backend.has_merges:
-        _ = backend.bpe  # This refuses a damaged merge now, and not at the first text.
+        _ = backend.bpe.merges  # This refuses a damaged merge now, and not at the first text.
     return backend
 
 
