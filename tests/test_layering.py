@@ -21,7 +21,7 @@ MAY_IMPORT = {
     "requests": {"options", "corpus", "tokenizer"},
     "workspace": {"options", "requests"},
     "pipeline": {"options", "kernels"},
-    "corpus": {"options", "kernels", "pipeline"},
+    "corpus": {"options", "kernels", "pretokens", "pipeline"},
     "tokenizer": {"options", *KERNELS, "pipeline"},
     "chat": {"options", "pipeline", "corpus", "tokenizer"},
     "analysis": {"options", *ENGINE},
