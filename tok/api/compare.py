@@ -17,7 +17,6 @@ from tok.api.corpora import split_corpus
 from tok.api.load import TokenizerLike, distinct_name, load, with_size_spelled_out
 from tok.base import progress
 from tok.base.errors import OptionError, TokError, listed
-from tok.chat.encoder import CHAT_PATH
 from tok.chat.screening import ScreenChats
 from tok.chat.template import ChatTemplate, with_template
 from tok.corpus.corpus import Location
@@ -74,8 +73,6 @@ def run(request: CompareRequest) -> Comparison:
         result = scoring.figures(tokenizer, measured, options.token_budget, options.seq_len)
         result.trained_on_corpus, leakage_warnings = evaluator.check_leakage(tokenizer, measured)
         result.may_have_seen_text = bool(leakage_warnings)
-        if chat:
-            result.encoding_path = CHAT_PATH
         if parallel is not None:
             if parallel not in measured.groups:
                 raise TokError(f"The reference group {parallel!r} holds no text.")

@@ -1,30 +1,32 @@
 """A conversation's ids, as transformers' `apply_chat_template` gives them, and the ones that carry loss."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.base.messages import opt, quoted
-from tok.chat import checking
+from tok.chat.batch_masks import BatchMasker
 from tok.chat.checking import Omissions
-from tok.chat.loss import Mask, loss_mask
+from tok.chat.loss import Mask
+from tok.chat.rendered import RenderedChat, quotes_of, render_chat, trace_chat
 from tok.chat.template import ChatTemplate
 from tok.chat.tracing import Tracing
+from tok.kernels.packing import packed
+from tok.pipeline.columns import starts_of
 from tok.pipeline.conversation import Conversation, Span
 from tok.pipeline.documents import Document, Documents
 from tok.tokenizer.backends.text_changes import Change
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder, Encoded
+from tok.tokenizer.fast.lazy_encoder import SMALL_BYTES, LazyEncoder
 from tok.tokenizer.offsets.spans import Positions, locate
 from tok.tokenizer.tokenizer import Tokenizer
-
-CHAT_PATH = EncodingPath(False, "a chat template prints special tokens.")
 
 
 class Labelled(NamedTuple):
@@ -38,11 +40,12 @@ class Labelled(NamedTuple):
 
 @dataclass
 class ChatEncoder:
-    """It can stand in for a `BulkEncoder`, over documents that were read as conversations."""
+    """It can stand in for a `BulkEncoder`, over documents that `ScreenChats` has rendered."""
 
     tokenizer: Tokenizer
     template: ChatTemplate
     allow_special: bool = False
+    corpus_bytes: int = sys.maxsize  # A small corpus does not repay loading the kernels.
     may_lose_text = True
 
     @property
@@ -50,20 +53,63 @@ class ChatEncoder:
         return digest(self.tokenizer.sha256, self.template.fingerprint, self.allow_special)
 
     @cached_property
-    def _plain(self) -> BulkEncoder:
+    def masker(self) -> BatchMasker:
+        return BatchMasker(self.tokenizer.backend)
+
+    @cached_property
+    def _for_rendered_text(self) -> LazyEncoder:
+        return LazyEncoder(self.tokenizer.backend, True, self.corpus_bytes)
+
+    @cached_property
+    def _for_plain_text(self) -> BulkEncoder:
         return BulkEncoder(self.tokenizer.backend)
 
     def labelled(self, conversation: Conversation) -> Labelled:
-        tracing = Tracing(self.template, checking.prepared(self.template, conversation))
-        omissions, ids = checking.check(tracing), self.ids(tracing)
-        chars = locate(self.tokenizer.backend, tracing.text, ids).chars
-        first_quote = next((tracing.text[start:end] for start, end in self._quotes(tracing)), None)
-        return Labelled(tracing.text, ids, loss_mask(tracing, chars), chars, first_quote, omissions)
+        """Trace one conversation in full, and encode it with the tokenizer's library."""
+        chat = trace_chat(self.template, conversation, allow_special=self.allow_special, with_loss=True)
+        ids = self._ids(chat.text, chat.quotes)
+        chars = locate(self.tokenizer.backend, chat.text, ids).chars
+        return Labelled(chat.text, ids, chat.loss.mask(*chars.T), chars, chat.first_quote, chat.omissions)
 
     def ids(self, tracing: Tracing) -> list[int]:
+        return self._ids(tracing.text, [] if self.allow_special else quotes_of(tracing))
+
+    def render(self, conversation: Conversation) -> RenderedChat:
+        return render_chat(self.template, conversation, allow_special=self.allow_special, with_loss=True)
+
+    def encode(self, documents: Documents) -> Encoded:
+        conversations = () if documents.conversations is None else documents.conversations
+        chats = [conversation.rendered[self.template.fingerprint] for conversation in conversations]
+        return self.encode_rendered(documents, chats)
+
+    def encode_rendered(self, documents: Documents, chats: Sequence[RenderedChat]) -> Encoded:
+        """Encode the rendered text of each document. Those that quote no special token are encoded all at once."""
+        if not chats:
+            return Encoded.of([])
+        encoded = self._for_rendered_text.encode(_with_texts(documents, [chat.text.encode() for chat in chats]))
+        if not (quoting_rows := [row for row, chat in enumerate(chats) if chat.quotes]):
+            return encoded
+        rows = encoded.rows()
+        for row in quoting_rows:
+            try:
+                rows[row] = np.array(self._ids(chats[row].text, chats[row].quotes), np.int32)
+            except TokError as error:
+                raise TokError(f"{documents.place(row)}: {quoted(error)}") from None
+        return Encoded.of(rows)
+
+    def changes(self, documents: Documents, encoded: Encoded | None = None) -> Iterator[tuple[int, Change]]:
+        """Of the messages' own text, since decoders put spaces around a template's specials."""
+        if documents.total_bytes > SMALL_BYTES:
+            encoder = self._for_plain_text
+        else:  # A few rows do not repay the memory of a second fast encoder.
+            encoder = BulkEncoder(self.tokenizer.backend, compiled=False)
+        if len(documents) and encoder.may_lose_text:
+            yield from encoder.changes(documents, encoder.encode(documents))
+
+    def _ids(self, text: str, quotes: Sequence[Span]) -> list[int]:
         """The template's special tokens are special. Their strings inside a message are plain text."""
-        bounds = [0, *(edge for span in self._quotes(tracing) for edge in span), len(tracing.text)]
-        pieces = [tracing.text[start:end] for start, end in pairwise(bounds)]
+        bounds = [0, *(edge for span in quotes for edge in span), len(text)]
+        pieces = [text[start:end] for start, end in pairwise(bounds)]
         ids = self.tokenizer.encode(pieces[0], allow_special=True)
         for index, piece in enumerate(pieces[1:]):  # quoted strings and what follows them, by turns
             ids += self._continued(piece, allow_special=index % 2 == 1)
@@ -77,27 +123,10 @@ class ChatEncoder:
             return ids[len(lead) :]
         return self.tokenizer.encode(text, allow_special=allow_special)
 
-    def _quotes(self, tracing: Tracing) -> list[Span]:
-        if self.allow_special or not tracing.quotes_special_tokens:
-            return []
-        checking.refuse_hidden_quotes(tracing)
-        return tracing.quoted_spans()
 
-    def encode(self, documents: Documents) -> Encoded:
-        """Of documents that `screening` has let through."""
-        rows = []
-        for document in documents:
-            try:
-                tracing = Tracing(self.template, checking.prepared(self.template, conversation_of(document)))
-                rows.append(np.array(self.ids(tracing), np.int32))
-            except TokError as error:
-                raise TokError(f"{document.place}: {quoted(error)}") from None
-        return Encoded.of(rows)
-
-    def changes(self, documents: Documents, encoded: Encoded | None = None) -> Iterator[tuple[int, Change]]:
-        """Of the messages' own text, since decoders put spaces around a template's specials."""
-        if self._plain.may_lose_text:
-            yield from self._plain.changes(documents, self._plain.encode(documents))
+def _with_texts(documents: Documents, texts: list[bytes]) -> Documents:
+    sizes = np.fromiter(map(len, texts), np.int64, len(texts))
+    return replace(documents, data=packed(texts), starts=starts_of(sizes + 1), sizes=sizes, is_packed=True)
 
 
 def conversation_of(document: Document) -> Conversation:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -25,16 +25,29 @@ class _Alignment(NamedTuple):
     position: int
 
 
-def loss_mask(tracing: Tracing, chars: Positions) -> Mask:
-    """Return which tokens carry loss, given each token's character offsets.
+class LossSpans(NamedTuple):
+    """The characters of a rendered text that carry loss, and those that its row excludes from it."""
 
-    The assistant's turns carry loss, and so does any other message that its row asks to train on. A token carries
-    none if its row excludes any of its characters.
-    """
+    included: Sequence[Span] = ()
+    excluded: Sequence[Span] = ()
+
+    def mask(self, token_starts: Positions, token_ends: Positions) -> Mask:
+        """Return which tokens carry loss. A token carries none if any of its characters is excluded."""
+        included = _tokens_overlapping(token_starts, token_ends, self.included)
+        return included & ~_tokens_overlapping(token_starts, token_ends, self.excluded)
+
+
+def loss_mask(tracing: Tracing, chars: Positions) -> Mask:
+    """Return which tokens carry loss, given each token's character offsets."""
+    return loss_spans(tracing).mask(*chars.T)
+
+
+def loss_spans(tracing: Tracing) -> LossSpans:
+    """The assistant's turns carry loss, and so does any other message that its row asks to train on."""
     included = _assistant_spans(tracing)
     excluded = []
     messages = tracing.conversation.messages
-    custom = [index for index, message in enumerate(messages) if _has_custom_loss(message)]
+    custom = [index for index, message in enumerate(messages) if has_custom_loss(message)]
     alignments = _content_alignments(tracing) if custom else {}
     for index in custom:
         message = messages[index]
@@ -42,7 +55,7 @@ def loss_mask(tracing: Tracing, chars: Positions) -> Mask:
             whole_content = (0, len(message.content or ""))
             included += _rendered_spans(tracing, index, alignments[index], [whole_content])
         excluded += _rendered_spans(tracing, index, alignments[index], message.masked)
-    return _tokens_overlapping(chars, included) & ~_tokens_overlapping(chars, excluded)
+    return LossSpans(included, excluded)
 
 
 def mask_spans(chars: Positions, mask: Mask) -> list[Span]:
@@ -51,7 +64,7 @@ def mask_spans(chars: Positions, mask: Mask) -> list[Span]:
     return [(int(chars[first, 0]), int(chars[end - 1, 1])) for first, end in runs]
 
 
-def _has_custom_loss(message: Message) -> bool:
+def has_custom_loss(message: Message) -> bool:
     """Whether the row puts loss on a message that is not the assistant's, or on only part of a message."""
     return bool(message.train and (message.masked or message.role != "assistant"))
 
@@ -133,13 +146,11 @@ def _rendered_spans(tracing: Tracing, index: int, alignments: list[_Alignment], 
     return rendered
 
 
-def _tokens_overlapping(chars: Positions, spans: Iterable[Span]) -> Mask:
+def _tokens_overlapping(token_starts: Positions, token_ends: Positions, spans: Iterable[Span]) -> Mask:
     """Mask the tokens that overlap a span. One that straddles an edge counts, or an answer's first word might not."""
-    mask = np.zeros(len(chars), bool)
-    token_starts, token_ends = np.ascontiguousarray(chars.T)
-    for start, end in spans:
-        if start < end:
-            first = min(np.searchsorted(token_ends, start, "right"), np.searchsorted(token_starts, start))
-            after_last = np.searchsorted(token_starts, end)
-            mask[first:after_last] = True
+    starts, ends = np.array([span for span in spans if span[0] < span[1]], np.int64).reshape(-1, 2).T
+    firsts = np.minimum(token_ends.searchsorted(starts, "right"), token_starts.searchsorted(starts))
+    mask = np.zeros(len(token_starts), bool)
+    for first, after_last in zip(firsts.tolist(), token_starts.searchsorted(ends).tolist(), strict=True):
+        mask[first:after_last] = True
     return mask

@@ -37,7 +37,7 @@ _budget = _Budget()
 def check(template: str) -> None:
     """Raise if the template is not valid Jinja."""
     try:
-        _compiled(template, ("", ""))
+        _compiled(template, ("", ""), Sandbox)
     except TemplateError as error:
         raise TokError(f"The chat template is not valid Jinja: {error}") from None
 
@@ -50,14 +50,29 @@ def has_generation_tags(template: str) -> bool:
 def variables_of(template: str) -> frozenset[str]:
     """Return the names of the variables that a template reads."""
     try:
-        tree = _Sandbox(("", "")).parse(_with_tags_as_filters(template))
+        tree = Sandbox(("", "")).parse(_with_tags_as_filters(template))
     except TemplateError:  # Running the template will report the error.
         return frozenset()
     return frozenset(name.name for name in tree.find_all(nodes.Name) if name.ctx == "load")
 
 
-def run(template: str, variables: Mapping[str, Any], seconds: float, around_generation: Delimiters = ("", "")) -> str:
-    compiled = _compiled(template, around_generation)
+def strings_of(template: str) -> list[str]:
+    """Return the text and the string constants of a template, with their escapes resolved."""
+    try:
+        tree = Sandbox(("", "")).parse(_with_tags_as_filters(template))
+    except TemplateError:
+        return []
+    return [template, *(each.value for each in tree.find_all(nodes.Const) if isinstance(each.value, str))]
+
+
+def run(
+    template: str,
+    variables: Mapping[str, Any],
+    seconds: float,
+    around_generation: Delimiters = ("", ""),
+    kind: "Callable[[Delimiters], Sandbox] | None" = None,
+) -> str:
+    compiled = _compiled(template, around_generation, kind or Sandbox)
     _budget.seconds = seconds
     # The limit is on processor time, since a busy machine must not end a long export.
     _budget.deadline = time.thread_time() + seconds
@@ -70,11 +85,10 @@ def run(template: str, variables: Mapping[str, Any], seconds: float, around_gene
     return "".join(parts)
 
 
-@lru_cache(16)
-def _compiled(template: str, around_generation: Delimiters) -> Any:
-    sandbox = _Sandbox(around_generation)
-    tree = sandbox.parse(_with_tags_as_filters(template))
-    tree = _Instrumenter().visit(tree)
+@lru_cache(32)
+def _compiled(template: str, around_generation: Delimiters, kind: "Callable[[Delimiters], Sandbox]") -> Any:
+    sandbox = kind(around_generation)
+    tree = sandbox.instrumented(sandbox.parse(_with_tags_as_filters(template)))
     return sandbox.from_string(tree.set_environment(sandbox))
 
 
@@ -89,7 +103,7 @@ def _with_tags_as_filters(template: str) -> str:
     return _GENERATION_TAG.sub(as_filter, template)
 
 
-class _Sandbox(ImmutableSandboxedEnvironment):
+class Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset(("*", "**", "+", "%"))
 
     def __init__(self, around_generation: Delimiters) -> None:
@@ -107,6 +121,9 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         self.filters["generated"] = lambda text: f"{around_generation[0]}{text}{around_generation[1]}"
         self.filters["count_step"] = _count_step
         self.filters["check_size"] = _check_size
+
+    def instrumented(self, tree: nodes.Template) -> Any:
+        return _Instrumenter().generic_visit(tree)
 
     def call(self, context: Any, function: Any, /, *arguments: Any, **options: Any) -> Any:
         _count_step(context, None)
@@ -128,19 +145,19 @@ class _Instrumenter(NodeTransformer):
 
     def visit_For(self, loop: nodes.For) -> nodes.Node:
         self.generic_visit(loop)
-        loop.body.insert(0, nodes.ExprStmt(_apply_filter(nodes.Const(None), "count_step")).set_lineno(loop.lineno))
+        loop.body.insert(0, nodes.ExprStmt(filtered(nodes.Const(None), "count_step")).set_lineno(loop.lineno))
         if loop.test:
-            loop.test = _apply_filter(loop.test, "count_step")
+            loop.test = filtered(loop.test, "count_step")
         return loop
 
     def visit_Concat(self, joined: nodes.Concat) -> nodes.Node:
         self.generic_visit(joined)
-        joined.nodes = [_apply_filter(operand, "check_size") for operand in joined.nodes]
+        joined.nodes = [filtered(operand, "check_size") for operand in joined.nodes]
         return joined
 
 
-def _apply_filter(value: nodes.Node, name: str) -> nodes.Expr:
-    return nodes.Filter(value, name, [], [], None, None, lineno=value.lineno)
+def filtered(value: nodes.Node, name: str, *arguments: nodes.Expr) -> nodes.Expr:
+    return nodes.Filter(value, name, list(arguments), [], None, None, lineno=value.lineno)
 
 
 @pass_context  # This also keeps Jinja from calling the filter at compile time.

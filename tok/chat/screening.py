@@ -1,18 +1,28 @@
-"""The stage that decides which conversations a count or a comparison can use, and what its result says of them."""
+"""The stage that renders the conversations of a count or a comparison, and decides which of them it can use."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+
+import numpy as np
 
 from tok.base import progress
 from tok.base.files import digest
 from tok.chat import checking
 from tok.chat.encoder import conversation_of
+from tok.chat.rendered import RenderedChat, render_chat
 from tok.chat.template import ChatTemplate
-from tok.chat.tracing import Tracing
 from tok.pipeline.batch import Batch
+from tok.pipeline.conversation import Conversation
 from tok.pipeline.diagnostics import Diagnostics, note
 from tok.pipeline.documents import Document
+
+
+@dataclass(frozen=True)
+class ScreenedConversation(Conversation):
+    """A conversation with what each tokenizer's template made of it, so that `ChatEncoder` need not render it again."""
+
+    rendered: Mapping[str, RenderedChat] = field(default_factory=dict)  # by the template's fingerprint
 
 
 def note_unused_fields(templates: Sequence[ChatTemplate], document: Document, diagnostics: Diagnostics) -> None:
@@ -44,22 +54,24 @@ class ScreenChats:
         return next(template for template in self.templates if template.tokenizer_name == tokenizer_name)
 
     def __call__(self, batch: Batch) -> Batch:
-        accepted, _ = batch.map(partial(self._screen, batch.report.skipped))
-        return accepted
+        batch, screened = batch.map(partial(self._screen, batch.report.skipped))
+        conversations = np.fromiter(screened, object, len(screened))
+        return replace(batch, documents=replace(batch.documents, conversations=conversations))
 
-    def _screen(self, diagnostics: Diagnostics, document: Document) -> None:
-        remarks = [remark for template in self.templates for remark in self._check(template, document)]
-        for remark in remarks:
-            diagnostics.add(note(remark, document.place))
+    def _screen(self, diagnostics: Diagnostics, document: Document) -> ScreenedConversation:
+        conversation = conversation_of(document)
+        render = partial(render_chat, conversation=conversation, allow_special=self.allow_special, with_loss=False)
+        rendered = {template.fingerprint: render(template) for template in self.templates}
+        for template in self.templates:
+            for remark in _remarks(template.tokenizer_name, rendered[template.fingerprint].omissions):
+                diagnostics.add(note(remark, document.place))
         note_unused_fields(self.templates, document, diagnostics)
+        return ScreenedConversation(**vars(conversation), rendered=rendered)
 
-    def _check(self, template: ChatTemplate, document: Document) -> Iterator[str]:
-        tracing = Tracing(template, checking.prepared(template, conversation_of(document)))
-        omissions = checking.check(tracing)
-        if not self.allow_special:
-            checking.refuse_hidden_quotes(tracing)
-        subject = f"Conversations of which the chat template of {template.tokenizer_name}"
-        if omissions.lost:
-            yield f"{subject} leaves out a message, a call or a tool"
-        if omissions.trimmed:
-            yield f"{subject} drops earlier reasoning or other text"
+
+def _remarks(tokenizer_name: str, omissions: checking.Omissions) -> Iterator[str]:
+    subject = f"Conversations of which the chat template of {tokenizer_name}"
+    if omissions.lost:
+        yield f"{subject} leaves out a message, a call or a tool"
+    if omissions.trimmed:
+        yield f"{subject} drops earlier reasoning or other text"

@@ -13,6 +13,7 @@ from tok.base import limits
 
 _FORMAT_WIDTH = re.compile(r"[%:][^%:{}\d]{0,8}(\d+)?(?:\.(\d+))?")  # in `%9.2f` or `{:>9}`
 _MAX_INTEGER_BITS = 10_000
+JINJAS_OWN_KEYWORDS = ("_loop_vars", "_block_vars")  # It adds these to a call.
 
 # An estimate is given the value that a filter or a method is applied to, and its arguments.
 Estimate = Callable[[Any, list[Any]], int]
@@ -108,7 +109,7 @@ FILTERS: dict[str, Estimate] = {
 
 
 def check_call(method: str, subject: Any, arguments: Sequence[Any], options: Mapping[str, Any]) -> None:
-    keywords = [value for name, value in options.items() if name not in ("_loop_vars", "_block_vars")]  # Jinja's own
+    keywords = [value for name, value in options.items() if name not in JINJAS_OWN_KEYWORDS]
     given = [*arguments, *keywords]
     if method == "join" and given:
         check(_joined_size(given[0], [subject]))

@@ -3,7 +3,7 @@
 import datetime
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, replace
@@ -68,7 +68,7 @@ class ChatTemplate:
     def uses_date(self) -> bool:
         return "strftime_now" in self.variables
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """A digest of everything that decides the rendered text."""
         options = {each.name: getattr(self.options, each.name) for each in ChatOptions.declared()}
@@ -105,18 +105,24 @@ class ChatTemplate:
         return name in self.source and _reads_field(self, role, name)
 
     def render(
-        self, conversation: Conversation, *, prompt: bool = False, around_generation: tuple[str, str] = ("", "")
+        self,
+        conversation: Conversation,
+        *,
+        prompt: bool = False,
+        around_generation: tuple[str, str] = ("", ""),
+        run: Callable[..., str] | None = None,
     ) -> str:
         """Render a conversation. With `prompt`, the text ends with the generation prompt.
 
-        The two strings of `around_generation` are put before and after each `{% generation %}` block.
+        The two strings of `around_generation` are put before and after each `{% generation %}` block. `run` takes
+        the place of `sandbox.run`.
         """
         if reserved := conversation.variables.keys() & RESERVED_VARIABLES:
             raise TokError(f"`chat_template_kwargs` sets {min(reserved)!r}, which Tok must set itself.")
         variables = {**conversation.variables, "add_generation_prompt": prompt}
         messages = self.dialect.messages(conversation)
         tools = self.dialect.tools(conversation)
-        return self.run(messages, tools, variables, around_generation)
+        return self.run(messages, tools, variables, around_generation, run)
 
     def run(
         self,
@@ -124,6 +130,7 @@ class ChatTemplate:
         tools: Sequence[Any] | None = None,
         variables: Mapping[str, Any] | None = None,
         around_generation: tuple[str, str] = ("", ""),
+        run: Callable[..., str] | None = None,
     ) -> str:
         """Render messages that are already in the template's dialect, as transformers' `apply_chat_template` does."""
         from tok.chat import sandbox
@@ -131,7 +138,7 @@ class ChatTemplate:
         given = {
             "add_generation_prompt": False,
             "documents": None,
-            "strftime_now": self._strftime,
+            "strftime_now": self.date.strftime,  # The time of day is always midnight.
             **self.named_tokens,
             **(self.options.template_var or {}),
             **(variables or {}),
@@ -139,13 +146,10 @@ class ChatTemplate:
             "tools": None if tools is None else list(tools),  # Templates test `tools is not none`.
         }
         try:
-            return sandbox.run(self.source, given, limits.template_seconds(len(messages)), around_generation)
+            return (run or sandbox.run)(self.source, given, limits.template_seconds(len(messages)), around_generation)
         except Exception as error:  # A template can raise anything that Python can.
             kind = _TemplateTimeout if isinstance(error, TimeoutError) else TokError
             raise kind(f"The chat template of {self.tokenizer_name} failed: {error}") from None
-
-    def _strftime(self, date_format: str) -> str:
-        return self.date.strftime(date_format)  # The time of day is always midnight.
 
 
 @lru_cache(256)

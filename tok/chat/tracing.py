@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from tok.base.errors import TokError
@@ -19,7 +18,8 @@ from tok.pipeline.conversation import Conversation, Message, Span, ToolCall
 
 NO_MESSAGE = -1  # The tools and the template's variables have this in place of a message's index.
 
-_SENTINEL = re.compile("\ufdd2([0-9]+)\ufdd3")  # The number stands between noncharacters, which no real text holds.
+SENTINEL = re.compile("\ufdd2([0-9]+)\ufdd3")  # The number stands between noncharacters, which no real text holds.
+GENERATION_SENTINELS = "\ufdd20\ufdd3", "\ufdd21\ufdd3"  # These go around each `{% generation %}` block.
 _TAG = re.compile(r"</?\w+>")
 _MAX_BISECTION_RENDERS = 48  # This bounds the time spent on telling the sentinels of one kind apart.
 
@@ -57,7 +57,7 @@ class Rendered(NamedTuple):
 
     @classmethod
     def parse(cls, output: str) -> "Rendered":
-        parts = _SENTINEL.split(output)
+        parts = SENTINEL.split(output)
         texts, numbers = parts[::2], parts[1::2]
         occurrences = []
         position = 0
@@ -67,7 +67,7 @@ class Rendered(NamedTuple):
         return cls("".join(texts), occurrences)
 
 
-class _Trace(NamedTuple):
+class Trace(NamedTuple):
     kept: Collection[int]
     instrumented: Conversation
     occurrences: list[Occurrence]
@@ -142,22 +142,24 @@ class Tracing:
         """Return the spans inside the template's `{% generation %}` tags, or no spans if they cannot be traced."""
         if not self.template.has_generation_tags:
             return []
-        around = _sentinel_text(0), _sentinel_text(1)
-        output = self.template.render(self.conversation, prompt=self.prompt, around_generation=around)
-        rendered = Rendered.parse(output)
+        rendered = self._with_generation_sentinels()
         if rendered.text != self.text or len(rendered.occurrences) % 2:
             return []
         positions = [occurrence.position for occurrence in rendered.occurrences]
         return list(zip(positions[::2], positions[1::2], strict=True))
 
+    def _with_generation_sentinels(self) -> Rendered:
+        output = self.template.render(self.conversation, prompt=self.prompt, around_generation=GENERATION_SENTINELS)
+        return Rendered.parse(output)
+
     @cached_property
-    def _trace(self) -> _Trace:
+    def _trace(self) -> Trace:
         occurrences = self._occurrences_in(self._with_all_sentinels)
         if occurrences is not None:
-            return _Trace(range(len(self.sentinels)), self._with_all_sentinels, occurrences)
+            return Trace(range(len(self.sentinels)), self._with_all_sentinels, occurrences)
         kept = self._add_harmless(set(), self._numbers_by_kind())
         instrumented = self._with_sentinels(kept)
-        return _Trace(kept, instrumented, self._occurrences_in(instrumented) or [])
+        return Trace(kept, instrumented, self._occurrences_in(instrumented) or [])
 
     def _numbers_by_kind(self) -> list[list[int]]:
         """Group the sentinels that a template is likely to treat alike. Trying whole groups keeps the time linear."""
@@ -289,19 +291,27 @@ def _sentinel_text(number: int) -> str:
 
 def _at_text_edges(text: str, index: int, part: Part, name: str = "") -> list[Sentinel]:
     """Place sentinels inside any whitespace and tags such as <think>, since templates trim and cut at those."""
-    tag_edges = chain.from_iterable(tag.span() for tag in _TAG.finditer(text))
-    between_tags = [0, *tag_edges, len(text)]
     whole_text = [0, len(text)]  # This serves for a text that holds nothing but tags.
-    for bounds in (between_tags, whole_text):
-        sentinels = []
-        for start, end in zip(bounds[::2], bounds[1::2], strict=True):
-            segment = text[start:end]
-            if segment.strip():
-                sentinels.append(Sentinel(index, part, end - len(segment.lstrip()), name))
-                sentinels.append(Sentinel(index, part, start + len(segment.rstrip()), name, is_end=True))
-        if sentinels:
-            return sentinels
-    return []
+    sentinels = []
+    for start, end in between_tags(text) or _stripped(text, whole_text):
+        sentinels += [Sentinel(index, part, start, name), Sentinel(index, part, end, name, is_end=True)]
+    return sentinels
+
+
+def between_tags(text: str) -> list[Span]:
+    """Return the span of each stretch of text between tags, without the whitespace around it."""
+    tag_edges = [edge for tag in _TAG.finditer(text) for edge in tag.span()]
+    return _stripped(text, [0, *tag_edges, len(text)])
+
+
+def _stripped(text: str, bounds: list[int]) -> list[Span]:
+    """Take starts and ends by turns, and return those spans that are not blank, without their outer whitespace."""
+    spans = []
+    for start, end in zip(bounds[::2], bounds[1::2], strict=True):
+        segment = text[start:end]
+        if length := len(segment.rstrip()):
+            spans.append((end - len(segment.lstrip()), start + length))
+    return spans
 
 
 def _in_outer_whitespace(text: str, index: int) -> list[Sentinel]:

@@ -56,7 +56,10 @@ def count_tokens(
 
         templates = [ChatTemplate.of(with_template(tokenizer, chat), chat) for tokenizer in tokenizers]
         stages.append(ScreenChats.of(templates, allow_special=allow_special))
-        encoders = [ChatEncoder(*pair, allow_special) for pair in zip(tokenizers, templates, strict=True)]
+        encoders = [
+            ChatEncoder(tokenizer, template, allow_special, corpus.plan.size)
+            for tokenizer, template in zip(tokenizers, templates, strict=True)
+        ]
     else:
         encoders = [LazyEncoder(tokenizer.backend, allow_special, corpus.plan.size) for tokenizer in tokenizers]
     sink = Reduce(partial(_count_batch, encoders), _merged)

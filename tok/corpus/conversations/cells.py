@@ -21,7 +21,7 @@ def json_row(record: Mapping[str, Any]) -> dict[str, Any]:
 
 def _json_value(value: Any, is_from_arrow: bool) -> Any:
     """Convert a value, and undo the nulls that Arrow adds to objects and the floats that pandas makes of integers."""
-    if value is None or isinstance(value, str | int | datetime.date):
+    if value is None or isinstance(value, (str, int, datetime.date)):
         return value
     if isinstance(value, float):
         if value != value:  # NaN, which is how pandas writes a missing value

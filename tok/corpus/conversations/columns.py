@@ -48,11 +48,14 @@ class Row:
 
     def first(self, columns: Sequence[str]) -> str | None:
         """Return the first of these columns whose cell is not blank."""
-        return next((column for column in columns if column in self._cells and not is_blank(self[column])), None)
+        for column in columns:
+            if column in self._cells and not is_blank(self._cells[column]):
+                return column
+        return None
 
     def first_text(self, columns: Sequence[str]) -> str | None:
         """Return the first of these columns that has text, which may be `[]`; or else the first with an empty cell."""
-        present = [column for column in columns if self[column] is not None]
+        present = [column for column in columns if self._cells.get(column) is not None]
         filled = [column for column in present if self[column] != ""]
         return next(iter(filled or present), None)
 
@@ -64,6 +67,8 @@ class Row:
     def unused(self) -> list[str]:
         """Return the columns that hold something and were not used, as the row names them."""
         used = {name for known, name in self._names.items() if known in self._used}
+        if len(used) == len(self._record):
+            return []
         cells = json_row({name: cell for name, cell in self._record.items() if name not in used})
         cells |= {name: self[known] for known, name in self._names.items() if name not in used}
         return [str(name) for name, cell in cells.items() if not is_blank(cell)]

@@ -39,6 +39,11 @@ def read_message(entry: Any, number: int) -> Message:
 
 
 def _message(entry: dict[str, Any]) -> Message:
+    if len(entry) == 2:  # Most messages are a role and text, and nothing else.
+        role, text = entry.get("from") or entry["role"], entry.get("content", entry.get("value"))
+        if isinstance(text, str) and role not in CALLING_ROLES:
+            return Message(role, text)
+
     fields = without_nulls(entry)  # as transformers does, since templates ask whether a key is there
     role = _take(fields, "from", "role")
     given = _take(fields, "value", "content", "refusal")

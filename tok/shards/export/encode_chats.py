@@ -8,16 +8,16 @@ import numpy as np
 from tok.base.errors import TokError, listed
 from tok.base.messages import opt
 from tok.chat.encoder import ChatEncoder, conversation_of
+from tok.chat.rendered import RenderedChat
 from tok.chat.screening import note_unused_fields
 from tok.pipeline.batch import Batch
+from tok.pipeline.columns import starts_of
 from tok.pipeline.diagnostics import NO_LABEL, TOO_LONG, Diagnostics
 from tok.pipeline.documents import Document
 from tok.pipeline.tokens import Tokens
 from tok.shards.export import flaws
 from tok.shards.export.encode_text import flag_changes
 from tok.shards.export.layout import Separators
-
-_NO_TOKENS = Tokens(np.zeros(0, np.int32), np.zeros(0, np.int64), np.zeros(0, bool))
 
 
 @dataclass(frozen=True)
@@ -29,32 +29,44 @@ class EncodeChats:
     holds_gil = True
 
     def __call__(self, batch: Batch) -> Batch:
-        batch, results = batch.map(partial(self._encode, batch.report.skipped))
-        flag_changes(batch, self.encoder.changes(batch.documents))
-        for row, (_, details) in enumerate(results):
-            for flaw, detail in details.items():
-                batch.flag(row, flaw, detail)
-        return batch.with_tokens(Tokens.concatenated([_NO_TOKENS, *(tokens for tokens, _ in results)]))
+        batch, chats = batch.map(partial(self._render, batch.report.skipped))
+        encoded = self.encoder.encode_rendered(batch.documents, chats)
+        loss_mask, changed_rows = self.encoder.masker.masks(chats, encoded)
+        changes = self.encoder.changes(batch.documents.take(np.array(changed_rows, np.int64)))
+        flag_changes(batch, ((changed_rows[index], change) for index, change in changes))
+        for row, chat in enumerate(chats):
+            if chat.first_quote:
+                batch.flag(row, flaws.QUOTES_SPECIAL, chat.first_quote)
+            if chat.omissions.lost:
+                batch.flag(row, flaws.LEFT_OUT, listed(chat.omissions.lost, 3))
+            if chat.omissions.trimmed:
+                batch.flag(row, flaws.TRIMMED, listed(chat.omissions.trimmed, 3))
 
-    def _encode(self, diagnostics: Diagnostics, document: Document) -> tuple[Tokens, dict[str, str]]:
-        """Return a conversation's tokens, and the details of each flaw that it has."""
-        labelled = self.encoder.labelled(conversation_of(document))
+        tokens = Tokens(encoded.ids, encoded.lengths, loss_mask)
+        tokens = _with_separator(tokens, self.separators.before, at_end=False)
+        tokens = _with_separator(tokens, self.separators.after, at_end=True)
+        first_tokens = starts_of(tokens.lengths)[tokens.lengths > 0]
+        tokens.columns()["loss_mask"][first_tokens] = False  # nothing comes before them to predict them from
+        return batch.with_tokens(tokens)
+
+    def _render(self, diagnostics: Diagnostics, document: Document) -> RenderedChat:
+        chat = self.encoder.render(conversation_of(document))
         note_unused_fields([self.encoder.template], document, diagnostics)
-        details = {
-            flaws.QUOTES_SPECIAL: labelled.quoted,
-            flaws.LEFT_OUT: listed(labelled.omissions.lost, 3),
-            flaws.TRIMMED: listed(labelled.omissions.trimmed, 3),
-        }
-        tokens = self._with_separators(labelled.ids, labelled.loss_mask)
-        return tokens, {flaw: detail for flaw, detail in details.items() if detail}
+        return chat
 
-    def _with_separators(self, ids: list[int], loss_mask: np.ndarray) -> Tokens:
-        """Add what --bos and --eos ask for, unless the template has already put it there."""
-        before = () if tuple(ids[:1]) == self.separators.before else self.separators.before
-        after = () if tuple(ids[-1:]) == self.separators.after else self.separators.after
-        loss_mask = np.concatenate([np.zeros(len(before), bool), loss_mask, np.zeros(len(after), bool)])
-        loss_mask[:1] = False  # nothing comes before the first token to predict it from
-        return Tokens(np.array([*before, *ids, *after], np.int32), np.array([len(loss_mask)]), loss_mask)
+
+def _with_separator(tokens: Tokens, separator: tuple[int, ...], *, at_end: bool) -> Tokens:
+    """Add the one id that --bos or --eos asks for, unless the template has already put it there."""
+    if not separator:
+        return tokens
+    [token_id] = separator
+    edges = np.cumsum(tokens.lengths) if at_end else starts_of(tokens.lengths)
+    has_tokens = tokens.lengths > 0
+    lacks_it = ~has_tokens
+    lacks_it[has_tokens] = tokens.ids[edges[has_tokens] - at_end] != token_id
+    ids = np.insert(tokens.ids, edges[lacks_it], token_id)
+    loss_mask = np.insert(tokens.columns()["loss_mask"], edges[lacks_it], False)
+    return Tokens(ids, tokens.lengths + lacks_it, loss_mask)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """The manifest of an export whose shards are written."""
 
 from tok.base.messages import Wording, opt
-from tok.chat.encoder import CHAT_PATH
 from tok.corpus.split.missing_groups import missing_groups
 from tok.pipeline.batch import SPLITS, Report
 from tok.pipeline.diagnostics import Place, note
@@ -38,7 +37,7 @@ def manifest_of(job: ExportJob, report: Report, contents: Contents, written: Wri
         side_files=written.side_files,
         tokenizer=job.tokenizer.name,
         tokenizer_files=[],
-        encoding_path=CHAT_PATH if chat else job.tokenizer.encoding_path,
+        encoding_path=job.tokenizer.encoding_path,
         settings=settings,
         split=job.corpus.split,
         corpus=job.corpus.plan.record(),
