@@ -18,7 +18,6 @@ from tok.chat.loss import Mask
 from tok.chat.rendered import RenderedChat, quotes_of, render_chat, trace_chat
 from tok.chat.template import ChatTemplate
 from tok.chat.tracing import Tracing
-from tok.kernels.packing import packed
 from tok.pipeline.columns import starts_of
 from tok.pipeline.conversation import Conversation, Span
 from tok.pipeline.documents import Document, Documents
@@ -126,7 +125,8 @@ class ChatEncoder:
 
 def _with_texts(documents: Documents, texts: list[bytes]) -> Documents:
     sizes = np.fromiter(map(len, texts), np.int64, len(texts))
-    return replace(documents, data=packed(texts), starts=starts_of(sizes + 1), sizes=sizes, is_packed=True)
+    data = np.frombuffer(b"".join(texts), np.uint8)
+    return replace(documents, data=data, starts=starts_of(sizes), sizes=sizes, is_packed=False)
 
 
 def conversation_of(document: Document) -> Conversation:
