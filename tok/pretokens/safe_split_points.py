@@ -25,13 +25,20 @@ class SafeSplitPoints:
 
     def scan(self, data: Bytes) -> Iterator[Block]:
         """Split packed text at every safe point."""
-        return blocks(data, lambda start, stop, bounds: _scan(data, start, stop, self._is_safe, bounds))
+        return scan_by_pairs(data, self._is_safe)
 
     def cut(self, block: Block) -> Block:
         """Split each pre-token of a block further, at every safe point."""
         finer = np.empty(block.bounds[-1] - block.bounds[0] + 2, np.int64)
         found = _cut(block.data, block.bounds, self._is_safe, finer)
         return Block(block.data, finer[: found + 1])
+
+
+def scan_by_pairs(data: Bytes, is_safe: Bytes) -> Iterator[Block]:
+    """Split packed text around each END, and between any two bytes for which a table of 256 by 256 allows it."""
+    table = is_safe.reshape(256, 256).copy()
+    table[END] = table[:, END] = 1
+    return blocks(data, lambda start, stop, bounds: _scan(data, start, stop, table.ravel(), bounds))
 
 
 @leaf

@@ -84,7 +84,7 @@ class BulkEncoder:
         known: dict[int, Change] = {}
         must_decode = np.ones(len(documents), bool)
         if self._fast_path and encoded.by_library is not None:
-            known, must_decode = self._fast_path.changed_starts(documents)
+            known, must_decode = self._fast_path.changes(documents, encoded.ids, encoded.lengths)
             must_decode[encoded.by_library] = True
         starts = starts_of(encoded.lengths)
         for row in sorted({*known, *np.flatnonzero(must_decode).tolist()}):

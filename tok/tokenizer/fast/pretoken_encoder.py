@@ -1,7 +1,8 @@
-"""Encoding with a cache. Each distinct pre-token is merged once, and looked up from then on."""
+"""Encoding with a cache. Each distinct pre-token is encoded once, and looked up from then on."""
 
+import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,11 +26,20 @@ _IS_END = -1  # the count in the row of the END byte
 _LOOK_AHEAD = 48
 
 
-class BpeTables(NamedTuple):
-    """The parts of an encoder that every thread shares."""
+class Model(Protocol):
+    """The part of an encoder that every thread shares, which gives the ids of new pre-tokens."""
 
+    @property
+    def whole_tokens(self) -> dict[bytes, int]:
+        """The pre-tokens that are looked up whole, and never encoded."""
+
+    def apply(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
+        """Return the ids of all the pre-tokens, and the bounds of each pre-token's ids among them."""
+
+
+class BpeTables(NamedTuple):
     merges: Merges
-    whole_tokens: dict[bytes, int]  # the pre-tokens that are looked up whole, under `ignore_merges`
+    whole_tokens: dict[bytes, int]  # those under `ignore_merges`
 
     @classmethod
     def of(cls, bpe: Bpe) -> "BpeTables":
@@ -40,6 +50,9 @@ class BpeTables(NamedTuple):
             }
             whole_tokens.pop(bytes([END]), None)
         return cls(Merges.of(bpe), whole_tokens)
+
+    def apply(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
+        return self.merges.apply(data, bounds)
 
     def encode_distinct(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
         """Encode pre-tokens that do not repeat. Return all the ids, and how many each pre-token has."""
@@ -52,9 +65,10 @@ class BpeTables(NamedTuple):
 class PretokenEncoder:
     """An encoder with its own cache, for use by one thread."""
 
-    def __init__(self, tables: BpeTables) -> None:
-        self._merges = tables.merges
-        self._whole_tokens = tables.whole_tokens
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._whole_tokens = model.whole_tokens
+        self._most_ids_per_byte = 1  # A normalizer or a prefix can give a word more ids than it has bytes.
         self._table = PretokenTable(_CACHED_PRETOKENS)
         # Room that is never written costs no memory, whereas growing an array would hold two copies of it.
         self._rows, self._spilled = np.zeros((2, 2 * _ROW * _CACHED_PRETOKENS), np.int32)
@@ -65,11 +79,12 @@ class PretokenEncoder:
 
         For each END byte in the blocks, `end_ids` has the added token that it stands for, or NO_TOKEN at a text's end.
         """
-        ids = np.empty(size + _ROW, np.int32)
+        ids = np.empty(self._most_ids_per_byte * size + _ROW, np.int32)
         ends = np.empty(len(end_ids), np.int64)
         id_count = end_count = 0
         for block in blocks:
             numbers = self._add_to_cache(*block)
+            ids = with_room(ids, id_count + self._room_for(block.bounds))
             id_count, end_count = _gather(numbers, self._rows, self._spilled, ids, id_count, end_ids, ends, end_count)
         text_ends = ends[end_ids == NO_TOKEN]
         return ids[:id_count], np.diff(text_ends, prepend=0)
@@ -77,12 +92,16 @@ class PretokenEncoder:
     def encode_pretokens(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
         """Return the ids of all the pre-tokens, and how many each has."""
         numbers = self._add_to_cache(data, bounds)
-        ids = np.empty(bounds[-1] - bounds[0] + _ROW, np.int32)
+        ids = np.empty(self._room_for(bounds), np.int32)
         ends = np.empty(len(numbers), np.int64)
         end_ids = np.full(len(numbers), NO_TOKEN, np.int32)
         id_count, _ = _gather(numbers, self._rows, self._spilled, ids, 0, end_ids, ends, 0)
         counts = self._rows[_COUNT::_ROW][numbers]
         return ids[:id_count], counts.clip(0).astype(np.int64)
+
+    def _room_for(self, bounds: Int64s) -> int:
+        """Return the most ids that `_gather` may write for some cached pre-tokens."""
+        return self._most_ids_per_byte * int(bounds[-1] - bounds[0]) + _ROW
 
     def _reset_cache(self) -> None:
         """Empty the cache, except for the END byte and the tokens that are looked up whole."""
@@ -98,14 +117,16 @@ class PretokenEncoder:
         rows[1:, _COUNT] = 1
 
     def _add_to_cache(self, data: Bytes, bounds: Int64s) -> Int32s:
-        """Merge the pre-tokens that are new, and return the number of every pre-token's row."""
+        """Encode the pre-tokens that are new, and return the number of every pre-token's row."""
         table = self._table
         if table.size > _CACHED_PRETOKENS + len(self._whole_tokens) or self._spilled_count > _CACHED_IDS:
             self._reset_cache()
         known = table.size
         numbers = table.number(data, bounds)
         if table.size > known:
-            ids, id_bounds = self._merges.apply(table.data, table.bounds[known:])
+            ids, id_bounds = self._model.apply(table.data, table.bounds[known:])
+            ids_per_byte = np.diff(id_bounds) / np.diff(table.bounds[known:])
+            self._most_ids_per_byte = max(self._most_ids_per_byte, math.ceil(ids_per_byte.max()))
             self._rows = with_room(self._rows, _ROW * table.size)
             self._spilled = with_room(self._spilled, self._spilled_count + len(ids) + _ROW)
             self._spilled_count = _store(ids, id_bounds, self._rows[_ROW * known :], self._spilled, self._spilled_count)

@@ -7,7 +7,7 @@ from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.bytes_backend import BytesBackend
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.fast.rules import any_bpe, byte_level_bpe, character_bpe
+from tok.tokenizer.fast.rules import any_bpe, byte_level_bpe, character_bpe, words
 from tok.tokenizer.fast.rules.byte_level_bpe import Capabilities
 from tok.tokenizer.fast.spec import FastPathSpec
 
@@ -45,8 +45,10 @@ def capabilities_of(backend: Backend) -> Capabilities:
 def _apply_rules(backend: Backend) -> FastPathSpec | str:
     if isinstance(backend, SentencePieceBackend):
         return character_bpe.spec_of_sentencepiece(backend)
-    if isinstance(backend, TokenizersBackend) and backend.is_byte_level:
+    if not isinstance(backend, TokenizersBackend):
+        return any_bpe.NOT_A_BPE
+    if backend.is_byte_level:
         return byte_level_bpe.fast_path_spec(backend)
-    if isinstance(backend, TokenizersBackend) and backend.has_merges:
+    if backend.has_merges and not words.splits_text(backend.spec):
         return character_bpe.spec_of_json(backend)
-    return any_bpe.NOT_A_BPE
+    return words.fast_path_spec(backend)

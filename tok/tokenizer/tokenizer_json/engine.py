@@ -76,28 +76,37 @@ class Engine:
 
     @cached_property
     def _special_tokens_in_model(self) -> dict[str, int]:
-        """The special tokens that the model looks up in text like any other. A BPE would need a merge to find one."""
-        if specs.model_type(self._spec) == "BPE":
-            return {}
-        vocab = specs.model_vocab(self._spec)
-        unknown_token = self._spec["model"].get("unk_token")
-        names = (token["content"] for token in self._spec["added_tokens"] if token["special"])
-        # A single character has no other encoding, and a model that names its unknown token needs that name.
-        return {name: vocab[name] for name in names if name in vocab and len(name) > 1 and name != unknown_token}
+        return _special_tokens_in_model(self._spec)
 
     def _has_special_token(self, text: str, ids: Ids) -> bool:
         present = set(ids.tolist())
         unknown_id = self._spec["model"].get("unk_id")
-        # The unknown token also stands for unknown text, so it counts only if the text holds its name.
+        # The unknown token also stands for unknown text, so it counts only if the model may have seen its name.
+        normalizes = bool(self._spec.get("normalizer"))
         return any(
-            token_id in present and (token_id != unknown_id or name in text)
+            token_id in present and (token_id != unknown_id or name in text or normalizes)
             for name, token_id in self._special_tokens_in_model.items()
         )
 
     @cached_property
     def _without_special_tokens(self) -> "Engine":
-        """An engine with the same ids and scores, in which those special tokens have names that no text holds."""
-        unguessable = uuid.uuid4().hex
-        names = {name: f"{unguessable}{token_id}" for name, token_id in self._special_tokens_in_model.items()}
-        added_tokens = [token for token in self._spec["added_tokens"] if token["content"] not in names]
-        return Engine(specs.with_vocab_renamed(self._spec, names) | {"added_tokens": added_tokens})
+        return Engine(with_special_tokens_hidden(self._spec))
+
+
+def with_special_tokens_hidden(spec: Spec) -> Spec:
+    """Return a file with the same ids and scores, whose model has its special tokens under names that no text holds."""
+    unguessable = uuid.uuid4().hex
+    names = {name: f"{unguessable}{token_id}" for name, token_id in _special_tokens_in_model(spec).items()}
+    added_tokens = [token for token in spec["added_tokens"] if token["content"] not in names]
+    return specs.with_vocab_renamed(spec, names) | {"added_tokens": added_tokens}
+
+
+def _special_tokens_in_model(spec: Spec) -> dict[str, int]:
+    """Return the special tokens that the model looks up in text like any other. A BPE would need a merge for that."""
+    if specs.model_type(spec) == "BPE":
+        return {}
+    vocab = specs.model_vocab(spec)
+    unknown_token = spec["model"].get("unk_token")
+    names = (token["content"] for token in spec["added_tokens"] if token["special"])
+    # A single character has no other encoding, and a model that names its unknown token needs that name.
+    return {name: vocab[name] for name in names if name in vocab and len(name) > 1 and name != unknown_token}

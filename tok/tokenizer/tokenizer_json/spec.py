@@ -124,7 +124,7 @@ def splits_of(spec: Spec) -> tuple[list[patterns.Split], bool] | None:
         return None
     if last["add_prefix_space"] and split_steps:  # Every pre-token would then get a space.
         return None
-    found = [_split_of(step) for step in split_steps]
+    found = [split_of(step) for step in split_steps]
     splits = [split for split in found if split is not None]
     if len(splits) < len(found):
         return None
@@ -133,7 +133,7 @@ def splits_of(spec: Spec) -> tuple[list[patterns.Split], bool] | None:
     return splits, last["add_prefix_space"]
 
 
-def _split_of(step: Step) -> patterns.Split | None:
+def split_of(step: Step) -> patterns.Split | None:
     """Return what a step splits by, or None if it may do more than make each match a pre-token."""
     if step == _SPLIT_EACH_DIGIT:
         return patterns.DIGITS

@@ -1,14 +1,17 @@
 """The rules that every BPE must meet. Each `problems_with_*` function yields sentences that start in lower case."""
 
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
+from tok.base.errors import listed
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.fast.spec import AddedToken, MatchKind
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.spec import ANY, FLAG
 
 NOT_A_BPE = "it is not a BPE."
+UNKNOWN_PATTERN = "the fast encoder does not know its split pattern."
 
 _MAX_ADDED_TOKEN_BYTES = 256  # Finding added tokens may take this many steps for each byte of text.
 _MAX_MERGES = 2_000_000  # The kernel keeps a rank in 21 bits.
@@ -17,7 +20,7 @@ _KNOWN_FILE_KEYS = {
     **dict.fromkeys(("truncation", "padding", "post_processor"), ANY),  # Tok never applies these.
     **dict.fromkeys(("added_tokens", "normalizer", "pre_tokenizer", "decoder", "model"), ANY),  # These have own rules.
 }
-_KNOWN_MODEL_KEYS = {
+KNOWN_MODEL_KEYS = {
     "type": ("BPE",),
     **dict.fromkeys(("vocab", "merges", "dropout", "unk_token"), ANY),
     **dict.fromkeys(("continuing_subword_prefix", "end_of_word_suffix"), (None, "")),
@@ -34,14 +37,14 @@ def problems_with_bpe(backend: TokenizersBackend) -> Iterator[str]:
 
 
 def problems_with_file(backend: TokenizersBackend) -> Iterator[str]:
-    yield from _unknown_settings(backend.spec, _KNOWN_FILE_KEYS)
+    yield from unknown_settings(backend.spec, _KNOWN_FILE_KEYS)
     for token in backend.spec["added_tokens"]:
-        yield from _unknown_settings(token, _KNOWN_ADDED_TOKEN_KEYS)
+        yield from unknown_settings(token, _KNOWN_ADDED_TOKEN_KEYS)
 
 
 def problems_with_model(backend: TokenizersBackend) -> Iterator[str]:
     model = backend.spec["model"]
-    yield from _unknown_settings(model, _KNOWN_MODEL_KEYS)
+    yield from unknown_settings(model, KNOWN_MODEL_KEYS)
     for token_id, tokens in backend.shared_ids.items():
         yield f"some tokens share an id, for example {tokens[0]!r} and {tokens[1]!r} ({token_id})."
     if len(model["merges"]) >= _MAX_MERGES:
@@ -51,6 +54,19 @@ def problems_with_model(backend: TokenizersBackend) -> Iterator[str]:
 def problems_with_lengths(added_tokens: Collection[str]) -> Iterator[str]:
     if not all(0 < len(token.encode()) <= _MAX_ADDED_TOKEN_BYTES for token in added_tokens):
         yield f"some added tokens are empty, or longer than {_MAX_ADDED_TOKEN_BYTES} bytes."
+
+
+def after_nfc(backend: TokenizersBackend) -> tuple[bool, list[specs.Step]]:
+    """Return whether the normalizer starts with an NFC that leaves the added tokens alone, and its other steps."""
+    normalizers = list(specs.steps(backend.spec.get("normalizer")))
+    keeps_added_tokens = all(unicodedata.is_normalized("NFC", token) for token in backend.added_tokens)
+    if normalizers[:1] == [{"type": "NFC"}] and keeps_added_tokens:
+        return True, normalizers[1:]
+    return False, normalizers
+
+
+def normalizes(backend: TokenizersBackend) -> str:
+    return f"it normalises text ({listed(backend.normalizers)})."
 
 
 def added_tokens_of(backend: TokenizersBackend, *, all_unusual: bool) -> list[AddedToken]:
@@ -67,6 +83,6 @@ def added_tokens_of(backend: TokenizersBackend, *, all_unusual: bool) -> list[Ad
     return described
 
 
-def _unknown_settings(settings: Mapping[str, Any], known: specs.Allowed) -> Iterator[str]:
+def unknown_settings(settings: Mapping[str, Any], known: specs.Allowed) -> Iterator[str]:
     for key in specs.unknown_keys(settings, known):
         yield f"it has settings that only its library knows, for example {key}: {settings[key]!r:.60}."

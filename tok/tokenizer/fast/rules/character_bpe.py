@@ -23,14 +23,14 @@ from tok.tokenizer.tokenizer_json.building import (
 )
 from tok.tokenizer.tokenizer_json.from_sentencepiece import BYTE, NORMAL, UNUSED, USER_DEFINED
 
-_BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
+BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 _DECODES_AS_A_BYTE = re.compile("<0x..>")
 _PREPEND = {"type": "Prepend", "prepend": SPACE_MARK}
-_MARK_SPACES = replace_step(" ", SPACE_MARK)
+MARK_SPACES = replace_step(" ", SPACE_MARK)
 # Each row has the normalizer's steps, the pre-tokenizer's steps, and the prefix space that they amount to.
 _KNOWN_STEPS: tuple[tuple[list[Any], list[Any], Prefix], ...] = (
-    ([_PREPEND, _MARK_SPACES], [], Prefix.ALWAYS),
-    ([_MARK_SPACES], [], Prefix.NEVER),
+    ([_PREPEND, MARK_SPACES], [], Prefix.ALWAYS),
+    ([MARK_SPACES], [], Prefix.NEVER),
     ([], [metaspace_step("always", split=False)], Prefix.UNLESS_THERE),
     ([], [metaspace_step("first", split=False)], Prefix.UNLESS_THERE),
     ([], [metaspace_step("never", split=False)], Prefix.NEVER),
@@ -43,11 +43,12 @@ _NO_FALLBACK = "it does not fall back on all 256 bytes."
 def spec_of_json(backend: TokenizersBackend) -> FastPathSpec | str:
     """Return how the fast path encodes with a `tokenizer.json`, or the reason why it cannot."""
     model = backend.spec["model"]
-    prefix = _prefix_of(backend.spec)
+    composes, normalizers = any_bpe.after_nfc(backend)
+    prefix = _prefix_of(normalizers, list(specs.steps(backend.spec.get("pre_tokenizer"))))
     decoders = list(specs.steps(backend.spec.get("decoder")))
     strips_space = decoders == sentencepiece_decoders(strip_prefix=True)
     is_known_decoder = strips_space or decoders == sentencepiece_decoders(strip_prefix=False)
-    if not (model.get("byte_fallback") and all(token in model["vocab"] for token in _BYTE_TOKENS)):
+    if not (model.get("byte_fallback") and all(token in model["vocab"] for token in BYTE_TOKENS)):
         return _NO_FALLBACK
     if prefix is None or not is_known_decoder or model.get("ignore_merges"):
         return _DOES_MORE
@@ -64,12 +65,13 @@ def spec_of_json(backend: TokenizersBackend) -> FastPathSpec | str:
     if problem := next(_problems_with_tokens(tokens, list(backend.added_tokens)), None):
         return problem
 
-    byte_ids = [model["vocab"][token] for token in _BYTE_TOKENS]
+    byte_ids = [model["vocab"][token] for token in BYTE_TOKENS]
     return FastPathSpec(
         CharacterBpe(tokens, byte_ids, partial(_ranked_in_order, merges)),
         # Prefixes and decoders vary in how they treat the text around an added token, so the library takes such texts.
         added_tokens=any_bpe.added_tokens_of(backend, all_unusual=True),
         unusual=[SPACE_MARK.encode()],
+        composes=composes,
         prefix=prefix,
         strips_space=strips_space,
     )
@@ -85,7 +87,7 @@ def spec_of_sentencepiece(backend: SentencePieceBackend) -> FastPathSpec | str:
     for token_id, piece in enumerate(model.pieces):
         by_type[piece.type][piece.piece] = token_id
     tokens = by_type[NORMAL]
-    if not (trainer.byte_fallback and by_type[BYTE].keys() == set(_BYTE_TOKENS)):
+    if not (trainer.byte_fallback and by_type[BYTE].keys() == set(BYTE_TOKENS)):
         return _NO_FALLBACK
     if not _only_marks_spaces(model):
         return _DOES_MORE
@@ -94,7 +96,7 @@ def spec_of_sentencepiece(backend: SentencePieceBackend) -> FastPathSpec | str:
     if problem := next(_problems_with_tokens(tokens, [*backend.special_tokens, *by_type[USER_DEFINED]]), None):
         return problem
 
-    byte_ids = [by_type[BYTE][token] for token in _BYTE_TOKENS]
+    byte_ids = [by_type[BYTE][token] for token in BYTE_TOKENS]
     scores = np.array([piece.score for piece in model.pieces])
     adds_space = model.normalizer_spec.add_dummy_prefix
     return FastPathSpec(
@@ -108,10 +110,8 @@ def spec_of_sentencepiece(backend: SentencePieceBackend) -> FastPathSpec | str:
     )
 
 
-def _prefix_of(spec: specs.Spec) -> Prefix | None:
+def _prefix_of(normalizers: list[specs.Step], pre_tokenizers: list[specs.Step]) -> Prefix | None:
     """Return when the file's steps put a space before a text, or None if they are not known steps."""
-    normalizers = list(specs.steps(spec.get("normalizer")))
-    pre_tokenizers = list(specs.steps(spec.get("pre_tokenizer")))
     for known_normalizers, known_pre_tokenizers, prefix in _KNOWN_STEPS:
         if normalizers == known_normalizers and pre_tokenizers == known_pre_tokenizers:
             return prefix
