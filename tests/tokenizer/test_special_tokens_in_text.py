@@ -38,6 +38,12 @@ def test_a_model_that_lists_a_special_token_does_not_find_it(model_type, text, p
     assert loaded.encode(text, allow_special=True) == [TOKENS.index(text)]
 
 
+def test_a_normalizer_does_not_make_the_unknown_token_of_other_text(tmp_path):
+    spec = {"version": "1.0", "model": MODELS["Unigram"], "added_tokens": [added_token("<unk>", 0)]}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(spec | {"normalizer": {"type": "Lowercase"}}))
+    assert tok.load(tmp_path).encode("<UNK>") == [2, 5, 6, 7, 3]
+
+
 @pytest.mark.parametrize(
     ("repository", "file", "text"),
     [

@@ -158,7 +158,8 @@ def with_vocab_renamed(spec: Spec, names: Mapping[str, str]) -> Spec:
     vocab = spec["model"]["vocab"]
     if isinstance(vocab, dict):
         return with_model(spec, vocab={names.get(token, token): token_id for token, token_id in vocab.items()})
-    return with_model(spec, vocab=[[names.get(token, token), score] for token, score in vocab])
+    # The other entries are shared, since making as many new lists would keep the garbage collector busy.
+    return with_model(spec, vocab=[[names[entry[0]], entry[1]] if entry[0] in names else entry for entry in vocab])
 
 
 def with_added_ids_pinned(spec: Spec) -> Spec:

@@ -148,7 +148,7 @@ def character_steps(spec: Spec) -> CharacterSteps | None:
     normalizers, last_steps = _normalizers_of(spec)
     types = [step["type"] for step in normalizers]
     # A Precompiled step may write marks, which another step would join to the character before.
-    if "Replace" in types or ("Precompiled" in types and len(types) > 1) or normalized_tokens(spec):
+    if "Replace" in types or ("Precompiled" in types and len(types) > 1):
         return None
     match list(specs.steps(spec.get("pre_tokenizer"))):
         case [only] if only in (_WHITESPACE_SPLIT, _BERT_SPLIT):

@@ -83,7 +83,10 @@ def _cut_between_tokens(backend: TokenizersBackend) -> FastPathSpec | str:
     if not (has_all_bytes and has_exact_sums(model)):
         return "it encodes a whole text at once, and its scores or unknown tokens could differ for the parts."
     words = Words(None, spec, CharacterSteps([MARK_SPACES], []))
-    return _spec_of(backend, words, [SPACE_MARK.encode()], composes=composes)
+    # The library fuses the unknown token's own name, found in a text, with any unknown text beside it.
+    names = [token for token, token_id in backend.vocab.items() if token and token_id == backend.unknown_id]
+    unusual = [SPACE_MARK.encode(), *(name.replace(SPACE_MARK, " ").encode() for name in names)]
+    return _spec_of(backend, words, unusual, composes=composes)
 
 
 def _spec_of(backend: TokenizersBackend, words: Words, unusual: list[bytes], *, composes: bool = False) -> FastPathSpec:

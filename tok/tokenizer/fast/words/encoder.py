@@ -1,5 +1,6 @@
 """Encoding the words that are not yet in the cache: with a kernel where that is sure, and else with the library."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
@@ -7,7 +8,8 @@ from numpy.typing import NDArray
 
 from tok.kernels.jit import WORD, Bytes, Int32s, Int64s
 from tok.pipeline.columns import gathered, starts_of
-from tok.tokenizer.fast.spec import WORD_SEPARATOR, Words
+from tok.tokenizer.fast.rules.word_cuts import normalized_tokens
+from tok.tokenizer.fast.spec import WORD_SEPARATOR, CharacterSteps, Words
 from tok.tokenizer.fast.words.character_map import CharacterMap
 from tok.tokenizer.fast.words.unigram_kernel import Unigram
 from tok.tokenizer.fast.words.wordpiece_kernel import WordPiece
@@ -24,11 +26,12 @@ class WordEncoder:
     def __init__(self, words: Words, vocab_size: int, allow_special: bool) -> None:
         self.whole_tokens: dict[bytes, int] = {}
         spec = words.spec if allow_special else with_special_tokens_hidden(words.spec)
-        self._library = _Library(spec, vocab_size, allow_special)  # This comes first, since it refuses a damaged file.
-        self._compiled: tuple[CharacterMap, Unigram | WordPiece] | None = None
-        read_model = _KERNELS.get(specs.model_type(spec))
-        if words.character_steps and read_model and (model := read_model(spec["model"])):
-            self._compiled = CharacterMap.of(words.character_steps), model
+        # Only the library finds added tokens in normalized text.
+        has_tokens_in_words = any(allow_special or not token["special"] for token in normalized_tokens(spec))
+        with ThreadPoolExecutor(1) as pool:  # The library takes a second to load a large vocabulary, without the GIL.
+            compiling = pool.submit(_compile, spec, None if has_tokens_in_words else words.character_steps)
+            self._library = _Library(spec, vocab_size, allow_special)  # If the file is damaged, this error says how.
+            self._compiled = compiling.result()
 
     def apply(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
         """Return the ids of all the words, and the bounds of each word's ids among them."""
@@ -51,6 +54,14 @@ class WordEncoder:
         tokenized = model.tokenize(words.data, words.bounds)
         words.is_unsure[np.searchsorted(words.firsts, np.flatnonzero(tokenized.is_unsure), "right") - 1] = True
         return tokenized.ids[: tokenized.bounds[-1]], tokenized.bounds[words.firsts], words.is_unsure
+
+
+def _compile(spec: specs.Spec, steps: CharacterSteps | None) -> tuple[CharacterMap, Unigram | WordPiece] | None:
+    """Return what the kernels need, or None if they cannot serve this file."""
+    read_model = _KERNELS.get(specs.model_type(spec))
+    if steps and read_model and (model := read_model(spec["model"])):
+        return CharacterMap.of(steps), model
+    return None
 
 
 class _Library:
