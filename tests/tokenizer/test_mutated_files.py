@@ -46,7 +46,7 @@ def test_long_jobs_give_the_librarys_ids_and_say_what_is_lost(mutation, tmp_path
         encoder, expected = BulkEncoder(tokenizer.backend), library.encode(TEXTS)
         encoded = encoder.encode(DOCUMENTS)
         assert [row.tolist() for row in encoded.rows()] == expected
-        flagged = {document.data.decode() for document, _ in encoder.changes(DOCUMENTS, encoded)}
+        flagged = {TEXTS[row] for row, _ in encoder.changes(DOCUMENTS, encoded)}
         # An id with two readings gives no text back for certain, whichever of them the library picks.
         ids = list(spec["model"]["vocab"].values())
         doubtful = {token_id for token_id in ids if ids.count(token_id) > 1} if len(set(ids)) < len(ids) else set()
