@@ -6,14 +6,16 @@ import transformers
 
 import tok
 from tests.chats import ROWS, chatty
+from tests.helpers import DOCUMENTS
 from tok.shards.instructions import instructions
 
 
-def trainer_for(tmp_path, monkeypatch, attention="sdpa"):
+def trainer_for(tmp_path, monkeypatch, attention="sdpa", corpus=ROWS, **options):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "cache")
     folder = tmp_path / "out"
-    manifest = tok.export(ROWS, chatty(), folder, chat=True, format="parquet", seq_len=1200, pack=True)
+    options = {"chat": True, "format": "parquet", "seq_len": 1200, "pack": True, **options}
+    manifest = tok.export(corpus, chatty(), folder, **options)
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
     config = transformers.LlamaConfig(vocab_size=manifest.vocab_size, attn_implementation=attention, **sizes)
@@ -36,6 +38,18 @@ def test_it_trains_on_a_packed_export(tmp_path, monkeypatch):
     losses = [entry["loss"] for entry in trainer.state.log_history if "loss" in entry]
     assert losses[0] == pytest.approx(torch.tensor(manifest.vocab_size).log().item(), abs=0.2)
     assert losses[-1] < losses[0] - 0.1
+
+
+def test_packed_text_reaches_it_in_pieces_that_start_at_position_zero(tmp_path, monkeypatch):
+    options = {"chat": False, "format": "arrow", "seq_len": 32, "val_frac": 0}
+    manifest, trainer = trainer_for(tmp_path, monkeypatch, corpus=DOCUMENTS, **options)
+    pieces = []
+    for batch in trainer.get_train_dataloader():
+        [ids], [positions], [labels] = batch["input_ids"], batch["position_ids"], batch["labels"]
+        assert labels[positions > 0].tolist() == ids[positions > 0].tolist()
+        pieces += [piece.tolist() for piece in ids.tensor_split((positions == 0).nonzero().flatten()[1:])]
+    rows = [[*chatty().encode(text), manifest.boundary_id] for text in DOCUMENTS]
+    assert sorted(pieces) == sorted(row[start : start + 32] for row in rows for start in range(0, len(row), 32))
 
 
 @pytest.mark.parametrize("attention", ["eager", "sdpa"])

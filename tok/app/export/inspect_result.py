@@ -1,6 +1,7 @@
 """Shows a finished inspection of shards, and any one of their documents."""
 
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -72,6 +73,6 @@ def _chosen_match(matches: list[Match]) -> int:
         label += f". These are the first {len(names):,}"
     index = view.get("doc", 0)
     index = index if index in names else matches[0].document
-    style = {"format_func": names.get, "default": matches[0].document, "is_setting": False}
+    style: dict[str, Any] = {"format_func": names.get, "default": matches[0].document, "is_setting": False}
     fields.draw(st.selectbox, label, "doc", index, list(names), **style)
     return index

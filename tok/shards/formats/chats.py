@@ -40,7 +40,7 @@ class ChatTable(Table):
 
 class ChatParquet(ChatTable, parquet.Parquet):
     trainer = Trl.trainer
-    summary = "Parquet files of input_ids and labels. axolotl and unsloth read them too."
+    summary = "Parquet files of input_ids and labels. axolotl and unsloth read them too, and LLaMA-Factory needs arrow."
 
     def axolotl_source(self, export: ExportInfo, split: str) -> dict[str, str]:
         return {"ds_type": "parquet", "data_files": parquet.pattern(export, split), "split": "train"}
