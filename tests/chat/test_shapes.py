@@ -14,6 +14,7 @@ from tok.chat.encoder import ChatEncoder
 from tok.chat.rendered import render_chat, trace_chat
 from tok.chat.shapes import from_shape
 from tok.chat.template import ChatTemplate
+from tok.corpus.conversations import rows as reading
 from tok.options.chats import ChatOptions
 from tok.pipeline.conversation import Conversation, Message
 from tok.pipeline.diagnostics import Place
@@ -150,3 +151,18 @@ def test_tokenizers_of_one_name_are_counted_with_their_own_templates():
     counted = tok.count(ROWS[:5], tokenizers, chat=True).results
     expected = [sum(len(chats.labelled(tokenizer, row).ids) for row in ROWS[:5]) for tokenizer in tokenizers]
     assert [each.tokens for each in counted] == expected
+
+
+def test_the_quick_reader_of_plain_rows_agrees_with_the_general_one():
+    rng, quick = random.Random(0), 0
+    roles = ["user", "assistant", "gpt", "system", "tool", "tool_call", "", None]
+    for _ in range(2000):
+        role_key, text_key = rng.choice(["role", "from"]), rng.choice(["content", "value", "text"])
+        texts = rng.choices(["Hi", "", "[]", '{"name": "f"}', None, ["Hi"]], k=rng.randint(0, 2))
+        messages = [{role_key: rng.choice(roles), text_key: text} for text in texts]
+        record = {rng.choice(["messages", "Conversations", "prompt"]): messages}
+        record[rng.choice(["id", "source", "system"])] = rng.choice(["a", "", None, 0])
+        if conversation := reading._plain_conversation(record, "source"):
+            assert conversation == reading._any_conversation(record, "source"), record
+            quick += 1
+    assert quick > 20

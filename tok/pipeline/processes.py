@@ -6,6 +6,7 @@ loky starts them without running the user's script again, so a notebook or a scr
 import os
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future
@@ -21,6 +22,7 @@ Result = TypeVar("Result")
 
 _ATTEMPTS = 3  # with a new pool each, while no item gets finished
 _ITEMS_PER_PROCESS = 2  # begun and not yet handed over
+_SECONDS_BETWEEN_CHECKS = 0.05  # of whether the parent is alive
 
 _work: Callable[[Any], Any]  # in a worker, the function that it was started with
 
@@ -62,7 +64,9 @@ def _exit_with(parent: int) -> None:
     import psutil
 
     with suppress(psutil.NoSuchProcess):
-        psutil.Process(parent).wait()
+        process = psutil.Process(parent)
+        while process.status() != psutil.STATUS_ZOMBIE:  # It may not be reaped while a worker holds its output open.
+            time.sleep(_SECONDS_BETWEEN_CHECKS)
     os._exit(1)
 
 

@@ -67,8 +67,6 @@ class Row:
     def unused(self) -> list[str]:
         """Return the columns that hold something and were not used, as the row names them."""
         used = {name for known, name in self._names.items() if known in self._used}
-        if len(used) == len(self._record):
-            return []
         cells = json_row({name: cell for name, cell in self._record.items() if name not in used})
         cells |= {name: self[known] for known, name in self._names.items() if name not in used}
         return [str(name) for name, cell in cells.items() if not is_blank(cell)]

@@ -16,8 +16,6 @@ _FOR_THE_ASSISTANT = ("loss_weight", "loss", "loss_scale", "step_loss_mask")
 
 def with_loss_flags(message: Message, number: int) -> Message:
     """Move a message's loss flags out of `fields`, into `train` and `masked`. Any flag against loss wins."""
-    if not (message.fields or message.masked):
-        return message
     fields = dict(message.fields)
     is_assistant = usual_role(message.role) == "assistant"
     flags = {name: fields.pop(name) for name in (*_TRAINS_IF_ONE, *_TRAINS_IF_ZERO) if name in fields}

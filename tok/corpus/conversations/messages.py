@@ -29,6 +29,19 @@ def is_message(entry: Any) -> bool:
     return isinstance(entry, dict) and isinstance(entry.get("from") or entry.get("role"), str)
 
 
+def plain_messages(entries: Any) -> tuple[Message, ...]:
+    """Return the messages of a list in which each is a role and text, and nothing else; and otherwise none."""
+    messages = []
+    for entry in entries if type(entries) is list else ():
+        if type(entry) is not dict or len(entry) != 2:
+            return ()
+        role, text = entry.get("role", entry.get("from")), entry.get("content", entry.get("value"))
+        if type(role) is not str or type(text) is not str or not role or role in CALLING_ROLES:
+            return ()
+        messages.append(Message(role, text))
+    return tuple(messages)
+
+
 def read_message(entry: Any, number: int) -> Message:
     if not is_message(entry):
         raise Unreadable(f"message {number} needs a `role` and `content`, or `from` and `value`.")
@@ -39,11 +52,6 @@ def read_message(entry: Any, number: int) -> Message:
 
 
 def _message(entry: dict[str, Any]) -> Message:
-    if len(entry) == 2:  # Most messages are a role and text, and nothing else.
-        role, text = entry.get("from") or entry["role"], entry.get("content", entry.get("value"))
-        if isinstance(text, str) and role not in CALLING_ROLES:
-            return Message(role, text)
-
     fields = without_nulls(entry)  # as transformers does, since templates ask whether a key is there
     role = _take(fields, "from", "role")
     given = _take(fields, "value", "content", "refusal")

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from tok.base.errors import excerpt
 from tok.corpus.conversations import columns, tools
-from tok.corpus.conversations.cells import as_number, as_truth, is_blank, parsed, without_nulls
+from tok.corpus.conversations.cells import as_number, as_truth, is_blank, json_row, parsed, without_nulls
 from tok.corpus.conversations.columns import Row, known_columns
 from tok.corpus.conversations.forms import messages_of, with_context
 from tok.corpus.conversations.loss_flags import with_loss_flags
+from tok.corpus.conversations.messages import plain_messages
 from tok.pipeline.conversation import Conversation, Message
 from tok.pipeline.diagnostics import Unreadable
 
@@ -23,7 +25,12 @@ def conversation_columns(names: Iterable[str]) -> list[str]:
 
 def hold_conversations(names: Iterable[str]) -> bool:
     """Whether these are the columns of one of the forms."""
-    known = known_columns(tuple(names)).keys()
+    return _hold_conversations(tuple(names))
+
+
+@lru_cache(256)
+def _hold_conversations(names: tuple[str, ...]) -> bool:
+    known = known_columns(names).keys()
     has_prompt = not known.isdisjoint((*columns.PROMPTS, *columns.REJECTED))
     has_answer = not known.isdisjoint((*columns.ANSWERS, *columns.CHOSEN))
     return not known.isdisjoint(columns.TURNS) or (has_prompt and has_answer)
@@ -42,6 +49,22 @@ def conversation_text(record: Mapping[str, Any]) -> str | None:
 
 def read_conversation(record: Mapping[str, Any], in_use: str | None = None) -> Conversation | None:
     """Return a row's conversation, or None where its cells are null. Column `in_use` is not reported as unused."""
+    return _plain_conversation(record, in_use) or _any_conversation(record, in_use)
+
+
+def _plain_conversation(record: Mapping[str, Any], in_use: str | None) -> Conversation | None:
+    """Read the commonest row in a fraction of the time: plain messages, and no other column that bears on them."""
+    known = known_columns(tuple(record))
+    if len(known) != 1:
+        return None
+    [(kind, column)] = known.items()
+    if kind not in columns.TURNS or not (messages := plain_messages(record[column])):
+        return None
+    others = json_row({name: cell for name, cell in record.items() if name not in (column, in_use)})
+    return Conversation(messages, unused_columns=tuple(str(name) for name in others if not is_blank(others[name])))
+
+
+def _any_conversation(record: Mapping[str, Any], in_use: str | None) -> Conversation | None:
     row = Row(record)
     if media := row.first(columns.MEDIA):
         raise Unreadable(f"column {media!r} holds {media.removesuffix('s')} data. Tok reads text only.")
