@@ -11,7 +11,7 @@ from hypothesis import given, strategies
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, LANGUAGES, raw_documents
-from tok.corpus.split import hashing
+from tok.corpus import hashing
 from tok.corpus.split.rules import GroupSplit, Split
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tok.base.messages import Wording, opt
-from tok.corpus.split import hashing
+from tok.corpus import hashing
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
 from tok.pipeline.batch import Batch
 from tok.pipeline.documents import Document, Documents

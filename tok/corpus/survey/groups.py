@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from tok.base import limits
-from tok.corpus.split import hashing
+from tok.corpus import hashing
 from tok.pipeline.batch import Batch
 from tok.pipeline.columns import Array, starts_of
 from tok.pipeline.corpus_stats import SIGNATURE_LENGTH, CorpusStats, signature_hashes
