@@ -35,7 +35,7 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[BinaryIO]:
         temporary.unlink(missing_ok=True)
 
 
-def write_file(path: Path, data: bytes, *, private: bool = False) -> None:
+def write_file(path: Path, data: bytes | memoryview, *, private: bool = False) -> None:
     with replacing(path, private=private) as file:
         file.write(data)
 

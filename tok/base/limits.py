@@ -8,6 +8,7 @@ TOKENIZER_FILE_BYTES = 200_000_000
 GGUF_METADATA_BYTES = 100_000_000  # Gemma 4's is 16 MB
 VOCAB_SIZE = 2_000_000
 GROUPS = 1_000
+BENCHMARK_BYTES = 200_000_000  # of all benchmarks together, whose index is held in memory
 REGEX_SECONDS = 2.0
 TEMPLATE_SECONDS = 2.0  # for a short conversation
 TEMPLATE_CHARACTERS = 20_000_000  # about 5M tokens

@@ -1,12 +1,13 @@
 """From the rows that a reader yields to batches. Where a batch ends depends on the documents' sizes alone."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from tok.corpus.readers.records import Row
-from tok.pipeline.batch import Batch
-from tok.pipeline.diagnostics import Diagnostics, Skip
+from tok.pipeline.batch import Batch, Report
+from tok.pipeline.diagnostics import UNREADABLE_FILE, Skip
 from tok.pipeline.documents import Document, Documents
 
 BATCH_DOCUMENTS = 50_000
@@ -17,7 +18,7 @@ def batches_of(rows: Iterable[Row | Documents], part: int, batch_bytes: int, *, 
     builder = _Builder(part, batch_bytes, skips_errors)
     for row in rows:
         if isinstance(row, Skip):
-            builder.skipped.add(row)
+            builder.skip(row)
         elif isinstance(row, Document):
             if builder.is_full:
                 yield builder.finish()
@@ -36,11 +37,17 @@ class _Builder:
         self._first = self._count = self._bytes = 0
         self._pieces: list[Documents] = []
         self._singles: list[Document] = []  # those that follow the pieces
-        self.skipped = Diagnostics()
+        self._report = Report()
 
     @property
     def is_full(self) -> bool:
         return self._bytes >= self._batch_bytes or self._count == BATCH_DOCUMENTS
+
+    def skip(self, skip: Skip) -> None:
+        self._report.skipped.add(skip)
+        if skip.is_row and skip.reason != UNREADABLE_FILE:
+            self._report.tally.read += 1
+            self._report.tally.remove(skip.reason, 1)
 
     def add_one(self, document: Document) -> None:
         self._singles.append(document)
@@ -65,10 +72,11 @@ class _Builder:
             self._join_singles()
         documents = self._pieces[0] if len(self._pieces) == 1 else Documents.concatenated(self._pieces)
         batch = Batch.of(documents, self._part, self._first, skips_errors=self._skips_errors)
-        batch.report.skipped = self.skipped
+        self._report.tally.read += len(batch)
+        batch = replace(batch, report=self._report)
         self._first += self._count
         self._count = self._bytes = 0
-        self._pieces, self.skipped = [], Diagnostics()
+        self._pieces, self._report = [], Report()
         return batch
 
     def _join_singles(self) -> None:

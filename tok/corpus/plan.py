@@ -21,7 +21,7 @@ from tok.corpus.sources.storage import can_be_sliced, opened
 from tok.corpus.sources.unpacking import SNIFFED_BYTES, kind_of
 from tok.corpus.survey import reading, sampling
 from tok.corpus.survey.groups import Survey
-from tok.options.groups import USUAL_SEED, ChatReading, ReadingOptions, WorkerOptions
+from tok.options.groups import USUAL_SEED, BenchmarkReading, ChatReading, ReadingOptions, WorkerOptions
 from tok.pipeline.diagnostics import Diagnostics
 from tok.pipeline.documents import Document
 
@@ -106,11 +106,14 @@ def make_plan(
     seed: int = USUAL_SEED,
     parallel: str | None = None,
     chat: bool = False,
+    every_column: bool = False,
     gitignore: bool = False,
     workers: WorkerOptions = _LOCAL_THREADS,
 ) -> Plan:
     """List a corpus's files and divide them into parts. `parallel` names the reference group of parallel text."""
     options = ChatReading(**vars(corpus.options)) if chat else corpus.options
+    if every_column:
+        options = BenchmarkReading(**vars(options))
     skipped = Diagnostics()
     files = list_files(corpus.locations, options, skipped, gitignore=gitignore)
     budget, unsampled = options.max_bytes, replace(options, max_bytes=None)

@@ -4,10 +4,12 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+from typing import Any
 
 from tok.base import limits
 from tok.base.errors import OptionError
 from tok.base.messages import opt
+from tok.base.redaction import shown
 from tok.options.chats import ChatOptions
 from tok.options.declaration import OptionGroup, option
 from tok.options.shared import allow_special_option, check_mix, count_option, mix_option
@@ -50,6 +52,30 @@ class ShardOptions(OptionGroup):
 
 
 @dataclass(frozen=True)
+class FilterOptions(OptionGroup):
+    heading = "Filters"
+
+    dedup: bool = option(False, "Keep only the first of each set of identical documents.", label="Remove duplicates")
+    decontaminate: tuple[str, ...] = option(
+        (),
+        "Leave out documents that share a run of words with this benchmark: a file, a folder or a saved corpus.",
+        label="Benchmarks",
+        metavar="CORPUS",
+        is_saved_name=True,
+    )
+    ngram: int = option(
+        13, "How many words in a row a document must share with a benchmark.", label="Words in a row", minimum=1, below=1000
+    )
+
+    def validate(self) -> None:
+        if "ngram" in self.changed() and not self.decontaminate:
+            raise OptionError("ngram", f"has no effect without {opt('decontaminate')}. Name a benchmark.")
+
+    def record(self) -> dict[str, Any]:
+        return super().record() | {"decontaminate": list(map(shown, self.decontaminate))}
+
+
+@dataclass(frozen=True)
 class MixOptions(OptionGroup):
     heading = "Mix"
 
@@ -75,6 +101,11 @@ class MixOptions(OptionGroup):
             raise OptionError("mix_temperature", f"must be a positive number, not {self.mix_temperature:g}.")
         if self.mix and self.mix_temperature:
             raise OptionError("mix_temperature", f"and {opt('mix')} both set the shares. Give one of them.")
+
+    @property
+    def groups(self) -> tuple[str, ...] | None:
+        """The groups that are exported, or None for all."""
+        return tuple(sorted(self.mix)) if self.mix else None
 
     @property
     def draws(self) -> bool:

@@ -21,6 +21,7 @@ def _delimiter(typed: Any) -> Any:
 class ReadingOptions(OptionGroup):
     heading = "Reading"
     keeps_conversations: ClassVar[bool] = False
+    reads_every_column: ClassVar[bool] = False
 
     text_column: str | None = option("text", "The column that holds the text. Write a.b for a nested field.")
     group_column: str | None = option(
@@ -92,6 +93,12 @@ class ChatReading(ReadingOptions):
                 "chat",
                 f"takes conversations as they are, so it cannot go with {opt('window')} or {opt('uppercase', True)}.",
             )
+
+
+class BenchmarkReading(ReadingOptions):
+    """Reading a benchmark. A row's document is all the text in it, in whatever columns and however deeply nested."""
+
+    reads_every_column = True
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,21 @@ from tok.pipeline.columns import Array, Rows
 from tok.pipeline.corpus_stats import CorpusStats
 from tok.pipeline.diagnostics import UNREADABLE_ROW, Diagnostics, Skip
 from tok.pipeline.documents import Document, Documents
+from tok.pipeline.tally import Tally
 from tok.pipeline.tokens import Tokens
 
 Result = TypeVar("Result")
 
 SPLITS = ("train", "val")
+MATCHES_KEPT = 10_000
+
+
+@dataclass
+class Match:
+    """The places of a document and of a benchmark's item that share text."""
+
+    document: str
+    item: str
 
 
 @dataclass
@@ -27,11 +37,15 @@ class Report:
     skipped: Diagnostics = field(default_factory=Diagnostics)
     flaws: Diagnostics = field(default_factory=Diagnostics)  # of documents that were kept all the same
     stats: CorpusStats = field(default_factory=CorpusStats)  # filled by the stage `CollectStats`
+    tally: Tally = field(default_factory=Tally)
+    matches: list[Match] = field(default_factory=list)  # the first that the stage `DropContaminated` found
 
     def update(self, other: "Report") -> None:
         self.skipped.update(other.skipped)
         self.flaws.update(other.flaws)
         self.stats.update(other.stats)
+        self.tally.update(other.tally)
+        self.matches += other.matches[: MATCHES_KEPT - len(self.matches)]
 
 
 class _Flaw(NamedTuple):
@@ -50,6 +64,7 @@ class Batch:
     cuts: NDArray[np.int64]  # the byte at which each document's held-out text starts; its size if it has none
     skips_errors: bool = False  # --on-error skip
     encoded: Tokens | None = None
+    hashes: Array | None = None  # of the documents as they were read, with those that have since been left out
     report: Report = field(default_factory=Report)
     _flaws: list[_Flaw] = field(default_factory=list)
 
@@ -88,6 +103,11 @@ class Batch:
             return self
         examples = (Skip(reason, self.documents.place(row), detail(row)) for row in map(int, rows))
         self.report.skipped.add_many(reason, len(rows), examples)
+        return self._removed(is_dropped, reason)
+
+    def _removed(self, is_dropped: Array, reason: str) -> "Batch":
+        groups = self.documents.groups.take(is_dropped)
+        self.report.tally.remove_from_groups(reason, groups.sums(np.ones(len(groups.codes))))
         return self.take(~is_dropped)
 
     def without_faults(self, is_faulty: Array, reason: str, explanation: str) -> "Batch":
@@ -113,7 +133,7 @@ class Batch:
                     ) from None
                 self.report.skipped.add(Skip(UNREADABLE_ROW, document.place, error.message))
                 is_kept[row] = False
-        return self.take(is_kept), results
+        return self._removed(~is_kept, UNREADABLE_ROW), results
 
     def flag(self, row: int, flaw: str, detail: str = "") -> None:
         """Record a flaw of a document. It is counted only if no later stage leaves the document out."""

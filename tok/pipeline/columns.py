@@ -1,6 +1,6 @@
 """The two kinds of column that NumPy lacks: one of few distinct values, and one whose rows differ in length."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
@@ -47,6 +47,10 @@ class Categories(Generic[Value]):
     def looked_up(self, table: Sequence[Any]) -> Array:
         """Return a column that has, for each row, the item of `table` that stands where its value does in `values`."""
         return np.asarray(table)[self.codes]
+
+    def is_in(self, values: Collection[Value] | None) -> NDArray[np.bool_]:
+        """Return a mask of the rows that have one of these values; of all rows, given None."""
+        return np.array([values is None or value in values for value in self.values], bool)[self.codes]
 
     def rows_by_value(self) -> dict[Value, NDArray[np.int64]]:
         """Return the rows of each value that occurs, in the order in which the values first do."""

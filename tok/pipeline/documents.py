@@ -119,6 +119,11 @@ class Documents:
             return self
         return replace(self, starts=self.starts + starts, sizes=sizes, is_packed=False)
 
+    def with_texts(self, texts: Sequence[bytes]) -> "Documents":
+        """Return the same documents, each with another text."""
+        sizes = np.fromiter(map(len, texts), np.int64, len(texts))
+        return replace(self, data=packed(texts), starts=starts_of(sizes + 1), sizes=sizes, is_packed=True)
+
     def packed(self) -> NDArray[np.uint8]:
         """Return the texts as kernels read them: in order, each followed by END, and then padding."""
         if self.is_packed:

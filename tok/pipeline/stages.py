@@ -21,6 +21,7 @@ Value = TypeVar("Value")
 Combined = TypeVar("Combined", covariant=True)
 
 USUAL_BATCH_BYTES = 5_000_000  # a whole part of the usual size, since most summaries are costly to merge
+HELD_OUT_END = "held-out end of a document"
 
 
 class Sink(Protocol[Summary, Combined]):
@@ -114,4 +115,5 @@ def separate_splits(batch: Batch) -> Batch:
     starts = np.concatenate([np.zeros_like(cuts), cuts])
     ends = np.concatenate([cuts, batch.documents.sizes])
     separated = batch.stretches(np.concatenate([rows, rows]), starts, ends)
+    batch.report.tally.add(HELD_OUT_END, len(separated) - len(batch))
     return replace(separated, documents=separated.documents.compacted())

@@ -6,7 +6,7 @@ from pathlib import Path
 from tok.base.errors import OptionError, TokError
 from tok.base.messages import opt
 from tok.corpus.corpus import Corpus, Location
-from tok.options.exporting import ChatShardOptions, InspectionOptions, MixOptions, ShardOptions
+from tok.options.exporting import ChatShardOptions, FilterOptions, InspectionOptions, MixOptions, ShardOptions
 from tok.options.groups import SplitOptions, ThreadOptions, WorkerOptions
 from tok.options.training import PreparationOptions
 from tok.requests.argument import TokenizerLike, argument, corpus_argument, tokenizer_flag
@@ -20,6 +20,7 @@ class ExportRequest(Request):
     corpus: Corpus = corpus_argument()
     tokenizer: TokenizerLike = tokenizer_flag()
     options: ShardOptions
+    filters: FilterOptions
     mix: MixOptions
     chat: ChatShardOptions
     split: SplitOptions
@@ -29,6 +30,7 @@ class ExportRequest(Request):
         "switch", "Only estimate each group's tokens, epochs and size.", "--dry-run", default=False
     )
     force: bool = argument("switch", "Replace an earlier result of Tok's.", "--force", default=False, heading="Output")
+    benchmarks: tuple[Corpus, ...] = ()  # as Python gives them for `decontaminate`, which keeps only their names
 
     def validate(self) -> None:
         if self.output_dir is None and not self.dry_run:
@@ -38,14 +40,6 @@ class ExportRequest(Request):
         if self.options.seq_len and not (self.options.pack or self.chat.chat):
             raise OptionError(
                 "seq_len", f"needs {opt('pack', True)} to pack documents, or {opt('chat', True)} for conversations."
-            )
-        only_for_text = list(self.mix.changed())
-        if self.dry_run:
-            only_for_text.append("dry_run")
-        if self.chat.chat and only_for_text:
-            raise OptionError(
-                only_for_text[0],
-                f"cannot go with {opt('chat', True)}, which exports every conversation once. Leave it out.",
             )
 
     @property

@@ -51,6 +51,10 @@ def read_table(stream: IO[bytes], reading: FileReading, *, is_tsv: bool = False)
     if not head:
         yield Skip("empty file", Place(reading.file), is_row=False)
         return
+    if options.reads_every_column:
+        first, line = head[0]
+        yield from _every_row(chain(head, lines), first, _widest_delimiter(line, options, is_tsv=is_tsv), reading)
+        return
     header = _find_header([line for _, line in head], options)
     yield from _above_header(head[: header.first_line], reading)
     last, header_line = head[header.end_line - 1]
@@ -79,6 +83,22 @@ def read_table(stream: IO[bytes], reading: FileReading, *, is_tsv: bool = False)
             yield from _doubtful_quotes(source, cells, len(names), header_line, place)
         if any(cells) or len(cells) == len(names) == 1:  # the latter is a quoted, empty document
             yield from _read_row(cells, names, reading, place)
+
+
+def _widest_delimiter(line: str, options: ReadingOptions, *, is_tsv: bool) -> str:
+    """Return the delimiter that gives a line the most cells."""
+    candidates = options.delimiter or ("\t" if is_tsv else _DELIMITERS)
+    return max(candidates, key=lambda delimiter: len(next(csv.reader([line], delimiter=delimiter))))
+
+
+def _every_row(lines: Iterable[tuple[int, str]], first: int, delimiter: str, reading: FileReading) -> Iterator[Row]:
+    """Read all cells of all rows. The first row is among them, since tables such as MMLU's have no header."""
+    rows = csv.reader((line for _, line in lines), delimiter=delimiter, **_quoting(reading.options))
+    number = first
+    for cells in rows:
+        if any(cells):
+            yield from reading.record(cells, Place(reading.file, "line", number))
+        number = first + rows.line_num
 
 
 def _above_header(lines: Iterable[tuple[int, str]], reading: FileReading) -> Iterator[Row]:

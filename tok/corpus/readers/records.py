@@ -18,7 +18,7 @@ from tok.base.redaction import printable
 from tok.base.units import short
 from tok.corpus.columns import matching_column
 from tok.corpus.conversations import rows as conversations
-from tok.corpus.readers.table_columns import cell, no_conversation, reads_conversations
+from tok.corpus.readers.table_columns import cell, no_conversation, reads_conversations, texts_in
 from tok.options.groups import ReadingOptions
 from tok.pipeline.conversation import Conversation
 from tok.pipeline.diagnostics import BAD_EXAMPLE, UNREADABLE_ROW, Place, Skip, Unreadable, note
@@ -31,6 +31,7 @@ CHUNK_BYTES = 1 << 20
 _LEAST_COLUMN_ROWS = 16  # fewer are quicker one at a time
 ENCODING_ADVICE = Wording(f"Name the file's encoding with {opt('encoding')}, such as cp1250, cp1252 or shift_jis.")
 NO_GROUP = "(none)"
+BETWEEN_CELLS = "\x1f"  # in the text of a row whose every column is read
 _FOR_TABLES = ("delimiter", "skip_rows", "quoting")
 _NOT_FOR_TEXT = ("text_column", "group_column", *_FOR_TABLES)
 _UNUSED_OPTIONS = {
@@ -52,7 +53,8 @@ class FileReading:
 
     @property
     def takes_cells_as_they_are(self) -> bool:
-        return not (self.options.window or self.options.uppercase or self.options.keeps_conversations)
+        options = self.options
+        return not (options.window or options.uppercase or options.keeps_conversations or options.reads_every_column)
 
     def reads_conversations(self, columns: Iterable[str]) -> bool:
         return self.options.keeps_conversations or reads_conversations(columns, self.options)
@@ -132,6 +134,9 @@ class FileReading:
 
     def record(self, record: Any, place: Place) -> Iterator[Row]:
         """Yield the documents of one row of a table. A bare string is its own text."""
+        if self.options.reads_every_column:
+            yield self.document(BETWEEN_CELLS.join(texts_in(record)), place)
+            return
         try:
             is_bare = record is None or isinstance(record, str)
             text, group, conversation = (record, None, None) if is_bare else self._cells(record)

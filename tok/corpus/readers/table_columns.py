@@ -29,6 +29,8 @@ def needed_columns(names: list[str], options: ReadingOptions) -> list[str]:
     """Return the columns to load. Where one is missing that is all of them, so that the error can list them."""
     if options.keeps_conversations:  # any column may bear on the loss, or must be named as unused
         return names
+    if options.reads_every_column:
+        return names
     needed: set[str] = set()
     wanted_columns: list[str | None] = []
     if reads_conversations(names, options):
@@ -75,6 +77,19 @@ def cell(record: Mapping[str, Any], column: str | None, option: str) -> Any:
             except MissingColumn:
                 pass
     raise missing_column(column, option, _column_names(record))
+
+
+def texts_in(value: Any) -> Iterator[str]:
+    """Yield every string in a row or a cell, in order."""
+    unread = [value]
+    while unread:
+        value = unread.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, Mapping):
+            unread += reversed(list(value.values()))
+        elif isinstance(value, list | tuple) or getattr(value, "ndim", 0):  # pandas has lists as NumPy arrays
+            unread += reversed(value)
 
 
 def _column_names(record: Mapping[str, Any], depth: int = 4) -> Iterator[str]:

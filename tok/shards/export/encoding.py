@@ -7,22 +7,23 @@ from tok.base import limits
 from tok.base.files import digest
 from tok.pipeline.batch import SPLITS, Report
 from tok.pipeline.checkpoints import Checkpoints
-from tok.pipeline.documents import Totals
 from tok.pipeline.stages import CollectStats, PartResult, Pipeline, Stage, fingerprint, separate_splits
-from tok.shards.export.contents import Contents, by_split
+from tok.shards.export.contents import Amount, Contents, by_split
 from tok.shards.export.encode_chats import EncodeChats, LimitLength, drop_without_loss
 from tok.shards.export.encode_text import AddSeparators, CheckSpecialTokens, EncodeText
+from tok.shards.export.filters.filtering import Filtering
 from tok.shards.export.growing_shards import GrowingShards
 from tok.shards.export.job import ExportJob
+from tok.shards.export.layout import Layout
 from tok.shards.export.run_store import EncodedPart, PartRuns, RunStore, WriteRuns
 from tok.shards.export.selection import Selection, pool_groups
 
 _BATCH_BYTES = 2_000_000  # a mix's selection is drawn batch by batch, so this must never change
 
 
-def export_stages(job: ExportJob, selection: Selection | None) -> list[Stage]:
+def export_stages(job: ExportJob, filtering: Filtering, selection: Selection | None) -> list[Stage]:
     """Return what happens to each batch once it is read and split, in order. A filter belongs at the start."""
-    layout, stages = job.layout, list[Stage]()
+    layout, stages = job.layout, [*filtering.stages]
     if selection and selection.is_pooled:
         stages.append(pool_groups)
     stages.append(CollectStats(with_signature=False))
@@ -30,16 +31,22 @@ def export_stages(job: ExportJob, selection: Selection | None) -> list[Stage]:
         stages.append(selection)
     stages.append(separate_splits)
     if layout.chat:
-        stages.append(EncodeChats(layout.chat.encoder, layout.separators))
-        if layout.options.seq_len:
-            stages.append(LimitLength(layout.options.seq_len, layout.chat.options.too_long))
-        stages.append(drop_without_loss)
+        stages += chat_stages(layout)
     else:
         stages.append(EncodeText(job.encoder))
         if not layout.options.allow_special:
             stages.append(CheckSpecialTokens.of(job.tokenizer.backend, layout.separators))
         stages.append(AddSeparators(layout.separators, layout.dtype.str))
     return stages
+
+
+def chat_stages(layout: Layout) -> list[Stage]:
+    """Return the stages that take conversations to ids and a loss mask."""
+    assert layout.chat
+    stages: list[Stage] = [EncodeChats(layout.chat.encoder, layout.separators)]
+    if layout.options.seq_len:
+        stages.append(LimitLength(layout.options.seq_len, layout.chat.options.too_long))
+    return [*stages, drop_without_loss]
 
 
 @dataclass
@@ -50,7 +57,7 @@ class EncodedCorpus:
 
     def everything_once(self) -> Contents:
         """Return the contents of an export that is not a mix."""
-        groups: dict[str, dict[str, Totals]] = {}
+        groups: dict[str, dict[str, Amount]] = {}
         for name, totals in (group for part in self.parts for group in part.groups.items()):
             groups[name] = by_split([groups.get(name, {}), totals])
             if len(groups) > limits.GROUPS:
@@ -60,10 +67,10 @@ class EncodedCorpus:
         return Contents({None: runs}, by_split(part.totals for part in self.parts), groups)
 
 
-def encode_corpus(job: ExportJob, selection: Selection | None, work: Path) -> EncodedCorpus:
+def encode_corpus(job: ExportJob, filtering: Filtering, selection: Selection | None, work: Path) -> EncodedCorpus:
     """Encode every part that an earlier attempt in `work` did not finish."""
     corpus, layout = job.corpus, job.layout
-    stages = export_stages(job, selection)
+    stages = export_stages(job, filtering, selection)
     executor = corpus.executor(stages)
     grows_shards = layout.writes_ids_once and executor.shares_memory and not selection
     cutting = (layout.format.name, layout.options.shard_tokens) if grows_shards else None
@@ -73,8 +80,9 @@ def encode_corpus(job: ExportJob, selection: Selection | None, work: Path) -> En
     store = GrowingShards(folder, layout) if grows_shards else PartRuns(folder, layout.dtype.str)
 
     results = checkpoints.resume(corpus.parts, store, corpus.executor())
-    pipeline = Pipeline(stages, WriteRuns(store, keeps_groups_apart=selection is not None), _BATCH_BYTES)
-    unfinished = [part for part in corpus.parts if part.index not in results]
+    sink = filtering.sink(WriteRuns(store, keeps_groups_apart=selection is not None))
+    pipeline = Pipeline(stages, sink, _BATCH_BYTES)
+    unfinished = [part for part in filtering.parts if part.index not in results]
     results |= checkpoints.record(corpus.run(pipeline, "Encoding", unfinished), store)
 
     encoded = EncodedCorpus([], store, corpus.new_report())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.exporting import MixOptions
+from tok.shards.export.filters.filtering import Filters
 from tok.shards.export.layout import Layout
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 from tok.tokenizer.tokenizer import Tokenizer
@@ -18,6 +19,7 @@ class ExportJob:
     layout: Layout
     folder: Path
     mix: MixOptions = field(default_factory=MixOptions)
+    filters: Filters = field(default_factory=Filters)
 
     @cached_property
     def encoder(self) -> BulkEncoder:

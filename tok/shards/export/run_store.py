@@ -14,9 +14,9 @@ from tok.base import limits
 from tok.base.files import digest
 from tok.pipeline.batch import SPLITS, Batch
 from tok.pipeline.checkpoints import Store
-from tok.pipeline.documents import Totals
 from tok.pipeline.executor import Executor
 from tok.pipeline.tokens import Tokens
+from tok.shards.export.contents import Amount
 from tok.shards.runs import Run, file_chunks
 
 
@@ -25,8 +25,8 @@ class EncodedPart:
     index: int
     runs: dict[str, list[Run]] = field(default_factory=dict)  # that it wrote to, as it left them, by `run_name`
     checksums: dict[str, str] = field(default_factory=dict)  # of those runs' files
-    totals: dict[str, Totals] = field(default_factory=lambda: {split: Totals() for split in SPLITS})
-    groups: dict[str, dict[str, Totals]] = field(default_factory=dict)  # by group, then by split
+    totals: dict[str, Amount] = field(default_factory=lambda: {split: Amount() for split in SPLITS})
+    groups: dict[str, dict[str, Amount]] = field(default_factory=dict)  # by group, then by split
 
 
 def run_name(split: str, group: str | None = None) -> str:
@@ -50,7 +50,7 @@ class _SplitTokens(NamedTuple):
     """What one batch has of one split."""
 
     by_run_name: dict[str, Tokens]
-    by_group: dict[str, Totals]
+    by_group: dict[str, Amount]
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,11 @@ class WriteRuns:
 
     def _tokens_of(self, batch: Batch, split: str) -> _SplitTokens:
         documents, tokens = batch.documents, batch.tokens
-        counts, sizes, lengths = map(documents.groups.sums, (np.ones(len(batch)), documents.sizes, tokens.lengths))
-        totals = {group: Totals(counts[group], sizes[group], lengths[group]) for group in counts}
+        columns = [np.ones(len(batch)), documents.sizes, tokens.lengths]
+        if tokens.loss_mask is not None:
+            columns.append(tokens.count_in_each("loss_mask"))
+        sums = [documents.groups.sums(column) for column in columns]
+        totals = {group: Amount(*(of_column[group] for of_column in sums)) for group in sums[0]}
         if not self.keeps_groups_apart:
             return _SplitTokens({run_name(split): tokens}, totals)
         tokens = replace(tokens, text_bytes=documents.sizes)
@@ -86,11 +89,11 @@ class WriteRuns:
         return encoded
 
 
-def _add_totals(part: EncodedPart, split: str, group: str, totals: Totals) -> None:
+def _add_totals(part: EncodedPart, split: str, group: str, totals: Amount) -> None:
     part.totals[split] += totals
     if group in part.groups or len(part.groups) <= limits.GROUPS:  # one beyond the limit shows that there are too many
         own = part.groups.setdefault(group, {})
-        own[split] = own.get(split, Totals()) + totals
+        own[split] = own.get(split, Amount()) + totals
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,9 @@ from tok.corpus.survey.groups import POOL
 from tok.pipeline.batch import Batch
 from tok.pipeline.columns import Categories
 
+NOT_IN_THE_MIX = "of a group that the mix leaves out"
+NOT_DRAWN = "not drawn for the mix"
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -24,8 +27,11 @@ class Selection:
         groups, rows_read = batch.documents.groups, batch.positions - batch.first
         chances = np.random.default_rng([self.seed, batch.part, batch.first]).random(rows_read[-1] + 1)[rows_read]
         is_drawn = chances < groups.looked_up([self.rates.get(name, 1) for name in groups.values])
-        rows = np.flatnonzero(groups.looked_up([self.kept is None or name in self.kept for name in groups.values]))
-        return batch.stretches(rows, np.where(is_drawn, 0, batch.cuts)[rows], batch.documents.sizes[rows])
+        rows = np.flatnonzero(groups.is_in(self.kept))
+        selected = batch.stretches(rows, np.where(is_drawn, 0, batch.cuts)[rows], batch.documents.sizes[rows])
+        batch.report.tally.remove(NOT_IN_THE_MIX, len(batch) - len(rows))
+        batch.report.tally.remove(NOT_DRAWN, len(rows) - len(selected))
+        return selected
 
 
 def pool_groups(batch: Batch) -> Batch:

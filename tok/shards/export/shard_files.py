@@ -14,7 +14,7 @@ from tok.base.messages import opt
 from tok.pipeline.batch import SPLITS
 from tok.pipeline.documents import Totals
 from tok.shards.cutting import MOST_SHARDS, Shard, cut
-from tok.shards.export.contents import Contents
+from tok.shards.export.contents import Amount, Contents
 from tok.shards.export.job import ExportJob, WorkFolders
 from tok.shards.export.layout import Layout
 from tok.shards.formats import Chunk, ExportInfo, Format
@@ -70,9 +70,9 @@ def _write_shared_files(format: Format, written: WrittenShards, folders: WorkFol
             yield write_hashed(folders, f"{SHARDS_FOLDER}/{group_folder(group)}{name}", [data])
 
 
-def _totals_in_files(totals: Totals, split: str, shards: list[Shard]) -> Totals:
+def _totals_in_files(amount: Amount, split: str, shards: list[Shard]) -> Totals:
     """The files' tokens include any padding."""
-    return replace(totals, tokens=sum(shard.tokens for shard in shards if shard.split == split))
+    return Totals(amount.documents, amount.bytes, sum(shard.tokens for shard in shards if shard.split == split))
 
 
 def _write_shard(

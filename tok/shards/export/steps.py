@@ -11,6 +11,7 @@ from tok.pipeline.checkpoints import remove_checkpoints
 from tok.shards.export import output_folder
 from tok.shards.export.chat_date import DATE_FILES, with_start_date
 from tok.shards.export.encoding import encode_corpus
+from tok.shards.export.filters.duplicates import HASH_FOLDERS
 from tok.shards.export.job import ExportJob, WorkFolders
 from tok.shards.export.mix import mixer
 from tok.shards.export.packing import packed
@@ -47,11 +48,13 @@ def _write_export(job: ExportJob, folders: WorkFolders) -> Manifest:
 
     # Read, filter, split and encode. A mix encodes only a selection, which grows until it fills every quota.
     selection = mixer.first_selection(job)
-    encoded = encode_corpus(job, selection, folders.work)
+    filtering = job.filters.start(job.corpus, job.mix.groups, folders.work)
+    encoded = encode_corpus(job, filtering, selection, folders.work)
     while larger := mixer.larger_selection(job.mix, selection, encoded):
         selection = larger
         remove_checkpoints(folders.work)
-        encoded = encode_corpus(job, selection, folders.work)
+        encoded = encode_corpus(job, filtering, selection, folders.work)
+    duplicates = filtering.count_duplicates(encoded.report)
 
     # Draw each group to its quota, and interleave the groups.
     contents = mixer.mixed(job, selection, encoded, folders.scratch) if selection else encoded.everything_once()
@@ -71,11 +74,11 @@ def _write_export(job: ExportJob, folders: WorkFolders) -> Manifest:
 
     # Write the trainer's files, and describe them.
     written = write_shards(job, shards, contents, folders)
-    return manifest_of(job, encoded.report, contents, written)
+    return manifest_of(job, encoded.report, contents, written, duplicates)
 
 
 def _clean_up(work: Path, scratch: Path) -> None:
     remove(scratch)
     remove_checkpoints(work)
-    for path in work.glob(DATE_FILES):
+    for path in (*work.glob(DATE_FILES), *work.glob(HASH_FOLDERS)):
         remove(path)

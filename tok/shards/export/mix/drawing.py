@@ -11,8 +11,8 @@ import numpy as np
 
 from tok.base import progress
 from tok.pipeline.columns import Array
-from tok.pipeline.documents import Totals
 from tok.pipeline.tokens import Tokens
+from tok.shards.export.contents import Amount
 from tok.shards.export.mix.shortening import Shortener
 from tok.shards.export.shuffle import shuffled
 from tok.shards.runs import CHUNK_TOKENS, Run
@@ -80,8 +80,8 @@ class Draw:
             self._shortened[0].append(Tokens(ids, np.array([len(ids)]), text_bytes=text_bytes))
             self.lacking -= len(ids)
 
-    def totals(self) -> Totals:
-        total = Totals()
+    def totals(self) -> Amount:
+        total = Amount()
         for run, keys in self._random_keys():
             total += _totals_of(run, self._epochs + (keys < self._key_limit))
         for run in self._shortened:
@@ -99,8 +99,12 @@ class Draw:
                 bucket.delete()
 
 
-def _totals_of(run: Run, copies: Array) -> Totals:
-    return Totals(int(copies.sum()), int(copies @ run.read("text_bytes")), int(copies @ run.read("lengths")))
+def _totals_of(run: Run, copies: Array) -> Amount:
+    amount = Amount(int(copies.sum()), int(copies @ run.read("text_bytes")), int(copies @ run.read("lengths")))
+    if "loss_mask" in run.columns:
+        with_loss = np.concatenate([chunk.count_in_each("loss_mask") for chunk in run.chunks()])
+        amount.learned_tokens = int(copies @ with_loss)
+    return amount
 
 
 @dataclass
@@ -122,8 +126,11 @@ class _Subset(Run):
             first += len(chunk.lengths)
 
 
-def round_off(draws: Mapping[str, Draw], shortener: Shortener, scratch: Path) -> None:
-    """Bring each group within its tolerance: with its next document or without it if either will do, else by a cut."""
+def round_off(draws: Mapping[str, Draw], shortener: Shortener | None, scratch: Path) -> None:
+    """Bring each group within its tolerance: with its next document or without it if either will do, else by a cut.
+
+    A conversation is never cut, so without a shortener a group ends wherever is nearest to its quota.
+    """
     undecided = []
     for number, draw in enumerate(draws.values()):
         may_stop = draw.lacking <= draw.tolerance
@@ -132,8 +139,10 @@ def round_off(draws: Mapping[str, Draw], shortener: Shortener, scratch: Path) ->
             undecided.append(draw)
         elif may_go_on and not may_stop:
             draw.take_next()
-        elif not may_stop:
+        elif not may_stop and shortener:
             draw.take_start_of_next(shortener, scratch / f"shortened-{number}")
+        elif not may_stop and 2 * draw.lacking >= draw.next.length:
+            draw.take_next()
     lacking = sum(draw.lacking for draw in draws.values())  # the groups that have a choice bring the total closest
     for draw in sorted(undecided, key=lambda draw: -draw.lacking / draw.next.length):
         if 2 * lacking >= draw.next.length:

@@ -1,18 +1,31 @@
 """What an export will hold of each group, from the survey of its corpus."""
 
+import operator
+import tempfile
+from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 
+from tok.base.errors import OptionError
 from tok.corpus.shares import check_named, left_out
-from tok.corpus.split.rules import Split
+from tok.corpus.split.rules import NO_SPLIT, Split
 from tok.corpus.split_corpus import SplitCorpus
-from tok.corpus.survey.groups import GroupSurvey
+from tok.corpus.survey.groups import POOL, GroupSurvey, Survey
 from tok.corpus.survey.reading import FAIR_SAMPLE_BYTES
 from tok.options.exporting import MixOptions
+from tok.pipeline.batch import Batch
 from tok.pipeline.diagnostics import Diagnostics, Place
 from tok.pipeline.documents import Document, Documents
+from tok.pipeline.stages import Reduce
+from tok.shards.export.encoding import chat_stages
+from tok.shards.export.filters.filtering import Filters
+from tok.shards.export.funnel import check_not_emptied
 from tok.shards.export.layout import Layout
-from tok.shards.export.mix.quotas import quotas, repetition_warnings, too_many_groups
+from tok.shards.export.mix.chat_supply import tokens_per_byte
+from tok.shards.export.selection import pool_groups
+from tok.shards.export.mix.quotas import quotas, repetition_warnings, shrinkage_warnings, too_many_groups
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 
 
@@ -22,6 +35,7 @@ class Supply:
 
     train: dict[str, float] = field(default_factory=dict)
     val: dict[str, float] = field(default_factory=dict)
+    loss_shares: dict[str, float] = field(default_factory=dict)  # for conversations, the share of tokens with loss
 
 
 @dataclass
@@ -32,6 +46,7 @@ class GroupForecast:
     epochs: float
     val_tokens: int
     disk_bytes: int
+    learned_tokens: int | None = None  # for conversations, the training tokens with loss
 
 
 @dataclass
@@ -65,23 +80,30 @@ def forecast(supply: Supply, options: MixOptions, layout: Layout) -> Forecast:
             epochs=tokens / max(1, available[name]),
             val_tokens=val_tokens,
             disk_bytes=(tokens + val_tokens) * layout.dtype.itemsize,
+            learned_tokens=round(tokens * supply.loss_shares.get(name, 0)) if layout.chat else None,
         )
     held_out = sum(group.val_tokens for group in groups.values())
     warnings = repetition_warnings({name: group.epochs for name, group in groups.items()})
+    warnings += shrinkage_warnings(options, available, wanted)
     disk = sum(group.disk_bytes for group in groups.values())
     return Forecast(groups, total, held_out, disk, warnings, left_out(options.mix, available))
 
 
-def estimate_supply(corpus: SplitCorpus, encoder: BulkEncoder, separators: int, named: Collection[str] = ()) -> Supply:
-    """Multiply each group's bytes by the tokens per byte of its excerpts. The groups that are `named` must exist."""
+def surveyed(corpus: SplitCorpus, named: Collection[str]) -> Survey:
+    """Survey the corpus, and check that it has the groups that are `named`."""
     survey = corpus.plan.survey(corpus.split.seed, corpus.workers, FAIR_SAMPLE_BYTES)
     if not survey.groups:
         raise corpus.plan.nothing_to_read(Diagnostics())
     if named and survey.is_pooled:
         raise too_many_groups()
     check_named(named, survey.groups)
+    return survey
+
+
+def estimate_supply(corpus: SplitCorpus, encoder: BulkEncoder, separators: int, named: Collection[str] = ()) -> Supply:
+    """Multiply each group's bytes by the tokens per byte of its excerpts. The groups that are `named` must exist."""
     supply = Supply()
-    for name, group, scale in survey.scaled():
+    for name, group, scale in surveyed(corpus, named).scaled():
         excerpts = Documents.of([Document(text.encode(), name, Place(name)) for _, text in group.excerpts if text])
         tokens_per_byte = len(encoder.encode(excerpts).ids) / max(1, excerpts.total_bytes)
         text_tokens = scale * tokens_per_byte * group.bytes
@@ -91,6 +113,47 @@ def estimate_supply(corpus: SplitCorpus, encoder: BulkEncoder, separators: int, 
         for tokens, share in ((supply.val, held_out), (supply.train, 1 - held_out)):
             tokens[name] = text_tokens * share + separator_tokens * (1 if is_in_both_splits else share)
     return supply
+
+
+def estimate_chat_supply(corpus: SplitCorpus, layout: Layout, named: Collection[str] = ()) -> Supply:
+    """Multiply each group's bytes by what a sample of its conversations gives. Given `named`, only those are sampled."""
+    _check_can_be_reread(corpus)
+    survey = surveyed(corpus, named)
+    per_byte = tokens_per_byte(corpus, survey, list(named or survey.groups), chat_stages(layout))
+    supply = Supply()
+    for name, group, scale in survey.scaled():
+        tokens, learned_tokens = per_byte.get(name, (0, 0))
+        held_out = _held_out_share(group, corpus.split)
+        supply.train[name] = scale * group.bytes * tokens * (1 - held_out)
+        supply.val[name] = scale * group.bytes * tokens * held_out
+        supply.loss_shares[name] = learned_tokens / tokens if tokens else 0
+    return supply
+
+
+def after_filters(supply: Supply, corpus: SplitCorpus, filters: Filters, groups: tuple[str, ...] | None) -> Supply:
+    """Run the filters over the whole corpus, and scale each group's supply by the share of its bytes that they keep."""
+    if not filters.removes_documents:
+        return supply
+    _check_can_be_reread(corpus)
+    with tempfile.TemporaryDirectory() as work:
+        filtering = filters.start(corpus, groups, Path(work))
+        sink = Reduce(partial(_bytes_by_group, POOL in supply.train), operator.add)
+        after, report = replace(corpus, split=NO_SPLIT).reduce(filtering.stages, sink, Counter(), "Filtering")
+    check_not_emptied(groups or (), after, report.tally)
+    before = surveyed(corpus, ()).group_bytes
+    kept = {name: after[name] / max(1, before[name]) for name in supply.train}
+    train, val = ({name: tokens[name] * kept[name] for name in kept} for tokens in (supply.train, supply.val))
+    return replace(supply, train=train, val=val)
+
+
+def _bytes_by_group(is_pooled: bool, batch: Batch) -> Counter[str]:
+    documents = (pool_groups(batch) if is_pooled else batch).documents
+    return Counter(documents.groups.sums(documents.sizes))
+
+
+def _check_can_be_reread(corpus: SplitCorpus) -> None:
+    if not corpus.can_be_reread:
+        raise OptionError("dry_run", "reads conversations and filtered text more than once. Save the stream to a file.")
 
 
 def _held_out_share(group: GroupSurvey, split: Split) -> float:

@@ -14,24 +14,25 @@ from tok.base.files import digest
 from tok.base.messages import opt
 from tok.base.units import short
 from tok.corpus.shares import left_out
-from tok.corpus.survey.groups import POOL
 from tok.options.exporting import MixOptions
 from tok.pipeline.batch import SPLITS
-from tok.pipeline.documents import Totals
-from tok.shards.export.contents import Contents, by_split
+from tok.pipeline.tally import Tally
+from tok.shards.export.contents import Amount, Contents, by_split
 from tok.shards.export.encoding import EncodedCorpus
+from tok.shards.export.funnel import check_not_emptied
 from tok.shards.export.job import ExportJob
 from tok.shards.export.mix import precision
 from tok.shards.export.mix.drawing import Draw, interleave, round_off
-from tok.shards.export.mix.forecast import estimate_supply
-from tok.shards.export.mix.quotas import quotas, repetition_warnings, too_many_groups
+from tok.shards.export.mix.forecast import estimate_supply, surveyed
+from tok.shards.export.mix.quotas import quotas, repetition_warnings, shrinkage_warnings, too_many_groups
 from tok.shards.export.mix.shortening import Shortener
 from tok.shards.export.run_store import runs_of
-from tok.shards.export.selection import Selection
+from tok.shards.export.selection import NOT_DRAWN, Selection
 from tok.shards.runs import Run
 
 _MARGIN = 1.25  # over a quota, since a selection that falls short costs another pass
 SPARE_TOKENS = 500_000  # more of each group, for the luck of the draw
+_REPEATED = "repeated for the mix"
 
 
 def first_selection(job: ExportJob) -> Selection | None:
@@ -39,15 +40,17 @@ def first_selection(job: ExportJob) -> Selection | None:
     corpus, options = job.corpus, job.mix
     if not options.changed():
         return None
-    selection = Selection(corpus.split.seed, tuple(sorted(options.mix)) if options.mix else None)
+    selection = Selection(corpus.split.seed, options.groups)
     # A stream is read once; and with a temperature alone, every group's size counts in full.
     if not corpus.plan.can_be_reread or not (options.mix or options.tokens):
         return selection
-    supply = estimate_supply(corpus, job.encoder, job.layout.separators.per_document, options.mix or ()).train
-    if POOL in supply:
+    if surveyed(corpus, options.groups or ()).is_pooled:
         if options.mix_temperature or options.by_group:
             raise too_many_groups()
         selection = replace(selection, is_pooled=True)
+    if job.layout.chat:  # only rendering tells which conversations are kept, so all of them are encoded
+        return selection
+    supply = estimate_supply(corpus, job.encoder, job.layout.separators.per_document).train
     wanted = quotas(options, {name: round(tokens) for name, tokens in supply.items()})
     rates = {name: (_MARGIN * tokens + SPARE_TOKENS) / max(1, supply[name]) for name, tokens in wanted.items()}
     return replace(selection, rates=_worthwhile(rates))
@@ -83,9 +86,13 @@ def mixed(job: ExportJob, selection: Selection, encoded: EncodedCorpus, scratch:
         name: Draw(runs[name]["train"], quota, (selection.seed, int(digest(name), 16)))
         for name, quota in wanted.items()
     }
-    round_off(draws, Shortener(job.tokenizer, job.layout.separators), scratch)
+    round_off(draws, None if job.layout.chat else Shortener(job.tokenizer, job.layout.separators), scratch)
+    tally = Tally()
     for name, draw in draws.items():
-        groups[name]["train"] = draw.totals()
+        encoded_documents = groups[name]["train"].documents
+        groups[name]["train"] = drawn = draw.totals()
+        tally.remove(NOT_DRAWN, max(0, encoded_documents - drawn.documents))
+        tally.add(_REPEATED, max(0, drawn.documents - encoded_documents))
     tokens = {name: groups[name]["train"].tokens for name in wanted}
     _check_every_share_has_text(options, tokens)
     _check_disk_space(sum(tokens.values()), job.layout.dtype, scratch)
@@ -105,8 +112,9 @@ def mixed(job: ExportJob, selection: Selection, encoded: EncodedCorpus, scratch:
         totals=by_split(groups.values()),
         groups={} if selection.is_pooled else groups,
         epochs=epochs,
-        warnings=repetition_warnings(epochs),
+        warnings=[*repetition_warnings(epochs), *shrinkage_warnings(options, available, wanted)],
         left_out=sorted(available.keys() - wanted.keys()),
+        tally=tally,
     )
 
 
@@ -115,7 +123,7 @@ def _worthwhile(rates: Mapping[str, float]) -> dict[str, float]:
     return {name: rate for name, rate in rates.items() if rate < 0.5}
 
 
-def _sizes(encoded: EncodedCorpus, selection: Selection) -> tuple[dict[str, dict[str, Totals]], dict[str, int]]:
+def _sizes(encoded: EncodedCorpus, selection: Selection) -> tuple[dict[str, dict[str, Amount]], dict[str, int]]:
     """Return what was encoded of each group, and all its training tokens. A sampled group's follow from its bytes."""
     stats = encoded.report.stats
     if stats.bytes is None:
@@ -130,6 +138,7 @@ def _sizes(encoded: EncodedCorpus, selection: Selection) -> tuple[dict[str, dict
             available[name] = training_bytes * train.tokens // train.bytes
         else:
             available[name] = training_bytes
+    check_not_emptied(selection.kept or (), [name for name in available if available[name]], encoded.report.tally)
     return totals, available
 
 

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 
 from tok.base import limits
 from tok.base.errors import OptionError, TokError, listed
-from tok.base.messages import Wording, opt
-from tok.base.units import counted
+from tok.base.messages import Wording, opt, quoted
+from tok.base.units import counted, percent
 from tok.corpus.shares import shares_of
 from tok.options.exporting import MixOptions
 
 _MOST_EPOCHS = 4  # up to which repeated text is nearly as good as new (Muennighoff et al. 2023)
 _LEAST_TOKENS = 100  # of fewer, one token is more than 1%
+_LEAST_SHARE_KEPT = 0.1  # by a temperature alone, so that one stray file cannot shrink the export to nothing
 
 
 def quotas(options: MixOptions, available: Mapping[str, int]) -> dict[str, int]:
@@ -26,7 +27,26 @@ def quotas(options: MixOptions, available: Mapping[str, int]) -> dict[str, int]:
     wanted = {name: round(shares.get(name, 0) * total) for name in sorted(options.mix or available)}
     if options.tokens:
         _check_large_enough(wanted if options.mix else {"the corpus": options.tokens})
+    elif options.mix_temperature and total < _LEAST_SHARE_KEPT * sum(available.values()):
+        raise OptionError("mix_temperature", _shrinkage(available, wanted))
     return wanted
+
+
+def shrinkage_warnings(options: MixOptions, available: Mapping[str, int], wanted: Mapping[str, int]) -> list[str]:
+    """Warn where a temperature alone leaves out most of the text."""
+    if options.tokens or not options.mix_temperature or 2 * sum(wanted.values()) >= sum(available.values()):
+        return []
+    return [Wording(f"{opt('mix_temperature')} {quoted(_shrinkage(available, wanted))}")]
+
+
+def _shrinkage(available: Mapping[str, int], wanted: Mapping[str, int]) -> str:
+    scarcest = max(wanted, key=lambda name: wanted[name] / max(1, available[name]))
+    kept, everything = sum(wanted.values()), sum(available.values())
+    return Wording(
+        f"alone repeats no text, and {scarcest!r} has just {counted(available[scarcest], 'token')}, so the mix has "
+        f"only {percent(kept / everything)} of the corpus's tokens. Say which size you want: {opt('tokens', everything)} "
+        f"keeps the corpus's and repeats small groups, and {opt('tokens', kept)} accepts the smaller one."
+    )
 
 
 def _check_large_enough(wanted: Mapping[str, int]) -> None:
