@@ -61,11 +61,11 @@ def test_a_mix_that_is_hidden_does_not_apply(is_chat, tmp_path):
     (tmp_path / "chats.csv").write_text("prompt,completion\nHi,Hello\n")
     (template := tmp_path / "chat.jinja").write_text("{% for m in messages %}{{ m.content }}<|endoftext|>{% endfor %}")
     saved.add_corpus("chats", tok.Corpus(tmp_path / "chats.csv"), {})
-    earlier = {"tokens": "9000", "mix_temperature": "2", "mixing": str(is_chat), "chat_template": str(template)}
+    earlier = {"tokens": "9000", "mix_temperature": "2", "ngram": "9", "chat_template": str(template)}
     page = drawn("export", corpus="chats" if is_chat else "texts", t="mine", **earlier)
-    assert not keys(page) & {"tokens", "mix", "mix_temperature"}
+    assert not keys(page) & {"tokens", "mix", "mix_temperature", "ngram"}
     command = start(page, "export").requests[0].command()
-    assert not {"--tokens", "--mix-temperature"} & set(command)
+    assert not {"--tokens", "--mix-temperature", "--ngram"} & set(command)
     assert ("--chat-template" in command) == is_chat
 
 

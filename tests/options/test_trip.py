@@ -112,6 +112,7 @@ VALUES = {
         "eos": True,
         "allow_special": True,
     },
+    exporting.FilterOptions: {"dedup": True, "decontaminate": ["parallel-sample"], "ngram": 9},
     exporting.MixOptions: {"mix": {"en": 1.0, "pl": 3.0}, "mix_temperature": 2.5, "tokens": 20_000, "by_group": True},
     chats.ChatOptions: CHATTING,
     exporting.ChatShardOptions: CHATTING | {"too_long": "truncate"},
@@ -313,7 +314,15 @@ def test_choosing(press, workers, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("but", [{"mix"}, {"mix_temperature"}])
 def test_exporting(but, reading, press, workers):
-    form = page("export", corpus="table", t="mine", mixing="True", mix="" if "mix" in but else "en=1")
+    form = page(
+        "export",
+        corpus="table",
+        t="mine",
+        mixing="True",
+        decontaminating="True",
+        decontaminate="sample",
+        mix="" if "mix" in but else "en=1",
+    )
     labelled(form, "Output folder").set_value("out")
     but = but | VALUES[exporting.ChatShardOptions].keys()
     command = press(fill(form, OF_VERB["export"], but))

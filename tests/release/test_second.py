@@ -94,7 +94,7 @@ def test_exports_verify_and_decode(name, stored):
 
 def test_a_mix_keeps_its_groups(stored):
     manifest = read_manifest(stored / "tok" / "shards" / "mix")
-    shares = {group: tokens / manifest.splits["train"].tokens for group, _, _, tokens, _, _ in manifest.group_rows()}
+    shares = {row["group"]: row["tokens"] / manifest.splits["train"].tokens for row in manifest.group_rows()}
     assert manifest.is_mixed
     assert shares == pytest.approx({"eng_Latn": 0.7, "pol_Latn": 0.3}, abs=0.02)
 

@@ -72,8 +72,6 @@ def test_a_special_in_a_message_stays_text_and_is_counted(tmp_path):
         ({"seq_len": 20}, "row 1: the conversation has .* `seq_len` is 20"),
         ({"pack": True}, "`seq_len` is needed"),
         ({"chat": False, "seq_len": 20}, "needs `pack=True` .* or `chat=True`"),
-        ({"tokens": 1000}, "`tokens` cannot go with `chat=True`"),
-        ({"dry_run": True}, "`dry_run` cannot go with `chat=True`"),
         ({"split_by": "tail"}, "whole conversations"),
     ],
 )

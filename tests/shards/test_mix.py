@@ -254,8 +254,8 @@ def test_the_command_line(corpus, tmp_path):
     assert b"70.0%" in helpers.run(*command, "-o", tmp_path / "out").stdout
     stored = json.loads((tmp_path / "out" / "manifest.json").read_text())["groups"]["web"]
     assert {side: list(stored[side]) for side in stored} == {
-        "train": ["documents", "tokens", "epochs"],
-        "val": ["documents", "tokens"],
+        "train": ["documents", "tokens", "learned_tokens", "epochs"],
+        "val": ["documents", "tokens", "learned_tokens"],
     }
 
 
@@ -326,3 +326,12 @@ def test_a_share_too_small_to_meet_is_refused_before_any_encoding(corpus, tmp_pa
     monkeypatch.delattr(PartRuns, "add")
     with pytest.raises(tok.TokError, match=r"50 tokens of pl.*within 1%"):
         tok.export(corpus, "bytes", tmp_path / "out", mix={"web": 999, "pl": 1}, tokens=50_000)
+
+
+def test_a_temperature_alone_does_not_let_a_tiny_group_shrink_the_export_unremarked(corpus, export):
+    with pytest.warns(tok.TokWarning, match=r"'pl' has just [\d,]+ tokens, so the mix has only 3\d\.\d+% of"):
+        export(corpus, mix_temperature=2)
+    helpers.write_jsonl(corpus / "readme.jsonl", ["readme with a few words"])
+    with pytest.raises(tok.TokError, match=r"'readme' has just 24 tokens.* `tokens=\d+` keeps the corpus's"):
+        export(corpus, mix_temperature=2)
+    assert not export(corpus, mix_temperature=1)[0].warnings

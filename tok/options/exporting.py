@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-from typing import Any
 
 from tok.base import limits
 from tok.base.errors import OptionError
@@ -64,7 +63,11 @@ class FilterOptions(OptionGroup):
         is_saved_name=True,
     )
     ngram: int = option(
-        13, "How many words in a row a document must share with a benchmark.", label="Words in a row", minimum=1, below=1000
+        13,
+        "How many words in a row a document must share with a benchmark.",
+        label="Words in a row",
+        minimum=1,
+        below=1000,
     )
 
     def validate(self) -> None:

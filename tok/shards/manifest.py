@@ -3,16 +3,18 @@
 import re
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import check_version, digest, parse_json, to_record
+from tok.base.messages import Wording, opt, quoted
 from tok.base.ownership import MANIFEST_FILE
 from tok.base.redaction import redacted_record
 from tok.base.staging import finish_interrupted
 from tok.corpus.split.rules import AnySplit
 from tok.options.exporting import MixOptions
+from tok.pipeline.batch import Match
 from tok.pipeline.diagnostics import Diagnostics
 from tok.pipeline.documents import Totals
 
@@ -43,6 +45,7 @@ class OtherFile:
 class HeldOutShare:
     documents: int
     tokens: int
+    learned_tokens: int | None = field(default=None, kw_only=True)  # for conversations, the tokens with loss
 
 
 @dataclass
@@ -72,6 +75,23 @@ class PackingTotals:
 
 
 @dataclass
+class Funnel:
+    """What became of the documents. Those read, less those removed, plus those added, are held out or written."""
+
+    read: int
+    removed: dict[str, int]  # by reason
+    added: dict[str, int]  # by reason
+    held_out: int
+    written: int  # to the training split
+
+    def rows(self) -> list[tuple[str, int]]:
+        """Return each step in words, with its documents. Those that are removed count as negative."""
+        removed = [(Wording(f"removed: {quoted(reason)}"), -count) for reason, count in self.removed.items()]
+        added = [(f"added: {reason}", count) for reason, count in self.added.items()]
+        return [("read", self.read), *removed, *added, ("held out", self.held_out), ("written to train", self.written)]
+
+
+@dataclass
 class Manifest:
     """The record of an export. The fields are the keys of `manifest.json`."""
 
@@ -97,20 +117,38 @@ class Manifest:
     chat: dict[str, ChatTotals] | None = None  # by split, for conversations
     packing: dict[str, PackingTotals] | None = None  # by split, for packed text
     groups: dict[str, GroupRecord] = field(default_factory=dict)  # empty where there are too many
-    GROUP_COLUMNS: ClassVar = "group", "share", "documents", "tokens", "epochs", "held-out tokens"
+    funnel: Funnel | None = None  # None, like `duplicates`, in an export from before 0.3.0
+    duplicates: int | None = None  # the documents that repeat an earlier one, whether they were removed or not
+    contaminated: int = 0  # the documents that were left out for sharing text with a benchmark
+    matches: list[Match] = field(default_factory=list)  # the first of those, with the items that they match
 
     @property
     def is_mixed(self) -> bool:
         return bool(self.groups) and any(self.settings.get(option.name) for option in MixOptions.declared())
 
-    def group_rows(self) -> list[tuple[str, str, int, int, float, int]]:
-        """Return a row of GROUP_COLUMNS for each group."""
-        total = max(1, self.splits["train"].tokens)
+    @property
+    def shows_groups(self) -> bool:
+        """Whether a result should list the groups: those of a mix, or the several sources of conversations."""
+        return self.is_mixed or (self.chat is not None and len(self.groups) > 1)
+
+    @property
+    def duplicates_note(self) -> str | None:
+        """A remark on duplicates that were counted and not removed."""
+        if not self.duplicates or self.settings.get("dedup"):
+            return None
+        return Wording(f"Duplicates among those read: {self.duplicates:,}. {opt('dedup', True)} removes them.")
+
+    def group_rows(self) -> list[dict[str, Any]]:
+        """Return the figures of each group, under the names that a table gives them."""
+        total = max(1, sum(group.train.tokens for group in self.groups.values()))
         rows = []
         for name, group in self.groups.items():
             train = group.train
-            share = f"{train.tokens / total:.1%}"
-            rows.append((name, share, train.documents, train.tokens, round(train.epochs, 3), group.val.tokens))
+            row: dict[str, Any] = {"group": name, "share": f"{train.tokens / total:.1%}"}
+            row |= {"documents": train.documents, "tokens": train.tokens}
+            if train.learned_tokens is not None:
+                row["tokens with loss"] = train.learned_tokens
+            rows.append(row | {"epochs": round(train.epochs, 3), "held-out tokens": group.val.tokens})
         return rows
 
     @property

@@ -9,15 +9,16 @@ from tok.app.logic.corpus_overview import Overview
 from tok.base.messages import Wording, opt
 from tok.base.units import short
 from tok.chat.template import with_template
-from tok.corpus.plan import Plan
+from tok.corpus.plan import QUICK_READ_BYTES, Plan, make_plan
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split_corpus import SplitCorpus
 from tok.corpus.survey import cache
 from tok.corpus.survey.reading import FAIR_SAMPLE_BYTES
 from tok.options.exporting import ChatShardOptions, ShardOptions
 from tok.options.groups import USUAL_SEED, SplitOptions, WorkerOptions
+from tok.shards.export.filters.filtering import Filters
 from tok.shards.export.layout import Layout, choose_layout
-from tok.shards.export.mix.forecast import Supply, estimate_supply
+from tok.shards.export.mix.forecast import Supply, after_filters, estimate_chat_supply, estimate_supply
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 from tok.tokenizer.fast.lazy_encoder import SMALL_BYTES
 from tok.tokenizer.tokenizer import Tokenizer
@@ -35,9 +36,35 @@ class ExportEstimate:
 
 def estimate_groups(overview: Overview, tokenizer: Tokenizer, val_frac: float, separators: int) -> Supply:
     """Estimate the tokens of each group, counting `separators` more for each document."""
-    corpus = SplitCorpus(overview.plan, choose_split(overview.plan, SplitOptions(val_frac), WorkerOptions()))
     encoder = BulkEncoder(tokenizer.backend, compiled=overview.plan.size > SMALL_BYTES)
-    return estimate_supply(corpus, encoder, separators)
+    return estimate_supply(_split(overview.plan, val_frac), encoder, separators)
+
+
+def estimate_mixed_groups(
+    overview: Overview,
+    tokenizer: Tokenizer,
+    val_frac: float,
+    layout: Layout,
+    filters: Filters,
+    groups: tuple[str, ...] | None,
+) -> Supply:
+    """Estimate what a mix of these groups, or of all, can draw from."""
+    if layout.chat:
+        corpus = _split(make_plan(overview.plan.corpus, chat=True), val_frac)
+        supply = estimate_chat_supply(corpus, layout, groups or ())
+    else:
+        corpus = _split(overview.plan, val_frac)
+        supply = estimate_groups(overview, tokenizer, val_frac, layout.separators.per_document)
+    return after_filters(supply, corpus, filters, groups) if filters_quickly(overview) else supply
+
+
+def filters_quickly(overview: Overview) -> bool:
+    """Whether the corpus is small enough for a form to wait while it is filtered."""
+    return overview.plan.can_be_reread and overview.plan.size <= QUICK_READ_BYTES
+
+
+def _split(plan: Plan, val_frac: float) -> SplitCorpus:
+    return SplitCorpus(plan, choose_split(plan, SplitOptions(val_frac), WorkerOptions()))
 
 
 def _survey_is_cheap(plan: Plan) -> bool:

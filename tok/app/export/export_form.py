@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from tok.app.export import export_estimate, mix_form
+from tok.app.export import export_estimate, filter_form, mix_form
 from tok.app.export.chat_preview import ChatSample
 from tok.app.jobs import recipes
 from tok.app.jobs.recipes import PickedCorpus
@@ -19,8 +19,10 @@ from tok.app.widgets.form import Form, more_options
 from tok.base.errors import listed
 from tok.base.units import short
 from tok.chat.loss import mask_spans
+from tok.chat.template import with_template
 from tok.options.exporting import ChatShardOptions, ShardOptions
 from tok.requests.shards import ExportRequest
+from tok.shards.export.filters.filtering import Filters
 from tok.shards.export.layout import choose_layout
 from tok.shards.export.mix.forecast import Forecast
 from tok.shards.formats import FORMATS
@@ -42,7 +44,7 @@ def draw(beside: DeltaGenerator) -> None:
     with st.container(horizontal=True):
         form.draw("shuffle")
         is_packing = not is_chat and FORMATS[format].packs and form.draw("pack")
-        is_mixing = not is_chat and mix_form.switch()
+        is_mixing = mix_form.switch()
     if is_packing:
         form.draw("seq_len", unset="your model's, such as 4096")
     elif not is_chat:
@@ -52,8 +54,7 @@ def draw(beside: DeltaGenerator) -> None:
         mix_form.shares(form, picked, ref)
     else:
         mix_form.leave_out(form)
-    if is_chat:
-        form.typed["by_group"] = None
+    is_decontaminating = filter_form.draw(form)
     with form.folded(more_options()):
         with form.place("force"):
             form.typed["force"] = fields.field(st.checkbox, "Replace an earlier export", "force", False)
@@ -67,11 +68,14 @@ def draw(beside: DeltaGenerator) -> None:
     is_valid = False
     with beside, form.errors():  # An error that belongs to no field is shown in place of the forecast.
         chat_form.check_roles(form, picked)
-        estimate, mix = _forecast(form, picked, ref, recipes.output_folder(folder))
+        if is_decontaminating:
+            filter_form.settle_benchmarks(form)
+        filters = filter_form.opened(form)
+        estimate, mix = _forecast(form, picked, ref, filters, recipes.output_folder(folder))
         is_valid = True
         if not job:  # Otherwise the job with these settings is shown there.
             with st.container(border=True):
-                _show_forecast(estimate, mix)
+                _show_forecast(estimate, mix, filters)
     style: dict[str, Any] = {"type": "primary", "width": "stretch", "key": "start"}
     if job and job.state != "done" and not job.is_active:
         if st.button("Resume the export", help="It goes on from the parts that it finished.", **style):
@@ -91,12 +95,13 @@ def _folder(stem: str) -> str:
 
 
 def _forecast(
-    form: Form, picked: PickedCorpus, ref: str, folder: Path
+    form: Form, picked: PickedCorpus, ref: str, filters: Filters, folder: Path
 ) -> tuple[export_estimate.ExportEstimate, Forecast | None]:
     options = ShardOptions.from_words(form.typed)
     chat_options = ChatShardOptions.from_words(form.typed)
     tokenizer = pickers.load(ref)
-    mix = None if chat_options.chat else mix_form.expected(form, picked, ref, choose_layout(tokenizer, options))
+    layout = choose_layout(with_template(tokenizer, chat_options), options, chat_options)
+    mix = mix_form.expected(form, picked, ref, layout, filters)
     mixed_tokens = mix.all_tokens if mix else 0
     return _estimate(picked.ref, ref, tokenizer.sha256, folder, options, chat_options, mixed_tokens, picked), mix
 
@@ -127,7 +132,7 @@ def _estimate(
     )
 
 
-def _show_forecast(estimate: export_estimate.ExportEstimate, mix: Forecast | None) -> None:
+def _show_forecast(estimate: export_estimate.ExportEstimate, mix: Forecast | None, filters: Filters) -> None:
     figures = {
         "Tokens, about": short(estimate.tokens),
         "Shards on disk, about": short(estimate.disk_bytes, "B"),
@@ -136,11 +141,13 @@ def _show_forecast(estimate: export_estimate.ExportEstimate, mix: Forecast | Non
     show.subtitle("Before you export")
     show.metrics(figures)
     show.small(estimate.layout.description)
-    show.warnings(estimate.warnings)
-    if estimate.chats:
-        _show_conversation(estimate.chats)
+    if filters.removes_documents and not mix:
+        show.small("These figures are of all the text. The result will show what the filters removed.")
+    show.warnings([*estimate.warnings, *filters.warnings])
     if mix:
         mix_form.chart(mix)
+    if estimate.chats:
+        _show_conversation(estimate.chats)
 
 
 def _show_conversation(sample: ChatSample) -> None:

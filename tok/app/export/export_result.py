@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -9,6 +10,7 @@ import tok
 from tok.api.inspect import finder
 from tok.app.jobs import freshness
 from tok.app.logic import held_out, saved
+from tok.app.logic.field_names import in_app_words
 from tok.app.server import downloads
 from tok.app.widgets import job_status, show
 from tok.base import encoding_path
@@ -64,6 +66,7 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
         st.code(str(folder), language=None, wrap_lines=True)
         if name := saved.export_name(folder):
             st.link_button("Download", downloads.url("exports", name), type="primary", icon=":material/download:")
+    _funnel(manifest)
     _lines_to_paste(manifest, folder)
     _show_first_documents(manifest, folder)
 
@@ -79,10 +82,9 @@ def _figures(manifest: "tok.Manifest") -> None:
             "On disk": short(sum(file.size for file in manifest.every_file), "B"),
         }
     )
-    if manifest.is_mixed:
-        columns = [name.capitalize() for name in manifest.GROUP_COLUMNS]
-        rows = [dict(zip(columns, row, strict=True)) for row in manifest.group_rows()]
-        show.table(rows, column_config=show.numbers(*columns[2:]))
+    if manifest.shows_groups:
+        rows = [{name.capitalize(): value for name, value in row.items()} for row in manifest.group_rows()]
+        show.table(rows, column_config=show.numbers(*list(rows[0])[2:]))
     if manifest.packing and (packed := manifest.packing["train"]).fill:
         figures = {"Sequences": f"{packed.sequences:,}", "Not padding": f"{packed.fill:.1%}"}
         show.metrics(figures | {"Documents cut": f"{packed.cut_documents:,}"})
@@ -98,6 +100,25 @@ def _figures(manifest: "tok.Manifest") -> None:
         show.small(reason)
     show.reading(manifest.skipped)
     show.small(encoding_path.describe([(manifest.tokenizer, manifest.encoding_path)]))
+
+
+def _funnel(manifest: "tok.Manifest") -> None:
+    if not manifest.funnel:
+        return
+    show.subtitle("What became of the documents")
+    rows: list[dict[str, Any]] = []
+    for step, documents in manifest.funnel.rows():
+        words = in_app_words(step)
+        share = 100 * abs(documents) / manifest.funnel.read
+        rows.append({"Step": words[0].upper() + words[1:], "Documents": documents, "Share of those read": share})
+    longest = max(row["Share of those read"] for row in rows)
+    bar = st.column_config.ProgressColumn(format="%.1f%%", max_value=longest)
+    show.table(rows, column_config=show.numbers("Documents") | {"Share of those read": bar})
+    if manifest.duplicates_note:
+        show.small(manifest.duplicates_note)
+    if manifest.matches:
+        with st.expander("Which benchmark item matched which document"):
+            show.table([{"Document left out": each.document, "Benchmark item": each.item} for each in manifest.matches])
 
 
 def _lines_to_paste(manifest: "tok.Manifest", folder: Path) -> None:

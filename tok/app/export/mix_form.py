@@ -1,6 +1,8 @@
 """Draws the part of the export form that mixes groups, and a forecast of the mix."""
 
 import heapq
+from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
@@ -11,9 +13,13 @@ from tok.app.widgets import pickers, show
 from tok.app.widgets.form import Form
 from tok.app.widgets.progress_bar import progress_bar
 from tok.base import limits
+from tok.base.files import digest
 from tok.corpus.survey.groups import POOL
 from tok.options.exporting import MixOptions
 from tok.options.groups import USUAL_VAL_FRAC
+from tok.pipeline.stages import fingerprint
+from tok.shards.export.encoding import chat_stages
+from tok.shards.export.filters.filtering import Filters
 from tok.shards.export.layout import Layout
 from tok.shards.export.mix.forecast import Forecast, Supply, forecast
 
@@ -35,7 +41,7 @@ def shares(form: Form, picked: PickedCorpus, ref: str) -> None:
     tokens: dict[str, float] = {}
     has_rows = False
     with form.place("mix"), show.errors():
-        tokens = _supply(picked.ref, pickers.load(ref).sha256, USUAL_VAL_FRAC, 1, picked, ref).train
+        tokens = _group_tokens(picked.ref, pickers.load(ref).sha256, picked, ref)
         if POOL in tokens:
             show.small(f"This corpus has more than {limits.GROUPS:,} groups, which is too many to give shares to.")
         elif len(tokens) == 1:
@@ -78,23 +84,37 @@ def _row(name: str, usual: str) -> str:
     return typed.removesuffix("%").strip()
 
 
-def expected(form: Form, picked: PickedCorpus, ref: str, layout: Layout) -> Forecast | None:
+def expected(form: Form, picked: PickedCorpus, ref: str, layout: Layout, filters: Filters) -> Forecast | None:
     options = MixOptions.from_words(form.typed)
     if not options.draws:
         return None
     held_out = form.typed["val_frac"]
-    separators = layout.separators.per_document
     val_frac = held_out.share()
     if val_frac is None:
         val_frac = held_out.usual
-    supply = _supply(picked.ref, pickers.load(ref).sha256, val_frac, separators, picked, ref)
-    return forecast(supply, options, layout)
+    tokenizer = pickers.load(ref)
+    groups = options.groups if layout.chat or filters.removes_documents else None  # else one estimate serves any mix
+    encoding = fingerprint(chat_stages(layout)) if layout.chat else layout.separators.per_document
+    key = digest(picked.ref, tokenizer.sha256, val_frac, encoding, filters.fingerprint, groups)
+    estimate = partial(
+        export_estimate.estimate_mixed_groups, picked.overview, tokenizer, val_frac, layout, filters, groups
+    )
+    mix = forecast(_supply(key, estimate), options, layout)
+    if filters.removes_documents and not export_estimate.filters_quickly(picked.overview):
+        mix.notes.append("These figures are of all the text. The export works out its shares after the filters.")
+    return mix
 
 
 @st.cache_resource(ttl=600, max_entries=8, show_spinner=False)
-def _supply(corpus: str, sha256: str, val_frac: float, separators: int, _picked: PickedCorpus, _ref: str) -> Supply:
+def _group_tokens(corpus: str, sha256: str, _picked: PickedCorpus, _ref: str) -> dict[str, float]:
     with progress_bar("Finding the groups…"):
-        return export_estimate.estimate_groups(_picked.overview, pickers.load(_ref), val_frac, separators)
+        return export_estimate.estimate_groups(_picked.overview, pickers.load(_ref), USUAL_VAL_FRAC, 1).train
+
+
+@st.cache_resource(ttl=600, max_entries=8, show_spinner=False)
+def _supply(key: str, _estimate: Callable[[], Supply]) -> Supply:
+    with progress_bar("Estimating the mix…"):
+        return _estimate()
 
 
 def chart(mix: Forecast) -> None:
@@ -104,6 +124,13 @@ def chart(mix: Forecast) -> None:
     available = {name: mix.groups[name].available for name in shown}
     wanted = {name: mix.groups[name].tokens for name in shown}
     show.chart(available_and_wanted(available, wanted), "Available and wanted tokens")
+    rows = [
+        {"Group": name, "Tokens, about": wanted[name], "Tokens with loss, about": mix.groups[name].learned_tokens}
+        for name in shown
+        if mix.groups[name].learned_tokens is not None
+    ]
+    if rows:
+        show.table(rows, column_config=show.numbers(*list(rows[0])[1:]))
     if len(shown) < len(mix.groups):
         show.small(f"These are the largest {len(shown)} of {len(mix.groups):,} groups.")
     for note in mix.notes:

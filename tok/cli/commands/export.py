@@ -7,6 +7,8 @@ from tok.cli.command import Output, command
 from tok.cli.output import as_json, paragraphs, table
 from tok.requests.shards import ExportRequest, PrepareRequest
 
+_MATCHES_SHOWN = 5
+
 
 @command(ExportRequest)
 def export(request: ExportRequest, json: bool) -> Output:
@@ -15,6 +17,7 @@ def export(request: ExportRequest, json: bool) -> Output:
     \b
       tok export data/ -t mine -o out/
       tok export data/ -t gpt2 -o out/ --format megatron --shuffle
+      tok export data/ -t gpt2 -o out/ --dedup --decontaminate test.jsonl
       tok export data/ -t gpt2 -o out/ --mix web=70 --mix code=30 --tokens 10B
       tok export chats.jsonl -t smollm2 -o out/ --chat --format parquet --seq-len 2048 --pack
     """
@@ -36,8 +39,32 @@ def _describe_export(manifest: "tok.Manifest", request: ExportRequest) -> str:
         shards = sum(file.split == split for file in manifest.files)
         rows.append((split, totals.documents, totals.bytes, totals.tokens, shards))
     splits = table(("", "documents", "bytes", "tokens", "shards"), rows)
-    groups = table(manifest.GROUP_COLUMNS, manifest.group_rows()) if manifest.is_mixed else None
-    return paragraphs(heading, splits, groups, _sequence_counts(manifest), *_lines_to_paste(manifest, request))
+    accounts = _funnel(manifest), _matches(manifest), splits, _groups(manifest), _sequence_counts(manifest)
+    return paragraphs(heading, *accounts, *_lines_to_paste(manifest, request))
+
+
+def _funnel(manifest: "tok.Manifest") -> str | None:
+    if not manifest.funnel:
+        return None
+    text = table(("", "documents"), manifest.funnel.rows())
+    return f"{text}\n{manifest.duplicates_note}" if manifest.duplicates_note else text
+
+
+def _matches(manifest: "tok.Manifest") -> str | None:
+    if not manifest.matches:
+        return None
+    rows = [(match.document, match.item) for match in manifest.matches[:_MATCHES_SHOWN]]
+    text = table(("document left out", "benchmark item"), rows, text_columns=2)
+    if len(manifest.matches) > _MATCHES_SHOWN:
+        text += f"\nmanifest.json lists {len(manifest.matches):,} under `matches`."
+    return text
+
+
+def _groups(manifest: "tok.Manifest") -> str | None:
+    if not manifest.shows_groups:
+        return None
+    rows = manifest.group_rows()
+    return table(list(rows[0]), [list(row.values()) for row in rows])
 
 
 def _lines_to_paste(manifest: "tok.Manifest", request: ExportRequest) -> list[str]:
@@ -68,9 +95,9 @@ def _sequence_counts(manifest: "tok.Manifest") -> str | None:
 
 
 def _describe_forecast(expected: "tok.Forecast") -> str:
-    header = "group", "available", "share", "tokens", "epochs", "held out", "disk"
+    header = ["group", "available", "share", "tokens", "epochs", "held out", "disk"]
     rows = [
-        (
+        [
             name,
             short(group.available),
             f"{group.share:.1%}",
@@ -78,11 +105,17 @@ def _describe_forecast(expected: "tok.Forecast") -> str:
             f"{group.epochs:.3g}",
             short(group.val_tokens),
             short(group.disk_bytes, "B"),
-        )
+        ]
         for name, group in expected.groups.items()
     ]
-    total = "in all", "", "", short(expected.tokens), "", short(expected.val_tokens), short(expected.disk_bytes, "B")
-    return paragraphs("Estimates from a sample. Nothing was written.", table(header, [*rows, total]))
+    total = ["in all", "", "", short(expected.tokens), "", short(expected.val_tokens), short(expected.disk_bytes, "B")]
+    rows.append(total)
+    with_loss = [group.learned_tokens for group in expected.groups.values() if group.learned_tokens is not None]
+    if with_loss:
+        header.append("tokens with loss")
+        for row, tokens in zip(rows, [*with_loss, sum(with_loss)], strict=True):
+            row.append(short(tokens))
+    return paragraphs("Estimates from a sample. Nothing was written.", table(header, rows))
 
 
 @command(PrepareRequest)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+from tok.base.files import digest
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.exporting import FilterOptions
 from tok.pipeline.batch import Report
@@ -25,6 +26,10 @@ class Filters:
     @property
     def removes_documents(self) -> bool:
         return self.options.dedup or self.benchmarks is not None
+
+    @property
+    def fingerprint(self) -> str:
+        return digest(self.options.dedup, self.benchmarks and self.benchmarks.fingerprint)
 
     @property
     def warnings(self) -> list[str]:

@@ -47,7 +47,9 @@ def tokens_per_byte(corpus: SplitCorpus, survey: Survey, names: list[str], encod
     results = replace(corpus, split=NO_SPLIT).run(pipeline, "Rendering a sample", parts)
     sample = sum((result.value for result in results), _Sample())
     sizes = {name: max(1, sample.bytes[name]) for name in names}
-    return {name: PerByte(sample.tokens[name] / size, sample.learned_tokens[name] / size) for name, size in sizes.items()}
+    return {
+        name: PerByte(sample.tokens[name] / size, sample.learned_tokens[name] / size) for name, size in sizes.items()
+    }
 
 
 def _encode_sample(seed: int, rates: dict[str, float], encoding: Sequence[Stage], batch: Batch) -> _Sample:

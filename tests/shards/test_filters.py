@@ -1,0 +1,196 @@
+"""Duplicates and decontamination, case by case. tests/shards/test_recipes.py combines them at random."""
+
+import json
+import random
+
+import numpy as np
+import pandas
+import pytest
+
+import tok
+from tests import helpers
+from tests.chats import assistant, chatty, tool, user
+from tests.helpers import as_documents, raw_documents
+from tests.reference_filters import quotes, reworded, runs_of, sentence
+from tok.shards.export.filters.hashing import hashes_of
+
+ITEM = "Janet's ducks lay 16 eggs per day, and she eats three of them for breakfast every single morning."
+CLEAN = "Nothing in this document comes from any benchmark at all."
+
+
+@pytest.fixture
+def export(tmp_path):
+    """Gives the manifest, and the documents that were written."""
+
+    def exported(corpus, **options):
+        manifest = tok.export(corpus, "bytes", tmp_path / "out", force=True, **{"val_frac": 0, **options})
+        return manifest, raw_documents(tmp_path / "out", tok.load("bytes"))
+
+    return exported
+
+
+def test_the_hash_is_murmurhash3():
+    hashes = hashes_of(as_documents(["hello", "The quick brown fox jumps over the lazy dog"]))
+    assert [row.tobytes().hex() for row in hashes] == [
+        "029bbd41b3a7d8cb191dae486a901e5b",
+        "6c1b07bc7bbc4be347939ac4a93c437a",
+    ]
+
+
+def test_a_change_of_any_one_byte_makes_another_document():
+    texts = [bytes(at) + b"x" + bytes(size - at) for size in range(40) for at in range(size + 1)]
+    assert len(np.unique(hashes_of(as_documents(texts)), axis=0)) == len(texts)
+
+
+@pytest.mark.parametrize(("copies", "others", "is_warned"), [(200, 214, True), (3, 3, False), (12, 2000, False)])
+def test_every_export_counts_duplicates_and_warns_of_many(copies, others, is_warned, export):
+    corpus = ["the same"] * copies + [f"number {number}" for number in range(others)]
+    manifest, written = export(corpus)
+    assert (manifest.duplicates, written) == (copies - 1, corpus)
+    assert [f"{copies - 1} of the {len(corpus)} documents" in each for each in manifest.warnings] == [True] * is_warned
+    manifest, written = export(corpus, dedup=True)
+    assert (manifest.duplicates, manifest.warnings, written) == (copies - 1, [], corpus[copies - 1 :])
+
+
+def test_conversations_that_differ_only_beside_their_text_are_not_duplicates(tmp_path):
+    plain = {"messages": [user("a"), assistant("b"), user("c"), assistant("d")]}
+    rows = [
+        plain,
+        plain | {"tools": [tool("look")]},
+        plain | {"chat_template_kwargs": {"style": "short"}},
+        {"messages": [user("a"), assistant("b", train=False), user("c"), assistant("d")]},
+        {"messages": [user("a\n\nb\n\nc"), assistant("d")]},
+        plain | {"id": 7},
+    ]
+    options = {"chat": True, "format": "parquet", "dedup": True, "val_frac": 0, "allow_omissions": True}
+    manifest = tok.export(rows, chatty(), tmp_path, **options)
+    assert manifest.skipped.examples["duplicate of an earlier document"] == ["text, row 6"]
+
+
+def test_the_funnel_counts_empty_rows_and_documents_in_both_splits(export):
+    manifest, _ = export(["one line\nand another", "", None, "a third\nand a fourth"], val_frac=0.3, split_by="tail")
+    assert manifest.funnel.rows() == [
+        ("read", 4),
+        ("removed: empty document", -1),
+        ("removed: null cell", -1),
+        ("added: held-out end of a document", 2),
+        ("held out", 2),
+        ("written to train", 2),
+    ]
+
+
+@pytest.mark.parametrize("words", [1, 3, 13, 40])
+def test_the_search_agrees_with_the_slow_reference(words, export, monkeypatch):
+    monkeypatch.setattr("tok.shards.export.filters.letters.BLOCK_LETTERS", 7)
+    dice = random.Random(words)
+    items = [sentence(dice, dice.randrange(1, 2 * words + 2)) for _ in range(min(20, 3 * words))]
+    documents = [CLEAN.replace(" in ", " ")]
+    for _ in range(200):
+        item = dice.choice(items)
+        start, end = dice.choice([0, 0, 1, 9]), len(item) - dice.choice([0, 0, 1, 9])  # also within a word
+        documents.append(f"{dice.choice(['', 'z', 'z '])}{reworded(item[start:end], dice)}{dice.choice('z .')}")
+    runs = set().union(*(runs_of(item, words) for item in items))
+    expected = [document for document in documents if not quotes(document, runs)]
+    assert 20 < len(expected) < 180
+    assert export(documents, decontaminate=tok.Corpus(items), ngram=words)[1] == expected
+
+
+@pytest.mark.parametrize(
+    ("item", "quoting", "innocent"),
+    [
+        (ITEM, "Q: JANETS DUCKS lay 16\neggs per day and she eats three of them!", ITEM.replace("of them", "of themes")),
+        ("What is the tallest mountain in all of Africa?", "so, what is the tallest mountain in all of africa", "What is the tallest mountain in all of"),
+        ("小明有五个苹果，他给了小红两个，还剩下几个？", "题：小明有五个苹果 他给了小红两…", "小明有五个苹果，他给了小红。"),
+        ("どうもありがとうございました。つぎのもんだいのこたえをえらんでください", "ドンどうもありがとうございました、つぎのもんだいのこたえを。", "どうもありがとうございました。"),
+        ("ประเทศไทยมีจังหวัดทั้งหมดกี่จังหวัดและจังหวัดใดมีประชากรมากที่สุดในภาคเหนือ", "ถาม ประเทศไทยมีจังหวัดทั้งหมดกี่จังหวัด และจังหวัดใดมีประชากรมากที่สุดในภาคเหนือ", "ประเทศไทยมีจังหวัดทั้งหมด"),
+        ("ılık bir kış günü ﬁrmanın 12 işçisi kaç kutu taşır", "ILIK BİR KIŞ GÜNÜ FİRMANIN １２ İŞÇİSİ KAÇ KUTU TAŞIR", "ılık bir kış günü"),
+    ],
+    ids=["13 words", "a short item", "Chinese", "Japanese", "Thai", "Turkish and wide digits"],
+)  # fmt: skip
+def test_what_matches(item, quoting, innocent, export):
+    assert export([quoting, innocent], decontaminate=tok.Corpus([item]))[1] == [innocent]
+
+
+ROWS = [{"id": 1, "question": "Too short?", "choices": ["A", "B"]}, {"id": 2, "question": "So?", "choices": [ITEM]}]
+WRITERS = {
+    "test.jsonl": (lambda path: helpers.write_jsonl(path, ROWS), "line 2"),
+    "test.json": (lambda path: path.write_text(json.dumps(ROWS, indent=2)), "item 2"),
+    "test.parquet": (lambda path: pandas.DataFrame(ROWS).to_parquet(path), "row 2"),
+    "test.csv": (lambda path: pandas.DataFrame(ROWS).to_csv(path, sep=";"), "line 3"),
+    "no-header.csv": (lambda path: path.write_text(f'"{ITEM}",A,B\nWhy?,A,B\n'), "line 1"),
+    "lines.txt": (lambda path: path.write_text(f"Why?\n\n{ITEM}\n"), "line 3"),
+    "wrapped.txt": (lambda path: path.write_text(ITEM.replace(" e", "\ne")), ""),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_text_of_a_benchmark_is_read_and_its_item_is_named(name, export, tmp_path):
+    write, place = WRITERS[name]
+    write(tmp_path / name)
+    manifest, written = export([CLEAN, f"As they say: {ITEM}", "Too short? A"], decontaminate=tmp_path / name)
+    assert written == [CLEAN, "Too short? A"]
+    assert [vars(each) for each in manifest.matches] == [
+        {"document": "text, row 2", "item": f"{tmp_path / name}, {place}".removesuffix(", ")}
+    ]
+
+
+def test_items_that_are_too_short_to_look_for_are_counted(export):
+    [warning] = export([CLEAN], decontaminate=[tok.Corpus([ITEM]), tok.Corpus(ROWS)])[0].warnings
+    assert "1 of the 2 items of <Python iterable> had no text of 8 words to look for (first: text, row 1)" in warning
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", r"test\.jsonl"),
+        ('{"id": 1}\n', r"`decontaminate` names .*test\.jsonl, which holds no text"),
+        ('{"q": "Why not?"}\n', r"names .*test\.jsonl, in which no item has a text of 8 words.* Lower `ngram`"),
+        ('{"q": "Why', r"test\.jsonl, line 1: this is not valid JSON"),
+        (json.dumps({"q": ITEM * 20}), r"takes up to 1 kB of text, and with .*test\.jsonl there is more"),
+    ],
+)
+def test_a_benchmark_that_cannot_serve_is_named_and_nothing_is_written(content, message, export, tmp_path, monkeypatch):
+    monkeypatch.setattr("tok.base.limits.BENCHMARK_BYTES", 1000)
+    (tmp_path / "test.jsonl").write_text(content)
+    with pytest.raises(tok.TokError, match=message) as caught:
+        export([CLEAN], decontaminate=[tok.Corpus([ITEM]), tmp_path / "test.jsonl"])
+    assert caught.value.option == "decontaminate"
+    assert not (tmp_path / "out").exists()
+
+
+def test_ngram_alone_is_refused(export):
+    with pytest.raises(tok.TokError, match="`ngram` has no effect without `decontaminate`"):
+        export([CLEAN], ngram=8)
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_group_that_the_filters_empty_is_named(dry_run, export):
+    rows = [{"text": text, "kind": kind} for text, kind in [(CLEAN, "web"), (CLEAN, "exam"), (ITEM, "exam")]]
+    corpus, filters = tok.Corpus(rows, group_column="kind"), {"dedup": True, "decontaminate": tok.Corpus([ITEM])}
+    why = r"Removed: duplicate of an earlier document \(1\); shares text with a benchmark \(1\)"
+    with pytest.raises(tok.TokError, match=f"`mix` names 'exam', of which no training text is left. {why}"):
+        export(corpus, mix={"web": 1, "exam": 1}, dry_run=dry_run, **filters)
+    with pytest.warns(tok.TokWarning, match=f"Nothing is left of the group 'exam'. {why}"):
+        export(corpus, mix_temperature=2 if dry_run else None, **filters)
+
+
+def test_a_dry_run_forecasts_what_the_filters_leave(export):
+    corpus = [f"document {number % 50:03}" for number in range(500)]
+    expected = tok.export(corpus, "bytes", dedup=True, val_frac=0, dry_run=True)
+    assert expected.tokens == export(corpus, dedup=True)[0].splits["train"].tokens == 50 * 13
+
+
+def test_the_command_shows_the_funnel_and_the_matches(tmp_path):
+    corpus = helpers.write_jsonl(tmp_path / "docs.jsonl", [CLEAN, CLEAN, ITEM])
+    benchmark = helpers.write_jsonl(tmp_path / "test.jsonl", ROWS)
+    options = "--dedup", "--decontaminate", benchmark, "--val-frac", 0
+    lines = helpers.run("export", corpus, "-t", "bytes", "-o", tmp_path / "out", *options).stdout.splitlines()
+    lines = [" ".join(line.split()) for line in lines]
+    assert lines[lines.index("read 3") :][:5] == [
+        "read 3",
+        "removed: duplicate of an earlier document -1",
+        "removed: shares text with a benchmark -1",
+        "held out 0",
+        "written to train 1",
+    ]
+    assert f"{corpus}, line 3 {benchmark}, line 2" in lines
