@@ -40,8 +40,8 @@ def by_source(rows):
 def test_each_sources_tokens_and_tokens_with_loss_before_and_after(options, sources, tmp_path):
     expected = tok.export(sources, chatty(), dry_run=True, **OPTIONS, **options)
     manifest = tok.export(sources, chatty(), tmp_path / "out", **OPTIONS, **options)
-    for split in ("val", "train"):
-        tokens, with_loss = by_source(table(tmp_path / "out", split))
+    for split, files in (("val", "validation"), ("train", "train")):
+        tokens, with_loss = by_source(table(tmp_path / "out", files))
         assert {name: getattr(group, split).tokens for name, group in manifest.groups.items()} == {
             name: tokens[name] for name in MIX["mix"]
         }

@@ -98,15 +98,39 @@ def test_the_search_agrees_with_the_slow_reference(words, export, monkeypatch):
 @pytest.mark.parametrize(
     ("item", "quoting", "innocent"),
     [
-        (ITEM, "Q: JANETS DUCKS lay 16\neggs per day and she eats three of them!", ITEM.replace("of them", "of themes")),
-        ("What is the tallest mountain in all of Africa?", "so, what is the tallest mountain in all of africa", "What is the tallest mountain in all of"),
-        ("小明有五个苹果，他给了小红两个，还剩下几个？", "题：小明有五个苹果 他给了小红两…", "小明有五个苹果，他给了小红。"),
-        ("どうもありがとうございました。つぎのもんだいのこたえをえらんでください", "ドンどうもありがとうございました、つぎのもんだいのこたえを。", "どうもありがとうございました。"),
-        ("ประเทศไทยมีจังหวัดทั้งหมดกี่จังหวัดและจังหวัดใดมีประชากรมากที่สุดในภาคเหนือ", "ถาม ประเทศไทยมีจังหวัดทั้งหมดกี่จังหวัด และจังหวัดใดมีประชากรมากที่สุดในภาคเหนือ", "ประเทศไทยมีจังหวัดทั้งหมด"),
-        ("ılık bir kış günü ﬁrmanın 12 işçisi kaç kutu taşır", "ILIK BİR KIŞ GÜNÜ FİRMANIN １２ İŞÇİSİ KAÇ KUTU TAŞIR", "ılık bir kış günü"),
+        (
+            ITEM,
+            "Q: JANETS DUCKS lay 16\neggs per day and she eats three of them!",
+            ITEM.replace("of them", "of themes"),
+        ),
+        (
+            "What is the tallest mountain in all of Africa?",
+            "so, what is the tallest mountain in all of africa",
+            "What is the tallest mountain in all of",
+        ),
+        (
+            "小明有五个苹果，他给了小红两个，还剩下几个？",
+            "题：小明有五个苹果 他给了小红两…",
+            "小明有五个苹果，他给了小红。",
+        ),
+        (
+            "どうもありがとうございました。つぎのもんだいのこたえをえらんでください",
+            "ドンどうもありがとうございました、つぎのもんだいのこたえを。",
+            "どうもありがとうございました。",
+        ),
+        (
+            "ประเทศไทยมีจังหวัดทั้งหมดกี่จังหวัดและจังหวัดใดมีประชากรมากที่สุดในภาคเหนือ",
+            "ถาม ประเทศไทยมีจังหวัดทั้งหมดกี่จังหวัด และจังหวัดใดมีประชากรมากที่สุดในภาคเหนือ",
+            "ประเทศไทยมีจังหวัดทั้งหมด",
+        ),
+        (
+            "ılık bir kış günü ﬁrmanın 12 işçisi kaç kutu taşır",
+            "ILIK BİR KIŞ GÜNÜ FİRMANIN １２ İŞÇİSİ KAÇ KUTU TAŞIR",
+            "ılık bir kış günü",
+        ),
     ],
     ids=["13 words", "a short item", "Chinese", "Japanese", "Thai", "Turkish and wide digits"],
-)  # fmt: skip
+)
 def test_what_matches(item, quoting, innocent, export):
     assert export([quoting, innocent], decontaminate=tok.Corpus([item]))[1] == [innocent]
 
@@ -185,7 +209,7 @@ def test_the_command_shows_the_funnel_and_the_matches(tmp_path):
     benchmark = helpers.write_jsonl(tmp_path / "test.jsonl", ROWS)
     options = "--dedup", "--decontaminate", benchmark, "--val-frac", 0
     lines = helpers.run("export", corpus, "-t", "bytes", "-o", tmp_path / "out", *options).stdout.splitlines()
-    lines = [" ".join(line.split()) for line in lines]
+    lines = [" ".join(line.decode().split()) for line in lines]
     assert lines[lines.index("read 3") :][:5] == [
         "read 3",
         "removed: duplicate of an earlier document -1",

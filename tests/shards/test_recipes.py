@@ -120,7 +120,7 @@ def test_any_recipe_gives_what_the_slow_reference_does(seed, tmp_path):
     source = iter(rows) if dice.random() < 0.25 else helpers.write_jsonl(tmp_path / "rows.jsonl", rows)
     out = tmp_path / "out"
     manifest = tok.export(tok.Corpus(source, group_column="kind"), chatty(), out, format="parquet", **options)
-    train, val = decoded(out, "train"), decoded(out, "val")
+    train, val = decoded(out, "train"), decoded(out, "validation")
 
     kept, copies, contaminated = slow_filters(items, documents, options)
     expected = {"train": [], "val": []}

@@ -154,5 +154,5 @@ class _GrowingSet:
             add_to_table(larger, self._table)
             self._table = larger
         is_repeat = add_to_table(self._table, hashes)
-        self._count += np.count_nonzero(~is_repeat)
+        self._count += int(np.count_nonzero(~is_repeat))
         return is_repeat

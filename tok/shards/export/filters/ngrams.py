@@ -107,7 +107,7 @@ class NgramIndex:
         return NgramIndex(tiers, powers_up_to(tiers[-1].longest), alphabet())
 
     def search(self, data: Bytes, ends: Int64s) -> Int64s:
-        """Search packed texts, given the byte after each. Return sorted pairs: one of them, and a text that it quotes."""
+        """Search packed documents, given the byte after each. Return sorted pairs of a document and a text in it."""
         pairs = [np.zeros((0, 2), np.int64)]
         for letters in blocks(data, self.alphabet, overlap=len(self.powers)):
             places, texts = self._matches(letters)

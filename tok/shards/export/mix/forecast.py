@@ -116,7 +116,7 @@ def estimate_supply(corpus: SplitCorpus, encoder: BulkEncoder, separators: int, 
 
 
 def estimate_chat_supply(corpus: SplitCorpus, layout: Layout, named: Collection[str] = ()) -> Supply:
-    """Multiply each group's bytes by what a sample of its conversations gives. Given `named`, only those are sampled."""
+    """Multiply each group's bytes by what a sample of its conversations gives. Groups not `named` get nothing."""
     _check_can_be_reread(corpus)
     survey = surveyed(corpus, named)
     per_byte = tokens_per_byte(corpus, survey, list(named or survey.groups), chat_stages(layout))

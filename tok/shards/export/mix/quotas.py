@@ -44,8 +44,9 @@ def _shrinkage(available: Mapping[str, int], wanted: Mapping[str, int]) -> str:
     kept, everything = sum(wanted.values()), sum(available.values())
     return Wording(
         f"alone repeats no text, and {scarcest!r} has just {counted(available[scarcest], 'token')}, so the mix has "
-        f"only {percent(kept / everything)} of the corpus's tokens. Say which size you want: {opt('tokens', everything)} "
-        f"keeps the corpus's and repeats small groups, and {opt('tokens', kept)} accepts the smaller one."
+        f"only {percent(kept / everything)} of the corpus's tokens. Say which size you want: "
+        f"{opt('tokens', everything)} keeps the corpus's and repeats small groups, and {opt('tokens', kept)} "
+        "accepts the smaller one."
     )
 
 
