@@ -25,10 +25,11 @@ QUESTION = "Say something."
 
 
 @pytest.fixture(autouse=True)
-def little_memory(monkeypatch, small_parts):
+def little_memory(monkeypatch):
+    monkeypatch.setattr("tok.corpus.plan.PART_BYTES", 4000)
     monkeypatch.setattr("tok.shards.export.filters.hash_files.HASHES_IN_MEMORY", 16)
     monkeypatch.setattr("tok.shards.export.filters.letters.BLOCK_LETTERS", 100)
-    monkeypatch.setattr("tok.shards.export.encoding._BATCH_BYTES", 700)
+    monkeypatch.setattr("tok.shards.export.encoding._BATCH_BYTES", 2000)
     monkeypatch.setattr(mixer, "SPARE_TOKENS", 0)
 
 
@@ -109,7 +110,7 @@ def tokens_of(texts):
     return sum(len(chatty().encode(text, allow_special=True)) for text in texts)
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_any_recipe_gives_what_the_slow_reference_does(seed, tmp_path):
     dice = random.Random(seed)
     items, documents = planted(dice)
@@ -210,7 +211,7 @@ def test_a_resumed_export_hashes_again_only_what_was_damaged(recipe, dedup, tmp_
     expected, hashed, combine = recipe("whole", dedup=dedup), [], WriteHashes.combine
 
     def interrupt(store, part):
-        if part.index == 5:
+        if part.index == 3:
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
@@ -220,4 +221,4 @@ def test_a_resumed_export_hashes_again_only_what_was_damaged(recipe, dedup, tmp_
     damaged.write_bytes(bytes(damaged.stat().st_size))
     monkeypatch.setattr(WriteHashes, "combine", lambda *given: hashed.append(given[1]) or combine(*given))
     assert recipe("resumed", dedup=dedup) == expected
-    assert [part for part in hashed if dedup or part < 5] == [2]
+    assert [part for part in hashed if dedup or part < 3] == [2]

@@ -7,17 +7,21 @@ from tok.pipeline.diagnostics import Place, note
 from tok.shards.cutting import Shard
 from tok.shards.export import flaws
 from tok.shards.export.contents import Contents
+from tok.shards.export.filters.contamination import CONTAMINATED
+from tok.shards.export.funnel import duplicate_warnings, emptied_group_warnings, funnel_of
 from tok.shards.export.job import ExportJob
 from tok.shards.export.layout import Packing
 from tok.shards.export.shard_files import WrittenShards
 from tok.shards.manifest import ChatTotals, GroupRecord, HeldOutShare, Manifest, PackingTotals, TrainingShare
 
 
-def manifest_of(job: ExportJob, report: Report, contents: Contents, written: WrittenShards) -> Manifest:
+def manifest_of(
+    job: ExportJob, report: Report, contents: Contents, written: WrittenShards, duplicates: int
+) -> Manifest:
     layout, separators = job.layout, job.layout.separators
     for group in contents.left_out:
         report.skipped.add(note("Groups left out of the mix", Place(group)))
-    settings = layout.options.record() | job.mix.record()
+    settings = layout.options.record() | job.filters.options.record() | job.mix.record()
     chat = packing = None
     if layout.chat:
         settings |= layout.chat.options.record()
@@ -44,12 +48,19 @@ def manifest_of(job: ExportJob, report: Report, contents: Contents, written: Wri
         skipped=report.skipped,
         warnings=[
             *flaws.warnings_of(report.flaws),
+            *job.filters.warnings,
+            *duplicate_warnings(0 if job.filters.options.dedup else duplicates, report.tally),
+            *emptied_group_warnings(report.tally, contents),
             *_split_warnings(job, report, contents),
             *contents.warnings,
             *layout.warnings,
             *layout.format.warnings(written.facts, written.shards),
         ],
-        groups=_group_records(contents),
+        groups=_group_records(contents, are_conversations=chat is not None),
+        funnel=funnel_of(report.tally, contents),
+        duplicates=duplicates,
+        contaminated=report.tally.removed.get(CONTAMINATED, 0),
+        matches=report.matches,
         chat=chat,
         packing=packing,
     )
@@ -64,23 +75,24 @@ def _split_warnings(job: ExportJob, report: Report, contents: Contents) -> list[
     return missing_groups(report.stats, rule, are_conversations=are_conversations, left_out=contents.left_out)
 
 
-def _group_records(contents: Contents) -> dict[str, GroupRecord]:
+def _group_records(contents: Contents, *, are_conversations: bool) -> dict[str, GroupRecord]:
     records = {}
     for name, totals in sorted(contents.groups.items()):
         train, val = totals["train"], totals["val"]
         epochs = contents.epochs.get(name, float(train.tokens > 0))
-        records[name] = GroupRecord(
+        records[name] = record = GroupRecord(
             TrainingShare(train.documents, train.tokens, epochs), HeldOutShare(val.documents, val.tokens)
         )
+        if are_conversations:
+            record.train.learned_tokens, record.val.learned_tokens = train.learned_tokens, val.learned_tokens
     return records
 
 
 def _chat_totals(shards: list[Shard], split: str, contents: Contents, packing: Packing | None) -> ChatTotals:
     own = [shard for shard in shards if shard.split == split]
     sequences = sum(len(shard.lengths()) for shard in own)
-    with_loss = sum(int(chunk.sum()) for shard in own for chunk in shard.column("loss_mask"))
     fill = _packing_totals(shards, split, contents, packing).fill if packing else None
-    return ChatTotals(sequences, with_loss, fill)
+    return ChatTotals(sequences, contents.totals[split].learned_tokens, fill)
 
 
 def _packing_totals(shards: list[Shard], split: str, contents: Contents, packing: Packing) -> PackingTotals:
