@@ -334,4 +334,4 @@ def test_a_temperature_alone_does_not_let_a_tiny_group_shrink_the_export_unremar
     helpers.write_jsonl(corpus / "readme.jsonl", ["readme with a few words"])
     with pytest.raises(tok.TokError, match=r"'readme' has just 24 tokens.* `tokens=\d+` keeps the corpus's"):
         export(corpus, mix_temperature=2)
-    assert not export(corpus, mix_temperature=1)[0].warnings
+    assert sorted(export(corpus, mix_temperature=1)[1]) == sorted(export(corpus)[1])

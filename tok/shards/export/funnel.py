@@ -38,8 +38,11 @@ def check_not_emptied(named: Collection[str], with_training_text: Collection[str
     """Refuse a mix that gives a share to a group whose training text was all removed."""
     for name in named:
         if name in tally.removed_by_group and name not in with_training_text:
-            problem = Wording(f"names {name!r}, of which no training text is left. Removed: {_reasons(name, tally)}.")
-            raise OptionError("mix", f"{quoted(problem)} Leave the group out, or remove less of it.")
+            raise OptionError(
+                "mix",
+                f"names {name!r}, of which no training text is left. Removed: {quoted(_reasons(name, tally))}. "
+                "Leave the group out, or remove less of it.",
+            )
 
 
 def emptied_group_warnings(tally: Tally, contents: Contents) -> list[str]:
@@ -49,7 +52,7 @@ def emptied_group_warnings(tally: Tally, contents: Contents) -> list[str]:
     remaining = {name for name, by_split in contents.groups.items() if any(own.tokens for own in by_split.values())}
     emptied = sorted(tally.removed_by_group.keys() - remaining - set(contents.left_out))
     warnings: list[str] = [
-        Wording(f"Nothing is left of the group {name!r}. Removed: {_reasons(name, tally)}.")
+        Wording(f"Nothing is left of the group {name!r}. Removed: {quoted(_reasons(name, tally))}.")
         for name in emptied[:_GROUPS_NAMED]
     ]
     if len(emptied) > _GROUPS_NAMED:
@@ -58,4 +61,5 @@ def emptied_group_warnings(tally: Tally, contents: Contents) -> list[str]:
 
 
 def _reasons(group: str, tally: Tally) -> str:
-    return "; ".join(f"{quoted(reason)} ({count:,})" for reason, count in tally.removed_by_group[group].items())
+    counts = tally.removed_by_group[group]
+    return Wording("; ".join(f"{quoted(reason)} ({count:,})" for reason, count in counts.items()))

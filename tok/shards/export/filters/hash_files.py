@@ -15,7 +15,6 @@ from tok.kernels.jit import Int64s, Words
 from tok.pipeline.batch import Batch
 from tok.pipeline.stages import Sink
 from tok.shards.export.filters.hashing import HASH_BYTES, add_to_table, table_shape
-from tok.shards.runs import file_chunks
 
 Value = TypeVar("Value")
 
@@ -38,10 +37,11 @@ class HashFiles:
     def has(self, part: int) -> bool:
         """Whether a part's file is there and whole. A power cut can leave it otherwise."""
         with suppress(OSError):
-            size, checksum = self.count(part) * HASH_BYTES, 0
-            for chunk in file_chunks(self.path(part), 0, size):
-                checksum = zlib.crc32(chunk, checksum)
-            return np.fromfile(self.path(part), np.uint8, offset=size).tobytes() == checksum.to_bytes(_CHECKSUM_BYTES)
+            checksum = 0
+            for hashes in self._hashes(part):
+                checksum = zlib.crc32(hashes.data, checksum)
+            stored = np.fromfile(self.path(part), np.uint8, offset=self.count(part) * HASH_BYTES)
+            return stored.tobytes() == checksum.to_bytes(_CHECKSUM_BYTES)
         return False
 
     def repeats(self, parts: list[int]) -> Iterator[Int64s]:
@@ -64,12 +64,17 @@ class HashFiles:
             yield records[_are_repeats(records), 2].astype(np.int64)
         remove(folder)
 
+    def _hashes(self, part: int) -> Iterator[Words]:
+        count, step = self.count(part), HASHES_IN_MEMORY // 4
+        for first in range(0, count, step):
+            words = np.fromfile(self.path(part), np.uint64, 2 * min(step, count - first), offset=first * HASH_BYTES)
+            yield words.reshape(-1, 2)
+
     def _records(self, parts: list[int]) -> Iterator[Words]:
         """Yield rows of three words: the two of a document's hash, and its number."""
         earlier = 0
         for part in parts:
-            for chunk in file_chunks(self.path(part), 0, self.count(part) * HASH_BYTES):
-                hashes = np.frombuffer(chunk, np.uint64).reshape(-1, 2)
+            for hashes in self._hashes(part):
                 yield np.column_stack([hashes, np.arange(earlier, earlier + len(hashes), dtype=np.uint64)])
                 earlier += len(hashes)
 
