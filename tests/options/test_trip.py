@@ -314,15 +314,8 @@ def test_choosing(press, workers, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("but", [{"mix"}, {"mix_temperature"}])
 def test_exporting(but, reading, press, workers):
-    form = page(
-        "export",
-        corpus="table",
-        t="mine",
-        mixing="True",
-        decontaminating="True",
-        decontaminate="sample",
-        mix="" if "mix" in but else "en=1",
-    )
+    unfolded = {"mixing": "True", "pack": "True", "decontaminating": "True", "decontaminate": "parallel-sample"}
+    form = page("export", corpus="table", t="mine", mix="" if "mix" in but else "en=1", **unfolded)
     labelled(form, "Output folder").set_value("out")
     but = but | VALUES[exporting.ChatShardOptions].keys()
     command = press(fill(form, OF_VERB["export"], but))
