@@ -314,7 +314,7 @@ def test_choosing(press, workers, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("but", [{"mix"}, {"mix_temperature"}])
 def test_exporting(but, reading, press, workers):
-    unfolded = {"mixing": "True", "pack": "True", "decontaminating": "True", "decontaminate": "parallel-sample"}
+    unfolded = {"mixing": "True", "pack": "True", "seq_len": "9", "decontaminating": "True", "decontaminate": "sample"}
     form = page("export", corpus="table", t="mine", mix="" if "mix" in but else "en=1", **unfolded)
     labelled(form, "Output folder").set_value("out")
     but = but | VALUES[exporting.ChatShardOptions].keys()
