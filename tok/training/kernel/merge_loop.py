@@ -21,7 +21,7 @@ from tok.training.kernel.heap import Heap
 from tok.training.kernel.state import NO_LIMIT, NeighbourCounts, Pairs, State, TokenLimit, Tokens, record_size
 from tok.training.kernel.symbols import GAP, SymbolArray
 
-_LOOK_AHEAD = 12
+_LOOK_AHEAD = 32
 _FEW_TOKENS = 600
 MERGES_PER_REPORT = 250
 
@@ -131,13 +131,13 @@ def _sort_positions(symbols: Int32s, bounds: Int64s, positions: Int32s) -> None:
 
 @inlined
 def _bisect_left(values: Int32s | Int64s | Words, wanted: int, low: int, high: int) -> int:
-    while low < high:
-        middle = (low + high) >> 1
-        if values[middle] < wanted:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    """Search without a branch on the values, which would be mispredicted half of the time."""
+    size = high - low
+    while size > 1:
+        half = size >> 1
+        low += half * (values[np.uint64(low + half - 1)] < wanted)
+        size -= half
+    return low + int(size > 0 and values[np.uint64(low)] < wanted)
 
 
 @inlined
@@ -194,11 +194,16 @@ def _index_token(state: State, token: int, positions: Int32s) -> None:
 
     # Keep the pairs that are frequent enough, in the order of their codes.
     pair = pairs.first_of[token]
-    heaps.sort(neighbours.touched[:touched])
-    for code in neighbours.touched[:touched]:
-        if neighbours.weights[code] < min_count:
+    kept = 0
+    for index in range(touched):
+        code = item_at(neighbours.touched, index)
+        if item_at(neighbours.weights, code) < min_count:
             neighbours.occurrences[code] = -1
-            continue
+        else:
+            neighbours.touched[index], neighbours.touched[kept] = neighbours.touched[kept], code
+            kept += 1
+    heaps.sort(neighbours.touched[:kept])
+    for code in neighbours.touched[:kept]:
         pairs.codes[pair] = code
         pairs.counts[pair] = neighbours.weights[code]
         pairs.starts[pair + 1] = pairs.starts[pair] + neighbours.occurrences[code]
@@ -262,10 +267,10 @@ def _index_tokens(state: State, positions: Int32s, bounds: Int64s, token: int) -
 
 
 @inlined
-def _replace(state: State, token: int, positions: Int32s) -> int:
+def _replace(state: State, token: int, positions: Int32s) -> tuple[int, int]:
     """Put `token` where its parts stand, and lower the counts of the pairs that they made with their neighbours.
 
-    The positions that were merged move to the front of `positions`, and their number is returned.
+    The positions that were merged move to the front of `positions`. Return their number, and their total weight.
     """
     text, tokens, pairs, neighbours, _, _ = state
     symbols = text.symbols
@@ -273,7 +278,9 @@ def _replace(state: State, token: int, positions: Int32s) -> int:
     right = tokens.parts[token, 1]
     left_width = item_at(tokens.widths, left)
     width = item_at(tokens.widths, token)
-    merged = touched = run = 0
+    merged = saved = touched = run = 0
+    for at in positions[:_LOOK_AHEAD]:
+        prefetch(symbols, at)
     for index in range(len(positions)):
         prefetch(symbols, item_at(positions, min(index + _LOOK_AHEAD, len(positions) - 1)))
         at = item_at(positions, index)
@@ -289,13 +296,19 @@ def _replace(state: State, token: int, positions: Int32s) -> int:
         symbols[at] = symbols[at + width - 1] = token
         positions[merged] = at
         merged += 1
+        saved += item_at(text.run_weights, run)
+    for code in neighbours.touched[:touched]:  # Start loading where the search for each pair will begin.
+        owner = max(int(code) >> 1, right if code & 1 else left)
+        middle = (item_at(pairs.first_of, owner) + item_at(pairs.first_of, owner + 1)) >> 1
+        prefetch(pairs.codes, middle)
+        prefetch(pairs.counts, middle)
     for code in neighbours.touched[:touched]:
         neighbour = int(code) >> 1
         pair = _find_pair(pairs, right, neighbour) if code & 1 else _find_pair(pairs, neighbour, left)
         if pair >= 0:
             pairs.counts[pair] -= neighbours.weights[code]
         neighbours.weights[code] = neighbours.occurrences[code] = 0
-    return merged
+    return merged, saved
 
 
 @leaf
@@ -326,19 +339,15 @@ def propose(state: State, token: int) -> bool:
 @leaf
 def apply(state: State, token: int) -> int:
     """Merge the token's parts throughout the text, and return the number of tokens that this saves."""
-    text, tokens, pairs, _, _, _ = state
+    _, tokens, pairs, _, _, _ = state
     pair = _find_pair(pairs, item_at(tokens.parts[token], 0), item_at(tokens.parts[token], 1))
     if pair < 0:
         pairs.first_of[token + 1] = pairs.first_of[token]
         return 0
     positions = pairs.positions[pairs.starts[pair] : pairs.starts[pair + 1]]
-    merged = _replace(state, token, positions)
-    positions = positions[:merged]
-    pairs.counts[pair] = saved = run = 0
-    _index_token(state, token, positions)
-    for index in range(len(positions)):
-        run = _run_of(text, item_at(positions, index), run)
-        saved += item_at(text.run_weights, run)
+    merged, saved = _replace(state, token, positions)
+    pairs.counts[pair] = 0
+    _index_token(state, token, positions[:merged])
     return saved
 
 
@@ -368,7 +377,7 @@ def _drop_stale_positions(state: State, token_count: int) -> None:
             left, right = _left_and_right(owner, item_at(pairs.codes, pair))
             end = pairs.starts[pair + 1]
             for index in range(start, end if pairs.counts[pair] >= min_count else start):
-                prefetch(text.symbols, item_at(pairs.positions, min(index + _LOOK_AHEAD, end - 1)))
+                prefetch(text.symbols, item_at(pairs.positions, min(index + _LOOK_AHEAD, len(pairs.positions) - 1)))
                 at = pairs.positions[next_free] = item_at(pairs.positions, index)
                 next_free += text.symbols[at] == left and text.symbols[at + tokens.widths[left]] == right
             start, pairs.starts[pair + 1] = end, next_free
