@@ -39,17 +39,12 @@ class Model(Protocol):
 
 class BpeTables(NamedTuple):
     merges: Merges
-    whole_tokens: dict[bytes, int]  # those under `ignore_merges`
+    whole_tokens: dict[bytes, int]  # those that `ignore_merges` finds, and merging would not
 
     @classmethod
     def of(cls, bpe: Bpe) -> "BpeTables":
-        whole_tokens = {}
-        if bpe.ignore_merges:
-            whole_tokens = {
-                data: token_id for token, token_id in bpe.model_vocab.items() if (data := token_to_bytes(token))
-            }
-            whole_tokens.pop(bytes([END]), None)
-        return cls(Merges.of(bpe), whole_tokens)
+        merges = Merges.of(bpe)
+        return cls(merges, _unmergeable_tokens(bpe.model_vocab, merges) if bpe.ignore_merges else {})
 
     def apply(self, data: Bytes, bounds: Int64s) -> tuple[Int32s, Int64s]:
         return self.merges.apply(data, bounds)
@@ -60,6 +55,21 @@ class BpeTables(NamedTuple):
             return PretokenEncoder(self).encode_pretokens(data, bounds)
         ids, id_bounds = self.merges.apply(data, bounds)
         return ids, np.diff(id_bounds)
+
+
+def _unmergeable_tokens(vocab: dict[str, int], merges: Merges) -> dict[bytes, int]:
+    """Return the tokens whose own bytes merge to something else. They are few, so a cache can always hold them."""
+    if "" in vocab or token_to_bytes("".join(vocab)) is None:
+        vocab = {token: token_id for token, token_id in vocab.items() if token_to_bytes(token)}
+    data = token_to_bytes("".join(vocab)) or b""
+    bounds = np.append(0, np.cumsum(np.fromiter(map(len, vocab), np.int64, len(vocab))))
+    own_ids = np.fromiter(vocab.values(), np.int32, len(vocab))
+    ids, id_bounds = merges.apply(np.frombuffer(bytearray(data + bytes(WORD)), np.uint8), bounds)
+    first_ids = np.append(ids, NO_TOKEN)[id_bounds[:-1]]
+    rows = np.flatnonzero((np.diff(id_bounds) != 1) | (first_ids != own_ids)).tolist()
+    tokens = {data[bounds[row] : bounds[row + 1]]: int(own_ids[row]) for row in rows}
+    tokens.pop(bytes([END]), None)
+    return tokens
 
 
 class PretokenEncoder:
