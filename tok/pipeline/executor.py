@@ -65,8 +65,7 @@ class Executor:
         if holds_gil(steps):
             return Executor(options, uses_processes=size >= LEAST_BYTES_FOR_PROCESSES)
         encodes = any(getattr(step, "encodes", False) for step in steps)
-        is_large = size >= LEAST_BYTES_TO_OUTGROW_THREADS
-        return Executor(options, uses_processes=encodes and is_large and _outgrows_threads(workers))
+        return Executor(options, uses_processes=encodes and _outgrows_threads(size, workers))
 
     @property
     def workers(self) -> int:
@@ -118,8 +117,10 @@ class Executor:
                 yield result
 
 
-def _outgrows_threads(workers: int) -> bool:
-    """Whether the machine has the cores and the memory to run that many workers faster as processes."""
+def _outgrows_threads(size: int, workers: int) -> bool:
+    """Whether a corpus and the machine are both so large that encoding is faster on processes."""
+    if size < LEAST_BYTES_TO_OUTGROW_THREADS:
+        return False
     import loky
     import psutil
 
