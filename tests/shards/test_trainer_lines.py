@@ -16,10 +16,10 @@ import pytest
 import yaml
 
 import tok
-from tests import helpers
+from tests import chats, helpers
 from tests.helpers import DOCUMENTS, real
 from tok.shards.export.encode_text import EncodeText
-from tok.shards.instructions import instructions
+from tok.shards.instructions import by_trainer, instructions
 from tok.shards.manifest import read_manifest
 
 ODD_NAME = 'it\'s "a" [b]*=$c 🦊'
@@ -231,3 +231,20 @@ def test_the_count_of_spelled_specials_survives_a_resumed_export(tiny, tmp_path,
     monkeypatch.setattr(EncodeText, "__call__", lambda *_: pytest.fail("a part was encoded again"))
     [warning] = tok.export(corpus, tiny, tmp_path / "out").warnings
     assert re.search(r"in 2 documents .*line 1:", warning)
+
+
+@pytest.mark.parametrize(
+    ("options", "others"),
+    [
+        ({"format": "parquet"}, ["axolotl", "unsloth"]),
+        ({"format": "arrow"}, ["LLaMA-Factory", "axolotl", "unsloth"]),
+        ({"format": "arrow", "seq_len": 900, "pack": True}, []),
+    ],
+)
+def test_fine_tuning_tools_get_a_length_that_cuts_nothing_and_no_packed_rows(options, others, tmp_path):
+    trainers = by_trainer(chats.export(tmp_path, chats.ROWS[:9], **options), tmp_path)
+    assert list(trainers) == ["TRL's SFTTrainer", *others]
+    if others:
+        longest = max(map(len, tok.open_shards(tmp_path)))
+        assert yaml.safe_load(trainers["axolotl"].configuration)["sequence_len"] == longest
+        assert f"max_seq_length={longest})" in trainers["unsloth"].configuration

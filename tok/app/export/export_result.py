@@ -1,10 +1,12 @@
 """Shows a finished export."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 import tok
 from tok.api.inspect import finder
@@ -125,7 +127,7 @@ def _lines_to_paste(manifest: "tok.Manifest", folder: Path) -> None:
     trainers = by_trainer(manifest, folder)
     if len(trainers) > 1:
         show.subtitle("Lines to paste", "for each trainer")
-        places = st.tabs(list(trainers))
+        places: Sequence[DeltaGenerator] = st.tabs(list(trainers))
     else:
         name = format_of(manifest).trainer
         show.subtitle("Lines to paste", "for your own loader" if manifest.format == "raw" else f"for {name}")
