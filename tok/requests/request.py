@@ -118,14 +118,14 @@ class Request:
         stored = self.stored()
         for key in self._keys_of_names():
             value = stored.get(key, [])
-            for name in value if isinstance(value, list) else [value]:
+            for name in value if isinstance(value, list | tuple) else [value]:
                 yield key, name
 
     def renamed(self, rename: Callable[[str, str], str]) -> Self:
         """Return a copy in which each of `names()` is replaced by `rename(keyword, name)`."""
         stored = self.stored()
         for key in self._keys_of_names():
-            if isinstance(stored.get(key), list):
+            if isinstance(stored.get(key), list | tuple):
                 stored[key] = [rename(key, name) for name in stored[key]]
             elif key in stored:
                 stored[key] = rename(key, stored[key])
