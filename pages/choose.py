@@ -7,7 +7,7 @@ from tok.app.widgets import job_status, show
 
 show.heading(
     "Choose",
-    "Which tokenizer should I use? Tok trains several on your text, and picks the one that needs the least compute.",
+    "Which tokenizer should I use? Tok trains several on your text, and picks the cheapest that you can ship.",
 )
 left, outcome = st.columns([1, 2], gap="large")
 

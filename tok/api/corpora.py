@@ -69,11 +69,14 @@ def whole_corpus(corpus: Corpus, workers: WorkerOptions) -> SplitCorpus:
 
 @blamed_on("dev")
 def dev_plan(dev: Corpus | Location | None, text: SplitCorpus) -> Plan | None:
-    """Plan the reading of parallel text. It has the corpus's columns, unless it has reading options of its own."""
-    if dev is None:
-        return None
-    corpus = as_corpus(dev)
+    """Plan the reading of parallel text, if there is any."""
+    return None if dev is None else second_plan(dev, text.plan.corpus)
+
+
+def second_plan(given: Corpus | Location, first: Corpus) -> Plan:
+    """Plan the reading of a verb's second corpus. It has the first's columns, unless it has reading options itself."""
+    corpus = as_corpus(given)
     if corpus.locations and not corpus.options.changed():
-        reading = text.plan.corpus.options
+        reading = first.options
         corpus = Corpus(*corpus.locations, text_column=reading.text_column, group_column=reading.group_column)
     return make_plan(corpus)

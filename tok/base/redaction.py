@@ -17,7 +17,7 @@ _PLAIN_PARAMETER = re.compile(
     re.IGNORECASE,
 )
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")
-_LOCATION_KEYS = ("sources", "dev")
+_LOCATION_KEYS = ("sources", "dev", "eval")
 
 
 def printable(name: str) -> str:

@@ -22,6 +22,13 @@ def bullets(lines: Iterable[str]) -> str:
     return f"<ul>{items}</ul>"
 
 
+def requirements(choice: Choice) -> str:
+    """Say which requirements hold of the choice. A result of release 0.2 has none."""
+    items = [f"✓ {each.statement}" if each.holds else f"✗ {each}" for each in choice.requirements]
+    spans = " &emsp; ".join(f'<span style="display: inline-block">{escape(item)}</span>' for item in items)
+    return f"<p>{spans}</p>" if items else ""
+
+
 def candidates_table(choice: Choice) -> str:
     return _table(choice.summary())
 
@@ -57,6 +64,7 @@ def sample_sentences(choice: Choice) -> str:
 def as_html(choice: Choice) -> bytes:
     sections = {
         "Why": bullets(choice.reasons),
+        "Requirements": requirements(choice),
         "What would change the choice": bullets(choice.would_change),
         "Candidates": f"<p>{COST} It is shown against the choice's.</p>{candidates_table(choice)}",
         "Cost against vocabulary size": html_page.chart_html(costs(choice, Palette()), "cost"),
@@ -68,10 +76,10 @@ def as_html(choice: Choice) -> bytes:
     }
     return html_page.page(
         "choice",
-        f"Use {choice.choice}, with a vocabulary of {choice.chosen.vocab_size:,}.",
+        f"{choice.headline}.",
         f"<p>The corpus is <code>{escape(', '.join(choice.corpus['sources']))}</code>: {escape(choice.text)}</p>",
         *html_page.caveats(choice.warnings, choice.skipped.lines()),
-        *(f"<h2>{title}</h2>{body}" for title, body in sections.items()),
+        *(f"<h2>{title}</h2>{body}" for title, body in sections.items() if body),
     )
 
 

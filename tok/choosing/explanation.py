@@ -3,49 +3,68 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tok.analysis.sweep.size_advice import TOLERANCE, Model
+from tok.analysis.sweep.size_advice import TOLERANCE, UINT16_SIZE, Model
 from tok.base.errors import listed
+from tok.base.messages import Wording, opt, quoted
 from tok.base.units import short, signed_percent
-from tok.choosing.ranking import CLEARLY_FAIRER, cheapest, usual_width, worst_group_figure
+from tok.choosing.ranking import CLEARLY_FAIRER, cheapest, deciding_fact, usual_width, worst_group_figure
+from tok.choosing.requirements import Requirements, described
 from tok.choosing.result import NOT_QUALITY, Candidate
 
-_EXACT_IN_LLAMA_CPP = ("bpe-llama3", "bpe-gpt2")
+SIZE_LIMITS = {
+    "corpus": "There is too little text to tell whether a larger vocabulary would suit this model better.",
+    "sample": Wording(
+        "The sample is too small to tell whether a larger vocabulary would suit this model better. "
+        f"To choose on more of the corpus, raise {opt('max_bytes')}."
+    ),
+    "max_vocab_size": Wording(f"A larger vocabulary might cost less, but {opt('max_vocab_size')} allows none."),
+}
+_SUPERBPE_EVIDENCE = (
+    "The evidence on SuperBPE is mixed. Its authors report better models (Liu et al. 2025). At a larger scale, Marin "
+    "found lower serving cost but no robust gain in quality. Its saving shrinks on text unlike the corpus."
+)
+_DRAWBACKS = {
+    None: "It was not trained on this text, nor sized for this model.",
+    "superbpe": "Tokens span words, so a prompt that ends inside a common phrase is split unlike the training text.",
+    "parity": "The largest groups need more tokens. It evens out bytes per token, not tokens per sentence.",
+}
 _OTHER_SCALES = (2, 4, 10, 30, 100)
 
 
-def reasons(candidates: Sequence[Candidate], chosen: Candidate, model: Model) -> Iterator[str]:
-    """Explain the choice, a sentence or two at a time."""
+def reasons(
+    candidates: Sequence[Candidate], chosen: Candidate, model: Model, size_limit: str | None = None
+) -> Iterator[str]:
+    """Explain the choice, a sentence or two at a time. `size_limit` is a key of SIZE_LIMITS."""
     eligible = [each for each in candidates if not each.why_excluded]
     yield _why_it_won(eligible, chosen, model)
     if chosen.method:
         yield f"{chosen.tokenizer} is a {chosen.description}, trained on this text."
     yield from _cost_of_others(eligible, chosen)
     if chosen.method:
-        yield _why_this_size(chosen)
+        yield SIZE_LIMITS[size_limit] if size_limit else _why_this_size(chosen)
     if len(chosen.groups) > 1:
         is_multilingual = any(each.method == "parity" for each in candidates)
         yield _worst_and_best_group(chosen, is_multilingual)
     for each in candidates:
-        if each.why_excluded:
-            yield f"{each.tokenizer} cannot win: {each.why_excluded}"
+        is_cheaper = each.cost < chosen.cost
+        if each.why_excluded and is_cheaper:
+            saving = 1 - each.cost / chosen.cost
+            yield Wording(f"{each.tokenizer} costs {saving:.1%} less, but cannot win: {quoted(each.why_excluded)}")
+        if each.method == "superbpe" and (is_cheaper or each is chosen):
+            yield _SUPERBPE_EVIDENCE
     yield NOT_QUALITY
 
 
 def _why_it_won(eligible: Sequence[Candidate], chosen: Candidate, model: Model) -> str:
     for_model = f"for a model of {short(model.parameters)} parameters and hidden size {model.width:,}"
+    among = "Of the candidates that meet the requirements,"
     tied = [each for each in eligible if each.ties_with_cheapest and each is not chosen]
     if not tied:
-        return f"{chosen.tokenizer} needs the least training compute {for_model}."
-    if any(worst_group_figure(each) * CLEARLY_FAIRER <= worst_group_figure(chosen) for each in tied):
-        why = "does better on the group that compresses worst"
-    elif chosen is cheapest(eligible):
-        why = "is slightly the cheapest"
-    else:
-        why = "has the fewest drawbacks"
+        return f"{among} {chosen.tokenizer} needs the least training compute {for_model}."
     others = listed(each.tokenizer for each in tied)
     return (
-        f"{chosen.tokenizer} ties with {others} for the least training compute {for_model}: they are within 1%, or "
-        f"within chance. Of these it {why}."
+        f"{among} {chosen.tokenizer} ties with {others} for the least training compute {for_model}: they are within "
+        f"1%, or within chance. Of these it {deciding_fact(eligible)}."
     )
 
 
@@ -83,20 +102,27 @@ def _worst_and_best_group(chosen: Candidate, is_multilingual: bool) -> str:
     return sentence
 
 
-def would_change(candidates: Sequence[Candidate], chosen: Candidate, model: Model) -> Iterator[str]:
+def would_change(
+    candidates: Sequence[Candidate], chosen: Candidate, model: Model, requirements: Requirements
+) -> Iterator[str]:
     """Say under what other needs or model sizes the choice would be another."""
-    eligible = [each for each in candidates if not each.why_excluded]
+    # An existing tokenizer is converted only if it wins, so the others are not known to meet the requirements.
+    eligible = [each for each in candidates if not each.why_excluded and (each.method or each is chosen)]
 
     def instead(other: Candidate) -> str:
         cost = signed_percent(other.cost / chosen.cost - 1)
         return f"{other.tokenizer} with a vocabulary of {other.vocab_size:,}, whose cost is {cost}"
 
-    runnable = [each for each in eligible if each.tokenizer in _EXACT_IN_LLAMA_CPP and each.method == "bpe"]
-    if chosen.method and runnable and chosen not in runnable:
-        yield f"If the model must run in llama.cpp: {instead(cheapest(runnable))}."
-    if chosen.method == "superbpe":
-        plain = cheapest([each for each in eligible if each.method == "bpe"])
-        yield f"If tokens must stay inside words: {instead(plain)}."
+    for each in sorted(candidates, key=lambda each: each.cost):
+        waiver = requirements.waiver(requirements.unmet(each.fails))
+        if each.method and waiver and each.cost * (1 + TOLERANCE) < chosen.cost:
+            yield Wording(f"With {quoted(waiver)}: {instead(each)}.")
+    portable = [each for each in eligible if each.method and "llama.cpp" not in each.fails]
+    if "llama.cpp" in chosen.fails and portable:
+        yield f"If the model must run in llama.cpp: {instead(cheapest(portable))}."
+    plain = [each for each in eligible if each.method == "bpe"]
+    if chosen.method == "superbpe" and plain:
+        yield f"If tokens must stay inside words: {instead(cheapest(plain))}."
     fairest = max(eligible, key=worst_group_figure)
     if len(chosen.groups) > 1 and worst_group_figure(fairest) >= worst_group_figure(chosen) * CLEARLY_FAIRER:
         better, worse = worst_group_figure(fairest), worst_group_figure(chosen)
@@ -106,9 +132,18 @@ def would_change(candidates: Sequence[Candidate], chosen: Candidate, model: Mode
     yield larger or "A much larger model would favour larger sizes than were tried here."
     if smaller := _winner_at_another_scale(eligible, chosen, model, [scale**-1 for scale in _OTHER_SCALES]):
         yield smaller
-    if chosen.method and _is_largest_tried(chosen):
-        yield "More text would allow a larger vocabulary, which may cost less."
     yield "To go on training an existing model, keep its tokenizer whatever it costs, or extend it."
+
+
+def drawbacks(candidate: Candidate) -> Iterator[str]:
+    """Say what a candidate gives up."""
+    if candidate.fails:
+        failures = quoted(described(candidate.fails, briefly=True))
+        yield Wording(failures[0].upper() + failures[1:])
+    if candidate.method in _DRAWBACKS:
+        yield _DRAWBACKS[candidate.method]
+    if candidate.vocab_size > UINT16_SIZE:
+        yield "Its ids need 32 bits, which doubles the shards."
 
 
 def _scaled(model: Model, scale: float) -> Model:

@@ -1,10 +1,13 @@
 """Ranking the measured candidates by what they cost a model, and picking one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tok.analysis.compare.result import Figures
-from tok.analysis.sweep.size_advice import TOLERANCE, Model
+from tok.analysis.sweep.size_advice import TOLERANCE, UINT16_SIZE, Model
 from tok.choosing.result import Candidate
+from tok.options.choosing import RUNTIMES
+
+Narrowing = Callable[[list[Candidate]], list[Candidate]]
 
 CLEARLY_FAIRER = 1.05  # to break a tie, a candidate's worst group must get this many times the bytes per token
 
@@ -38,13 +41,49 @@ def mark_ties(candidates: Sequence[Candidate], against_cheapest: Sequence[Figure
 
 
 def pick(candidates: Sequence[Candidate]) -> Candidate:
-    """Of the candidates that tie, pick one that is clearly the fairest, then by fewest drawbacks, then by cost."""
+    """Narrow the candidates that tie by each of TIE_BREAKS in turn, and take the cheapest of those that are left."""
     tied = [each for each in candidates if each.ties_with_cheapest]
-    fairest = max(map(worst_group_figure, tied))
-    fair = [each for each in tied if worst_group_figure(each) * CLEARLY_FAIRER > fairest]
-    return min(fair, key=lambda each: (len(each.gives_up), each.cost))
+    for narrow in TIE_BREAKS.values():
+        tied = narrow(tied)
+    return cheapest(tied)
+
+
+def deciding_fact(candidates: Sequence[Candidate]) -> str:
+    """Say what lets `pick` prefer its candidate to the last of the others that tie."""
+    tied = [each for each in candidates if each.ties_with_cheapest]
+    for fact, narrow in TIE_BREAKS.items():
+        tied = narrow(tied)
+        if len(tied) == 1:
+            return fact
+    return "is slightly cheaper than any that is as good in other ways"
 
 
 def worst_group_figure(candidate: Candidate) -> float:
     """Return the bytes per token of the group that compresses worst."""
     return candidate.groups[candidate.worst_group]
+
+
+def _fairest(tied: list[Candidate]) -> list[Candidate]:
+    best = max(map(worst_group_figure, tied))
+    return [each for each in tied if worst_group_figure(each) * CLEARLY_FAIRER > best]
+
+
+def _those_that(holds: Callable[[Candidate], object]) -> Narrowing:
+    """Return a tie-break that keeps the candidates of which a fact holds, or all if it holds of none."""
+    return lambda tied: list(filter(holds, tied)) or tied
+
+
+def _fewest_failed_runtimes(tied: list[Candidate]) -> list[Candidate]:
+    counts = [len(each.fails.keys() & RUNTIMES) for each in tied]
+    return [each for each, count in zip(tied, counts, strict=True) if count == min(counts)]
+
+
+TIE_BREAKS: dict[str, Narrowing] = {
+    "does better on the group that compresses worst": _fairest,
+    "was trained on this text": _those_that(lambda each: each.method),
+    "runs in more runtimes": _fewest_failed_runtimes,
+    "keeps combining marks in their words": _those_that(lambda each: "marks" not in each.fails),
+    "splits numbers evenly": _those_that(lambda each: "digits" not in each.fails),
+    "has ids that fit 16 bits": _those_that(lambda each: each.vocab_size <= UINT16_SIZE),
+    "is plain BPE": _those_that(lambda each: each.method == "bpe"),
+}

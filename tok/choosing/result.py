@@ -8,6 +8,7 @@ from tok.analysis.sweep.size_advice import Model
 from tok.base.messages import flag
 from tok.base.units import signed_percent
 from tok.corpus.split.rules import AnySplit
+from tok.options.choosing import RUNTIMES
 from tok.pipeline.diagnostics import Diagnostics
 
 if TYPE_CHECKING:
@@ -40,7 +41,10 @@ class Candidate:
     curve: list[tuple[int, float]]  # bytes per token at each vocabulary size
     command: str | None = None  # the command that trains it
     why_excluded: str | None = None
-    ties_with_cheapest: bool = False  # true of the cheapest too
+    ties_with_cheapest: bool = False  # true of the cheapest that can win too
+    fails: dict[str, str] = field(default_factory=dict)  # why it does not meet each requirement, asked for or not
+    pattern: str | None = None  # the one that its training was given
+    eval_bytes_per_token: float | None = None
 
     @property
     def description(self) -> str:
@@ -48,6 +52,27 @@ class Candidate:
         if self.method == "bpe":
             return f"new BPE with the split pattern of {self.tokenizer.removeprefix('bpe-')}"
         return _DESCRIPTIONS.get(self.method, f"new {self.method} tokenizer")
+
+
+@dataclass
+class Requirement:
+    """Something that can be asked of a tokenizer, and whether it holds of the chosen one."""
+
+    name: str
+    statement: str
+    is_required: bool
+    holds: bool
+
+    def __str__(self) -> str:
+        return f"{self.statement}: {'yes' if self.holds else 'no, and it was not required'}"
+
+
+@dataclass
+class Retraining:
+    """The winner's second training, on more text than the candidates had. That tokenizer is the one that is saved."""
+
+    bytes: int
+    eval_bytes_per_token: float | None = None
 
 
 @dataclass
@@ -65,6 +90,22 @@ class Choice:
     skipped: Diagnostics
     warnings: list[str]
     settings: dict[str, Any] = field(default_factory=dict)
+    requirements: list[Requirement] = field(default_factory=list)
+    size_limited_by: str | None = None  # sample or corpus, if more text might make a larger vocabulary cheaper
+    retraining: Retraining | None = None
+    copies_left_out: int = 0  # bytes of near-copies of held-out documents, which the candidates did not train on
+
+    @property
+    def headline(self) -> str:
+        headline = f"Use {self.choice}, with a vocabulary of {self.chosen.vocab_size:,}"
+        if self.size_limited_by:
+            return f"{headline}, a size that is limited by the {self.size_limited_by}"
+        return headline
+
+    @property
+    def runtimes(self) -> dict[str, str]:
+        """The runtimes in which the chosen tokenizer gives exactly its ids, and the conversion that each reads."""
+        return {each.name: RUNTIMES[each.name] for each in self.requirements if each.holds and each.name in RUNTIMES}
 
     @property
     def chosen(self) -> Candidate:
@@ -98,6 +139,8 @@ class Choice:
                 "bytes per token": f"{each.bytes_per_token:.3f}",
                 "cost vs. the choice": signed_percent(each.cost / self.chosen.cost - 1),
             }
+            if each.eval_bytes_per_token is not None:
+                row["on the other text"] = f"{each.eval_bytes_per_token:.3f}"
             if len(each.groups) > 1:
                 row["lowest bytes per token"] = f"{each.groups[each.worst_group]:.2f} in {each.worst_group}"
             rows.append(row)
@@ -110,5 +153,7 @@ class Choice:
             if each.command:
                 checksum = shlex.quote(f"{each.sha256}  {each.tokenizer}/tokenizer.json")
                 training = f"{each.command} {flag('output_dir')} {shlex.quote(each.tokenizer)}"
-                lines += ["", training, f"echo {checksum} | shasum -a 256 -c"]
+                lines += ["", training]
+                if each is self.chosen or not self.copies_left_out:  # a command trains on the near-copies too
+                    lines.append(f"echo {checksum} | shasum -a 256 -c")
         return "\n".join(lines)

@@ -1,29 +1,31 @@
 """The text that `tok choose` trains and measures its candidates on, which is read once and kept in memory."""
 
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from tok.analysis.compare.result import Figures
 from tok.analysis.sweep import size_advice
 from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.messages import Wording, opt, quoted
-from tok.base.units import counted, short
-from tok.choosing.candidates import SMALLEST_SIZE
+from tok.base.units import short
 from tok.corpus.corpus import Corpus
 from tok.corpus.in_memory import InMemoryCorpus
 from tok.corpus.plan import Plan, make_plan
+from tok.corpus.shares import shares_of
 from tok.corpus.split.default_rule import choose_split, own_split
 from tok.corpus.split.seen import CorpusSignature, Seen
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.groups import SplitOptions, WorkerOptions
 from tok.pipeline.corpus_stats import CorpusStats
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.training.weights import training_sizes
 
 SAMPLE_BYTES = 100_000_000
-_SMALL_CORPUS_BYTES = 40_000_000
-_SMALL_VAL_FRAC = 0.05  # the usual 1% of a small corpus would be too few documents to tell a tie from a difference
+SMALLEST_SIZE = 1024  # there must be text for a vocabulary of this size
+_BYTES_PER_TOKEN_TRIED = 1000  # half the sample will do, if it has this much text for each token
+_VAL_FRAC = 0.05  # the usual 1% would be too few documents to tell a tie from a difference
 _SENTENCE_CHARACTERS = 100
 _DOCUMENTS_SEARCHED = 50
 
@@ -33,11 +35,23 @@ class ChoiceSample:
     text: InMemoryCorpus
     stats: CorpusStats
     split_options: SplitOptions  # with these, another command holds out the same text
+    mix: Mapping[str, float] | None
+
+    @property
+    def bytes(self) -> int:
+        return sum(self.stats.group_bytes.values())
+
+    @property
+    def corpus_bytes(self) -> int | None:
+        """The size of the corpus, if the sample was drawn from a larger one."""
+        drawn = self.text.plan.sample
+        return sum(drawn.corpus_bytes.values()) if drawn else None
 
     def training_bytes(self) -> int:
         """Return the size of the training split, or refuse a corpus that is too small to choose on."""
-        held_out = sum(self.stats.held_out_bytes.values())
-        training = sum(self.stats.group_bytes.values()) - held_out
+        groups = self._shares() if self.mix else self.stats.group_bytes
+        held_out = sum(self.stats.held_out_bytes[name] for name in groups)
+        training = sum(self.stats.group_bytes[name] for name in groups) - held_out
         min_training = SMALLEST_SIZE * size_advice.BYTES_PER_LEARNED_TOKEN
         min_held_out = size_advice.LEAST_BYTES
         if training >= min_training and held_out >= min_held_out:
@@ -50,59 +64,66 @@ class ChoiceSample:
             f"{quoted(advice)}"
         )
 
-    def example_sentence(self) -> str:
-        """Return the line with the most letters in whole words, from the first held-out documents."""
-        lines = []
-        for document in islice(self.text.documents("val"), _DOCUMENTS_SEARCHED):
-            start = document.data[:10_000].decode(errors="ignore")
-            lines += [_shortened(line.strip()) for line in start.splitlines()]
-        return max(lines, key=_letters_in_words, default="")
+    def effective_bytes(self) -> float:
+        """Return what the training text is worth. That is less than its size where the mix scales a small group up."""
+        if not self.mix:
+            return self.training_bytes()
+        sizes = training_sizes(self.stats)
+        return 1 / sum(share**2 / sizes[name] for name, share in self._shares().items())  # Kish's effective size
 
-    def describe(self, figures: Figures) -> str:
-        """Say how much text there was, and how much of it the candidates were measured on."""
-        plan, split = self.text.plan, self.text.split
-        size = short(sum(self.stats.group_bytes.values()), "B")
-        origin = ""
-        if plan.sample:
-            origin = f", sampled from all through a corpus of {short(sum(plan.sample.corpus_bytes.values()), 'B')}"
-        elif not plan.can_be_reread:
-            origin = ", from the start of a stream"
-        return (
-            f"{size} of text{origin}. All were measured on the same {short(figures.bytes, 'B')} of it, from "
-            f"{counted(figures.documents, 'document')} held out from training (split by {split.by}, seed {split.seed})."
-        )
+    def _shares(self) -> dict[str, float]:
+        return shares_of(self.mix or {}, training_sizes(self.stats))
 
 
-def read_sample(corpus: Corpus, options: SplitOptions, workers: WorkerOptions, own: list[Tokenizer]) -> ChoiceSample:
+def sample_size(largest_vocab_size: int) -> int:
+    """Return how many bytes to choose on, unless the user says."""
+    is_small = _BYTES_PER_TOKEN_TRIED * largest_vocab_size <= SAMPLE_BYTES // 2
+    return SAMPLE_BYTES // 2 if is_small else SAMPLE_BYTES
+
+
+def read_sample(
+    corpus: Corpus,
+    max_bytes: int,
+    mix: Mapping[str, float] | None,
+    options: SplitOptions,
+    workers: WorkerOptions,
+    own: list[Tokenizer],
+) -> ChoiceSample:
     """Read the corpus, or a sample of a large one, and hold out text that the user's own tokenizers have not seen."""
-    plan = _sampled_plan(corpus, options.seed_or_usual, workers)
+    plan = _sampled_plan(corpus, max_bytes, options.seed_or_usual, workers)
     seen = [Seen.in_record(each.training) for each in own]
-    is_small = _is_small(plan, options.seed_or_usual)
-    if options.val_frac is None and is_small and not own_split(CorpusSignature(plan), options, seen):
-        options = replace(options, val_frac=_SMALL_VAL_FRAC)
+    if options.val_frac is None and not own_split(CorpusSignature(plan), options, seen):
+        options = replace(options, val_frac=_VAL_FRAC)
     split = choose_split(plan, options, workers, seen)
     split_options = SplitOptions(split.val_frac, split.seed, None if split.by == "group" else split.by)
     text = InMemoryCorpus.of(SplitCorpus(plan, split, workers))
-    return ChoiceSample(text, text.stats(), split_options)
+    return ChoiceSample(text, text.stats(), split_options, mix)
 
 
-def _sampled_plan(corpus: Corpus, seed: int, workers: WorkerOptions) -> Plan:
-    """Plan to read at most SAMPLE_BYTES, unless the corpus has a limit of its own."""
+def limited_to(corpus: Corpus, max_bytes: int | None) -> Corpus:
+    limited = copy(corpus)
+    limited.options = replace(corpus.options, max_bytes=max_bytes)
+    return limited
+
+
+def _sampled_plan(corpus: Corpus, max_bytes: int, seed: int, workers: WorkerOptions) -> Plan:
+    """Plan to read at most `max_bytes`, unless the corpus has a limit of its own."""
     if corpus.options.max_bytes:
         return make_plan(corpus, seed=seed, workers=workers)
-    limited = copy(corpus)
-    limited.options = replace(corpus.options, max_bytes=SAMPLE_BYTES)
-    plan = make_plan(limited, seed=seed, workers=workers)
+    plan = make_plan(limited_to(corpus, max_bytes), seed=seed, workers=workers)
     if plan.can_be_reread and not plan.sample:
         return make_plan(corpus)
-    progress.note(f"Choosing on at most {short(SAMPLE_BYTES, 'B')} of the text. {opt('max_bytes')} changes that.")
+    progress.note(f"Choosing on at most {short(max_bytes, 'B')} of the text. {opt('max_bytes')} changes that.")
     return plan
 
 
-def _is_small(plan: Plan, seed: int) -> bool:
-    if plan.sample:
-        return (plan.corpus.options.max_bytes or 0) < _SMALL_CORPUS_BYTES
-    return not plan.can_be_reread or plan.survey(seed).bytes_read < _SMALL_CORPUS_BYTES
+def example_sentence(text: InMemoryCorpus) -> str:
+    """Return the line with the most letters in whole words, from the first held-out documents."""
+    lines = []
+    for document in islice(text.documents("val"), _DOCUMENTS_SEARCHED):
+        start = document.data[:10_000].decode(errors="ignore")
+        lines += [_shortened(line.strip()) for line in start.splitlines()]
+    return max(lines, key=_letters_in_words, default="")
 
 
 def _shortened(line: str) -> str:

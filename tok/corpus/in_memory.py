@@ -1,11 +1,12 @@
 """A corpus that is read and split once, for a job that runs many pipelines over a sample of it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from tok.corpus.split_corpus import SplitCorpus
 from tok.pipeline.batch import Batch, Report
 from tok.pipeline.corpus_stats import CorpusStats
+from tok.pipeline.diagnostics import Diagnostics
 from tok.pipeline.documents import Document
 from tok.pipeline.executor import OnRead, Readable
 from tok.pipeline.stages import CollectStats, Pipeline, Reduce, Stage
@@ -38,6 +39,11 @@ class InMemoryCorpus(SplitCorpus):
         ]
         return cls(corpus.plan, corpus.split, corpus.workers, kept)
 
+    def with_batches(self, batches: Iterable[Batch]) -> "InMemoryCorpus":
+        """Return a corpus of other batches, which are split already."""
+        kept = [_PartInMemory(index, batch.documents.total_bytes, [batch]) for index, batch in enumerate(batches)]
+        return replace(self, kept=kept)
+
     @property
     def parts(self) -> Sequence[Readable]:
         return self.kept
@@ -55,15 +61,22 @@ class InMemoryCorpus(SplitCorpus):
 
     def stats(self) -> CorpusStats:
         stats = CorpusStats()
-        for batch in self._batches():
+        for batch in self.batches():
             stats.update(CollectStats()(batch).report.stats)
         return stats
 
+    def skipped(self) -> Diagnostics:
+        """Return what reading the corpus left out."""
+        report = self.new_report()
+        for batch in self.batches():
+            report.update(batch.report)
+        return report.skipped
+
     def documents(self, split: str) -> Iterator[Document]:
-        for batch in self._batches():
+        for batch in self.batches():
             yield from batch.split(split).documents
 
-    def _batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[Batch]:
         return (batch for part in self.kept for batch in part.kept)
 
 

@@ -1,6 +1,6 @@
 """The options of the verbs that measure."""
 
-from dataclasses import MISSING, dataclass
+from dataclasses import dataclass
 
 from tok.base.errors import OptionError
 from tok.base.messages import opt
@@ -76,13 +76,3 @@ class SweepOptions(MeasuringOptions):
             raise OptionError(
                 "with_train", f"adds the training text to held-out figures, so it needs {opt('on', 'val')}."
             )
-
-
-@dataclass(frozen=True)
-class ChoiceOptions(OptionGroup):
-    model_params: int = count_option(
-        "The model's parameters without embeddings, such as 124M.", MISSING, label="Model parameters"
-    )
-    width: int | None = option(
-        None, "The model's hidden size (d_model).", label="Hidden size", minimum=1, unset="usual for that size"
-    )

@@ -1,6 +1,7 @@
 """Declarations and parsers that several option groups use."""
 
 import math
+import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -19,6 +20,11 @@ def count_option(help: str, default: Any = None, minimum: int = 1, **details: An
     """Declare a whole number that may be written like 50k or 7B."""
     details = {"parse": quantity, "metavar": "N", **details}
     return option(default, help, minimum=minimum, **details)
+
+
+def corpus_name(given: Any) -> Any:
+    """Name a path or a `Corpus`. A request keeps the `Corpus` itself beside the option."""
+    return ", ".join(given.description) if hasattr(given, "description") else os.fspath(given)
 
 
 def allow_special_option() -> Any:

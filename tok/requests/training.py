@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from tok.base.errors import OptionError
 from tok.base.messages import opt
 from tok.corpus.corpus import Corpus
+from tok.options.choosing import CandidateOptions, ChoiceOptions, RequirementOptions
 from tok.options.groups import SplitOptions, WorkerOptions
-from tok.options.measuring import ChoiceOptions
 from tok.options.tokenizer_files import SavingOptions
 from tok.options.training import ExtensionOptions, MergingOptions, PruningOptions, VocabularyOptions
 from tok.requests.argument import TokenizerLike, corpus_argument, tokenizer_argument, tokenizer_flag
@@ -71,6 +71,9 @@ class ChooseRequest(Request):
     corpus: Corpus = corpus_argument()
     tokenizers: tuple[TokenizerLike, ...] = tokenizer_flag("Also measure this one.", is_repeated=True, default=())
     options: ChoiceOptions
+    requirements: RequirementOptions
+    shared: CandidateOptions
     split: SplitOptions
     workers: WorkerOptions
     saving: SavingOptions
+    eval_corpus: Corpus | None = None  # Python may give a `Corpus` for `eval`, of which the option keeps only the name

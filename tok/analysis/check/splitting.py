@@ -48,9 +48,14 @@ def _digits_per_token(tokenizer: Tokenizer, ids: list[int]) -> tuple[int, ...]:
     return tuple(count for count in counts if count)
 
 
+def number_splits(tokenizer: Tokenizer) -> set[tuple[int, ...]]:
+    """Return the ways in which numbers of seven digits are split, each as the number of digits in every token."""
+    return {_digits_per_token(tokenizer, ids) for ids in tokenizer.encode_batch(_NUMBERS)}
+
+
 def _digits(tokenizer: Tokenizer) -> Finding:
     example = _describe_split(tokenizer, "1234567 2024")
-    shapes = {_digits_per_token(tokenizer, ids) for ids in tokenizer.encode_batch(_NUMBERS)}
+    shapes = number_splits(tokenizer)
     shape = min(shapes)
     if len(shapes) > 1:
         verdict = f"Numbers split unevenly, which makes arithmetic harder. Seven digits split in {len(shapes)} ways."

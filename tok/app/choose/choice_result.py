@@ -1,17 +1,21 @@
 """Shows a finished choice: the reasons first, and then the evidence."""
 
+from functools import partial
+
 import streamlit as st
 
 import tok
 from tok.app import navigation
 from tok.app.jobs import freshness, recipes, submit
 from tok.app.logic import saved
+from tok.app.logic.field_names import in_app_words
 from tok.app.widgets import job_status, show
 from tok.app.widgets.links import link
 from tok.base.units import duration
 from tok.charts import choice_report
 from tok.charts.size_charts import costs
 from tok.choosing.result import COST
+from tok.tokenizer.io import conversion
 from tok.workspace import refs
 from tok.workspace.jobs import Job
 
@@ -21,10 +25,11 @@ def result(job: Job) -> None:
     made = job.new_tokenizer
     corpus = job.corpus
     detail = f"for {refs.last_name(corpus)}, in {duration(job.seconds)}, saved under the name “{refs.label(made)}”"
-    title = f"Use {choice.choice}, with a vocabulary of {choice.chosen.vocab_size:,}"
-    show.subtitle(title, detail, show.palette().colour(choice.choice))
+    show.subtitle(choice.headline, detail, show.palette().colour(choice.choice))
     show.warnings(choice.warnings)
-    st.html(choice_report.bullets(choice.reasons))
+    if choice.requirements:
+        st.html(choice_report.requirements(choice))
+    st.html(choice_report.bullets(map(in_app_words, choice.reasons)))
     with st.container(horizontal=True):
         if not refs.is_gone(made):
             _export(corpus, made)
@@ -33,12 +38,16 @@ def result(job: Job) -> None:
         show.download(
             "HTML report", lambda: choice_report.as_html(freshness.with_current_names(choice, job)), "choice.html"
         )
+    if not refs.is_gone(made):
+        with st.container(horizontal=True):
+            for runtime, target in choice.runtimes.items():
+                show.download(f"For {runtime}", partial(_converted, made, target), f"{refs.label(made)}-{target}.zip")
     st.html(choice_report.candidates_table(choice))
     show.small(f"{choice.text} {COST}")
     show.reading(choice.skipped)
     show.chart(costs(choice, show.palette()), "cost")
     sections = {
-        "What would change the choice": choice_report.bullets(choice.would_change),
+        "What would change the choice": choice_report.bullets(map(in_app_words, choice.would_change)),
         "What each gives up": choice_report.trade_offs(choice),
         "Bytes per token, by group": choice_report.groups_table(choice),
         "The same held-out sentence, split by each": choice_report.sample_sentences(choice),
@@ -46,6 +55,10 @@ def result(job: Job) -> None:
     for heading, body in sections.items():
         st.subheader(heading, anchor=False)
         st.html(body)
+
+
+def _converted(made: str, target: str) -> bytes:
+    return zipped(conversion.converted(saved.opened(made), target))
 
 
 def _export(corpus: str, made: str) -> None:

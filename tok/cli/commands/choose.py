@@ -1,5 +1,6 @@
 """`tok choose`."""
 
+import shlex
 from pathlib import Path
 
 import tok
@@ -11,11 +12,12 @@ from tok.requests.training import ChooseRequest
 
 @command(ChooseRequest, Flag("--report", metavar="FILE", help="Also write an .html report.", heading="Output"))
 def choose(request: ChooseRequest, report: str | None, json: bool) -> Output:
-    """Train candidates, and save the one that needs the least compute.
+    """Train candidates, and save the cheapest that meets the requirements.
 
     \b
       tok choose sample --model-params 124M
-      tok choose data/ --model-params 1.3B --width 2048 -t mine -o chosen/ --report choice.html
+      tok choose data/ --model-params 1.3B --mix web=70 --mix code=30 --preset chatml-tools -o chosen/
+      tok choose data/ --model-params 1.3B --runtime transformers -t mine --report choice.html
     """
     from tok.api.choose import run
     from tok.api.names import Destination
@@ -40,12 +42,20 @@ def _describe(result: "tok.Choice", folder: Path) -> str:
     from tok.choosing.result import COST
 
     rows = result.summary()
+    conversions = [
+        shlex.join(["tok", "convert", str(folder), "--to", target, "-o", f"{runtime}-{folder.name}"])
+        for runtime, target in result.runtimes.items()
+        if runtime != "transformers"  # which reads the folder as it is
+    ]
     return paragraphs(
+        f"{result.headline}.",
         table(list(rows[0]), (list(row.values()) for row in rows), text_columns=3),
         COST,
         result.text,
         "\n".join(result.reasons),
+        "\n  ".join(["Requirements:", *map(str, result.requirements)]),
         "\n  ".join(["What would change the choice:", *result.would_change]),
         "\n  ".join(["What it gives up:", *result.chosen.gives_up]) if result.chosen.gives_up else None,
         f"Saved {result.choice}, with a vocabulary of {result.chosen.vocab_size:,}, to {folder}",
+        "\n  ".join(["For the other runtimes:", *conversions]) if conversions else None,
     )

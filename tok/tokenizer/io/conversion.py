@@ -51,6 +51,15 @@ def converted(tokenizer: Tokenizer, to: str | None, *, allow_changes: bool = Fal
     return saving.with_record(files | tokenizer.extra_files, record)
 
 
+def why_not_exact(tokenizer: Tokenizer, to: str) -> str | None:
+    """Convert a tokenizer and compare the ids. Return why the conversion would be refused, or None if it is exact."""
+    try:
+        _, reasons = _write(tokenizer, TARGETS[to])
+    except TokError as error:
+        return error.message
+    return reasons[0] if reasons else None
+
+
 def _write(tokenizer: Tokenizer, kind: FileKind) -> Written:
     """Convert by way of a `tokenizer.json`, which is what every kind of file is written from."""
     backend = tokenizer.backend
