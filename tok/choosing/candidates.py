@@ -68,9 +68,6 @@ class Lineup:
         supported = self._named_tokens + training_bytes // size_advice.BYTES_PER_LEARNED_TOKEN
         return min(self.largest_size, supported // STEP * STEP)
 
-    def vocabulary(self, pattern: str, size: int) -> VocabularyOptions:
-        return VocabularyOptions(size, pattern, **vars(self.requirements.shared))
-
     def failures(self, pattern: str, *, spans_words: bool = False) -> Failures:
         """Return what a pattern fails whatever is learned, by trying a tokenizer that has learned nothing."""
         if (pattern, spans_words) not in self._failures:
@@ -84,8 +81,8 @@ class Lineup:
         return self._failures[pattern, spans_words]
 
     def _blank(self, pattern: str) -> Tokenizer:
-        blank, _ = blank_tokenizer(self.vocabulary(pattern, self.largest_size))
-        blank.name = "it"
+        blank, _ = blank_tokenizer(self.requirements.shared.vocabulary(pattern=pattern))
+        blank.name = f"bpe-{pattern}"
         return blank
 
     def _can_win(self, pattern: str) -> bool:
@@ -120,7 +117,7 @@ class Trials:
     def __iter__(self) -> Iterator[CandidateTokenizer]:
         """Train plain BPE with each pattern, SuperBPE, and for several languages with no mix, parity-aware BPE."""
         pattern, *other_patterns = self.lineup.patterns
-        usual = self.lineup.vocabulary(pattern, self.largest_size)
+        usual = self.lineup.requirements.shared.vocabulary(self.largest_size, pattern)
         tries_parity = not self.merging.mix and _has_several_languages(self.text.training)
         counted = self._count(usual, by_group=tries_parity)  # the candidates with this pattern share it
         first = self._train(f"bpe-{pattern}", usual, self.merging, counted)

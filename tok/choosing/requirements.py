@@ -5,12 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tok.analysis.check.splitting import number_splits
-from tok.base import limits
 from tok.base.errors import TokError, listed
 from tok.base.messages import Wording, opt, quoted
 from tok.choosing.result import Requirement
 from tok.options.choosing import RUNTIMES, CandidateOptions, RequirementOptions
-from tok.options.training import VocabularyOptions
 from tok.tokenizer.config import ROLES
 from tok.tokenizer.io.conversion import why_not_exact
 from tok.tokenizer.tokenizer import Tokenizer
@@ -36,7 +34,7 @@ class Requirements:
     @cached_property
     def blank(self) -> Tokenizer:
         """A tokenizer with the special tokens, the template and the digits that were asked for, and no merges."""
-        blank, _ = blank_tokenizer(VocabularyOptions(limits.VOCAB_SIZE, **vars(self.shared)))
+        blank, _ = blank_tokenizer(self.shared.vocabulary())
         return blank
 
     def is_required(self, name: str) -> bool:

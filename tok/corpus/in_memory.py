@@ -60,7 +60,7 @@ class InMemoryCorpus(SplitCorpus):
         pass
 
     def stats(self) -> CorpusStats:
-        stats = CorpusStats()
+        stats = self.new_report().stats
         for batch in self.batches():
             stats.update(CollectStats()(batch).report.stats)
         return stats

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any
 
+from tok.base import limits
 from tok.base.errors import OptionError, listed
 from tok.base.redaction import shown
 from tok.base.units import byte_count
@@ -99,3 +100,7 @@ class CandidateOptions(OptionGroup):
     eos_token: str | None = _as_in_training("eos_token")
     pad_token: str | None = _as_in_training("pad_token")
     chat_template: str | None = _as_in_training("chat_template")
+
+    def vocabulary(self, size: int = limits.VOCAB_SIZE, pattern: str | None = None) -> VocabularyOptions:
+        """Return the options that train one candidate."""
+        return VocabularyOptions(size, pattern, **vars(self))

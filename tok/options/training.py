@@ -13,14 +13,9 @@ from tok.base.redaction import shown
 from tok.base.units import byte_count
 from tok.options.declaration import OptionGroup, option
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
-from tok.options.shared import PATTERN_HELP, check_mix, count_option, mix_option, quantities
+from tok.options.shared import PATTERN_HELP, check_mix, corpus_name, count_option, mix_option, quantities
 
 UINT16_VOCAB_SIZE = 65536
-
-
-def _corpus_name(given: Any) -> Any:
-    """Name a path or a `Corpus`. A request keeps the `Corpus` itself beside the option."""
-    return ", ".join(given.description) if hasattr(given, "description") else os.fspath(given)
 
 
 def _digits(given: Any) -> str:
@@ -94,7 +89,7 @@ class MergingOptions(OptionGroup):
         None,
         "For parity: translations of one text into each of the corpus's languages.",
         label="Parallel text",
-        parse=_corpus_name,
+        parse=corpus_name,
         metavar="CORPUS",
         is_saved_name=True,
         unset="none: even out bytes per token",

@@ -16,6 +16,7 @@ from tok.charts import choice_report
 from tok.charts.size_charts import costs
 from tok.choosing.result import COST
 from tok.tokenizer.io import conversion
+from tok.tokenizer.io.zipped import zip_of
 from tok.workspace import refs
 from tok.workspace.jobs import Job
 
@@ -58,7 +59,7 @@ def result(job: Job) -> None:
 
 
 def _converted(made: str, target: str) -> bytes:
-    return zipped(conversion.converted(saved.opened(made), target))
+    return zip_of(conversion.converted(saved.opened(made), target))
 
 
 def _export(corpus: str, made: str) -> None:

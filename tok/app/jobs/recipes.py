@@ -131,6 +131,7 @@ def _check_against_the_vocabulary(request: Request) -> None:
 def choosing(picked: PickedCorpus, name: str, own: list[str], options: Typed) -> Recipe:
     _check_usable(*own)
     choose = build(ChooseRequest, options, picked.ref, tokenizers=own, name=_promise(name))
+    blank_tokenizer(choose.shared.vocabulary())  # which refuses bad special tokens at their field
     return Recipe("choose", f"Choosing for {picked.ref}", [choose], Context(picked.ref))
 
 

@@ -1,7 +1,5 @@
 """Draws the dialogs that add, examine and download a tokenizer."""
 
-import io
-import zipfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,6 +23,7 @@ from tok.pretokens import patterns
 from tok.requests.vocabulary import CheckRequest, ConvertRequest
 from tok.tokenizer.io import conversion
 from tok.tokenizer.io.conversion import TARGETS
+from tok.tokenizer.io.zipped import zip_of
 from tok.tokenizer.presets import RANK_PRESETS
 from tok.workspace import refs
 
@@ -71,7 +70,7 @@ def _converted(identity: str, options: ConversionOptions, _tokenizer: "tok.Token
     collector = _WarningCollector()
     with progress.listening(collector):
         _, files = conversion.with_options(_tokenizer, options)
-    return _zip(files), collector.messages, usage(_tokenizer, files, Path())
+    return zip_of(files), collector.messages, usage(_tokenizer, files, Path())
 
 
 @st.dialog("Download a tokenizer")
@@ -94,14 +93,6 @@ def download(ref: str) -> None:
             if python:
                 st.expander("How to open it", expanded=True).code(python, language="python", wrap_lines=True)
             show.command(command_lines.line(ConvertRequest, tokenizer=ref, **vars(options), output_dir="DIR"))
-
-
-def _zip(files: dict[str, bytes]) -> bytes:
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return file.getvalue()
 
 
 def _conversion_options(tokenizer: "tok.Tokenizer") -> ConversionOptions:

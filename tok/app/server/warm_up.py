@@ -6,6 +6,7 @@ import numpy as np
 
 from tok.api.compare import compare
 from tok.api.train import train
+from tok.choosing.passages import Passages
 from tok.corpus.kernels.digests import digests
 from tok.corpus.kernels.json_lines import cells
 from tok.corpus.sample_corpus import PARALLEL_SAMPLE
@@ -22,6 +23,7 @@ def warm_up() -> None:
     documents = Documents.of([Document(b"a", "", Place(""))])
     cells(b'{"text": "a"}\n', b"text", b"")
     digests(bytes(8), documents)
+    Passages.of(documents)
     StringFinder(["a"]).first_in_each(documents)
     compare(iter(["another thesis"]), train(iter(texts), 260, val_frac=0), allow_special=True)
     train(PARALLEL_SAMPLE, 260, method="parity", dev=PARALLEL_SAMPLE, val_frac=0)

@@ -1,9 +1,10 @@
 """Opening a tokenizer in a zip, as the file or folder that was zipped."""
 
+import io
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
@@ -128,3 +129,12 @@ def _tokenizer_folder(folders: dict[PurePosixPath, _Members]) -> PurePosixPath:
     if len(uppermost) > 1:
         raise TokError(f"It holds several folders: {listed(uppermost, 4)}. Zip only that of one tokenizer.")
     return uppermost[0]
+
+
+def zip_of(files: Mapping[str, bytes]) -> bytes:
+    """Pack a tokenizer's files for a download."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return file.getvalue()
