@@ -26,6 +26,8 @@ def test_three_clicks_give_a_chosen_tokenizer_and_verified_shards(home, page, mo
         assert not tok.verify(folder).problems
 
         visit(page, f"{app}/choose")
+        gguf = download(page, "button", "For llama.cpp").replace(tmp_path / "gguf.zip")
+        assert tok.load(gguf).encode("हिन्दी 2024 def") == tok.load("sample-chosen").encode("हिन्दी 2024 def")
         report = download(page, "button", "HTML report").replace(tmp_path / "report.html")
     page.goto(report.as_uri())
     expect(page.locator(".scatterlayer .trace").first).to_be_attached()

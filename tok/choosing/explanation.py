@@ -138,8 +138,7 @@ def would_change(
 def drawbacks(candidate: Candidate) -> Iterator[str]:
     """Say what a candidate gives up."""
     if candidate.fails:
-        failures = quoted(described(candidate.fails, briefly=True))
-        yield Wording(failures[0].upper() + failures[1:])
+        yield Wording(f"It{quoted(described(candidate.fails, briefly=True)).removeprefix('it')}")
     if candidate.method in _DRAWBACKS:
         yield _DRAWBACKS[candidate.method]
     if candidate.vocab_size > UINT16_SIZE:

@@ -87,9 +87,10 @@ class Requirements:
         runtimes = [name for name in self.options.runtimes if name not in unmet]
         if not runtimes or not _STATEMENTS.keys() >= set(unmet):
             return None
-        flags = [opt("runtime", name) for name in runtimes] if runtimes != self.options.runtimes else []
-        flags += [opt(option, True) for name, option in _WAIVERS.items() if name in unmet]
-        return Wording(" and ".join(flags))
+        flags = [Wording(opt(option, True)) for name, option in _WAIVERS.items() if name in unmet]
+        if runtimes != self.options.runtimes:
+            flags = [*(Wording(opt("runtime", name)) for name in runtimes), *flags]
+        return _joined(" and ", flags)
 
     def conflict(self, failures_by_candidate: Mapping[str, Failures]) -> TokError:
         """Word the error for requirements that no candidate meets, from the candidates that come closest."""
@@ -98,13 +99,13 @@ class Requirements:
         for name, failures in unmet.items():
             if failures and not any(other and other.keys() < failures.keys() for other in unmet.values()):
                 closest.setdefault(frozenset(failures), name)
-        asked = [opt(name, value) for name, value in self.shared.changed().items() if name in ("digits", "preset")]
-        sentences = [f"No candidate meets every requirement{' with ' if asked else ''}{' and '.join(asked)}."]
+        digits = Wording(f" with {opt('digits', self.shared.digits)}" if self.shared.digits else "")
+        sentences = [Wording(f"No candidate meets every requirement{quoted(digits)}.")]
         for name in closest.values():
-            sentences.append(f"{name} cannot win: {quoted(described(unmet[name]))}")
+            sentences.append(Wording(f"{name} cannot win: {quoted(described(unmet[name]))}"))
             if waiver := self.waiver(unmet[name]):
-                sentences.append(f"To accept that, give {quoted(waiver)}.")
-        return TokError(" ".join(sentences))
+                sentences.append(Wording(f"To accept that, give {quoted(waiver)}."))
+        return TokError(_joined(" ", sentences))
 
 
 def runtime_failures(tokenizer: Tokenizer, runtimes: Iterable[str] = RUNTIMES) -> Failures:
@@ -114,12 +115,16 @@ def runtime_failures(tokenizer: Tokenizer, runtimes: Iterable[str] = RUNTIMES) -
 
 
 def described(failures: Mapping[str, str], *, briefly: bool = False) -> str:
-    """Join the reasons into sentences, of which the first starts in lower case. A conversion's own can be long."""
-    reasons = [quoted(reason) for name, reason in failures.items() if name not in RUNTIMES]
+    """Join the reasons into sentences, of which the first starts with "it". A conversion's own can be long."""
+    reasons = [reason for name, reason in failures.items() if name not in RUNTIMES]
     if runtimes := [name for name in failures if name in RUNTIMES]:
-        detail = "." if briefly else f": {quoted(failures[runtimes[0]])}"
-        reasons.insert(0, f"it has no exact form for {' or '.join(runtimes)}{detail}")
-    return Wording(" Also, ".join(reasons))
+        problem = f"it has no exact form for {' or '.join(runtimes)}"
+        reasons.insert(0, f"{problem}." if briefly else _joined(": ", [problem, failures[runtimes[0]]]))
+    return _joined(" Also, ", reasons)
+
+
+def _joined(separator: str, messages: Iterable[str]) -> str:
+    return Wording(separator.join(quoted(message) for message in messages))
 
 
 def _pretokens(tokenizer: Tokenizer, text: str) -> list[bytes]:
