@@ -100,12 +100,12 @@ class Requirements:
             if failures and not any(other and other.keys() < failures.keys() for other in unmet.values()):
                 closest.setdefault(frozenset(failures), name)
         digits = Wording(f" with {opt('digits', self.shared.digits)}" if self.shared.digits else "")
-        sentences = [Wording(f"No candidate meets every requirement{quoted(digits)}.")]
+        lines = [Wording(f"No candidate meets every requirement{quoted(digits)}.")]
         for name in closest.values():
-            sentences.append(Wording(f"{name} cannot win: {quoted(described(unmet[name]))}"))
-            if waiver := self.waiver(unmet[name]):
-                sentences.append(Wording(f"To accept that, give {quoted(waiver)}."))
-        return TokError(_joined(" ", sentences))
+            waiver = self.waiver(unmet[name])
+            advice = Wording(f" To accept that, give {quoted(waiver)}." if waiver else "")
+            lines.append(Wording(f"{name} cannot win: {quoted(described(unmet[name]))}{quoted(advice)}"))
+        return TokError(_joined("\n", lines))
 
 
 def runtime_failures(tokenizer: Tokenizer, runtimes: Iterable[str] = RUNTIMES) -> Failures:
