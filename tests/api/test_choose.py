@@ -51,7 +51,7 @@ def test_the_default_pick_gives_its_ids_in_every_runtime_and_superbpe_is_an_alte
     assert (result.chosen.pattern, result.runtimes.keys()) == ("qwen35", {"transformers", "tiktoken", "llama.cpp"})
     assert max(each.vocab_size for each in result.candidates) == 1408
     assert result.candidates[0].tokenizer == "superbpe"  # the text is made of phrases
-    assert result.would_change[0].startswith("With --runtime transformers: superbpe")
+    assert result.would_change[0].startswith("With only --runtime transformers: superbpe")
     assert "Marin" in " ".join(result.reasons)
     assert "lacks <|endoftext|>" in next(each for each in result.candidates if not each.method).why_excluded
     assert pick.decode(pick.encode("<plan><|im_end|>", allow_special=True), skip_special=True) == "<plan>"

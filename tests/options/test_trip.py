@@ -17,7 +17,7 @@ from tok.app.logic import saved
 from tok.base.messages import flag
 from tok.base.paths import app_folder
 from tok.corpus.split_corpus import SplitCorpus
-from tok.options import chats, exporting, groups, measuring, tokenizer_files, training, vocab
+from tok.options import chats, choosing, exporting, groups, measuring, tokenizer_files, training, vocab
 from tok.options.text import DecodingOptions, EncodingOptions
 from tok.pretokens import patterns
 from tok.requests import REQUESTS
@@ -99,7 +99,10 @@ VALUES = {
     measuring.DiffOptions: {"pieces": 3},
     measuring.SweepOptions: MEASURING
     | {"model_params": 10**6, "width": 64, "sizes": [300, 400], "step": 100, "with_train": True},
-    measuring.ChoiceOptions: {"model_params": 10**6, "width": 64},
+    choosing.ChoiceOptions: {"model_params": 10**6, "width": 64, "mix": {"en": 1.0, "pl": 3.0}}
+    | {"eval": "parallel-sample", "train_bytes": 10**6},
+    choosing.RequirementOptions: {"runtime": ["transformers"], "max_vocab_size": 1024}
+    | {"allow_split_marks": True, "allow_uneven_digits": True},
     exporting.ShardOptions: {
         "format": "olmo",
         "shuffle": True,
@@ -131,6 +134,9 @@ VALUES = {
         "train_tokenizer": True,
         "prefix": "p",
     },
+}
+VALUES[choosing.CandidateOptions] = {
+    option.name: VALUES[training.VocabularyOptions][option.name] for option in choosing.CandidateOptions.declared()
 }
 DATA_SET = {"dataset", "dataset_config", "dataset_split"}
 LABELS = {"val_frac": "Held out, %", "format": "Which trainer will read it?"}  # fields that a form draws itself
@@ -307,7 +313,10 @@ def test_making_a_tokenizer(verb, mode, but, reading, press, workers):
 def test_choosing(press, workers, tmp_path, monkeypatch):
     monkeypatch.setattr("tok.api.choose._WELL_KNOWN", ("bytes",))
     saved.add_corpus("phrases", tok.Corpus(helpers.write_phrases(tmp_path / "text")), {})
-    command = press(fill(page("choose", corpus="phrases"), OF_VERB["choose"]))
+    form = page("choose", corpus="phrases")
+    for runtime in ("tiktoken", "llama.cpp"):
+        labelled(form, runtime).uncheck()
+    command = press(fill(form, OF_VERB["choose"], but={"runtime"}))
     workers.clear()
     assert_kept(values_of(*OF_VERB["choose"]), command, helpers.run_json(*command), workers)
 

@@ -89,7 +89,7 @@ class Requirements:
             return None
         flags = [Wording(opt(option, True)) for name, option in _WAIVERS.items() if name in unmet]
         if runtimes != self.options.runtimes:
-            flags = [*(Wording(opt("runtime", name)) for name in runtimes), *flags]
+            flags.append(Wording("only " + " and ".join(opt("runtime", name) for name in runtimes)))
         return _joined(" and ", flags)
 
     def conflict(self, failures_by_candidate: Mapping[str, Failures]) -> TokError:
@@ -101,10 +101,12 @@ class Requirements:
                 closest.setdefault(frozenset(failures), name)
         digits = Wording(f" with {opt('digits', self.shared.digits)}" if self.shared.digits else "")
         lines = [Wording(f"No candidate meets every requirement{quoted(digits)}.")]
+        is_due_to_digits = self.shared.digits not in (None, "1")  # then a conversion's advice on patterns would mislead
         for name in closest.values():
+            reasons = described(unmet[name], briefly=is_due_to_digits)
             waiver = self.waiver(unmet[name])
             advice = Wording(f" To accept that, give {quoted(waiver)}." if waiver else "")
-            lines.append(Wording(f"{name} cannot win: {quoted(described(unmet[name]))}{quoted(advice)}"))
+            lines.append(Wording(f"{name} cannot win: {quoted(reasons)}{quoted(advice)}"))
         return TokError(_joined("\n", lines))
 
 
