@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -16,8 +17,10 @@ from tests.chats import ROWS, chatty
 from tests.helpers import DOCUMENTS, shard_bytes, wait_for
 from tok.base import progress
 from tok.base.errors import utf8
+from tok.options.groups import WorkerOptions
 from tok.pipeline import executor
 from tok.pipeline.processes import process_map
+from tok.pipeline.stages import Reduce
 from tok.shards.export import encoding
 from tok.shards.export.run_store import PartRuns
 
@@ -75,6 +78,42 @@ def test_a_new_stage_runs_on_processes(job, monkeypatch):
     monkeypatch.setattr(executor, "process_map", lambda *given: pools.append(given) or process_map(*given))
     assert export("processes", [DropOddSizes(holds_gil=True)], threads=2) == expected
     assert len(pools) == 1
+
+
+@pytest.mark.parametrize(
+    ("size", "cores", "gigabytes", "encodes", "expected"),
+    [
+        (10**10, 64, 256, True, True),
+        (10**9, 64, 256, True, False),
+        (10**10, 8, 256, True, False),  # a container's quota, on a machine of 64
+        (10**10, 64, 32, True, False),
+        (10**10, 64, 256, False, False),
+    ],
+)
+def test_encoding_takes_processes_only_for_a_large_corpus_on_a_large_machine(
+    size, cores, gigabytes, encodes, expected, monkeypatch
+):
+    monkeypatch.setattr(executor, "thread_count", lambda threads: 64)
+    monkeypatch.setattr("loky.cpu_count", lambda: cores)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=gigabytes * 10**9))
+    chosen = executor.Executor.for_job(WorkerOptions(), [Reduce(len, max, encodes)], [SimpleNamespace(size=size)])
+    assert chosen.uses_processes == expected
+
+
+@pytest.mark.slow
+def test_export_and_compare_give_the_same_on_a_large_machine(tiny, tmp_path, monkeypatch, small_parts):
+    corpus, pools = helpers.write_jsonl(tmp_path / "docs.jsonl", DOCUMENTS), []
+    monkeypatch.setattr("tok.analysis.measure.evaluator.stored", lambda key: None)
+
+    def results():
+        tok.export(corpus, tiny, tmp_path / "out", shard_tokens=1000, threads=2, force=True)
+        return (tmp_path / "out" / "manifest.json").read_bytes(), tok.compare(corpus, tiny, threads=2).results
+
+    on_threads = results()
+    monkeypatch.setattr(executor, "_outgrows_threads", lambda size, workers: True)
+    monkeypatch.setattr(executor, "process_map", lambda *given: pools.append(given) or process_map(*given))
+    assert results() == on_threads
+    assert len(pools) == 2
 
 
 def test_a_new_stage_resumes_unless_its_settings_changed(job, monkeypatch):

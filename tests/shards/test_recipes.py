@@ -29,7 +29,8 @@ def little_memory(monkeypatch):
     monkeypatch.setattr("tok.corpus.plan.PART_BYTES", 4000)
     monkeypatch.setattr("tok.shards.export.filters.hash_files.HASHES_IN_MEMORY", 16)
     monkeypatch.setattr("tok.shards.export.filters.letters.BLOCK_LETTERS", 100)
-    monkeypatch.setattr("tok.shards.export.encoding._BATCH_BYTES", 2000)
+    for name in ("_BATCH_BYTES", "USUAL_BATCH_BYTES"):
+        monkeypatch.setattr(f"tok.shards.export.encoding.{name}", 2000)
     monkeypatch.setattr(mixer, "SPARE_TOKENS", 0)
 
 

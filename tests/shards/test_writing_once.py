@@ -23,7 +23,7 @@ GROWING = [name for name, format in FORMATS.items() if format.holds_bare_ids]
 def corpus(tmp_path, monkeypatch):
     """A dozen parts of several batches, which soon wait on disk."""
     monkeypatch.setattr("tok.corpus.plan.PART_BYTES", 4000)
-    monkeypatch.setattr("tok.shards.export.encoding._BATCH_BYTES", 900)
+    monkeypatch.setattr("tok.shards.export.encoding.USUAL_BATCH_BYTES", 900)
     monkeypatch.setattr("tok.shards.export.growing_shards.WAITING_TOKENS", 1000)
     dice = random.Random(0)
     texts = [f"{number} " + "ż" * dice.choice([1, 20, 20, 90, 700]) for number in range(150)]

@@ -47,8 +47,8 @@ class SplitCorpus:
         """A key for the batches that a pipeline gets, or None for a stream."""
         return self.plan.fingerprint and digest(self.plan.fingerprint, len(self.parts), self.split)
 
-    def executor(self, stages: Sequence[Stage] = ()) -> Executor:
-        return Executor.for_job(self.workers, stages, self.parts)
+    def executor(self, steps: Sequence[object] = ()) -> Executor:
+        return Executor.for_job(self.workers, steps, self.parts)
 
     def new_report(self) -> Report:
         """Return a report that holds what is known before any part is read."""
@@ -66,7 +66,7 @@ class SplitCorpus:
         most_parts: int = sys.maxsize,
     ) -> Generator[PartResult[Value]]:
         """Yield one result for each of `parts`, in order; by default for every part."""
-        executor = self.executor(pipeline.stages)
+        executor = self.executor([*pipeline.stages, pipeline.sink])
         pipeline = replace(pipeline, stages=[*self.first_stages, *pipeline.stages])
         parts = self.parts if parts is None else parts
         yield from executor.run(pipeline, parts, phase, compiled=self.compiled, most_parts=most_parts)

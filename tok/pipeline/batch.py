@@ -142,9 +142,10 @@ class Batch:
     def final_report(self) -> Report:
         """Return the report once the last stage has run."""
         flaws = Diagnostics()
-        is_kept = np.isin([flaw.position for flaw in self._flaws], self.positions)
-        for index in np.flatnonzero(is_kept).tolist():
-            flaws.add(self._flaws[index].description)
+        if self._flaws:
+            is_kept = np.isin([flaw.position for flaw in self._flaws], self.positions)
+            for index in np.flatnonzero(is_kept).tolist():
+                flaws.add(self._flaws[index].description)
         return replace(self.report, flaws=flaws)
 
     def split(self, name: str) -> "Batch":

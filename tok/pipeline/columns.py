@@ -56,6 +56,8 @@ class Categories(Generic[Value]):
         """Return the rows of each value that occurs, in the order in which the values first do."""
         if not len(self.codes):
             return {}
+        if len(self.values) == 1:
+            return {self.values[0]: np.arange(len(self.codes))}
         order = np.argsort(self.codes, kind="stable")
         members = np.split(order, np.flatnonzero(np.diff(self.codes[order])) + 1)
         members.sort(key=lambda rows: rows[0])
@@ -63,9 +65,14 @@ class Categories(Generic[Value]):
 
     def sums(self, numbers: Array) -> dict[Value, int]:
         """Add up a column of whole numbers by value, in the order in which the values first occur."""
+        rows = len(self.codes)
+        if rows and len(self.values) == 1:
+            return {self.values[0]: int(numbers.sum())}
         totals = np.bincount(self.codes, numbers, len(self.values)).astype(np.int64)
-        codes, first_rows = np.unique(self.codes, return_index=True)
-        return {self.values[code]: int(totals[code]) for code in codes[np.argsort(first_rows)].tolist()}
+        first_rows = np.full(len(self.values), rows)
+        np.minimum.at(first_rows, self.codes, np.arange(rows))
+        in_order = np.argsort(first_rows)[: np.count_nonzero(first_rows < rows)]
+        return {self.values[code]: int(totals[code]) for code in in_order.tolist()}
 
 
 def starts_of(lengths: Array) -> NDArray[np.int64]:
@@ -94,21 +101,15 @@ def gather_into(
     out: Array, values: Array, starts: Array, lengths: Array, *, before: Sequence[int] = (), after: Sequence[int] = ()
 ) -> None:
     """Do as `gathered` does, at the start of `out`, which must be long enough."""
-    from tok.pipeline.kernels import copy_stretches  # a small job never comes here, and so does not wait for Numba
+    # A small job never comes here, and so does not wait for Numba.
+    from tok.pipeline.kernels import copy_stretches, read_only_bytes
 
     width = values.itemsize
     copy_stretches(
-        _read_only_bytes(values),
-        starts.astype(np.int64) * width,
-        lengths.astype(np.int64) * width,
-        _read_only_bytes(np.array(before, values.dtype)),
-        _read_only_bytes(np.array(after, values.dtype)),
+        read_only_bytes(values),
+        np.multiply(starts, width, dtype=np.int64),
+        np.multiply(lengths, width, dtype=np.int64),
+        read_only_bytes(np.array(before, values.dtype)),
+        read_only_bytes(np.array(after, values.dtype)),
         out.view(np.uint8),
     )
-
-
-def _read_only_bytes(values: Array) -> Array:
-    """Numba would compile the kernel again for every other type, and for writable arrays."""
-    view = np.ascontiguousarray(values).view(np.uint8)
-    view.flags.writeable = False
-    return view

@@ -35,6 +35,13 @@ def signature_hashes(documents: Documents, *, compiled: bool = True) -> NDArray[
     return scattered.astype(np.uint64) << np.uint64(32) | sizes.astype(np.uint64)
 
 
+def lowest_hashes(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Return the distinct hashes that a signature keeps. Sorting finds them faster than `np.unique` does."""
+    ordered = np.sort(hashes)
+    is_new = np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]
+    return ordered[is_new][:SIGNATURE_LENGTH]
+
+
 @dataclass
 class CorpusStats:
     group_bytes: dict[str, int] = field(default_factory=dict)
@@ -49,7 +56,7 @@ class CorpusStats:
         stats = cls(documents.groups.sums(documents.sizes), documents.groups.sums(documents.sizes - cuts))
         if with_signature and len(documents):
             hashes = signature_hashes(documents)
-            is_low = hashes <= np.unique(hashes)[:SIGNATURE_LENGTH][-1]
+            is_low = hashes <= lowest_hashes(hashes)[-1]
             stats.signature = dict(zip(hashes[is_low].tolist(), (cuts[is_low] > 0).tolist(), strict=True))
         return cls().update(stats)
 

@@ -24,10 +24,9 @@ Value = TypeVar("Value")
 OnRead = Callable[[int], None]
 
 LEAST_BYTES_FOR_PROCESSES = 4_000_000  # Python has worked through less before they have started
-# Encoding holds the GIL for a few percent of its time, and hashing a shard takes as much. So threads stop gaining at
-# about this many, which encode these bytes in the time that processes need to start and catch up.
-MOST_USEFUL_THREADS = 16
-LEAST_BYTES_TO_OUTGROW_THREADS = 4_000_000_000
+# Encoding holds the GIL for about a twelfth of its time, so more threads than this would only wait for each other.
+MOST_USEFUL_THREADS = 12
+LEAST_BYTES_TO_OUTGROW_THREADS = 2_000_000_000  # Threads have encoded less before processes start and catch up.
 _MEMORY_PER_PROCESS = 1_000_000_000  # three times what one usually takes
 
 
@@ -54,10 +53,10 @@ class Executor:
     uses_processes: bool = False
 
     @staticmethod
-    def for_job(options: WorkerOptions, steps: Sequence[Any], parts: Sequence[Readable]) -> "Executor":
+    def for_job(options: WorkerOptions, steps: Sequence[object], parts: Sequence[Readable]) -> "Executor":
         """Choose processes where threads would only wait for each other, and the job is long enough to repay them.
 
-        `steps` are the job's stages, and perhaps its sink.
+        `steps` are the job's stages and its sink. They may say that they hold the GIL, or that they encode.
         """
         size, workers = sum(part.size for part in parts), thread_count(options.threads)
         if options.cluster or workers == 1:

@@ -40,6 +40,7 @@ class Reduce(Generic[Summary]):
 
     summary_of: Callable[[Batch], Summary]
     merge: Callable[[Summary, Summary], Summary]
+    encodes: bool = False  # whether `summary_of` encodes the text; see `Executor.for_job`
 
     def summarize(self, batch: Batch) -> Summary:
         return self.summary_of(batch)
@@ -78,7 +79,7 @@ class Pipeline(Generic[Value]):
         return PartResult(part, self.sink.combine(part, summaries()), report)
 
 
-def holds_gil(stages: Iterable[Stage]) -> bool:
+def holds_gil(stages: Iterable[object]) -> bool:
     """Whether any stage runs Python for each document, which it says with `holds_gil = True`."""
     return any(getattr(stage, "holds_gil", False) for stage in stages)
 

@@ -62,7 +62,7 @@ def count_tokens(
         ]
     else:
         encoders = [LazyEncoder(tokenizer.backend, allow_special, corpus.plan.size) for tokenizer in tokenizers]
-    sink = Reduce(partial(_count_batch, encoders), _merged)
+    sink = Reduce(partial(_count_batch, encoders), _merged, encodes=True)
     counts, report = corpus.reduce(stages, sink, [Counts() for _ in tokenizers], "Counting")
     return counts, report.skipped
 

@@ -48,7 +48,7 @@ def measure(
     stages: list[Stage] = [CollectStats()]
     if screen:
         stages.append(screen)
-    sink = Reduce(_MeasureBatch(targets, by_line, corpus.plan.size), partial(_merged, by_line=by_line))
+    sink = Reduce(_MeasureBatch(targets, by_line, corpus.plan.size), partial(_merged, by_line=by_line), encodes=True)
     empty = [Measurement(target.vocab_size, split=target.split) for target in targets]
     measurements, report = corpus.reduce(stages, sink, empty, "Encoding")
     for measurement in measurements:

@@ -11,7 +11,7 @@ from tok.base import limits
 from tok.corpus import hashing
 from tok.pipeline.batch import Batch
 from tok.pipeline.columns import Array, starts_of
-from tok.pipeline.corpus_stats import SIGNATURE_LENGTH, CorpusStats, signature_hashes
+from tok.pipeline.corpus_stats import SIGNATURE_LENGTH, CorpusStats, lowest_hashes, signature_hashes
 from tok.pipeline.documents import Documents
 
 POOL = ""  # the one group of a corpus that has too many to keep apart
@@ -132,7 +132,7 @@ class Survey:
             for name, rows in rows_by_group.items()
         }
         hashes = signature_hashes(documents, compiled=compiled)
-        return cls(groups, np.unique(hashes)[:SIGNATURE_LENGTH].tolist())
+        return cls(groups, lowest_hashes(hashes).tolist())
 
     def update(self, other: "Survey") -> Self:
         for name, group in other.groups.items():

@@ -7,7 +7,15 @@ from tok.base import limits
 from tok.base.files import digest
 from tok.pipeline.batch import SPLITS, Report
 from tok.pipeline.checkpoints import Checkpoints
-from tok.pipeline.stages import CollectStats, PartResult, Pipeline, Stage, fingerprint, separate_splits
+from tok.pipeline.stages import (
+    USUAL_BATCH_BYTES,
+    CollectStats,
+    PartResult,
+    Pipeline,
+    Stage,
+    fingerprint,
+    separate_splits,
+)
 from tok.shards.export.contents import Amount, Contents, by_split
 from tok.shards.export.encode_chats import EncodeChats, LimitLength, drop_without_loss
 from tok.shards.export.encode_text import AddSeparators, CheckSpecialTokens, EncodeText
@@ -81,7 +89,9 @@ def encode_corpus(job: ExportJob, filtering: Filtering, selection: Selection | N
 
     results = checkpoints.resume(corpus.parts, store, corpus.executor())
     sink = filtering.sink(WriteRuns(store, keeps_groups_apart=selection is not None))
-    pipeline = Pipeline(stages, sink, _BATCH_BYTES)
+    # Larger batches leave less to Python, but a library or a search for benchmarks takes much memory for a batch.
+    is_plain = job.tokenizer.encoding_path.compiled and not (layout.chat or selection or job.filters.benchmarks)
+    pipeline = Pipeline(stages, sink, USUAL_BATCH_BYTES if is_plain else _BATCH_BYTES)
     unfinished = [part for part in filtering.parts if part.index not in results]
     results |= checkpoints.record(corpus.run(pipeline, "Encoding", unfinished), store)
 

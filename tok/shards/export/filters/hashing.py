@@ -6,13 +6,14 @@ do either: among a billion documents, two different ones would share them about 
 
 import numpy as np
 
-from tok.kernels.jit import WORD, Bytes, Int64s, Words, inlined, leaf, word_at
+from tok.kernels.jit import WORD, Bytes, Int64s, Words, inlined, leaf, prefetch, word_at
 from tok.pipeline.documents import Documents
 
 Word = np.uint64
 
 # Hashes are the rows of an array with two columns. A row of zeros stands for no hash.
 HASH_BYTES = 2 * WORD
+_LOOK_AHEAD = 16
 
 _C1, _C2 = Word(0x87C37B91114253D5), Word(0x4CF5AD432745937F)
 _N1, _N2 = Word(0x52DCE729), Word(0x38495AB5)
@@ -90,6 +91,7 @@ def _hash_all(data: Bytes, starts: Int64s, sizes: Int64s, hashes: Words) -> None
 def _add_all(table: Words, hashes: Words, is_repeat: np.ndarray) -> None:
     last_slot = Word(len(table) - 1)
     for row in range(len(hashes)):
+        prefetch(table[hashes[min(row + _LOOK_AHEAD, len(hashes) - 1), 0] & last_slot], 0)
         low, high = hashes[row, 0], hashes[row, 1]
         if not low | high:
             continue
