@@ -10,7 +10,8 @@ from benchmarks.scaling import copies
 from benchmarks.timing import CORPUS, WORK, Job, by_turns, process, require, row, tok
 
 _BENCHMARK_BYTES = 5_000_000
-_QUOTED_SHARE = 0.01
+_QUOTED_SHARE = 0.001
+_LONGEST_WORD = 6  # in a script without spaces, a longer one would be a quotation by itself
 _SHORT_DOCUMENTS = 1_000_000
 
 # No option turns the counting off, so this command takes it out.
@@ -32,7 +33,10 @@ def _export_without_counting(corpus: Path) -> Job:
 
 
 def write_benchmark(path: Path) -> Path:
-    """Write items of 60 words from all through the corpus. A few are true quotations, and the others are shuffled."""
+    """Write items of 60 words from all through the corpus. A few are true quotations, and the others are shuffled.
+
+    Few documents must match, or the export would gain time by what it need not encode.
+    """
     dice = random.Random(0)
     with path.open("wb") as out:
         while out.tell() < _BENCHMARK_BYTES:
@@ -42,7 +46,7 @@ def write_benchmark(path: Path) -> Path:
                     start = dice.randrange(len(words) + 1)
                     item = words[start : start + 60]
                     if dice.random() > _QUOTED_SHARE:
-                        dice.shuffle(item)
+                        item = [word[:_LONGEST_WORD] for word in dice.sample(item, len(item))]
                     out.write(orjson.dumps({"question": " ".join(item[:45]), "answer": " ".join(item[45:])}) + b"\n")
     return path
 

@@ -18,7 +18,7 @@ from tok.kernels.jit import Bytes, Int32s, Int64s, Words, item_at, leaf, put
 from tok.kernels.packing import END, PADDING
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
-BLOCK_LETTERS = 1 << 17
+BLOCK_LETTERS = 1 << 16  # whose hashes stay in the processor's cache
 
 # Each letter has a byte of flags, which describe the place just before it. The rest of that byte is its weight: how
 # many quarters of a word start there.

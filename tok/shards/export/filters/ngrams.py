@@ -11,13 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tok.kernels.jit import Bytes, Int64s, Words, inlined, item_at, leaf
+from tok.kernels.jit import Bytes, Int64s, Words, inlined, item_at, leaf, prefetch, put
 from tok.shards.export.filters.letters import (
     ENDS_TEXT,
     WEIGHT_SHIFT,
     WORD_WEIGHT,
     Alphabet,
-    Letters,
     alphabet,
     blocks,
     powers_up_to,
@@ -29,6 +28,8 @@ FEWEST_WORDS = 8  # a shorter text, such as "Which of these is true?", occurs in
 _PREFIX_LENGTHS = np.array([1, *(8 * 4**step for step in range(15))])
 _SCATTER = np.uint64(0xD6E8FEB86659FD93)
 _LEAST_FILTER_WORDS = 4096
+_HASHES_PER_FILTER_WORD = 3
+_PREFETCHED = 128
 
 
 class Ngrams(NamedTuple):
@@ -74,7 +75,8 @@ def _prefix_lengths(lengths: Int64s) -> Int64s:
 class _Tier:
     prefix_length: int
     longest: int
-    bloom_filter: Words  # of the runs' hashes and of their prefixes'
+    prefix_filter: Words
+    run_filter: Words
     hashes: Words  # sorted
     texts: Int64s  # for each hash, the first text that has it
 
@@ -83,11 +85,18 @@ class _Tier:
         order = np.argsort(ngrams.hashes)
         hashes = ngrams.hashes[order]
         firsts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
-        bloom_filter = np.zeros(max(_LEAST_FILTER_WORDS, len(firsts) // 3), np.uint64)
-        _add_all(bloom_filter, hashes)
-        _add_all(bloom_filter, ngrams.prefix_hashes)
+        filters = _bloom_filter(ngrams.prefix_hashes[order[firsts]]), _bloom_filter(hashes[firsts])
         texts = np.minimum.reduceat(ngrams.texts[order], firsts)
-        return _Tier(prefix_length, int(ngrams.lengths.max()), bloom_filter, hashes[firsts], texts)
+        return _Tier(prefix_length, int(ngrams.lengths.max()), *filters, hashes[firsts], texts)
+
+    def matches(self, sums: Words, breaks: Int64s, powers: Words) -> tuple[Int64s, Int64s]:
+        """Return the place at which each match starts, and the text that it is from."""
+        with_room = breaks[: np.searchsorted(breaks, len(sums) - self.prefix_length)]
+        waiting, firsts = np.empty(_PREFETCHED, np.uint64), np.empty_like(with_room)
+        count = _find_prefixes(sums, with_room, powers, self.prefix_length, self.prefix_filter, waiting, firsts)
+        firsts, found = firsts[:count], np.empty(count, np.int64)
+        _find_runs(sums, breaks, powers, self.prefix_length, self.longest, self.run_filter, self.hashes, firsts, found)
+        return breaks[firsts[found >= 0]], self.texts[found[found >= 0]]
 
 
 @dataclass(frozen=True)
@@ -110,44 +119,49 @@ class NgramIndex:
         """Search packed documents, given the byte after each. Return sorted pairs of a document and a text in it."""
         pairs = [np.zeros((0, 2), np.int64)]
         for letters in blocks(data, self.alphabet, overlap=len(self.powers)):
-            places, texts = self._matches(letters)
+            breaks = letters.breaks
+            by_tier = [tier.matches(letters.sums, breaks, self.powers) for tier in self.tiers]
+            places, texts = map(np.concatenate, zip(*by_tier, strict=True))
             if len(places):
                 text_ends = letters.text_ends
                 rows = np.searchsorted(ends, letters.end) - len(text_ends) + np.searchsorted(text_ends, places)
                 pairs.append(_distinct_pairs(rows, texts))
         return _distinct_pairs(*np.concatenate(pairs).T)
 
-    def _matches(self, letters: Letters) -> tuple[Int64s, Int64s]:
-        """Return the place at which each match starts, and the text that it is from."""
-        breaks = letters.breaks
-        places, texts = [], []
-        for tier in self.tiers:
-            starts, found = np.empty_like(breaks), np.empty_like(breaks)
-            limits = tier.prefix_length, tier.longest
-            count = _find(letters.sums, breaks, self.powers, *limits, tier.bloom_filter, tier.hashes, starts, found)
-            places.append(starts[:count])
-            texts.append(tier.texts[found[:count]])
-        return np.concatenate(places), np.concatenate(texts)
-
 
 def _distinct_pairs(rows: Int64s, texts: Int64s) -> Int64s:
     return np.column_stack(np.divmod(np.unique(rows << 32 | texts), 1 << 32))
 
 
-@inlined
-def _filter_bits(bloom_filter: Words, value: np.uint64) -> tuple[np.uint64, np.uint64]:
-    """Return the word of the filter that a hash belongs to, and its three bits there."""
-    mixed = (value ^ value >> np.uint64(29)) * _SCATTER
-    one, last_bit = np.uint64(1), np.uint64(63)
-    bits = one << (mixed >> np.uint64(14) & last_bit) | one << (mixed >> np.uint64(20) & last_bit)
-    bits |= one << (mixed >> np.uint64(26) & last_bit)
-    return (mixed >> np.uint64(32)) * np.uint64(len(bloom_filter)) >> np.uint64(32), bits
+def _bloom_filter(hashes: Words) -> Words:
+    bloom_filter = np.zeros(max(_LEAST_FILTER_WORDS, len(hashes) // _HASHES_PER_FILTER_WORD), np.uint64)
+    _add_all(bloom_filter, hashes)
+    return bloom_filter
 
 
 @inlined
-def _may_hold(bloom_filter: Words, value: np.uint64) -> bool:
-    word, bits = _filter_bits(bloom_filter, value)
-    return bool(bloom_filter[word] & bits == bits)
+def _scattered(value: np.uint64) -> np.uint64:
+    """Mix a polynomial hash, whose low bits depend on few of the letters' bits."""
+    return (value ^ value >> np.uint64(29)) * _SCATTER
+
+
+@inlined
+def _word_of(bloom_filter: Words, scattered: np.uint64) -> np.uint64:
+    return (scattered >> np.uint64(32)) * np.uint64(len(bloom_filter)) >> np.uint64(32)
+
+
+@inlined
+def _bits_of(scattered: np.uint64) -> np.uint64:
+    """Return the four bits that stand for a hash in its word of a Bloom filter."""
+    bits = np.uint64(0)
+    for shift in range(8, 32, 6):
+        bits |= np.uint64(1) << (scattered >> np.uint64(shift) & np.uint64(63))
+    return bits
+
+
+@inlined
+def _may_hold(bloom_filter: Words, scattered: np.uint64) -> bool:
+    return not _bits_of(scattered) & ~bloom_filter[_word_of(bloom_filter, scattered)]
 
 
 @inlined
@@ -171,40 +185,48 @@ def _index_of(hashes: Words, value: np.uint64) -> int:
 @leaf
 def _add_all(bloom_filter: Words, hashes: Words) -> None:
     for value in hashes:
-        word, bits = _filter_bits(bloom_filter, value)
-        bloom_filter[word] |= bits
+        bloom_filter[_word_of(bloom_filter, _scattered(value))] |= _bits_of(_scattered(value))
 
 
 @leaf
-def _find(
+def _find_prefixes(
+    sums: Words, breaks: Int64s, powers: Words, length: int, prefix_filter: Words, waiting: Words, firsts: Int64s
+) -> int:
+    """Write the index of each break at which a prefix may start, and return how many there are.
+
+    The filter is larger than the processor's cache, so its words are fetched for many breaks at once.
+    """
+    count = 0
+    for first in range(0, len(breaks), len(waiting)):
+        some = breaks[first : first + len(waiting)]
+        for index in range(len(some)):
+            waiting[index] = _scattered(_stretch_hash(sums, powers, some[index], length))
+            prefetch(prefix_filter, _word_of(prefix_filter, waiting[index]))
+        for index in range(len(some)):
+            put(firsts, count, first + index)
+            count += _may_hold(prefix_filter, waiting[index])
+    return count
+
+
+@leaf
+def _find_runs(
     sums: Words,
     breaks: Int64s,
     powers: Words,
-    prefix_length: int,
+    shortest: int,
     longest: int,
-    bloom_filter: Words,
+    run_filter: Words,
     hashes: Words,
-    starts: Int64s,
+    firsts: Int64s,
     found: Int64s,
-) -> int:
-    """Write each place at which one of a tier's runs starts, and that run's index. Return how many there are."""
-    count = 0
-    for first in range(len(breaks)):
-        start = item_at(breaks, first)
-        if start + prefix_length >= len(sums):
-            break
-        if not _may_hold(bloom_filter, _stretch_hash(sums, powers, start, prefix_length)):
-            continue
+) -> None:
+    """For each of the breaks in `firsts`, write the index of a run that starts there, or -1."""
+    for candidate, first in enumerate(firsts):
+        found[candidate] = -1
         for last in range(first + 1, len(breaks)):
-            length = item_at(breaks, last) - start
-            if length > longest:
+            length = breaks[last] - breaks[first]
+            if length > longest or found[candidate] >= 0:
                 break
-            if length < prefix_length:
-                continue
-            value = _stretch_hash(sums, powers, start, length)
-            index = _index_of(hashes, value) if _may_hold(bloom_filter, value) else -1
-            if index >= 0:
-                starts[count], found[count] = start, index
-                count += 1
-                break
-    return count
+            value = _stretch_hash(sums, powers, breaks[first], length)
+            if length >= shortest and _may_hold(run_filter, _scattered(value)):
+                found[candidate] = _index_of(hashes, value)
