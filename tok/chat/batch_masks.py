@@ -12,7 +12,7 @@ from tok.tokenizer.fast.bulk_encoder import Encoded
 from tok.tokenizer.offsets.spans import locate
 from tok.tokenizer.tokenizer_json.engine import Ids
 
-_ROWS_AT_ONCE = 128  # Offsets take many times the memory of ids.
+_ROWS_AT_ONCE = 64  # Offsets take many times the memory of ids.
 
 
 class BatchMasker:

@@ -3,6 +3,7 @@
 loky starts them without running the user's script again, so a notebook or a script with no `__main__` guard works.
 """
 
+import gc
 import os
 import signal
 import threading
@@ -55,6 +56,7 @@ def process_map(work: Callable[[Item], Result], items: Iterable[Item], processes
 def _start_worker(work: Callable[[Any], Any], parent: int) -> None:
     global _work
     _work = work
+    gc.freeze()  # The modules and vocabularies stay, so collections need not walk them.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which ends its workers
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 

@@ -55,5 +55,5 @@ class Tokens:
 
     def count_in_each(self, mask: str) -> Array:
         """Return how many tokens of each document are true in the column of this name."""
-        running = np.append(0, np.cumsum(self.columns()[mask]))
-        return np.diff(running[np.append(0, np.cumsum(self.lengths))])
+        true_tokens = np.flatnonzero(self.columns()[mask])
+        return np.diff(true_tokens.searchsorted(np.cumsum(self.lengths)), prepend=0)
