@@ -92,7 +92,8 @@ def _chat_totals(shards: list[Shard], split: str, contents: Contents, packing: P
     own = [shard for shard in shards if shard.split == split]
     sequences = sum(len(shard.lengths()) for shard in own)
     fill = _packing_totals(shards, split, contents, packing).fill if packing else None
-    return ChatTotals(sequences, contents.totals[split].learned_tokens, fill)
+    longest = max((int(shard.lengths().max()) for shard in own), default=0)
+    return ChatTotals(sequences, contents.totals[split].learned_tokens, fill, longest)
 
 
 def _packing_totals(shards: list[Shard], split: str, contents: Contents, packing: Packing) -> PackingTotals:
