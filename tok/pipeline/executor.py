@@ -51,6 +51,7 @@ class Readable(Protocol):
 class Executor:
     options: WorkerOptions = field(default_factory=WorkerOptions)
     uses_processes: bool = False
+    returns_memory: bool = False  # Page faults cost little beside Python for each document.
 
     @staticmethod
     def for_job(options: WorkerOptions, steps: Sequence[object], parts: Sequence[Readable]) -> "Executor":
@@ -62,7 +63,7 @@ class Executor:
         if options.cluster or workers == 1:
             return Executor(options)
         if holds_gil(steps):
-            return Executor(options, uses_processes=size >= LEAST_BYTES_FOR_PROCESSES)
+            return Executor(options, uses_processes=size >= LEAST_BYTES_FOR_PROCESSES, returns_memory=True)
         encodes = any(getattr(step, "encodes", False) for step in steps)
         return Executor(options, uses_processes=encodes and _outgrows_threads(size, workers))
 
@@ -81,7 +82,7 @@ class Executor:
             permit_remote(self.options.cluster)
             return _with_messages(cluster_map(partial(_recording, work), items, self.options.cluster))
         if self.uses_processes:
-            return _with_messages(process_map(partial(_recording, work), items, self.workers))
+            return _with_messages(process_map(partial(_recording, work), items, self.workers, self.returns_memory))
         return ordered_map(work, items, self.workers)
 
     def run(

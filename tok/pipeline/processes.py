@@ -24,17 +24,24 @@ Result = TypeVar("Result")
 _ATTEMPTS = 3  # with a new pool each, while no item gets finished
 _ITEMS_PER_PROCESS = 2  # begun and not yet handed over
 _SECONDS_BETWEEN_CHECKS = 0.05  # of whether the parent is alive
+# This makes glibc give large arrays back at once, which saves a worker a tenth of its memory, and costs page faults.
+_RETURN_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "262144"}
 
 _work: Callable[[Any], Any]  # in a worker, the function that it was started with
 
 
-def process_map(work: Callable[[Item], Result], items: Iterable[Item], processes: int) -> Generator[Result]:
+def process_map(
+    work: Callable[[Item], Result], items: Iterable[Item], processes: int, returns_memory: bool = False
+) -> Generator[Result]:
     """Yield one result for each item, in order. If a worker dies, the unfinished items are done again."""
     import loky
 
+    environment = _RETURN_MEMORY if returns_memory else None
     unread, unfinished, failures = iter(items), deque[Item](), 0
     while failures < _ATTEMPTS:
-        pool = loky.ProcessPoolExecutor(processes, initializer=_start_worker, initargs=(work, os.getpid()))
+        pool = loky.ProcessPoolExecutor(
+            processes, initializer=_start_worker, initargs=(work, os.getpid()), env=environment
+        )
         futures: deque[Future[Result]] = deque()
         try:
             while True:
