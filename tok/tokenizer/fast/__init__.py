@@ -2,5 +2,5 @@
 
 `bulk_encoder` is the way in. `support` and `rules/` decide whether a tokenizer can take the fast path, and describe it
 in a `FastPathSpec`. `text_encoder` then runs the steps: `added_token_splitter`, a scanner that finds the pre-tokens,
-and `pretoken_encoder`, which caches what `merge_kernel` makes of each.
+and `pretoken_encoder`, which caches what `merge_kernel` or `words/` makes of each.
 """

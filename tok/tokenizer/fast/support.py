@@ -7,7 +7,7 @@ from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.bytes_backend import BytesBackend
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.fast.rules import any_bpe, byte_level_bpe, character_bpe, words
+from tok.tokenizer.fast.rules import byte_level_bpe, character_bpe, words
 from tok.tokenizer.fast.rules.byte_level_bpe import Capabilities
 from tok.tokenizer.fast.spec import FastPathSpec
 
@@ -46,7 +46,7 @@ def _apply_rules(backend: Backend) -> FastPathSpec | str:
     if isinstance(backend, SentencePieceBackend):
         return character_bpe.spec_of_sentencepiece(backend)
     if not isinstance(backend, TokenizersBackend):
-        return any_bpe.NOT_A_BPE
+        return "it is neither a tokenizer.json nor a SentencePiece model."
     if backend.is_byte_level:
         return byte_level_bpe.fast_path_spec(backend)
     if backend.has_merges and not words.splits_text(backend.spec):

@@ -1,6 +1,5 @@
 """Which byte-level BPEs the fast path can serve, in whole or in part."""
 
-import unicodedata
 from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
@@ -8,7 +7,7 @@ from typing import NamedTuple
 from tok.base.errors import listed
 from tok.pretokens import patterns
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.fast.rules import any_bpe
+from tok.tokenizer.fast.rules import any_bpe, any_file
 from tok.tokenizer.fast.spec import FastPathSpec, Prefix
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import NEVER_IN_UTF8, token_to_bytes
@@ -35,19 +34,17 @@ def fast_path_spec(backend: TokenizersBackend) -> FastPathSpec | str:
     splits, adds_space = specs.splits_of(backend.spec) or ([], False)
     scanner = patterns.scanner_of(splits)
     if not scanner:
-        return "the fast encoder does not know its split pattern."
-    normalizers = list(specs.steps(backend.spec.get("normalizer")))
-    if normalizers not in ([], [{"type": "NFC"}]):
-        return f"it normalises text ({listed(backend.normalizers)})."
+        return any_file.UNKNOWN_PATTERN
+    composes, normalizers = any_file.after_nfc(backend)
+    if normalizers:
+        return any_file.normalizes(backend)
     problems = chain(
         any_bpe.problems_with_bpe(backend),
-        any_bpe.problems_with_lengths(backend.added_tokens),
+        any_file.problems_with_lengths(backend.added_tokens),
         _problems_with_decoding(backend),
     )
     if problem := next(problems, None):
         return problem
-    if normalizers and not all(unicodedata.is_normalized("NFC", token) for token in backend.added_tokens):
-        return "its normalizer changes some of its added tokens."
 
     unusual = [bytes([byte]) for byte in backend.missing_bytes if byte not in NEVER_IN_UTF8]
     if patterns.DIGITS in splits:
@@ -55,9 +52,9 @@ def fast_path_spec(backend: TokenizersBackend) -> FastPathSpec | str:
     if scanner == "deepseek3":
         unusual += _UNASSIGNED_KANA
     # A prefix space after each added token changes the text, which only the library's path checks and reports.
-    added_tokens = any_bpe.added_tokens_of(backend, all_unusual=adds_space)
+    added_tokens = any_file.added_tokens_of(backend, all_unusual=adds_space)
     prefix = Prefix.UNLESS_THERE if adds_space else Prefix.NEVER
-    return FastPathSpec(scanner, added_tokens, unusual, composes=bool(normalizers), prefix=prefix)
+    return FastPathSpec(scanner, added_tokens, unusual, composes=composes, prefix=prefix)
 
 
 def capabilities(backend: TokenizersBackend) -> Capabilities:
@@ -75,7 +72,7 @@ def _problems_with_splitting(backend: TokenizersBackend) -> Iterator[str]:
     if backend.pattern is None:
         steps = listed(specs.step_types(backend.spec.get("pre_tokenizer")))
         yield f"it does not just split by one pattern and then spell bytes. For example, its steps are {steps}."
-    yield from any_bpe.problems_with_file(backend)
+    yield from any_file.problems_with_file(backend)
 
 
 def _problems_with_merging(backend: TokenizersBackend) -> Iterator[str]:
@@ -92,7 +89,7 @@ def _problems_with_merging(backend: TokenizersBackend) -> Iterator[str]:
 def _problems_with_round_trip(backend: TokenizersBackend) -> Iterator[str]:
     """Yield the reasons why encoding and decoding may change a text."""
     if backend.normalizers:
-        yield f"it normalises text ({listed(backend.normalizers)})."
+        yield any_file.normalizes(backend)
     if missing := backend.missing_bytes:
         yield f"it lacks {len(missing)} of the 256 bytes. For example, it has no 0x{missing[0]:02X}."
     yield from _problems_with_decoding(backend)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend, model_proto
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.fast.rules import any_bpe
+from tok.tokenizer.fast.rules import any_bpe, any_file
 from tok.tokenizer.fast.spec import AddedToken, CharacterBpe, FastPathSpec, MatchKind, Prefix
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
@@ -21,9 +21,9 @@ from tok.tokenizer.tokenizer_json.building import (
     replace_step,
     sentencepiece_decoders,
 )
+from tok.tokenizer.tokenizer_json.character_models import BYTE_TOKENS
 from tok.tokenizer.tokenizer_json.from_sentencepiece import BYTE, NORMAL, UNUSED, USER_DEFINED
 
-BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 _DECODES_AS_A_BYTE = re.compile("<0x..>")
 _PREPEND = {"type": "Prepend", "prepend": SPACE_MARK}
 MARK_SPACES = replace_step(" ", SPACE_MARK)
@@ -43,7 +43,7 @@ _NO_FALLBACK = "it does not fall back on all 256 bytes."
 def spec_of_json(backend: TokenizersBackend) -> FastPathSpec | str:
     """Return how the fast path encodes with a `tokenizer.json`, or the reason why it cannot."""
     model = backend.spec["model"]
-    composes, normalizers = any_bpe.after_nfc(backend)
+    composes, normalizers = any_file.after_nfc(backend)
     prefix = _prefix_of(normalizers, list(specs.steps(backend.spec.get("pre_tokenizer"))))
     decoders = list(specs.steps(backend.spec.get("decoder")))
     strips_space = decoders == sentencepiece_decoders(strip_prefix=True)
@@ -69,7 +69,7 @@ def spec_of_json(backend: TokenizersBackend) -> FastPathSpec | str:
     return FastPathSpec(
         CharacterBpe(tokens, byte_ids, partial(_ranked_in_order, merges)),
         # Prefixes and decoders vary in how they treat the text around an added token, so the library takes such texts.
-        added_tokens=any_bpe.added_tokens_of(backend, all_unusual=True),
+        added_tokens=any_file.added_tokens_of(backend, all_unusual=True),
         unusual=[SPACE_MARK.encode()],
         composes=composes,
         prefix=prefix,
@@ -82,7 +82,7 @@ def spec_of_sentencepiece(backend: SentencePieceBackend) -> FastPathSpec | str:
     model = model_proto(backend.data)
     trainer = model.trainer_spec
     if trainer.model_type != trainer.BPE:
-        return any_bpe.NOT_A_BPE
+        return "it is a SentencePiece model file, and not a BPE."
     by_type: dict[int, dict[str, int]] = defaultdict(dict)
     for token_id, piece in enumerate(model.pieces):
         by_type[piece.type][piece.piece] = token_id
@@ -130,7 +130,7 @@ def _only_marks_spaces(model: Any) -> bool:
 def _problems_with_tokens(tokens: dict[str, int], added_tokens: list[str]) -> Iterator[str]:
     if SPACE_MARK not in tokens or " " in "".join(tokens):
         yield f"it does not spell every space as {SPACE_MARK}."
-    yield from any_bpe.problems_with_lengths(added_tokens)
+    yield from any_file.problems_with_lengths(added_tokens)
     for token in added_tokens:
         if len(token) == 1 or " " in token or SPACE_MARK in token:
             yield f"some added tokens also stand for other text, for example {token!r}."

@@ -5,12 +5,13 @@ from typing import Any
 
 from tok.pretokens import patterns
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.fast.rules import any_bpe, word_cuts
-from tok.tokenizer.fast.rules.character_bpe import BYTE_TOKENS, MARK_SPACES
+from tok.tokenizer.fast.rules import any_bpe, any_file, word_cuts
+from tok.tokenizer.fast.rules.character_bpe import MARK_SPACES
 from tok.tokenizer.fast.spec import WORD_SEPARATOR, CharacterSteps, FastPathSpec, Words
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
 from tok.tokenizer.tokenizer_json.building import sequence
+from tok.tokenizer.tokenizer_json.character_models import BYTE_TOKENS, SCORE_STEP
 from tok.tokenizer.tokenizer_json.spec import ANY, Spec, Step
 
 _KNOWN_MODEL_KEYS = {
@@ -21,8 +22,7 @@ _KNOWN_MODEL_KEYS = {
     "WordLevel": dict.fromkeys(("type", "vocab", "unk_token"), ANY),
     "BPE": any_bpe.KNOWN_MODEL_KEYS | {"byte_level": (None, False)},
 }
-# Any sum of scores that are multiples of this step, and no larger than this, is exact for the longest document.
-_SCORE_STEP = 1 / 64
+# Any sum of scores that are multiples of SCORE_STEP, and no larger than this, is exact for the longest document.
 _LARGEST_SCORE = 1 << 16
 
 
@@ -34,7 +34,7 @@ def splits_text(spec: Spec) -> bool:
 def has_exact_sums(model: dict[str, Any]) -> bool:
     """Say whether a Unigram's scores are read and added without any rounding."""
     return all(
-        isinstance(score, int | float) and abs(score) <= _LARGEST_SCORE and score % _SCORE_STEP == 0
+        isinstance(score, int | float) and abs(score) <= _LARGEST_SCORE and score % SCORE_STEP == 0
         for _, score in model["vocab"]
     )
 
@@ -59,10 +59,10 @@ def _cut_by_pattern(backend: TokenizersBackend, pre_tokenizers: list[Step]) -> F
     first, *others = splits = [specs.split_of(step) for step in pre_tokenizers]
     scanner = patterns.scanner_of([first or ""])
     if not scanner or None in splits:
-        return any_bpe.UNKNOWN_PATTERN
-    composes, normalizers = any_bpe.after_nfc(backend)
+        return any_file.UNKNOWN_PATTERN
+    composes, normalizers = any_file.after_nfc(backend)
     if normalizers:
-        return any_bpe.normalizes(backend)
+        return any_file.normalizes(backend)
     # The scanner does the first step. The library must not repeat it, since a pattern may split a pre-token again.
     spec = backend.spec | {"normalizer": None, "pre_tokenizer": sequence("pretokenizers", pre_tokenizers[1:])}
     return _spec_of(backend, Words(scanner, spec, None if others else CharacterSteps([], [])), [], composes=composes)
@@ -74,7 +74,7 @@ def _cut_between_tokens(backend: TokenizersBackend) -> FastPathSpec | str:
     Rounding would make a word's best path depend on the sum before it, and unknown characters would fuse across a cut.
     """
     model = backend.spec["model"]
-    composes, normalizers = any_bpe.after_nfc(backend)
+    composes, normalizers = any_file.after_nfc(backend)
     spec = backend.spec | {"normalizer": MARK_SPACES}
     only_marks_spaces = normalizers == [MARK_SPACES] and not spec.get("pre_tokenizer")
     if not (backend.model_type == "Unigram" and only_marks_spaces and not word_cuts.normalized_tokens(spec)):
@@ -92,16 +92,16 @@ def _cut_between_tokens(backend: TokenizersBackend) -> FastPathSpec | str:
 def _spec_of(backend: TokenizersBackend, words: Words, unusual: list[bytes], *, composes: bool = False) -> FastPathSpec:
     # The library finds some added tokens within each word. The others are cut out before the text is split.
     in_words = {token["content"] for token in word_cuts.normalized_tokens(words.spec)}
-    added_tokens = any_bpe.added_tokens_of(backend, all_unusual=False)
+    added_tokens = any_file.added_tokens_of(backend, all_unusual=False)
     cut_out = [token for token in added_tokens if token.content not in in_words]
     return FastPathSpec(words, cut_out, [WORD_SEPARATOR.encode(), *unusual], composes=composes)
 
 
 def _problems(backend: TokenizersBackend) -> Iterator[str]:
     model = backend.spec["model"]
-    yield from any_bpe.problems_with_file(backend)
-    yield from any_bpe.unknown_settings(model, _KNOWN_MODEL_KEYS.get(backend.model_type, {}))
-    yield from any_bpe.problems_with_lengths(backend.added_tokens)
+    yield from any_file.problems_with_file(backend)
+    yield from any_file.unknown_settings(model, _KNOWN_MODEL_KEYS.get(backend.model_type, {}))
+    yield from any_file.problems_with_lengths(backend.added_tokens)
     if len(backend.added_tokens) < len(backend.spec["added_tokens"]):
         yield "it lists an added token twice."
     if backend.shared_ids or (isinstance(model["vocab"], dict) and len(backend.vocab) != backend.vocab_size):

@@ -16,11 +16,11 @@ from tok.kernels.packing import END, PADDING, packed
 from tok.pipeline.documents import Documents
 from tok.tokenizer.backends.text_changes import Change
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.fast.rules.character_bpe import BYTE_TOKENS
 from tok.tokenizer.fast.rules.word_cuts import is_metaspace, normalized_tokens
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
 from tok.tokenizer.tokenizer_json.building import replace_step, sentencepiece_decoders
+from tok.tokenizer.tokenizer_json.character_models import BYTE_TOKENS
 
 DecodeToken = Callable[[str, bool], bytes]  # takes a token, and whether it is the first of its text
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tok.kernels.jit import Bytes, Int32s, Int64s, inlined, item_at, leaf, put
-from tok.tokenizer.fast.rules.character_bpe import BYTE_TOKENS
 from tok.tokenizer.fast.rules.words import has_exact_sums
 from tok.tokenizer.fast.words.token_trie import NONE, Tokenized, build_trie, child_of, id_at, root_of
+from tok.tokenizer.tokenizer_json.character_models import BYTE_TOKENS
 
 Floats = NDArray[np.float64]
 
