@@ -108,6 +108,16 @@ def test_unicode_joins_no_independent_character_to_another():
     assert not any(map(unicodedata.combining, starts))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("method", "pattern"),
+    [("unigram", "o200k"), ("unigram", "none"), ("sentencepiece", "gpt2"), ("wordpiece", "qwen35")],
+)
+def test_what_tok_trains_takes_the_fast_path(method, pattern, few_characters):
+    backend = tok.train(helpers.DOCUMENTS[:60], 1000, method=method, pattern=pattern, val_frac=0).backend
+    assert fast_share(backend, [*helpers.DOCUMENTS[::3], *word_mutations.texts(random.Random(0), 200)], False) > 0.9
+
+
 def test_equal_scores_need_no_library(few_characters, library_words):
     dice = random.Random(0)
     file = File("Unigram after a pattern", dice)
