@@ -12,8 +12,8 @@ import pytest
 
 import tok
 from tests import helpers
-from tests.chats import ROWS, chatty
-from tests.helpers import shard_bytes, wait_for
+from tests.chats import chatty, row
+from tests.helpers import DOCUMENTS, shard_bytes, wait_for
 
 pytestmark = pytest.mark.slow
 
@@ -52,7 +52,8 @@ def inputs(tmp_path_factory):
     """A corpus of chats, a tokenizer's folder, and the shards of an undisturbed export on one thread."""
     folder = tmp_path_factory.mktemp("chats")
     corpus, tokenizer = folder / "chats.jsonl", chatty().save(folder / "tokenizer")
-    corpus.write_text("".join(f"{json.dumps(row)}\n" for row in ROWS * 10))
+    rows = [row(f"Question {number}", answer) for number, answer in enumerate(DOCUMENTS * 8)]
+    corpus.write_text("".join(f"{json.dumps(each)}\n" for each in rows))
     tok.export(corpus, tokenizer, folder / "clean", chat=True, format="olmo", val_frac=0, threads=1)
     return corpus, tokenizer, shard_bytes(folder / "clean")
 
