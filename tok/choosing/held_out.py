@@ -28,9 +28,11 @@ from tok.training.weights import training_sizes
 # A document is a near-copy if the other split has this share of its passages. The training split is so much larger
 # that it has more of them by chance.
 _SHARE_IN_TRAINING, _SHARE_IN_HELD_OUT = 0.33, 0.05
+_MOST_REPEATS = 2  # of a passage in the held-out split, which may have a second copy of a document
 _LEAST_TRAINING_KEPT, _LEAST_HELD_OUT_KEPT = 0.25, 0.1  # of a group's bytes; if less would be left, all of it stays
 
 Mask = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -60,12 +62,13 @@ def fair_split(text: InMemoryCorpus, stats: CorpusStats, mix: Mapping[str, float
         held_out = _in_groups(held_out, mix)
     held_out = [replace(batch, documents=batch.documents.compacted()) for batch in held_out]
 
-    new = _without_copies(held_out, training, _SHARE_IN_TRAINING)
+    new = _without_copies(held_out, _passages_in(training), _SHARE_IN_TRAINING)
     all_training_bytes = _sizes(training).total()
     if copied_groups := _shrunk_groups(held_out, new, 0.5):
-        originals = _without_copies(training, _in_groups(held_out, copied_groups), _SHARE_IN_HELD_OUT)
+        telling = _without_boilerplate(_passages_in(_in_groups(held_out, copied_groups)))
+        originals = _without_copies(training, telling, _SHARE_IN_HELD_OUT)
         training = _with_groups_restored(training, originals, _shrunk_groups(training, originals, _LEAST_TRAINING_KEPT))
-        new = _without_copies(held_out, training, _SHARE_IN_TRAINING)
+        new = _without_copies(held_out, _passages_in(training), _SHARE_IN_TRAINING)
     copies_left_out = all_training_bytes - _sizes(training).total()
 
     new = list(map(DropSeenLines.of(text.with_batches([*training, *new])), new))
@@ -81,24 +84,28 @@ def fair_split(text: InMemoryCorpus, stats: CorpusStats, mix: Mapping[str, float
     )
 
 
-def _without_copies(batches: Sequence[Batch], others: Sequence[Batch], share: float) -> list[Batch]:
-    """Leave out each document of which the other batches have this share of the passages."""
-    passages = [Passages.of(batch.documents) for batch in batches]
-    shared = _in_both([each.hashes for each in passages], [Passages.of(batch.documents).hashes for batch in others])
+def _passages_in(batches: Iterable[Batch]) -> Hashes:
+    """Return the sorted hashes of the sampled passages, with any repeats."""
+    return np.sort(
+        np.concatenate([np.zeros(0, np.uint64), *(Passages.of(batch.documents).hashes for batch in batches)])
+    )
+
+
+def _without_boilerplate(hashes: Hashes) -> Hashes:
+    """Leave out the passages that recur, since two documents that share one need not be copies."""
+    distinct, counts = np.unique(hashes, return_counts=True)
+    return distinct[counts <= _MOST_REPEATS]
+
+
+def _without_copies(batches: Iterable[Batch], known: Hashes, share: float) -> list[Batch]:
+    """Leave out each document that has more than this share of its passages among the known ones."""
     kept = []
-    for batch, (hashes, rows) in zip(batches, passages, strict=True):
-        is_shared, _ = find_sorted(shared, hashes)
-        in_others = np.bincount(rows[is_shared], minlength=len(batch))
-        kept.append(batch.take(in_others <= share * np.bincount(rows, minlength=len(batch))))
+    for batch in batches:
+        hashes, rows = Passages.of(batch.documents)
+        is_known, _ = find_sorted(known, hashes)
+        known_counts = np.bincount(rows[is_known], minlength=len(batch))
+        kept.append(batch.take(known_counts <= share * np.bincount(rows, minlength=len(batch))))
     return kept
-
-
-def _in_both(first: list[NDArray[np.uint64]], second: list[NDArray[np.uint64]]) -> NDArray[np.uint64]:
-    """Return the sorted hashes that both lists of arrays have."""
-    empty = np.zeros(0, np.uint64)
-    wanted, known = (np.sort(np.concatenate([empty, *arrays])) for arrays in (first, second))
-    is_found, _ = find_sorted(known, wanted)
-    return wanted[is_found]
 
 
 def _sizes(batches: Iterable[Batch]) -> Counter[str]:
