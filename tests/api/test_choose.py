@@ -1,6 +1,7 @@
 import itertools
 import json
 import random
+import re
 import shlex
 from dataclasses import replace
 
@@ -161,6 +162,7 @@ def test_near_copies_do_not_flatter_the_figures(no_conversions):
     )
     assert flattered.bytes_per_token > 1.05 * on_fresh.bytes_per_token
     assert result.chosen.bytes_per_token == pytest.approx(on_fresh.bytes_per_token, rel=0.04)
+    assert 0.3 < float(re.search(r"could differ by ([\d.]+)%", result.text)[1]) < 4
     assert result.retraining.bytes > 0.9 * sum(map(len, copies))
     assert result.headline.endswith("limited by the corpus")
 

@@ -21,7 +21,7 @@ from tok.base.units import counted, short
 from tok.choosing import explanation, ranking
 from tok.choosing.candidates import CandidateTokenizer, Lineup, Trials
 from tok.choosing.commands import Commands
-from tok.choosing.held_out import FairSplit, fair_split
+from tok.choosing.held_out import FairSplit, fair_split, margin_of_error
 from tok.choosing.requirements import Failures, Requirements, described, runtime_failures
 from tok.choosing.result import Candidate, Choice, Retraining
 from tok.choosing.retraining import Retrained, Retrainer
@@ -94,7 +94,7 @@ def choose(job: ChoiceJob) -> Choice:
         each.gives_up = list(explanation.drawbacks(each))
     size_limit = _size_limit(job, chosen)
     secrets = about_secrets((tokenizer if chosen.method else trained[0].tokenizer).training["secrets_left_out"])
-    about_text = [*_about_the_text(sample, text, entries[0].figures), *_about_retraining(retraining), secrets]
+    about_text = [*_about_the_text(sample, text, winner), *_about_retraining(retraining), secrets]
     result = Choice(
         candidates=sorted(candidates, key=lambda each: each.cost),
         choice=chosen.tokenizer,
@@ -225,9 +225,9 @@ def _size_limit(job: ChoiceJob, chosen: Candidate) -> str | None:
     return None
 
 
-def _about_the_text(sample: ChoiceSample, text: FairSplit, figures: Figures) -> list[str]:
+def _about_the_text(sample: ChoiceSample, text: FairSplit, winner: _Entry) -> list[str]:
     """Say how much text there was, and how much of it the candidates were measured on."""
-    split = sample.text.split
+    split, figures = sample.text.split, winner.figures
     origin = ""
     if sample.corpus_bytes:
         origin = f", sampled from all through a corpus of {short(sample.corpus_bytes, 'B')}"
@@ -242,6 +242,8 @@ def _about_the_text(sample: ChoiceSample, text: FairSplit, figures: Figures) -> 
         sentences.append(f"That leaves out {short(text.seen_left_out, 'B')} that repeats the training text.")
     if text.copies_left_out:
         sentences.append(f"The candidates did not train on {short(text.copies_left_out, 'B')} of near-copies of it.")
+    if margin := margin_of_error(winner.measurement, split.seed):
+        sentences.append(f"With other documents, bytes per token could differ by {margin:.1%}, for all much alike.")
     if sample.mix:
         sentences.append("Training and cost give each group its share of the mix.")
     return sentences + left_out(sample.mix, sample.stats.group_bytes)

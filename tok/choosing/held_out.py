@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from tok.analysis.measure import metrics
 from tok.analysis.measure.encoding_pass import measure
 from tok.analysis.measure.measurement import Measurement
 from tok.base import progress
@@ -50,6 +51,20 @@ class FairSplit:
         wanted = [(tokenizer, "val") for tokenizer in tokenizers]
         measurements = measure(self.held_out, wanted, None, by_line=False, allow_special=False)
         return [replace(each, stats=self.stats) for each in measurements]
+
+
+def margin_of_error(measured: Measurement, seed: int) -> float | None:
+    """Return half the 95% interval of bytes per token over other held-out documents, relative to the figure."""
+    sample, weights = measured.sample, measured.weights
+    table = np.column_stack([sample["bytes"], sample["tokens"]]).astype(float)
+    if weights:
+        table *= np.array([weights[name] for name in measured.groups])[sample["group"], None]
+    totals = metrics.resampled_totals(table, seed, sample["group"] if weights else None)
+    if totals is None:
+        return None
+    figures = totals[:, 0] / totals[:, 1]
+    low, high = metrics.interval(figures / figures.mean(), 1, 1, len(sample) / measured.total("documents"))
+    return (high - low) / 2
 
 
 def fair_split(text: InMemoryCorpus, stats: CorpusStats, mix: Mapping[str, float] | None) -> FairSplit:
