@@ -28,7 +28,10 @@ class RankFileOptions(OptionGroup):
 @dataclass(frozen=True)
 class ConversionOptions(OptionGroup):
     to: str | None = option(
-        None, "The format to write: hf, tiktoken, gpt2 or gguf.", label="As", unset="hf, where there is such a form"
+        None,
+        "The format to write: hf, tiktoken, gpt2, gguf or sentencepiece.",
+        label="As",
+        unset="hf, where there is such a form",
     )
     rename: Mapping[str, str] | None = option(None, "Rename a special token; its id stays.", metavar="OLD=NEW")
     eos_token: str | None = option(None, "The special token that ends a text.", label="EOS token", metavar="TOKEN")

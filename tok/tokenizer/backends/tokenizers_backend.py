@@ -9,6 +9,7 @@ import orjson
 from tok.base.errors import TokError
 from tok.base.files import parse_json
 from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.tokenizer_json import character_models
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS, token_to_bytes
 from tok.tokenizer.tokenizer_json.bpe import Bpe
@@ -65,7 +66,7 @@ class TokenizersBackend(Backend):
             raise TokError('Its model is a BPE with no list of merges. If it has none, give it "merges": [].')
 
     def _read_steps(self) -> None:
-        self.pattern = specs.pattern_of(self.spec)
+        self.pattern = specs.pattern_of(self.spec) or character_models.pattern_of(self.spec)
         self.normalizers = specs.step_types(self.spec.get("normalizer"))
         self.has_byte_level_step = "ByteLevel" in specs.step_types(self.spec.get("pre_tokenizer"))
         self.decodes_by_joining = self.is_byte_level and specs.decoder_only_joins(self.spec)
@@ -88,7 +89,7 @@ class TokenizersBackend(Backend):
         return self.engine.encode(texts, allow_special=allow_special)
 
     def pretokens(self, text: str) -> list[bytes] | None:
-        return self.pretokenizer.pretokens(text) if self.is_byte_level else None
+        return self.pretokenizer.pretokens(text) if self.is_byte_level or self.pattern else None
 
     def decode(self, ids: list[int]) -> bytes:
         if self.decodes_by_joining:

@@ -18,6 +18,7 @@ def narrowed(backend: Backend, text: bytes) -> tuple[Backend, Ids] | None:
     """
     if (
         not isinstance(backend, TokenizersBackend)
+        or not backend.is_byte_level
         or not backend.pattern
         or backend.normalizers
         or backend.missing_bytes

@@ -104,6 +104,18 @@ def wordpiece_spec(frame: Frame, tokens: Sequence[str]) -> Spec:
     return _assembled(frame, model, [], splits, decoders)
 
 
+def pattern_of(spec: Spec) -> str | None:
+    """Return the pattern of a file that splits text as these do."""
+    if specs.step_types(spec.get("normalizer")) not in ([], ["NFC"]):
+        return None
+    match list(specs.steps(spec.get("pre_tokenizer"))):
+        case [{"pattern": {"Regex": str(pattern)}} as split, *others]:
+            is_plain = split == building.split_step(pattern, "Isolated")
+            if is_plain and others in ([], [building.split_step(WORDPIECE_CUTS, "Isolated")]):
+                return pattern
+    return None
+
+
 def _with_byte_fallback(frame: Frame, model: Spec) -> Spec:
     if frame.pattern:
         split = building.split_step(frame.pattern, "Isolated")

@@ -12,6 +12,7 @@ from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
 from tok.training.kernel.symbols import GAP, split_long
 
 _CODE_POINTS = 0x110000
+_LEFT_TO_BYTES = (SPACE_MARK, "\0")  # Readers would take the one for a space, and SentencePiece refuses the other.
 _MAX_ALPHABET_SHARE = 0.75  # of the vocabulary, which leaves a small one some room for words
 
 
@@ -62,7 +63,7 @@ def fallback_alphabet(pretokens: PretokenCounts, required: Sequence[str], room: 
     covered = {
         character: count * len(character.encode())
         for character, count in counts.items()
-        if count >= min_count and character != SPACE_MARK and character not in required
+        if count >= min_count and character not in _LEFT_TO_BYTES and character not in required
     }
     worthwhile = [character for character in covered if covered[character] >= last_word_uses]
     worthwhile.sort(key=lambda character: -covered[character])

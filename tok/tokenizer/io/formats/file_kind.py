@@ -5,9 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from tok.base.errors import TokError
-from tok.base.messages import opt
+from tok.base.messages import Wording, opt, quoted
 from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.comparison.encoders import Encode, changed_ids
 from tok.tokenizer.config import Config
@@ -54,6 +55,10 @@ class FileKind(ABC):
         """Return the files, and what comparing them with the tokenizer found. Raise `Inexact` if there can be none."""
         raise NotImplementedError
 
+    def write_from_pieces(self, tokenizer: Tokenizer, backend: SentencePieceBackend) -> Written | None:
+        """Write a SentencePiece model's own pieces. Return None if it must first become a `tokenizer.json`."""
+        return None
+
 
 def refuse_hints(hints: RankFileOptions, what: str) -> None:
     if any(vars(hints).values()):
@@ -83,7 +88,7 @@ def conversion_changes(
     """Compare the written files' encoder with the backend. Return the first known reason, and a text that differs."""
     example = changed_ids(backend, written, extra_texts=extra_texts)
     if reasons and example:
-        return [f"{reasons[0]} {example}"]
+        return [Wording(f"{quoted(reasons[0])} {example}")]
     if reasons:
         return [reasons[0]]
     if example:

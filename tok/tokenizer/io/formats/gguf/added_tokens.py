@@ -4,7 +4,7 @@ tokenizers takes the leftmost match. llama.cpp takes every match of the longest 
 so on. It also decides by their names that some tokens are special, whatever the file says.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.comparison.encoders import Encode
@@ -24,28 +24,44 @@ _ALWAYS_SPECIAL = (
 _NEVER_SPECIAL = ("<|channel|>", "<|message|>", "<|start|>", "<|constrain|>")
 
 
-def matched_tokens(backend: TokenizersBackend, *, allow_special: bool) -> dict[str, int]:
+def matched_tokens(
+    vocab: Mapping[str, int], added: Collection[str], special: Collection[str], *, allow_special: bool
+) -> dict[str, int]:
     """Return the tokens that llama.cpp looks for before it splits a text."""
-    special_tokens = backend.special_tokens.keys() | set(_ALWAYS_SPECIAL.split())
-    tokens = (backend.added_tokens.keys() - special_tokens).union(_NEVER_SPECIAL)
+    special_tokens = {*special, *_ALWAYS_SPECIAL.split()}
+    tokens = (set(added) - special_tokens).union(_NEVER_SPECIAL)
     if allow_special:
         tokens |= special_tokens
-    return {token: backend.vocab[token] for token in sorted(tokens) if token and token in backend.vocab}
+    return {token: vocab[token] for token in sorted(tokens) if token and token in vocab}
 
 
 def encoder(backend: TokenizersBackend) -> Encode:
-    """Return a function that encodes as llama.cpp does with this vocabulary."""
+    """Return a function that encodes as llama.cpp does with this byte-level vocabulary."""
     # tokenizers drops a byte that has no token before it merges, and llama.cpp drops it afterwards. So such bytes get
     # ids beyond the vocabulary, which are removed from the result.
     stand_ins = {CHARACTERS[byte]: token_id for token_id, byte in enumerate(backend.missing_bytes, backend.vocab_size)}
     spec = specs.with_model(backend.spec, vocab=specs.model_vocab(backend.spec) | stand_ins)
     ordinary = TokenizersBackend.of(spec | {"added_tokens": [], "normalizer": None})
 
+    def encode_ordinary(texts: list[str]) -> list[list[int]]:
+        return [ids[ids < backend.vocab_size].tolist() for ids in ordinary.encode(texts, allow_special=False)]
+
+    return encoder_around(backend.vocab, backend.added_tokens, backend.special_tokens, encode_ordinary)
+
+
+def encoder_around(
+    vocab: Mapping[str, int],
+    added: Collection[str],
+    special: Collection[str],
+    encode_ordinary: Callable[[list[str]], list[list[int]]],
+) -> Encode:
+    """Return a function that finds added tokens as llama.cpp does, and gives the rest to `encode_ordinary`."""
+
     def encode(texts: list[str], *, allow_special: bool) -> list[list[int]]:
-        tokens = matched_tokens(backend, allow_special=allow_special)
+        tokens = matched_tokens(vocab, added, special, allow_special=allow_special)
         split_texts = list(_split_texts(texts, tokens))
         text_parts = [part for parts in split_texts for part in parts if isinstance(part, str)]
-        encoded_parts = iter(ordinary.encode(text_parts, allow_special=False))
+        encoded_parts = iter(encode_ordinary(text_parts))
         rows = []
         for parts in split_texts:
             row: list[int] = []
@@ -53,8 +69,7 @@ def encoder(backend: TokenizersBackend) -> Encode:
                 if isinstance(part, int):
                     row.append(part)
                 else:
-                    ids = next(encoded_parts)
-                    row += ids[ids < backend.vocab_size].tolist()
+                    row += next(encoded_parts)
             rows.append(row)
         return rows
 

@@ -9,25 +9,31 @@ from tok.base.errors import TokError, listed
 from tok.base.messages import opt
 from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.comparison.texts import around_added_tokens
 from tok.tokenizer.config import Config
 from tok.tokenizer.fast.support import capabilities_of
 from tok.tokenizer.io import gguf_metadata
 from tok.tokenizer.io.folder import Folder, MainFile
+from tok.tokenizer.io.formats import sentencepiece_model
 from tok.tokenizer.io.formats.file_kind import FileKind, Inexact, Written, conversion_changes
-from tok.tokenizer.io.formats.gguf import added_tokens, pretokenizers, settings, vocabularies
+from tok.tokenizer.io.formats.gguf import added_tokens, character_bpe, pretokenizers, settings, vocabularies
 from tok.tokenizer.io.formats.gguf.pretokenizers import KnownPreTokenizer
 from tok.tokenizer.io.formats.gguf.vocabularies import PREFIX, GgufVocabulary
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import NEVER_IN_UTF8
-from tok.tokenizer.tokenizer_json.from_sentencepiece import CONTROL, NORMAL, UNUSED, USER_DEFINED
+from tok.tokenizer.tokenizer_json.from_sentencepiece import CONTROL, NORMAL, UNUSED, USER_DEFINED, ScoredPieces
 from tok.tokenizer.wrapping import Wrapping
 
 # These match in file names: a file with no vocabulary, and the mark of a quantisation or of a first part.
 _NO_VOCABULARY = re.compile(r"mmproj|imatrix[^-]*$|-(?!00001)\d{5}-of-\d{5}\.gguf$|^\.")
 _VARIANT = re.compile(r"[-._](ud-)?([it]?q\d|b?fp?\d\d|mxfp\d)\w*|-00001-of-\d{5}")
+_ONLY_BPE = (
+    "Tok writes GGUF for a BPE, and it is a {}. llama.cpp's Unigram cannot fall back on bytes, and its WordPiece has "
+    "its own way to split text."
+)
 
 
 class Gguf(FileKind):
@@ -58,20 +64,44 @@ class Gguf(FileKind):
         return settings.read(GgufVocabulary(file.gguf), backend)
 
     def write(self, tokenizer: Tokenizer, backend: TokenizersBackend) -> Written:
+        if backend.model_type != "BPE":
+            raise Inexact(_ONLY_BPE.format(backend.kind))
         if not backend.is_byte_level:
-            raise Inexact(f"Tok writes GGUF for a byte-level BPE, and it is a {backend.kind}.")
-        wrapping = Wrapping.of(backend, tokenizer.config)
-        config = settings.with_required_roles(tokenizer, wrapping)
+            pieces, reasons = sentencepiece_model.nearest_pieces(backend)
+            return self._write_character_bpe(tokenizer, pieces, reasons)
         matching = pretokenizers.matching(backend)
         chosen = matching[0] if matching else pretokenizers.nearest(backend)
-        metadata = _vocabulary_metadata(backend, chosen.name) | settings.to_metadata(backend, config, wrapping)
-        data = gguf_metadata.to_file(metadata)
+        data, changed_settings = _file(tokenizer, _byte_level_vocabulary(backend, chosen.name))
 
         reloaded = GgufVocabulary(gguf_metadata.parse(io.BytesIO(data))).byte_level_backend()
         reasons = list(_known_changes(backend, chosen, splits_alike=bool(matching)))
         encoder = added_tokens.encoder(reloaded)
         changes = conversion_changes(backend, encoder, reasons, extra_texts=_texts_for_rare_tokens(backend, chosen))
-        return Written({self.main_files[0]: data}, changes + settings.changes(backend, config, wrapping))
+        return Written({self.main_files[0]: data}, changes + changed_settings)
+
+    def write_from_pieces(self, tokenizer: Tokenizer, backend: SentencePieceBackend) -> Written:
+        pieces = sentencepiece_model.pieces_of(backend)
+        if not pieces.is_bpe:
+            raise Inexact(_ONLY_BPE.format("Unigram"))
+        return self._write_character_bpe(tokenizer, pieces, [])
+
+    def _write_character_bpe(self, tokenizer: Tokenizer, pieces: ScoredPieces, reasons: list[str]) -> Written:
+        data, changed_settings = _file(tokenizer, character_bpe.vocabulary(pieces))
+        changes = character_bpe.changes(tokenizer.backend, pieces, reasons)
+        return Written({self.main_files[0]: data}, changes + changed_settings)
+
+
+def _file(tokenizer: Tokenizer, vocabulary: dict[str, Any]) -> tuple[bytes, list[str]]:
+    """Return a file with this vocabulary and the tokenizer's settings, and how llama.cpp would change the settings."""
+    backend = tokenizer.backend
+    wrapping = Wrapping.of(backend, tokenizer.config)
+    config = settings.with_required_roles(tokenizer, wrapping)
+    metadata = {
+        "general.architecture": "llama",  # llama.cpp needs one, even with no tensors.
+        **{PREFIX + key: value for key, value in vocabulary.items()},
+        **settings.to_metadata(backend, config, wrapping),
+    }
+    return gguf_metadata.to_file(metadata), settings.changes(backend, config, wrapping)
 
 
 def gguf_files_with_vocabulary(names: Iterable[str]) -> list[str]:
@@ -90,7 +120,7 @@ def _check_one_model(folder: Folder) -> None:
         raise TokError(f"It holds the GGUF files of several models: {listed(names, 4)}. Give the path of one.")
 
 
-def _vocabulary_metadata(backend: TokenizersBackend, pretokenizer: str) -> dict[str, Any]:
+def _byte_level_vocabulary(backend: TokenizersBackend, pretokenizer: str) -> dict[str, Any]:
     tokens = backend.token_strings
     types = dict.fromkeys(backend.added_tokens, USER_DEFINED) | dict.fromkeys(backend.special_tokens, CONTROL)
     # tokenizers ranks a repeated merge by its last place, so that is the one to keep.
@@ -104,10 +134,7 @@ def _vocabulary_metadata(backend: TokenizersBackend, pretokenizer: str) -> dict[
     }
     if backend.normalizers == ["NFC"]:
         vocabulary["normalizer.nfc"] = True  # Only recent builds of llama.cpp read this.
-    return {
-        "general.architecture": "llama",  # llama.cpp needs one, even with no tensors.
-        **{PREFIX + key: value for key, value in vocabulary.items()},
-    }
+    return vocabulary
 
 
 def _known_changes(backend: TokenizersBackend, chosen: KnownPreTokenizer, *, splits_alike: bool) -> Iterator[str]:
@@ -140,7 +167,10 @@ def _texts_for_rare_tokens(backend: TokenizersBackend, chosen: KnownPreTokenizer
         text = token.decode(errors="replace")
         if re.match(r"\s*[\r\n]", text):  # Patterns differ on line ends at the end of a text.
             yield text
-    yield from around_added_tokens(added_tokens.matched_tokens(backend, allow_special=True))
+    matched = added_tokens.matched_tokens(
+        backend.vocab, backend.added_tokens, backend.special_tokens, allow_special=True
+    )
+    yield from around_added_tokens(matched)
     for character in bytes(_lost_bytes(backend)).decode("ascii", "ignore"):
         for sign in ".-= ":  # A merge could reach across the lost byte.
             yield f"{sign}{character}{sign * 2}"

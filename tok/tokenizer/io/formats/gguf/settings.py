@@ -81,7 +81,7 @@ def with_required_roles(tokenizer: Tokenizer, wrapping: Wrapping) -> Config:
     raise TokError(f"{tokenizer.name} has no EOS token, so llama.cpp would end generation at id 11. {quoted(advice)}")
 
 
-def to_metadata(backend: TokenizersBackend, config: Config, wrapping: Wrapping) -> dict[str, Any]:
+def to_metadata(backend: Backend, config: Config, wrapping: Wrapping) -> dict[str, Any]:
     tokens = {role: config.special_tokens_map.get(role) for role in _GGUF_ROLE_NAMES} | {"eos_token": config.eos_token}
     tokens["bos_token"] = config.bos_token or config.eos_token  # With none, llama.cpp would start from id 11.
     metadata: dict[str, Any] = {PREFIX + flag: value for flag, value in wrapping.flags.items()}
@@ -96,7 +96,7 @@ def to_metadata(backend: TokenizersBackend, config: Config, wrapping: Wrapping) 
     return metadata
 
 
-def changes(backend: TokenizersBackend, config: Config, wrapping: Wrapping) -> list[str]:
+def changes(backend: Backend, config: Config, wrapping: Wrapping) -> list[str]:
     """Return the ways in which llama.cpp would use these settings differently."""
     reasons = wrapping.changes_as_flags(backend, config)
     if not config.bos_token and "bos_token" in (config.chat_template or ""):
