@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import browser, counting, layouts, methods, mixing, paths, scaling, sharing, speed
+from benchmarks import browser, counting, families, layouts, methods, mixing, paths, scaling, sharing, speed
 from benchmarks.timing import process
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
@@ -17,6 +17,7 @@ SECTIONS = {
         methods.superbpe,
         methods.repeated_lines,
         methods.parity,
+        families.families,
         speed.choosing,
         speed.comparing,
         paths.other_tokenizers,

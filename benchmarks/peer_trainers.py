@@ -1,4 +1,7 @@
-"""The peers of the methods over characters: `peer_trainers.py NAME ARGUMENT...`, in the peers' environment."""
+"""The peers of the methods over characters: `peer_trainers.py NAME ARGUMENT...`.
+
+sentencepiece runs in Tok's own environment, and tokenizers 0.23 in the peers'.
+"""
 
 import io
 import os

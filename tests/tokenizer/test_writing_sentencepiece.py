@@ -10,7 +10,7 @@ from tests import helpers
 from tests.helpers import DOCUMENTS, VARIED
 from tests.tokenizer.test_gguf import llama_cpp
 
-MARKUP = ["<s>a</s> <span>\0 <unk> <think>\n    if x:\n        return  1234 <0x41>"] * 9
+MARKUP = ["<s>a</s>x<span>\0 <unk> <think>\n    if x:\n        return  1234 <0x41>"] * 9
 TEXT = "\n".join([*VARIED, *MARKUP])
 
 

@@ -27,7 +27,7 @@ def convert(
     allow_changes: bool = False,
     force: bool = False,
 ) -> Tokenizer:
-    """Write a tokenizer for transformers (`hf`), for `tiktoken`, for llama.cpp (`gguf`) or as GPT-2's pair (`gpt2`).
+    """Write a tokenizer for transformers (`hf`), `tiktoken`, llama.cpp (`gguf`) or `sentencepiece`, or as `gpt2`.
 
     Returns the tokenizer. A conversion that would give some text other ids is refused. With `allow_changes` it is
     written, and a warning shows that text.
