@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 import tok
 from tests import helpers
-from tests.browser.conftest import download, pick, press, visit
+from tests.browser.conftest import download, expect_picked, pick, press, visit
 from tok.app.logic import saved
 
 
@@ -28,3 +28,16 @@ def test_a_tiktoken_download_says_how_to_keep_added_tokens(app, page):
     press(page, "Download")
     pick(page, "As", "tiktoken")
     expect(page.get_by_role("dialog")).to_contain_text("allowed_special=set(")
+
+
+def test_from_training_to_a_sentencepiece_model(app, page, tmp_path):
+    visit(page, f"{app}/train?vocab_size=1000")
+    pick(page, "Method", "SentencePiece BPE")
+    expect_picked(page, "Split pattern", "none")
+    press(page, "Train")
+    expect(page.get_by_text("Split pattern: none")).to_be_visible()
+    visit(page, f"{app}/library")
+    press(page, "Download")
+    pick(page, "As", "a SentencePiece model")
+    expect(page.get_by_text("gave the same ids")).to_be_visible()
+    assert tok.load(download(page, "button", "Download zip").replace(tmp_path / "a.zip")).kind == "SentencePiece"
