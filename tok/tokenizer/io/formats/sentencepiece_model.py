@@ -73,7 +73,7 @@ def nearest_pieces(backend: TokenizersBackend) -> tuple[ScoredPieces, list[str]]
     tokens = [token for token in backend.token_strings if token]
     if len(tokens) < backend.vocab_size:
         raise Inexact("some of its ids have no token, and SentencePiece numbers its pieces with no gaps.")
-    reasons = []
+    reasons: list[str] = []
     if backend.pattern:
         advice = f"Train with {opt('pattern', 'none')}."
         reasons.append(Wording(f"it splits text by a pattern, for which the file has no place. {advice}"))
