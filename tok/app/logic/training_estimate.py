@@ -15,6 +15,7 @@ LARGEST_SIZES = [2**power for power in range(12, 19)]
 _START_SECONDS = 1.5
 _COUNTED_BYTES_PER_THREAD_SECOND = 30e6
 _MERGED_BYTES_PER_SECOND = 4e6
+_FITTED_BYTES_PER_THREAD_SECOND = 0.3e6  # over all of a Unigram's rounds
 _MAX_USEFUL_THREADS = 6  # One thread adds up the counts of all the others.
 _SUPERBPE_MEMORY_PER_BYTE = 3  # Phrases seldom repeat, so their memory grows with the text.
 
@@ -46,7 +47,9 @@ def estimate_training(overview: Overview, max_bytes: int | None = None, method: 
     counting_seconds = size / _COUNTED_BYTES_PER_THREAD_SECOND / threads
     seconds = _START_SECONDS + counting_seconds + pretoken_bytes / _MERGED_BYTES_PER_SECOND
     if method != "bpe":
-        seconds *= 2  # Other methods have a second stage, or also train plain BPE to compare with.
+        seconds *= 2  # Other methods have a second stage, or read the corpus again.
+    if method == "unigram":
+        seconds += pretoken_bytes / _FITTED_BYTES_PER_THREAD_SECOND / thread_count(None)
     memory_bytes = memory.training_bytes(pretokens, pretoken_bytes)
     if method == "superbpe":
         memory_bytes += _SUPERBPE_MEMORY_PER_BYTE * size

@@ -40,9 +40,8 @@ def converted(tokenizer: Tokenizer, to: str | None, *, allow_changes: bool = Fal
     except Inexact as reason:
         raise TokError(f"{refusal}: {quoted(reason)}") from None
     if reasons and not allow_changes:
-        raise TokError(
-            f"{refusal}: {' Also, '.join(reasons)} To write it all the same, give {opt('allow_changes', True)}."
-        )
+        all_reasons = " Also, ".join(f"{quoted(reason)}" for reason in reasons)
+        raise TokError(f"{refusal}: {all_reasons} To write it all the same, give {opt('allow_changes', True)}.")
     changes = [f"As {kind.description}, {tokenizer.name} gives some text other ids: {reason}" for reason in reasons]
     record = tokenizer.record()
     if changes:
@@ -61,10 +60,12 @@ def why_not_exact(tokenizer: Tokenizer, to: str) -> str | None:
 
 
 def _write(tokenizer: Tokenizer, kind: FileKind) -> Written:
-    """Convert by way of a `tokenizer.json`, which is what every kind of file is written from."""
+    """Convert by way of a `tokenizer.json`, unless the kind can take a SentencePiece model as it is."""
     backend = tokenizer.backend
     earlier_changes: list[str] = []
     if isinstance(backend, SentencePieceBackend):
+        if written := kind.write_from_pieces(tokenizer, backend):
+            return written
         backend, earlier_changes = sentencepiece_model.to_tokenizer_json(backend, tokenizer.config)
         tokenizer = Tokenizer(backend, tokenizer.config, tokenizer.name, tokenizer.training)
     elif backend.why_no_json or not isinstance(backend, TokenizersBackend):
