@@ -3,7 +3,7 @@
 import os
 import sys
 
-from benchmarks import browser, counting, families, layouts, methods, mixing, paths, scaling, sharing, speed
+from benchmarks import browser, counting, families, layouts, methods, mixing, packing, paths, scaling, sharing, speed
 from benchmarks.timing import process
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
@@ -27,6 +27,7 @@ SECTIONS = {
         browser.app,
         scaling.tenfold,
         mixing.mixing,
+        packing.packing,
         scaling.huge,
     )
 }
