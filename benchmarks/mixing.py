@@ -1,8 +1,8 @@
-"""A mix, against a shuffled export and against itself at ten times the corpus."""
+"""A mix, against a shuffled export and against itself at five times the corpus."""
 
 from pathlib import Path
 
-from benchmarks.scaling import copies
+from benchmarks.scaling import COPIES, copies
 from benchmarks.timing import CORPUS, WORK, Job, by_turns, row, tok
 
 _TOKENS = 65_000_000  # about as many as the corpus has, so that both jobs write as much
@@ -19,6 +19,6 @@ def _mix(corpus: Path, tokens: int) -> Job:
 def mixing(rounds: int) -> None:
     runs = by_turns({"mix": _mix(CORPUS, _TOKENS), "shuffled": _export(CORPUS, "--shuffle")}, rounds)
     row("export a mix of 65M tokens", runs["mix"], "shuffled", runs["shuffled"])
-    large = copies(WORK / "tenfold.jsonl", new_words=False)
-    row("export a mix, ten times the corpus and the tokens", _mix(large, 10 * _TOKENS)(), "once", runs["mix"])
+    large = copies(WORK / "fivefold.jsonl", new_words=False)
+    row("export a mix, five times the corpus and the tokens", _mix(large, COPIES * _TOKENS)(), "once", runs["mix"])
     large.unlink()

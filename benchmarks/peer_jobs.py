@@ -95,6 +95,20 @@ def export_snaptokens(corpus: str, tokenizer: str, out: str) -> None:
             written.result()
 
 
+def export_tokenizers(corpus: str, tokenizer: str, out: str) -> None:
+    """With the compiled encoder of tokenizers 1.x, which Tok's own environment has."""
+    import numpy as np
+    import orjson
+    import tokenizers
+
+    encoder = tokenizers.Tokenizer.from_file(tokenizer).compile()
+    with Path(corpus).open("rb", buffering=BATCH_BYTES) as lines, Path(out).open("wb") as file:
+        while batch := lines.readlines(BATCH_BYTES):
+            texts = [orjson.loads(line)["text"] for line in batch]
+            encodings = encoder.encode_batch(texts, add_special_tokens=False)
+            file.write(np.concatenate([np.from_dlpack(each.ids_dlpack) for each in encodings]).astype("<u2"))
+
+
 def count_tiktoken(corpus: str, name: str) -> None:
     import tiktoken
 

@@ -1,4 +1,4 @@
-"""Ten times the corpus, and single huge documents."""
+"""Five times the corpus, and single huge documents."""
 
 import random
 import sys
@@ -9,13 +9,14 @@ import orjson
 from benchmarks.timing import CORPUS, WORK, by_turns, process, row, tok
 
 READ = "import sys, tok, tok.corpus.plan as p; print(sum(1 for _ in p.make_plan(tok.Corpus(sys.argv[1])).documents()))"
+COPIES = 5
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
 def copies(path: Path, *, new_words: bool) -> Path:
     """With `new_words`, each copy has its letters swapped in its own way."""
     with path.open("wb") as out:
-        for copy in range(10):
+        for copy in range(COPIES):
             swapped = "".join(random.Random(copy).sample(_LETTERS, 26)) if new_words and copy else _LETTERS
             table = bytes.maketrans(_LETTERS.encode(), swapped.encode())
             with CORPUS.open("rb") as lines:
@@ -30,7 +31,7 @@ def _swapped(line: bytes, table: bytes) -> bytes:
 
 
 def tenfold(_: int) -> None:
-    large, out = copies(WORK / "tenfold.jsonl", new_words=False), ["-o", WORK / "out", "--force"]
+    large, out = copies(WORK / "fivefold.jsonl", new_words=False), ["-o", WORK / "out", "--force"]
     jobs = {
         "read": lambda corpus: process(sys.executable, "-c", READ, corpus),
         "export": lambda corpus: tok("export", corpus, "-t", "gpt2", *out),
@@ -38,14 +39,14 @@ def tenfold(_: int) -> None:
         "compare": lambda corpus: tok("compare", corpus, "-t", "gpt2"),
     }
     for name, job in jobs.items():
-        runs = by_turns({"once": job(CORPUS), "tenfold": job(large)}, 1)
-        row(f"{name}, ten times the corpus", runs["tenfold"], "once", runs["once"])
+        runs = by_turns({"once": job(CORPUS), "fivefold": job(large)}, 1)
+        row(f"{name}, five times the corpus", runs["fivefold"], "once", runs["once"])
     trained = ["-o", WORK / "trained", "--force"]
     once = tok("train", CORPUS, *trained)()
-    row("train, ten times the corpus", tok("train", large, *trained)(), "once", once)
+    row("train, five times the corpus", tok("train", large, *trained)(), "once", once)
     copies(large, new_words=True)
-    row("train, ten times, new words in each", tok("train", large, *trained)(), "once", once)
-    row("the same with `--max-memory 800M`", tok("train", large, *trained, "--max-memory", "800M")(), "once", once)
+    row("train, five times, new words in each", tok("train", large, *trained)(), "once", once)
+    row("the same with `--max-memory 700M`", tok("train", large, *trained, "--max-memory", "700M")(), "once", once)
     large.unlink()
 
 

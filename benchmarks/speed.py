@@ -1,19 +1,19 @@
 """Each job beside the fastest tools that do it. Where both sides give a result, they must give the same one."""
 
+import hashlib
 import json
+import os
 import sys
 from pathlib import Path
 
 import numpy as np
-import orjson
 
-from benchmarks.timing import CORPUS, WORK, by_turns, peer, process, require, row, tok
-from tok.api.load import load
-from tok.kernels.packing import packed
+from benchmarks import corpora
+from benchmarks.timing import CORPUS, HERE, WORK, afresh, by_turns, peer, process, require, row, saved, tok
 from tok.pretokens.patterns import NAMED
-from tok.secrets.scan import find_secrets
 
 OUT = WORK / "out"
+_END_OF_TEXT = 50256
 
 
 def train_arguments(pattern: str, corpus: Path = CORPUS) -> list[object]:
@@ -21,32 +21,28 @@ def train_arguments(pattern: str, corpus: Path = CORPUS) -> list[object]:
 
 
 def training(rounds: int) -> None:
-    text = WORK / "corpus.txt"  # gigabpe reads only plain text
-    with CORPUS.open("rb") as lines, text.open("w", encoding="utf-8") as out:
-        out.writelines(orjson.loads(line)["text"] + "\n" for line in lines)
-    jobs = {"gigabpe": peer("train_gigabpe", text), "gigatoken": peer("train_gigatoken", CORPUS)}
-    runs = by_turns({**{name: tok(*train_arguments(name)) for name in NAMED}, **jobs}, rounds)
-    slow = {
-        "rustbpe": peer("train_rustbpe", CORPUS, NAMED["gpt2"]),
-        "tokenizers 0.23": peer("train_tokenizers", CORPUS, WORK / "0.23.json"),
-    }
-    runs |= by_turns(slow, 1)
-    for name in (*jobs, *slow):
-        row("train 32,768, GPT-2 pattern", runs["gpt2"], name, runs[name])
+    jobs = {"tok": tok(*train_arguments("gpt2")), "gigabpe": peer("train_gigabpe", corpora.as_plain_text())}
+    runs = by_turns(jobs, rounds)
+    row("train 32,768, GPT-2 pattern", runs["tok"], "gigabpe", runs["gigabpe"])
+
+
+def patterns(rounds: int) -> None:
+    runs = by_turns({name: tok(*train_arguments(name)) for name in NAMED}, rounds)
     for name in sorted(NAMED.keys() - {"gpt2"}):
         row(f"train 32,768, {name} pattern", runs[name], "Tok, GPT-2 pattern", runs["gpt2"])
-    _require_the_same_merges()
 
 
-def _require_the_same_merges() -> None:
-    """On the documents that hold no secret, since Tok leaves secrets out and tokenizers does not."""
-    harmless = WORK / "harmless.jsonl"
-    with CORPUS.open("rb") as lines, harmless.open("wb") as out:
-        for line in lines:
-            if not len(find_secrets(packed([orjson.loads(line)["text"].encode()])).starts):
-                out.write(line)
-    peer("train_tokenizers", harmless, WORK / "0.23.json")()
-    tok(*train_arguments("gpt2", harmless), "--max-piece-bytes", 0)()
+def slower_trainers(rounds: int) -> None:
+    """These peers would take minutes on the whole corpus."""
+    tenth = corpora.a_tenth_without_secrets()
+    jobs = {
+        "gigatoken": peer("train_gigatoken", tenth),
+        "rustbpe": peer("train_rustbpe", tenth, NAMED["gpt2"]),
+        "tokenizers 0.23": peer("train_tokenizers", tenth, WORK / "0.23.json"),
+    }
+    runs = by_turns({**jobs, "tok": tok(*train_arguments("gpt2", tenth), "--max-piece-bytes", 0)}, rounds)
+    for name in jobs:
+        row("train 32,768 on a tenth of the corpus", runs["tok"], name, runs[name])
     paths = WORK / "trained" / "tokenizer.json", WORK / "0.23.json"
     ours, theirs = (json.loads(path.read_bytes())["model"] for path in paths)
     require(ours["merges"] == theirs["merges"], "the merges of tokenizers 0.23")
@@ -59,31 +55,50 @@ def choosing(rounds: int) -> None:
 
 
 def exporting(rounds: int) -> None:
-    gpt2 = load("gpt2").save(WORK / "gpt2", force=True)
-    ours = tok("export", CORPUS, "-t", "gpt2", "-o", OUT, "--force")
-    runs = by_turns(
-        {"tok": ours, "peer": peer("export_gigatoken", CORPUS, gpt2 / "tokenizer.json", WORK / "peer.bin")}, rounds + 4
-    )
-    row("export `raw` with GPT-2", runs["tok"], "gigatoken", runs["peer"])
-    tok("export", CORPUS, "-t", "gpt2", "-o", OUT, "--force", "--val-frac", 0)()
-    check = process(sys.executable, "-c", "import benchmarks.speed as speed; speed.compare_ids()")
-    require(check().output == b"True\n", "gigatoken's ids")
+    _export_beside_peers("export `raw` with GPT-2", CORPUS, rounds)
 
 
-def compare_ids() -> None:
-    """In a process of its own: a child's peak memory starts from its parent's."""
-    ids = np.fromfile(OUT / "shards" / "corpus_train_000000.bin", "<u2")
-    print(np.array_equal(ids[ids != 50256], np.fromfile(WORK / "peer.bin", "<u2")))
+def short_documents(rounds: int) -> None:
+    job = f"export `raw` with GPT-2, in documents of {corpora.SHORT_CHARACTERS} characters"
+    _export_beside_peers(job, corpora.in_short_documents(), rounds)
+
+
+def _export_beside_peers(job: str, corpus: Path, rounds: int) -> None:
+    file = saved("GPT-2", "gpt2") / "tokenizer.json"
+    ids = {name: WORK / f"{name}.bin" for name in ("gigatoken", "snaptokens", "tokenizers")}
+    ours = ["export", corpus, "-t", "gpt2", "-o", OUT, "--force"]
+    jobs = {
+        name: afresh(ids[name], peer(f"export_{name}", corpus, file, ids[name])) for name in ("gigatoken", "snaptokens")
+    }
+    peer("export_snaptokens", os.devnull, file, os.devnull)()  # which fills its cache of the tokenizer
+    runs = by_turns({"tok": afresh(OUT, tok(*ours)), **jobs}, rounds)
+    library = process(sys.executable, HERE / "peer_jobs.py", "export_tokenizers", corpus, file, ids["tokenizers"])
+    runs["tokenizers 1.x"] = library()
+    for name in (*jobs, "tokenizers 1.x"):
+        row(job, runs["tok"], name, runs[name])
+
+    tok(*ours, "--val-frac", 0)()
+    digest = _digest_of_ids(OUT / "shards" / "corpus_train_000000.bin")
+    for name, path in ids.items():
+        require(_digest_of_ids(path) == digest, f"the ids of {name}")
+
+
+def _digest_of_ids(path: Path) -> bytes:
+    """Hash GPT-2's ids but for its separator, in chunks, since a child's peak memory starts from its parent's."""
+    hasher = hashlib.sha256()
+    with path.open("rb") as file:
+        while len(ids := np.fromfile(file, "<u2", 1 << 20)):
+            hasher.update(ids[ids != _END_OF_TEXT].data)
+    return hasher.digest()
 
 
 def comparing(rounds: int) -> None:
-    for name in ("cl100k_base", "o200k_base"):
-        tok("encode", "-t", name, "--text", "cached")()
-        runs = by_turns(
-            {"tok": tok("compare", CORPUS, "-t", name, "--json"), "peer": peer("count_tiktoken", CORPUS, name)}, rounds
-        )
-        row(f"compare with {name}", runs["tok"], "tiktoken", runs["peer"])
-        require(json.loads(runs["tok"].output)["results"][0]["tokens"] == int(runs["peer"].output), "tiktoken's count")
+    name = "cl100k_base"
+    tok("encode", "-t", name, "--text", "cached")()
+    jobs = {"tok": tok("compare", CORPUS, "-t", name, "--json"), "peer": peer("count_tiktoken", CORPUS, name)}
+    runs = by_turns(jobs, rounds)
+    row(f"compare with {name}", runs["tok"], "tiktoken", runs["peer"])
+    require(json.loads(runs["tok"].output)["results"][0]["tokens"] == int(runs["peer"].output), "tiktoken's count")
     sizes = ",".join(str(250 * step) for step in range(2, 202))
     runs = by_turns(
         {

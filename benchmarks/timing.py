@@ -10,6 +10,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from tok.base.files import remove
+
 HERE = Path(__file__).parent
 WORK = HERE / "work"
 CORPUS = WORK / "corpus.jsonl"
@@ -48,6 +50,24 @@ def tok(*arguments: object) -> Job:
 
 def peer(*arguments: object) -> Job:
     return process(HERE.parent / ".venv-peers" / "bin" / "python", HERE / "peer_jobs.py", *arguments)
+
+
+def afresh(output: Path, job: Job) -> Job:
+    """Delete what an earlier run wrote before the clock starts, since replacing it takes time of its own."""
+
+    def run() -> Run:
+        remove(output)
+        return job()
+
+    return run
+
+
+def saved(name: str, source: object, *flags: object) -> Path:
+    """Return a tokenizer's folder, so that no run waits for the Hub or converts ranks. It is written only once."""
+    folder = WORK / "tokenizers" / name
+    if not folder.exists():
+        tok("convert", source, "-o", folder, *flags)()
+    return folder
 
 
 def by_turns(jobs: Mapping[str, Job], rounds: int) -> dict[str, Run]:

@@ -115,7 +115,8 @@ def messages_in(value: object) -> Iterator[Wording]:
         yield from messages_in([*value, *value.values()])
     elif isinstance(value, list | tuple):
         for each in value:
-            yield from messages_in(each)
+            if type(each) not in (str, int, float):  # which most of a record is
+                yield from messages_in(each)
     elif dataclasses.is_dataclass(value):
         yield from messages_in([getattr(value, field.name) for field in dataclasses.fields(value)])
 
