@@ -47,10 +47,11 @@ class BatchMasker:
 
     def _of_spelled(self, chats: Sequence[RenderedChat], ids: Ids, bounds: np.ndarray) -> tuple[Mask, list[int]]:
         """Mask the rows whose tokens spell their text as if they were one text, and list the other rows."""
-        sizes = self._sizes[ids]
-        spelled = gathered(self._bytes, self._starts[ids], sizes).tobytes()
+        indices = ids.astype(np.intp)  # NumPy would convert them again for each lookup.
+        sizes = self._sizes[indices]
+        spelled = gathered(self._bytes, self._starts[indices], sizes).tobytes()
         byte_bounds = np.append(0, sizes.cumsum())[bounds].tolist()
-        characters = np.append(0, self._characters_begun[ids].cumsum())
+        characters = np.append(0, self._characters_begun[indices].cumsum())
 
         included, excluded, changed_rows = [], [], []
         for row, (chat, shift) in enumerate(zip(chats, characters[bounds[:-1]].tolist(), strict=True)):
@@ -59,5 +60,5 @@ class BatchMasker:
                 excluded += [(start + shift, end + shift) for start, end in chat.loss.excluded]
             else:
                 changed_rows.append(row)
-        token_starts = characters[:-1] - self._starts_inside_character[ids]
+        token_starts = characters[:-1] - self._starts_inside_character[indices]
         return LossSpans(included, excluded).mask(token_starts, characters[1:]), changed_rows

@@ -5,6 +5,7 @@ loky starts them without running the user's script again, so a notebook or a scr
 
 import gc
 import os
+import pickle
 import signal
 import threading
 import time
@@ -23,7 +24,7 @@ Result = TypeVar("Result")
 
 _ATTEMPTS = 3  # with a new pool each, while no item gets finished
 _ITEMS_PER_PROCESS = 2  # begun and not yet handed over
-_SECONDS_BETWEEN_CHECKS = 0.05  # of whether the parent is alive
+_SECONDS_BETWEEN_CHECKS = 0.1  # of whether the parent is alive
 # This makes glibc give large arrays back at once, which saves a worker a tenth of its memory, and costs page faults.
 _RETURN_MEMORY = {"MALLOC_MMAP_THRESHOLD_": "262144"}
 
@@ -35,13 +36,13 @@ def process_map(
 ) -> Generator[Result]:
     """Yield one result for each item, in order. If a worker dies, the unfinished items are done again."""
     import loky
+    from loky.backend.reduction import dumps
 
+    arguments = bytes(dumps(work)), os.getpid()
     environment = _RETURN_MEMORY if returns_memory else None
     unread, unfinished, failures = iter(items), deque[Item](), 0
     while failures < _ATTEMPTS:
-        pool = loky.ProcessPoolExecutor(
-            processes, initializer=_start_worker, initargs=(work, os.getpid()), env=environment
-        )
+        pool = loky.ProcessPoolExecutor(processes, initializer=_start_worker, initargs=arguments, env=environment)
         futures: deque[Future[Result]] = deque()
         try:
             while True:
@@ -60,9 +61,10 @@ def process_map(
     raise TokError(f"A worker process died {_ATTEMPTS} times, perhaps for lack of memory. Lower {opt('threads')}.")
 
 
-def _start_worker(work: Callable[[Any], Any], parent: int) -> None:
+def _start_worker(pickled_work: bytes, parent: int) -> None:
     global _work
-    _work = work
+    gc.set_threshold(100_000)  # By default, loading the work would spend a fifth of its time looking for cycles.
+    _work = pickle.loads(pickled_work)
     gc.freeze()  # The modules and vocabularies stay, so collections need not walk them.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent too, which ends its workers
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
