@@ -28,7 +28,7 @@ lint: .venv/dev.stamp
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 
-bench: .venv/dev.stamp .venv-peers/peers.stamp benchmarks/work/corpus.jsonl
+bench: .venv/dev.stamp .venv-oracle/dev.stamp .venv-peers/peers.stamp benchmarks/work/corpus.jsonl
 	.venv/bin/python -m benchmarks $(ARGS)
 
 benchmarks/work/corpus.jsonl:

@@ -3,7 +3,20 @@
 import os
 import sys
 
-from benchmarks import browser, counting, families, layouts, methods, mixing, packing, paths, scaling, sharing, speed
+from benchmarks import (
+    browser,
+    chats,
+    counting,
+    families,
+    layouts,
+    methods,
+    mixing,
+    packing,
+    paths,
+    scaling,
+    sharing,
+    speed,
+)
 from benchmarks.timing import process
 
 ROUNDS = int(os.environ.get("ROUNDS", "3"))
@@ -11,6 +24,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         speed.exporting,
+        chats.chats,
         sharing.sharing,
         layouts.layouts,
         speed.training,
