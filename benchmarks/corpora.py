@@ -1,5 +1,6 @@
 """Other cuts of the benchmark corpus. Each is written once, and again when the corpus is newer."""
 
+import multiprocessing
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -14,9 +15,16 @@ SHORT_CHARACTERS = 200
 
 def _derived(name: str, convert: Callable[[Iterable[bytes]], Iterable[bytes]]) -> Path:
     path = WORK / name
-    if not path.exists() or path.stat().st_mtime < CORPUS.stat().st_mtime:
+
+    def write() -> None:
         with CORPUS.open("rb") as lines, replacing(path) as out:
             out.writelines(convert(lines))
+
+    if not path.exists() or path.stat().st_mtime < CORPUS.stat().st_mtime:
+        # It runs apart, since the peak memory of each timed job starts from that of this process.
+        writer = multiprocessing.get_context("fork").Process(target=write)
+        writer.start()
+        writer.join()
     return path
 
 
@@ -39,10 +47,11 @@ def as_plain_text() -> Path:
 
 def a_tenth_without_secrets() -> Path:
     """Tok leaves secrets out of training and its peers do not, so only here can their merges be the same."""
-    from tok.kernels.packing import packed
-    from tok.secrets.scan import find_secrets
 
     def is_harmless(line: bytes) -> bool:
+        from tok.kernels.packing import packed
+        from tok.secrets.scan import find_secrets
+
         return not len(find_secrets(packed([orjson.loads(line)["text"].encode()])).starts)
 
     return _derived("tenth.jsonl", lambda lines: filter(is_harmless, islice(lines, 0, None, 10)))

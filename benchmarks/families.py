@@ -16,16 +16,16 @@ _MODEL_TYPES = {"unigram": "unigram", "sentencepiece": "bpe"}
 
 
 def families(rounds: int) -> None:
-    third = _every(3, 0)
+    tenth = _every(10, 0)
     for method in (*_MODEL_TYPES, "wordpiece"):
-        ours = by_turns({"tok": _train(third, method, _SIZE)}, rounds)["tok"]
+        ours = by_turns({"tok": _train(tenth, method, _SIZE)}, rounds)["tok"]
         if method == "wordpiece":
-            name, theirs = "tokenizers 0.23", _wordpiece(third, _SIZE)()
+            name, theirs = "tokenizers 0.23", _wordpiece(tenth, _SIZE)()
         else:
-            name, theirs = "sentencepiece", _sentencepiece("time_sentencepiece", third, _MODEL_TYPES[method], _SIZE)()
+            name, theirs = "sentencepiece", _sentencepiece("time_sentencepiece", tenth, _MODEL_TYPES[method], _SIZE)()
         change = _held_out_change(method)
         require(change <= 0.01, f"at most 1% more held-out tokens than {name}")
-        job = f"train `{method}` of 32,768 on a third of the corpus; {change:+.1%} held-out tokens at 8,192"
+        job = f"train `{method}` of 32,768 on a tenth of the corpus; {change:+.1%} held-out tokens at 8,192"
         row(job, ours, name, theirs)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import orjson
 
-from benchmarks.scaling import copies
+from benchmarks.scaling import COPIES, copies
 from benchmarks.timing import CORPUS, WORK, Job, by_turns, process, require, row, tok
 
 _BENCHMARK_BYTES = 5_000_000
@@ -66,7 +66,7 @@ def filters(rounds: int) -> None:
         "dedup": _export(CORPUS, "--dedup"),
         "decontaminate": _export(CORPUS, "--decontaminate", benchmark),
     }
-    runs = by_turns(jobs, rounds + 4)
+    runs = by_turns(jobs, rounds + 1)
     counted, removed = (orjson.loads(runs[name].output)["duplicates"] for name in ("plain", "dedup"))
     require(counted == removed, "the number of duplicates")
     row("export, which counts duplicates", runs["plain"], "with the counting taken out", runs["uncounted"])
@@ -74,10 +74,10 @@ def filters(rounds: int) -> None:
     row("export with `--decontaminate`, against 5 MB", runs["decontaminate"], "plain", runs["plain"])
 
     both = "--dedup", "--decontaminate", benchmark
-    large = copies(WORK / "tenfold.jsonl", new_words=True)
-    row("export with both, ten times the corpus", _export(large, *both)(), "once", _export(CORPUS, *both)())
+    large = copies(WORK / "fivefold.jsonl", new_words=True)
+    row("export with both, five times the corpus", _export(large, *both)(), "once", _export(CORPUS, *both)())
     once = _export(_write_short_documents(large, _SHORT_DOCUMENTS), "--dedup")()
-    tenfold = _export(_write_short_documents(large, 10 * _SHORT_DOCUMENTS), "--dedup")()
-    require(orjson.loads(tenfold.output)["duplicates"] == _SHORT_DOCUMENTS, "the number of duplicates")
-    row("export 10M short documents with `--dedup`", tenfold, "1M", once)
+    fivefold = _export(_write_short_documents(large, COPIES * _SHORT_DOCUMENTS), "--dedup")()
+    require(orjson.loads(fivefold.output)["duplicates"] == _SHORT_DOCUMENTS, "the number of duplicates")
+    row("export 5M short documents with `--dedup`", fivefold, "1M", once)
     large.unlink()

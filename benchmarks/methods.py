@@ -6,7 +6,7 @@ import orjson
 
 from benchmarks.timing import CORPUS, WORK, Job, by_turns, peer, row, tok
 
-_PARITY_BYTES = 100_000_000
+_PARITY_BYTES = 25_000_000
 
 
 def _train(*arguments: object) -> Job:
@@ -34,4 +34,4 @@ def parity(rounds: int) -> None:
             size += len(orjson.loads(line)["text"].encode())
     job = _train(corpus, "--method", "parity", "--pattern", "gpt2", "--val-frac", 0)
     ours, theirs = by_turns({"tok": job}, rounds)["tok"], peer("train_parity", corpus)()
-    row("train parity-aware BPE of 32,768 on 100 MB in 8 groups", ours, "tokenizers 0.23", theirs)
+    row("train parity-aware BPE of 32,768 on 25 MB in 8 groups", ours, "tokenizers 0.23", theirs)

@@ -30,7 +30,7 @@ def _swapped(line: bytes, table: bytes) -> bytes:
     return orjson.dumps({"text": text}) + b"\n"
 
 
-def tenfold(_: int) -> None:
+def fivefold(_: int) -> None:
     large, out = copies(WORK / "fivefold.jsonl", new_words=False), ["-o", WORK / "out", "--force"]
     jobs = {
         "read": lambda corpus: process(sys.executable, "-c", READ, corpus),
