@@ -44,6 +44,20 @@ def test_the_size_and_the_record(method, kind, tmp_path):
     assert record["train"]["tokens"] + record["val"]["tokens"] == sum(map(len, tokenizer.encode_batch(DOCUMENTS)))
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_stream_gets_its_token_counts(method):
+    texts = [*DOCUMENTS[::4], *CODE, *LOOKALIKES, "write to zqxjkv@example.org"]
+    tokenizer = tok.train(iter(texts), 600, method=method, pattern="o200k", val_frac=0.2)
+    counts = [tokenizer.training[split]["tokens"] for split in ("train", "val")]
+    assert min(counts) > 0
+    assert sum(counts) == sum(map(len, tokenizer.encode_batch(texts)))
+
+
+def test_a_unigrams_tokens_stay_short_with_no_limit_on_pretokens():
+    tokenizer = tok.train([" " * 3000], 400, method="unigram", max_piece_bytes=0, val_frac=0)
+    assert max(map(len, tokenizer.backend.token_bytes)) == 256
+
+
 @pytest.mark.parametrize("pattern", ["o200k", ANY_WORD, "none"])
 @pytest.mark.parametrize("method", ["unigram", "sentencepiece"])
 def test_byte_fallback_loses_nothing(method, pattern):

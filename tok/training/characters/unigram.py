@@ -23,6 +23,7 @@ from tok.training.characters.settings import Settings
 from tok.training.characters.words import Words, fallback_alphabet, ids_by_code_point
 
 _SEEDS_PER_TOKEN = 4
+_MAX_TOKEN_CHARACTERS = 256  # Fitting and encoding may take this many steps for each character of text.
 _SHARE_KEPT = 0.8  # in each round
 _EM_STEPS = 2  # in each round
 _MIN_USES = 0.01  # keeps the score of an unused token finite
@@ -35,7 +36,8 @@ def train_unigram(frame: Frame, pretokens: PretokenCounts, settings: Settings) -
     alphabet = fallback_alphabet(pretokens, frame.name_characters, room, settings.min_count)
     words = Words.of(pretokens, alphabet, settings.max_piece_bytes)
     seeds = merged_pairs(words, alphabet, _SEEDS_PER_TOKEN * room, settings.min_count, frame.reserved)
-    scores = fit_and_prune(words, alphabet, list(map("".join, seeds)), room, settings)
+    candidates = [left + right for left, right in seeds if len(left) + len(right) <= _MAX_TOKEN_CHARACTERS]
+    scores = fit_and_prune(words, alphabet, candidates, room, settings)
     return unigram_spec(frame, dict(sorted(scores.items(), key=lambda item: -item[1])))
 
 

@@ -11,12 +11,15 @@ from tok.options.training import VocabularyOptions
 from tok.pretokens import patterns
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.tokenizer_json import building
+from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
 from tok.tokenizer.tokenizer_json.character_models import READ_AS_BYTES, Frame
+from tok.tokenizer.tokenizer_json.engine import Engine
 from tok.tokenizer.tokenizer_json.spec import Spec
 from tok.training.blank import NO_PATTERN, NO_PATTERN_REFUSAL, blank_tokenizer
 from tok.training.characters.settings import Settings
-from tok.training.methods.method import Learned, Method
+from tok.training.methods.method import Learned, Method, TokenCounts
 
 if TYPE_CHECKING:
     from tok.pretokens.counts import PretokenCounts
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 
 # A tokenizer with no pattern still learns only within words. As for Llama 2, each digit stands alone.
 _PATTERN_FOR_LEARNING = patterns.NAMED["qwen35"]
+_PRETOKENS_AT_ONCE = 20_000
 
 
 class CharacterMethod(Method):
@@ -80,6 +84,8 @@ class CharacterMethod(Method):
         backend = TokenizersBackend.of(self.vocabulary(frame, counts.learnable(), settings))
         learned = self.result(start, backend, size, counted)
         learned.warnings += self.losses(frame, backend, counted)
+        if frame.pattern and learned.pretokens_cover_corpus and not corpus.can_be_reread:
+            learned.tokens = _tokens_of_pretokens(backend, counted)  # Reading again is faster, where it is possible.
         return learned
 
     def losses(self, frame: Frame, backend: TokenizersBackend, counted: "CountedCorpus") -> list[str]:
@@ -103,6 +109,21 @@ class CharacterMethod(Method):
             f"The corpus ran out of strings that occur at least {max(1, self.options.min_frequency)} times, so the "
             f"vocabulary has {reached:,} tokens and not {size:,}. Use more text, or a lower {opt('min_frequency')}."
         )
+
+
+def _tokens_of_pretokens(backend: TokenizersBackend, counted: "CountedCorpus") -> TokenCounts:
+    """Return the tokens of the corpus by split and group, by encoding each distinct pre-token once."""
+    _pattern, *other_splits = specs.steps(backend.spec["pre_tokenizer"])
+    engine = Engine(backend.spec | {"pre_tokenizer": building.sequence("pretokenizers", other_splits)})
+    tokens: TokenCounts = {"train": {}, "val": {}}
+    for (split, _, group), pretokens in counted.tables.items():
+        counts = pretokens.counts
+        numbers = counts.nonzero()[0]
+        for first in range(0, len(numbers), _PRETOKENS_AT_ONCE):
+            some = numbers[first : first + _PRETOKENS_AT_ONCE]
+            rows = engine.encode([pretokens.table.pretoken(number).decode() for number in some.tolist()])
+            tokens[split][group] = tokens[split].get(group, 0) + int(counts[some] @ list(map(len, rows)))
+    return tokens
 
 
 def frame_of(blank: Tokenizer) -> Frame:
