@@ -5,7 +5,9 @@ import streamlit as st
 from tok.app.sizes import sizes_form, sizes_result
 from tok.app.widgets import job_status, show
 
-show.heading("Sizes", "See how compression grows with vocabulary size, and which size suits your model.")
+show.heading(
+    "Sizes", "See how compression grows with vocabulary size, for one method or several, and which size suits you."
+)
 with st.container(border=True), show.errors():
     sizes_form.draw()
 

@@ -98,7 +98,8 @@ VALUES = {
     measuring.CountOptions: {"by": "group", "limit": 9, "seq_len": 64, "no_gitignore": True, "allow_special": True},
     measuring.DiffOptions: {"pieces": 3},
     measuring.SweepOptions: MEASURING
-    | {"model_params": 10**6, "width": 64, "sizes": [300, 400], "step": 100, "with_train": True},
+    | {"model_params": 10**6, "width": 64, "sizes": [300, 400], "step": 100, "with_train": True}
+    | {"method": ["unigram"], "pattern": "gpt2", "bound": True},
     choosing.ChoiceOptions: {"model_params": 10**6, "width": 64, "mix": {"en": 1.0, "pl": 3.0}}
     | {"eval": "parallel-sample", "train_bytes": 10**6},
     choosing.RequirementOptions: {"runtime": ["transformers"], "max_vocab_size": 1024}
@@ -396,9 +397,12 @@ def test_a_rank_file_is_added_with_its_options(ranks):
 # No form starts these jobs with options, so their trip begins at the command that the app would write.
 
 
-def test_sweeping(reading, workers):
-    values = values_of(*OF_VERB["sweep"])
-    command = build(REQUESTS["sweep"], values, "table", tokenizer="mine").command()
+@pytest.mark.parametrize(
+    ("tokenizer", "but"), [("mine", {"method", "pattern", "bound"}), (None, {"step", "allow_special"})]
+)
+def test_sweeping(tokenizer, but, reading, workers):
+    values = values_of(*OF_VERB["sweep"], but=but)
+    command = build(REQUESTS["sweep"], values, "table", tokenizer=tokenizer).command()
     workers.clear()
     assert_kept(values | reading, command, helpers.run_json(*command), workers)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from tok.base.errors import TokError, blamed_on
 from tok.base.paths import exists
 from tok.corpus.corpus import Corpus, Location
-from tok.corpus.plan import Plan, make_plan
+from tok.corpus.plan import Plan, limited_plan, make_plan
 from tok.corpus.sample_corpus import PARALLEL_SAMPLE, sample_folder
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split.seen import Seen
@@ -50,12 +50,17 @@ def split_corpus(
     on: str | None = None,
     parallel: str | None = None,
     chat: bool = False,
+    max_bytes: int | None = None,
 ) -> SplitCorpus:
     """Plan the reading and choose the split, which by default is the one in the tokenizers' training records.
 
-    A verb that measures `on` all of the text needs no split.
+    A verb that measures `on` all of the text needs no split. `max_bytes` is for plain text with no limit of its own.
     """
-    plan = make_plan(as_corpus(corpus), seed=options.seed_or_usual, parallel=parallel, chat=chat, workers=workers)
+    corpus, seed = as_corpus(corpus), options.seed_or_usual
+    if max_bytes:
+        plan = limited_plan(corpus, max_bytes, seed, workers)
+    else:
+        plan = make_plan(corpus, seed=seed, parallel=parallel, chat=chat, workers=workers)
     if on == "all":
         return SplitCorpus(plan, workers=workers)
     seen = [Seen.in_record(record) for record in records]

@@ -19,6 +19,7 @@ from tok.choosing.result import Choice
 _POINTS_DRAWN = 160
 _GROUPS_DRAWN = 20
 _MAX_COST_DRAWN = 0.6
+_BAR_PATTERNS = ("", "/", ".", "x", "-", "|")
 _SPLIT_LABELS = {"all": "all text", "train": "training text", "val": "held-out text"}
 
 
@@ -34,23 +35,53 @@ def curve(sweep: Sweep, others: Sequence[Figures], chosen: SizeFigures, palette:
         traces.append(
             line(sizes, on_training_text, mode, name=_SPLIT_LABELS["train"], line={"color": GREY, "dash": "dash"})
         )
-    for other in others:
-        dot = point(
-            other.vocab_size, other.fair_bytes_per_token, "markers+text", **series_style(other.tokenizer, palette)
-        )
-        dot.update(text=[escape_label(other.label)], textposition="bottom center", marker_size=11, showlegend=False)
-        traces.append(dot)
+    traces += [_dot(other, palette) for other in others]
     ring = {"size": 16, "symbol": "circle-open-dot", "color": colour, "line_width": 3}
     traces.append(point(chosen.vocab_size, chosen.fair_bytes_per_token, name="chosen size", marker=ring))
     largest = max([sizes[-1], *(other.vocab_size for other in others)])
     return _size_figure(traces, "bytes per token", largest)
 
 
+def _dot(other: Figures, palette: Palette) -> go.Scatter:
+    dot = point(other.vocab_size, other.fair_bytes_per_token, "markers+text", **series_style(other.tokenizer, palette))
+    return dot.update(text=[escape_label(other.label)], textposition="bottom center", marker_size=11, showlegend=False)
+
+
+def methods(sweep: Sweep, palette: Palette, others: Sequence[Figures] = ()) -> go.Figure:
+    """Draw each of a sweep's curves, under the bound if it has one. The bound is on tokens as they are, unweighted."""
+    sizes = [row.vocab_size for row in sweep.sizes]
+    traces = []
+    for each in sweep.all_curves:
+        values = (row.bytes_per_token if sweep.bound_note else row.fair_bytes_per_token for row in each.sizes)
+        traces.append(line(sizes, values, "lines+markers", **series_style(each.name, palette)))
+    if sweep.bound_note:
+        highest = (ratio(sweep.bytes, row.min_tokens or 0) for row in sweep.sizes)
+        style = {"line": {"color": GREY, "dash": "dash", "width": 3}, "marker": {"symbol": "line-ew-open", "size": 12}}
+        traces.append(line(sizes, highest, "lines+markers", name="the bound", **style))
+    traces += [_dot(other, palette) for other in others]
+    return _size_figure(traces, "bytes per token", max([*sizes, *(other.vocab_size for other in others)]))
+
+
+def methods_by_group(sweep: Sweep, size: int, palette: Palette) -> go.Figure:
+    """Draw a bar for each curve and group, at one size."""
+    groups = _largest_groups(sweep)
+    bars = []
+    for each in sweep.curves:
+        row = next(row for row in each.sizes if row.vocab_size == size)
+        values = [ratio(sweep.group_bytes[group], row.groups[group]) for group in groups]
+        marker = {"color": palette.colour(each.name), "pattern_shape": _BAR_PATTERNS[len(bars) % len(_BAR_PATTERNS)]}
+        bars.append(go.Bar(x=list(map(escape_label, groups)), y=values, name=escape_label(each.name), marker=marker))
+    return figure(bars, "", "bytes per token", showlegend=True, xaxis_type="category")
+
+
+def _largest_groups(sweep: Sweep) -> list[str]:
+    return sorted(sorted(sweep.group_bytes, key=lambda name: -sweep.group_bytes[name])[:_GROUPS_DRAWN])
+
+
 def curves_by_group(sweep: Sweep, chosen: SizeFigures) -> go.Figure:
     rows = _thinned(sweep.sizes)
     traces = []
-    largest = sorted(sweep.group_bytes, key=lambda name: -sweep.group_bytes[name])[:_GROUPS_DRAWN]
-    for slot, name in enumerate(sorted(largest)):
+    for slot, name in enumerate(_largest_groups(sweep)):
         values = (ratio(sweep.group_bytes[name], row.groups[name]) for row in rows)
         traces.append(line((row.vocab_size for row in rows), values, name=escape_label(name), **slot_style(slot)))
     chart = _size_figure(traces, "bytes per token", rows[-1].vocab_size)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from tok.base import progress
 from tok.choosing.candidates import CandidateTokenizer
 from tok.choosing.commands import Commands
-from tok.choosing.sample import ChoiceSample, limited_to
-from tok.corpus.plan import make_plan
+from tok.choosing.sample import ChoiceSample
+from tok.corpus.plan import limited_to, make_plan
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.groups import SplitOptions

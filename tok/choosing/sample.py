@@ -1,7 +1,6 @@
 """The text that `tok choose` trains and measures its candidates on, which is read once and kept in memory."""
 
 from collections.abc import Mapping
-from copy import copy
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -12,7 +11,7 @@ from tok.base.messages import Wording, opt, quoted
 from tok.base.units import short
 from tok.corpus.corpus import Corpus
 from tok.corpus.in_memory import InMemoryCorpus
-from tok.corpus.plan import Plan, make_plan
+from tok.corpus.plan import limited_plan
 from tok.corpus.shares import shares_of
 from tok.corpus.split.default_rule import choose_split, own_split
 from tok.corpus.split.seen import CorpusSignature, Seen
@@ -90,7 +89,9 @@ def read_sample(
     own: list[Tokenizer],
 ) -> ChoiceSample:
     """Read the corpus, or a sample of a large one, and hold out text that the user's own tokenizers have not seen."""
-    plan = _sampled_plan(corpus, max_bytes, options.seed_or_usual, workers)
+    plan = limited_plan(corpus, max_bytes, options.seed_or_usual, workers)
+    if plan.corpus.options.max_bytes and not corpus.options.max_bytes:
+        progress.note(f"Choosing on at most {short(max_bytes, 'B')} of the text. {opt('max_bytes')} changes that.")
     seen = [Seen.in_record(each.training) for each in own]
     if options.val_frac is None and not own_split(CorpusSignature(plan), options, seen):
         options = replace(options, val_frac=_VAL_FRAC)
@@ -98,23 +99,6 @@ def read_sample(
     split_options = SplitOptions(split.val_frac, split.seed, None if split.by == "group" else split.by)
     text = InMemoryCorpus.of(SplitCorpus(plan, split, workers))
     return ChoiceSample(text, text.stats(), split_options, mix)
-
-
-def limited_to(corpus: Corpus, max_bytes: int | None) -> Corpus:
-    limited = copy(corpus)
-    limited.options = replace(corpus.options, max_bytes=max_bytes)
-    return limited
-
-
-def _sampled_plan(corpus: Corpus, max_bytes: int, seed: int, workers: WorkerOptions) -> Plan:
-    """Plan to read at most `max_bytes`, unless the corpus has a limit of its own."""
-    if corpus.options.max_bytes:
-        return make_plan(corpus, seed=seed, workers=workers)
-    plan = make_plan(limited_to(corpus, max_bytes), seed=seed, workers=workers)
-    if plan.can_be_reread and not plan.sample:
-        return make_plan(corpus)
-    progress.note(f"Choosing on at most {short(max_bytes, 'B')} of the text. {opt('max_bytes')} changes that.")
-    return plan
 
 
 def example_sentence(text: InMemoryCorpus) -> str:

@@ -3,6 +3,7 @@
 import codecs
 import math
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
@@ -137,6 +138,20 @@ def make_plan(
     if not parts:
         raise plan.nothing_to_read(skipped)
     return _sampled(plan, budget, seed, workers) if budget else plan
+
+
+def limited_to(corpus: Corpus, max_bytes: int | None) -> Corpus:
+    limited = copy(corpus)
+    limited.options = replace(corpus.options, max_bytes=max_bytes)
+    return limited
+
+
+def limited_plan(corpus: Corpus, max_bytes: int, seed: int, workers: WorkerOptions) -> Plan:
+    """Plan to read at most `max_bytes`, unless the corpus has a limit of its own."""
+    if corpus.options.max_bytes:
+        return make_plan(corpus, seed=seed, workers=workers)
+    plan = make_plan(limited_to(corpus, max_bytes), seed=seed, workers=workers)
+    return make_plan(corpus) if plan.can_be_reread and not plan.sample else plan
 
 
 def _sampled(plan: Plan, budget: int, seed: int, workers: WorkerOptions) -> Plan:

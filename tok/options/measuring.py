@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
-from tok.base.errors import OptionError
+from tok.base.errors import OptionError, listed
 from tok.base.messages import opt
 from tok.options.declaration import OptionGroup, option
-from tok.options.shared import allow_special_option, count_option, quantities, seq_len_option
+from tok.options.shared import PATTERN_HELP, allow_special_option, count_option, quantities, seq_len_option
+
+# The methods whose tokens stay within the pre-tokens of one pattern, so that a sweep can compare them.
+CURVE_METHODS = ("bpe", "unigram", "sentencepiece", "wordpiece", "min-tokens")
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,28 @@ class SweepOptions(MeasuringOptions):
         None, "Measure every multiple of this size, if one pass over the text can give them all.", minimum=1
     )
     with_train: bool = option(False, f"With {opt('on', 'val')}, show the training text too.")
+    method: tuple[str, ...] | None = option(
+        None,
+        f"Train this method at each size, for a curve of its own: {', '.join(CURVE_METHODS)}. Once for each method.",
+        label="Methods",
+        metavar="METHOD",
+    )
+    pattern: str | None = option(
+        None, f"For {opt('method')} with no tokenizer. {PATTERN_HELP}", label="Split pattern", unset="o200k"
+    )
+    bound: bool = option(
+        False,
+        "Prove how few tokens any vocabulary of each size could need for this text, or for a sample of a large one.",
+        label="Show the bound on any vocabulary",
+    )
 
     def validate(self) -> None:
         super().validate()
+        for name in self.method or ():
+            if name not in CURVE_METHODS:
+                raise OptionError("method", f"is one of {listed(CURVE_METHODS)} here, not {name!r}.")
+        if self.bound and self.allow_special:
+            raise OptionError("bound", f"reads special tokens as plain text, unlike {opt('allow_special', True)}.")
         if (self.model_params is None) != (self.width is None):
             raise OptionError("model_params", f"and {opt('width')} are both needed for advice on a size.")
         if self.with_train and self.on != "val":

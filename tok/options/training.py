@@ -79,8 +79,8 @@ class MergingOptions(OptionGroup):
 
     method: str = option(
         "bpe",
-        "bpe; superbpe, whose tokens may span words; parity, which evens out the groups; unigram; wordpiece; or "
-        "sentencepiece, which is BPE over characters.",
+        "bpe; superbpe, whose tokens may span words; parity, which evens out the groups; unigram; wordpiece; "
+        "sentencepiece, which is BPE over characters; or min-tokens, which searches for the fewest tokens.",
     )
     transition: int | None = count_option(
         "For superbpe: the vocabulary size at which merges start to cross spaces.", unset="9/10 of the size"

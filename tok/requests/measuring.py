@@ -36,10 +36,16 @@ class SweepRequest(Request):
     verb = "sweep"
 
     corpus: Corpus = corpus_argument()
-    tokenizer: TokenizerLike = tokenizer_flag()
+    tokenizer: "TokenizerLike | None" = tokenizer_flag(default=None)
     options: SweepOptions
     split: SplitOptions
     workers: WorkerOptions
+
+    def validate(self) -> None:
+        if self.tokenizer is None and not self.options.method:
+            raise OptionError("tokenizer", f"is needed, unless {opt('method')} names what to train.")
+        if self.tokenizer is not None and self.options.pattern is not None:
+            raise OptionError("pattern", f"cannot go with {opt('tokenizer')}, whose own pattern every method shares.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """The result of `tok sweep`, which is a curve of figures over vocabulary sizes, and the ways to work it out."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -29,6 +30,15 @@ class SizeFigures:
     groups: dict[str, int]  # tokens
     train_bytes_per_token: float | None = None  # beside held-out figures, on request
     weighted_bytes_per_token: float | None = None  # on held-out text of several groups
+    min_tokens: int | None = None  # on request: no vocabulary of this size needs fewer
+
+    @property
+    def most_saved(self) -> float | None:
+        """The largest share of these tokens that a better vocabulary could save, to a tenth of a percent."""
+        if self.min_tokens is None:
+            return None
+        saved = max(0, self.tokens - self.min_tokens)
+        return math.ceil(ratio(1000 * saved, self.tokens)) / 1000  # Rounded down, it would not be true.
 
     @property
     def fair_bytes_per_token(self) -> float:
@@ -36,11 +46,21 @@ class SizeFigures:
 
 
 @dataclass
+class Curve:
+    """One of the curves of a sweep that has trained its sizes."""
+
+    name: str
+    method: str | None  # None for the given BPE, which is cut
+    sizes: list[SizeFigures]
+    loses_text: bool = False
+
+
+@dataclass
 class Sweep:
     """The figures at each size. The fields are the keys of `tok sweep --json`."""
 
     tokenizer: str
-    sha256: str
+    sha256: str | None  # None where only methods were given
     sizes: list[SizeFigures]
     documents: int
     bytes: int
@@ -56,9 +76,31 @@ class Sweep:
     settings: dict[str, Any] = field(default_factory=dict)
     cut_note: str | None = None  # what a smaller size means, unless it is what training to that size gives
     encoding_path: EncodingPath | None = None
+    curves: list[Curve] = field(default_factory=list)  # where sizes were trained. `sizes` is then the first of them
+    bound_note: str | None = None  # the text that `min_tokens` holds for
+
+    @property
+    def all_curves(self) -> list[Curve]:
+        return self.curves or [Curve(self.tokenizer, None, self.sizes)]
+
+    def bound_verdict(self, vocab_size: int) -> str:
+        """Say how much a better vocabulary could gain at one of the sizes, over the best curve that loses no text."""
+        index = [row.vocab_size for row in self.sizes].index(vocab_size)
+        best = min(self.all_curves, key=lambda each: (each.loses_text, each.sizes[index].tokens))
+        most_saved = best.sizes[index].most_saved
+        return f"No vocabulary of {vocab_size:,} can save more than {most_saved:.1%} of the tokens of {best.name} here."
 
     def to_frame(self, *, by_group: bool = False) -> "pandas.DataFrame":
-        """Return a row for each size, or for each size and group."""
+        """Return a row for each size, or for each size and group. Trained curves add the column `curve`."""
+        import pandas
+
+        frames = [self._frame_of(each.sizes, by_group) for each in self.all_curves]
+        if not self.curves:
+            return frames[0]
+        joined = pandas.concat(frames, keys=[each.name for each in self.curves], names=["curve", None])
+        return joined.reset_index("curve").reset_index(drop=True)
+
+    def _frame_of(self, sizes: list[SizeFigures], by_group: bool) -> "pandas.DataFrame":
         import pandas
 
         rows: list[dict[str, Any]]
@@ -70,12 +112,12 @@ class Sweep:
                     "tokens": tokens,
                     "bytes_per_token": ratio(self.group_bytes[name], tokens),
                 }
-                for size in self.sizes
+                for size in sizes
                 for name, tokens in size.groups.items()
             ]
         else:
             columns = ("vocab_size", "tokens", "bytes_per_token", "weighted_bytes_per_token", "train_bytes_per_token")
-            rows = [{column: getattr(size, column) for column in columns} for size in self.sizes]
+            rows = [{column: getattr(size, column) for column in (*columns, "min_tokens")} for size in sizes]
         return pandas.DataFrame(rows).dropna(axis="columns", how="all")
 
 

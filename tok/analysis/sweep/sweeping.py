@@ -17,7 +17,7 @@ from tok.options.measuring import SweepOptions
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.vocabulary.editable import Edit
 
-_MAX_REENCODED_SIZES = 32
+MAX_REENCODED_SIZES = 32
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ def plan_sweep(tokenizer: Tokenizer, options: SweepOptions) -> SweepPlan:
         sizes = _listed_sizes(tokenizer, options.sizes)
     else:
         sizes = _regular_sizes(tokenizer, None if why else options.step)
-    if why and len(sizes) > _MAX_REENCODED_SIZES:
-        raise TokError(f"{tokenizer.name}: {why} Each size is encoded again, so list at most {_MAX_REENCODED_SIZES}.")
+    if why and len(sizes) > MAX_REENCODED_SIZES:
+        raise TokError(f"{tokenizer.name}: {why} Each size is encoded again, so list at most {MAX_REENCODED_SIZES}.")
     return SweepPlan(tokenizer, sizes, why)
 
 
@@ -67,30 +67,18 @@ def sweep(plan: SweepPlan, text: SplitCorpus, options: SweepOptions) -> Sweep:
     if options.with_train:
         for row, training in zip(rows, figures(on_last_split), strict=True):
             row.train_bytes_per_token = training.bytes_per_token
-    result = Sweep(
-        tokenizer=full.name,
-        sha256=full.sha256,
-        sizes=rows,
-        documents=first.total("documents"),
-        bytes=first.total("bytes"),
-        group_bytes={name: first.groups[name].bytes for name in sorted(first.groups)},
-        on=options.on,
-        split=None if options.on == "all" else text.split,
-        corpus=text.plan.record(),
-        why_reencoded=plan.why_reencoded,
-        encoding_path=full.encoding_path,
-        measurements=keys,
-        skipped=first.skipped,
-        settings=options.record(),
-        cut_note=curve.cut_note(full.name, full.training),
-        warnings=[
-            *_warnings(plan, first),
-            *evaluator.check_leakage(full, first)[1],
-            *missing_groups(first.stats, text.split),
-        ],
-    )
-    if options.model_params and options.width:
-        model = size_advice.Model(options.model_params, options.width, options.token_budget)
+    result = new_sweep(full.name, rows, first, text, options)
+    result.sha256 = full.sha256
+    result.why_reencoded = plan.why_reencoded
+    result.encoding_path = full.encoding_path
+    result.measurements = keys
+    result.cut_note = curve.cut_note(full.name, full.training)
+    result.warnings = [
+        *_warnings(plan, first),
+        *leakage_warnings(evaluator, full, first, options),
+        *missing_groups(first.stats, text.split),
+    ]
+    if model := model_of(options):
         offered = rows
         if not plan.why_reencoded:
             offered = curve.staged_figures(stages, on_first_split, _regular_sizes(full, size_advice.STEP))
@@ -100,6 +88,42 @@ def sweep(plan: SweepPlan, text: SplitCorpus, options: SweepOptions) -> Sweep:
         progress.note(result.cut_note)
     progress.warn(*result.warnings)
     return result
+
+
+def new_sweep(
+    name: str, rows: list[SizeFigures], measured: Measurement, text: SplitCorpus, options: SweepOptions
+) -> Sweep:
+    """Return a result that has its figures, and says what text they are of."""
+    return Sweep(
+        tokenizer=name,
+        sha256=None,
+        sizes=rows,
+        documents=measured.total("documents"),
+        bytes=measured.total("bytes"),
+        group_bytes={group: measured.groups[group].bytes for group in sorted(measured.groups)},
+        on=options.on,
+        split=None if options.on == "all" else text.split,
+        corpus=text.plan.record(),
+        why_reencoded=None,
+        measurements=[],
+        skipped=measured.skipped,
+        settings=options.record(),
+    )
+
+
+def model_of(options: SweepOptions) -> size_advice.Model | None:
+    if not (options.model_params and options.width):
+        return None
+    return size_advice.Model(options.model_params, options.width, options.token_budget)
+
+
+def leakage_warnings(
+    evaluator: Evaluator, tokenizer: Tokenizer, measured: Measurement, options: SweepOptions
+) -> list[str]:
+    """Warn if the tokenizer has seen the text. Beside the bound that is only fair, since the bound has seen it too."""
+    if options.bound and options.on != "val":
+        return []
+    return evaluator.check_leakage(tokenizer, measured)[1]
 
 
 def _warnings(plan: SweepPlan, measured: Measurement) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import streamlit as st
 
 import tok
-from tok.app.explore import token_data, token_panels
+from tok.app.explore import token_data, token_panels, word_splits
 from tok.app.explore.token_data import Tokenized
 from tok.app.logic import saved
 from tok.app.logic.field_names import in_app_words
@@ -62,7 +62,8 @@ def picked_token(panels: Mapping[str, Tokenized | str]) -> None:
     if panel := picked_panel(panels):
         with st.container(border=True, key="explored-token"):
             _, token_id = token_panels.picked()
-            token_details.draw(panel.tokenizer, token_id)
+            if not word_splits.draw(panel.tokenizer, panel.spans.ids, token_id):
+                token_details.draw(panel.tokenizer, token_id)
 
 
 def offsets_table(panels: Mapping[str, Tokenized | str]) -> None:

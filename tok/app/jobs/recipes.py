@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tok.analysis.sweep.size_advice import STEP
 from tok.api import names
+from tok.api.sweep import plan_of
 from tok.app.jobs import freshness
 from tok.app.jobs.form_requests import build
 from tok.app.logic import saved, uploads
-from tok.base.errors import TokError, blamed_on
+from tok.base.errors import OptionError, TokError, blamed_on, listed
 from tok.base.paths import exists, permitted
 from tok.base.staging import check_replaceable
 from tok.corpus.corpus import Corpus
@@ -17,6 +18,7 @@ from tok.corpus.split.default_rule import own_split
 from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Seen
 from tok.options.groups import SplitOptions
+from tok.options.measuring import SweepOptions
 from tok.requests import REQUESTS
 from tok.requests.measuring import CompareRequest, CountRequest, SweepRequest
 from tok.requests.request import Request
@@ -26,6 +28,7 @@ from tok.requests.vocabulary import CheckRequest
 from tok.shards.export.output_folder import in_the_way, kept_files
 from tok.shards.reading import read_shards
 from tok.tokenizer.vocabulary.editable import Edit
+from tok.training import curves
 from tok.training.adapting import additions
 from tok.training.adapting.pruning import plan_pruning
 from tok.training.blank import blank_tokenizer
@@ -135,30 +138,57 @@ def choosing(picked: PickedCorpus, name: str, own: list[str], options: Typed) ->
     return Recipe("choose", f"Choosing for {picked.ref}", [choose], Context(picked.ref))
 
 
-def sizes_of_new(picked: PickedCorpus, largest: int, pattern: str, sample: Typed, others: list[str]) -> Recipe:
+def sizes_of_new(
+    picked: PickedCorpus, largest: int, pattern: str, sample: Typed, others: list[str], *, bound: bool = False
+) -> Recipe:
     made = refs.promise(names.free_name("tokenizers", f"{picked.name[:22]}-{largest}"))
     train = build(TrainRequest, sample, picked.ref, vocab_size=largest, pattern=pattern, name=made)
     blank_tokenizer(train.options)  # which refuses a bad pattern
-    return _sizes(picked, made, [train], {**sample, "on": "val"}, others)
+    requests = _sweeps(picked, {"tokenizer": made, "step": STEP}, {**sample, "on": "val"}, others, bound)
+    return Recipe("sizes", f"Measuring every size of {made}", [train, *requests], Context(picked.ref))
 
 
-def sizes_of_existing(picked: PickedCorpus, ref: str, others: list[str]) -> Recipe:
-    saved.opened(ref).require(Edit.SWEEP)
+def sizes_of_existing(picked: PickedCorpus, ref: str, others: list[str], *, bound: bool = False) -> Recipe:
+    tokenizer = saved.opened(ref)
+    is_trained_again = curves.method_to_repeat(tokenizer) is not None
+    plan_of(tokenizer, SweepOptions())
+    if bound:
+        curves.splitter_of(tokenizer, SweepOptions())
     text: Typed = {}
-    if picked.own_split(ref):
+    if is_trained_again or picked.own_split(ref):
         text = {"on": "val"}
     elif split := picked.own_split(*others):  # the curve is measured without them, so it must be told their split
         text = {"on": "val", "val_frac": split.val_frac, "seed": split.seed}
-    return _sizes(picked, ref, [], text, others)
+    requests = _sweeps(picked, {"tokenizer": ref, "step": None if is_trained_again else STEP}, text, others, bound)
+    return Recipe("sizes", f"Measuring the sizes of {ref}", requests, Context(picked.ref))
 
 
-def _sizes(picked: PickedCorpus, ref: str, before: list[Request], text: Typed, others: list[str]) -> Recipe:
-    """Sweep one tokenizer, and measure the others as points beside its curve. `text` says which text all that uses."""
+def sizes_of_methods(picked: PickedCorpus, options: Typed, others: list[str]) -> Recipe:
+    if not options["method"]:
+        raise OptionError("method", "has nothing picked. Pick at least one.")
+    split = picked.own_split(*others) or Split()
+    text = {"on": "val", "val_frac": split.val_frac, "seed": split.seed} if others else {"on": "val"}
+    swept = options | {"bound": False}
+    plan_of(None, SweepOptions.from_words(swept))
+    requests = _sweeps(picked, swept, text, others, options["bound"])
+    return Recipe("sizes", f"Training {listed(options['method'])} on {picked.ref}", requests, Context(picked.ref))
+
+
+def _sweeps(picked: PickedCorpus, swept: Typed, text: Typed, others: list[str], bound: bool) -> list[Request]:
+    """Draw the curves, measure the others as points beside them, and find the bound.
+
+    `text` says which text the curves and the points use. The bound takes all of it, or a sample: a vocabulary that is
+    fitted to a little held-out text would be far out of any training's reach.
+    """
     _check_usable(*others)
-    requests = [*before, build(SweepRequest, text, picked.ref, tokenizer=ref, with_train="on" in text, step=STEP)]
+    is_cut = bool(swept.get("step"))
+    requests: list[Request] = [build(SweepRequest, swept | text, picked.ref, with_train=is_cut and "on" in text)]
     if others:
-        requests.append(build(CompareRequest, text, picked.ref, tokenizers=[ref, *others]))
-    return Recipe("sizes", f"Measuring every size of {ref}", requests, Context(picked.ref))
+        first = [swept["tokenizer"]] if "tokenizer" in swept else []
+        requests.append(build(CompareRequest, text, picked.ref, tokenizers=[*first, *others]))
+    if bound:
+        requests.append(build(SweepRequest, swept | {"step": None, "bound": True}, picked.ref))
+    return requests
 
 
 def comparing(picked: PickedCorpus, tokenizers: list[str], baseline: str, options: Typed) -> Recipe:

@@ -3,13 +3,14 @@
 import streamlit as st
 
 import tok
+from tok.analysis.compare.result import Figures
 from tok.analysis.measure.metrics import DEFINITIONS, WEIGHED
 from tok.analysis.sweep.size_advice import UINT16_SIZE
 from tok.analysis.sweep.size_reader import SizeReader
 from tok.api import names
 from tok.app.jobs import command_lines, freshness
 from tok.app.logic import saved
-from tok.app.sizes import size_adviser
+from tok.app.sizes import methods_result, size_adviser
 from tok.app.state import fields, view
 from tok.app.widgets import job_status, show, training_result
 from tok.app.widgets.links import link
@@ -17,7 +18,7 @@ from tok.base import encoding_path
 from tok.base.units import counted, short, signed_percent
 from tok.charts import size_charts
 from tok.charts.tables import to_csv
-from tok.requests.measuring import SweepRequest
+from tok.requests.measuring import CompareRequest, SweepRequest
 from tok.requests.vocabulary import ConvertRequest
 from tok.workspace import refs
 from tok.workspace.jobs import Job
@@ -43,18 +44,18 @@ def result(job: Job) -> None:
 def _result(job: Job) -> None:
     step = job.step_of(SweepRequest)
     sweep = job_status.result(job, tok.Sweep, step)
+    others, bounded = _later_results(job, sweep)
+    if sweep.curves:
+        methods_result.draw(job, sweep, others, bounded)
+        return
     ref = str(job.request(SweepRequest).tokenizer)
     if refs.is_gone(ref):
         return
-    full = freshness.unchanged(ref, sweep.sha256)
+    full = freshness.unchanged(ref, sweep.sha256 or "")
     name = full.name
     corpus = job.corpus
     reader = _reader(job.id, full.sha256, sweep, full)
     rows = {row.vocab_size: row for row in sweep.sizes}
-    others = []
-    if job.finished_steps > step + 1:
-        # The swept tokenizer is in the comparison only to set its split.
-        others = [each for each in job_status.result(job, tok.Comparison).results if each.sha256 != sweep.sha256]
 
     text = "held-out text" if sweep.on == "val" else "all text"
     scope = f"{counted(len(rows), 'size')}, measured on {text} of {refs.last_name(corpus)} ({short(sweep.bytes, 'B')})"
@@ -105,9 +106,24 @@ def _result(job: Job) -> None:
         show.tokens(tokens)
         show.small(f"{counted(len(tokens), 'token')}. The last ones added at this size:")
         show.tokens(reader.last_added(size, 12))
+    if bounded:
+        methods_result.bound(bounded, size)
     size_adviser.draw(reader, name, verdict)
     show.download("Download the curve as CSV", lambda: to_csv(sweep.to_frame()), "sizes.csv")
     show.small(encoding_path.describe([(name, sweep.encoding_path)]))
+
+
+def _later_results(job: Job, sweep: "tok.Sweep") -> tuple[list[Figures], "tok.Sweep | None"]:
+    """Return the other tokenizers' figures and the sweep with the bound, as far as the job has finished them."""
+    others, bounded = [], None
+    swept = job.request(SweepRequest).tokenizer
+    for step, request in enumerate(job.requests[: job.finished_steps]):
+        if isinstance(request, CompareRequest):
+            results = job_status.result(job, tok.Comparison, step).results
+            others = results[1:] if swept else results  # The swept tokenizer is there only to set the split.
+        elif isinstance(request, SweepRequest) and request.options.bound:
+            bounded = job_status.result(job, tok.Sweep, step)
+    return [each for each in others if each.sha256 != sweep.sha256], bounded
 
 
 def _slider(sizes: list[int]) -> int:

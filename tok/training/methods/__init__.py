@@ -6,6 +6,7 @@ from tok.corpus.plan import Plan
 from tok.options.training import MergingOptions
 from tok.training.methods.bpe import PlainBpe
 from tok.training.methods.method import Method
+from tok.training.methods.min_tokens import MinTokens
 from tok.training.methods.parity import ParityBpe
 from tok.training.methods.sentencepiece_bpe import SentencePieceBpe
 from tok.training.methods.super_bpe import SuperBpe
@@ -19,6 +20,7 @@ METHODS: dict[str, type[Method]] = {
     "unigram": Unigram,
     "sentencepiece": SentencePieceBpe,
     "wordpiece": WordPiece,
+    "min-tokens": MinTokens,
 }
 
 
