@@ -39,7 +39,7 @@ def test_a_bpe_is_cut_beside_the_methods(tiny):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "`tokenizer` is needed"),
+        ({}, "`method` is needed"),
         ({"method": ["unigam"]}, "is one of"),
         ({"method": ["unigram"], "step": 128}, "`step` is for one BPE"),
         ({"method": ["unigram"], "sizes": [260]}, "`sizes` has 260"),

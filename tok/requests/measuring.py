@@ -43,9 +43,9 @@ class SweepRequest(Request):
 
     def validate(self) -> None:
         if self.tokenizer is None and not self.options.method:
-            raise OptionError("tokenizer", f"is needed, unless {opt('method')} names what to train.")
+            raise OptionError("method", "is needed to say what to train, unless a tokenizer is given to measure.")
         if self.tokenizer is not None and self.options.pattern is not None:
-            raise OptionError("pattern", f"cannot go with {opt('tokenizer')}, whose own pattern every method shares.")
+            raise OptionError("pattern", "cannot go with a tokenizer, whose own pattern every method shares.")
 
 
 @dataclass(frozen=True, kw_only=True)
