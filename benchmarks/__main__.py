@@ -39,6 +39,7 @@ USUAL = {
     methods.superbpe: 1,
     methods.repeated_lines: 1,
     methods.parity: 1,
+    methods.bound: 1,
     families.families: 1,
     speed.choosing: 1,
     speed.comparing: 1,

@@ -35,7 +35,14 @@ def test_transformers_gives_the_same_ids_and_the_text_back(method, tmp_path):
 @pytest.mark.filterwarnings("ignore::tok.TokWarning")
 @pytest.mark.parametrize(
     ("method", "pattern"),
-    [("unigram", None), ("unigram", "none"), ("sentencepiece", None), ("sentencepiece", "gpt2"), ("wordpiece", None)],
+    [
+        ("unigram", None),
+        ("unigram", "none"),
+        ("sentencepiece", None),
+        ("sentencepiece", "gpt2"),
+        ("wordpiece", None),
+        ("min-tokens", None),
+    ],
 )
 def test_transformers_opens_the_methods_over_characters(method, pattern, tmp_path):
     ours = tok.train(DOCUMENTS, 4000, method=method, pattern=pattern, val_frac=0)

@@ -79,8 +79,8 @@ def test_its_jobs_follow_renames_and_run_again(stored):
     rename_and_delete.rename("tokenizers", "plain", "renamed")
     job = jobs.newest("sizes")
     assert sorted(map(refs.label, job.references)) == ["renamed", "uploaded"]
-    stored = [row | {"min_tokens": None} for row in job.result()["sizes"]]  # a key that came later
-    assert helpers.run_json(*shlex.split(job.shown)[1:])["sizes"] == stored
+    rows = [row | {"min_tokens": None} for row in job.result()["sizes"]]  # a key that came later
+    assert helpers.run_json(*shlex.split(job.shown)[1:])["sizes"] == rows
 
 
 @pytest.mark.parametrize("name", EXPORTS)

@@ -13,7 +13,7 @@ from tok.tokenizer.comparison.texts import trial_texts
 from tok.training.characters import unigram
 from tok.training.characters.words import Words, ids_by_code_point
 
-METHODS = ["unigram", "sentencepiece", "wordpiece"]
+METHODS = ["unigram", "sentencepiece", "wordpiece", "min-tokens"]
 SIZE = 2800
 CODE = ["def f(x):\n    if x:\n        return x  # twice\n## Heading\n#### " + "=" * 120 + "\n"] * 5
 LOOKALIKES = ["<0x41>", "a<0x41><0xff>b", "<unk>", "[UNK]", "<|endoftext|>", "##", "###a", "a##b ## c", "a" * 333]
