@@ -85,7 +85,7 @@ def export_snaptokens(corpus: str, tokenizer: str, out: str) -> None:
 
         def write(texts: list[str]) -> None:
             ids, _ = encoder.encode_batch_flat(texts)
-            file.write(np.frombuffer(ids, "<u4").astype("<u2"))
+            file.write(np.frombuffer(ids, "<u4").astype("<u2").data)
 
         with ThreadPoolExecutor(1) as encoding:
             written = encoding.submit(write, [])

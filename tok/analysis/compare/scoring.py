@@ -168,7 +168,7 @@ def add_overlap(results: Sequence[Figures], vocabularies: Sequence[Counts]) -> N
     for result, own in zip(results, vocabularies, strict=False):
         for other, theirs in zip(results, vocabularies, strict=True):
             both = np.sort(np.concatenate([own, theirs]), kind="stable")  # which only merges the two sorted runs
-            shared = np.count_nonzero(both[1:] == both[:-1])
+            shared = int(np.count_nonzero(both[1:] == both[:-1]))
             result.overlap[other.tokenizer] = ratio(shared, len(own) + len(theirs) - shared)
 
 
