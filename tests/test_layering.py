@@ -10,7 +10,7 @@ import pytest
 ROOT = Path(__file__).parents[1]
 KERNELS = {"kernels", "secrets", "pretokens"}
 ENGINE = {*KERNELS, "pipeline", "corpus", "tokenizer", "chat"}
-CORE = {*ENGINE, "training", "choosing", "analysis", "shards", "workspace"}
+CORE = {*ENGINE, "training", "choosing", "analysis", "shards", "weights", "workspace"}
 FRONT = {"tok", "requests", "api", "charts", "workspace"}
 MAY_IMPORT = {
     "base": set(),
@@ -24,7 +24,8 @@ MAY_IMPORT = {
     "corpus": {"options", "kernels", "pretokens", "pipeline"},
     "tokenizer": {"options", *KERNELS, "pipeline"},
     "chat": {"options", "pipeline", "corpus", "tokenizer"},
-    "analysis": {"options", *ENGINE},
+    "weights": {"tokenizer"},
+    "analysis": {"options", *ENGINE, "weights"},
     "training": {"options", *ENGINE, "analysis"},
     "choosing": {"options", *ENGINE, "analysis", "training"},
     "shards": {"options", *ENGINE},

@@ -7,11 +7,12 @@ from tok.analysis.check.embeddings import open_embeddings
 from tok.analysis.check.findings import SEVERITIES, Health
 from tok.api.corpora import whole_corpus
 from tok.api.load import TokenizerLike, load
-from tok.base.errors import TokError, blamed_on, explain_os_errors
+from tok.api.models import tokenizer_of
+from tok.base.errors import blamed_on, explain_os_errors
 from tok.corpus.corpus import Location
 from tok.requests.argument import CorpusLike
 from tok.requests.vocabulary import CheckRequest
-from tok.tokenizer.tokenizer import Tokenizer
+from tok.weights import layout
 
 
 def check(
@@ -35,9 +36,9 @@ def run(request: CheckRequest) -> Health:
     model, model_tokenizer = request.options.model, None
     if model is not None:
         with blamed_on("model"), explain_os_errors():
-            embeddings = open_embeddings(model, partial(under_trained.fits, tokenizer))
-        model_tokenizer = _tokenizer_of(model)
-        under_trained.check_fit(tokenizer, embeddings, model_tokenizer)
+            embeddings = open_embeddings(model, partial(layout.fits, tokenizer))
+        model_tokenizer = tokenizer_of(model)
+        layout.check_fit(tokenizer, embeddings.name, len(embeddings.stored), model_tokenizer)
         finding, health.distances = under_trained.judge(tokenizer, embeddings)
         health.findings.append(finding)
     if request.corpus is not None:
@@ -50,10 +51,3 @@ def run(request: CheckRequest) -> Health:
         health.findings += soundness.in_transformers(model_tokenizer)
     health.findings.sort(key=lambda finding: SEVERITIES.index(finding.severity))
     return health
-
-
-def _tokenizer_of(model: str) -> Tokenizer | None:
-    try:
-        return load(model)
-    except TokError:  # weights often come without a tokenizer
-        return None

@@ -1,7 +1,7 @@
 """The names that new things get in the workspace, and where a new tokenizer is saved."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -14,6 +14,7 @@ from tok.options.tokenizer_files import SavingOptions
 from tok.tokenizer import saving
 from tok.tokenizer.io.loading import MAIN_FILES
 from tok.tokenizer.published import reserved
+from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import jobs, refs, store
 
 
@@ -69,12 +70,19 @@ class Destination:
         self._suggestion = short_name(source) + suffix
 
     def write(self, files: Mapping[str, bytes]) -> Path:
+        return self._place(lambda folder, force: saving.write(folder, files, force=force))
+
+    def save(self, tokenizer: Tokenizer) -> Path:
+        """Save a tokenizer, with its model if it has one."""
+        return self._place(lambda folder, force: tokenizer.save(folder, force=force))
+
+    def _place(self, write: Callable[[Path, bool], Path]) -> Path:
         if self._folder:
-            return saving.write(self._folder, files, force=self._force)
+            return write(self._folder, self._force)
         names = numbered_names(self._suggestion)
         while True:  # only writing claims a name, since another training may be about to take the same one
             name = next(names)
             folder = store.folder("tokenizers", name)
             if not store.has("tokenizers", name) or staging.was_interrupted(folder):
                 with suppress(staging.FolderInUse):
-                    return saving.write(folder, files, force=False)
+                    return write(folder, False)

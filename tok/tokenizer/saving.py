@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -34,17 +35,20 @@ def named_templates_in(folder: Path) -> list[str]:
     return sorted(path.relative_to(folder).as_posix() for path in folder.glob(NAMED_TEMPLATE_FILES))
 
 
-def with_record(files: Mapping[str, bytes], record: Mapping[str, Any]) -> dict[str, bytes]:
+def with_record(
+    files: Mapping[str, bytes], record: Mapping[str, Any], other_checksums: Mapping[str, str] | None = None
+) -> dict[str, bytes]:
     """Add `training.json`, with a checksum of each other file, by which Tok later knows that it wrote them."""
     checksums = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-    return {**files, RECORD_FILE: to_json({**record, "files": checksums})}
+    return {**files, RECORD_FILE: to_json({**record, "files": {**checksums, **(other_checksums or {})}})}
 
 
 @explain_os_errors()
-def check_free(folder: str | os.PathLike[str], *, force: bool) -> Path:
-    """Refuse a folder whose tokenizer may not be replaced, and otherwise return its path."""
+def check_free(folder: str | os.PathLike[str], *, force: bool, other_names: Iterable[str] = ()) -> Path:
+    """Refuse a folder whose tokenizer, or files of the other names, may not be replaced. Otherwise return its path."""
     path = permitted(folder)
-    staging.check_replaceable(path, tokenizer_files_in(path), force=force)
+    replaced = dict.fromkeys([*tokenizer_files_in(path), *staging.existing(path, other_names)])
+    staging.check_replaceable(path, list(replaced), force=force)
     return path
 
 
@@ -52,10 +56,17 @@ def check_free(folder: str | os.PathLike[str], *, force: bool) -> Path:
 def write(folder: str | os.PathLike[str], files: Mapping[str, bytes], *, force: bool) -> Path:
     """Put all of the files in place of the folder's tokenizer, or none of them."""
     path = check_free(folder, force=force)
-    with staging.writing(path) as staged:
+    with staged(path, force=force) as staging_folder:
         for name, data in files.items():
-            (staged / name).write_bytes(data)
-        staging.commit(staged, path, tokenizer_files_in(path), force=force)
-    if MANIFEST_FILE in written_files(path):
-        progress.warn(f"The shards in {path} were made with the tokenizer that this one replaces. Export again.")
+            (staging_folder / name).write_bytes(data)
     return path
+
+
+@contextmanager
+def staged(folder: Path, *, force: bool) -> Iterator[Path]:
+    """Yield an empty folder to write in. If the block finishes, its files replace the tokenizer in `folder`."""
+    with staging.writing(folder) as staging_folder:
+        yield staging_folder
+        staging.commit(staging_folder, folder, tokenizer_files_in(folder), force=force)
+    if MANIFEST_FILE in written_files(folder):
+        progress.warn(f"The shards in {folder} were made with the tokenizer that this one replaces. Export again.")

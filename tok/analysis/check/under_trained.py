@@ -20,32 +20,6 @@ _ROWS_AT_ONCE = 2048
 _BINS = 50
 
 
-def fits(tokenizer: Tokenizer, rows: int) -> bool:
-    """Say whether an embedding matrix with this many rows can belong to the tokenizer.
-
-    A matrix is padded to a round size, and may have no rows for the last added tokens, as in Gemma 3 1B.
-    """
-    size = tokenizer.vocab_size
-    added = set(tokenizer.backend.added_tokens.values())
-    return added.issuperset(range(rows, size)) and rows <= 1.03 * size + 128
-
-
-def check_fit(tokenizer: Tokenizer, embeddings: Embeddings, own: Tokenizer | None) -> None:
-    """Refuse embeddings of another vocabulary. `own` is the model's tokenizer, since two can be of one size."""
-    rows = len(embeddings.stored)
-    size = tokenizer.vocab_size
-    advice = "Check the tokenizer that the model was trained with."
-    if not fits(tokenizer, rows):
-        problem = f"{embeddings.name} has {rows:,} rows, and {tokenizer.name} has {size:,} tokens"
-        raise OptionError("model", f"does not fit the vocabulary: {problem}. {advice}")
-    if own:
-        added = {*own.backend.added_tokens.values(), *tokenizer.backend.added_tokens.values()}
-        pairs = enumerate(zip(own.backend.token_bytes, tokenizer.backend.token_bytes, strict=False))
-        if differing := sum(theirs != ours and token_id not in added for token_id, (theirs, ours) in pairs):
-            problem = f"its own tokenizer and {tokenizer.name} differ at {counted(differing, 'id')}"
-            raise OptionError("model", f"does not fit the vocabulary: {problem}. {advice}")
-
-
 def judge(tokenizer: Tokenizer, embeddings: Embeddings) -> tuple[Finding, Distances]:
     """Report the tokens that lie close to the unseen ones, with a histogram of all distances."""
     backend = tokenizer.backend

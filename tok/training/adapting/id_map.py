@@ -3,13 +3,12 @@
 from tok.base.files import to_json
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.saving import ID_MAP_FILE
-from tok.tokenizer.vocabulary import vocabulary_of
+from tok.tokenizer.vocabulary.id_map import IdMap
 
 VERSION = 1
 
 
 def id_map_file(old: Backend, new: Backend) -> dict[str, bytes]:
     """Return the file by its name. It has the new id of each old token, and the old ids that spell each new one."""
-    old_to_new = [None if token is None else new.vocab.get(token) for token in old.token_strings]
-    new_tokens = vocabulary_of(old).old_ids_of_new_tokens(new)
-    return {ID_MAP_FILE: to_json({"version": VERSION, "old_to_new": old_to_new, "new_tokens": new_tokens})}
+    ids = IdMap.between(old, new)
+    return {ID_MAP_FILE: to_json({"version": VERSION, "old_to_new": ids.old_to_new, "new_tokens": ids.new_tokens})}
