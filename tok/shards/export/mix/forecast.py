@@ -24,7 +24,8 @@ from tok.shards.export.filters.filtering import Filters
 from tok.shards.export.funnel import check_not_emptied
 from tok.shards.export.layout import Layout
 from tok.shards.export.mix.chat_supply import tokens_per_byte
-from tok.shards.export.mix.quotas import quotas, repetition_warnings, shrinkage_warnings, too_many_groups
+from tok.shards.export.mix.epoch_warning import repetition_warnings
+from tok.shards.export.mix.quotas import quotas, shrinkage_warnings, too_many_groups
 from tok.shards.export.selection import pool_groups
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 

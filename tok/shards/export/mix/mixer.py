@@ -23,8 +23,9 @@ from tok.shards.export.funnel import check_not_emptied
 from tok.shards.export.job import ExportJob
 from tok.shards.export.mix import precision
 from tok.shards.export.mix.drawing import Draw, interleave, round_off
+from tok.shards.export.mix.epoch_warning import repetition_warnings
 from tok.shards.export.mix.forecast import estimate_supply, surveyed
-from tok.shards.export.mix.quotas import quotas, repetition_warnings, shrinkage_warnings, too_many_groups
+from tok.shards.export.mix.quotas import quotas, shrinkage_warnings, too_many_groups
 from tok.shards.export.mix.shortening import Shortener
 from tok.shards.export.run_store import runs_of
 from tok.shards.export.selection import NOT_DRAWN, Selection

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 
 from tok.base import limits
-from tok.base.errors import OptionError, TokError, listed
+from tok.base.errors import OptionError, TokError
 from tok.base.messages import Wording, opt, quoted
 from tok.base.units import counted, percent
 from tok.corpus.shares import shares_of
 from tok.options.exporting import MixOptions
 
-_MOST_EPOCHS = 4  # up to which repeated text is nearly as good as new (Muennighoff et al. 2023)
 _LEAST_TOKENS = 100  # of fewer, one token is more than 1%
 _LEAST_SHARE_KEPT = 0.1  # by a temperature alone, so that one stray file cannot shrink the export to nothing
 
@@ -65,17 +64,3 @@ def too_many_groups() -> TokError:
         f"The corpus has more than {limits.GROUPS:,} groups, which is too many to keep apart. "
         f"Put its files into a folder for each group, or choose another {opt('group_column')}."
     )
-
-
-def repetition_warnings(epochs: Mapping[str, float]) -> list[str]:
-    over = [
-        f"{name or 'the corpus'} ({count:,.2f})" for name, count in epochs.items() if round(count, 2) > _MOST_EPOCHS
-    ]
-    if not over:
-        return []
-    return [
-        Wording(
-            f"More than {_MOST_EPOCHS} epochs of {listed(over)}. Further repeats teach a model less and less "
-            f"(Muennighoff et al. 2023): lower the share or {opt('tokens')}, or add text."
-        )
-    ]
