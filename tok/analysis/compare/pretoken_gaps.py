@@ -26,7 +26,7 @@ _LONGEST_SPAN_BYTES = 1000
 
 
 @dataclass
-class PieceGap:
+class PretokenGap:
     """A span of text that the two tokenizers spend different numbers of tokens on."""
 
     text: str
@@ -52,7 +52,7 @@ class Gaps:
             self.is_exact = False
         return self
 
-    def largest(self, most: int) -> list[PieceGap]:
+    def largest(self, most: int) -> list[PretokenGap]:
         """Return the spans that account for the largest differences, in either direction."""
         totals: dict[bytes, tuple[int, int, int]] = {}
         for (span, first, second), times in self.seen.items():
@@ -67,7 +67,7 @@ class Gaps:
         for span in sorted(totals, key=rank)[:most]:
             occurrences, first, second = totals[span]
             if first != second:
-                gaps.append(PieceGap(span.decode(), occurrences, (first, second), second - first))
+                gaps.append(PretokenGap(span.decode(), occurrences, (first, second), second - first))
         return gaps
 
 

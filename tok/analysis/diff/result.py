@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from tok.analysis.compare.pretoken_gaps import PieceGap
+from tok.analysis.compare.pretoken_gaps import PretokenGap
 from tok.analysis.diff.differences import FileDifference, Pair, file_differences, texts_around
 from tok.base.errors import TokError, listed
 from tok.tokenizer.backends.backend import Backend
@@ -48,7 +48,7 @@ class Diff:
     remarks: list[Difference]  # differences in the files that changed no id in any text tried
     example: Example | None
     tokens: tuple[int, int] | None = None  # of the corpus
-    pieces: list[PieceGap] = field(default_factory=list)
+    pieces: list[PretokenGap] = field(default_factory=list)
 
     def lines(self) -> list[str]:
         remarks = [f"{each.part} (no effect found): {each.message}" for each in self.remarks]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from tok.analysis.compare.pretoken_gaps import GapFinding, PieceGap
+from tok.analysis.compare.pretoken_gaps import GapFinding, PretokenGap
 from tok.analysis.compare.result import Comparison
 from tok.app.jobs import freshness
 from tok.corpus.split.rules import NO_SPLIT
@@ -16,7 +16,7 @@ _PARTS_READ = 8
 _GAPS_SHOWN = 10
 
 
-def largest_gaps(result: Comparison, corpus: str, pair: Sequence[tuple[str, str]]) -> tuple[list[PieceGap], int]:
+def largest_gaps(result: Comparison, corpus: str, pair: Sequence[tuple[str, str]]) -> tuple[list[PretokenGap], int]:
     """Return the largest gaps between two tokenizers, each a reference with its SHA-256, and the bytes sampled."""
     backends = [freshness.unchanged(*each).backend for each in pair]
     documents = Documents.of(list(_sample(result, corpus)))

@@ -5,7 +5,7 @@ from itertools import combinations
 import streamlit as st
 
 import tok
-from tok.analysis.compare.pretoken_gaps import PieceGap
+from tok.analysis.compare.pretoken_gaps import PretokenGap
 from tok.analysis.token_spelling import readable
 from tok.app import navigation
 from tok.app.compare.differing_pretokens import largest_gaps
@@ -78,7 +78,7 @@ def _pretokens(comparison: "tok.Comparison", job: Job, pair: Pair, measured: lis
 @st.cache_data(max_entries=32, show_spinner="Looking for the pieces")
 def _cached_gaps(
     job_id: str, pair: Pair, _result: "tok.Comparison", _corpus: str, _measured: list[Measured]
-) -> tuple[list[PieceGap], int]:
+) -> tuple[list[PretokenGap], int]:
     return largest_gaps(_result, _corpus, _measured)
 
 
