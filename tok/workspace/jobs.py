@@ -203,14 +203,19 @@ class Job:
         files.remove(self.folder)
 
 
-def command(request: Request) -> list[str]:
-    """Spell a request as the words after `tok`, with the names and paths that its references stand for today."""
+def resolved(request: SomeRequest) -> SomeRequest:
+    """Return the request with the names and paths that its references stand for today."""
 
     def today(keyword: str, name: str) -> str:
         is_option = keyword in request.declared()  # as a name, a saved corpus brings its reading options along
         return refs.last_name(name) if is_option else refs.argument(name)
 
-    return request.renamed(today).command()
+    return request.renamed(today)
+
+
+def command(request: Request) -> list[str]:
+    """Spell a request as the words after `tok`, with today's names and paths."""
+    return resolved(request).command()
 
 
 def shown_command(request: Request) -> str:

@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from tok.analysis.compare.result import Comparison
 from tok.api.verify import verify
@@ -14,12 +15,14 @@ from tok.base.ownership import MANIFEST_FILE
 from tok.base.paths import permitted
 from tok.choosing.result import Choice
 from tok.corpus.plan import Plan, make_plan
+from tok.requests.request import Request
 from tok.requests.shards import ExportRequest
-from tok.requests.training import ChooseRequest
+from tok.requests.stored_commands import stored_values
+from tok.requests.training import ChooseRequest, TrainRequest
 from tok.shards.manifest import Manifest, read_manifest
 from tok.shards.verification import stray_files
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.workspace import refs
+from tok.workspace import jobs, refs
 from tok.workspace.jobs import Job
 
 _HASHED_AT_ONCE_BYTES = 200_000_000
@@ -69,23 +72,31 @@ def unchanged(ref: str, sha256: str) -> Tokenizer:
 
 
 def with_current_names(choice: Choice, job: Job) -> Choice:
-    """Return a choice whose commands work today. Uploaded files and saved tokenizers move when they are renamed."""
+    """Return a choice whose commands work today. Saved things and uploaded files move when they are renamed."""
+    today = jobs.resolved(job.request(ChooseRequest))
     corpus, sources = job.corpus, choice.corpus["sources"]
-    own_tokenizers = [refs.argument(str(ref)) for ref in job.request(ChooseRequest).tokenizers]
+    moved: dict[str, Any] = {}
     if refs.is_reference(corpus) and not refs.is_gone(corpus) and saved.is_uploaded(corpus):
-        sources = [refs.argument(corpus)]
-    moved = dict(zip(choice.corpus["sources"], sources, strict=True))
+        sources = moved["corpus"] = [refs.argument(corpus)]
 
-    def respelled(command: str) -> str:
-        words = [moved.get(word, word) for word in shlex.split(command)]
-        places = (index + 1 for index, word in enumerate(words) if word == "-t")
-        for place, name in zip(places, own_tokenizers, strict=False):  # the well-known ones follow them
-            words[place] = name
-        return shlex.join(words)
+    def training(line: str) -> str:
+        return _line(TrainRequest, _values(TrainRequest, line) | moved)
 
-    candidates = [replace(each, command=each.command and respelled(each.command)) for each in choice.candidates]
+    candidates = [replace(each, command=each.command and training(each.command)) for each in choice.candidates]
+    values = _values(ChooseRequest, choice.command) | moved
+    well_known = values.get("tokenizers", [])[len(today.tokenizers) :]  # they follow the user's own
+    values |= {"tokenizers": [*today.tokenizers, *well_known], "eval": today.options.eval}
     record = choice.corpus | {"sources": sources}
-    return replace(choice, candidates=candidates, command=respelled(choice.command), corpus=record)
+    return replace(choice, candidates=candidates, command=_line(ChooseRequest, values), corpus=record)
+
+
+def _values(kind: type[Request], line: str) -> dict[str, Any]:
+    _tok, _verb, *words = shlex.split(line)
+    return stored_values(kind, words)
+
+
+def _line(kind: type[Request], values: dict[str, Any]) -> str:
+    return jobs.shown_command(kind.restore(values))
 
 
 def measured_plan(result: Comparison, corpus: str) -> Plan:
