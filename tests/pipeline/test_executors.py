@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from dataclasses import dataclass
 from types import SimpleNamespace
 
@@ -19,6 +20,7 @@ from tok.base import progress
 from tok.base.errors import utf8
 from tok.options.groups import WorkerOptions
 from tok.pipeline import executor
+from tok.pipeline.dask_cluster import cluster_map
 from tok.pipeline.processes import process_map
 from tok.pipeline.stages import Reduce
 from tok.shards.export import encoding
@@ -187,3 +189,42 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_a_workers_notes_reach_the_user(cluster):
+    notes = []
+    caller = SimpleNamespace(note=notes.append, warn=notes.append)
+    with progress.listening(caller):
+        list(executor.Executor(WorkerOptions(cluster=cluster.scheduler_address)).map(progress.note, ["from afar"]))
+    assert notes == ["from afar"]
+
+
+@pytest.mark.slow
+def test_a_scheduler_that_goes_away_is_named(cluster, monkeypatch):
+    monkeypatch.setattr("tok.pipeline.dask_cluster._CONNECT_SECONDS", 1)
+    address = cluster.scheduler_address
+    results = cluster_map(abs, range(20), address)
+    next(results)
+    cluster.close()
+    with pytest.raises(tok.TokError, match=address):
+        list(results)
+
+
+class OfAMissingModule:
+    def __reduce__(self):
+        return import_on_the_cluster, ()
+
+
+def import_on_the_cluster():
+    if threading.current_thread() is not threading.main_thread():
+        raise ModuleNotFoundError("No module named 'tok'")
+
+
+def test_a_cluster_without_tok_is_told_to_install_it(cluster):
+    with pytest.raises(tok.TokError, match="same version of Tok"):
+        list(cluster_map(OfAMissingModule(), [1], cluster.scheduler_address))
+
+
+def test_an_error_of_a_workers_own_stays_what_it_is(cluster, tmp_path):
+    with pytest.raises(FileNotFoundError):
+        list(cluster_map(os.stat, [tmp_path / "missing"], cluster.scheduler_address))

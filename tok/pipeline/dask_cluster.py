@@ -2,7 +2,7 @@
 
 import operator
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from types import SimpleNamespace
 from typing import Any, TypeVar
@@ -18,9 +18,10 @@ _LOOK_AGAIN_SECONDS = 1
 
 
 def cluster_map(work: Callable[[Item], Result], items: Iterable[Item], address: str) -> Generator[Result]:
-    """One result an item, in order."""
+    """Yield one result for each item, in order."""
     try:
         import distributed
+        from distributed.comm import CommClosedError
     except ImportError:
         raise TokError(f"{opt('cluster')} needs the extra `cluster`: run `pip install 'dask[distributed]'`.") from None
     try:
@@ -28,22 +29,46 @@ def cluster_map(work: Callable[[Item], Result], items: Iterable[Item], address: 
     except (OSError, ValueError) as error:
         raise TokError(f"Cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
-        try:
-            client.wait_for_workers(1, timeout=4 * _CONNECT_SECONDS)
-        except TimeoutError:
-            raise TokError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
-        # Submitted and not scattered: the scheduler can then make it again if the worker that holds it dies.
-        # Wrapped, since Dask takes dataclasses and containers apart to look for futures: slow for a vocabulary.
-        shared = client.submit(operator.attrgetter("work"), SimpleNamespace(work=work), pure=False)
-        waiting, pending = deque(items), deque[Any]()
-        try:
-            while waiting or pending:
-                ahead = 4 * max(1, sum(client.nthreads().values()))  # asked each time, since workers come and go
-                while waiting and len(pending) < ahead:
-                    pending.append(client.submit(operator.call, shared, waiting.popleft(), pure=False))
-                with suppress(TimeoutError):
-                    pending[0].exception(timeout=_LOOK_AGAIN_SECONDS)
-                if pending[0].done():
-                    yield pending.popleft().result()
-        except (distributed.KilledWorker, distributed.client.FutureCancelledError) as error:
-            raise TokError(f"The cluster failed: {error}") from error
+        for future in _finished_futures(client, work, items, address):
+            try:
+                yield future.result()  # An OSError from here is the worker's own, such as a full disk.
+            except (distributed.KilledWorker, distributed.client.FutureCancelledError, CommClosedError) as error:
+                raise TokError(f"The cluster at {address} failed: {error}") from error
+
+
+def _finished_futures(client: Any, work: Callable[[Item], Any], items: Iterable[Item], address: str) -> Iterator[Any]:
+    """Keep the workers busy, and yield each item's future once it is done, in order."""
+    from distributed.client import ClosedClientError, FutureCancelledError
+
+    waiting, pending = deque(items), deque[Any]()
+    try:
+        shared = _share(client, work, address)
+        while waiting or pending:
+            ahead = 4 * max(1, sum(client.nthreads().values()))  # asked each time, since workers come and go
+            while waiting and len(pending) < ahead:
+                pending.append(client.submit(operator.call, shared, waiting.popleft(), pure=False))
+            with suppress(TimeoutError):
+                pending[0].exception(timeout=_LOOK_AGAIN_SECONDS)
+            if pending[0].done():
+                yield pending.popleft()
+    except FutureCancelledError as error:
+        raise TokError(f"The cluster at {address} failed: {error}") from error
+    except (OSError, ClosedClientError) as error:
+        raise TokError(f"The Dask scheduler at {address} stopped answering. Start it, and run this again.") from error
+
+
+def _share(client: Any, work: Callable[[Item], Any], address: str) -> Any:
+    """Send the function to the cluster once, and return its future."""
+    try:
+        client.wait_for_workers(1, timeout=4 * _CONNECT_SECONDS)
+    except TimeoutError:
+        raise TokError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
+    # Submitted and not scattered: the scheduler can then make it again if the worker that holds it dies.
+    # Wrapped, since Dask takes dataclasses and containers apart to look for futures: slow for a vocabulary.
+    shared = client.submit(operator.attrgetter("work"), SimpleNamespace(work=work), pure=False)
+    if error := shared.exception():
+        raise TokError(
+            f"The cluster at {address} cannot load the job. Install the same version of Tok for its scheduler "
+            f"and every worker. Dask says: {error.__cause__ or error}"
+        ) from error
+    return shared

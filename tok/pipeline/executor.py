@@ -170,23 +170,29 @@ class _Meter:
             progress.report(self._phase, done)
 
 
-class _Warnings(progress.Listener):
-    """Keeps the warnings of a worker in another process, where the user would not see them."""
+class _Messages(progress.Listener):
+    """Keeps the notes and warnings of a worker in another process, where the user would not see them."""
 
     def __init__(self) -> None:
-        self.messages: list[str] = []
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+
+    def note(self, message: str) -> None:
+        self.notes.append(message)
 
     def warn(self, message: str) -> None:
-        self.messages.append(message)
+        self.warnings.append(message)
 
 
-def _recording(work: Callable[[Item], Value], item: Item) -> tuple[Value, list[str]]:
-    with progress.listening(warnings := _Warnings()):
-        return work(item), warnings.messages
+def _recording(work: Callable[[Item], Value], item: Item) -> tuple[Value, _Messages]:
+    with progress.listening(messages := _Messages()):
+        return work(item), messages
 
 
-def _with_messages(results: Generator[tuple[Value, list[str]]]) -> Generator[Value]:
+def _with_messages(results: Generator[tuple[Value, _Messages]]) -> Generator[Value]:
     with closing(results):
         for value, messages in results:
-            progress.warn(*messages)
+            for note in messages.notes:
+                progress.note(note)
+            progress.warn(*messages.warnings)
             yield value
