@@ -111,7 +111,7 @@ SOURCES = {
 }
 GROUPS = [ReadingOptions, SavingOptions, *(group for request in REQUESTS.values() for group in request.groups())]
 DECLARED = {option.name: option for group in GROUPS for option in group.declared()}
-UNDECLARED = {"beside", "corpus", "data_root", "dry_run", "out_dir", "port", "raw_dir", "report"}
+UNDECLARED = {"beside", "corpus", "data_root", "dry_run", "out_dir", "port", "raw_dir", "report", "tokenizer"}
 MAKES_A_MESSAGE = re.compile(
     r"Wording|\w*Error|Unreadable|MissingColumn|Inexact|FolderInUse|progress\.(note|warn)|\w*option"
 )

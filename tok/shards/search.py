@@ -20,7 +20,7 @@ def find(finder: DocumentFinder, text: str) -> tuple[list[Match], list[str]]:
     if tokenizer is None:
         raise OptionError("find", f"needs the tokenizer that made these shards. Give {opt('tokenizer')}.")
     warnings = []
-    change = tokenizer.backend.round_trip_change(utf8(text, f"The text of {opt('find')}"), tokenizer.encode(text))
+    change = tokenizer.backend.round_trip_change(utf8(text, "The text to find"), tokenizer.encode(text))
     if change and change.only_normalised:
         text = unicodedata.normalize("NFC", text)
     elif change:

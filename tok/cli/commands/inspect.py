@@ -1,6 +1,7 @@
 """`tok inspect` and `tok verify`."""
 
 import tok
+from tok.base.messages import flag
 from tok.base.units import counted
 from tok.cli.command import Failure, Output, command
 from tok.cli.output import as_json, paragraphs, table
@@ -61,7 +62,7 @@ def _matches(result: "tok.Inspection") -> str | None:
         return None
     if not result.matches:
         return "No document holds the text."
-    heading = f"The text is in {counted(len(result.matches), 'document')}. --doc shows one."
+    heading = f"The text is in {counted(len(result.matches), 'document')}. {flag('doc')} shows one."
     if len(result.matches) > _MATCHES_SHOWN:
         heading += f" These are the first {_MATCHES_SHOWN}, and --json lists them all."
     rows = [(str(match.document), match.split) for match in result.matches[:_MATCHES_SHOWN]]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tok.base import progress
 from tok.base.errors import OptionError, TokError, listed
-from tok.base.messages import opt, quoted
+from tok.base.messages import Wording, opt, quoted
 from tok.options.tokenizer_files import ConversionOptions
 from tok.tokenizer import saving
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
@@ -40,8 +40,8 @@ def converted(tokenizer: Tokenizer, to: str | None, *, allow_changes: bool = Fal
     except Inexact as reason:
         raise TokError(f"{refusal}: {quoted(reason)}") from None
     if reasons and not allow_changes:
-        all_reasons = " Also, ".join(f"{quoted(reason)}" for reason in reasons)
-        raise TokError(f"{refusal}: {all_reasons} To write it all the same, give {opt('allow_changes', True)}.")
+        why = Wording(" Also, ".join(quoted(reason) for reason in reasons))
+        raise TokError(f"{refusal}: {quoted(why)} To write it all the same, give {opt('allow_changes', True)}.")
     changes = [f"As {kind.description}, {tokenizer.name} gives some text other ids: {reason}" for reason in reasons]
     record = tokenizer.record()
     if changes:
