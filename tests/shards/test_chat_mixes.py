@@ -11,6 +11,8 @@ from tests.chats import chatty, row, table
 from tests.helpers import DOCUMENTS
 from tok.shards.instructions import instructions
 
+pytestmark = pytest.mark.slow
+
 OPTIONS = {"chat": True, "format": "parquet", "val_frac": 0.1}
 MIX = {"mix": {"alpaca": 1, "openai": 2, "sharegpt": 1}, "tokens": 40_000}
 

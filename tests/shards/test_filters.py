@@ -169,7 +169,7 @@ def test_items_that_are_too_short_to_look_for_are_counted(export):
         ("", r"test\.jsonl"),
         ('{"id": 1}\n', r"`decontaminate` names .*test\.jsonl, which holds no text"),
         ('{"q": "Why not?"}\n', r"names .*test\.jsonl, in which no item has a text of 8 words.* Lower `ngram`"),
-        ('{"q": "Why', r"test\.jsonl, line 1: this is not valid JSON"),
+        ('{"q": "Why', r"test\.jsonl, line 1: this is not valid JSON.* do not apply to a benchmark"),
         (json.dumps({"q": ITEM * 20}), r"takes up to 1 kB of text, and with .*test\.jsonl there is more"),
     ],
 )

@@ -168,7 +168,8 @@ def check_mix(manifest, train, available, options):
     for group, share in shares.items():
         written = manifest.groups[group].train
         assert abs(written.tokens - share * total) <= (longest if options["chat"] else 0.01 * share * total + 4)
-        assert written.epochs == pytest.approx(written.tokens / supply[group], rel=0.25 if total == 1500 else 1e-9)
+        may_be_sampled = not options["chat"] and written.epochs < 0.7  # the group's size is then an estimate
+        assert written.epochs == pytest.approx(written.tokens / supply[group], rel=0.1 if may_be_sampled else 1e-9)
     assert sum(group.train.tokens for group in manifest.groups.values()) == manifest.splits["train"].tokens
     if options["dedup"]:
         copies = Counter(train)

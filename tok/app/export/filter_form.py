@@ -6,9 +6,10 @@ import streamlit as st
 
 from tok.api.export import open_filters
 from tok.app.logic import saved
-from tok.app.state import fields
+from tok.app.state import fields, view
 from tok.app.widgets.form import Form
 from tok.base.errors import OptionError, blamed_on
+from tok.base.redaction import without_secret
 from tok.options.exporting import FilterOptions
 from tok.shards.export.filters.filtering import Filters
 from tok.workspace import refs
@@ -16,6 +17,7 @@ from tok.workspace import refs
 
 def draw(form: Form) -> bool:
     """Draw the checkboxes, and the fields that they ask for. Return whether the export is to be decontaminated."""
+    _hide_secret_urls()
     with st.container(horizontal=True):
         form.draw("dedup")
         help_text = "Leave out the documents that share a run of words with a benchmark."
@@ -29,6 +31,15 @@ def draw(form: Form) -> bool:
     with words:
         form.draw("ngram")
     return True
+
+
+def _hide_secret_urls() -> None:
+    """Keep the benchmarks out of the page's address while one of them has a password or a signature."""
+    typed = map(saved.unquoted, view.get("decontaminate", "").splitlines())
+    if any(without_secret(line) != line for line in typed):
+        view.hide("decontaminate")
+    else:
+        view.hide()
 
 
 @blamed_on("decontaminate")

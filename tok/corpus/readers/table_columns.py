@@ -88,7 +88,7 @@ def texts_in(value: Any) -> Iterator[str]:
             yield value
         elif isinstance(value, Mapping):
             unread += reversed(list(value.values()))
-        elif isinstance(value, list | tuple) or getattr(value, "ndim", 0):  # pandas has lists as NumPy arrays
+        elif isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0:  # pandas has lists as NumPy arrays
             unread += reversed(value)
 
 

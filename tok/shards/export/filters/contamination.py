@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tok.base import limits, progress
-from tok.base.errors import OptionError
+from tok.base.errors import OptionError, TokError
 from tok.base.files import digest
 from tok.base.messages import Wording, opt, quoted
 from tok.base.units import counted, short
@@ -70,7 +70,7 @@ class _BenchmarkReader:
         name, skipped = ", ".join(plan.corpus.description), Diagnostics()
         skipped.update(plan.skipped)
         first_item, too_short = len(self.places), list[Place]()
-        for batch in (batch for part in plan.parts for batch in part.batches(_BYTES_AT_ONCE)):
+        for batch in _batches(plan):
             skipped.update(batch.report.skipped)
             self._check_size(name, batch.documents.total_bytes)
             too_short += self._add([item for document in batch.documents for item in _items(document)])
@@ -109,6 +109,19 @@ class _BenchmarkReader:
         self.hasher.update(digest(places).encode())
         ngram_counts = np.bincount(own_item_of_text[ngrams.texts], minlength=len(items))
         return [places[item] for item in np.flatnonzero(ngram_counts == 0).tolist()]
+
+
+def _batches(plan: Plan) -> Iterator[Batch]:
+    try:
+        for part in plan.parts:
+            yield from part.batches(_BYTES_AT_ONCE)
+    except TokError as error:
+        if not error.message.names_options:
+            raise
+        raise TokError(
+            f"{quoted(error)} The export's reading options do not apply to a benchmark. To give it its own, "
+            "save it as a corpus in the app, or pass a `tok.Corpus` in Python."
+        ) from None
 
 
 def _items(document: Document) -> Iterator[tuple[Place, list[bytes]]]:

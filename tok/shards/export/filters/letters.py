@@ -120,7 +120,7 @@ def _fold(
         if byte < 0x80:  # without a branch on whether it is a letter, which would often be mispredicted
             entry = item_at(entries, byte)
             letter = item_at(letters, entry >> 8) >> 8
-            is_letter = np.int64(letter != 0)
+            is_letter = int(letter != 0)
             put(flags, count, pending)
             pending = (pending | entry & 0xFF) & (is_letter - 1)
             keep = np.uint64(is_letter - 1)

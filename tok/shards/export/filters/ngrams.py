@@ -112,7 +112,7 @@ class NgramIndex:
         tiers = []
         for length in _PREFIX_LENGTHS.tolist():
             if len(own := np.flatnonzero(prefix_lengths == length)):
-                tiers.append(_Tier.of(length, Ngrams(*(column[own] for column in ngrams))))
+                tiers.append(_Tier.of(length, Ngrams._make(column[own] for column in ngrams)))
         return NgramIndex(tiers, powers_up_to(tiers[-1].longest), alphabet())
 
     def search(self, data: Bytes, ends: Int64s) -> Int64s:
