@@ -35,12 +35,14 @@ if TYPE_CHECKING:
     from tok.shards.inspection import Inspection
     from tok.shards.manifest import Manifest
     from tok.shards.verification import Verification
+    from tok.tokenizer.chunking import Chunk
     from tok.tokenizer.offsets.spans import Token
     from tok.tokenizer.tokenizer import PaddedBatch, Tokenizer
 
 __version__ = "0.2.0"
 __all__ = [
     "Choice",
+    "Chunk",
     "Comparison",
     "Corpus",
     "Count",
@@ -81,6 +83,7 @@ __all__ = [
 # Imported on first use, so that `import tok` and `tok --help` are instant. A verb lies in the module of its name.
 _HOMES = {
     "Choice": "choosing.result",
+    "Chunk": "tokenizer.chunking",
     "Comparison": "analysis.compare.result",
     "Corpus": "corpus.corpus",
     "Count": "analysis.count.result",

@@ -132,7 +132,7 @@ def _named_apart(tokenizers: list[Tokenizer]) -> list[Tokenizer]:
 
 
 def _name_of(tokenizer: TokenizerLike) -> str:
-    return tokenizer.name if isinstance(tokenizer, Tokenizer) else os.fspath(tokenizer)
+    return os.fspath(tokenizer) if isinstance(tokenizer, str | os.PathLike) else load(tokenizer).name
 
 
 def _sources(given: Corpus, plan: Plan) -> list[str]:

@@ -159,4 +159,4 @@ def _baseline_index(baseline: TokenizerLike | None, entries: list[_Entry]) -> in
 
 
 def _comparable(tokenizer: TokenizerLike) -> object:
-    return tokenizer if isinstance(tokenizer, Tokenizer) else with_size_spelled_out(os.fspath(tokenizer))
+    return with_size_spelled_out(os.fspath(tokenizer)) if isinstance(tokenizer, str | os.PathLike) else tokenizer

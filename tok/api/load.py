@@ -18,12 +18,13 @@ from tok.corpus.corpus import Location
 from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.io.formats.file_kind import refuse_hints
 from tok.tokenizer.io.loading import MAIN_FILES, load_path, main_files_among
+from tok.tokenizer.io.objects import LibraryObject, load_object
 from tok.tokenizer.io.zipped import is_zip, load_zip
 from tok.tokenizer.published import hub, openai_models, reserved, shipped
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.workspace import store
 
-TokenizerLike = Tokenizer | Location
+TokenizerLike = Tokenizer | Location | LibraryObject
 
 _LABELLED = re.compile(r"([^=/\\]+)=(.+)")  # NAME=TOKENIZER
 _CUT = re.compile(r"(.+)@(-?\d[\w.]*)")  # TOKENIZER@N
@@ -43,8 +44,11 @@ def load(
     On the Hub, OWNER/NAME/SUBFOLDER:REVISION names a subfolder and a revision; either may be left out.
     `TOKENIZER@N` cuts a BPE to N tokens, and `NAME=TOKENIZER` names it in results.
     `preset`, `pattern` and `special` say what a rank file does not.
+    A tokenizer object of tokenizers, transformers or tiktoken is copied as it is now.
     """
     hints = RankFileOptions(preset=preset, pattern=pattern, special=special)
+    if isinstance(tokenizer, LibraryObject):
+        tokenizer = load_object(tokenizer)
     if isinstance(tokenizer, Tokenizer):
         refuse_hints(hints, tokenizer.name)
         return tokenizer

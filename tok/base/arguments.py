@@ -23,6 +23,10 @@ _TYPES_IN_WORDS = {
     "Sequence": "a list",
     "Iterable": "a list",
     "tuple": "a list",
+    "ArrowTable": "a table",
+    "TokenizersObject": "a tokenizers.Tokenizer",
+    "TransformersObject": "a tokenizer of transformers",
+    "TiktokenObject": "a tiktoken.Encoding",
 }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tok.base.errors import TokError, excerpt, listed
+from tok.base.frames import ArrowTable, unwrapped
 from tok.base.messages import opt
 from tok.base.redaction import printable, shown, starts_as_url
 from tok.options.groups import ReadingOptions
@@ -17,7 +18,7 @@ Location = str | os.PathLike[str]
 
 
 class Corpus:
-    """Files, folders, globs, URLs or a name in the workspace; or one iterable of documents.
+    """Files, folders, globs, URLs or a name in the workspace; or one table, column or iterable of documents.
 
         Corpus("data/", "more/*.jsonl.gz", text_column="meta.body")
         Corpus(["a first document", "a second one"])
@@ -26,17 +27,19 @@ class Corpus:
     The keywords are the command line's corpus options. Nothing is read until the corpus is used.
     """
 
-    def __init__(self, *sources: Location | Iterable[str] | Iterable[os.PathLike[str]], **options: Any) -> None:
+    def __init__(
+        self, *sources: Location | Iterable[str] | Iterable[os.PathLike[str]] | ArrowTable, **options: Any
+    ) -> None:
         self.locations: list[str] = []
-        self.texts: Iterable[Any] | None = None
+        self.texts: Iterable[Any] | ArrowTable | None = None
         self.options = _reading_options(options)
-        for source in sources:
+        for source in map(unwrapped, sources):
             if isinstance(source, str | os.PathLike):
                 self.locations.append(os.fspath(source))
             elif isinstance(source, Sequence) and source and isinstance(source[0], os.PathLike):
                 self.locations += [os.fspath(path) for path in source]
-            elif hasattr(source, "to_dict") and hasattr(source, "columns") and len(sources) == 1:
-                self.texts = source.to_dict("records")  # iterating over a DataFrame gives its column names
+            elif isinstance(source, ArrowTable) and len(sources) == 1:
+                self.texts = source
             elif isinstance(source, Iterable) and not isinstance(source, Mapping | bytes) and len(sources) == 1:
                 _refuse_file_names(source)
                 self.texts = source

@@ -8,6 +8,7 @@ from typing import IO, Any, Protocol
 
 from tok.base import limits
 from tok.base.errors import TokError
+from tok.base.frames import ArrowTable
 from tok.base.messages import opt
 from tok.base.redaction import shown
 from tok.corpus.batching import batches_of
@@ -165,15 +166,18 @@ class RowGroups(_Slice):
 
 @dataclass(frozen=True)
 class Records:
-    """Strings or dicts from Python."""
+    """Strings, dicts or a table from Python."""
 
-    records: Iterable[Any]
+    records: Iterable[Any] | ArrowTable
     name: str = "text"
     files = ()
 
     def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Rows:
         reading = FileReading(self.name, self.name, options)
         yield from reading.unused_options("records")
+        if isinstance(self.records, ArrowTable):
+            yield from arrow.read_table(self.records, reading)
+            return
         columns = getattr(self.records, "column_names", None) or ()
         if _is_data_set(self.records) and reading.reads_conversations(columns):
             yield from arrow.read_data_set(self.records, reading)

@@ -10,6 +10,7 @@ from typing import Any
 
 from tok.base.errors import TokError
 from tok.base.files import digest
+from tok.base.frames import ArrowTable
 from tok.base.messages import quoted
 from tok.base.paths import permit_remote, permitted
 from tok.base.redaction import shown
@@ -70,7 +71,7 @@ class Plan:
 
     @property
     def can_be_reread(self) -> bool:
-        return not self.is_stream or isinstance(self.corpus.texts, Sequence)
+        return not self.is_stream or isinstance(self.corpus.texts, Sequence | ArrowTable)
 
     @property
     def files_fingerprint(self) -> str | None:

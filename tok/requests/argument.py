@@ -7,15 +7,17 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from tok.base.arguments import conformed
 from tok.base.errors import TokError
+from tok.base.frames import ArrowTable
 from tok.corpus.corpus import Corpus, Location
 from tok.options.declaration import unchecked
 from tok.options.groups import ReadingOptions
 
 if TYPE_CHECKING:
+    from tok.tokenizer.io.objects import LibraryObject
     from tok.tokenizer.tokenizer import Tokenizer
 
-CorpusLike = Corpus | Location | Iterable[str]
-TokenizerLike: TypeAlias = "Tokenizer | Location"
+CorpusLike = Corpus | Location | Iterable[str] | ArrowTable
+TokenizerLike: TypeAlias = "Tokenizer | Location | LibraryObject"
 Kind = Literal["corpus", "tokenizer", "path", "text", "switch"]
 
 _PLAIN_TYPES = {"path": Location, "text": str, "switch": bool}
@@ -65,9 +67,11 @@ class Argument:
             return conformed(value, _PLAIN_TYPES[self.kind], self.name)
         if isinstance(value, str):
             return value
-        from tok.tokenizer.tokenizer import Tokenizer  # a command has only strings, and need not wait for NumPy
+        # A command has only strings, and need not wait for NumPy.
+        from tok.tokenizer.io.objects import LibraryObject
+        from tok.tokenizer.tokenizer import Tokenizer
 
-        return conformed(value, Tokenizer | Location, self.name)
+        return conformed(value, Tokenizer | Location | LibraryObject, self.name)
 
     def from_words(self, typed: Mapping[str, Any]) -> Any:
         """Take the argument from a command line or a form, where a corpus is a list of locations."""

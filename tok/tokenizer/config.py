@@ -85,6 +85,16 @@ class Config:
         )
 
     @property
+    def opening_token(self) -> str | None:
+        """The token that `bos` puts before a text. BERT has no BOS, and its [CLS] serves."""
+        return self.bos_token or self.cls_token
+
+    @property
+    def closing_token(self) -> str | None:
+        """The token that `eos` puts after a text. BERT has no EOS, and its [SEP] serves."""
+        return self.eos_token or self.sep_token
+
+    @property
     def special_tokens_map(self) -> dict[str, str]:
         """Every token that transformers gives a role, by the name under which a chat template sees it."""
         roles = {role: getattr(self, role) for role in ALL_ROLES if role not in self.guessed_roles}

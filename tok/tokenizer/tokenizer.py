@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tok.base import frames
 from tok.base.arguments import checked
 from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError, excerpt, utf8
@@ -20,6 +21,7 @@ from tok.tokenizer import config as configs
 from tok.tokenizer import record as records
 from tok.tokenizer import saving
 from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.chunking import Chunk, Chunker
 from tok.tokenizer.config import Config
 from tok.tokenizer.fast import support
 from tok.tokenizer.offsets import spans as offsets
@@ -27,6 +29,11 @@ from tok.tokenizer.offsets.spans import Token
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.vocabulary import vocabulary_of
 from tok.tokenizer.vocabulary.editable import Edit, EditableVocabulary
+
+if TYPE_CHECKING:
+    import pandas
+
+_TEXTS_COUNTED_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,9 @@ class Tokenizer:
     def __repr__(self) -> str:
         return f"<Tokenizer {self.name!r}: {self.kind}, {self.vocab_size:,} tokens>"
 
+    def __len__(self) -> int:
+        return self.vocab_size
+
     @property
     def kind(self) -> str:
         return self.backend.kind
@@ -77,11 +87,11 @@ class Tokenizer:
 
     @property
     def bos_id(self) -> int | None:
-        return self.backend.vocab.get(self.config.bos_token or "")
+        return self.backend.vocab.get(self.config.opening_token or "")
 
     @property
     def eos_id(self) -> int | None:
-        return self.backend.vocab.get(self.config.eos_token or "")
+        return self.backend.vocab.get(self.config.closing_token or "")
 
     @property
     def pad_id(self) -> int | None:
@@ -161,6 +171,38 @@ class Tokenizer:
             ids[index, start : start + len(kept)] = kept
             mask[index, start : start + len(kept)] = 1
         return PaddedBatch(ids, mask, truncated)
+
+    @overload
+    def count(self, text: str, *, allow_special: bool = False) -> int: ...
+    @overload
+    def count(self, text: Iterable[str | None], *, allow_special: bool = False) -> "list[int] | pandas.Series": ...
+    def count(self, text: Any, *, allow_special: bool = False) -> Any:
+        """Return the number of tokens in a text, or in each of several. A missing value has none.
+
+        A pandas Series gives a Series with the same index, and any other column or list gives a list.
+        """
+        if isinstance(text, str):
+            return self.count([text], allow_special=allow_special)[0]
+        texts = _checked_texts(text, may_be_missing=True)
+        counts: list[int] = []
+        for start in range(0, len(texts), _TEXTS_COUNTED_AT_ONCE):
+            some = texts[start : start + _TEXTS_COUNTED_AT_ONCE]
+            counts += map(len, self.backend.encode(some, allow_special=allow_special))
+        return type(text)(counts, index=text.index, name="tokens", dtype="int64") if frames.is_pandas(text) else counts
+
+    @checked
+    def chunks(self, text: str, max_tokens: int, overlap: int = 0, *, allow_special: bool = False) -> list[Chunk]:
+        """Cut a text into chunks that each have at most `max_tokens` when encoded alone, without BOS and EOS.
+
+        A chunk ends at a paragraph, a sentence, a line or a word where it can. Joined, the chunks are the text.
+        With `overlap`, each also repeats up to so many tokens from the end of the one before.
+        """
+        utf8(text)
+
+        def count(piece: str) -> int:
+            return len(self.backend.encode([piece], allow_special=allow_special)[0])
+
+        return list(Chunker(text, count, max_tokens, overlap).chunks())
 
     def decode(self, ids: Iterable[int], *, skip_special: bool = False) -> str:
         """Return the text of some ids, with U+FFFD for a broken character. `decode_bytes` is exact."""
@@ -264,10 +306,14 @@ class Tokenizer:
         return listed
 
 
-def _checked_texts(texts: Iterable[str]) -> Sequence[str]:
+def _checked_texts(texts: Iterable[Any], *, may_be_missing: bool = False) -> Sequence[str]:
+    if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # Iterating over it might give its column names.
+        raise TokError(f'Give one column of the {type(texts).__name__}, such as table["text"].')
     if isinstance(texts, str) or not isinstance(texts, Iterable):
         raise TokError(f"A batch is a list of texts, not one {type(texts).__name__}. Use `encode` for one text.")
-    listed = list(texts)
+    listed = list(frames.unwrapped(texts))
+    if may_be_missing:
+        listed = ["" if frames.is_missing(text) else text for text in listed]
     for text in listed:
         if not isinstance(text, str):
             raise TokError(f"Text to encode must be a str, not {type(text).__name__}.")

@@ -101,7 +101,7 @@ def _conversion_options(tokenizer: "tok.Tokenizer") -> ConversionOptions:
     if tokenizer.kind == "SentencePiece":
         return ConversionOptions(to="hf" if st.toggle("Convert it to a transformers folder") else None)
     to = st.selectbox("As", list(TARGETS), format_func=lambda key: TARGETS[key].description)
-    if to == "gguf" and tokenizer.eos_id is None and tokenizer.special_tokens:
+    if to == "gguf" and tokenizer.config.eos_token is None and tokenizer.special_tokens:
         eos = st.selectbox("EOS token", list(tokenizer.special_tokens), index=None, placeholder="Choose a token")
         return ConversionOptions(to=to, eos_token=eos)
     return ConversionOptions(to=to)

@@ -87,6 +87,14 @@ def _rows(batches: Iterable[Any], reading: FileReading, rows_before: int) -> Row
             rows_before += len(some)
 
 
+def read_table(table: Any, reading: FileReading) -> Rows:
+    """Read a table or a record batch that is in memory."""
+    import pyarrow
+
+    needed = pyarrow.table(table).select(needed_columns(table.column_names, reading.options))
+    return _rows(needed.to_batches(), reading, 0)
+
+
 def read_data_set(data_set: Any, reading: FileReading) -> Rows:
     """Read a data set of the datasets library as Arrow, whose types tell JSON from text and null from missing."""
     tables = data_set.with_format("arrow").iter(_MOST_ROWS)

@@ -13,6 +13,7 @@ import webencodings
 
 from tok.base import limits
 from tok.base.errors import TokError
+from tok.base.frames import is_missing
 from tok.base.messages import Wording, opt, quoted
 from tok.base.redaction import printable
 from tok.base.units import short
@@ -137,8 +138,11 @@ class FileReading:
         if self.options.reads_every_column:
             yield self.document(BETWEEN_CELLS.join(texts_in(record)), place)
             return
+        if is_missing(record):
+            yield Skip("null cell", place)
+            return
         try:
-            is_bare = record is None or isinstance(record, str)
+            is_bare = isinstance(record, str)
             text, group, conversation = (record, None, None) if is_bare else self._cells(record)
         except Unreadable as error:
             yield self.fault(place, error)
@@ -159,14 +163,14 @@ class FileReading:
         if not isinstance(record, Mapping):
             raise Unreadable(f"the row is of type {type(record).__name__}, not a record or a string.")
         text, conversation = self._text_and_conversation(record)
-        if text != text:  # NaN, which is how pandas writes a missing cell
+        if is_missing(text):
             text = None
         if not (text is None or isinstance(text, str)):
             raise Unreadable(f"column {self.options.text_column!r} holds {type(text).__name__}, not text.")
         if self.options.group_column is None:
             return text, None, conversation
         group = cell(record, self.options.group_column, "group_column")
-        return text, NO_GROUP if group in (None, "") else printable(str(group)), conversation
+        return text, NO_GROUP if is_missing(group) or group == "" else printable(str(group)), conversation
 
     def _text_and_conversation(self, record: Mapping[str, Any]) -> tuple[Any, Conversation | None]:
         column = self.options.text_column

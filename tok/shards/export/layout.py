@@ -143,7 +143,9 @@ def _separators(tokenizer: Tokenizer, format: Format, boundary: str | None, bos:
     """Return the document separator alone, where the trainer expects it; or else just BOS and EOS as asked for."""
     name = default_separator(tokenizer) if boundary is None else boundary
     if bos and not eos:
-        name = boundary or tokenizer.config.bos_token
+        name = boundary or tokenizer.config.opening_token
+    elif eos and name is None:
+        name = tokenizer.config.closing_token
     before = tuple(tokenizer.bos_eos_ids(bos=bos and (eos or boundary is None), eos=False)[0])
     if name is None or name not in tokenizer.backend.vocab:
         problem = "has no end-of-text token" if name is None else f"has no token {name!r}"

@@ -86,7 +86,8 @@ class Megatron(Format):
 
 def _needs_null_tokenizer(export: ExportInfo) -> bool:
     """Whether Megatron would misread the vocabulary size or the separator's id, which are all that it needs."""
-    return not export.has_tokenizer_json or export.has_gaps or export.tokenizer.eos_id != export.boundary_id
+    eos_is_separator = export.tokenizer.config.eos_token and export.tokenizer.eos_id == export.boundary_id
+    return not export.has_tokenizer_json or export.has_gaps or not eos_is_separator
 
 
 def _blend(shards: dict[Path, int]) -> str:

@@ -6,11 +6,9 @@ from tok.base import progress
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import write_file
 from tok.base.paths import cache
-from tok.pretokens import patterns
 from tok.tokenizer.backends.bytes_backend import BytesBackend
 from tok.tokenizer.config import Config
-from tok.tokenizer.io import loading
-from tok.tokenizer.io.formats import tiktoken_ranks
+from tok.tokenizer.io import loading, objects
 from tok.tokenizer.published import hub, hub_client
 from tok.tokenizer.tokenizer import Tokenizer
 
@@ -78,10 +76,6 @@ def _from_tiktoken(name: str) -> Tokenizer:
             f"Cannot download tiktoken's {name}: no network, or the host is blocked ({type(error).__name__}). "
             "To work offline, point TIKTOKEN_CACHE_DIR at a folder that holds it."
         ) from error
-    # o200k_harmony gives one id two names. The first is the real one.
-    first_names = {token_id: token for token, token_id in reversed(encoding["special_tokens"].items())}
-    special_tokens = {token: token_id for token_id, token in first_names.items()}
     progress.report("Working out the merges")
-    pattern = patterns.resolve(encoding["pat_str"])
-    backend = tiktoken_ranks.backend_from_ranks(encoding["mergeable_ranks"], pattern, special_tokens)
+    backend = objects.backend_of_encoding(encoding["mergeable_ranks"], encoding["pat_str"], encoding["special_tokens"])
     return Tokenizer(backend, Config(eos_token="<|endoftext|>"), name)

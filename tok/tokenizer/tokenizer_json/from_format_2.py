@@ -9,9 +9,12 @@ _ADDED_TOKEN_KEYS = ("id", "content", *specs.ADDED_FLAGS)
 
 
 def as_format_1(spec: Spec) -> Spec:
-    """Return a plain byte-level BPE in format 1.0. Any other file is returned as it is."""
+    """Return a plain byte-level BPE in format 1.0. Any other file keeps its format."""
+    if spec.get("version") != "2.0":
+        return spec
+    spec = _with_added_ids_assigned(spec)
     splits = list(specs.steps(spec.get("pre_tokenizer")))
-    if spec.get("version") != "2.0" or not _fits_format_1(spec, splits):
+    if not _fits_format_1(spec, splits):
         return spec
     return {
         "version": "1.0",
@@ -21,6 +24,14 @@ def as_format_1(spec: Spec) -> Spec:
         "decoder": BYTE_LEVEL if specs.decoder_only_joins(spec) else spec["decoder"],
         "model": {key: value for key, value in spec["model"].items() if key != "byte_level"},
     }
+
+
+def _with_added_ids_assigned(spec: Spec) -> Spec:
+    """Number the added tokens as tokenizers 1.x does when it compiles. After `add_tokens` it saves only their order."""
+    vocab = specs.model_vocab(spec)
+    outside = [token["content"] for token in spec["added_tokens"] if token["content"] not in vocab]
+    ids = vocab | {name: token_id for token_id, name in enumerate(outside, len(vocab))}
+    return spec | {"added_tokens": [token | {"id": ids[token["content"]]} for token in spec["added_tokens"]]}
 
 
 def _fits_format_1(spec: Spec, splits: list[Step]) -> bool:

@@ -1,0 +1,93 @@
+"""Other libraries' tokenizers and tables, given as objects."""
+
+import pandas
+import pyarrow
+import pytest
+import tiktoken
+import tokenizers
+
+import tok
+from tests import helpers
+from tests.helpers import DOCUMENTS, VARIED
+
+ROWS = [{"body": "a", "lang": "en"}, {"body": None, "lang": "en"}, {"body": "b", "lang": None}]
+
+
+def polars():
+    return pytest.importorskip("polars")
+
+
+@pytest.mark.engine
+def test_a_tokenizers_object_keeps_its_ids_and_what_was_added_to_it(tiny, tmp_path):
+    theirs = tokenizers.Tokenizer.from_str(tiny.backend.data.decode())
+    theirs.add_tokens(["<new>"])
+    ours = tok.load(theirs)
+    assert ours.encode_batch(VARIED) == tiny.encode_batch(VARIED)
+    assert (tok.load(ours.save(tmp_path)).encode("<new>"), ours.eos_id) == ([900], 0)
+    theirs.save(str(tmp_path / "theirs.json"))  # 1.x saves the new token with an id that another token has
+    assert tok.load(tmp_path / "theirs.json").encode("<new>") == [900]
+    comparison = tok.compare(DOCUMENTS, ["bytes", theirs], baseline=theirs)
+    assert (comparison.baseline, comparison.results[1].tokens) == ("tokenizer", helpers.count(tiny, DOCUMENTS))
+
+
+def test_a_tiktoken_encoding_keeps_its_ids(tmp_path):
+    for tokens in ([b"th", b"the"], [b"he", b"the"]):  # The second has the first's name, and must not get its merges.
+        ranks = helpers.read_ranks(helpers.write_ranks(tmp_path / "ranks", *tokens))
+        theirs = tiktoken.Encoding("own", pat_str=r"\S+|\s+", mergeable_ranks=ranks, special_tokens={"<|end|>": 300})
+        ours = tok.load(theirs)
+        assert ours.encode_batch(DOCUMENTS) == [theirs.encode_ordinary(text) for text in DOCUMENTS]
+        assert (ours.name, ours.special_tokens) == ("own", {"<|end|>": 300})
+
+
+@pytest.mark.engine
+@pytest.mark.parametrize("name", ["HuggingFaceTB/SmolLM2-135M-Instruct", "google-bert/bert-base-uncased"])
+@pytest.mark.slow
+def test_a_transformers_object_keeps_its_ids_and_what_was_changed_in_it(name):
+    transformers = pytest.importorskip("transformers")
+    helpers.real(name)
+    theirs = transformers.AutoTokenizer.from_pretrained(name)
+    theirs.add_special_tokens({"pad_token": "<padding>"})
+    theirs.backend_tokenizer.normalizer = tokenizers.normalizers.NFKC()
+    ours = tok.load(theirs)
+    texts = [*DOCUMENTS, "Ａ <padding>"]
+    assert ours.encode_batch(texts, allow_special=True) == theirs(texts, add_special_tokens=False).input_ids
+    assert (ours.name, ours.pad_id, ours.config.chat_template) == (name, theirs.pad_token_id, theirs.chat_template)
+    assert tok.count(["a"], theirs).results[0].tokens == 1
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        lambda: pandas.DataFrame(ROWS),
+        lambda: pandas.DataFrame(ROWS).convert_dtypes(),
+        lambda: pandas.DataFrame(ROWS, dtype="category"),
+        lambda: pyarrow.Table.from_pylist(ROWS),
+        lambda: pyarrow.RecordBatch.from_pylist(ROWS),
+        lambda: polars().DataFrame(ROWS).cast({"lang": polars().Categorical}),
+    ],
+)
+def test_a_table_with_missing_values_is_a_corpus(table):
+    documents = helpers.rows(table(), text_column="body", group_column="lang")
+    assert [(each.data, each.group) for each in documents] == [(b"a", "en"), (b"b", "(none)")]
+    with pytest.raises(tok.TokError, match=r"no column 'text'.*body, lang"):
+        tok.count(table(), "bytes")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pandas.Series,
+        lambda texts: pandas.Series(texts, dtype="string"),
+        lambda texts: [text or float("nan") for text in texts],
+        pyarrow.array,
+        lambda texts: pyarrow.chunked_array([texts]),
+        lambda texts: polars().Series(texts),
+    ],
+)
+def test_a_column_with_missing_values_is_a_corpus(column):
+    counted = tok.count(column(["a", None, "bc"]), "bytes")
+    assert (counted.results[0].tokens, dict(counted.skipped.counts)) == (3, {"null cell": 1})
+
+
+def test_an_arrow_table_trains_as_a_list_does():
+    assert tok.train(pyarrow.table({"text": DOCUMENTS}), 400).sha256 == tok.train(DOCUMENTS, 400).sha256

@@ -1,0 +1,38 @@
+"""Takes in the tables and columns of pandas, Polars and Arrow, each known by its methods so that none is imported."""
+
+import math
+from typing import Any, Protocol, runtime_checkable
+
+
+@runtime_checkable
+class ArrowTable(Protocol):
+    """A table or a record batch of PyArrow."""
+
+    @property
+    def column_names(self) -> list[str]: ...
+
+    def to_struct_array(self) -> Any: ...
+
+
+def is_pandas(value: object) -> bool:
+    return hasattr(value, "iloc")
+
+
+def is_missing(value: object) -> bool:
+    """Say whether this is None or NaN, which is what a missing cell becomes in a list that was made from pandas."""
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def unwrapped(source: Any) -> Any:
+    """Return a column as a list, and a table as a list of dicts or an `ArrowTable`. A missing value becomes None.
+
+    Anything else is returned as it is.
+    """
+    if is_pandas(source):
+        values = source.astype(object).where(source.notna(), None)
+        return values.to_dict("records") if values.ndim == 2 else values.tolist()
+    if hasattr(source, "to_arrow"):  # This is Polars.
+        source = source.to_arrow()
+    if hasattr(source, "to_pylist") and not isinstance(source, ArrowTable):
+        return source.to_pylist()
+    return source
