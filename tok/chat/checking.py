@@ -9,8 +9,9 @@ from tok.base.errors import TokError, listed
 from tok.base.messages import opt
 from tok.chat.template import ChatTemplate
 from tok.chat.tracing import Part, Sentinel, Tracing
+from tok.corpus.conversations.roles import RESULT_ROLES, usual_role
 from tok.options.chats import ROLES
-from tok.pipeline.conversation import RESULT_ROLES, Conversation, Message, ToolCall, usual_role
+from tok.pipeline.conversation import Conversation, Message, ToolCall
 
 _KNOWN_FIELDS = ("functions", "function_calls", "tool_call_id")
 _MAX_NAME_TO_ARGUMENTS = 200  # A template puts at most this many characters between a call's name and its arguments.

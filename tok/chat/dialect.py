@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
 
 from tok.base.errors import TokError, excerpt
-from tok.pipeline.conversation import REASONING_FIELDS, RESULT_ROLES, Conversation, Message, ToolCall
+from tok.corpus.conversations.roles import RESULT_ROLES
+from tok.pipeline.conversation import REASONING_FIELDS, Conversation, Message, ToolCall
 
 _SHORT_ID_LENGTH = 9  # Mistral's templates demand call ids of exactly this length.
 

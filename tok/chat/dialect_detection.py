@@ -9,7 +9,8 @@ from itertools import product
 from typing import Any
 
 from tok.chat.dialect import Dialect
-from tok.pipeline.conversation import RESULT_ROLES, Conversation, Message, ToolCall
+from tok.corpus.conversations.roles import RESULT_ROLES
+from tok.pipeline.conversation import Conversation, Message, ToolCall
 
 TryRender = Callable[[Conversation, Dialect], str | None]  # It returns None if the template fails.
 

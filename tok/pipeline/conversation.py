@@ -5,24 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from tok.options.chats import ROLES
-
 REASONING_FIELDS = ("reasoning_content", "thinking", "reasoning")  # in transformers' order of precedence
-RESULT_ROLES = ("tool", "ipython")
-CALLING_ROLES = ("function_call", "tool_call")  # whose content is the JSON of a call
-_ALIASES = {
-    **dict.fromkeys(("human", "prompter"), "user"),
-    **dict.fromkeys(("gpt", "model", "chatgpt", *CALLING_ROLES), "assistant"),
-    **dict.fromkeys(("observation", "environment", "function", "function_response", "tool_response"), "tool"),
-}
 
 Span = tuple[int, int]
-
-
-def usual_role(name: str) -> str | None:
-    """The one of `ROLES` that a role's name stands for, if Tok knows it."""
-    name = name.strip().lower()
-    return name if name in ROLES else _ALIASES.get(name)
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from tok.base.errors import TokError
 from tok.base.messages import quoted
 from tok.chat.encoder import ChatEncoder, Labelled, conversation_of
 from tok.chat.screening import note_unused_fields
+from tok.corpus.conversations.roles import usual_role
 from tok.corpus.plan import Plan, make_plan
 from tok.pipeline.batch import Batch
-from tok.pipeline.conversation import Conversation, usual_role
+from tok.pipeline.conversation import Conversation
 from tok.pipeline.documents import Document, Documents
 
 _SAMPLE_SIZE = 50

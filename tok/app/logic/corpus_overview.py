@@ -8,6 +8,7 @@ from tok.api.corpora import as_corpus
 from tok.base.errors import TokError
 from tok.base.units import counted, short
 from tok.chat.encoder import conversation_of
+from tok.corpus.conversations.roles import usual_role
 from tok.corpus.conversations.rows import hold_conversations
 from tok.corpus.corpus import Corpus
 from tok.corpus.parallel import layouts as parallel_layouts
@@ -15,7 +16,6 @@ from tok.corpus.plan import Plan, make_plan
 from tok.corpus.preview import Preview, columns, preview
 from tok.corpus.repository import tables_among_text
 from tok.corpus.split.seen import CorpusSignature
-from tok.pipeline.conversation import usual_role
 
 _SAMPLE_BYTES = 1_000_000
 _MIN_EXCERPT_BYTES = 200

@@ -9,7 +9,8 @@ from tok.corpus.conversations.cells import as_list, is_blank, parsed
 from tok.corpus.conversations.columns import ANSWERS, CHOICES, CHOSEN, DETAILS, PROMPTS, REJECTED, SYSTEM, TURNS, Row
 from tok.corpus.conversations.message_lists import read_messages
 from tok.corpus.conversations.messages import is_message, read_message
-from tok.pipeline.conversation import Message, usual_role
+from tok.corpus.conversations.roles import usual_role
+from tok.pipeline.conversation import Message
 from tok.pipeline.diagnostics import Unreadable
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from tok.base.errors import excerpt
 from tok.corpus.conversations.cells import as_list, as_number
-from tok.pipeline.conversation import Message, Span, usual_role
+from tok.corpus.conversations.roles import usual_role
+from tok.pipeline.conversation import Message, Span
 from tok.pipeline.diagnostics import Unreadable
 
 _TRAINS_IF_ONE = ("weight", "train", "training", "loss_weight", "loss", "loss_scale", "loss_mask", "step_loss_mask")

@@ -6,7 +6,8 @@ from typing import Any
 from tok.corpus.conversations.cells import without_nulls
 from tok.corpus.conversations.loss_flags import with_loss_flags
 from tok.corpus.conversations.messages import is_message, read_message
-from tok.pipeline.conversation import Message, usual_role
+from tok.corpus.conversations.roles import usual_role
+from tok.pipeline.conversation import Message
 from tok.pipeline.diagnostics import Unreadable
 
 

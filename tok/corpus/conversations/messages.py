@@ -7,7 +7,8 @@ from tok.base.errors import excerpt
 from tok.base.messages import quoted
 from tok.corpus.conversations import tools
 from tok.corpus.conversations.cells import as_json, is_blank, without_nulls
-from tok.pipeline.conversation import CALLING_ROLES, REASONING_FIELDS, RESULT_ROLES, Message, ToolCall, usual_role
+from tok.corpus.conversations.roles import CALLING_ROLES, RESULT_ROLES, usual_role
+from tok.pipeline.conversation import REASONING_FIELDS, Message, ToolCall
 from tok.pipeline.diagnostics import Unreadable
 
 MEDIA = ("image", "audio", "video", "file")

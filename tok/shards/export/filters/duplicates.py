@@ -14,12 +14,13 @@ import numpy as np
 
 from tok.base import progress
 from tok.base.files import digest, remove, write_file
+from tok.corpus.conversations.roles import usual_role
 from tok.corpus.split.rules import NO_SPLIT
 from tok.corpus.split_corpus import SplitCorpus
 from tok.kernels.jit import Words
 from tok.pipeline.batch import Batch
 from tok.pipeline.columns import starts_of
-from tok.pipeline.conversation import Conversation, usual_role
+from tok.pipeline.conversation import Conversation
 from tok.pipeline.executor import OnRead, Readable
 from tok.pipeline.stages import Pipeline, Reduce
 from tok.shards.export.filters.hash_files import HashFiles, WriteHashes
