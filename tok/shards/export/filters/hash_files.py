@@ -56,12 +56,12 @@ class HashFiles:
         folder.mkdir()
         for records in _joined(self._records(parts)):
             is_repeat = _are_repeats(records)  # first, or a million copies of one document would fill one bucket
-            yield records[is_repeat, 2].astype(np.int64)
+            yield records[:, 2][is_repeat].astype(np.int64)
             if total > HASHES_IN_MEMORY:
-                _deal(records[~is_repeat & (records[:, 0] | records[:, 1] != 0)], buckets)
+                _deal(records.compress(~is_repeat & (records[:, 0] | records[:, 1] != 0), axis=0), buckets)
         for bucket in filter(Path.exists, buckets):
             records = np.fromfile(bucket, np.uint64).reshape(-1, 3)
-            yield records[_are_repeats(records), 2].astype(np.int64)
+            yield records[:, 2][_are_repeats(records)].astype(np.int64)
         remove(folder)
 
     def _hashes(self, part: int) -> Iterator[Words]:
