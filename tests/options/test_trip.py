@@ -89,7 +89,14 @@ VALUES = {
         "transition": 300,
         "dev": "parallel-sample",
     },
-    training.ExtensionOptions: {"add": 20, "words": "words.txt", "special": ["<new>"], "added_token": ["<t>"]},
+    training.ExtensionOptions: {
+        "add": 20,
+        "words": "words.txt",
+        "special": ["<new>"],
+        "added_token": ["<t>"],
+        "script": ["Latin", "Devanagari"],
+        "keep_marks": True,
+    },
     training.PruningOptions: {"vocab_size": 300, "remove": ["he"], "remove_ids": [498, 499]},
     vocab.CheckOptions: {"model": "someone/model"},
     vocab.ListingOptions: {"search": "^t", "search_by": "regex", "show": "longest", "kind": ["word"]}
@@ -245,7 +252,7 @@ def reading(table):
     """The options of the saved corpus `table`, beside which there is a tokenizer `mine`."""
     options = values_of(groups.ReadingOptions, but=DATA_SET)
     saved.add_corpus("table", tok.Corpus(table, **options), {})
-    tok.train(DOCUMENTS, 500, preset="bos-eos", val_frac=0).save(store.folder("tokenizers", "mine"))
+    tok.train(DOCUMENTS, 500, preset="bos-eos", pattern="llama3", val_frac=0).save(store.folder("tokenizers", "mine"))
     return options
 
 

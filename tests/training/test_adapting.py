@@ -77,8 +77,7 @@ def test_llama3_prunes_to_the_size_and_stays_lossless(corpus_file):
     assert pruned.decode_batch(pruned.encode_batch(VARIED)) == VARIED
 
 
-@pytest.mark.parametrize("name", ["bytes", "bert-base-uncased", "t5-small"])
-def test_other_families_are_refused(name):
+def test_a_tokenizer_with_no_vocabulary_to_edit_is_refused():
     for verb in (tok.extend, tok.prune):
-        with pytest.raises(tok.TokError, match="only a byte-level BPE"):
-            verb(real(name), DOCUMENTS, 300)
+        with pytest.raises(tok.TokError, match="is a bytes tokenizer, and only a"):
+            verb("bytes", DOCUMENTS, 300)

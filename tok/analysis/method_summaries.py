@@ -1,10 +1,11 @@
 """Sentences and tables about a tokenizer's training record, which the command line and the app share."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from tok.base.errors import listed
-from tok.base.units import counted, short, signed_percent
-from tok.tokenizer.record import FirstStage, Parity
+from tok.base.units import change, counted, short, signed_percent
+from tok.tokenizer.record import FirstStage, OtherText, Parity
 
 PARITY_COLUMNS = ("group", "premium, plain BPE", "premium", "tokens, plain BPE", "tokens", "change")
 _TEXTS = {
@@ -42,6 +43,33 @@ def about_repeated_lines(repeated: Mapping[str, int]) -> str:
     )
 
 
+def about_other_text(languages: Mapping[str, OtherText]) -> str:
+    """Say how many of the sample sentences an extension or a pruning has changed, and in which languages."""
+    total = sum(each["sentences"] for each in languages.values())
+    sample = f"{total} sample sentences in {counted(len(languages), 'language')}"
+    changed = {name: each for name, each in languages.items() if each["changed"]}
+    if not changed:
+        return f"Other text: all {sample} keep their tokens."
+    details = ", ".join(
+        f"{each['changed']} in {name} ({change(each['before'], each['after'])} tokens)"
+        for name, each in changed.items()
+    )
+    return f"Other text: of {sample}, {sum(each['changed'] for each in changed.values())} get other tokens: {details}."
+
+
+def about_adapting(record: Mapping[str, Any]) -> list[str]:
+    """Return the sentences that go under the figures of an extension or a pruning."""
+    sentences = []
+    if unknown := record.get("effect", {}).get("unknown"):
+        sentences.append(
+            f"Unknown tokens: {unknown['before']:,} before and {unknown['after']:,} after. "
+            "Each loses text, and can stand for a whole word."
+        )
+    if languages := record.get("other_text"):
+        sentences.append(about_other_text(languages))
+    return sentences
+
+
 def about_stages(first: FirstStage) -> str:
     return (
         f"The first {first['vocab_size']:,} tokens lie inside words, and later ones may span up to four words. "
@@ -67,7 +95,7 @@ def parity_rows(parity: Parity) -> list[tuple[str, float, float, int, int, str]]
 def about_parity(parity: Parity) -> str:
     measure = "tokens for the same text" if parity["on"] == "dev" else "tokens per byte"
     changes = sorted(((each["change"], name) for name, each in parity["groups"].items()), reverse=True)
-    worse_off = listed((f"{name} ({signed_percent(change)})" for change, name in changes if change > 0), most=5)
+    worse_off = listed((f"{name} ({signed_percent(rise)})" for rise, name in changes if rise > 0), most=5)
     outcome = "No group needs more tokens."
     if worse_off:
         outcome = f"These groups need more tokens than with plain BPE: {worse_off}."

@@ -2,13 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from tok.api.corpora import dev_plan, split_corpus
 from tok.api.load import TokenizerLike, load
-from tok.base import limits
 from tok.base.arguments import conformed
-from tok.base.errors import OptionError
 from tok.corpus.corpus import Corpus, Location
 from tok.options.training import MergingOptions
 from tok.pretokens import patterns
@@ -17,7 +14,7 @@ from tok.requests.training import ExtendRequest
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.vocabulary.editable import Edit
 from tok.training.adapting import additions, extending
-from tok.training.methods import chosen_method
+from tok.training.adapting.other_text import with_other_text
 
 
 def extend(
@@ -28,6 +25,8 @@ def extend(
     words: Location | Sequence[str] | None = None,
     special: Sequence[str] | None = None,
     added_token: Sequence[str] | None = None,
+    script: Sequence[str] | None = None,
+    keep_marks: bool = False,
     method: str = MergingOptions.method,
     transition: int | str | None = None,
     dev: Corpus | Location | None = None,
@@ -43,9 +42,10 @@ def extend(
     threads: int | None = None,
     cluster: str | None = None,
 ) -> Tokenizer:
-    """Add to a byte-level BPE: each `added_token`, `add` tokens learned from the corpus, `words`, then `special`.
+    """Add to a tokenizer: each `added_token`, `add` tokens learned from the corpus, `words`, then `special`.
 
     `words` is a list, or a file with one per line. Without `add`, a corpus is only measured. No old id changes.
+    With `script`, each learned token holds a character of such a script, so text without them keeps its ids.
     """
     keywords, word_list = dict(locals()), ()
     if words is None or isinstance(words, str | os.PathLike):
@@ -62,18 +62,16 @@ def run(request: ExtendRequest) -> Tokenizer:
     old = load(request.tokenizer)
     old.require(Edit.EXTEND)
     given = additions.read_additions(old, options, request.word_list)
-    start = given.starting_point(old)
-    vocab_size = start.vocab_size + (options.add or 0)
-    if vocab_size > limits.VOCAB_SIZE:
-        raise OptionError("add", f"can be up to {limits.VOCAB_SIZE - start.vocab_size:,}, not {options.add}.")
     settings = options.record() | merging.record() | {"pattern": patterns.name_of(old.pattern) or old.pattern}
     text = None
     if request.corpus is not None:
         text = split_corpus(request.corpus, request.split, request.workers, [old.training])
     if text and options.add:
-        method = chosen_method(merging, dev_plan(request.dev_corpus or merging.dev, text))
-        method = replace(method, later_tokens=tuple(given.special_tokens))
+        dev = dev_plan(request.dev_corpus or merging.dev, text)
+        method, start, vocab_size = extending.plan_learning(old, given, options, merging, dev)
         extended = extending.with_learned_tokens(method, old, start, vocab_size, text, settings)
     else:
-        extended = extending.without_learning(old, start, settings)
-    return given.added_to(extended, old, text) if given else extended
+        extended = extending.without_learning(old, given.starting_point(old), settings)
+    if given:
+        extended = given.added_to(extended, old, text)
+    return with_other_text(extended, old)

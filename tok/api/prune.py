@@ -8,6 +8,7 @@ from tok.requests.argument import CorpusLike
 from tok.requests.training import PruneRequest
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.adapting import pruning
+from tok.training.adapting.other_text import with_other_text
 
 
 def prune(
@@ -23,7 +24,7 @@ def prune(
     threads: int | None = None,
     cluster: str | None = None,
 ) -> Tokenizer:
-    """Remove the tokens that the corpus needs least. Bytes, added tokens and every kept token's parts stay.
+    """Remove the tokens that the corpus needs least. Bytes, characters, added tokens and kept tokens' parts stay.
 
     Tokens in `remove` and `remove_ids` go first, with all that is built from them. They alone need no corpus.
     """
@@ -35,6 +36,6 @@ def run(request: PruneRequest) -> Tokenizer:
     named, vocab_size = pruning.plan_pruning(old, request.options)
     settings = request.options.record()
     if request.corpus is None:
-        return pruning.without_named(old, named, settings)
+        return with_other_text(pruning.without_named(old, named, settings), old)
     text = split_corpus(request.corpus, request.split, request.workers, [old.training])
-    return pruning.without_least_used(old, named, vocab_size, text, settings)
+    return with_other_text(pruning.without_least_used(old, named, vocab_size, text, settings), old)

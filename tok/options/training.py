@@ -137,6 +137,20 @@ class ExtensionOptions(OptionGroup):
     )
     special: tuple[str, ...] | None = option(None, "A new special token.", label="Special tokens", metavar="TOKEN")
     added_token: tuple[str, ...] | None = added_token_option()
+    script: tuple[str, ...] | None = option(
+        None,
+        "Learn only tokens that hold letters of this Unicode script, such as Devanagari, so that text without it "
+        "keeps its ids.",
+        label="Scripts",
+        metavar="NAME",
+        unset="any",
+    )
+    keep_marks: bool = option(
+        False,
+        "Widen a split pattern that cuts words at vowel signs and other combining marks. llama.cpp may not know the "
+        "new pattern.",
+        label="Keep marks in their words",
+    )
 
 
 @dataclass(frozen=True)

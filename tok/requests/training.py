@@ -43,7 +43,8 @@ class ExtendRequest(Request):
     def validate(self) -> None:
         if self.options.add and self.corpus is None:
             raise OptionError("add", "learns tokens from a corpus, so name one.")
-        unused = [] if self.options.add else list(self.merging.changed())
+        for_learning = [name for name in ("script", "keep_marks") if getattr(self.options, name)]
+        unused = [] if self.options.add else [*for_learning, *self.merging.changed()]
         if unused:
             raise OptionError(unused[0], f"is for learning tokens from a corpus, so it needs {opt('add')}.")
 

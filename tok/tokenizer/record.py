@@ -14,6 +14,16 @@ class Effect(TypedDict):
     change: NotRequired[float]  # If `weighted`, each group counts by its share of the corpus.
     weighted: NotRequired[bool]
     groups: dict[str, dict[str, int]]
+    unknown: NotRequired[dict[str, int]]  # the unknown tokens `before` and `after`, if there were any
+
+
+class OtherText(TypedDict):
+    """What became of the sample sentences in one language."""
+
+    sentences: int
+    changed: int  # those that get other tokens
+    before: int  # the tokens of them all
+    after: int
 
 
 class GainPoint(TypedDict):
@@ -61,6 +71,7 @@ class TrainingRecord(TypedDict, total=False):
     val: dict[str, Any]
     weighted_bytes_per_token: float | None
     effect: Effect
+    other_text: dict[str, OtherText]
     gain: list[GainPoint]
     first_stage: FirstStage
     parity: Parity

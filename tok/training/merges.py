@@ -23,6 +23,7 @@ from tok.training.kernel.merge_loop import learn_merges
 from tok.training.kernel.parity_loop import learn_parity_merges
 from tok.training.kernel.state import NO_LIMIT, TokenLimit
 from tok.training.kernel.symbols import SymbolArray, lay_out, lay_out_bytes, longer_than, split_long
+from tok.training.scripts import Scripts
 
 ByGroup = Mapping[str, PretokenCounts]
 # Each item has the ids of some pre-tokens end to end, and the number of ids of each.
@@ -41,6 +42,7 @@ class Merger:
     options: MergingOptions
     threads: int
     later_tokens: tuple[str, ...] = ()  # the special tokens that will be added afterwards
+    scripts: Scripts | None = None
 
     def merge_words(self, backend: Backend, counted: CountedCorpus, size: int) -> Merged:
         """Learn plain BPE merges. Pre-tokens that are too long are split first."""
@@ -49,7 +51,8 @@ class Merger:
         counts, unit = counted.for_training()
         learnable = counts.learnable()
         text, tokens_before = self._lay_out_words(backend, learnable)
-        merges, saved = learn_merges(text, _spellings(backend), wanted, self._min_count(unit), self._reserved(backend))
+        reserved = self._reserved(backend, text)
+        merges, saved = learn_merges(text, _spellings(backend), wanted, self._min_count(unit), reserved)
         del text
         larger = vocabulary_of(backend).with_merges(merges)
         # Weighted counts are not the text's own, and a pre-token that is looked up whole skips the merges.
@@ -86,7 +89,7 @@ class Merger:
             scales = [max(1, counts.total_bytes()) for counts in tables]
         texts, tokens = zip(*(self._lay_out_words(backend, counts) for counts in tables), strict=True)
         merges = learn_parity_merges(
-            texts, tokens, scales, _spellings(backend), wanted, self._min_count(1), self._reserved(backend)
+            texts, tokens, scales, _spellings(backend), wanted, self._min_count(1), self._reserved(backend, *texts)
         )
         return vocabulary_of(backend).with_merges(merges)
 
@@ -109,13 +112,18 @@ class Merger:
         """Return the lowest count at which a pair is merged, where one occurrence counts as `unit`."""
         return max(1, self.options.min_frequency * unit)
 
-    def _reserved(self, backend: Backend) -> list[str]:
+    def _reserved(self, backend: Backend, *texts: SymbolArray) -> list[str]:
         """Return the spellings that would take an added token's id, and those that stand for the same text as it.
 
         The two differ where a name has a space or is not ASCII, since a vocabulary spells such bytes otherwise.
+        With `scripts`, the pairs in `texts` that lack them are reserved too.
         """
         names = [*backend.added_tokens, *self.later_tokens]
-        return [*names, *(bytes_to_token(name.encode()) for name in names)]
+        reserved = [*names, *(bytes_to_token(name.encode()) for name in names)]
+        if self.scripts:
+            for text in texts:
+                reserved += self.scripts.pairs_to_avoid(text.symbols, _spellings(backend), backend.token_bytes)
+        return reserved
 
     def _lay_out_words(self, backend: Backend, pretokens: PretokenCounts) -> tuple[SymbolArray, int]:
         """Lay the pre-tokens out as the backend encodes them so far, and return the text's number of tokens too."""

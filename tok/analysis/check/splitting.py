@@ -6,6 +6,7 @@ from tok.analysis.check.findings import Finding
 from tok.analysis.token_spelling import shown
 from tok.base.errors import listed
 from tok.base.messages import Wording, opt
+from tok.tokenizer import marks
 from tok.tokenizer.tokenizer import Tokenizer
 
 # These numbers have seven digits. Every group of three digits starts one of them, and ends one.
@@ -28,12 +29,15 @@ _PROMPT_ENDINGS = {
     "a bracket": ("print(", "self)"),
     "a digit": ("It costs 1", "0 dollars"),
 }
+# Each word has a mark as its second character.
+_WORDS_WITH_MARKS = {"Hindi": "हिन्दी", "Bengali": "বাংলা", "Thai": "ที่นี่"}
 
 
 def findings(tokenizer: Tokenizer) -> Iterator[Finding]:
     yield _digits(tokenizer)
     yield Finding("whitespace", "info", _describe_split(tokenizer, "a    b\n\n\tc"))
     yield _prompt_endings(tokenizer)
+    yield from _marks(tokenizer)
 
 
 def _describe_split(tokenizer: Tokenizer, text: str) -> str:
@@ -82,3 +86,17 @@ def _prompt_endings(tokenizer: Tokenizer) -> Finding:
     message = f"A prompt's last ids can change once a completion is joined, if it ends in {listed(changed)}."
     advice = "Do not end a prompt there: move a last space into the completion. For training, encode both as one text."
     return Finding("prompt-endings", "info", message, sorted(set(changed.values())), advice)
+
+
+def _marks(tokenizer: Tokenizer) -> Iterator[Finding]:
+    backend = tokenizer.backend
+    cut = {language: word for language, word in _WORDS_WITH_MARKS.items() if marks.cuts_at(backend, word[1])}
+    if not cut:
+        return
+    language, word = next(iter(cut.items()))
+    message = (
+        f"Its split pattern cuts words at vowel signs and other combining marks: the {language} word {word} falls into "
+        f"{len(backend.pretokens(word) or ())} pre-tokens. So such languages take many tokens, whatever is added."
+    )
+    advice = Wording(f"For them, train with {opt('pattern', 'o200k')}, or extend with {opt('keep_marks', True)}.")
+    yield Finding("cuts-marks", "info", message, advice=advice)

@@ -29,7 +29,7 @@ from tok.shards.export.output_folder import in_the_way, kept_files
 from tok.shards.reading import read_shards
 from tok.tokenizer.vocabulary.editable import Edit
 from tok.training import curves
-from tok.training.adapting import additions
+from tok.training.adapting import additions, extending
 from tok.training.adapting.pruning import plan_pruning
 from tok.training.blank import blank_tokenizer
 from tok.training.methods import chosen_method
@@ -126,9 +126,9 @@ def _check_against_the_vocabulary(request: Request) -> None:
     elif isinstance(request, ExtendRequest):
         old = saved.opened(str(request.tokenizer))
         old.require(Edit.EXTEND)
-        additions.read_additions(old, request.options)
+        given = additions.read_additions(old, request.options)
         if request.options.add:
-            chosen_method(request.merging).check(old, old.vocab_size + request.options.add)
+            extending.plan_learning(old, given, request.options, request.merging)
 
 
 def choosing(picked: PickedCorpus, name: str, own: list[str], options: Typed) -> Recipe:

@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from tok.api import names
 from tok.app.jobs import recipes
 from tok.app.jobs.recipes import PickedCorpus
+from tok.app.logic import saved
 from tok.app.logic.uploads import lines_of_words
 from tok.app.state import fields, view
 from tok.app.widgets import pickers, show, training_fields
@@ -33,7 +34,7 @@ class Mode(NamedTuple):
 MODES = {
     "New": Mode("train", "bpe", "A new tokenizer. The usual method is BPE over bytes, which never loses text."),
     "Extend": Mode("extend", "extended", "Add tokens for a new language or domain. Every old id keeps its meaning."),
-    "Prune": Mode("prune", "pruned", "Remove the tokens that this corpus needs least. The result stays lossless."),
+    "Prune": Mode("prune", "pruned", "Remove the tokens that this corpus needs least. No text becomes unknown."),
 }
 
 
@@ -53,7 +54,7 @@ def draw() -> None:
         else:
             base = pickers.tokenizer("Start from")
             if mode.verb == "extend":
-                words = _extension_fields(form)
+                words = _extension_fields(form, base)
             else:
                 names_tokens = view.get("remove") or view.get("remove_ids")
                 form.draw("vocab_size", default=None if names_tokens else "16384")
@@ -94,15 +95,19 @@ def _new_tokenizer_fields(form: Form, more: DeltaGenerator) -> None:
         form.draw("added_token", unset=" ".join(preset.added_tokens) if preset else "")
 
 
-def _extension_fields(form: Form) -> str:
+def _extension_fields(form: Form, base: str | None) -> str:
     """Draw the fields of an extension, and return the typed words. Merge options appear only if tokens are learned."""
     add = form.draw("add", default="4000", unset="none: only the words and special tokens")
     words = _own_words(form)
     form.draw("special")
-    if add and add.strip(" 0"):
+    if not (add and add.strip(" 0")):
+        for_learning = ["add", "script", "keep_marks", *(option.name for option in MergingOptions.declared())]
+        form.typed |= dict.fromkeys(for_learning)
+    elif base is None or saved.opened(base).backend.is_byte_level:
         _method_fields(form, [name for name, method in METHODS.items() if method.can_extend])
-    else:
-        form.typed |= dict.fromkeys(["add", *(option.name for option in MergingOptions.declared())])
+    else:  # Its model type decides how tokens are learned.
+        own_options = [option for method in METHODS.values() for option in method.own_options]
+        form.typed |= dict.fromkeys(["method", "keep_marks", *own_options])
     return words
 
 

@@ -108,6 +108,8 @@ def _adaptation_figures(record: dict[str, Any], job: Job) -> None:
     if effect.get("weighted"):
         show.small(f"The change on held-out text is worked out {WEIGHED}.")
     show.table(rows, column_config=show.numbers("tokens before", "tokens after"))
+    for sentence in method_summaries.about_adapting(record):
+        show.small(sentence)
     if "gain" in record:
         st.subheader("What each added token saves", anchor=False)
         show.chart(gain(record["gain"], show.palette().colour(refs.last_name(job.new_tokenizer))), "gain")

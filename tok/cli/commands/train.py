@@ -34,10 +34,11 @@ def train(request: TrainRequest, json: bool) -> Output:
 
 @command(ExtendRequest)
 def extend(request: ExtendRequest, json: bool) -> Output:
-    """Add tokens to a byte-level BPE, keeping every old id.
+    """Add tokens to a BPE, a Unigram or a WordPiece, keeping every old id.
 
     \b
       tok extend gpt2 polish/ --add 4000 --name gpt2-pl
+      tok extend tokenizer.model hindi/ --add 4000 --script Devanagari -o extended/
       tok extend gpt2 --words terms.txt --special '<|tool|>' -o extended/
     """
     from tok.api.extend import run
@@ -71,7 +72,7 @@ def _save(tokenizer: "tok.Tokenizer", destination: "Destination", json: bool) ->
     ids = tokenizer.encode(_EXAMPLE)
     return paragraphs(
         f"Saved a tokenizer of {tokenizer.vocab_size:,} tokens to {folder}",
-        _figures(tokenizer) + _about_the_method(tokenizer.training),
+        (_figures(tokenizer) + _about_the_method(tokenizer.training)).lstrip("\n"),
         f"{_EXAMPLE}\n{ids}\n{tokenizer.decode(ids)}",
     )
 
@@ -119,6 +120,8 @@ def _about_the_method(record: Any) -> str:
     from tok.analysis import method_summaries as summaries
 
     text = ""
+    for sentence in summaries.about_adapting(record):
+        text += f"\n{sentence}"
     if secrets := summaries.about_secrets(record.get("secrets_left_out", {})):
         text += f"\n{secrets}"
     if repeated := record.get("repeated_lines"):

@@ -1,6 +1,7 @@
 """The backend for a SentencePiece model, which its own library runs."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.tokenizer_json.engine import Ids
+from tok.tokenizer.tokenizer_json.from_sentencepiece import ScoredPieces
 
 
 def model_proto(data: bytes = b"") -> Any:
@@ -37,6 +39,19 @@ class SentencePieceBackend(Backend):
             if processor.is_control(token_id) or processor.is_unknown(token_id)
         }
         self.added_tokens = self.special_tokens
+
+    @cached_property
+    def pieces(self) -> ScoredPieces:
+        model = model_proto(self.data)
+        return ScoredPieces(
+            [entry.piece for entry in model.pieces],
+            [entry.score for entry in model.pieces],
+            [entry.type for entry in model.pieces],
+            is_bpe=model.trainer_spec.model_type == model.trainer_spec.BPE,
+            add_dummy_prefix=model.normalizer_spec.add_dummy_prefix,
+            remove_extra_whitespaces=model.normalizer_spec.remove_extra_whitespaces,
+            charsmap=model.normalizer_spec.precompiled_charsmap,
+        )
 
     def encode(self, texts: Sequence[str], *, allow_special: bool) -> list[Ids]:
         if allow_special:

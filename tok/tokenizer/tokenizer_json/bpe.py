@@ -30,7 +30,7 @@ class Bpe:
         self.added_ids = added_ids
         self.size = max(vocab.values()) + 1
         self.ignore_merges = bool(model.get("ignore_merges"))  # whether a whole pre-token is looked up first
-        self._has_affixes = bool(model.get("continuing_subword_prefix") or model.get("end_of_word_suffix"))
+        self.has_affixes = bool(model.get("continuing_subword_prefix") or model.get("end_of_word_suffix"))
         self.stored_merges = model["merges"]  # as the file writes them
         self._model = model
 
@@ -74,7 +74,7 @@ class Bpe:
         has_one_merge_per_token = len(np.unique(results)) == len(results)
         if has_one_merge_per_token and not self.ignore_merges:
             parts[results] = self.merges[:, :2]
-        elif not self._has_affixes:
+        elif not self.has_affixes:
             last_rank = {token_id: rank for rank, token_id in enumerate(results.tolist())}
             for token, token_id in self.vocab.items():
                 nodes = self._apply_merges(token, last_rank.get(token_id, -1))
@@ -101,7 +101,7 @@ class Bpe:
 
     def tree(self, token_id: int, token: str) -> Node:
         """Return how a token is built. If its own text encodes to other tokens, those are its parts."""
-        if self._has_affixes:
+        if self.has_affixes:
             return self._tree_of_first_merges(token_id)
         if token_id in self.added_ids or token.startswith("<0x"):
             return Node(token_id)
@@ -112,7 +112,7 @@ class Bpe:
 
     def unreachable(self) -> list[int]:
         """Return the ordinary tokens that no text encodes to, because the merges on their own text end elsewhere."""
-        if self.ignore_merges or self._has_affixes:
+        if self.ignore_merges or self.has_affixes:
             return []
         unreachable = []
         for token, token_id in self.vocab.items():

@@ -17,7 +17,7 @@ ADDED_FLAGS = ("single_word", "lstrip", "rstrip", "normalized", "special")
 
 _KNOWN_BYTE_LEVEL = {"type": ("ByteLevel",), "add_prefix_space": FLAG, "trim_offsets": FLAG, "use_regex": FLAG}
 _KNOWN_SPLIT = {"type": ("Split",), "pattern": ANY, "behavior": ("Isolated", "Removed"), "invert": FLAG}
-_SPLIT_EACH_DIGIT = {"type": "Digits", "individual_digits": True}
+SPLIT_EACH_DIGIT = {"type": "Digits", "individual_digits": True}
 
 
 def check_ids(ids: Sequence[Any]) -> None:
@@ -135,7 +135,7 @@ def splits_of(spec: Spec) -> tuple[list[patterns.Split], bool] | None:
 
 def split_of(step: Step) -> patterns.Split | None:
     """Return what a step splits by, or None if it may do more than make each match a pre-token."""
-    if step == _SPLIT_EACH_DIGIT:
+    if step == SPLIT_EACH_DIGIT:
         return patterns.DIGITS
     if unknown_keys(step, _KNOWN_SPLIT):
         return None

@@ -1,11 +1,10 @@
 """The edits that work on any BPE with a list of merges."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tok.base.errors import TokError
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.tokenizer_json import building
@@ -15,7 +14,7 @@ from tok.tokenizer.vocabulary.json_file import JsonVocabulary
 
 
 class BpeVocabulary(JsonVocabulary):
-    edits = JsonVocabulary.edits | {Edit.CUT, Edit.SWEEP}
+    edits = JsonVocabulary.edits | {Edit.CUT, Edit.SWEEP, Edit.PRUNE}
 
     @classmethod
     def handles(cls, backend: Backend) -> bool:
@@ -35,10 +34,7 @@ class BpeVocabulary(JsonVocabulary):
 
     def without(self, removed_ids: Iterable[int]) -> TokenizersBackend:
         backend = self.backend
-        if backend.shared_ids:
-            raise TokError("Some of its tokens share an id, so it cannot be made smaller. Its health check lists them.")
-        kept_ids = sorted(set(backend.vocab.values()).difference(removed_ids))
-        new_ids = {old_id: new_id for new_id, old_id in enumerate(kept_ids)}
+        new_ids = self._renumbered_without(removed_ids)
         vocab = {token: new_ids[old_id] for token, old_id in backend.bpe.model_vocab.items() if old_id in new_ids}
         merges = []
         for pair, (left, right, merged) in zip(
@@ -48,6 +44,18 @@ class BpeVocabulary(JsonVocabulary):
                 merges.append(pair)
         spec = specs.with_model(self._with_mentions_updated(new_ids=new_ids), vocab=vocab, merges=merges)
         return TokenizersBackend.of(specs.with_added_ids_pinned(spec))
+
+    def with_merges(self, merges: Iterable[Sequence[int]]) -> TokenizersBackend:
+        backend = self.backend
+        tokens = [token or "" for token in backend.token_strings]
+        vocab = dict(backend.vocab)
+        pairs = specs.merge_pairs(backend.spec)
+        for left_id, right_id in merges:
+            left, right = tokens[left_id], tokens[right_id]
+            vocab[left + right] = len(tokens)
+            tokens.append(left + right)
+            pairs.append((left, right))
+        return TokenizersBackend.of(specs.with_model(backend.spec, vocab=vocab, merges=pairs))
 
     def with_pattern(self, pattern: str) -> TokenizersBackend:
         return TokenizersBackend.of(self.backend.spec | {"pre_tokenizer": building.splitting_by(pattern)})

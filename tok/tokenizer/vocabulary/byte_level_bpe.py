@@ -1,4 +1,4 @@
-"""Pruning and extending a byte-level BPE."""
+"""Extending a byte-level BPE."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,7 +9,6 @@ from tok.base.messages import opt
 from tok.base.units import counted
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.tokenizer_json import building
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.alphabet import bytes_to_token, token_to_bytes
 from tok.tokenizer.vocabulary.bpe import BpeVocabulary
@@ -19,7 +18,7 @@ _WORD_CHARACTER = r"[\p{L}\p{N}\p{M}]"
 
 
 class ByteLevelBpeVocabulary(BpeVocabulary):
-    edits = BpeVocabulary.edits | {Edit.PRUNE, Edit.EXTEND}
+    edits = BpeVocabulary.edits | {Edit.EXTEND}
 
     @classmethod
     def handles(cls, backend: Backend) -> bool:
@@ -29,27 +28,13 @@ class ByteLevelBpeVocabulary(BpeVocabulary):
         backend = self.backend
         if backend.bpe.ignore_merges:
             self._check_safe_in_model(backend.added_tokens.keys() - backend.bpe.model_vocab.keys())
-        tokens = [token or "" for token in backend.token_strings]
-        vocab = dict(backend.vocab)
-        pairs = specs.merge_pairs(backend.spec)
-        for left_id, right_id in merges:
-            left, right = tokens[left_id], tokens[right_id]
-            vocab[left + right] = len(tokens)
-            tokens.append(left + right)
-            pairs.append((left, right))
-        return TokenizersBackend.of(specs.with_model(backend.spec, vocab=vocab, merges=pairs))
+        return super().with_merges(merges)
 
     def with_added_tokens(self, names: Sequence[str], *, special: bool) -> TokenizersBackend:
-        backend = self.backend
-        new_tokens = [
-            building.added_token(name, token_id, special=special)
-            for token_id, name in enumerate(names, backend.vocab_size)
-        ]
-        spec = backend.spec | {"added_tokens": [*backend.spec["added_tokens"], *new_tokens]}
-        spec = specs.with_added_ids_pinned(spec)
-        if backend.bpe.ignore_merges:
-            self._check_safe_in_model(spec["model"]["vocab"].keys() - backend.bpe.model_vocab.keys())
-        return TokenizersBackend.of(spec)
+        extended = super().with_added_tokens(names, special=special)
+        if extended.bpe.ignore_merges:
+            self._check_safe_in_model(extended.bpe.model_vocab.keys() - self.backend.bpe.model_vocab.keys())
+        return extended
 
     def with_words(self, words: Sequence[str]) -> tuple[TokenizersBackend, list[str]]:
         """Add each word, with and without a space before it, as a token that matches only a whole pre-token.

@@ -16,8 +16,8 @@ class Edit(Enum):
     RENAME = "which cannot have its tokens renamed"
     CUT = "and only a BPE with a list of merges can be cut to a smaller size"
     SWEEP = "and only a BPE with a list of merges can be cut to smaller sizes"
-    PRUNE = "and only a byte-level BPE can be pruned"
-    EXTEND = "and only a byte-level BPE can be extended"
+    PRUNE = "and only a BPE, a Unigram or a WordPiece can be pruned"
+    EXTEND = "and only a Unigram, a WordPiece or a BPE with no marks for the ends of words can be extended"
 
 
 class EditableVocabulary:

@@ -1,11 +1,12 @@
 """The edits that work on any `tokenizer.json`, whatever its model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tok.base.errors import TokError, listed
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.tokenizer_json import building
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.vocabulary.editable import Edit, EditableVocabulary
 
@@ -28,6 +29,22 @@ class JsonVocabulary(EditableVocabulary):
         if unknown_token in names:
             spec = specs.with_model(spec, unk_token=names[unknown_token])
         return TokenizersBackend.of(spec)
+
+    def with_added_tokens(self, names: Sequence[str], *, special: bool) -> TokenizersBackend:
+        backend = self.backend
+        new_tokens = [
+            building.added_token(name, token_id, special=special)
+            for token_id, name in enumerate(names, backend.vocab_size)
+        ]
+        spec = backend.spec | {"added_tokens": [*backend.spec["added_tokens"], *new_tokens]}
+        return TokenizersBackend.of(specs.with_added_ids_pinned(spec))
+
+    def _renumbered_without(self, removed_ids: Iterable[int]) -> dict[int, int]:
+        """Return the new id of each token that is left."""
+        if self.backend.shared_ids:
+            raise TokError("Some of its tokens share an id, so it cannot be made smaller. Its health check lists them.")
+        kept_ids = sorted(set(self.backend.vocab.values()).difference(removed_ids))
+        return {old_id: new_id for new_id, old_id in enumerate(kept_ids)}
 
     def _check_new_names(self, names: Mapping[str, str]) -> None:
         added_tokens = self.backend.added_tokens

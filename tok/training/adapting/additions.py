@@ -15,6 +15,7 @@ from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json.alphabet import bytes_to_token
+from tok.tokenizer.tokenizer_json.character_models import READ_AS_BYTES
 from tok.tokenizer.vocabulary import vocabulary_of
 from tok.training.adapting.effect import effect_between
 from tok.training.adapting.id_map import id_map_file
@@ -72,7 +73,11 @@ def read_additions(old: Tokenizer, options: ExtensionOptions, words: Sequence[st
         if len(utf8(word, "A word").decode()) > _LONGEST_WORD or "\n" in word:
             raise OptionError("words", f"takes one per line, of up to {_LONGEST_WORD} characters: not {excerpt(word)}.")
     _check_special_tokens(old.backend, additions.special_tokens)
-    check_added_tokens(additions.added_tokens, {*old.backend.vocab, *additions.special_tokens})
+    taken = {*old.backend.vocab, *additions.special_tokens}
+    check_added_tokens(additions.added_tokens, taken, is_byte_level=old.backend.is_byte_level)
+    if not old.backend.is_byte_level:
+        _check_not_text("special", additions.special_tokens)
+        _check_not_text("added_token", additions.added_tokens)
     return additions
 
 
@@ -85,7 +90,7 @@ def _update_effect(record: TrainingRecord, old: Tokenizer, new: Tokenizer, corpu
     evaluator = Evaluator(corpus)
     before, after = evaluator.measure([(old, split), (new, split)], keep=False)
     evaluator.require_text(after)
-    record["effect"] = effect_between(before, after)
+    record["effect"] = effect_between(old, new, before, after)
     if not has_learned:
         record["skipped"] = asdict(after.skipped)
         after.skipped.announce()
@@ -106,3 +111,10 @@ def _check_special_tokens(backend: Backend, names: list[str]) -> None:
         is_token = name in backend.vocab or (len(data) > 1 and bytes_to_token(data) in backend.vocab)
         if not data or is_token or names.count(name) > 1:
             raise OptionError("special", f"{name!r} is empty, given twice or a token already. Choose another name.")
+
+
+def _check_not_text(option: str, names: list[str]) -> None:
+    """Refuse the names that a model over characters would take for a character or a byte."""
+    for name in names:
+        if len(name) == 1 or name in READ_AS_BYTES:
+            raise OptionError(option, f"{name!r} would also stand for ordinary text. Choose a name such as <|name|>.")

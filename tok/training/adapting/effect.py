@@ -23,20 +23,20 @@ def record_effect(
     split = "val" if any(stats.held_out_bytes.values()) else "train"
     evaluator = Evaluator(corpus)
     before, after = evaluator.measure([(old, split), (new, split)], keep=False)
-    record["effect"] = effect_between(before, after)
+    record["effect"] = effect_between(old, new, before, after)
     if split == "val":
         _, seen_text_warnings = evaluator.check_leakage(old, before)
         record["warnings"] += seen_text_warnings
     return after
 
 
-def effect_between(before: Measurement, after: Measurement) -> Effect:
+def effect_between(old: Tokenizer, new: Tokenizer, before: Measurement, after: Measurement) -> Effect:
     """Compare the tokens that two tokenizers need for the same text, in all and for each group."""
     groups = {
         name: {"bytes": group.bytes, "before": before.groups[name].tokens, "after": group.tokens}
         for name, group in sorted(after.groups.items())
     }
-    return {
+    effect: Effect = {
         "on": after.split,
         "before": before.total("tokens"),
         "after": after.total("tokens"),
@@ -44,3 +44,12 @@ def effect_between(before: Measurement, after: Measurement) -> Effect:
         "weighted": after.weights is not None,
         "groups": groups,
     }
+    unknown = {"before": _unknown_tokens(old, before), "after": _unknown_tokens(new, after)}
+    if any(unknown.values()):
+        effect["unknown"] = unknown
+    return effect
+
+
+def _unknown_tokens(tokenizer: Tokenizer, measured: Measurement) -> int:
+    unknown_id = tokenizer.backend.unknown_id
+    return 0 if unknown_id is None or not measured.groups else int(measured.histogram()[unknown_id])

@@ -1,7 +1,7 @@
 """Extending a tokenizer with tokens that are learned from a corpus. Its old ids keep their meaning."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -9,23 +9,53 @@ import numpy as np
 from tok.analysis.measure.measurement import Measurement
 from tok.analysis.measure.metrics import ratio
 from tok.analysis.sweep.merge_history import MergeHistory
+from tok.base import limits
+from tok.base.errors import OptionError
+from tok.base.messages import Wording, opt, quoted
+from tok.corpus.plan import Plan
 from tok.corpus.split_corpus import SplitCorpus
+from tok.options.training import ExtensionOptions, MergingOptions
 from tok.pipeline.diagnostics import Diagnostics
 from tok.tokenizer.record import GainPoint, after_cutting
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import driver
+from tok.training.adapting import keeping_marks
+from tok.training.adapting.additions import Additions
 from tok.training.adapting.effect import record_effect
 from tok.training.adapting.id_map import id_map_file
+from tok.training.methods import chosen_method
+from tok.training.methods.character_extension import CharacterExtension
 from tok.training.methods.method import Method
+from tok.training.methods.super_bpe import SuperBpe
+from tok.training.scripts import Scripts
 
 _GAIN_POINTS = 200
+
+
+def plan_learning(
+    old: Tokenizer, given: Additions, options: ExtensionOptions, merging: MergingOptions, dev: Plan | None = None
+) -> tuple[Method, Tokenizer, int]:
+    """Return the method, the tokenizer to start from and the size to reach. This refuses what cannot be learned."""
+    start = given.starting_point(old)
+    size = start.vocab_size + (options.add or 0)
+    if size > limits.VOCAB_SIZE:
+        raise OptionError("add", f"can be up to {limits.VOCAB_SIZE - start.vocab_size:,}, not {options.add}.")
+    method = chosen_method(merging, dev)
+    if not old.backend.is_byte_level:
+        method = CharacterExtension(merging)
+    scripts = Scripts(options.script) if options.script else None
+    if scripts and isinstance(method, SuperBpe):
+        raise OptionError("script", f"cannot keep other text as it is with {opt('method', 'superbpe')}. Use bpe.")
+    if options.keep_marks:
+        start = keeping_marks.with_marks_kept(start, scripts)
+    method.check(start, size)
+    return replace(method, later_tokens=tuple(given.special_tokens), scripts=scripts), start, size
 
 
 def with_learned_tokens(
     method: Method, old: Tokenizer, start: Tokenizer, size: int, corpus: SplitCorpus, settings: Mapping[str, Any]
 ) -> Tokenizer:
-    """Go on training until there are `size` tokens. `start` is `old` with any added tokens that the user gave."""
-    method.check(start, size)
+    """Go on training until there are `size` tokens. `plan_learning` gives the method, `start` and the size."""
     learned = method.learn(start, size, corpus)
     new = Tokenizer(learned.backend, old.config, f"{old.name}-extended")
     new.extra_files |= id_map_file(old.backend, new.backend)
@@ -33,8 +63,17 @@ def with_learned_tokens(
     if first_stage := old.training.get("first_stage"):
         record["first_stage"] = first_stage
     measured = record_effect(record, old, new, corpus, learned.stats)
-    # Under another pattern, undoing the new merges would not lead back to the old tokenizer.
-    if measured is not None and new.pattern == old.pattern:
+    if settings["keep_marks"]:
+        record["warnings"].append(keeping_marks.cost_of_keeping(new.backend))
+    elif limit := keeping_marks.limit_of_pattern(new.backend, _uses(new, start, measured)):
+        wrong_advice = method.too_few_tokens(new.vocab_size, size)
+        if wrong_advice in record["warnings"]:
+            record["warnings"].remove(wrong_advice)
+            limit = Wording(f"The vocabulary has only {new.vocab_size:,} tokens and not {size:,}. {quoted(limit)}")
+        record["warnings"].append(limit)
+    # With new characters or under another pattern, undoing the new merges would not lead back to the old tokenizer.
+    has_only_new_merges = old.backend.is_byte_level and new.pattern == old.pattern and not settings["keep_marks"]
+    if measured is not None and has_only_new_merges:
         record["gain"] = _gain_curve(new, new.vocab_size - start.vocab_size, measured)
     return driver.finish(new, record, learned)
 
@@ -48,6 +87,13 @@ def without_learning(old: Tokenizer, start: Tokenizer, settings: Mapping[str, An
     record["warnings"] = []
     record["skipped"] = asdict(Diagnostics())
     return Tokenizer(start.backend, old.config, f"{old.name}-extended", record)
+
+
+def _uses(new: Tokenizer, start: Tokenizer, measured: Measurement | None) -> Iterable[tuple[int, int]]:
+    """Return the ids that the corpus uses, with how often. Of a stream, only the new tokens are known."""
+    if measured is None:
+        return ((token_id, 1) for token_id in range(start.vocab_size, new.vocab_size))
+    return ((token_id, count) for token_id, count in enumerate(measured.histogram().tolist()) if count)
 
 
 def _gain_curve(new: Tokenizer, added: int, measured: Measurement) -> list[GainPoint]:

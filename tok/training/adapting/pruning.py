@@ -1,7 +1,8 @@
 """Pruning a tokenizer: removing the tokens that the user names, and those that a corpus would miss least."""
 
 import heapq
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,16 @@ from tok.training.adapting.effect import record_effect
 from tok.training.adapting.id_map import id_map_file
 from tok.training.methods.method import Learned
 
+_USUAL_SHARE = 1e-5  # of a corpus's characters. A rarer one is taken for a stray from another language
+
 
 def plan_pruning(old: Tokenizer, options: PruningOptions) -> tuple[frozenset[int], int]:
     """Return the ids that must be removed, and the vocabulary size to reach."""
     old.require(Edit.PRUNE)
     named = _with_dependants(old, _named_ids(old, options))
-    smallest = old.vocabulary.smallest_size
-    largest = old.vocabulary.largest_size - len(named)
+    vocabulary = old.vocabulary
+    smallest = vocabulary.smallest_size
+    largest = vocabulary.largest_size - len(named)
     size = options.vocab_size or largest
     if not smallest <= size <= largest:
         sizes = f"from {smallest} to {largest}"
@@ -78,6 +82,8 @@ def _named_ids(old: Tokenizer, options: PruningOptions) -> set[int]:
     if options.remove:
         by_text = {shown(backend, token_id).encode(): token_id for token_id in all_ids}
         by_text |= {backend.token_bytes[token_id]: token_id for token_id in all_ids}
+        if not backend.is_byte_level:  # "ing" and "##ing" have the same text, and so have "a" and "<0x61>".
+            by_text |= {token.encode(): token_id for token, token_id in backend.vocab.items()}
         for text in options.remove:
             token_id = by_text.get(text.encode(errors="surrogateescape"), backend.vocab.get(text))
             if token_id is None:
@@ -87,7 +93,7 @@ def _named_ids(old: Tokenizer, options: PruningOptions) -> set[int]:
 
 
 def _with_dependants(old: Tokenizer, named: set[int]) -> frozenset[int]:
-    """Add every token that is built from a named one. Bytes and added tokens always stay, and so do their parts."""
+    """Add every token that is built from a named one. Base symbols and added tokens stay, and so do their parts."""
     if not named:
         return frozenset()
     parts = old.vocabulary.parts()
@@ -95,7 +101,10 @@ def _with_dependants(old: Tokenizer, named: set[int]) -> frozenset[int]:
     while more := {part for token in staying for part in parts[token]} - staying:
         staying |= more
     if kept := sorted(named & staying):
-        progress.warn(f"Bytes, added tokens and their parts cannot be removed, so these ids stay: {listed(kept, 8)}.")
+        symbols = "Bytes" if old.backend.is_byte_level else "Characters"
+        progress.warn(
+            f"{symbols}, added tokens and their parts cannot be removed, so these ids stay: {listed(kept, 8)}."
+        )
 
     removed = named - staying
     while more := {token for token in parts if not removed.isdisjoint(parts[token])} - removed:
@@ -116,12 +125,15 @@ def _least_used(
     uses = counts.tolist()
     removable = set(vocabulary.removable_ids.tolist())
     parts = vocabulary.parts()
-    all_parts = [part for own_parts in parts.values() for part in own_parts]
+    all_parts = np.array([part for own_parts in parts.values() for part in own_parts], np.int64)
     dependants = np.bincount(all_parts, minlength=vocabulary.backend.vocab_size).tolist()
 
-    def priority(token: int) -> tuple[bool, int, int]:
-        """Put named tokens first, then the least used, and of equals the latest."""
-        return token not in named, uses[token], -token
+    texts = [token.decode(errors="replace") for token in vocabulary.backend.token_bytes]
+    alphabet = _usual_characters(texts, uses)
+
+    def priority(token: int) -> tuple[bool, int, bool, int]:
+        """Put named tokens first, then the least used. Of equals, those in other alphabets go, and then the latest."""
+        return token not in named, uses[token], alphabet.issuperset(texts[token]), -token
 
     leaves = [priority(token) for token in removable if not dependants[token]]
     heapq.heapify(leaves)
@@ -135,3 +147,14 @@ def _least_used(
             if not dependants[part] and part in removable:
                 heapq.heappush(leaves, priority(part))
     return removed
+
+
+def _usual_characters(texts: Sequence[str], uses: Sequence[int]) -> set[str]:
+    """Return the characters that the corpus is written in, given the text and the uses of each token."""
+    counts = Counter[str]()
+    for text, count in zip(texts, uses, strict=True):
+        if count:
+            for character in text:
+                counts[character] += count
+    least = _USUAL_SHARE * counts.total()
+    return {character for character, count in counts.items() if count >= least}

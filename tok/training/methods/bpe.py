@@ -27,7 +27,7 @@ class PlainBpe(Method):
     def merger(self, corpus: SplitCorpus) -> "Merger":
         from tok.training.merges import Merger  # this loads Numba
 
-        return Merger(self.options, corpus.threads, self.later_tokens)
+        return Merger(self.options, corpus.threads, self.later_tokens, self.scripts)
 
     def too_few_tokens(self, reached: int, size: int) -> str:
         return Wording(

@@ -21,6 +21,7 @@ from tok.training.blank import blank_tokenizer
 
 if TYPE_CHECKING:
     from tok.training.counting import CountedCorpus
+    from tok.training.scripts import Scripts
 
 # Tokens by split and then by group. Where groups are not told apart, all tokens are under "".
 TokenCounts = dict[str, dict[str, int]]
@@ -70,6 +71,7 @@ class Method(ABC):
     # Trainings with one pattern can share their counts. Counts by group serve any method.
     shared_counts: "CountedCorpus | None" = None
     later_tokens: tuple[str, ...] = ()  # the special tokens that will be added afterwards, and so must not be learned
+    scripts: "Scripts | None" = None  # Each token that an extension learns holds one of these.
 
     def with_defaults(self, options: VocabularyOptions) -> VocabularyOptions:
         """Fill in what the options leave to the method."""

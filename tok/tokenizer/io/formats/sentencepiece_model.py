@@ -48,19 +48,6 @@ def open_model(file: MainFile) -> SentencePieceBackend:
         raise TokError(f"The content of {file.name} is not that of a tokenizer, or it is damaged.") from None
 
 
-def pieces_of(backend: SentencePieceBackend) -> ScoredPieces:
-    model = model_proto(backend.data)
-    return ScoredPieces(
-        [entry.piece for entry in model.pieces],
-        [entry.score for entry in model.pieces],
-        [entry.type for entry in model.pieces],
-        is_bpe=model.trainer_spec.model_type == model.trainer_spec.BPE,
-        add_dummy_prefix=model.normalizer_spec.add_dummy_prefix,
-        remove_extra_whitespaces=model.normalizer_spec.remove_extra_whitespaces,
-        charsmap=model.normalizer_spec.precompiled_charsmap,
-    )
-
-
 def nearest_pieces(backend: TokenizersBackend) -> tuple[ScoredPieces, list[str]]:
     """Return a `tokenizer.json` as pieces, with the known reasons why they would encode differently."""
     if backend.has_byte_level_step or backend.model_type not in ("BPE", "Unigram"):
@@ -90,7 +77,7 @@ def backend_of(pieces: ScoredPieces, config: Config | None = None) -> SentencePi
 
 
 def model_file_of(pieces: ScoredPieces, config: Config | None = None) -> bytes:
-    """Return the content of a model file with these pieces, and the roles of `config`. `pieces_of` is the reverse."""
+    """Return the content of a model file with these pieces, and the roles of `config`."""
     model = model_proto()
     for piece, score, piece_type in zip(pieces.pieces, pieces.scores, pieces.types, strict=True):
         model.pieces.add(piece=piece, score=score, type=piece_type)
@@ -118,7 +105,7 @@ def _set_roles(trainer_spec: Any, pieces: ScoredPieces, config: Config) -> None:
 
 def to_tokenizer_json(backend: SentencePieceBackend, config: Config) -> tuple[TokenizersBackend, list[str]]:
     """Return the model as a `tokenizer.json`, with a sentence on how that changes its ids, if it does."""
-    converted = TokenizersBackend.of(spec_from_pieces(pieces_of(backend)))
+    converted = TokenizersBackend.of(spec_from_pieces(backend.pieces))
     converted = Wrapping.of(backend, config).applied_to(converted)
     if example := changed_ids(backend, converted.encode):
         return converted, [f"SentencePiece and tokenizers encode differently. {example}"]

@@ -33,7 +33,7 @@ def spec_of_class(model_class: ModelClass, file: MainFile, side_files: SideFiles
         model["vocab"], merges_text = gpt2_pair.read_pair(file)
         model["merges"] = gpt2_pair.parse_merges(model["vocab"], merges_text)
     else:
-        pieces = sentencepiece_model.pieces_of(sentencepiece_model.open_model(file))
+        pieces = sentencepiece_model.open_model(file).pieces
         charsmap = building.precompiled_steps(pieces.charsmap)
         lists_special_tokens = any(key in side_files.stored for key in TOKEN_LISTS)
         model, added_tokens = _from_pieces(model_class, pieces, settings, lists_special_tokens=lists_special_tokens)
@@ -53,7 +53,7 @@ def spec_of_class(model_class: ModelClass, file: MainFile, side_files: SideFiles
 
 def spec_without_class(backend: SentencePieceBackend, side_files: SideFiles) -> specs.Spec | None:
     """Return what the side files make of a SentencePiece model with no class, or None if they leave it as it is."""
-    pieces = sentencepiece_model.pieces_of(backend)
+    pieces = backend.pieces
     settings = side_files.settings
     # With `legacy` off, only the start of a text gets the prefix space, and the text after an added token gets none.
     prefix_only_first = pieces.add_dummy_prefix and settings.get("legacy") is False

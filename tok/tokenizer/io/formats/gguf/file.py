@@ -80,7 +80,7 @@ class Gguf(FileKind):
         return Written({self.main_files[0]: data}, changes + changed_settings)
 
     def write_from_pieces(self, tokenizer: Tokenizer, backend: SentencePieceBackend) -> Written:
-        pieces = sentencepiece_model.pieces_of(backend)
+        pieces = backend.pieces
         if not pieces.is_bpe:
             raise Inexact(_ONLY_BPE.format("Unigram"))
         return self._write_character_bpe(tokenizer, pieces, [])
