@@ -5,20 +5,9 @@ import pytest
 
 import tok
 from tests import helpers
+from tests.models import write_tensors
 
 PLANTED = [400, 555, 899]
-
-
-def write(path, tensors, dtype="F32"):
-    header, data = {"__metadata__": {"format": "pt"}}, b""
-    for name, matrix in tensors.items():
-        halves = matrix.astype("<f4").view("<u2")[..., 1::2]
-        own = (halves if dtype == "BF16" else matrix.astype("<f2" if dtype == "F16" else "<f4")).tobytes()
-        header[name] = {"dtype": dtype, "shape": matrix.shape, "data_offsets": [len(data), len(data) + len(own)]}
-        data += own
-    text = json.dumps(header).encode()
-    path.write_bytes(len(text).to_bytes(8, "little") + text + data)
-    return path
 
 
 @pytest.fixture
@@ -36,14 +25,14 @@ def flagged(tokenizer, model):
 
 @pytest.mark.parametrize("dtype", ["F32", "F16", "BF16"])
 def test_planted_rows_are_found(dtype, tiny, matrix, tmp_path):
-    path = write(tmp_path / "m.safetensors", {"wpe.weight": matrix[::-1], "wte.weight": matrix}, dtype)
+    path = write_tensors(tmp_path / "m.safetensors", {"wpe.weight": matrix[::-1], "wte.weight": matrix}, dtype)
     assert flagged(tiny, path) == flagged(tiny, tmp_path) == PLANTED
 
 
 def test_of_shards_only_that_of_the_output_matrix_is_needed(tiny, matrix, tmp_path):
     homes = {"model.embed_tokens.weight": "absent.safetensors", "lm_head.weight": "2.safetensors"}
     (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": homes}))
-    write(tmp_path / "2.safetensors", {"lm_head.weight": matrix})
+    write_tensors(tmp_path / "2.safetensors", {"lm_head.weight": matrix})
     assert flagged(tiny, tmp_path) == PLANTED
     assert b"log scale" in helpers.run("check", tiny.save(tmp_path / "tiny"), "--model", tmp_path).stdout
 
@@ -60,13 +49,13 @@ def test_of_shards_only_that_of_the_output_matrix_is_needed(tiny, matrix, tmp_pa
 )
 def test_a_matrix_that_cannot_be_judged_is_refused(change, message, tiny, matrix, tmp_path):
     with pytest.raises(tok.TokError, match=message):
-        tok.check(tiny, model=write(tmp_path / "m.safetensors", {"wte.weight": change(matrix)}))
+        tok.check(tiny, model=write_tensors(tmp_path / "m.safetensors", {"wte.weight": change(matrix)}))
 
 
 def test_a_model_with_another_vocabulary_of_the_same_size_is_refused(tiny, matrix, tmp_path):
     tok.train(helpers.DOCUMENTS, 900, pattern="gpt2", val_frac=0).save(folder := tmp_path / "model")
     with pytest.raises(tok.TokError, match="its own tokenizer"):
-        tok.check(tiny, model=write(folder / "model.safetensors", {"wte.weight": matrix}).parent)
+        tok.check(tiny, model=write_tensors(folder / "model.safetensors", {"wte.weight": matrix}).parent)
 
 
 def test_pickles_and_damaged_files_are_refused(tiny, matrix, tmp_path):
@@ -74,7 +63,7 @@ def test_pickles_and_damaged_files_are_refused(tiny, matrix, tmp_path):
     for model in (pickle, tmp_path):
         with pytest.raises(tok.TokError, match="only a pickle"):
             tok.check(tiny, model=model)
-    whole = write(path := tmp_path / "m.safetensors", {"wte.weight": matrix}).read_bytes()
+    whole = write_tensors(path := tmp_path / "m.safetensors", {"wte.weight": matrix}).read_bytes()
     for length in (0, 20, len(whole) - 1):
         path.write_bytes(whole[:length])
         with pytest.raises(tok.TokError, match=r"m\.safetensors"):
@@ -112,7 +101,7 @@ def measured_in(tokenizer, model):
 def test_the_output_matrix_is_found_and_named(name, tiny, matrix, tmp_path):
     others = ("model.embed_tokens.weight", "layers.0.output.weight", "audio.head.weight", "wpe.weight")
     tensors = dict.fromkeys(others, matrix[::-1]) | {"output.weight": matrix[:2], name: matrix}
-    assert measured_in(tiny, write(tmp_path / "m.safetensors", tensors)) == f"the output matrix, {name}."
+    assert measured_in(tiny, write_tensors(tmp_path / "m.safetensors", tensors)) == f"the output matrix, {name}."
 
 
 @pytest.mark.parametrize(
@@ -127,18 +116,20 @@ def test_the_output_matrix_is_found_and_named(name, tiny, matrix, tmp_path):
 )
 def test_of_several_input_matrices_that_of_text_is_used(names, tiny, matrix, tmp_path):
     name, *others = names.split()
-    path = write(tmp_path / "m.safetensors", dict.fromkeys(others, matrix[::-1]) | {name: matrix})
+    path = write_tensors(tmp_path / "m.safetensors", dict.fromkeys(others, matrix[::-1]) | {name: matrix})
     assert measured_in(tiny, path).startswith(f"the input matrix, {name}, as ")
 
 
 def test_the_input_matrix_does_not_stand_in_for_a_missing_shard(tiny, matrix, tmp_path):
     homes = {"embed_tokens.weight": "1.safetensors", "head.weight": "2.safetensors"}
     (tmp_path / "model.safetensors.index.json").write_text(json.dumps({"weight_map": homes}))
-    write(tmp_path / "1.safetensors", {"embed_tokens.weight": matrix})
+    write_tensors(tmp_path / "1.safetensors", {"embed_tokens.weight": matrix})
     with pytest.raises(tok.TokError, match=r"lacks 2\.safetensors"):
         tok.check(tiny, model=tmp_path)
 
 
 def test_the_last_added_tokens_need_no_rows(tiny, matrix, tmp_path):
     (tiny.save(tmp_path / "model") / "added_tokens.json").write_text('{"<image>": 900}')
-    assert flagged(tmp_path / "model", write(tmp_path / "m.safetensors", {"wte.weight": matrix[:900]})) == PLANTED
+    assert (
+        flagged(tmp_path / "model", write_tensors(tmp_path / "m.safetensors", {"wte.weight": matrix[:900]})) == PLANTED
+    )

@@ -12,6 +12,7 @@ from streamlit.testing.v1 import AppTest
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
+from tests.models import write_model
 from tok.app.jobs.form_requests import build
 from tok.app.logic import saved
 from tok.base.messages import flag
@@ -98,6 +99,7 @@ VALUES = {
         "keep_marks": True,
     },
     training.PruningOptions: {"vocab_size": 300, "remove": ["he"], "remove_ids": [498, 499]},
+    training.ModelOptions: {"model": "someone/model"},
     vocab.CheckOptions: {"model": "someone/model"},
     vocab.ListingOptions: {"search": "^t", "search_by": "regex", "show": "longest", "kind": ["word"]}
     | {"script": ["Latin"], "shortest": 2, "longest": 4},
@@ -311,7 +313,8 @@ def test_reading_options_are_saved_with_a_corpus(table):
 @pytest.mark.parametrize(
     ("verb", "mode", "but"), [("train", None, {"weight"}), ("extend", "Extend", {"mix"}), ("prune", "Prune", ())]
 )
-def test_making_a_tokenizer(verb, mode, but, reading, press, workers):
+def test_making_a_tokenizer(verb, mode, but, reading, press, workers, monkeypatch, tmp_path):
+    monkeypatch.setitem(VALUES, training.ModelOptions, {"model": str(write_model(tmp_path / "model", 500))})
     command = press(fill(page("train", mode, corpus="table", t="mine"), OF_VERB[verb], but))
     workers.clear()
     record = stored(Path(helpers.run_json(*command)["path"], "training.json"))

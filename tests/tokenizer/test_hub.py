@@ -15,7 +15,7 @@ from huggingface_hub import constants
 
 import tok
 from tests import helpers
-from tests.analysis.test_under_trained import write
+from tests.models import write_tensors
 from tok.analysis.check.embeddings import open_embeddings
 
 COMMITS = {"main": "a" * 40, "refs/pr/1": "b" * 40, "v1": "c" * 40}
@@ -154,7 +154,7 @@ def test_offline_a_cached_repository_needs_no_tokenizer_json(hub, folder, go_off
 
 
 def test_offline_a_models_weights_come_from_the_cache(hub, go_offline, tmp_path):
-    hub.tagged["model.safetensors"] = write(tmp_path / "weights", {"wte.weight": np.eye(3)}).read_bytes()
+    hub.tagged["model.safetensors"] = write_tensors(tmp_path / "weights", {"wte.weight": np.eye(3)}).read_bytes()
     open_embeddings("some/model:v1", lambda rows: True)
     go_offline()
     assert open_embeddings("some/model:v1", lambda rows: True).stored.tolist() == np.eye(3).tolist()

@@ -5,7 +5,7 @@ from typing import Any
 
 from tok.base.errors import listed
 from tok.base.units import change, counted, short, signed_percent
-from tok.tokenizer.record import FirstStage, OtherText, Parity
+from tok.tokenizer.record import FirstStage, ModelChange, OtherText, Parity
 
 PARITY_COLUMNS = ("group", "premium, plain BPE", "premium", "tokens, plain BPE", "tokens", "change")
 _TEXTS = {
@@ -18,6 +18,21 @@ _SECRET_NAMES = {
     "keys": ("key or other random string", "keys or other random strings"),
     "phone_numbers": ("phone number", "phone numbers"),
 }
+
+
+def about_model(model: ModelChange) -> str:
+    """Say how many parameters an adapted model gained or lost, and whether it needs training."""
+    before, after = model["source_parameters"], model["parameters"]
+    rows = f"{model['source_rows']:,} to {model['rows']:,} rows"
+    if after == before:
+        text = f"The model keeps its {short(after)} parameters, as its {model['rows']:,} rows of embeddings suffice."
+    else:
+        difference = f"{'gains' if after > before else 'loses'} {counted(abs(after - before), 'parameter')}"
+        totals = f"from {short(before)} to {short(after)} ({change(before, after)})"
+        text = f"The model {difference}, {totals}. Its embeddings go from {rows}."
+    if model["new_tokens"]:
+        text += " New tokens start at the mean of their old spelling, and need training before they help."
+    return text
 
 
 def about_secrets(counts: Mapping[str, int]) -> str:

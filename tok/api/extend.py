@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from tok.api.corpora import dev_plan, split_corpus
 from tok.api.load import TokenizerLike, load
+from tok.api.models import model_to_adapt
 from tok.base.arguments import conformed
 from tok.corpus.corpus import Corpus, Location
 from tok.options.training import MergingOptions
@@ -15,6 +16,7 @@ from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.vocabulary.editable import Edit
 from tok.training.adapting import additions, extending
 from tok.training.adapting.other_text import with_other_text
+from tok.weights.adapted import TokenizerWithModel
 
 
 def extend(
@@ -27,6 +29,7 @@ def extend(
     added_token: Sequence[str] | None = None,
     script: Sequence[str] | None = None,
     keep_marks: bool = False,
+    model: Location | None = None,
     method: str = MergingOptions.method,
     transition: int | str | None = None,
     dev: Corpus | Location | None = None,
@@ -46,6 +49,7 @@ def extend(
 
     `words` is a list, or a file with one per line. Without `add`, a corpus is only measured. No old id changes.
     With `script`, each learned token holds a character of such a script, so text without them keeps its ids.
+    With `model`, the result's `save` writes that model too, with a row for each new token.
     """
     keywords, word_list = dict(locals()), ()
     if words is None or isinstance(words, str | os.PathLike):
@@ -63,6 +67,7 @@ def run(request: ExtendRequest) -> Tokenizer:
     old.require(Edit.EXTEND)
     given = additions.read_additions(old, options, request.word_list)
     settings = options.record() | merging.record() | {"pattern": patterns.name_of(old.pattern) or old.pattern}
+    model = model_to_adapt(request.weights.model, old, request.tokenizer)
     text = None
     if request.corpus is not None:
         text = split_corpus(request.corpus, request.split, request.workers, [old.training])
@@ -74,4 +79,5 @@ def run(request: ExtendRequest) -> Tokenizer:
         extended = extending.without_learning(old, given.starting_point(old), settings)
     if given:
         extended = given.added_to(extended, old, text)
-    return with_other_text(extended, old)
+    new = with_other_text(extended, old)
+    return TokenizerWithModel(new, model) if model else new

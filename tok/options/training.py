@@ -169,6 +169,17 @@ class PruningOptions(OptionGroup):
 
 
 @dataclass(frozen=True)
+class ModelOptions(OptionGroup):
+    model: str | None = option(
+        None,
+        "Write this model too, with its weights carried over to the new ids: a Hub id, or a folder of safetensors.",
+        parse=os.fspath,
+        metavar="MODEL",
+        unset="none: only the tokenizer",
+    )
+
+
+@dataclass(frozen=True)
 class PreparationOptions(OptionGroup):
     vocab_size: int = option(32768, "At most 65536, since the shards are uint16.")
     val_frac: float = option(USUAL_VAL_FRAC, "The share of files to hold out; at least one is.", minimum=0, below=1)

@@ -8,7 +8,7 @@ from tok.corpus.corpus import Corpus
 from tok.options.choosing import CandidateOptions, ChoiceOptions, RequirementOptions
 from tok.options.groups import SplitOptions, WorkerOptions
 from tok.options.tokenizer_files import SavingOptions
-from tok.options.training import ExtensionOptions, MergingOptions, PruningOptions, VocabularyOptions
+from tok.options.training import ExtensionOptions, MergingOptions, ModelOptions, PruningOptions, VocabularyOptions
 from tok.requests.argument import TokenizerLike, corpus_argument, tokenizer_argument, tokenizer_flag
 from tok.requests.request import Request
 
@@ -33,6 +33,7 @@ class ExtendRequest(Request):
     tokenizer: TokenizerLike = tokenizer_argument()
     corpus: Corpus | None = corpus_argument(default=None)
     options: ExtensionOptions
+    weights: ModelOptions
     merging: MergingOptions
     split: SplitOptions
     workers: WorkerOptions
@@ -56,6 +57,7 @@ class PruneRequest(Request):
     tokenizer: TokenizerLike = tokenizer_argument()
     corpus: Corpus | None = corpus_argument(default=None)
     options: PruningOptions
+    weights: ModelOptions
     split: SplitOptions
     workers: WorkerOptions
     saving: SavingOptions

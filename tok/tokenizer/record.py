@@ -58,6 +58,18 @@ class Parity(TypedDict):
     groups: dict[str, Share]
 
 
+class ModelChange(TypedDict):
+    """What an extension or a pruning did to the model that was saved with it."""
+
+    source: str
+    tensors: list[str]  # those with a row for each token
+    source_rows: int
+    rows: int
+    new_tokens: int
+    source_parameters: int  # A tied matrix counts once.
+    parameters: int
+
+
 class TrainingRecord(TypedDict, total=False):
     kind: str  # trained, extended, pruned, cut or imported
     source: str
@@ -73,6 +85,7 @@ class TrainingRecord(TypedDict, total=False):
     effect: Effect
     other_text: dict[str, OtherText]
     gain: list[GainPoint]
+    model: ModelChange
     first_stage: FirstStage
     parity: Parity
     skipped: dict[str, Any]

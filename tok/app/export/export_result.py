@@ -13,7 +13,6 @@ from tok.api.inspect import finder
 from tok.app.jobs import freshness
 from tok.app.logic import held_out, saved
 from tok.app.logic.field_names import in_app_words
-from tok.app.server import downloads
 from tok.app.widgets import job_status, show
 from tok.base import encoding_path
 from tok.base.units import counted, duration, short
@@ -67,7 +66,7 @@ def _contents(manifest: "tok.Manifest", folder: Path) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.code(str(folder), language=None, wrap_lines=True)
         if name := saved.export_name(folder):
-            st.link_button("Download", downloads.url("exports", name), type="primary", icon=":material/download:")
+            st.link_button("Download", saved.download_url("exports", name), type="primary", icon=":material/download:")
     _funnel(manifest)
     _lines_to_paste(manifest, folder)
     _show_first_documents(manifest, folder)

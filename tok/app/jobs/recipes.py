@@ -33,6 +33,7 @@ from tok.training.adapting import additions, extending
 from tok.training.adapting.pruning import plan_pruning
 from tok.training.blank import blank_tokenizer
 from tok.training.methods import chosen_method
+from tok.weights.files import check_hub_id
 from tok.workspace import refs
 from tok.workspace.jobs import Context
 
@@ -96,6 +97,18 @@ def _promise(name: str) -> str:
     return refs.promise(name)
 
 
+def _model(typed: str | None) -> str | None:
+    """Return a model's Hub id, or its path in full, so that the job's command runs from any folder."""
+    model = saved.unquoted(typed or "")
+    if not model:
+        return None
+    with blamed_on("model"):
+        if exists(model):
+            return str(permitted(model))
+        check_hub_id(model)
+    return model
+
+
 def first_tokenizer() -> Recipe:
     made = refs.promise(names.free_name("tokenizers", "sample-bpe"))
     train = build(TrainRequest, {}, "sample", vocab_size=_FIRST_SIZE, name=made)
@@ -108,6 +121,8 @@ def training(
     """Train, extend or prune. The last two start from a `source`, and may be measured on a `second` corpus too."""
     if words:
         options = options | {"words": str(uploads.words_file(words))}
+    if source:
+        options = options | {"model": _model(options.get("model"))}
     made = _promise(name)
     requests = [build(REQUESTS[verb], options, picked.ref, tokenizer=source, name=made)]
     _check_against_the_vocabulary(requests[0])
@@ -211,10 +226,7 @@ def counting_uses(picked: PickedCorpus, ref: str) -> Recipe:
 
 
 def checking(picked: PickedCorpus, ref: str, options: Typed) -> Recipe:
-    model = saved.unquoted(options["model"] or "") or None
-    if model and exists(model):
-        model = str(permitted(model))
-    check = build(CheckRequest, options, picked.ref, tokenizer=ref, model=model)
+    check = build(CheckRequest, options, picked.ref, tokenizer=ref, model=_model(options["model"]))
     return Recipe("check", f"Checking {ref}", [check], Context(picked.ref))
 
 

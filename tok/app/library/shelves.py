@@ -10,7 +10,6 @@ from tok.app import navigation
 from tok.app.jobs import freshness
 from tok.app.library import descriptions, rows, tokenizer_dialogs
 from tok.app.logic import saved
-from tok.app.server import downloads
 from tok.app.state import view
 from tok.app.widgets import corpus_form, job_status, show
 from tok.base.units import duration
@@ -33,6 +32,8 @@ def tokenizers() -> None:
                 tokenizer_dialogs.examine(ref)
             if st.button("Download", key=f"download tokenizer {name}"):
                 tokenizer_dialogs.download(ref)
+            if saved.has_model(name):
+                st.link_button("Download model", saved.download_url("models", name))
             rows.manage("tokenizers", name, ref)
 
 
@@ -47,7 +48,7 @@ def corpora() -> None:
             if st.button("Open", key=f"open corpus {name}"):
                 corpus_form.open_corpus(ref)
             if detail == "uploaded":
-                st.link_button("Download", downloads.url("corpora", name))
+                st.link_button("Download", saved.download_url("corpora", name))
             if name not in SAMPLES:
                 rows.manage("corpora", name, ref)
 
@@ -67,7 +68,7 @@ def exports() -> None:
                 if job and (not is_intact or freshness.is_work_of(job)):
                     navigation.open_job(job)
                 navigation.go("export", export=ref, mode="Write shards")
-            st.link_button("Download", downloads.url("exports", name), disabled=not is_intact)
+            st.link_button("Download", saved.download_url("exports", name), disabled=not is_intact)
             rows.manage("exports", name, ref)
 
 

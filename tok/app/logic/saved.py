@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from tok.api import corpora, names
 from tok.api.load import load
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import parse_json
-from tok.base.ownership import MANIFEST_FILE, RECORD_FILE
+from tok.base.ownership import MANIFEST_FILE, RECORD_FILE, written_tokenizer_files
 from tok.base.paths import exists, permitted
 from tok.base.redaction import redacted_record, shown
 from tok.corpus.corpus import STANDARD_INPUT, Corpus
@@ -167,14 +168,27 @@ def fresh_export_folder(wanted: str) -> Path:
     return next(folder for folder in folders if folder not in taken and not folder.exists())
 
 
+def has_model(name: str) -> bool:
+    """Say whether a saved tokenizer has its model's weights beside it."""
+    return store.has("tokenizers", name) and any(store.folder("tokenizers", name).glob("*.safetensors"))
+
+
+def download_url(kind: str, name: str) -> str:
+    return f"/download/{kind}/{quote(name, safe='')}"
+
+
 def downloadable(kind: str, name: str) -> dict[str, Path]:
-    """Return the files of an export or an uploaded corpus, by the names that they have in its download."""
+    """Return the files of an export, an uploaded corpus or a model, by the names that they have in its download."""
     if kind == "exports" and store.has("exports", name):
         folder = permitted(store.export_path(name))
         paths = [folder / MANIFEST_FILE, *(folder / file.path for file in read_manifest(folder).every_file)]
     elif kind == "corpora" and store.has("corpora", name) and is_uploaded(name):  # Other entries may hold passwords.
         folder = store.folder("corpora", name)
         paths = sorted(path for path in folder.rglob("*") if path.is_file() and path.name != store.IDENTITY_FILE)
+    elif kind == "models" and has_model(name):
+        folder = store.folder("tokenizers", name)
+        written = written_tokenizer_files(folder)
+        paths = sorted(path for path in folder.rglob("*") if path.relative_to(folder).as_posix() in written)
     else:
         raise TokError("The workspace has nothing of that name.")
     if missing := [path for path in paths if not permitted(path).is_file()]:

@@ -14,10 +14,6 @@ from tok.base.errors import TokError
 from tok.base.files import Collector
 
 
-def url(kind: str, name: str) -> str:
-    return f"/download/{kind}/{quote(name, safe='')}"
-
-
 def _download(request: Request) -> Response:
     from tok.app.logic.saved import downloadable
 

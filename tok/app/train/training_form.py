@@ -58,6 +58,7 @@ def draw() -> None:
             else:
                 names_tokens = view.get("remove") or view.get("remove_ids")
                 form.draw("vocab_size", default=None if names_tokens else "16384")
+            form.draw("model", unset="optional: its Hub id or folder, to adapt its weights too")
             second_corpus = pickers.other_corpus("Also measure on", "second", "a corpus that should not get worse")
     with form.folded(more):
         split_defaults = training_fields.held_out(form, picked, [base] if base else [])

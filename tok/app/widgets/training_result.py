@@ -13,7 +13,7 @@ from tok.app.widgets.links import link
 from tok.base.units import change, duration, signed_percent
 from tok.corpus.split.rules import stored_split
 from tok.pipeline.diagnostics import Diagnostics
-from tok.tokenizer.record import Parity
+from tok.tokenizer.record import ModelChange, Parity
 from tok.workspace import refs, store
 from tok.workspace.jobs import Job
 
@@ -31,6 +31,8 @@ def result(job: Job) -> None:
         _adaptation_figures(record, job)
     else:
         _training_figures(record)
+    if "model" in record:
+        _model(record["model"], made)
     if record.get("split") and "val" in record:
         sizes = record["val"]["bytes"], record["train"]["bytes"]
         if reason := held_out.why_another_share(stored_split(record["split"]), *sizes):
@@ -45,10 +47,10 @@ def result(job: Job) -> None:
         _parity(record["parity"])
     show.reading(Diagnostics(**record["skipped"]))
     if not refs.is_gone(made):
-        _next_steps(made, job.corpus, source)
+        _next_steps(made, job.corpus, source, has_model="model" in record)
 
 
-def _next_steps(made: str, corpus: str, source: str | None) -> None:
+def _next_steps(made: str, corpus: str, source: str | None, *, has_model: bool) -> None:
     st.subheader("Next", anchor=False)
     with st.container(horizontal=True):
         link("Compare it", "compare", primary=True, mode="Full comparison", t=[made, source or "gpt2"], corpus=corpus)
@@ -57,7 +59,17 @@ def _next_steps(made: str, corpus: str, source: str | None) -> None:
         link("Try smaller sizes", "sizes", start="existing", t=made, corpus=corpus)
         link("Export shards", "export", mode="Write shards", t=made, corpus=corpus)
     beside = ", with id_map.json for the model's embeddings" if source else ""
+    if has_model:
+        beside = ", with the model. Give that folder to from_pretrained."
     show.small(f"Saved in {store.folder('tokenizers', refs.current_name(made))}{beside}")
+
+
+def _model(model: ModelChange, made: str) -> None:
+    st.subheader("The model", anchor=False)
+    show.small(method_summaries.about_model(model))
+    if not refs.is_gone(made):
+        url = saved.download_url("models", refs.current_name(made))
+        st.link_button("Download the model", url, icon=":material/download:")
 
 
 def _training_figures(record: dict[str, Any]) -> None:

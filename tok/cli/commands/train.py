@@ -40,6 +40,7 @@ def extend(request: ExtendRequest, json: bool) -> Output:
       tok extend gpt2 polish/ --add 4000 --name gpt2-pl
       tok extend tokenizer.model hindi/ --add 4000 --script Devanagari -o extended/
       tok extend gpt2 --words terms.txt --special '<|tool|>' -o extended/
+      tok extend gpt2 polish/ --add 4000 --model distilbert/distilgpt2 -o model/
     """
     from tok.api.extend import run
     from tok.api.names import Destination
@@ -55,6 +56,7 @@ def prune(request: PruneRequest, json: bool) -> Output:
     \b
       tok prune gpt2 english/ --vocab-size 16384 --name gpt2-small
       tok prune gpt2 --remove rawdownload --remove-ids 37574,30212 -o mended/
+      tok prune my-model/ english/ --vocab-size 16384 --model my-model/ -o smaller/
     """
     from tok.api.names import Destination
     from tok.api.prune import run
@@ -65,13 +67,14 @@ def prune(request: PruneRequest, json: bool) -> Output:
 
 def _save(tokenizer: "tok.Tokenizer", destination: "Destination", json: bool) -> Output:
     """Save a new tokenizer, and describe it."""
-    folder = destination.write(tokenizer.files())
+    folder = destination.save(tokenizer)
     if json:
         facts = {"path": folder, "vocab_size": tokenizer.vocab_size, "special_ids": tokenizer.special_tokens}
         return as_json({**facts, **tokenizer.training})
     ids = tokenizer.encode(_EXAMPLE)
+    what = "a model and its tokenizer" if "model" in tokenizer.training else "a tokenizer"
     return paragraphs(
-        f"Saved a tokenizer of {tokenizer.vocab_size:,} tokens to {folder}",
+        f"Saved {what} of {tokenizer.vocab_size:,} tokens to {folder}",
         (_figures(tokenizer) + _about_the_method(tokenizer.training)).lstrip("\n"),
         f"{_EXAMPLE}\n{ids}\n{tokenizer.decode(ids)}",
     )
@@ -126,6 +129,8 @@ def _about_the_method(record: Any) -> str:
         text += f"\n{secrets}"
     if repeated := record.get("repeated_lines"):
         text += f"\n{summaries.about_repeated_lines(repeated)}"
+    if model := record.get("model"):
+        text += f"\n\n{summaries.about_model(model)}"
     if first_stage := record.get("first_stage"):
         text += f"\n{summaries.about_stages(first_stage)}"
     if parity := record.get("parity"):
