@@ -21,7 +21,7 @@ def cluster_map(work: Callable[[Item], Result], items: Iterable[Item], address: 
     """Yield one result for each item, in order."""
     try:
         import distributed
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
     except ImportError:
         raise TokError(f"{opt('cluster')} needs the extra `cluster`: run `pip install 'dask[distributed]'`.") from None
     try:
