@@ -10,9 +10,13 @@ import pytest
 import tok
 from tests import helpers
 from tests.tokenizer.test_gguf import llama_cpp
+from tok.analysis.measure.evaluator import Evaluator
 from tok.analysis.sweep.size_advice import Model
+from tok.api.corpora import split_corpus
 from tok.choosing import explanation, ranking
+from tok.choosing.held_out import margin_of_error
 from tok.choosing.result import Candidate
+from tok.options.groups import SplitOptions, WorkerOptions
 from tok.tokenizer.io.formats.tiktoken_ranks import usage_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore::tok.TokWarning")
@@ -167,6 +171,15 @@ def test_near_copies_do_not_flatter_the_figures(no_conversions):
     assert result.headline.endswith("limited by the corpus")
 
 
+def test_the_margin_of_error_keeps_each_group_at_its_share():
+    """All documents of a group cost the same for each byte, so other documents would give the same figure."""
+    dice, tokenizer = random.Random(0), tok.train(["ab"] * 2, 258, val_frac=0)
+    rows = [{"text": pair * dice.randint(1, 30) ** 2, "kind": pair} for pair in ("ab", "cd") * 100]
+    text = split_corpus(tok.Corpus(rows, group_column="kind"), SplitOptions(val_frac=0.5), WorkerOptions())
+    [measured] = Evaluator(text).measure([(tokenizer, "val")], keep=False)
+    assert margin_of_error(measured, 0) == pytest.approx(0)
+
+
 @pytest.mark.slow
 def test_boilerplate_is_neither_learned_nor_measured(no_conversions):
     notice = "Zzyzx Qwv grants you no licence whatsoever to this document.\n"
@@ -192,6 +205,28 @@ def test_the_winner_is_trained_again_within_the_budget(tmp_path, no_conversions)
     assert result.headline.endswith("limited by the sample")
     again = tok.load(helpers.run_json(*shlex.split(result.chosen.command)[1:])["path"])
     assert again.sha256 == result.chosen.sha256 == result.tokenizer.sha256
+
+
+@pytest.mark.slow
+def test_a_limit_that_the_user_gives_holds_for_the_winner_too(tmp_path, no_conversions):
+    helpers.write_jsonl(path := tmp_path / "large.jsonl", language("etaoinshr", 0)(1000))
+    for result in (tok.choose(tok.Corpus(path, max_bytes="300k"), "1M"), tok.choose(path, "1M", train_bytes="300k")):
+        assert 250_000 < result.tokenizer.training["train"]["bytes"] <= 300_000
+
+
+@pytest.mark.slow
+def test_the_commands_repeat_a_choice_on_a_sample_of_a_mix(tmp_path, monkeypatch, no_conversions):
+    monkeypatch.setattr("tok.choosing.sample.SAMPLE_BYTES", 600_000)
+    (corpus := tmp_path / "corpus").mkdir()
+    helpers.write_jsonl(corpus / "web.jsonl", language("etaoinshr", 0)(1500))
+    helpers.write_jsonl(corpus / "small.jsonl", language("xqzbdfgjv", 1)(300))
+    result = tok.choose(corpus, "1M", mix={"small": 90, "web": 10})
+    assert result.retraining.bytes > 1_000_000
+    other = next(each for each in result.candidates if each.tokenizer == "bpe-o200k")
+    in_sample = tok.load(helpers.run_json(*shlex.split(other.command)[1:])["path"])
+    assert in_sample.sha256 == other.sha256
+    assert helpers.run_json(*shlex.split(result.command)[1:], "-o", tmp_path / "again")["choice"] == result.choice
+    assert tok.load(tmp_path / "again").sha256 == result.chosen.sha256
 
 
 @pytest.mark.slow

@@ -158,6 +158,23 @@ def test_a_sample_of_groups_that_paths_tell_reads_only_some_of_each(tmp_path, pa
     assert {document.group for document in plan.documents()} == plan.sample.corpus_bytes.keys()
 
 
+@pytest.mark.parametrize("layout", ["files", "jsonl"])
+def test_training_on_a_mix_draws_its_sample_by_the_mix(layout, tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "FAIR_SAMPLE_BYTES", 40_000)
+    counts = {"huge": 8000, "wanted": 800, "tiny": 20, **{f"other{number}": 100 for number in range(5)}}
+    rows = [
+        {"text": f"{name} {n}".ljust(50, "."), "kind": name} for name, count in counts.items() for n in range(count)
+    ]
+    corpus, read = saved(rows, tmp_path, layout, max_bytes=40_000), []
+    monkeypatch.setattr("tok.training.driver.train", lambda *arguments: read.extend(arguments[3].plan.documents()))
+    tok.train(corpus, mix={"wanted": 60, "huge": 20, "tiny": 20})
+    sizes = sizes_of(document.data.decode() for document in read)
+    assert 38_000 < sizes.total() <= 40_000
+    assert sizes["tiny"] >= 900  # which is nearly all that it has, so the others share the rest
+    assert sizes["wanted"] / sizes["huge"] == pytest.approx(3, rel=0.05)
+    assert 0 < sizes["other0"] <= 500
+
+
 def test_a_document_larger_than_the_sample_gives_lines_from_all_through_it(tmp_path):
     (path := tmp_path / "book.txt").write_text("".join(f"line {number}\n" for number in range(100_000)))
     corpus = tok.Corpus(path, max_bytes=100_000)

@@ -69,7 +69,7 @@ def run(request: ChooseRequest) -> Choice:
     lineup = checked_lineup(request)
     own = [load(each) for each in request.tokenizers]
     other_text = _other_text(request, corpus)
-    max_bytes = sample_size(lineup.largest_size)
+    max_bytes = sample_size(lineup.largest_size, request.options.train_bytes)
     sample = read_sample(corpus, max_bytes, request.options.mix, request.split, request.workers, own)
     well_known = _well_known(own)
     plan = sample.text.plan

@@ -1,6 +1,6 @@
 """What a CORPUS argument stands for, and how a verb plans to read and split it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from tok.base.errors import TokError, blamed_on
 from tok.base.paths import exists
@@ -51,16 +51,18 @@ def split_corpus(
     parallel: str | None = None,
     chat: bool = False,
     max_bytes: int | None = None,
+    mix: Mapping[str, float] | None = None,
 ) -> SplitCorpus:
     """Plan the reading and choose the split, which by default is the one in the tokenizers' training records.
 
     A verb that measures `on` all of the text needs no split. `max_bytes` is for plain text with no limit of its own.
+    A sample is drawn by the shares of `mix`.
     """
     corpus, seed = as_corpus(corpus), options.seed_or_usual
     if max_bytes:
-        plan = limited_plan(corpus, max_bytes, seed, workers)
+        plan = limited_plan(corpus, max_bytes, seed, workers, mix)
     else:
-        plan = make_plan(corpus, seed=seed, parallel=parallel, chat=chat, workers=workers)
+        plan = make_plan(corpus, seed=seed, parallel=parallel, chat=chat, workers=workers, mix=mix)
     if on == "all":
         return SplitCorpus(plan, workers=workers)
     seen = [Seen.in_record(record) for record in records]

@@ -56,7 +56,7 @@ def run(request: TrainRequest) -> Tokenizer:
     method = chosen_method(merging)
     options = method.with_defaults(request.options)
     blank, vocab_size = method.blank(options)
-    text = split_corpus(request.corpus, request.split, request.workers)
+    text = split_corpus(request.corpus, request.split, request.workers, mix=merging.mix)
     method = replace(method, dev=dev_plan(request.dev_corpus or merging.dev, text))
     settings = options.record() | merging.record() | {"pattern": chosen_pattern(options)}
     return driver.train(method, blank, vocab_size, text, settings)

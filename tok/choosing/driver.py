@@ -1,7 +1,7 @@
 """Train and measure the candidates of `tok choose`, and of those that meet the requirements, pick the cheapest."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -95,6 +95,7 @@ def choose(job: ChoiceJob) -> Choice:
     size_limit = _size_limit(job, chosen)
     secrets = about_secrets((tokenizer if chosen.method else trained[0].tokenizer).training["secrets_left_out"])
     about_text = [*_about_the_text(sample, text, winner), *_about_retraining(retraining), secrets]
+    as_given = replace(job.commands, reading=sample.reading_as_given, split=job.split_options)
     result = Choice(
         candidates=sorted(candidates, key=lambda each: each.cost),
         choice=chosen.tokenizer,
@@ -105,7 +106,7 @@ def choose(job: ChoiceJob) -> Choice:
         split=sample.text.split,
         text=" ".join(about_text).strip(),
         sentence=sentence,
-        command=job.commands.choose(job.existing_as_given, job.options, requirements.options, requirements.shared),
+        command=as_given.choose(job.existing_as_given, job.options, requirements.options, requirements.shared),
         skipped=sample.text.skipped(),
         warnings=list(dict.fromkeys(warnings)),
         settings=job.options.record() | requirements.options.record() | requirements.shared.record(),

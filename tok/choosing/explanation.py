@@ -15,7 +15,8 @@ SIZE_LIMITS = {
     "corpus": "There is too little text to tell whether a larger vocabulary would suit this model better.",
     "sample": Wording(
         "The sample is too small to tell whether a larger vocabulary would suit this model better. "
-        f"To choose on more of the corpus, raise {opt('max_bytes')}."
+        f"To choose on more of the corpus, raise {opt('max_bytes')}. The winner then trains on no more, unless "
+        f"{opt('train_bytes')} allows it."
     ),
     "max_vocab_size": Wording(f"A larger vocabulary might cost less, but {opt('max_vocab_size')} allows none."),
 }

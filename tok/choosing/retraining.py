@@ -57,10 +57,11 @@ class Retrainer:
         sample_limit, corpus_bytes = corpus.options.max_bytes, self.sample.corpus_bytes
         if not (sample_limit and corpus_bytes):
             return None
-        budget = self.budget or sample_limit * (_TIMES_FOR_SUPERBPE if method == "superbpe" else _TIMES_THE_SAMPLE)
+        usual = sample_limit * (_TIMES_FOR_SUPERBPE if method == "superbpe" else _TIMES_THE_SAMPLE)
+        budget = self.budget or self.sample.reading_as_given.max_bytes or usual
         if budget <= sample_limit:
             return None
         larger = limited_to(corpus, budget if corpus_bytes > budget else None)
-        plan = make_plan(larger, seed=self.split_options.seed_or_usual, workers=workers)
+        plan = make_plan(larger, seed=self.split_options.seed_or_usual, workers=workers, mix=self.sample.mix)
         with progress.trial("Holding out text"):
             return SplitCorpus(plan, choose_split(plan, self.split_options, workers), workers)

@@ -16,7 +16,7 @@ from tok.corpus.shares import shares_of
 from tok.corpus.split.default_rule import choose_split, own_split
 from tok.corpus.split.seen import CorpusSignature, Seen
 from tok.corpus.split_corpus import SplitCorpus
-from tok.options.groups import SplitOptions, WorkerOptions
+from tok.options.groups import ReadingOptions, SplitOptions, WorkerOptions
 from tok.pipeline.corpus_stats import CorpusStats
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.weights import training_sizes
@@ -35,6 +35,7 @@ class ChoiceSample:
     stats: CorpusStats
     split_options: SplitOptions  # with these, another command holds out the same text
     mix: Mapping[str, float] | None
+    reading_as_given: ReadingOptions  # without the limit that Tok sets where the user gives none
 
     @property
     def bytes(self) -> int:
@@ -74,10 +75,11 @@ class ChoiceSample:
         return shares_of(self.mix or {}, training_sizes(self.stats))
 
 
-def sample_size(largest_vocab_size: int) -> int:
-    """Return how many bytes to choose on, unless the user says."""
+def sample_size(largest_vocab_size: int, train_bytes: int | None) -> int:
+    """Return how many bytes to choose on, unless the user says. It is no more than the winner may train on."""
     is_small = _BYTES_PER_TOKEN_TRIED * largest_vocab_size <= SAMPLE_BYTES // 2
-    return SAMPLE_BYTES // 2 if is_small else SAMPLE_BYTES
+    usual = SAMPLE_BYTES // 2 if is_small else SAMPLE_BYTES
+    return min(usual, train_bytes or usual)
 
 
 def read_sample(
@@ -89,7 +91,7 @@ def read_sample(
     own: list[Tokenizer],
 ) -> ChoiceSample:
     """Read the corpus, or a sample of a large one, and hold out text that the user's own tokenizers have not seen."""
-    plan = limited_plan(corpus, max_bytes, options.seed_or_usual, workers)
+    plan = limited_plan(corpus, max_bytes, options.seed_or_usual, workers, mix)
     if plan.corpus.options.max_bytes and not corpus.options.max_bytes:
         progress.note(f"Choosing on at most {short(max_bytes, 'B')} of the text. {opt('max_bytes')} changes that.")
     seen = [Seen.in_record(each.training) for each in own]
@@ -98,7 +100,7 @@ def read_sample(
     split = choose_split(plan, options, workers, seen)
     split_options = SplitOptions(split.val_frac, split.seed, None if split.by == "group" else split.by)
     text = InMemoryCorpus.of(SplitCorpus(plan, split, workers))
-    return ChoiceSample(text, text.stats(), split_options, mix)
+    return ChoiceSample(text, text.stats(), split_options, mix, corpus.options)
 
 
 def example_sentence(text: InMemoryCorpus) -> str:

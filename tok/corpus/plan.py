@@ -2,7 +2,7 @@
 
 import codecs
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -111,8 +111,12 @@ def make_plan(
     every_column: bool = False,
     gitignore: bool = False,
     workers: WorkerOptions = _LOCAL_THREADS,
+    mix: Mapping[str, float] | None = None,
 ) -> Plan:
-    """List a corpus's files and divide them into parts. `parallel` names the reference group of parallel text."""
+    """List a corpus's files and divide them into parts.
+
+    `parallel` names the reference group of parallel text. A sample is drawn by the shares of `mix`, if there is one.
+    """
     options = ChatReading(**vars(corpus.options)) if chat else corpus.options
     if every_column:
         options = BenchmarkReading(**vars(options))
@@ -133,12 +137,12 @@ def make_plan(
     fingerprint = None
     if of_files := _fingerprint(files):
         groups = [file.group for file in files]
-        sampled_with = budget and ("surveyed", seed)
+        sampled_with = budget and ("surveyed", seed, *sorted((mix or {}).items()))
         fingerprint = digest(of_files, groups, _fingerprinted(options), sampled_with, parallel)
     plan = Plan(corpus, files, _numbered(parts), skipped, fingerprint)
     if not parts:
         raise plan.nothing_to_read(skipped)
-    return _sampled(plan, budget, seed, workers) if budget else plan
+    return _sampled(plan, budget, seed, workers, mix) if budget else plan
 
 
 def limited_to(corpus: Corpus, max_bytes: int | None) -> Corpus:
@@ -147,18 +151,20 @@ def limited_to(corpus: Corpus, max_bytes: int | None) -> Corpus:
     return limited
 
 
-def limited_plan(corpus: Corpus, max_bytes: int, seed: int, workers: WorkerOptions) -> Plan:
+def limited_plan(
+    corpus: Corpus, max_bytes: int, seed: int, workers: WorkerOptions, mix: Mapping[str, float] | None
+) -> Plan:
     """Plan to read at most `max_bytes`, unless the corpus has a limit of its own."""
     if corpus.options.max_bytes:
-        return make_plan(corpus, seed=seed, workers=workers)
-    plan = make_plan(limited_to(corpus, max_bytes), seed=seed, workers=workers)
+        return make_plan(corpus, seed=seed, workers=workers, mix=mix)
+    plan = make_plan(limited_to(corpus, max_bytes), seed=seed, workers=workers, mix=mix)
     return make_plan(corpus) if plan.can_be_reread and not plan.sample else plan
 
 
-def _sampled(plan: Plan, budget: int, seed: int, workers: WorkerOptions) -> Plan:
+def _sampled(plan: Plan, budget: int, seed: int, workers: WorkerOptions, mix: Mapping[str, float] | None) -> Plan:
     if not plan.can_be_reread:
         return replace(plan, parts=[Part(sampling.Beginning(part, budget), part.options, 0) for part in plan.parts])
-    if sample := sampling.sample(plan.parts, budget, seed, workers):
+    if sample := sampling.sample(plan.parts, budget, seed, workers, mix):
         return replace(plan, parts=_numbered(sample.parts), sample=sample)
     return plan
 

@@ -1,6 +1,7 @@
 """The groups that a mix names, and the share that each is to have."""
 
 import difflib
+import math
 from collections.abc import Collection, Mapping
 
 from tok.base.errors import OptionError, listed
@@ -27,6 +28,17 @@ def shares_of(mix: Mapping[str, float], sizes: Mapping[str, float]) -> dict[str,
     scaled = {name: mix[name] / max(mix.values()) for name in sorted(mix)}  # so that the sum cannot overflow
     total = sum(scaled.values())
     return {name: weight / total for name, weight in scaled.items()}
+
+
+def shared_out(total: float, sizes: Mapping[str, int], mix: Mapping[str, float]) -> dict[str, int]:
+    """Share `total` bytes among the groups that the mix names. What one is too small to take goes to the others."""
+    named = sorted(sizes.keys() & mix.keys(), key=lambda name: (sizes[name] / mix[name], name))
+    portions = {}
+    for place, name in enumerate(named):
+        share = 1 / sum(mix[other] / mix[name] for other in named[place:])
+        portions[name] = min(sizes[name], max(1, math.floor(total * share)))
+        total -= portions[name]
+    return portions
 
 
 def left_out(mix: Collection[str] | None, groups: Collection[str]) -> list[str]:

@@ -39,10 +39,10 @@ class ChoiceOptions(OptionGroup):
         is_saved_name=True,
     )
     train_bytes: int | None = count_option(
-        "The most text to train the winner on, if the candidates had only a sample.",
+        "The most text to train the winner on, once the candidates have been tried on a sample.",
         label="Text for the winner, at most",
         parse=byte_count,
-        unset="20 times the sample",
+        unset="20 times the sample, unless you set its size",
     )
 
     def record(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from functools import partial
 
 from tok.base import limits, progress
 from tok.corpus.parts import Part, check_files_unchanged
+from tok.corpus.shares import shared_out
 from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.unpacking import kind_of
 from tok.corpus.survey import cache
@@ -34,7 +35,13 @@ def paths_tell_groups(parts: list[Part]) -> bool:
     return None not in map(groups_of, parts)
 
 
-def survey(parts: list[Part], seed: int, workers: WorkerOptions, enough_bytes: float = math.inf) -> Survey:
+def survey(
+    parts: list[Part],
+    seed: int,
+    workers: WorkerOptions,
+    enough_bytes: float = math.inf,
+    mix: Mapping[str, float] | None = None,
+) -> Survey:
     """Survey all parts; or where paths tell the groups, about `enough_bytes` of them, from all through each group."""
     if sum(part.size for part in parts) <= enough_bytes or not paths_tell_groups(parts):
         return _survey_of(parts, seed, workers)
@@ -44,7 +51,7 @@ def survey(parts: list[Part], seed: int, workers: WorkerOptions, enough_bytes: f
             by_group[name].append(part)
     if len(by_group) > limits.GROUPS:
         by_group = defaultdict(list, {POOL: parts})
-    chosen = _spread(by_group, enough_bytes, seed)
+    chosen = _spread(by_group, enough_bytes, seed, mix)
     found = _survey_of([part for part in parts if part.index in chosen], seed, workers)
     # A slice of a file may lie inside one long line, and so hold no document.
     unseen = {part.index for name in by_group.keys() - found.groups.keys() for part in by_group[name]} - chosen
@@ -71,15 +78,19 @@ def _survey_of(parts: list[Part], seed: int, workers: WorkerOptions) -> Survey:
     return found
 
 
-def _spread(by_group: Mapping[str, list[Part]], enough_bytes: float, seed: int) -> set[int]:
+def _spread(
+    by_group: Mapping[str, list[Part]], enough_bytes: float, seed: int, mix: Mapping[str, float] | None
+) -> set[int]:
     """Return the indices of evenly spaced parts: each group's share of `enough_bytes`, and more of a small group."""
     sizes = {name: max(1, sum(part.size for part in own)) for name, own in by_group.items()}
+    wanted = shared_out(enough_bytes, sizes, mix) if mix else {}
     usual_share = enough_bytes / sum(sizes.values())
     least_bytes = _FOR_SMALL_GROUPS * enough_bytes / len(sizes)
     chosen: set[int] = set()
     offset = random.Random(seed).random()
     for name, own in by_group.items():
-        count = math.ceil(len(own) * min(1, max(usual_share, least_bytes / sizes[name])))
+        share = wanted.get(name, 0) / sizes[name] if wanted else usual_share
+        count = math.ceil(len(own) * min(1, max(share, least_bytes / sizes[name])))
         chosen.update(own[int((step + offset) * len(own) / count)].index for step in range(count))
     return chosen
 

@@ -7,10 +7,12 @@ from itertools import chain, count
 
 from tok.base import limits, progress
 from tok.base.errors import TokError, listed
+from tok.base.files import digest
 from tok.base.messages import Wording, opt
 from tok.base.units import short
 from tok.corpus.parts import Part
 from tok.corpus.readers.records import Row
+from tok.corpus.shares import shared_out
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.survey import reading
@@ -33,30 +35,37 @@ class Sample:
     cuts_documents: bool
 
 
-def sample(parts: list[Part], budget: int, seed: int, workers: WorkerOptions) -> Sample | None:
-    """Draw a sample of at most `budget` bytes. Return None where the whole corpus fits."""
+def sample(
+    parts: list[Part], budget: int, seed: int, workers: WorkerOptions, mix: Mapping[str, float] | None
+) -> Sample | None:
+    """Draw at most `budget` bytes, by the shares of the mix if there is one. Return None where the corpus fits."""
     enough = max(2 * budget, reading.FAIR_SAMPLE_BYTES)
     while True:
-        survey = reading.survey(parts, seed, workers, enough)
+        survey = reading.survey(parts, seed, workers, enough, mix)
         if survey.bytes_read > budget:
             break
         if not survey.unread_parts:
             return None
         enough *= 4  # the files hold much besides their text
     may_cut = not parts[0].options.keeps_conversations
-    picks = {name: _pick(survey.groups[name], quota, may_cut) for name, quota in _quotas(survey, budget).items()}
+    quotas = _quotas(survey, budget, mix)
+    picks = {name: _pick(survey.groups[name], quota, may_cut) for name, quota in quotas.items()}
     if missing := [name or "the corpus" for name, pick in picks.items() if not (pick.whole or pick.cut)]:
         raise TokError(f"{opt('max_bytes', budget)} has no room for a document of {listed(missing)}. Raise it.")
     unread = set(survey.unread_parts)
     sampled = [
-        Part(_Sampled(part, seed, budget, picks), part.options, part.size) for part in parts if part.index not in unread
+        Part(_Sampled(part, seed, digest(quotas), picks), part.options, part.size)
+        for part in parts
+        if part.index not in unread
     ]
     return Sample(sampled, survey.group_bytes, any(pick.cut for pick in picks.values()))
 
 
-def _quotas(survey: Survey, budget: int) -> dict[str, int]:
-    """Share out the budget by the groups' sizes, but give a small group enough to be measured on."""
+def _quotas(survey: Survey, budget: int, mix: Mapping[str, float] | None) -> dict[str, int]:
+    """Share out the budget by the mix or else by the groups' sizes, but give every group enough to be measured on."""
     sizes = survey.group_bytes
+    if mix and (wanted := shared_out(budget, {name: group.bytes for name, group in survey.groups.items()}, mix)):
+        sizes = {name: wanted.get(name, 0) for name in sizes}
     even_share = budget / len(survey.groups)
     floors = {}
     for name, group in survey.groups.items():
@@ -107,7 +116,7 @@ class _Sampled:
 
     part: Part
     seed: int
-    budget: int
+    quotas_digest: str
     picks: Mapping[str, _Pick] = field(repr=False)  # they follow from the rest, and would make the cache's key huge
 
     @property
