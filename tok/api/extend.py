@@ -70,7 +70,7 @@ def run(request: ExtendRequest) -> Tokenizer:
     model = model_to_adapt(request.weights.model, old, request.tokenizer)
     text = None
     if request.corpus is not None:
-        text = split_corpus(request.corpus, request.split, request.workers, [old.training])
+        text = split_corpus(request.corpus, request.split, request.workers, [old.training], mix=merging.mix)
     if text and options.add:
         dev = dev_plan(request.dev_corpus or merging.dev, text)
         method, start, vocab_size = extending.plan_learning(old, given, options, merging, dev)
