@@ -13,6 +13,7 @@ from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config
 from tok.tokenizer.tokenizer_json import building
 from tok.tokenizer.tokenizer_json import spec as specs
+from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
 from tok.tokenizer.tokenizer_json.character_models import BYTE_TOKENS, READ_AS_BYTES
 from tok.tokenizer.tokenizer_json.engine import Engine, Ids
 from tok.tokenizer.vocabulary.editable import Edit
@@ -38,6 +39,10 @@ class CharacterVocabulary(JsonVocabulary):
     @cached_property
     def falls_back_on_bytes(self) -> bool:
         return bool(self.backend.spec["model"].get("byte_fallback")) and self.backend.vocab.keys() >= set(BYTE_TOKENS)
+
+    @property
+    def adds_prefix_space(self) -> bool:
+        return b"".join(self.backend.pretokenizer.pretokens("x")).startswith(SPACE_MARK.encode())
 
     @cached_property
     def ordinary_tokens(self) -> dict[str, int]:

@@ -39,6 +39,7 @@ _SHARE_KEPT = 0.8  # in each round
 @dataclass(frozen=True)
 class CharacterLearner:
     settings: Settings
+    documents: int  # in the training text
     scripts: Scripts | None = None
     later_tokens: tuple[str, ...] = ()  # the special tokens that will be added afterwards
 
@@ -64,14 +65,34 @@ class CharacterLearner:
         """Count the words that new tokens could shorten, as the model sees them."""
         bounds, counts = split_long(pretokens.table.bounds, pretokens.counts, self.settings.max_piece_bytes)
         data = pretokens.table.data.tobytes()
-        spans = (span for span, count in zip(pairwise(bounds.tolist()), counts.tolist(), strict=True) if count > 0)
-        texts = [data[start:end].decode(errors="ignore") for start, end in spans]
+        texts = Counter[str]()
+        for (start, end), count in zip(pairwise(bounds.tolist()), counts.tolist(), strict=True):
+            if count > 0:
+                texts[data[start:end].decode(errors="ignore")] += count
+        texts = self._with_prefix_spaces(vocabulary, texts)
+
         words = Counter[str]()
-        for found, count in zip(vocabulary.words_of(texts), counts[counts > 0].tolist(), strict=True):
+        for found, count in zip(vocabulary.words_of(list(texts)), texts.values(), strict=True):
             for word in found:
                 if word not in vocabulary.backend.vocab and self._allows(word):
                     words[word] += count
         return words
+
+    def _with_prefix_spaces(self, vocabulary: CharacterVocabulary, texts: Counter[str]) -> Counter[str]:
+        """Put a space before the pre-tokens that the tokenizer gives one, because they start a line or a document.
+
+        The counts do not say where a pre-token stood. But one that starts with a letter nearly always starts a line.
+        """
+        line_starts = Counter({text: count for text, count in texts.items() if text[:1].isalpha()})
+        after_space, after_line_end = vocabulary.words_of([" x", "\nx"])
+        if after_line_end == after_space:
+            share = 1.0
+        elif vocabulary.adds_prefix_space:
+            share = min(1.0, self.documents * self.settings.unit / max(1, line_starts.total()))
+        else:
+            return texts
+        moved = Counter({text: round(share * count) for text, count in line_starts.items()})
+        return texts - moved + Counter({f" {text}": count for text, count in moved.items()})
 
     def _allows(self, text: str) -> bool:
         return self.scripts is None or self.scripts.are_in(text.encode())

@@ -26,7 +26,7 @@ class CharacterExtension(PlainBpe):
         counted = self.count(_splitter_for(start), corpus)
         counts, unit = counted.for_training()
         settings = Settings(size, unit, self.options.min_frequency, self.options.max_piece_bytes, corpus.threads)
-        learner = CharacterLearner(settings, self.scripts, self.later_tokens)
+        learner = CharacterLearner(settings, counted.totals["train"].documents, self.scripts, self.later_tokens)
         return self.result(start, learner.extended(start.backend, counts.learnable()), size, counted)
 
 
