@@ -14,7 +14,7 @@ from tests.helpers import DOCUMENTS, LANGUAGES, VARIED, count
 from tok.api import sweep as sweep_api
 from tok.kernels.packing import PADDING
 from tok.pretokens.counts import PretokenCounts
-from tok.training.optimum import candidates, vocabulary
+from tok.training.optimum import candidates, solver, vocabulary
 from tok.training.optimum.bound import min_tokens
 
 
@@ -138,8 +138,24 @@ def test_min_tokens_splits_into_the_fewest_and_beats_bpe():
 
 
 @pytest.mark.slow
+def test_min_tokens_is_the_same_on_any_number_of_threads(monkeypatch):
+    monkeypatch.setattr(solver, "_EDGES_FOR_THREADS", 0)
+    one, three = (tok.train(DOCUMENTS, 600, method="min-tokens", threads=threads) for threads in (1, 3))
+    assert one.sha256 == three.sha256
+
+
+@pytest.mark.slow
 def test_min_tokens_samples_the_rare_pretokens_of_a_large_text(monkeypatch):
     whole = tok.train(DOCUMENTS, 600, method="min-tokens", val_frac=0)
     monkeypatch.setattr(vocabulary, "_MAX_TEXT_BYTES", 8000)
     thinned = tok.train(DOCUMENTS, 600, method="min-tokens", val_frac=0)
     assert count(whole, DOCUMENTS) < count(thinned, DOCUMENTS) < 1.2 * count(whole, DOCUMENTS)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("max_piece_bytes", [0, 2, 16])
+def test_min_tokens_cuts_long_pretokens_between_characters(max_piece_bytes):
+    texts = ["今天天气很好" * 300, "今天天气很冷" * 300] * 2
+    tokenizer = tok.train(texts, 305, method="min-tokens", max_piece_bytes=max_piece_bytes, min_frequency=1, val_frac=0)
+    assert tokenizer.decode_batch(tokenizer.encode_batch(texts)) == texts
+    assert count(tokenizer, texts) <= sum(map(len, texts))

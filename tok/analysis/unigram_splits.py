@@ -13,6 +13,7 @@ from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.tokenizer_json.character_models import BYTE_TOKENS
 
 _UNKNOWN_PENALTY = 10  # Both libraries score a character that has no token this far below the lowest token.
+_TOKENS_READ_AROUND = 200
 _MAX_TOKENS_AROUND = 8  # Any stretch of the best split is the best split of its own text, so a long word can be cut.
 
 
@@ -65,7 +66,8 @@ class UnigramScores:
 
     def word_at(self, ids: Sequence[int], index: int) -> Split | None:
         """Return the word around one token as the ids split it, or None for a token that no score has chosen."""
-        parts, own = self._parts_around(ids, index)
+        window = max(0, index - _TOKENS_READ_AROUND)
+        parts, own = self._parts_around(ids[window : index + _TOKENS_READ_AROUND], index - window)
         if own is None:
             return None
         starts = self._word_starts(parts)

@@ -58,7 +58,7 @@ def run(request: SweepRequest) -> Sweep:
     plan = plan_of(tokenizer, options)
     splitter = curves.splitter_of(tokenizer, options) if options.bound else None
     records = [tokenizer.training] if tokenizer else []
-    max_bytes = _bytes_for_bound(request) if options.bound else None
+    max_bytes = _bytes_for_bound(request, tokenizer) if options.bound else None
     text = split_corpus(request.corpus, request.split, request.workers, records, on=options.on, max_bytes=max_bytes)
     if isinstance(plan, CurvesPlan) or options.bound:
         text = _rereadable(text)
@@ -80,11 +80,12 @@ def plan_of(tokenizer: Tokenizer | None, options: SweepOptions) -> SweepPlan | C
     return sweeping.plan_sweep(tokenizer, options)
 
 
-def _bytes_for_bound(request: SweepRequest) -> int:
+def _bytes_for_bound(request: SweepRequest, tokenizer: Tokenizer | None) -> int:
     """Return how much of a corpus to read, so that about BOUND_BYTES of it are measured."""
-    if request.options.on == "val":
-        return int(BOUND_BYTES / (request.split.val_frac or USUAL_VAL_FRAC))
-    return BOUND_BYTES
+    if request.options.on != "val":
+        return BOUND_BYTES
+    in_training = tokenizer.training.get("split", {}).get("val_frac") if tokenizer else None
+    return int(BOUND_BYTES / (request.split.val_frac or in_training or USUAL_VAL_FRAC))
 
 
 def _rereadable(text: SplitCorpus) -> SplitCorpus:

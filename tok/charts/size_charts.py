@@ -56,7 +56,7 @@ def methods(sweep: Sweep, palette: Palette, others: Sequence[Figures] = ()) -> g
         traces.append(line(sizes, values, "lines+markers", **series_style(each.name, palette)))
     if sweep.bound_note:
         highest = (ratio(sweep.bytes, row.min_tokens or 0) for row in sweep.sizes)
-        style = {"line": {"color": GREY, "dash": "dash", "width": 3}, "marker": {"symbol": "line-ew-open", "size": 12}}
+        style = {"line": bold(GREY), "marker": {"symbol": "line-ew-open", "size": 12}}
         traces.append(line(sizes, highest, "lines+markers", name="the bound", **style))
     traces += [_dot(other, palette) for other in others]
     return _size_figure(traces, "bytes per token", max([*sizes, *(other.vocab_size for other in others)]))
@@ -65,7 +65,7 @@ def methods(sweep: Sweep, palette: Palette, others: Sequence[Figures] = ()) -> g
 def methods_by_group(sweep: Sweep, size: int, palette: Palette) -> go.Figure:
     """Draw a bar for each curve and group, at one size."""
     groups = _largest_groups(sweep)
-    bars = []
+    bars: list[go.Bar] = []
     for each in sweep.curves:
         row = next(row for row in each.sizes if row.vocab_size == size)
         values = [ratio(sweep.group_bytes[group], row.groups[group]) for group in groups]

@@ -33,6 +33,7 @@ def warm_up() -> None:
     wordpiece = {"vocab": {"a": 0}, "unk_token": "a", "continuing_subword_prefix": "##", "max_input_chars_per_word": 1}
     if model := WordPiece.of(wordpiece):
         model.tokenize(packed([b"a"]), np.arange(2))
+    train(iter(texts), 300, method="min-tokens", val_frac=0)
     UseCounter.of_ids(np.zeros(1, np.int32), np.ones(1, np.int64))
     list(SafeSplitPoints([b"the"]).scan(packed([b"theme"])))
 

@@ -8,7 +8,7 @@ from tok.app.jobs import recipes
 from tok.app.jobs.recipes import PickedCorpus
 from tok.app.logic import saved, training_estimate
 from tok.app.state import fields
-from tok.app.widgets import pickers, training_fields
+from tok.app.widgets import pickers, show, training_fields
 from tok.app.widgets.corpus_form import corpus_picker
 from tok.app.widgets.form import Form
 from tok.options.measuring import CURVE_METHODS, SweepOptions
@@ -37,6 +37,8 @@ def draw() -> None:
         usual_points = [] if start == "methods" else saved.available_offline("gpt2")
         others = pickers.other_tokenizers("Others to show as points", "points", usual_points)
         bound = form.draw("bound")
+        if bound:
+            show.small("On a large corpus, the bound adds about half a minute for each size.")
         if not picked:
             return
         if start == "new":

@@ -114,7 +114,7 @@ def list_candidates(text: Text, floor: float, *, whole_characters: bool = False,
     is_complete = np.ones(len(lengths), bool)
     is_shared = np.zeros(len(lengths), bool)  # whether the whole pre-token also lies within another
     listed: list[_Found] = []
-    for length, shared in _shared_substrings(text, owners, np.flatnonzero(is_boundary[:size])):
+    for length, shared in _shared_substrings(text, owners, np.flatnonzero(is_boundary[:size]).astype(np.int32)):
         holders = owners[shared.starts]
         if length > _LONGEST_SHARED or sum(len(each.starts) for each in listed) > _MAX_EDGES:
             is_complete[holders] = False
@@ -135,7 +135,7 @@ def list_candidates(text: Text, floor: float, *, whole_characters: bool = False,
     )
 
 
-def _shared_substrings(text: Text, owners: Int32s, starts: Int64s) -> Iterator[tuple[int, _Found]]:
+def _shared_substrings(text: Text, owners: Int32s, starts: Int32s) -> Iterator[tuple[int, _Found]]:
     """Yield, for each length, the substrings that several pre-tokens have. Only those can grow into longer ones."""
     assert len(owners) < 1 << _POSITION_BITS
     ends = text.bounds[1:]

@@ -66,8 +66,8 @@ class Solver:
         self._counts = text.counts * candidates.is_complete
         self._incomplete = int(text.counts.sum() - self._counts.sum())
         # A frequent pre-token takes small steps, or each would move its candidates' revenues far past the threshold.
-        self._step_sizes = threshold / (threshold + text.counts)
-        self._sensitivities = self._sums_by_candidate(text.counts * self._step_sizes)
+        self._step_sizes: Floats = threshold / (threshold + text.counts)
+        self._sensitivities = self._sums_by_candidate(self._step_sizes * text.counts)
         # Each candidate starts with the threshold as its revenue, spread evenly over its uses.
         first_prices = np.minimum(threshold / candidates.uses, candidates.lengths - 1).astype(np.float32)
         self._prices = first_prices[edges.candidates]

@@ -9,7 +9,7 @@ from tok.training import memory
 from tok.training.characters.settings import Settings
 from tok.training.characters.words import character_counts
 from tok.training.kernel.symbols import split_long
-from tok.training.optimum.candidates import Text
+from tok.training.optimum.candidates import LONGEST_PRETOKEN, Text
 from tok.training.optimum.solver import Solver, started_solver
 
 _STEPS_ON_ALL = 50
@@ -19,6 +19,7 @@ _STEPS_TO_DECIDE = 70
 _DECIDING_STEP_SIZE = 0.05
 _LAST_DECISIVENESS = 0.4
 
+_MAX_CONTINUATION_BYTES = 3
 _MAX_TEXT_BYTES = 8_000_000
 _MIN_TEXT_BYTES = 100_000
 _MEMORY_PER_TEXT_BYTE = 130
@@ -29,8 +30,7 @@ def train_min_tokens(frame: Frame, pretokens: PretokenCounts, settings: Settings
     room = settings.size - len(frame.added) - len(BYTE_TOKENS)
     tokens = dict.fromkeys(_alphabet(frame, pretokens, room, settings.min_count), -1.0)
     if len(tokens) < room:
-        data, bounds = pretokens.table.data, pretokens.table.bounds
-        whole = Text.of(data, *split_long(bounds, pretokens.counts, settings.max_piece_bytes))
+        whole = _in_short_pieces(pretokens, settings.max_piece_bytes)
         spare_memory = (max_memory or memory.default_limit()) - memory.BASE_BYTES
         text_bytes = min(_MAX_TEXT_BYTES, max(_MIN_TEXT_BYTES, spare_memory // _MEMORY_PER_TEXT_BYTE))
         text, least_count = _thinned(whole, text_bytes, settings.unit)
@@ -51,6 +51,16 @@ def _alphabet(frame: Frame, pretokens: PretokenCounts, room: int, min_count: int
     counts = character_counts(pretokens)
     others = [each for each, count in counts.items() if each.isascii() and count >= min_count and each not in required]
     return sorted([*required, *others[: (room - len(required)) // 2]])
+
+
+def _in_short_pieces(pretokens: PretokenCounts, max_bytes: int) -> Text:
+    """Split the long pre-tokens, always between two characters."""
+    longest = LONGEST_PRETOKEN - _MAX_CONTINUATION_BYTES
+    bounds, counts = split_long(pretokens.table.bounds, pretokens.counts, min(max_bytes or longest, longest))
+    is_continuation = np.append(pretokens.table.data[: bounds[-1]] & 0xC0 == 0x80, False)
+    for _ in range(_MAX_CONTINUATION_BYTES):
+        bounds = bounds + is_continuation[bounds]
+    return Text.of(pretokens.table.data, bounds, counts)
 
 
 def _thinned(text: Text, max_bytes: int, unit: int) -> tuple[Text, int]:
