@@ -2,12 +2,15 @@
 
 import json
 import random
+import string
+import warnings
+from functools import partial
 
 import numpy as np
 import pytest
 
 import tok
-from tests import chats
+from tests import chats, helpers
 from tests.chats import CHATML, PLAIN, ROWS, chatty
 from tok.chat import sandbox
 from tok.chat.encoder import ChatEncoder
@@ -19,7 +22,9 @@ from tok.options.chats import ChatOptions
 from tok.pipeline.conversation import Conversation, Message
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document, Documents
+from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config
+from tok.tokenizer.tokenizer_json.building import added_token, assemble
 
 USUAL_WORDS = ["Hello", "there", "Łódź", "日本語", "🦊", "e\u0301", "7", "a < b", "x"]
 TRICKY_WORDS = [
@@ -135,6 +140,27 @@ def test_a_batch_gets_the_ids_and_masks_that_each_conversation_gets_alone(normal
     assert [row.tolist() for row in encoded.rows()] == [each.ids for each in alone]
     assert mask.tolist() == np.concatenate([each.loss_mask for each in alone]).tolist()
     assert bool(changed_rows) == bool(normalizer)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("answer", ["zebra", "a <s> zebra"])
+def test_an_export_can_skip_a_conversation_that_the_library_cannot_encode(answer, tmp_path):
+    special_tokens = list(chatty().backend.special_tokens)
+    vocab = [[token, -1.0] for token in [*special_tokens, *string.printable.replace("z", "")]]
+    spec = assemble({"type": "Unigram", "vocab": vocab, "unk_id": None}, [], [], [{"type": "Fuse"}])
+    spec["added_tokens"] = [added_token(token, token_id) for token_id, token in enumerate(special_tokens)]
+    tokenizer = tok.Tokenizer(TokenizersBackend.of(spec), chatty().config, "no z and no unknown token")
+    good = [chats.row("a", "b"), chats.row("c <s>", "d e")]
+    path = helpers.write_jsonl(tmp_path / "rows.jsonl", [good[0], chats.row("Which?", answer), good[1]])
+    export = partial(tok.export, chat=True, format="parquet", val_frac=0)
+
+    with pytest.raises(tok.TokError, match=r"line 2: .*cannot encode.*skip"):
+        export(path, tokenizer, tmp_path / "stopped")
+    with warnings.catch_warnings(action="ignore"):
+        manifest = export(tok.Corpus(path, on_error="skip"), tokenizer, tmp_path / "skipped")
+        export(good, tokenizer, tmp_path / "good")
+    assert chats.table(tmp_path / "skipped") == chats.table(tmp_path / "good")
+    assert manifest.skipped.counts == {"unreadable row": 1}
 
 
 @pytest.mark.parametrize("verb", [tok.count, tok.compare])

@@ -33,7 +33,8 @@ def cases(mutation, folder, rounds):
         else:
             opened += 1
             yield spec, library, tok.load(written(spec, folder))
-    assert opened, "the library refused every file, so nothing was compared"
+    is_never_opened = mutations.IS_VERSION_1 and mutation is mutations.reversed_steps  # 1.x wants ByteLevel last.
+    assert opened or is_never_opened, "the library refused every file, so nothing was compared"
 
 
 def count(tokenizer):

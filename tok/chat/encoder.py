@@ -26,6 +26,7 @@ from tok.tokenizer.fast.bulk_encoder import BulkEncoder, Encoded
 from tok.tokenizer.fast.lazy_encoder import SMALL_BYTES, LazyEncoder
 from tok.tokenizer.offsets.spans import Positions, locate
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.tokenizer_json.engine import Ids
 
 
 class Labelled(NamedTuple):
@@ -91,10 +92,14 @@ class ChatEncoder:
         rows = encoded.rows()
         for row in quoting_rows:
             try:
-                rows[row] = np.array(self._ids(chats[row].text, chats[row].quotes), np.int32)
+                rows[row] = self.encode_alone(chats[row])
             except TokError as error:
                 raise TokError(f"{documents.place(row)}: {quoted(error)}") from None
         return Encoded.of(rows)
+
+    def encode_alone(self, chat: RenderedChat) -> Ids:
+        """Encode one rendered conversation with the tokenizer's library."""
+        return np.array(self._ids(chat.text, chat.quotes), np.int32)
 
     def changes(self, documents: Documents, encoded: Encoded | None = None) -> Iterator[tuple[int, Change]]:
         """Of the messages' own text, since decoders put spaces around a template's specials."""

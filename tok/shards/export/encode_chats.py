@@ -1,5 +1,6 @@
 """The stages that turn conversations into ids and a loss mask."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,6 +19,8 @@ from tok.pipeline.tokens import Tokens
 from tok.shards.export import flaws
 from tok.shards.export.encode_text import flag_changes
 from tok.shards.export.layout import Separators
+from tok.tokenizer.fast.bulk_encoder import Encoded
+from tok.tokenizer.tokenizer_json.engine import Ids
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class EncodeChats:
 
     def __call__(self, batch: Batch) -> Batch:
         batch, chats = batch.map(partial(self._render, batch.report.skipped))
-        encoded = self.encoder.encode_rendered(batch.documents, chats)
+        batch, chats, encoded = self._encode(batch, chats)
         loss_mask, changed_rows = self.encoder.masker.masks(chats, encoded)
         changes = self.encoder.changes(batch.documents.take(np.array(changed_rows, np.int64)))
         flag_changes(batch, ((changed_rows[index], change) for index, change in changes))
@@ -53,6 +56,21 @@ class EncodeChats:
         chat = self.encoder.render(conversation_of(document))
         note_unused_fields([self.encoder.template], document, diagnostics)
         return chat
+
+    def _encode(self, batch: Batch, chats: list[RenderedChat]) -> tuple[Batch, list[RenderedChat], Encoded]:
+        """Return the rows that could be encoded, their conversations and their ids."""
+        with suppress(TokError):
+            return batch, chats, self.encoder.encode_rendered(batch.documents, chats)
+
+        # They are encoded again one at a time, so that --on-error decides about each row at fault.
+        in_order = iter(chats)
+
+        def encode_next(_: Document) -> tuple[RenderedChat, Ids]:
+            chat = next(in_order)
+            return chat, self.encoder.encode_alone(chat)
+
+        batch, results = batch.map(encode_next)
+        return batch, [chat for chat, _ in results], Encoded.of([ids for _, ids in results])
 
 
 def _with_separator(tokens: Tokens, separator: tuple[int, ...], *, at_end: bool) -> Tokens:
