@@ -30,8 +30,9 @@ MAY_IMPORT = {
     "choosing": {"options", *ENGINE, "analysis", "training"},
     "shards": {"options", *ENGINE},
     "charts": {"choosing", "analysis"},
-    "api": {"options", "requests", *CORE},
-    "cli": {"options", *FRONT, "choosing", "analysis", "shards"},
+    "display": {"tok", "charts", "tokenizer", "choosing", "analysis", "shards"},
+    "api": {"tok", "options", "requests", "display", *CORE},
+    "cli": {"options", *FRONT, "display", "choosing", "analysis", "shards"},
     "app": {"options", *CORE, *FRONT, "streamlit"},
     "pages": {"options", *CORE, *FRONT, "streamlit", "app"},
 }

@@ -108,7 +108,12 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'tok' has no attribute {name!r}")
-    return getattr(import_module(f"tok.{_HOMES.get(name, f'api.{name}')}"), name)
+    if name in _HOMES:
+        return getattr(import_module(f"tok.{_HOMES[name]}"), name)
+    from tok.api.public import public
+
+    verb = public(getattr(import_module(f"tok.api.{name}"), name))
+    return globals().setdefault(name, verb)
 
 
 def __dir__() -> list[str]:

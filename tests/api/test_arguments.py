@@ -85,3 +85,21 @@ def test_a_damaged_job_is_listed_and_can_be_deleted(home):
     assert (job.state, "not valid JSON" in job.error, jobs.newest("train")) == ("damaged", True, None)
     job.delete()
     assert list(jobs.every()) == []
+
+
+@pytest.mark.parametrize(
+    ("verb", "keyword", "advice"),
+    [
+        ("train", "text_column", "give `tok.Corpus(..., text_column=...)`"),
+        ("train", "text_col", "Did you mean `text_column`, on `tok.Corpus`?"),
+        ("train", "vocabsize", "Did you mean `vocab_size`?"),
+        ("train", "output_dir", "`result.save(folder)`"),
+        ("choose", "force", "`result.tokenizer.save(folder)`"),
+        ("train", "shuffle", "It belongs to `tok.export`."),
+        ("verify", "colour", "Its keywords are directory, threads."),
+    ],
+)
+def test_a_wrong_keyword_says_where_it_belongs(verb, keyword, advice):
+    with pytest.raises(tok.TokError, match=f"`tok.{verb}` has no keyword `{keyword}`") as raised:
+        getattr(tok, verb)("sample", **{keyword: 1})
+    assert advice in str(raised.value)

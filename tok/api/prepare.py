@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tok.api.load import load
 from tok.base import progress
+from tok.base.displayed import Displayed
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.messages import opt
 from tok.base.ownership import MANIFEST_FILE, written_files
@@ -32,7 +33,7 @@ _UNLIMITED_TOKENS = 2**61  # so that each split is one shard
 
 
 @dataclass
-class Prepared:
+class Prepared(Displayed):
     tokenizer: Path
     train_files: int
     train_tokens: int

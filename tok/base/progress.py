@@ -38,6 +38,10 @@ def listening(listener: Listener) -> Iterator[None]:
         _listener.reset(earlier)
 
 
+def has_listener() -> bool:
+    return _listener.get() is not _DEFAULT
+
+
 class _TrialListener(Listener):
     def __init__(self, name: str, outer: Listener) -> None:
         self._name = name

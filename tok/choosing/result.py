@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from tok.analysis.sweep.size_advice import Model
+from tok.base.displayed import Plotted
 from tok.base.messages import flag
 from tok.base.units import signed_percent
 from tok.corpus.split.rules import AnySplit
@@ -76,7 +77,7 @@ class Retraining:
 
 
 @dataclass
-class Choice:
+class Choice(Plotted):
     candidates: list[Candidate]  # cheapest first
     choice: str
     reasons: list[str]

@@ -13,7 +13,7 @@ from tok.base import progress
 from tok.base.errors import TokError
 from tok.base.files import storable, to_json, write_file
 from tok.base.messages import messages_in
-from tok.cli.output import safe
+from tok.display.text import safe
 from tok.workspace.jobs import PROGRESS_VARIABLE, Progress
 
 _SAVE_SECONDS = 0.2

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tok.base import progress
+from tok.base.displayed import Displayed
 from tok.base.units import counted
 from tok.shards.document_finder import DocumentFinder, ShardDocument
 from tok.shards.reading import Shards
@@ -26,7 +27,7 @@ class Lengths:
 
 
 @dataclass
-class Inspection:
+class Inspection(Displayed):
     """What `tok.inspect` returns. The fields are the keys of `tok inspect --json`."""
 
     format: str

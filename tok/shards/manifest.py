@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, Literal
 
+from tok.base.displayed import Displayed
 from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import check_version, digest, parse_json, to_record
@@ -92,7 +93,7 @@ class Funnel:
 
 
 @dataclass
-class Manifest:
+class Manifest(Displayed):
     """The record of an export. The fields are the keys of `manifest.json`."""
 
     format: str

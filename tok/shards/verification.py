@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tok.base import progress
+from tok.base.displayed import Displayed
 from tok.base.errors import TokError
 from tok.base.files import sha256_of
 from tok.base.paths import permitted
@@ -15,7 +16,7 @@ from tok.tokenizer import saving
 
 
 @dataclass
-class Verification:
+class Verification(Displayed):
     ok: bool
     problems: list[str]
     files: int = 0  # how many were checked

@@ -11,6 +11,7 @@ from functools import lru_cache
 
 import regex
 
+from tok.base.displayed import Displayed
 from tok.base.errors import OptionError
 
 # A character as a reader sees it, such as a letter with its marks, or a flag.
@@ -33,6 +34,10 @@ class Chunk:
     text: str
     chars: tuple[int, int]
     tokens: int
+
+
+class Chunks(Displayed, list[Chunk]):
+    """A list of chunks, which a notebook shows as a table."""
 
 
 class Chunker:

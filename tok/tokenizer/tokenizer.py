@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from tok.base import frames
 from tok.base.arguments import checked
+from tok.base.displayed import Plotted
 from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError, excerpt, utf8
 from tok.base.messages import opt
@@ -21,11 +22,11 @@ from tok.tokenizer import config as configs
 from tok.tokenizer import record as records
 from tok.tokenizer import saving
 from tok.tokenizer.backends.backend import Backend
-from tok.tokenizer.chunking import Chunk, Chunker
+from tok.tokenizer.chunking import Chunker, Chunks
 from tok.tokenizer.config import Config
 from tok.tokenizer.fast import support
 from tok.tokenizer.offsets import spans as offsets
-from tok.tokenizer.offsets.spans import Token
+from tok.tokenizer.offsets.spans import Tokens
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.vocabulary import vocabulary_of
 from tok.tokenizer.vocabulary.editable import Edit, EditableVocabulary
@@ -45,7 +46,7 @@ class PaddedBatch:
     truncated: NDArray[np.int64]  # tokens cut from each text
 
 
-class Tokenizer:
+class Tokenizer(Plotted):
     """Any tokenizer. Get one from `tok.load`, `tok.train`, `tok.extend` or `tok.prune`.
 
     Nothing is added, padded or cut unless asked for, and special-token strings in text are plain text unless
@@ -191,7 +192,7 @@ class Tokenizer:
         return type(text)(counts, index=text.index, name="tokens", dtype="int64") if frames.is_pandas(text) else counts
 
     @checked
-    def chunks(self, text: str, max_tokens: int, overlap: int = 0, *, allow_special: bool = False) -> list[Chunk]:
+    def chunks(self, text: str, max_tokens: int, overlap: int = 0, *, allow_special: bool = False) -> Chunks:
         """Cut a text into chunks that each have at most `max_tokens` when encoded alone, without BOS and EOS.
 
         A chunk ends at a paragraph, a sentence, a line or a word where it can. Joined, the chunks are the text.
@@ -202,7 +203,7 @@ class Tokenizer:
         def count(piece: str) -> int:
             return len(self.backend.encode([piece], allow_special=allow_special)[0])
 
-        return list(Chunker(text, count, max_tokens, overlap).chunks())
+        return Chunks(Chunker(text, count, max_tokens, overlap).chunks())
 
     def decode(self, ids: Iterable[int], *, skip_special: bool = False) -> str:
         """Return the text of some ids, with U+FFFD for a broken character. `decode_bytes` is exact."""
@@ -216,16 +217,16 @@ class Tokenizer:
     def decode_batch(self, rows: Iterable[Iterable[int]], *, skip_special: bool = False) -> list[str]:
         return [self.decode(row, skip_special=skip_special) for row in rows]
 
-    def offsets(self, text: str, *, bos: bool = False, eos: bool = False, allow_special: bool = False) -> list[Token]:
+    def offsets(self, text: str, *, bos: bool = False, eos: bool = False, allow_special: bool = False) -> Tokens:
         """Return each token with its spans in `text`. BOS and EOS have empty spans."""
         before, after = self.bos_eos_ids(bos=bos, eos=eos)
         ids = self.encode(text, allow_special=allow_special)
         tokens = offsets.locate(self.backend, text, ids).tokens()
-        return offsets.with_bos_and_eos(tokens, text, before, after)
+        return Tokens.of(offsets.with_bos_and_eos(tokens, text, before, after), self.backend)
 
-    def offsets_of_ids(self, ids: Iterable[int]) -> list[Token]:
+    def offsets_of_ids(self, ids: Iterable[int]) -> Tokens:
         """Return each of the given ids with its spans in the text that they decode to."""
-        return offsets.locate_decoded(self.backend, self._checked_ids(ids)).tokens()
+        return Tokens.of(offsets.locate_decoded(self.backend, self._checked_ids(ids)).tokens(), self.backend)
 
     @checked
     def at_size(self, vocab_size: int) -> "Tokenizer":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from tok.analysis.token_spelling import shown
+from tok.base.displayed import Plotted
 from tok.base.errors import listed
 from tok.tokenizer.backends.backend import Backend
 
@@ -35,12 +36,17 @@ class Distances:
 
 
 @dataclass
-class Health:
+class Health(Plotted):
     tokenizer: str
     kind: str
     vocab_size: int
     findings: list[Finding]
     distances: Distances | None = None
+
+    @property
+    def problems(self) -> list[Finding]:
+        """The errors and the warnings, on which `tok check --strict` fails."""
+        return [finding for finding in self.findings if finding.severity != "info"]
 
     def to_frame(self) -> "pandas.DataFrame":
         import pandas

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from tok.analysis.count.lengths import Fit, Lengths
 from tok.analysis.measure.metrics import Interval
+from tok.base.displayed import Plotted
 from tok.base.encoding_path import EncodingPath
 from tok.base.units import signed_percent
 from tok.corpus.split.rules import AnySplit
@@ -123,7 +124,7 @@ class DifferingDocument:
 
 
 @dataclass
-class Comparison:
+class Comparison(Plotted):
     results: list[Figures]
     verdict: str
     baseline: str

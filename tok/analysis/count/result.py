@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from tok.analysis.count.lengths import Fit, Lengths
+from tok.base.displayed import Plotted
 from tok.base.messages import Wording, opt
 from tok.base.units import counted
 from tok.pipeline.diagnostics import UNREADABLE, Diagnostics
@@ -36,7 +37,7 @@ class TokenCount:
 
 
 @dataclass
-class Count:
+class Count(Plotted):
     results: list[TokenCount]
     by: str
     limit: int | None

@@ -8,6 +8,7 @@ import numpy as np
 
 from tok.analysis.compare.pretoken_gaps import PretokenGap
 from tok.analysis.diff.differences import FileDifference, Pair, file_differences, texts_around
+from tok.base.displayed import Displayed
 from tok.base.errors import TokError, listed
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.comparison.encoders import shortest_example
@@ -38,7 +39,7 @@ class Example:
 
 
 @dataclass
-class Diff:
+class Diff(Displayed):
     """What differs between two tokenizers. The fields are the keys of `tok diff --json`."""
 
     tokenizers: list[str]

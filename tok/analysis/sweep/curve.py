@@ -11,6 +11,7 @@ from tok.analysis.measure.measurement import Measurement
 from tok.analysis.measure.metrics import ratio
 from tok.analysis.sweep.merge_history import MergeHistory
 from tok.analysis.sweep.size_advice import Advice
+from tok.base.displayed import Plotted
 from tok.base.encoding_path import EncodingPath
 from tok.corpus.split.rules import AnySplit
 from tok.pipeline.diagnostics import Diagnostics
@@ -56,7 +57,7 @@ class Curve:
 
 
 @dataclass
-class Sweep:
+class Sweep(Plotted):
     """The figures at each size. The fields are the keys of `tok sweep --json`."""
 
     tokenizer: str

@@ -9,6 +9,7 @@ import pandas
 from numpy.typing import NDArray
 
 from tok.analysis.vocab import token_table
+from tok.base.displayed import Displayed
 from tok.tokenizer.tokenizer import Tokenizer
 
 RARE_BELOW = 10
@@ -18,7 +19,7 @@ _ordinary = lru_cache(4)(token_table.ordinary_tokens)
 
 
 @dataclass
-class Vocabulary:
+class Vocabulary(Displayed):
     tokenizer: str
     vocab_size: int
     tokens: list[dict[str, Any]]  # id, token, bytes, kind, script, text, spelling, hex, and with a corpus, uses

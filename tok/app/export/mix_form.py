@@ -1,6 +1,5 @@
 """Draws the part of the export form that mixes groups, and a forecast of the mix."""
 
-import heapq
 from collections.abc import Callable
 from functools import partial
 
@@ -120,7 +119,7 @@ def _supply(key: str, _estimate: Callable[[], Supply]) -> Supply:
 def chart(mix: Forecast) -> None:
     from tok.charts.mix_chart import available_and_wanted
 
-    shown = sorted(heapq.nlargest(_MAX_ROWS, mix.groups, lambda name: mix.groups[name].tokens))
+    shown = mix.largest_groups()
     available = {name: mix.groups[name].available for name in shown}
     wanted = {name: mix.groups[name].tokens for name in shown}
     show.chart(available_and_wanted(available, wanted), "Available and wanted tokens")

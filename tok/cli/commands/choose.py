@@ -6,7 +6,9 @@ from pathlib import Path
 import tok
 from tok.cli.command import Output, command
 from tok.cli.help import Flag
-from tok.cli.output import as_json, paragraphs, table
+from tok.cli.output import as_json
+from tok.display.blocks import Lines
+from tok.display.text import paragraphs
 from tok.requests.training import ChooseRequest
 
 
@@ -23,6 +25,7 @@ def choose(request: ChooseRequest, report: str | None, json: bool) -> Output:
     from tok.api.names import Destination
     from tok.base.files import write_file
     from tok.charts.report import report_path
+    from tok.display.choice import describe
 
     destination = Destination(request.saving, request.corpus.description[0], "-chosen")
     path = None if report is None else report_path(report, [".html"], force=request.saving.force)
@@ -35,27 +38,14 @@ def choose(request: ChooseRequest, report: str | None, json: bool) -> Output:
     if json:
         public = {name: value for name, value in vars(result).items() if not name.startswith("_")}
         return as_json({"path": folder, **public})
-    return _describe(result, folder)
+    saved = f"Saved {result.choice}, with a vocabulary of {result.chosen.vocab_size:,}, to {folder}"
+    return paragraphs(*describe(result), saved, _conversions(result, folder))
 
 
-def _describe(result: "tok.Choice", folder: Path) -> str:
-    from tok.choosing.result import COST
-
-    rows = result.summary()
-    conversions = [
+def _conversions(result: "tok.Choice", folder: Path) -> Lines:
+    commands = [
         shlex.join(["tok", "convert", str(folder), "--to", target, "-o", f"{runtime}-{folder.name}"])
         for runtime, target in result.runtimes.items()
         if runtime != "transformers"  # which reads the folder as it is
     ]
-    return paragraphs(
-        f"{result.headline}.",
-        table(list(rows[0]), (list(row.values()) for row in rows), text_columns=3),
-        COST,
-        result.text,
-        "\n".join(result.reasons),
-        "\n  ".join(["Requirements:", *map(str, result.requirements)]),
-        "\n  ".join(["What would change the choice:", *result.would_change]),
-        "\n  ".join(["What it gives up:", *result.chosen.gives_up]) if result.chosen.gives_up else None,
-        f"Saved {result.choice}, with a vocabulary of {result.chosen.vocab_size:,}, to {folder}",
-        "\n  ".join(["For the other runtimes:", *conversions]) if conversions else None,
-    )
+    return Lines(commands, "For the other runtimes:")

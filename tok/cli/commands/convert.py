@@ -1,7 +1,8 @@
 """`tok convert`."""
 
 from tok.cli.command import Output, command
-from tok.cli.output import as_json, paragraphs
+from tok.cli.output import as_json
+from tok.display.text import paragraphs
 from tok.requests.vocabulary import ConvertRequest
 
 

@@ -1,13 +1,10 @@
 """`tok export` and `tok prepare`."""
 
 import tok
-from tok.base import encoding_path
-from tok.base.units import short
 from tok.cli.command import Output, command
-from tok.cli.output import as_json, paragraphs, table
+from tok.cli.output import as_json
+from tok.display.text import paragraphs
 from tok.requests.shards import ExportRequest, PrepareRequest
-
-_MATCHES_SHOWN = 5
 
 
 @command(ExportRequest)
@@ -22,49 +19,14 @@ def export(request: ExportRequest, json: bool) -> Output:
       tok export chats.jsonl -t smollm2 -o out/ --chat --format parquet --seq-len 2048 --pack
     """
     from tok.api.export import run
+    from tok.display import forecast, manifest
 
     result = run(request)
     if json:
         return as_json(result)
     if isinstance(result, tok.Forecast):
-        return _describe_forecast(result)
-    return _describe_export(result, request)
-
-
-def _describe_export(manifest: "tok.Manifest", request: ExportRequest) -> str:
-    heading = f"Wrote {manifest.format} shards of {manifest.dtype} ids to {request.output_dir}\n"
-    heading += encoding_path.describe([(manifest.tokenizer, manifest.encoding_path)])
-    rows = []
-    for split, totals in manifest.splits.items():
-        shards = sum(file.split == split for file in manifest.files)
-        rows.append((split, totals.documents, totals.bytes, totals.tokens, shards))
-    splits = table(("", "documents", "bytes", "tokens", "shards"), rows)
-    accounts = _funnel(manifest), _matches(manifest), splits, _groups(manifest), _sequence_counts(manifest)
-    return paragraphs(heading, *accounts, *_lines_to_paste(manifest, request))
-
-
-def _funnel(manifest: "tok.Manifest") -> str | None:
-    if not manifest.funnel:
-        return None
-    text = table(("", "documents"), manifest.funnel.rows())
-    return f"{text}\n{manifest.duplicates_note}" if manifest.duplicates_note else text
-
-
-def _matches(manifest: "tok.Manifest") -> str | None:
-    if not manifest.matches:
-        return None
-    rows = [(match.document, match.item) for match in manifest.matches[:_MATCHES_SHOWN]]
-    text = table(("document left out", "benchmark item"), rows, text_columns=2)
-    if len(manifest.matches) > _MATCHES_SHOWN:
-        text += f"\nmanifest.json lists {len(manifest.matches):,} under `matches`."
-    return text
-
-
-def _groups(manifest: "tok.Manifest") -> str | None:
-    if not manifest.shows_groups:
-        return None
-    rows = manifest.group_rows()
-    return table(list(rows[0]), [list(row.values()) for row in rows])
+        return paragraphs(*forecast.describe(result))
+    return paragraphs(*manifest.describe(result, request.output_dir), *_lines_to_paste(result, request))
 
 
 def _lines_to_paste(manifest: "tok.Manifest", request: ExportRequest) -> list[str]:
@@ -78,46 +40,6 @@ def _lines_to_paste(manifest: "tok.Manifest", request: ExportRequest) -> list[st
     return texts
 
 
-def _sequence_counts(manifest: "tok.Manifest") -> str | None:
-    if manifest.packing:
-        rows = [
-            (split, each.sequences, each.cut_documents, each.fill and f"{each.fill:.1%}")
-            for split, each in manifest.packing.items()
-        ]
-        return table(("", "sequences", "documents cut", "not padding"), rows)
-    if not manifest.chat:
-        return None
-    rows = [
-        (split, each.sequences, each.learned_tokens, each.fill and f"{each.fill:.1%}")
-        for split, each in manifest.chat.items()
-    ]
-    return table(("", "sequences", "tokens with loss", "not padding"), rows)
-
-
-def _describe_forecast(expected: "tok.Forecast") -> str:
-    header = ["group", "available", "share", "tokens", "epochs", "held out", "disk"]
-    rows = [
-        [
-            name,
-            short(group.available),
-            f"{group.share:.1%}",
-            short(group.tokens),
-            f"{group.epochs:.3g}",
-            short(group.val_tokens),
-            short(group.disk_bytes, "B"),
-        ]
-        for name, group in expected.groups.items()
-    ]
-    total = ["in all", "", "", short(expected.tokens), "", short(expected.val_tokens), short(expected.disk_bytes, "B")]
-    rows.append(total)
-    with_loss = [group.learned_tokens for group in expected.groups.values() if group.learned_tokens is not None]
-    if with_loss:
-        header.append("tokens with loss")
-        for row, tokens in zip(rows, [*with_loss, sum(with_loss)], strict=True):
-            row.append(short(tokens))
-    return paragraphs("Estimates from a sample. Nothing was written.", table(header, rows))
-
-
 @command(PrepareRequest)
 def prepare(request: PrepareRequest, json: bool) -> Output:
     """Train and export in one step, as the Slayer script does.
@@ -128,10 +50,4 @@ def prepare(request: PrepareRequest, json: bool) -> Output:
     from tok.api.prepare import run
 
     result = run(request)
-    if json:
-        return as_json(result)
-    return (
-        f"tokenizer={result.tokenizer}\n"
-        f"train_files={result.train_files} train_tokens={result.train_tokens}\n"
-        f"val_files={result.val_files} val_tokens={result.val_tokens}"
-    )
+    return as_json(result) if json else str(result)

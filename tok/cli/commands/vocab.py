@@ -1,7 +1,8 @@
 """`tok vocab`."""
 
 from tok.cli.command import Output, command
-from tok.cli.output import as_json, table
+from tok.cli.output import as_json
+from tok.display.text import paragraphs
 from tok.requests.vocabulary import VocabRequest
 
 
@@ -14,14 +15,7 @@ def vocab(request: VocabRequest, json: bool) -> Output:
       tok vocab gpt2 --corpus data/ --show unused --kind word
     """
     from tok.api.vocab import run
+    from tok.display.vocabulary import describe
 
     result = run(request)
-    if json:
-        return as_json(result)
-    if not result.tokens:
-        return "No token matches."
-    columns = ["token", "kind", "script", "bytes"]
-    if any("uses" in token for token in result.tokens):
-        columns.append("uses")
-    rows = ([str(token["id"]), *map(token.get, columns)] for token in result.tokens)
-    return table(["id", *columns], rows, text_columns=4)
+    return as_json(result) if json else paragraphs(*describe(result))

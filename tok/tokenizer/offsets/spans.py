@@ -1,11 +1,12 @@
 """The span of each token in its text, in bytes and in characters."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tok.base.displayed import Displayed
 from tok.tokenizer.backends.backend import Backend, split_at
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
@@ -21,6 +22,21 @@ class Token:
     id: int
     bytes: tuple[int, int]
     chars: tuple[int, int]
+
+
+class Tokens(Displayed, list[Token]):
+    """A list of tokens, which a notebook shows in colours."""
+
+    backend: Backend  # which spells them
+
+    @classmethod
+    def of(cls, tokens: list[Token], backend: Backend) -> "Tokens":
+        listed = cls(tokens)
+        listed.backend = backend
+        return listed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)  # A copy should not carry the whole vocabulary along.
 
 
 class Spans(NamedTuple):

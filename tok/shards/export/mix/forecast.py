@@ -1,5 +1,6 @@
 """What an export will hold of each group, from the survey of its corpus."""
 
+import heapq
 import operator
 import tempfile
 from collections import Counter
@@ -8,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from tok.base.displayed import Plotted
 from tok.base.errors import OptionError
 from tok.corpus.shares import check_named, left_out
 from tok.corpus.split.rules import NO_SPLIT, Split
@@ -51,7 +53,7 @@ class GroupForecast:
 
 
 @dataclass
-class Forecast:
+class Forecast(Plotted):
     """What a dry run gives. Every figure is an estimate."""
 
     groups: dict[str, GroupForecast]
@@ -65,6 +67,11 @@ class Forecast:
     @property
     def all_tokens(self) -> int:
         return self.tokens + self.val_tokens
+
+    def largest_groups(self, most: int = 20) -> dict[str, GroupForecast]:
+        """Return as many groups as a chart has room for, in the order of their names."""
+        names = heapq.nlargest(most, self.groups, lambda name: self.groups[name].tokens)
+        return {name: self.groups[name] for name in sorted(names)}
 
 
 def forecast(supply: Supply, options: MixOptions, layout: Layout) -> Forecast:

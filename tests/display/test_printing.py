@@ -1,0 +1,91 @@
+"""Results print in Python as they do on the command line."""
+
+import copy
+import dataclasses
+import pickle
+from pathlib import Path
+
+import pytest
+
+import tok
+from tests import helpers
+from tok.base.displayed import Displayed
+from tok.display import notebook
+from tok.display.blocks import Lines, Table
+
+SAME = {
+    "compare parallel-sample -t tok-demo -t bytes": lambda: tok.compare("parallel-sample", ["tok-demo", "bytes"]),
+    "count parallel-sample -t tok-demo": lambda: tok.count("parallel-sample", "tok-demo"),
+    "sweep parallel-sample -t tok-demo": lambda: tok.sweep("parallel-sample", "tok-demo"),
+    "diff tok-demo tok-demo@8000": lambda: tok.diff("tok-demo", "tok-demo@8000"),
+    "vocab tok-demo --search tion": lambda: tok.vocab("tok-demo", search="tion"),
+    "check bytes": lambda: tok.check("bytes"),
+}
+
+
+@pytest.mark.parametrize("command", SAME)
+@pytest.mark.slow
+def test_a_result_prints_as_its_command_does(command):
+    assert f"{SAME[command]()}\n" == helpers.run(*command.split()).stdout.decode()
+
+
+def test_every_result_has_a_display():
+    records = {name for name in tok.__all__ if dataclasses.is_dataclass(getattr(tok, name))}
+    assert {name for name in records if not issubclass(getattr(tok, name), Displayed)} == {
+        "Chunk",
+        "Token",
+        "PaddedBatch",
+    }
+
+
+@pytest.mark.slow
+def test_python_names_keywords_where_the_command_names_flags(tmp_path):
+    corpus = helpers.write_jsonl(tmp_path / "twice.jsonl", ["one", "one", "two"])
+    assert "`dedup=True` removes them" in str(tok.export(corpus, "bytes", tmp_path / "a"))
+    assert b"--dedup removes them" in helpers.run("export", corpus, "-t", "bytes", "-o", tmp_path / "b").stdout
+
+
+def test_the_tokenizers_of_earlier_releases_print():
+    records = list((Path(__file__).parents[1] / "release").glob("*/data/**/training.json"))
+    assert records
+    for record in records:
+        tokenizer = tok.load(record.parent)
+        assert f"{tokenizer.vocab_size:,} tokens" in str(tokenizer)
+
+
+def test_a_large_result_is_shortened_and_keeps_its_total():
+    wide = Table(["<b>"] * 99, [*([row] * 99 for row in range(9999)), ["(total)"] * 99])
+    shown = notebook.bundle([wide, "line\n" * 999, Lines(["x" * 9999] * 99)])
+    assert len(shown["text/plain"].splitlines()) < 30
+    assert len(shown["text/html"]) < 50_000
+    assert all("(total)" in form and "print()" in form for form in shown.values())
+    assert "<b>" not in shown["text/html"]
+    assert "print()" not in notebook.bundle([Table(("a",), [(1,)]), Lines(("b",))])["text/plain"]
+
+
+def test_offsets_are_still_a_plain_list_to_programs(tiny):
+    tokens = tiny.offsets("a fox")
+    assert pickle.loads(pickle.dumps(tokens)) == copy.deepcopy(tokens) == list(tokens)
+    assert len(pickle.dumps(tokens)) < 1000
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: tok.count(["a"], "bytes").plot("pie"), "no chart 'pie'. This result has 'Document lengths'"),
+        (lambda: tok.check("bytes").plot(), "needs `model`"),
+        (lambda: tok.load("bytes").plot(), "extended on a corpus"),
+    ],
+)
+def test_a_chart_that_is_not_there_is_explained(call, cause):
+    with pytest.raises(tok.TokError, match=cause):
+        call()
+
+
+def test_a_strict_check_fails_on_a_warning_and_still_prints_the_report(tiny, tmp_path):
+    assert helpers.cli("check", "tok-demo", "--strict")[0] == 0
+    lossy = helpers.edited(tiny, tmp_path / "t.json", lambda spec: spec.update(normalizer={"type": "Lowercase"}))
+    assert helpers.cli("check", lossy)[0] == 0
+    done = helpers.run("check", lossy, "--strict", "--json", ok=False)
+    code = tok.check(lossy).problems[0].code.encode()
+    assert (done.returncode, code in done.stdout, code in done.stderr) == (1, True, True)

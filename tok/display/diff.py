@@ -1,0 +1,27 @@
+"""Shows a `Diff`."""
+
+from tok.analysis.diff.result import Diff
+from tok.analysis.token_spelling import readable
+from tok.base.messages import Wording, opt
+from tok.display.blocks import Blocks, Lines, Table
+
+
+def describe(result: Diff) -> Blocks:
+    yield result.verdict
+    yield Lines(result.lines())
+    if example := result.example:
+        condition = f", with {opt('allow_special', True)}" if example.allow_special else ""
+        yield Lines(example.lines(result.tokenizers), Wording(f"For example{condition}: {example.text!r}"))
+    yield _on_the_corpus(result)
+
+
+def _on_the_corpus(result: Diff) -> Table | None:
+    if not result.tokens:
+        return None
+    first, second = result.tokens
+    rows: list[tuple[object, ...]] = [
+        (readable(each.text.encode()), each.occurrences, *each.tokens, f"{each.difference:+,}")
+        for each in result.pieces
+    ]
+    rows.append(("(the whole corpus)", None, first, second, f"{second - first:+,}"))
+    return Table(("piece", "times", *result.tokenizers, "difference"), rows)

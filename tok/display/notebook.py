@@ -1,0 +1,109 @@
+"""Blocks as a notebook shows them: at most a screen, with the rest folded away. The colours are the notebook's own."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from html import escape
+from typing import TypeVar
+
+from tok.display.blocks import Block, Blocks, Lines, Table
+from tok.display.text import cell, in_python_words, paragraphs, safe
+
+Item = TypeVar("Item")
+
+_SCREEN_LINES = 24
+_LINE_CHARACTERS = 120
+_MOST_ROWS = 10
+_MOST_COLUMNS = 12
+_MOST_CHARACTERS = 1000
+_ELLIPSIS = "…"
+_SHORTENED = "This is shortened. print() shows all of it."
+
+
+def bundle(blocks: Blocks) -> dict[str, str]:
+    """Return the forms among which a notebook picks, by their media types."""
+    whole = in_python_words(blocks)
+    shortened = list(map(_shortened, whole))
+    on_screen = _on_screen(shortened)
+    folded = shortened[len(on_screen) :]
+    parts = list(map(_html_of, on_screen))
+    if folded:
+        parts.append(f"<details><summary>More</summary>{''.join(map(_html_of, folded))}</details>")
+    is_whole = shortened == whole
+    if not is_whole:
+        parts.append(small_print(_SHORTENED))
+    hint = None if is_whole and not folded else _SHORTENED
+    return {"text/plain": paragraphs(*on_screen, hint), "text/html": framed(parts)}
+
+
+def framed(parts: Iterable[str]) -> str:
+    """Wrap HTML so that it scrolls if it outgrows a screen, and so that text between dollar signs is not set as TeX."""
+    style = "max-height:48em;overflow:auto;line-height:1.35"
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{"".join(parts)}</div>'
+
+
+def small_print(text: str) -> str:
+    return f'<div style="opacity:.7;font-size:.85em">{escape(text)}</div>'
+
+
+def _shortened(block: Block) -> Block:
+    if isinstance(block, Lines):
+        lines = [_clipped(line) for line in _ends(block.lines, _MOST_ROWS, _ELLIPSIS)]
+        return replace(block, lines=lines)
+    if isinstance(block, Table):
+        gap: Sequence[object] = [_ELLIPSIS] * len(block.header)
+        rows = [_shortened_row(row) for row in _ends(block.rows, _MOST_ROWS, gap)]
+        return replace(block, header=_ends(block.header, _MOST_COLUMNS, _ELLIPSIS), rows=rows)
+    return _clipped(block)
+
+
+def _shortened_row(row: Sequence[object]) -> list[object]:
+    return [_clipped(value) if isinstance(value, str) else value for value in _ends(row, _MOST_COLUMNS, _ELLIPSIS)]
+
+
+def _ends(items: Sequence[Item], most: int, gap: Item) -> list[Item]:
+    """Keep the first and the last items, as pandas does, since a total comes last."""
+    if len(items) <= most + 2:
+        return list(items)
+    return [*items[: most // 2], gap, *items[-most // 2 :]]
+
+
+def _clipped(text: str) -> str:
+    clipped = "".join(text[:_MOST_CHARACTERS].splitlines(keepends=True)[:_MOST_ROWS])
+    return text if clipped == text else clipped + _ELLIPSIS
+
+
+def _on_screen(blocks: list[Block]) -> list[Block]:
+    """Return the first blocks, as many as a screen holds, and at least one."""
+    height = 0
+    for index, block in enumerate(blocks):
+        height += sum(1 + len(line) // _LINE_CHARACTERS for line in paragraphs(block).split("\n"))
+        if index and height + index > _SCREEN_LINES:
+            return blocks[:index]
+    return blocks
+
+
+def _html_of(block: Block) -> str:
+    if isinstance(block, Table):
+        return _paragraph(block.title) + _table(block) + _paragraph(block.note)
+    if isinstance(block, Lines):
+        return _paragraph(paragraphs(block))
+    return _paragraph(block)
+
+
+def _paragraph(text: str | None) -> str:
+    if not text:
+        return ""
+    return f'<div style="white-space:pre-wrap;overflow-wrap:anywhere;margin:.5em 0">{escape(safe(text))}</div>'
+
+
+def _table(table: Table) -> str:
+    def row_html(tag: str, row: Sequence[object]) -> str:
+        cells = []
+        for index, value in enumerate(row):
+            style = f"text-align:{'left' if index < table.text_columns else 'right'};padding:.2em .6em"
+            cells.append(f'<{tag} style="{style}"><bdi>{escape(cell(value))}</bdi></{tag}>')
+        return f"<tr>{''.join(cells)}</tr>"
+
+    body = "".join(row_html("td", row) for row in table.rows)
+    head = row_html("th", table.header)
+    return f'<table style="margin:.5em 0;table-layout:auto"><thead>{head}</thead><tbody>{body}</tbody></table>'
