@@ -89,3 +89,9 @@ def test_a_strict_check_fails_on_a_warning_and_still_prints_the_report(tiny, tmp
     done = helpers.run("check", lossy, "--strict", "--json", ok=False)
     code = tok.check(lossy).problems[0].code.encode()
     assert (done.returncode, code in done.stdout, code in done.stderr) == (1, True, True)
+
+
+def test_a_warning_points_at_the_callers_line():
+    with pytest.warns(tok.TokWarning) as warned:
+        tok.train(["aaaa"], 300, val_frac=0)
+    assert {each.filename for each in warned} == {__file__}

@@ -1,5 +1,6 @@
 """Passes a job's progress, notes and warnings to the listener that its caller set. Each thread's job has its own."""
 
+import inspect
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -19,10 +20,18 @@ class Listener:
         pass
 
     def warn(self, message: str) -> None:
-        warnings.warn(Wording(message).in_python_words, TokWarning, stacklevel=3)
+        warnings.warn(Wording(message).in_python_words, TokWarning, stacklevel=_depth_of_caller())
 
     def result(self, value: object) -> None:
         """Receive the result that a command is about to print as JSON."""
+
+
+def _depth_of_caller() -> int:
+    """Count the frames up to the user's own code, so that a warning points at their line."""
+    frame, depth = inspect.currentframe(), 0
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("tok", "contextlib"):
+        frame, depth = frame.f_back, depth + 1
+    return depth
 
 
 _DEFAULT = Listener()

@@ -13,6 +13,7 @@ class Table:
     text_columns: int = 1
     title: str | None = None
     note: str | None = None  # goes under the table
+    keeps_every_row: bool = False  # Otherwise a notebook leaves out the middle of a long table.
 
     @classmethod
     def of_records(cls, records: Sequence[Mapping[str, object]], text_columns: int = 1) -> "Table":

@@ -13,12 +13,12 @@ if TYPE_CHECKING:
 
 def describe(comparison: Comparison) -> Blocks:
     results = comparison.results
+    yield comparison.verdict
     yield _overall(comparison)
     yield _by_group(comparison)
     if results[0].fit:
         yield lengths_table(results)
     yield encoding_path.describe((each.tokenizer, each.encoding_path) for each in results)
-    yield comparison.verdict
 
 
 def charts(comparison: Comparison) -> dict[str, "Figure"]:

@@ -2,7 +2,7 @@
 
 from tok.analysis.diff.result import Diff
 from tok.analysis.token_spelling import readable
-from tok.base.messages import Wording, opt
+from tok.base.messages import Wording, opt, quoted
 from tok.display.blocks import Blocks, Lines, Table
 
 
@@ -10,8 +10,9 @@ def describe(result: Diff) -> Blocks:
     yield result.verdict
     yield Lines(result.lines())
     if example := result.example:
-        condition = f", with {opt('allow_special', True)}" if example.allow_special else ""
-        yield Lines(example.lines(result.tokenizers), Wording(f"For example{condition}: {example.text!r}"))
+        condition = Wording(f", with {opt('allow_special', True)}") if example.allow_special else ""
+        title = Wording(f"For example{quoted(condition)}: {example.text!r}")
+        yield Lines(example.lines(result.tokenizers), title)
     yield _on_the_corpus(result)
 
 

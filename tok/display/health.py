@@ -24,7 +24,7 @@ def describe(health: Health) -> Blocks:
         rows.append((finding.severity, finding.code, finding.message))
         if finding.advice:
             rows.append(("", "", finding.advice))
-    yield Table(("severity", "code", "finding"), rows, text_columns=3)
+    yield Table(("severity", "code", "finding"), rows, text_columns=3, keeps_every_row=True)
     if health.distances:
         yield _histogram(health.distances)
 

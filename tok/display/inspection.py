@@ -35,11 +35,11 @@ def _matches(result: Inspection) -> Block | None:
         return None
     if not result.matches:
         return "No document holds the text."
-    title = f"The text is in {counted(len(result.matches), 'document')}. {opt('doc')} shows one."
-    if len(result.matches) > _MATCHES_SHOWN:
-        title += f" These are the first {_MATCHES_SHOWN}, and the JSON lists them all under `matches`."
+    title = Wording(f"The text is in {counted(len(result.matches), 'document')}. {opt('doc')} shows one.")
+    has_more = len(result.matches) > _MATCHES_SHOWN
+    note = f"These are the first {_MATCHES_SHOWN}. The JSON lists them all under `matches`." if has_more else None
     rows = [(str(match.document), match.split) for match in result.matches[:_MATCHES_SHOWN]]
-    return Table(("document", "split"), rows, text_columns=2, title=Wording(title))
+    return Table(("document", "split"), rows, text_columns=2, title=title, note=note)
 
 
 def _document(result: Inspection) -> str | None:

@@ -51,7 +51,8 @@ def _shortened(block: Block) -> Block:
         return replace(block, lines=lines)
     if isinstance(block, Table):
         gap: Sequence[object] = [_ELLIPSIS] * len(block.header)
-        rows = [_shortened_row(row) for row in _ends(block.rows, _MOST_ROWS, gap)]
+        kept = block.rows if block.keeps_every_row else _ends(block.rows, _MOST_ROWS, gap)
+        rows = list(map(_shortened_row, kept))
         return replace(block, header=_ends(block.header, _MOST_COLUMNS, _ELLIPSIS), rows=rows)
     return _clipped(block)
 
@@ -100,7 +101,9 @@ def _table(table: Table) -> str:
     def row_html(tag: str, row: Sequence[object]) -> str:
         cells = []
         for index, value in enumerate(row):
-            style = f"text-align:{'left' if index < table.text_columns else 'right'};padding:.2em .6em"
+            style = (
+                f"text-align:{'left' if index < table.text_columns else 'right'};padding:.2em .6em;white-space:pre-wrap"
+            )
             cells.append(f'<{tag} style="{style}"><bdi>{escape(cell(value))}</bdi></{tag}>')
         return f"<tr>{''.join(cells)}</tr>"
 
