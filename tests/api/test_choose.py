@@ -230,6 +230,15 @@ def test_the_commands_repeat_a_choice_on_a_sample_of_a_mix(tmp_path, monkeypatch
 
 
 @pytest.mark.slow
+def test_a_larger_sample_is_not_advised_where_the_group_that_lacks_text_is_all_in_it(tmp_path, no_conversions):
+    (corpus := tmp_path / "corpus").mkdir()
+    helpers.write_jsonl(corpus / "web.jsonl", language("etaoinshr", 0)(1000))
+    helpers.write_jsonl(corpus / "small.jsonl", language("xqzbdfgjv", 1)(150))
+    result = tok.choose(tok.Corpus(corpus, max_bytes="300k"), "100M", mix={"small": 90, "web": 10})
+    assert result.size_limited_by == "corpus"
+
+
+@pytest.mark.slow
 def test_a_sample_weighs_each_group_as_the_corpus_does(corpus, monkeypatch, no_conversions):
     helpers.write_jsonl(corpus / "ru.jsonl", helpers.LANGUAGES["rus_Cyrl"].splitlines())
     monkeypatch.setattr("tok.choosing.sample.SAMPLE_BYTES", 300_000)

@@ -222,7 +222,7 @@ def _size_limit(job: ChoiceJob, chosen: Candidate) -> str | None:
     ran_out = chosen.vocab_size == largest_learned < job.lineup.largest_size and chosen.method != "superbpe"
     learned_tokens = chosen.vocab_size - job.lineup.requirements.blank.vocab_size
     if ran_out or job.sample.effective_bytes() < _AMPLE_BYTES_PER_TOKEN * learned_tokens:
-        return "sample" if job.sample.corpus_bytes else "corpus"
+        return "sample" if job.sample.could_be_larger() else "corpus"
     return None
 
 

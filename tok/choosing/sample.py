@@ -25,6 +25,7 @@ SAMPLE_BYTES = 100_000_000
 SMALLEST_SIZE = 1024  # there must be text for a vocabulary of this size
 _BYTES_PER_TOKEN_TRIED = 1000  # half the sample will do, if it has this much text for each token
 _VAL_FRAC = 0.05  # the usual 1% would be too few documents to tell a tie from a difference
+_CLEARLY_MORE = 1.2
 _SENTENCE_CHARACTERS = 100
 _DOCUMENTS_SEARCHED = 50
 
@@ -66,9 +67,16 @@ class ChoiceSample:
 
     def effective_bytes(self) -> float:
         """Return what the training text is worth. That is less than its size where the mix scales a small group up."""
-        if not self.mix:
-            return self.training_bytes()
-        sizes = training_sizes(self.stats)
+        return self._worth(training_sizes(self.stats)) if self.mix else self.training_bytes()
+
+    def could_be_larger(self) -> bool:
+        """Whether the rest of the corpus would help. It would not if the groups that a mix lacks are all here."""
+        drawn = self.text.plan.sample
+        if drawn and self.mix:
+            return self._worth(drawn.corpus_bytes) > _CLEARLY_MORE * self._worth(self.stats.group_bytes)
+        return drawn is not None
+
+    def _worth(self, sizes: Mapping[str, int]) -> float:
         return 1 / sum(share**2 / sizes[name] for name, share in self._shares().items())  # Kish's effective size
 
     def _shares(self) -> dict[str, float]:

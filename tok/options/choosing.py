@@ -42,7 +42,7 @@ class ChoiceOptions(OptionGroup):
         "The most text to train the winner on, once the candidates have been tried on a sample.",
         label="Text for the winner, at most",
         parse=byte_count,
-        unset="20 times the sample, unless you set its size",
+        unset="your limit, or 20 times the sample",
     )
 
     def record(self) -> dict[str, Any]:
