@@ -41,6 +41,7 @@ USUAL = {
     methods.parity: 1,
     methods.bound: 1,
     families.families: 1,
+    families.extending: 1,
     speed.choosing: 1,
     speed.comparing: 1,
     speed.starting: 1,

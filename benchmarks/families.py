@@ -2,6 +2,7 @@
 
 import json
 import sys
+from importlib.resources import files
 from itertools import islice
 from pathlib import Path
 
@@ -27,6 +28,18 @@ def families(rounds: int) -> None:
         require(change <= 0.01, f"at most 1% more held-out tokens than {name}")
         job = f"train `{method}` of 32,768 on a tenth of the corpus; {change:+.1%} held-out tokens at 8,192"
         row(job, ours, name, theirs)
+
+
+def extending(rounds: int) -> None:
+    """The usual recipe starts by training a second tokenizer. tests/oracle/test_adapting.py compares the gains."""
+    tenth = _every(10, 0)
+    theirs = _sentencepiece("time_sentencepiece", tenth, "bpe", _SMALL_SIZE)()
+    mistral = files("mistral_common") / "data/tokenizer.model.v1"
+    job = tok("extend", mistral, tenth, "--add", 2000, "-o", _TRAINED, "--force", "--json")
+    ours = by_turns({"tok": job}, rounds)["tok"]
+    change = json.loads(ours.output)["effect"]["change"]
+    title = f"extend Mistral's `.model` by 2,000 on a tenth of the corpus: {change:+.1%} held-out tokens"
+    row(title, ours, "sentencepiece, training a second BPE", theirs)
 
 
 def _held_out_change(method: str) -> float:

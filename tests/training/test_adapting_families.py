@@ -235,3 +235,13 @@ def test_a_pattern_that_cuts_at_vowel_signs_is_named_and_can_be_widened():
 def test_what_cannot_be_honoured_is_refused(name, options, message):
     with pytest.raises(tok.TokError, match=message):
         tok.extend(family(name), iter(NEW), **{"add": 5, "val_frac": 0} | options)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("script", "text"), [("Devanagari", "हिन्दी में लिखिए"), ("Thai", "ที่นี่มีน้ำ")])
+def test_a_pattern_that_llama_cpp_lacks_is_said_to_cost_gguf_and_does(script, text, tmp_path):
+    old = tok.train(iter(KNOWN), 400, pattern="qwen2", val_frac=0)
+    new = tok.extend(old, iter([text] * 3), 20, script=[script], keep_marks=True, val_frac=0)
+    assert "does not convert to GGUF" in " ".join(new.training["warnings"])
+    with pytest.raises(tok.TokError, match="cannot become a GGUF"):
+        tok.convert(new, tmp_path, to="gguf")
