@@ -62,8 +62,8 @@ def nearest_pieces(backend: TokenizersBackend) -> tuple[ScoredPieces, list[str]]
         raise Inexact("some of its ids have no token, and SentencePiece numbers its pieces with no gaps.")
     reasons: list[str] = []
     if backend.pattern:
-        advice = f"Train with {opt('pattern', 'none')}."
-        reasons.append(Wording(f"it splits text by a pattern, for which the file has no place. {advice}"))
+        problem = "it splits text by a pattern, for which the file has no place."
+        reasons.append(Wording(f"{problem} Train with {opt('pattern', 'none')}."))
     if "NFC" in backend.normalizers:
         reasons.append("it normalises text to NFC, which Tok cannot write there.")
     return pieces_from_spec(backend.spec, tokens, backend.unknown_id), reasons
