@@ -97,7 +97,7 @@ def test_encoding_takes_processes_only_for_a_large_corpus_on_a_large_machine(
 ):
     monkeypatch.setattr(executor, "thread_count", lambda threads: 64)
     monkeypatch.setattr("loky.cpu_count", lambda: cores)
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(total=gigabytes * 10**9))
+    monkeypatch.setattr(executor, "usable_memory", lambda: gigabytes * 10**9)
     chosen = executor.Executor.for_job(WorkerOptions(), [Reduce(len, max, encodes)], [SimpleNamespace(size=size)])
     assert chosen.uses_processes == expected
 

@@ -10,6 +10,7 @@ from typing import Any, Protocol, TypeVar
 
 from tok.base import progress
 from tok.base.errors import TokError
+from tok.base.memory import usable_memory
 from tok.base.messages import opt
 from tok.base.paths import permit_remote
 from tok.base.threads import WorkerPool, ordered_map, thread_count
@@ -122,10 +123,9 @@ def _outgrows_threads(size: int, workers: int) -> bool:
     if size < LEAST_BYTES_TO_OUTGROW_THREADS:
         return False
     import loky
-    import psutil
 
     cores = loky.cpu_count()  # which heeds a container's quota
-    return min(workers, cores) > MOST_USEFUL_THREADS and workers * _MEMORY_PER_PROCESS <= psutil.virtual_memory().total
+    return min(workers, cores) > MOST_USEFUL_THREADS and workers * _MEMORY_PER_PROCESS <= usable_memory()
 
 
 def _run_part(

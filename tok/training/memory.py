@@ -1,5 +1,7 @@
 """An estimate of the memory that training needs. The constants are fitted to `benchmarks/scaling.py`."""
 
+from tok.base.memory import usable_memory
+
 BASE_BYTES = 300_000_000  # Python, NumPy, Numba, and the batches in flight
 _BYTES_PER_PRETOKEN = 110
 _BYTES_PER_SYMBOL = 16
@@ -12,7 +14,5 @@ def training_bytes(pretokens: float, symbols: float) -> int:
 
 
 def default_limit() -> int:
-    """Return three quarters of the machine's memory."""
-    import psutil
-
-    return psutil.virtual_memory().total * 3 // 4
+    """Return three quarters of the memory that this process may use."""
+    return usable_memory() * 3 // 4
