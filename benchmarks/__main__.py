@@ -18,6 +18,7 @@ from benchmarks import (
     scaling,
     sharing,
     speed,
+    weights,
 )
 from benchmarks.timing import process
 
@@ -42,6 +43,7 @@ USUAL = {
     methods.bound: 1,
     families.families: 1,
     families.extending: 1,
+    weights.weights: 1,
     speed.choosing: 1,
     speed.comparing: 1,
     speed.starting: 1,

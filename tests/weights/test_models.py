@@ -231,6 +231,16 @@ def test_neither_the_source_nor_weights_that_were_trained_since_are_replaced(tin
     assert contents(tmp_path) == untouched
 
 
+def test_a_tokenizer_alone_never_replaces_a_model(tiny, tmp_path):
+    folder = tok.extend(tiny, words=WORDS, model=write_model(tmp_path / "source", 900)).save(tmp_path / "new")
+    untouched = contents(folder)
+    with pytest.raises(tok.TokError, match="holds a model"):
+        tok.convert(folder, folder, force=True)
+    with pytest.raises(tok.TokError, match="holds a model"):
+        tok.export(["a"], tiny, folder, force=True)
+    assert contents(folder) == untouched
+
+
 def test_a_source_that_is_cut_short_meanwhile_leaves_no_result(tiny, tmp_path):
     source = write_model(tmp_path / "source", 900)
     new = tok.extend(tiny, words=WORDS, model=source)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tok.base import progress, staging
-from tok.base.errors import explain_os_errors
+from tok.base.errors import TokError, explain_os_errors
 from tok.base.files import to_json
 from tok.base.ownership import MANIFEST_FILE, RECORD_FILE, written_files, written_tokenizer_files
 from tok.base.paths import permitted
@@ -29,6 +29,18 @@ def tokenizer_files_in(folder: Path) -> list[str]:
     recorded = [name for name in written_tokenizer_files(folder) if name == Path(name).name]
     names = [*FILE_NAMES, *named_templates_in(folder), *recorded]
     return staging.existing(folder, dict.fromkeys(names))
+
+
+def holds_model(folder: Path) -> bool:
+    """Say whether Tok wrote a model's weights beside the folder's tokenizer, and they are still there."""
+    weights = [name for name in written_tokenizer_files(folder) if name.endswith(".safetensors")]
+    return bool(staging.existing(folder, weights))
+
+
+def check_holds_no_model(folder: Path) -> None:
+    """Refuse to replace a tokenizer whose model would be deleted with it."""
+    if holds_model(folder):
+        raise TokError(f"{folder} holds a model, which would be lost with its tokenizer. Write elsewhere.")
 
 
 def named_templates_in(folder: Path) -> list[str]:
@@ -56,6 +68,7 @@ def check_free(folder: str | os.PathLike[str], *, force: bool, other_names: Iter
 def write(folder: str | os.PathLike[str], files: Mapping[str, bytes], *, force: bool) -> Path:
     """Put all of the files in place of the folder's tokenizer, or none of them."""
     path = check_free(folder, force=force)
+    check_holds_no_model(path)
     with staged(path, force=force) as staging_folder:
         for name, data in files.items():
             (staging_folder / name).write_bytes(data)

@@ -170,7 +170,7 @@ def fresh_export_folder(wanted: str) -> Path:
 
 def has_model(name: str) -> bool:
     """Say whether a saved tokenizer has its model's weights beside it."""
-    return store.has("tokenizers", name) and any(store.folder("tokenizers", name).glob("*.safetensors"))
+    return store.has("tokenizers", name) and saving.holds_model(store.folder("tokenizers", name))
 
 
 def download_url(kind: str, name: str) -> str:

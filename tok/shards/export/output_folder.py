@@ -39,5 +39,7 @@ def in_the_way(folder: Path, kept: list[str]) -> list[str]:
     shards = folder / SHARDS_FOLDER
     if shards.is_symlink() or shards.is_file():
         raise TokError(f"{shards} is a link or a file. Give the real folder's parent, or move it.")
+    if not kept:
+        saving.check_holds_no_model(folder)
     names = [*existing(folder, [MANIFEST_FILE]), *saving.tokenizer_files_in(folder), *shard_folder_files(folder)]
     return [name for name in names if name not in kept]
