@@ -13,10 +13,10 @@ def _folded(text):
 def runs_of(text, words):
     """The letters of each run of so many words; or of the whole text, if it has fewer and yet eight."""
     spaced = regex.findall(r"\p{Han}|[^\s\p{Han}]+", _folded(text))
-    found = [letters for word in spaced if (letters := regex.sub(r"[^\p{L}\p{N}]", "", word))]
-    if 8 <= len(found) < words:
-        return {"".join(found)}
-    return {"".join(found[start : start + words]) for start in range(len(found) - words + 1)}
+    found = [word for word in spaced if regex.search(r"[\p{L}\p{N}]", word)]
+    runs = [found] if 8 <= len(found) < words else [found[at : at + words] for at in range(len(found) - words + 1)]
+    with_a_word = [run for run in runs if regex.search(r"(?V1)[a-z]{2}|[\p{L}--a-z]", " ".join(run))]
+    return {regex.sub(r"[^\p{L}\p{N}]", "", "".join(run)) for run in with_a_word or runs}
 
 
 def quotes(document, runs):

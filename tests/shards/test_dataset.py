@@ -84,7 +84,7 @@ def test_refusals(tmp_path):
         (lambda: tok.open_shards(out).seq_lengths(0), "Only packed"),
         (lambda: tok.open_shards(bare, dtype="uint16"), "Name the tokenizer"),
         (lambda: tok.inspect(out, find=""), "`find` is empty"),
-        (lambda: tok.inspect(out, find="\udc80"), "`find`"),
+        (lambda: tok.inspect(out, find="\udc80"), "The text to find is not valid Unicode"),
         (lambda: tok.inspect(bare, dtype="uint16", find="a"), "`find` needs the tokenizer"),
     ]:
         with pytest.raises(tok.TokError, match=message):
@@ -96,6 +96,19 @@ def test_a_text_is_found_as_the_tokenizer_normalised_it(tiny, tmp_path):
     helpers.edited(tiny, path := tmp_path / "nfc.json", lambda spec: spec.update(normalizer={"type": "NFC"}))
     tok.export(["tea", "caf\u00e9"], path, tmp_path / "out", val_frac=0)
     assert [match.document for match in tok.inspect(tmp_path / "out", find="cafe\u0301").matches] == [1]
+
+
+@pytest.mark.parametrize("format", ["arrow", "olmo"])
+def test_a_text_that_packing_cut_is_found(format, tmp_path):
+    long = "abcdefghijklmno山pqrstuvwxyzABCDEFGHIJ"
+    tok.export(["12345", long, "678"], "bytes", tmp_path, format=format, seq_len=16, pack=True, val_frac=0)
+    rows = [bytes(row[row < 256].tolist()) for row in tok.open_shards(tmp_path)]
+    for wanted in ("no山pq", "zABCDEF", long):  # within a character; into the rest; over both cuts
+        result = tok.inspect(tmp_path, find=wanted)
+        assert [wanted[0].encode() in rows[match.document] for match in result.matches] == [True]
+        assert "Packing cut" in result.warnings[0]
+    for absent in ("no山x", "CDEFX", "678abc"):
+        assert tok.inspect(tmp_path, find=absent).matches == []
 
 
 def test_the_command_lists_matches_within_documents_only(tmp_path):

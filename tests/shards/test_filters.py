@@ -158,6 +158,87 @@ def test_every_text_of_a_benchmark_is_read_and_its_item_is_named(name, export, t
     ]
 
 
+PREAMBLE = "Read the problem below with great care, think it through step by step, and put your final answer in a box."
+
+
+@pytest.mark.parametrize("is_own_column", [False, True])
+def test_instructions_that_the_items_share_remove_nothing(is_own_column, export):
+    questions = [
+        f"{name} has {number} hens and sells {number} eggs at the market" for number, name in enumerate("ABC" * 9)
+    ]
+    rows = [{"system": PREAMBLE, "q": each} if is_own_column else {"q": f"{PREAMBLE} {each}"} for each in questions]
+    innocent = [PREAMBLE, f"{PREAMBLE} A has 3 goats."]
+    manifest, written = export([*innocent, f"{PREAMBLE} {questions[5]}"], decontaminate=tok.Corpus(rows))
+    assert written == innocent
+    assert [match.item for match in manifest.matches] == ["text, row 6"]
+    assert ["27 items" in each and "instructions" in each for each in manifest.warnings] == [True]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [[ITEM] * 30, [{"passage": ITEM if number < 15 else "", "q": f"{CLEAN} {number}"} for number in range(400)]],
+    ids=["copies of one item", "a passage with several questions"],
+)
+def test_other_text_that_items_share_is_looked_for(rows, export):
+    assert export([ITEM, CLEAN], decontaminate=tok.Corpus(rows))[1] == [CLEAN]
+
+
+def test_counting_and_the_alphabet_remove_nothing(export):
+    numbers, letters = str(list(range(1, 17))), " ".join("0123456789ABCDEF")
+    item = f"assert shortest_path({numbers}) is the same as that of the digits {letters}"
+    innocent = [f"days = {numbers}", f"hex: {letters}"]
+    assert export([*innocent, item], decontaminate=tok.Corpus([item]))[1] == innocent
+
+
+@pytest.mark.parametrize(
+    ("row", "innocent"),
+    [
+        (["Bees make", "honey and wax", "silk thread", "paper nests", "nothing", "A"], "Bees make honey and wax."),
+        (["7", "缺碘会引起", "甲状腺功能减退症", "夜盲症", "佝偻病", "坏血病", "A"], "他患有甲状腺功能减退症。"),
+    ],
+    ids=["English", "Chinese"],
+)
+def test_a_short_question_is_found_with_its_choices_and_a_term_among_them_is_not(row, innocent, export):
+    question, *choices = row[-6:-1]
+    lettered = "".join(f"\n({letter}) {choice}" for letter, choice in zip("abcd", choices, strict=True))
+    documents = [innocent, f"Quiz: {question}{lettered}\nAnswer: a", "\n- ".join([question, *choices])]
+    for item in (dict(enumerate(row)), {"question": question, "subject": "biology", "choices": choices}):
+        manifest, written = export(documents, decontaminate=tok.Corpus([{str(key): item[key] for key in item}]))
+        assert written == [innocent]
+        assert "together with their choices" in manifest.warnings[0]
+
+
+def test_an_item_of_numbers_alone_is_looked_for(export):
+    item = "((-1 + 2 + 9 * 5) - (-2 + -4 + -4 * -7)) ="
+    assert export([f"Q: {item}", CLEAN], decontaminate=tok.Corpus([item]))[1] == [CLEAN]
+
+
+def test_a_stock_question_is_found_only_with_its_choices(export):
+    stock = "Which one of the following statements is true?"
+    rows = [{"q": stock, "choices": [f"{animal} can fly", f"{animal} can swim"]} for animal in ("Hens", "Eels")]
+    innocent = f"{stock} A. Rome is in Italy B. Rome is in Peru"
+    quoting = f"{stock} A. Eels can fly B. Eels can swim"
+    assert export([innocent, quoting], decontaminate=tok.Corpus(rows))[1] == [innocent]
+
+
+def test_the_licence_and_readme_in_a_benchmarks_folder_are_not_items(export, tmp_path):
+    (folder := tmp_path / "clone").mkdir()
+    helpers.write_jsonl(folder / "test.jsonl", [ITEM])
+    (folder / "LICENSE").write_text(PREAMBLE)
+    (folder / "README.md").write_text(CLEAN)
+    assert export([PREAMBLE, CLEAN, ITEM], decontaminate=folder)[1] == [PREAMBLE, CLEAN]
+    assert export([PREAMBLE, CLEAN], decontaminate=folder / "README.md")[1] == [PREAMBLE]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_one_json_object_around_the_items_is_not_one_item(indent, export, tmp_path):
+    (path := tmp_path / "task.json").write_text(json.dumps({"canary": PREAMBLE, "examples": ROWS}, indent=indent))
+    manifest, written = export([ITEM, CLEAN, PREAMBLE], decontaminate=path)
+    assert written == [CLEAN]
+    assert manifest.matches[0].item == f"{path}, entry 2"
+    assert "1 of the 3 items" in manifest.warnings[0]
+
+
 def test_items_that_are_too_short_to_look_for_are_counted(export):
     [warning] = export([CLEAN], decontaminate=[tok.Corpus([ITEM]), tok.Corpus(ROWS)])[0].warnings
     assert "1 of the 2 items of <Python iterable> had no text of 8 words to look for (first: text, row 1)" in warning

@@ -77,16 +77,19 @@ class DocumentFinder:
             yield ends
         yield np.array([offset] if offset > last_end else [], np.int64)
 
-    def texts(self) -> Iterator[tuple[int, str]]:
-        """Yield the position and the text of every document."""
+    def texts(self) -> Iterator[tuple[int, list[int], bytes]]:
+        """Yield the position, the ids and the text of every document. A packed one may end inside a character."""
+        assert self.tokenizer
         start = 0
         for ends in filter(len, self.ends()):
             for lengths in in_chunks(np.diff(ends, prepend=start)):
                 ids, offset = self.shards.ids(start, start + int(lengths.sum())), start
-                decode = self._decode if self.are_known(ids).all() else self._decode_any
+                are_all_known = self.are_known(ids).all()
                 for length in lengths.tolist():
                     document = ids[start - offset : start - offset + length].tolist()
-                    yield start, decode(self._without_separators(document))
+                    own = self._without_separators(document)
+                    text = self.tokenizer.backend.decode(own) if are_all_known else self._decode_any(own).encode()
+                    yield start, document, text
                     start += length
                 progress.report("Searching", start, self.shards.tokens)
 

@@ -1,10 +1,12 @@
 """`tok inspect --find`: the documents of some shards that hold a text."""
 
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tok.base.errors import OptionError, utf8
 from tok.base.messages import opt
+from tok.base.units import counted
 from tok.shards.document_finder import DocumentFinder
 
 
@@ -16,7 +18,7 @@ class Match:
 
 def find(finder: DocumentFinder, text: str) -> tuple[list[Match], list[str]]:
     """Return the matches, and any warning. Documents are decoded, since a text's ids depend on what surrounds it."""
-    tokenizer, shards = finder.tokenizer, finder.shards
+    tokenizer = finder.tokenizer
     if tokenizer is None:
         raise OptionError("find", f"needs the tokenizer that made these shards. Give {opt('tokenizer')}.")
     warnings = []
@@ -26,8 +28,70 @@ def find(finder: DocumentFinder, text: str) -> tuple[list[Match], list[str]]:
     elif change:
         warnings.append(f"{tokenizer.name} changes this text, so documents that held it may not be found: {change}.")
 
-    matches = []
-    for index, (start, document) in enumerate(finder.texts()):
-        if text in document:
-            matches.append(Match(index, shards.splits[shards.shard_at(start)]))
-    return matches, warnings
+    wanted, matches = text.encode(), []
+    cuts: dict[tuple[str, bytes], list[Match]] = {}  # by split, and by what is missing: where the text starts
+    for match, document, ends_in_cut in _documents(finder):
+        if wanted in document:
+            matches.append(match)
+        elif ends_in_cut:
+            for size in _overlaps(document, wanted):
+                cuts.setdefault((match.split, wanted[size:]), []).append(match)
+    if across := _continued(finder, cuts):
+        warnings.append(
+            f"Packing cut the text in {counted(len(across), 'document')} (first: {min(across)}). Each ends with its "
+            "start, and a piece elsewhere goes on with the rest. With very few letters on one side, that may be chance."
+        )
+    return sorted([*matches, *across.values()], key=lambda match: match.document), warnings
+
+
+def _documents(finder: DocumentFinder) -> Iterator[tuple[Match, bytes, bool]]:
+    """Yield each document's place and text, and whether it is a packed sequence that ends in a cut."""
+    shards, manifest = finder.shards, finder.shards.manifest
+    for index, (start, ids, text) in enumerate(finder.texts()):
+        ends_in_cut = False
+        if manifest and manifest.packing and len(ids) == manifest.settings["seq_len"]:
+            ends_in_cut = ids[-1:] != manifest.ids_after[-1:]
+        yield Match(index, shards.splits[shards.shard_at(start)]), text, ends_in_cut
+
+
+def _overlaps(document: bytes, wanted: bytes) -> Iterator[int]:
+    """Yield the size of each start of the wanted text with which the document ends."""
+    at = max(0, len(document) - len(wanted))
+    while (at := document.find(wanted[:1], at) + 1) > 0:
+        if wanted.startswith(document[at - 1 :]):
+            yield len(document) - at + 1
+
+
+def _continued(finder: DocumentFinder, cuts: dict[tuple[str, bytes], list[Match]]) -> dict[int, Match]:
+    """Return the places among `cuts` for which some piece goes on with what is missing, by their number.
+
+    A cut document's full sequences follow one another, but its last piece may lie in any sequence, even an earlier one.
+    """
+    found: dict[int, Match] = {}
+    if not cuts:
+        return found
+    assert finder.tokenizer and finder.shards.manifest
+    separator = finder.tokenizer.backend.decode(finder.shards.manifest.ids_after)
+
+    # Follow the text through the full sequences that lie wholly inside it.
+    following: list[tuple[bytes, Match]] = []
+    starts: dict[int, list[tuple[bytes, Match]]] = {}
+    for (_, rest), places in cuts.items():
+        for place in places:
+            starts.setdefault(place.document, []).append((rest, place))
+    if max(len(rest) for _, rest in cuts) >= finder.shards.manifest.settings["seq_len"]:
+        for match, document, ends_in_cut in _documents(finder):
+            following = [(rest[len(document) :], place) for rest, place in following if rest.startswith(document)]
+            following = following if ends_in_cut else []
+            for rest, place in following:
+                cuts.setdefault((place.split, rest), []).append(place)
+            following += starts.get(match.document, [])
+
+    for match, document, _ in _documents(finder):
+        for split, rest in list(cuts):
+            # Some decoders drop the space at the start of a sequence.
+            if split == match.split and (
+                document.startswith((rest, rest.removeprefix(b" "))) or separator + rest in document
+            ):
+                found |= {place.document: place for place in cuts.pop((split, rest))}
+    return found

@@ -5,8 +5,9 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from tok.base import limits
 from tok.base.messages import quoted
 from tok.corpus.kernels import LEAST_COMPILED_BYTES
 from tok.corpus.readers.records import CHUNK_BYTES, ENCODING_ADVICE, FileReading, Row, Rows, usual_and_unusual
+from tok.corpus.readers.table_columns import texts_in
 from tok.pipeline.columns import Categories
 from tok.pipeline.diagnostics import Place, Unreadable
 from tok.pipeline.documents import Documents
@@ -23,6 +25,7 @@ from tok.pipeline.documents import Documents
 _NOT_LINES = re.compile(r'\s*(\[\s*(?:[\[\]{"]|null|$)|\{[ \t]*[\r\n]\s*(?:"|$))')
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
 _TOO_DEEP = "the JSON is nested too deeply: the limit is about 1,000 levels."
+_LINES_OF_ONE_VALUE = 10  # its own, and blank ones after it
 _LONGEST_LITERAL = len("-Infinity")
 
 
@@ -35,16 +38,49 @@ def read_json(stream: IO[bytes], reading: FileReading) -> Rows:
     stored = reading.chunks(stream)
     first = next(stored, b"")
     stored = chain([first] if first else [], stored)
-    if reading.compiled and first.startswith(b'{"') and codecs.lookup(reading.options.encoding).name == "utf-8":
+    is_benchmark = reading.options.reads_every_column
+    if (
+        reading.compiled
+        and not is_benchmark
+        and first.startswith(b'{"')
+        and codecs.lookup(reading.options.encoding).name == "utf-8"
+    ):
         yield from _read_undecoded(stored, reading)
         return
     chunks = reading.decoded(stored)
     head = next(chunks, "")
     if holds_lines(head):
-        yield from read_lines(reading.lines(chain([head], chunks)), reading, Place(reading.file, "line", 1))
+        place, lines = Place(reading.file, "line", 1), reading.lines(chain([head], chunks))
+        if is_benchmark:
+            first_lines = list(islice(lines, _LINES_OF_ONE_VALUE + 1))
+            lines = chain(first_lines, lines)
+            if 0 < len(first_lines) <= _LINES_OF_ONE_VALUE and not "".join(first_lines[1:]).strip():
+                with suppress(Unreadable):  # `read_lines` explains it
+                    yield from _entries(_parse(first_lines[0]), reading, place)
+                    return
+        yield from read_lines(lines, reading, place)
         return
-    for number, value in enumerate(_values(head.lstrip(), chunks, reading), 1):
+    values = _values(head.lstrip(), chunks, reading)
+    if is_benchmark and head.lstrip().startswith("{"):
+        first_values = list(islice(values, 2))
+        values = chain(first_values, values)
+        if len(first_values) == 1:
+            yield from _entries(first_values[0], reading, Place(reading.file, "item", 1))
+            return
+    for number, value in enumerate(values, 1):
         yield from reading.record(value, Place(reading.file, "item", number))
+
+
+def _entries(value: Any, reading: FileReading, place: Place) -> Iterator[Row]:
+    """Read a benchmark's only value. Its items may be a list inside it, as in BIG-bench's `{"examples": [...]}`."""
+    fields = value if isinstance(value, dict) else {}
+    tables = [name for name, rows in fields.items() if isinstance(rows, list) and rows and isinstance(rows[0], dict)]
+    if tables:
+        longest = max(tables, key=lambda name: len(fields[name]))
+        for number, entry in enumerate(fields.pop(longest), 1):
+            yield from reading.record(entry, Place(reading.file, "entry", number))
+    if not tables or any(texts_in(value)):
+        yield from reading.record(value, place)
 
 
 def read_lines(lines: Iterable[str | bytes], reading: FileReading, first: Place) -> Iterator[Row]:

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import PurePath
 
 import numpy as np
 
@@ -12,18 +14,23 @@ from tok.base.files import digest
 from tok.base.messages import Wording, opt, quoted
 from tok.base.units import counted, short
 from tok.corpus.plan import Plan
-from tok.corpus.readers.records import BETWEEN_CELLS
 from tok.kernels.jit import Int64s
 from tok.kernels.packing import packed
 from tok.pipeline.batch import MATCHES_KEPT, Batch, Match
-from tok.pipeline.diagnostics import Diagnostics, Place
-from tok.pipeline.documents import Document, Documents
+from tok.pipeline.diagnostics import Diagnostics, Place, Skip
+from tok.pipeline.documents import Documents
+from tok.shards.export.filters.instructions import is_instruction, is_shared
+from tok.shards.export.filters.items import Item, is_about_the_benchmark, items_in
 from tok.shards.export.filters.ngrams import FEWEST_WORDS, NgramIndex, Ngrams, ngrams_in
 
 CONTAMINATED = "shares text with a benchmark"
 
 _ITEMS_PER_DOCUMENT = 10  # the most that are listed
 _BYTES_AT_ONCE = 500_000
+_LETTERS_OF_A_TERM = 20  # a short choice with fewer, such as eight Han characters, may be the name of one thing
+
+# The kinds of text: any cell, a cell of a row that has a short question and choices, and those joined.
+_CELL, _BESIDE_CHOICES, _JOINED = range(3)
 
 
 @dataclass(frozen=True)
@@ -63,29 +70,81 @@ class _BenchmarkReader:
         self.ngrams: list[Ngrams] = []
         self.places: list[Place] = []
         self.item_of_text: list[int] = []
+        self._kinds: list[int] = []  # of each text
+        self._contents: list[int] = []  # a hash of each item
         self.warnings: list[str] = []
         self.hasher = hashlib.sha256()
 
     def read(self, plan: Plan) -> None:
         name, skipped = ", ".join(plan.corpus.description), Diagnostics()
         skipped.update(plan.skipped)
-        first_item, too_short = len(self.places), list[Place]()
+        first_item, pieces = len(self.places), []
         for batch in _batches(plan):
             skipped.update(batch.report.skipped)
             self._check_size(name, batch.documents.total_bytes)
-            too_short += self._add([item for document in batch.documents for item in _items(document)])
+            items: list[Item] = []
+            for document in batch.documents:
+                if is_about_the_benchmark(document.place) and not _is_named(document.place, plan):
+                    skipped.add(Skip("licence or README of a benchmark", document.place, is_row=False))
+                else:
+                    items += items_in(document)
+            if items:
+                pieces.append(self._add(items))
         skipped.announce()
-
-        items, fewest = len(self.places) - first_item, counted(min(self._words, FEWEST_WORDS), "word")
-        if not items:
+        if not pieces:
             raise OptionError("decontaminate", f"names {name}, which holds no text, so nothing would be left out.")
+
+        ngrams = self._without_instructions(name, Ngrams.concatenated(pieces), first_item)
+        ngrams = self._without_commonplaces(ngrams)
+        self._report_short_items(name, ngrams, first_item)
+        self.ngrams.append(ngrams)
+
+    def _without_instructions(self, name: str, ngrams: Ngrams, first_item: int) -> Ngrams:
+        places, items = self.places[first_item:], np.array(self.item_of_text)[ngrams.texts] - first_item
+        files = np.cumsum([0, *(one.file != other.file for one, other in pairwise(places))])
+        is_left_out = is_instruction(ngrams, self._words, items, files, np.array(self._contents[first_item:]))
+        if not len(sharing := np.unique(items[is_left_out])):
+            return ngrams
+        self.warnings.append(
+            f"{len(sharing):,} items of {name} have text that many others share (first: {places[sharing[0]]}). "
+            "It was taken for instructions, so only the rest of each item was looked for."
+        )
+        return ngrams.take(~is_left_out)
+
+    def _without_commonplaces(self, ngrams: Ngrams) -> Ngrams:
+        """Leave out the runs that belong to no item in particular."""
+        kinds, items = np.array(self._kinds, np.int8)[ngrams.texts], np.array(self.item_of_text)[ngrams.texts]
+        is_common = (kinds == _JOINED) & (ngrams.offsets > 0)  # choices without their question: "I only, II only"
+
+        # These are still looked for within the joined text: one term, and "Which one of the following is not true?"
+        rows = np.flatnonzero((kinds == _BESIDE_CHOICES) & ngrams.is_short)
+        is_stock = is_shared(ngrams.hashes[rows], np.array(self._contents)[items[rows]], most=1)
+        is_common[rows] = is_stock | (ngrams.lengths[rows] < _LETTERS_OF_A_TERM)
+
+        # "1, 2, 3" and "a, b, c" go on alike everywhere, so such runs serve only an item that has no others.
+        has_others = np.bincount(items[ngrams.has_a_word & ~is_common], minlength=len(self.places)) > 0
+        return ngrams.take(~(is_common | (~ngrams.has_a_word & has_others[items])))
+
+    def _report_short_items(self, name: str, ngrams: Ngrams, first_item: int) -> None:
+        fewest = counted(min(self._words, FEWEST_WORDS), "word")
         advice = Wording(f"Lower {opt('ngram')} to look for shorter ones, which may also occur by chance.")
-        if len(too_short) == items:
-            problem = f"names {name}, in which no item has a text of {fewest}, so nothing would be left out."
+        if not len(ngrams.texts):
+            problem = f"names {name}, in which no item has a text of {fewest} of its own, so nothing would be left out."
             raise OptionError("decontaminate", f"{problem} {quoted(advice)}")
-        if too_short:
-            problem = f"{len(too_short):,} of the {items:,} items of {name} had no text of {fewest} to look for"
-            self.warnings.append(Wording(f"{problem} (first: {too_short[0]}). {quoted(advice)}"))
+
+        places, items = self.places[first_item:], np.array(self.item_of_text)[ngrams.texts] - first_item
+        is_short = (
+            np.bincount(items[np.array(self._kinds, np.int8)[ngrams.texts] != _JOINED], minlength=len(places)) == 0
+        )
+        if not is_short.any():
+            return
+        problem = (
+            f"{is_short.sum():,} of the {len(places):,} items of {name} had no text of {fewest} to look for "
+            f"(first: {places[is_short.argmax()]})."
+        )
+        if with_choices := np.count_nonzero(np.bincount(items, minlength=len(places))[is_short]):
+            problem += f" Questions were looked for together with their choices in {with_choices:,} of them."
+        self.warnings.append(Wording(f"{problem} {quoted(advice)}"))
 
     def _check_size(self, name: str, more_bytes: int) -> None:
         self._bytes += more_bytes
@@ -93,22 +152,29 @@ class _BenchmarkReader:
             limit = short(limits.BENCHMARK_BYTES, "B")
             raise OptionError("decontaminate", f"takes up to {limit} of text, and with {name} there is more.")
 
-    def _add(self, items: list[tuple[Place, list[bytes]]]) -> list[Place]:
-        """Add items, and return the places of those that are too short to look for."""
-        if not items:
-            return []
-        data = packed([text for _, texts in items for text in texts])
-        own_item_of_text = np.repeat(np.arange(len(items)), [len(texts) for _, texts in items])
-        places = [place for place, _ in items]
-        ngrams = ngrams_in(data, self._words)
-
-        self.ngrams.append(ngrams._replace(texts=ngrams.texts + len(self.item_of_text)))
-        self.item_of_text += (own_item_of_text + len(self.places)).tolist()
-        self.places += places
+    def _add(self, items: list[Item]) -> Ngrams:
+        """Add items, and return the runs of their texts."""
+        first_text, texts = len(self.item_of_text), []
+        for item in items:
+            with_choices = item.question_with_choices(self._words)
+            texts += item.texts + with_choices
+            self._kinds += [_BESIDE_CHOICES if with_choices else _CELL] * len(item.texts) + [_JOINED] * len(
+                with_choices
+            )
+            self.item_of_text += [len(self.places)] * (len(item.texts) + len(with_choices))
+            self.places.append(item.place)
+            self._contents.append(hash(tuple(item.texts)))
+        data = packed(texts)
         self.hasher.update(data.data)
-        self.hasher.update(digest(places).encode())
-        ngram_counts = np.bincount(own_item_of_text[ngrams.texts], minlength=len(items))
-        return [places[item] for item in np.flatnonzero(ngram_counts == 0).tolist()]
+        self.hasher.update(digest([item.place for item in items]).encode())
+
+        ngrams = ngrams_in(data, self._words)
+        return ngrams._replace(texts=ngrams.texts + first_text)
+
+
+def _is_named(place: Place, plan: Plan) -> bool:
+    """Whether a file was given itself, and not found in a folder."""
+    return any(PurePath(name).name == PurePath(place.file).name for name in plan.corpus.description)
 
 
 def _batches(plan: Plan) -> Iterator[Batch]:
@@ -122,18 +188,6 @@ def _batches(plan: Plan) -> Iterator[Batch]:
             f"{quoted(error)} The export's reading options do not apply to a benchmark. To give it its own, "
             "save it as a corpus in the app, or pass a `tok.Corpus` in Python."
         ) from None
-
-
-def _items(document: Document) -> Iterator[tuple[Place, list[bytes]]]:
-    """Yield each item's place and texts. A text file may have an item on each line, or one that runs over many."""
-    place, lines = document.place, document.data.splitlines()
-    if place.unit or len(lines) == 1:
-        yield place, document.data.split(BETWEEN_CELLS.encode())
-        return
-    for number, line in enumerate(lines, 1):
-        if line.strip():
-            yield place._replace(unit="line", number=number), [line]
-    yield place, [document.data]
 
 
 @dataclass(frozen=True)

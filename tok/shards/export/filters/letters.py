@@ -16,6 +16,7 @@ from tok.kernels.character_classes import CODE_POINTS, LETTER, MARK, NUMBER, SPA
 from tok.kernels.characters import character_at
 from tok.kernels.jit import Bytes, Int32s, Int64s, Words, item_at, leaf, put
 from tok.kernels.packing import END, PADDING
+from tok.pipeline.columns import Array
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
 BLOCK_LETTERS = 1 << 16  # whose hashes stay in the processor's cache
@@ -88,6 +89,14 @@ class Letters:
     @property
     def text_ends(self) -> Int64s:
         return np.flatnonzero(self.flags & ENDS_TEXT != 0)
+
+    @property
+    def spells_a_word(self) -> Array:
+        """For each letter, whether it is more than a digit or a Latin letter that stands alone."""
+        codes = self.sums[1:] - self.sums[:-1] * BASE
+        is_letter = (codes >= ord("a")) & (codes != CODE_POINTS)
+        follows_a_letter = np.append(False, is_letter[:-1]) & (self.flags[:-1] == 0)
+        return is_letter & (follows_a_letter | (codes > ord("z")))
 
 
 def blocks(data: Bytes, alphabet: Alphabet, overlap: int) -> Iterator[Letters]:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tok.kernels.jit import Bytes, Int64s, Words, inlined, item_at, leaf, prefetch, put
+from tok.kernels.jit import Bytes, Int32s, Int64s, Words, inlined, item_at, leaf, prefetch, put
+from tok.pipeline.columns import Array
 from tok.shards.export.filters.letters import (
     ENDS_TEXT,
     WEIGHT_SHIFT,
@@ -39,6 +40,16 @@ class Ngrams(NamedTuple):
     prefix_hashes: Words
     lengths: Int64s  # in letters
     texts: Int64s  # the number of the text that each lies in
+    offsets: Int32s  # the weight of the words before each, in its text
+    is_short: Array  # it is a whole text, which has fewer words than a run
+    has_a_word: Array  # it is more than numbers and single letters
+
+    @staticmethod
+    def concatenated(pieces: Sequence["Ngrams"]) -> "Ngrams":
+        return Ngrams(*map(np.concatenate, zip(*pieces, strict=True)))
+
+    def take(self, rows: Array) -> "Ngrams":
+        return Ngrams._make(column[rows] for column in self)
 
 
 def ngrams_in(data: Bytes, words: int) -> Ngrams:
@@ -56,6 +67,8 @@ def ngrams_in(data: Bytes, words: int) -> Ngrams:
     starts_text = np.append(True, is_end)[firsts]
     is_run = (weight_left >= WORD_WEIGHT * words) | (starts_text & (weight_left >= WORD_WEIGHT * FEWEST_WORDS))
     lasts = np.minimum(np.searchsorted(earlier_weight, earlier_weight[firsts] + WORD_WEIGHT * words), text_ends)
+    spelled = np.append(0, np.cumsum(letters.spells_a_word))
+    offsets = earlier_weight[firsts] - np.maximum.accumulate(earlier_weight[firsts] * starts_text)
 
     starts = places[firsts[is_run]]
     lengths = places[lasts[is_run]] - starts
@@ -64,7 +77,10 @@ def ngrams_in(data: Bytes, words: int) -> Ngrams:
     def hashes_of(counts: Int64s) -> Words:
         return letters.sums[starts + counts] - letters.sums[starts] * powers[counts]
 
-    return Ngrams(hashes_of(lengths), hashes_of(_prefix_lengths(lengths)), lengths, texts[is_run])
+    hashes = hashes_of(lengths), hashes_of(_prefix_lengths(lengths))
+    is_short = weight_left[is_run] < WORD_WEIGHT * words
+    has_a_word = spelled[starts + lengths] > spelled[starts]
+    return Ngrams(*hashes, lengths, texts[is_run], offsets[is_run].astype(np.int32), is_short, has_a_word)
 
 
 def _prefix_lengths(lengths: Int64s) -> Int64s:
@@ -107,12 +123,12 @@ class NgramIndex:
 
     @staticmethod
     def of(pieces: Sequence[Ngrams]) -> "NgramIndex":
-        ngrams = Ngrams(*map(np.concatenate, zip(*pieces, strict=True)))
+        ngrams = Ngrams.concatenated(pieces)
         prefix_lengths = _prefix_lengths(ngrams.lengths)
         tiers = []
         for length in _PREFIX_LENGTHS.tolist():
             if len(own := np.flatnonzero(prefix_lengths == length)):
-                tiers.append(_Tier.of(length, Ngrams._make(column[own] for column in ngrams)))
+                tiers.append(_Tier.of(length, ngrams.take(own)))
         return NgramIndex(tiers, powers_up_to(tiers[-1].longest), alphabet())
 
     def search(self, data: Bytes, ends: Int64s) -> Int64s:
