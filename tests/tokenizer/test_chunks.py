@@ -119,6 +119,7 @@ def test_count_takes_a_text_or_a_column(tiny):
     for dtype in (object, "string", "category"):
         column = pandas.Series(["ab", None, "ż"], index=[7, 5, 3], dtype=dtype)
         assert by_bytes.count(column).to_dict() == {7: 2, 5: 0, 3: 2}
+        assert [by_bytes.count(text) for text in column] == [2, 0, 2]
     assert by_bytes.count(pyarrow.chunked_array([["ab"], [None]])) == by_bytes.count(["ab", float("nan")]) == [2, 0]
     with pytest.raises(tok.TokError, match="one column"):
         by_bytes.count(pandas.DataFrame({"text": ["a"]}))

@@ -19,8 +19,8 @@ def is_pandas(value: object) -> bool:
 
 
 def is_missing(value: object) -> bool:
-    """Say whether this is None or NaN, which is what a missing cell becomes in a list that was made from pandas."""
-    return value is None or (isinstance(value, float) and math.isnan(value))
+    """Say whether this is None, or NaN or NA, which are what pandas has in a missing cell."""
+    return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and math.isnan(value))
 
 
 def unwrapped(source: Any) -> Any:

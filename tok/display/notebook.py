@@ -101,9 +101,8 @@ def _table(table: Table) -> str:
     def row_html(tag: str, row: Sequence[object]) -> str:
         cells = []
         for index, value in enumerate(row):
-            style = (
-                f"text-align:{'left' if index < table.text_columns else 'right'};padding:.2em .6em;white-space:pre-wrap"
-            )
+            side = "left" if index < table.text_columns else "right"
+            style = f"text-align:{side};padding:.2em .6em;white-space:pre-wrap"
             cells.append(f'<{tag} style="{style}"><bdi>{escape(cell(value))}</bdi></{tag}>')
         return f"<tr>{''.join(cells)}</tr>"
 

@@ -174,7 +174,7 @@ class Tokenizer(Plotted):
         return PaddedBatch(ids, mask, truncated)
 
     @overload
-    def count(self, text: str, *, allow_special: bool = False) -> int: ...
+    def count(self, text: str | None, *, allow_special: bool = False) -> int: ...
     @overload
     def count(self, text: Iterable[str | None], *, allow_special: bool = False) -> "list[int] | pandas.Series": ...
     def count(self, text: Any, *, allow_special: bool = False) -> Any:
@@ -182,7 +182,7 @@ class Tokenizer(Plotted):
 
         A pandas Series gives a Series with the same index, and any other column or list gives a list.
         """
-        if isinstance(text, str):
+        if isinstance(text, str) or frames.is_missing(text):
             return self.count([text], allow_special=allow_special)[0]
         texts = _checked_texts(text, may_be_missing=True)
         counts: list[int] = []
