@@ -68,7 +68,7 @@ def check_padding_id(config: Settings, ids: IdMap, tokenizer_pad_id: int | None)
         return
     stated = [value for key, value in _entries(config) if key == "pad_token_id"]
     for pad_id in (*stated, tokenizer_pad_id):
-        if pad_id in range(ids.old_size) and ids.old_to_new[pad_id] != pad_id:
+        if isinstance(pad_id, int) and 0 <= pad_id < ids.old_size and ids.old_to_new[pad_id] != pad_id:
             problem = f"counts positions from its padding id, {pad_id}, which pruning would change"
             raise OptionError("model", f"{problem}. Use {opt('remove_ids')} to remove only tokens with higher ids.")
 
