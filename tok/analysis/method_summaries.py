@@ -78,7 +78,7 @@ def about_adapting(record: Mapping[str, Any]) -> list[str]:
     if unknown := record.get("effect", {}).get("unknown"):
         sentences.append(
             f"Unknown tokens: {unknown['before']:,} before and {unknown['after']:,} after. "
-            "Each loses text, and can stand for a whole word."
+            "Each loses text and can stand for a whole word, so fewer of them can mean more tokens."
         )
     if languages := record.get("other_text"):
         sentences.append(about_other_text(languages))

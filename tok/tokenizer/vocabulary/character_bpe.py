@@ -27,8 +27,11 @@ class CharacterBpeVocabulary(BpeVocabulary, CharacterVocabulary):
         for ids in self.encode_words(words):
             tokens = [old_tokens[token_id] or "" for token_id in ids]
             while len(tokens := merged(tokens, merges.get)) > 1:
-                merges[tokens[0], tokens[1]] = len(merges)
-                vocab.setdefault(tokens[0] + tokens[1], self.backend.vocab_size + len(vocab) - len(self.backend.vocab))
+                left, right, *_ = tokens
+                self._check_not_a_name(left + right)
+                merges[left, right] = len(merges)
+                next_id = self.backend.vocab_size + len(vocab) - len(self.backend.vocab)
+                vocab.setdefault(left + right, next_id)
         spec = self.backend.spec
         return TokenizersBackend.of(specs.with_model(spec, vocab=vocab, merges=[*specs.merge_pairs(spec), *merges]))
 

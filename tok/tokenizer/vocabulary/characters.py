@@ -23,6 +23,7 @@ from tok.tokenizer.wrapping import Wrapping
 # This stands before a text while it is normalized, so that the text gets no prefix space and loses none of its own.
 _LEAD = "0"
 _END_OF_WORD, _END_OF_TEXT = b"\xfe", b"\xff"  # UTF-8 has neither
+_TEXTS_AT_ONCE = 10_000  # The library takes far more memory for each than its ids do.
 
 
 class CharacterVocabulary(JsonVocabulary):
@@ -73,15 +74,17 @@ class CharacterVocabulary(JsonVocabulary):
 
     def words_of(self, texts: Sequence[str]) -> Iterator[list[str]]:
         """Yield the words that each text becomes when it stands in the middle of a longer one."""
-        split = self.backend.pretokenizer.split([_LEAD + text for text in texts])
-        data = np.insert(split.data, split.bounds[1:], ord(_END_OF_WORD)).tobytes()
-        for text in data.split(_END_OF_TEXT)[: len(texts)]:
-            _, _, words = text.partition(_LEAD.encode())
-            yield [word.decode() for word in words.split(_END_OF_WORD) if word]
+        for batch in _batches(texts):
+            split = self.backend.pretokenizer.split([_LEAD + text for text in batch])
+            data = np.insert(split.data, split.bounds[1:], ord(_END_OF_WORD)).tobytes()
+            for text in data.split(_END_OF_TEXT):
+                _, _, words = text.partition(_LEAD.encode())
+                yield [word.decode() for word in words.split(_END_OF_WORD) if word]
 
     def encode_words(self, words: Sequence[str]) -> list[Ids]:
         """Return the ids that the model alone gives each word."""
-        return Engine(building.assemble(self.backend.spec["model"], [], [], [])).encode_as_library(words)
+        engine = Engine(building.assemble(self.backend.spec["model"], [], [], []))
+        return [ids for batch in _batches(words) for ids in engine.encode_as_library(batch)]
 
     # Pruning
 
@@ -124,10 +127,14 @@ class CharacterVocabulary(JsonVocabulary):
             problem = f"holds {listed(cut, 5)}, which this tokenizer cuts or drops before it looks for tokens."
             raise OptionError("words", f"{problem} Leave them out, or give them as {opt('added_token')}.")
         whole = dict.fromkeys(found[0] for found in seen.values() if len(found) == 1)
-        if reserved := [word for word in whole if word in self.backend.vocab and word not in self.ordinary_tokens]:
-            raise OptionError("words", f"holds {listed(reserved, 5)}, which is the name of another token.")
+        for word in whole:
+            self._check_not_a_name(word)
         characters = _new_among((each for word in whole for each in self.characters_of(word)), self.backend.vocab)
         return type(self)(self.with_tokens(characters))._with_whole_words(list(whole)), []
+
+    def _check_not_a_name(self, token: str) -> None:
+        if token in READ_AS_BYTES or (token in self.backend.vocab and token not in self.ordinary_tokens):
+            raise OptionError("words", f"would need {token!r} as an ordinary token, but that name is reserved.")
 
     def _with_whole_words(self, words: Sequence[str]) -> TokenizersBackend:
         """Make each word one token. All their characters are tokens."""
@@ -143,6 +150,10 @@ class CharacterVocabulary(JsonVocabulary):
     def _spelled(self, tokens: Sequence[str]) -> list[list[int]]:
         """Return the ids that stand for the same text as each of these tokens, which the vocabulary lacks."""
         return [ids.tolist() for ids in self.encode_words(tokens)]
+
+
+def _batches(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (texts[start : start + _TEXTS_AT_ONCE] for start in range(0, len(texts), _TEXTS_AT_ONCE))
 
 
 def _new_among(tokens: Iterable[str], vocab: Container[str]) -> list[str]:

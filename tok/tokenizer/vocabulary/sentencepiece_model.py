@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tok.base.errors import explain_library_errors
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend, model_proto
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
@@ -114,4 +115,5 @@ def _backend_of(model: Any) -> SentencePieceBackend:
     model.trainer_spec.vocab_size = len(model.pieces)
     # An old file may hold texts with their pieces, as a test. Old versions of the library would fail it and refuse.
     model.DiscardUnknownFields()
-    return SentencePieceBackend(model.SerializeToString())
+    with explain_library_errors("SentencePiece refuses the new vocabulary"):
+        return SentencePieceBackend(model.SerializeToString())
