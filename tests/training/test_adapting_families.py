@@ -231,7 +231,7 @@ def test_a_pattern_that_cuts_at_vowel_signs_is_named_and_can_be_widened():
         ("bert", {"words": ["covid-19"]}, "cuts or drops"),
         ("bpe.model", {"special": ["中"]}, "would also stand for ordinary text"),
         ("bpe.model", {"added_token": [" the"]}, "already defined"),
-        ("bpe.json", {"words": ["<s>x"]}, "that name is reserved"),
+        ("own bpe", {"words": ["<unk>x"]}, "that name is reserved"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused(name, options, message):
