@@ -30,6 +30,7 @@ NOT_ON_THE_ENGINE = {
 
 def pytest_addoption(parser):
     parser.addoption("--no-published", action="store_true", help="Skip the tests that open a published tokenizer.")
+    parser.addoption("--update-docs", action="store_true", help="Rewrite the docs' outputs and reference pages.")
 
 
 def pytest_configure(config):
