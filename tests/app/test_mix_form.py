@@ -1,4 +1,6 @@
-"""The Export page's row a group."""
+"""The Export page's form for a mix, which has a row for each group."""
+
+import json
 
 import pytest
 
@@ -20,6 +22,20 @@ def test_the_rows_become_the_mix_and_a_share_of_zero_leaves_a_group_out(press): 
     assert "--mix code=70.0 --mix prose=30.0 --tokens 8M" in " ".join(press(form))
     labelled(form, "Share of prose").set_value("0")
     assert "--mix code=70.0 --tokens 8M" in " ".join(press(rerun(form)))
+
+
+@pytest.mark.slow
+def test_the_forecast_of_a_sampled_corpus_is_of_the_sample_that_the_mix_draws(tmp_path):
+    rows = [{"text": f"document number {n}", "kind": "usual" if n % 20 else "rare"} for n in range(4000)]
+    corpus = tok.Corpus(helpers.write_jsonl(tmp_path / "rows.jsonl", rows), group_column="kind", max_bytes=6000)
+    saved.add_corpus("rows", corpus, {})
+    form = page("export", corpus="rows", t="bytes")
+    labelled(form, "Mix the groups").set_value(True)
+    labelled(rerun(form), "Share of rare").set_value("50")
+    labelled(form, "Share of usual").set_value("50")
+    available, _ = json.loads(rerun(form).get("plotly_chart")[0].proto.spec)["data"]
+    expected = tok.export(corpus, "bytes", mix={"rare": 50, "usual": 50}, dry_run=True).groups
+    assert sorted(available["x"]) == sorted(group.available for group in expected.values())
 
 
 def test_untouched_shares_keep_all_the_text_of_groups_that_only_the_rows_tell(press, tmp_path, small_parts):  # noqa: F811

@@ -10,6 +10,8 @@ import pytest
 import tok
 from tests import helpers
 from tests.helpers import raw_documents, shard_bytes
+from tok.api.corpora import as_corpus
+from tok.corpus.plan import limited_to
 from tok.shards.export.mix import mixer
 from tok.shards.export.run_store import PartRuns
 from tok.shards.formats import FORMATS
@@ -90,6 +92,16 @@ def test_shares_epochs_spread_and_no_leaks(either, export):
     for start in range(0, len(train) - 100, 37):
         stretch = tokens_of(train[start : start + 100])
         assert all(abs(stretch[group] - stretch.total() * share / 100) < 2 * LONGEST for group, share in MIX.items())
+
+
+def test_a_sample_is_drawn_by_the_shares_of_the_mix(either, export):
+    """By the corpus's shares, 8 kB would hold about 400 bytes of `pl`, and the mix would end when those did."""
+    mix, sample = {"web": 1, "pl": 1}, limited_to(as_corpus(either), 8000)
+    _, train, val = export(sample, mix=mix)
+    assert len(set(train)) == len(train)
+    assert min(tokens_of(train)[group] for group in mix) > 2500
+    assert sum(len(text.encode()) for text in train + val) <= 8000
+    assert tok.export(sample, "bytes", mix=mix, dry_run=True, **SPLIT).groups["pl"].tokens > 2500
 
 
 def test_with_no_budget_a_mix_is_the_largest_that_repeats_nothing(corpus, export):

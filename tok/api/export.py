@@ -79,7 +79,14 @@ def run(request: ExportRequest) -> Manifest | Forecast:
     layout = choose_layout(tokenizer, request.options, request.chat)
     progress.note(layout.description)
     filters = open_filters(request.filters, request.benchmarks)
-    text = split_corpus(request.corpus, request.split, request.workers, [tokenizer.training], chat=request.chat.chat)
+    text = split_corpus(
+        request.corpus,
+        request.split,
+        request.workers,
+        [tokenizer.training],
+        chat=request.chat.chat,
+        mix=request.mix.mix,
+    )
     if request.output_dir is not None and not request.dry_run:
         job = ExportJob(text, tokenizer, layout, permitted(request.output_dir), request.mix, filters)
         return steps.export(job, force=request.force)

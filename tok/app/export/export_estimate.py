@@ -1,6 +1,7 @@
 """Estimates the tokens and disk space of an export, and finds what will go wrong with it, before it starts."""
 
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,8 +37,7 @@ class ExportEstimate:
 
 def estimate_groups(overview: Overview, tokenizer: Tokenizer, val_frac: float, separators: int) -> Supply:
     """Estimate the tokens of each group, counting `separators` more for each document."""
-    encoder = BulkEncoder(tokenizer.backend, compiled=overview.plan.size > SMALL_BYTES)
-    return estimate_supply(_split(overview.plan, val_frac), encoder, separators)
+    return estimate_supply(_split(overview.plan, val_frac), _encoder(tokenizer, overview.plan), separators)
 
 
 def estimate_mixed_groups(
@@ -47,20 +47,27 @@ def estimate_mixed_groups(
     layout: Layout,
     filters: Filters,
     groups: tuple[str, ...] | None,
+    sampled_by: Mapping[str, float] | None,
 ) -> Supply:
-    """Estimate what a mix of these groups, or of all, can draw from."""
+    """Estimate what a mix of these groups, or of all, can draw from. A sample is drawn by the shares `sampled_by`."""
+    plan = overview.plan
+    if layout.chat or sampled_by:
+        plan = make_plan(plan.corpus, chat=bool(layout.chat), mix=sampled_by)
+    corpus = _split(plan, val_frac)
     if layout.chat:
-        corpus = _split(make_plan(overview.plan.corpus, chat=True), val_frac)
         supply = estimate_chat_supply(corpus, layout, groups or ())
     else:
-        corpus = _split(overview.plan, val_frac)
-        supply = estimate_groups(overview, tokenizer, val_frac, layout.separators.per_document)
+        supply = estimate_supply(corpus, _encoder(tokenizer, plan), layout.separators.per_document)
     return after_filters(supply, corpus, filters, groups) if filters_quickly(overview) else supply
 
 
 def filters_quickly(overview: Overview) -> bool:
     """Whether the corpus is small enough for a form to wait while it is filtered."""
     return overview.plan.can_be_reread and overview.plan.size <= QUICK_READ_BYTES
+
+
+def _encoder(tokenizer: Tokenizer, plan: Plan) -> BulkEncoder:
+    return BulkEncoder(tokenizer.backend, compiled=plan.size > SMALL_BYTES)
 
 
 def _split(plan: Plan, val_frac: float) -> SplitCorpus:
