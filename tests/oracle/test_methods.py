@@ -53,6 +53,16 @@ def test_transformers_opens_the_methods_over_characters(method, pattern, tmp_pat
     assert [theirs.decode(theirs.encode(text)) for text in DOCUMENTS] == DOCUMENTS
 
 
+@pytest.mark.parametrize("method", ["unigram", "sentencepiece"])
+def test_transformers_reads_no_byte_token_from_text_with_a_written_model_file(method, tmp_path):
+    ours = tok.train(DOCUMENTS, 1000, method=method, pattern="none", val_frac=0)
+    tok.convert(ours, tmp_path / "written", to="sentencepiece")
+    theirs = AutoTokenizer.from_pretrained(tmp_path / "written")
+    text = "The piece <0x41> is a byte, and so is <0xE2>."
+    assert theirs.decode(theirs.encode(text)) == text
+    assert theirs.encode(text) == ours.encode(text)
+
+
 def test_wordpiece_needs_as_few_tokens_as_its_trainers():
     seen, unseen = DOCUMENTS[::2], DOCUMENTS[1::2]
     ours = tok.train([*seen, "".join(sorted(set("".join(unseen))))], 3000, method="wordpiece", val_frac=0)

@@ -14,14 +14,10 @@ def pieces_from_spec(spec: Spec, tokens: list[str], unknown_id: int) -> ScoredPi
     is_bpe = specs.model_type(spec) == "BPE"
     steps = [*specs.steps(spec.get("normalizer")), *specs.steps(spec.get("pre_tokenizer"))]
     types = _types(spec, tokens, unknown_id)
-    scores = _scores_of_merges(spec) if is_bpe else dict(spec["model"]["vocab"])
-    lowest = min(scores.values(), default=0.0) - 1
     charsmap = next((step["precompiled_charsmap"] for step in steps if step["type"] == "Precompiled"), "")
     return ScoredPieces(
         pieces=[token.replace(" ", SPACE_MARK) for token in tokens],
-        scores=[
-            scores.get(token, lowest) if kind == NORMAL else 0.0 for token, kind in zip(tokens, types, strict=True)
-        ],
+        scores=_bpe_scores(spec, tokens, types) if is_bpe else _unigram_scores(spec, tokens),
         types=types,
         is_bpe=is_bpe,
         add_dummy_prefix=any(map(_adds_prefix, steps)),
@@ -37,10 +33,24 @@ def _types(spec: Spec, tokens: list[str], unknown_id: int) -> list[int]:
     return [named.get(token, NORMAL) for token in tokens]
 
 
-def _scores_of_merges(spec: Spec) -> dict[str, float]:
+def _unigram_scores(spec: Spec, tokens: list[str]) -> list[float]:
+    """Keep the scores of byte and special tokens too.
+
+    SentencePiece ignores them. But transformers finds these tokens in text, and at a score of 0 would read <0x41> as A.
+    """
+    scores = dict(spec["model"]["vocab"])
+    lowest = min(scores.values()) - 1
+    return [scores.get(token, lowest) for token in tokens]
+
+
+def _bpe_scores(spec: Spec, tokens: list[str], types: list[int]) -> list[float]:
     """Score each token by its first merge, since SentencePiece joins the pair whose token scores highest."""
     in_order = dict.fromkeys(left + right for left, right in specs.merge_pairs(spec))
-    return {token: float(-rank) for rank, token in enumerate(in_order)}
+    ranks = {token: rank for rank, token in enumerate(in_order)}
+    return [
+        float(-ranks.get(token, len(ranks))) if kind == NORMAL else 0.0
+        for token, kind in zip(tokens, types, strict=True)
+    ]
 
 
 def _adds_prefix(step: Step) -> bool:
