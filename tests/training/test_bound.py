@@ -12,6 +12,8 @@ import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, LANGUAGES, VARIED, count
 from tok.api import sweep as sweep_api
+from tok.charts import size_charts
+from tok.charts.palette import Palette
 from tok.kernels.packing import PADDING
 from tok.pretokens.counts import PretokenCounts
 from tok.training.optimum import candidates, solver, vocabulary
@@ -119,6 +121,23 @@ def test_a_large_corpus_is_compared_on_the_bounds_own_sample(tiny, corpus_file, 
     result = tok.sweep(corpus_file, tiny, sizes=[257, 300], bound=True)
     assert result.sizes[0].min_tokens == result.sizes[0].tokens == result.bytes <= 8000
     assert "same sample" in result.bound_note
+
+
+@pytest.mark.slow
+def test_the_bound_holds_for_a_wordpiece_which_has_no_byte_tokens():
+    text = LANGUAGES["eng_Latn"].encode("ascii", "ignore").decode()
+    result = tok.sweep([text], method=["bpe", "wordpiece"], sizes=[260, 300], bound=True)
+    assert not any(curve.loses_text for curve in result.curves)
+    assert all(row.min_tokens <= row.tokens for curve in result.curves for row in curve.sizes)
+
+
+@pytest.mark.slow
+def test_a_curve_that_passes_the_bound_by_losing_text_says_so():
+    with pytest.warns(tok.TokWarning, match="loses text"):
+        result = tok.sweep(list(LANGUAGES.values()), method=["wordpiece"], sizes=[260], bound=True)
+    assert result.sizes[0].tokens < result.sizes[0].min_tokens
+    assert "wordpiece (loses text)" in str(result)
+    assert size_charts.methods(result, Palette()).data[0].name == "wordpiece (loses text)"
 
 
 def test_one_huge_pretoken_counts_as_one_token():

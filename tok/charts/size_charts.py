@@ -53,7 +53,8 @@ def methods(sweep: Sweep, palette: Palette, others: Sequence[Figures] = ()) -> g
     traces = []
     for each in sweep.all_curves:
         values = (row.bytes_per_token if sweep.bound_note else row.fair_bytes_per_token for row in each.sizes)
-        traces.append(line(sizes, values, "lines+markers", **series_style(each.name, palette)))
+        style = series_style(each.name, palette) | {"name": escape_label(each.label)}
+        traces.append(line(sizes, values, "lines+markers", **style))
     if sweep.bound_note:
         highest = (ratio(sweep.bytes, row.min_tokens or 0) for row in sweep.sizes)
         style = {"line": bold(GREY), "marker": {"symbol": "line-ew-open", "size": 12}}
@@ -70,7 +71,7 @@ def methods_by_group(sweep: Sweep, size: int, palette: Palette) -> go.Figure:
         row = next(row for row in each.sizes if row.vocab_size == size)
         values = [ratio(sweep.group_bytes[group], row.groups[group]) for group in groups]
         marker = {"color": palette.colour(each.name), "pattern_shape": _BAR_PATTERNS[len(bars) % len(_BAR_PATTERNS)]}
-        bars.append(go.Bar(x=list(map(escape_label, groups)), y=values, name=escape_label(each.name), marker=marker))
+        bars.append(go.Bar(x=list(map(escape_label, groups)), y=values, name=escape_label(each.label), marker=marker))
     return figure(bars, "", "bytes per token", showlegend=True, xaxis_type="category")
 
 

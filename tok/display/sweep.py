@@ -59,7 +59,7 @@ def _curve(result: Sweep) -> Table:
             row += [size.min_tokens, f"{size.most_saved:.1%}"]
     if result.curves:
         header.insert(0, "method")
-        for row, name in zip(rows, (curve.name for curve in result.curves for _ in curve.sizes), strict=True):
+        for row, name in zip(rows, (curve.label for curve in result.curves for _ in curve.sizes), strict=True):
             row.insert(0, name)
     note = f"Bytes per token are of held-out text, {WEIGHED}." if result.sizes[0].weighted_bytes_per_token else None
     return Table(header, rows, text_columns=1 if result.curves else 0, note=note)

@@ -55,6 +55,11 @@ class Curve:
     sizes: list[SizeFigures]
     loses_text: bool = False
 
+    @property
+    def label(self) -> str:
+        """Its name for tables and charts. A curve that loses text looks too good, and can even pass the bound."""
+        return f"{self.name} (loses text)" if self.loses_text else self.name
+
 
 @dataclass
 class Sweep(Plotted):

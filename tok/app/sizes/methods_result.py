@@ -40,7 +40,7 @@ def draw(job: Job, sweep: "tok.Sweep", others: Sequence[Figures], bounded: "tok.
         show.table(
             [
                 {
-                    "Method": f"{curve.name} (loses text)" if curve.loses_text else curve.name,
+                    "Method": curve.label,
                     "Bytes per token": f"{rows[curve.name].fair_bytes_per_token:.3f}",
                     "Tokens vs. the best": signed_percent(best_figure / rows[curve.name].fair_bytes_per_token - 1),
                 }
@@ -66,7 +66,9 @@ def bound(sweep: "tok.Sweep", near_size: int) -> None:
     """Draw a sweep that has the bound, with its verdict at the size that is nearest to the chosen one."""
     size = min((row.vocab_size for row in sweep.sizes), key=lambda size: max(size / near_size, near_size / size))
     with st.container(border=True):
-        show.subtitle("How close to the best possible?", "No algorithm can rise above the grey line.")
+        show.subtitle(
+            "How close to the best possible?", "No algorithm that keeps the text can rise above the grey line."
+        )
         show.notice("info", sweep.bound_verdict(size))
         show.chart(size_charts.methods(sweep, show.palette()), "bound")
         show.small(sweep.bound_note or "")

@@ -14,6 +14,7 @@ from tok.pipeline.batch import Batch
 from tok.pipeline.stages import Reduce
 from tok.pretokens.counts import PretokenCounts
 from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.tokenizer_json.character_models import WORDPIECE_CHARACTERS
 from tok.training.optimum.candidates import MAX_TEXT_BYTES, Text
 from tok.training.optimum.solver import Solver, started_solver
 from tok.training.splitting import pretokens_of
@@ -25,13 +26,21 @@ _EDGE_VISITS = 100_000_000  # about a second
 
 def add_bound(result: Sweep, text: SplitCorpus, splitter: Backend) -> None:
     """Give each size of a sweep its `min_tokens`, for vocabularies with the splitter's bytes and added tokens."""
-    fixed_tokens = len(splitter.added_tokens) + 256 - len(splitter.missing_bytes)
+    fixed_tokens = len(splitter.added_tokens) + _one_byte_tokens(result, splitter)
     rooms = [max(0, row.vocab_size - fixed_tokens) for row in result.sizes]
     bounds = min_tokens(_pretokens_in(text, result.on, splitter), rooms, text.threads)
     for curve in result.all_curves:
         for row, bound in zip(curve.sizes, bounds, strict=True):
             row.min_tokens = bound
     result.bound_note = _note(result, text)
+
+
+def _one_byte_tokens(result: Sweep, splitter: Backend) -> int:
+    """Return how many tokens of one byte every curve has. A WordPiece has fewer, and so more room for longer ones."""
+    byte_tokens = 256 - len(splitter.missing_bytes)
+    if any(curve.method == "wordpiece" for curve in result.curves):
+        return min(byte_tokens, 2 * len(WORDPIECE_CHARACTERS))
+    return byte_tokens
 
 
 def _note(result: Sweep, text: SplitCorpus) -> str:
