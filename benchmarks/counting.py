@@ -3,7 +3,7 @@
 import json
 import sys
 
-from benchmarks.timing import CORPUS, HERE, WORK, Run, by_turns, process, require, row, tok
+from benchmarks.timing import CORPUS, HERE, PEERS_BIN, WORK, Run, by_turns, process, require, row, tok
 
 _FILE = HERE.parent / "README.md"
 
@@ -36,7 +36,7 @@ def _small_file(rounds: int) -> None:
     for model in ("gpt-4o", "gpt-4"):  # the first has ttok's default vocabulary
         jobs = {
             "tok": tok("count", _FILE, "-t", model, "--json"),
-            "ttok": process(HERE.parent / ".venv-peers" / "bin" / "ttok", "--input", _FILE, "--model", model),
+            "ttok": process(PEERS_BIN / "ttok", "--input", _FILE, "--model", model),
         }
         by_turns(jobs, 1)  # each fetches the vocabulary once
         runs = by_turns(jobs, 5 * rounds)

@@ -6,7 +6,7 @@ from importlib.resources import files
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.timing import CORPUS, HERE, WORK, Job, by_turns, process, require, row, tok
+from benchmarks.timing import CORPUS, HERE, PEERS_BIN, WORK, Job, by_turns, process, require, row, tok
 from tok.pretokens.patterns import NAMED
 
 _TRAINED = WORK / "trained"
@@ -73,6 +73,5 @@ def _sentencepiece(*arguments: object) -> Job:
 
 def _wordpiece(corpus: Path, size: int, *held_out: Path) -> Job:
     """The peer takes its pre-tokenizer from the WordPiece that Tok has just trained."""
-    python = HERE.parent / ".venv-peers" / "bin" / "python"
     like = _TRAINED / "tokenizer.json"
-    return process(python, HERE / "peer_trainers.py", "train_wordpiece", corpus, size, like, *held_out)
+    return process(PEERS_BIN / "python", HERE / "peer_trainers.py", "train_wordpiece", corpus, size, like, *held_out)

@@ -16,6 +16,7 @@ HERE = Path(__file__).parent
 WORK = HERE / "work"
 CORPUS = WORK / "corpus.jsonl"
 HOME = WORK / "home"
+PEERS_BIN = HERE.parent / ".venv-peers" / "bin"
 ENVIRONMENT = {**os.environ, "TOK_HOME": str(HOME)}
 ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)
 
@@ -49,7 +50,7 @@ def tok(*arguments: object) -> Job:
 
 
 def peer(*arguments: object) -> Job:
-    return process(HERE.parent / ".venv-peers" / "bin" / "python", HERE / "peer_jobs.py", *arguments)
+    return process(PEERS_BIN / "python", HERE / "peer_jobs.py", *arguments)
 
 
 def afresh(output: Path, job: Job) -> Job:

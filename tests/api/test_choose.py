@@ -14,7 +14,7 @@ from tok.analysis.measure.evaluator import Evaluator
 from tok.analysis.sweep.size_advice import Model
 from tok.api.corpora import split_corpus
 from tok.choosing import explanation, ranking
-from tok.choosing.held_out import margin_of_error
+from tok.choosing.margin import margin_of_error
 from tok.choosing.result import Candidate
 from tok.options.groups import SplitOptions, WorkerOptions
 from tok.tokenizer.io.formats.tiktoken_ranks import usage_lines

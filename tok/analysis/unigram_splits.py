@@ -10,9 +10,8 @@ from typing import NamedTuple
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend, model_proto
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.tokenizer_json.character_models import BYTE_TOKENS
+from tok.tokenizer.tokenizer_json.character_models import BYTE_TOKENS, UNKNOWN_PENALTY
 
-_UNKNOWN_PENALTY = 10  # Both libraries score a character that has no token this far below the lowest token.
 _TOKENS_READ_AROUND = 200
 _MAX_TOKENS_AROUND = 8  # Any stretch of the best split is the best split of its own text, so a long word can be cut.
 
@@ -54,7 +53,7 @@ class UnigramScores:
             return None
         others = {*backend.added_tokens.values(), backend.unknown_id, *map(backend.vocab.get, BYTE_TOKENS)}
         competing = {token_id: score for token_id, score in scores.items() if token_id not in others}
-        return cls(backend, competing, min(scores.values(), default=0) - _UNKNOWN_PENALTY)
+        return cls(backend, competing, min(scores.values(), default=0) - UNKNOWN_PENALTY)
 
     @cached_property
     def _by_text(self) -> dict[str, float]:

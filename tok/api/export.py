@@ -18,7 +18,7 @@ from tok.options.exporting import ChatShardOptions, FilterOptions, ShardOptions
 from tok.requests.argument import CorpusLike
 from tok.requests.shards import ExportRequest
 from tok.shards.export import steps
-from tok.shards.export.filters.contamination import Benchmarks
+from tok.shards.export.filters.benchmarks import Benchmarks
 from tok.shards.export.filters.filtering import Filters
 from tok.shards.export.job import ExportJob
 from tok.shards.export.layout import choose_layout

@@ -16,8 +16,7 @@ from tok.options.measuring import SweepOptions
 from tok.requests.argument import CorpusLike
 from tok.requests.measuring import SweepRequest
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.training import curves
-from tok.training.curves import CurvesPlan
+from tok.training import curve_plan, curves
 
 BOUND_BYTES = 20_000_000
 
@@ -56,13 +55,13 @@ def run(request: SweepRequest) -> Sweep:
     options = request.options
     tokenizer = None if request.tokenizer is None else load(request.tokenizer)
     plan = plan_of(tokenizer, options)
-    splitter = curves.splitter_of(tokenizer, options) if options.bound else None
+    splitter = curve_plan.splitter_of(tokenizer, options) if options.bound else None
     records = [tokenizer.training] if tokenizer else []
     max_bytes = _bytes_for_bound(request, tokenizer) if options.bound else None
     text = split_corpus(request.corpus, request.split, request.workers, records, on=options.on, max_bytes=max_bytes)
-    if isinstance(plan, CurvesPlan) or options.bound:
+    if isinstance(plan, curve_plan.CurvesPlan) or options.bound:
         text = _rereadable(text)
-    if isinstance(plan, CurvesPlan):
+    if isinstance(plan, curve_plan.CurvesPlan):
         result = curves.sweep_by_training(plan, text, options)
     else:
         result = sweeping.sweep(plan, text, options)
@@ -73,10 +72,10 @@ def run(request: SweepRequest) -> Sweep:
     return result
 
 
-def plan_of(tokenizer: Tokenizer | None, options: SweepOptions) -> SweepPlan | CurvesPlan:
+def plan_of(tokenizer: Tokenizer | None, options: SweepOptions) -> SweepPlan | curve_plan.CurvesPlan:
     """Plan to cut a BPE where that gives every size, and otherwise to train each size."""
-    if tokenizer is None or options.method or curves.method_to_repeat(tokenizer):
-        return curves.plan_curves(tokenizer, options)
+    if tokenizer is None or options.method or curve_plan.method_to_repeat(tokenizer):
+        return curve_plan.plan_curves(tokenizer, options)
     return sweeping.plan_sweep(tokenizer, options)
 
 

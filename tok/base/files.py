@@ -73,6 +73,12 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
+def free_bytes(folder: Path) -> int:
+    """Return the free space on the disk that a folder is on, or will be on once it is made."""
+    nearest_existing = next(path for path in (folder, *folder.parents) if path.exists())
+    return shutil.disk_usage(nearest_existing).free
+
+
 def to_json(value: object) -> bytes:
     options = orjson.OPT_INDENT_2 | orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
     try:

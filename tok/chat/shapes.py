@@ -26,9 +26,11 @@ _MAX_MESSAGES = 100  # Longer conversations seldom share a shape.
 _MAX_CHARACTERS = 500_000  # A longer one is really rendered, so that the sandbox's limit on size applies to it.
 _MAX_KEPT_CHARACTERS = 2000  # of the whitespace and tags that stay in a layout, and so in its cache
 _MARK = re.compile(f"(\ufdd2[0-9]+\ufdd3|{STAND_IN.pattern}|{LEADING}|{TRAILING})")
+# The places of a `Text`'s fields: the whitespace before it, its words, and the whitespace after it.
+_FIELD_OF_MARK = {LEADING: 0, TRAILING: 2}
+_WORDS_FIELD = 1
 
 _Whitespace = tuple[tuple[str, str], ...]  # before and after each text
-
 
 # A message's role, content, reasoning and loss flag, with stand-ins for its texts.
 _Outline = tuple[str, str | None, str | None, bool | None]
@@ -126,10 +128,12 @@ class _Form:
             else:
                 pieces.append(piece)
         for index, piece in enumerate(pieces):
-            field = {LEADING: 0, TRAILING: 2}.get(piece, 1)
-            words = "".join(pieces[index + 1 - field : index + 2 - field])  # Whitespace lies next to its text.
-            if STAND_IN.fullmatch(words):
-                self._pieces.append(~(3 * (ord(words) - FIRST_STAND_IN) + field))
+            field = _FIELD_OF_MARK.get(piece, _WORDS_FIELD)
+            stand_in_at = index + _WORDS_FIELD - field  # A mark for whitespace lies next to its text's stand-in.
+            stand_in = pieces[stand_in_at] if 0 <= stand_in_at < len(pieces) else ""
+            if STAND_IN.fullmatch(stand_in):
+                text_number = ord(stand_in) - FIRST_STAND_IN
+                self._pieces.append(-1 - (len(Text._fields) * text_number + field))
             else:
                 self._pieces.append(len(self._literals))
                 self._literals.append(piece)

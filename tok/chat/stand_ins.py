@@ -2,7 +2,7 @@
 
 Every operation of the template is watched. Moving a text about, joining it to others and trimming it give the same
 result whatever it says. Searching it for a string does so on the condition that the real text does not touch that
-string. Anything else that is done to a stand-in ends the proof, so an operation that is not listed here is safe.
+string. Anything else that is done to a stand-in ends the proof, and the conversation is then rendered in full.
 """
 
 import datetime

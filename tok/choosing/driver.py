@@ -21,7 +21,8 @@ from tok.base.units import counted, short
 from tok.choosing import explanation, ranking
 from tok.choosing.candidates import CandidateTokenizer, Lineup, Trials
 from tok.choosing.commands import Commands
-from tok.choosing.held_out import FairSplit, fair_split, margin_of_error
+from tok.choosing.held_out import FairSplit, fair_split
+from tok.choosing.margin import margin_of_error
 from tok.choosing.requirements import Failures, Requirements, described, runtime_failures
 from tok.choosing.result import Candidate, Choice, Retraining
 from tok.choosing.retraining import Retrained, Retrainer

@@ -9,9 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tok.analysis.measure import metrics
 from tok.analysis.measure.encoding_pass import measure
 from tok.analysis.measure.measurement import Measurement
 from tok.base import progress
@@ -21,8 +19,8 @@ from tok.corpus.in_memory import InMemoryCorpus
 from tok.corpus.shares import shares_of
 from tok.pipeline.batch import Batch, Report
 from tok.pipeline.corpus_stats import CorpusStats
+from tok.pipeline.sorted_hashes import Hashes, find_sorted
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.training.repeated_lines import find_sorted
 from tok.training.seen_lines import DropSeenLines
 from tok.training.weights import training_sizes
 
@@ -30,10 +28,8 @@ from tok.training.weights import training_sizes
 # that it has more of them by chance.
 _SHARE_IN_TRAINING, _SHARE_IN_HELD_OUT = 0.33, 0.05
 _MOST_REPEATS = 2  # of a passage in the held-out split, which may have a second copy of a document
+_MOSTLY_COPIES_BELOW = 0.5  # the share of a group's held-out bytes that is left without its near-copies
 _LEAST_TRAINING_KEPT, _LEAST_HELD_OUT_KEPT = 0.25, 0.1  # of a group's bytes; if less would be left, all of it stays
-
-Mask = NDArray[np.bool_]
-Hashes = NDArray[np.uint64]
 
 
 @dataclass(frozen=True)
@@ -53,23 +49,6 @@ class FairSplit:
         return [replace(each, stats=self.stats) for each in measurements]
 
 
-def margin_of_error(measured: Measurement, seed: int) -> float | None:
-    """Return half the 95% interval of bytes per token over other held-out documents, relative to the figure."""
-    sample, weights = measured.sample, measured.weights
-    groups = sample["group"] if weights else np.zeros(len(sample), int)
-    # A group's share is fixed, so a document counts only by how far its tokens are from what is usual in its group.
-    tokens_per_byte = np.bincount(groups, sample["tokens"])[groups] / np.bincount(groups, sample["bytes"])[groups]
-    table = np.column_stack([sample["bytes"] * tokens_per_byte, sample["tokens"]])
-    if weights:
-        table *= np.array([weights[name] for name in measured.groups])[groups, None]
-    totals = metrics.resampled_totals(table, seed, groups)
-    if totals is None:
-        return None
-    figures = totals[:, 0] / totals[:, 1]
-    low, high = metrics.interval(figures / figures.mean(), 1, 1, len(sample) / measured.total("documents"))
-    return (high - low) / 2
-
-
 def fair_split(text: InMemoryCorpus, stats: CorpusStats, mix: Mapping[str, float] | None) -> FairSplit:
     """Separate a sample's splits. Only the groups of the mix are measured, each at its share."""
     shares = shares_of(mix, training_sizes(stats)) if mix else None
@@ -82,14 +61,16 @@ def fair_split(text: InMemoryCorpus, stats: CorpusStats, mix: Mapping[str, float
 
     new = _without_copies(held_out, _passages_in(training), _SHARE_IN_TRAINING)
     all_training_bytes = _sizes(training).total()
-    if copied_groups := _shrunk_groups(held_out, new, 0.5):
+    if copied_groups := _shrunk_groups(held_out, new, _MOSTLY_COPIES_BELOW):
         telling = _without_boilerplate(_passages_in(_in_groups(held_out, copied_groups)))
         originals = _without_copies(training, telling, _SHARE_IN_HELD_OUT)
-        training = _with_groups_restored(training, originals, _shrunk_groups(training, originals, _LEAST_TRAINING_KEPT))
+        starved_groups = _shrunk_groups(training, originals, _LEAST_TRAINING_KEPT)
+        training = _with_groups_restored(training, originals, starved_groups)
         new = _without_copies(held_out, _passages_in(training), _SHARE_IN_TRAINING)
     copies_left_out = all_training_bytes - _sizes(training).total()
 
-    new = list(map(DropSeenLines.of(text.with_batches([*training, *new])), new))
+    drop_seen_lines = DropSeenLines.of(text.with_batches([*training, *new]))
+    new = [drop_seen_lines(batch) for batch in new]
     flattered_groups = _shrunk_groups(held_out, new, _LEAST_HELD_OUT_KEPT)
     new = _with_groups_restored(held_out, new, flattered_groups)
     return FairSplit(
@@ -104,9 +85,8 @@ def fair_split(text: InMemoryCorpus, stats: CorpusStats, mix: Mapping[str, float
 
 def _passages_in(batches: Iterable[Batch]) -> Hashes:
     """Return the sorted hashes of the sampled passages, with any repeats."""
-    return np.sort(
-        np.concatenate([np.zeros(0, np.uint64), *(Passages.of(batch.documents).hashes for batch in batches)])
-    )
+    hashes = [Passages.of(batch.documents).hashes for batch in batches]
+    return np.sort(np.concatenate([np.zeros(0, np.uint64), *hashes]))
 
 
 def _without_boilerplate(hashes: Hashes) -> Hashes:
@@ -140,18 +120,13 @@ def _shrunk_groups(before: Iterable[Batch], after: Iterable[Batch], share: float
     return {name for name, size in _sizes(before).items() if left[name] < share * size}
 
 
-def _is_in(batch: Batch, names: Collection[str]) -> Mask:
-    groups = batch.documents.groups
-    return groups.looked_up([name in names for name in groups.values]).astype(bool)
-
-
 def _in_groups(batches: Iterable[Batch], names: Collection[str]) -> list[Batch]:
-    return [batch.take(_is_in(batch, names)) for batch in batches]
+    return [batch.take(batch.documents.groups.is_in(names)) for batch in batches]
 
 
 def _with_groups_restored(before: Sequence[Batch], after: Sequence[Batch], names: Collection[str]) -> list[Batch]:
     """Return the named groups as they were before, and the others as they are after."""
-    others = [batch.take(~_is_in(batch, names)) for batch in after]
+    others = [batch.take(~batch.documents.groups.is_in(names)) for batch in after]
     return [batch for batch in (*others, *_in_groups(before, names)) if len(batch)]
 
 

@@ -38,7 +38,7 @@ class SplitByFile(Split):
     by: str = "file"
 
     def cuts(self, documents: Documents) -> NDArray[np.int64]:
-        is_held_out = documents.groups.looked_up([group == "val" for group in documents.groups.values])
+        is_held_out = documents.groups.is_in({"val"})
         return np.where(is_held_out, 0, documents.sizes)
 
 

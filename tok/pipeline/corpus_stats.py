@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from tok.base import limits
 from tok.pipeline.columns import Array
 from tok.pipeline.documents import Documents
+from tok.pipeline.sorted_hashes import run_starts
 
 SIGNATURE_LENGTH = 128
 _HASHED_BYTES = 256
@@ -38,8 +39,7 @@ def signature_hashes(documents: Documents, *, compiled: bool = True) -> NDArray[
 def lowest_hashes(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
     """Return the distinct hashes that a signature keeps. Sorting finds them faster than `np.unique` does."""
     ordered = np.sort(hashes)
-    is_new = np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)]
-    return ordered[is_new][:SIGNATURE_LENGTH]
+    return ordered[run_starts(ordered)[:SIGNATURE_LENGTH]]
 
 
 @dataclass

@@ -16,6 +16,10 @@ class Match:
     split: str
 
 
+# The documents in which the wanted text starts and is cut off, by their split and by the rest of the text.
+_Cuts = dict[tuple[str, bytes], list[Match]]
+
+
 def find(finder: DocumentFinder, text: str) -> tuple[list[Match], list[str]]:
     """Return the matches, and any warning. Documents are decoded, since a text's ids depend on what surrounds it."""
     tokenizer = finder.tokenizer
@@ -29,7 +33,7 @@ def find(finder: DocumentFinder, text: str) -> tuple[list[Match], list[str]]:
         warnings.append(f"{tokenizer.name} changes this text, so documents that held it may not be found: {change}.")
 
     wanted, matches = text.encode(), []
-    cuts: dict[tuple[str, bytes], list[Match]] = {}  # by split, and by what is missing: where the text starts
+    cuts: _Cuts = {}
     for match, document, ends_in_cut in _documents(finder):
         if wanted in document:
             matches.append(match)
@@ -62,7 +66,7 @@ def _overlaps(document: bytes, wanted: bytes) -> Iterator[int]:
             yield len(document) - at + 1
 
 
-def _continued(finder: DocumentFinder, cuts: dict[tuple[str, bytes], list[Match]]) -> dict[int, Match]:
+def _continued(finder: DocumentFinder, cuts: _Cuts) -> dict[int, Match]:
     """Return the places among `cuts` for which some piece goes on with what is missing, by their number.
 
     A cut document's full sequences follow one another, but its last piece may lie in any sequence, even an earlier one.
@@ -70,28 +74,36 @@ def _continued(finder: DocumentFinder, cuts: dict[tuple[str, bytes], list[Match]
     found: dict[int, Match] = {}
     if not cuts:
         return found
-    assert finder.tokenizer and finder.shards.manifest
-    separator = finder.tokenizer.backend.decode(finder.shards.manifest.ids_after)
+    tokenizer, manifest = finder.tokenizer, finder.shards.manifest
+    assert tokenizer and manifest
+    if max(len(rest) for _, rest in cuts) >= manifest.settings["seq_len"]:
+        _follow_through_full_sequences(finder, cuts)
 
-    # Follow the text through the full sequences that lie wholly inside it.
-    following: list[tuple[bytes, Match]] = []
+    separator = tokenizer.backend.decode(manifest.ids_after)
+    for match, document, _ in _documents(finder):
+        for split, rest in list(cuts):
+            if split == match.split and _has_piece_that_starts_with(rest, document, separator):
+                found |= {place.document: place for place in cuts.pop((split, rest))}
+    return found
+
+
+def _follow_through_full_sequences(finder: DocumentFinder, cuts: _Cuts) -> None:
+    """Add to `cuts` what is still missing after each sequence that lies wholly inside the wanted text."""
     starts: dict[int, list[tuple[bytes, Match]]] = {}
     for (_, rest), places in cuts.items():
         for place in places:
             starts.setdefault(place.document, []).append((rest, place))
-    if max(len(rest) for _, rest in cuts) >= finder.shards.manifest.settings["seq_len"]:
-        for match, document, ends_in_cut in _documents(finder):
-            following = [(rest[len(document) :], place) for rest, place in following if rest.startswith(document)]
-            following = following if ends_in_cut else []
-            for rest, place in following:
-                cuts.setdefault((place.split, rest), []).append(place)
-            following += starts.get(match.document, [])
 
-    for match, document, _ in _documents(finder):
-        for split, rest in list(cuts):
-            # Some decoders drop the space at the start of a sequence.
-            if split == match.split and (
-                document.startswith((rest, rest.removeprefix(b" "))) or separator + rest in document
-            ):
-                found |= {place.document: place for place in cuts.pop((split, rest))}
-    return found
+    following: list[tuple[bytes, Match]] = []
+    for match, document, ends_in_cut in _documents(finder):
+        if not ends_in_cut:
+            following = []
+        following = [(rest[len(document) :], place) for rest, place in following if rest.startswith(document)]
+        for rest, place in following:
+            cuts.setdefault((place.split, rest), []).append(place)
+        following += starts.get(match.document, [])
+
+
+def _has_piece_that_starts_with(text: bytes, sequence: bytes, separator: bytes) -> bool:
+    without_space = text.removeprefix(b" ")  # Some decoders drop the space at the start of a sequence.
+    return sequence.startswith((text, without_space)) or separator + text in sequence

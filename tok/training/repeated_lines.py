@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from tok.base.errors import OptionError
 from tok.corpus.split_corpus import SplitCorpus
-from tok.kernels.jit import Int64s, Words
+from tok.kernels.jit import Words
 from tok.pipeline.batch import Batch
 from tok.pipeline.columns import starts_of
+from tok.pipeline.sorted_hashes import find_sorted, run_starts
 from tok.pipeline.stages import CollectStats, Reduce
 from tok.pretokens.spans import Spans
 from tok.training import memory
@@ -71,14 +72,6 @@ def find_repeated_lines(
     return _repeated_in(tally, named, class_weights)
 
 
-def find_sorted(known: Words, wanted: Words) -> tuple[NDArray[np.bool_], Int64s]:
-    """Return a mask of the wanted hashes that a sorted array has, and the index there of each that it has."""
-    indexes = np.searchsorted(known, wanted)
-    is_found = indexes < len(known)
-    is_found[is_found] = known[indexes[is_found]] == wanted[is_found]
-    return is_found, indexes[is_found]
-
-
 @dataclass
 class _Tally:
     """Rows in the order of the corpus. Those of one key are joined from time to time, which keeps sorting cheap."""
@@ -108,7 +101,7 @@ class _Tally:
         rows = np.concatenate(self.chunks)
         self.chunks = []
         order = np.argsort(rows["key"])
-        runs = _run_starts(rows["key"][order])
+        runs = run_starts(rows["key"][order])
         copies = np.add.reduceat(rows["copies"][order], runs)
         joined = rows.take(np.minimum.reduceat(order, runs))
         joined["copies"] = copies
@@ -119,7 +112,7 @@ def _tally_of(classes: Mapping[str, int], max_rows: int, batch: Batch) -> _Tally
     training = batch.split("train")
     lines = LongLines.of(training.documents)
     groups = training.documents.groups
-    class_of_document = np.array([classes.get(group, 0) for group in groups.values], np.uint64)[groups.codes]
+    class_of_document = groups.looked_up([classes.get(group, 0) for group in groups.values]).astype(np.uint64)
     class_bits = np.uint64(len(classes).bit_length())
     rows = np.empty(len(lines.hashes), _ROW)
     rows["key"] = lines.hashes >> class_bits << class_bits | class_of_document[lines.rows]
@@ -140,21 +133,14 @@ def _repeated_in(tally: _Tally, named: Sequence[str], class_weights: Sequence[fl
     rows = tally.joined()
     class_bits = len(named).bit_length()
     hashes = rows["key"] >> np.uint64(class_bits)
-    runs = _run_starts(hashes)
+    runs = run_starts(hashes)
     has_copies = np.add.reduceat(rows["copies"], runs) > 1
     is_repeated = np.repeat(has_copies, np.diff(runs, append=len(rows)))
     rows, hashes = rows[is_repeated], hashes[is_repeated]
 
     classes = (rows["key"] % np.uint64(1 << class_bits)).astype(np.int64)
     heaviest_first = np.lexsort((-np.array(class_weights)[classes], hashes))
-    kept = heaviest_first[_run_starts(hashes)]
+    kept = heaviest_first[run_starts(hashes)]
     copied = np.bincount(classes, (rows["copies"] - 1) * rows["bytes"], minlength=len(class_weights))
     copied_bytes = dict(zip(named, map(int, copied[1:]), strict=True))
     return RepeatedLines(hashes[kept], rows["first_place"][kept], class_bits, copied_bytes, tally.is_complete)
-
-
-def _run_starts(values: Words) -> Int64s:
-    """Return the index at which each run of equal values starts."""
-    is_start = np.ones(len(values), bool)
-    is_start[1:] = values[1:] != values[:-1]
-    return np.flatnonzero(is_start)

@@ -9,9 +9,9 @@ from tok.corpus.split_corpus import SplitCorpus
 from tok.kernels.jit import Words
 from tok.pipeline.batch import Batch
 from tok.pipeline.columns import starts_of
+from tok.pipeline.sorted_hashes import find_sorted
 from tok.pipeline.stages import Reduce
 from tok.training.long_lines import LongLines
-from tok.training.repeated_lines import find_sorted
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
@@ -11,6 +10,7 @@ from pathlib import Path
 from tok.base import progress
 from tok.base.arguments import checked
 from tok.base.errors import OptionError, TokError, explain_os_errors
+from tok.base.files import free_bytes
 from tok.base.paths import permitted
 from tok.base.units import short
 from tok.tokenizer import saving
@@ -132,8 +132,7 @@ def _file_chunks(path: Path) -> Iterator[bytes]:
 
 
 def _check_room(folder: Path, needed: int) -> None:
-    nearest = next(path for path in (folder, *folder.parents) if path.exists())
-    free = shutil.disk_usage(nearest).free
+    free = free_bytes(folder)
     if free < needed:
         sizes = f"The model needs {short(needed, 'B')}, and the disk of {folder} has {short(free, 'B')} free"
         raise TokError(f"{sizes}. Free some space, or choose another folder.")

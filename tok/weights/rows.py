@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -53,7 +54,7 @@ class RowPlan:
         """Yield the bytes of the new tensor, a few rows at a time."""
         old = np.asarray(tensor.mapped()).reshape(self.old_count, -1)
         step = max(1, CHUNK_BYTES // old[0].nbytes)
-        mean_of_all = None
+        mean_of_all = cache(lambda: _mean_row(old, step))  # It reads the whole matrix, and is seldom needed.
         for first in range(0, self.new_count, step):
             sources = self.copied_from[first : first + step]
             rows = old[sources]
@@ -61,7 +62,7 @@ class RowPlan:
                 if spelling := self.spellings.get(first + index):
                     mean = to_floats(old[spelling]).mean(axis=0, dtype=np.float64)
                 else:
-                    mean = mean_of_all = _mean_row(old, step) if mean_of_all is None else mean_of_all
+                    mean = mean_of_all()
                 rows[index] = to_stored(mean, tensor.dtype)
             yield rows.tobytes()
 

@@ -1,12 +1,12 @@
 """Estimates the tokens and disk space of an export, and finds what will go wrong with it, before it starts."""
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from tok.app.export import chat_preview
 from tok.app.logic.corpus_overview import Overview
+from tok.base.files import free_bytes
 from tok.base.messages import Wording, opt
 from tok.base.units import short
 from tok.chat.template import with_template
@@ -110,8 +110,7 @@ def estimate_export(
     else:
         tokens = _tokens_by_preview(overview, sum(map(len, rows)), layout.separators.per_document)
     disk = tokens * layout.dtype.itemsize
-    nearest_existing = next(path for path in (folder, *folder.parents) if path.exists())
-    free = shutil.disk_usage(nearest_existing).free
+    free = free_bytes(folder)
     warnings = list(layout.warnings)
     if chats and options.seq_len and chat_options.too_long == "stop" and max(chats.lengths) > options.seq_len:
         warnings.append(

@@ -28,7 +28,7 @@ from tok.requests.vocabulary import CheckRequest
 from tok.shards.export.output_folder import in_the_way, kept_files
 from tok.shards.reading import read_shards
 from tok.tokenizer.vocabulary.editable import Edit
-from tok.training import curves
+from tok.training import curve_plan
 from tok.training.adapting import additions, extending
 from tok.training.adapting.pruning import plan_pruning
 from tok.training.blank import blank_tokenizer
@@ -165,10 +165,10 @@ def sizes_of_new(
 
 def sizes_of_existing(picked: PickedCorpus, ref: str, others: list[str], *, bound: bool = False) -> Recipe:
     tokenizer = saved.opened(ref)
-    is_trained_again = curves.method_to_repeat(tokenizer) is not None
+    is_trained_again = curve_plan.method_to_repeat(tokenizer) is not None
     plan_of(tokenizer, SweepOptions())
     if bound:
-        curves.splitter_of(tokenizer, SweepOptions())
+        curve_plan.splitter_of(tokenizer, SweepOptions())
     text: Typed = {}
     if is_trained_again or picked.own_split(ref):
         text = {"on": "val"}

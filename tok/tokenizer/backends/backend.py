@@ -15,7 +15,7 @@ from tok.tokenizer.tokenizer_json.bpe import Bpe
 from tok.tokenizer.tokenizer_json.engine import Ids
 from tok.tokenizer.tokenizer_json.pretokenizer import PreTokenizer
 
-_BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
+BYTE_TOKEN = re.compile(r"<0x([0-9A-F]{2})>")
 
 
 class Backend(ABC):
@@ -149,7 +149,7 @@ class Backend(ABC):
 
     def _bytes_of(self, token: str) -> bytes:
         """Return what an ordinary token stands for in text. By default it is read as SentencePiece writes it."""
-        if byte := _BYTE_TOKEN.fullmatch(token):
+        if byte := BYTE_TOKEN.fullmatch(token):
             return bytes.fromhex(byte[1])
         return token.replace(SPACE_MARK, " ").encode()
 

@@ -17,6 +17,10 @@ from tok.tokenizer.tokenizer_json.spec import Spec, Step
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 # Decoders read each of these spellings as a byte.
 READ_AS_BYTES = frozenset(f"<0x{high}{low}>" for high in f"+{hexdigits}" for low in hexdigits)
+# These characters never get a token. Readers would take the first for a space, and SentencePiece refuses the second.
+LEFT_TO_BYTES = (SPACE_MARK, "\0")
+
+UNKNOWN_PENALTY = 10  # A Unigram scores a character that has no token this far below its lowest token.
 
 CONTINUING = "##"  # starts a WordPiece token that continues a word
 WORDPIECE_CHARACTERS = ("\t", "\n", "\r", *map(chr, range(0x20, 0x7F)))  # It has these, whatever the corpus has.

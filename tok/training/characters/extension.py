@@ -17,8 +17,7 @@ from tok.kernels.jit import Int64s
 from tok.pretokens.counts import PretokenCounts
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
-from tok.tokenizer.tokenizer_json.character_models import READ_AS_BYTES
+from tok.tokenizer.tokenizer_json.character_models import LEFT_TO_BYTES, READ_AS_BYTES
 from tok.tokenizer.vocabulary import vocabulary_of
 from tok.tokenizer.vocabulary.character_bpe import CharacterBpeVocabulary
 from tok.tokenizer.vocabulary.characters import CharacterVocabulary
@@ -29,7 +28,6 @@ from tok.training.kernel.merge_loop import learn_merges
 from tok.training.kernel.symbols import GAP, lay_out, split_long
 from tok.training.scripts import Scripts
 
-_NEVER_ADDED = (SPACE_MARK, "\0")  # Readers would take the one for a space, and SentencePiece refuses the other.
 _MAX_CHARACTER_SHARE = 0.75  # of the new tokens, which leaves a small extension some room for words
 _COST_OF_UNKNOWN = 10  # in tokens: how much worse it is to lose a character than to have a token for it
 _CANDIDATES_PER_TOKEN = 2
@@ -107,7 +105,7 @@ class CharacterLearner:
 
         savings = Counter[str]()
         for character, count in counts.items():
-            if count >= self.settings.min_count and self._allows(character) and character[-1] not in _NEVER_ADDED:
+            if count >= self.settings.min_count and self._allows(character) and character[-1] not in LEFT_TO_BYTES:
                 per_use = len(character.encode()) - 1 if vocabulary.falls_back_on_bytes else _COST_OF_UNKNOWN
                 savings[character] = count * per_use
         room = self.settings.size - vocabulary.backend.vocab_size

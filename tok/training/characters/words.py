@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tok.kernels.character_classes import CODE_POINTS
 from tok.kernels.characters import character_at
 from tok.kernels.jit import Bytes, Int32s, Int64s, leaf
 from tok.pretokens.counts import PretokenCounts
-from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
+from tok.tokenizer.tokenizer_json.character_models import LEFT_TO_BYTES
 from tok.training.kernel.symbols import GAP, split_long
 
-_CODE_POINTS = 0x110000
-_LEFT_TO_BYTES = (SPACE_MARK, "\0")  # Readers would take the one for a space, and SentencePiece refuses the other.
 _MAX_ALPHABET_SHARE = 0.75  # of the vocabulary, which leaves a small one some room for words
 
 
@@ -43,8 +42,8 @@ class Words(NamedTuple):
 
 def character_counts(pretokens: PretokenCounts) -> dict[str, int]:
     """Return how often each character occurs, the most frequent first."""
-    totals = np.zeros(_CODE_POINTS, np.int64)
-    code_points = np.arange(_CODE_POINTS, dtype=np.int32)
+    totals = np.zeros(CODE_POINTS, np.int64)
+    code_points = np.arange(CODE_POINTS, dtype=np.int32)
     _count_characters(pretokens.table.data, pretokens.table.bounds, pretokens.counts, code_points, totals)
     seen = np.flatnonzero(totals)
     in_order = seen[np.argsort(-totals[seen], kind="stable")].tolist()
@@ -63,7 +62,7 @@ def fallback_alphabet(pretokens: PretokenCounts, required: Sequence[str], room: 
     covered = {
         character: count * len(character.encode())
         for character, count in counts.items()
-        if count >= min_count and character not in _LEFT_TO_BYTES and character not in required
+        if count >= min_count and character not in LEFT_TO_BYTES and character not in required
     }
     worthwhile = [character for character in covered if covered[character] >= last_word_uses]
     worthwhile.sort(key=lambda character: -covered[character])
@@ -72,7 +71,7 @@ def fallback_alphabet(pretokens: PretokenCounts, required: Sequence[str], room: 
 
 
 def ids_by_code_point(alphabet: Sequence[str]) -> Int32s:
-    table = np.full(_CODE_POINTS, GAP, np.int32)
+    table = np.full(CODE_POINTS, GAP, np.int32)
     table[list(map(ord, alphabet))] = range(len(alphabet))
     return table
 

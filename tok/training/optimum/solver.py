@@ -28,6 +28,9 @@ _FIRST_STEP_SIZE = 1.5
 _LAST_STEP_SIZE = 0.025
 _SELECTION_RATE = 0.15
 _LOOK_AHEAD = 3  # Following the revenues' trend damps the swings between prices and selections.
+_RECENCY = 6  # The mean selection weighs a new step this many times as much as a plain mean would.
+_MOST_NEWTON_STEPS = 12
+_ROOM_TOLERANCE = 0.001  # relative
 
 _SLICES = 4  # Their bounds do not depend on the number of threads, so neither does the rounding.
 _EDGES_FOR_THREADS = 200_000
@@ -99,7 +102,7 @@ class Solver:
         self._fill_room(self._selection + rates * expected, rates)
         self._revenues = revenues
         self.steps_taken += 1
-        self.mean_selection += (self._selection - self.mean_selection) * min(1, 6 / self.steps_taken)
+        self.mean_selection += (self._selection - self.mean_selection) * min(1, _RECENCY / self.steps_taken)
 
     def _reprice(self, step_size: float) -> tuple[float, Floats]:
         """Return the cost of the cheapest splits at the old prices, and the revenues at the new ones."""
@@ -125,10 +128,10 @@ class Solver:
     def _fill_room(self, targets: Floats, rates: Floats) -> None:
         """Find the threshold at which the selections add up to the room, by Newton's method within a bracket."""
         low, high = 0.0, np.inf
-        for _ in range(12):
+        for _ in range(_MOST_NEWTON_STEPS):
             total, slope = paths.select(targets, rates, self.threshold, self._selection)
             excess = total - self.room
-            if abs(excess) <= 0.001 * self.room:
+            if abs(excess) <= _ROOM_TOLERANCE * self.room:
                 return
             low, high = (self.threshold, high) if excess > 0 else (low, self.threshold)
             proposed = self.threshold + excess / slope if slope else low

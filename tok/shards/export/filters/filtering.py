@@ -11,7 +11,8 @@ from tok.options.exporting import FilterOptions
 from tok.pipeline.batch import Report
 from tok.pipeline.executor import Readable
 from tok.pipeline.stages import Sink, Stage
-from tok.shards.export.filters.contamination import Benchmarks, DropContaminated
+from tok.shards.export.filters.benchmarks import Benchmarks
+from tok.shards.export.filters.contamination import DropContaminated
 from tok.shards.export.filters.duplicates import DUPLICATE, Duplicates
 from tok.shards.export.filters.hash_files import WriteHashes
 
@@ -52,7 +53,7 @@ class Filters:
 
 @dataclass(frozen=True)
 class Filtering:
-    """A pass reads these parts, starts with these stages, and ends in what `sink` makes of its own."""
+    """What the filters ask of a pass: the parts to read, the stages to run first, and a wrapper for its sink."""
 
     parts: Sequence[Readable]
     stages: list[Stage]

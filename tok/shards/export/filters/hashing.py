@@ -8,6 +8,7 @@ import numpy as np
 
 from tok.kernels.jit import WORD, Bytes, Int64s, Words, inlined, leaf, prefetch, word_at
 from tok.pipeline.documents import Documents
+from tok.pipeline.kernels import read_only_bytes
 
 Word = np.uint64
 
@@ -22,8 +23,7 @@ _F1, _F2 = Word(0xFF51AFD7ED558CCD), Word(0xC4CEB9FE1A85EC53)
 
 def hashes_of(documents: Documents) -> Words:
     """Return the hash of each document's text."""
-    data = documents.data.view()
-    data.flags.writeable = False  # as Arrow's buffers are, since a kernel must have one set of types
+    data = read_only_bytes(documents.data)
     hashes = np.empty((len(documents), 2), Word)
     _hash_all(data, np.ascontiguousarray(documents.starts), np.ascontiguousarray(documents.sizes), hashes)
     return hashes

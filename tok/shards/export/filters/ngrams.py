@@ -13,6 +13,7 @@ import numpy as np
 
 from tok.kernels.jit import Bytes, Int32s, Int64s, Words, inlined, item_at, leaf, prefetch, put
 from tok.pipeline.columns import Array
+from tok.pipeline.sorted_hashes import run_starts
 from tok.shards.export.filters.letters import (
     ENDS_TEXT,
     WEIGHT_SHIFT,
@@ -100,7 +101,7 @@ class _Tier:
     def of(prefix_length: int, ngrams: Ngrams) -> "_Tier":
         order = np.argsort(ngrams.hashes)
         hashes = ngrams.hashes[order]
-        firsts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
+        firsts = run_starts(hashes)
         filters = _bloom_filter(ngrams.prefix_hashes[order[firsts]]), _bloom_filter(hashes[firsts])
         texts = np.minimum.reduceat(ngrams.texts[order], firsts)
         return _Tier(prefix_length, int(ngrams.lengths.max()), *filters, hashes[firsts], texts)

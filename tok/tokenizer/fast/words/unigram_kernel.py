@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from tok.kernels.jit import Bytes, Int32s, Int64s, inlined, item_at, leaf, put
 from tok.tokenizer.fast.rules.words import has_exact_sums
 from tok.tokenizer.fast.words.token_trie import NONE, Tokenized, build_trie, child_of, id_at, root_of
-from tok.tokenizer.tokenizer_json.character_models import BYTE_TOKENS
+from tok.tokenizer.tokenizer_json.character_models import BYTE_TOKENS, UNKNOWN_PENALTY
 
 Floats = NDArray[np.float64]
 
-_UNKNOWN_PENALTY = 10  # An unknown character scores this much less than the worst token.
 _LARGEST_SCORE = 1e30  # Sums of these cannot overflow.
 _ROUNDING = 2.0**-48  # This is 16 times a float's last place.
 
@@ -35,7 +34,7 @@ class Unigram(NamedTuple):
         ids = {token: token_id for token_id, (token, _) in enumerate(model["vocab"])}
         scores = np.array([score for _, score in model["vocab"]], np.float64)
         byte_ids = [ids.get(token, NONE) for token in BYTE_TOKENS] if model.get("byte_fallback") else []
-        largest = float(np.abs(scores).max()) + _UNKNOWN_PENALTY
+        largest = float(np.abs(scores).max()) + UNKNOWN_PENALTY
         # With only positive scores, a run of unknown characters could beat the token that spells the same.
         if len(ids) < len(scores) or NONE in byte_ids or largest > _LARGEST_SCORE or scores.min() > 0:
             return None
@@ -43,7 +42,7 @@ class Unigram(NamedTuple):
             build_trie(list(ids), range(len(ids))),
             scores,
             model["unk_id"],
-            float(scores.min()) - _UNKNOWN_PENALTY,
+            float(scores.min()) - UNKNOWN_PENALTY,
             np.array(byte_ids, np.int32),
             0.0 if has_exact_sums(model) else largest * _ROUNDING,
         )

@@ -10,7 +10,7 @@ from tok.base import progress
 from tok.base.errors import TokError, excerpt, listed
 from tok.base.messages import opt
 from tok.pretokens import patterns
-from tok.tokenizer.backends.backend import Backend
+from tok.tokenizer.backends.backend import BYTE_TOKEN, Backend
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.io.formats.gguf import pretokenizers
@@ -34,7 +34,6 @@ PREFIX = "tokenizer.ggml."
 BYTE_LEVEL = "gpt2"  # GGUF's name for any byte-level BPE
 _ADDED_TYPES = (UNKNOWN, CONTROL, USER_DEFINED)
 _PHI3_KEEPS_SPACES_AFTER = ("<unk>", "<s>", "<|endoftext|>")  # Its other added tokens take the spaces after them.
-_BYTE_TOKEN = re.compile(r"<0x[0-9A-F]{2}>")
 
 
 class GgufVocabulary:
@@ -185,7 +184,7 @@ def _scored_pieces(vocabulary: GgufVocabulary) -> ScoredPieces:
 
 
 def _sentencepiece_type(piece: str, gguf_type: int) -> int:
-    if _BYTE_TOKEN.fullmatch(piece):
+    if BYTE_TOKEN.fullmatch(piece):
         return BYTE
     if gguf_type == UNKNOWN:
         return CONTROL
