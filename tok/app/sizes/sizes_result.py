@@ -5,6 +5,7 @@ import streamlit as st
 import tok
 from tok.analysis.compare.result import Figures
 from tok.analysis.measure.metrics import DEFINITIONS, WEIGHED
+from tok.analysis.sweep.curve import SizeFigures
 from tok.analysis.sweep.size_advice import UINT16_SIZE
 from tok.analysis.sweep.size_reader import SizeReader
 from tok.api import names
@@ -57,11 +58,7 @@ def _result(job: Job) -> None:
     reader = _reader(job.id, full.sha256, sweep, full)
     rows = {row.vocab_size: row for row in sweep.sizes}
 
-    text = "held-out text" if sweep.on == "val" else "all text"
-    scope = f"{counted(len(rows), 'size')}, measured on {text} of {refs.last_name(corpus)} ({short(sweep.bytes, 'B')})"
-    if sweep.sizes[0].weighted_bytes_per_token:
-        scope += f", {WEIGHED}"
-    show.subtitle(name, scope, show.palette().colour(name))
+    show.subtitle(name, _scope(sweep, corpus), show.palette().colour(name))
     verdict = st.empty()  # The verdict comes first, though it depends on the model's fields further down.
     show.warnings(job.warnings())
     show.reading(sweep.skipped)
@@ -73,44 +70,64 @@ def _result(job: Job) -> None:
         size = _slider(list(rows))
     row = rows[size]
     with left:
-        chart = st.container()
-        by_group = len(sweep.group_bytes) > 1 and fields.field(st.toggle, "By group", "by_group", False)
-    with chart:
-        show.chart(
-            size_charts.curves_by_group(sweep, row)
-            if by_group
-            else size_charts.curve(sweep, others, row, show.palette()),
-            "curve",
-        )
-        if row.train_bytes_per_token and not by_group:
-            show.small(
-                "Where the training line pulls away from the held-out one, the vocabulary is memorising its corpus."
-            )
+        _chart(sweep, others, row)
     with right:
-        more_tokens = sweep.sizes[-1].fair_bytes_per_token / row.fair_bytes_per_token - 1
-        show.metrics(
-            {
-                "Bytes per token": f"{row.fair_bytes_per_token:.3f}",
-                "Tokens": f"{row.tokens:,}",
-                "Tokens vs. the largest size": signed_percent(more_tokens),
-                "Type of the ids": "uint16" if size <= UINT16_SIZE else "uint32",
-            },
-            {
-                "Bytes per token": DEFINITIONS["bytes_per_token"],
-                "Tokens vs. the largest size": "How many more tokens the same text takes than at the largest size.",
-                "Type of the ids": "The smallest integer type that holds every id. Shards of uint16 are half as large.",
-            },
-        )
+        _metrics(sweep, row)
         _actions(full, ref, size, corpus)
-        tokens = reader.tokens(fields.text("A sample sentence", "sentence", _SENTENCE), size)
-        show.tokens(tokens)
-        show.small(f"{counted(len(tokens), 'token')}. The last ones added at this size:")
-        show.tokens(reader.last_added(size, 12))
+        _sample_sentence(reader, size)
     if bounded:
         methods_result.bound(bounded, size)
     size_adviser.draw(reader, name, verdict)
     show.download("Download the curve as CSV", lambda: to_csv(sweep.to_frame()), "sizes.csv")
     show.small(encoding_path.describe([(name, sweep.encoding_path)]))
+
+
+def _scope(sweep: "tok.Sweep", corpus: str) -> str:
+    """Say how many sizes were measured, and on which text."""
+    sizes = counted(len({row.vocab_size for row in sweep.sizes}), "size")
+    text = "held-out text" if sweep.on == "val" else "all text"
+    scope = f"{sizes}, measured on {text} of {refs.last_name(corpus)} ({short(sweep.bytes, 'B')})"
+    if sweep.sizes[0].weighted_bytes_per_token:
+        scope += f", {WEIGHED}"
+    return scope
+
+
+def _chart(sweep: "tok.Sweep", others: list[Figures], row: SizeFigures) -> None:
+    place = st.container()  # The chart stands above its switch.
+    by_group = len(sweep.group_bytes) > 1 and fields.field(st.toggle, "By group", "by_group", False)
+    with place:
+        if by_group:
+            show.chart(size_charts.curves_by_group(sweep, row), "curve")
+            return
+        show.chart(size_charts.curve(sweep, others, row, show.palette()), "curve")
+        if row.train_bytes_per_token:
+            show.small(
+                "Where the training line pulls away from the held-out one, the vocabulary is memorising its corpus."
+            )
+
+
+def _metrics(sweep: "tok.Sweep", row: SizeFigures) -> None:
+    more_tokens = sweep.sizes[-1].fair_bytes_per_token / row.fair_bytes_per_token - 1
+    show.metrics(
+        {
+            "Bytes per token": f"{row.fair_bytes_per_token:.3f}",
+            "Tokens": f"{row.tokens:,}",
+            "Tokens vs. the largest size": signed_percent(more_tokens),
+            "Type of the ids": "uint16" if row.vocab_size <= UINT16_SIZE else "uint32",
+        },
+        {
+            "Bytes per token": DEFINITIONS["bytes_per_token"],
+            "Tokens vs. the largest size": "How many more tokens the same text takes than at the largest size.",
+            "Type of the ids": "The smallest integer type that holds every id. Shards of uint16 are half as large.",
+        },
+    )
+
+
+def _sample_sentence(reader: SizeReader, size: int) -> None:
+    tokens = reader.tokens(fields.text("A sample sentence", "sentence", _SENTENCE), size)
+    show.tokens(tokens)
+    show.small(f"{counted(len(tokens), 'token')}. The last ones added at this size:")
+    show.tokens(reader.last_added(size, 12))
 
 
 def _later_results(job: Job, sweep: "tok.Sweep") -> tuple[list[Figures], "tok.Sweep | None"]:
