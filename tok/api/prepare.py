@@ -7,6 +7,7 @@ from tok.api.load import load
 from tok.base import progress
 from tok.base.displayed import Displayed
 from tok.base.errors import TokError, explain_os_errors
+from tok.base.limits import UINT16_VOCAB_SIZE
 from tok.base.messages import opt
 from tok.base.ownership import MANIFEST_FILE, written_files
 from tok.base.paths import permitted
@@ -16,7 +17,7 @@ from tok.corpus.slayer import SplitByFile, plan_by_file
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.exporting import ShardOptions
 from tok.options.groups import WorkerOptions
-from tok.options.training import UINT16_VOCAB_SIZE, MergingOptions, PreparationOptions, VocabularyOptions
+from tok.options.training import MergingOptions, PreparationOptions, VocabularyOptions
 from tok.requests.shards import PrepareRequest
 from tok.shards.export import steps
 from tok.shards.export.job import ExportJob

@@ -7,6 +7,7 @@ EXPANSION_ALLOWANCE = 100_000_000  # below this many bytes, any ratio is harmles
 TOKENIZER_FILE_BYTES = 200_000_000
 GGUF_METADATA_BYTES = 100_000_000  # Gemma 4's is 16 MB
 VOCAB_SIZE = 2_000_000
+UINT16_VOCAB_SIZE = 65536  # the most tokens whose ids fit 16 bits
 GROUPS = 1_000
 BENCHMARK_BYTES = 200_000_000  # of all benchmarks together, whose index is held in memory
 REGEX_SECONDS = 2.0

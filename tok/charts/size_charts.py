@@ -11,7 +11,8 @@ import plotly.graph_objects as go
 from tok.analysis.compare.result import Figures
 from tok.analysis.measure.metrics import ratio
 from tok.analysis.sweep.curve import SizeFigures, Sweep
-from tok.analysis.sweep.size_advice import UINT16_SIZE, Advice
+from tok.analysis.sweep.size_advice import Advice
+from tok.base.limits import UINT16_VOCAB_SIZE
 from tok.charts.palette import Palette
 from tok.charts.style import GREY, bold, escape_label, figure, line, point, series_style, slot_style
 from tok.choosing.result import Choice
@@ -148,9 +149,9 @@ def _size_figure(traces: list[Any], y_title: str, largest: int, height: int = 36
     ticks = [1 << power for power in range(8, 22)]
     axis = {"type": "log", "tickvals": ticks, "ticktext": [f"{tick:,}" for tick in ticks]}
     chart = figure(traces, "vocabulary size", y_title, height=height, xaxis=axis, showlegend=True)
-    if largest > UINT16_SIZE / 4:
-        chart.add_vline(UINT16_SIZE, line={"color": GREY, "dash": "dot", "width": 1})
-        corner = {"x": math.log10(UINT16_SIZE), "y": 0, "yref": "paper", "xanchor": "right", "yanchor": "bottom"}
+    if largest > UINT16_VOCAB_SIZE / 4:
+        chart.add_vline(UINT16_VOCAB_SIZE, line={"color": GREY, "dash": "dot", "width": 1})
+        corner = {"x": math.log10(UINT16_VOCAB_SIZE), "y": 0, "yref": "paper", "xanchor": "right", "yanchor": "bottom"}
         chart.add_annotation(text="largest size for 16-bit ids", showarrow=False, **corner)
     return chart
 

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from tok.analysis.sweep.size_advice import TOLERANCE, UINT16_SIZE, Model
+from tok.analysis.sweep.size_advice import TOLERANCE, Model
 from tok.base.errors import listed
+from tok.base.limits import UINT16_VOCAB_SIZE
 from tok.base.messages import Wording, opt, quoted
 from tok.base.units import short, signed_percent
 from tok.choosing.ranking import CLEARLY_FAIRER, cheapest, deciding_fact, usual_width, worst_group_figure
@@ -142,7 +143,7 @@ def drawbacks(candidate: Candidate) -> Iterator[str]:
         yield Wording(f"It{quoted(described(candidate.fails, briefly=True)).removeprefix('it')}")
     if candidate.method in _DRAWBACKS:
         yield _DRAWBACKS[candidate.method]
-    if candidate.vocab_size > UINT16_SIZE:
+    if candidate.vocab_size > UINT16_VOCAB_SIZE:
         yield "Its ids need 32 bits, which doubles the shards."
 
 

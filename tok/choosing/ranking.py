@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from tok.analysis.compare.result import Figures
-from tok.analysis.sweep.size_advice import TOLERANCE, UINT16_SIZE, Model
+from tok.analysis.sweep.size_advice import TOLERANCE, Model
+from tok.base.limits import UINT16_VOCAB_SIZE
 from tok.choosing.result import Candidate
 from tok.options.choosing import RUNTIMES
 
@@ -84,6 +85,6 @@ TIE_BREAKS: dict[str, Narrowing] = {
     "runs in more runtimes": _fewest_failed_runtimes,
     "keeps combining marks in their words": _those_that(lambda each: "marks" not in each.fails),
     "splits numbers evenly": _those_that(lambda each: "digits" not in each.fails),
-    "has ids that fit 16 bits": _those_that(lambda each: each.vocab_size <= UINT16_SIZE),
+    "has ids that fit 16 bits": _those_that(lambda each: each.vocab_size <= UINT16_VOCAB_SIZE),
     "is plain BPE": _those_that(lambda each: each.method == "bpe"),
 }

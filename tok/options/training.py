@@ -7,6 +7,7 @@ from typing import Any
 
 from tok.base.arguments import conformed
 from tok.base.errors import OptionError
+from tok.base.limits import UINT16_VOCAB_SIZE
 from tok.base.messages import opt
 from tok.base.pasted_ids import parse_ids
 from tok.base.redaction import shown
@@ -14,8 +15,6 @@ from tok.base.units import byte_count
 from tok.options.declaration import OptionGroup, option
 from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
 from tok.options.shared import PATTERN_HELP, check_mix, corpus_name, count_option, mix_option, quantities
-
-UINT16_VOCAB_SIZE = 65536
 
 
 def _digits(given: Any) -> str:

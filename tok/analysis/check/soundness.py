@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from tok.analysis.check.findings import Finding, examples
-from tok.analysis.sweep.size_advice import UINT16_SIZE
 from tok.base.errors import TokError, listed
+from tok.base.limits import UINT16_VOCAB_SIZE
 from tok.base.units import counted
 from tok.chat.template import ChatTemplate, foreign_markers
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
@@ -71,7 +71,7 @@ def _ids(tokenizer: Tokenizer) -> Iterator[Finding]:
     for token_id, spellings in list(backend.shared_ids.items())[:5]:
         names = listed(map(repr, spellings), 4)
         yield Finding("duplicate-ids", "error", f"Id {token_id} belongs to more than one token: {names}.")
-    if size <= UINT16_SIZE:
+    if size <= UINT16_VOCAB_SIZE:
         yield Finding("uint16", "info", f"Ids fit uint16: the highest is {size - 1:,}.")
     else:
         message = f"Ids do not fit uint16: the highest is {size - 1:,}, so shards take 4 bytes per token."

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from tok.analysis.measure import metrics
 from tok.analysis.measure.measurement import Counts
+from tok.base.limits import UINT16_VOCAB_SIZE
 from tok.base.messages import Wording, opt
 from tok.base.units import short
 
 STEP = 128  # embedding matrices are fastest at multiples of this
-UINT16_SIZE = 65536
 TOLERANCE = 0.01
 LEAST_BYTES = 8_000  # on less, chance moves the curve by more than the tolerance
 BYTES_PER_LEARNED_TOKEN = 200  # below this much text for each token, a corpus runs out of pairs
@@ -66,7 +66,7 @@ def advise(
     size = next(size for size, cost in costs.items() if cost <= costs[cheapest] * (1 + TOLERANCE))
     counts = histogram_at(size)
     advice.recommended = size
-    advice.fits_uint16 = size <= UINT16_SIZE
+    advice.fits_uint16 = size <= UINT16_VOCAB_SIZE
     advice.embedding_parameters_tied = size * model.width
     advice.embedding_parameters_untied = 2 * size * model.width
     advice.rare_share = metrics.rare_share(counts, size, model.token_budget)
@@ -74,7 +74,7 @@ def advise(
     if cheapest == min(costs):
         limits.append("The smallest size is the cheapest: this model is too small to gain from a larger vocabulary.")
     if not advice.fits_uint16:
-        limits.append(f"Above {UINT16_SIZE:,} tokens, ids need 32 bits, which doubles the size of shards.")
+        limits.append(f"Above {UINT16_VOCAB_SIZE:,} tokens, ids need 32 bits, which doubles the size of shards.")
     if advice.rare_share is None:
         needed = metrics.tokens_for_rare_share(size, model.token_budget)
         limits.append(f"Rare tokens are not counted: that needs {needed:,} tokens of text, and this has {tokens:,}.")

@@ -6,7 +6,6 @@ import tok
 from tok.analysis.compare.result import Figures
 from tok.analysis.measure.metrics import DEFINITIONS, WEIGHED
 from tok.analysis.sweep.curve import SizeFigures
-from tok.analysis.sweep.size_advice import UINT16_SIZE
 from tok.analysis.sweep.size_reader import SizeReader
 from tok.api import names
 from tok.app.jobs import command_lines, freshness
@@ -16,6 +15,7 @@ from tok.app.state import fields, view
 from tok.app.widgets import job_status, show, training_result
 from tok.app.widgets.links import link
 from tok.base import encoding_path
+from tok.base.limits import UINT16_VOCAB_SIZE
 from tok.base.units import counted, short, signed_percent
 from tok.charts import size_charts
 from tok.charts.tables import to_csv
@@ -113,7 +113,7 @@ def _metrics(sweep: "tok.Sweep", row: SizeFigures) -> None:
             "Bytes per token": f"{row.fair_bytes_per_token:.3f}",
             "Tokens": f"{row.tokens:,}",
             "Tokens vs. the largest size": signed_percent(more_tokens),
-            "Type of the ids": "uint16" if row.vocab_size <= UINT16_SIZE else "uint32",
+            "Type of the ids": "uint16" if row.vocab_size <= UINT16_VOCAB_SIZE else "uint32",
         },
         {
             "Bytes per token": DEFINITIONS["bytes_per_token"],

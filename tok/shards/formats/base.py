@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.base.errors import TokError
+from tok.base.limits import UINT16_VOCAB_SIZE
 from tok.base.messages import Wording, opt
 from tok.base.units import counted
 from tok.options.exporting import ShardOptions
@@ -124,7 +125,7 @@ class Format(Trainer):
     eos_advice: str | None = None  # for a trainer that takes EOS for the separator: how to give it another {id}
 
     def dtype(self, vocab_size: int) -> np.dtype:
-        return np.dtype("<u2" if vocab_size <= 1 << 16 else self.wide_dtype)
+        return np.dtype("<u2" if vocab_size <= UINT16_VOCAB_SIZE else self.wide_dtype)
 
     def check(self, prefix: str, shard_tokens: int | None, dtype: np.dtype) -> None:
         """Refuse what the trainer could not read."""
@@ -215,6 +216,7 @@ def _mapped(path: Path, dtype: np.dtype, header: int, start: int, end: int) -> A
 def narrowing_advice(tokenizer: Tokenizer) -> str:
     """Say how to get a tokenizer whose ids fit 16 bits. A cut is advised only where `at_size` would make it."""
     backend = tokenizer.backend
-    if backend.has_merges and not backend.shared_ids and (bpe := tokenizer.backend.bpe).smallest_size <= 1 << 16:
-        return f"Cut it with TOKENIZER@{min(bpe.largest_size, 1 << 16)}."
+    can_be_cut = backend.has_merges and not backend.shared_ids
+    if can_be_cut and backend.bpe.smallest_size <= UINT16_VOCAB_SIZE:
+        return f"Cut it with TOKENIZER@{min(backend.bpe.largest_size, UINT16_VOCAB_SIZE)}."
     return f"{tokenizer.name} cannot be cut to 65,536 tokens, so choose or train a tokenizer that has no more."
