@@ -29,11 +29,11 @@ def warm_up() -> None:
     compare(iter(["another thesis"]), train(iter(texts), 260, val_frac=0), allow_special=True)
     train(PARALLEL_SAMPLE, 260, method="parity", dev=PARALLEL_SAMPLE, val_frac=0)
     train(PARALLEL_SAMPLE, 700, method="superbpe", val_frac=0)  # from many tokens, pairs are indexed another way
-    compare(iter(["another thesis"]), train(iter(texts), 300, method="unigram", val_frac=0))
+    compare(iter(["another thesis"]), train(PARALLEL_SAMPLE, 500, method="unigram", val_frac=0))
     wordpiece = {"vocab": {"a": 0}, "unk_token": "a", "continuing_subword_prefix": "##", "max_input_chars_per_word": 1}
     if model := WordPiece.of(wordpiece):
         model.tokenize(packed([b"a"]), np.arange(2))
-    train(iter(texts), 300, method="min-tokens", val_frac=0)
+    train(PARALLEL_SAMPLE, 500, method="min-tokens", val_frac=0)
     UseCounter.of_ids(np.zeros(1, np.int32), np.ones(1, np.int64))
     list(SafeSplitPoints([b"the"]).scan(packed([b"theme"])))
 
