@@ -178,3 +178,10 @@ def test_min_tokens_cuts_long_pretokens_between_characters(max_piece_bytes):
     tokenizer = tok.train(texts, 305, method="min-tokens", max_piece_bytes=max_piece_bytes, min_frequency=1, val_frac=0)
     assert tokenizer.decode_batch(tokenizer.encode_batch(texts)) == texts
     assert count(tokenizer, texts) <= sum(map(len, texts))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("text", ["ACGT" * 1040, "-" * 4300], ids=["short last piece", "long last piece"])
+def test_min_tokens_gives_a_token_to_the_equal_pieces_of_a_long_pretoken(text):
+    tokenizer = tok.train([text, text], 300, method="min-tokens", val_frac=0)
+    assert len(tokenizer.encode(text)) == 17  # pieces of up to 256 bytes

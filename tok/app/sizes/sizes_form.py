@@ -64,7 +64,7 @@ def _largest_size(picked: PickedCorpus | None) -> int:
 
 def _method_fields(form: Form, picked: PickedCorpus | None) -> None:
     with form.place("method"):
-        help_text = "Each is trained at each size, on the same pre-tokens. min-tokens needs the fewest, and is slow."
+        help_text = "Each is trained at each size, on the same pre-tokens. min-tokens is slow, and needs much text."
         style = {"selection_mode": "multi", "help": help_text}
         form.typed["method"] = fields.choice(st.pills, "Methods", "method", CURVE_METHODS, _FIRST_METHODS, **style)
     left, right = st.columns(2)

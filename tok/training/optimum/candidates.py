@@ -58,7 +58,7 @@ class Candidates:
     lengths: Int32s
     uses: Int64s  # its occurrences in the corpus, overlapping ones included
     edges: Edges
-    is_complete: Mask  # for each pre-token, whether the listing reached its longest shared substring
+    is_complete: Mask  # for each pre-token, whether every substring that it may use is accounted for
 
     def __len__(self) -> int:
         return len(self.uses)
@@ -98,11 +98,14 @@ class _Found(NamedTuple):
         return self.starts[np.cumsum(self.occurrences) - self.occurrences]
 
 
-def list_candidates(text: Text, floor: float, *, whole_characters: bool = False, min_uses: int = 1) -> Candidates:
-    """List the candidates. A bound needs all of them, while a tokenizer may ask for whole characters and more uses."""
+def list_candidates(text: Text, floor: float, *, for_training: bool = False, min_uses: int = 1) -> Candidates:
+    """List the candidates. A bound needs all of them, and must know for which pre-tokens the listing was cut short.
+
+    Training takes only whole characters, may ask for more uses, and makes do with what is listed.
+    """
     size = int(text.bounds[-1])
     is_boundary = np.ones(size + 1, bool)
-    if whole_characters:
+    if for_training:
         is_boundary[:size] = text.data[:size] & 0xC0 != 0x80
 
     def worthwhile(found: _Found) -> _Found:
@@ -117,7 +120,8 @@ def list_candidates(text: Text, floor: float, *, whole_characters: bool = False,
     for length, shared in _shared_substrings(text, owners, np.flatnonzero(is_boundary[:size]).astype(np.int32)):
         holders = owners[shared.starts]
         if length > _LONGEST_SHARED or sum(len(each.starts) for each in listed) > _MAX_EDGES:
-            is_complete[holders] = False
+            if not for_training:
+                is_complete[holders] = False
             break
         is_shared[holders[lengths[holders] == length]] = True
         listed.append(worthwhile(shared))

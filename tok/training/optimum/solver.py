@@ -143,14 +143,14 @@ class Solver:
         return totals
 
 
-def started_solver(text: Text, room: int, threads: int, *, whole_characters: bool = False, min_uses: int = 1) -> Solver:
+def started_solver(text: Text, room: int, threads: int, *, for_training: bool = False, min_uses: int = 1) -> Solver:
     """Start a solver on as few candidates as will do: those that may save a good part of the threshold."""
     threshold = max(1.0, text.total_bytes / (_BYTES_PER_THRESHOLD * max(1, room)))
     while True:
         floor = threshold // 2
         progress.report("Listing substrings")
         solver = Solver(
-            list_candidates(text, floor, whole_characters=whole_characters, min_uses=min_uses), room, threshold, threads
+            list_candidates(text, floor, for_training=for_training, min_uses=min_uses), room, threshold, threads
         )
         for _ in range(_TRIAL_STEPS):
             solver.step(_FIRST_STEP_SIZE)

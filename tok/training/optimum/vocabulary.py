@@ -54,13 +54,15 @@ def _alphabet(frame: Frame, pretokens: PretokenCounts, room: int, min_count: int
 
 
 def _in_short_pieces(pretokens: PretokenCounts, max_bytes: int) -> Text:
-    """Split the long pre-tokens, always between two characters."""
+    """Split the long pre-tokens, always between two characters. Equal pieces become one, as the solver needs."""
     longest = LONGEST_PRETOKEN - _MAX_CONTINUATION_BYTES
     bounds, counts = split_long(pretokens.table.bounds, pretokens.counts, min(max_bytes or longest, longest))
     is_continuation = np.append(pretokens.table.data[: bounds[-1]] & 0xC0 == 0x80, False)
     for _ in range(_MAX_CONTINUATION_BYTES):
         bounds = bounds + is_continuation[bounds]
-    return Text.of(pretokens.table.data, bounds, counts)
+    distinct = PretokenCounts()
+    distinct.add(*Text.of(pretokens.table.data, bounds, counts))
+    return Text.of(distinct.table.data, distinct.table.bounds, distinct.counts)
 
 
 def _thinned(text: Text, max_bytes: int, unit: int) -> tuple[Text, int]:
@@ -78,7 +80,7 @@ def _thinned(text: Text, max_bytes: int, unit: int) -> tuple[Text, int]:
 
 def _ranked_tokens(text: Text, room: int, min_uses: int, threads: int) -> list[str]:
     """Return the `room` best tokens, the most frequent first, and then the next best."""
-    solver = started_solver(text, room, threads, whole_characters=True, min_uses=min_uses)
+    solver = started_solver(text, room, threads, for_training=True, min_uses=min_uses)
     solver.run(_STEPS_ON_ALL)
     is_finalist = np.zeros(len(solver.candidates), bool)
     is_finalist[solver.ranking()[: _FINALISTS_PER_TOKEN * room]] = True
