@@ -55,7 +55,7 @@ def configure(folder, added=(), **settings):
 
 def published(repository, folder, *, without=("tokenizer.json",)):
     real(repository)
-    names, fetch = model_files(repository)  # from one commit, where the client's cache may hold parts of several
+    names, fetch, _ = model_files(repository)  # from one commit, where the cache may hold parts of several
     for name in {*MAIN_FILES, *SIDE_FILES}.intersection(names).difference(without):
         shutil.copyfile(fetch(name), folder / name)
     return folder

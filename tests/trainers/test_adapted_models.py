@@ -7,6 +7,7 @@ from transformers import AutoModelForCausalLM, AutoModelForMaskedLM, AutoModelFo
 
 import tok
 from tests import helpers
+from tests.models import write_model
 
 ENGLISH, HINDI, POLISH = (helpers.LANGUAGES[name].splitlines() for name in ("eng_Latn", "hin_Deva", "pol_Latn"))
 SMOLLM2, XLM_R = "HuggingFaceTB/SmolLM2-135M-Instruct", "FacebookAI/xlm-roberta-base"
@@ -126,3 +127,53 @@ def test_a_nested_model_in_bfloat16_shards(is_tied, tiny, tmp_path):
     assert len(list((tmp_path / "new").glob("*.safetensors"))) > 1
     assert (new.model.config.text_config.vocab_size, new.model.config.image_token_id) == (640, 598)
     assert_carried_over(Opened(source, kind), new, pruned, ENGLISH[0])
+
+
+def translator(kind, languages):
+    """Return a small tokenizer of a translation model's class."""
+    letters = sorted(set("▁" + "".join(ENGLISH + POLISH)) - {" "})
+    tokens = ["<s>", "<pad>", "</s>", "<unk>", *letters, "▁t", "▁to", "qq", *languages, "<mask>"]
+    if kind is transformers.NllbTokenizer:
+        vocab = {token: token_id for token_id, token in enumerate(tokens)}
+        return kind(vocab=vocab, merges=[("▁", "t"), ("▁t", "o"), ("q", "q")])
+    return kind(vocab=[(token, -1.0) for token in tokens])
+
+
+@pytest.mark.parametrize(
+    ("kind", "model_type", "languages"),
+    [
+        (transformers.MBartTokenizer, "mbart", ["ro_RO", "de_DE"]),
+        (transformers.MBart50Tokenizer, "mbart", ["pl_PL", "de_DE"]),
+        (transformers.NllbTokenizer, "m2m_100", ["pol_Latn", "deu_Latn"]),
+    ],
+)
+def test_a_translation_model_still_takes_its_languages(kind, model_type, languages, tmp_path):
+    def tokens(folder):
+        tokenizer = AutoTokenizer.from_pretrained(folder, src_lang=languages[0], tgt_lang=languages[1])
+        pair = tokenizer(POLISH[0], text_target=ENGLISH[0])
+        return [tokenizer.convert_ids_to_tokens(ids) for ids in (pair.input_ids, pair.labels)]
+
+    old = translator(kind, languages)
+    old.save_pretrained(source := write_model(tmp_path / "source", len(old), model_type=model_type))
+    pruned = tok.prune(source, remove=["qq"], model=source).save(tmp_path / "pruned")
+    extended = tok.extend(pruned, words=["Qwerty"], special=["<|tool|>"], model=pruned)
+    folder = extended.save(tmp_path / "extended")
+    assert tokens(source) == tokens(pruned) == tokens(folder)
+    assert AutoTokenizer.from_pretrained(folder).get_vocab() == extended.backend.vocab
+
+
+@pytest.mark.parametrize("name", ["FacebookAI/roberta-base", "distilbert/distilgpt2"])
+def test_a_tagger_still_takes_its_prefix_space(name, tmp_path):
+    def tokens(location):
+        tokenizer = AutoTokenizer.from_pretrained(location, add_prefix_space=True)
+        return tokenizer(["the", "man", "said"], is_split_into_words=True).tokens()
+
+    source = write_model(tmp_path / "source", helpers.real(name).vocab_size)
+    extended = tok.extend(name, POLISH, 20, special=["<|tool|>"], model=source, val_frac=0)
+    folder = extended.save(tmp_path / "new")
+    assert tokens(folder) == tokens(name)
+    assert AutoTokenizer.from_pretrained(folder).get_vocab() == extended.backend.vocab
+
+    # Their own classes would not look a whole word up.
+    extended = tok.extend(name, words=["Kubernetes"], model=source)
+    assert AutoTokenizer.from_pretrained(extended.save(tmp_path / "words")).tokenize("Kubernetes") == ["Kubernetes"]

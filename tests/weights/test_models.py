@@ -204,9 +204,58 @@ def test_pruning_may_not_remove_or_move_what_the_model_depends_on(late, leaves, 
         tok.prune(late, remove_ids=leaves[:1], model=write_model(tmp_path, 902, model_type="roberta", pad_token_id=901))
 
 
-def test_it_warns_where_transformers_would_ignore_the_new_words(tiny, tmp_path):
-    with pytest.warns(tok.TokWarning, match="For a qwen2 model"):
-        tok.extend(tiny, words=WORDS, model=write_model(tmp_path, 900, model_type="qwen2"))
+def test_new_tokens_that_auto_tokenizer_would_not_give_are_refused(tiny, tmp_path):
+    source = write_model(tmp_path, 900, model_type="qwen2")
+    with pytest.raises(tok.TokError, match="is a qwen2 model"):
+        tok.extend(tiny, words=WORDS, model=source)
+    assert tok.extend(tiny, added_token=WORDS, model=source).vocab_size == 902
+
+
+def test_a_pattern_that_auto_tokenizer_would_ignore_is_refused_before_learning(tmp_path):
+    old = tok.train(helpers.DOCUMENTS, 300, pattern="qwen2", val_frac=0)
+    source = write_model(tmp_path, 300, model_type="qwen2")
+    with pytest.raises(tok.TokError, match="is a qwen2 model"):
+        tok.extend(old, map(pytest.fail, ["The corpus was read."]), 10, keep_marks=True, model=source)
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        ({"normalizer": {"type": "Lowercase"}}, "give other ids"),
+        ({"post_processor": {"type": "BertProcessing", "cls": ["<|end|>", 900], "sep": ["<|pad|>", 901]}}, "900 TEXT"),
+    ],
+)
+def test_a_tokenizer_that_lacks_a_step_of_the_models_own_is_refused(step, message, late, tmp_path):
+    source = write_model(tmp_path, 902)
+    (source / "tokenizer.json").write_text(json.dumps(late.backend.spec | step))
+    with pytest.raises(tok.TokError, match=message):
+        tok.extend(late, special=["<|tool|>"], model=source)
+
+
+def test_an_adapter_beside_the_weights_is_not_lost(tiny, tmp_path):
+    (write_model(tmp_path, 900) / "adapter_config.json").write_text("{}")
+    with pytest.raises(tok.TokError, match="Merge the adapter"):
+        tok.extend(tiny, words=WORDS, model=tmp_path)
+
+
+@pytest.mark.parametrize("has_settings", [False, True])
+def test_a_normalize_module_keeps_its_settings_if_it_has_any(has_settings, tiny, tmp_path):
+    source = write_model(tmp_path / "source", 900)
+    (source / "modules.json").write_text(json.dumps([{"type": "models.Normalize", "path": "2_Normalize"}]))
+    (source / "2_Normalize").mkdir()
+    if has_settings:
+        (source / "2_Normalize/config.json").write_text('{"module_input_name": "token_embeddings"}')
+    folder = tok.extend(tiny, words=WORDS, model=source).save(tmp_path / "new")
+    assert (folder / "2_Normalize/config.json").exists() == has_settings
+
+
+def test_a_module_that_is_only_a_pickle_is_refused_before_learning(tiny, tmp_path):
+    (write_model(tmp_path, 900) / "modules.json").write_text(json.dumps([{"type": "models.Dense", "path": "2_Dense"}]))
+    (tmp_path / "2_Dense").mkdir()
+    for name in ("config.json", "pytorch_model.bin"):
+        (tmp_path / "2_Dense" / name).write_text("{}")
+    with pytest.raises(tok.TokError, match="lacks 2_Dense/model"):
+        tok.extend(tiny, words=WORDS, model=tmp_path)
 
 
 def test_too_little_disk_is_refused_before_anything_is_written(tiny, tmp_path, monkeypatch):

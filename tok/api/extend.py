@@ -17,6 +17,7 @@ from tok.tokenizer.vocabulary.editable import Edit
 from tok.training.adapting import additions, extending
 from tok.training.adapting.other_text import with_other_text
 from tok.weights.adapted import TokenizerWithModel
+from tok.weights.tokenizer_class import check_auto_tokenizer
 
 
 def extend(
@@ -74,6 +75,8 @@ def run(request: ExtendRequest) -> Tokenizer:
     if text and options.add:
         dev = dev_plan(request.dev_corpus or merging.dev, text)
         method, start, vocab_size = extending.plan_learning(old, given, options, merging, dev)
+        if model:
+            check_auto_tokenizer(model, start)
         extended = extending.with_learned_tokens(method, old, start, vocab_size, text, settings)
     else:
         extended = extending.without_learning(old, given.starting_point(old), settings)

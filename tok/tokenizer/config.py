@@ -8,6 +8,7 @@ from typing import Any
 
 from tok.base.files import to_json
 from tok.tokenizer.backends.backend import split_at
+from tok.tokenizer.transformers_classes import classes
 from tok.tokenizer.transformers_classes import defaults as class_defaults
 
 FILE_NAME = "tokenizer_config.json"
@@ -62,6 +63,7 @@ class Config:
     settings: Mapping[str, Any] = field(default_factory=dict, hash=False)  # for other libraries, such as padding_side
     # Tok fills these roles by the tokens' customary names. transformers would not, so they are not written.
     guessed_roles: tuple[str, ...] = field(default=(), compare=False)
+    source_class: str | None = field(default=None, compare=False)  # in transformers, for the folder that was read
 
     @classmethod
     def read(cls, stored: Mapping[str, Any], vocab: Mapping[str, int], special_tokens: Mapping[str, int]) -> "Config":
@@ -82,6 +84,7 @@ class Config:
             named_templates={} if list(templates) == ["default"] else templates,
             settings={key: value for key, value in stored.items() if key not in own_keys and _is_carried(key, value)},
             guessed_roles=_guessed_roles(roles, stored),
+            source_class=_source_class(stored),
         )
 
     @property
@@ -171,6 +174,14 @@ def _guessed_roles(roles: Mapping[str, str | None], stored: Mapping[str, Any]) -
     if class_roles is None:
         return ()
     return tuple(role for role, name in roles.items() if name and role not in stored and role not in class_roles)
+
+
+def _source_class(stored: Mapping[str, Any]) -> str | None:
+    name, model_type = stored.get("tokenizer_class"), stored.get("model_type")
+    if not name and model_type == "mbart":  # The first mBART names no class.
+        return "MBartTokenizer"
+    found = classes.class_of(name, model_type)
+    return found.name if isinstance(found, classes.ModelClass) else found
 
 
 def _other_roles(stored: Mapping[str, Any]) -> dict[str, str]:

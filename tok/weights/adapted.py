@@ -16,23 +16,25 @@ from tok.base.units import short
 from tok.tokenizer import saving
 from tok.tokenizer.record import ModelChange
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.tokenizer.transformers_classes.classes import OVERRULING_TYPES
 from tok.tokenizer.vocabulary.id_map import IdMap
 from tok.weights import settings
-from tok.weights.files import CONFIG_FILE, GENERATION_FILE, INDEX_FILE, SINGLE_FILE
+from tok.weights.files import ADAPTER_FILE, CONFIG_FILE, GENERATION_FILE, INDEX_FILE, SINGLE_FILE
 from tok.weights.model import Model
 from tok.weights.rows import RowPlan
 from tok.weights.safetensors import CHUNK_BYTES, FLOATS, Tensor, TensorFile, header_of
+from tok.weights.tokenizer_class import check_auto_tokenizer, config_for_model
 
 # transformers would read these as part of the model, even where Tok writes no file of the name.
-_READ_AS_THE_MODEL = (SINGLE_FILE, INDEX_FILE, GENERATION_FILE, "adapter_config.json")
+_READ_AS_THE_MODEL = (SINGLE_FILE, INDEX_FILE, GENERATION_FILE, ADAPTER_FILE)
 
 
 class TokenizerWithModel(Tokenizer):
     """What `extend` and `prune` return when they are given a model. `save` writes the model too."""
 
     def __init__(self, adapted: Tokenizer, model: Model) -> None:
-        super().__init__(adapted.backend, adapted.config, adapted.name, adapted.training, adapted.extra_files)
+        check_auto_tokenizer(model, adapted)
+        config = config_for_model(adapted)
+        super().__init__(adapted.backend, config, adapted.name, adapted.training, adapted.extra_files)
         ids = IdMap.between(model.tokenizer.backend, adapted.backend)
         settings.check_padding_id(model.settings[CONFIG_FILE], ids, model.tokenizer.pad_id)
         self._model = model
@@ -42,9 +44,6 @@ class TokenizerWithModel(Tokenizer):
         self._settings = {name: renumbering.applied_to(content) for name, content in model.settings.items()}
         self.training["settings"] = self.training["settings"] | {"model": model.name}
         self.training["model"] = self._change(len(ids.new_tokens))
-        if warning := _ignored_by_auto_tokenizer(model, adapted):
-            self.training["warnings"] = [*self.training.get("warnings", ()), warning]
-            progress.warn(warning)
 
     @checked
     def save(self, folder: str | os.PathLike[str], *, force: bool = False) -> Path:
@@ -98,20 +97,6 @@ class TokenizerWithModel(Tokenizer):
         yield header_of([self._resized.get(tensor, tensor) for tensor in tensors], shard.metadata)
         for tensor in tensors:
             yield from self._rows.chunks(tensor) if tensor in self._resized else tensor.chunks()
-
-
-def _ignored_by_auto_tokenizer(model: Model, adapted: Tokenizer) -> str | None:
-    """For some types of model, AutoTokenizer takes only the tokens and merges from a tokenizer's file."""
-    model_type = model.settings[CONFIG_FILE].get("model_type")
-    old, new = model.tokenizer.backend, adapted.backend
-    if model_type not in OVERRULING_TYPES or not new.has_merges:
-        return None
-    if (old.pattern, old.bpe.ignore_merges) == (new.pattern, new.bpe.ignore_merges):
-        return None
-    return (
-        f"For a {model_type} model, AutoTokenizer splits and merges text in its own way, and would not give all of the "
-        "new tokens. Open this tokenizer with PreTrainedTokenizerFast.from_pretrained."
-    )
 
 
 def _without_tied_copies(tensors: Iterable[Tensor]) -> list[Tensor]:

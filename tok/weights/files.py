@@ -11,6 +11,7 @@ from tok.base.paths import exists, permit_remote, permitted
 from tok.tokenizer.published import hub
 from tok.weights.safetensors import read_header
 
+ADAPTER_FILE = "adapter_config.json"
 CONFIG_FILE = "config.json"
 GENERATION_FILE = "generation_config.json"
 SINGLE_FILE = "model.safetensors"
@@ -32,6 +33,7 @@ class ModelFiles:
     model: str  # as the user named it
     names: list[str]
     fetch: Callable[[str], Path]  # returns a file's path, after downloading it if need be
+    has: Callable[[str], bool]  # says whether there is a file at a path below the folder
 
     @classmethod
     def find(cls, model: str) -> "ModelFiles":
@@ -40,7 +42,7 @@ class ModelFiles:
             path = permitted(model)
             folder = path if path.is_dir() else path.parent
             names = [each.name for each in path.iterdir()] if path.is_dir() else [path.name]
-            return cls(model, names, lambda name: permitted(folder / name))
+            return cls(model, names, lambda name: permitted(folder / name), lambda name: (folder / name).is_file())
         check_hub_id(model)
         return cls(model, *hub.model_files(model))
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from tok.base.errors import OptionError, blamed_on, explain_os_errors, listed
 from tok.tokenizer.tokenizer import Tokenizer
+from tok.tokenizer.wrapping import Wrapping
 from tok.weights import layout, settings
-from tok.weights.files import CONFIG_FILE, GENERATION_FILE, INDEX_FILE, SINGLE_FILE, ModelFiles
+from tok.weights.files import ADAPTER_FILE, CONFIG_FILE, GENERATION_FILE, INDEX_FILE, SINGLE_FILE, ModelFiles
 from tok.weights.safetensors import FLOATS, Tensor, TensorFile, read_header
 
 # These say nothing of the vocabulary, and the model needs them or its licence asks that they go with it.
@@ -18,6 +19,7 @@ _COPIED = re.compile(
 )
 # The files of each module that sentence-transformers may run after the model. Each module has a folder of its own.
 _MODULE_FILES = {"Transformer": (), "Normalize": (), "Pooling": (CONFIG_FILE,), "Dense": (CONFIG_FILE, SINGLE_FILE)}
+_PLAIN_SENTENCE = "The Quick fox isn't 2024 years old."
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,8 @@ def open_model(name: str, tokenizer: Tokenizer, own: Tokenizer | None) -> Model:
     matrix = layout.input_matrix(tensors, tokenizer)
     rows = matrix.shape[0]
     layout.check_fit(tokenizer, matrix.name, rows, own)
-    if own and own.vocab_size > tokenizer.vocab_size:  # New tokens would take the rows of those that are missing.
-        sizes = f"{own.vocab_size:,} tokens, and {tokenizer.name} has {tokenizer.vocab_size:,}"
-        raise layout.misfit(f"its own tokenizer has {sizes}")
+    if own:
+        _check_stands_in_for(own, tokenizer)
     token_tensors = layout.token_tensors(tensors, rows, settings.other_sizes(config))
 
     all_settings = {CONFIG_FILE: settings.with_vocab_size(config, rows)}
@@ -62,10 +63,25 @@ def open_model(name: str, tokenizer: Tokenizer, own: Tokenizer | None) -> Model:
     return Model(name, folder, tokenizer, all_settings, index, shards, copied_files, rows, token_tensors)
 
 
+def _check_stands_in_for(own: Tokenizer, tokenizer: Tokenizer) -> None:
+    """Refuse a tokenizer that has the model's tokens but not all of its steps, as a bare `spiece.model` may."""
+    if own.vocab_size > tokenizer.vocab_size:  # New tokens would take the rows of those that are missing.
+        sizes = f"{own.vocab_size:,} tokens, and {tokenizer.name} has {tokenizer.vocab_size:,}"
+        raise layout.misfit(f"its own tokenizer has {sizes}")
+    if own.encode(_PLAIN_SENTENCE) != tokenizer.encode(_PLAIN_SENTENCE):
+        raise layout.misfit(f"its own tokenizer and {tokenizer.name} give other ids for the same text")
+    theirs, ours = (Wrapping.of(each.backend, each.config) for each in (own, tokenizer))
+    if theirs != ours:
+        raise layout.misfit(f"its own tokenizer encodes a text as {theirs}, and {tokenizer.name} as {ours}")
+
+
 def _config(files: ModelFiles) -> settings.Settings:
     if CONFIG_FILE not in files.names:
         advice = "Give the whole folder of a model for transformers, not one file, a GGUF or an adapter"
         raise OptionError("model", f"{files.model} has no {CONFIG_FILE}. {advice}.")
+    if ADAPTER_FILE in files.names:  # transformers loads it on top of the weights.
+        advice = "Merge the adapter into them first, as PEFT's merge_and_unload does"
+        raise OptionError("model", f"{files.model} has an adapter beside its weights, which would be lost. {advice}.")
     config = files.json(CONFIG_FILE)
     settings.check_config(config)
     return config
@@ -92,14 +108,19 @@ def _copied_names(files: ModelFiles, config: settings.Settings) -> list[str]:
         names += [name for name in files.names if name.endswith(".py")]
     if "modules.json" in names:
         for module in files.json("modules.json", list):
-            names += _module_files(module)
+            names += _module_files(files, module)
     return names
 
 
-def _module_files(module: Any) -> list[str]:
+def _module_files(files: ModelFiles, module: Any) -> list[str]:
     entry = module if isinstance(module, dict) else {}
     kind = str(entry.get("type")).rpartition(".")[2]
     folder = str(entry.get("path"))
     if kind not in _MODULE_FILES or not re.fullmatch(r"\w*", folder):
         raise layout.unsure(f"its modules.json has a {kind} in {folder!r}")
-    return [Path(folder, name).as_posix() for name in _MODULE_FILES[kind]]
+    needed = [Path(folder, name).as_posix() for name in _MODULE_FILES[kind]]
+    if missing := [name for name in needed if not files.has(name)]:
+        advice = "Fetch the whole model, or save it again with sentence-transformers"
+        raise OptionError("model", f"{files.model} lacks {listed(missing, 3)}. {advice}.")
+    settings_file = f"{folder}/{CONFIG_FILE}"  # Only in newer models has Normalize one.
+    return [*needed, settings_file] if folder and files.has(settings_file) else needed

@@ -24,8 +24,11 @@ def load_hub(name: str, hints: RankFileOptions | None = None) -> Tokenizer:
     return load_path(_fetch_tokenizer(name), name, hints, trusted=True)
 
 
-def model_files(name: str) -> tuple[list[str], Callable[[str], Path]]:
-    """Return the names of the files in a model's folder, or the one that `name` gives, and a function to fetch each."""
+def model_files(name: str) -> tuple[list[str], Callable[[str], Path], Callable[[str], bool]]:
+    """Return the names of the files in a model's folder, or the one that `name` gives, and two functions.
+
+    The first fetches a file, and the second says whether there is one. Both also take a path below the folder.
+    """
     subject = f"The model {name}"
     cache_key = f"model {name}"
     try:
@@ -35,9 +38,9 @@ def model_files(name: str) -> tuple[list[str], Callable[[str], Path]]:
         if not cached:
             raise TokError(f"{subject} {hub_client.explain(error)}.") from None
         _report_use_of_copy(subject, error, cached)
-        if cached.is_file():
-            return [cached.name], cached.parent.joinpath
-        return [path.name for path in cached.iterdir()], cached.joinpath
+        folder = cached.parent if cached.is_file() else cached
+        names = [cached.name] if cached.is_file() else [path.name for path in cached.iterdir()]
+        return names, folder.joinpath, lambda file_name: (folder / file_name).is_file()
 
     def fetch(file_name: str) -> Path:
         progress.report("Fetching the model")
@@ -48,7 +51,7 @@ def model_files(name: str) -> tuple[list[str], Callable[[str], Path]]:
         hub_cache.record_download(cache_key, path if listing.names_a_file else path.parent, [path])
         return path
 
-    return listing.file_names, fetch
+    return listing.file_names, fetch, lambda file_name: listing.folder / file_name in listing.sizes
 
 
 def _fetch_tokenizer(name: str) -> Path:
