@@ -16,7 +16,7 @@ from tests import helpers
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(?P<info>[^\n]*)\n(?P<body>.*?)^```$", re.DOTALL | re.MULTILINE)
-PUBLISHED = ("gpt2", "smollm2", "bert-base-uncased")
+PUBLISHED = ("gpt2", "smollm2")
 LEFT_OUT = "..."
 
 
@@ -84,8 +84,9 @@ def run(example, variables):
         Path(example.file).parent.mkdir(parents=True, exist_ok=True)
         Path(example.file).write_text(example.code, encoding="utf-8")
         return ""
+    shown = example.output["body"] if example.output else ""
     for name in PUBLISHED:
-        if name in example.code:
+        if name in example.code + shown:
             helpers.real(name)  # which skips the test if the Hub is out of reach
     printed = _run_python(example, variables) if example.language == "python" else _run_commands(example)
     printed = printed.replace(os.environ["TOK_HOME"], "/home/you/.local/share/tok")
