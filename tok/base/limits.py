@@ -1,4 +1,4 @@
-"""Holds every stated limit. Each is set above real use, and docs/corpora.md lists them for users."""
+"""Holds every stated limit. Each is set above real use, and docs/limits.md lists them for users."""
 
 DOCUMENT_BYTES = 500_000_000  # twice the largest human chromosome
 UPLOAD_BYTES = 200_000_000  # Streamlit holds uploads in memory
