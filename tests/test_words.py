@@ -15,7 +15,7 @@ from tok.charts.report import as_html
 from tok.choosing import explanation
 from tok.choosing.result import Candidate, Choice
 from tok.options.exporting import MixOptions
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 
 PRIVATE_WORDS = re.compile(
     r"(bytes|characters) a token|tokens a (byte|shard)|compiled path|\bweighed\b|^standing$|worst.served|sweep it"

@@ -16,7 +16,8 @@ from tok.api.corpora import split_corpus
 from tok.choosing import explanation, ranking
 from tok.choosing.margin import margin_of_error
 from tok.choosing.result import Candidate
-from tok.options.groups import SplitOptions, WorkerOptions
+from tok.options.split import SplitOptions
+from tok.options.workers import WorkerOptions
 from tok.tokenizer.io.formats.tiktoken_ranks import usage_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore::tok.TokWarning")

@@ -15,7 +15,8 @@ from tok.app.logic import saved
 from tok.base.files import to_record
 from tok.choosing.commands import Commands
 from tok.options.choosing import ChoiceOptions
-from tok.options.groups import ReadingOptions, SplitOptions
+from tok.options.reading import ReadingOptions
+from tok.options.split import SplitOptions
 from tok.requests.training import ChooseRequest
 from tok.workspace import jobs, refs
 

@@ -6,7 +6,7 @@ import psutil
 import pytest
 
 from tok.base import memory
-from tok.options.groups import WorkerOptions
+from tok.options.workers import WorkerOptions
 from tok.pipeline import executor
 from tok.pipeline.stages import Reduce
 from tok.training.memory import default_limit

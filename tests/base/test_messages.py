@@ -16,7 +16,7 @@ from tok.base.errors import OptionError
 from tok.base.files import read_record, storable, to_json, to_record
 from tok.base.messages import Wording, opt, quoted
 from tok.base.paths import PACKAGE
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.options.tokenizer_files import SavingOptions
 from tok.requests import REQUESTS
 from tok.workspace import jobs

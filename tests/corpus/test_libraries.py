@@ -13,7 +13,7 @@ import pytest
 from tests import helpers
 from tok.corpus.parts import Files, Part
 from tok.corpus.sources.listing import File
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.pipeline.dask_cluster import cluster_map
 
 STARTED, FAR_AHEAD = threading.Event(), threading.Event()

@@ -18,8 +18,11 @@ from tok.app.logic import saved
 from tok.base.messages import flag
 from tok.base.paths import app_folder
 from tok.corpus.split_corpus import SplitCorpus
-from tok.options import chats, choosing, exporting, groups, measuring, tokenizer_files, training, vocab
+from tok.options import chats, choosing, exporting, measuring, tokenizer_files, training, vocab
+from tok.options.reading import ReadingOptions
+from tok.options.split import SplitOptions
 from tok.options.text import DecodingOptions, EncodingOptions
+from tok.options.workers import ThreadOptions, WorkerOptions
 from tok.pretokens import patterns
 from tok.requests import REQUESTS
 from tok.training.methods import METHODS
@@ -39,7 +42,7 @@ CHATTING = {
     "allow_omissions": True,
 }
 VALUES = {
-    groups.ReadingOptions: {
+    ReadingOptions: {
         "text_column": "story",
         "group_column": "lang",
         "separator": "--",
@@ -60,11 +63,11 @@ VALUES = {
         "dataset_config": "short",
         "dataset_split": "test",
     },
-    groups.SplitOptions: {"val_frac": 0.25, "seed": 0, "split_by": "hash"},
+    SplitOptions: {"val_frac": 0.25, "seed": 0, "split_by": "hash"},
     EncodingOptions: {"bos": True, "eos": True, "allow_special": True, "tokens": True, "text": "-a b"},
     DecodingOptions: {"skip_special": True},
-    groups.ThreadOptions: {"threads": 3},
-    groups.WorkerOptions: {"threads": 3, "cluster": "mock"},
+    ThreadOptions: {"threads": 3},
+    WorkerOptions: {"threads": 3, "cluster": "mock"},
     training.VocabularyOptions: {
         "vocab_size": 320,
         "pattern": "qwen2",
@@ -252,7 +255,7 @@ def table(tmp_path):
 @pytest.fixture
 def reading(table):
     """The options of the saved corpus `table`, beside which there is a tokenizer `mine`."""
-    options = values_of(groups.ReadingOptions, but=DATA_SET)
+    options = values_of(ReadingOptions, but=DATA_SET)
     saved.add_corpus("table", tok.Corpus(table, **options), {})
     tok.train(DOCUMENTS, 500, preset="bos-eos", pattern="llama3", val_frac=0).save(store.folder("tokenizers", "mine"))
     return options
@@ -270,7 +273,7 @@ def assert_kept(values, command, record, workers):
 
 
 def test_every_option_has_a_value_other_than_its_default():
-    assert VALUES.keys() == {groups.ReadingOptions}.union(*OF_VERB.values())
+    assert VALUES.keys() == {ReadingOptions}.union(*OF_VERB.values())
     for group, values in VALUES.items():
         assert values.keys() == {option.name for option in group.declared()}, group
         assert [each.name for each in group.declared() if each.checked(values[each.name]) == each.default] == []
@@ -292,7 +295,7 @@ def test_every_value_survives_being_stored_and_being_a_command(verb, monkeypatch
     for name, argument in kind.arguments().items():
         values[name] = True if argument.kind == "switch" else ["a b", "c"] if argument.takes_many else f"my {name}"
     if "corpus" in values:
-        values |= values_of(groups.ReadingOptions, but={"dataset"})
+        values |= values_of(ReadingOptions, but={"dataset"})
 
     request = kind.from_words(values)
     as_json = json.loads(json.dumps(request.stored()))
@@ -303,11 +306,11 @@ def test_every_value_survives_being_stored_and_being_a_command(verb, monkeypatch
 def test_reading_options_are_saved_with_a_corpus(table):
     form, columns = dialog("widgets", "corpus_form", "add_corpus"), {"text_column", "group_column"}
     labelled(form, "File, folder, glob or URL").set_value(str(table))
-    fill(form.run(timeout=120), [groups.ReadingOptions], but=DATA_SET | columns)
-    fill(form, [groups.ReadingOptions], but=OPTIONS.keys() - columns)
+    fill(form.run(timeout=120), [ReadingOptions], but=DATA_SET | columns)
+    fill(form, [ReadingOptions], but=OPTIONS.keys() - columns)
     labelled(form, "Add corpus").click()
     rerun(form)
-    assert saved.corpus("table").options == groups.ReadingOptions(**values_of(groups.ReadingOptions, but=DATA_SET))
+    assert saved.corpus("table").options == ReadingOptions(**values_of(ReadingOptions, but=DATA_SET))
 
 
 @pytest.mark.parametrize(
@@ -360,7 +363,7 @@ def test_conversations(verb, group, reading, press, workers):
 @pytest.mark.parametrize("corpus", ["table", "parallel-sample"])
 def test_comparing(corpus, reading, press, workers):
     """Parallel text is measured whole, so it takes a trip of its own."""
-    but = {"parallel"} if corpus == "table" else {"on", *VALUES[groups.SplitOptions]}
+    but = {"parallel"} if corpus == "table" else {"on", *VALUES[SplitOptions]}
     but |= CHATTING.keys()
     command = press(fill(page("compare", corpus=corpus, t=["mine"]), OF_VERB["compare"], but))
     workers.clear()
@@ -418,7 +421,7 @@ def test_sweeping(tokenizer, but, reading, workers):
 
 
 def test_a_data_set(monkeypatch, workers):
-    values, asked = values_of(groups.ReadingOptions, but=OPTIONS.keys() - DATA_SET), []
+    values, asked = values_of(ReadingOptions, but=OPTIONS.keys() - DATA_SET), []
 
     class Rows(list):
         features = None

@@ -18,7 +18,7 @@ from tests.chats import ROWS, chatty
 from tests.helpers import DOCUMENTS, shard_bytes, wait_for
 from tok.base import progress
 from tok.base.errors import utf8
-from tok.options.groups import WorkerOptions
+from tok.options.workers import WorkerOptions
 from tok.pipeline import executor
 from tok.pipeline.dask_cluster import cluster_map
 from tok.pipeline.processes import process_map

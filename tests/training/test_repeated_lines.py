@@ -11,7 +11,8 @@ from hypothesis import given, strategies
 import tok
 from tests.helpers import DOCUMENTS
 from tok.api.corpora import split_corpus
-from tok.options.groups import SplitOptions, WorkerOptions
+from tok.options.split import SplitOptions
+from tok.options.workers import WorkerOptions
 from tok.pipeline.batch import Batch
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document, Documents

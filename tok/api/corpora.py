@@ -10,7 +10,8 @@ from tok.corpus.sample_corpus import PARALLEL_SAMPLE, sample_folder
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split.seen import Seen
 from tok.corpus.split_corpus import SplitCorpus
-from tok.options.groups import SplitOptions, WorkerOptions
+from tok.options.split import SplitOptions
+from tok.options.workers import WorkerOptions
 from tok.requests.argument import CorpusLike
 from tok.tokenizer.record import TrainingRecord
 from tok.workspace import store

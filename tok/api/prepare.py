@@ -16,8 +16,8 @@ from tok.corpus.corpus import Location
 from tok.corpus.slayer import SplitByFile, plan_by_file
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.exporting import ShardOptions
-from tok.options.groups import WorkerOptions
 from tok.options.training import MergingOptions, PreparationOptions, VocabularyOptions
+from tok.options.workers import WorkerOptions
 from tok.requests.shards import PrepareRequest
 from tok.shards.export import steps
 from tok.shards.export.job import ExportJob

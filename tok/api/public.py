@@ -9,7 +9,7 @@ from typing import Any
 import tok
 from tok.base.errors import TokError, listed
 from tok.display.progress_bar import progress_in_notebook
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.options.tokenizer_files import SavingOptions
 
 # These verbs leave the saving of their tokenizer to the caller, where their commands do it.

@@ -11,8 +11,8 @@ from tok.base.errors import TokError
 from tok.base.messages import opt
 from tok.corpus.in_memory import InMemoryCorpus
 from tok.corpus.split_corpus import SplitCorpus
-from tok.options.groups import USUAL_VAL_FRAC
 from tok.options.measuring import SweepOptions
+from tok.options.split import USUAL_VAL_FRAC
 from tok.requests.argument import CorpusLike
 from tok.requests.measuring import SweepRequest
 from tok.tokenizer.tokenizer import Tokenizer

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from tok.base.redaction import without_secret
 from tok.options.declaration import OptionGroup
-from tok.options.groups import ReadingOptions, SplitOptions
+from tok.options.reading import ReadingOptions
+from tok.options.split import SplitOptions
 
 
 @dataclass(frozen=True)

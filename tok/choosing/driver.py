@@ -31,8 +31,8 @@ from tok.corpus.shares import left_out
 from tok.corpus.split.missing_groups import missing_groups
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.choosing import ChoiceOptions
-from tok.options.groups import SplitOptions
 from tok.options.measuring import MeasuringOptions
+from tok.options.split import SplitOptions
 from tok.options.training import MergingOptions
 from tok.tokenizer.tokenizer import Tokenizer
 

@@ -9,7 +9,7 @@ from tok.choosing.sample import ChoiceSample
 from tok.corpus.plan import limited_to, make_plan
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split_corpus import SplitCorpus
-from tok.options.groups import SplitOptions
+from tok.options.split import SplitOptions
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training import driver
 from tok.training.blank import blank_tokenizer

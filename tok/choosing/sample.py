@@ -16,7 +16,9 @@ from tok.corpus.shares import shares_of
 from tok.corpus.split.default_rule import choose_split, own_split
 from tok.corpus.split.seen import CorpusSignature, Seen
 from tok.corpus.split_corpus import SplitCorpus
-from tok.options.groups import ReadingOptions, SplitOptions, WorkerOptions
+from tok.options.reading import ReadingOptions
+from tok.options.split import SplitOptions
+from tok.options.workers import WorkerOptions
 from tok.pipeline.corpus_stats import CorpusStats
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.weights import training_sizes

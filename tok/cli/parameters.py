@@ -10,7 +10,7 @@ from tok.base.errors import TokError
 from tok.base.messages import flag
 from tok.cli.help import Flag, Positional
 from tok.options.declaration import Option
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.requests.argument import Argument
 from tok.requests.request import Request
 

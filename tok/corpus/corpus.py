@@ -10,7 +10,7 @@ from tok.base.errors import TokError, excerpt, listed
 from tok.base.frames import ArrowTable, unwrapped
 from tok.base.messages import opt
 from tok.base.redaction import printable, shown, starts_as_url
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 
 STANDARD_INPUT = "-"
 

@@ -19,7 +19,7 @@ from tok.corpus.sources.listing import File
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.sources.unpacking import naming_faults, read_files
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.pipeline.batch import Batch
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document, Documents

@@ -23,7 +23,9 @@ from tok.corpus.sources.storage import can_be_sliced, opened
 from tok.corpus.sources.unpacking import SNIFFED_BYTES, kind_of
 from tok.corpus.survey import reading, sampling
 from tok.corpus.survey.groups import Survey
-from tok.options.groups import USUAL_SEED, BenchmarkReading, ChatReading, ReadingOptions, WorkerOptions
+from tok.options.reading import BenchmarkReading, ChatReading, ReadingOptions
+from tok.options.split import USUAL_SEED
+from tok.options.workers import WorkerOptions
 from tok.pipeline.diagnostics import Diagnostics
 from tok.pipeline.documents import Document
 

@@ -18,7 +18,7 @@ from tok.corpus.readers.table_columns import MissingColumn, reads_conversations
 from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.listing import File, found_at, is_web
 from tok.corpus.sources.unpacking import kind_of
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.pipeline.diagnostics import UNREADABLE_FILE, Place, Skip, note
 from tok.pipeline.documents import Document
 

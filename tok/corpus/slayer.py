@@ -24,7 +24,7 @@ from tok.corpus.sources.listing import File
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.split.rules import Split
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.pipeline.diagnostics import Diagnostics, Place, note
 from tok.pipeline.documents import Documents
 

@@ -10,7 +10,7 @@ from tok.base.threads import thread_count
 from tok.corpus.parts import check_files_unchanged
 from tok.corpus.plan import Plan
 from tok.corpus.split.rules import NO_SPLIT, Split
-from tok.options.groups import WorkerOptions
+from tok.options.workers import WorkerOptions
 from tok.pipeline.batch import Report
 from tok.pipeline.executor import Executor, Readable
 from tok.pipeline.stages import USUAL_BATCH_BYTES, PartResult, Pipeline, Reduce, Stage

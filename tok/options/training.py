@@ -13,8 +13,8 @@ from tok.base.pasted_ids import parse_ids
 from tok.base.redaction import shown
 from tok.base.units import byte_count
 from tok.options.declaration import OptionGroup, option
-from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
 from tok.options.shared import PATTERN_HELP, check_mix, corpus_name, count_option, mix_option, quantities
+from tok.options.split import USUAL_SEED, USUAL_VAL_FRAC
 
 
 def _digits(given: Any) -> str:

@@ -14,7 +14,7 @@ from tok.base.memory import usable_memory
 from tok.base.messages import opt
 from tok.base.paths import permit_remote
 from tok.base.threads import WorkerPool, ordered_map, thread_count
-from tok.options.groups import WorkerOptions
+from tok.options.workers import WorkerOptions
 from tok.pipeline.batch import Batch
 from tok.pipeline.dask_cluster import cluster_map
 from tok.pipeline.processes import process_map

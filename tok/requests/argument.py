@@ -10,7 +10,7 @@ from tok.base.errors import TokError
 from tok.base.frames import ArrowTable
 from tok.corpus.corpus import Corpus, Location
 from tok.options.declaration import unchecked
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 
 if TYPE_CHECKING:
     from tok.tokenizer.io.objects import LibraryObject

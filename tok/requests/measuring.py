@@ -6,8 +6,9 @@ from tok.base.errors import OptionError
 from tok.base.messages import opt
 from tok.corpus.corpus import Corpus
 from tok.options.chats import ChatOptions
-from tok.options.groups import SplitOptions, WorkerOptions
 from tok.options.measuring import ComparisonOptions, CountOptions, DiffOptions, SweepOptions
+from tok.options.split import SplitOptions
+from tok.options.workers import WorkerOptions
 from tok.requests.argument import TokenizerLike, argument, corpus_argument, tokenizer_argument, tokenizer_flag
 from tok.requests.request import Request
 

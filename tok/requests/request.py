@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 from tok.base.errors import TokError
 from tok.options.declaration import Option, OptionGroup, unchecked
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.options.tokenizer_files import SavingOptions
 from tok.requests.argument import Argument
 

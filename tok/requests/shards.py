@@ -7,8 +7,9 @@ from tok.base.errors import OptionError, TokError
 from tok.base.messages import opt
 from tok.corpus.corpus import Corpus, Location
 from tok.options.exporting import ChatShardOptions, FilterOptions, InspectionOptions, MixOptions, ShardOptions
-from tok.options.groups import SplitOptions, ThreadOptions, WorkerOptions
+from tok.options.split import SplitOptions
 from tok.options.training import PreparationOptions
+from tok.options.workers import ThreadOptions, WorkerOptions
 from tok.requests.argument import TokenizerLike, argument, corpus_argument, tokenizer_flag
 from tok.requests.request import Request
 

@@ -6,9 +6,10 @@ from tok.base.errors import OptionError
 from tok.base.messages import opt
 from tok.corpus.corpus import Corpus
 from tok.options.choosing import CandidateOptions, ChoiceOptions, RequirementOptions
-from tok.options.groups import SplitOptions, WorkerOptions
+from tok.options.split import SplitOptions
 from tok.options.tokenizer_files import SavingOptions
 from tok.options.training import ExtensionOptions, MergingOptions, ModelOptions, PruningOptions, VocabularyOptions
+from tok.options.workers import WorkerOptions
 from tok.requests.argument import TokenizerLike, corpus_argument, tokenizer_argument, tokenizer_flag
 from tok.requests.request import Request
 

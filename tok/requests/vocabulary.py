@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from tok.base.errors import OptionError, listed
 from tok.base.messages import flag, opt
 from tok.corpus.corpus import Corpus
-from tok.options.groups import WorkerOptions
 from tok.options.tokenizer_files import ConversionOptions, RankFileOptions, SavingOptions
 from tok.options.vocab import LISTS_BESIDE, CheckOptions, ListingOptions
+from tok.options.workers import WorkerOptions
 from tok.requests.argument import TokenizerLike, argument, corpus_argument, tokenizer_argument
 from tok.requests.request import Request
 

@@ -16,7 +16,8 @@ from tok.corpus.split_corpus import SplitCorpus
 from tok.corpus.survey import cache
 from tok.corpus.survey.reading import FAIR_SAMPLE_BYTES
 from tok.options.exporting import ChatShardOptions, ShardOptions
-from tok.options.groups import USUAL_SEED, SplitOptions, WorkerOptions
+from tok.options.split import USUAL_SEED, SplitOptions
+from tok.options.workers import WorkerOptions
 from tok.shards.export.filters.filtering import Filters
 from tok.shards.export.layout import Layout, choose_layout
 from tok.shards.export.mix.forecast import Supply, after_filters, estimate_chat_supply, estimate_supply

@@ -15,7 +15,7 @@ from tok.base import limits
 from tok.base.files import digest
 from tok.corpus.survey.groups import POOL
 from tok.options.exporting import MixOptions
-from tok.options.groups import USUAL_VAL_FRAC
+from tok.options.split import USUAL_VAL_FRAC
 from tok.pipeline.stages import fingerprint
 from tok.shards.export.encoding import chat_stages
 from tok.shards.export.filters.filtering import Filters

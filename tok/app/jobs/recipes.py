@@ -17,8 +17,8 @@ from tok.corpus.corpus import Corpus
 from tok.corpus.split.default_rule import own_split
 from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Seen
-from tok.options.groups import SplitOptions
 from tok.options.measuring import SweepOptions
+from tok.options.split import SplitOptions
 from tok.requests import REQUESTS
 from tok.requests.measuring import CompareRequest, CountRequest, SweepRequest
 from tok.requests.request import Request

@@ -4,7 +4,7 @@ from itertools import chain
 
 from tok.base.messages import Mention, Wording
 from tok.options.declaration import OptionGroup
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.requests import REQUESTS
 
 _GROUPS: list[type[OptionGroup]] = [ReadingOptions, *chain.from_iterable(each.groups() for each in REQUESTS.values())]

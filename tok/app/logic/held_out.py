@@ -7,7 +7,7 @@ from tok.base.errors import OptionError
 from tok.base.units import short
 from tok.corpus.split.default_rule import ENOUGH_BYTES
 from tok.corpus.split.rules import Split
-from tok.options.groups import USUAL_VAL_FRAC
+from tok.options.split import USUAL_VAL_FRAC
 
 _MAX_PERCENT = 90
 _TOLERANCE = 0.25  # This is relative to the share that was asked for.

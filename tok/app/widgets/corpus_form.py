@@ -24,7 +24,7 @@ from tok.base.redaction import without_secret
 from tok.base.units import counted, short
 from tok.corpus.preview import HUGE_DOCUMENT_ADVICE
 from tok.corpus.readers.table_columns import reads_conversations
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.pipeline.diagnostics import UNREADABLE
 from tok.workspace import refs
 

@@ -12,7 +12,7 @@ from tok.app.widgets import show
 from tok.app.widgets.form import Form
 from tok.base.errors import TokError
 from tok.base.units import duration, short
-from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC, SplitOptions
+from tok.options.split import USUAL_SEED, USUAL_VAL_FRAC, SplitOptions
 from tok.pretokens import patterns
 from tok.training.blank import NO_PATTERN
 

@@ -16,7 +16,7 @@ from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.sources.unpacking import kind_of, read_file
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.pipeline.diagnostics import Diagnostics, Place, Skip, note
 from tok.pipeline.documents import Document
 

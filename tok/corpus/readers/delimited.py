@@ -13,7 +13,7 @@ from tok.base.units import counted
 from tok.corpus.columns import matching_column
 from tok.corpus.readers.records import FileReading, Row
 from tok.corpus.readers.table_columns import missing_column, no_conversation, reads_conversations
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.pipeline.diagnostics import UNREADABLE_LINE, Place, Skip, Unreadable, note
 
 _DELIMITERS = ",;\t|"

@@ -20,7 +20,7 @@ from tok.base.units import short
 from tok.corpus.columns import matching_column
 from tok.corpus.conversations import rows as conversations
 from tok.corpus.readers.table_columns import cell, no_conversation, reads_conversations, texts_in
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.pipeline.conversation import Conversation
 from tok.pipeline.diagnostics import BAD_EXAMPLE, UNREADABLE_ROW, Place, Skip, Unreadable, note
 from tok.pipeline.documents import Document, Documents

@@ -7,7 +7,7 @@ from tok.base.errors import listed
 from tok.base.messages import Wording, opt, quoted
 from tok.corpus.columns import matching_column
 from tok.corpus.conversations import rows as conversations
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.pipeline.diagnostics import Unreadable
 
 

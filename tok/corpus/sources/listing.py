@@ -23,7 +23,7 @@ from tok.base.redaction import from_printable, printable, shown
 from tok.corpus.corpus import STANDARD_INPUT
 from tok.corpus.sources.gitignore import GitIgnore
 from tok.corpus.sources.streams import changed_file_error
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.pipeline.diagnostics import UNREADABLE_FILE, Diagnostics, Place, Skip, note
 
 Below = tuple[str, ...]  # the names on the way down from a folder. A Path for each file would cost more than reading it

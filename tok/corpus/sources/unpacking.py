@@ -24,7 +24,7 @@ from tok.corpus.sources.listing import MOST_FILE_GROUPS, File, group_of, is_url,
 from tok.corpus.sources.sniffing import BYTE_ORDER_MARKS, PDF_MAGIC, is_binary, refuse_wide_text
 from tok.corpus.sources.storage import opened
 from tok.corpus.sources.streams import GZIP_MAGIC, Expansion, OnRead, ServerRefusal, metered, read_to_end
-from tok.options.groups import ReadingOptions
+from tok.options.reading import ReadingOptions
 from tok.pipeline.diagnostics import UNREADABLE_FILE, Place, Skip, Unreadable, note
 from tok.pipeline.documents import Document
 

@@ -12,7 +12,8 @@ from tok.corpus.split.rules import GroupSplit, Split
 from tok.corpus.split.seen import CorpusSignature, Seen
 from tok.corpus.survey.groups import GroupSurvey
 from tok.corpus.survey.reading import paths_tell_groups, survey_until
-from tok.options.groups import SplitOptions, WorkerOptions
+from tok.options.split import SplitOptions
+from tok.options.workers import WorkerOptions
 
 ENOUGH_BYTES = 10_000  # some 2,500 tokens, which tell a group's bytes per token to within a few percent
 _MOST_HELD_OUT = 0.1  # the share of a group, unless more is asked for

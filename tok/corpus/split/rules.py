@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from tok.base.messages import Wording, opt
 from tok.corpus import hashing
-from tok.options.groups import USUAL_SEED, USUAL_VAL_FRAC
+from tok.options.split import USUAL_SEED, USUAL_VAL_FRAC
 from tok.pipeline.batch import Batch
 from tok.pipeline.documents import Document, Documents
 

@@ -12,7 +12,7 @@ from tok.base.files import digest
 from tok.corpus.plan import QUICK_READ_BYTES, Plan
 from tok.corpus.sources.listing import File
 from tok.corpus.split.rules import Split, stored_split
-from tok.options.groups import USUAL_SEED
+from tok.options.split import USUAL_SEED
 from tok.pipeline.corpus_stats import CorpusStats
 
 _FILES_KEPT, _HEAD_BYTES = 32, 16_000

@@ -13,7 +13,7 @@ from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.unpacking import kind_of
 from tok.corpus.survey import cache
 from tok.corpus.survey.groups import POOL, GroupSurvey, Survey
-from tok.options.groups import WorkerOptions
+from tok.options.workers import WorkerOptions
 from tok.pipeline.executor import Executor
 from tok.pipeline.stages import Pipeline, Reduce
 

@@ -17,7 +17,8 @@ from tok.corpus.sources.listing import File
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.survey import reading
 from tok.corpus.survey.groups import POOL, GroupSurvey, Survey, sample_bins
-from tok.options.groups import ReadingOptions, WorkerOptions
+from tok.options.reading import ReadingOptions
+from tok.options.workers import WorkerOptions
 from tok.pipeline.diagnostics import Skip, note
 from tok.pipeline.documents import Document
 

@@ -1,16 +1,13 @@
-"""The options of every verb that takes a corpus: how it is read, how it is split, and by which workers."""
+"""The options that say how a corpus is read."""
 
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
-from tok.base import limits
 from tok.base.errors import OptionError
 from tok.base.messages import CORPUS_KEYWORDS, opt
 from tok.base.units import byte_count
 from tok.options.declaration import OptionGroup, option
 from tok.options.shared import count_option
-
-USUAL_VAL_FRAC, USUAL_SEED = 0.01, 42
 
 
 def _delimiter(typed: Any) -> Any:
@@ -99,52 +96,3 @@ class BenchmarkReading(ReadingOptions):
     """Reading a benchmark. A row's document is all the text in it, in whatever columns and however deeply nested."""
 
     reads_every_column = True
-
-
-@dataclass(frozen=True)
-class SplitOptions(OptionGroup):
-    heading = "Split"
-
-    val_frac: float | None = option(
-        None,
-        "The share of the text that is kept out of training, for validation; 0 for none.",
-        label="Held out",
-        minimum=0,
-        below=1,
-        unset="the tokenizer's, else 0.01",
-    )
-    seed: int | None = option(
-        None,
-        "The random seed for the split, samples and shuffles.",
-        minimum=0,
-        below=2**64,
-        unset="the tokenizer's, else 42",
-    )
-    split_by: str | None = option(
-        None,
-        "Hold out documents from every group (group), from anywhere (hash), or the end of each document (tail).",
-        choices=("group", "hash", "tail"),
-        unset="the tokenizer's, else group",
-    )
-
-    @property
-    def seed_or_usual(self) -> int:
-        return USUAL_SEED if self.seed is None else self.seed
-
-
-@dataclass(frozen=True)
-class ThreadOptions(OptionGroup):
-    heading = "Workers"
-
-    threads: int | None = option(
-        None,
-        "How many threads to use, up to four per core. The result does not depend on it.",
-        minimum=1,
-        limit=limits.THREADS,
-        unset="every core",
-    )
-
-
-@dataclass(frozen=True)
-class WorkerOptions(ThreadOptions):
-    cluster: str | None = option(None, "The address of a Dask scheduler.", metavar="ADDRESS")
