@@ -208,6 +208,13 @@ def test_pruning_is_refused_where_a_character_has_no_token_of_its_own():
         tok.prune(old, ["aa"], 6)
 
 
+def test_a_character_that_the_normalizer_replaces_does_not_stop_pruning():
+    # all-mpnet-base-v2 lowercases text, and has "[CLS]" as an ordinary token.
+    spec = opened("vocab.txt", b"[UNK]\n[CLS]\n[SEP]\na\n##a\naa\naB").backend.spec
+    old = opened("tokenizer.json", json.dumps(spec | {"normalizer": {"type": "Lowercase"}}).encode())
+    assert old.backend.vocab.keys() - tok.prune(old, ["aa"], 6, val_frac=0).backend.vocab.keys() == {"aB"}
+
+
 def test_a_pattern_that_cuts_at_vowel_signs_is_named_and_can_be_widened():
     old, hindi = tok.train(iter(KNOWN), 400, pattern="qwen2", val_frac=0), sentences("hin_Deva")
     stalled = tok.extend(old, hindi, 2000, val_frac=0)

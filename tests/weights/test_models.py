@@ -19,6 +19,11 @@ def stored(path):
     return json.loads(path.read_text())
 
 
+def as_gpt2(tokenizer):
+    split = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": True, "use_regex": True}
+    return tokenizer.backend.spec | {"pre_tokenizer": split}
+
+
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -160,6 +165,7 @@ def test_the_files_that_a_model_needs_go_with_it(tiny, tmp_path):
         ({"shapes": {"lm_head.weight": (908, 8)}}, "differ in size"),
         ({"shapes": {EMBEDDINGS: None}}, "none of its tensors"),
         ({"model_type": "whisper"}, "order of its ids"),
+        ({"model_type": "sam3_lite_text"}, "order of its ids"),
         ({"audio_config": {"vocab_offset": 900}}, "vocab_offset"),
     ],
 )
@@ -256,6 +262,19 @@ def test_a_module_that_is_only_a_pickle_is_refused_before_learning(tiny, tmp_pat
         (tmp_path / "2_Dense" / name).write_text("{}")
     with pytest.raises(tok.TokError, match="lacks 2_Dense/model"):
         tok.extend(tiny, words=WORDS, model=tmp_path)
+
+
+def test_the_result_can_be_printed(tiny, tmp_path):
+    assert "gains 8 parameters" in str(tok.extend(tiny, special=["<|tool|>"], model=write_model(tmp_path, 900)))
+
+
+def test_the_sources_class_is_not_handed_on_to_a_tokenizer_that_it_cannot_rebuild(tmp_path):
+    source = write_model(tmp_path / "source", 300, model_type="gpt2")
+    (source / "tokenizer.json").write_text(json.dumps(as_gpt2(tok.train(helpers.DOCUMENTS, 300, val_frac=0))))
+    first = tok.extend(source, special=["<|tool|>"], model=source)
+    folders = first.save(tmp_path / "first"), tok.extend(first, words=["Kubernetes"]).save(tmp_path / "second")
+    classes = [stored(folder / "tokenizer_config.json")["tokenizer_class"] for folder in folders]
+    assert classes == ["GPT2Tokenizer", "PreTrainedTokenizerFast"]
 
 
 def test_too_little_disk_is_refused_before_anything_is_written(tiny, tmp_path, monkeypatch):

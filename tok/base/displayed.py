@@ -43,7 +43,8 @@ class Plotted(Displayed):
 
 
 def _module_of(result: Displayed) -> Any:
-    own_class = next(each for each in type(result).__mro__ if each.__module__.startswith("tok."))  # not a user's
+    """A subclass of a result, whether Tok's or a user's, is shown as that result is."""
+    own_class = next(each for each in type(result).__mro__ if {Displayed, Plotted} & set(each.__bases__))
     return _display(own_class.__name__.lower())
 
 

@@ -13,6 +13,7 @@ from tok.base.errors import OptionError, TokError, explain_os_errors
 from tok.base.files import free_bytes
 from tok.base.paths import permitted
 from tok.base.units import short
+from tok.tokenizer import config as configs
 from tok.tokenizer import saving
 from tok.tokenizer.record import ModelChange
 from tok.tokenizer.tokenizer import Tokenizer
@@ -33,8 +34,7 @@ class TokenizerWithModel(Tokenizer):
 
     def __init__(self, adapted: Tokenizer, model: Model) -> None:
         check_auto_tokenizer(model, adapted)
-        config = config_for_model(adapted)
-        super().__init__(adapted.backend, config, adapted.name, adapted.training, adapted.extra_files)
+        super().__init__(adapted.backend, adapted.config, adapted.name, adapted.training, adapted.extra_files)
         ids = IdMap.between(model.tokenizer.backend, adapted.backend)
         settings.check_padding_id(model.settings[CONFIG_FILE], ids, model.tokenizer.pad_id)
         self._model = model
@@ -51,6 +51,7 @@ class TokenizerWithModel(Tokenizer):
         model = self._model
         path = permitted(folder)
         small_files = self.files_without_record() | self._settings_files()
+        small_files[configs.FILE_NAME] = config_for_model(self).to_file()
         large_files = {name: self._shard_chunks(shard) for name, shard in model.shards.items()}
         large_files |= {name: _file_chunks(source) for name, source in model.copied_files.items()}
         with explain_os_errors():

@@ -23,7 +23,7 @@ _COMPUTES_WITH_IDS = re.compile(
     r"\w*(vocab|token)_offset|vocabulary_map|additional_vocab_size|ngram_vocab\w*|\w*hash\w*vocab\w*|\w+_to_id"
 )
 # CLIP takes the highest id in a text for its end, and Whisper takes every id past a certain one for a timestamp.
-_TYPES_THAT_COMPARE_IDS = ("clip", "clip_text_model", "clipseg", "groupvit", "owlv2", "owlvit", "whisper", "xclip")
+_TYPES_THAT_COMPARE_IDS = re.compile(r"clip|clip_text_model|clipseg|groupvit|owlv2|owlvit|sam3_lite_text|whisper|xclip")
 # These count a text's positions from the padding id, so another padding id would shift every position.
 _POSITIONS_FOLLOW_PADDING = re.compile(
     r".*roberta.*|altclip.*|bridgetower.*|camembert|clap.*|data2vec-text|esm|fsmt|ibert|kosmos-2.*|layoutlmv3|lilt"
@@ -36,7 +36,7 @@ def check_config(config: Settings) -> None:
     for key, value in _entries(config):
         if key in ("quantization_config", "quantization") and value:
             raise quantized(f"its config.json has a {key}")
-        if key == "model_type" and value in _TYPES_THAT_COMPARE_IDS:
+        if key == "model_type" and _TYPES_THAT_COMPARE_IDS.fullmatch(str(value)):
             raise unsure(f"a {value} model gives a meaning to the order of its ids")
         if _COMPUTES_WITH_IDS.fullmatch(key) and value:
             raise unsure(f"its {key} depends on the ids as they are")

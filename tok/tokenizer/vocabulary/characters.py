@@ -106,11 +106,17 @@ class CharacterVocabulary(JsonVocabulary):
         if self.falls_back_on_bytes:
             return
         characters = {character for token in tokens for character in self.characters_of(token)}
-        if missing := sorted(characters - self.backend.vocab.keys()):
+        if missing := sorted(filter(self._can_reach_the_model, characters - self.backend.vocab.keys())):
             raise TokError(
                 f"It has no token for {listed(map(repr, missing), 5)} alone, only longer ones. Pruning could turn "
                 "text with such characters into unknown tokens, so Tok does not prune it."
             )
+
+    def _can_reach_the_model(self, character: str) -> bool:
+        """A capital letter cannot, for example, if the normalizer lowercases text."""
+        text = self.text_of(character)
+        [words] = self.words_of([text + _LEAD])
+        return text in "".join(words)
 
     # Extending
 
