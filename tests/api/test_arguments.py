@@ -103,3 +103,15 @@ def test_a_wrong_keyword_says_where_it_belongs(verb, keyword, advice):
     with pytest.raises(tok.TokError, match=f"`tok.{verb}` has no keyword `{keyword}`") as raised:
         getattr(tok, verb)("sample", **{keyword: 1})
     assert advice in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        *("encode", "encode_batch", "encode_padded", "count", "chunks", "offsets", "offsets_of_ids"),
+        *("decode", "decode_bytes", "decode_batch", "token_to_id", "id_to_token", "token_bytes", "at_size", "save"),
+    ],
+)
+def test_a_method_answers_a_wrong_keyword_with_its_own(method):
+    with pytest.raises(tok.TokError, match=rf"{method}\(\) .* 'add_special_tokens'. Its keywords are (?!self)"):
+        getattr(tok.load("bytes"), method)("a", add_special_tokens=False)

@@ -1,5 +1,7 @@
 """Other libraries' tokenizers and tables, given as objects."""
 
+from pathlib import Path
+
 import pandas
 import pyarrow
 import pytest
@@ -91,3 +93,33 @@ def test_a_column_with_missing_values_is_a_corpus(column):
 
 def test_an_arrow_table_trains_as_a_list_does():
     assert tok.train(pyarrow.table({"text": DOCUMENTS}), 400).sha256 == tok.train(DOCUMENTS, 400).sha256
+
+
+def test_the_counts_of_a_polars_column_are_a_column():
+    """Polars takes a list for one value, and would put all of it in every row."""
+    table, tokenizer = polars().DataFrame(ROWS), tok.load("bytes")
+    assert table.with_columns(tokens=tokenizer.count(table["body"]))["tokens"].to_list() == [1, 0, 1]
+    assert table.select(polars().col("body").map_batches(tokenizer.count))["body"].to_list() == [1, 0, 1]
+    assert tokenizer.count(table["body"].clear()).dtype == polars().Int64
+
+
+@pytest.mark.parametrize("column", [pandas.Series, pyarrow.array, lambda rows: polars().Series(rows)])
+def test_a_column_of_ids_is_decoded_and_a_missing_text_is_named(column):
+    tokenizer = tok.load("bytes")
+    assert tokenizer.decode_batch(column(tokenizer.encode_batch(["ab", "c"]))) == ["ab", "c"]
+    with pytest.raises(tok.TokError, match="Text 1 is missing"):
+        tokenizer.encode_batch(column(["a", None]))
+
+
+def test_a_transformers_object_with_no_vocabulary_file_is_refused_by_its_name():
+    class ByT5Tokenizer:
+        name_or_path = ""
+
+        def save_pretrained(self, folder):
+            Path(folder, "tokenizer_config.json").write_text("{}")
+
+        def get_vocab(self):
+            return {"a": 0}
+
+    with pytest.raises(tok.TokError, match=r"^Cannot open ByT5Tokenizer\. .*Python code"):
+        tok.load(ByT5Tokenizer())

@@ -7,7 +7,7 @@ from numbers import Real
 from types import NoneType, UnionType
 from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
 
-from tok.base.errors import TokError
+from tok.base.errors import TokError, listed
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -30,6 +30,25 @@ _TYPES_IN_WORDS = {
 }
 
 
+class _UnexpectedKeyword(TokError, TypeError):
+    """It has Python's own type and words, since Polars tries a keyword on a function and looks for them."""
+
+
+def known_keywords(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Answer a wrong keyword with the right ones. Unlike `checked`, this is cheap enough for a call on every text."""
+    known = [name for name in inspect.signature(function).parameters if name != "self"]
+
+    @functools.wraps(function)
+    def call(*positional: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        for keyword in keywords:
+            if keyword not in known:
+                problem = f"{function.__qualname__}() got an unexpected keyword argument {keyword!r}."
+                raise _UnexpectedKeyword(f"{problem} Its keywords are {listed(known)}.")
+        return function(*positional, **keywords)
+
+    return call
+
+
 def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Apply `conformed` to each argument of a public function that has no request to do it, such as a method."""
 
@@ -41,7 +60,7 @@ def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
             bound.arguments[name] = conformed(bound.arguments[name], annotations[name], name)
         return function(*bound.args, **bound.kwargs)
 
-    return call
+    return known_keywords(call)
 
 
 def conformed(value: Any, annotation: Any, name: str) -> Any:

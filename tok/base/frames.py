@@ -18,6 +18,10 @@ def is_pandas(value: object) -> bool:
     return hasattr(value, "iloc")
 
 
+def is_polars(value: object) -> bool:
+    return hasattr(value, "to_arrow")
+
+
 def is_missing(value: object) -> bool:
     """Say whether this is None, or NaN or NA, which are what pandas has in a missing cell."""
     return value is None or type(value).__name__ == "NAType" or (isinstance(value, float) and math.isnan(value))
@@ -31,7 +35,7 @@ def unwrapped(source: Any) -> Any:
     if is_pandas(source):
         values = source.astype(object).where(source.notna(), None)
         return values.to_dict("records") if values.ndim == 2 else values.tolist()
-    if hasattr(source, "to_arrow"):  # This is Polars.
+    if is_polars(source):
         source = source.to_arrow()
     if hasattr(source, "to_pylist") and not isinstance(source, ArrowTable):
         return source.to_pylist()

@@ -18,13 +18,20 @@ from tok.base.errors import OptionError
 _CHARACTER = regex.compile(r"\X")
 _PARAGRAPH_END = regex.compile(r"\n\s*\n|\u2029")
 # An ASCII full stop needs a space after it. Those of other scripts, such as 。 and the Tibetan །, do not.
+# The stops in a list's "2." and in "e.g." end no sentence.
 _SENTENCE_END = regex.compile(
-    r"""(?V1) (?: [.!?…] [\p{Pe}\p{Pf}"']* (?=\s) | [[\p{Sentence_Terminal}།]--[.!?]]+ [\p{Pe}\p{Pf}]* )
+    r"""(?V1) (?: [.!?…] (?<! ^[ \t]*\d{1,3}\. | \b\p{L}\.\p{L}\. ) [\p{Pe}\p{Pf}"']* (?=\s)
+    | [[\p{Sentence_Terminal}།]--[.!?]]+ [\p{Pe}\p{Pf}]* )
     (?: \s*\n | \s* )""",
-    regex.VERBOSE,
+    regex.VERBOSE | regex.MULTILINE,
 )
 _LINE_END = regex.compile(r"\n")
 _WORD_END = regex.compile(r"[\s\u200b、，；་]+")
+# Chinese, Japanese, Thai and the like put no spaces between words, so a word may end between any two of their letters.
+_UNSPACED_LETTER = r"[\p{Line_Break=Ideographic}\p{Line_Break=Complex_Context}]"
+_POSSIBLE_WORD_END = regex.compile(rf"{_WORD_END.pattern}|{_UNSPACED_LETTER}(?={_UNSPACED_LETTER})")
+# The blank line tells a Markdown heading from most comments in code.
+_HEADING = regex.compile(r"^#{1,6} .*\n\s*\n", regex.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -71,14 +78,22 @@ class Chunker:
             return len(self._text)
         between_characters = {at for at in self._ends_of(_CHARACTER, start, too_far) if at > covered}
         half_full = (self._overlap + self._max_tokens) / 2
-        # A chunk stays half empty only to keep a word whole.
-        preferences = (_PARAGRAPH_END, half_full), (_SENTENCE_END, half_full), (_LINE_END, half_full), (_WORD_END, 1)
-        for pattern, fewest_tokens in preferences:
-            ends = [at for at in self._ends_of(pattern, start, too_far) if at in between_characters]
-            end = self._last_that_fits(start, ends)
-            if end is not None and self._tokens(start, end) >= fewest_tokens:
+        outside_headings = between_characters - self._ends_in_headings(start, too_far)
+
+        def last_end(pattern: regex.Pattern[str], allowed: set[int]) -> int | None:
+            return self._last_that_fits(start, [at for at in self._ends_of(pattern, start, too_far) if at in allowed])
+
+        for pattern in (_PARAGRAPH_END, _SENTENCE_END, _LINE_END, _WORD_END):
+            end = last_end(pattern, outside_headings)
+            if end is not None and self._tokens(start, end) >= half_full:
                 return end
-        return self._last_that_fits(start, sorted(between_characters))
+        # A chunk stays half empty only to keep a word whole.
+        return last_end(_POSSIBLE_WORD_END, between_characters) or last_end(_CHARACTER, between_characters)
+
+    def _ends_in_headings(self, start: int, end: int) -> set[int]:
+        """Return the ends in a span that would part a heading from the text below it."""
+        headings = _HEADING.finditer(self._text[start:end])
+        return {start + at for heading in headings for at in range(heading.start() + 1, heading.end() + 1)}
 
     def _end_within_character(self, start: int) -> int:
         """Cut between the code points of a character that is over the limit alone, as a long emoji may be."""

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tok.base import frames
-from tok.base.arguments import checked
+from tok.base.arguments import checked, known_keywords
 from tok.base.displayed import Plotted
 from tok.base.encoding_path import EncodingPath
 from tok.base.errors import TokError, excerpt, utf8
@@ -30,9 +30,6 @@ from tok.tokenizer.offsets.spans import Tokens
 from tok.tokenizer.record import TrainingRecord
 from tok.tokenizer.vocabulary import vocabulary_of
 from tok.tokenizer.vocabulary.editable import Edit, EditableVocabulary
-
-if TYPE_CHECKING:
-    import pandas
 
 _TEXTS_COUNTED_AT_ONCE = 1024
 
@@ -115,18 +112,22 @@ class Tokenizer(Plotted):
             raise TokError(f"{self.name} has no token {excerpt(token)}.")
         return self.backend.vocab[token]
 
+    @known_keywords
     def id_to_token(self, token_id: int) -> str:
         """Return a token as the vocabulary writes it, such as `Ġthe`."""
         return self.backend.token_strings[self._checked_ids([token_id])[0]] or ""
 
+    @known_keywords
     def token_bytes(self, token_id: int) -> bytes:
         """Return the bytes that a token stands for in text."""
         return self.backend.token_bytes[self._checked_ids([token_id])[0]]
 
+    @known_keywords
     def encode(self, text: str, *, bos: bool = False, eos: bool = False, allow_special: bool = False) -> list[int]:
         """Return the ids of a text."""
         return self.encode_batch([text], bos=bos, eos=eos, allow_special=allow_special)[0]
 
+    @known_keywords
     def encode_batch(
         self, texts: Iterable[str], *, bos: bool = False, eos: bool = False, allow_special: bool = False
     ) -> list[list[int]]:
@@ -176,11 +177,12 @@ class Tokenizer(Plotted):
     @overload
     def count(self, text: str | None, *, allow_special: bool = False) -> int: ...
     @overload
-    def count(self, text: Iterable[str | None], *, allow_special: bool = False) -> "list[int] | pandas.Series": ...
+    def count(self, text: Iterable[str | None], *, allow_special: bool = False) -> Any: ...
+    @known_keywords
     def count(self, text: Any, *, allow_special: bool = False) -> Any:
         """Return the number of tokens in a text, or in each of several. A missing value has none.
 
-        A pandas Series gives a Series with the same index, and any other column or list gives a list.
+        A Series of pandas or Polars gives a Series, to add to its table. Any other column or list gives a list.
         """
         if isinstance(text, str) or frames.is_missing(text):
             return self.count([text], allow_special=allow_special)[0]
@@ -189,7 +191,9 @@ class Tokenizer(Plotted):
         for start in range(0, len(texts), _TEXTS_COUNTED_AT_ONCE):
             some = texts[start : start + _TEXTS_COUNTED_AT_ONCE]
             counts += map(len, self.backend.encode(some, allow_special=allow_special))
-        return type(text)(counts, index=text.index, name="tokens", dtype="int64") if frames.is_pandas(text) else counts
+        if frames.is_pandas(text):
+            return type(text)(counts, index=text.index, name="tokens", dtype="int64")
+        return type(text)("tokens", counts, dtype=int) if frames.is_polars(text) else counts
 
     @checked
     def chunks(self, text: str, max_tokens: int, overlap: int = 0, *, allow_special: bool = False) -> Chunks:
@@ -205,18 +209,22 @@ class Tokenizer(Plotted):
 
         return Chunks(Chunker(text, count, max_tokens, overlap).chunks())
 
+    @known_keywords
     def decode(self, ids: Iterable[int], *, skip_special: bool = False) -> str:
         """Return the text of some ids, with U+FFFD for a broken character. `decode_bytes` is exact."""
         return self.decode_bytes(ids, skip_special=skip_special).decode(errors="replace")
 
+    @known_keywords
     def decode_bytes(self, ids: Iterable[int], *, skip_special: bool = False) -> bytes:
         """Return the bytes of some ids, which need not be valid UTF-8."""
         skipped = set(self.backend.special_tokens.values()) if skip_special else ()
         return self.backend.decode([token_id for token_id in self._checked_ids(ids) if token_id not in skipped])
 
+    @known_keywords
     def decode_batch(self, rows: Iterable[Iterable[int]], *, skip_special: bool = False) -> list[str]:
-        return [self.decode(row, skip_special=skip_special) for row in rows]
+        return [self.decode(row, skip_special=skip_special) for row in frames.unwrapped(rows)]
 
+    @known_keywords
     def offsets(self, text: str, *, bos: bool = False, eos: bool = False, allow_special: bool = False) -> Tokens:
         """Return each token with its spans in `text`. BOS and EOS have empty spans."""
         before, after = self.bos_eos_ids(bos=bos, eos=eos)
@@ -224,6 +232,7 @@ class Tokenizer(Plotted):
         tokens = offsets.locate(self.backend, text, ids).tokens()
         return Tokens.of(offsets.with_bos_and_eos(tokens, text, before, after), self.backend)
 
+    @known_keywords
     def offsets_of_ids(self, ids: Iterable[int]) -> Tokens:
         """Return each of the given ids with its spans in the text that they decode to."""
         return Tokens.of(offsets.locate_decoded(self.backend, self._checked_ids(ids)).tokens(), self.backend)
@@ -310,13 +319,16 @@ class Tokenizer(Plotted):
 def _checked_texts(texts: Iterable[Any], *, may_be_missing: bool = False) -> Sequence[str]:
     if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # Iterating over it might give its column names.
         raise TokError(f'Give one column of the {type(texts).__name__}, such as table["text"].')
-    if isinstance(texts, str) or not isinstance(texts, Iterable):
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
         raise TokError(f"A batch is a list of texts, not one {type(texts).__name__}. Use `encode` for one text.")
     listed = list(frames.unwrapped(texts))
-    if may_be_missing:
-        listed = ["" if frames.is_missing(text) else text for text in listed]
-    for text in listed:
-        if not isinstance(text, str):
+    for index, text in enumerate(listed):
+        if isinstance(text, str):
+            utf8(text)
+        elif not frames.is_missing(text):
             raise TokError(f"Text to encode must be a str, not {type(text).__name__}.")
-        utf8(text)
+        elif may_be_missing:
+            listed[index] = ""
+        else:
+            raise TokError(f'Text {index:,} is missing. Leave out the missing values, or fill them with "".')
     return listed

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from tok.base.errors import explain_library_errors, explain_os_errors
+from tok.base.errors import TokError, explain_library_errors, explain_os_errors
 from tok.pretokens import patterns
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config
 from tok.tokenizer.io.formats import tiktoken_ranks
-from tok.tokenizer.io.loading import load_path
+from tok.tokenizer.io.loading import load_path, main_files_among
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json.from_ranks import Ranks
 
@@ -70,6 +70,10 @@ def _from_transformers(given: Any) -> Tokenizer:
     with tempfile.TemporaryDirectory() as folder:
         with explain_library_errors(f"transformers cannot save {name}"):
             given.save_pretrained(folder)
+        if not main_files_among([path.name for path in Path(folder).iterdir()]):
+            raise TokError(
+                f"Cannot open {name}. It works by Python code of its own, and saves no vocabulary file that Tok reads."
+            )
         saved = load_path(Path(folder), name, trusted=True)
     if not hasattr(given, "backend_tokenizer"):
         return saved
