@@ -123,3 +123,15 @@ def test_a_transformers_object_with_no_vocabulary_file_is_refused_by_its_name():
 
     with pytest.raises(tok.TokError, match=r"^Cannot open ByT5Tokenizer\. .*Python code"):
         tok.load(ByT5Tokenizer())
+
+
+@pytest.mark.parametrize(
+    ("given", "advice"),
+    [
+        (lambda: polars().LazyFrame(ROWS), r"not LazyFrame.*collect\(\)"),
+        (lambda: {"train": ["a"]}, r"not dict.*\['train'\]"),
+    ],
+)
+def test_what_only_holds_a_corpus_is_refused_with_the_way_to_get_it(given, advice):
+    with pytest.raises(tok.TokError, match=advice):
+        tok.Corpus(given())

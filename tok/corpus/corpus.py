@@ -44,9 +44,7 @@ class Corpus:
                 _refuse_file_names(source)
                 self.texts = source
             else:
-                raise TokError(
-                    "A corpus is any number of paths, or else one DataFrame or iterable of strings or dicts."
-                )
+                raise _not_a_corpus(source)
         if bool(sources) == bool(self.options.dataset):
             raise TokError(f"Name either a corpus (files, folders, globs or `sample`) or a {opt('dataset')}.")
         if "" in self.locations:
@@ -61,6 +59,15 @@ class Corpus:
     def __repr__(self) -> str:
         options = [f"{name}={value!r}" for name, value in self.options.changed().items()]
         return f"Corpus({', '.join([*map(repr, self.description), *options])})"
+
+
+def _not_a_corpus(source: object) -> TokError:
+    message = "A corpus is any number of paths, or else one table or iterable of strings or dicts"
+    if isinstance(source, Mapping) and source:  # such as the splits that datasets.load_dataset returns
+        return TokError(f"{message}, not {type(source).__name__}. Pick one entry, such as [{next(iter(source))!r}].")
+    if hasattr(source, "collect"):  # such as a LazyFrame of Polars
+        return TokError(f"{message}, not {type(source).__name__}. Call its `collect()` first.")
+    return TokError(f"{message}.")
 
 
 def _reading_options(given: dict[str, Any]) -> ReadingOptions:
