@@ -17,28 +17,28 @@ _MODEL_TYPES = {"unigram": "unigram", "sentencepiece": "bpe"}
 
 
 def families(rounds: int) -> None:
-    tenth = _every(10, 0)
+    third = _every(3, 0)
     for method in (*_MODEL_TYPES, "wordpiece"):
-        ours = by_turns({"tok": _train(tenth, method, _SIZE)}, rounds)["tok"]
+        ours = by_turns({"tok": _train(third, method, _SIZE)}, rounds)["tok"]
         if method == "wordpiece":
-            name, theirs = "tokenizers 0.23", _wordpiece(tenth, _SIZE)()
+            name, theirs = "tokenizers 0.23", _wordpiece(third, _SIZE)()
         else:
-            name, theirs = "sentencepiece", _sentencepiece("time_sentencepiece", tenth, _MODEL_TYPES[method], _SIZE)()
+            name, theirs = "sentencepiece", _sentencepiece("time_sentencepiece", third, _MODEL_TYPES[method], _SIZE)()
         change = _held_out_change(method)
         require(change <= 0.01, f"at most 1% more held-out tokens than {name}")
-        job = f"train `{method}` of 32,768 on a tenth of the corpus; {change:+.1%} held-out tokens at 8,192"
+        job = f"train `{method}` of 32,768 on a third of the corpus; {change:+.1%} held-out tokens at 8,192"
         row(job, ours, name, theirs)
 
 
 def extending(rounds: int) -> None:
     """The usual recipe starts by training a second tokenizer. tests/oracle/test_adapting.py compares the gains."""
-    tenth = _every(10, 0)
-    theirs = _sentencepiece("time_sentencepiece", tenth, "bpe", _SMALL_SIZE)()
+    third = _every(3, 0)
+    theirs = _sentencepiece("time_sentencepiece", third, "bpe", _SMALL_SIZE)()
     mistral = files("mistral_common") / "data/tokenizer.model.v1"
-    job = tok("extend", mistral, tenth, "--add", 2000, "-o", _TRAINED, "--force", "--json")
+    job = tok("extend", mistral, third, "--add", 2000, "-o", _TRAINED, "--force", "--json")
     ours = by_turns({"tok": job}, rounds)["tok"]
     change = json.loads(ours.output)["effect"]["change"]
-    title = f"extend Mistral's `.model` by 2,000 on a tenth of the corpus: {change:+.1%} held-out tokens"
+    title = f"extend Mistral's `.model` by 2,000 on a third of the corpus: {change:+.1%} held-out tokens"
     row(title, ours, "sentencepiece, training a second BPE", theirs)
 
 
