@@ -49,7 +49,7 @@ USUAL = {
     speed.starting: 1,
     browser.app: 1,
 }
-ONLY_BY_NAME = {speed.patterns: 1, scaling.fivefold: 1, scaling.huge: 1}
+ONLY_BY_NAME = {speed.patterns: 1, scaling.tenfold: 1, scaling.huge: 1}
 
 
 def main(names: list[str]) -> None:

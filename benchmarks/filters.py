@@ -74,10 +74,10 @@ def filters(rounds: int) -> None:
     row("export with `--decontaminate`, against 5 MB", runs["decontaminate"], "plain", runs["plain"])
 
     both = "--dedup", "--decontaminate", benchmark
-    large = copies(WORK / "fivefold.jsonl", new_words=True)
-    row("export with both, five times the corpus", _export(large, *both)(), "once", _export(CORPUS, *both)())
+    large = copies(WORK / "tenfold.jsonl", new_words=True)
+    row("export with both, ten times the corpus", _export(large, *both)(), "once", _export(CORPUS, *both)())
     once = _export(_write_short_documents(large, _SHORT_DOCUMENTS), "--dedup")()
-    fivefold = _export(_write_short_documents(large, COPIES * _SHORT_DOCUMENTS), "--dedup")()
-    require(orjson.loads(fivefold.output)["duplicates"] == _SHORT_DOCUMENTS, "the number of duplicates")
-    row("export 5M short documents with `--dedup`", fivefold, "1M", once)
+    tenfold = _export(_write_short_documents(large, COPIES * _SHORT_DOCUMENTS), "--dedup")()
+    require(orjson.loads(tenfold.output)["duplicates"] == _SHORT_DOCUMENTS, "the number of duplicates")
+    row("export 10M short documents with `--dedup`", tenfold, "1M", once)
     large.unlink()

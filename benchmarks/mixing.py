@@ -1,4 +1,4 @@
-"""A mix, against a shuffled export and against itself at five times the corpus."""
+"""A mix, against a shuffled export and against itself at ten times the corpus."""
 
 from pathlib import Path
 
@@ -19,6 +19,6 @@ def _mix(corpus: Path, tokens: int) -> Job:
 def mixing(rounds: int) -> None:
     runs = by_turns({"mix": _mix(CORPUS, _TOKENS), "shuffled": _export(CORPUS, "--shuffle")}, rounds)
     row("export a mix of 65M tokens", runs["mix"], "shuffled", runs["shuffled"])
-    large = copies(WORK / "fivefold.jsonl", new_words=False)
-    row("export a mix, five times the corpus and the tokens", _mix(large, COPIES * _TOKENS)(), "once", runs["mix"])
+    large = copies(WORK / "tenfold.jsonl", new_words=False)
+    row("export a mix, ten times the corpus and the tokens", _mix(large, COPIES * _TOKENS)(), "once", runs["mix"])
     large.unlink()

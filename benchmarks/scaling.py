@@ -1,4 +1,4 @@
-"""Five times the corpus, and single huge documents."""
+"""Ten times the corpus, and single huge documents."""
 
 import random
 import sys
@@ -9,7 +9,7 @@ import orjson
 from benchmarks.timing import CORPUS, WORK, by_turns, process, row, tok
 
 READ = "import sys, tok, tok.corpus.plan as p; print(sum(1 for _ in p.make_plan(tok.Corpus(sys.argv[1])).documents()))"
-COPIES = 5
+COPIES = 10
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
@@ -30,8 +30,8 @@ def _swapped(line: bytes, table: bytes) -> bytes:
     return orjson.dumps({"text": text}) + b"\n"
 
 
-def fivefold(_: int) -> None:
-    large, out = copies(WORK / "fivefold.jsonl", new_words=False), ["-o", WORK / "out", "--force"]
+def tenfold(_: int) -> None:
+    large, out = copies(WORK / "tenfold.jsonl", new_words=False), ["-o", WORK / "out", "--force"]
     jobs = {
         "read": lambda corpus: process(sys.executable, "-c", READ, corpus),
         "export": lambda corpus: tok("export", corpus, "-t", "gpt2", *out),
@@ -39,13 +39,13 @@ def fivefold(_: int) -> None:
         "compare": lambda corpus: tok("compare", corpus, "-t", "gpt2"),
     }
     for name, job in jobs.items():
-        runs = by_turns({"once": job(CORPUS), "fivefold": job(large)}, 1)
-        row(f"{name}, five times the corpus", runs["fivefold"], "once", runs["once"])
+        runs = by_turns({"once": job(CORPUS), "tenfold": job(large)}, 1)
+        row(f"{name}, ten times the corpus", runs["tenfold"], "once", runs["once"])
     trained = ["-o", WORK / "trained", "--force"]
     once = tok("train", CORPUS, *trained)()
-    row("train, five times the corpus", tok("train", large, *trained)(), "once", once)
+    row("train, ten times the corpus", tok("train", large, *trained)(), "once", once)
     copies(large, new_words=True)
-    row("train, five times, new words in each", tok("train", large, *trained)(), "once", once)
+    row("train, ten times, new words in each", tok("train", large, *trained)(), "once", once)
     row("the same with `--max-memory 700M`", tok("train", large, *trained, "--max-memory", "700M")(), "once", once)
     large.unlink()
 
