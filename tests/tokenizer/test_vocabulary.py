@@ -21,7 +21,7 @@ def tokenizer_of(kind):
 
 @pytest.mark.parametrize(
     ("kind", "supported"),
-    [("bytes", set()), ("Unigram", {Edit.RENAME}), ("BPE", {Edit.RENAME, Edit.CUT, Edit.SWEEP})],
+    [("bytes", set()), ("Unigram", {Edit.RENAME, Edit.PRUNE, Edit.EXTEND}), ("BPE", set(Edit))],
 )
 def test_an_edit_that_a_model_type_lacks_is_refused(kind, supported):
     tokenizer = tok.load("bytes") if kind == "bytes" else tokenizer_of(kind)
