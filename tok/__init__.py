@@ -39,7 +39,7 @@ if TYPE_CHECKING:
     from tok.tokenizer.offsets.spans import Token
     from tok.tokenizer.tokenizer import PaddedBatch, Tokenizer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Choice",
     "Chunk",

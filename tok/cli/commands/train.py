@@ -78,5 +78,5 @@ def _save(tokenizer: "tok.Tokenizer", destination: "Destination", json: bool) ->
     return paragraphs(
         f"Saved {what} of {tokenizer.vocab_size:,} tokens to {folder}",
         *describe_training(tokenizer),
-        f"{_EXAMPLE}\n{ids}\n{tokenizer.decode(ids)}",
+        f"An example: {_EXAMPLE}\nIts ids: {ids}\nDecoded again: {tokenizer.decode(ids)}",
     )
