@@ -121,6 +121,13 @@ def test_a_template_that_reads_the_text_is_run_on_each_conversation(expression):
     assert from_shape(template_of(printing(expression)), conversation, with_loss=False) is None
 
 
+def test_a_text_that_is_spread_over_a_macros_arguments_is_read():
+    macro = "{% macro note() %}{{ ' (long)' if varargs | length > 50 }}{% endmacro %}"
+    template = template_of(macro + printing("m.content ~ note(*m.content)"))
+    conversation = Conversation((Message("user", "Hello " * 20), Message("assistant", "There")))
+    assert "(long)" in render_chat(template, conversation, allow_special=False, with_loss=True).text
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("normalizer", [None, {"type": "NFC"}, {"type": "Lowercase"}])
 def test_a_batch_gets_the_ids_and_masks_that_each_conversation_gets_alone(normalizer, tmp_path):

@@ -234,6 +234,14 @@ class _Watcher(NodeTransformer):
         loop.iter = sandbox.filtered(loop.iter, "read_if_text")
         return loop
 
+    def visit_Call(self, call: nodes.Call | nodes.Filter | nodes.Test) -> nodes.Node:
+        self.generic_visit(call)
+        if call.dyn_args:  # `f(*text)` makes an argument of each character.
+            call.dyn_args = sandbox.filtered(call.dyn_args, "read_if_text")
+        return call
+
+    visit_Filter = visit_Test = visit_Call
+
     def visit_Pair(self, pair: nodes.Pair) -> nodes.Node:
         self.generic_visit(pair)
         pair.key = sandbox.filtered(pair.key, "read")
