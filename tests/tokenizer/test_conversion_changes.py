@@ -172,6 +172,9 @@ def test_settings_come_back(to, plain, tmp_path):
         (["abc", "bcde"], True, "abcde"),
         (["<|im_end|>"], False, "<|im_end|>"),
         (["<|channel|>"], True, "<|channel|>"),
+        (["<|end|>", "<|return|>", "<|call|>"], True, "<|end|>"),
+        (["<|end|>", "<|calls|>", "<|flush|>"], True, "<|end|>"),
+        (["▁<PRE>"], False, "▁<PRE>"),
     ],
 )
 def test_added_tokens_that_llama_cpp_finds_otherwise_are_refused(added, special, text, plain, tmp_path):

@@ -19,9 +19,13 @@ _ALWAYS_SPECIAL = (
     "<｜end▁of▁sentence｜> <|fim_prefix|> <|fim_suffix|> <|fim_middle|> <|fim_pad|> <|fim_repo|> <|repo_name|> "
     "<|file_sep|> <fim-prefix> <fim-suffix> <fim-middle> <fim-pad> <fim-repo> <fim_prefix> <fim_suffix> <fim_middle> "
     "<fim_pad> <reponame> <PRE> <SUF> <MID> <PAD> [PAD] <REPO> <|code_prefix|> <|code_suffix|> <|code_middle|> "
-    "<|prefix|> <|suffix|> <|middle|> <｜fim▁begin｜> <｜fim▁hole｜> <｜fim▁end｜>"
+    "<|prefix|> <|suffix|> <|middle|> <｜fim▁begin｜> <｜fim▁hole｜> <｜fim▁end｜> ▁<PRE> ▁<SUF> ▁<MID> [e~[ "
+    "<|ifm|im_end|> <|plamo:fim_prefix|> <|plamo:fim_suffix|> <|plamo:fim_middle|> <|plamo:file_separator|>"
 )
 _NEVER_SPECIAL = ("<|channel|>", "<|message|>", "<|start|>", "<|constrain|>")
+# In a vocabulary that has a token of each of these kinds, `<|end|>` is never special either.
+_ANSWER_ENDS = ("<|return|>", "<|flush|>")
+_CALL_ENDS = ("<|call|>", "<|calls|>")
 
 
 def matched_tokens(
@@ -30,6 +34,8 @@ def matched_tokens(
     """Return the tokens that llama.cpp looks for before it splits a text."""
     special_tokens = {*special, *_ALWAYS_SPECIAL.split()}
     tokens = (set(added) - special_tokens).union(_NEVER_SPECIAL)
+    if vocab.keys() & _ANSWER_ENDS and vocab.keys() & _CALL_ENDS:
+        tokens.add("<|end|>")
     if allow_special:
         tokens |= special_tokens
     return {token: vocab[token] for token in sorted(tokens) if token and token in vocab}
