@@ -27,7 +27,7 @@ from tok.corpus.plan import make_plan
 from tok.corpus.sample_corpus import PARALLEL_SAMPLE
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document, Documents
-from tok.requests import REQUESTS
+from tok.requests.by_verb import REQUESTS
 from tok.tokenizer.comparison.texts import AWKWARD
 from tok.tokenizer.published import reserved
 from tok.workspace import refs

@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from tok.shards.inspection import Inspection
     from tok.shards.manifest import Manifest
     from tok.shards.verification import Verification
-    from tok.tokenizer.chunking import Chunk
+    from tok.tokenizer.chunks import Chunk
     from tok.tokenizer.offsets.spans import Token
     from tok.tokenizer.tokenizer import PaddedBatch, Tokenizer
 
@@ -83,7 +83,7 @@ __all__ = [
 # Imported on first use, so that `import tok` and `tok --help` are instant. A verb lies in the module of its name.
 _HOMES = {
     "Choice": "choosing.result",
-    "Chunk": "tokenizer.chunking",
+    "Chunk": "tokenizer.chunks",
     "Comparison": "analysis.compare.result",
     "Corpus": "corpus.corpus",
     "Count": "analysis.count.result",

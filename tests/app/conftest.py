@@ -8,6 +8,7 @@ import pytest
 from tests import helpers
 from tok.base.secret_arguments import own_arguments
 from tok.workspace import jobs, supervisor
+from tok.workspace.progress_file import PROGRESS_VARIABLE
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def supervise(monkeypatch):
 
     def command(arguments, stdout, env):
         if not (jobs.home() / stdout.name).with_name("cancel").exists():
-            monkeypatch.setenv(jobs.PROGRESS_VARIABLE, env[jobs.PROGRESS_VARIABLE])
+            monkeypatch.setenv(PROGRESS_VARIABLE, env[PROGRESS_VARIABLE])
             with mock.patch.dict(os.environ, env), mock.patch.object(sys, "argv", arguments[3:]):
                 arguments = own_arguments()
             result = helpers.CliRunner().invoke(helpers.command_line(), arguments, catch_exceptions=False)

@@ -18,7 +18,7 @@ from tok.base.messages import Wording, opt, quoted
 from tok.base.paths import PACKAGE
 from tok.options.reading import ReadingOptions
 from tok.options.tokenizer_files import SavingOptions
-from tok.requests import REQUESTS
+from tok.requests.by_verb import REQUESTS
 from tok.workspace import jobs
 
 

@@ -24,7 +24,7 @@ from tok.options.split import SplitOptions
 from tok.options.text import DecodingOptions, EncodingOptions
 from tok.options.workers import ThreadOptions, WorkerOptions
 from tok.pretokens import patterns
-from tok.requests import REQUESTS
+from tok.requests.by_verb import REQUESTS
 from tok.training.methods import METHODS
 from tok.workspace import jobs, store
 

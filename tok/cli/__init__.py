@@ -2,42 +2,40 @@
 
 import gc
 import os
+from importlib import import_module
 
 import click
 
 import tok
 from tok.base.secret_arguments import own_arguments
-from tok.cli.commands import (
-    app,
-    check,
-    choose,
-    compare,
-    convert,
-    count,
-    diff,
-    encode,
-    export,
-    inspect,
-    sweep,
-    train,
-    vocab,
-)
 from tok.cli.help import HeadedGroup
 
-_COMMANDS: dict[str, list[click.Command]] = {
-    "Start here": [app.app],
-    "Make a tokenizer": [train.train, train.extend, train.prune, convert.convert],
-    "Choose one": [choose.choose, compare.compare, sweep.sweep],
-    "Try it on a text": [count.count, encode.encode, encode.decode],
-    "Look into one": [vocab.vocab, check.check, diff.diff],
-    "Write shards for a trainer": [export.export, inspect.verify, inspect.inspect, export.prepare],
+_SECTIONS = {
+    "Start here": ["app"],
+    "Make a tokenizer": ["train", "extend", "prune", "convert"],
+    "Choose one": ["choose", "compare", "sweep"],
+    "Try it on a text": ["count", "encode", "decode"],
+    "Look into one": ["vocab", "check", "diff"],
+    "Write shards for a trainer": ["export", "verify", "inspect", "prepare"],
 }
+# Any other command lies in the module of its own name.
+_MODULES = {"extend": "train", "prune": "train", "decode": "encode", "verify": "inspect", "prepare": "export"}
 _FLAGS_OF_THE_APP = ("--port", "--host", "--allow-host", "--data-root", "--no-")
 
 
-def command_line() -> click.Group:
+def command_line(first_argument: str | None = None) -> click.Group:
+    """Return the group of commands. If the first argument names one, the others are left out, and never imported."""
+    is_command = any(first_argument in names for names in _SECTIONS.values())
+    sections = {
+        heading: [_command(name) for name in names if name == first_argument or not is_command]
+        for heading, names in _SECTIONS.items()
+    }
     version = click.Option(["--version"], is_flag=True, help="Print the version.")
-    return HeadedGroup(_COMMANDS, callback=_root, params=[version], help=_root.__doc__, invoke_without_command=True)
+    return HeadedGroup(sections, callback=_root, params=[version], help=_root.__doc__, invoke_without_command=True)
+
+
+def _command(name: str) -> click.Command:
+    return getattr(import_module(f"tok.cli.commands.{_MODULES.get(name, name)}"), name)
 
 
 def _root(version: bool) -> None:
@@ -53,7 +51,8 @@ def _root(version: bool) -> None:
     if version:
         print(tok.__version__)
     elif context.invoked_subcommand is None:
-        app.app.invoke(app.app.make_context("app", [], parent=context))
+        app = _command("app")
+        app.invoke(app.make_context("app", [], parent=context))
 
 
 def main() -> None:
@@ -64,6 +63,6 @@ def main() -> None:
     if arguments and arguments[0].startswith(_FLAGS_OF_THE_APP):
         arguments.insert(0, "app")
     try:
-        command_line()(arguments, prog_name="tok")
+        command_line(*arguments[:1])(arguments, prog_name="tok")
     finally:
         gc.freeze()  # or the interpreter walks all of Numba again on its way out

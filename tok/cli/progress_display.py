@@ -14,7 +14,7 @@ from tok.base.errors import TokError
 from tok.base.files import storable, to_json, write_file
 from tok.base.messages import messages_in
 from tok.display.text import safe
-from tok.workspace.jobs import PROGRESS_VARIABLE, Progress
+from tok.workspace.progress_file import PROGRESS_VARIABLE, Progress
 
 _SAVE_SECONDS = 0.2
 

@@ -2,7 +2,7 @@
 
 from tok.base.units import counted
 from tok.display.blocks import Blocks, Table
-from tok.tokenizer.chunking import Chunks
+from tok.tokenizer.chunks import Chunks
 
 _END_CHARACTERS = 30
 

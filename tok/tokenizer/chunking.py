@@ -6,13 +6,12 @@ tokenizer may split its ends differently. So no offsets are used here, and each 
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
 import regex
 
-from tok.base.displayed import Displayed
 from tok.base.errors import OptionError
+from tok.tokenizer.chunks import Chunk
 
 # A character as a reader sees it, such as a letter with its marks, or a flag.
 _CHARACTER = regex.compile(r"\X")
@@ -32,19 +31,6 @@ _UNSPACED_LETTER = r"[\p{Line_Break=Ideographic}\p{Line_Break=Complex_Context}]"
 _POSSIBLE_WORD_END = regex.compile(rf"{_WORD_END.pattern}|{_UNSPACED_LETTER}(?={_UNSPACED_LETTER})")
 # The blank line tells a Markdown heading from most comments in code.
 _HEADING = regex.compile(r"^#{1,6} .*\n\s*\n", regex.MULTILINE)
-
-
-@dataclass(frozen=True)
-class Chunk:
-    """A piece of a text, with its half-open span in that text, and its number of tokens when it is encoded alone."""
-
-    text: str
-    chars: tuple[int, int]
-    tokens: int
-
-
-class Chunks(Displayed, list[Chunk]):
-    """A list of chunks, which a notebook shows as a table."""
 
 
 class Chunker:

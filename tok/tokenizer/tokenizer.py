@@ -22,7 +22,7 @@ from tok.tokenizer import config as configs
 from tok.tokenizer import record as records
 from tok.tokenizer import saving
 from tok.tokenizer.backends.backend import Backend
-from tok.tokenizer.chunking import Chunker, Chunks
+from tok.tokenizer.chunks import Chunks
 from tok.tokenizer.config import Config
 from tok.tokenizer.fast import support
 from tok.tokenizer.offsets import spans as offsets
@@ -202,6 +202,8 @@ class Tokenizer(Plotted):
         A chunk ends at a paragraph, a sentence, a line or a word where it can. Joined, the chunks are the text.
         With `overlap`, each also repeats up to so many tokens from the end of the one before.
         """
+        from tok.tokenizer.chunking import Chunker  # Its regular expressions would slow the start of every command.
+
         utf8(text)
 
         def count(piece: str) -> int:

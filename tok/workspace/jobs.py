@@ -18,31 +18,17 @@ from tok.base.errors import TokError, explain_os_errors
 from tok.base.messages import Wording, quoted, with_messages
 from tok.base.paths import data_root, home
 from tok.base.redaction import Json, redacted, without_secret
-from tok.requests import REQUESTS
+from tok.requests.by_verb import REQUESTS
 from tok.requests.request import Request
 from tok.requests.training import ExtendRequest, PruneRequest
 from tok.workspace import old_jobs, refs
+from tok.workspace.progress_file import Progress
 
 State = Literal["starting", "running", "done", "failed", "cancelled", "interrupted", "damaged"]
 SomeRequest = TypeVar("SomeRequest", bound=Request)
 
-PROGRESS_VARIABLE = "TOK_PROGRESS_FILE"
 DELETED = "This job has been deleted"
 _START_SECONDS = 30
-
-
-@dataclass
-class Progress:
-    """How far a command has come, and what it has said. The running command writes it."""
-
-    phase: str = "Starting"
-    done: float = 0
-    total: float | None = None
-    notes: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    error: str | None = None
-    in_result: list[str] = field(default_factory=list)  # the result's messages that name options, with those as data
-    version: int = 1
 
 
 @dataclass

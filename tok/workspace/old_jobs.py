@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tok.requests import REQUESTS
+from tok.requests.by_verb import REQUESTS
 from tok.requests.stored_commands import stored_values
 
 

@@ -9,6 +9,7 @@ import time
 from tok.base.secret_arguments import concealed
 from tok.workspace import jobs, refs
 from tok.workspace.jobs import Job, State
+from tok.workspace.progress_file import PROGRESS_VARIABLE
 
 _POLL_SECONDS = 0.1
 
@@ -50,7 +51,7 @@ def _run_step(job: Job) -> State:
 def _start_command(job: Job) -> "subprocess.Popen[bytes]":
     verb, *words = jobs.command(job.requests[job.step])
     arguments, secrets = concealed([verb, "--json", *words])
-    environment = {**os.environ, **secrets, jobs.PROGRESS_VARIABLE: str(job.path("progress", job.step))}
+    environment = {**os.environ, **secrets, PROGRESS_VARIABLE: str(job.path("progress", job.step))}
     with job.path("result", job.step).open("wb") as result:
         return subprocess.Popen([sys.executable, "-P", "-m", "tok", *arguments], stdout=result, env=environment)
 

@@ -19,7 +19,7 @@ from tok.corpus.split.rules import Split
 from tok.corpus.split.seen import Seen
 from tok.options.measuring import SweepOptions
 from tok.options.split import SplitOptions
-from tok.requests import REQUESTS
+from tok.requests.by_verb import REQUESTS
 from tok.requests.measuring import CompareRequest, CountRequest, SweepRequest
 from tok.requests.request import Request
 from tok.requests.shards import ExportRequest, InspectRequest, VerifyRequest

@@ -5,7 +5,7 @@ from itertools import chain
 from tok.base.messages import Mention, Wording
 from tok.options.declaration import OptionGroup
 from tok.options.reading import ReadingOptions
-from tok.requests import REQUESTS
+from tok.requests.by_verb import REQUESTS
 
 _GROUPS: list[type[OptionGroup]] = [ReadingOptions, *chain.from_iterable(each.groups() for each in REQUESTS.values())]
 _LABELS = {option.name: option.label for group in reversed(_GROUPS) for option in group.declared()} | {

@@ -16,7 +16,7 @@ from tok.app.widgets import pickers, show, training_fields
 from tok.app.widgets.corpus_form import corpus_picker
 from tok.app.widgets.form import Form, more_options
 from tok.options.training import MergingOptions
-from tok.requests import REQUESTS
+from tok.requests.by_verb import REQUESTS
 from tok.tokenizer.presets import TRAINING_PRESETS
 from tok.training.methods import METHODS
 from tok.training.methods.method import Method
