@@ -90,6 +90,17 @@ finally: print("loaded", {"numba", "numpy", "streamlit"} & {*sys.modules})"""
     assert printed.endswith("loaded set()\n")
 
 
+@pytest.mark.slow
+def test_a_command_imports_nothing_of_the_others(tmp_path):
+    (file := tmp_path / "page.txt").write_text("A page of text.")
+    script = """import sys, tok.cli
+try: tok.cli.main()
+finally: print(*sys.modules)"""
+    loaded = subprocess.check_output([sys.executable, "-c", script, "count", file, "-t", "bytes"], text=True).split()
+    assert [name for name in loaded if name.startswith("tok.cli.commands.")] == ["tok.cli.commands.count"]
+    assert not {"tok.requests.training", "tok.workspace.jobs", "regex"}.intersection(loaded)
+
+
 def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
     def said(*arguments, **options):
         return helpers.run(*arguments, **options).stderr.decode()

@@ -18,7 +18,6 @@ from tok.options.exporting import ChatShardOptions, FilterOptions, ShardOptions
 from tok.requests.argument import CorpusLike
 from tok.requests.shards import ExportRequest
 from tok.shards.export import steps
-from tok.shards.export.filters.benchmarks import Benchmarks
 from tok.shards.export.filters.filtering import Filters
 from tok.shards.export.job import ExportJob
 from tok.shards.export.layout import choose_layout
@@ -106,7 +105,11 @@ def run(request: ExportRequest) -> Manifest | Forecast:
 def open_filters(options: FilterOptions, benchmarks: Sequence[Corpus] = ()) -> Filters:
     """Read the benchmarks that the options name, unless they are given themselves."""
     plans = [make_plan(as_corpus(each), every_column=True) for each in benchmarks or options.decontaminate]
-    return Filters(options, Benchmarks.read(plans, options.ngram) if plans else None)
+    if not plans:
+        return Filters(options)
+    from tok.shards.export.filters.benchmarks import Benchmarks
+
+    return Filters(options, Benchmarks.read(plans, options.ngram))
 
 
 def _as_corpora(given: Corpus | Location | Sequence[Corpus | Location] | None) -> tuple[Corpus, ...]:

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +21,10 @@ from tok.tokenizer.fast.added_token_splitter import AddedTokenSplitter
 from tok.tokenizer.fast.merge_kernel import Merges
 from tok.tokenizer.fast.pretoken_encoder import BpeTables, Model, PretokenEncoder
 from tok.tokenizer.fast.spec import CharacterBpe, FastPathSpec, Prefix, Words
-from tok.tokenizer.fast.words.decoder import Decoder
-from tok.tokenizer.fast.words.encoder import WordEncoder
 from tok.tokenizer.tokenizer_json.alphabet import SPACE_MARK
+
+if TYPE_CHECKING:
+    from tok.tokenizer.fast.words.decoder import Decoder
 
 Scanner = Callable[[Bytes], Iterator[Block]]
 
@@ -41,6 +43,8 @@ class TextEncoder:
         self._scan: Scanner
         self._model: Model
         if isinstance(spec.model, Words):
+            from tok.tokenizer.fast.words.encoder import WordEncoder  # A BPE need not wait for its kernels.
+
             self._model = WordEncoder(spec.model, backend.vocab_size, allow_special)
             self._scan = _word_scanner(spec.model, backend)
         elif isinstance(spec.model, CharacterBpe):  # It has no pattern, so text is cut wherever no token could span.
@@ -71,7 +75,9 @@ class TextEncoder:
         return {}, np.ones(len(documents), bool)
 
     @cached_property
-    def _decoder(self) -> Decoder | None:
+    def _decoder(self) -> "Decoder | None":
+        from tok.tokenizer.fast.words.decoder import Decoder
+
         return Decoder.of(self._backend) if isinstance(self._backend, TokenizersBackend) else None
 
     def _changed_starts(self, documents: Documents) -> tuple[dict[int, Change], NDArray[np.bool_]]:

@@ -1,12 +1,15 @@
 """Leaving out the documents that share text with a benchmark."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tok.pipeline.batch import MATCHES_KEPT, Batch, Match
 from tok.pipeline.documents import Documents
-from tok.shards.export.filters.benchmarks import Benchmarks
+
+if TYPE_CHECKING:
+    from tok.shards.export.filters.benchmarks import Benchmarks
 
 CONTAMINATED = "shares text with a benchmark"
 
@@ -15,7 +18,7 @@ _ITEMS_PER_DOCUMENT = 10  # the most that are listed
 
 @dataclass(frozen=True)
 class DropContaminated:
-    benchmarks: Benchmarks
+    benchmarks: "Benchmarks"
     groups: tuple[str, ...] | None  # those that are exported, or None for all
 
     def __call__(self, batch: Batch) -> Batch:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tok.base.files import digest
 from tok.corpus.split_corpus import SplitCorpus
@@ -11,10 +11,12 @@ from tok.options.exporting import FilterOptions
 from tok.pipeline.batch import Report
 from tok.pipeline.executor import Readable
 from tok.pipeline.stages import Sink, Stage
-from tok.shards.export.filters.benchmarks import Benchmarks
 from tok.shards.export.filters.contamination import DropContaminated
 from tok.shards.export.filters.duplicates import DUPLICATE, Duplicates
 from tok.shards.export.filters.hash_files import WriteHashes
+
+if TYPE_CHECKING:  # Only an export with benchmarks waits for their kernels.
+    from tok.shards.export.filters.benchmarks import Benchmarks
 
 Value = TypeVar("Value")
 
@@ -22,7 +24,7 @@ Value = TypeVar("Value")
 @dataclass(frozen=True)
 class Filters:
     options: FilterOptions = field(default_factory=FilterOptions)
-    benchmarks: Benchmarks | None = None
+    benchmarks: "Benchmarks | None" = None
 
     @property
     def removes_documents(self) -> bool:
