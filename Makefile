@@ -2,7 +2,7 @@ PYTHON ?= python3
 PARALLEL = -q -n auto --maxprocesses 8 --dist worksteal
 TRAINERS ?= .venv-trainers
 
-.PHONY: app quick test test-lowest test-trainers lint docs bench
+.PHONY: app quick test test-lowest test-trainers lint kernels docs bench
 
 app: .venv/app.stamp
 	.venv/bin/tok app $(ARGS)
@@ -27,6 +27,10 @@ lint: .venv/dev.stamp
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
+
+# Otherwise each process of the tests would compile the same kernels.
+kernels: .venv/dev.stamp
+	.venv/bin/python -m tok.app.server.warm_up
 
 # Rewrites the reference pages, and each output in the docs that is no longer what its example prints.
 docs: .venv/dev.stamp

@@ -236,7 +236,7 @@ def test_an_open_quote_counts_every_line_that_it_swallows(tmp_path):
 
 def test_a_data_frame_is_read_by_rows_and_a_dict_is_refused():
     assert read(pandas.DataFrame({"text": ["a", None, "b"], "id": [1, 2, 3]})) == ["a", "b"]
-    with pytest.raises(tok.TokError, match="DataFrame"):
+    with pytest.raises(tok.TokError, match=r"not dict. Pick one entry, such as \['text'\]"):
         tok.Corpus({"text": ["a"]})
 
 
