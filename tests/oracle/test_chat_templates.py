@@ -24,6 +24,13 @@ def theirs(tiny, tmp_path_factory):
     return AutoTokenizer.from_pretrained(tiny.save(tmp_path_factory.mktemp("chat") / "tiny"), **ROLES)
 
 
+def in_form_for(template, messages):
+    """Some templates take a message's content only as a list of parts."""
+    if template.dialect.content != "parts":
+        return messages
+    return [each | {"content": [{"type": "text", "text": each["content"]}]} for each in messages]
+
+
 def test_there_are_templates_of_five_families():
     for backend in ("llama", "qwen", "gemma", "deepseek", "phi"):
         assert any(path.name.startswith(backend) for path in TEMPLATES)
@@ -33,13 +40,8 @@ def test_there_are_templates_of_five_families():
 def test_a_template_renders_as_in_transformers(path, tiny, theirs):
     template = path.read_text(encoding="utf-8")
     ours = tok.Tokenizer(tiny.backend, Config(**ROLES, chat_template=template), "chat")
-    in_parts = ChatTemplate.of(ours).dialect.content == "parts"
     for messages, prompt in ((MESSAGES, True), (MESSAGES[1:3], False)):
-        given = (
-            [each | {"content": [{"type": "text", "text": each["content"]}]} for each in messages]
-            if in_parts
-            else messages
-        )
+        given = in_form_for(ChatTemplate.of(ours), messages)
         try:
             text = theirs.apply_chat_template(
                 given, chat_template=template, add_generation_prompt=prompt, tokenize=False
@@ -59,12 +61,13 @@ def test_a_template_renders_as_in_transformers(path, tiny, theirs):
 def test_joining_a_template_to_another_changes_no_text(path, tiny, theirs):
     named = dict.fromkeys(("default", "tool_use"), path.read_text(encoding="utf-8"))
     config = Config.read({**ROLES, "chat_template": named}, tiny.backend.vocab, tiny.backend.special_tokens)
-    compared = 0
+    ours = ChatTemplate.of(tok.Tokenizer(tiny.backend, config, "chat"))
+    messages, compared = in_form_for(ours, MESSAGES[1:3]), 0
     for tools in (None, [{"type": "function", "function": {"name": "f", "description": "g", "parameters": {}}}]):
         try:
-            text = theirs.apply_chat_template(MESSAGES[1:3], tools, chat_template=named["default"], tokenize=False)
+            text = theirs.apply_chat_template(messages, tools, chat_template=named["default"], tokenize=False)
         except Exception:
             continue
-        assert ChatTemplate.of(tok.Tokenizer(tiny.backend, config, "chat")).run(MESSAGES[1:3], tools=tools) == text
+        assert ours.run(messages, tools=tools) == text
         compared += 1
     assert compared

@@ -9,14 +9,15 @@ from transformers import AutoTokenizer
 import tok
 from tests import chats
 from tests.helpers import DOCUMENTS
-from tests.oracle.test_chat_templates import ROLES, TEMPLATES
+from tests.oracle.test_chat_templates import ROLES, TEMPLATES, in_form_for
 from tok.chat.loss import mask_spans
+from tok.chat.template import ChatTemplate
 from tok.tokenizer.config import Config
 
 TAG = re.compile(r"(\{%[-+]?\s*)(end)?generation(\s*[-+]?%\})")
 SOURCES = {path.stem: path.read_text(encoding="utf-8") for path in TEMPLATES}
 TAGGED = [name for name, source in SOURCES.items() if TAG.search(re.sub(r"(?s)\{#.*?#\}", "", source))]
-MARKER = r"<[|｜][^<>\s'\"{]+[|｜]>|<\|\w+>|<\w+\|>|<(?:start|end)_of_\w+>|\[/?[A-Z_]{4,}\]"
+MARKER = r"<[|｜][^<>\s'\"{]+[|｜]>|<\|\w+>|<\w+\|>|<(?:start|end)_of_\w+>|</s>|\[/?[A-Z_]{4,}\]"
 CALL = {"type": "function", "id": "abcdefghi", "function": {"name": "weather", "arguments": {"city": "Łódź"}}}
 PARAMETERS = {"type": "object", "properties": {"city": {"type": "string", "description": "Where"}}, "required": []}
 TOOLS = [{"type": "function", "function": {"name": "weather", "description": "Looks", "parameters": PARAMETERS}}]
@@ -83,6 +84,8 @@ EXPLAINED = [
     (r"mistral_v2", r"\+ "),
     # A line end between the prompt and the turn, or after the turn, falls on the other side.
     (r"minicpmv4_7|olmo3_think|qwen3_([568]|thinking)|tinyllama", r"[-+]\n"),
+    # So does the space after its `</s>`.
+    (r"llava_next", r"\+ "),
 ]
 
 
@@ -93,9 +96,10 @@ def test_masks_are_those_of_the_tags(name, pair):
         SOURCES[name],
         TAG.sub(lambda tag: f"{tag[1]}{'endif' if tag[2] else 'if true'}{tag[3]}", SOURCES[name]),
     )
+    compiled = ChatTemplate.of(tok.Tokenizer(ours.backend, Config(**ROLES, chat_template=template), "chat"))
     compared = 0
     for messages, tools in CONVERSATIONS.values():
-        if not (wanted := expected(theirs, template, messages, tools)):
+        if not (wanted := expected(theirs, template, in_form_for(compiled, messages), tools)):
             continue
         mask, text = np.array(wanted["assistant_masks"], bool), theirs.decode(wanted["input_ids"])
         if ("Łódź" if tools else "Because") not in text:  # it prints no tool calls, or takes another form

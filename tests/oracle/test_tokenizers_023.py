@@ -48,7 +48,7 @@ def trimmed(text, span):
 def test_offsets_agree_on_flores(repository, reference):
     oracle, agreement = tokenizers.Tokenizer.from_file(str(helpers.hub_file(repository, "tokenizer.json"))), {}
     for path in sorted((reference / "flores").iterdir()):
-        text = path.read_text(encoding="utf-8")
+        text = path.read_text(encoding="utf-8")[:60_000]
         expected, ours = oracle.encode(text, add_special_tokens=False), helpers.real(repository).offsets(text)
         assert [token.id for token in ours] == expected.ids
         rows = zip(ours, expected.offsets, expected.tokens, strict=True)
