@@ -46,6 +46,7 @@ def parts_of(secret, tokenizer, shortest):
 @pytest.mark.parametrize(
     "secret", [KEY, "sk-proj-qzalxvwcomkjhgfdsmQ7xZ2", "zq.fakexy@wuvqix.invalid", "+1 202-555-0147"]
 )
+@pytest.mark.slow
 def test_pruning_the_secret_like_tokens_leaves_no_part_of_a_secret(secret, options, learns_secrets):
     corpus = [f"{text} see {secret} now" if number % 10 == 3 else text for number, text in enumerate(DOCUMENTS)]
     made = tok.train(corpus, 2000, val_frac=0, **options)

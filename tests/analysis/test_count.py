@@ -169,6 +169,7 @@ def test_a_pdf_is_binary_even_with_no_nul(body, tmp_path):
 
 
 @pytest.mark.parametrize("rows", [[{"text": "hello"}] * 2, [{"id": 1, "text": "long " * 9000}]], ids=["short", "long"])
+@pytest.mark.slow
 def test_piped_json_lines_count_as_their_file_does(rows):
     data = "".join(f"{json.dumps(row)}\n" for row in rows).encode()
     for options, tokens in (([], sum(len(row["text"]) for row in rows)), (["--read-as", "text"], len(data))):

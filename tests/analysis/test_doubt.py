@@ -4,6 +4,8 @@ import itertools
 import random
 import tracemalloc
 
+import pytest
+
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS
@@ -55,6 +57,7 @@ def test_a_sweep_holds_one_groups_curve_at_a_time():
     assert many < 1.2 * one
 
 
+@pytest.mark.slow
 def test_a_comparison_holds_a_few_tokenizers_at_a_time(tiny, corpus_file, tmp_path):
     cuts = [f"{tiny.save(tmp_path, force=True)}@{size}" for size in range(800, 812)]
     few, many = (peak_of(lambda some=some: tok.compare(DOCUMENTS, some, threads=1)) for some in (cuts[:3], cuts))

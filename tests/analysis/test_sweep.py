@@ -14,6 +14,7 @@ from tok.analysis.sweep.size_reader import SizeReader
     strategies.lists(strategies.text("aab é\n", min_size=1, max_size=60), min_size=1, max_size=5),
     strategies.lists(helpers.texts.filter(bool), min_size=1, max_size=3),
 )
+@pytest.mark.slow
 def test_the_curve_equals_retraining_at_each_size(training, other):
     full, measured = tok.train(iter(training), 275, val_frac=0), training + other
     sizes = range(257, full.vocab_size + 1, 3)

@@ -29,6 +29,7 @@ def test_no_cut_is_advised_where_there_are_no_merges(tmp_path):
     assert "@" not in message
 
 
+@pytest.mark.slow
 def test_the_core_advises_nothing_that_only_the_command_line_has():
     for package in ("analysis", "chat", "choosing", "corpus", "pipeline", "shards", "tokenizer", "training"):
         paths = list(Path(tok.__file__).with_name(package).rglob("*.py"))

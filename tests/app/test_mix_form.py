@@ -10,6 +10,7 @@ from tests.options.test_trip import labelled, page, press, rerun  # noqa: F401
 from tok.app.logic import saved
 
 
+@pytest.mark.slow
 def test_the_rows_become_the_mix_and_a_share_of_zero_leaves_a_group_out(press):  # noqa: F811
     form = page("export", corpus="sample", t="bytes")
     assert not form.get("plotly_chart")
@@ -38,6 +39,7 @@ def test_the_forecast_of_a_sampled_corpus_is_of_the_sample_that_the_mix_draws(tm
     assert sorted(available["x"]) == sorted(group.available for group in expected.values())
 
 
+@pytest.mark.slow
 def test_untouched_shares_keep_all_the_text_of_groups_that_only_the_rows_tell(press, tmp_path, small_parts):  # noqa: F811
     rows = [{"text": f"document number {n}", "kind": "rare" if 200 <= n < 210 else "usual"} for n in range(4000)]
     corpus = tok.Corpus(helpers.write_jsonl(tmp_path / "rows.jsonl", rows), group_column="kind")

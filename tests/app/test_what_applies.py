@@ -44,6 +44,7 @@ def test_languages_in_folder_names_are_not_taken_for_parallel_text(tmp_path):
     assert "--parallel" not in start(drawn("compare", corpus="web", t="bytes"), "compare").requests[0].command()
 
 
+@pytest.mark.slow
 def test_a_result_is_marked_while_its_settings_are_changed(supervise):
     page = drawn("export", corpus="texts", t="mine")
     assert "Before you export" in words(page)

@@ -249,6 +249,7 @@ def test_counts_skip_a_rejected_row_for_every_tokenizer(verb, tmp_path):
 @pytest.mark.parametrize(
     "template", [PLAIN, PLAIN.replace("CALL", "{{ c.function.name[:0] if c.function.name.endswith('d') else '?' }}")]
 )
+@pytest.mark.slow
 def test_the_work_is_linear_in_the_number_of_tool_calls(template, monkeypatch):
     rendered, run = [], sandbox.run
     monkeypatch.setattr(

@@ -269,6 +269,7 @@ def test_the_json_feature_gives_the_rows_that_it_came_from(tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.slow
 def test_every_form_in_every_container_gives_the_same_ids_and_labels(seed, tmp_path):
     encoder = ChatEncoder(chatty(PLAIN), ChatTemplate.of(chatty(PLAIN)))
     for original, readings in conversations.read_everywhere(seed, tmp_path):

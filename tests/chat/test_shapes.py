@@ -111,6 +111,7 @@ def template_of(source):
 
 
 @pytest.mark.parametrize("name", SHARING)
+@pytest.mark.slow
 def test_a_shape_gives_what_the_full_trace_does(name):
     assert check_against_the_full_trace(template_of(SHARING[name]), name, 80) > 0.15
 

@@ -54,6 +54,7 @@ def test_encode_and_decode_pipe_exactly(tiny, tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_standard_input_is_a_corpus(corpus_file):
     results = run_json(
         "compare", "-", "--read-as", "jsonl", "-t", "bytes", "-t", "bytes", input=corpus_file.read_bytes()
@@ -101,6 +102,7 @@ finally: print(*sys.modules)"""
     assert not {"tok.requests.training", "tok.workspace.jobs", "regex"}.intersection(loaded)
 
 
+@pytest.mark.slow
 def test_likely_slips_are_pointed_out(tiny, corpus_file, tmp_path):
     def said(*arguments, **options):
         return helpers.run(*arguments, **options).stderr.decode()

@@ -112,6 +112,7 @@ def test_nuls_may_follow_each_stream(extension, padding, tmp_path):
 
 
 @pytest.mark.parametrize("extension", COMPRESSIONS)
+@pytest.mark.slow
 def test_streams_larger_and_smaller_than_a_buffer(extension, tmp_path):
     text = random.Random(0).randbytes(100_000).hex() + "a" * 1_200_000
     data = text.encode("utf-16")

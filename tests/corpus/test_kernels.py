@@ -70,6 +70,7 @@ def test_every_sound_line_is_read_as_orjson_reads_it():
     assert [row[1:] for row in lines_read(b"".join(lines))] == expected
 
 
+@pytest.mark.slow
 def test_a_damaged_line_is_read_as_orjson_reads_it_or_left_alone():
     dice, taken = random.Random(1), 0
     for line in (damaged_line(dice) + b"\n" for _ in range(20_000)):
@@ -89,6 +90,7 @@ def outcome(corpus, compiled):
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.jsonl.gz"])
+@pytest.mark.slow
 def test_rows_errors_and_their_places_are_those_of_the_real_parser(name, tmp_path, monkeypatch, small_parts):
     monkeypatch.setattr("tok.corpus.readers.jsons.LEAST_COMPILED_BYTES", 0)
     dice, path, kinds = random.Random(2), tmp_path / name, set()

@@ -27,6 +27,7 @@ def first_waits_for_a_far_one(part):
     return FAR_AHEAD.wait(15) if part.index == 0 else True
 
 
+@pytest.mark.slow
 def test_workers_that_join_late_get_work(cluster):
     parts = [Part(Files((File("a", 1, "1", "a"),)), ReadingOptions(), 1, index) for index in range(20)]
     joining = threading.Thread(target=lambda: STARTED.wait(30) and cluster.scale(4))

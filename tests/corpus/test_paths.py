@@ -54,6 +54,7 @@ def test_a_name_that_is_not_utf8(name, wrapper, tmp_path, small_parts):
     assert measured_text(tok.compare(corpus, "bytes"), "any", 0, 0) == DOCUMENTS[0]
 
 
+@pytest.mark.slow
 def test_such_a_name_in_a_message_and_in_the_other_readers(tmp_path, small_parts):
     (path := tmp_path / f"{ODD}.jsonl").write_bytes(saving.jsonl(DOCUMENTS) + b"{")
     with pytest.raises(tok.TokError, match=r"caf\\udce9\.jsonl, line 289"):

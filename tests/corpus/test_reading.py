@@ -68,6 +68,7 @@ def test_every_format_and_saved_form_gives_the_same_tokenizer_and_shards(tmp_pat
         strategies.text(min_size=1) | strategies.text('a",;\t\r\n \u2028', min_size=1), min_size=1, max_size=5
     )
 )
+@pytest.mark.slow
 def test_any_text_reads_back(name, documents, tmp_path):
     assert read(saving.save(tmp_path, name, "", saving.FORMATS[name](documents))) == documents
 
@@ -93,6 +94,7 @@ def test_byte_ranges_read_each_line_once(tmp_path, monkeypatch, documents, size)
 
 
 @pytest.mark.parametrize("wrapper", saving.WRAPPERS)
+@pytest.mark.slow
 def test_damage_gives_a_result_or_a_message(wrapper, tmp_path, small_parts):
     dice, messages = random.Random(wrapper), []
     for name, to in {

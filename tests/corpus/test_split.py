@@ -95,6 +95,7 @@ def test_a_group_whose_text_lies_in_one_huge_document_is_measured_on_that(tmp_pa
 
 
 @given(strategies.lists(strategies.tuples(strategies.integers(0, 40), strategies.sampled_from("abc")), min_size=1))
+@pytest.mark.slow
 def test_each_group_lies_on_both_sides_and_duplicates_on_one(tmp_path, drawn):
     rows = [{"text": f"[{number} is a whole document]", "lang": group} for number, group in drawn]
     corpus = tok.Corpus(rows, group_column="lang")

@@ -190,6 +190,7 @@ def test_a_document_larger_than_the_sample_gives_lines_from_all_through_it(tmp_p
 
 
 @pytest.mark.parametrize("on", ["all", "val"])
+@pytest.mark.slow
 def test_figures_of_a_sample_weigh_each_group_by_its_share_of_the_corpus(on, tmp_path):
     """Each group's documents all cost the same, so the weighted figure must be that of the whole corpus."""
     counts = {"ab": 5000, "cd": 15, "ef": 15}

@@ -316,6 +316,7 @@ def test_reading_options_are_saved_with_a_corpus(table):
 @pytest.mark.parametrize(
     ("verb", "mode", "but"), [("train", None, {"weight"}), ("extend", "Extend", {"mix"}), ("prune", "Prune", ())]
 )
+@pytest.mark.slow
 def test_making_a_tokenizer(verb, mode, but, reading, press, workers, monkeypatch, tmp_path):
     monkeypatch.setitem(VALUES, training.ModelOptions, {"model": str(write_model(tmp_path / "model", 500))})
     command = press(fill(page("train", mode, corpus="table", t="mine"), OF_VERB[verb], but))
@@ -324,6 +325,7 @@ def test_making_a_tokenizer(verb, mode, but, reading, press, workers, monkeypatc
     assert_kept(values_of(*OF_VERB[verb], but=but) | reading, command, record, workers)
 
 
+@pytest.mark.slow
 def test_choosing(press, workers, tmp_path, monkeypatch):
     monkeypatch.setattr("tok.api.choose._WELL_KNOWN", ("bytes",))
     saved.add_corpus("phrases", tok.Corpus(helpers.write_phrases(tmp_path / "text")), {})
@@ -336,6 +338,7 @@ def test_choosing(press, workers, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("but", [{"mix"}, {"mix_temperature"}])
+@pytest.mark.slow
 def test_exporting(but, reading, press, workers):
     unfolded = {"mixing": "True", "pack": "True", "seq_len": "9", "decontaminating": "True", "decontaminate": "sample"}
     form = page("export", corpus="table", t="mine", mix="" if "mix" in but else "en=1", **unfolded)
@@ -413,6 +416,7 @@ def test_a_rank_file_is_added_with_its_options(ranks):
 @pytest.mark.parametrize(
     ("tokenizer", "but"), [("mine", {"method", "pattern", "bound"}), (None, {"step", "allow_special"})]
 )
+@pytest.mark.slow
 def test_sweeping(tokenizer, but, reading, workers):
     values = values_of(*OF_VERB["sweep"], but=but)
     command = build(REQUESTS["sweep"], values, "table", tokenizer=tokenizer).command()

@@ -67,6 +67,7 @@ def job(request, tmp_path, monkeypatch, small_parts):
     return export, (export("filtered beforehand", [], kept)[0], len(rows) - len(kept))
 
 
+@pytest.mark.slow
 def test_a_new_stage_gives_what_filtering_beforehand_does_on_threads_and_dask(job, cluster):
     export, expected = job
     assert export("threads", [DropOddSizes()], threads=3) == expected
@@ -118,6 +119,7 @@ def test_export_and_compare_give_the_same_on_a_large_machine(tiny, tmp_path, mon
     assert len(pools) == 2
 
 
+@pytest.mark.slow
 def test_a_new_stage_resumes_unless_its_settings_changed(job, monkeypatch):
     (export, expected), notes = job, []
 

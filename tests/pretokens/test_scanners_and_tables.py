@@ -31,6 +31,7 @@ def engine(name):
 
 
 @pytest.mark.parametrize("name", patterns.NAMED)
+@pytest.mark.slow
 def test_scanner_follows_its_pattern(name):
     random, splitter = np.random.default_rng(0), engine(name)
     texts = ["".join(random.choice(list(TRICKY.replace("\0", "")), random.integers(1, 12))) for _ in range(6000)]
@@ -50,6 +51,7 @@ def test_scanner_follows_a_pattern_with_other_digits(expression):
 @pytest.mark.parametrize(
     "expression", [*patterns.NAMED.values(), *patterns.WITH_DIGITS.values(), *patterns.UNNAMED["tekken"]]
 )
+@pytest.mark.slow
 def test_scanner_follows_its_pattern_64_bytes_at_a_time(expression):
     dice = random.Random(0)
     splitter, name = PreTokenizer(blank_spec(expression, [])), patterns.scanner_of([expression])
@@ -63,12 +65,14 @@ def test_scanner_follows_its_pattern_64_bytes_at_a_time(expression):
 @pytest.mark.parametrize("name", patterns.NAMED)
 @settings(max_examples=150)
 @given(strategies.lists(strategies.text(TRICKY.replace("\x1c", ""), max_size=20), max_size=4))
+@pytest.mark.slow
 def test_scanner_agrees_with_a_second_regex_engine_across_texts(name, texts):
     expected = [piece.encode() for text in texts for piece in regex.findall(patterns.NAMED[name], text)]
     assert scanned(texts, name) == expected
 
 
 @pytest.mark.parametrize("name", ["gpt2", "o200k", "qwen35"])
+@pytest.mark.slow
 def test_scanner_and_engine_agree_on_every_assigned_code_point(name):
     codes = [*range(0xD800), *range(0xE000, 0x33500), *range(0xE0000, 0xE0200), 0x10FFFF]
     text = "".join(f"a{chr(code)}A'{chr(code)}" for code in codes)

@@ -19,6 +19,7 @@ def exported(tokenizer, folder, format, **options):
 
 
 @pytest.mark.parametrize(("format", "options"), [*((name, {}) for name in FORMATS), ("raw", {"eos": True})])
+@pytest.mark.slow
 def test_every_format_gives_its_documents_windows_and_matches(format, options, tiny, tmp_path, monkeypatch):
     for module in ("runs", "reading"):
         monkeypatch.setattr(f"tok.shards.{module}.CHUNK_TOKENS", 300)

@@ -62,6 +62,7 @@ READERS = {
 
 @pytest.mark.parametrize("width", ["narrow", "wide"])
 @pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.slow
 def test_every_format_holds_the_documents(format, width, tiny, wide, corpus_file, tmp_path, small_parts, monkeypatch):
     monkeypatch.setattr("tok.shards.runs.CHUNK_TOKENS", 300)
     tokenizer, options = tiny if width == "narrow" else wide, {} if format == "nanogpt" else {"shard_tokens": 1500}

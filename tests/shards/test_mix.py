@@ -73,6 +73,7 @@ def available(held_out):
     return tokens_of({text for group in COUNTS for text in texts(group)} - set(held_out))
 
 
+@pytest.mark.slow
 def test_shares_epochs_spread_and_no_leaks(either, export):
     manifest, train, val = export(either, mix=MIX, tokens="150k")
     tokens, supply, copies = tokens_of(train), available(val), Counter(train)
@@ -94,6 +95,7 @@ def test_shares_epochs_spread_and_no_leaks(either, export):
         assert all(abs(stretch[group] - stretch.total() * share / 100) < 2 * LONGEST for group, share in MIX.items())
 
 
+@pytest.mark.slow
 def test_a_sample_is_drawn_by_the_shares_of_the_mix(either, export):
     """By the corpus's shares, 8 kB would hold about 400 bytes of `pl`, and the mix would end when those did."""
     mix, sample = {"web": 1, "pl": 1}, limited_to(as_corpus(either), 8000)
@@ -138,6 +140,7 @@ def test_only_over_four_epochs_is_there_a_warning(corpus, export):
 
 
 @pytest.mark.parametrize("margin", [2, 0.3])
+@pytest.mark.slow
 def test_a_small_budget_encodes_little_and_still_gets_its_shares(margin, corpus, export, monkeypatch):
     """With the lower margin, the first selection falls short."""
     encoded, encode = set(), BulkEncoder.encode
@@ -156,6 +159,7 @@ def test_a_small_budget_encodes_little_and_still_gets_its_shares(margin, corpus,
 
 @pytest.mark.parametrize("temperature", [None, 2])
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_shares_that_follow_from_sizes_are_met_where_documents_differ_widely(temperature, seed, tmp_path, monkeypatch):
     """Half of the books take a token for each byte, so a few of them say little of how many tokens all have."""
     monkeypatch.setattr(mixer, "SPARE_TOKENS", 20_000)
@@ -283,6 +287,7 @@ def test_the_command_line(corpus, tmp_path):
         ({"tokens": 1}, "smaller than one document"),
     ],
 )
+@pytest.mark.slow
 def test_refusals(options, message, either, tmp_path):
     with pytest.raises(tok.TokError, match=message):
         tok.export(either, "bytes", tmp_path / "out", **options)

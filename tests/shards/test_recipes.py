@@ -112,6 +112,7 @@ def tokens_of(texts):
 
 
 @pytest.mark.parametrize("seed", range(24))
+@pytest.mark.slow
 def test_any_recipe_gives_what_the_slow_reference_does(seed, tmp_path):
     dice = random.Random(seed)
     items, documents = planted(dice)
@@ -209,6 +210,7 @@ def test_processes_give_the_same(recipe, monkeypatch):
 
 
 @pytest.mark.parametrize("dedup", [False, True])
+@pytest.mark.slow
 def test_a_resumed_export_hashes_again_only_what_was_damaged(recipe, dedup, tmp_path, monkeypatch):
     expected, hashed, combine = recipe("whole", dedup=dedup), [], WriteHashes.combine
 

@@ -46,6 +46,7 @@ def test_they_are_the_same_on_any_threads(format, corpus, tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("format", GROWING)
+@pytest.mark.slow
 def test_no_shard_is_copied_but_those_that_are_evened(format, corpus, tmp_path, monkeypatch):
     copied, write = [], shard_files.write_hashed
     monkeypatch.setattr(

@@ -109,6 +109,7 @@ def test_gguf_asks_for_an_eos_and_llama_cpp_takes_it(tmp_path):
 
 @pytest.mark.parametrize("to", ["gguf", "gpt2", "tiktoken"])
 @pytest.mark.parametrize("template", ["bos A", "A eos", "bos A eos"])
+@pytest.mark.slow
 def test_what_is_put_around_a_text_is_kept_there_and_back(template, to, plain, tmp_path):
     source = variant(plain, tmp_path, steps=wrapped(template), bos_token="<s>", eos_token="</s>")
     tok.convert(source, tmp_path / "there", to=to)

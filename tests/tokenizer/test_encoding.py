@@ -26,6 +26,7 @@ def assert_tiles(tokenizer, text):
 
 @pytest.mark.parametrize("name", ["tiny", "bytes", "gpt2", "roberta-base"])
 @given(text=helpers.texts)
+@pytest.mark.slow
 def test_byte_level_spans_tile_the_text(name, tiny, text):
     assert_tiles(tiny if name == "tiny" else real(name), text)
 

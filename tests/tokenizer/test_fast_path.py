@@ -67,6 +67,7 @@ def with_added(spec, dice, contents):
 
 @each_way
 @pytest.mark.parametrize("name", ["gpt2", "qwen2", "a prefix space", *patterns.UNNAMED])
+@pytest.mark.slow
 def test_byte_level_tokenizers_with_every_feature(name, allow_special, tiny):
     shares = []
     for seed in range(12):
@@ -83,6 +84,7 @@ def test_byte_level_tokenizers_with_every_feature(name, allow_special, tiny):
 
 
 @pytest.mark.parametrize("name", patterns.UNNAMED)
+@pytest.mark.slow
 def test_splitting_agrees_on_every_character_and_on_long_ascii(name, tiny):
     dice, backend = (
         random.Random(0),
@@ -183,6 +185,7 @@ def test_other_sentencepiece_settings_go_to_the_library(trained, change):
 
 @each_way
 @pytest.mark.parametrize("scheme", ["prepend", "replace", "first", "always", "never"])
+@pytest.mark.slow
 def test_character_bpe_as_json(trained, scheme, allow_special):
     vocab = SentencePieceBackend(trained).vocab
     halves = [[token[:cut], token[cut:]] for token in list(vocab)[260:] for cut in range(1, len(token))]

@@ -89,6 +89,7 @@ def test_a_model_is_read_without_its_tensors(order, tiny, tmp_path):
 
 
 @pytest.mark.parametrize("known", pretokenizers.KNOWN, ids=lambda known: known.name)
+@pytest.mark.slow
 def test_each_pretokenizer_splits_as_in_llama_cpp(known, unsplit, tmp_path):
     path = bpe_gguf(tmp_path / "a.gguf", unsplit, pre=known.name)
     text = "\n".join(filter(str.isascii, TEXT.split("\n"))) if known.flaw else TEXT
@@ -228,6 +229,7 @@ def test_oversized_metadata_is_refused(value, said, tmp_path):
 @pytest.mark.filterwarnings("ignore::tok.TokWarning")
 @pytest.mark.parametrize("documents", [ENGLISH, helpers.DOCUMENTS], ids=["english", "twelve"])
 @pytest.mark.parametrize("pattern", patterns.NAMED)
+@pytest.mark.slow
 def test_a_trained_tokenizer_keeps_its_ids_or_is_refused(pattern, documents, tmp_path):
     trained = tok.train(documents, 400 if documents is ENGLISH else 1500, pattern=pattern, val_frac=0)
     assert finding(trained).severity == ("warning" if pattern == "nanochat" else "info")

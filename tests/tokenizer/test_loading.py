@@ -226,6 +226,7 @@ def mock_hub():
         server.shutdown()
 
 
+@pytest.mark.slow
 def test_hub_failures_say_which(mock_hub):
     def error(name, endpoint=mock_hub[0]):
         return helpers.run(

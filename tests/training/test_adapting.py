@@ -16,6 +16,7 @@ def id_map(tokenizer):
 
 
 @given(corpora, corpora, helpers.texts)
+@pytest.mark.slow
 def test_extending_keeps_old_ids_and_adds_only_reachable_tokens(first, second, text):
     old = tok.train(iter(first), 275, min_frequency=1, val_frac=0)
     new = tok.extend(old, iter(second), 15, min_frequency=1, val_frac=0)
@@ -33,6 +34,7 @@ def test_extending_on_the_same_text_is_training_further(tiny):
 
 
 @given(corpora, corpora, helpers.texts, strategies.floats(0, 1))
+@pytest.mark.slow
 def test_pruning_keeps_bytes_specials_and_parts(first, second, text, share):
     old = tok.train(iter(first), 290, min_frequency=1, val_frac=0)
     size = 257 + round(share * (old.vocab_size - 257))

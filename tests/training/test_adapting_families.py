@@ -106,6 +106,7 @@ def can_produce(tokenizer, token_id):
     return any(token_id in ids for ids in tokenizer.encode_batch(lead + text for lead in ("", "0", "\n", "q", "я")))
 
 
+@pytest.mark.slow
 def test_extending_keeps_old_ids_and_every_new_token_can_be_produced(old, tmp_path):
     made = tok.extend(old, iter(NEW), 250, special=["<|new|>"], added_token=["<think>"], val_frac=0)
     new = saved(made, tmp_path)
@@ -124,6 +125,7 @@ def test_extending_keeps_old_ids_and_every_new_token_can_be_produced(old, tmp_pa
 
 
 @pytest.mark.parametrize("name", [*FAMILIES, "byte-level", "byte-level with marks"])
+@pytest.mark.slow
 def test_text_without_the_script_keeps_its_ids(name):
     old = family(name) if name in FAMILIES else tok.train(iter([*KNOWN, BENGALI] * 2), 500, pattern="gpt2", val_frac=0)
     corpus = [*NEW, *[BENGALI] * 9]

@@ -40,6 +40,7 @@ def superbpe():
 
 
 @pytest.mark.parametrize("seed", range(14))
+@pytest.mark.slow
 def test_superbpe_equals_the_plain_reference(seed, tmp_path, monkeypatch):
     monkeypatch.setattr("tok.corpus.plan.PART_BYTES", 300)
     dice, pattern = random.Random(seed), [*NAMED.values(), r"\p{L}+|\P{L}"][seed % 7]

@@ -48,6 +48,7 @@ def learned_parts(tokenizer):
     ],
     ids=lambda options: str(options)[:30],
 )
+@pytest.mark.slow
 def test_no_part_of_a_secret_is_learned_and_the_counts_are_exact(corpus, options, small_parts):
     made = tok.train(corpus, 1500, val_frac=0, **options)
     assert learned_parts(made) == []
@@ -111,6 +112,7 @@ def test_threads_and_part_sizes_do_not_change_the_result(corpus, monkeypatch):
         assert (made.sha256, made.training["secrets_left_out"]) == (whole.sha256, COUNTS)
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_result(corpus, cluster, small_parts):
     here, there = (tok.train(corpus, 900, cluster=address) for address in (None, cluster.scheduler_address))
     assert (here.sha256, here.training["secrets_left_out"]) == (there.sha256, there.training["secrets_left_out"])
@@ -123,6 +125,7 @@ def test_the_command_says_what_was_left_out(tmp_path):
     assert b"48 e-mail addresses, 48 keys or other random strings and 48 phone numbers" in said
 
 
+@pytest.mark.slow
 def test_choose_learns_none_and_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr("tok.api.choose._WELL_KNOWN", ("bytes",))
     corpus = helpers.write_phrases(tmp_path / "corpus")

@@ -19,12 +19,14 @@ repetitive = strategies.lists(strategies.text("aab é\n1", min_size=1, max_size=
 
 
 @given(repetitive, strategies.sampled_from(list(NAMED)), strategies.integers(1, 3), strategies.sampled_from([0, 2, 5]))
+@pytest.mark.slow
 def test_merges_equal_the_plain_reference(texts, pattern, min_count, cap):
     trained = tok.train(iter(texts), 297, pattern=pattern, min_frequency=min_count, max_piece_bytes=cap, val_frac=0)
     assert merges_of(trained) == reference_bpe.train(texts, NAMED[pattern], 40, min_count, cap)
     assert trained.training["train"]["tokens"] == sum(map(len, trained.encode_batch(texts)))
 
 
+@pytest.mark.slow
 def test_any_regular_expression_trains_as_the_reference_does():
     pattern = r"\p{L}+|\P{L}"
     assert merges_of(tok.train(DOCUMENTS, 400, pattern=pattern, val_frac=0)) == reference_bpe.train(

@@ -27,6 +27,7 @@ def command_line(process):
     return process.cmdline() if process.status() != psutil.STATUS_ZOMBIE else []
 
 
+@pytest.mark.slow
 def test_a_job_runs_its_commands_and_keeps_their_results():
     encode = ["encode", "-t", "bytes", "--text", "$(a) 'b'"]
     job = ended(jobs.run(jobs.new("test", "Two", [request(*encode), request("decode", "-t", "bytes", "97")])))
@@ -34,6 +35,7 @@ def test_a_job_runs_its_commands_and_keeps_their_results():
     assert shlex.split(job.shown.splitlines()[0])[1:] == encode
 
 
+@pytest.mark.slow
 def test_a_failed_job_keeps_its_message_and_can_be_retried(tmp_path):
     job = ended(jobs.run(jobs.new("test", "Late", [request("encode", "-t", "bytes", tmp_path / "late.txt")])))
     assert job.state == "failed"
