@@ -3,18 +3,43 @@
 `make docs` runs these tests with `--update-docs`, which rewrites what is out of date.
 """
 
+import os
 import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
-import click
 import pytest
 
-from tests.docs.examples import BLOCK, PAGES, ROOT, commands, find_examples, has_lines, has_lines_but_for_numbers, run
+import tok
+from tests import helpers
+from tests.docs.examples import (
+    BLOCK,
+    PAGES,
+    ROOT,
+    blocks_of,
+    commands,
+    find_examples,
+    has_lines,
+    has_lines_but_for_numbers,
+    needs_published,
+    replaced,
+    run,
+)
+from tests.docs.own_files import write_stand_ins
 from tests.docs.reference import REFERENCE, parameters_of
 from tok.cli import command_line
 
 TEXTS = {page: page.read_text(encoding="utf-8") for page in PAGES}
 EXAMPLES = {page: examples for page in PAGES if (examples := find_examples(TEXTS[page]))}
 PAGES_WITH_TORCH = [page for page in EXAMPLES if any(example.needs_torch for example in EXAMPLES[page])]
+LINES_WITH_OWN_FILES = [
+    line for page in PAGES for block in blocks_of(page, "sh own-files") for line in block.splitlines()
+]
+PAGES_WITH_SERVERS = {"scaling.md", "sharing.md", "commands.md"}  # browser/test_sharing.py runs those of the last two
+TESTED_MARKS = {"python", "sh", "sh fails", "sh own-files", "sh servers", "caddyfile servers", "text", "text varies"}
+NOT_EXAMPLES = {"mermaid", "python signature"}
 FLAGS_OF_OTHER_PROGRAMS = {"--nworkers", "--nthreads", "--update-docs"}
 
 
@@ -49,13 +74,10 @@ def test_every_flag_that_the_docs_name_exists():
 
 
 @each_of(PAGES)
-def test_commands_that_cannot_run_here_are_well_formed(page):
-    """An unmarked block holds what needs a cluster, a Hub data set or the reader's own files."""
-    for block in BLOCK.finditer(TEXTS[page]):
-        if not block["info"]:
-            for verb, *arguments in commands(block["body"]):
-                command = command_line().commands[verb]
-                command.make_parser(click.Context(command)).parse_args(arguments)
+def test_every_block_is_of_a_kind_that_is_tested(page):
+    marks = {block["info"] for block in BLOCK.finditer(TEXTS[page])}
+    assert {mark for mark in marks if " file=" not in mark} <= TESTED_MARKS | NOT_EXAMPLES
+    assert page.name in PAGES_WITH_SERVERS or not any(mark.endswith(" servers") for mark in marks)
 
 
 @pytest.mark.parametrize("name", REFERENCE)
@@ -93,6 +115,40 @@ def test_examples_that_need_torch_run(page, updates, tmp_path, monkeypatch):
     pytest.importorskip("torch", reason=f"{page.name} has examples that need torch, which `make test-trainers` runs")
     monkeypatch.chdir(tmp_path)
     check_examples(page, EXAMPLES[page], updates)
+
+
+@pytest.mark.parametrize("line", LINES_WITH_OWN_FILES)
+@pytest.mark.slow
+def test_examples_with_the_readers_own_files_run(line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    needs_published(line)
+    [words] = commands(line)
+    write_stand_ins(words)
+    if "|" in words:
+        path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+        shell = ["bash", "-o", "pipefail", "-c", line]
+        assert subprocess.check_output(shell, env=helpers.environment(PATH=path))
+    else:
+        assert helpers.run(*words[1:]).stdout
+
+
+@pytest.mark.slow
+def test_the_example_with_a_cluster_runs(tmp_path, corpus_file):
+    [block] = blocks_of(ROOT / "docs/scaling.md", "sh servers")
+    needs_published(block)
+    port = helpers.free_port()
+    here = {"HEAD": "127.0.0.1", "8786": str(port), "/shared": str(tmp_path), "--nworkers 8": "--nworkers 1"}
+    scheduler, worker, export = commands(replaced(block, here))
+    (tmp_path / "corpus").mkdir()
+    shutil.copy(corpus_file, tmp_path / "corpus")
+    on_loopback = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    with (
+        helpers.running([sys.executable, "-m", *scheduler, "--port", port, *on_loopback]),
+        helpers.running([sys.executable, "-m", *worker, "--host", "127.0.0.1", "--no-nanny", *on_loopback]),
+    ):
+        helpers.run(*export[1:])
+    tok.export(tmp_path / "corpus", "gpt2", tmp_path / "alone")
+    assert helpers.shard_bytes(tmp_path / "out") == helpers.shard_bytes(tmp_path / "alone") != {}
 
 
 def test_a_wrong_output_is_noticed():

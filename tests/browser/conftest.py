@@ -1,7 +1,5 @@
-import os
 import re
 import shutil
-import subprocess
 import urllib.error
 import urllib.request
 import weakref
@@ -16,6 +14,7 @@ from tests import helpers
 
 expect.set_options(timeout=90_000)
 TOKEN = "the-token-of-these-tests"
+OWN_NAME = "--host-resolver-rules=MAP tok.example.org 127.0.0.1"  # the name that the docs give a shared server
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
 RUNS = weakref.WeakKeyDictionary()  # by page
 
@@ -45,7 +44,7 @@ def browser():
     if path is None:
         pytest.skip("the browser tests need Chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, OWN_NAME])
 
 
 def answer(url, **headers):
@@ -63,13 +62,10 @@ def started(*options, port=None, output=None, **variables):
     """The address of a running `tok app`, and its process."""
     port = port or helpers.free_port()
     command, url = helpers.command("app", "--port", port, *options), f"http://127.0.0.1:{port}"
-    with subprocess.Popen(command, env={**os.environ, **variables}, stdout=output, stderr=output) as process:
-        try:
-            helpers.wait_for(lambda: answer(f"{url}/_stcore/health") or process.poll() is not None)
-            assert process.poll() is None
-            yield url, process
-        finally:
-            process.kill()
+    with helpers.running(command, env=helpers.environment(**variables), stdout=output, stderr=output) as process:
+        helpers.wait_for(lambda: answer(f"{url}/_stcore/health") or process.poll() is not None)
+        assert process.poll() is None
+        yield url, process
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from playwright.sync_api import expect
 import tok
 from tests import helpers
 from tests.browser.conftest import TOKEN, answer, download, press, started, visit
+from tests.docs.examples import ROOT, blocks_of, replaced
 from tok.workspace import jobs, store
 
 UPGRADE = {
@@ -96,6 +97,8 @@ def test_the_opened_browser_gets_in_and_the_token_goes_nowhere_else(page, tmp_pa
     with log.open("w") as output, started(output=output, BROWSER=str(opener), DISPLAY=":0") as (url, server):
         token = printed_address(log).removeprefix(f"{url}/?token=")
         assert re.fullmatch("[0-9a-f]{48}", token)
+        [shown] = blocks_of(ROOT / "docs/app.md", "text")
+        assert log.read_text().startswith(replaced(shown, {"http://127.0.0.1:8501": url, "3f9c…\n": token}))
         helpers.wait_for((given := tmp_path / "browser.txt").exists)
         assert token not in given.read_text()
         page.goto(given.read_text().splitlines()[0])

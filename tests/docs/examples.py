@@ -8,6 +8,7 @@ import io
 import os
 import re
 import shlex
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from tests import helpers
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 BLOCK = re.compile(r"^```(?P<info>[^\n]*)\n(?P<body>.*?)^```$", re.DOTALL | re.MULTILINE)
-PUBLISHED = ("gpt2", "smollm2")
+PUBLISHED = ("gpt2", "smollm2", "gpt-4o", "cl100k_base")
 LEFT_OUT = "..."
 
 
@@ -48,7 +49,7 @@ def find_examples(text):
         follows_example = end_of_example is not None and text[end_of_example : block.start()].isspace()
         if mark.startswith("file="):
             examples.append(Example(language, block["body"], file=mark.removeprefix("file=")))
-        elif language in ("sh", "python"):
+        elif block["info"] in ("sh", "sh fails", "python"):
             examples.append(Example(language, block["body"], fails=mark == "fails"))
             end_of_example = block.end()
         elif language == "text" and follows_example:
@@ -72,10 +73,28 @@ def has_lines_but_for_numbers(printed, shown):
     return all(shape(line) in shapes for line in shown if line != LEFT_OUT)
 
 
+def blocks_of(page, info):
+    """The text of each block whose opening fence is followed by these words."""
+    return [block["body"] for block in BLOCK.finditer(page.read_text(encoding="utf-8")) if block["info"] == info]
+
+
 def commands(code):
-    """The arguments of each `tok` command in a block."""
-    lines = code.replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("tok ")]
+    """The words of each command in a block."""
+    return [shlex.split(line, comments=True) for line in code.replace("\\\n", " ").splitlines()]
+
+
+def replaced(text, replacements):
+    """Put this machine's addresses and paths in place of those that an example makes up."""
+    for old, new in replacements.items():
+        text = text.replace(old, new)
+    return text
+
+
+def needs_published(text):
+    """Skip the test if the text names a published tokenizer that is out of reach."""
+    for name in PUBLISHED:
+        if name in text:
+            helpers.real(name)
 
 
 def run(example, variables):
@@ -85,9 +104,7 @@ def run(example, variables):
         Path(example.file).write_text(example.code, encoding="utf-8")
         return ""
     shown = example.output["body"] if example.output else ""
-    for name in PUBLISHED:
-        if name in example.code + shown:
-            helpers.real(name)  # which skips the test if the Hub is out of reach
+    needs_published(example.code + shown)
     printed = _run_python(example, variables) if example.language == "python" else _run_commands(example)
     printed = printed.replace(os.environ["TOK_HOME"], "/home/you/.local/share/tok")
     printed = printed.replace(str(Path.cwd()), "/home/you")
@@ -101,10 +118,12 @@ def _run_python(example, variables):
 
 
 def _run_commands(example):
-    programs = {line.split()[0] for line in example.code.replace("\\\n", " ").splitlines()}
-    assert programs <= {"tok", "make"}, "an `sh` example holds `tok` commands, or `make`, which runs these tests"
     printed = ""
-    for arguments in commands(example.code):
+    for program, *arguments in commands(example.code):
+        if program == "make":  # It installs packages, and runs these very tests.
+            subprocess.run(["make", "--dry-run", *arguments], cwd=ROOT, check=True, capture_output=True)
+            continue
+        assert program == "tok"
         done = helpers.run(*arguments, ok=not example.fails)
         printed += done.stdout.decode()
         if example.fails:

@@ -53,7 +53,8 @@ def _describe_command(name, command, shared):
     usage = " ".join([f"tok {name}", *command.collect_usage_pieces(context)])
     parts = [f"## tok {name}", f"`{usage}`", _as_markdown(description.strip())]
     if examples:
-        parts.append(f"```\n{textwrap.dedent(examples).strip()}\n```")
+        mark = "servers" if name == "app" else "own-files"
+        parts.append(f"```sh {mark}\n{textwrap.dedent(examples).strip()}\n```")
     parts.append(_table(("argument or option", "meaning"), own))
     for heading, flags in borrowed.items():
         parts.append(f"[{heading} options](#{heading.lower()}-options): {', '.join(flags)}.")
@@ -78,7 +79,8 @@ def python_reference():
 def _signature_block(name, function):
     parameters = inspect.signature(function).parameters.values()
     plain = inspect.Signature([each.replace(annotation=each.empty) for each in parameters if each.name != "self"])
-    return f"```\n{textwrap.fill(f'{name}{plain}', 110, subsequent_indent='    ', break_on_hyphens=False)}\n```"
+    signature = textwrap.fill(f"{name}{plain}", 110, subsequent_indent="    ", break_on_hyphens=False)
+    return f"```python signature\n{signature}\n```"
 
 
 def _first_line(text):

@@ -41,7 +41,7 @@ def app(**flags: Any) -> None:
 
     \b
       tok app --port 8600
-      tok app --host 0.0.0.0 --allow-host tok.lab --data-root /data
+      tok app --no-token --allow-host tok.example.org --data-root /data
     """
     run_and_print(lambda: _launch(**flags))
 

@@ -12,7 +12,7 @@ def convert(request: ConvertRequest, json: bool) -> Output:
 
     \b
       tok convert cl100k_base -o cl100k/
-      tok convert tokenizer.model --preset llama3 --name llama
+      tok convert original/tokenizer.model --preset llama3 --name llama
       tok convert mine --to tiktoken -o ranks/
     """
     from tok.api.convert import run, usage

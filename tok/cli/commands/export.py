@@ -15,7 +15,7 @@ def export(request: ExportRequest, json: bool) -> Output:
       tok export data/ -t mine -o out/
       tok export data/ -t gpt2 -o out/ --format megatron --shuffle
       tok export data/ -t gpt2 -o out/ --dedup --decontaminate test.jsonl
-      tok export data/ -t gpt2 -o out/ --mix web=70 --mix code=30 --tokens 10B
+      tok export data/ -t gpt2 -o out/ --mix web=70 --mix code=30 --tokens 1M
       tok export chats.jsonl -t smollm2 -o out/ --chat --format parquet --seq-len 2048 --pack
     """
     from tok.api.export import run

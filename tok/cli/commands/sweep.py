@@ -14,7 +14,7 @@ def sweep(request: SweepRequest, json: bool) -> Output:
       tok sweep data/ -t mine --on val --model-params 300M --width 1024
       tok sweep data/ -t gpt2 --sizes 1024,4096,16384
       tok sweep data/ --method bpe --method unigram --on val
-      tok sweep data/ -t mine --sizes 8192 --bound
+      tok sweep data/ -t gpt2 --sizes 8192 --bound
     """
     from tok.api.sweep import run
     from tok.display.sweep import describe
