@@ -1,9 +1,11 @@
 """Other libraries' tokenizers and tables, given as objects."""
 
+import io
 from pathlib import Path
 
 import pandas
 import pyarrow
+import pyarrow.dataset
 import pytest
 import tiktoken
 import tokenizers
@@ -11,6 +13,7 @@ import tokenizers
 import tok
 from tests import helpers
 from tests.helpers import DOCUMENTS, VARIED
+from tok.corpus.plan import make_plan
 
 ROWS = [{"body": "a", "lang": "en"}, {"body": None, "lang": "en"}, {"body": "b", "lang": None}]
 
@@ -66,13 +69,36 @@ def test_a_transformers_object_keeps_its_ids_and_what_was_changed_in_it(name):
         lambda: pyarrow.Table.from_pylist(ROWS),
         lambda: pyarrow.RecordBatch.from_pylist(ROWS),
         lambda: polars().DataFrame(ROWS).cast({"lang": polars().Categorical}),
+        lambda: pyarrow.Table.from_pylist(ROWS).to_reader(2),
+        lambda: pyarrow.dataset.dataset(pyarrow.Table.from_pylist(ROWS).to_batches(2)),
+        lambda: pandas.read_csv(io.StringIO("body,lang\na,en\n,en\nb,\n"), chunksize=2),
+        lambda: polars().DataFrame(ROWS).iter_slices(2),
     ],
 )
 def test_a_table_with_missing_values_is_a_corpus(table):
     documents = helpers.rows(table(), text_column="body", group_column="lang")
     assert [(each.data, each.group) for each in documents] == [(b"a", "en"), (b"b", "(none)")]
-    with pytest.raises(tok.TokError, match=r"no column 'text'.*body, lang"):
+    with pytest.raises(tok.TokError, match=r"no column 'text'.*body, lang\. To pass over"):
         tok.count(table(), "bytes")
+
+
+def test_rows_are_numbered_through_all_tables():
+    tables = [pandas.DataFrame({"text": ["a", "b"]}), pyarrow.table({"text": ["c", "d"]}), "e"]
+    assert [each.place.number for each in helpers.rows(tables)] == [1, 2, 3, 4, 5]
+
+
+def test_an_arrow_data_set_of_files_can_be_read_twice(tmp_path):
+    pyarrow.dataset.write_dataset(pyarrow.Table.from_pylist(ROWS), tmp_path, format="parquet")
+    plan = make_plan(tok.Corpus(pyarrow.dataset.dataset(tmp_path), text_column="body"))
+    assert plan.can_be_reread
+    assert [each.data for each in (*plan.documents(), *plan.documents())] == [b"a", b"b"] * 2
+
+
+def test_a_file_without_the_text_column_may_be_code(tmp_path):
+    for name, text in {"a.json": '{"name": "a"}', "a.csv": "name,size\na,1\n"}.items():
+        (tmp_path / name).write_text(text)
+        with pytest.raises(tok.TokError, match="folder of code"):
+            helpers.rows(tmp_path / name)
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,11 @@ from typing import Any, Protocol, runtime_checkable
 
 @runtime_checkable
 class ArrowTable(Protocol):
-    """A table or a record batch of PyArrow."""
+    """A table, a record batch or a data set of PyArrow."""
 
-    @property
-    def column_names(self) -> list[str]: ...
+    def sort_by(self, sorting: Any) -> Any: ...
 
-    def to_struct_array(self) -> Any: ...
+    def take(self, indices: Any) -> Any: ...
 
 
 def is_pandas(value: object) -> bool:
@@ -20,6 +19,13 @@ def is_pandas(value: object) -> bool:
 
 def is_polars(value: object) -> bool:
     return hasattr(value, "to_arrow")
+
+
+def is_table(value: object) -> bool:
+    """Say whether this is a table, as opposed to a column or a row."""
+    if isinstance(value, str | dict):  # These are most rows, and the tests below are slow.
+        return False
+    return isinstance(value, ArrowTable) or (hasattr(value, "columns") and (is_pandas(value) or is_polars(value)))
 
 
 def is_missing(value: object) -> bool:

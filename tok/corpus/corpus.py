@@ -15,10 +15,11 @@ from tok.options.reading import ReadingOptions
 STANDARD_INPUT = "-"
 
 Location = str | os.PathLike[str]
+Texts = Iterable[Any] | ArrowTable  # a corpus that Python holds
 
 
 class Corpus:
-    """Files, folders, globs, URLs or a name in the workspace; or one table, column or iterable of documents.
+    """Files, folders, globs, URLs or a saved name; or one table, column or iterable of documents or of tables.
 
         Corpus("data/", "more/*.jsonl.gz", text_column="meta.body")
         Corpus(["a first document", "a second one"])
@@ -27,11 +28,9 @@ class Corpus:
     The keywords are the command line's corpus options. Nothing is read until the corpus is used.
     """
 
-    def __init__(
-        self, *sources: Location | Iterable[str] | Iterable[os.PathLike[str]] | ArrowTable, **options: Any
-    ) -> None:
+    def __init__(self, *sources: Location | Texts, **options: Any) -> None:
         self.locations: list[str] = []
-        self.texts: Iterable[Any] | ArrowTable | None = None
+        self.texts: Texts | None = None
         self.options = _reading_options(options)
         for source in map(unwrapped, sources):
             if isinstance(source, str | os.PathLike):
@@ -62,7 +61,7 @@ class Corpus:
 
 
 def _not_a_corpus(source: object) -> TokError:
-    message = "A corpus is any number of paths, or else one table or iterable of strings or dicts"
+    message = "A corpus is any number of paths, or else one table or iterable of strings, dicts or tables"
     if isinstance(source, Mapping) and source:  # such as the splits that datasets.load_dataset returns
         return TokError(f"{message}, not {type(source).__name__}. Pick one entry, such as [{next(iter(source))!r}].")
     if hasattr(source, "collect"):  # such as a LazyFrame of Polars

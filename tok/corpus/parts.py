@@ -4,15 +4,16 @@ import codecs
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import IO, Any, Protocol
+from typing import IO, Protocol
 
 from tok.base import limits
 from tok.base.errors import TokError
-from tok.base.frames import ArrowTable
 from tok.base.messages import opt
 from tok.base.redaction import shown
 from tok.corpus.batching import batches_of
+from tok.corpus.corpus import Texts
 from tok.corpus.readers import arrow, jsons
+from tok.corpus.readers.objects import read_objects
 from tok.corpus.readers.records import CHUNK_BYTES, FileReading, Row, Rows, one_by_one
 from tok.corpus.readers.table_columns import needed_columns
 from tok.corpus.sources.listing import File
@@ -166,29 +167,16 @@ class RowGroups(_Slice):
 
 @dataclass(frozen=True)
 class Records:
-    """Strings, dicts or a table from Python."""
+    """Strings, dicts or tables from Python."""
 
-    records: Iterable[Any] | ArrowTable
+    records: Texts
     name: str = "text"
     files = ()
 
     def rows(self, options: ReadingOptions, on_read: OnRead, compiled: bool) -> Rows:
-        reading = FileReading(self.name, self.name, options)
+        reading = FileReading(self.name, self.name, options, is_file=False)
         yield from reading.unused_options("records")
-        if isinstance(self.records, ArrowTable):
-            yield from arrow.read_table(self.records, reading)
-            return
-        columns = getattr(self.records, "column_names", None) or ()
-        if _is_data_set(self.records) and reading.reads_conversations(columns):
-            yield from arrow.read_data_set(self.records, reading)
-            return
-        for number, record in enumerate(self.records, 1):
-            yield from reading.record(record, Place(self.name, "row", number))
-
-
-def _is_data_set(records: Iterable[Any]) -> bool:
-    """Whether this is a data set of the datasets library, with no transform that reading it as Arrow would drop."""
-    return hasattr(records, "with_format") and getattr(records, "format", {}).get("type") != "custom"
+        yield from read_objects(self.records, reading)
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def read_parquet(stream: IO[bytes], reading: FileReading, row_groups: range | No
     for index in row_groups:
         rows_in_chunk = CHUNK_BYTES * sizes[index].num_rows // max(1, sizes[index].total_byte_size)
         rows = max(1, min(_MOST_ROWS, rows_in_chunk))
-        yield from _rows(table.iter_batches(rows, [index], columns, use_threads=False), reading, first_row)
+        yield from read_batches(table.iter_batches(rows, [index], columns, use_threads=False), reading, first_row)
         first_row += sizes[index].num_rows
 
 
@@ -53,7 +53,7 @@ def read_arrow(stream: IO[bytes], reading: FileReading) -> Rows:
     else:  # the streaming layout, which the datasets library saves
         batches = _streamed_batches(stream)
     narrowed = (batch.select(needed_columns(batch.schema.names, reading.options)) for batch in batches)
-    yield from _rows(narrowed, reading, 0)
+    yield from read_batches(narrowed, reading, 0)
 
 
 def _streamed_batches(stream: Any) -> Iterator[Any]:
@@ -74,7 +74,7 @@ def _streamed_batches(stream: Any) -> Iterator[Any]:
             return
 
 
-def _rows(batches: Iterable[Any], reading: FileReading, rows_before: int) -> Rows:
+def read_batches(batches: Iterable[Any], reading: FileReading, rows_before: int) -> Rows:
     for batch in batches:
         batch.validate(full=True)
         for start in range(0, len(batch), _MOST_ROWS):
@@ -87,18 +87,20 @@ def _rows(batches: Iterable[Any], reading: FileReading, rows_before: int) -> Row
             rows_before += len(some)
 
 
-def read_table(table: Any, reading: FileReading) -> Rows:
-    """Read a table or a record batch that is in memory."""
+def batches_of_table(table: Any, reading: FileReading) -> Iterable[Any]:
+    """Return the record batches of an `ArrowTable`, with only the columns that are needed."""
     import pyarrow
 
-    needed = pyarrow.table(table).select(needed_columns(table.column_names, reading.options))
-    return _rows(needed.to_batches(), reading, 0)
+    columns = needed_columns(table.schema.names, reading.options)
+    if hasattr(table, "scanner"):  # a data set, which may be larger than memory
+        return table.to_batches(columns=columns)
+    return pyarrow.table(table).select(columns).to_batches()
 
 
 def read_data_set(data_set: Any, reading: FileReading) -> Rows:
     """Read a data set of the datasets library as Arrow, whose types tell JSON from text and null from missing."""
     tables = data_set.with_format("arrow").iter(_MOST_ROWS)
-    return _rows((batch for table in tables for batch in table.to_batches()), reading, 0)
+    return read_batches((batch for table in tables for batch in table.to_batches()), reading, 0)
 
 
 def _records(batch: Any, reading: FileReading) -> list[dict[str, Any]]:

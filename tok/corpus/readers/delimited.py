@@ -12,7 +12,7 @@ from tok.base.messages import Wording, opt, quoted
 from tok.base.units import counted
 from tok.corpus.columns import matching_column
 from tok.corpus.readers.records import FileReading, Row
-from tok.corpus.readers.table_columns import missing_column, no_conversation, reads_conversations
+from tok.corpus.readers.table_columns import CODE_ADVICE, missing_column, no_conversation, reads_conversations
 from tok.options.reading import ReadingOptions
 from tok.pipeline.diagnostics import UNREADABLE_LINE, Place, Skip, Unreadable, note
 
@@ -158,7 +158,8 @@ def _find_header(lines: list[str], options: ReadingOptions) -> _TableRow:
     if options.keeps_conversations:
         missing = no_conversation(names)
     else:
-        missing = missing_column(options.text_column, "text_column", names, _HEADER_ADVICE)
+        advice = Wording(f"{quoted(_HEADER_ADVICE)}{quoted(CODE_ADVICE)}")
+        missing = missing_column(options.text_column, "text_column", names, advice)
     found = [
         row
         for rows in tables.values()

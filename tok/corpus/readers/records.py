@@ -19,7 +19,7 @@ from tok.base.redaction import printable
 from tok.base.units import short
 from tok.corpus.columns import matching_column
 from tok.corpus.conversations import rows as conversations
-from tok.corpus.readers.table_columns import cell, no_conversation, reads_conversations, texts_in
+from tok.corpus.readers.table_columns import CODE_ADVICE, cell, no_conversation, reads_conversations, texts_in
 from tok.options.reading import ReadingOptions
 from tok.pipeline.conversation import Conversation
 from tok.pipeline.diagnostics import BAD_EXAMPLE, UNREADABLE_ROW, Place, Skip, Unreadable, note
@@ -51,6 +51,7 @@ class FileReading:
     group: str
     options: ReadingOptions
     compiled: bool = False  # kernels may be loaded, which only a long job repays
+    is_file: bool = True  # False for rows that come from Python or from the Hub
 
     @property
     def takes_cells_as_they_are(self) -> bool:
@@ -174,11 +175,12 @@ class FileReading:
 
     def _text_and_conversation(self, record: Mapping[str, Any]) -> tuple[Any, Conversation | None]:
         column = self.options.text_column
+        advice = CODE_ADVICE if self.is_file else ""
         text_is_conversation = column not in record and reads_conversations(record, self.options)
         if not self.options.keeps_conversations:
             if text_is_conversation:
                 return conversations.conversation_text(record), None
-            return cell(record, column, "text_column"), None
+            return cell(record, column, "text_column", advice), None
         if not conversations.hold_conversations(record):
             raise no_conversation(record)
         group_column = matching_column(record, self.options.group_column)
@@ -187,7 +189,7 @@ class FileReading:
             return None, None
         if text_is_conversation:
             return conversation.text, conversation
-        return cell(record, column, "text_column") or conversation.text, conversation
+        return cell(record, column, "text_column", advice) or conversation.text, conversation
 
 
 def usual_and_unusual(documents: Documents, read_unusual: Callable[[int], Iterable[Row]]) -> Rows:

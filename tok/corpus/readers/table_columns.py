@@ -10,6 +10,8 @@ from tok.corpus.conversations import rows as conversations
 from tok.options.reading import ReadingOptions
 from tok.pipeline.diagnostics import Unreadable
 
+CODE_ADVICE = Wording(f" For a folder of code, {opt('read_as', 'text')} takes every file whole.")
+
 
 class MissingColumn(Unreadable):
     def __init__(self, message: str, present: Iterable[str] = ()) -> None:
@@ -55,13 +57,11 @@ def no_conversation(present: Iterable[str]) -> MissingColumn:
 
 def missing_column(wanted: str | None, option: str, present: Iterable[str], advice: str = "") -> MissingColumn:
     present = list(present)
-    if option == "text_column":
-        advice = Wording(f"{quoted(advice)} For a folder of code, {opt('read_as', 'text')} takes every file whole.")
     problem = Wording(f"there is no column {wanted!r}. Choose with {opt(option)} from: {listed(present)}.")
     return MissingColumn(f"{quoted(problem)}{quoted(advice)}", present)
 
 
-def cell(record: Mapping[str, Any], column: str | None, option: str) -> Any:
+def cell(record: Mapping[str, Any], column: str | None, option: str, advice: str = "") -> Any:
     """Return `record[column]`, where dots in the column's name may lead into nested records."""
     if column is not None and column in record:
         return record[column]
@@ -76,7 +76,7 @@ def cell(record: Mapping[str, Any], column: str | None, option: str) -> Any:
                 return cell(record[name], inner, option)
             except MissingColumn:
                 pass
-    raise missing_column(column, option, _column_names(record))
+    raise missing_column(column, option, _column_names(record), advice)
 
 
 def texts_in(value: Any) -> Iterator[str]:
