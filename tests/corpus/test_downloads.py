@@ -123,7 +123,7 @@ def test_a_signed_url_is_sent_as_typed_and_is_not_stored(site, tmp_path, home):
     corpus = tok.Corpus(site.url.replace("//", "//user:SECRET@") + target)
     tok.export(corpus, tok.train(corpus, 300), tmp_path)
     assert set(site.seen) == {(target, "Basic dXNlcjpTRUNSRVQ=")}
-    assert "SECRET" not in repr(tok.compare(corpus, "bytes"))
+    assert "SECRET" not in repr(vars(tok.compare(corpus, "bytes")))
     files = [path for folder in (tmp_path, home) for path in folder.rglob("*") if path.is_file()]
     assert len(files) > 3
     assert not [path for path in files if b"SECRET" in path.read_bytes()]

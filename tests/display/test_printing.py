@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import pickle
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,22 @@ def test_every_result_has_a_display():
     }
 
 
+def test_every_result_has_a_headline_for_its_repr():
+    for result in (getattr(tok, name) for name in tok.__all__):
+        if dataclasses.is_dataclass(result) and issubclass(result, Displayed):
+            assert result.__repr__ is Displayed.__repr__
+            assert import_module(f"tok.display.{result.__name__.lower()}").headline
+
+
+def test_a_repr_is_one_short_line_also_in_a_notebooks_list():
+    pretty = pytest.importorskip("IPython.lib.pretty").pretty
+    count = tok.count(["abc"], "bytes")
+    assert pretty([count]) == repr([count]) == "[<Count: 3 tokens with bytes>]"
+    count.results[0].tokenizer = "line\n" * 999
+    assert len(repr(count)) < 200
+    assert "\n" not in repr(count)
+
+
 @pytest.mark.slow
 def test_python_names_keywords_where_the_command_names_flags(tmp_path):
     corpus = helpers.write_jsonl(tmp_path / "twice.jsonl", ["one", "one", "two"])
@@ -67,6 +84,7 @@ def test_offsets_are_still_a_plain_list_to_programs(tiny):
     tokens = tiny.offsets("a fox")
     assert pickle.loads(pickle.dumps(tokens)) == copy.deepcopy(tokens) == list(tokens)
     assert len(pickle.dumps(tokens)) < 1000
+    assert repr(tokens) == repr(list(tokens))
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ _END_OF_TEXT = "<|endoftext|>"
 _UNLIMITED_TOKENS = 2**61  # so that each split is one shard
 
 
-@dataclass
+@dataclass(repr=False)
 class Prepared(Displayed):
     tokenizer: Path
     train_files: int

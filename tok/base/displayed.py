@@ -4,16 +4,27 @@
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tok.base.errors import TokError, listed
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
+Item = TypeVar("Item")
+
+_HEADLINE_CHARACTERS = 160
+
 
 class Displayed:
-    """A result that prints as its command does, and is a short table in a notebook."""
+    """A result that prints as its command does, and is a short table in a notebook.
+
+    Its repr is one line, so a dataclass that inherits it is declared with `repr=False`.
+    """
+
+    def __repr__(self) -> str:
+        headline = _display("text").one_line(_module_of(self).headline(self), _HEADLINE_CHARACTERS)
+        return f"<{type(self).__name__}: {headline}>"
 
     def __str__(self) -> str:
         text = _display("text")
@@ -24,6 +35,12 @@ class Displayed:
         if hasattr(module, "bundle"):  # It has a look of its own, as coloured tokens have.
             return module.bundle(self)
         return _display("notebook").bundle(module.describe(self))
+
+
+class DisplayedList(Displayed, list[Item]):
+    """A result that is a plain list to programs, and has a list's repr."""
+
+    __repr__ = list.__repr__
 
     def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
         """IPython asks a list for this, and ignores the plain text of its bundle."""
@@ -44,7 +61,8 @@ class Plotted(Displayed):
 
 def _module_of(result: Displayed) -> Any:
     """A subclass of a result, whether Tok's or a user's, is shown as that result is."""
-    own_class = next(each for each in type(result).__mro__ if {Displayed, Plotted} & set(each.__bases__))
+    bases = {Displayed, DisplayedList, Plotted}
+    own_class = next(each for each in type(result).__mro__ if bases & set(each.__bases__))
     return _display(own_class.__name__.lower())
 
 

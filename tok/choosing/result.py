@@ -76,7 +76,7 @@ class Retraining:
     eval_bytes_per_token: float | None = None
 
 
-@dataclass
+@dataclass(repr=False)
 class Choice(Plotted):
     candidates: list[Candidate]  # cheapest first
     choice: str

@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
+def headline(choice: Choice) -> str:
+    return choice.headline
+
+
 def describe(choice: Choice) -> Blocks:
     yield f"{choice.headline}."
     yield Table.of_records(choice.summary(), text_columns=3)

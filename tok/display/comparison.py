@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
+def headline(comparison: Comparison) -> str:
+    return comparison.verdict
+
+
 def describe(comparison: Comparison) -> Blocks:
     results = comparison.results
     yield comparison.verdict

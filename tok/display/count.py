@@ -19,6 +19,11 @@ _BAR_WIDTH = 30
 _UNREAD_SHOWN = 50
 
 
+def headline(result: Count) -> str:
+    totals = ", ".join(f"{counted(each.tokens, 'token')} with {each.tokenizer}" for each in result.results)
+    return totals if result.is_complete else f"at least {totals}"
+
+
 def describe(result: Count) -> Blocks:
     first = result.results[0]
     has_many_documents = first.documents > 1

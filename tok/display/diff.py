@@ -6,6 +6,10 @@ from tok.base.messages import Wording, opt, quoted
 from tok.display.blocks import Blocks, Lines, Table
 
 
+def headline(result: Diff) -> str:
+    return result.verdict
+
+
 def describe(result: Diff) -> Blocks:
     yield result.verdict
     yield Lines(result.lines())

@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 
+def headline(expected: Forecast) -> str:
+    return f"about {short(expected.all_tokens)} tokens, which take {short(expected.disk_bytes, 'B')}"
+
+
 def describe(expected: Forecast) -> Blocks:
     header = ["group", "available", "share", "tokens", "epochs", "held out", "disk"]
     rows = [

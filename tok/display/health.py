@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from tok.analysis.check.findings import Distances, Health
 from tok.base.errors import TokError
 from tok.base.messages import opt
+from tok.base.units import counted
 from tok.display.blocks import Blocks, Table
 
 if TYPE_CHECKING:
@@ -15,6 +16,12 @@ if TYPE_CHECKING:
 
 _BINS_PER_ROW = 5
 _LONGEST_BAR = 30
+
+
+def headline(health: Health) -> str:
+    severities = [finding.severity for finding in health.findings]
+    errors, warnings = (counted(severities.count(severity), severity) for severity in ("error", "warning"))
+    return f"{health.tokenizer} has {errors} and {warnings}"
 
 
 def describe(health: Health) -> Blocks:

@@ -8,6 +8,10 @@ from tok.shards.inspection import Inspection
 _MATCHES_SHOWN = 20
 
 
+def headline(result: Inspection) -> str:
+    return f"{counted(result.tokens, 'token')} in {counted(result.files, 'file')} of the format {result.format}"
+
+
 def describe(result: Inspection) -> Blocks:
     yield _facts(result)
     yield _matches(result)

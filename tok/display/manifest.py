@@ -1,10 +1,16 @@
 """Shows the `Manifest` of an export."""
 
 from tok.base import encoding_path
+from tok.base.units import counted
 from tok.display.blocks import Blocks, Lines, Table
 from tok.shards.manifest import Manifest
 
 _MATCHES_SHOWN = 5
+
+
+def headline(manifest: Manifest) -> str:
+    tokens = counted(sum(totals.tokens for totals in manifest.splits.values()), "token")
+    return f"{tokens} of {manifest.tokenizer} in {counted(len(manifest.files), f'{manifest.format} shard')}"
 
 
 def describe(manifest: Manifest, folder: object = None) -> Blocks:

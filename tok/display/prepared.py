@@ -4,6 +4,10 @@ import tok
 from tok.display.blocks import Blocks
 
 
+def headline(result: "tok.Prepared") -> str:
+    return f"{result.train_tokens:,} training tokens and {result.val_tokens:,} held out"
+
+
 def describe(result: "tok.Prepared") -> Blocks:
     yield (
         f"tokenizer={result.tokenizer}\n"

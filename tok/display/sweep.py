@@ -6,10 +6,18 @@ from tok.analysis.measure.metrics import WEIGHED
 from tok.analysis.sweep.curve import Sweep
 from tok.analysis.sweep.size_advice import Advice
 from tok.base import encoding_path
+from tok.base.units import counted
 from tok.display.blocks import Blocks, Lines, Table
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
+
+
+def headline(result: Sweep) -> str:
+    sizes = f"{counted(len(result.sizes), 'size')} of {result.tokenizer}, up to {result.sizes[-1].vocab_size:,}"
+    if result.advice and not result.advice.withheld:
+        return f"{sizes}; {result.advice.recommended:,} is recommended"
+    return sizes
 
 
 def describe(result: Sweep) -> Blocks:

@@ -21,6 +21,12 @@ def safe(text: str) -> str:
     return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
 
 
+def one_line(text: str, most: int) -> str:
+    """Return a message in Python's words, on one line of at most so many characters."""
+    line = cell(Wording(text).in_python_words)
+    return line if len(line) <= most else f"{line[: most - 1]}…"
+
+
 def cell(value: object) -> str:
     if value is None:
         return "-"

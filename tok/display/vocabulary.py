@@ -4,6 +4,10 @@ from tok.analysis.vocab.listing import Vocabulary
 from tok.display.blocks import Blocks, Table
 
 
+def headline(result: Vocabulary) -> str:
+    return f"{len(result.tokens):,} of the {result.vocab_size:,} tokens of {result.tokenizer}"
+
+
 def describe(result: Vocabulary) -> Blocks:
     if not result.tokens:
         yield "No token matches."

@@ -26,7 +26,7 @@ class Lengths:
     max: int
 
 
-@dataclass
+@dataclass(repr=False)
 class Inspection(Displayed):
     """What `tok.inspect` returns. The fields are the keys of `tok inspect --json`."""
 

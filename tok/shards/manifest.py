@@ -92,7 +92,7 @@ class Funnel:
         return [("read", self.read), *removed, *added, ("held out", self.held_out), ("written to train", self.written)]
 
 
-@dataclass
+@dataclass(repr=False)
 class Manifest(Displayed):
     """The record of an export. The fields are the keys of `manifest.json`."""
 

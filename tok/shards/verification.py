@@ -15,7 +15,7 @@ from tok.shards.manifest import Manifest, OtherFile, ShardFile, read_manifest, s
 from tok.tokenizer import saving
 
 
-@dataclass
+@dataclass(repr=False)
 class Verification(Displayed):
     ok: bool
     problems: list[str]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tok.base.displayed import Displayed
+from tok.base.displayed import DisplayedList
 
 
 @dataclass(frozen=True)
@@ -14,5 +14,5 @@ class Chunk:
     tokens: int
 
 
-class Chunks(Displayed, list[Chunk]):
+class Chunks(DisplayedList[Chunk]):
     """A list of chunks, which a notebook shows as a table."""

@@ -35,7 +35,7 @@ class Distances:
     counts: list[int]
 
 
-@dataclass
+@dataclass(repr=False)
 class Health(Plotted):
     tokenizer: str
     kind: str

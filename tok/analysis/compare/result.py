@@ -123,7 +123,7 @@ class DifferingDocument:
     tokens_against: int
 
 
-@dataclass
+@dataclass(repr=False)
 class Comparison(Plotted):
     results: list[Figures]
     verdict: str

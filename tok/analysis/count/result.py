@@ -36,7 +36,7 @@ class TokenCount:
     fit: Fit | None
 
 
-@dataclass
+@dataclass(repr=False)
 class Count(Plotted):
     results: list[TokenCount]
     by: str

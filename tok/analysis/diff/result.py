@@ -38,7 +38,7 @@ class Example:
         return [f"{name}: {'refused' if own is None else own}" for name, own in zip(tokenizers, self.ids, strict=True)]
 
 
-@dataclass
+@dataclass(repr=False)
 class Diff(Displayed):
     """What differs between two tokenizers. The fields are the keys of `tok diff --json`."""
 

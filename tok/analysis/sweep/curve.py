@@ -61,7 +61,7 @@ class Curve:
         return f"{self.name} (loses text)" if self.loses_text else self.name
 
 
-@dataclass
+@dataclass(repr=False)
 class Sweep(Plotted):
     """The figures at each size. The fields are the keys of `tok sweep --json`."""
 

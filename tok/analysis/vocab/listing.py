@@ -18,7 +18,7 @@ _table = lru_cache(4)(token_table.table)
 _ordinary = lru_cache(4)(token_table.ordinary_tokens)
 
 
-@dataclass
+@dataclass(repr=False)
 class Vocabulary(Displayed):
     tokenizer: str
     vocab_size: int

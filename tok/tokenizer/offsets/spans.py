@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tok.base.displayed import Displayed
+from tok.base.displayed import DisplayedList
 from tok.tokenizer.backends.backend import Backend, split_at
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
@@ -24,7 +24,7 @@ class Token:
     chars: tuple[int, int]
 
 
-class Tokens(Displayed, list[Token]):
+class Tokens(DisplayedList[Token]):
     """A list of tokens, which a notebook shows in colours."""
 
     backend: Backend  # which spells them

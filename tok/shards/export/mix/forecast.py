@@ -52,7 +52,7 @@ class GroupForecast:
     learned_tokens: int | None = None  # for conversations, the training tokens with loss
 
 
-@dataclass
+@dataclass(repr=False)
 class Forecast(Plotted):
     """What a dry run gives. Every figure is an estimate."""
 
