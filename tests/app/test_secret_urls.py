@@ -187,7 +187,12 @@ def test_old_records_and_logs_are_read_without_their_secrets(signed):
     job.path("result", 0).write_text(json.dumps({"corpus": {"sources": [OLD_URL]}}))
     job = jobs.get(job.id)
     assert job.error == job.log() == "Cannot open https://host.example/a b.jsonl?…: 404"
-    read = job.result(), job.shown, saved.tokenizer_record("first"), saved.read_manifest(signed / "exports" / "raw")
+    read = (
+        job.result(),
+        job.shown,
+        saved.tokenizer_record("first"),
+        vars(saved.read_manifest(signed / "exports" / "raw")),
+    )
     assert "SECRET" not in repr(read)
 
 

@@ -5,14 +5,15 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from tok.analysis.compare import scoring
-from tok.analysis.compare.result import Comparison
+from tok.analysis.compare.result import Comparison, Figures
 from tok.analysis.compare.verdict import change_warnings, verdict
 from tok.analysis.measure.evaluator import TOKENIZERS_PER_PASS, Evaluator
-from tok.analysis.measure.measurement import Measurement
+from tok.analysis.measure.measurement import Counts, Measurement
 from tok.api.corpora import split_corpus
 from tok.api.load import TokenizerLike, distinct_name, load, with_size_spelled_out
 from tok.base import progress
@@ -65,24 +66,12 @@ def run(request: CompareRequest) -> Comparison:
     text = split_corpus(request.corpus, request.split, request.workers, records, on=on, parallel=parallel, chat=chat)
     templates = [entry.template for entry in entries if entry.template]
     screen = ScreenChats.of(templates, allow_special=options.allow_special) if chat else None
-    evaluator = Evaluator(text, parallel is not None, options.allow_special, screen)
-
-    results, samples, vocabularies, warnings = [], [], [], []
-    for tokenizer, measured in _measured(evaluator, entries, on):
-        progress.report("Working out the figures")
-        result = scoring.figures(tokenizer, measured, options.token_budget, options.seq_len)
-        result.trained_on_corpus, leakage_warnings = evaluator.check_leakage(tokenizer, measured)
-        result.may_have_seen_text = bool(leakage_warnings)
-        if parallel is not None:
-            if parallel not in measured.groups:
-                raise TokError(f"The reference group {parallel!r} holds no text.")
-            scoring.add_parity(result, measured, parallel, seed)
-        results.append(result)
-        samples.append(measured.sample["tokens"])
-        if len(entries) > 1:
-            vocabularies.append(scoring.token_hashes(tokenizer))
-        warnings += [*change_warnings(result), *leakage_warnings]
-        del tokenizer  # or it would stay in memory through the next pass
+    # A line that only one language lost would make that language look cheaper, so parallel text skips none.
+    evaluator = Evaluator(text, parallel is not None, options.allow_special, screen, may_skip=parallel is None)
+    passes = evaluator.passes(entries, lambda entry: entry.vocab_size)
+    scores = _scores(evaluator, passes, options, seed) or _scores(evaluator, [entries], options, seed)
+    assert scores
+    results, samples, vocabularies, warnings, measured = scores
 
     table = np.column_stack(samples)
     scoring.add_differences(results, measured, table, baseline, seed)
@@ -137,8 +126,39 @@ def _entries(tokenizers: Sequence[TokenizerLike], chat: ChatOptions) -> list[_En
     return entries
 
 
-def _measured(evaluator: Evaluator, entries: list[_Entry], on: str) -> Iterator[tuple[Tokenizer, Measurement]]:
-    for in_pass in evaluator.passes(entries, lambda entry: entry.vocab_size):
+class _Scores(NamedTuple):
+    results: list[Figures]
+    samples: list[Counts]  # the tokens of each sampled document, for each tokenizer
+    vocabularies: list[Counts]
+    warnings: list[str]
+    measured: Measurement  # the last, for what all have in common
+
+
+def _scores(evaluator: Evaluator, passes: list[list[_Entry]], options: ComparisonOptions, seed: int) -> _Scores | None:
+    """Score every tokenizer. Return None if one of several passes leaves out a document, which all must then do."""
+    results, samples, vocabularies, warnings = [], [], [], []
+    for tokenizer, measured in _measured(evaluator, passes, options.on):
+        if measured.unencodable and len(passes) > 1:
+            return None
+        progress.report("Working out the figures")
+        result = scoring.figures(tokenizer, measured, options.token_budget, options.seq_len)
+        result.trained_on_corpus, leakage_warnings = evaluator.check_leakage(tokenizer, measured)
+        result.may_have_seen_text = bool(leakage_warnings)
+        if options.parallel is not None:
+            if options.parallel not in measured.groups:
+                raise TokError(f"The reference group {options.parallel!r} holds no text.")
+            scoring.add_parity(result, measured, options.parallel, seed)
+        results.append(result)
+        samples.append(measured.sample["tokens"])
+        if sum(map(len, passes)) > 1:
+            vocabularies.append(scoring.token_hashes(tokenizer))
+        warnings += [*change_warnings(result), *leakage_warnings]
+        del tokenizer  # or it would stay in memory through the next pass
+    return _Scores(results, samples, vocabularies, warnings, measured)
+
+
+def _measured(evaluator: Evaluator, passes: list[list[_Entry]], on: str) -> Iterator[tuple[Tokenizer, Measurement]]:
+    for in_pass in passes:
         tokenizers = [entry.take() for entry in in_pass]
         for measured in evaluator.measure([(tokenizer, on) for tokenizer in tokenizers]):
             evaluator.require_text(measured)

@@ -35,7 +35,7 @@ def run(request: VocabRequest) -> Vocabulary:
     tokenizer = load(request.tokenizer)
     uses = None
     if request.corpus is not None:
-        evaluator = Evaluator(whole_corpus(request.corpus, request.workers))
+        evaluator = Evaluator(whole_corpus(request.corpus, request.workers), may_skip=True)
         [measurement] = evaluator.measure([(tokenizer, "all")])
         evaluator.require_text(measurement)
         measurement.skipped.announce()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -81,6 +81,9 @@ class ChatEncoder:
         conversations = () if documents.conversations is None else documents.conversations
         chats = [conversation.rendered[self.template.fingerprint] for conversation in conversations]
         return self.encode_rendered(documents, chats)
+
+    def check(self, document: Document) -> None:
+        self.encode_alone(cast(Any, document.conversation).rendered[self.template.fingerprint])
 
     def encode_rendered(self, documents: Documents, chats: Sequence[RenderedChat]) -> Encoded:
         """Encode the rendered text of each document. Those that quote no special token are encoded all at once."""

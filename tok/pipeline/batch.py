@@ -1,6 +1,7 @@
 """A batch: the unit that stages work on. It also carries the account of what they left out or found."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
@@ -128,12 +129,22 @@ class Batch:
             except TokError as error:
                 if not self.skips_errors:
                     raise TokError(
-                        f"{document.place}: {quoted(error)} "
+                        f"{document.place}: {quoted(error).removesuffix('.')}. "
                         f"To pass over such rows and count them, use {opt('on_error', 'skip')}."
                     ) from None
                 self.report.skipped.add(Skip(UNREADABLE_ROW, document.place, error.message))
                 is_kept[row] = False
         return self._removed(~is_kept, UNREADABLE_ROW), results
+
+    def attempt(self, work: Callable[["Batch"], Result], check: Callable[[Document], object]) -> tuple["Batch", Result]:
+        """Call a function on all rows at once. If that fails, `check` finds the documents at fault, as in `map`.
+
+        Return the other rows, and the function's result for them.
+        """
+        with suppress(TokError):
+            return self, work(self)
+        batch, _ = self.map(check)
+        return batch, work(batch)
 
     def flag(self, row: int, flaw: str, detail: str = "") -> None:
         """Record a flaw of a document. It is counted only if no later stage leaves the document out."""

@@ -50,7 +50,7 @@ def usage_in(corpus: SplitCorpus, backend: Backend) -> Usage:
 
 
 def _usage_of(encoder: BulkEncoder, spellings: Spellings, batch: Batch) -> Usage:
-    ids, lengths, _ = encoder.encode(batch.documents)
+    _, (ids, lengths, _) = batch.attempt(lambda rows: encoder.encode(rows.documents), encoder.check)
     counter = UseCounter.of_ids(ids, lengths)
     used = np.flatnonzero(counter.uses)
     return Usage(

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from tok.corpus.split_corpus import SplitCorpus
 from tok.pipeline.batch import Batch
 from tok.pipeline.diagnostics import Diagnostics
-from tok.pipeline.documents import Documents
+from tok.pipeline.documents import Document, Documents
 from tok.pipeline.stages import Reduce
 from tok.tokenizer.fast.lazy_encoder import LazyEncoder
 from tok.tokenizer.offsets.spans import locate
@@ -80,7 +80,12 @@ class GapFinding:
         return gaps, report.skipped
 
     def _in_batch(self, batch: Batch) -> Gaps:
-        return Gaps().add(self.gaps(batch.documents))
+        _, gaps = batch.attempt(lambda rows: self.gaps(rows.documents), self._check)
+        return Gaps().add(gaps)
+
+    def _check(self, document: Document) -> None:
+        for encoder in self.encoders:
+            encoder.check(document)
 
     def gaps(self, documents: Documents) -> Gaps:
         data = b"".join(documents.texts())

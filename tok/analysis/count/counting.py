@@ -1,10 +1,9 @@
 """The pipeline that counts tokens."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol
 
 from tok.analysis.count.lengths import Fit, LengthCounts, Lengths, histogram_of, tokens_in
 from tok.analysis.count.result import FileTokens, GroupTokens, TokenCount
@@ -12,15 +11,11 @@ from tok.corpus.split_corpus import SplitCorpus
 from tok.options.chats import ChatOptions
 from tok.pipeline.batch import Batch
 from tok.pipeline.diagnostics import Diagnostics
-from tok.pipeline.documents import Documents
+from tok.pipeline.documents import Document
 from tok.pipeline.stages import Reduce, Stage
-from tok.tokenizer.fast.bulk_encoder import Encoded
+from tok.tokenizer.fast.bulk_encoder import Encoder, check_with_each
 from tok.tokenizer.fast.lazy_encoder import LazyEncoder
 from tok.tokenizer.tokenizer import Tokenizer
-
-
-class Encoder(Protocol):
-    def encode(self, documents: Documents) -> Encoded: ...
 
 
 @dataclass
@@ -62,9 +57,16 @@ def count_tokens(
         ]
     else:
         encoders = [LazyEncoder(tokenizer.backend, allow_special, corpus.plan.size) for tokenizer in tokenizers]
-    sink = Reduce(partial(_count_batch, encoders), _merged, encodes=True)
+    check = partial(check_with_each, [(each.name, encoder) for each, encoder in zip(tokenizers, encoders, strict=True)])
+    sink = Reduce(partial(_count_encodable, encoders, check), _merged, encodes=True)
     counts, report = corpus.reduce(stages, sink, [Counts() for _ in tokenizers], "Counting")
     return counts, report.skipped
+
+
+def _count_encodable(encoders: Sequence[Encoder], check: Callable[[Document], None], batch: Batch) -> list[Counts]:
+    """Count the documents that all of the tokenizers can encode."""
+    _, counts = batch.attempt(partial(_count_batch, encoders), check)
+    return counts
 
 
 def _count_batch(encoders: Sequence[Encoder], batch: Batch) -> list[Counts]:

@@ -1,9 +1,9 @@
 """The pipeline that makes measurements."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,15 +14,15 @@ from tok.chat.encoder import ChatEncoder
 from tok.chat.screening import ScreenChats
 from tok.corpus.split_corpus import SplitCorpus
 from tok.kernels.jit import Int32s, Int64s, item_at, leaf
-from tok.pipeline.batch import Batch
+from tok.pipeline.batch import Batch, Report
 from tok.pipeline.checksums import crc32_of_each
 from tok.pipeline.columns import starts_of
-from tok.pipeline.documents import Documents
 from tok.pipeline.stages import CollectStats, Reduce, Stage
-from tok.tokenizer.fast.bulk_encoder import BulkEncoder
+from tok.tokenizer.fast.bulk_encoder import BulkEncoder, check_with_each
 from tok.tokenizer.tokenizer import Tokenizer
 
 Encoder = BulkEncoder | ChatEncoder
+Result = TypeVar("Result")
 
 _TRIAL_BYTES = 2_000_000
 _SCATTER = np.uint32(0x9E3779B1)  # so that the lowest keys are not just the first lines
@@ -35,6 +35,7 @@ def measure(
     *,
     by_line: bool,
     allow_special: bool,
+    may_skip: bool = False,
 ) -> list[Measurement]:
     """Measure each tokenizer on its split (all, train or val), in a single reading. `by_line` is for parallel text."""
     encoders: dict[Tokenizer, Encoder] = {}
@@ -43,12 +44,13 @@ def measure(
             encoders[tokenizer] = ChatEncoder(tokenizer, screen.template_of(tokenizer.name), allow_special)
         else:
             encoders[tokenizer] = BulkEncoder(tokenizer.backend, allow_special)
-    targets = [_Target(encoders[tokenizer], tokenizer.vocab_size, split) for tokenizer, split in wanted]
+    targets = [_Target(tokenizer.name, encoders[tokenizer], tokenizer.vocab_size, split) for tokenizer, split in wanted]
 
     stages: list[Stage] = [CollectStats()]
     if screen:
         stages.append(screen)
-    sink = Reduce(_MeasureBatch(targets, by_line, corpus.plan.size), partial(_merged, by_line=by_line), encodes=True)
+    measure_batch = _MeasureBatch(targets, by_line, corpus.plan.size, may_skip)
+    sink = Reduce(measure_batch, partial(_merged, by_line=by_line), encodes=True)
     empty = [Measurement(target.vocab_size, split=target.split) for target in targets]
     measurements, report = corpus.reduce(stages, sink, empty, "Encoding")
     for measurement in measurements:
@@ -58,6 +60,7 @@ def measure(
 
 
 class _Target(NamedTuple):
+    name: str
     encoder: Encoder
     vocab_size: int
     split: str
@@ -89,17 +92,31 @@ class _MeasureBatch:
     targets: list[_Target]
     by_line: bool
     corpus_bytes: int
+    may_skip: bool
 
     def __call__(self, batch: Batch) -> list[Measurement]:
-        texts = {name: _SplitText(batch.split(name), self.by_line) for name in {each.split for each in self.targets}}
-        measurements = [_measure(texts[target.split], target) for target in self.targets]
+        splits = {each.split for each in self.targets}
+        wanted = batch.split(*splits) if len(splits) == 1 else batch
+        measured, measurements = self._attempt(wanted, partial(self._measurements, splits), self.targets)
+        for measurement in measurements:
+            measurement.unencodable = len(wanted) - len(measured)
         # Held-out text is too little to show that a tokenizer loses none, so some training text is tried too.
         for target, measurement in zip(self.targets, measurements, strict=True):
             if target.split == "val" and target.encoder.may_lose_text and not measurement.first_lost:
-                measurement.first_lost = _first_loss(self._trial_documents(batch), target.encoder)
+                find_loss = partial(_first_loss, target.encoder)
+                _, measurement.first_lost = self._attempt(self._trial_documents(batch), find_loss, [target])
         return measurements
 
-    def _trial_documents(self, batch: Batch) -> Documents:
+    def _attempt(self, batch: Batch, work: Callable[[Batch], Result], targets: list[_Target]) -> tuple[Batch, Result]:
+        if not self.may_skip:
+            return batch, work(batch)
+        return batch.attempt(work, partial(check_with_each, [(each.name, each.encoder) for each in targets]))
+
+    def _measurements(self, splits: set[str], batch: Batch) -> list[Measurement]:
+        texts = {name: _SplitText(batch.split(name), self.by_line) for name in splits}
+        return [_measure(texts[target.split], target) for target in self.targets]
+
+    def _trial_documents(self, batch: Batch) -> Batch:
         """Return the first training documents of each group, up to the batch's share of all that is tried."""
         share = _TRIAL_BYTES / self.corpus_bytes if self.corpus_bytes else float(batch.first == 0)  # a stream's start
         sizes, is_chosen = batch.documents.sizes, np.zeros(len(batch), bool)
@@ -107,7 +124,7 @@ class _MeasureBatch:
         for rows in batch.documents.groups.rows_by_value().values():
             candidates = rows[is_candidate[rows]]
             is_chosen[candidates] = starts_of(sizes[candidates]) < share * sizes[rows].sum()
-        return batch.documents.take(is_chosen)
+        return replace(batch.take(is_chosen), report=Report())  # They are not measured, so none counts as skipped.
 
 
 def _merged(totals: list[Measurement], more: list[Measurement], *, by_line: bool) -> list[Measurement]:
@@ -134,8 +151,8 @@ def _measure(text: _SplitText, target: _Target) -> Measurement:
     return measurement
 
 
-def _first_loss(documents: Documents, encoder: Encoder) -> Example | None:
-    if len(documents):
+def _first_loss(encoder: Encoder, batch: Batch) -> Example | None:
+    if len(documents := batch.documents):
         for row, change in encoder.changes(documents, encoder.encode(documents)):
             if not change.only_normalised:
                 return Example(documents.place(row), change.original, change.decoded)

@@ -32,6 +32,9 @@ class Evaluator:
     by_line: bool = False
     allow_special: bool = False
     screen: ScreenChats | None = None  # for conversations, with the template of each tokenizer
+    # Whether --on-error skip leaves out a document that a tokenizer cannot encode. It does so for all tokenizers of a
+    # pass, so the measurements of two passes may then be of different text.
+    may_skip: bool = False
 
     def key(self, tokenizer: Tokenizer, split_name: str) -> str | None:
         """Return the key under which a measurement is stored, or None for a stream, whose measurements are not."""
@@ -60,23 +63,38 @@ class Evaluator:
     def measure(self, wanted: Sequence[tuple[Tokenizer, str]], *, keep: bool = True) -> list[Measurement]:
         """Return a measurement for each tokenizer and split. Those that are not stored are made in one pass."""
         keys = [self.key(tokenizer, split_name) for tokenizer, split_name in wanted]
-        found = {index: kept for index, key in enumerate(keys) if key and (kept := stored(key))}
+        found = {
+            index: kept for index, key in enumerate(keys) if key and (kept := stored(key)) and not kept.unencodable
+        }
         if missing := [index for index in range(len(wanted)) if index not in found]:
-            from tok.analysis.measure.encoding_pass import measure
-
-            unknown = [wanted[index] for index in missing]
-            made = measure(self.corpus, unknown, self.screen, by_line=self.by_line, allow_special=self.allow_special)
+            made = self._in_one_pass([wanted[index] for index in missing])
+            if found and made[0].unencodable:  # The stored ones have documents that these lack.
+                return self._in_one_pass(wanted)
+            is_alone = len({tokenizer for tokenizer, _ in wanted}) == 1
             for index, measurement in zip(missing, made, strict=True):
                 found[index] = measurement
-                if keep and (key := keys[index]):
+                if keep and (key := keys[index]) and (is_alone or not measurement.unencodable):
                     _store(key, measurement)
         return [found[index] for index in range(len(wanted))]
+
+    def _in_one_pass(self, wanted: Sequence[tuple[Tokenizer, str]]) -> list[Measurement]:
+        from tok.analysis.measure.encoding_pass import measure
+
+        return measure(
+            self.corpus,
+            wanted,
+            self.screen,
+            by_line=self.by_line,
+            allow_special=self.allow_special,
+            may_skip=self.may_skip,
+        )
 
     def require_text(self, measurement: Measurement) -> None:
         """Raise an error that names the cause if a measurement holds no text."""
         if measurement.groups:
             return
-        if not measurement.stats.group_bytes or (measurement.split == "all" and measurement.skipped.counts):
+        is_all_skipped = measurement.unencodable or (measurement.split == "all" and measurement.skipped.counts)
+        if not measurement.stats.group_bytes or is_all_skipped:
             raise self.corpus.plan.nothing_to_read(measurement.skipped)
         tail_or = Wording("" if self.corpus.plan.keeps_conversations else f"{opt('split_by', 'tail')} or ")
         raise TokError(

@@ -99,6 +99,7 @@ class Measurement:
     stats: CorpusStats = field(default_factory=CorpusStats)  # of the whole corpus
     split: str = "all"
     lengths: LengthCounts = field(default_factory=LengthCounts)
+    unencodable: int = 0  # the documents that are left out since some tokenizer of its pass cannot encode them
 
     @property
     def weights(self) -> dict[str, float] | None:
@@ -144,6 +145,7 @@ class Measurement:
         self.sample = _thinned(joined.view(SAMPLE_ROW), by_line=by_line)
         self.lost_documents += other.lost_documents
         self.normalised_documents += other.normalised_documents
+        self.unencodable += other.unencodable
         self.first_lost = self.first_lost or other.first_lost
         self.first_normalised = self.first_normalised or other.first_normalised
         self.lengths.update(other.lengths)
@@ -163,6 +165,7 @@ class Measurement:
             "census": [stats.group_bytes, stats.held_out_bytes, list(stats.signature.items()), stats.corpus_bytes],
             "side": self.split,
             "lengths": sorted(self.lengths.items()),
+            "unencodable": self.unencodable,
         }
         file, groups = io.BytesIO(), self.groups.values()
         np.savez(
@@ -199,4 +202,5 @@ class Measurement:
             stats=CorpusStats(*map(dict, header.get("census", ()))),  # stored from version 2 on, as the split is
             split=header.get("side", "all"),
             lengths=LengthCounts(dict(header.get("lengths", ()))),  # stored from version 3 on
+            unencodable=header.get("unencodable", 0),
         )

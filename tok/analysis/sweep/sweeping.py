@@ -45,7 +45,8 @@ def sweep(plan: SweepPlan, text: SplitCorpus, options: SweepOptions) -> Sweep:
     stages = curve.stages(full)
     encoded_sizes = plan.sizes if plan.why_reencoded else [stage.vocab_size for stage in stages]
     splits = [options.on, "train"] if options.with_train else [options.on]
-    evaluator = Evaluator(text, allow_special=options.allow_special)
+    # All sizes have one alphabet, and so fail on the same documents.
+    evaluator = Evaluator(text, allow_special=options.allow_special, may_skip=True)
     on_first_split: list[Measurement] = []
     on_last_split: list[Measurement] = []  # this split has the most text, which the share of rare tokens needs
     keys = []

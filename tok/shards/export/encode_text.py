@@ -25,7 +25,7 @@ class EncodeText:
     encodes = True  # On many cores, a large job then runs on processes.
 
     def __call__(self, batch: Batch) -> Batch:
-        encoded = self.encoder.encode(batch.documents)
+        batch, encoded = batch.attempt(lambda rows: self.encoder.encode(rows.documents), self.encoder.check)
         flag_changes(batch, self.encoder.changes(batch.documents, encoded))
         return batch.with_tokens(Tokens(encoded.ids, encoded.lengths))
 

@@ -1,9 +1,9 @@
 """Encoding a corpus: many documents at a time, from any thread."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from tok.base.errors import TokError
 from tok.base.files import digest
 from tok.base.messages import quoted
 from tok.pipeline.columns import starts_of
-from tok.pipeline.documents import Documents
+from tok.pipeline.documents import Document, Documents
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.text_changes import Change
 from tok.tokenizer.fast.support import fast_path_spec
@@ -33,6 +33,22 @@ class Encoded(NamedTuple):
 
     def rows(self) -> list[Ids]:
         return [self.ids[start:end] for start, end in pairwise([0, *np.cumsum(self.lengths).tolist()])]
+
+
+class Encoder(Protocol):
+    def encode(self, documents: Documents) -> Encoded: ...
+
+    def check(self, document: Document) -> None:
+        """Raise a TokError if the document cannot be encoded."""
+
+
+def check_with_each(encoders: Iterable[tuple[str, Encoder]], document: Document) -> None:
+    """Raise a TokError that names the first tokenizer that cannot encode the document."""
+    for name, encoder in encoders:
+        try:
+            encoder.check(document)
+        except TokError as error:
+            raise TokError(f"{name}: {quoted(error)}") from None
 
 
 class BulkEncoder:
@@ -66,6 +82,9 @@ class BulkEncoder:
             ids = np.concatenate([first, *chain.from_iterable(zip(rows, others, strict=True))])
             lengths[set_aside] = [len(row) for row in rows]
         return Encoded(ids, lengths, set_aside)
+
+    def check(self, document: Document) -> None:
+        self._backend.encode([document.data.decode()], allow_special=self._allow_special)
 
     def _with_library(self, documents: Documents) -> list[Ids]:
         texts = [text.decode() for text in documents.texts()]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from tok.pipeline.documents import Documents
+from tok.pipeline.documents import Document, Documents
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.fast.bulk_encoder import BulkEncoder, Encoded
 from tok.tokenizer.fast.narrowing import narrowed
@@ -29,6 +29,9 @@ class LazyEncoder:
             encoded = BulkEncoder(narrow_backend, self.allow_special, compiled=False).encode(documents)
             return encoded._replace(ids=real_ids[encoded.ids])
         return BulkEncoder(self.backend, self.allow_special, compiled=False).encode(documents)
+
+    def check(self, document: Document) -> None:
+        BulkEncoder(self.backend, self.allow_special, compiled=False).check(document)
 
     @cached_property
     def _fast_encoder(self) -> BulkEncoder:

@@ -113,7 +113,9 @@ def estimate_supply(corpus: SplitCorpus, encoder: BulkEncoder, separators: int, 
     supply = Supply()
     for name, group, scale in surveyed(corpus, named).scaled():
         excerpts = Documents.of([Document(text.encode(), name, Place(name)) for _, text in group.excerpts if text])
-        tokens_per_byte = len(encoder.encode(excerpts).ids) / max(1, excerpts.total_bytes)
+        batch = Batch.of(excerpts, skips_errors=corpus.plan.corpus.options.on_error == "skip")
+        _, encoded = batch.attempt(lambda rows: encoder.encode(rows.documents), encoder.check)
+        tokens_per_byte = len(encoded.ids) / max(1, excerpts.total_bytes)
         text_tokens = scale * tokens_per_byte * group.bytes
         separator_tokens = scale * separators * group.documents
         held_out = _held_out_share(group, corpus.split)
