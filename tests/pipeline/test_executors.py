@@ -227,6 +227,22 @@ def test_a_cluster_without_tok_is_told_to_install_it(cluster):
         list(cluster_map(OfAMissingModule(), [1], cluster.scheduler_address))
 
 
+def test_a_worker_with_another_version_is_refused_before_any_work(cluster, monkeypatch, tmp_path):
+    ours = tok.__version__
+    monkeypatch.setattr(tok, "__version__", "0.0.1")  # which the worker finds when it is asked
+    with pytest.raises(tok.TokError, match=f"worker tcp://.* has Tok 0.0.1, and this machine has {ours}"):
+        list(cluster_map(os.mkdir, [tmp_path / "written"], cluster.scheduler_address))
+    assert not (tmp_path / "written").exists()
+
+
+def test_a_worker_with_another_version_that_joins_later_is_refused(cluster, monkeypatch):
+    results = cluster_map(abs, range(20), cluster.scheduler_address)
+    next(results)
+    monkeypatch.setattr(tok, "__version__", "0.0.1")
+    with pytest.raises(tok.TokError, match=r"has Tok 0\.0\.1"):
+        list(results)
+
+
 def test_an_error_of_a_workers_own_stays_what_it_is(cluster, tmp_path):
     with pytest.raises(FileNotFoundError):
         list(cluster_map(os.stat, [tmp_path / "missing"], cluster.scheduler_address))

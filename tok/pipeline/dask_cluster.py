@@ -4,9 +4,11 @@ import operator
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
+from pkgutil import resolve_name
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
+from tok import __version__
 from tok.base.errors import TokError
 from tok.base.messages import opt
 
@@ -15,6 +17,7 @@ Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 15
 _LOOK_AGAIN_SECONDS = 1
+_VERSION_NAME = "tok:__version__"
 
 
 def cluster_map(work: Callable[[Item], Result], items: Iterable[Item], address: str) -> Generator[Result]:
@@ -46,7 +49,7 @@ def _finished_futures(client: Any, work: Callable[[Item], Any], items: Iterable[
         while waiting or pending:
             ahead = 4 * max(1, sum(client.nthreads().values()))  # asked each time, since workers come and go
             while waiting and len(pending) < ahead:
-                pending.append(client.submit(operator.call, shared, waiting.popleft(), pure=False))
+                pending.append(client.submit(_run_on_worker, __version__, shared, waiting.popleft(), pure=False))
             with suppress(TimeoutError):
                 pending[0].exception(timeout=_LOOK_AGAIN_SECONDS)
             if pending[0].done():
@@ -63,6 +66,7 @@ def _share(client: Any, work: Callable[[Item], Any], address: str) -> Any:
         client.wait_for_workers(1, timeout=4 * _CONNECT_SECONDS)
     except TimeoutError:
         raise TokError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
+    _check_workers(client)
     # Submitted and not scattered: the scheduler can then make it again if the worker that holds it dies.
     # Wrapped, since Dask takes dataclasses and containers apart to look for futures: slow for a vocabulary.
     shared = client.submit(operator.attrgetter("work"), SimpleNamespace(work=work), pure=False)
@@ -72,3 +76,28 @@ def _share(client: Any, work: Callable[[Item], Any], address: str) -> Any:
             f"and every worker. Dask says: {error.__cause__ or error}"
         ) from error
     return shared
+
+
+def _check_workers(client: Any) -> None:
+    """Ask every worker for its version, with a function that needs none of Tok's own code."""
+    for worker, answer in client.run(resolve_name, _VERSION_NAME, on_error="return").items():
+        if isinstance(answer, ImportError | AttributeError):
+            raise _other_version(worker, "no Tok that it can import", __version__)
+        if isinstance(answer, str) and answer != __version__:  # Any other error is of a worker that has just left.
+            raise _other_version(worker, f"Tok {answer}", __version__)
+
+
+def _run_on_worker(wanted_version: str, work: Callable[[Item], Result], item: Item) -> Result:
+    """Check the version for each item too, since a worker may join while the job runs."""
+    if (version := resolve_name(_VERSION_NAME)) != wanted_version:
+        from distributed import get_worker
+
+        raise _other_version(get_worker().address, f"Tok {version}", wanted_version)
+    return work(item)
+
+
+def _other_version(worker: str, installed: str, wanted_version: str) -> TokError:
+    return TokError(
+        f"The Dask worker {worker} has {installed}, and this machine has {wanted_version}. "
+        "Install the same version of Tok for every worker, and restart them."
+    )
