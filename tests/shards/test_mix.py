@@ -352,3 +352,15 @@ def test_a_temperature_alone_does_not_let_a_tiny_group_shrink_the_export_unremar
     with pytest.raises(tok.TokError, match=r"'readme' has just 24 tokens.* `tokens=\d+` keeps the corpus's"):
         export(corpus, mix_temperature=2)
     assert sorted(export(corpus, mix_temperature=1)[1]) == sorted(export(corpus)[1])
+
+
+def test_a_sample_is_drawn_by_the_shares_of_a_temperature_which_applies_once(corpus, tmp_path):
+    sample = tok.Corpus(corpus, max_bytes=20_000)
+    weights = {name: sum(len(text.encode()) + 1 for text in texts(name)) ** 0.5 for name in COUNTS}
+    shares = {name: weight / sum(weights.values()) for name, weight in weights.items()}
+    manifest = tok.export(sample, "bytes", tmp_path / "out", mix_temperature=2, val_frac=0)
+    forecast = tok.export(sample, "bytes", mix_temperature=2, val_frac=0, dry_run=True)
+    tokens = manifest.splits["train"].tokens
+    assert tokens > 19_000
+    assert {name: each.train.tokens / tokens for name, each in manifest.groups.items()} == pytest.approx(shares, 0.02)
+    assert {name: each.share for name, each in forecast.groups.items()} == pytest.approx(shares, 0.02)

@@ -1,12 +1,13 @@
 """What a CORPUS argument stands for, and how a verb plans to read and split it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from tok.base.errors import TokError, blamed_on
 from tok.base.paths import exists
 from tok.corpus.corpus import Corpus, Location
 from tok.corpus.plan import Plan, limited_plan, make_plan
 from tok.corpus.sample_corpus import PARALLEL_SAMPLE, sample_folder
+from tok.corpus.shares import Mix
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split.seen import Seen
 from tok.corpus.split_corpus import SplitCorpus
@@ -52,7 +53,7 @@ def split_corpus(
     parallel: str | None = None,
     chat: bool = False,
     max_bytes: int | None = None,
-    mix: Mapping[str, float] | None = None,
+    mix: Mix | None = None,
 ) -> SplitCorpus:
     """Plan the reading and choose the split, which by default is the one in the tokenizers' training records.
 

@@ -84,7 +84,7 @@ def run(request: ExportRequest) -> Manifest | Forecast:
         request.workers,
         [tokenizer.training],
         chat=request.chat.chat,
-        mix=request.mix.mix,
+        mix=request.mix.sampled_by,
     )
     if request.output_dir is not None and not request.dry_run:
         job = ExportJob(text, tokenizer, layout, permitted(request.output_dir), request.mix, filters)

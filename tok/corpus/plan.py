@@ -18,6 +18,7 @@ from tok.corpus.corpus import STANDARD_INPUT, Corpus
 from tok.corpus.parallel.alignment import parts_by_group
 from tok.corpus.parts import Dataset, Files, LineRange, Part, Records, RowGroups, Source, is_row
 from tok.corpus.readers import arrow, jsons
+from tok.corpus.shares import Mix
 from tok.corpus.sources.listing import File, is_url, list_files
 from tok.corpus.sources.storage import can_be_sliced, opened
 from tok.corpus.sources.unpacking import SNIFFED_BYTES, kind_of
@@ -76,6 +77,11 @@ class Plan:
         return not self.is_stream or isinstance(self.corpus.texts, Sequence | ArrowTable)
 
     @property
+    def scales(self) -> Mapping[str, float]:
+        """For a sample, how many times as much text each group has in the whole corpus."""
+        return self.sample.scales if self.sample else {}
+
+    @property
     def files_fingerprint(self) -> str | None:
         return _fingerprint(self.files)
 
@@ -113,7 +119,7 @@ def make_plan(
     every_column: bool = False,
     gitignore: bool = False,
     workers: WorkerOptions = _LOCAL_THREADS,
-    mix: Mapping[str, float] | None = None,
+    mix: Mix | None = None,
 ) -> Plan:
     """List a corpus's files and divide them into parts.
 
@@ -139,7 +145,8 @@ def make_plan(
     fingerprint = None
     if of_files := _fingerprint(files):
         groups = [file.group for file in files]
-        sampled_with = budget and ("surveyed", seed, *sorted((mix or {}).items()))
+        shares = [mix] if isinstance(mix, float | int) else sorted((mix or {}).items())
+        sampled_with = budget and ("surveyed", seed, *shares)
         fingerprint = digest(of_files, groups, _fingerprinted(options), sampled_with, parallel)
     plan = Plan(corpus, files, _numbered(parts), skipped, fingerprint)
     if not parts:
@@ -154,7 +161,7 @@ def limited_to(corpus: Corpus, max_bytes: int | None) -> Corpus:
 
 
 def limited_plan(
-    corpus: Corpus, max_bytes: int, seed: int, workers: WorkerOptions, mix: Mapping[str, float] | None
+    corpus: Corpus, max_bytes: int, seed: int, workers: WorkerOptions, mix: Mix | None
 ) -> Plan:
     """Plan to read at most `max_bytes`, unless the corpus has a limit of its own."""
     if corpus.options.max_bytes:
@@ -163,7 +170,7 @@ def limited_plan(
     return make_plan(corpus) if plan.can_be_reread and not plan.sample else plan
 
 
-def _sampled(plan: Plan, budget: int, seed: int, workers: WorkerOptions, mix: Mapping[str, float] | None) -> Plan:
+def _sampled(plan: Plan, budget: int, seed: int, workers: WorkerOptions, mix: Mix | None) -> Plan:
     if not plan.can_be_reread:
         return replace(plan, parts=[Part(sampling.Beginning(part, budget), part.options, 0) for part in plan.parts])
     if sample := sampling.sample(plan.parts, budget, seed, workers, mix):

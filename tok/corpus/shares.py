@@ -7,6 +7,8 @@ from collections.abc import Collection, Mapping
 from tok.base.errors import OptionError, listed
 from tok.base.messages import Wording, opt, quoted
 
+Mix = Mapping[str, float] | float  # the weight of each group, or a temperature
+
 
 def check_named(named: Collection[str], groups: Collection[str], option: str = "mix") -> None:
     """Refuse a name that is not one of the corpus's groups."""
@@ -30,9 +32,17 @@ def shares_of(mix: Mapping[str, float], sizes: Mapping[str, float]) -> dict[str,
     return {name: weight / total for name, weight in scaled.items()}
 
 
+def weights_of(mix: Mix, sizes: Mapping[str, float]) -> Mapping[str, float]:
+    """Return the weight of each group. A temperature makes them from the groups' sizes in the whole corpus."""
+    if isinstance(mix, Mapping):
+        return mix
+    most = max(sizes.values())
+    return {name: (size / most) ** (1 / mix) for name, size in sizes.items() if size}
+
+
 def shared_out(total: float, sizes: Mapping[str, int], mix: Mapping[str, float]) -> dict[str, int]:
     """Share `total` bytes among the groups that the mix names. What one is too small to take goes to the others."""
-    named = sorted(sizes.keys() & mix.keys(), key=lambda name: (sizes[name] / mix[name], name))
+    named = sorted(filter(mix.get, sizes), key=lambda name: (sizes[name] / mix[name], name))
     portions = {}
     for place, name in enumerate(named):
         share = 1 / sum(mix[other] / mix[name] for other in named[place:])

@@ -111,6 +111,11 @@ class MixOptions(OptionGroup):
         return tuple(sorted(self.mix)) if self.mix else None
 
     @property
+    def sampled_by(self) -> Mapping[str, float] | float | None:
+        """The weights or the temperature by which a sample is drawn, or None for the corpus's own shares."""
+        return self.mix or (None if self.mix_temperature == 1 else self.mix_temperature)
+
+    @property
     def draws(self) -> bool:
         """Whether the training split is sampled to a quota for each group, rather than being all of the text."""
         return bool(self.mix or self.mix_temperature or self.tokens)

@@ -8,7 +8,7 @@ from functools import partial
 
 from tok.base import limits, progress
 from tok.corpus.parts import Part, check_files_unchanged
-from tok.corpus.shares import shared_out
+from tok.corpus.shares import Mix, shared_out, weights_of
 from tok.corpus.sources.archives import ARCHIVES
 from tok.corpus.sources.unpacking import kind_of
 from tok.corpus.survey import cache
@@ -40,7 +40,7 @@ def survey(
     seed: int,
     workers: WorkerOptions,
     enough_bytes: float = math.inf,
-    mix: Mapping[str, float] | None = None,
+    mix: Mix | None = None,
 ) -> Survey:
     """Survey all parts; or where paths tell the groups, about `enough_bytes` of them, from all through each group."""
     if sum(part.size for part in parts) <= enough_bytes or not paths_tell_groups(parts):
@@ -79,11 +79,11 @@ def _survey_of(parts: list[Part], seed: int, workers: WorkerOptions) -> Survey:
 
 
 def _spread(
-    by_group: Mapping[str, list[Part]], enough_bytes: float, seed: int, mix: Mapping[str, float] | None
+    by_group: Mapping[str, list[Part]], enough_bytes: float, seed: int, mix: Mix | None
 ) -> set[int]:
     """Return the indices of evenly spaced parts: each group's share of `enough_bytes`, and more of a small group."""
     sizes = {name: max(1, sum(part.size for part in own)) for name, own in by_group.items()}
-    wanted = shared_out(enough_bytes, sizes, mix) if mix else {}
+    wanted = shared_out(enough_bytes, sizes, weights_of(mix, sizes)) if mix else {}
     usual_share = enough_bytes / sum(sizes.values())
     least_bytes = _FOR_SMALL_GROUPS * enough_bytes / len(sizes)
     chosen: set[int] = set()

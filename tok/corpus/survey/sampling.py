@@ -12,7 +12,7 @@ from tok.base.messages import Wording, opt
 from tok.base.units import short
 from tok.corpus.parts import Part
 from tok.corpus.readers.records import Row
-from tok.corpus.shares import shared_out
+from tok.corpus.shares import Mix, shared_out, weights_of
 from tok.corpus.sources.listing import File
 from tok.corpus.sources.streams import OnRead
 from tok.corpus.survey import reading
@@ -34,10 +34,11 @@ class Sample:
     parts: list[Part]
     corpus_bytes: dict[str, int]  # each group's text in the corpus that was sampled
     cuts_documents: bool
+    scales: dict[str, float]  # how many times as much text each group has in that corpus as in the sample
 
 
 def sample(
-    parts: list[Part], budget: int, seed: int, workers: WorkerOptions, mix: Mapping[str, float] | None
+    parts: list[Part], budget: int, seed: int, workers: WorkerOptions, mix: Mix | None
 ) -> Sample | None:
     """Draw at most `budget` bytes, by the shares of the mix if there is one. Return None where the corpus fits."""
     enough = max(2 * budget, reading.FAIR_SAMPLE_BYTES)
@@ -59,13 +60,15 @@ def sample(
         for part in parts
         if part.index not in unread
     ]
-    return Sample(sampled, survey.group_bytes, any(pick.cut for pick in picks.values()))
+    scales = {name: size / picks[name].bytes for name, size in survey.group_bytes.items()}
+    return Sample(sampled, survey.group_bytes, any(pick.cut for pick in picks.values()), scales)
 
 
-def _quotas(survey: Survey, budget: int, mix: Mapping[str, float] | None) -> dict[str, int]:
+def _quotas(survey: Survey, budget: int, mix: Mix | None) -> dict[str, int]:
     """Share out the budget by the mix or else by the groups' sizes, but give every group enough to be measured on."""
     sizes = survey.group_bytes
-    if mix and (wanted := shared_out(budget, {name: group.bytes for name, group in survey.groups.items()}, mix)):
+    surveyed = {name: group.bytes for name, group in survey.groups.items()}
+    if mix and (wanted := shared_out(budget, surveyed, weights_of(mix, sizes))):
         sizes = {name: wanted.get(name, 0) for name in sizes}
     even_share = budget / len(survey.groups)
     floors = {}
@@ -90,6 +93,7 @@ class _Pick:
     whole: int = 0
     cut: int = 0
     share: float = 0  # of each document that is cut
+    bytes: int = 0
 
 
 def _pick(group: GroupSurvey, quota: int, may_cut: bool) -> _Pick:
@@ -108,6 +112,7 @@ def _pick(group: GroupSurvey, quota: int, may_cut: bool) -> _Pick:
         chosen = passed_over[: max(1, room // _EXCERPT_BYTES)]
         pick.cut = sum(1 << number for number in chosen)
         pick.share = room / sum(group.bins[number] for number in chosen)
+    pick.bytes = quota if pick.cut else quota - room
     return pick
 
 

@@ -50,7 +50,7 @@ def _write_export(job: ExportJob, folders: WorkFolders) -> Manifest:
     selection = mixer.first_selection(job)
     filtering = job.filters.start(job.corpus, job.mix.groups, folders.work)
     encoded = encode_corpus(job, filtering, selection, folders.work)
-    while larger := mixer.larger_selection(job.mix, selection, encoded):
+    while larger := mixer.larger_selection(job, selection, encoded):
         selection = larger
         remove_checkpoints(folders.work)
         encoded = encode_corpus(job, filtering, selection, folders.work)

@@ -4,7 +4,7 @@ import heapq
 import operator
 import tempfile
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -39,6 +39,7 @@ class Supply:
     train: dict[str, float] = field(default_factory=dict)
     val: dict[str, float] = field(default_factory=dict)
     loss_shares: dict[str, float] = field(default_factory=dict)  # for conversations, the share of tokens with loss
+    scales: Mapping[str, float] = field(default_factory=dict)  # for a sample, from each group's size to the corpus's
 
 
 @dataclass
@@ -76,7 +77,7 @@ class Forecast(Plotted):
 
 def forecast(supply: Supply, options: MixOptions, layout: Layout) -> Forecast:
     available = {name: round(tokens) for name, tokens in supply.train.items()}
-    wanted = quotas(options, available)
+    wanted = quotas(options, available, supply.scales)
     total = sum(wanted.values())
     groups = {}
     for name, tokens in wanted.items():
@@ -110,7 +111,7 @@ def surveyed(corpus: SplitCorpus, named: Collection[str]) -> Survey:
 
 def estimate_supply(corpus: SplitCorpus, encoder: BulkEncoder, separators: int, named: Collection[str] = ()) -> Supply:
     """Multiply each group's bytes by the tokens per byte of its excerpts. The groups that are `named` must exist."""
-    supply = Supply()
+    supply = Supply(scales=corpus.plan.scales)
     for name, group, scale in surveyed(corpus, named).scaled():
         excerpts = Documents.of([Document(text.encode(), name, Place(name)) for _, text in group.excerpts if text])
         batch = Batch.of(excerpts, skips_errors=corpus.plan.corpus.options.on_error == "skip")
@@ -130,7 +131,7 @@ def estimate_chat_supply(corpus: SplitCorpus, layout: Layout, named: Collection[
     _check_can_be_reread(corpus)
     survey = surveyed(corpus, named)
     per_byte = tokens_per_byte(corpus, survey, list(named or survey.groups), chat_stages(layout))
-    supply = Supply()
+    supply = Supply(scales=corpus.plan.scales)
     for name, group, scale in survey.scaled():
         tokens, learned_tokens = per_byte.get(name, (0, 0))
         held_out = _held_out_share(group, corpus.split)

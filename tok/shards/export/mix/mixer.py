@@ -52,16 +52,16 @@ def first_selection(job: ExportJob) -> Selection | None:
     if job.layout.chat:  # only rendering tells which conversations are kept, so all of them are encoded
         return selection
     supply = estimate_supply(corpus, job.encoder, job.layout.separators.per_document).train
-    wanted = quotas(options, {name: round(tokens) for name, tokens in supply.items()})
+    wanted = quotas(options, {name: round(tokens) for name, tokens in supply.items()}, corpus.plan.scales)
     rates = {name: (_MARGIN * tokens + SPARE_TOKENS) / max(1, supply[name]) for name, tokens in wanted.items()}
     return replace(selection, rates=_worthwhile(rates))
 
 
-def larger_selection(options: MixOptions, selection: Selection | None, encoded: EncodedCorpus) -> Selection | None:
+def larger_selection(job: ExportJob, selection: Selection | None, encoded: EncodedCorpus) -> Selection | None:
     """Return a selection with more of each group that fell short, or None if none did."""
     if selection is None:
         return None
-    lacking = {name: times for name, times in _shortfalls(options, selection, encoded).items() if times > 1}
+    lacking = {name: times for name, times in _shortfalls(job, selection, encoded).items() if times > 1}
     if not lacking:
         return None
     progress.note(f"The sample of {listed(lacking)} fell short, so more is encoded.")
@@ -73,7 +73,7 @@ def mixed(job: ExportJob, selection: Selection, encoded: EncodedCorpus, scratch:
     """Draw each group's training text to its quota, and interleave the groups."""
     options = job.mix
     totals, available = _sizes(encoded, selection)
-    wanted = quotas(options, available)
+    wanted = quotas(options, available, job.corpus.plan.scales)
     for note in left_out(options.mix, available):
         progress.note(note)
     groups = {name: totals[name] for name in wanted}
@@ -143,10 +143,11 @@ def _sizes(encoded: EncodedCorpus, selection: Selection) -> tuple[dict[str, dict
     return totals, available
 
 
-def _shortfalls(options: MixOptions, selection: Selection, encoded: EncodedCorpus) -> dict[str, float]:
+def _shortfalls(job: ExportJob, selection: Selection, encoded: EncodedCorpus) -> dict[str, float]:
     """Return how many times as large each group's sample must be, to fill its quota and to tell the group's size."""
+    options = job.mix
     totals, available = _sizes(encoded, selection)
-    wanted = quotas(options, available)
+    wanted = quotas(options, available, job.corpus.plan.scales)
     shares_follow_from_sizes = not options.mix and len(wanted) > 1
     shortfalls = {}
     for name, quota in wanted.items():

@@ -6,21 +6,27 @@ from tok.base import limits
 from tok.base.errors import OptionError, TokError
 from tok.base.messages import Wording, opt, quoted
 from tok.base.units import counted, percent
-from tok.corpus.shares import shares_of
+from tok.corpus.shares import shares_of, weights_of
 from tok.options.exporting import MixOptions
 
 _LEAST_TOKENS = 100  # of fewer, one token is more than 1%
 _LEAST_SHARE_KEPT = 0.1  # by a temperature alone, so that one stray file cannot shrink the export to nothing
 
 
-def quotas(options: MixOptions, available: Mapping[str, int]) -> dict[str, int]:
-    """Return the training tokens to draw from each group that is kept, given those that all groups have."""
+def quotas(options: MixOptions, available: Mapping[str, int], scales: Mapping[str, float]) -> dict[str, int]:
+    """Return the training tokens to draw from each group that is kept, given those that all groups have.
+
+    A sample has a temperature's shares already, so `scales` leads back to the sizes in the whole corpus.
+    """
     if not options.draws:
         return dict(sorted(available.items()))
-    if not (most := max(available.values(), default=0)):
+    if not any(available.values()):
         raise TokError(f"Every document was held out, so there is nothing to mix. Lower {opt('val_frac')}.")
-    power = 1 / (options.mix_temperature or 1)
-    weights = options.mix or {name: (tokens / most) ** power for name, tokens in available.items() if tokens}
+    if options.sampled_by:
+        in_corpus = {name: tokens * scales.get(name, 1) for name, tokens in available.items()}
+        weights = weights_of(options.sampled_by, in_corpus)
+    else:
+        weights = weights_of(1, available)
     shares = shares_of(weights, available)
     total = options.tokens or min(available[name] / share for name, share in shares.items() if share)
     wanted = {name: round(shares.get(name, 0) * total) for name in sorted(options.mix or available)}
