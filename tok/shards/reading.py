@@ -16,13 +16,13 @@ from tok.base.ownership import MANIFEST_FILE, enclosing
 from tok.base.paths import permitted
 from tok.base.staging import finish_interrupted
 from tok.pipeline.columns import Array
-from tok.shards.formats import FORMATS, StoredShard
+from tok.shards.formats import FORMATS, StoredShard, arrow
 from tok.shards.formats.base import open_ids
 from tok.shards.formats.olmo import MASK_ENDING
 from tok.shards.manifest import SHARDS_FOLDER, Manifest, is_cache, read_manifest
 from tok.shards.runs import CHUNK_TOKENS
 
-_SHARD_SUFFIXES = (".bin", ".ds", ".npy", ".parquet", ".arrow")
+_SHARD_SUFFIXES = (".bin", ".ds", ".npy", ".parquet", *arrow.SUFFIXES)
 _SPLIT_WORDS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "dev": "val", "test": "test"}
 
 

@@ -1,6 +1,7 @@
 """A folder for `datasets.load_from_disk`: Arrow streams in a folder for each split, and the JSON that lists them."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -11,6 +12,9 @@ from tok.shards.cutting import Shard
 from tok.shards.formats.base import ExportInfo, Files, ShardSizes, StoredShard
 from tok.shards.formats.table import SPLIT_NAMES, Table, open_table
 from tok.shards.manifest import ShardFile
+
+SUFFIXES = (".arrow", ".feather", ".ipc")
+_FILE_MAGIC = b"ARROW1"  # A stream has none.
 
 
 class Arrow(Table):
@@ -40,14 +44,18 @@ class Arrow(Table):
         return f"dataset = datasets.load_from_disk({str(export.shards)!r})"
 
     def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
-        if path.suffix != ".arrow":
+        if path.suffix not in SUFFIXES:
             return None
         import pyarrow
 
         with pyarrow.memory_map(str(path)) as file:
+            if file.read_at(len(_FILE_MAGIC), 0) == _FILE_MAGIC:
+                table = pyarrow.ipc.open_file(file)
+                read = _FileBatches(path, table.schema.names)
+                return open_table(self.name, path, table.schema, range(table.num_record_batches), read)
             stream = pyarrow.ipc.open_stream(file)
             bounds = [file.tell(), *(file.tell() for _ in stream)]
-        return open_table(self.name, path, stream.schema, bounds[:-1], _RecordBatches(path, stream.schema))
+        return open_table(self.name, path, stream.schema, bounds[:-1], _StreamBatches(path))
 
 
 def _state(shards: list[ShardFile]) -> dict[str, Any]:
@@ -64,14 +72,36 @@ def _state(shards: list[ShardFile]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class _RecordBatches:
+class _StreamBatches:
     path: Path
-    schema: Any
 
     def __call__(self, position: int, column: str) -> Any:
         """Return a column of the batch that starts at this byte. It is mapped into memory, and not read."""
         import pyarrow
 
         with pyarrow.memory_map(str(self.path)) as file:
-            file.seek(position)
-            return pyarrow.ipc.read_record_batch(pyarrow.ipc.read_message(file), self.schema)[column]
+            stream = pyarrow.ipc.open_stream(file)
+            if position > file.tell():
+                stream.read_next_batch()  # The dictionaries of other columns come with the first batch.
+                file.seek(position)
+            return stream.read_next_batch()[column]
+
+
+@dataclass(frozen=True, eq=False)  # cached by identity, since a path that is opened again may hold another file
+class _FileBatches:
+    """The batches of an IPC file, which is also called Feather. They are usually compressed."""
+
+    path: Path
+    names: list[str]
+
+    def __call__(self, number: int, column: str) -> Any:
+        return _decompressed(self, number, column)
+
+
+@lru_cache(3)  # the columns of one batch, however many files are open
+def _decompressed(batches: _FileBatches, number: int, column: str) -> Any:
+    import pyarrow
+
+    options = pyarrow.ipc.IpcReadOptions(included_fields=[batches.names.index(column)], use_threads=False)
+    with pyarrow.OSFile(str(batches.path)) as file:
+        return pyarrow.ipc.open_file(file, options=options).get_batch(number)[column]

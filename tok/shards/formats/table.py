@@ -94,12 +94,12 @@ def _as_table(tokens: Tokens) -> Any:
 
 def open_table(format: str, path: Path, schema: Any, blocks: Iterable[int], read: BlockReader) -> StoredShard:
     """Open a file that has this pyarrow schema. `blocks` holds what `read` takes to find each block."""
-    lists = {field.name: field.type.value_type for field in schema if hasattr(field.type, "value_type")}
+    lists = {field.name: field.type.value_type for field in schema if _is_list_of_integers(field.type)}
     if IDS not in schema.names:
         raise TokError(f"{path} has no column {IDS}. It has: {listed(schema.names)}.")
+    if IDS not in lists:
+        raise TokError(f"The column {IDS} of {path} holds {schema.field(IDS).type}, not lists of token ids.")
     dtype = np.dtype(lists[IDS].to_pandas_dtype())
-    if dtype.kind not in "iu":
-        raise TokError(f"{path} holds {dtype} values, not token ids.")
 
     blocks = list(blocks)
     lengths = [read(block, IDS).value_lengths().fill_null(0).to_numpy().astype(np.int64) for block in blocks]
@@ -113,6 +113,14 @@ def open_table(format: str, path: Path, schema: Any, blocks: Iterable[int], read
         loss_mask=rows.loss_mask if LABELS in lists else None,  # a classifier's labels are one per row, not a list
         seq_lengths=rows.seq_lengths if SEQ_LENGTHS in lists else None,
     )
+
+
+def _is_list_of_integers(kind: Any) -> bool:
+    import pyarrow
+
+    lists = pyarrow.ListType, pyarrow.LargeListType, pyarrow.FixedSizeListType
+    views = pyarrow.ListViewType, pyarrow.LargeListViewType
+    return isinstance(kind, lists + views) and pyarrow.types.is_integer(kind.value_type)
 
 
 @dataclass(frozen=True)
