@@ -160,9 +160,7 @@ def limited_to(corpus: Corpus, max_bytes: int | None) -> Corpus:
     return limited
 
 
-def limited_plan(
-    corpus: Corpus, max_bytes: int, seed: int, workers: WorkerOptions, mix: Mix | None
-) -> Plan:
+def limited_plan(corpus: Corpus, max_bytes: int, seed: int, workers: WorkerOptions, mix: Mix | None) -> Plan:
     """Plan to read at most `max_bytes`, unless the corpus has a limit of its own."""
     if corpus.options.max_bytes:
         return make_plan(corpus, seed=seed, workers=workers, mix=mix)

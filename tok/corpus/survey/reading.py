@@ -78,9 +78,7 @@ def _survey_of(parts: list[Part], seed: int, workers: WorkerOptions) -> Survey:
     return found
 
 
-def _spread(
-    by_group: Mapping[str, list[Part]], enough_bytes: float, seed: int, mix: Mix | None
-) -> set[int]:
+def _spread(by_group: Mapping[str, list[Part]], enough_bytes: float, seed: int, mix: Mix | None) -> set[int]:
     """Return the indices of evenly spaced parts: each group's share of `enough_bytes`, and more of a small group."""
     sizes = {name: max(1, sum(part.size for part in own)) for name, own in by_group.items()}
     wanted = shared_out(enough_bytes, sizes, weights_of(mix, sizes)) if mix else {}

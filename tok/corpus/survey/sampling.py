@@ -37,9 +37,7 @@ class Sample:
     scales: dict[str, float]  # how many times as much text each group has in that corpus as in the sample
 
 
-def sample(
-    parts: list[Part], budget: int, seed: int, workers: WorkerOptions, mix: Mix | None
-) -> Sample | None:
+def sample(parts: list[Part], budget: int, seed: int, workers: WorkerOptions, mix: Mix | None) -> Sample | None:
     """Draw at most `budget` bytes, by the shares of the mix if there is one. Return None where the corpus fits."""
     enough = max(2 * budget, reading.FAIR_SAMPLE_BYTES)
     while True:
