@@ -224,6 +224,19 @@ def test_a_pattern_that_auto_tokenizer_would_ignore_is_refused_before_learning(t
         tok.extend(old, map(pytest.fail, ["The corpus was read."]), 10, keep_marks=True, model=source)
 
 
+@pytest.mark.filterwarnings("ignore::tok.TokWarning")
+def test_keeping_marks_is_advised_only_where_it_would_not_be_refused(tmp_path):
+    old = tok.train(helpers.DOCUMENTS, 300, pattern="qwen2", val_frac=0)
+
+    def warning(**options):
+        extended = tok.extend(old, [f"{helpers.LANGUAGES['hin_Deva']} some more words"], 50, val_frac=0, **options)
+        return next(each for each in extended.training["warnings"] if "vowel signs" in each)
+
+    assert "--keep-marks" not in warning(model=write_model(tmp_path / "qwen", 300, model_type="qwen2"))
+    assert "--keep-marks" in warning(model=write_model(tmp_path / "other", 300))
+    assert "--model refuses it for a model of the type qwen2" in warning()
+
+
 @pytest.mark.parametrize(
     ("step", "message"),
     [

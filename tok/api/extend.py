@@ -2,13 +2,14 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from tok.api.corpora import dev_plan, split_corpus
 from tok.api.load import TokenizerLike, load
 from tok.api.models import model_to_adapt
 from tok.base.arguments import conformed
 from tok.corpus.corpus import Corpus, Location
-from tok.options.training import MergingOptions
+from tok.options.training import ExtensionOptions, MergingOptions
 from tok.pretokens import patterns
 from tok.requests.argument import CorpusLike
 from tok.requests.training import ExtendRequest
@@ -16,6 +17,7 @@ from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.vocabulary.editable import Edit
 from tok.training.adapting import additions, extending
 from tok.training.adapting.other_text import with_other_text
+from tok.training.methods.method import Method
 from tok.weights.adapted import TokenizerWithModel
 from tok.weights.tokenizer_class import check_auto_tokenizer
 
@@ -74,10 +76,17 @@ def run(request: ExtendRequest) -> Tokenizer:
         text = split_corpus(request.corpus, request.split, request.workers, [old.training], mix=merging.mix)
     if text and options.add:
         dev = dev_plan(request.dev_corpus or merging.dev, text)
-        method, start, vocab_size = extending.plan_learning(old, given, options, merging, dev)
-        if model:
-            check_auto_tokenizer(model, start)
-        extended = extending.with_learned_tokens(method, old, start, vocab_size, text, settings)
+
+        def plan(options: ExtensionOptions) -> tuple[Method, Tokenizer, int]:
+            method, start, vocab_size = extending.plan_learning(old, given, options, merging, dev)
+            if model:
+                check_auto_tokenizer(model, start)
+            return method, start, vocab_size
+
+        method, start, vocab_size = plan(options)
+        extended = extending.with_learned_tokens(
+            method, old, start, vocab_size, text, settings, lambda: plan(replace(options, keep_marks=True))
+        )
     else:
         extended = extending.without_learning(old, given.starting_point(old), settings)
     if given:

@@ -1,6 +1,6 @@
 """Extending a tokenizer with tokens that are learned from a corpus. Its old ids keep their meaning."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -53,7 +53,13 @@ def plan_learning(
 
 
 def with_learned_tokens(
-    method: Method, old: Tokenizer, start: Tokenizer, size: int, corpus: SplitCorpus, settings: Mapping[str, Any]
+    method: Method,
+    old: Tokenizer,
+    start: Tokenizer,
+    size: int,
+    corpus: SplitCorpus,
+    settings: Mapping[str, Any],
+    try_keeping_marks: Callable[[], object],
 ) -> Tokenizer:
     """Go on training until there are `size` tokens. `plan_learning` gives the method, `start` and the size."""
     learned = method.learn(start, size, corpus)
@@ -65,7 +71,7 @@ def with_learned_tokens(
     measured = record_effect(record, old, new, corpus, learned.stats)
     if settings["keep_marks"]:
         record["warnings"].append(keeping_marks.cost_of_keeping(new.backend))
-    elif limit := keeping_marks.limit_of_pattern(new.backend, _uses(new, start, measured)):
+    elif limit := keeping_marks.limit_of_pattern(new.backend, _uses(new, start, measured), try_keeping_marks):
         wrong_advice = method.too_few_tokens(new.vocab_size, size)
         if wrong_advice in record["warnings"]:
             record["warnings"].remove(wrong_advice)

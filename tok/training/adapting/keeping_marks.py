@@ -2,9 +2,9 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from tok.base.errors import OptionError
+from tok.base.errors import OptionError, TokError
 from tok.base.messages import Wording, opt, quoted
 from tok.pretokens import patterns
 from tok.tokenizer import marks
@@ -43,8 +43,13 @@ def cost_of_keeping(backend: Backend) -> str:
     )
 
 
-def limit_of_pattern(backend: Backend, uses: Iterable[tuple[int, int]]) -> str | None:
-    """Warn if the pattern cuts a text at many of its marks. `uses` has ids, with how often that text has each."""
+def limit_of_pattern(
+    backend: Backend, uses: Iterable[tuple[int, int]], try_keeping: Callable[[], object]
+) -> str | None:
+    """Warn if the pattern cuts a text at many of its marks. `uses` has ids, with how often that text has each.
+
+    `try_keeping` plans the same job with `keep_marks`, so that it is advised only where it would not be refused.
+    """
     by_mark = Counter[str]()
     total = 0
     for token_id, count in uses:
@@ -54,13 +59,24 @@ def limit_of_pattern(backend: Backend, uses: Iterable[tuple[int, int]]) -> str |
     cut = sum(count for mark, count in by_mark.most_common(_MARKS_TRIED) if marks.cuts_at(backend, mark))
     if cut <= _HARMFUL_SHARE * total:
         return None
-    advice = Wording("")
-    if marks.with_marks_as_letters(backend):
-        advice = Wording(f" {opt('keep_marks', True)} widens the pattern, which llama.cpp may then not know.")
+    advice = _advice(backend, try_keeping)
     return Wording(
         "Its split pattern cuts words at vowel signs and other combining marks, which this text is full of. No token "
         f"can cross such a cut, so more text or more tokens will gain little.{quoted(advice)}"
     )
+
+
+def _advice(backend: Backend, try_keeping: Callable[[], object]) -> str:
+    try:
+        try_keeping()
+    except TokError:
+        return ""
+    if patterns.name_of(backend.pattern) == "qwen2":
+        return Wording(
+            f" {opt('keep_marks', True)} widens the pattern, which llama.cpp may then not know, and {opt('model')} "
+            "refuses it for a model of the type qwen2."
+        )
+    return Wording(f" {opt('keep_marks', True)} widens the pattern, which llama.cpp may then not know.")
 
 
 def _is_mark(character: str) -> bool:
