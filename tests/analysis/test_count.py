@@ -214,3 +214,10 @@ def test_a_malformed_merge_is_refused_in_a_small_count_too(merge, tiny, tmp_path
     write(tmp_path, {"broken.json": json.dumps(spec)})
     with pytest.raises(tok.TokError, match="cannot load"):
         tok.count(["the cat"], tmp_path / "broken.json")
+
+
+@pytest.mark.parametrize(("sample", "file"), [("parallel-sample", "eng_Latn.txt"), ("sample", "prose.jsonl")])
+def test_the_files_of_a_sample_are_printed_under_its_name(sample, file):
+    count = tok.count(tok.Corpus(sample, include=file, max_docs=1), "bytes")
+    assert str(count).splitlines()[1].split()[0] == f"{sample}/{file}"
+    assert Path(count.results[0].files[0].path).is_file()

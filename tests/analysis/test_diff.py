@@ -72,6 +72,13 @@ def test_each_single_change_to_a_real_tokenizer_is_found(change, tmp_path):
         assert len(found.example.text) < 40
 
 
+def test_special_tokens_are_printed_in_the_usual_words(tiny):
+    found = tok.diff(tiny, tok.extend(tiny, special=["<|new|>"]))
+    assert "specials" not in str(found)
+    assert "special tokens" in found.verdict
+    assert "specials" in [each.part for each in found.differences]
+
+
 def test_a_chat_template_is_a_difference(tiny):
     other = tok.Tokenizer(tiny.backend, replace(tiny.config, chat_template="{{ messages }}"), "other")
     assert [each.part for each in tok.diff(tiny, other).differences] == ["template"]

@@ -133,7 +133,7 @@ def differences_html(diff: Diff) -> str:
         for each in differences:
             values = "".join(f"<td>{escape(value)}</td>" for value in each.values)
             message = f'<td colspan="2">{escape(each.message)}</td>'
-            rows.append(f"<th>{escape(each.subject or each.part.capitalize())}{note}</th>{values or message}")
+            rows.append(f"<th>{escape(each.subject or each.label.capitalize())}{note}</th>{values or message}")
     return table_html(dict.fromkeys(rows), "figures prose")  # Two differences may give the same row.
 
 

@@ -15,8 +15,13 @@ _CODE_BYTES = 3_000_000
 _DOCUMENT_CHARACTERS = 2500  # short enough that 1% of the documents is a fair held-out set
 
 
+def sample_folders() -> dict[str, Path]:
+    """Return where each sample lies, by its name. `sample` is there only once `sample_folder` has written it."""
+    return {"sample": cache() / "samples" / f"python-{platform.python_version()}", "parallel-sample": PARALLEL_SAMPLE}
+
+
 def sample_folder() -> Path:
-    folder = cache() / "samples" / f"python-{platform.python_version()}"
+    folder = sample_folders()["sample"]
     for group, texts in (("code", _code), ("prose", _prose)):
         if not (path := folder / f"{group}.jsonl").exists():
             with replacing(path) as file:

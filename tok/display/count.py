@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from tok.analysis.count.lengths import length_rows
 from tok.analysis.count.result import Count
 from tok.base.units import counted
+from tok.corpus.sample_corpus import sample_folders
 from tok.display.blocks import Blocks, Lines, Table
 
 if TYPE_CHECKING:
@@ -74,5 +75,8 @@ def _histogram(result: Count) -> Table:
 
 
 def _relative(line: str) -> str:
-    """Leave the current folder out of a line that starts with a path."""
+    """Shorten a line that starts with a path: a sample's folder becomes its name, and the current one is left out."""
+    for name, folder in sample_folders().items():
+        if line.startswith(prefix := f"{folder}{os.sep}"):
+            return f"{name}{os.sep}{line.removeprefix(prefix)}"
     return line.removeprefix(f"{Path.cwd()}{os.sep}")

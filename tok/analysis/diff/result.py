@@ -27,6 +27,11 @@ class Difference:
     def of(cls, difference: FileDifference) -> "Difference":
         return cls(difference.part, difference.message, difference.subject, list(difference.values))
 
+    @property
+    def label(self) -> str:
+        """The part as it is printed."""
+        return "special tokens" if self.part == "specials" else self.part
+
 
 @dataclass
 class Example:
@@ -52,8 +57,8 @@ class Diff(Displayed):
     pieces: list[PretokenGap] = field(default_factory=list)
 
     def lines(self) -> list[str]:
-        remarks = [f"{each.part} (no effect found): {each.message}" for each in self.remarks]
-        return [*(f"{each.part}: {each.message}" for each in self.differences), *remarks]
+        remarks = [f"{each.label} (no effect found): {each.message}" for each in self.remarks]
+        return [*(f"{each.label}: {each.message}" for each in self.differences), *remarks]
 
 
 def compared(pair: Pair, corpus_texts: Sequence[str] = (), *, differ_on_corpus: bool = False) -> Diff:
@@ -71,7 +76,7 @@ def compared(pair: Pair, corpus_texts: Sequence[str] = (), *, differ_on_corpus: 
     differences = [Difference.of(each) for each in found if ids_differ or each.is_certain]
     remarks = [Difference.of(each) for each in found if not (ids_differ or each.is_certain)]
     names = [tokenizer.name for tokenizer in pair]
-    parts = list(dict.fromkeys(each.part for each in differences))
+    parts = list(dict.fromkeys(each.label for each in differences))
     verdict = _verdict(" and ".join(names), parts, ids_differ=ids_differ, has_remarks=bool(remarks))
     return Diff(names, not (ids_differ or parts), verdict, differences, remarks, example)
 
