@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from tok.base.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from tok.analysis.check.findings import Health
     from tok.analysis.compare.result import Comparison
@@ -39,7 +41,6 @@ if TYPE_CHECKING:
     from tok.tokenizer.offsets.spans import Token
     from tok.tokenizer.tokenizer import PaddedBatch, Tokenizer
 
-__version__ = "0.3.0"
 __all__ = [
     "Choice",
     "Chunk",

@@ -1,6 +1,7 @@
 """Says where Tok keeps its files, and where a shared server lets it read and write."""
 
 import os
+import platform
 import sys
 from pathlib import Path
 
@@ -12,6 +13,7 @@ DATA_ROOT_VARIABLE = "TOK_DATA_ROOT"  # The setting is kept in the environment, 
 ALLOWED_HOSTS_VARIABLE = "TOK_ALLOWED_HOSTS"
 PACKAGE = Path(__file__).resolve().parents[1]
 SHIPPED_TEXTS = PACKAGE / "corpus" / "texts"
+PARALLEL_SAMPLE = SHIPPED_TEXTS / "parallel"
 
 APP_FOLDER = ".app"  # in the workspace, for the app's token
 UPLOADS_FOLDER = ".uploads"  # in the workspace, for files that are not saved yet
@@ -41,6 +43,11 @@ def home() -> Path:
 def cache() -> Path:
     """Return the folder for what can be fetched or computed again. It is private to its owner."""
     return _folder("TOK_CACHE", "user_cache_dir", _IN_CACHE)
+
+
+def sample_folders() -> dict[str, Path]:
+    """Return where each sample corpus lies, by its name. `sample` is written when it is first used."""
+    return {"sample": cache() / "samples" / f"python-{platform.python_version()}", "parallel-sample": PARALLEL_SAMPLE}
 
 
 def _folder(variable: str, platform_default: str, subfolders: tuple[str, ...]) -> Path:

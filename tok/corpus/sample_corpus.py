@@ -1,6 +1,5 @@
 """`sample`: a few MB of prose and code from the running Python, so that the first minute needs no data."""
 
-import platform
 import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,16 +7,11 @@ from pathlib import Path
 import orjson
 
 from tok.base.files import replacing
-from tok.base.paths import SHIPPED_TEXTS, cache
+from tok.base.paths import PARALLEL_SAMPLE as PARALLEL_SAMPLE
+from tok.base.paths import sample_folders
 
-PARALLEL_SAMPLE = SHIPPED_TEXTS / "parallel"
 _CODE_BYTES = 3_000_000
 _DOCUMENT_CHARACTERS = 2500  # short enough that 1% of the documents is a fair held-out set
-
-
-def sample_folders() -> dict[str, Path]:
-    """Return where each sample lies, by its name. `sample` is there only once `sample_folder` has written it."""
-    return {"sample": cache() / "samples" / f"python-{platform.python_version()}", "parallel-sample": PARALLEL_SAMPLE}
 
 
 def sample_folder() -> Path:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from tok.analysis.count.lengths import length_rows
 from tok.analysis.count.result import Count
+from tok.base.paths import sample_folders
 from tok.base.units import counted
-from tok.corpus.sample_corpus import sample_folders
 from tok.display.blocks import Blocks, Lines, Table
 
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from pkgutil import resolve_name
 from types import SimpleNamespace
 from typing import Any, TypeVar
 
-from tok import __version__
 from tok.base.errors import TokError
 from tok.base.messages import opt
+from tok.base.version import __version__
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
