@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tok.kernels.jit import Bytes, Int32s, Int64s, Words, inlined
+from tok.kernels.unspaced_scripts import UNSPACED_SCRIPTS
 from tok.tokenizer.tokenizer_json.alphabet import token_to_bytes
 from tok.training.kernel.heap import Heap
 from tok.training.kernel.symbols import SymbolArray
@@ -31,16 +32,12 @@ _PARTS_OF_A_WORD = 12
 def _word_parts_by_bytes() -> Bytes:
     """Return how much of a word a character is, by its first two bytes, which a token may hold without the rest."""
     parts = np.zeros((256, 256), np.uint8)
-    for first, last, characters_per_word in (
-        ("\u3400", "\u9fff", 2),  # Han
-        ("\U00020000", "\U000323af", 2),  # rare Han
-        ("\u3040", "\u30ff", 3),  # hiragana and katakana
-        ("\u0e00", "\u109f", 4),  # Thai, Lao, Tibetan and Myanmar
-        ("\u1780", "\u17ff", 4),  # Khmer
-    ):
-        for code in range(ord(first), ord(last) + 1, 64):
+    for script in UNSPACED_SCRIPTS:
+        if script.per_word_in_tokens is None:
+            continue
+        for code in range(script.first, script.last + 1, 64):
             lead, second, *_ = chr(code).encode()
-            parts[lead, second] = _PARTS_OF_A_WORD // characters_per_word
+            parts[lead, second] = _PARTS_OF_A_WORD // script.per_word_in_tokens
     return parts
 
 

@@ -16,6 +16,7 @@ from tok.kernels.character_classes import CODE_POINTS, LETTER, MARK, NUMBER, SPA
 from tok.kernels.characters import character_at
 from tok.kernels.jit import Bytes, Int32s, Int64s, Words, item_at, leaf, put
 from tok.kernels.packing import END, PADDING
+from tok.kernels.unspaced_scripts import UNSPACED_SCRIPTS
 from tok.pipeline.columns import Array
 
 BASE = np.uint64(0x9E3779B97F4A7C15)
@@ -28,17 +29,6 @@ WEIGHT_SHIFT = 2
 WORD_WEIGHT = 4
 _STARTS_WORD = BREAK | WORD_WEIGHT << WEIGHT_SHIFT
 
-# Scripts without spaces, where a word may start at any character, and the weight of one of their letters.
-_UNSPACED = (
-    (0x0E00, 0x109F, 1),  # Thai, Lao, Tibetan and Myanmar
-    (0x1780, 0x17FF, 1),  # Khmer
-    (0x3005, 0x3007, 4),  # Han
-    (0x3040, 0x30FF, 2),  # Hiragana and Katakana
-    (0x3400, 0x9FFF, 4),  # Han
-    (0xA000, 0xA48F, 4),  # Yi
-    (0xF900, 0xFAFF, 4),  # Han
-    (0x20000, 0x3FFFF, 4),  # Han
-)
 _IGNORED_MARKS = ((0x0300, 0x036F), (0xFE00, 0xFE0F), (0xE0100, 0xE01EF))  # accents and variation selectors
 _LONGEST_SPELLING = 32  # U+FDFA has 15 letters
 
@@ -64,8 +54,9 @@ def alphabet() -> Alphabet:
     folded = np.append(0, folded[is_letter[folded] | (folded == 0)])
 
     flags = np.zeros(len(folded), np.int64)
-    for first, last, weight in _UNSPACED:
-        is_within = (folded >= first) & (folded <= last)
+    for script in UNSPACED_SCRIPTS:  # In these, a word may start at any character.
+        is_within = (folded >= script.first) & (folded <= script.last)
+        weight = WORD_WEIGHT // script.per_word_in_benchmarks
         flags[is_within] = np.where(classes[folded[is_within]] & MARK, BREAK, BREAK | weight << WEIGHT_SHIFT)
     entries = np.full(CODE_POINTS, BREAK, np.int32)
     entries[classes & SPACE != 0] = _STARTS_WORD
