@@ -9,7 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from tok.analysis.compare.result import Figures
-from tok.analysis.measure.metrics import ratio
+from tok.analysis.measure.metrics import SPLIT_TEXTS, ratio
 from tok.analysis.sweep.curve import SizeFigures, Sweep
 from tok.analysis.sweep.size_advice import Advice
 from tok.base.limits import UINT16_VOCAB_SIZE
@@ -21,7 +21,6 @@ _POINTS_DRAWN = 160
 _GROUPS_DRAWN = 20
 _MAX_COST_DRAWN = 0.6
 _BAR_PATTERNS = ("", "/", ".", "x", "-", "|")
-_SPLIT_LABELS = {"all": "all text", "train": "training text", "val": "held-out text"}
 
 
 def curve(sweep: Sweep, others: Sequence[Figures], chosen: SizeFigures, palette: Palette) -> go.Figure:
@@ -31,10 +30,10 @@ def curve(sweep: Sweep, others: Sequence[Figures], chosen: SizeFigures, palette:
     mode = "lines+markers" if sweep.why_reencoded else "lines"
     sizes = [row.vocab_size for row in rows]
     measured = [row.fair_bytes_per_token for row in rows]
-    traces = [line(sizes, measured, mode, name=_SPLIT_LABELS[sweep.on], line=bold(colour))]
+    traces = [line(sizes, measured, mode, name=SPLIT_TEXTS[sweep.on], line=bold(colour))]
     if on_training_text := [row.train_bytes_per_token for row in rows if row.train_bytes_per_token is not None]:
         traces.append(
-            line(sizes, on_training_text, mode, name=_SPLIT_LABELS["train"], line={"color": GREY, "dash": "dash"})
+            line(sizes, on_training_text, mode, name=SPLIT_TEXTS["train"], line={"color": GREY, "dash": "dash"})
         )
     traces += [_dot(other, palette) for other in others]
     ring = {"size": 16, "symbol": "circle-open-dot", "color": colour, "line_width": 3}

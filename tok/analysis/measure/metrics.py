@@ -42,6 +42,7 @@ DEFINITIONS = {
     "gini": "How unequal the languages' token counts are on parallel text. 0 means that all cost the same.",
     "overlap": "Tokens that both vocabularies have ÷ tokens that either has, compared as bytes.",
 }
+SPLIT_TEXTS = {"all": "all text", "train": "training text", "val": "held-out text"}
 WEIGHED = "with each group weighted by its share of the corpus"
 CAVEAT = "Compression is not model quality: it says what a text costs, not what a model learns from it."
 

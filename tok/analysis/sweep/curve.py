@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tok.analysis.measure.measurement import Measurement
-from tok.analysis.measure.metrics import ratio
+from tok.analysis.measure.metrics import SPLIT_TEXTS, WEIGHED, ratio
 from tok.analysis.sweep.merge_history import MergeHistory
 from tok.analysis.sweep.size_advice import Advice
 from tok.base.displayed import Plotted
 from tok.base.encoding_path import EncodingPath
+from tok.base.units import short
 from tok.corpus.split.rules import AnySplit
 from tok.pipeline.diagnostics import Diagnostics
 from tok.tokenizer.record import TrainingRecord
@@ -125,6 +126,12 @@ class Sweep(Plotted):
             columns = ("vocab_size", "tokens", "bytes_per_token", "weighted_bytes_per_token", "train_bytes_per_token")
             rows = [{column: getattr(size, column) for column in (*columns, "min_tokens")} for size in sizes]
         return pandas.DataFrame(rows).dropna(axis="columns", how="all")
+
+
+def scope_of(sweep: Sweep, corpus: str) -> str:
+    """Say which text of the named corpus a sweep was measured on."""
+    scope = f"measured on {SPLIT_TEXTS[sweep.on]} of {corpus} ({short(sweep.bytes, 'B')})"
+    return f"{scope}, {WEIGHED}" if sweep.sizes[0].weighted_bytes_per_token else scope
 
 
 def _size_figures(vocab_size: int, tokens: dict[str, int], measured: Measurement) -> SizeFigures:

@@ -2,6 +2,7 @@
 
 from itertools import chain
 
+from tok.app.logic.held_out import as_percentage
 from tok.base.messages import Mention, Wording
 from tok.options.declaration import OptionGroup
 from tok.options.reading import ReadingOptions
@@ -28,7 +29,7 @@ def in_app_words(message: str) -> str:
 def _as_field(mention: Mention) -> str:
     name, value = mention
     if name == "val_frac" and value is not None:
-        return field_name(name, f"{100 * value:g}")  # The field takes a percentage.
+        return field_name(name, as_percentage(value))  # The field takes a percentage.
     if name == "on" and value is not None:
         return field_name(name, SPLIT_LABELS[value])
     return field_name(name, mention.typed)

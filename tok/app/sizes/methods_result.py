@@ -6,11 +6,12 @@ import streamlit as st
 
 import tok
 from tok.analysis.compare.result import Figures
-from tok.analysis.measure.metrics import CAVEAT, WEIGHED
+from tok.analysis.measure.metrics import CAVEAT
+from tok.analysis.sweep.curve import scope_of
 from tok.app.state import fields
 from tok.app.widgets import show
 from tok.app.widgets.links import link
-from tok.base.units import counted, short, signed_percent
+from tok.base.units import counted, signed_percent
 from tok.charts import size_charts
 from tok.charts.tables import to_csv
 from tok.workspace import refs
@@ -18,10 +19,7 @@ from tok.workspace.jobs import Job
 
 
 def draw(job: Job, sweep: "tok.Sweep", others: Sequence[Figures], bounded: "tok.Sweep | None") -> None:
-    text = "held-out text" if sweep.on == "val" else "all text"
-    scope = f"measured on {text} of {refs.last_name(job.corpus)} ({short(sweep.bytes, 'B')})"
-    if sweep.sizes[0].weighted_bytes_per_token:
-        scope += f", {WEIGHED}"
+    scope = scope_of(sweep, refs.last_name(job.corpus))
     show.subtitle(f"{counted(len(sweep.curves), 'method')} at {counted(len(sweep.sizes), 'size')}", scope)
     verdict = st.container()
     show.warnings(job.warnings())

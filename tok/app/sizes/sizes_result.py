@@ -4,8 +4,8 @@ import streamlit as st
 
 import tok
 from tok.analysis.compare.result import Figures
-from tok.analysis.measure.metrics import DEFINITIONS, WEIGHED
-from tok.analysis.sweep.curve import SizeFigures
+from tok.analysis.measure.metrics import DEFINITIONS
+from tok.analysis.sweep.curve import SizeFigures, scope_of
 from tok.analysis.sweep.size_reader import SizeReader
 from tok.api import names
 from tok.app.jobs import command_lines, freshness
@@ -16,7 +16,7 @@ from tok.app.widgets import job_status, show, training_result
 from tok.app.widgets.links import link
 from tok.base import encoding_path
 from tok.base.limits import UINT16_VOCAB_SIZE
-from tok.base.units import counted, short, signed_percent
+from tok.base.units import counted, signed_percent
 from tok.charts import size_charts
 from tok.charts.tables import to_csv
 from tok.requests.measuring import CompareRequest, SweepRequest
@@ -58,7 +58,8 @@ def _result(job: Job) -> None:
     reader = _reader(job.id, full.sha256, sweep, full)
     rows = {row.vocab_size: row for row in sweep.sizes}
 
-    show.subtitle(name, _scope(sweep, corpus), show.palette().colour(name))
+    detail = f"{counted(len(rows), 'size')}, {scope_of(sweep, refs.last_name(corpus))}"
+    show.subtitle(name, detail, show.palette().colour(name))
     verdict = st.empty()  # The verdict comes first, though it depends on the model's fields further down.
     show.warnings(job.warnings())
     show.reading(sweep.skipped)
@@ -80,16 +81,6 @@ def _result(job: Job) -> None:
     size_adviser.draw(reader, name, verdict)
     show.download("Download the curve as CSV", lambda: to_csv(sweep.to_frame()), "sizes.csv")
     show.small(encoding_path.describe([(name, sweep.encoding_path)]))
-
-
-def _scope(sweep: "tok.Sweep", corpus: str) -> str:
-    """Say how many sizes were measured, and on which text."""
-    sizes = counted(len({row.vocab_size for row in sweep.sizes}), "size")
-    text = "held-out text" if sweep.on == "val" else "all text"
-    scope = f"{sizes}, measured on {text} of {refs.last_name(corpus)} ({short(sweep.bytes, 'B')})"
-    if sweep.sizes[0].weighted_bytes_per_token:
-        scope += f", {WEIGHED}"
-    return scope
 
 
 def _chart(sweep: "tok.Sweep", others: list[Figures], row: SizeFigures) -> None:

@@ -6,7 +6,7 @@ import streamlit as st
 
 import tok
 from tok.analysis import method_summaries
-from tok.analysis.measure.metrics import DEFINITIONS, WEIGHED
+from tok.analysis.measure.metrics import DEFINITIONS, SPLIT_TEXTS, WEIGHED
 from tok.app.logic import held_out, saved
 from tok.app.widgets import job_status, show
 from tok.app.widgets.links import link
@@ -101,7 +101,7 @@ def _adaptation_figures(record: dict[str, Any], job: Job) -> None:
     from tok.charts.size_charts import gain
 
     effect = record["effect"]
-    text = {"val": "held-out text", "train": "training text", "all": "all text"}[effect["on"]]
+    text = SPLIT_TEXTS[effect["on"]]
     token_change = signed_percent(effect["change"]) if "change" in effect else change(effect["before"], effect["after"])
     figures = {
         "Vocabulary size": f"{record['source_vocab_size']:,} → {record['vocab_size']:,}",

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from tok.base.messages import Wording, opt
 from tok.corpus.split_corpus import SplitCorpus
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.training.methods.method import Learned, Method
@@ -28,9 +27,3 @@ class PlainBpe(Method):
         from tok.training.merges import Merger  # this loads Numba
 
         return Merger(self.options, corpus.threads, self.later_tokens, self.scripts)
-
-    def too_few_tokens(self, reached: int, size: int) -> str:
-        return Wording(
-            f"The corpus ran out of pairs that occur at least {max(1, self.options.min_frequency)} times, so the "
-            f"vocabulary has {reached:,} tokens and not {size:,}. Use more text, or a lower {opt('min_frequency')}."
-        )

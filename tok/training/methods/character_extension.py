@@ -3,13 +3,13 @@
 from tok.base.errors import OptionError
 from tok.corpus.split_corpus import SplitCorpus
 from tok.options.training import MergingOptions
-from tok.pretokens import patterns
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.config import Config
 from tok.tokenizer.tokenizer import Tokenizer
 from tok.tokenizer.tokenizer_json import building
 from tok.training.characters.settings import Settings
 from tok.training.methods.bpe import PlainBpe
+from tok.training.methods.character_method import PATTERN_FOR_LEARNING
 from tok.training.methods.method import Learned
 
 
@@ -37,5 +37,5 @@ def _splitter_for(start: Tokenizer) -> Tokenizer:
     """
     backend = start.backend
     matched_in_text = [name for name in backend.added_tokens if name not in backend.special_tokens and len(name) > 1]
-    spec = building.blank_spec(start.pattern or patterns.NAMED["qwen35"], [], matched_in_text)
+    spec = building.blank_spec(start.pattern or PATTERN_FOR_LEARNING, [], matched_in_text)
     return Tokenizer(TokenizersBackend.of(spec), Config(), start.name)

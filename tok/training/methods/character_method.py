@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from tok.training.counting import CountedCorpus
 
 # A tokenizer with no pattern still learns only within words. As for Llama 2, each digit stands alone.
-_PATTERN_FOR_LEARNING = patterns.NAMED["qwen35"]
+PATTERN_FOR_LEARNING = patterns.NAMED["qwen35"]
 _PRETOKENS_AT_ONCE = 20_000
 
 
@@ -36,6 +36,7 @@ class CharacterMethod(Method):
     unknown_token: ClassVar[str] = "<unk>"  # Libraries need one, even where byte fallback leaves it unused.
     allows_no_pattern = True
     can_extend = False
+    made_from = "strings"
 
     @abstractmethod
     def vocabulary(self, frame: Frame, pretokens: "PretokenCounts", settings: Settings) -> Spec:
@@ -73,7 +74,7 @@ class CharacterMethod(Method):
 
     def count(self, start: Tokenizer, corpus: SplitCorpus, *, by_group: bool = False) -> "CountedCorpus":
         if start.pattern is None:
-            start = Tokenizer(start.vocabulary.with_pattern(_PATTERN_FOR_LEARNING), start.config, start.name)
+            start = Tokenizer(start.vocabulary.with_pattern(PATTERN_FOR_LEARNING), start.config, start.name)
         return super().count(start, corpus, by_group=by_group)
 
     def learn(self, start: Tokenizer, size: int, corpus: SplitCorpus) -> Learned:
@@ -103,12 +104,6 @@ class CharacterMethod(Method):
                 f"SentencePiece model. With {opt('pattern', 'o200k')} or another pattern it is kept."
             )
         ]
-
-    def too_few_tokens(self, reached: int, size: int) -> str:
-        return Wording(
-            f"The corpus ran out of strings that occur at least {max(1, self.options.min_frequency)} times, so the "
-            f"vocabulary has {reached:,} tokens and not {size:,}. Use more text, or a lower {opt('min_frequency')}."
-        )
 
 
 def _tokens_of_pretokens(backend: TokenizersBackend, counted: "CountedCorpus") -> TokenCounts:

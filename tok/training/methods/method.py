@@ -65,6 +65,7 @@ class Method(ABC):
     usual_pattern: ClassVar[str | None] = None  # its own default, in place of the preset's
     allows_no_pattern: ClassVar[bool] = False
     can_extend: ClassVar[bool] = True  # whether it can add to an existing byte-level BPE
+    made_from: ClassVar[str] = "pairs"  # what becomes a token if it occurs often enough
 
     options: MergingOptions = field(default_factory=MergingOptions)
     dev: Plan | None = None  # the corpus that `options.dev` names
@@ -91,9 +92,13 @@ class Method(ABC):
         `start` is a blank tokenizer, or the one to extend. It gives the pattern, the normalizer and the first ids.
         """
 
-    @abstractmethod
     def too_few_tokens(self, reached: int, size: int) -> str:
         """Word the warning for a vocabulary that has ended below the size that was asked for."""
+        min_count = max(1, self.options.min_frequency)
+        return Wording(
+            f"The corpus ran out of {self.made_from} that occur at least {min_count} times, so the vocabulary has "
+            f"{reached:,} tokens and not {size:,}. Use more text, or a lower {opt('min_frequency')}."
+        )
 
     def count(self, start: Tokenizer, corpus: SplitCorpus, *, by_group: bool = False) -> "CountedCorpus":
         """Count the corpus's pre-tokens, with the weights applied and within the memory limit."""

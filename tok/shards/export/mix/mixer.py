@@ -1,7 +1,6 @@
 """The decisions of a mix: how much of each group to encode, and then which documents to draw from it."""
 
 import math
-import shutil
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 
 from tok.base import progress
 from tok.base.errors import TokError, listed
-from tok.base.files import digest
+from tok.base.files import digest, free_bytes
 from tok.base.messages import opt
 from tok.base.units import short
 from tok.corpus.shares import left_out
@@ -170,7 +169,7 @@ def _check_every_share_has_text(options: MixOptions, tokens: Mapping[str, int]) 
 
 def _check_disk_space(tokens: int, dtype: np.dtype, scratch: Path) -> None:
     """A budget can ask for any multiple of the corpus, and a slip of one letter would fill the disk."""
-    needed, free = 2 * tokens * dtype.itemsize, shutil.disk_usage(scratch).free
+    needed, free = 2 * tokens * dtype.itemsize, free_bytes(scratch)
     if needed > free:
         raise TokError(
             f"A mix of {short(tokens)} tokens needs {short(needed, 'B')} while it is written, and the disk has "
