@@ -38,7 +38,10 @@ _ROLE_SYNONYMS = {
 
 
 def detect_dialect(try_render: TryRender, *, reasoning_may_be_in_tags: bool) -> Dialect:
-    """Where no form works the default stays, and the check of each conversation then says what went wrong."""
+    """Find the form in which a template takes each part of a message.
+
+    Where no form works the default stays, and the check of each conversation then says what went wrong.
+    """
     prober = _Prober(try_render, Dialect())
     prober.choose("Apricot", [_QUESTION, _ANSWER], content=("text", "parts"))
     _detect_reasoning(prober, reasoning_may_be_in_tags)

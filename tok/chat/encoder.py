@@ -40,7 +40,7 @@ class Labelled(NamedTuple):
 
 @dataclass
 class ChatEncoder:
-    """It can stand in for a `BulkEncoder`, over documents that `ScreenChats` has rendered."""
+    """Encodes conversations. It can stand in for a `BulkEncoder`, over documents that `ScreenChats` has rendered."""
 
     tokenizer: Tokenizer
     template: ChatTemplate
@@ -105,7 +105,10 @@ class ChatEncoder:
         return np.array(self._ids(chat.text, chat.quotes), np.int32)
 
     def changes(self, documents: Documents, encoded: Encoded | None = None) -> Iterator[tuple[int, Change]]:
-        """Of the messages' own text, since decoders put spaces around a template's specials."""
+        """Yield the rows whose text does not decode to itself, with how each changes.
+
+        Only the messages' own text is tried, since decoders put spaces around a template's special tokens.
+        """
         if documents.total_bytes > SMALL_BYTES:
             encoder = self._for_plain_text
         else:  # A few rows do not repay the memory of a second fast encoder.
@@ -114,7 +117,7 @@ class ChatEncoder:
             yield from encoder.changes(documents, encoder.encode(documents))
 
     def _ids(self, text: str, quotes: Sequence[Span]) -> list[int]:
-        """The template's special tokens are special. Their strings inside a message are plain text."""
+        """Encode a rendered text with special tokens matched, except in `quotes`, where a message spells one."""
         bounds = [0, *(edge for span in quotes for edge in span), len(text)]
         pieces = [text[start:end] for start, end in pairwise(bounds)]
         ids = self.tokenizer.encode(pieces[0], allow_special=True)
@@ -123,7 +126,7 @@ class ChatEncoder:
         return ids
 
     def _continued(self, text: str, *, allow_special: bool) -> list[int]:
-        """SentencePiece puts a space at the start of a text, so the middle of one is encoded after a line end."""
+        """Encode the middle of a text. It follows a line end here, or SentencePiece would put a space before it."""
         lead = self.tokenizer.encode("\n")
         ids = self.tokenizer.encode(f"\n{text}", allow_special=allow_special)
         if ids[: len(lead)] == lead:

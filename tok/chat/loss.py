@@ -43,7 +43,7 @@ def loss_mask(tracing: Tracing, chars: Positions) -> Mask:
 
 
 def loss_spans(tracing: Tracing) -> LossSpans:
-    """The assistant's turns carry loss, and so does any other message that its row asks to train on."""
+    """Find what carries loss: the assistant's turns, and any other message that its row asks to train on."""
     included = _assistant_spans(tracing)
     excluded = []
     messages = tracing.conversation.messages

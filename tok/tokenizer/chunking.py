@@ -118,6 +118,9 @@ class Chunker:
         return [at for at in ends if at < end]
 
     def _last_that_fits(self, start: int, ends: Sequence[int]) -> int | None:
-        """More text can have fewer tokens, so this may miss a later end. But the one that it returns was measured."""
+        """Return the last of the ends at which the chunk fits, found by bisection.
+
+        More text can have fewer tokens, so this may miss a later end. But the one that it returns was measured.
+        """
         fitting = bisect_right(ends, self._max_tokens, key=lambda end: self._tokens(start, end))
         return ends[fitting - 1] if fitting else None

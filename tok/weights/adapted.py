@@ -101,13 +101,16 @@ class TokenizerWithModel(Tokenizer):
 
 
 def _without_tied_copies(tensors: Iterable[Tensor]) -> list[Tensor]:
-    """Some files hold a tied matrix under each of its names. Matrices that were trained apart differ from the start."""
+    """Return each matrix once, since some files hold a tied matrix under each of its names.
+
+    Only their starts are compared. Matrices that were trained apart differ there already.
+    """
     by_start = {(tensor.shape, hashlib.sha256(next(tensor.chunks())).digest()): tensor for tensor in tensors}
     return list(by_start.values())
 
 
 def _is_parameter(tensor: Tensor) -> bool:
-    """Older files also hold position ids, and each layer's causal mask."""
+    """Say whether a tensor is learned. Older files also hold position ids, and each layer's causal mask."""
     is_mask = len(tensor.shape) == 4 and tensor.name.endswith(".bias")
     return tensor.dtype in FLOATS and not is_mask
 

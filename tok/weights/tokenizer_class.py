@@ -27,7 +27,7 @@ def config_for_model(adapted: Tokenizer) -> Config:
 
 
 def check_auto_tokenizer(model: Model, adapted: Tokenizer) -> None:
-    """For some types of model, AutoTokenizer takes only the tokens and merges from a tokenizer's file."""
+    """Refuse a change that AutoTokenizer would ignore. For some models, it reads only a file's tokens and merges."""
     model_type = model.settings[CONFIG_FILE].get("model_type")
     old, new = model.tokenizer.backend, adapted.backend
     if model_type not in classes.OVERRULING_TYPES or not new.has_merges:

@@ -109,7 +109,7 @@ def _uses_in_secrets(
 def _holding_a_secret(backend: Backend, tokens: list[int]) -> Iterator[int]:
     """Yield the tokens that hold a whole secret by themselves."""
     token_bytes = [backend.token_bytes[token] for token in tokens]
-    # A token may end inside a character, secret_indexes the scan must not meet.
+    # A token may end inside a character, which the scan must not meet.
     texts = [data.decode(errors="ignore").encode() for data in token_bytes]
     bounds = np.cumsum([0, *(len(text) + 1 for text in texts)])
     positions, _ = find_secrets(packed(texts)).overlaps(bounds)

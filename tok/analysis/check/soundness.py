@@ -140,7 +140,8 @@ def _stored_settings(backend: TokenizersBackend) -> Iterator[Finding]:
         message = "Its added tokens skip ids. Tok keeps the file's ids, but other libraries renumber them"
         yield Finding("added-ids", "warning", f"{message}: converting it to a tokenizer.json fixes that.")
     if r"\p{N}{1,3}+" in (backend.pattern or ""):
-        disagreement = (
-            "tiktoken reads that as three digits at a time, but tokenizers, and so Tok with this file, as any"
+        message = (
+            "Its pattern has {1,3}+. tiktoken reads that as three digits at a time, "
+            "but tokenizers, and so Tok with this file, as any number."
         )
-        yield Finding("possessive-digits", "warning", f"Its pattern has {{1,3}}+. {disagreement} number.")
+        yield Finding("possessive-digits", "warning", message)

@@ -1,4 +1,4 @@
-"""Draws the main part of the Explore page: an input, and its draw under each tokenizer."""
+"""Draws the main part of the Explore page: an input, and its tokens under each tokenizer."""
 
 from functools import partial
 

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from tok.app.explore.inputs import MAX_TOKENIZERS
 from tok.app.jobs import recipes
 from tok.app.state import view
 from tok.app.widgets import job_status, show
@@ -33,7 +34,7 @@ def draw() -> None:
 def _first_result(made: str) -> None:
     if not view.get("announced", False):  # It joins the picker only once, so that it can be taken out again.
         view.put("announced", True)
-        view.put("t", [made, *view.get("t", [])][:4])
+        view.put("t", [made, *view.get("t", [])][:MAX_TOKENIZERS])
     with st.container(horizontal=True, vertical_alignment="center"):
         show.notice("success", f"{refs.label(made)} is trained, and saved in the Library.")
         link("Train on your own text", "train")

@@ -25,6 +25,8 @@ from tok.tokenizer.fast.bulk_encoder import BulkEncoder
 from tok.tokenizer.fast.lazy_encoder import SMALL_BYTES
 from tok.tokenizer.tokenizer import Tokenizer
 
+_COPIES_OF_A_MIX = 3  # Its ids lie on disk as they were encoded, interleaved, and in the shards.
+
 
 @dataclass(frozen=True)
 class ExportEstimate:
@@ -123,7 +125,7 @@ def estimate_export(
     changes = filter(None, map(tokenizer.backend.round_trip_change, map(str.encode, overview.texts), rows))
     if lost := next((change for change in changes if not change.only_normalised), None):
         warnings.append(f"{tokenizer.name} loses text: {lost}.")
-    peak_tokens = 3 * mixed_tokens if mixed_tokens else layout.peak_tokens(tokens)
+    peak_tokens = _COPIES_OF_A_MIX * mixed_tokens if mixed_tokens else layout.peak_tokens(tokens)
     peak = peak_tokens * layout.dtype.itemsize
     if peak > free:
         needed, left = short(peak, "B"), short(free, "B")

@@ -87,8 +87,7 @@ def job_list() -> None:
             with st.popover("Log", key=f"log {job.id}"):
                 job_status.details(job)
             label, end = ("Cancel", job.cancel) if job.is_active else ("Delete", job.delete)
-            if st.button(
-                label, key=f"{label} job {job.id}"
-            ):  # The keys differ, so a late click on Cancel cannot delete.
+            # The keys differ, so a late click on Cancel cannot delete.
+            if st.button(label, key=f"{label} job {job.id}"):
                 end()
                 st.rerun()

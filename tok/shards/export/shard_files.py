@@ -25,7 +25,7 @@ from tok.shards.runs import Run
 @dataclass
 class WrittenShards:
     shards: list[Shard]
-    facts: ExportInfo
+    info: ExportInfo
     files: list[ShardFile]
     side_files: list[OtherFile]
 
@@ -43,7 +43,7 @@ def cut_into_shards(runs: list[Run], split: str, group: str | None, layout: Layo
 def write_shards(job: ExportJob, shards: list[Shard], contents: Contents, folders: WorkFolders) -> WrittenShards:
     layout, tokenizer = job.layout, job.tokenizer
     totals = {split: _totals_in_files(contents.totals[split], split, shards) for split in SPLITS}
-    facts = ExportInfo(
+    info = ExportInfo(
         folder=job.folder,
         options=layout.options,
         dtype=layout.dtype,
@@ -52,9 +52,9 @@ def write_shards(job: ExportJob, shards: list[Shard], contents: Contents, folder
         totals=totals,
         open_tokenizer=lambda: tokenizer,
     )
-    written = WrittenShards(shards, facts, [], [])
+    written = WrittenShards(shards, info, [], [])
     progress.report("Writing shards", 0, len(shards))
-    write = partial(_write_shard, layout.format, shards, facts, folders)
+    write = partial(_write_shard, layout.format, shards, info, folders)
     for (main, *beside), shard in zip(job.corpus.executor().map(write, range(len(shards))), shards, strict=True):
         written.files.append(ShardFile(main.path, shard.split, shard.tokens, main.sha256, main.size, shard.group))
         written.side_files += beside
@@ -66,22 +66,22 @@ def write_shards(job: ExportJob, shards: list[Shard], contents: Contents, folder
 def _write_shared_files(format: Format, written: WrittenShards, folders: WorkFolders) -> Iterator[OtherFile]:
     for group in dict.fromkeys(file.group for file in written.files):
         of_group = [file for file in written.files if file.group == group]
-        for name, data in format.shared_files(written.facts, of_group).items():
+        for name, data in format.shared_files(written.info, of_group).items():
             yield write_hashed(folders, f"{SHARDS_FOLDER}/{group_folder(group)}{name}", [data])
 
 
 def _totals_in_files(amount: Amount, split: str, shards: list[Shard]) -> Totals:
-    """The files' tokens include any padding."""
+    """Return a split's totals with the tokens that its files hold, which include any padding."""
     return Totals(amount.documents, amount.bytes, sum(shard.tokens for shard in shards if shard.split == split))
 
 
 def _write_shard(
-    format: Format, shards: list[Shard], facts: ExportInfo, folders: WorkFolders, index: int
+    format: Format, shards: list[Shard], info: ExportInfo, folders: WorkFolders, index: int
 ) -> list[OtherFile]:
     """Write one shard, on any worker. It takes them all since they share their runs, and so go to a cluster once."""
     shard = shards[index]
     folder = f"{SHARDS_FOLDER}/{group_folder(shard.group)}"
-    (name, chunks), *beside = format.files(shard, facts)
+    (name, chunks), *beside = format.files(shard, info)
     main = _linked(folders, folder + name, shard.ready_run) or write_hashed(folders, folder + name, chunks)
     return [main, *(write_hashed(folders, folder + name, chunks) for name, chunks in beside)]
 

@@ -69,7 +69,7 @@ def _sft_trainer_line(settings: str, written: ShardSizes, *, has_tokenizer: bool
 
 @dataclass
 class Axolotl(Trainer):
-    """It takes a data set for tokenized if that has input_ids, labels and attention_mask."""
+    """axolotl treats a data set as tokenized already if it has input_ids, labels and attention_mask."""
 
     trainer = "axolotl"
     source: Callable[[ExportInfo, str], dict[str, str]]  # the keys that say where a split lies

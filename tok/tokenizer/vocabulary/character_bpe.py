@@ -11,7 +11,7 @@ from tok.tokenizer.vocabulary.characters import CharacterVocabulary
 
 
 class CharacterBpeVocabulary(BpeVocabulary, CharacterVocabulary):
-    """It is cut and pruned as any BPE is."""
+    """A BPE over characters. It is cut and pruned as any BPE is."""
 
     edits = BpeVocabulary.edits | CharacterVocabulary.edits
 

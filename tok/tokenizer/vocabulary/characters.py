@@ -27,7 +27,10 @@ _TEXTS_AT_ONCE = 10_000  # The library takes far more memory for each than its i
 
 
 class CharacterVocabulary(JsonVocabulary):
-    """A word is what the model sees of a text at one time: it is normalized, and may have ▁ for its space."""
+    """A vocabulary whose tokens are made of whole characters.
+
+    A word is what the model sees of a text at one time: it is normalized, and may have ▁ for its space.
+    """
 
     edits = JsonVocabulary.edits | {Edit.PRUNE, Edit.EXTEND}
 
@@ -90,7 +93,7 @@ class CharacterVocabulary(JsonVocabulary):
 
     @cached_property
     def removable_ids(self) -> NDArray[np.int32]:
-        """Every character stays, so that whatever a removed token stood for can still be spelled."""
+        """The tokens that may be removed. Every character stays, so that their text can still be spelled."""
         wrapping = Wrapping.of(self.backend, Config())
         padding = self.backend.spec.get("padding") or {}
         staying = {*wrapping.before, *wrapping.after, padding.get("pad_id")}
@@ -113,7 +116,7 @@ class CharacterVocabulary(JsonVocabulary):
             )
 
     def _can_reach_the_model(self, character: str) -> bool:
-        """A capital letter cannot, for example, if the normalizer lowercases text."""
+        """Say whether a character survives the normalizer. A capital letter does not, if text is lowercased."""
         text = self.text_of(character)
         [words] = self.words_of([text + _LEAD])
         return text in "".join(words)

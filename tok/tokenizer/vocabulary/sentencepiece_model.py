@@ -52,7 +52,7 @@ class SentencePieceVocabulary(EditableVocabulary):
         )
 
     def parts(self) -> dict[int, list[int]]:
-        """A BPE joins whichever neighbours make the piece with the best score, so its last step gives the parts."""
+        """The pieces that each piece is built from. In a BPE, they are the two that its last merge joins."""
         pieces = self.backend.pieces
         parts: dict[int, list[int]] = {piece_id: [] for piece_id in range(len(pieces.pieces))}
         if pieces.is_bpe:

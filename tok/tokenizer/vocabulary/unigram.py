@@ -22,7 +22,7 @@ class UnigramVocabulary(CharacterVocabulary):
 
     @cached_property
     def ordinary_tokens(self) -> dict[str, int]:
-        """A token that was given and not learned has a score of 0. Nothing else marks mT5's sentinels."""
+        """The tokens that were learned. Any other has a score of 0, which is all that marks mT5's sentinels."""
         tokens = super().ordinary_tokens
         return {token: token_id for token, token_id in tokens.items() if self._scores[token] != 0} or tokens
 

@@ -41,7 +41,10 @@ class WordPieceVocabulary(CharacterVocabulary):
         return TokenizersBackend.of(specs.with_added_ids_pinned(spec))
 
     def _spelled(self, tokens: Sequence[str]) -> list[list[int]]:
-        """The library cannot start in the middle of a word, and would lose a whole token to one unknown character."""
+        """Encode each token with the present vocabulary.
+
+        The library cannot start in the middle of a word, and would lose a whole token to one unknown character.
+        """
         return [self._longest_matches(token) for token in tokens]
 
     def _longest_matches(self, token: str) -> list[int]:

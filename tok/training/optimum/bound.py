@@ -96,7 +96,7 @@ def _steps_for(solver: Solver) -> int:
 
 
 def _rooms_to_search(rooms: list[int]) -> list[int]:
-    """Pick a few from a long list. A search proves a bound at every size, which is tightest near its own."""
+    """Pick the few sizes to solve for. Each search proves a bound at every size, which is tightest near its own."""
     if len(rooms) <= _MAX_SEARCHES:
         return rooms
     return np.unique(np.geomspace(min(rooms), max(rooms), _MAX_SEARCHES).round().astype(int)).tolist()

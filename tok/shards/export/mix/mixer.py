@@ -168,7 +168,7 @@ def _check_every_share_has_text(options: MixOptions, tokens: Mapping[str, int]) 
 
 
 def _check_disk_space(tokens: int, dtype: np.dtype, scratch: Path) -> None:
-    """A budget can ask for any multiple of the corpus, and a slip of one letter would fill the disk."""
+    """Refuse a mix that the disk cannot hold. In a budget, a slip of one letter asks for 1,000 times as much."""
     needed, free = 2 * tokens * dtype.itemsize, free_bytes(scratch)
     if needed > free:
         raise TokError(
