@@ -25,8 +25,8 @@ def bullets(lines: Iterable[str]) -> str:
 def requirements(choice: Choice) -> str:
     """Say which requirements hold of the choice. A result of release 0.2 has none."""
     items = [f"✓ {each.statement}" if each.holds else f"✗ {each}" for each in choice.requirements]
-    spans = " &emsp; ".join(f'<span style="display: inline-block">{escape(item)}</span>' for item in items)
-    return f"<p>{spans}</p>" if items else ""
+    spans = " ".join(f"<span>{escape(item)}</span>" for item in items)
+    return f'<p class="requirements">{spans}</p>' if items else ""
 
 
 def candidates_table(choice: Choice) -> str:

@@ -1,4 +1,4 @@
-"""Shows a finished choice: the reasons first, and then the evidence."""
+"""Shows a finished choice: the answer and the candidates first, and then the reasons and the evidence."""
 
 from functools import partial
 
@@ -23,27 +23,16 @@ from tok.workspace.jobs import Job
 
 def result(job: Job) -> None:
     choice = job_status.result(job, tok.Choice)
-    made = job.new_tokenizer
-    corpus = job.corpus
-    detail = f"for {refs.last_name(corpus)}, in {duration(job.seconds)}, saved under the name “{refs.label(made)}”"
+    name = refs.label(job.new_tokenizer)
+    detail = f"for {refs.last_name(job.corpus)}, in {duration(job.seconds)}, saved under the name “{name}”"
     show.subtitle(choice.headline, detail, show.palette().colour(choice.choice))
     show.warnings(choice.warnings)
     if choice.requirements:
         st.html(choice_report.requirements(choice))
-    st.html(choice_report.bullets(map(in_app_words, choice.reasons)))
-    with st.container(horizontal=True):
-        if not refs.is_gone(made):
-            _export(corpus, made)
-            link("Export with other settings", "export", mode="Write shards", t=made, corpus=corpus)
-            link("Explore it", "explore", t=[made, *saved.available_offline("gpt2")])
-        show.download(
-            "HTML report", lambda: choice_report.as_html(freshness.with_current_names(choice, job)), "choice.html"
-        )
-    if not refs.is_gone(made):
-        with st.container(horizontal=True):
-            for runtime, target in choice.runtimes.items():
-                show.download(f"For {runtime}", partial(_converted, made, target), f"{refs.label(made)}-{target}.zip")
     st.html(choice_report.candidates_table(choice))
+    _actions(choice, job)
+    st.subheader("Why", anchor=False)
+    st.html(choice_report.bullets(map(in_app_words, choice.reasons)))
     show.small(f"{choice.text} {COST}")
     show.reading(choice.skipped)
     show.chart(costs(choice, show.palette()), "cost")
@@ -56,6 +45,22 @@ def result(job: Job) -> None:
     for heading, body in sections.items():
         st.subheader(heading, anchor=False)
         st.html(body)
+
+
+def _actions(choice: "tok.Choice", job: Job) -> None:
+    made, corpus = job.new_tokenizer, job.corpus
+    with st.container(horizontal=True):
+        if not refs.is_gone(made):
+            _export(corpus, made)
+            link("Export with other settings", "export", mode="Write shards", t=made, corpus=corpus)
+            link("Explore it", "explore", t=[made, *saved.available_offline("gpt2")])
+        show.download(
+            "HTML report", lambda: choice_report.as_html(freshness.with_current_names(choice, job)), "choice.html"
+        )
+    if not refs.is_gone(made):
+        with st.container(horizontal=True):
+            for runtime, target in choice.runtimes.items():
+                show.download(f"For {runtime}", partial(_converted, made, target), f"{refs.label(made)}-{target}.zip")
 
 
 def _converted(made: str, target: str) -> bytes:
