@@ -9,8 +9,9 @@ show.heading("Train", "Make a tokenizer from your corpus, or adapt an existing o
 left, outcome = st.columns([2, 3], gap="large")
 
 with left, st.container(border=True, gap="xsmall"), show.errors():
-    training_form.draw()
+    mode = training_form.mode_switch()
+    training_form.draw(mode)
 
 with outcome:
-    advice = "Choose a corpus and press Train. The sample takes seconds. For your own text, press Add."
+    advice = f"Choose a corpus and press {mode.verb.title()}. The sample takes seconds. For your own text, press Add."
     job_status.outcome("train", training_result.result, "Nothing trained yet", advice)

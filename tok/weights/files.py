@@ -8,6 +8,7 @@ from typing import Any
 
 from tok.base.errors import OptionError
 from tok.base.paths import exists, permit_remote, permitted
+from tok.base.redaction import starts_as_url
 from tok.tokenizer.published import hub
 from tok.weights.safetensors import read_header
 
@@ -21,11 +22,16 @@ _INDEX_SUFFIX = ".safetensors.index.json"
 _PICKLES = (".bin", ".pt", ".pth", ".ckpt", ".pkl")
 
 
-def check_hub_id(model: str) -> None:
-    """Refuse a model that is not on this machine, unless the Hub may be asked for it."""
+def local_path(model: str) -> Path | None:
+    """Return the path of a model on this machine, or None for one that the Hub may be asked for. Refuse any other."""
+    if starts_as_url(model):
+        raise OptionError("model", "cannot be a URL. Give a folder, or a Hub id such as distilbert/distilgpt2.")
+    if exists(model):
+        return permitted(model)
     if not hub.HUB_ID.fullmatch(model):
         raise OptionError("model", f"{model} is no file or folder, and no Hub id such as distilbert/distilgpt2.")
     permit_remote(model)
+    return None
 
 
 @dataclass(frozen=True)
@@ -38,12 +44,10 @@ class ModelFiles:
     @classmethod
     def find(cls, model: str) -> "ModelFiles":
         """List a folder, a single file or a Hub id."""
-        if exists(model):
-            path = permitted(model)
+        if path := local_path(model):
             folder = path if path.is_dir() else path.parent
             names = [each.name for each in path.iterdir()] if path.is_dir() else [path.name]
             return cls(model, names, lambda name: permitted(folder / name), lambda name: (folder / name).is_file())
-        check_hub_id(model)
         return cls(model, *hub.model_files(model))
 
     def json(self, name: str, kind: type = dict) -> Any:

@@ -33,8 +33,8 @@ from tok.training.adapting import additions, extending
 from tok.training.adapting.pruning import plan_pruning
 from tok.training.blank import blank_tokenizer
 from tok.training.methods import chosen_method
-from tok.weights.files import check_hub_id
-from tok.workspace import refs
+from tok.weights.files import local_path
+from tok.workspace import refs, store
 from tok.workspace.jobs import Context
 
 if TYPE_CHECKING:
@@ -98,15 +98,17 @@ def _promise(name: str) -> str:
 
 
 def _model(typed: str | None) -> str | None:
-    """Return a model's Hub id, or its path in full, so that the job's command runs from any folder."""
+    """Return a model's Hub id, or its path in full, so that the job's command runs from any folder.
+
+    The name of a tokenizer that was saved with its model stands for that model.
+    """
     model = saved.unquoted(typed or "")
     if not model:
         return None
     with blamed_on("model"):
-        if exists(model):
-            return str(permitted(model))
-        check_hub_id(model)
-    return model
+        if saved.has_model(model) and not exists(model):
+            return str(store.folder("tokenizers", model))
+        return str(local_path(model) or model)
 
 
 def first_tokenizer() -> Recipe:

@@ -38,8 +38,11 @@ MODES = {
 }
 
 
-def draw() -> None:
-    mode = MODES[pickers.mode_with_own_settings("What to do", list(MODES))]
+def mode_switch() -> Mode:
+    return MODES[pickers.mode_with_own_settings("What to do", list(MODES))]
+
+
+def draw(mode: Mode) -> None:
     show.small(mode.explanation)
     picked = corpus_picker()
     form = Form(REQUESTS[mode.verb].groups())
@@ -53,12 +56,12 @@ def draw() -> None:
             _new_tokenizer_fields(form, more)
         else:
             base = pickers.tokenizer("Start from")
+            form.draw("model", unset="optional: its Hub id or folder, to adapt its weights too")
             if mode.verb == "extend":
                 words = _extension_fields(form, base)
             else:
                 names_tokens = view.get("remove") or view.get("remove_ids")
                 form.draw("vocab_size", default=None if names_tokens else "16384")
-            form.draw("model", unset="optional: its Hub id or folder, to adapt its weights too")
             second_corpus = pickers.other_corpus("Also measure on", "second", "a corpus that should not get worse")
     with form.folded(more):
         split_defaults = training_fields.held_out(form, picked, [base] if base else [])

@@ -31,8 +31,6 @@ def result(job: Job) -> None:
         _adaptation_figures(record, job)
     else:
         _training_figures(record)
-    if "model" in record:
-        _model(record["model"], made)
     if record.get("split") and "val" in record:
         sizes = record["val"]["bytes"], record["train"]["bytes"]
         if reason := held_out.why_another_share(stored_split(record["split"]), *sizes):
@@ -46,6 +44,10 @@ def result(job: Job) -> None:
     if "parity" in record:
         _parity(record["parity"])
     show.reading(Diagnostics(**record["skipped"]))
+    if "model" in record:
+        _model(record["model"], made)
+    if "gain" in record:
+        _gain(record["gain"], name)
     if not refs.is_gone(made):
         _next_steps(made, job.corpus, source, has_model="model" in record)
 
@@ -70,6 +72,13 @@ def _model(model: ModelChange, made: str) -> None:
     if not refs.is_gone(made):
         url = saved.download_url("models", refs.current_name(made))
         st.link_button("Download the model", url, icon=":material/download:")
+
+
+def _gain(points: list[dict[str, float]], name: str) -> None:
+    from tok.charts.size_charts import gain
+
+    st.subheader("What each added token saves", anchor=False)
+    show.chart(gain(points, show.palette().colour(name)), "gain")
 
 
 def _training_figures(record: dict[str, Any]) -> None:
@@ -98,8 +107,6 @@ def _parity(parity: Parity) -> None:
 
 
 def _adaptation_figures(record: dict[str, Any], job: Job) -> None:
-    from tok.charts.size_charts import gain
-
     effect = record["effect"]
     text = SPLIT_TEXTS[effect["on"]]
     token_change = signed_percent(effect["change"]) if "change" in effect else change(effect["before"], effect["after"])
@@ -122,9 +129,6 @@ def _adaptation_figures(record: dict[str, Any], job: Job) -> None:
     show.table(rows, column_config=show.numbers("tokens before", "tokens after"))
     for sentence in method_summaries.about_adapting(record):
         show.small(sentence)
-    if "gain" in record:
-        st.subheader("What each added token saves", anchor=False)
-        show.chart(gain(record["gain"], show.palette().colour(refs.last_name(job.new_tokenizer))), "gain")
 
 
 def _row(corpus: str, group: str, before: int, after: int) -> dict[str, Any]:
