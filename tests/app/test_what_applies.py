@@ -188,3 +188,13 @@ def test_an_unknown_role_is_asked_for_at_its_own_field(tmp_path):
     assert "“Roles" not in words(page)  # the form has no such field
     assert start(page, "export") is None
     assert "tokens carry loss" in words(change(page, "role oracle", "assistant"))
+
+
+def test_a_trainer_whose_label_changes_is_sent_to_the_browser_again(tmp_path):
+    """Otherwise the browser reports the old label, which is no format, and the default takes its place."""
+    (tmp_path / "chats.csv").write_text("prompt,completion\nHi,Hello\n")
+    saved.add_corpus("chats", tok.Corpus(tmp_path / "chats.csv"), {})
+    page = drawn("export", corpus="chats", t="bytes", format="arrow")
+    sent = field(change(page, "chat", False), "Which trainer will read it?").proto
+    assert sent.set_value
+    assert sent.raw_value == "Hugging Face load_from_disk (arrow)"

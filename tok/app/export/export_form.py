@@ -41,15 +41,17 @@ def draw(beside: DeltaGenerator) -> None:
     form.typed["format"] = format
     folder_container = form.place("output_dir")
     split_defaults = training_fields.held_out(form, picked, [ref] if ref else [])
-    with st.container(horizontal=True):
-        form.draw("shuffle")
-        is_packing = not is_chat and FORMATS[format].packs and form.draw("pack")
-        is_mixing = mix_form.switch()
+    is_packing = not is_chat and FORMATS[format].packs and form.draw("pack")
     if is_packing:
         form.draw("seq_len", unset="your model's, such as 4096")
     elif not is_chat:
         form.typed["seq_len"] = None
         form.typed.setdefault("pack", None)
+    left, right = st.columns(2)
+    with left:
+        form.draw("shuffle")
+    with right, st.container():  # Streamlit would set a checkbox that is directly in a column lower.
+        is_mixing = mix_form.switch()
     if is_mixing and picked and ref:
         mix_form.shares(form, picked, ref)
     else:

@@ -18,8 +18,10 @@ from tok.workspace import refs
 def draw(form: Form) -> bool:
     """Draw the checkboxes, and the fields that they ask for. Return whether the export is to be decontaminated."""
     _hide_secret_urls()
-    with st.container(horizontal=True):
+    left, right = st.columns(2)
+    with left:
         form.draw("dedup")
+    with right, st.container():
         help_text = "Leave out the documents that share a run of words with a benchmark."
         is_decontaminating = fields.field(st.checkbox, "Decontaminate", "decontaminating", False, help=help_text)
     if not is_decontaminating:

@@ -85,6 +85,8 @@ def draw(
         st.session_state["fields"][key] = label, view.as_strings(default)
     if widget.__name__ == "selectbox" and options.get("accept_new_options"):
         options["format_func"] = _label_with_trailing_space(key, shown)
+    elif widget.__name__ == "selectbox" and shown is not None and options.get("format_func"):
+        _send_again_if_relabelled(key, shown, options["format_func"](shown))
     options = _initial_value(widget, shown, arguments) | options
     widget(label, *arguments, persist_state="session", **binding(key, shown, on_change), **options)
 
@@ -116,6 +118,16 @@ def _initial_value(widget: Callable[..., Any], shown: Any, arguments: Sequence[A
     if kind in ("multiselect", "pills", "segmented_control"):
         return {"default": shown}
     return {"value": shown}
+
+
+def _send_again_if_relabelled(key: str, shown: Any, label: str) -> None:
+    """Send a choice to the browser again if its label has changed. It would report the old label as a new choice."""
+    state = st.session_state
+    widget_key = _widget_key(key)
+    earlier, earlier_label = state.get(f"label of {widget_key}", (None, None))
+    if earlier == shown and earlier_label != label:
+        state[widget_key] = shown
+    state[f"label of {widget_key}"] = shown, label
 
 
 def _label_with_trailing_space(key: str, shown: str | None) -> Callable[[str], str]:

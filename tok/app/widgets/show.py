@@ -101,9 +101,10 @@ def small(text: str) -> None:
 
 
 def reading(skipped: "Diagnostics") -> None:
-    """Show what was skipped or noted while a corpus was read."""
+    """Show what was skipped or noted while a corpus was read, unless the result has shown it as a warning."""
     for line in skipped.lines():
-        small(line)
+        if line not in _collected.get([]):
+            small(line)
 
 
 def empty(title: str, advice: str) -> None:
