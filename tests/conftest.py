@@ -49,9 +49,10 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session", autouse=True)
 def isolated_session(tmp_path_factory):
     root = tmp_path_factory.mktemp("session")
+    of_all_workers = root.parent.parent if "PYTEST_XDIST_WORKER" in os.environ else root
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TOK_HOME", str(root / "home"))
-        patch.setenv("TOK_CACHE", str(root / "cache"))
+        patch.setenv("TOK_CACHE", str(of_all_workers / "cache"))
         patch.delenv("TOK_DATA_ROOT", raising=False)
         if data := os.environ.get("TOK_REFERENCE_DATA"):
             (root / "tiktoken").mkdir()

@@ -10,10 +10,11 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from click.testing import CliRunner
 from hypothesis import strategies
@@ -226,20 +227,24 @@ def run_json(*arguments, **options):
 
 
 def wait_for(condition, seconds=120):
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.005)
+        waited = time.monotonic() - start
+        assert waited < seconds, "waited in vain"
+        time.sleep(min(0.005 + waited / 50, 0.1))
     return value
 
 
 @contextmanager
 def running(command, **options):
-    """A server's process, which is killed at the end."""
+    """A server's process, which is killed at the end, with those that it started."""
     with subprocess.Popen(list(map(str, command)), **options) as process:
         try:
             yield process
         finally:
+            with suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(process.pid).children():
+                    child.kill()
             process.kill()
 
 

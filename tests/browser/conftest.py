@@ -11,11 +11,15 @@ from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from tests import helpers
+from tok.workspace import jobs
 
 expect.set_options(timeout=90_000)
 TOKEN = "the-token-of-these-tests"
 OWN_NAME = "--host-resolver-rules=MAP tok.example.org 127.0.0.1"  # the name that the docs give a shared server
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+# Emulating a graphics card, animating and optimising scripts would only take time from a short visit.
+FRUGAL = ["--disable-gpu", "--force-prefers-reduced-motion", "--js-flags=--max-opt=1"]
+BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"]
 RUNS = weakref.WeakKeyDictionary()  # by page
 
 # A field sends its text a moment after the last key.
@@ -40,11 +44,11 @@ IS_DRAWN = """async () => {
 
 @pytest.fixture(scope="package")  # its event loop must not outlive these tests
 def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
     if path is None:
         pytest.skip("the browser tests need Chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, OWN_NAME])
+        yield playwright.chromium.launch(executable_path=path, args=[*QUIET, *FRUGAL, OWN_NAME])
 
 
 def answer(url, **headers):
@@ -69,15 +73,32 @@ def started(*options, port=None, output=None, **variables):
 
 
 @contextmanager
-def serving(*options):
+def serving(*options, **variables):
     """The address of an app that `visit` can enter."""
-    with started("--no-browser", *options, TOK_TOKEN=TOKEN) as (url, _):
+    with started("--no-browser", *options, TOK_TOKEN=TOKEN, **variables) as (url, _):
         yield url
 
 
-@pytest.fixture
-def app(home):
-    with serving() as url:
+@pytest.fixture(scope="package")
+def shared_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(autouse=True)
+def home(shared_home, monkeypatch):
+    """Each test finds the same workspace empty, so that one server can serve them all."""
+    monkeypatch.setenv("TOK_HOME", str(shared_home))
+    for job in jobs.every():
+        job.cancel()
+    helpers.wait_for(lambda: not any(job.is_active for job in jobs.every()))
+    shutil.rmtree(shared_home)
+    shared_home.mkdir()
+    return shared_home
+
+
+@pytest.fixture(scope="package")
+def app(shared_home):
+    with serving(TOK_HOME=shared_home) as url:
         yield url
 
 

@@ -19,7 +19,7 @@ def test_from_a_folder_to_downloaded_shards(app, page, tmp_path):
     documents = [f"{number} {text}" for text in helpers.LANGUAGES.values() for number in range(800)]
     helpers.write_jsonl(tmp_path / "books" / "all.jsonl", documents)
 
-    visit(page, f"{app}/train")  # a new server's first page
+    visit(page, f"{app}/train")
     press(page, "Add")
     page.get_by_label("File, folder, glob or URL").fill(str(tmp_path / "books"))
     expect(page.get_by_role("dialog")).to_contain_text("all.jsonl, line 1")

@@ -1,10 +1,7 @@
 """Each page's job runs twice with different settings. The controls, the figures and what is saved must agree."""
 
-import os
 import re
-import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
 
 import pytest
 from playwright.sync_api import expect
@@ -40,14 +37,10 @@ def app(workspace, home, monkeypatch):
     return workspace[1]
 
 
-@contextmanager
 def busy_processor():
-    """Timers then fire while the server is still drawing. Each process stops by itself if its parent is killed."""
+    """Timers then fire while the server is still drawing. The process stops by itself if its parent is killed."""
     spin = "import os\nparent = os.getppid()\nwhile os.getppid() == parent: pass"
-    with ExitStack() as running:
-        for _ in range(min(2, os.cpu_count())):
-            running.callback(running.enter_context(subprocess.Popen([sys.executable, "-c", spin])).kill)
-        yield
+    return helpers.running([sys.executable, "-c", spin])
 
 
 def run(page, kind, key="start"):

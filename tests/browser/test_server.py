@@ -39,7 +39,7 @@ def test_the_data_root_and_the_upload_limit(page, tmp_path, corpus_file):
     with (large := tmp_path / "large.txt").open("wb") as file:
         file.truncate(2 * limits.UPLOAD_BYTES)
     with serving("--data-root", root) as url:
-        visit(page, f"{url}/train")
+        visit(page, f"{url}/train")  # a new server's first page
         press(page, "Add")
         for typed, shown in (
             (corpus_file, "outside the data root"),

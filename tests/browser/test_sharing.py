@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import Error, expect
@@ -46,8 +47,10 @@ def test_the_app_works_behind_the_proxy_that_the_docs_show(browser, tmp_path):
         browser.new_context(ignore_https_errors=True, http_credentials=login) as member,
     ):
         helpers.wait_for(lambda: list(tmp_path.rglob("tok.example.org.crt")))
-        with pytest.raises(Error, match="INVALID_AUTH_CREDENTIALS"):
-            stranger.new_page().goto(f"https://{site}")
+        page = stranger.new_page()
+        with page.expect_response(f"https://{site}/") as refusal, suppress(Error):  # Some browsers fail the visit.
+            page.goto(f"https://{site}")
+        assert refusal.value.status == 401
         page = member.new_page()
         page.goto(f"https://{site}/?text=Through the proxy")
         expect(page.get_by_label("Text to tokenize")).to_have_value("Through the proxy")  # It came by the WebSocket.
