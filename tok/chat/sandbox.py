@@ -85,7 +85,7 @@ def run(
     return "".join(parts)
 
 
-@lru_cache(32)
+@lru_cache(128)
 def _compiled(template: str, around_generation: Delimiters, kind: "Callable[[Delimiters], Sandbox]") -> Any:
     sandbox = kind(around_generation)
     tree = sandbox.instrumented(sandbox.parse(_with_tags_as_filters(template)))

@@ -5,9 +5,8 @@ import orjson
 from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
 from tok.tokenizer.io.folder import MainFile
-from tok.tokenizer.io.formats.file_kind import FileKind, Inexact, Written, conversion_changes
+from tok.tokenizer.io.formats.file_kind import FileKind, Inexact, Written
 from tok.tokenizer.tokenizer import Tokenizer
-from tok.tokenizer.tokenizer_json.engine import Engine
 
 
 class TokenizerJson(FileKind):
@@ -22,14 +21,13 @@ class TokenizerJson(FileKind):
         return TokenizersBackend(file.data, file.json)
 
     def write(self, tokenizer: Tokenizer, backend: TokenizersBackend) -> Written:
+        """Write the content that the backend itself runs, so no text can get other ids."""
         files = tokenizer.files_without_record()
-        if (
-            backend.spec != backend.stored_spec
-        ):  # Other libraries would refuse the stored file, or move its added tokens.
+        # Other libraries would refuse such a stored file, or move its added tokens.
+        if backend.spec != backend.stored_spec:
             files[backend.file_name] = orjson.dumps(backend.spec)
-        reloaded = Engine(orjson.loads(files[backend.file_name]))
-        rows = reloaded.encode(list(backend.added_tokens), allow_special=True)
+        rows = backend.encode(list(backend.added_tokens), allow_special=True)
         for (token, token_id), ids in zip(backend.added_tokens.items(), rows, strict=True):
             if token_id not in ids:
                 raise Inexact(f"for example, {token!r} has id {token_id} but encodes as {ids.tolist()}.")
-        return Written(files, conversion_changes(backend, reloaded.encode))
+        return Written(files, [])
