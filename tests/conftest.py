@@ -18,14 +18,21 @@ settings.load_profile("seeded")
 
 
 ON_THE_ENGINE = {"oracle", "pretokens", "release", "tokenizer", "training"}
-# These are in those folders, but test nothing that the version of tokenizers can change.
-NOT_ON_THE_ENGINE = {
-    "pretokens/test_cache_key.py",
-    "pretokens/test_secrets.py",
-    "release/test_surface.py",
-    "tokenizer/test_hub.py",
-    "tokenizer/test_zips.py",
-}
+NOT_ON_THE_ENGINE = (
+    # These are in those folders, but test nothing that the version of tokenizers can change.
+    "tests/pretokens/test_cache_key.py",
+    "tests/pretokens/test_secrets.py",
+    "tests/release/test_surface.py",
+    "tests/tokenizer/test_hub.py",
+    "tests/tokenizer/test_zips.py",
+    # These take seconds to open large vocabularies, which the tests in oracle/ open on 0.23 already.
+    "tests/tokenizer/test_conversion_changes.py::test_xlm_roberta_is_refused",
+    "tests/tokenizer/test_converting.py::test_rank_files_open_in_tiktoken[llama3]",
+    "tests/tokenizer/test_loading.py::test_llama3_and_blt_presets",
+    "tests/tokenizer/test_loading.py::test_talkie_presets",
+    "tests/tokenizer/test_loading.py::test_well_known_names",
+    "tests/tokenizer/test_model_folders.py::test_a_folder_gives_its_models_ids",
+)
 
 
 def pytest_addoption(parser):
@@ -41,8 +48,7 @@ def pytest_configure(config):
 @pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(items):
     for item in items:
-        folder = item.path.parent.name
-        if folder in ON_THE_ENGINE and f"{folder}/{item.path.name}" not in NOT_ON_THE_ENGINE:
+        if item.path.parent.name in ON_THE_ENGINE and not item.nodeid.startswith(NOT_ON_THE_ENGINE):
             item.add_marker("engine")
 
 
