@@ -55,3 +55,17 @@ def test_untouched_shares_keep_all_the_text_of_groups_that_only_the_rows_tell(pr
         tok.export(corpus, "bytes", tmp_path / "b"),
     )
     assert mixed.groups == plain.groups
+
+
+@pytest.mark.slow
+def test_the_forecast_of_a_sampled_corpus_follows_the_temperature(tmp_path):
+    rows = [{"text": f"document number {n}", "kind": "usual" if n % 20 else "rare"} for n in range(1000)]
+    corpus = tok.Corpus(helpers.write_jsonl(tmp_path / "rows.jsonl", rows), group_column="kind", max_bytes=3000)
+    saved.add_corpus("rows", corpus, {})
+    form = page("export", corpus="rows", t="bytes")
+    labelled(form, "Mix the groups").set_value(True)
+    labelled(rerun(form), "Temperature").set_value("3")
+    available, wanted = json.loads(rerun(form).get("plotly_chart")[0].proto.spec)["data"]
+    expected = tok.export(corpus, "bytes", mix_temperature=3, dry_run=True).groups.values()
+    assert sorted(available["x"]) == sorted(group.available for group in expected)
+    assert sorted(wanted["x"]) == sorted(group.tokens for group in expected)

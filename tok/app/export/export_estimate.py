@@ -1,6 +1,5 @@
 """Estimates the tokens and disk space of an export, and finds what will go wrong with it, before it starts."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from tok.base.messages import Wording, opt
 from tok.base.units import short
 from tok.chat.template import with_template
 from tok.corpus.plan import QUICK_READ_BYTES, Plan, make_plan
+from tok.corpus.shares import Mix
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split_corpus import SplitCorpus
 from tok.corpus.survey import cache
@@ -50,9 +50,9 @@ def estimate_mixed_groups(
     layout: Layout,
     filters: Filters,
     groups: tuple[str, ...] | None,
-    sampled_by: Mapping[str, float] | None,
+    sampled_by: Mix | None,
 ) -> Supply:
-    """Estimate what a mix of these groups, or of all, can draw from. A sample is drawn by the shares `sampled_by`."""
+    """Estimate what a mix of these groups, or of all, can draw from. A sample is drawn by the mix `sampled_by`."""
     plan = overview.plan
     if layout.chat or sampled_by:
         plan = make_plan(plan.corpus, chat=bool(layout.chat), mix=sampled_by)

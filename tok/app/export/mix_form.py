@@ -93,7 +93,7 @@ def expected(form: Form, picked: PickedCorpus, ref: str, layout: Layout, filters
         val_frac = held_out.usual
     tokenizer = pickers.load(ref)
     groups = options.groups if layout.chat or filters.removes_documents else None  # else one estimate serves any mix
-    sampled_by = options.mix if picked.overview.plan.sample else None
+    sampled_by = options.sampled_by if picked.overview.plan.sample else None
     encoding = fingerprint(chat_stages(layout)) if layout.chat else layout.separators.per_document
     key = digest(picked.ref, tokenizer.sha256, val_frac, encoding, filters.fingerprint, groups, sampled_by)
     estimate = partial(
