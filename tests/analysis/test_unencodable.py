@@ -1,6 +1,7 @@
 """A document that a tokenizer's library cannot encode is a bad document like any other."""
 
 import string
+from contextlib import nullcontext
 
 import pytest
 
@@ -10,8 +11,11 @@ from tok.analysis.check.usage import usage_in
 from tok.api.corpora import whole_corpus
 from tok.options.workers import WorkerOptions
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
+from tok.tokenizer.comparison.encoders import first_difference
 from tok.tokenizer.config import Config
+from tok.tokenizer.tokenizer_json.alphabet import CHARACTERS
 from tok.tokenizer.tokenizer_json.building import added_token, assemble
+from tok.tokenizer.tokenizer_json.engine import IS_VERSION_1
 
 pytestmark = [pytest.mark.engine, pytest.mark.filterwarnings("ignore::tok.TokWarning")]
 
@@ -84,3 +88,58 @@ def test_parallel_text_is_not_put_out_of_step(tmp_path):
     (tmp_path / "de.txt").write_text("eins\nzwei\n")
     with pytest.raises(tok.TokError, match=r"group de, line 2: .*cannot encode"):
         tok.compare(tok.Corpus(tmp_path, on_error="skip"), without("z"), parallel="en")
+
+
+def words_only(kind):
+    """Return a tokenizer of two words, whose unknown token is not in its vocabulary."""
+    model = {"type": kind, "vocab": {"a": 0, "the": 1, "<s>": 2}, "unk_token": "[UNK]"}
+    if kind == "WordPiece":
+        model |= {"continuing_subword_prefix": "##", "max_input_chars_per_word": 100}
+    spec = assemble(model, [], [{"type": "WhitespaceSplit"}], [])
+    spec["added_tokens"] = [added_token("<s>", 2)]
+    return tok.Tokenizer(TokenizersBackend.of(spec), Config(chat_template="<|user|>{{ messages[0].content }}"), kind)
+
+
+@pytest.mark.parametrize("kind", ["WordLevel", "WordPiece"])
+def test_a_check_reports_the_test_texts_that_cannot_be_encoded(kind):
+    findings = tok.check(words_only(kind)).findings
+    codes = {finding.code: finding.severity for finding in findings}
+    assert codes["unencodable"] == "error"
+    assert any(finding.code == "not-checked" and "digits" in finding.message for finding in findings)
+    assert "uint16" in codes
+    assert "lossless" not in codes
+
+
+def test_a_check_still_makes_the_checks_whose_texts_can_be_encoded():
+    assert helpers.codes(without("z")).keys() >= {"unencodable", "digits", "whitespace", "prompt-endings"}
+
+
+def test_a_conversion_gives_its_own_reason_for_refusing(tmp_path):
+    with pytest.raises(tok.TokError, match="cannot become"):
+        tok.convert(words_only("WordPiece"), tmp_path / "out", to="tiktoken")
+
+
+def test_a_text_that_only_one_encoder_refuses_is_a_difference():
+    backend = without("z").backend
+    assert first_difference(backend, backend.encode, ["one", "z"]) is None
+    assert "'z' gives an error in one and [" in first_difference(backend, without("q").backend.encode, ["one", "z"])
+
+
+def test_a_diff_of_a_bpe_whose_unknown_token_is_absent_does_not_crash():
+    spec = assemble({"type": "BPE", "vocab": {"a": 0}, "merges": [], "unk_token": "[UNK]"}, [], [], [])
+    tokenizer = tok.Tokenizer(TokenizersBackend.of(spec), Config(), "broken")
+    with pytest.raises(tok.TokError, match="cannot load it") if IS_VERSION_1 else nullcontext():
+        tok.diff(tokenizer, tokenizer)
+
+
+@pytest.mark.skipif(IS_VERSION_1, reason="it does not load a BPE whose unknown token is absent")
+def test_a_sweep_leaves_it_out_at_every_size(path):
+    vocab = {token: token_id for token_id, token in enumerate([*CHARACTERS.replace("z", ""), "on", "one"])}
+    model = {"type": "BPE", "vocab": vocab, "merges": [["o", "n"], ["on", "e"]], "unk_token": "[UNK]"}
+    step = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": True}
+    tokenizer = tok.Tokenizer(TokenizersBackend.of(assemble(model, [], [step], [step])), Config(), "no z")
+    with pytest.raises(tok.TokError, match=r"line 2: .*cannot encode.*skip"):
+        tok.sweep(path, tokenizer, on="all", sizes=[255, 256, 257])
+    sweep = tok.sweep(tok.Corpus(path, on_error="skip"), tokenizer, on="all", sizes=[255, 256, 257])
+    assert [size.tokens for size in sweep.sizes] == [11, 10, 9]
+    assert sum(sweep.skipped.counts.values()) == 1

@@ -29,6 +29,10 @@ class OptionError(TokError):
         self.args = option, Wording(problem)  # Pickle rebuilds the error from these.
 
 
+class UnencodableText(TokError):
+    """A tokenizer's library refuses a text, as it does if some of it has no token and there is no unknown token."""
+
+
 class TokWarning(UserWarning):
     """The work went on, but the result has a flaw or a limit that its user should know."""
 
@@ -66,14 +70,14 @@ def utf8(text: str, what: str = "The text") -> bytes:
 
 
 @contextmanager
-def explain_library_errors(what: str) -> Iterator[None]:
+def explain_library_errors(what: str, kind: type[TokError] = TokError) -> Iterator[None]:
     """Turn whatever a tokenizer's library raises into a TokError whose message begins with `what`."""
     try:
         yield
     except (KeyboardInterrupt, SystemExit, MemoryError, GeneratorExit):
         raise
     except BaseException as error:  # A Rust panic does not derive from Exception.
-        raise TokError(f"{what}: {quoted(error)}") from None
+        raise kind(f"{what}: {quoted(error)}") from None
 
 
 @contextmanager

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tok.analysis.check.findings import Finding, examples
-from tok.base.errors import TokError, listed
+from tok.analysis.check.findings import Finding, examples, unless_unencodable
+from tok.base.errors import TokError, excerpt, listed
 from tok.base.limits import UINT16_VOCAB_SIZE
 from tok.base.units import counted
 from tok.chat.template import ChatTemplate, foreign_markers
@@ -17,7 +17,9 @@ from tok.tokenizer.tokenizer_json.alphabet import NEVER_IN_UTF8
 
 
 def findings(tokenizer: Tokenizer) -> list[Finding]:
-    found = [*_round_trip(tokenizer), *_ids(tokenizer), *_special_tokens_in_text(tokenizer), *_template(tokenizer)]
+    found = [*_round_trip(tokenizer), *_ids(tokenizer)]
+    found += unless_unencodable("special-in-text", _special_tokens_in_text(tokenizer))
+    found += _template(tokenizer)
     if isinstance(tokenizer.backend, TokenizersBackend):
         found += [*_bpe(tokenizer.backend), *_stored_settings(tokenizer.backend), *in_transformers(tokenizer)]
     return found
@@ -50,16 +52,25 @@ def _round_trip(tokenizer: Tokenizer) -> Iterator[Finding]:
     backend = tokenizer.backend
     ambiguous = [backend.token_bytes[token_id].decode(errors="ignore") for token_id in list(backend.shared_ids)[:5]]
     texts = [*varied_texts(), *ambiguous]
-    encoded = zip(texts, tokenizer.encode_batch(texts), strict=True)
+    rows = compare_encoders.ids_or_none(backend.encode, texts)
+    encoded = [(text, ids) for text, ids in zip(texts, rows, strict=True) if ids is not None]
+    refused = [text for text, ids in zip(texts, rows, strict=True) if ids is None]
+    if refused:
+        example = excerpt(min(refused, key=lambda text: (not text.isprintable(), len(text))))
+        message = (
+            f"It cannot encode {len(refused)} of {len(texts)} test texts, such as {example}. "
+            "The library fails on text that has no token, if the vocabulary has no unknown token."
+        )
+        advice = "Add an unknown token to the model's vocabulary, or use it only on text that it covers."
+        yield Finding("unencodable", "error", message, advice=advice)
     changes = [change for text, ids in encoded if (change := backend.round_trip_change(text.encode(), ids))]
-    if not changes:
-        yield Finding("lossless", "info", f"All {len(texts)} test texts, in twelve languages, decode to themselves.")
-        return
     if lost := [change for change in changes if not change.only_normalised]:
         message = f"It loses text: {len(lost)} of {len(texts)} test texts change. {lost[0]}."
         yield Finding("round-trip", "error", message)
-    else:
+    elif changes:
         yield Finding("normalises", "warning", f"It normalises text to NFC, and loses nothing else. {changes[0]}.")
+    elif not refused:
+        yield Finding("lossless", "info", f"All {len(texts)} test texts, in twelve languages, decode to themselves.")
 
 
 def _ids(tokenizer: Tokenizer) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tok.analysis.check.findings import Finding
+from tok.analysis.check.findings import Finding, unless_unencodable
 from tok.analysis.token_spelling import shown
 from tok.base.errors import listed
 from tok.base.messages import Wording, opt
@@ -34,9 +34,9 @@ _WORDS_WITH_MARKS = {"Hindi": "हिन्दी", "Bengali": "বাংলা"
 
 
 def findings(tokenizer: Tokenizer) -> Iterator[Finding]:
-    yield _digits(tokenizer)
-    yield Finding("whitespace", "info", _describe_split(tokenizer, "a    b\n\n\tc"))
-    yield _prompt_endings(tokenizer)
+    yield from unless_unencodable("digits", _digits(tokenizer))
+    yield from unless_unencodable("whitespace", _whitespace(tokenizer))
+    yield from unless_unencodable("prompt-endings", _prompt_endings(tokenizer))
     yield from _marks(tokenizer)
 
 
@@ -57,7 +57,7 @@ def number_splits(tokenizer: Tokenizer) -> set[tuple[int, ...]]:
     return {_digits_per_token(tokenizer, ids) for ids in tokenizer.encode_batch(_NUMBERS)}
 
 
-def _digits(tokenizer: Tokenizer) -> Finding:
+def _digits(tokenizer: Tokenizer) -> Iterator[Finding]:
     example = _describe_split(tokenizer, "1234567 2024")
     shapes = number_splits(tokenizer)
     shape = min(shapes)
@@ -70,22 +70,26 @@ def _digits(tokenizer: Tokenizer) -> Finding:
     advice = ""
     if len(shapes) > 1 or shape == (3, 3, 1):
         advice = Wording(f"If arithmetic matters, train with {opt('digits', '1')} or {opt('digits', '3-right')}.")
-    return Finding("digits", "info", f"{verdict} {example}", advice=advice)
+    yield Finding("digits", "info", f"{verdict} {example}", advice=advice)
 
 
-def _prompt_endings(tokenizer: Tokenizer) -> Finding:
+def _whitespace(tokenizer: Tokenizer) -> Iterator[Finding]:
+    yield Finding("whitespace", "info", _describe_split(tokenizer, "a    b\n\n\tc"))
+
+
+def _prompt_endings(tokenizer: Tokenizer) -> Iterator[Finding]:
     changed = {}
     for ending, (prompt, completion) in _PROMPT_ENDINGS.items():
         alone, joined = tokenizer.encode_batch([prompt, prompt + completion])
         if joined[: len(alone)] != alone:
             changed[f"{ending} ({prompt!r} + {completion!r})"] = alone[-1]
     if not changed:
-        return Finding(
-            "prompt-endings", "info", f"All {len(_PROMPT_ENDINGS)} test prompts keep their ids before a completion."
-        )
+        message = f"All {len(_PROMPT_ENDINGS)} test prompts keep their ids before a completion."
+        yield Finding("prompt-endings", "info", message)
+        return
     message = f"A prompt's last ids can change once a completion is joined, if it ends in {listed(changed)}."
     advice = "Do not end a prompt there: move a last space into the completion. For training, encode both as one text."
-    return Finding("prompt-endings", "info", message, sorted(set(changed.values())), advice)
+    yield Finding("prompt-endings", "info", message, sorted(set(changed.values())), advice)
 
 
 def _marks(tokenizer: Tokenizer) -> Iterator[Finding]:

@@ -4,16 +4,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-import numpy as np
-
 from tok.analysis.compare.pretoken_gaps import PretokenGap
 from tok.analysis.diff.differences import FileDifference, Pair, file_differences, texts_around
 from tok.base.displayed import Displayed
-from tok.base.errors import TokError, listed
+from tok.base.errors import listed
 from tok.tokenizer.backends.backend import Backend
-from tok.tokenizer.comparison.encoders import shortest_example
+from tok.tokenizer.comparison.encoders import differing_texts, ids_or_none, shortest_example
 from tok.tokenizer.comparison.texts import trial_texts
-from tok.tokenizer.tokenizer_json.engine import Ids
 
 
 @dataclass
@@ -96,24 +93,10 @@ def _verdict(both: str, parts: list[str], *, ids_differ: bool, has_remarks: bool
 def _find_example(backends: list[Backend], texts: Iterable[str]) -> Example | None:
     """Return a short text that the two encode differently, preferring one that needs no special tokens."""
     tried = list(dict.fromkeys(texts))
+    encoders = [backend.encode for backend in backends]
     for allow_special in (False, True):
-        text = shortest_example(tried, partial(_differing, backends, allow_special=allow_special))
+        text = shortest_example(tried, partial(differing_texts, encoders, allow_special=allow_special))
         if text is not None:
-            ids = [_encoded(backend, [text], allow_special)[0] for backend in backends]
-            return Example(text, [None if own is None else own.tolist() for own in ids], allow_special)
+            ids = [ids_or_none(encode, [text], allow_special=allow_special)[0] for encode in encoders]
+            return Example(text, ids, allow_special)
     return None
-
-
-def _differing(backends: list[Backend], texts: list[str], allow_special: bool) -> list[str]:
-    rows = zip(texts, *(_encoded(backend, texts, allow_special) for backend in backends), strict=True)
-    return [text for text, one, other in rows if not np.array_equal(one, other)]
-
-
-def _encoded(backend: Backend, texts: list[str], allow_special: bool) -> Sequence[Ids | None]:
-    """Encode the texts, with None for each that the backend refuses."""
-    try:
-        return backend.encode(texts, allow_special=allow_special)
-    except TokError:  # a tokenizer with no unknown token refuses what it cannot spell
-        if len(texts) <= 1:
-            return [None]
-        return [_encoded(backend, [text], allow_special)[0] for text in texts]

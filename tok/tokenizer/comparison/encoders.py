@@ -2,11 +2,12 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 
-from tok.base.errors import excerpt
+from tok.base.errors import UnencodableText, excerpt
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.comparison.texts import trial_texts
 from tok.tokenizer.tokenizer_json.engine import Ids
@@ -21,6 +22,22 @@ class Encode(Protocol):
     def __call__(self, texts: list[str], *, allow_special: bool) -> Sequence[Sequence[int] | Ids]: ...
 
 
+def ids_or_none(encode: Encode, texts: list[str], *, allow_special: bool = False) -> list[list[int] | None]:
+    """Return the ids of each text, or None for one that the library refuses."""
+    try:
+        return [np.asarray(ids).tolist() for ids in encode(texts, allow_special=allow_special)]
+    except UnencodableText:
+        if len(texts) == 1:
+            return [None]
+        return [ids_or_none(encode, [text], allow_special=allow_special)[0] for text in texts]
+
+
+def differing_texts(encoders: Sequence[Encode], texts: list[str], *, allow_special: bool) -> list[str]:
+    """Return the texts to which two encoders give different ids, or which only one of them refuses."""
+    ours, theirs = (ids_or_none(encode, texts, allow_special=allow_special) for encode in encoders)
+    return [text for text, one, other in zip(texts, ours, theirs, strict=True) if one != other]
+
+
 def changed_ids(backend: Backend, other: Encode, *, extra_texts: Iterable[str] = ()) -> str | None:
     """Try every trial text, with special tokens matched and not. Return a sentence that shows a difference, if any."""
     texts = list(dict.fromkeys((*extra_texts, *trial_texts(backend))))
@@ -29,25 +46,19 @@ def changed_ids(backend: Backend, other: Encode, *, extra_texts: Iterable[str] =
 
 def first_difference(backend: Backend, other: Encode, texts: list[str], *, allow_special: bool = False) -> str | None:
     """Return a sentence that shows a short text, cut from one of these, to which the two give different ids."""
-
-    def differing(tried: list[str]) -> list[str]:
-        ours = backend.encode(tried, allow_special=allow_special)
-        theirs = other(tried, allow_special=allow_special)
-        return [text for text, one, two in zip(tried, ours, theirs, strict=True) if not np.array_equal(one, two)]
-
-    text = shortest_example(texts, differing)
+    encoders: list[Encode] = [backend.encode, other]
+    text = shortest_example(texts, partial(differing_texts, encoders, allow_special=allow_special))
     if text is None:
         return None
-    ours = list(map(int, backend.encode([text], allow_special=allow_special)[0]))
-    theirs = list(map(int, other([text], allow_special=allow_special)[0]))
-    shared = _common_prefix_length(ours, theirs)
+    ours, theirs = (ids_or_none(encode, [text], allow_special=allow_special)[0] for encode in encoders)
+    shared = _common_prefix_length(ours or [], theirs or [])
     start = shared - _IDS_SHOWN // 2 if shared >= _IDS_SHOWN else 0
-    shown = slice(start, start + _IDS_SHOWN)
+    one, two = ("an error" if ids is None else ids[start : start + _IDS_SHOWN] for ids in (ours, theirs))
     # Text that is not in NFC is escaped, since it would look the same as text that is.
     quoted = excerpt(text) if unicodedata.is_normalized("NFC", text) else ascii(text)
     condition = "with special tokens matched, " if allow_special else ""
     place = f", from token {start + 1} on" if start else ""
-    return f"For example, {condition}{quoted} gives {ours[shown]} in one and {theirs[shown]} in the other{place}."
+    return f"For example, {condition}{quoted} gives {one} in one and {two} in the other{place}."
 
 
 def shortest_example(texts: list[str], differing: Callable[[list[str]], list[str]]) -> str | None:

@@ -11,7 +11,7 @@ import orjson
 import tokenizers
 from numpy.typing import NDArray
 
-from tok.base.errors import explain_library_errors
+from tok.base.errors import UnencodableText, explain_library_errors
 from tok.tokenizer.tokenizer_json import spec as specs
 from tok.tokenizer.tokenizer_json.spec import Spec
 
@@ -47,7 +47,7 @@ class Engine:
     def encode_as_library(self, texts: Sequence[str], *, allow_special: bool = False) -> list[Ids]:
         """Return the library's own ids. Even without `allow_special`, its model may find special tokens in a text."""
         tokenizer = self._tokenizer(allow_special=allow_special)
-        with explain_library_errors("tokenizers cannot encode the text"):
+        with explain_library_errors("tokenizers cannot encode the text", UnencodableText):
             if IS_VERSION_1:
                 encodings = tokenizer.encode_batch(
                     texts, add_special_tokens=False, encode_special_tokens=not allow_special

@@ -10,7 +10,7 @@ from tok.options.tokenizer_files import RankFileOptions
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.backends.sentencepiece_backend import SentencePieceBackend
 from tok.tokenizer.backends.tokenizers_backend import TokenizersBackend
-from tok.tokenizer.comparison.encoders import Encode, changed_ids
+from tok.tokenizer.comparison.encoders import Encode, changed_ids, ids_or_none
 from tok.tokenizer.config import Config
 from tok.tokenizer.fast.support import capabilities_of
 from tok.tokenizer.io.folder import Folder, MainFile
@@ -68,10 +68,14 @@ def refuse_hints(hints: RankFileOptions, what: str) -> None:
 
 
 def require_byte_level(backend: TokenizersBackend) -> None:
-    if not backend.is_byte_level:
-        [ids] = backend.encode_ordinary(["Hello, worlds"])
+    if backend.is_byte_level:
+        return
+    reason = f"it is a {backend.kind} and not a byte-level BPE."
+    [ids] = ids_or_none(backend.encode, ["Hello, worlds"])
+    if ids is not None:
         tokens = [backend.token_strings[token_id] for token_id in ids]
-        raise Inexact(f"it is a {backend.kind} and not a byte-level BPE. For example, 'Hello, worlds' gives {tokens}.")
+        reason += f" For example, 'Hello, worlds' gives {tokens}."
+    raise Inexact(reason)
 
 
 def reasons_not_plain(backend: TokenizersBackend) -> list[str]:
