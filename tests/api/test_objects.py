@@ -155,9 +155,17 @@ def test_a_transformers_object_with_no_vocabulary_file_is_refused_by_its_name():
     ("given", "advice"),
     [
         (lambda: polars().LazyFrame(ROWS), r"not LazyFrame.*collect\(\)"),
+        (lambda: pyarrow.dataset.dataset(pyarrow.Table.from_pylist(ROWS)).scanner(), r"not Scanner.*to_reader\(\)"),
         (lambda: {"train": ["a"]}, r"not dict.*\['train'\]"),
     ],
 )
 def test_what_only_holds_a_corpus_is_refused_with_the_way_to_get_it(given, advice):
     with pytest.raises(tok.TokError, match=advice):
         tok.Corpus(given())
+    with pytest.raises(tok.TokError, match=advice):
+        tok.count(given(), "bytes")
+
+
+def test_counting_a_query_says_how_to_run_it():
+    with pytest.raises(tok.TokError, match=r"collect\(\)"):
+        tok.load("bytes").count(polars().LazyFrame(ROWS))

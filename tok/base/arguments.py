@@ -8,6 +8,7 @@ from types import NoneType, UnionType
 from typing import Any, Literal, ParamSpec, TypeVar, Union, get_args, get_origin, get_type_hints
 
 from tok.base.errors import TokError, listed
+from tok.base.frames import ArrowTable, how_to_run
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -86,7 +87,10 @@ def conformed(value: Any, annotation: Any, name: str) -> Any:
             return tuple(conformed(item, inner[0], name) for item in items)
         if isinstance(value, outer):
             return value
-    raise TokError(f"`{name}` takes {_in_words(types)}, not {type(value).__name__} {repr(value)[:40]}.")
+    problem = f"`{name}` takes {_in_words(types)}, not {type(value).__name__}"
+    if ArrowTable in types and (advice := how_to_run(value)):
+        raise TokError(f"{problem}. {advice}")
+    raise TokError(f"{problem} {repr(value)[:40]}.")
 
 
 def _in_words(types: Iterable[Any]) -> str:

@@ -1,6 +1,7 @@
 """Takes in the tables and columns of pandas, Polars and Arrow, each known by its methods so that none is imported."""
 
 import math
+from collections.abc import Iterable
 from typing import Any, Protocol, runtime_checkable
 
 
@@ -26,6 +27,14 @@ def is_table(value: object) -> bool:
     if isinstance(value, str | dict):  # These are most rows, and the tests below are slow.
         return False
     return isinstance(value, ArrowTable) or (hasattr(value, "columns") and (is_pandas(value) or is_polars(value)))
+
+
+def how_to_run(value: object) -> str | None:
+    """Say how to get the rows of a query, such as a LazyFrame of Polars or a Scanner of PyArrow. Else return None."""
+    for method in ("collect", "to_reader"):
+        if hasattr(value, method) and not isinstance(value, Iterable | ArrowTable):
+            return f"Call its `{method}()` first."
+    return None
 
 
 def is_missing(value: object) -> bool:

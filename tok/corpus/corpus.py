@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tok.base.errors import TokError, excerpt, listed
-from tok.base.frames import ArrowTable, unwrapped
+from tok.base.frames import ArrowTable, how_to_run, unwrapped
 from tok.base.messages import opt
 from tok.base.redaction import printable, shown, starts_as_url
 from tok.options.reading import ReadingOptions
@@ -64,8 +64,8 @@ def _not_a_corpus(source: object) -> TokError:
     message = "A corpus is any number of paths, or else one table or iterable of strings, dicts or tables"
     if isinstance(source, Mapping) and source:  # such as the splits that datasets.load_dataset returns
         return TokError(f"{message}, not {type(source).__name__}. Pick one entry, such as [{next(iter(source))!r}].")
-    if hasattr(source, "collect"):  # such as a LazyFrame of Polars
-        return TokError(f"{message}, not {type(source).__name__}. Call its `collect()` first.")
+    if advice := how_to_run(source):
+        return TokError(f"{message}, not {type(source).__name__}. {advice}")
     return TokError(f"{message}.")
 
 

@@ -319,6 +319,8 @@ class Tokenizer(Plotted):
 
 
 def _checked_texts(texts: Iterable[Any], *, may_be_missing: bool = False) -> Sequence[str]:
+    if advice := frames.how_to_run(texts):
+        raise TokError(f"A {type(texts).__name__} holds no texts yet. {advice} Then give one column of the result.")
     if isinstance(texts, Mapping) or hasattr(texts, "columns"):  # Iterating over it might give its column names.
         raise TokError(f'Give one column of the {type(texts).__name__}, such as table["text"].')
     if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
