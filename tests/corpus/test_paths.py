@@ -130,3 +130,15 @@ def test_a_chain_of_urls_is_refused_with_a_way_that_works(chain, tmp_path):
     with pytest.raises(tok.TokError, match=r"not supported.*include="):
         read(chain.format(path))
     assert read(path, include="*.txt") == ["one"]
+
+
+@pytest.mark.parametrize(
+    ("verb", "options"),
+    [
+        (tok.export, {"tokenizer": "bytes", "dry_run": True, "decontaminate": "mistyped"}),
+        (tok.train, {"vocab_size": 300, "method": "parity", "dev": "mistyped"}),
+    ],
+)
+def test_a_mistyped_second_corpus_is_not_answered_with_the_sample(verb, options, corpus_file):
+    with pytest.raises(tok.TokError, match=r"matches 'mistyped'\. Check the path\.$"):
+        verb(corpus_file, **options)

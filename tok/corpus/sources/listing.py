@@ -179,7 +179,7 @@ def _local(location: str, options: ReadingOptions, gitignore: bool) -> Iterator[
         entries = ((str(match), match.relative_to(top).parts) for match in matches)
         yield from _walk(entries, options, set(), GitIgnore(top) if gitignore else None)
     else:
-        raise TokError(f"No file, folder or saved corpus matches {location!r}. Check the path, or try `sample`.")
+        raise TokError(f"No file, folder or saved corpus matches {location!r}. Check the path.")
 
 
 def _matches(pattern: Path, top: Path) -> list[Path]:
