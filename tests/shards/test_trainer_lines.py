@@ -248,3 +248,11 @@ def test_fine_tuning_tools_get_a_length_that_cuts_nothing_and_no_packed_rows(opt
         longest = max(map(len, tok.open_shards(tmp_path)))
         assert yaml.safe_load(trainers["axolotl"].configuration)["sequence_len"] == longest
         assert f"max_seq_length={longest})" in trainers["unsloth"].configuration
+
+
+@pytest.mark.parametrize("format", ["parquet", "arrow"])
+@pytest.mark.parametrize("options", [{}, {"seq_len": 64, "pack": True}])
+def test_the_lines_of_a_table_are_named_after_the_trainer_that_they_call(format, options, tmp_path):
+    manifest = tok.export(["one", "two"], "bytes", tmp_path, format=format, val_frac=0, **options)
+    [(name, (lines, _))] = by_trainer(manifest, tmp_path).items()
+    assert ("SFTTrainer" in name) == ("SFTTrainer" in lines) == bool(options)

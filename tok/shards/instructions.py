@@ -22,17 +22,17 @@ class Instructions(NamedTuple):
     edits: list[str]  # what else to change, in words
 
 
-def format_of(manifest: Manifest) -> Format:
+def _format_of(manifest: Manifest) -> Format:
     return (CHAT_FORMATS if manifest.chat else FORMATS)[manifest.format]
 
 
 def instructions(manifest: Manifest, folder: Path) -> Instructions:
     """Return the instructions for the format's own trainer."""
-    return by_trainer(manifest, folder)[format_of(manifest).trainer]
+    return next(iter(by_trainer(manifest, folder).values()))
 
 
 def by_trainer(manifest: Manifest, folder: Path) -> dict[str, Instructions]:
-    """Return the instructions for every trainer that reads an export, by its name."""
+    """Return the instructions for every trainer that reads an export, by its name. The format's own is first."""
     export = ExportInfo(
         folder=folder,
         options=ShardOptions.restore(manifest.settings),
@@ -43,13 +43,14 @@ def by_trainer(manifest: Manifest, folder: Path) -> dict[str, Instructions]:
         open_tokenizer=partial(load_path, folder, str(folder)),
         longest=max((split.longest for split in (manifest.chat or {}).values()), default=0),
     )
-    format, sizes = format_of(manifest), _sizes(manifest.files, folder)
+    format, sizes = _format_of(manifest), _sizes(manifest.files, folder)
     found = {}
     for each in (format, *format.other_trainers(export)):
+        name = each.trainer_of(export)
         if manifest.settings.get("by_group") and not each.blends:
-            found[each.trainer] = _for_each_group(each, export, manifest.files, folder)
+            found[name] = _for_each_group(each, export, manifest.files, folder)
         else:
-            found[each.trainer] = Instructions(each.configuration(export, sizes), each.edits(export, sizes))
+            found[name] = Instructions(each.configuration(export, sizes), each.edits(export, sizes))
     return found
 
 

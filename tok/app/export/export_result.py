@@ -18,7 +18,7 @@ from tok.base import encoding_path
 from tok.base.units import counted, duration, short
 from tok.requests.shards import ExportRequest
 from tok.shards.document_finder import ShardDocument
-from tok.shards.instructions import by_trainer, format_of
+from tok.shards.instructions import by_trainer
 from tok.shards.manifest import read_manifest
 from tok.workspace import refs, store
 from tok.workspace.jobs import Job
@@ -128,7 +128,7 @@ def _lines_to_paste(manifest: "tok.Manifest", folder: Path) -> None:
         show.subtitle("Lines to paste", "for each trainer")
         places: Sequence[DeltaGenerator] = st.tabs(list(trainers))
     else:
-        name = format_of(manifest).trainer
+        [name] = trainers
         show.subtitle("Lines to paste", "for your own loader" if manifest.format == "raw" else f"for {name}")
         places = [st.container()]
     for place, (configuration, edits) in zip(places, trainers.values(), strict=True):

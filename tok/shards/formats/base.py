@@ -100,6 +100,10 @@ class Trainer(ABC):
     trainer: str  # its name
     blends = False  # it reads the shards of several groups by weight
 
+    def trainer_of(self, export: ExportInfo) -> str:
+        """Return the name of the trainer that the lines for this export are written for."""
+        return self.trainer
+
     @abstractmethod
     def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
         """Return the lines to paste into the trainer's command or configuration."""

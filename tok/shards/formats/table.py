@@ -50,6 +50,9 @@ class Table(Format):
                 yield sink.take()
         yield sink.take()
 
+    def trainer_of(self, export: ExportInfo) -> str:
+        return Trl.trainer if export.options.pack else self.trainer
+
     def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
         if export.options.pack:
             return Trl(self.loading_line).edits(export, written)
