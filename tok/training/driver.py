@@ -30,7 +30,7 @@ def new_record(
     kind: str, start: Tokenizer, result: Tokenizer, learned: Learned, corpus: SplitCorpus, settings: dict[str, Any]
 ) -> TrainingRecord:
     """Record how `result` was made from `start`. `kind` is trained, extended or pruned."""
-    run = TrainingRun.to(CorpusSignature(corpus.plan, learned.stats), kind, corpus.split)
+    run = TrainingRun.of(CorpusSignature(corpus.plan, learned.stats), kind, corpus.split)
     return {
         "kind": kind,
         "settings": settings,

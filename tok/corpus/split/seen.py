@@ -68,7 +68,7 @@ class TrainingRun:
     highest_mark: str = ""  # every training document with a hash up to this one is among `marks`
 
     @classmethod
-    def to(cls, signature: CorpusSignature, kind: str, split: Split) -> Self:
+    def of(cls, signature: CorpusSignature, kind: str, split: Split) -> Self:
         """Record a run on a corpus."""
         stats = signature.stats
         hashes = [f"{value:x}" for value, is_trained_on in stats.signature.items() if is_trained_on]
