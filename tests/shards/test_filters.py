@@ -183,6 +183,20 @@ def test_other_text_that_items_share_is_looked_for(rows, export):
     assert export([ITEM, CLEAN], decontaminate=tok.Corpus(rows))[1] == [CLEAN]
 
 
+@pytest.mark.parametrize("items_per_file", [200, 1])
+def test_a_licence_that_heads_many_items_removes_nothing(items_per_file, export, tmp_path):
+    licence = "# Licensed under the Apache License, Version 2.0; you may not use this file except in compliance.\n"
+    generator = random.Random(0)
+    bodies = [" ".join("".join(generator.choices("abcdef", k=6)) for _ in range(30)) for _ in range(200)]
+    items = [licence + body for body in bodies[:30]] + bodies[30:]
+    (folder := tmp_path / "benchmark").mkdir()
+    for first in range(0, len(items), items_per_file):
+        helpers.write_jsonl(folder / f"{first}.jsonl", items[first : first + items_per_file])
+    manifest, written = export([licence + CLEAN, items[0], items[-1]], decontaminate=folder)
+    assert written == [licence + CLEAN]
+    assert ["30 items" in each and "instructions" in each for each in manifest.warnings] == [True]
+
+
 def test_counting_and_the_alphabet_remove_nothing(export):
     numbers, letters = str(list(range(1, 17))), " ".join("0123456789ABCDEF")
     item = f"assert shortest_path({numbers}) is the same as that of the digits {letters}"

@@ -1,5 +1,6 @@
 """Finding the instructions that many items of a benchmark share. A document that has only those quotes no item."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -20,9 +21,8 @@ def is_instruction(ngrams: Ngrams, words: int, items: Int64s, files: Int64s, con
     `items` has each run's item. `files` has each item's file, and `contents` a hash that copies of an item share.
     """
     result = np.zeros(len(items), bool)
-    for first_item, end_item in pairwise([0, *(np.flatnonzero(np.diff(files)) + 1).tolist(), len(files)]):
-        own = slice(*np.searchsorted(items, [first_item, end_item]))
-        most = max(_MOST_ITEMS, int(_LARGEST_SHARE * (end_item - first_item)))
+    for own, item_count in _sets_of_items(items, files):
+        most = max(_MOST_ITEMS, int(_LARGEST_SHARE * item_count))
         result[own] = is_shared(ngrams.hashes[own], contents[items[own]], most)
     if not result.any():
         return result
@@ -31,6 +31,19 @@ def is_instruction(ngrams: Ngrams, words: int, items: Int64s, files: Int64s, con
     positions = ngrams.texts << 32 | ngrams.offsets
     shared, reach = positions[result], WORD_WEIGHT * min(words, FEWEST_WORDS)
     return np.searchsorted(shared, positions + reach) > np.searchsorted(shared, positions - reach, "right")
+
+
+def _sets_of_items(items: Int64s, files: Int64s) -> Iterator[tuple[slice | Array, int]]:
+    """Yield the runs of each set of items that are compared with one another, and the number of those items.
+
+    A file's items are a set. So are all the files of one item each, which is how some benchmarks are stored.
+    """
+    sizes = np.bincount(files)
+    for first_item, end_item in pairwise([0, *np.cumsum(sizes).tolist()]):
+        if end_item - first_item > 1:
+            yield slice(*np.searchsorted(items, [first_item, end_item])), end_item - first_item
+    is_alone = sizes[files] == 1
+    yield is_alone[items], int(is_alone.sum())
 
 
 def is_shared(hashes: Words, contents: Int64s, most: int) -> Array:
