@@ -94,7 +94,7 @@ def _index_few(state: State, count: int) -> State:
 
 def _index_many(state: State, count: int) -> State:
     """Index one token at a time, where a table of all possible pairs would be too large."""
-    # The end of `positions` is next_free for now, and holds the positions of each starting token.
+    # The end of `positions` is free for now, and holds the positions of each starting token.
     positions = state.pairs.positions[-len(state.text.symbols) :]
     bounds = np.zeros(count + 2, np.int64)
     _sort_positions(state.text.symbols, bounds, positions)
