@@ -33,6 +33,8 @@ from tok.cli import command_line
 
 TEXTS = {page: page.read_text(encoding="utf-8") for page in PAGES}
 EXAMPLES = {page: examples for page in PAGES if (examples := find_examples(TEXTS[page]))}
+FIRST_STEPS = [page for page in EXAMPLES if page.name.startswith(("README", "walkthrough"))]
+READ_IN_ONE_FOLDER = [FIRST_STEPS, *([page] for page in EXAMPLES if page not in FIRST_STEPS)]
 PAGES_WITH_TORCH = [page for page in EXAMPLES if any(example.needs_torch for example in EXAMPLES[page])]
 LINES_WITH_OWN_FILES = [
     line for page in PAGES for block in blocks_of(page, "sh own-files") for line in block.splitlines()
@@ -101,11 +103,12 @@ def check_examples(page, examples, updates):
         page.write_text(text, encoding="utf-8")
 
 
-@each_of(EXAMPLES)
+@pytest.mark.parametrize("pages", READ_IN_ONE_FOLDER, ids=lambda pages: "+".join(page.name for page in pages))
 @pytest.mark.slow
-def test_examples_run(page, updates, tmp_path, monkeypatch):
+def test_examples_run(pages, updates, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    check_examples(page, [example for example in EXAMPLES[page] if not example.needs_torch], updates)
+    for page in pages:
+        check_examples(page, [example for example in EXAMPLES[page] if not example.needs_torch], updates)
 
 
 @each_of(PAGES_WITH_TORCH)

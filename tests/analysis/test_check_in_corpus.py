@@ -81,19 +81,19 @@ def test_ordinary_text_raises_no_alarm():
 
 
 def test_training_warns_of_few_documents(spammed):
-    assert any("Few documents" in warning for warning in spammed.training["warnings"])
+    assert any("from only a few documents, used" in warning for warning in spammed.training["warnings"])
 
 
 def test_training_does_not_blame_a_token_that_many_other_words_hold():
     made = tok.train([*[f"A carpet and a market, {n}." for n in range(40)], "ar\nzqxjkvw\n" * 60], 300, val_frac=0)
-    (warning,) = (warning for warning in made.training["warnings"] if "Few documents" in warning)
+    (warning,) = (warning for warning in made.training["warnings"] if "from only a few documents, used" in warning)
     assert "account for 1 token," in warning and "zqxjkvw" in warning
 
 
 def test_training_notes_few_documents_across_parts_and_weights(tmp_path, small_parts):
     helpers.write_jsonl(tmp_path / "a.jsonl", SPAMMED)
     helpers.write_jsonl(tmp_path / "b.jsonl", DOCUMENTS)
-    with pytest.warns(tok.TokWarning, match="Few documents"):
+    with pytest.warns(tok.TokWarning, match="from only a few documents, used"):
         tok.train(tmp_path, 900, weight={"b": 2}, val_frac=0)
 
 

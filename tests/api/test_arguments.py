@@ -96,7 +96,7 @@ def test_a_damaged_job_is_listed_and_can_be_deleted(home):
         ("train", "output_dir", "`result.save(folder)`"),
         ("choose", "force", "`result.tokenizer.save(folder)`"),
         ("train", "shuffle", "It belongs to `tok.export`."),
-        ("verify", "colour", "Its keywords are directory, threads."),
+        ("verify", "colour", "The keywords of `tok.verify` are directory, threads."),
     ],
 )
 def test_a_wrong_keyword_says_where_it_belongs(verb, keyword, advice):

@@ -169,7 +169,7 @@ def test_near_copies_do_not_flatter_the_figures(no_conversions):
     assert result.chosen.bytes_per_token == pytest.approx(on_fresh.bytes_per_token, rel=0.04)
     assert 0.3 < float(re.search(r"could differ by ([\d.]+)%", result.text)[1]) < 4
     assert result.retraining.bytes > 0.9 * sum(map(len, copies))
-    assert result.headline.endswith("limited by the corpus")
+    assert result.headline.endswith("a larger corpus might justify more")
 
 
 def test_the_margin_of_error_keeps_each_group_at_its_share():
@@ -203,7 +203,7 @@ def test_the_winner_is_trained_again_within_the_budget(tmp_path, no_conversions)
     helpers.write_jsonl(path := tmp_path / "large.jsonl", language("etaoinshr", 0)(2000))
     result = tok.choose(tok.Corpus(path, max_bytes=300_000), "100M", train_bytes="600k")
     assert 550_000 < result.retraining.bytes <= 600_000
-    assert result.headline.endswith("limited by the sample")
+    assert result.headline.endswith("a larger sample might justify more")
     again = tok.load(helpers.run_json(*shlex.split(result.chosen.command)[1:])["path"])
     assert again.sha256 == result.chosen.sha256 == result.tokenizer.sha256
 

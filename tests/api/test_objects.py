@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas
 import pyarrow
 import pyarrow.dataset
+import pyarrow.parquet
 import pytest
 import tiktoken
 import tokenizers
@@ -169,3 +170,39 @@ def test_what_only_holds_a_corpus_is_refused_with_the_way_to_get_it(given, advic
 def test_counting_a_query_says_how_to_run_it():
     with pytest.raises(tok.TokError, match=r"collect\(\)"):
         tok.load("bytes").count(polars().LazyFrame(ROWS))
+
+
+def test_a_dict_is_not_read_as_a_list_of_its_keys(tiny):
+    with pytest.raises(tok.TokError, match=r"`tokenizers` takes a list, not a dict.*NAME=TOKENIZER"):
+        tok.compare(["a b"], {"bytes": tiny})
+    with pytest.raises(tok.TokError, match=r"`special` takes a list.*not dict"):
+        tok.train(["a b"], 300, special={"<pad>": 7})
+
+
+@pytest.mark.parametrize(
+    "stream",
+    [
+        lambda: iter(["ab"]),
+        lambda: pandas.read_csv(io.StringIO("text\nab\n"), chunksize=1),
+        lambda: pyarrow.table({"text": ["ab"]}).to_reader(),
+    ],
+)
+def test_an_iterator_that_is_used_up_does_not_count_as_no_tokens(stream):
+    corpus = tok.Corpus(stream())
+    assert tok.count(corpus, "bytes").results[0].tokens == 2
+    with pytest.raises(tok.TokError, match="read only once"):
+        tok.count(corpus, "bytes")
+
+
+def test_a_missing_group_does_not_rename_the_others_of_its_table():
+    tables = pandas.read_csv(io.StringIO("text,g\na,1\nb,1\nc,1\nd,\n"), chunksize=2)
+    assert [row.group for row in helpers.rows(tables, group_column="g")] == ["1", "1", "1", "(none)"]
+
+
+def test_a_table_that_arrow_cannot_read_gets_a_message(tmp_path):
+    pyarrow.parquet.write_table(pyarrow.table({"text": ["a"]}), tmp_path / "a.parquet")
+    (tmp_path / "b.parquet").write_bytes(b"not Parquet")
+    with pytest.raises(tok.TokError, match=r"cannot read the table.*b\.parquet"):
+        tok.count(pyarrow.dataset.dataset(tmp_path), "bytes")
+    with pytest.raises(tok.TokError, match="Select only the columns"):
+        tok.count(polars().DataFrame({"text": ["a"], "id": [1]}, schema_overrides={"id": polars().Int128}), "bytes")

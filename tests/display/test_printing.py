@@ -3,6 +3,7 @@
 import copy
 import dataclasses
 import pickle
+import re
 from importlib import import_module
 from pathlib import Path
 
@@ -78,6 +79,15 @@ def test_a_large_result_is_shortened_and_keeps_its_total():
     assert all("(total)" in form and "print()" in form for form in shown.values())
     assert "<b>" not in shown["text/html"]
     assert "print()" not in notebook.bundle([Table(("a",), [(1,)]), Lines(("b",))])["text/plain"]
+
+
+def test_a_first_table_that_is_too_tall_is_divided_and_not_hidden():
+    findings = Table(("finding",), [(f"row {number} " + "x" * 300,) for number in range(20)], keeps_every_row=True)
+    shown, folded = notebook.bundle(["A title", findings, "The end"])["text/html"].split("<details>")
+    rows = [re.findall(r"row (\d+)", part) for part in (shown, folded)]
+    assert 3 < len(rows[0]) < 10
+    assert rows[0] + rows[1] == list(map(str, range(20)))
+    assert "The end" in folded
 
 
 def test_offsets_are_still_a_plain_list_to_programs(tiny):

@@ -239,6 +239,8 @@ def test_a_worker_with_another_version_that_joins_later_is_refused(cluster, monk
     results = cluster_map(abs, range(20), cluster.scheduler_address)
     next(results)
     monkeypatch.setattr(tok, "__version__", "0.0.1")
+    cluster.scale(2)
+    cluster.wait_for_workers(2)
     with pytest.raises(tok.TokError, match=r"has Tok 0\.0\.1"):
         list(results)
 

@@ -17,6 +17,7 @@ def write_stream(table, path, **options):
 
 WRITERS = {
     "stream.arrow": write_stream,
+    "STREAM.ARROWS": write_stream,
     "deltas.arrow": lambda table, path: write_stream(table, path, compression="zstd", emit_dictionary_deltas=True),
     "file.arrow": lambda table, path: pyarrow.feather.write_feather(table, path, "uncompressed", chunksize=2),
     "lz4.feather": lambda table, path: pyarrow.feather.write_feather(table, path, chunksize=2),
@@ -48,3 +49,12 @@ def test_a_file_that_is_cut_short_is_damaged(tmp_path):
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(tok.TokError, match="damaged"):
         tok.inspect(path)
+
+
+def test_a_missing_id_is_refused_and_an_empty_table_has_no_first_document(tmp_path):
+    pyarrow.feather.write_feather(pyarrow.table({"input_ids": [[1, None, 3]]}), path := tmp_path / "a.feather")
+    with pytest.raises(tok.TokError, match="input_ids has a missing value"):
+        tok.open_shards(path)[0]
+    pyarrow.feather.write_feather(pyarrow.table({"input_ids": ROWS})[:0], path)
+    with pytest.raises(tok.TokError, match="the shards hold none"):
+        tok.inspect(path, doc=1)

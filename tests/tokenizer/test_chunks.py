@@ -73,6 +73,8 @@ def test_chunks_fit_and_cover_the_text_and_keep_characters_whole(name):
         (12, ["- ภาษ", "าไทย"]),
         (6, ["a ", "banana"]),
         (4, ["bana", "na"]),
+        (6, ["\n\nbana", "nas"]),
+        (21, ["ሰላም፡", "ኢትዮጵያ"]),
     ],
 )
 def test_a_chunk_ends_at_the_best_place_that_fits(limit, expected):

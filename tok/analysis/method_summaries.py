@@ -31,7 +31,7 @@ def about_model(model: ModelChange) -> str:
         totals = f"from {short(before)} to {short(after)} ({change(before, after)})"
         text = f"The model {difference}, {totals}. Its embeddings go from {rows}."
     if model["new_tokens"]:
-        text += " New tokens start at the mean of their old spelling, and need training before they help."
+        text += " Each new embedding starts as the mean of those that it replaces, and needs training before it helps."
     return text
 
 

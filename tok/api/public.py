@@ -42,7 +42,8 @@ def _where_it_belongs(keyword: str, verb: str, known: Collection[str]) -> str:
     if close := get_close_matches(keyword, [*known, *reading], 1, cutoff=0.8):
         return f"Did you mean `{close[0]}`{', on `tok.Corpus`' if close[0] in reading else ''}?"
     others = [f"`tok.{name}`" for name in tok.__all__ if name.islower() and keyword in _keywords_of(name)]
-    return f"It belongs to {listed(others)}." if others else f"Its keywords are {listed(known, len(known))}."
+    own = f"The keywords of `tok.{verb}` are {listed(known, len(known))}."
+    return f"It belongs to {listed(others)}. {own}" if others else own
 
 
 def _keywords_of(verb: str) -> Collection[str]:

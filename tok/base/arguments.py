@@ -25,13 +25,13 @@ _TYPES_IN_WORDS = {
     "Iterable": "a list",
     "tuple": "a list",
     "ArrowTable": "a table",
-    "TokenizersObject": "a tokenizers.Tokenizer",
+    "TokenizersObject": "a tokenizers.Tokenizer (before its `compile()`)",
     "TransformersObject": "a tokenizer of transformers",
     "TiktokenObject": "a tiktoken.Encoding",
 }
 
 
-class _UnexpectedKeyword(TokError, TypeError):
+class UnexpectedKeyword(TokError, TypeError):
     """It has Python's own type and words, since Polars tries a keyword on a function and looks for them."""
 
 
@@ -44,7 +44,7 @@ def known_keywords(function: Callable[Arguments, Result]) -> Callable[Arguments,
         for keyword in keywords:
             if keyword not in known:
                 problem = f"{function.__qualname__}() got an unexpected keyword argument {keyword!r}."
-                raise _UnexpectedKeyword(f"{problem} Its keywords are {listed(known)}.")
+                raise UnexpectedKeyword(f"{problem} Its keywords are {listed(known)}.")
         return function(*positional, **keywords)
 
     return call
@@ -82,7 +82,7 @@ def conformed(value: Any, annotation: Any, name: str) -> Any:
             return int(plain)  # type: ignore[call-overload]
         if outer is Mapping and isinstance(value, Mapping):
             return {conformed(key, inner[0], name): conformed(item, inner[1], name) for key, item in value.items()}
-        if outer in (Sequence, tuple) and isinstance(value, Iterable):
+        if outer in (Sequence, tuple) and isinstance(value, Iterable) and not isinstance(value, Mapping):
             items = [value] if isinstance(value, str) else value
             return tuple(conformed(item, inner[0], name) for item in items)
         if isinstance(value, outer):
@@ -90,7 +90,8 @@ def conformed(value: Any, annotation: Any, name: str) -> Any:
     problem = f"`{name}` takes {_in_words(types)}, not {type(value).__name__}"
     if ArrowTable in types and (advice := how_to_run(value)):
         raise TokError(f"{problem}. {advice}")
-    raise TokError(f"{problem} {repr(value)[:40]}.")
+    is_builtin = type(plain).__module__ == "builtins"  # Other objects' reprs only repeat their type.
+    raise TokError(f"{problem} {repr(plain)[:40]}." if is_builtin else f"{problem}.")
 
 
 def _in_words(types: Iterable[Any]) -> str:

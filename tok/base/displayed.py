@@ -6,6 +6,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from tok.base.arguments import known_keywords
 from tok.base.errors import TokError, listed
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class DisplayedList(Displayed, list[Item]):
 class Plotted(Displayed):
     """A result that has charts in the app."""
 
+    @known_keywords
     def plot(self, chart: str | None = None) -> "Figure":
         """Return the main chart as a Plotly figure, or the chart with this title."""
         charts = _module_of(self).charts(self)  # by title, with the main one first

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable
 from typing import Any, Protocol, runtime_checkable
 
+from tok.base.errors import explain_library_errors
+
 
 @runtime_checkable
 class ArrowTable(Protocol):
@@ -51,7 +53,8 @@ def unwrapped(source: Any) -> Any:
         values = source.astype(object).where(source.notna(), None)
         return values.to_dict("records") if values.ndim == 2 else values.tolist()
     if is_polars(source):
-        source = source.to_arrow()
+        with explain_library_errors("Select only the columns that are needed, since one has a type that Arrow lacks"):
+            source = source.to_arrow()
     if hasattr(source, "to_pylist") and not isinstance(source, ArrowTable):
         return source.to_pylist()
     return source

@@ -245,7 +245,10 @@ def _about_the_text(sample: ChoiceSample, text: FairSplit, winner: _Entry) -> li
     if text.copies_left_out:
         sentences.append(f"The candidates did not train on {short(text.copies_left_out, 'B')} of near-copies of it.")
     if margin := margin_of_error(winner.measurement, split.seed):
-        sentences.append(f"With other documents, bytes per token could differ by {margin:.1%}, for all much alike.")
+        sentences.append(
+            f"With other documents, bytes per token could differ by {margin:.1%}, "
+            "but by about the same for every candidate."
+        )
     if sample.mix:
         sentences.append("Training and cost give each group its share of the mix.")
     return sentences + left_out(sample.mix, sample.stats.group_bytes)

@@ -100,7 +100,7 @@ class Choice(Plotted):
     def headline(self) -> str:
         headline = f"Use {self.choice}, with a vocabulary of {self.chosen.vocab_size:,}"
         if self.size_limited_by:
-            return f"{headline}, a size that is limited by the {self.size_limited_by}"
+            return f"{headline}; a larger {self.size_limited_by} might justify more"
         return headline
 
     @property

@@ -70,8 +70,10 @@ def _histogram(result: Count) -> Table:
     for shortest, longest in sorted(set().union(*columns)):
         documents = [column.get((shortest, longest), 0) for column in columns]
         bar = "█" * math.ceil(documents[0] * _BAR_WIDTH / tallest)
-        rows.append((f"{shortest:,} to {longest:,}", *documents, bar.ljust(_BAR_WIDTH)))
-    return Table(("documents by tokens", *(each.tokenizer for each in result.results), ""), rows)
+        span = f"{shortest:,} to {longest:,}" if shortest < longest else f"{shortest:,}"
+        rows.append((span, bar, *documents))
+    header = ("documents by tokens", "", *(each.tokenizer for each in result.results))
+    return Table(header, rows, text_columns=2, keeps_every_row=True)
 
 
 def _relative(line: str) -> str:

@@ -60,4 +60,4 @@ def _histogram(distances: Distances) -> Table:
         else:
             flagged = f"below {threshold:.3f}"
         rows.append((f"{low:.3f} to {high:.3f}", "#" * ceil(scale * log1p(tokens)), flagged, tokens))
-    return Table(("distance", "log scale", "flagged", "tokens"), rows, text_columns=3)
+    return Table(("distance", "log scale", "flagged", "tokens"), rows, text_columns=3, keeps_every_row=True)

@@ -23,8 +23,7 @@ def bundle(blocks: Blocks) -> dict[str, str]:
     """Return the forms among which a notebook picks, by their media types."""
     whole = in_python_words(blocks)
     shortened = list(map(_shortened, whole))
-    on_screen = _on_screen(shortened)
-    folded = shortened[len(on_screen) :]
+    on_screen, folded = _divided(shortened)
     parts = list(map(_html_of, on_screen))
     if folded:
         parts.append(f"<details><summary>More</summary>{''.join(map(_html_of, folded))}</details>")
@@ -73,14 +72,31 @@ def _clipped(text: str) -> str:
     return text if clipped == text else clipped + _ELLIPSIS
 
 
-def _on_screen(blocks: list[Block]) -> list[Block]:
-    """Return the first blocks, as many as a screen holds, and at least one."""
-    height = 0
+def _divided(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+    """Return the first blocks, as many as a screen holds, and the others.
+
+    The first block is always among them, and so is the start of the first table.
+    """
     for index, block in enumerate(blocks):
-        height += sum(1 + len(line) // _LINE_CHARACTERS for line in paragraphs(block).split("\n"))
-        if index and height + index > _SCREEN_LINES:
-            return blocks[:index]
-    return blocks
+        before, after = blocks[:index], blocks[index + 1 :]
+        if _fits([*before, block]):
+            continue
+        if isinstance(block, Table) and not any(isinstance(each, Table) for each in before):
+            count = 1
+            while _fits([*before, replace(block, rows=block.rows[: count + 1])]):
+                count += 1
+            if count >= len(block.rows):
+                return [*before, block], after
+            start = replace(block, rows=block.rows[:count], note=None)
+            rest = replace(block, rows=block.rows[count:], title=None)
+            return [*before, start], [rest, *after]
+        return (before, [block, *after]) if before else ([block], after)
+    return blocks, []
+
+
+def _fits(blocks: list[Block]) -> bool:
+    lines = paragraphs(*blocks).split("\n")
+    return sum(1 + len(line) // _LINE_CHARACTERS for line in lines) <= _SCREEN_LINES
 
 
 def _html_of(block: Block) -> str:

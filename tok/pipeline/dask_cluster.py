@@ -2,7 +2,7 @@
 
 import operator
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import suppress
 from pkgutil import resolve_name
 from types import SimpleNamespace
@@ -17,7 +17,6 @@ Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 15
 _LOOK_AGAIN_SECONDS = 1
-_VERSION_NAME = "tok:__version__"
 
 
 def cluster_map(work: Callable[[Item], Result], items: Iterable[Item], address: str) -> Generator[Result]:
@@ -45,14 +44,18 @@ def _finished_futures(client: Any, work: Callable[[Item], Any], items: Iterable[
 
     waiting, pending = deque(items), deque[Any]()
     try:
+        _wait_for_a_worker(client, address)
+        threads = _checked_workers(client, known=())
         shared = _share(client, work, address)
         while waiting or pending:
-            ahead = 4 * max(1, sum(client.nthreads().values()))  # asked each time, since workers come and go
+            ahead = 4 * max(1, sum(threads.values()))
             while waiting and len(pending) < ahead:
-                pending.append(client.submit(_run_on_worker, __version__, shared, waiting.popleft(), pure=False))
+                pending.append(client.submit(operator.call, shared, waiting.popleft(), pure=False))
             with suppress(TimeoutError):
                 pending[0].exception(timeout=_LOOK_AGAIN_SECONDS)
-            if pending[0].done():
+            is_done = pending[0].done()
+            threads = _checked_workers(client, known=threads)  # The result may be from one that has just joined.
+            if is_done:
                 yield pending.popleft()
     except FutureCancelledError as error:
         raise TokError(f"The cluster at {address} failed: {error}") from error
@@ -60,13 +63,15 @@ def _finished_futures(client: Any, work: Callable[[Item], Any], items: Iterable[
         raise TokError(f"The Dask scheduler at {address} stopped answering. Start it, and run this again.") from error
 
 
-def _share(client: Any, work: Callable[[Item], Any], address: str) -> Any:
-    """Send the function to the cluster once, and return its future."""
+def _wait_for_a_worker(client: Any, address: str) -> None:
     try:
         client.wait_for_workers(1, timeout=4 * _CONNECT_SECONDS)
     except TimeoutError:
         raise TokError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
-    _check_workers(client)
+
+
+def _share(client: Any, work: Callable[[Item], Any], address: str) -> Any:
+    """Send the function to the cluster once, and return its future."""
     # Submitted and not scattered: the scheduler can then make it again if the worker that holds it dies.
     # Wrapped, since Dask takes dataclasses and containers apart to look for futures: slow for a vocabulary.
     shared = client.submit(operator.attrgetter("work"), SimpleNamespace(work=work), pure=False)
@@ -78,26 +83,25 @@ def _share(client: Any, work: Callable[[Item], Any], address: str) -> Any:
     return shared
 
 
-def _check_workers(client: Any) -> None:
-    """Ask every worker for its version, with a function that needs none of Tok's own code."""
-    for worker, answer in client.run(resolve_name, _VERSION_NAME, on_error="return").items():
+def _checked_workers(client: Any, known: Collection[str]) -> dict[str, int]:
+    """Return each worker's number of threads, after checking the version of those that are new."""
+    threads = client.nthreads()
+    if new := threads.keys() - known:
+        _check_versions(client, new)
+    return threads
+
+
+def _check_versions(client: Any, workers: Collection[str]) -> None:
+    """Ask workers for their version, with a function that needs none of Tok's own code."""
+    answers = client.run(resolve_name, "tok:__version__", workers=list(workers), on_error="return")
+    for worker, answer in answers.items():
         if isinstance(answer, ImportError | AttributeError):
-            raise _other_version(worker, "no Tok that it can import", __version__)
-        if isinstance(answer, str) and answer != __version__:  # Any other error is of a worker that has just left.
-            raise _other_version(worker, f"Tok {answer}", __version__)
-
-
-def _run_on_worker(wanted_version: str, work: Callable[[Item], Result], item: Item) -> Result:
-    """Check the version for each item too, since a worker may join while the job runs."""
-    if (version := resolve_name(_VERSION_NAME)) != wanted_version:
-        from distributed import get_worker
-
-        raise _other_version(get_worker().address, f"Tok {version}", wanted_version)
-    return work(item)
-
-
-def _other_version(worker: str, installed: str, wanted_version: str) -> TokError:
-    return TokError(
-        f"The Dask worker {worker} has {installed}, and this machine has {wanted_version}. "
-        "Install the same version of Tok for every worker, and restart them."
-    )
+            installed = "no Tok that it can import"
+        elif isinstance(answer, str) and answer != __version__:  # Any other error is of a worker that has just left.
+            installed = f"Tok {answer}"
+        else:
+            continue
+        raise TokError(
+            f"The Dask worker {worker} has {installed}, and this machine has {__version__}. "
+            "Install the same version of Tok for every worker, and restart them."
+        )

@@ -53,6 +53,9 @@ class Argument:
             return None
         if not self.is_repeated:
             return self._checked_item(value)
+        if isinstance(value, Mapping):
+            advice = ' To name one in results, write "NAME=TOKENIZER".' if self.kind == "tokenizer" else ""
+            raise TokError(f"`{self.name}` takes a list, not a dict.{advice}")
         is_list = isinstance(value, Iterable) and not isinstance(value, str)
         items = tuple(map(self._checked_item, value if is_list else [value]))
         if self.is_required and not items:

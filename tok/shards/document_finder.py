@@ -102,7 +102,8 @@ class DocumentFinder:
                 return self._document(index, int(starts[row]), int(ends[row]))
             start = ends[-1]
             passed += len(ends)
-        raise TokError(f"There is no document {index}: they are numbered from 0 to {passed - 1:,}.")
+        others = f"they are numbered from 0 to {passed - 1:,}" if passed else "the shards hold none"
+        raise TokError(f"There is no document {index}: {others}.")
 
     def _document(self, index: int, start: int, end: int) -> ShardDocument:
         ids = self.shards.ids(start, end).tolist()

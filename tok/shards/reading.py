@@ -128,7 +128,7 @@ def _shards_below(folder: Path) -> list[Path]:
     for path in folder.rglob("*"):
         below = path.relative_to(folder)
         is_hidden = is_cache(below) or any(name.startswith(".") for name in below.parts)
-        if path.suffix in _SHARD_SUFFIXES and not is_hidden and not path.name.endswith(MASK_ENDING):
+        if path.suffix.lower() in _SHARD_SUFFIXES and not is_hidden and not path.name.endswith(MASK_ENDING):
             found.append(path)
     return sorted(found)
 

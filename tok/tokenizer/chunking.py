@@ -25,7 +25,7 @@ _SENTENCE_END = regex.compile(
     regex.VERBOSE | regex.MULTILINE,
 )
 _LINE_END = regex.compile(r"\n")
-_WORD_END = regex.compile(r"[\s\u200b、，；་]+")
+_WORD_END = regex.compile(r"[\s\u200b、，；་፡፣፤]+")
 # Chinese, Japanese, Thai and the like put no spaces between words, so a word may end between any two of their letters.
 _UNSPACED_LETTER = r"[\p{Line_Break=Ideographic}\p{Line_Break=Complex_Context}]"
 _POSSIBLE_WORD_END = regex.compile(rf"{_WORD_END.pattern}|{_UNSPACED_LETTER}(?={_UNSPACED_LETTER})")
@@ -73,8 +73,11 @@ class Chunker:
             end = last_end(pattern, outside_headings)
             if end is not None and self._tokens(start, end) >= half_full:
                 return end
-        # A chunk stays half empty only to keep a word whole.
-        return last_end(_POSSIBLE_WORD_END, between_characters) or last_end(_CHARACTER, between_characters)
+        # A chunk stays half empty only to keep a word whole, and not if it would then be blank.
+        end = last_end(_POSSIBLE_WORD_END, between_characters)
+        if end is not None and not self._text[start:end].isspace():
+            return end
+        return last_end(_CHARACTER, between_characters)
 
     def _ends_in_headings(self, start: int, end: int) -> set[int]:
         """Return the ends in a span that would part a heading from the text below it."""

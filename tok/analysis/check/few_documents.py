@@ -29,7 +29,9 @@ def finding(backend: Backend, ids: list[int], documents: int) -> Finding:
     what = f"{MANY_USES} times or more but in at most {FEW_DOCUMENTS} of the {documents:,} documents"
     if not ids:
         return Finding("few-documents", "info", f"No token comes from only a few documents: none is used {what}.")
-    message = f"Few documents account for {counted(len(ids), 'token')}, used {what}: {examples(backend, ids)}."
+    message = (
+        f"The corpus has {counted(len(ids), 'token')} from only a few documents, used {what}: {examples(backend, ids)}."
+    )
     advice = Wording(
         f"Look for logs, tables or spam, and train without them; or prune these tokens with {opt('remove_ids')}. "
         f"But if a book or a whole language is one document, keep them, and cut it up with {opt('separator')}."

@@ -102,6 +102,7 @@ def _marks(tokenizer: Tokenizer) -> Iterator[Finding]:
         f"Its split pattern cuts words at vowel signs and other combining marks: the {language} word {word} falls into "
         f"{len(backend.pretokens(word) or ())} pre-tokens. So such languages take many tokens, whatever is added."
     )
-    or_extend = f", or extend with {opt('keep_marks', True)}" if marks.with_marks_as_letters(backend) else ""
-    advice = Wording(f"For them, train with {opt('pattern', 'o200k')}{or_extend}.")
+    advice = Wording(f"For them, train with {opt('pattern', 'o200k')}.")
+    if marks.with_marks_as_letters(backend):
+        advice = Wording(f"For them, train with {opt('pattern', 'o200k')}, or extend with {opt('keep_marks', True)}.")
     yield Finding("cuts-marks", "info", message, advice=advice)

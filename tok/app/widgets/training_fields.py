@@ -16,7 +16,7 @@ from tok.options.split import USUAL_SEED, USUAL_VAL_FRAC, SplitOptions
 from tok.pretokens import patterns
 from tok.training.blank import NO_PATTERN
 
-_AS_IN_TRAINING = "As in the tokenizer's training on this corpus, so that it has not seen this text."
+_AS_IN_TRAINING = "As in the tokenizer's training on this corpus, so that the same documents are held out."
 _NOT_AS_IN_TRAINING = "Not the split of the tokenizer's training on this corpus, so it may have seen this text."
 
 

@@ -22,6 +22,7 @@ EXTENSIONS = {
     **{name: name for name in READERS},
     "ndjson": "jsonl",
     "pq": "parquet",
+    "arrows": "arrow",
     "feather": "arrow",
     "ipc": "arrow",
     **dict.fromkeys(("fa", "fna", "faa", "ffn", "fas"), "fasta"),

@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 
 from tok.base import limits
-from tok.base.errors import TokError
+from tok.base.errors import TokError, explain_library_errors
 from tok.base.units import short
 from tok.corpus.conversations.rows import conversation_columns
 from tok.corpus.readers.records import CHUNK_BYTES, NO_GROUP, FileReading, Rows, usual_and_unusual
@@ -87,14 +87,16 @@ def read_batches(batches: Iterable[Any], reading: FileReading, rows_before: int)
             rows_before += len(some)
 
 
-def batches_of_table(table: Any, reading: FileReading) -> Iterable[Any]:
-    """Return the record batches of an `ArrowTable`, with only the columns that are needed."""
+def batches_of_table(table: Any, reading: FileReading) -> Iterator[Any]:
+    """Yield the record batches of an `ArrowTable`, with only the columns that are needed."""
     import pyarrow
 
     columns = needed_columns(table.schema.names, reading.options)
-    if hasattr(table, "scanner"):  # a data set, which may be larger than memory
-        return table.to_batches(columns=columns)
-    return pyarrow.table(table).select(columns).to_batches()
+    with explain_library_errors("PyArrow cannot read the table"):
+        if hasattr(table, "scanner"):  # a data set, which may be larger than memory
+            yield from table.to_batches(columns=columns)
+        else:
+            yield from pyarrow.table(table).select(columns).to_batches()
 
 
 def read_data_set(data_set: Any, reading: FileReading) -> Rows:

@@ -1,8 +1,10 @@
 """Python's own objects: strings, dicts, and the tables of pandas, Polars, PyArrow and the datasets library."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
+from tok.base.errors import TokError
 from tok.base.frames import ArrowTable, is_table, unwrapped
 from tok.corpus.corpus import Texts
 from tok.corpus.readers import arrow
@@ -15,7 +17,15 @@ def read_objects(texts: Texts, reading: FileReading) -> Rows:
         return _read_items([texts], reading)
     if _is_data_set(texts) and reading.reads_conversations(getattr(texts, "column_names", None) or ()):
         return arrow.read_data_set(texts, reading)
-    return _read_items(texts, reading)
+    return _read_items(_unless_used_up(texts) if isinstance(texts, Iterator) else texts, reading)
+
+
+def _unless_used_up(items: Iterator[Any]) -> Iterator[Any]:
+    """Refuse an iterator with nothing left, which is what a notebook's cell finds when it is run again."""
+    try:
+        return chain([next(items)], items)
+    except StopIteration:
+        raise TokError("The corpus is empty. An iterator can be read only once, so make a new one.") from None
 
 
 def _read_items(items: Iterable[Any], reading: FileReading) -> Rows:

@@ -171,6 +171,8 @@ class FileReading:
         if self.options.group_column is None:
             return text, None, conversation
         group = cell(record, self.options.group_column, "group_column")
+        if isinstance(group, float) and group.is_integer() and not self.is_file:
+            group = int(group)  # pandas makes floats of a column of integers, wherever one is missing.
         return text, NO_GROUP if is_missing(group) or group == "" else printable(str(group)), conversation
 
     def _text_and_conversation(self, record: Mapping[str, Any]) -> tuple[Any, Conversation | None]:

@@ -13,7 +13,7 @@ from tok.shards.formats.base import ExportInfo, Files, ShardSizes, StoredShard
 from tok.shards.formats.table import SPLIT_NAMES, Table, open_table
 from tok.shards.manifest import ShardFile
 
-SUFFIXES = (".arrow", ".feather", ".ipc")
+SUFFIXES = (".arrow", ".arrows", ".feather", ".ipc")
 _FILE_MAGIC = b"ARROW1"  # A stream has none.
 
 
@@ -44,7 +44,7 @@ class Arrow(Table):
         return f"dataset = datasets.load_from_disk({str(export.shards)!r})"
 
     def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
-        if path.suffix not in SUFFIXES:
+        if path.suffix.lower() not in SUFFIXES:
             return None
         import pyarrow
 

@@ -43,9 +43,8 @@ class NanoGpt(Format):
 
     def edits(self, export: ExportInfo, written: ShardSizes) -> list[str]:
         return [
-            "train.py needs no edit. sample.py takes meta.pkl for a table of characters: replace its `if load_meta:` "
-            f"block, with the `else`, by `import tok; t = tok.load({str(export.folder)!r}); encode, "
-            "decode = t.encode, t.decode`."
+            "train.py needs no edit. To generate text, edit sample.py: replace its whole `if load_meta: ... else: ...` "
+            f"with `import tok; t = tok.load({str(export.folder)!r}); encode, decode = t.encode, t.decode`."
         ]
 
     def configuration(self, export: ExportInfo, written: ShardSizes) -> str:

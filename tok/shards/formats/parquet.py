@@ -33,7 +33,7 @@ class Parquet(Table):
         return f"dataset = datasets.load_dataset('parquet', data_files={files!r})"
 
     def open(self, path: Path, dtype: np.dtype | None) -> StoredShard | None:
-        if path.suffix != ".parquet":
+        if path.suffix.lower() != ".parquet":
             return None
         import pyarrow.parquet
 

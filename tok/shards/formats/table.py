@@ -57,7 +57,8 @@ class Table(Format):
         if export.options.pack:
             return Trl(self.loading_line).edits(export, written)
         return [
-            "transformers' collator masks labels equal to the pad id. If that is the separator, it is never learned."
+            "Do not use the separator as the pad token. transformers' collator gives that token no loss, so the model "
+            "would never learn to end a document."
         ]
 
     def configuration(self, export: ExportInfo, written: ShardSizes) -> str:
@@ -152,5 +153,7 @@ class _Rows:
         for number in range(first, int(np.searchsorted(self.token_bounds, end))):
             offset = int(self.token_bounds[number])
             values = self.read(self.blocks[number], column).flatten()[max(0, start - offset) : end - offset]
-            slices.append((values.fill_null(-1) if values.null_count else values).to_numpy())
+            if values.null_count:
+                raise TokError(f"A list in the column {column} has a missing value in place of a number.")
+            slices.append(values.to_numpy())
         return np.concatenate(slices)
