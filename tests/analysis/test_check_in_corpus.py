@@ -87,7 +87,7 @@ def test_training_warns_of_few_documents(spammed):
 def test_training_does_not_blame_a_token_that_many_other_words_hold():
     made = tok.train([*[f"A carpet and a market, {n}." for n in range(40)], "ar\nzqxjkvw\n" * 60], 300, val_frac=0)
     (warning,) = (warning for warning in made.training["warnings"] if "from only a few documents, used" in warning)
-    assert "account for 1 token," in warning and "zqxjkvw" in warning
+    assert "has 1 token from" in warning and "zqxjkvw" in warning
 
 
 def test_training_notes_few_documents_across_parts_and_weights(tmp_path, small_parts):
