@@ -77,7 +77,7 @@ def test_closed_options_say_which_are_set(name, asked, named, mine):
 def test_a_split_is_called_the_tokenizers_own_only_where_it_is(asked, is_own, mine):
     saved.add_tokenizer("split", tok.train("texts", 300, val_frac=0.3, seed=7))
     page = drawn("export", t="split", **asked)
-    assert ("has not seen" in words(page), "may have seen" in words(page)) == (is_own, not is_own)
+    assert ("the same documents are held out" in words(page), "may have seen" in words(page)) == (is_own, not is_own)
     assert field(page, "Seed").placeholder == ("7" if is_own else "42")
 
 

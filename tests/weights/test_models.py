@@ -335,8 +335,8 @@ def test_the_command_reports_the_parameters_and_the_app_offers_the_folder(tiny, 
     source = write_model(tiny.save(tmp_path / "source"), 900)
     said = helpers.run("extend", source, "--special", "<|tool|>", "--model", source, "--name", "mine").stdout.decode()
     assert "gains 8 parameters" in said
-    assert "need training" in said
+    assert "needs training" in said
     assert {"config.json", "model.safetensors", "tokenizer.json"} <= saved.downloadable("models", "mine").keys()
     said = helpers.run("prune", source, "--remove-ids", leaves[0], "--model", source).stdout.decode()
     assert "loses 8 parameters" in said
-    assert "need training" not in said
+    assert "needs training" not in said
