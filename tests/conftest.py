@@ -47,6 +47,7 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)  # before -m chooses
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name != "test_staging.py")  # Its forks are slow once the process is large.
     for item in items:
         if item.path.parent.name in ON_THE_ENGINE and not item.nodeid.startswith(NOT_ON_THE_ENGINE):
             item.add_marker("engine")

@@ -152,7 +152,7 @@ def test_sizes_count_tokens_and_lead_on_after_a_rename(mine, supervise):
     job = finished(supervise, recipes.sizes_of_existing(helpers.picked("texts"), mine, []))
     rename_and_delete.rename("tokenizers", "mine", "other")
     page = drawn("sizes", job=job, size="512")
-    tokens = sum(len(tok.load("other@512").encode(text)) for text in helpers.DOCUMENTS)
+    tokens = helpers.count(tok.load("other@512"), helpers.DOCUMENTS)
     assert field(page, "Tokens").value == f"{tokens:,}"
     assert not field(page, "Compare it").disabled
 

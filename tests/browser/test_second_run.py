@@ -72,7 +72,7 @@ def expect_figure(page, number):
 
 
 def count(name):
-    return sum(len(tok.load(name).encode(text)) for text in helpers.DOCUMENTS)
+    return helpers.count(tok.load(name), helpers.DOCUMENTS)
 
 
 def test_train_then_prune(app, page):
