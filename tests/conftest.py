@@ -28,10 +28,15 @@ NOT_ON_THE_ENGINE = (
     # These take seconds to open large vocabularies, which the tests in oracle/ open on 0.23 already.
     "tests/tokenizer/test_conversion_changes.py::test_xlm_roberta_is_refused",
     "tests/tokenizer/test_converting.py::test_rank_files_open_in_tiktoken[llama3]",
+    "tests/tokenizer/test_encoding.py::test_aligned_spans_lie_in_order_on_their_own_text[xlm",
+    "tests/tokenizer/test_loading.py::test_hub_tokenizers_give_their_librarys_ids[FacebookAI/xlm",
     "tests/tokenizer/test_loading.py::test_llama3_and_blt_presets",
     "tests/tokenizer/test_loading.py::test_talkie_presets",
     "tests/tokenizer/test_loading.py::test_well_known_names",
     "tests/tokenizer/test_model_folders.py::test_a_folder_gives_its_models_ids",
+    "tests/training/test_adapting.py::test_llama3_prunes",
+    "tests/training/test_adapting.py::test_real_tokenizers_extend_and_the_gain_curve_is_exact[cl100k",
+    "tests/training/test_adapting.py::test_real_tokenizers_extend_and_the_gain_curve_is_exact[llama3",
 )
 
 

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import tok
+from tests import helpers
 from tests.helpers import DOCUMENTS
 from tests.tokenizer.test_gguf import llama_cpp
 from tok.tokenizer.io.formats.tiktoken_ranks import usage_lines
@@ -62,7 +63,13 @@ def test_llama_cpp_gives_its_ids(with_tools, tmp_path):
 def test_llama_cpp_finds_reasoning_and_tool_calls_in_the_template(with_tools, tmp_path):
     (tmp_path / "template.jinja").write_text(with_tools.config.chat_template)
     command = ["llama-debug-template-parser", tmp_path / "template.jinja"]
-    analysis = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True)
+
+    def whole_analysis():
+        """On a busy machine, the program may exit before its logging thread has written everything."""
+        printed = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True)
+        return "per_call_end:" in printed and printed
+
+    analysis = helpers.wait_for(whole_analysis)
     for fact in ("reasoning_start: '<think>", "per_call_start: '<tool_call>", "supports_parallel_calls: true"):
         assert fact in analysis
 
