@@ -25,13 +25,19 @@ def test_the_rows_become_the_mix_and_a_share_of_zero_leaves_a_group_out(press): 
     assert "--mix code=70.0 --tokens 8M" in " ".join(press(rerun(form)))
 
 
-@pytest.mark.slow
-def test_the_forecast_of_a_sampled_corpus_is_of_the_sample_that_the_mix_draws(tmp_path):
-    rows = [{"text": f"document number {n}", "kind": "usual" if n % 20 else "rare"} for n in range(4000)]
-    corpus = tok.Corpus(helpers.write_jsonl(tmp_path / "rows.jsonl", rows), group_column="kind", max_bytes=6000)
+def mixing_a_sample(tmp_path, documents, max_bytes):
+    """A sampled corpus with a usual and a rare group, and the Export form that mixes them."""
+    rows = [{"text": f"document number {n}", "kind": "usual" if n % 20 else "rare"} for n in range(documents)]
+    corpus = tok.Corpus(helpers.write_jsonl(tmp_path / "rows.jsonl", rows), group_column="kind", max_bytes=max_bytes)
     saved.add_corpus("rows", corpus, {})
     form = page("export", corpus="rows", t="bytes")
     labelled(form, "Mix the groups").set_value(True)
+    return corpus, form
+
+
+@pytest.mark.slow
+def test_the_forecast_of_a_sampled_corpus_is_of_the_sample_that_the_mix_draws(tmp_path):
+    corpus, form = mixing_a_sample(tmp_path, documents=4000, max_bytes=6000)
     labelled(rerun(form), "Share of rare").set_value("50")
     labelled(form, "Share of usual").set_value("50")
     available, _ = json.loads(rerun(form).get("plotly_chart")[0].proto.spec)["data"]
@@ -59,11 +65,7 @@ def test_untouched_shares_keep_all_the_text_of_groups_that_only_the_rows_tell(pr
 
 @pytest.mark.slow
 def test_the_forecast_of_a_sampled_corpus_follows_the_temperature(tmp_path):
-    rows = [{"text": f"document number {n}", "kind": "usual" if n % 20 else "rare"} for n in range(1000)]
-    corpus = tok.Corpus(helpers.write_jsonl(tmp_path / "rows.jsonl", rows), group_column="kind", max_bytes=3000)
-    saved.add_corpus("rows", corpus, {})
-    form = page("export", corpus="rows", t="bytes")
-    labelled(form, "Mix the groups").set_value(True)
+    corpus, form = mixing_a_sample(tmp_path, documents=1000, max_bytes=3000)
     labelled(rerun(form), "Temperature").set_value("3")
     available, wanted = json.loads(rerun(form).get("plotly_chart")[0].proto.spec)["data"]
     expected = tok.export(corpus, "bytes", mix_temperature=3, dry_run=True).groups.values()
