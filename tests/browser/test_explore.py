@@ -1,5 +1,6 @@
 import csv
 import re
+from pathlib import Path
 from urllib.parse import quote, urlencode
 
 import pytest
@@ -8,8 +9,15 @@ from playwright.sync_api import expect
 import tok
 from tests import helpers
 from tests.browser.conftest import download, pick, press, settle, visit
+from tok.app.explore import token_panels
 from tok.app.logic import saved
 from tok.base.paths import cache
+
+# Streamlit imports a component's script from a blob. That of the panels is by far the largest.
+HOLD_THE_PANELS_SCRIPT = """{
+  const create = URL.createObjectURL;
+  URL.createObjectURL = (blob) => (blob.size > 10000 ? "/held.js" : create(blob));
+}"""
 
 
 @pytest.fixture
@@ -36,6 +44,18 @@ def test_the_first_run_works_offline_and_trains_with_one_button(app, page):
     page.reload()
     expect(page.get_by_text("sample-bpe is trained")).to_be_visible()
     expect(page.locator(".panel .name").first).to_have_text("sample-bpe")
+
+
+def test_the_newest_tokens_are_drawn_when_several_runs_wait_for_the_script(app, page):
+    held = []
+    page.route("**/held.js", lambda route: held.append(route))
+    page.add_init_script(HOLD_THE_PANELS_SCRIPT)
+    visit(page, f"{app}/?t=bytes&mode=Ids")
+    for count in range(1, 6):
+        page.get_by_label("Token ids").fill("33 " * count)
+        settle(page)
+    held[0].fulfill(path=Path(token_panels.__file__).with_name("token_panels.js"))
+    expect(page.locator(".tokens")).to_have_text("!!!!!")
 
 
 def test_fast_typing_and_composing_lose_nothing(explore, page, tiny):

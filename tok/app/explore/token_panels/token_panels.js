@@ -309,6 +309,7 @@ function markPicked(state, [name, id]) {
 
 export default function ({ parentElement: root, data, setStateValue }) {
   if (!mounted.has(root)) mounted.set(root, mount(root));
+  if (data.at < mounted.get(root).data?.at) return; // Calls that waited for this script to load come in any order.
   const state = Object.assign(mounted.get(root), { data, send: setStateValue, isEditable: data.text !== null });
   root.querySelector(".explorer").classList.toggle("editable", state.isEditable);
   root.querySelector("textarea").hidden = !state.isEditable;
