@@ -76,11 +76,6 @@ class _StrictHeader(tarfile.TarInfo):
     """
 
     @classmethod
-    def frombuf(cls, block: Any, encoding: str, errors: str) -> Any:
-        is_padding = block and not block.strip(b"\0")  # it need not fill its last block
-        return super().frombuf(bytes(tarfile.BLOCKSIZE) if is_padding else block, encoding, errors)
-
-    @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
         end_marker = None
         while True:
@@ -89,8 +84,8 @@ class _StrictHeader(tarfile.TarInfo):
             except tarfile.HeaderError as error:
                 if type(error).__name__ == "EOFHeaderError":
                     end_marker = error
-                elif end_marker and type(error).__name__ == "EmptyHeaderError":
-                    raise end_marker from None
+                elif end_marker and type(error).__name__ in ("EmptyHeaderError", "TruncatedHeaderError"):
+                    raise end_marker from None  # Padding need not fill its last block.
                 else:
                     raise tarfile.ReadError(str(error)) from None
 
