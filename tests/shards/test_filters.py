@@ -184,17 +184,40 @@ def test_other_text_that_items_share_is_looked_for(rows, export):
 
 
 @pytest.mark.parametrize("items_per_file", [200, 1])
-def test_a_licence_that_heads_many_items_removes_nothing(items_per_file, export, tmp_path):
-    licence = "# Licensed under the Apache License, Version 2.0; you may not use this file except in compliance.\n"
+def test_instructions_that_head_many_items_remove_nothing(items_per_file, export, tmp_path):
     generator = random.Random(0)
     bodies = [" ".join("".join(generator.choices("abcdef", k=6)) for _ in range(30)) for _ in range(200)]
-    items = [licence + body for body in bodies[:30]] + bodies[30:]
+    items = [f"{PREAMBLE} {body}" for body in bodies[:30]] + bodies[30:]
     (folder := tmp_path / "benchmark").mkdir()
     for first in range(0, len(items), items_per_file):
         helpers.write_jsonl(folder / f"{first}.jsonl", items[first : first + items_per_file])
-    manifest, written = export([licence + CLEAN, items[0], items[-1]], decontaminate=folder)
-    assert written == [licence + CLEAN]
+    manifest, written = export([PREAMBLE, items[0], items[-1]], decontaminate=folder)
+    assert written == [PREAMBLE]
     assert ["30 items" in each and "instructions" in each for each in manifest.warnings] == [True]
+
+
+TERMS = ["Copyright 2024 The Authors.", "", "You may use this file as you like, as long as you keep this notice in it."]
+LICENCE_HEADERS = {
+    "hashes": "#!/usr/bin/env python\n" + "".join(f"# {line}\n" for line in TERMS),
+    "slashes on Windows": "\ufeff" + "".join(f"// {line}\r\n" for line in TERMS),
+    "a block after a line of code": "<?php\n/*\n" + "".join(f" * {line}\n" for line in TERMS) + " */\n",
+    "markup": "<!--\n" + "\n".join(TERMS) + "\n-->\n",
+}
+
+
+@pytest.mark.parametrize("header", LICENCE_HEADERS.values(), ids=LICENCE_HEADERS)
+@pytest.mark.parametrize("is_table", [False, True])
+def test_a_licence_header_removes_nothing_however_few_items_have_it(header, is_table, export, tmp_path):
+    task = "# Write a function that reformats a license key, so that each of its groups has exactly k characters."
+    source = f"{header}\n{task}\n"
+    (folder := tmp_path / "benchmark").mkdir()
+    if is_table:
+        helpers.write_jsonl(folder / "tasks.jsonl", [{"id": "a", "source": source.lstrip("\ufeff")}])
+    else:
+        (folder / "task.py").write_bytes(source.encode())
+    manifest, written = export([f"{TERMS[-1]} {CLEAN}", task], decontaminate=folder)
+    assert written == [f"{TERMS[-1]} {CLEAN}"]
+    assert manifest.matches[0].item.endswith(f"line {1 if is_table else len(source.splitlines())}")
 
 
 def test_counting_and_the_alphabet_remove_nothing(export):

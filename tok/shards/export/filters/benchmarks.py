@@ -21,7 +21,8 @@ from tok.pipeline.columns import Array
 from tok.pipeline.diagnostics import Diagnostics, Place, Skip
 from tok.pipeline.documents import Documents
 from tok.shards.export.filters.instructions import is_instruction, is_shared
-from tok.shards.export.filters.items import Item, is_about_the_benchmark, items_in
+from tok.shards.export.filters.items import Item, items_in
+from tok.shards.export.filters.licences import is_about_the_benchmark
 from tok.shards.export.filters.ngrams import FEWEST_WORDS, NgramIndex, Ngrams, ngrams_in
 
 _BYTES_AT_ONCE = 500_000

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import PurePath
 from string import ascii_uppercase
 
 from tok.corpus.readers.records import BETWEEN_CELLS
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document
+from tok.shards.export.filters.licences import without_licence_headers
 
-_ABOUT_THE_BENCHMARK = re.compile(r"(readme|licen[cs]e|copying|notice|citation)([-_.].*)?", re.IGNORECASE)
 _SEVERAL_WORDS = re.compile(rb"\S\s+\S|[\x80-\xff]{6}")  # unlike an id or the name of a subject
 _ANSWER_KEY = re.compile(rb"[A-J]")
 _MOST_BYTES_PER_WORD = 40
@@ -45,16 +44,12 @@ class Item:
 
 def items_in(document: Document) -> Iterator[Item]:
     """Yield a row as one item. A text file may have an item on each line, or one that runs over many."""
-    place, lines = document.place, document.data.splitlines()
-    if place.unit or len(lines) == 1:
-        yield Item(place, document.data.split(BETWEEN_CELLS.encode()))
+    place = document.place
+    if place.unit or len(document.data.splitlines()) == 1:
+        yield Item(place, [without_licence_headers(cell) for cell in document.data.split(BETWEEN_CELLS.encode())])
         return
-    for number, line in enumerate(lines, 1):
+    text = without_licence_headers(document.data)
+    for number, line in enumerate(text.splitlines(), 1):
         if line.strip():
             yield Item(place._replace(unit="line", number=number), [line])
-    yield Item(place, [document.data])
-
-
-def is_about_the_benchmark(place: Place) -> bool:
-    """Whether this is a text file such as a licence, whose words are in many documents that quote no item."""
-    return not place.unit and bool(_ABOUT_THE_BENCHMARK.fullmatch(PurePath(place.file).name))
+    yield Item(place, [text])
