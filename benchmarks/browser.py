@@ -14,7 +14,7 @@ from functools import partial
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.timing import ENVIRONMENT, HERE, Run, by_turns, row
-from tok.corpus.sample_corpus import PARALLEL_SAMPLE
+from tok.base.paths import PARALLEL_SAMPLE
 
 _BARE = ["streamlit", "run", str(HERE / "bare_pages.py"), "--server.address=127.0.0.1", "--server.headless=true"]
 COMMANDS = {

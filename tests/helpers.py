@@ -23,10 +23,10 @@ import tok
 from tok.api.corpora import as_corpus
 from tok.app.jobs import recipes
 from tok.app.logic import corpus_overview, saved
+from tok.base.paths import PARALLEL_SAMPLE
 from tok.cli import command_line
 from tok.cli.parameters import build_request
 from tok.corpus.plan import make_plan
-from tok.corpus.sample_corpus import PARALLEL_SAMPLE
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document, Documents
 from tok.requests.by_verb import REQUESTS

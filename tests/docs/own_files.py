@@ -11,7 +11,7 @@ import numpy as np
 import tok
 from tests import helpers, models
 from tok.app.logic import saved
-from tok.corpus.sample_corpus import PARALLEL_SAMPLE
+from tok.base.paths import PARALLEL_SAMPLE
 
 CHAT = {"messages": [{"role": "user", "content": "Name a colour."}, {"role": "assistant", "content": "Blue."}]}
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from tok.base.errors import TokError, blamed_on
-from tok.base.paths import exists
+from tok.base.paths import PARALLEL_SAMPLE, exists
 from tok.corpus.corpus import Corpus, Location
 from tok.corpus.plan import Plan, limited_plan, make_plan
-from tok.corpus.sample_corpus import PARALLEL_SAMPLE, sample_folder
+from tok.corpus.sample_corpus import sample_folder
 from tok.corpus.shares import Mix
 from tok.corpus.split.default_rule import choose_split
 from tok.corpus.split.seen import Seen

@@ -7,7 +7,6 @@ from pathlib import Path
 import orjson
 
 from tok.base.files import replacing
-from tok.base.paths import PARALLEL_SAMPLE as PARALLEL_SAMPLE
 from tok.base.paths import sample_folders
 
 _CODE_BYTES = 3_000_000

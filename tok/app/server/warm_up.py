@@ -6,10 +6,10 @@ import numpy as np
 
 from tok.api.compare import compare
 from tok.api.train import train
+from tok.base.paths import PARALLEL_SAMPLE
 from tok.choosing.passages import Passages
 from tok.corpus.kernels.digests import digests
 from tok.corpus.kernels.json_lines import cells
-from tok.corpus.sample_corpus import PARALLEL_SAMPLE
 from tok.kernels.packing import packed
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document, Documents

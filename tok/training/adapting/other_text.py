@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from tok.base.errors import TokError
-from tok.corpus.sample_corpus import PARALLEL_SAMPLE
+from tok.base.paths import PARALLEL_SAMPLE
 from tok.tokenizer.backends.backend import Backend
 from tok.tokenizer.record import OtherText
 from tok.tokenizer.tokenizer import Tokenizer
