@@ -136,7 +136,7 @@ def _candidates(data: Bytes, at: int) -> tuple[Bits, Bits, Bits, Bits]:
 
 
 @inlined
-def _add_span(spans: Int64s, count: int, span: Span, kind: int) -> int:
+def _add_span(spans: Int64s, count: int, span: Span, kind: np.intp) -> int:
     """Add the span unless it is empty, and return how many spans there are."""
     spans[count, 0] = span[0]
     spans[count, 1] = span[1]

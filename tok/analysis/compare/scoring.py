@@ -57,7 +57,7 @@ def figures(tokenizer: Tokenizer, measured: Measurement, token_budget: int, seq_
         renyi_efficiency=metrics.renyi_efficiency(counts[seen], tokenizer.vocab_size),
         utilisation=len(seen) / tokenizer.vocab_size,
         rare_share=metrics.rare_share(counts, tokenizer.vocab_size, token_budget),
-        fragment_rate=ratio(counts[seen][is_fragment].sum(), tokens),
+        fragment_rate=ratio(int(counts[seen][is_fragment].sum()), tokens),
         trained_on_corpus=False,
         groups=groups,
         token_lengths=(tokens_by_length / max(1, tokens)).tolist(),

@@ -77,7 +77,7 @@ def rare_share(counts: NDArray[np.int64], vocab_size: int, token_budget: int) ->
     """Return the share of the vocabulary that a model would rarely see, or None if the text is too short to tell."""
     if counts.sum() < tokens_for_rare_share(vocab_size, token_budget):
         return None
-    common = np.count_nonzero(counts * float(token_budget) >= RARE_COUNT * max(1, counts.sum()))
+    common = np.count_nonzero(counts * float(token_budget) >= RARE_COUNT * max(1, int(counts.sum())))
     return 1 - int(common) / vocab_size
 
 
