@@ -5,8 +5,9 @@ import hashlib
 import io
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
@@ -131,12 +132,19 @@ def to_record(kind: type[Record], content: Any, name: object) -> Record:
     import pydantic  # It is slow to import, and jobs that only write never need it.
 
     try:
-        record = pydantic.TypeAdapter(kind).validate_python(content)
+        record = _validator(kind)(content)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
         raise TokError(f"{name} is damaged: {key}: {first['msg']}.") from None
     return with_messages(record, messages_in(content))  # Pydantic turned the messages into plain strings.
+
+
+@cache  # Building one takes far longer than reading a record.
+def _validator(kind: Any) -> Callable[[Any], Any]:
+    import pydantic
+
+    return pydantic.TypeAdapter(kind).validate_python
 
 
 @explain_os_errors()
