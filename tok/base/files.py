@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar, cast
 
 import orjson
 
@@ -132,7 +132,7 @@ def to_record(kind: type[Record], content: Any, name: object) -> Record:
     import pydantic  # It is slow to import, and jobs that only write never need it.
 
     try:
-        record = _validator(kind)(content)
+        record = _validator(cast(type, kind))(content)
     except pydantic.ValidationError as error:
         first = error.errors()[0]
         key = ".".join(map(str, first["loc"]))
@@ -141,7 +141,7 @@ def to_record(kind: type[Record], content: Any, name: object) -> Record:
 
 
 @cache  # Building one takes far longer than reading a record.
-def _validator(kind: Any) -> Callable[[Any], Any]:
+def _validator(kind: type) -> Callable[[Any], Any]:
     import pydantic
 
     return pydantic.TypeAdapter(kind).validate_python
