@@ -1,4 +1,5 @@
 PYTHON ?= python3
+INSTALL ?= $(@D)/bin/python -m pip install
 PARALLEL = -q -n auto --maxprocesses 8 --dist worksteal
 TRAINERS ?= .venv-trainers
 
@@ -50,28 +51,28 @@ benchmarks/work/corpus.jsonl:
 .PRECIOUS: %/bin/python
 
 .venv/app.stamp: pyproject.toml | .venv/bin/python
-	.venv/bin/python -m pip install -e .
+	$(INSTALL) -e .
 	touch $@
 
 .venv/dev.stamp: pyproject.toml | .venv/bin/python
-	.venv/bin/python -m pip install --quiet -e '.[dev]'
+	$(INSTALL) --quiet -e '.[dev]'
 	touch .venv/app.stamp $@
 
 .venv-oracle/dev.stamp: pyproject.toml Makefile | .venv-oracle/bin/python
-	.venv-oracle/bin/python -m pip install --quiet -e '.[oracle]'
-	.venv-oracle/bin/python -m pip install --quiet --no-deps trl==1.21.0  # for its chat templates; it would bring torch
+	$(INSTALL) --quiet -e '.[oracle]'
+	$(INSTALL) --quiet --no-deps trl==1.21.0  # for its chat templates; it would bring torch
 	touch $@
 
 .venv-lowest/lowest.stamp: pyproject.toml | .venv-lowest/bin/python
 	.venv-lowest/bin/python tests/lowest_versions.py > .venv-lowest/lowest.txt
-	.venv-lowest/bin/python -m pip install --quiet -c .venv-lowest/lowest.txt -e '.[test]' playwright
+	$(INSTALL) --quiet -c .venv-lowest/lowest.txt -e '.[test]' playwright
 	touch $@
 
 $(TRAINERS)/trainers.stamp: pyproject.toml Makefile | $(TRAINERS)/bin/python
-	$(TRAINERS)/bin/python -m pip install --quiet -e '.[trainers]'
-	$(TRAINERS)/bin/python -m pip install --quiet --no-deps axolotl==0.19.0 llamafactory==0.9.5  # for their loading code
+	$(INSTALL) --quiet -e '.[trainers]'
+	$(INSTALL) --quiet --no-deps axolotl==0.19.0 llamafactory==0.9.5  # for their loading code
 	touch $@
 
 .venv-peers/peers.stamp: benchmarks/peers.txt | .venv-peers/bin/python
-	.venv-peers/bin/python -m pip install --quiet -r benchmarks/peers.txt
+	$(INSTALL) --quiet -r benchmarks/peers.txt
 	touch $@

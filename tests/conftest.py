@@ -25,6 +25,10 @@ NOT_ON_THE_ENGINE = (
     "tests/release/test_surface.py",
     "tests/tokenizer/test_hub.py",
     "tests/tokenizer/test_zips.py",
+    "tests/training/test_bound.py",
+    "tests/training/test_curves.py",
+    "tests/training/test_repeated_lines.py",
+    "tests/training/test_secrets.py",
     # These take seconds to open large vocabularies, which the tests in oracle/ open on 0.23 already.
     "tests/tokenizer/test_conversion_changes.py::test_xlm_roberta_is_refused",
     "tests/tokenizer/test_converting.py::test_rank_files_open_in_tiktoken[llama3]",
@@ -34,9 +38,7 @@ NOT_ON_THE_ENGINE = (
     "tests/tokenizer/test_loading.py::test_talkie_presets",
     "tests/tokenizer/test_loading.py::test_well_known_names",
     "tests/tokenizer/test_model_folders.py::test_a_folder_gives_its_models_ids",
-    "tests/training/test_adapting.py::test_llama3_prunes",
-    "tests/training/test_adapting.py::test_real_tokenizers_extend_and_the_gain_curve_is_exact[cl100k",
-    "tests/training/test_adapting.py::test_real_tokenizers_extend_and_the_gain_curve_is_exact[llama3",
+    "tests/training/test_adapting.py",
 )
 
 
@@ -56,6 +58,10 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.parent.name in ON_THE_ENGINE and not item.nodeid.startswith(NOT_ON_THE_ENGINE):
             item.add_marker("engine")
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # pytest would otherwise search all the cached vocabularies for garbage, five times over.
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -22,8 +22,9 @@ def test_the_curve_equals_retraining_at_each_size(training, other):
     assert [row.tokens for row in tok.sweep(iter(measured), full, sizes=sizes).sizes] == expected
 
 
-@pytest.mark.parametrize("name", ["gpt2", "cl100k_base", "pythia", "roberta-base", "llama3"])
-@pytest.mark.engine
+@pytest.mark.parametrize(
+    "name", [pytest.param("pythia", marks=pytest.mark.engine), "gpt2", "cl100k_base", "roberta-base", "llama3"]
+)
 def test_the_curve_equals_cutting_and_encoding_again(name, corpus_file):
     full = helpers.llama3() if name == "llama3" else real(name)
     sweep = tok.sweep(corpus_file, full, sizes=[600, 5000, 30_000, full.vocab_size])

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import tok
 from tests import helpers
-from tests.browser.conftest import download, pick, press, settle, visit
+from tests.browser.conftest import download, pick, press, settle, turn_to, visit
 from tok.app.logic import saved
 from tok.app.navigation import PAGES
 from tok.workspace import jobs, store
@@ -57,8 +57,7 @@ def test_from_a_folder_to_downloaded_shards(app, page, tmp_path):
     assert tok.load(tmp_path / "again").sha256 == trained.sha256
 
     for name in PAGES:
-        visit(page, f"{app}/{name}".removesuffix("explore"))
-        expect(page.locator(".heading h1")).to_have_text(name.title())
+        turn_to(page, name.title())
         assert page.locator(".notice.error, [data-testid=stException]").all_inner_texts() == []
 
     page.context.set_offline(True)

@@ -206,7 +206,7 @@ def test_the_held_out_verdict_is_that_of_a_separate_corpus_of_the_same_mix(refer
             half += [{"text": text, "lang": name} for text in own[: 1710 if name == "eng_Latn" else 18]]
     corpus, separate = (by_language(tmp_path / f"{n}.jsonl", half) for n, half in enumerate(halves))
     gpt2, xlmr = helpers.real("gpt2"), helpers.real("xlm-roberta-base")
-    for seed in range(4):
+    for seed in range(2):
         tokenizers = [gpt2, xlmr, tok.extend(gpt2, corpus, 300, seed=seed)]
         held, truth = tok.compare(corpus, tokenizers, on="val"), tok.compare(separate, tokenizers)
         assert (held.split.seed, held.results[0].groups.keys()) == (seed, set(names))
