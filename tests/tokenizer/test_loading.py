@@ -258,3 +258,13 @@ def test_each_vocabulary_of_a_folder_takes_its_own_merges(tmp_path):
         (tmp_path / name).write_text(text)
     assert 257 in tok.load(tmp_path / "vocab.json").encode("abc")
     assert 258 in tok.load(tmp_path / "encoder.json").encode("abc")
+
+
+def test_a_folder_that_a_reserved_name_hides_gets_a_warning(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bytes").mkdir()
+    assert "Warning" not in helpers.cli("encode", "-t", "bytes", "--text", "a")[1]
+    tiny.save(tmp_path / "bytes")
+    with pytest.warns(tok.TokWarning, match=r"give \./bytes"):
+        assert tok.load("bytes").vocab_size < tiny.vocab_size
+    assert tok.load("./bytes").sha256 == tiny.sha256

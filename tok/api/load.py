@@ -57,6 +57,7 @@ def load(
         raise TokError("The tokenizer's name is empty.")
     if isinstance(tokenizer, str) and name in reserved.NAMES:
         refuse_hints(hints, name)
+        _warn_of_folder_named(name)
         return reserved.load_reserved(name)
     if exists(name):
         path = permitted(name)
@@ -99,6 +100,13 @@ def with_size_spelled_out(name: str) -> str:
         if cut := _CUT.fullmatch(name):
             return f"{cut[1]}@{quantity(cut[2])}"
     return name
+
+
+def _warn_of_folder_named(name: str) -> None:
+    """transformers would open the folder, so its users expect that of Tok."""
+    with suppress(TokError):  # A folder that cannot be read was not meant.
+        if (path := permitted(name)).is_dir() and not _is_unrelated_folder(path):
+            progress.warn(f"{name} is a reserved name, so the folder {name} was not opened. To open it, give ./{name}.")
 
 
 def _advice_for_unknown(name: str) -> str:
