@@ -64,10 +64,14 @@ def has_lines(printed, shown):
 
 
 def has_lines_but_for_numbers(printed, shown):
-    """Whether each line shown was printed somewhere, whatever its numbers, its bars and its spacing."""
+    """Whether each line shown was printed somewhere, whatever its numbers, its bars and its spacing.
+
+    The sample also decides which group compresses worst, and whether enough is held out for an interval.
+    """
 
     def shape(line):
-        return re.sub(r"[-+]?\d[\d,.]*( [kMG]B)?|█+", "#", line).split()
+        line = re.sub(r"[-+]?\d[\d,.]*( [kMG]B)?|█+", "#", line)
+        return re.sub(r" \(#% to #%\)| in (code|prose)$", "", line).split()
 
     shapes = [shape(line) for line in printed.splitlines()]
     return all(shape(line) in shapes for line in shown if line != LEFT_OUT)
