@@ -133,6 +133,16 @@ def test_the_checksum_after_the_end_of_a_streamed_tar_is_compared(tmp_path, monk
     assert outcome(tmp_path / "a.tgz", data.replace(b"text", b"test")) == "refused"
 
 
+@pytest.mark.parametrize("sorted_bytes", [100, 10**6], ids=["streamed", "held"])
+@pytest.mark.parametrize("size", [1, 300, 511])
+def test_after_a_tars_end_part_of_a_block_may_be_padding_but_no_header(size, sorted_bytes, tmp_path, monkeypatch):
+    monkeypatch.setattr("tok.corpus.sources.archives.SORTED_TAR_BYTES", sorted_bytes)
+    whole = saving.tarred(MEMBERS)
+    for name, compress in (("a.tar", bytes), ("a.tgz", gzip.compress)):
+        assert outcome(tmp_path / name, compress(whole + bytes(size))) == SOME
+        assert outcome(tmp_path / name, compress(whole + whole[:size])) == "refused"
+
+
 def test_joined_tars_are_all_read_and_a_blank_header_is_no_end(tmp_path):
     assert outcome(tmp_path / "a.tar", saving.tarred({"a.jsonl": FIRST}) + saving.tarred({"b.jsonl": SECOND})) == SOME
     data = saving.tarred({"a.txt": b"a", "b.txt": b"b"})

@@ -85,17 +85,36 @@ class _StrictHeader(tarfile.TarInfo):
                 if type(error).__name__ == "EOFHeaderError":
                     end_marker = error
                 elif end_marker and type(error).__name__ in ("EmptyHeaderError", "TruncatedHeaderError"):
-                    raise end_marker from None  # Padding need not fill its last block.
+                    raise end_marker from None  # Padding need not fill its last block. `_tar_members` checks it.
                 else:
                     raise tarfile.ReadError(str(error)) from None
 
 
 def _tar_members(stream: Any, *, seekable: bool) -> Iterator[Member]:
-    archive = tarfile.open(fileobj=stream, mode="r:" if seekable else "r|", tarinfo=_StrictHeader)  # noqa: SIM115
+    watched: Any = _Watched(stream)
+    archive = tarfile.open(fileobj=watched, mode="r:" if seekable else "r|", tarinfo=_StrictHeader)  # noqa: SIM115
     for entry in archive:
         if not entry.isdir():
             has_content = entry.isfile() or (seekable and entry.islnk())
             yield PurePosixPath(entry.name), partial(archive.extractfile, entry) if has_content else None
+    if any(watched.last_block):
+        raise tarfile.ReadError("truncated header")
+
+
+class _Watched:
+    """A stream that keeps the last bytes that were read, since tarfile does not show an incomplete block."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self.last_block = b""
+
+    def read(self, size: int) -> bytes:
+        data = self._stream.read(size)
+        self.last_block = (self.last_block + data[-tarfile.BLOCKSIZE :])[-tarfile.BLOCKSIZE :]
+        return data
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 class _Resumed(NamedTuple):
