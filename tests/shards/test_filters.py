@@ -196,12 +196,24 @@ def test_instructions_that_head_many_items_remove_nothing(items_per_file, export
     assert ["30 items" in each and "instructions" in each for each in manifest.warnings] == [True]
 
 
-TERMS = ["Copyright 2024 The Authors.", "", "You may use this file as you like, as long as you keep this notice in it."]
+# These paragraphs are made up, around phrases that the common licences have.
+TERMS = [
+    "Copyright (c) 2024 The Authors of this benchmark and their employers. All rights reserved.",
+    "",
+    "Released under the most generous license that its authors could think of.",
+    "",
+    "Permission is hereby granted to anyone who reads this file to do with it",
+    "whatever they like, on any day of the week.",
+    "",
+    "Nobody promises anything about it, though it is distributed in the",
+    "hope that it will amuse you for an afternoon or two.",
+]
 LICENCE_HEADERS = {
-    "hashes": "#!/usr/bin/env python\n" + "".join(f"# {line}\n" for line in TERMS),
-    "slashes on Windows": "\ufeff" + "".join(f"// {line}\r\n" for line in TERMS),
+    "hashes": "#!/usr/bin/env python\n" + "".join(f"# {line}\n" for line in TERMS) + "#\n",
+    "slashes on Windows": "".join(f"// {line}\r\n" if line else "\r\n" for line in TERMS),
     "a block after a line of code": "<?php\n/*\n" + "".join(f" * {line}\n" for line in TERMS) + " */\n",
-    "markup": "<!--\n" + "\n".join(TERMS) + "\n-->\n",
+    "a docstring": '"""\n' + "\n".join(TERMS) + '\n"""\n',
+    "a copyright line that joins the task": "".join(f"# {line}\n" for line in [*TERMS, "", TERMS[0]]),
 }
 
 
@@ -209,15 +221,21 @@ LICENCE_HEADERS = {
 @pytest.mark.parametrize("is_table", [False, True])
 def test_a_licence_header_removes_nothing_however_few_items_have_it(header, is_table, export, tmp_path):
     task = "# Write a function that reformats a license key, so that each of its groups has exactly k characters."
-    source = f"{header}\n{task}\n"
+    source = f"{header}{task}\n"
     (folder := tmp_path / "benchmark").mkdir()
     if is_table:
-        helpers.write_jsonl(folder / "tasks.jsonl", [{"id": "a", "source": source.lstrip("\ufeff")}])
+        helpers.write_jsonl(folder / "tasks.jsonl", [{"id": "a", "source": source}])
     else:
         (folder / "task.py").write_bytes(source.encode())
-    manifest, written = export([f"{TERMS[-1]} {CLEAN}", task], decontaminate=folder)
-    assert written == [f"{TERMS[-1]} {CLEAN}"]
+    innocent = "\n".join([*TERMS, CLEAN])
+    manifest, written = export([innocent, task], decontaminate=folder)
+    assert written == [innocent]
     assert manifest.matches[0].item.endswith(f"line {1 if is_table else len(source.splitlines())}")
+
+
+def test_a_question_about_licences_is_looked_for(export):
+    question = "May a nurse who is licensed under state law work under the license of another state?"
+    assert export([question, CLEAN], decontaminate=tok.Corpus([question]))[1] == [CLEAN]
 
 
 def test_counting_and_the_alphabet_remove_nothing(export):

@@ -8,7 +8,7 @@ from string import ascii_uppercase
 from tok.corpus.readers.records import BETWEEN_CELLS
 from tok.pipeline.diagnostics import Place
 from tok.pipeline.documents import Document
-from tok.shards.export.filters.licences import without_licence_headers
+from tok.shards.export.filters.licences import without_licences
 
 _SEVERAL_WORDS = re.compile(rb"\S\s+\S|[\x80-\xff]{6}")  # unlike an id or the name of a subject
 _ANSWER_KEY = re.compile(rb"[A-J]")
@@ -46,9 +46,9 @@ def items_in(document: Document) -> Iterator[Item]:
     """Yield a row as one item. A text file may have an item on each line, or one that runs over many."""
     place = document.place
     if place.unit or len(document.data.splitlines()) == 1:
-        yield Item(place, [without_licence_headers(cell) for cell in document.data.split(BETWEEN_CELLS.encode())])
+        yield Item(place, [without_licences(cell) for cell in document.data.split(BETWEEN_CELLS.encode())])
         return
-    text = without_licence_headers(document.data)
+    text = without_licences(document.data)
     for number, line in enumerate(text.splitlines(), 1):
         if line.strip():
             yield Item(place._replace(unit="line", number=number), [line])
