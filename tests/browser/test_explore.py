@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 import tok
 from tests import helpers
-from tests.browser.conftest import download, pick, press, settle, visit
+from tests.browser.conftest import download, pick, press, serving, settle, visit
 from tok.app.explore import token_panels
 from tok.app.logic import saved
 from tok.base.paths import cache
@@ -56,6 +56,18 @@ def test_the_newest_tokens_are_drawn_when_several_runs_wait_for_the_script(app, 
         settle(page)
     held[0].fulfill(path=Path(token_panels.__file__).with_name("token_panels.js"))
     expect(page.locator(".tokens")).to_have_text("!!!!!")
+
+
+def test_what_is_typed_while_the_server_is_down_is_tokenized_once_it_is_back(page):
+    box, port = page.get_by_label("Text to tokenize"), helpers.free_port()
+    with serving(port=port) as app:
+        visit(page, f"{app}/?t=bytes")
+        box.fill("before")
+        expect(page).to_have_url(re.compile("before"))
+    box.fill("meanwhile")
+    with serving(port=port):
+        expect(page.locator(".tokens")).to_have_text("meanwhile")
+        expect(page).to_have_url(re.compile("meanwhile"))
 
 
 def test_fast_typing_and_composing_lose_nothing(explore, page, tiny):

@@ -1,6 +1,7 @@
 // Keeps the URL equal to the view, scrolls to the answer to a click, and submits typed text without waiting for Enter.
 
 let editedPicker = null;
+let newest = {}; // the stamp of the URL that is shown
 
 const cancelEvent = (event) => {
   event.preventDefault();
@@ -63,10 +64,10 @@ function reveal(selector) {
   }
 }
 
-export default function ({ data: { page, query, revealed, at } }) {
+export default function ({ data: { page, query, revealed, session, number } }) {
   if (revealed) reveal(revealed);
-  if (at < window.tokAddressAt) return; // A page writes its URL more than once, and the writers load in any order.
-  window.tokAddressAt = at;
+  if (session === newest.session && number < newest.number) return;
+  newest = { session, number };
   const shown = location.pathname.split("/").at(-1) || "explore";
   if (shown === page) history.replaceState(history.state, "", location.pathname + (query && `?${query}`));
 }

@@ -5,7 +5,7 @@ A key that starts with a dot belongs to a dialog and stays out of the URL, as do
 """
 
 import functools
-import time
+import secrets
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -155,11 +155,18 @@ def query() -> str:
     return addresses.query_of(whole())
 
 
+def stamp() -> dict[str, Any]:
+    """Number a component's data within the session. Calls that wait for its script to load come in any order."""
+    state = st.session_state
+    state["stamps"] = state.get("stamps", 0) + 1
+    return {"session": state.setdefault("session name", secrets.token_hex(8)), "number": state["stamps"]}
+
+
 def write_address(key: str, revealed: str | None = None) -> None:
     """Write the view to the URL from the browser. `st.query_params` would add a history entry for every keystroke."""
     component = st.components.v2.component("tok_address", js=_SCRIPT)
     with st.container(key=f"unseen {key}"):
-        component(key=key, data={"page": page(), "query": query(), "revealed": revealed, "at": time.time()})
+        component(key=key, data={"page": page(), "query": query(), "revealed": revealed, **stamp()})
 
 
 def fragment(part: Callable[..., None], run_every: float | None = None) -> Callable[..., None]:

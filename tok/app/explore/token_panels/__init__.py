@@ -1,6 +1,5 @@
 """Draws the token component: a text box that reports as one types, and linked panels of tokens."""
 
-import time
 from collections.abc import Collection, Mapping
 from functools import cache
 from pathlib import Path
@@ -66,7 +65,7 @@ def draw(panels: Mapping[str, Tokenized | str], *, typed: str | None, layers: Co
         state["explorer link"] = link_asked_at
         addresses.keep(query)
     data = {
-        "at": time.time(),
+        **view.stamp(),
         "text": typed,
         "query": query,
         "linkAskedAt": link_asked_at,

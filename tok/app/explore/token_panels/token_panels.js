@@ -260,10 +260,10 @@ function drawPanels(state, { panels, layers }) {
 function mount(root) {
   const state = { root, views: [], lit: [] };
   const box = root.querySelector("textarea");
-  const send = () => {
+  state.sendText = () => {
     clearTimeout(state.timer);
     state.timer = null;
-    state.send("typed", { revision: state.revision, text: box.value.toWellFormed() });
+    state.send("typed", { session: state.data.session, revision: state.revision, text: box.value.toWellFormed() });
   };
   // This is a throttle and not a debounce, so that tokens follow while one is still typing. The box is never
   // written to in return, which is what keeps keystrokes and half-composed characters safe.
@@ -272,12 +272,12 @@ function mount(root) {
     if (state.hadReturns || !box.value) root.querySelector(".line-ends").hidden = !box.value;
     state.hadReturns = false;
     state.isTyped = true;
-    state.timer ??= setTimeout(send, DEBOUNCE_MS);
+    state.timer ??= setTimeout(state.sendText, DEBOUNCE_MS);
   };
   const noteReturns = (transfer) => (state.hadReturns ||= transfer.getData("text").includes("\r"));
   box.addEventListener("paste", (event) => noteReturns(event.clipboardData));
   box.addEventListener("drop", (event) => noteReturns(event.dataTransfer));
-  box.onblur = () => state.timer && send();
+  box.onblur = () => state.timer && state.sendText();
   root.querySelector(".share").onclick = () => {
     state.wantsLink = true;
     state.send("link", (state.linkAskedAt = Date.now()));
@@ -309,11 +309,16 @@ function markPicked(state, [name, id]) {
 
 export default function ({ parentElement: root, data, setStateValue }) {
   if (!mounted.has(root)) mounted.set(root, mount(root));
-  if (data.at < mounted.get(root).data?.at) return; // Calls that waited for this script to load come in any order.
+  const earlier = mounted.get(root).data ?? {};
+  if (data.session === earlier.session && data.number < earlier.number) return;
   const state = Object.assign(mounted.get(root), { data, send: setStateValue, isEditable: data.text !== null });
   root.querySelector(".explorer").classList.toggle("editable", state.isEditable);
   root.querySelector("textarea").hidden = !state.isEditable;
-  if (state.isEditable && state.revision !== data.revision) {
+  if (state.isEditable && state.isTyped && data.session !== earlier.session) {
+    // The server has restarted, and may have missed what was typed in the meantime.
+    state.revision = data.revision;
+    state.sendText();
+  } else if (state.isEditable && state.revision !== data.revision) {
     Object.assign(state, { revision: data.revision, isTyped: false, hadReturns: data.text.includes("\r") });
     root.querySelector(".line-ends").hidden = true;
     root.querySelector("textarea").value = data.text;
