@@ -114,12 +114,12 @@ def _well_known(own: list[Tokenizer]) -> list[Tokenizer]:
     progress.report("Opening well-known tokenizers")
     with suppress(TokError, TimeoutError):
         if not any(map(reserved.is_at_hand, _WELL_KNOWN)):
-            hub_client.with_timeout(_FETCH_SECONDS, partial(load, _WELL_KNOWN[0]))
+            hub_client.with_timeout(_FETCH_SECONDS, partial(reserved.load_reserved, _WELL_KNOWN[0]))
     names = list(filter(reserved.is_at_hand, _WELL_KNOWN))
     if not names:
         progress.note("No well-known tokenizer is cached or can be downloaded, so none is measured.")
     own_checksums = {each.sha256 for each in own}
-    return [each for each in map(load, names) if each.sha256 not in own_checksums]
+    return [each for each in map(reserved.load_reserved, names) if each.sha256 not in own_checksums]
 
 
 def _named_apart(tokenizers: list[Tokenizer]) -> list[Tokenizer]:

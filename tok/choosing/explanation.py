@@ -112,8 +112,8 @@ def would_change(
     eligible = [each for each in candidates if not each.why_excluded and (each.method or each is chosen)]
 
     def instead(other: Candidate) -> str:
-        cost = signed_percent(other.cost / chosen.cost - 1)
-        return f"{other.tokenizer} with a vocabulary of {other.vocab_size:,}, whose cost is {cost}"
+        change = signed_percent(other.cost / chosen.cost - 1)
+        return f"{other.tokenizer} with a vocabulary of {other.vocab_size:,}, which changes the cost by {change}"
 
     for each in sorted(candidates, key=lambda each: each.cost):
         waiver = requirements.waiver(requirements.unmet(each.fails))

@@ -120,7 +120,7 @@ def described(failures: Mapping[str, str], *, briefly: bool = False) -> str:
     """Join the reasons into sentences, of which the first starts with "it". A conversion's own can be long."""
     reasons = [reason for name, reason in failures.items() if name not in RUNTIMES]
     if runtimes := [name for name in failures if name in RUNTIMES]:
-        problem = f"it has no exact form for {' or '.join(runtimes)}"
+        problem = f"it would not give the same ids in {' or '.join(runtimes)}"
         reasons.insert(0, f"{problem}." if briefly else _joined(": ", [problem, failures[runtimes[0]]]))
     return _joined(" Also, ", reasons)
 
