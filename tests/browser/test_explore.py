@@ -58,16 +58,20 @@ def test_the_newest_tokens_are_drawn_when_several_runs_wait_for_the_script(app, 
     expect(page.locator(".tokens")).to_have_text("!!!!!")
 
 
-def test_what_is_typed_while_the_server_is_down_is_tokenized_once_it_is_back(page):
+@pytest.mark.parametrize("was_typing", [False, True])  # Streamlit itself runs again only after a fragment's run
+def test_a_restart_keeps_the_view_and_what_was_typed_meanwhile(was_typing, page):
     box, port = page.get_by_label("Text to tokenize"), helpers.free_port()
     with serving(port=port) as app:
         visit(page, f"{app}/?t=bytes")
-        box.fill("before")
-        expect(page).to_have_url(re.compile("before"))
+        pick(page, "Tokenizers", "tok-demo")
+        if was_typing:
+            box.fill("before")
+        expect(page).to_have_url(re.compile("text=before" if was_typing else "t=tok-demo"))
     box.fill("meanwhile")
     with serving(port=port):
-        expect(page.locator(".tokens")).to_have_text("meanwhile")
+        expect(page.locator(".tokens")).to_have_text(["meanwhile", "meanwhile"])
         expect(page).to_have_url(re.compile("meanwhile"))
+        expect(box).to_have_value("meanwhile")
 
 
 def test_fast_typing_and_composing_lose_nothing(explore, page, tiny):

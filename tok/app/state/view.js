@@ -41,9 +41,21 @@ function ignoreHistoryEntriesWithinAPage() {
   };
 }
 
+// After a restart or a long sleep the server has a new session. Streamlit would start it from the URL that it first saw,
+// or not run it at all. A popstate makes it read the URL again when the connection is lost, and run when it is back.
+function followTheConnection() {
+  const observer = new MutationObserver(([{ target, oldValue }]) => {
+    const states = [oldValue, target.dataset.testConnectionState];
+    if (states.includes("CONNECTED")) dispatchEvent(new PopStateEvent("popstate"));
+  });
+  const watched = { attributeFilter: ["data-test-connection-state"], attributeOldValue: true };
+  observer.observe(document.querySelector(".stApp"), watched);
+}
+
 if (!window.tokListens) {
   window.tokListens = true;
   ignoreHistoryEntriesWithinAPage();
+  followTheConnection();
   addEventListener("input", ({ target }) => (editedPicker = target.role === "combobox" ? target : null), true);
   addEventListener("input", ({ target }) => target.matches(".stTextArea textarea") && submitAfterPause(target), true);
   addEventListener("pointerdown", submitPicker, true);
