@@ -25,7 +25,8 @@ def rare_token_warnings(backend: Backend, first_new_id: int, counted: CountedCor
     finding = few_documents.finding(backend, ids, counted.totals["train"].documents)
     if not finding.ids:
         return []
-    return [Wording(f"{finding.message} {quoted(finding.advice)} A check against the corpus lists them all.")]
+    how_to_list = "To list them all, give this corpus to tok check, or to Findings on the Vocabulary page."
+    return [Wording(f"{finding.message} {quoted(finding.advice)} {how_to_list}")]
 
 
 def _in_no_other_token(backend: Backend, ids: list[int]) -> list[int]:

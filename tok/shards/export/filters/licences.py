@@ -20,7 +20,7 @@ _NOTICE_LINE = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-# Each paragraph of the Apache, BSD, GNU, MIT and Mozilla notices has one of these. A task about licences has none.
+# These mark the paragraphs of the Apache, BSD, GNU, MIT and Mozilla notices. A task about licences has other words.
 _PHRASES = (
     b"contributor license agreements",
     b"except in compliance with the license",
