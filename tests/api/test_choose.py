@@ -99,7 +99,8 @@ def test_with_no_requirements_superbpe_wins_and_the_figures_are_those_of_the_com
 def test_requirements_that_nothing_meets_are_refused_before_any_text_is_read(tmp_path):
     with pytest.raises(tok.TokError) as refusal:
         tok.choose(tmp_path / "missing", "1M", digits=3)
-    for part in ("with `digits=", "the same ids in llama.cpp", 'runtime="tiktoken"', "allow_split_marks=True"):
+    reason = "it would not give the same ids in llama.cpp"
+    for part in ("with `digits=", reason, 'runtime="tiktoken"', "allow_split_marks=True"):
         assert part in str(refusal.value)
 
 

@@ -191,8 +191,9 @@ def test_instructions_that_head_many_items_remove_nothing(items_per_file, export
     (folder := tmp_path / "benchmark").mkdir()
     for first in range(0, len(items), items_per_file):
         helpers.write_jsonl(folder / f"{first}.jsonl", items[first : first + items_per_file])
-    manifest, written = export([PREAMBLE, items[0], items[-1]], decontaminate=folder)
-    assert written == [PREAMBLE]
+    innocent = f"{PREAMBLE} {CLEAN}"
+    manifest, written = export([innocent, items[0], items[-1]], decontaminate=folder)
+    assert written == [innocent]
     assert ["30 items" in each and "instructions" in each for each in manifest.warnings] == [True]
 
 

@@ -263,6 +263,7 @@ function mount(root) {
   state.sendText = () => {
     clearTimeout(state.timer);
     state.timer = null;
+    // With the session in it, the value changes after a restart, so that Streamlit reports the same text again.
     state.send("typed", { session: state.data.session, revision: state.revision, text: box.value.toWellFormed() });
   };
   // This is a throttle and not a debounce, so that tokens follow while one is still typing. The box is never
